@@ -1,0 +1,27 @@
+/* Small language extensions that C lacks. */
+#pragma once
+
+#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+#define PRINTF_LIKE(format_at, arguments_at) \
+	__attribute__((format(printf, format_at, arguments_at)))
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define UNUSED __attribute__((unused))
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* Both evaluate an argument twice. */
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+
+/* -1, 0 or 1, for qsort. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Returns from the calling function if `call` gives a negative errno. */
+#define TRY(call)                      \
+	do {                           \
+		int tried_ = (call);   \
+		if (tried_ < 0)        \
+			return tried_; \
+	} while (0)

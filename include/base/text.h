@@ -1,0 +1,10 @@
+/* Makes text from other people's files harmless to print. */
+#pragma once
+
+#include "base/buffer.h"
+
+/*
+ * Appends `text` as valid UTF-8. Each control character (C0, DEL, C1, line separators and
+ * bidirectional overrides) and each byte that is not UTF-8 becomes '_'.
+ */
+void text_add_printable(struct buffer *out, const char *text);

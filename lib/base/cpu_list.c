@@ -1,0 +1,79 @@
+#include "base/cpu_list.h"
+
+#include <ctype.h>
+
+static int compare_cpus(const void *a, const void *b)
+{
+	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* Reads `lead` (unless it is NUL) and a number, and moves past them only if both are there. */
+static bool take_number(const char **text, char lead, unsigned long *number)
+{
+	if (lead && **text != lead)
+		return false;
+	const char *digits = *text + !!lead;
+	if (!isdigit((unsigned char)*digits))
+		return false;
+	char *end;
+	*number = strtoul(digits, &end, 10);
+	*text = end;
+	return true;
+}
+
+static int parse_range(struct cpu_list *list, const char **text, struct error *error)
+{
+	unsigned long first, last, stride = 1;
+	if (!take_number(text, '\0', &first))
+		return error_set(error, EINVAL,
+				 "a CPU number is missing; write it like 0,2-5,8-15:2");
+	if (take_number(text, '-', &last))
+		take_number(text, ':', &stride);
+	else
+		last = first;
+	if (first > last)
+		return error_set(error, EINVAL, "the range %lu-%lu is reversed", first, last);
+	if (!stride)
+		return error_set(error, EINVAL, "the stride of %lu-%lu is zero", first, last);
+	if (last > CPU_LIST_LARGEST)
+		return error_set(error, EINVAL, "there is no CPU %lu", last);
+	for (unsigned long cpu = first; cpu <= last; cpu += LESSER(stride, last + 1))
+		if (vector_append(&list->cpus, (uint32_t)cpu))
+			return error_no_memory(error);
+	return 0;
+}
+
+int cpu_list_parse(struct cpu_list *list, const char *text, struct error *error)
+{
+	const char *at = text;
+	int result = parse_range(list, &at, error);
+	while (!result && *at == ',') {
+		at++;
+		result = parse_range(list, &at, error);
+	}
+	if (!result && *at && strcmp(at, "\n") != 0)
+		result = error_set(error, EINVAL, "cannot read '%s'; write it like 0,2-5,8-15:2",
+				   at);
+	if (result) {
+		error_prefix(error, "CPU list '%s'", text);
+		return result;
+	}
+	vector_sort(&list->cpus, compare_cpus);
+	size_t kept = 0;
+	vector_for_each(cpu, &list->cpus)
+		if (!kept || list->cpus.items[kept - 1] != *cpu)
+			list->cpus.items[kept++] = *cpu;
+	list->cpus.count = kept;
+	return 0;
+}
+
+bool cpu_list_has(const struct cpu_list *list, uint32_t cpu)
+{
+	return list->cpus.count &&
+	       bsearch(&cpu, list->cpus.items, list->cpus.count, sizeof(cpu), compare_cpus);
+}
+
+void cpu_list_deinit(struct cpu_list *list)
+{
+	vector_deinit(&list->cpus);
+}

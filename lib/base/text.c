@@ -1,0 +1,45 @@
+#include "base/text.h"
+
+/* The length of the multi-byte character at `text`, or 0 if there is no valid one. */
+static size_t decode(const uint8_t *text, uint32_t *code)
+{
+	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+	if (text[0] < 0xc2 || text[0] > 0xf4)
+		return 0;
+	size_t length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
+	*code = text[0] & (0x7fU >> length);
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (text[i] & 0x3f);
+	}
+	bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+	return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_control(uint32_t code)
+{
+	/* XML has no way to hold U+FFFE and U+FFFF. */
+	return code < 0xa0 || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069) || code == 0xfffe || code == 0xffff;
+}
+
+void text_add_printable(struct buffer *out, const char *text)
+{
+	const uint8_t *at = (const uint8_t *)text;
+	while (*at) {
+		const uint8_t *plain = at;
+		while (*at >= 0x20 && *at < 0x7f)
+			at++;
+		buffer_add(out, plain, (size_t)(at - plain));
+		if (!*at)
+			break;
+		uint32_t code;
+		size_t length = decode(at, &code);
+		if (length && !is_control(code))
+			buffer_add(out, at, length);
+		else
+			buffer_add_u8(out, '_');
+		at += GREATER(length, 1);
+	}
+}
