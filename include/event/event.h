@@ -1,0 +1,368 @@
+/*
+ * The event stream: the one language that the recorder, the file format, the importers and the
+ * readers share. A producer pushes events into a sink. Whatever an event points to is borrowed for
+ * that call, and a producer may give NULL for an empty string; the .frec reader always gives "".
+ *
+ * A stream is one or more segments, then EVENT_END if it finished cleanly. A segment stands alone:
+ * it opens with EVENT_SEGMENT, and restates the info, the sources, the notes, and each live thread
+ * with its open wait. Modules, frames and stacks are numbered from 1 in order of definition, anew
+ * in each segment, and are defined before they are used; 0 means none. Names (EVENT_SYMBOL and
+ * EVENT_LINES) may follow the frames that they name, even in a later segment: they belong to the
+ * module's identity, not to its number.
+ *
+ * Times are nanoseconds of CLOCK_MONOTONIC. Timed events come in order of time as far as the
+ * producer can arrange it; a consumer must survive a step backwards.
+ *
+ * The values of these enums are stored in files. Add to their ends, and never renumber them.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+#define EVENT_NO_CPU UINT32_MAX
+
+enum {
+	EVENT_BUILD_ID_MOST = 64,  /* bytes */
+	EVENT_VALUES_MOST = 64,	   /* group values in a sample */
+	EVENT_LINES_MOST = 256,	   /* inline levels at one address */
+	EVENT_SOURCES_MOST = 4096, /* in a recording */
+	EVENT_DEPTH_MOST = 16384,  /* frames in a stack */
+};
+
+enum event_type {
+	/* Definitions. They have no time, thread or CPU. */
+	EVENT_INFO,
+	EVENT_SOURCE,
+	EVENT_NOTE,
+	EVENT_MODULE,
+	EVENT_FRAME,
+	EVENT_STACK,
+	EVENT_SYMBOL,
+	EVENT_LINES,
+	EVENT_TALLY,
+	/* Timed events. */
+	EVENT_SEGMENT,
+	EVENT_TASK,
+	EVENT_EXIT, /* the thread is gone, and its tid free for another */
+	EVENT_SAMPLE,
+	EVENT_SWITCH_OUT, /* the thread left `cpu`; uses `wait` */
+	EVENT_SWITCH_IN,  /* the thread got `cpu` */
+	EVENT_WAIT_STACK, /* a snapshot of the wait that is open at `time`; uses `wait` */
+	EVENT_WAKE,	  /* `tid` was woken */
+	EVENT_TASK_TIMES,
+	EVENT_COUNTER,
+	EVENT_LOSS,
+	EVENT_MARK, /* the recording has reached `time`; a cut file ends at its last mark */
+	EVENT_END,  /* a clean finish at `time` */
+	EVENT_TYPE_COUNT,
+};
+
+/* A fact about the machine or the settings. The keys are in event/info.h. A later value wins. */
+struct event_info {
+	const char *key;
+	const char *value;
+};
+
+enum source_use {
+	SOURCE_SAMPLED, /* gives EVENT_SAMPLE */
+	SOURCE_MEMBER,	/* read with each sample of `leader`, into `values`, in order of id */
+	SOURCE_COUNTED, /* gives EVENT_COUNTER; sources with one `leader` were read as a group */
+	SOURCE_USE_COUNT,
+};
+
+/* What a period or a counter's value counts. */
+enum source_unit {
+	UNIT_EVENTS,
+	UNIT_NANOSECONDS,
+	UNIT_UNKNOWN, /* imported weights; there is no period */
+	UNIT_COUNT,
+};
+
+enum source_status {
+	SOURCE_WORKING,
+	SOURCE_NOT_SUPPORTED,
+	SOURCE_NOT_PERMITTED,
+	SOURCE_STATUS_COUNT,
+};
+
+enum source_flag {
+	SOURCE_NO_KERNEL = 1 << 0, /* nothing was sampled or counted in the kernel */
+	SOURCE_NO_USER = 1 << 1,
+	SOURCE_UNTIMED = 1 << 2,  /* its samples have weights and no times */
+	SOURCE_BASELINE = 1 << 3, /* the "before" column of an imported comparison */
+	SOURCE_UNCORE = 1 << 4, /* counts for a part of the machine, not for a CPU or the target */
+};
+
+/* Something that is sampled or counted. Ids run from 0, the same in each segment. */
+struct event_source {
+	uint32_t id;
+	const char *name; /* as perf spells it: "cpu-clock", "cycles:u" */
+	enum source_use use;
+	enum source_unit unit;
+	enum source_status status;
+	uint32_t flags;
+	uint32_t leader;    /* the first source of its group, or its own id */
+	uint64_t frequency; /* asked for, in Hz; 0 if a period was asked for */
+	uint64_t period;    /* the usual period, or 0 if it varies */
+	uint32_t decimals;  /* imported fractions: a sample's count is in units of 10^-decimals */
+	const char *scale;  /* from sysfs, as text: a value times `scale` is in `label`s */
+	const char *label;
+};
+
+/* One sentence that every result should show: what was given up or guessed. Repeats are one. */
+struct event_note {
+	const char *text;
+};
+
+enum module_kind {
+	MODULE_UNKNOWN, /* addresses in no known mapping */
+	MODULE_PROGRAM,
+	MODULE_LIBRARY,
+	MODULE_VDSO,
+	MODULE_KERNEL, /* "[kernel]", or a loadable module such as "[ext4]" */
+	MODULE_JIT,    /* executable memory with no ELF file: one module for each process image */
+	MODULE_KIND_COUNT,
+};
+
+enum module_flag {
+	/* The file could not be read, so addresses are file offsets. */
+	MODULE_FILE_OFFSETS = 1 << 0,
+	/* Imported: names are spelt as their own tool gave them, and are not demangled again. */
+	MODULE_NAMES_FINAL = 1 << 1,
+	/* All that debug info can add is embedded, so readers look for no files. */
+	MODULE_PACKED = 1 << 2,
+};
+
+/*
+ * Code that frames point into. Its identity is all of its fields but `id`. Addresses are the ELF
+ * file's own (link-time) ones; for the kernel, offsets from the start of its text or the module's;
+ * for JIT code, addresses in the process.
+ */
+struct event_module {
+	uint32_t id;
+	enum module_kind kind;
+	uint32_t flags;
+	const char *path;
+	const uint8_t *build_id;
+	uint32_t build_id_size;
+	uint32_t pid;	   /* JIT only */
+	uint64_t instance; /* tells apart process images with one pid, or files with no build id */
+};
+
+/* Frames that stand for no code. They have module 0, and the marker as their address. */
+enum frame_marker {
+	MARKER_TRUNCATED, /* at the root: the unwinder stopped before the thread's entry */
+	MARKER_KERNEL,	  /* in the kernel, at addresses that are hidden from us */
+	MARKER_COUNT,
+};
+
+/*
+ * `address` lies inside the instruction: for a caller it is the return address less one.
+ * An imported frame may have a `name`, and then its address may be 0.
+ */
+struct event_frame {
+	uint32_t id;
+	uint32_t module;
+	uint64_t address;
+	const char *name;
+};
+
+/* `frame`, called from the stack `parent`. Kernel frames follow the user frames. */
+struct event_stack {
+	uint32_t id;
+	uint32_t parent;
+	uint32_t frame;
+};
+
+/*
+ * A function: its raw symbol, or no name when only its extent is known. JIT code is valid from
+ * `born` (0: the beginning) until `died` (0: until a later-born symbol covers the address).
+ */
+struct event_symbol {
+	uint32_t module;
+	uint64_t start;
+	uint64_t size;
+	const char *name;
+	uint64_t born;
+	uint64_t died;
+};
+
+struct event_line {
+	const char *function; /* raw; empty in the last level means the symbol's name */
+	const char *file;
+	uint32_t line;
+};
+
+/* Debug info for one address, innermost first. The last level is the function that is not inlined.
+ */
+struct event_lines {
+	uint32_t module;
+	uint64_t address;
+	uint32_t count;
+	const struct event_line *levels;
+};
+
+/* Adds `amount` to a named count of outcomes or guesses. The names are in event/info.h. */
+struct event_tally {
+	const char *name;
+	uint64_t amount;
+};
+
+/* `time` is the segment's start. Segments of one recording are numbered from 0. */
+struct event_segment {
+	uint64_t recording; /* random, and shared by the files of one rotation */
+	uint64_t sequence;
+};
+
+enum task_state {
+	TASK_UNKNOWN,
+	TASK_RUNNING,
+	TASK_RUNNABLE,
+	TASK_SLEEPING,
+	TASK_UNINTERRUPTIBLE,
+	TASK_STOPPED,
+	TASK_BLOCKED, /* a wait whose kind was not captured */
+	TASK_STATE_COUNT,
+};
+
+/* How a wait's stack was taken, or why it has none. */
+enum wait_origin {
+	WAIT_AT_SWITCH, /* every switch was to get a stack; none means lost or not permitted */
+	WAIT_THINNED,	/* only a fair draw of switches got a stack, and stands for the rest */
+	WAIT_SNAPSHOT,	/* read from the blocked thread */
+	WAIT_GUESSED,	/* the same, with a register recovered by a guess */
+	WAIT_ORIGIN_COUNT,
+};
+
+struct event_wait {
+	enum task_state state;
+	enum wait_origin origin;
+	uint32_t stack;
+};
+
+enum task_reason {
+	/* It was there when the recording or the segment began, or was first seen now. */
+	TASK_PRESENT,
+	TASK_FORKED, /* it is new, and runnable until its first switch-in */
+	TASK_RENAMED,
+	TASK_EXECUTED,
+	TASK_OUTSIDE, /* only a name, for a waker that is not a target */
+	TASK_REASON_COUNT,
+};
+
+/* Says what the thread `tid` is from `time` on. It comes before the thread's other events. */
+struct event_task {
+	enum task_reason reason;
+	uint32_t pid;
+	uint32_t parent_tid; /* TASK_FORKED only */
+	const char *comm;
+	struct event_wait now; /* TASK_PRESENT only: its state, and an open wait's stack */
+};
+
+struct event_sample {
+	uint32_t source;
+	uint32_t stack;
+	uint64_t count; /* 1, except for imported weights */
+	uint64_t period;
+	uint32_t value_count;
+	const uint64_t *values; /* how far each SOURCE_MEMBER moved since the previous sample */
+};
+
+enum waker_kind {
+	WAKER_TASK,
+	WAKER_INTERRUPT, /* `tid` is 0, and `stack` has kernel frames only */
+	WAKER_KIND_COUNT,
+};
+
+struct event_wake {
+	enum waker_kind kind;
+	uint32_t tid; /* the waker; 0 if it cannot be named */
+	uint32_t stack;
+};
+
+/* The kernel's own accounting (schedstat) for `tid`, over the span from `since` to `time`. */
+struct event_task_times {
+	uint64_t since;
+	uint64_t running;
+	uint64_t queued;
+};
+
+/* How far a counter moved, unscaled, from `since` to `time`, on `cpu` or on all (EVENT_NO_CPU). */
+struct event_counter {
+	uint32_t source;
+	uint64_t since;
+	uint64_t value;
+	uint64_t enabled; /* nanoseconds */
+	uint64_t running; /* nanoseconds; less than `enabled` when multiplexed, 0 if it never ran */
+};
+
+enum loss_kind {
+	LOSS_STACKS,	/* a heavy ring overflowed: samples, and the stacks of waits and wakers */
+	LOSS_TIMING,	/* a light ring overflowed: switches, maps, forks and exits */
+	LOSS_THROTTLED, /* the kernel paused sampling */
+	LOSS_OUTPUT,	/* the output stalled, and everything in the span was dropped */
+	LOSS_DAMAGE,	/* from the reader: the span's part of the file cannot be read */
+	LOSS_KIND_COUNT,
+};
+
+/* Records are missing between `since` and `until`, on `cpu` or any. Sent as early as is known. */
+struct event_loss {
+	enum loss_kind kind;
+	uint64_t since;
+	uint64_t until;
+	uint64_t count;	  /* of records; for LOSS_DAMAGE, of bytes */
+	bool lower_bound; /* there may be more than `count` */
+};
+
+struct event {
+	enum event_type type;
+	uint32_t tid;
+	uint32_t cpu;
+	uint64_t time;
+	union {
+		struct event_info info;
+		struct event_source source;
+		struct event_note note;
+		struct event_module module;
+		struct event_frame frame;
+		struct event_stack stack;
+		struct event_symbol symbol;
+		struct event_lines lines;
+		struct event_tally tally;
+		struct event_segment segment;
+		struct event_task task;
+		struct event_sample sample;
+		struct event_wait wait;
+		struct event_wake wake;
+		struct event_task_times task_times;
+		struct event_counter counter;
+		struct event_loss loss;
+	};
+};
+
+/* `take` gives 0, or a negative errno that stops the producer, which passes it on. */
+struct event_sink {
+	int (*take)(void *context, const struct event *event, struct error *error);
+	void *context;
+};
+
+static inline int event_send(const struct event_sink *sink, const struct event *event,
+			     struct error *error)
+{
+	return sink->take(sink->context, event, error);
+}
+
+static inline bool event_is_timed(enum event_type type)
+{
+	return type >= EVENT_SEGMENT;
+}
+
+/* Lower-case names for messages and JSON: "switch-out", "uninterruptible", "library", "timing". */
+const char *event_type_name(enum event_type type);
+const char *task_state_name(enum task_state state);
+const char *module_kind_name(enum module_kind kind);
+const char *loss_kind_name(enum loss_kind kind);

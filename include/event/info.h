@@ -1,0 +1,26 @@
+/* The keys of EVENT_INFO and the names of EVENT_TALLY. Readers show unknown ones as they are. */
+#pragma once
+
+#define INFO_PRODUCER "producer" /* "flamerec 0.1.0", "perf.data", "perf script", "folded" */
+#define INFO_ARCH "arch"	 /* "x86_64" or "aarch64" */
+#define INFO_KERNEL "kernel"	 /* the release */
+#define INFO_CPU_MODEL "cpu_model"
+#define INFO_CPUS "cpus" /* the online ones, as a list: "0-3" */
+#define INFO_HOST "host"
+#define INFO_USER "user"
+#define INFO_PROGRAM "program" /* the command's first word */
+#define INFO_COMMAND "command" /* the whole command, quoted for a shell */
+#define INFO_TARGET "target"   /* "command", "process", "thread", "cgroup" or "system" */
+#define INFO_CGROUP "cgroup"
+#define INFO_CPU_FILTER "cpu_filter"	 /* the list given to -C; other CPUs were not watched */
+#define INFO_CLOCK_ANCHOR "clock_anchor" /* "MONOTONIC REALTIME": one instant, in nanoseconds */
+#define INFO_CALL_GRAPH "call_graph"	 /* "dwarf,SIZE", "fp" or "none" */
+#define INFO_SCHED "sched"		 /* "stacks" at switches, "switches" alone, or "off" */
+#define INFO_WAKERS "wakers"		 /* "off", "target" or "all" */
+#define INFO_EXIT_STATUS "exit_status"	 /* the command's, once it has one */
+#define INFO_REDACTED "redacted"	 /* "yes" */
+
+/* Followed by a stop reason: how the unwinding of each user stack ended. */
+#define TALLY_UNWIND_PREFIX "unwind."
+/* Followed by its kind: how often something was guessed rather than measured. */
+#define TALLY_GUESS_PREFIX "guess."

@@ -1,0 +1,39 @@
+#include "event/event.h"
+
+#define NAME_OF(names, value) ((size_t)(value) < ARRAY_LENGTH(names) ? (names)[value] : "unknown")
+
+const char *event_type_name(enum event_type type)
+{
+	static const char *const names[EVENT_TYPE_COUNT] = {
+		"info",	   "source",	 "note",      "module",	    "frame", "stack",
+		"symbol",  "lines",	 "tally",     "segment",    "task",  "exit",
+		"sample",  "switch-out", "switch-in", "wait-stack", "wake",  "task-times",
+		"counter", "loss",	 "mark",      "end",
+	};
+	return NAME_OF(names, type);
+}
+
+const char *task_state_name(enum task_state state)
+{
+	static const char *const names[TASK_STATE_COUNT] = {
+		"unknown",	   "running", "runnable", "sleeping",
+		"uninterruptible", "stopped", "blocked",
+	};
+	return NAME_OF(names, state);
+}
+
+const char *module_kind_name(enum module_kind kind)
+{
+	static const char *const names[MODULE_KIND_COUNT] = {
+		"unknown", "program", "library", "vdso", "kernel", "jit",
+	};
+	return NAME_OF(names, kind);
+}
+
+const char *loss_kind_name(enum loss_kind kind)
+{
+	static const char *const names[LOSS_KIND_COUNT] = {
+		"stacks", "timing", "throttled", "output", "damage",
+	};
+	return NAME_OF(names, kind);
+}
