@@ -1,0 +1,56 @@
+/*
+ * What capture needs from the machine that ran the code: its files and its kernel's names. The
+ * recorder answers from the live system, and an importer from what it can find. A callback fails
+ * only for what should end the recording; a file that cannot be opened is a module with no object.
+ */
+#pragma once
+
+#include "event/event.h"
+#include "perf/record.h"
+
+struct object;
+
+/* The host owns it, and may give the same one for many mappings. */
+struct capture_module {
+	struct event_module identity; /* capture sets `id`, before it first calls `frame` */
+	struct object *object;	      /* for unwinding; NULL means by frame pointer */
+	uint64_t segment;	      /* starts as 0; capture's note of where `id` is good */
+};
+
+/* The process that made a mapping. */
+struct capture_mapper {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t image; /* unique to this address space: a fork or an exec gives a new one */
+	uint64_t time;
+	bool program; /* the first file that it mapped */
+};
+
+struct capture_kernel_place {
+	struct capture_module *module; /* lives as long as the host; NULL if addresses are hidden */
+	uint64_t address;	       /* relative to the module */
+	const char *function;	       /* NULL if unknown; lets capture drop the tracer's frames */
+};
+
+struct capture_host {
+	/*
+	 * For each executable mapping. An address in the process, less `bias`, is the module's. A
+	 * forked child shares its parent's mappings, but for MODULE_JIT ones, which are asked for
+	 * anew.
+	 */
+	int (*map)(void *context, const struct capture_mapper *mapper,
+		   const struct perf_mapping *mapping, struct capture_module **module,
+		   uint64_t *bias, struct error *error);
+	/* Once for each `map`, when no process has any of that mapping left. */
+	void (*unmap)(void *context, struct capture_module *module);
+	/* Once for each kernel address in a segment. `place` comes zeroed. */
+	int (*locate_kernel)(void *context, uint64_t address, struct capture_kernel_place *place,
+			     struct error *error);
+	/* A frame is new in this segment, and has been sent. The host may send its EVENT_SYMBOL. */
+	int (*frame)(void *context, struct capture_module *module, uint64_t address,
+		     struct error *error);
+	/* A segment is about to begin: the last chance to use the old ids. Also before the first.
+	 */
+	int (*segment)(void *context, struct error *error);
+	void *context;
+};

@@ -1,0 +1,51 @@
+/*
+ * Decodes records of any sample_type, given the attr of the event that wrote them. Events that
+ * share a ring or a file are told apart by id, which must be at the same place in all of their
+ * records: PERF_SAMPLE_IDENTIFIER sees to that. Fields after the user stack are not decoded.
+ * Zeroed is empty.
+ */
+#pragma once
+
+#include "base/id_map.h"
+#include "base/vector.h"
+#include "perf/record.h"
+
+/* Where a field is, in words: from the start of a sample, and back from the end of the others. */
+struct perf_place {
+	uint8_t in_sample; /* 0 if it is absent */
+	uint8_t from_end;
+};
+
+struct perf_layout {
+	uint64_t sample_type;
+	uint64_t read_format;
+	uint64_t branch_type;
+	uint64_t register_mask;
+	uint64_t period;
+	uint8_t trailer_words;
+	struct perf_place id;
+	struct perf_place time;
+};
+
+struct perf_decoder {
+	VECTOR(struct perf_layout) layouts;
+	struct id_map events; /* by id */
+	uint32_t first_with_id;
+};
+
+/* Events are numbered from 0 in order of addition. Both give 0 or -ENOMEM. */
+int perf_decoder_add_event(struct perf_decoder *decoder, const struct perf_event_attr *attr,
+			   uint32_t *event);
+int perf_decoder_add_id(struct perf_decoder *decoder, uint32_t event, uint64_t id);
+void perf_decoder_deinit(struct perf_decoder *decoder);
+
+/* The event with this id, or PERF_ANY_EVENT. */
+uint32_t perf_decoder_find(const struct perf_decoder *decoder, uint64_t id);
+
+/*
+ * Decodes one whole record, header included. `event` is the one that wrote it, or PERF_ANY_EVENT
+ * to go by its id. Of a type that it does not know it gives the common fields. False means that the
+ * record is malformed, or its id unknown.
+ */
+bool perf_decode(const struct perf_decoder *decoder, uint32_t event, const void *bytes, size_t size,
+		 struct perf_record *record);
