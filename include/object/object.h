@@ -1,0 +1,94 @@
+/*
+ * An ELF program or library: its identity, its segments, and its call frame information (CFI).
+ *
+ * The file is untrusted, and may be cut short or rewritten while it is open. So it is read, never
+ * mapped, and only the parts that are asked for. Addresses are the file's own (link-time) ones.
+ * Queries fill caches, so an object belongs to one thread at a time. Where memory or the file
+ * fails a query, the answer is "not known". Big-endian files are refused.
+ */
+#pragma once
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "object/cfi.h"
+
+enum {
+	OBJECT_BUILD_ID_MOST = 64 /* bytes; a longer one counts as none */
+};
+
+struct object;
+
+/* A PT_LOAD. Each has its own distance between offset and address. */
+struct object_segment {
+	uint64_t offset;
+	uint64_t address;
+	uint64_t file_size;
+	bool executable;
+};
+
+/* From `start` up to, but not including, `end`. */
+struct object_extent {
+	uint64_t start;
+	uint64_t end;
+};
+
+/*
+ * Takes `fd`, even on failure, and holds it until the object is destroyed. Reads only headers and
+ * notes. Gives -ENOEXEC for what is not a regular ELF file.
+ */
+int object_open_fd(int fd, struct object **object, struct error *error);
+
+/* The same for an image in memory, such as the vdso. It keeps a copy of the bytes. */
+int object_open_memory(const void *bytes, size_t size, struct object **object, struct error *error);
+
+/* Accepts NULL. */
+void object_destroy(struct object *object);
+DEFINE_DESTROY_GUARD(object)
+
+/* Good until the object is destroyed. Avoid elf_rawfile(), which reads the whole file. */
+Elf *object_elf(const struct object *object);
+
+/* Whether the file has been written to since it was opened: what is read now may be another's. */
+bool object_has_changed(const struct object *object);
+
+uint16_t object_machine(const struct object *object); /* EM_X86_64, EM_386, EM_AARCH64... */
+bool object_is_64_bit(const struct object *object);
+bool object_is_program(const struct object *object); /* PIE or not, static or not */
+bool object_is_go(const struct object *object);
+uint64_t object_entry(const struct object *object);
+
+/* Gives the size, 0 if there is none. */
+size_t object_build_id(const struct object *object, const uint8_t **bytes);
+
+/* Gives the count. */
+size_t object_segments(const struct object *object, const struct object_segment **segments);
+
+/* The address of the byte at a file offset. False if no segment holds it. */
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address);
+
+/*
+ * For an executable mapping of `size` bytes from file offset `offset`: what to add to a file offset
+ * in it to get an address. The mapping may begin in a page that it shares with another segment.
+ */
+bool object_mapping_bias(const struct object *object, uint64_t offset, uint64_t size,
+			 uint64_t *bias);
+
+/* The first section of that name, or NULL. */
+Elf_Scn *object_section(const struct object *object, const char *name);
+
+/* Copies up to `size` bytes from `address`, within one segment. Gives the number copied. */
+size_t object_read(const struct object *object, uint64_t address, void *bytes, size_t size);
+
+/* The function around `address`, according to .eh_frame or .debug_frame. */
+bool object_function(struct object *object, uint64_t address, struct object_extent *function);
+
+/* How to leave the frame at `address`. Cached, misses too: this is the hot path. */
+struct cfi_rule object_rule(struct object *object, uint64_t address);
+
+/* The same with every register, or NULL. Good until the next call. */
+const struct cfi_row *object_row(struct object *object, uint64_t address);

@@ -1,0 +1,83 @@
+/*
+ * Turns registers, a copy of the stack and the kernel's frame-pointer chain into a call chain. The
+ * unwinder keeps no state and allocates nothing; it learns about code through a callback. All of
+ * its input is untrusted, and every call ends with a reason.
+ *
+ *	a sample with a stack copy	registers, stack, and the chain if there is one
+ *	a blocked thread's snapshot	unwind_registers_from_syscall(), and the stack
+ *	--call-graph fp			only the chain, and `machine`
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "object/object.h"
+#include "unwind/registers.h"
+
+/* Every reason but the first two makes a truncated stack. */
+enum unwind_stop {
+	UNWIND_COMPLETE,     /* reached the thread's entry */
+	UNWIND_NO_REGISTERS, /* there is no user state, and so no frame: a kernel thread, say */
+	UNWIND_STACK_ENDED,  /* the caller's frame lies outside the copy */
+	UNWIND_NO_RULE,	     /* code with neither CFI nor a usable frame pointer */
+	UNWIND_UNMAPPED,     /* the pc or a return address is in no executable mapping */
+	UNWIND_LOST_REGISTER,
+	UNWIND_BAD_RULE,    /* CFI that cannot be evaluated, or that leads nowhere */
+	UNWIND_TOO_DEEP,    /* no room for more frames */
+	UNWIND_CHAIN_ENDED, /* the kernel's chain broke off, or hit its depth limit */
+	UNWIND_UNSUPPORTED_CPU,
+	UNWIND_STOP_COUNT,
+};
+
+/* What a stack rests on, beyond CFI and frame pointers. */
+enum unwind_guess {
+	UNWIND_GUESS_FRAME_POINTER,  /* not captured, so taken from a prologue or a scan */
+	UNWIND_GUESS_RETURN_ADDRESS, /* found by a scan, in code with no CFI */
+	UNWIND_GUESS_COUNT,
+};
+
+/* What the callback knows about an address. It arrives zeroed, but for `address`. */
+struct unwind_site {
+	struct cfi_rule rule;  /* object_rule(object, address), or left alone */
+	struct object *object; /* NULL for JIT code and files that cannot be read */
+	uint64_t address;      /* on return: the link-time address, if there is an object */
+	uint32_t tag;	       /* the caller's own, such as a module's number */
+};
+
+/*
+ * Says whether `address` is in an executable mapping, and fills `site`. It is also asked about
+ * words that turn out not to be frames. Objects must stay open until unwind_stack() returns.
+ */
+typedef bool unwind_find_fn(void *context, uint64_t address, struct unwind_site *site);
+
+struct unwind_input {
+	const struct unwind_registers *registers; /* may be NULL */
+	const void *stack;			  /* from the stack pointer up */
+	size_t stack_size;			  /* perf's dyn_size */
+	/* The 64-bit words after PERF_CONTEXT_USER, the first being the pc. Need not be aligned. */
+	const void *chain;
+	size_t chain_length;
+	uint16_t machine; /* needed only without registers */
+	unwind_find_fn *find;
+	void *context;
+};
+
+struct unwind_frame {
+	uint64_t pc;	  /* in the process, inside the instruction: a return address less one */
+	uint64_t address; /* these two are as the callback left them in the site for `pc` */
+	uint32_t tag;
+};
+
+struct unwind_result {
+	enum unwind_stop stop;
+	uint32_t count;	  /* of frames */
+	uint32_t guesses; /* a bit for each enum unwind_guess */
+};
+
+/* Fills up to `most` frames, innermost first. Only the first can be in no mapping. */
+struct unwind_result unwind_stack(const struct unwind_input *input, struct unwind_frame *frames,
+				  uint32_t most);
+
+/* For tallies: "complete", "stack_ended"...; "frame_pointer", "return_address". */
+const char *unwind_stop_name(enum unwind_stop stop);
+const char *unwind_guess_name(enum unwind_guess guess);

@@ -1,0 +1,329 @@
+#include "object/object.h"
+
+#include <gelf.h>
+#include <pthread.h>
+
+#include "base/cursor.h"
+#include "lib/object/object_private.h"
+
+enum {
+	PROGRAM_HEADERS_MOST = 1024,
+	SECTIONS_MOST = 1 << 17,
+	NOTES_SIZE_MOST = 4096,
+	DYNAMIC_SIZE_MOST = 8192,
+	GO_BUILD_ID_NOTE = 4,
+};
+
+size_t object_read_at(const struct object *object, uint64_t offset, void *bytes, size_t size)
+{
+	if (offset >= object->size)
+		return 0;
+	size = LESSER(size, object->size - offset);
+	if (object->image) {
+		memcpy(bytes, object->image + offset, size);
+		return size;
+	}
+	ssize_t got = TEMP_FAILURE_RETRY(pread(object->fd, bytes, size, (off_t)offset));
+	return got < 0 ? 0 : (size_t)got;
+}
+
+static void skip_padding(struct cursor *notes, const uint8_t *start, size_t alignment)
+{
+	size_t padding = -(size_t)(notes->at - start) & (alignment - 1);
+	cursor_bytes(notes, LESSER(padding, notes->left));
+}
+
+static void read_notes(struct object *object, uint64_t offset, uint64_t size, uint64_t alignment)
+{
+	uint8_t bytes[NOTES_SIZE_MOST];
+	struct cursor notes = cursor_over(
+		bytes, object_read_at(object, offset, bytes, LESSER(size, sizeof(bytes))));
+	alignment = alignment == 8 ? 8 : 4;
+	while (notes.left) {
+		uint32_t name_size = cursor_u32(&notes);
+		uint32_t value_size = cursor_u32(&notes);
+		uint32_t type = cursor_u32(&notes);
+		const char *name = cursor_bytes(&notes, name_size);
+		skip_padding(&notes, bytes, alignment);
+		const void *value = cursor_bytes(&notes, value_size);
+		if (!name || !value)
+			return;
+		skip_padding(&notes, bytes, alignment);
+		if (type == GO_BUILD_ID_NOTE && name_size >= 3 && !memcmp(name, "Go", 3))
+			object->is_go = true;
+		if (type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4) &&
+		    value_size <= OBJECT_BUILD_ID_MOST && !object->build_id_size) {
+			memcpy(object->build_id, value, value_size);
+			object->build_id_size = value_size;
+		}
+	}
+}
+
+/* Debug files and Go programs can have notes that no program header leads to. */
+static void read_note_sections(struct object *object)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
+		GElf_Shdr header;
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+			read_notes(object, header.sh_offset, header.sh_size, header.sh_addralign);
+	}
+}
+
+static void read_dynamic(struct object *object, const GElf_Phdr *header, bool *has_soname)
+{
+	uint8_t bytes[DYNAMIC_SIZE_MOST];
+	struct cursor entries =
+		cursor_over(bytes, object_read_at(object, header->p_offset, bytes,
+						  LESSER(header->p_filesz, sizeof(bytes))));
+	size_t word = object->is_64_bit ? 8 : 4;
+	for (uint64_t tag; (tag = cursor_fixed(&entries, word)) != DT_NULL;) {
+		uint64_t value = cursor_fixed(&entries, word);
+		object->needs_libraries |= tag == DT_NEEDED;
+		object->is_program |= tag == DT_FLAGS_1 && (value & DF_1_PIE);
+		*has_soname |= tag == DT_SONAME;
+	}
+}
+
+static int read_program_headers(struct object *object)
+{
+	bool has_interpreter = false;
+	bool has_soname = false;
+	GElf_Phdr header;
+	for (int i = 0; i < PROGRAM_HEADERS_MOST && gelf_getphdr(object->elf, i, &header); i++) {
+		struct object_segment segment = {header.p_offset, header.p_vaddr, header.p_filesz,
+						 header.p_flags & PF_X};
+		if (header.p_type == PT_LOAD)
+			TRY(vector_append(&object->segments, segment));
+		else if (header.p_type == PT_GNU_EH_FRAME)
+			object->eh_frame_header = segment;
+		else if (header.p_type == PT_NOTE)
+			read_notes(object, header.p_offset, header.p_filesz, header.p_align);
+		else if (header.p_type == PT_DYNAMIC)
+			read_dynamic(object, &header, &has_soname);
+		else if (header.p_type == PT_INTERP)
+			has_interpreter = true;
+	}
+	/* Old linkers do not flag a PIE, and libc has an interpreter too. */
+	object->is_program |= has_interpreter && !has_soname;
+	return 0;
+}
+
+/* libelf allocates for every section and program header at once, however many a file claims. */
+static bool counts_are_sane(const struct object *object, const uint8_t *start)
+{
+	Elf64_Ehdr wide;
+	Elf32_Ehdr narrow;
+	memcpy(&wide, start, sizeof(wide));
+	memcpy(&narrow, start, sizeof(narrow));
+	bool is_wide = start[EI_CLASS] == ELFCLASS64;
+	uint64_t table = is_wide ? wide.e_shoff : narrow.e_shoff;
+	uint64_t count = is_wide ? wide.e_shnum : narrow.e_shnum;
+	if (table && !count && is_wide)
+		object_read_at(object, table + offsetof(Elf64_Shdr, sh_size), &count, 8);
+	else if (table && !count)
+		object_read_at(object, table + offsetof(Elf32_Shdr, sh_size), &count, 4);
+	return count <= SECTIONS_MOST &&
+	       (is_wide ? wide.e_phnum : narrow.e_phnum) <= PROGRAM_HEADERS_MOST;
+}
+
+static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+static int read_headers(struct object *object, struct error *error)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, start_libelf);
+
+	uint8_t start[sizeof(Elf64_Ehdr)] = {0};
+	object_read_at(object, 0, start, sizeof(start));
+	if (memcmp(start, ELFMAG, SELFMAG) != 0)
+		return error_set(error, ENOEXEC, "not an ELF file");
+	if (start[EI_DATA] != ELFDATA2LSB)
+		return error_set(error, ENOEXEC, "not a little-endian ELF file");
+	if (!counts_are_sane(object, start))
+		return error_set(error, ENOEXEC, "damaged ELF file: too many headers");
+
+	object->elf = object->image ? elf_memory(object->image, object->size)
+				    : elf_begin(object->fd, ELF_C_READ, NULL);
+	GElf_Ehdr header;
+	if (!object->elf || !gelf_getehdr(object->elf, &header))
+		return error_set(error, ENOEXEC, "damaged ELF file: %s", elf_errmsg(-1));
+	object->machine = header.e_machine;
+	object->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+	object->is_program = header.e_type == ET_EXEC;
+	object->entry = header.e_entry;
+	if (read_program_headers(object) < 0)
+		return error_no_memory(error);
+	if (!object->build_id_size)
+		read_note_sections(object);
+	return 0;
+}
+
+int object_open_fd(int fd, struct object **object, struct error *error)
+{
+	CLEANUP(object_destroyp) struct object *opened = calloc(1, sizeof(*opened));
+	if (!opened) {
+		close(fd);
+		return error_no_memory(error);
+	}
+	opened->fd = fd;
+	struct stat status;
+	if (fstat(fd, &status) < 0)
+		return error_from_errno(error, "cannot examine the file");
+	if (!S_ISREG(status.st_mode))
+		return error_set(error, ENOEXEC, "not a regular file");
+	opened->size = (uint64_t)status.st_size;
+	opened->modified = status.st_mtim;
+	TRY(read_headers(opened, error));
+	*object = TAKE(opened);
+	return 0;
+}
+
+int object_open_memory(const void *bytes, size_t size, struct object **object, struct error *error)
+{
+	if (!size)
+		return error_set(error, ENOEXEC, "not an ELF file");
+	CLEANUP(object_destroyp) struct object *opened = calloc(1, sizeof(*opened));
+	if (!opened)
+		return error_no_memory(error);
+	opened->fd = -1;
+	opened->size = size;
+	opened->image = malloc(size);
+	if (!opened->image)
+		return error_no_memory(error);
+	memcpy(opened->image, bytes, size);
+	TRY(read_headers(opened, error));
+	*object = TAKE(opened);
+	return 0;
+}
+
+void object_destroy(struct object *object)
+{
+	if (!object)
+		return;
+	rule_cache_destroy(object->rules);
+	elf_end(object->elf);
+	cleanup_close(&object->fd);
+	vector_deinit(&object->segments);
+	free(object->image);
+	free(object);
+}
+
+Elf *object_elf(const struct object *object)
+{
+	return object->elf;
+}
+
+bool object_has_changed(const struct object *object)
+{
+	if (object->image)
+		return false;
+	struct stat status;
+	return fstat(object->fd, &status) < 0 || (uint64_t)status.st_size != object->size ||
+	       status.st_mtim.tv_sec != object->modified.tv_sec ||
+	       status.st_mtim.tv_nsec != object->modified.tv_nsec;
+}
+
+uint16_t object_machine(const struct object *object)
+{
+	return object->machine;
+}
+
+bool object_is_64_bit(const struct object *object)
+{
+	return object->is_64_bit;
+}
+
+bool object_is_program(const struct object *object)
+{
+	return object->is_program;
+}
+
+bool object_is_go(const struct object *object)
+{
+	return object->is_go;
+}
+
+uint64_t object_entry(const struct object *object)
+{
+	return object->entry;
+}
+
+size_t object_build_id(const struct object *object, const uint8_t **bytes)
+{
+	*bytes = object->build_id;
+	return object->build_id_size;
+}
+
+size_t object_segments(const struct object *object, const struct object_segment **segments)
+{
+	*segments = object->segments.items;
+	return object->segments.count;
+}
+
+bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address)
+{
+	for (size_t i = 0; i < object->segments.count; i++) {
+		const struct object_segment *segment = &object->segments.items[i];
+		if (offset - segment->offset < segment->file_size) {
+			*address = offset - segment->offset + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+static uint64_t overlap(const struct object_segment *segment, uint64_t offset, uint64_t size)
+{
+	uint64_t start = GREATER(offset, segment->offset);
+	if (start - offset >= size || start - segment->offset >= segment->file_size)
+		return 0;
+	return LESSER(size - (start - offset), segment->file_size - (start - segment->offset));
+}
+
+bool object_mapping_bias(const struct object *object, uint64_t offset, uint64_t size,
+			 uint64_t *bias)
+{
+	const struct object_segment *best = NULL;
+	for (size_t i = 0; i < object->segments.count; i++) {
+		const struct object_segment *segment = &object->segments.items[i];
+		uint64_t shared = overlap(segment, offset, size);
+		if (shared && (!best || segment->executable > best->executable ||
+			       (segment->executable == best->executable &&
+				shared > overlap(best, offset, size))))
+			best = segment;
+	}
+	if (best)
+		*bias = best->address - best->offset;
+	return best != NULL;
+}
+
+Elf_Scn *object_section(const struct object *object, const char *name)
+{
+	size_t names;
+	if (elf_getshdrstrndx(object->elf, &names) < 0)
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
+		GElf_Shdr header;
+		const char *found = gelf_getshdr(section, &header)
+					    ? elf_strptr(object->elf, names, header.sh_name)
+					    : NULL;
+		if (found && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}
+
+size_t object_read(const struct object *object, uint64_t address, void *bytes, size_t size)
+{
+	for (size_t i = 0; i < object->segments.count; i++) {
+		const struct object_segment *segment = &object->segments.items[i];
+		uint64_t within = address - segment->address;
+		if (within < segment->file_size)
+			return object_read_at(object, segment->offset + within, bytes,
+					      LESSER(size, segment->file_size - within));
+	}
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* The inside of an object, shared by the files that open it and that read its CFI. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/vector.h"
+#include "object/object.h"
+
+struct rule_cache;
+
+struct object {
+	Elf *elf;
+	int fd;	     /* -1 for an image */
+	char *image; /* NULL for a file */
+	uint64_t size;
+	struct timespec modified;
+	uint16_t machine;
+	bool is_64_bit;
+	bool is_program;
+	bool needs_libraries;
+	bool is_go;
+	uint64_t entry;
+	uint8_t build_id[OBJECT_BUILD_ID_MOST];
+	size_t build_id_size;
+	VECTOR(struct object_segment) segments;
+	struct object_segment eh_frame_header; /* PT_GNU_EH_FRAME; empty if there is none */
+	struct rule_cache *rules;	       /* made on first use */
+};
+
+/* Like object_read(), by file offset. */
+size_t object_read_at(const struct object *object, uint64_t offset, void *bytes, size_t size);
+
+void rule_cache_destroy(struct rule_cache *cache);
