@@ -1,0 +1,105 @@
+# Which linters a file gets, and how each runs. To add a language, add its line to linters_for and a
+# function lint_NAME FILE. If the verdict depends on other files too, lint_NAME_inputs lists them all.
+
+NODE_TOOLS=$CACHE/node/node_modules
+
+linters_for() {
+	case $1 in
+	tests/data/* | tests/fixtures/*) ;;
+	*.c) echo format modules tidy ;;
+	*.h) echo format modules ;;
+	*.cpp | *.cc | *.hpp) echo format cxx ;;
+	*.sh | *.bash | *.bats) echo shell ;;
+	*.js | *.mjs | *.cjs | *.css | *.html) echo web ;;
+	*.py) echo python ;;
+	*.go) echo go ;;
+	*.rs) echo rust ;;
+	*.java) echo java ;;
+	*.json) echo json ;;
+	*.scd) echo man ;;
+	*.pl | *.rb | *.ts | *.lua) say "$1: add a linter to ${BASH_SOURCE[0]}" && return 1 ;;
+	*)
+		case $(head -c 100 "$1" | tr -d '\0' | head -n 1) in
+		'#!'*sh) echo shell ;;
+		'#!'*python*) echo python ;;
+		'#!'*node) echo web ;;
+		esac
+		;;
+	esac
+}
+
+lint_format() {
+	clang-format --dry-run --Werror "$1"
+}
+
+lint_modules() {
+	awk -f scripts/lint.d/modules.awk scripts/lint.d/modules.txt "$1"
+}
+
+lint_modules_inputs() {
+	echo scripts/lint.d/modules.* "$1"
+}
+
+lint_tidy() {
+	local checks=''
+	case $1 in
+	# The analyser cannot tell that a failed cmocka assertion ends the test, and workloads
+	# misbehave on purpose.
+	tests/*) checks='-clang-analyzer-*' ;;
+	esac
+	# shellcheck disable=SC2086 # A list of flags.
+	clang-tidy --quiet --checks="$checks" "$1" -- $C_FLAGS \
+		-Xclang -analyzer-config -Xclang max-nodes=20000
+}
+
+lint_tidy_inputs() {
+	# shellcheck disable=SC2086 # A list of flags.
+	cc $C_FLAGS -MM -MT '' "$1" | tr -d ':\134'
+}
+
+lint_cxx() {
+	c++ -std=gnu++17 -I. -Wall -Wextra -Werror -fsyntax-only "$1"
+}
+
+lint_shell() {
+	shellcheck --external-sources --format=gcc "$1"
+}
+
+lint_shell_inputs() {
+	echo "$1"
+	sed -n 's/^\s*# shellcheck source=\([a-z][^ ]*\).*/\1/p' "$1"
+}
+
+lint_web() {
+	[[ -d $NODE_TOOLS ]] || die "ESLint is missing; run scripts/install-deps lint"
+	NODE_PATH=$NODE_TOOLS "$NODE_TOOLS/.bin/eslint" --max-warnings 0 \
+		--config scripts/lint.d/eslint.config.cjs "$1"
+}
+
+lint_web_inputs() {
+	echo scripts/lint.d/{eslint.config.cjs,package.json} "$1"
+}
+
+lint_python() {
+	/usr/bin/python3 -m flake8 --max-line-length 100 "$1"
+}
+
+lint_go() {
+	gofmt -d "$1" | (! grep .) && go vet "$1"
+}
+
+lint_rust() {
+	rustfmt --check --edition 2021 "$1"
+}
+
+lint_java() {
+	javac -Xlint:all -Werror -d "$CACHE/java" "$1"
+}
+
+lint_json() {
+	jq empty "$1"
+}
+
+lint_man() {
+	scdoc <"$1" >/dev/null
+}
