@@ -1,0 +1,120 @@
+# What every live test needs; start a .bats file with `load helpers`. The programs under test come
+# first on PATH, from $FLAMEREC_BUILD/bin. Each test starts in an empty directory of its own. A file
+# that defines setup or teardown calls common_setup or common_teardown from it.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD_DIR=$(cd "$ROOT" && realpath -m "${FLAMEREC_BUILD:-build}")
+BIN=$BUILD_DIR/bin
+WORKLOADS=$ROOT/tests/workloads
+NOBODY=65534
+PATH=$BIN:$PATH
+unset DEBUGINFOD_URLS
+
+# shellcheck source=tests/support/assertions.sh
+source "$ROOT/tests/support/assertions.sh"
+
+common_setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	background_pids=()
+}
+
+common_teardown() {
+	local pid
+	for pid in "${background_pids[@]}"; do
+		# Only a child that has not been waited for still owns its id.
+		if [[ $'\n'$(jobs -p)$'\n' == *$'\n'$pid$'\n'* ]]; then
+			kill -KILL "$pid" 2>/dev/null || true
+			wait "$pid" 2>/dev/null || true
+		fi
+	done
+}
+
+setup() {
+	common_setup
+}
+
+teardown() {
+	common_teardown
+}
+
+# background COMMAND...: starts a program, leaves its id in $!, and kills it when the test ends.
+background() {
+	"$@" 3>&- &
+	background_pids+=("$!")
+}
+
+# build_workload [-o OUTPUT] NAME [FLAG...]: compiles tests/workloads/NAME.c or NAME.cpp to ./NAME,
+# with $CC or $CXX. FLAGs follow '-O2 -g', so they can override it. Each variant is built once a run.
+build_workload() {
+	local output=''
+	if [[ $1 == -o ]]; then
+		output=$2
+		shift 2
+	fi
+	local name=$1 compiler=${CC:-cc} source=$WORKLOADS/$1.c built
+	shift
+	if [[ ! -e $source ]]; then
+		compiler=${CXX:-c++} source=$WORKLOADS/$name.cpp
+	fi
+	built=$BATS_SUITE_TMPDIR/workload-$(md5sum <<<"$compiler $name $*" | cut -c 1-32)
+	if [[ ! -e $built ]]; then
+		$compiler -O2 -g -D_GNU_SOURCE -pthread -I"$ROOT" "$source" "$@" -o "$built" || return
+	fi
+	cp "$built" "${output:-${name##*/}}"
+}
+
+# require_tool PROGRAM...
+require_tool() {
+	local tool
+	for tool; do
+		command -v "$tool" >/dev/null || skip "needs $tool"
+	done
+}
+
+require_root() {
+	((EUID == 0)) || skip "needs root"
+}
+
+# Asks the kernel rather than flamerec, so that a broken recorder fails instead of skipping.
+probe_perf_events() {
+	local probe=$BATS_SUITE_TMPDIR/perf_probe
+	[[ -e $probe ]] || CC=cc build_workload -o "$probe" perf_probe || return
+	local refusal
+	refusal=$("${@:2}" "$probe" "$1" 2>&1) || skip "needs perf events ($1): $refusal"
+}
+
+# The caller can sample its own processes in user mode.
+require_perf() {
+	probe_perf_events user
+}
+
+# The caller can sample the kernel and open tracepoints.
+require_kernel_perf() {
+	require_root
+	probe_perf_events kernel
+}
+
+# Readies as_nobody: opens this test's directory to uid 65534, and copies the programs to where it
+# can run them. Skips unless that user can sample its own processes.
+require_nobody() {
+	require_root
+	require_tool setpriv
+	chmod a+x "$BATS_RUN_TMPDIR" "$BATS_SUITE_TMPDIR" "${BATS_TEST_TMPDIR%/*}"
+	chmod a+rwx "$BATS_TEST_TMPDIR"
+	[[ -d $BATS_SUITE_TMPDIR/bin ]] || cp -r "$BIN" "$BATS_SUITE_TMPDIR/bin"
+	probe_perf_events user as_nobody
+}
+
+# as_nobody COMMAND...: runs it as uid 65534 with no capabilities. Call require_nobody first.
+as_nobody() {
+	setpriv --reuid="$NOBODY" --regid="$NOBODY" --clear-groups \
+		env HOME="$BATS_TEST_TMPDIR" PATH="$BATS_SUITE_TMPDIR/bin:/usr/bin:/bin" "$@"
+}
+
+# assert_status EXPECTED: after `run`; shows the output on a mismatch.
+# shellcheck disable=SC2154 # `run` sets these.
+assert_status() {
+	((status == $1)) || fail "exit status $status, expected $1: $output ${stderr:-}"
+}
