@@ -1,0 +1,165 @@
+/*
+ * The flags that `collapse` and `report` share. A program puts PROFILE_LONG_OPTIONS in its getopt
+ * table and PROFILE_SHORT_OPTIONS in its string, hands every code that is not its own to
+ * profile_options_take(), and ends with profile_options_finish(). A failure of either is a wrong
+ * call. Zeroed options are the defaults. They borrow the strings of argv.
+ */
+#pragma once
+
+#include <getopt.h>
+#include <regex.h>
+
+#include "base/cpu_list.h"
+#include "event/event.h"
+
+enum profile_exit {
+	PROFILE_EXIT_RESULT = 0,
+	PROFILE_EXIT_FAILURE = 1, /* unreadable input, nothing to show, or a failed write */
+	PROFILE_EXIT_USAGE = 2,
+};
+
+enum profile_weight {
+	WEIGHT_ON_CPU,
+	WEIGHT_OFF_CPU,
+	WEIGHT_WALL,
+	WEIGHT_WAKERS,
+	WEIGHT_EVENT,
+};
+
+enum profile_unit {
+	PROFILE_UNIT_DEFAULT, /* the weight's own; never the unit of a result */
+	PROFILE_UNIT_SAMPLES,
+	PROFILE_UNIT_EVENTS,
+	PROFILE_UNIT_NS,
+	PROFILE_UNIT_US,
+	PROFILE_UNIT_MS,
+};
+
+/* How a tree's first level tells threads apart. */
+enum profile_roots {
+	ROOTS_COMM, /* "app" */
+	ROOTS_PID,  /* "app-12" */
+	ROOTS_TID,  /* "app-12/13" */
+	ROOTS_NONE, /* no such level: all threads merge */
+};
+
+/* What to take from a loaded profile. Copy it and change a field to ask for something else. */
+struct profile_query {
+	enum profile_weight weight;
+	const char *event; /* for WEIGHT_EVENT */
+	enum profile_unit unit;
+	enum profile_roots roots;
+};
+
+/* Empty lists let everything through. */
+struct profile_filter {
+	/* These are applied while loading, so the whole profile reflects them. */
+	VECTOR(uint32_t) pids;
+	VECTOR(uint32_t) tids;
+	VECTOR(char *) comms;
+	struct cpu_list cpus;
+	uint64_t from; /* nanoseconds after the start of the recording */
+	uint64_t to;   /* the same; 0 is its end */
+	uint64_t min_wait;
+	/* These are applied when weighing; for the timeline, see profile/weights.h. */
+	uint32_t states; /* bits, 1 << enum task_state */
+	VECTOR(regex_t) greps;
+	VECTOR(regex_t) excludes;
+	bool no_idle;
+};
+
+struct profile_naming {
+	bool no_inline;
+	bool lines;
+	bool no_demangle;
+	bool mark_kernel; /* "_[k]" after the name */
+	bool mark_jit;	  /* "_[j]" */
+	bool addresses;	  /* unnamed code by its own address, rather than its function's */
+	const char *symfs;
+	VECTOR(const char *) debug_dirs;
+};
+
+struct profile_options {
+	VECTOR(const char *) inputs; /* "-" is standard input */
+	const char *output;	     /* NULL or "-" is standard output */
+	struct profile_query query;
+	bool weight_given;
+	struct profile_filter filter;
+	struct profile_naming naming;
+	bool strict;
+	/* No flag sets these. */
+	bool keep_timeline;
+	const struct event_sink *observer; /* also gets every event as read, with its file's ids */
+};
+
+/* A program's own codes stay below the first. */
+enum profile_option {
+	PROFILE_OPTION_ON_CPU = 0x1000,
+	PROFILE_OPTION_OFF_CPU,
+	PROFILE_OPTION_WALL,
+	PROFILE_OPTION_WAKERS,
+	PROFILE_OPTION_EVENT,
+	PROFILE_OPTION_UNIT,
+	PROFILE_OPTION_ONLY_PID,
+	PROFILE_OPTION_ONLY_TID,
+	PROFILE_OPTION_COMM,
+	PROFILE_OPTION_CPU,
+	PROFILE_OPTION_TIME,
+	PROFILE_OPTION_STATE,
+	PROFILE_OPTION_MIN_WAIT,
+	PROFILE_OPTION_GREP,
+	PROFILE_OPTION_EXCLUDE,
+	PROFILE_OPTION_NO_IDLE,
+	PROFILE_OPTION_NO_INLINE,
+	PROFILE_OPTION_LINES,
+	PROFILE_OPTION_NO_DEMANGLE,
+	PROFILE_OPTION_SYMFS,
+	PROFILE_OPTION_DEBUG_DIR,
+	PROFILE_OPTION_STRICT,
+};
+
+#define PROFILE_SHORT_OPTIONS "i:o:C:"
+
+/* clang-format off */
+#define PROFILE_LONG_OPTIONS \
+	{"input", required_argument, NULL, 'i'}, \
+	{"output", required_argument, NULL, 'o'}, \
+	{"on-cpu", no_argument, NULL, PROFILE_OPTION_ON_CPU}, \
+	{"off-cpu", no_argument, NULL, PROFILE_OPTION_OFF_CPU}, \
+	{"wall", no_argument, NULL, PROFILE_OPTION_WALL}, \
+	{"wakers", no_argument, NULL, PROFILE_OPTION_WAKERS}, \
+	{"event", required_argument, NULL, PROFILE_OPTION_EVENT}, \
+	{"unit", required_argument, NULL, PROFILE_OPTION_UNIT}, \
+	{"only-pid", required_argument, NULL, PROFILE_OPTION_ONLY_PID}, \
+	{"only-tid", required_argument, NULL, PROFILE_OPTION_ONLY_TID}, \
+	{"comm", required_argument, NULL, PROFILE_OPTION_COMM}, \
+	{"cpu", required_argument, NULL, PROFILE_OPTION_CPU}, \
+	{"time", required_argument, NULL, PROFILE_OPTION_TIME}, \
+	{"state", required_argument, NULL, PROFILE_OPTION_STATE}, \
+	{"min-wait", required_argument, NULL, PROFILE_OPTION_MIN_WAIT}, \
+	{"grep", required_argument, NULL, PROFILE_OPTION_GREP}, \
+	{"exclude", required_argument, NULL, PROFILE_OPTION_EXCLUDE}, \
+	{"no-idle", no_argument, NULL, PROFILE_OPTION_NO_IDLE}, \
+	{"no-inline", no_argument, NULL, PROFILE_OPTION_NO_INLINE}, \
+	{"lines", no_argument, NULL, PROFILE_OPTION_LINES}, \
+	{"no-demangle", no_argument, NULL, PROFILE_OPTION_NO_DEMANGLE}, \
+	{"symfs", required_argument, NULL, PROFILE_OPTION_SYMFS}, \
+	{"debug-dir", required_argument, NULL, PROFILE_OPTION_DEBUG_DIR}, \
+	{"strict", no_argument, NULL, PROFILE_OPTION_STRICT}
+/* clang-format on */
+
+/* The "Weights", "Filters", "Names" and "Files" sections of --help. It ends in a newline. */
+extern const char profile_options_help[];
+
+int profile_options_take(struct profile_options *options, int code, const char *argument,
+			 struct error *error);
+
+/* Takes the input files (none means flamerec.frec), and checks the flags against each other. */
+int profile_options_finish(struct profile_options *options, int count, char *const *paths,
+			   struct error *error);
+
+void profile_options_deinit(struct profile_options *options);
+
+/* "on-cpu", "off-cpu", "wall", "wakers", "event"; and "samples", "events", "ns", "us", "ms". */
+const char *profile_weight_name(enum profile_weight weight);
+const char *profile_unit_name(enum profile_unit unit);

@@ -1,0 +1,55 @@
+/*
+ * Picks the entries that a query asks for and weighs them (docs/weights.md). This is the step
+ * before the call tree, for those who want raw stacks or sums by thread.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+struct weighed_entry {
+	uint32_t entry;
+	uint64_t amount; /* exact: `divisor` of these make one `unit` */
+};
+
+struct profile_weights {
+	VECTOR(struct weighed_entry) entries;
+	enum profile_unit unit;
+	uint64_t divisor;
+	uint64_t total;	    /* of the amounts */
+	double ns_per_unit; /* on average; 0 if the unit does not convert to time */
+	const char *event;  /* the name of what was sampled; "" for waits alone */
+	bool rates_differ;  /* samples of unlike periods were merged */
+};
+
+/*
+ * Fills zeroed `weights`, which must be released even after a failure. When there is nothing to
+ * show it gives -ENODATA, and the error says why and which command would fill it.
+ */
+int profile_weigh(const struct profile *profile, const struct profile_query *query,
+		  struct profile_weights *weights, struct error *error);
+void profile_weights_deinit(struct profile_weights *weights);
+
+/*
+ * 0 if the inputs hold the kind of data that the query needs, whatever the filters left of it.
+ * Otherwise -ENODATA, with the command that records it.
+ */
+int profile_require(const struct profile *profile, const struct profile_query *query,
+		    struct error *error);
+
+/* Says why the query, or a view built on the same data, is empty. Always gives -ENODATA. */
+int profile_explain_empty(const struct profile *profile, const struct profile_query *query,
+			  struct error *error);
+
+/* Applies --state, --grep, --exclude and --no-idle to the timeline. */
+struct profile_matcher {
+	const struct profile *profile;
+	VECTOR(uint8_t) stack_matches;
+};
+
+/* Gives 0 or -ENOMEM. */
+int profile_matcher_init(struct profile_matcher *matcher, const struct profile *profile);
+void profile_matcher_deinit(struct profile_matcher *matcher);
+
+/* For a sample, `state` is TASK_RUNNING. `waker_stack` is 0 unless wakers are shown. */
+bool profile_matcher_keeps(const struct profile_matcher *matcher, uint32_t thread,
+			   enum task_state state, uint32_t stack, uint32_t waker_stack);

@@ -1,0 +1,87 @@
+/*
+ * The scheduling state machine: events go in, and each thread's life comes out as intervals that
+ * meet end to end, so that its states always add up to its observed life. What the events do not
+ * prove (after a loss, or between two that contradict each other) is TASK_UNKNOWN.
+ *
+ * A tracker follows one unbroken run of one recording, across its segments. It does no I/O. Stack
+ * ids pass through unread, so the caller gives ids that outlive a segment.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "event/event.h"
+
+#define SCHED_NO_THREAD UINT32_MAX
+
+/* What began an interval. */
+enum sched_cause {
+	SCHED_FOUND,	 /* nothing seen: it was under way when watching began or resumed */
+	SCHED_SWITCHED,	 /* a switch; if it is TASK_RUNNABLE, the thread was preempted */
+	SCHED_WOKEN,	 /* TASK_RUNNABLE after a wake-up: run-queue latency */
+	SCHED_FORKED,	 /* TASK_RUNNABLE before the thread's first run */
+	SCHED_CONTINUED, /* the interval before it, under a new thread name */
+};
+
+enum sched_waker_kind {
+	SCHED_WAKER_UNSEEN,
+	SCHED_WAKER_TASK,
+	SCHED_WAKER_INTERRUPT,
+};
+
+struct sched_waker {
+	enum sched_waker_kind kind;
+	uint32_t thread; /* SCHED_NO_THREAD unless it is a task that can be named */
+	uint32_t stack;
+};
+
+/*
+ * A wait whose wake-up was seen is two intervals with one stack and one waker: the sleep, which
+ * ends at the wake time, and then TASK_RUNNABLE. Otherwise the time in the queue is in the sleep.
+ */
+struct sched_interval {
+	uint64_t start;
+	uint64_t end;
+	uint32_t thread;
+	uint32_t cpu;	/* where it ran, queued for, or went to sleep; or EVENT_NO_CPU */
+	uint32_t stack; /* of a wait; 0 if it has none */
+	enum task_state state;
+	enum sched_cause cause;
+	enum wait_origin origin;
+	struct sched_waker waker;
+	bool migrated;	 /* running on another CPU than the time before */
+	bool unfinished; /* its real end was not seen */
+};
+
+struct sched_listener {
+	/*
+	 * Asks for the number of a thread seen for the first time, or of a new one with an old tid.
+	 * `event` is what revealed it, and is an EVENT_TASK unless that was lost.
+	 */
+	int (*thread)(void *context, const struct event *event, uint32_t *thread,
+		      struct error *error);
+	/* Intervals come as they end, so in order within a thread. A length may be 0. */
+	int (*interval)(void *context, const struct sched_interval *interval, struct error *error);
+	void *context;
+};
+
+struct sched_tracker;
+
+/* Copies `listener`. Gives NULL when memory runs out. */
+struct sched_tracker *sched_tracker_create(const struct sched_listener *listener);
+void sched_tracker_destroy(struct sched_tracker *tracker);
+DEFINE_DESTROY_GUARD(sched_tracker)
+
+/*
+ * Takes any event. `thread` gets the number of the thread that it is about, or SCHED_NO_THREAD.
+ * No interval comes out until a switch or INFO_SCHED shows that switches were recorded.
+ */
+int sched_tracker_push(struct sched_tracker *tracker, const struct event *event, uint32_t *thread,
+		       struct error *error);
+
+/* Ends every open interval at `time`, and forgets everything, ready for another run. */
+int sched_tracker_finish(struct sched_tracker *tracker, uint64_t time, struct error *error);
+
+static inline bool sched_is_wait(enum task_state state)
+{
+	return state != TASK_UNKNOWN && state != TASK_RUNNING;
+}
