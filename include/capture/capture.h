@@ -19,6 +19,9 @@ struct capture_settings {
 	uint64_t recording;  /* see struct event_segment */
 	uint32_t chain_most; /* perf_event_max_stack; 0 means the kernel's default */
 	bool pid_namespace;  /* tracepoints' pids may differ from the samples' */
+	/* If set, sees each record from a ring first, and drops it by giving false. */
+	bool (*admit)(void *context, const struct perf_record *record);
+	void *admit_context;
 };
 
 enum capture_role {
