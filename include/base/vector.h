@@ -52,8 +52,8 @@ MUST_CHECK int vector_set_count(void *items_field, size_t *count, size_t *capaci
 	((v)->count > 1 ? qsort((v)->items, (v)->count, vector_item_size(v), compare) : (void)0)
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the vector. */
-#define vector_for_each(item, v)                                                               \
-	for (__typeof__((v)->items) item = (v)->items; item && item < (v)->items + (v)->count; \
+#define vector_for_each(item, v)                                                                 \
+	for (__typeof__(&*(v)->items) item = (v)->items; item && item < (v)->items + (v)->count; \
 	     item++)
 
 #define vector_deinit(v) (free((v)->items), (void)memset(v, 0, sizeof(*(v))))
