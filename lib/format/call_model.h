@@ -1,0 +1,59 @@
+/*
+ * What the encoder and the decoder both remember of a segment's stacks, so that a frame can be
+ * stored as its rank among the frames lately seen under the same caller. A call site nearly always
+ * leads to the same function, so the rank is small, and a new frame lies near the latest one.
+ * Zeroed is empty, but call_model_reset() must come before any use.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vector.h"
+
+enum {
+	CALL_RANKS = 32
+};
+
+struct model_frame {
+	uint64_t address;
+	uint32_t module;
+	uint32_t latest_call; /* the head of its list of callees, or 0 */
+};
+
+struct model_stack {
+	uint32_t frame;
+	uint32_t depth;
+};
+
+struct model_call {
+	uint32_t callee;
+	uint32_t next;
+};
+
+/* Item 0 of each vector stands for "none": the empty stack, and the caller of every root. */
+struct call_model {
+	VECTOR(struct model_frame) frames;
+	VECTOR(struct model_stack) stacks;
+	VECTOR(struct model_call) calls;
+};
+
+int call_model_reset(struct call_model *model);
+void call_model_deinit(struct call_model *model);
+
+/* The frame near which a new callee of `caller` is expected. */
+static inline const struct model_frame *call_model_neighbour(const struct call_model *model,
+							     uint32_t caller)
+{
+	uint32_t call = model->frames.items[caller].latest_call;
+	return &model->frames.items[call ? model->calls.items[call].callee : caller];
+}
+
+/* Both move what they find to the front. They give -1 and 0 when there is no such callee. */
+int call_model_rank_of(struct call_model *model, uint32_t caller, uint32_t callee);
+uint32_t call_model_callee_at(struct call_model *model, uint32_t caller, uint64_t rank);
+
+/* Puts a callee that had no rank at the front. Gives 0 or -ENOMEM. */
+int call_model_add_call(struct call_model *model, uint32_t caller, uint32_t callee);
+
+/* Defines the next stack. Gives 0, -ENOMEM, or -E2BIG if it is too deep. */
+int call_model_add_stack(struct call_model *model, uint32_t parent, uint32_t frame);

@@ -1,0 +1,151 @@
+/* Reads the columns that define things: plain records, symbols, frames and stacks. */
+#include "lib/format/decoder.h"
+#include "lib/format/record.h"
+
+static int send_if_module_known(struct decoder *decoder, uint32_t module, const struct event *event,
+				struct error *error)
+{
+	if (module && module <= decoder->module_count)
+		return event_send(decoder->sink, event, error);
+	return decoder->has_gap ? 0 : DECODE_MALFORMED;
+}
+
+static int send_definition(struct decoder *decoder, struct event *event, struct error *error)
+{
+	int result;
+	switch (event->type) {
+	case EVENT_SOURCE:
+		result = time_model_add_source(&decoder->times, &event->source);
+		if (result)
+			return result == -ENOMEM ? error_no_memory(error) : DECODE_MALFORMED;
+		break;
+	case EVENT_MODULE:
+		if (decoder->has_gap)
+			return 0;
+		event->module.id = ++decoder->module_count;
+		break;
+	case EVENT_LINES:
+		return send_if_module_known(decoder, event->lines.module, event, error);
+	case EVENT_INFO:
+	case EVENT_NOTE:
+	case EVENT_TALLY:
+		break;
+	default:
+		return (int)event->type >= FIRST_OPTIONAL_TYPE ? 0 : DECODE_MALFORMED;
+	}
+	return event_send(decoder->sink, event, error);
+}
+
+int decode_definitions(struct decoder *decoder, struct error *error)
+{
+	struct cursor *in = &decoder->columns[COLUMN_DEFINITIONS];
+	while (in->left) {
+		struct event event = {.type = cursor_u8(in)};
+		if (!record_read(in, &event, decoder->levels))
+			return DECODE_MALFORMED;
+		DECODE(send_definition(decoder, &event, error));
+	}
+	return 0;
+}
+
+int decode_symbols(struct decoder *decoder, struct error *error)
+{
+	struct cursor *columns = decoder->columns;
+	struct event event = {.type = EVENT_SYMBOL};
+	struct event_symbol *symbol = &event.symbol;
+	while (columns[COLUMN_SYMBOL_HEADS].left) {
+		uint64_t head = cursor_varint_upto(&columns[COLUMN_SYMBOL_HEADS], UINT32_MAX);
+		if (head >> SYMBOL_FLAG_BITS) {
+			symbol->module += (uint32_t)(head >> SYMBOL_FLAG_BITS);
+			symbol->start = 0;
+		}
+		symbol->start += cursor_varint(&columns[COLUMN_SYMBOL_STARTS]) *
+				 (head & SYMBOL_ALIGNED ? 16 : 1);
+		symbol->size = cursor_varint(&columns[COLUMN_SYMBOL_SIZES]);
+		symbol->name = cursor_string(&columns[COLUMN_SYMBOL_NAMES]);
+		symbol->born =
+			head & SYMBOL_HAS_LIFE ? cursor_varint(&columns[COLUMN_SYMBOL_LIVES]) : 0;
+		symbol->died =
+			head & SYMBOL_HAS_LIFE ? cursor_varint(&columns[COLUMN_SYMBOL_LIVES]) : 0;
+		if (decoder_overran(decoder, COLUMN_SYMBOL_NAMES, COLUMN_SYMBOL_LIVES))
+			return DECODE_MALFORMED;
+		DECODE(send_if_module_known(decoder, symbol->module, &event, error));
+	}
+	return 0;
+}
+
+static int read_new_frame(struct decoder *decoder, uint32_t caller, enum frame_code code,
+			  struct error *error)
+{
+	struct cursor *far = &decoder->columns[COLUMN_FRAME_FAR];
+	struct event event = {.type = EVENT_FRAME,
+			      .frame = {.id = (uint32_t)decoder->calls.frames.count, .name = ""}};
+	struct event_frame *frame = &event.frame;
+	if (code == FRAME_NEAR) {
+		const struct model_frame *neighbour = call_model_neighbour(&decoder->calls, caller);
+		frame->module = neighbour->module;
+		frame->address = neighbour->address +
+				 (uint64_t)cursor_zigzag(&decoder->columns[COLUMN_FRAME_NEAR]);
+	} else {
+		frame->module = (uint32_t)cursor_varint_upto(far, decoder->module_count);
+		frame->address = cursor_varint(far);
+		if (code == FRAME_NAMED)
+			frame->name = cursor_string(far);
+	}
+	if (decoder_overran(decoder, COLUMN_FRAME_CODES, COLUMN_FRAME_FAR) ||
+	    (!frame->module && frame->address >= MARKER_COUNT))
+		return DECODE_MALFORMED;
+	if (vector_append(&decoder->calls.frames,
+			  (struct model_frame){.address = frame->address, .module = frame->module}))
+		return error_no_memory(error);
+	return event_send(decoder->sink, &event, error);
+}
+
+static int read_callee(struct decoder *decoder, uint32_t caller, uint32_t *callee,
+		       struct error *error)
+{
+	struct call_model *calls = &decoder->calls;
+	uint8_t code = cursor_u8(&decoder->columns[COLUMN_FRAME_CODES]);
+	if (code >= FRAME_FIRST_RANK) {
+		*callee = call_model_callee_at(calls, caller, code - FRAME_FIRST_RANK);
+		return *callee ? 0 : DECODE_MALFORMED;
+	}
+	if (code == FRAME_KNOWN) {
+		*callee = (uint32_t)cursor_varint_upto(&decoder->columns[COLUMN_FRAME_IDS],
+						       calls->frames.count - 1);
+		if (!*callee)
+			return DECODE_MALFORMED;
+	} else {
+		*callee = (uint32_t)calls->frames.count;
+		DECODE(read_new_frame(decoder, caller, code, error));
+	}
+	return call_model_add_call(calls, caller, *callee) ? error_no_memory(error) : 0;
+}
+
+static int read_run(struct decoder *decoder, struct error *error)
+{
+	struct call_model *calls = &decoder->calls;
+	struct event event = {.type = EVENT_STACK, .stack.id = (uint32_t)calls->stacks.count};
+	struct event_stack *stack = &event.stack;
+	uint64_t back = cursor_varint_upto(&decoder->columns[COLUMN_RUN_PARENTS], stack->id);
+	uint64_t length = cursor_varint(&decoder->columns[COLUMN_RUN_LENGTHS]);
+	if (!length || decoder->columns[COLUMN_RUN_PARENTS].failed)
+		return DECODE_MALFORMED;
+	for (stack->parent = back ? stack->id - (uint32_t)back : 0; length; length--) {
+		DECODE(read_callee(decoder, calls->stacks.items[stack->parent].frame, &stack->frame,
+				   error));
+		int result = call_model_add_stack(calls, stack->parent, stack->frame);
+		if (result)
+			return result == -ENOMEM ? error_no_memory(error) : DECODE_MALFORMED;
+		DECODE(event_send(decoder->sink, &event, error));
+		stack->parent = stack->id++;
+	}
+	return vector_append(&decoder->times.run_ends, stack->parent) ? error_no_memory(error) : 0;
+}
+
+int decode_stacks(struct decoder *decoder, struct error *error)
+{
+	while (!decoder->has_gap && decoder->columns[COLUMN_RUN_LENGTHS].left)
+		DECODE(read_run(decoder, error));
+	return 0;
+}

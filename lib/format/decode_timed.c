@@ -1,0 +1,158 @@
+/* Reads the columns of timed events. A bad value fails its column, which is checked once an event.
+ */
+#include "lib/format/decoder.h"
+#include "lib/format/record.h"
+
+/* Stands for a stack that was defined in or after a missing chunk. */
+#define ORPHAN UINT32_MAX
+
+static int read_thread(struct decoder *decoder, struct error *error)
+{
+	struct time_model *times = &decoder->times;
+	struct cursor *in = &decoder->columns[COLUMN_THREADS];
+	uint64_t code = cursor_varint_upto(in, UINT32_MAX);
+	if (code == THREAD_NEW) {
+		struct model_thread thread = {.tid = (uint32_t)cursor_varint_upto(in, UINT32_MAX),
+					      .cpu = EVENT_NO_CPU};
+		times->thread = (uint32_t)times->threads.count;
+		return vector_append(&times->threads, thread) ? error_no_memory(error) : 0;
+	}
+	if (code != THREAD_SAME)
+		times->thread = (uint32_t)code - THREAD_FIRST_SLOT;
+	return times->thread < times->threads.count ? 0 : DECODE_MALFORMED;
+}
+
+static uint32_t read_stack(struct decoder *decoder, uint32_t *before)
+{
+	struct time_model *times = &decoder->times;
+	struct cursor *codes = &decoder->columns[COLUMN_STACK_CODES];
+	switch (cursor_varint_upto(codes, STACK_BY_ID)) {
+	case STACK_NONE:
+		return 0;
+	case STACK_NEXT_RUN:
+		*before = times->next_run < times->run_ends.count
+				  ? times->run_ends.items[times->next_run]
+				  : ORPHAN;
+		break;
+	case STACK_BY_ID:
+		*before = (uint32_t)cursor_varint_upto(&decoder->columns[COLUMN_STACK_IDS], ORPHAN);
+		break;
+	default:
+		break;
+	}
+	time_model_pass_stack(times, *before);
+	if (likely(*before < decoder->calls.stacks.count))
+		return *before;
+	if (decoder->has_gap)
+		decoder->orphaned_stacks++;
+	else
+		cursor_fail(codes);
+	return 0;
+}
+
+static void read_sample(struct decoder *decoder, struct model_thread *thread,
+			struct event_sample *sample, uint64_t values[EVENT_VALUES_MOST])
+{
+	struct time_model *times = &decoder->times;
+	struct cursor *numbers = &decoder->columns[COLUMN_SAMPLE_NUMBERS];
+	uint64_t head = cursor_varint(&decoder->columns[COLUMN_SAMPLE_HEADS]);
+	if (head >> SAMPLE_FLAG_BITS >= times->sources.count) {
+		cursor_fail(numbers);
+		return;
+	}
+	sample->source = (uint32_t)(head >> SAMPLE_FLAG_BITS);
+	struct model_source *source = &times->sources.items[sample->source];
+	if (head & SAMPLE_NEW_PERIOD)
+		source->period += (uint64_t)cursor_zigzag(numbers);
+	sample->period = source->period;
+	sample->count = head & SAMPLE_HAS_COUNT ? cursor_varint(numbers) : 1;
+	sample->values = values;
+	if (head & SAMPLE_HAS_VALUES)
+		sample->value_count = (uint32_t)cursor_varint_upto(numbers, EVENT_VALUES_MOST);
+	for (uint32_t i = 0; i < sample->value_count; i++)
+		values[i] = cursor_varint(numbers);
+
+	time_model_pass_sample(
+		times, thread,
+		time_model_expect_sample(times, thread, source) +
+			(uint64_t)cursor_zigzag(&decoder->columns[COLUMN_SAMPLE_TIMES]));
+	sample->stack = read_stack(decoder, &thread->stacks[ROLE_SAMPLE]);
+}
+
+static bool read_wait(struct decoder *decoder, struct model_thread *thread, struct event_wait *wait)
+{
+	uint8_t both = cursor_u8(&decoder->columns[COLUMN_WAITS]);
+	wait->state = both & ((1 << WAIT_STATE_BITS) - 1);
+	wait->origin = both >> WAIT_STATE_BITS;
+	wait->stack = read_stack(decoder, &thread->stacks[ROLE_WAIT]);
+	return wait->state < TASK_STATE_COUNT && wait->origin < WAIT_ORIGIN_COUNT;
+}
+
+static bool read_particulars(struct decoder *decoder, struct model_thread *thread,
+			     struct event *event)
+{
+	struct cursor *details = &decoder->columns[COLUMN_DETAILS];
+	switch (event->type) {
+	case EVENT_SWITCH_IN:
+		return true;
+	case EVENT_SWITCH_OUT:
+		thread->sampled_us = 0;
+		return read_wait(decoder, thread, &event->wait);
+	case EVENT_WAIT_STACK:
+		return read_wait(decoder, thread, &event->wait);
+	case EVENT_WAKE:
+		event->wake.kind = cursor_varint_upto(details, WAKER_KIND_COUNT - 1);
+		event->wake.tid = (uint32_t)cursor_varint_upto(details, UINT32_MAX);
+		event->wake.stack = read_stack(decoder, &thread->stacks[ROLE_WAKE]);
+		return true;
+	case EVENT_TASK:
+		return record_read(details, event, NULL) &&
+		       read_wait(decoder, thread, &event->task.now);
+	case EVENT_COUNTER:
+		return record_read(details, event, NULL) &&
+		       event->counter.source < decoder->times.sources.count;
+	default:
+		return event->type > EVENT_SEGMENT &&
+		       (event->type < EVENT_TYPE_COUNT ||
+			(int)event->type >= FIRST_OPTIONAL_TYPE) &&
+		       record_read(details, event, NULL);
+	}
+}
+
+static int read_event(struct decoder *decoder, struct error *error)
+{
+	struct time_model *times = &decoder->times;
+	struct cursor *columns = decoder->columns;
+	uint64_t values[EVENT_VALUES_MOST];
+	struct event event = {.type = cursor_u8(&columns[COLUMN_TYPES]), .sample = {0}};
+	DECODE(read_thread(decoder, error));
+	struct model_thread *thread = &times->threads.items[times->thread];
+	uint64_t cpu = cursor_varint_upto(&columns[COLUMN_CPUS], UINT32_MAX + 1ULL);
+	if (cpu)
+		thread->cpu = (uint32_t)(cpu - 2);
+	event.tid = thread->tid;
+	event.cpu = thread->cpu;
+
+	if (event.type == EVENT_SAMPLE) {
+		read_sample(decoder, thread, &event.sample, values);
+		event.time = times->clock;
+	} else {
+		event.time = times->clock += (uint64_t)cursor_zigzag(&columns[COLUMN_TIMES]);
+		if (!read_particulars(decoder, thread, &event))
+			return DECODE_MALFORMED;
+	}
+	if (event.time > INT64_MAX || decoder_overran(decoder, COLUMN_THREADS, COLUMN_DETAILS))
+		return DECODE_MALFORMED;
+	if (event.type >= EVENT_TYPE_COUNT)
+		return 0;
+	decoder->ended = event.type == EVENT_END;
+	decoder->reached = event.time;
+	return event_send(decoder->sink, &event, error);
+}
+
+int decode_timed(struct decoder *decoder, struct error *error)
+{
+	while (decoder->columns[COLUMN_TYPES].left)
+		DECODE(read_event(decoder, error));
+	return 0;
+}

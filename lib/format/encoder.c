@@ -1,0 +1,160 @@
+#include "lib/format/encoder_state.h"
+#include "lib/format/record.h"
+
+static void begin_chunk(struct format_encoder *encoder, uint64_t index, uint64_t time)
+{
+	encoder->has_events = false;
+	encoder->chunk_index = index;
+	encoder->chunk_time = time;
+	time_model_begin_chunk(&encoder->times, time);
+	id_map_clear(&encoder->thread_slots);
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		buffer_clear(&encoder->columns[i]);
+}
+
+static int begin_segment(struct format_encoder *encoder, const struct event *event)
+{
+	if (encoder->has_events || event->time > INT64_MAX)
+		return -EINVAL;
+	TRY(call_model_reset(&encoder->calls));
+	encoder->in_segment = true;
+	encoder->segment = event->segment;
+	encoder->module_count = 0;
+	encoder->frames.count = 0;
+	encoder->times.sources.count = 0;
+	string_pool_deinit(&encoder->frame_names);
+	begin_chunk(encoder, 0, event->time);
+	return 0;
+}
+
+static int encode_definition(struct format_encoder *encoder, const struct event *event)
+{
+	if (event->type == EVENT_SOURCE)
+		TRY(time_model_add_source(&encoder->times, &event->source));
+	if (event->type == EVENT_MODULE && event->module.id != ++encoder->module_count)
+		return -EINVAL;
+	if (event->type == EVENT_LINES &&
+	    (!event->lines.module || event->lines.module > encoder->module_count ||
+	     event->lines.count > EVENT_LINES_MOST))
+		return -EINVAL;
+	buffer_add_u8(&encoder->columns[COLUMN_DEFINITIONS], (uint8_t)event->type);
+	record_write(&encoder->columns[COLUMN_DEFINITIONS], event, &encoder->scratch);
+	return 0;
+}
+
+static int encode(struct format_encoder *encoder, const struct event *event)
+{
+	if (event->type == EVENT_SEGMENT)
+		return begin_segment(encoder, event);
+	if (!encoder->in_segment || event->type >= EVENT_TYPE_COUNT)
+		return -EINVAL;
+	if (event_is_timed(event->type))
+		return encode_timed(encoder, event);
+	switch (event->type) {
+	case EVENT_FRAME:
+		return encode_frame(encoder, &event->frame);
+	case EVENT_STACK:
+		return encode_stack(encoder, &event->stack);
+	case EVENT_SYMBOL:
+		return encode_symbol(encoder, &event->symbol);
+	default:
+		return encode_definition(encoder, event);
+	}
+}
+
+static int take_event(void *context, const struct event *event, struct error *error)
+{
+	struct format_encoder *encoder = context;
+	int result = encode(encoder, event);
+	encoder->has_events = true;
+	if (likely(result == 0))
+		return 0;
+	if (result == -ENOMEM)
+		return error_no_memory(error);
+	if (result == -E2BIG)
+		return error_set(error, E2BIG,
+				 "a stack is deeper than the %d frames that a recording can hold",
+				 EVENT_DEPTH_MOST);
+	return error_set(error, EINVAL,
+			 "cannot store a '%s' event that is out of order or out of range",
+			 event_type_name(event->type));
+}
+
+struct format_encoder *format_encoder_create(void)
+{
+	struct format_encoder *encoder = calloc(1, sizeof(*encoder));
+	if (encoder)
+		encoder->sink = (struct event_sink){take_event, encoder};
+	return encoder;
+}
+
+void format_encoder_destroy(struct format_encoder *encoder)
+{
+	if (!encoder)
+		return;
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		buffer_deinit(&encoder->columns[i]);
+	buffer_deinit(&encoder->scratch);
+	vector_deinit(&encoder->frames);
+	string_pool_deinit(&encoder->frame_names);
+	call_model_deinit(&encoder->calls);
+	time_model_deinit(&encoder->times);
+	id_map_deinit(&encoder->thread_slots);
+	vector_deinit(&encoder->symbols);
+	buffer_deinit(&encoder->symbol_names);
+	free(encoder);
+}
+
+const struct event_sink *format_encoder_sink(struct format_encoder *encoder)
+{
+	return &encoder->sink;
+}
+
+size_t format_encoder_pending(const struct format_encoder *encoder)
+{
+	if (!encoder->has_events)
+		return 0;
+	size_t size = 1 + encoder->symbol_names.size + encoder->symbols.count * 8;
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		size += encoder->columns[i].size;
+	return size;
+}
+
+static int join_columns(struct format_encoder *encoder, struct buffer *payload)
+{
+	struct buffer *sizes = &encoder->scratch;
+	buffer_clear(sizes);
+	for (size_t i = 0; i < COLUMN_COUNT; i++) {
+		TRY(buffer_status(&encoder->columns[i]));
+		buffer_add_varint(sizes, encoder->columns[i].size);
+	}
+	buffer_clear(payload);
+	buffer_add_varint(payload, sizes->size);
+	buffer_add(payload, sizes->bytes, sizes->size);
+	for (size_t i = 0; i < COLUMN_COUNT; i++)
+		buffer_add(payload, encoder->columns[i].bytes, encoder->columns[i].size);
+	TRY(buffer_status(sizes));
+	return buffer_status(payload);
+}
+
+int format_encoder_take(struct format_encoder *encoder, struct format_chunk *chunk,
+			struct error *error)
+{
+	if (!encoder->in_segment)
+		return error_set(error, EINVAL, "cannot write a chunk before the first segment");
+	struct buffer *place = &encoder->columns[COLUMN_PLACE];
+	buffer_add_u64(place, encoder->segment.recording);
+	buffer_add_varint(place, encoder->segment.sequence);
+	buffer_add_varint(place, encoder->chunk_index);
+	buffer_add_varint(place, encoder->chunk_time);
+	encode_pending_symbols(encoder);
+	if (encode_end_of_run(encoder) || join_columns(encoder, &chunk->payload))
+		return error_no_memory(error);
+	if (chunk->payload.size > PAYLOAD_MOST)
+		return error_set(error, E2BIG,
+				 "a chunk is larger than the %s that a recording can hold",
+				 units_size(PAYLOAD_MOST).text);
+	chunk->opens_segment = encoder->chunk_index == 0;
+	begin_chunk(encoder, encoder->chunk_index + 1, encoder->times.clock);
+	return 0;
+}

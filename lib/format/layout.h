@@ -1,0 +1,97 @@
+/* The numbers of the .frec format. docs/format.md says what they mean. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/cursor.h"
+
+enum {
+	FORMAT_VERSION = 1,
+	FORMAT_OLDEST_READER = 1,
+
+	/* Both kinds of header are zstd skippable frames, so `zstd -d` reads a whole file. */
+	FILE_MAGIC = 0x184d2a56,
+	CHUNK_MAGIC = 0x184d2a57,
+	HEADER_SIZE = 24,
+	HEADER_BODY_SIZE = HEADER_SIZE - 8,
+	HEADER_CHECKED_SIZE = HEADER_SIZE - 4,
+
+	PAYLOAD_MOST = 64 << 20,
+	PACKED_MOST = PAYLOAD_MOST + (PAYLOAD_MOST >> 7),
+
+	/* A record of this type or above may be skipped by a reader that does not know it. */
+	FIRST_OPTIONAL_TYPE = 64,
+};
+
+#define FILE_SIGNATURE "flamerec"
+
+enum column {
+	COLUMN_PLACE,
+	COLUMN_DEFINITIONS,
+	COLUMN_SYMBOL_NAMES,
+	COLUMN_SYMBOL_HEADS,
+	COLUMN_SYMBOL_STARTS,
+	COLUMN_SYMBOL_SIZES,
+	COLUMN_SYMBOL_LIVES,
+	COLUMN_RUN_PARENTS,
+	COLUMN_RUN_LENGTHS,
+	COLUMN_FRAME_CODES,
+	COLUMN_FRAME_IDS,
+	COLUMN_FRAME_NEAR,
+	COLUMN_FRAME_FAR,
+	COLUMN_TYPES,
+	COLUMN_THREADS,
+	COLUMN_CPUS,
+	COLUMN_TIMES,
+	COLUMN_SAMPLE_TIMES,
+	COLUMN_SAMPLE_HEADS,
+	COLUMN_SAMPLE_NUMBERS,
+	COLUMN_STACK_CODES,
+	COLUMN_STACK_IDS,
+	COLUMN_WAITS,
+	COLUMN_DETAILS,
+	COLUMN_COUNT,
+};
+
+enum symbol_head {
+	SYMBOL_ALIGNED = 1 << 0, /* the step to its start is stored in units of 16 */
+	SYMBOL_HAS_LIFE = 1 << 1,
+	SYMBOL_FLAG_BITS = 2,
+};
+
+enum frame_code {
+	FRAME_NEAR,
+	FRAME_FAR,
+	FRAME_NAMED,
+	FRAME_KNOWN,
+	FRAME_FIRST_RANK,
+};
+
+enum thread_code {
+	THREAD_SAME,
+	THREAD_NEW,
+	THREAD_FIRST_SLOT,
+};
+
+enum sample_head {
+	SAMPLE_NEW_PERIOD = 1 << 0,
+	SAMPLE_HAS_COUNT = 1 << 1,
+	SAMPLE_HAS_VALUES = 1 << 2,
+	SAMPLE_FLAG_BITS = 3,
+};
+
+enum stack_code {
+	STACK_NONE,
+	STACK_NEXT_RUN,
+	STACK_AS_BEFORE,
+	STACK_BY_ID,
+};
+
+enum {
+	WAIT_STATE_BITS = 4
+};
+
+uint32_t format_checksum(const void *bytes, size_t size);
+
+/* Splits a payload into its columns. Unknown ones are passed over, and absent ones are empty. */
+bool format_split_columns(const void *payload, size_t size, struct cursor columns[COLUMN_COUNT]);

@@ -1,0 +1,101 @@
+#include "format/packer.h"
+
+#include <zstd.h>
+
+#include "lib/format/layout.h"
+
+enum {
+	/* Names gain from a long search. A chunk as large as a storm's must above all be quick. */
+	SMALL_CHUNK_LEVEL = 7,
+	LARGE_CHUNK_LEVEL = 1,
+	LARGE_CHUNK = 256 << 10,
+	/* A column gets entropy tables of its own once it is large enough to pay for them. */
+	OWN_BLOCK_LEAST = 128,
+	BLOCK_OVERHEAD_MOST = 32,
+};
+
+struct format_packer {
+	ZSTD_CCtx *zstd;
+};
+
+static void add_header(struct buffer *out, uint32_t magic, const void *body)
+{
+	const uint32_t frame[] = {magic, HEADER_BODY_SIZE};
+	uint8_t *header = out->bytes + out->size;
+	memcpy(header, frame, sizeof(frame));
+	memcpy(header + sizeof(frame), body, HEADER_CHECKED_SIZE - sizeof(frame));
+	uint32_t check = format_checksum(header, HEADER_CHECKED_SIZE);
+	memcpy(header + HEADER_CHECKED_SIZE, &check, sizeof(check));
+	out->size += HEADER_SIZE;
+}
+
+void format_add_header(struct buffer *out)
+{
+	static const struct {
+		char signature[8] __attribute__((nonstring));
+		uint16_t version, oldest_reader;
+	} body = {FILE_SIGNATURE, FORMAT_VERSION, FORMAT_OLDEST_READER};
+	if (buffer_room(out, HEADER_SIZE))
+		add_header(out, FILE_MAGIC, &body);
+}
+
+struct format_packer *format_packer_create(void)
+{
+	AUTO_FREE struct format_packer *packer = calloc(1, sizeof(*packer));
+	if (!packer)
+		return NULL;
+	packer->zstd = ZSTD_createCCtx();
+	return packer->zstd ? TAKE(packer) : NULL;
+}
+
+void format_packer_destroy(struct format_packer *packer)
+{
+	if (packer)
+		ZSTD_freeCCtx(packer->zstd);
+	free(packer);
+}
+
+/* `out` has room for the worst case, so one call finishes each step. Gives zstd's result. */
+static size_t compress(ZSTD_CCtx *zstd, const struct buffer *payload, ZSTD_outBuffer *out)
+{
+	struct cursor columns[COLUMN_COUNT];
+	ZSTD_inBuffer in = {.src = payload->bytes};
+	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
+			       payload->size < LARGE_CHUNK ? SMALL_CHUNK_LEVEL : LARGE_CHUNK_LEVEL);
+	ZSTD_CCtx_setPledgedSrcSize(zstd, payload->size);
+	bool has_columns = format_split_columns(payload->bytes, payload->size, columns);
+	for (size_t i = 1; has_columns && i < COLUMN_COUNT; i++) {
+		if (!columns[i].left)
+			continue;
+		in.size = (size_t)(columns[i].at - payload->bytes);
+		if (in.size - in.pos < OWN_BLOCK_LEAST && columns[i].left < OWN_BLOCK_LEAST)
+			continue;
+		size_t result = ZSTD_compressStream2(zstd, out, &in, ZSTD_e_flush);
+		if (result)
+			return result;
+	}
+	in.size = payload->size;
+	return ZSTD_compressStream2(zstd, out, &in, ZSTD_e_end);
+}
+
+int format_pack(struct format_packer *packer, const struct format_chunk *chunk, struct buffer *out,
+		struct error *error)
+{
+	const struct buffer *payload = &chunk->payload;
+	size_t most =
+		ZSTD_compressBound(payload->size) + (size_t)COLUMN_COUNT * BLOCK_OVERHEAD_MOST;
+	uint8_t *room = buffer_room(out, HEADER_SIZE + most);
+	if (!room)
+		return error_no_memory(error);
+	ZSTD_outBuffer packed = {.dst = room + HEADER_SIZE, .size = most};
+	size_t result = compress(packer->zstd, payload, &packed);
+	if (result)
+		return error_set(error, ENOMEM, "cannot compress the recording: %s",
+				 ZSTD_isError(result) ? ZSTD_getErrorName(result) : "no room");
+	const uint32_t body[] = {(uint32_t)packed.pos, (uint32_t)payload->size,
+				 format_checksum(packed.dst, packed.pos)};
+	add_header(out, CHUNK_MAGIC, body);
+	out->size += packed.pos;
+	return 0;
+}
