@@ -31,10 +31,11 @@ static void add_header(struct buffer *out, uint32_t magic, const void *body)
 
 void format_add_header(struct buffer *out)
 {
-	static const struct {
-		char signature[8] __attribute__((nonstring));
+	struct {
+		char signature[8];
 		uint16_t version, oldest_reader;
-	} body = {FILE_SIGNATURE, FORMAT_VERSION, FORMAT_OLDEST_READER};
+	} body = {.version = FORMAT_VERSION, .oldest_reader = FORMAT_OLDEST_READER};
+	memcpy(body.signature, FILE_SIGNATURE, sizeof(body.signature));
 	if (buffer_room(out, HEADER_SIZE))
 		add_header(out, FILE_MAGIC, &body);
 }
