@@ -4,7 +4,9 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # Downloads and lint results. It outlives the checkout, and may be deleted at any time.
 CACHE=${FLAMEREC_CACHE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/flamerec}
 JOBS=${FLAMEREC_JOBS:-$(nproc)}
-export ROOT CACHE JOBS
+# Relative to ROOT, unless absolute.
+BUILD=${BUILD:-build}
+export ROOT CACHE JOBS BUILD
 # A calling make's variables still reach ours, through the environment.
 unset MAKEFLAGS MAKELEVEL MFLAGS
 

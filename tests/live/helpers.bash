@@ -1,19 +1,21 @@
 # What every live test needs; start a .bats file with `load helpers`. The programs under test come
-# first on PATH, from $FLAMEREC_BUILD/bin. Each test starts in an empty directory of its own. A file
+# first on PATH, from $BUILD/bin. Each test starts in an empty directory of its own. A file
 # that defines setup or teardown calls common_setup or common_teardown from it.
 
 bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-BUILD_DIR=$(cd "$ROOT" && realpath -m "${FLAMEREC_BUILD:-build}")
+BUILD_DIR=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
 BIN=$BUILD_DIR/bin
-WORKLOADS=$ROOT/tests/workloads
+WORKLOAD_CACHE=$BATS_SUITE_TMPDIR
 NOBODY=65534
 PATH=$BIN:$PATH
 unset DEBUGINFOD_URLS
 
 # shellcheck source=tests/support/assertions.sh
 source "$ROOT/tests/support/assertions.sh"
+# shellcheck source=tests/support/workloads.bash
+source "$ROOT/tests/support/workloads.bash"
 
 common_setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -43,26 +45,6 @@ teardown() {
 background() {
 	"$@" 3>&- &
 	background_pids+=("$!")
-}
-
-# build_workload [-o OUTPUT] NAME [FLAG...]: compiles tests/workloads/NAME.c or NAME.cpp to ./NAME,
-# with $CC or $CXX. FLAGs follow '-O2 -g', so they can override it. Each variant is built once a run.
-build_workload() {
-	local output=''
-	if [[ $1 == -o ]]; then
-		output=$2
-		shift 2
-	fi
-	local name=$1 compiler=${CC:-cc} source=$WORKLOADS/$1.c built
-	shift
-	if [[ ! -e $source ]]; then
-		compiler=${CXX:-c++} source=$WORKLOADS/$name.cpp
-	fi
-	built=$BATS_SUITE_TMPDIR/workload-$(md5sum <<<"$compiler $name $*" | cut -c 1-32)
-	if [[ ! -e $built ]]; then
-		$compiler -O2 -g -D_GNU_SOURCE -pthread -I"$ROOT" "$source" "$@" -o "$built" || return
-	fi
-	cp "$built" "${output:-${name##*/}}"
 }
 
 # require_tool PROGRAM...

@@ -29,7 +29,7 @@ share() {
 	calculate "100 * $1 / $2"
 }
 
-# calculate EXPRESSION: floating-point arithmetic.
+# calculate EXPRESSION: floating-point + - * /.
 calculate() {
 	awk "BEGIN { printf \"%.12g\\n\", ($1) }"
 }
@@ -51,7 +51,7 @@ holds() {
 # assert_within ACTUAL EXPECTED PERCENT [SLACK]: SLACK widens the range by an absolute amount.
 assert_within() {
 	assert_numbers "$1" "$2" "$3" "${4:-0}" || return
-	holds "sqrt((($1) - ($2)) ^ 2) <= $2 * $3 / 100 + ${4:-0}" ||
+	holds "($1 > $2 ? ($1) - ($2) : ($2) - ($1)) <= $2 * $3 / 100 + ${4:-0}" ||
 		fail "$1 is not within $3%${4:+ + $4} of $2"
 }
 
