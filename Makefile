@@ -111,10 +111,10 @@ uninstall:
 	rm -f $(PROGRAM_NAMES:%="$(DESTDIR)$(BINDIR)/%") $(foreach page,$(MAN_NAMES),$(call man_path,$(page)))
 
 test:
-	FLAMEREC_BUILD=$(BUILD) scripts/check unit live
+	scripts/check unit live
 
 test-guest:
-	FLAMEREC_BUILD=$(BUILD) scripts/check guest
+	scripts/check guest
 
 lint:
 	scripts/lint
