@@ -84,6 +84,9 @@ Elf_Scn *object_section(const struct object *object, const char *name);
 /* Copies up to `size` bytes from `address`, within one segment. Gives the number copied. */
 size_t object_read(const struct object *object, uint64_t address, void *bytes, size_t size);
 
+/* The same for a few instructions, through a small cache. */
+size_t object_read_code(struct object *object, uint64_t address, void *bytes, size_t size);
+
 /* The function around `address`, according to .eh_frame or .debug_frame. */
 bool object_function(struct object *object, uint64_t address, struct object_extent *function);
 

@@ -207,6 +207,7 @@ void object_destroy(struct object *object)
 	elf_end(object->elf);
 	cleanup_close(&object->fd);
 	vector_deinit(&object->segments);
+	free(object->code_lines);
 	free(object->image);
 	free(object);
 }
@@ -316,14 +317,21 @@ Elf_Scn *object_section(const struct object *object, const char *name)
 	return NULL;
 }
 
+const struct object_segment *object_segment_at(const struct object *object, uint64_t address)
+{
+	for (size_t i = 0; i < object->segments.count; i++)
+		if (address - object->segments.items[i].address <
+		    object->segments.items[i].file_size)
+			return &object->segments.items[i];
+	return NULL;
+}
+
 size_t object_read(const struct object *object, uint64_t address, void *bytes, size_t size)
 {
-	for (size_t i = 0; i < object->segments.count; i++) {
-		const struct object_segment *segment = &object->segments.items[i];
-		uint64_t within = address - segment->address;
-		if (within < segment->file_size)
-			return object_read_at(object, segment->offset + within, bytes,
-					      LESSER(size, segment->file_size - within));
-	}
-	return 0;
+	const struct object_segment *segment = object_segment_at(object, address);
+	if (!segment)
+		return 0;
+	uint64_t within = address - segment->address;
+	return object_read_at(object, segment->offset + within, bytes,
+			      LESSER(size, segment->file_size - within));
 }

@@ -6,6 +6,7 @@
 #include "base/vector.h"
 #include "object/object.h"
 
+struct code_line;
 struct rule_cache;
 
 struct object {
@@ -24,10 +25,14 @@ struct object {
 	size_t build_id_size;
 	VECTOR(struct object_segment) segments;
 	struct object_segment eh_frame_header; /* PT_GNU_EH_FRAME; empty if there is none */
-	struct rule_cache *rules;	       /* made on first use */
+	struct rule_cache *rules;	       /* these two are made on first use */
+	struct code_line *code_lines;
 };
 
 /* Like object_read(), by file offset. */
 size_t object_read_at(const struct object *object, uint64_t offset, void *bytes, size_t size);
+
+/* The segment whose bytes in the file include `address`, or NULL. */
+const struct object_segment *object_segment_at(const struct object *object, uint64_t address);
 
 void rule_cache_destroy(struct rule_cache *cache);

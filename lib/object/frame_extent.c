@@ -1,0 +1,216 @@
+/*
+ * The extents of functions. libdw splits a CFI section into entries but does not reveal the range
+ * that one covers, so its two leading addresses are decoded here.
+ */
+#include <dwarf.h>
+
+#include "base/cursor.h"
+#include "lib/object/frame_table.h"
+#include "lib/object/object_private.h"
+
+enum {
+	ENCODING_FORMAT = 0x0f,
+	ENCODING_BASE = 0xf0,
+	HEADER_VERSION = 1,
+	/* What every linker writes: pairs of 32-bit offsets from the header. */
+	HEADER_TABLE_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4,
+};
+
+struct header_entry {
+	int32_t function;
+	int32_t entry;
+};
+
+static uint64_t read_encoded(struct cursor *cursor, uint8_t encoding, bool is_64_bit)
+{
+	switch (encoding & ENCODING_FORMAT) {
+	case DW_EH_PE_absptr:
+		return cursor_fixed(cursor, is_64_bit ? 8 : 4);
+	case DW_EH_PE_uleb128:
+		return cursor_varint(cursor);
+	case DW_EH_PE_udata2:
+		return cursor_u16(cursor);
+	case DW_EH_PE_sdata2:
+		return (uint64_t)(int16_t)cursor_u16(cursor);
+	case DW_EH_PE_udata4:
+		return cursor_u32(cursor);
+	case DW_EH_PE_sdata4:
+		return (uint64_t)(int32_t)cursor_u32(cursor);
+	case DW_EH_PE_udata8:
+	case DW_EH_PE_sdata8:
+		return cursor_u64(cursor);
+	default:
+		cursor_fail(cursor);
+		return 0;
+	}
+}
+
+/* `here` is the address of the bytes being read. */
+static uint64_t read_address(struct cursor *cursor, uint8_t encoding, bool is_64_bit, uint64_t here)
+{
+	uint64_t value = read_encoded(cursor, encoding, is_64_bit);
+	if ((encoding & ENCODING_BASE) == DW_EH_PE_pcrel)
+		value += here;
+	else if (encoding & ENCODING_BASE)
+		cursor_fail(cursor);
+	return is_64_bit ? value : (uint32_t)value;
+}
+
+bool frame_header_target(const struct object *object, uint64_t *address)
+{
+	const struct object_segment *place = &object->eh_frame_header;
+	uint8_t bytes[12];
+	struct cursor header =
+		cursor_over(bytes, object_read_at(object, place->offset, bytes,
+						  LESSER(place->file_size, sizeof(bytes))));
+	uint8_t version = cursor_u8(&header);
+	uint8_t encoding = cursor_u8(&header);
+	cursor_u16(&header);
+	*address = read_address(&header, encoding, object->is_64_bit, place->address + 4);
+	return version == HEADER_VERSION && !header.failed;
+}
+
+static const unsigned char *identity(const struct frame_table *table)
+{
+	return (const unsigned char *)elf_getident(table->elf, NULL);
+}
+
+static bool is_64_bit(const struct frame_table *table)
+{
+	return identity(table)[EI_CLASS] == ELFCLASS64;
+}
+
+/* As dwarf_next_cfi(): 0 for an entry, 1 at the end, -1 for a damaged entry. */
+static int read_entry(const struct frame_table *table, Dwarf_Off offset, Dwarf_Off *next,
+		      Dwarf_CFI_Entry *entry)
+{
+	if (offset >= table->entries->d_size)
+		return 1;
+	return dwarf_next_cfi(identity(table), table->entries, !table->dwarf, offset, next, entry);
+}
+
+static uint8_t address_encoding(const struct frame_table *table, const Dwarf_CIE *cie)
+{
+	if (cie->augmentation[0] != 'z')
+		return DW_EH_PE_absptr;
+	struct cursor data = cursor_over(cie->augmentation_data, cie->augmentation_data_size);
+	for (const char *letter = cie->augmentation + 1; *letter; letter++) {
+		if (*letter == 'R')
+			return cursor_u8(&data);
+		if (*letter == 'L')
+			cursor_u8(&data);
+		else if (*letter == 'P')
+			read_encoded(&data, cursor_u8(&data), is_64_bit(table));
+	}
+	return DW_EH_PE_absptr;
+}
+
+static bool entry_extent(const struct frame_table *table, const Dwarf_CFI_Entry *entry,
+			 struct object_extent *extent)
+{
+	Dwarf_CFI_Entry common;
+	Dwarf_Off next;
+	if (dwarf_cfi_cie_p(entry) || read_entry(table, entry->fde.CIE_pointer, &next, &common) ||
+	    !dwarf_cfi_cie_p(&common) || entry->fde.end < entry->fde.start)
+		return false;
+	uint8_t encoding = address_encoding(table, &common.cie);
+	const uint8_t *start = entry->fde.start;
+	struct cursor fields = cursor_over(start, (size_t)(entry->fde.end - start));
+	uint64_t offset = (uint64_t)(start - (const uint8_t *)table->entries->d_buf);
+	extent->start =
+		read_address(&fields, encoding, is_64_bit(table), table->entries_address + offset);
+	extent->end = extent->start + read_encoded(&fields, encoding, is_64_bit(table));
+	return !fields.failed && extent->start < extent->end;
+}
+
+/* The header's sorted table, or NULL if it has none that we can search. */
+static const uint8_t *header_entries(const struct frame_table *table, size_t *count)
+{
+	if (!table->header)
+		return NULL;
+	struct cursor header = cursor_over(table->header->d_buf, table->header->d_size);
+	cursor_u8(&header);
+	uint8_t target_encoding = cursor_u8(&header);
+	uint8_t count_encoding = cursor_u8(&header);
+	if (cursor_u8(&header) != HEADER_TABLE_ENCODING)
+		return NULL;
+	read_encoded(&header, target_encoding, is_64_bit(table));
+	*count = read_encoded(&header, count_encoding, is_64_bit(table));
+	const uint8_t *entries = cursor_array(&header, *count, sizeof(struct header_entry));
+	return header.failed ? NULL : entries;
+}
+
+static bool search_header(const struct frame_table *table, const uint8_t *entries, size_t count,
+			  uint64_t address, struct object_extent *function)
+{
+	struct header_entry best = {0};
+	size_t low = 0;
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		struct header_entry entry;
+		memcpy(&entry, entries + middle * sizeof(entry), sizeof(entry));
+		if (table->header_address + (uint64_t)entry.function <= address) {
+			best = entry;
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	Dwarf_Off offset = table->header_address + (uint64_t)best.entry - table->entries_address;
+	Dwarf_CFI_Entry entry;
+	return low && !read_entry(table, offset, &offset, &entry) &&
+	       entry_extent(table, &entry, function);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct object_extent *a = left;
+	const struct object_extent *b = right;
+	return COMPARE(a->start, b->start);
+}
+
+static void list_functions(struct frame_table *table)
+{
+	table->listed = true;
+	for (Dwarf_Off offset = 0, next = 0;; offset = next) {
+		Dwarf_CFI_Entry entry;
+		struct object_extent extent;
+		int result = read_entry(table, offset, &next, &entry);
+		if (result > 0 || next <= offset)
+			break;
+		/* The linker leaves the entries of discarded functions at address 0. */
+		if (!result && entry_extent(table, &entry, &extent) && extent.start &&
+		    vector_append(&table->functions, extent) < 0)
+			break;
+	}
+	vector_sort(&table->functions, compare_starts);
+}
+
+static bool search_list(struct frame_table *table, uint64_t address, struct object_extent *function)
+{
+	if (!table->listed)
+		list_functions(table);
+	size_t low = 0;
+	for (size_t high = table->functions.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (table->functions.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low)
+		*function = table->functions.items[low - 1];
+	return low > 0;
+}
+
+bool frame_table_function(struct frame_table *table, uint64_t address,
+			  struct object_extent *function)
+{
+	if (!table->cfi)
+		return false;
+	size_t count;
+	const uint8_t *entries = header_entries(table, &count);
+	bool found = entries ? search_header(table, entries, count, address, function)
+			     : search_list(table, address, function);
+	return found && function->start <= address && address < function->end;
+}

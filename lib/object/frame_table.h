@@ -1,0 +1,42 @@
+/*
+ * One of an object's two CFI sections, in memory and ready for libdw. Given the file itself, libdw
+ * would read all of its debug info to reach .debug_frame, and all of a file that has no section
+ * headers. So it is given a small ELF image that holds nothing but the CFI.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/buffer.h"
+#include "base/vector.h"
+#include "object/object.h"
+
+enum frame_section {
+	FRAME_SECTION_EH,
+	FRAME_SECTION_DEBUG,
+	FRAME_SECTION_COUNT,
+};
+
+struct frame_table {
+	Dwarf_CFI *cfi; /* NULL if the section is missing or unreadable */
+	Dwarf *dwarf;	/* only for .debug_frame */
+	Elf *elf;
+	struct buffer image;
+	Elf_Data *entries;
+	uint64_t entries_address;
+	Elf_Data *header; /* .eh_frame_hdr, or NULL */
+	uint64_t header_address;
+	bool listed;
+	VECTOR(struct object_extent) functions; /* sorted; made only where there is no header */
+};
+
+/* Fills a zeroed table. On any failure it is left with no `cfi`. */
+void frame_table_load(struct frame_table *table, const struct object *object,
+		      enum frame_section section);
+void frame_table_deinit(struct frame_table *table);
+
+/* Where .eh_frame is, according to the first bytes of .eh_frame_hdr. */
+bool frame_header_target(const struct object *object, uint64_t *address);
+
+bool frame_table_function(struct frame_table *table, uint64_t address,
+			  struct object_extent *function);

@@ -1,0 +1,13 @@
+/*
+ * Rules for the few pieces of every runtime that have no CFI and no ordinary frame: the entry
+ * points, the tail of clone(), and signal trampolines. They are recognised by their instructions.
+ */
+#pragma once
+
+#include "object/object.h"
+
+/* For an address that has no CFI. */
+struct cfi_rule known_code_rule(struct object *object, uint64_t address);
+
+/* Whether `address` is in a signal trampoline, and if so its row. `row` may be NULL. */
+bool known_code_signal_row(struct object *object, uint64_t address, struct cfi_row *row);
