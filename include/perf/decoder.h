@@ -16,6 +16,13 @@ struct perf_place {
 	uint8_t from_end;
 };
 
+/* The field's index in a record of `words` words, or 0 if it has none. */
+static inline uint64_t perf_place_index(struct perf_place place, uint32_t type, uint64_t words)
+{
+	uint64_t at = type == PERF_RECORD_SAMPLE ? place.in_sample : words - place.from_end;
+	return at < words ? at : 0;
+}
+
 struct perf_layout {
 	uint64_t sample_type;
 	uint64_t read_format;

@@ -1,0 +1,41 @@
+/*
+ * An address space: the executable regions of one process. The kernel reports no munmap, so a
+ * region lasts until another is mapped over it, which cuts or splits it. Zeroed is empty.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/vector.h"
+
+/*
+ * What is mapped. The caller embeds it in a structure of its own. The pieces of a split region and
+ * the copies in forked children share it, and the last to go calls `release`.
+ */
+struct proc_backing {
+	uint64_t users;
+	void (*release)(struct proc_backing *backing);
+};
+
+struct proc_region {
+	uint64_t start;
+	uint64_t end;
+	struct proc_backing *backing;
+};
+
+struct proc_space {
+	VECTOR(struct proc_region) regions; /* ascending, and never overlapping */
+	size_t last_found;
+};
+
+/* `start` must be less than `end`. Gives 0, or -ENOMEM with nothing changed. */
+MUST_CHECK int proc_space_map(struct proc_space *space, struct proc_region region);
+
+/* The region, good until the space changes, or NULL. */
+const struct proc_region *proc_space_find(struct proc_space *space, uint64_t address);
+
+/* `copy` must be empty. Gives 0 or -ENOMEM. */
+MUST_CHECK int proc_space_copy(struct proc_space *copy, const struct proc_space *original);
+
+/* Leaves it empty. */
+void proc_space_deinit(struct proc_space *space);
