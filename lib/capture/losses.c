@@ -1,0 +1,71 @@
+/* Rings that overflowed, and pauses in sampling. */
+#include "lib/capture/state.h"
+
+enum {
+	THROTTLES_MOST = 4096
+};
+
+static int send_loss(struct capture *capture, uint32_t cpu, struct event_loss loss, uint64_t time,
+		     struct error *error)
+{
+	if (!capture->segments || loss.until < capture->start_time)
+		return 0;
+	capture->counts.lost[loss.kind] += loss.count;
+	loss.since = GREATER(loss.since, capture->start_time);
+	struct event event = {.type = EVENT_LOSS,
+			      .cpu = cpu,
+			      .time = GREATER(time, capture->start_time),
+			      .loss = loss};
+	return capture_send(capture, &event, error);
+}
+
+int losses_take(struct capture *capture, enum loss_kind kind, const struct perf_record *record,
+		struct error *error)
+{
+	const struct perf_loss *lost = &record->loss;
+	if (kind == LOSS_TIMING && lost->until > capture->doubt_until) {
+		/* Any thread may have switched unseen. A snapshot can tell that one is blocked. */
+		capture->doubt_until = lost->until;
+		for (size_t at = 0; at < capture->tasks.threads.count; at++) {
+			struct thread *thread = thread_of(capture->tasks.threads.items[at]);
+			thread->pending.present = false;
+			TRY(snapshots_consider(capture, thread));
+		}
+	}
+	struct event_loss loss = {kind, lost->since, lost->until, lost->count, lost->lower_bound};
+	return send_loss(capture, record->cpu, loss, record->time, error);
+}
+
+static int end_throttle(struct capture *capture, struct throttle *throttle, uint64_t time,
+			struct error *error)
+{
+	struct throttle ended = *throttle;
+	*throttle = capture->throttles.items[--capture->throttles.count];
+	struct event_loss loss = {LOSS_THROTTLED, ended.since, GREATER(time, ended.since), 1, true};
+	return send_loss(capture, ended.cpu, loss, time, error);
+}
+
+int losses_take_throttle(struct capture *capture, const struct perf_record *record,
+			 struct error *error)
+{
+	vector_for_each(throttle, &capture->throttles) {
+		if (throttle->stream == record->stream) {
+			TRY(end_throttle(capture, throttle, record->time, error));
+			break;
+		}
+	}
+	if (record->type == PERF_RECORD_UNTHROTTLE)
+		return 0;
+	/* A thread that exits while it is throttled leaves its entry behind. */
+	if (capture->throttles.count == THROTTLES_MOST)
+		TRY(losses_finish(capture, record->time, error));
+	return vector_append(&capture->throttles,
+			     (struct throttle){record->stream, record->time, record->cpu});
+}
+
+int losses_finish(struct capture *capture, uint64_t time, struct error *error)
+{
+	while (capture->throttles.count)
+		TRY(end_throttle(capture, vector_last(&capture->throttles), time, error));
+	return 0;
+}

@@ -1,0 +1,79 @@
+/* Ties each executable mapping to the module that the host finds for it. */
+#include "lib/capture/state.h"
+
+static void release(struct proc_backing *backing)
+{
+	struct mapping *mapping = (struct mapping *)backing;
+	mapping->host->unmap(mapping->host->context, mapping->module);
+	free(mapping);
+}
+
+static bool names_a_file(const char *path)
+{
+	return path[0] == '/' && path[1] != '/';
+}
+
+int mappings_add(struct capture *capture, struct thread *thread, const struct perf_mapping *mapped,
+		 uint64_t time, struct error *error)
+{
+	uint64_t end = mapped->start + mapped->size;
+	if (!mapped->executable || end <= mapped->start)
+		return 0;
+	struct proc_process *process = thread->task.process;
+	struct capture_mapper mapper = {
+		.pid = process->pid,
+		.tid = thread->task.tid,
+		.image = process->image,
+		.time = time,
+		.program = !process->has_program && names_a_file(mapped->path),
+	};
+	process->has_program |= mapper.program;
+
+	const struct capture_host *host = &capture->settings.host;
+	struct mapping *mapping = malloc(sizeof(*mapping));
+	if (!mapping)
+		return error_no_memory(error);
+	*mapping = (struct mapping){.backing.release = release, .host = host};
+	int result =
+		host->map(host->context, &mapper, mapped, &mapping->module, &mapping->bias, error);
+	if (result < 0) {
+		free(mapping);
+		return result;
+	}
+	capture->builder.epoch++;
+	result = proc_space_map(&process->space,
+				(struct proc_region){mapped->start, end, &mapping->backing});
+	if (result < 0)
+		release(&mapping->backing);
+	return result;
+}
+
+int mappings_inherit(struct capture *capture, struct thread *child, uint64_t time,
+		     struct error *error)
+{
+	const struct proc_space *space = &child->task.process->space;
+	for (size_t at = 0; at < space->regions.count; at++) {
+		const struct proc_region *region = &space->regions.items[at];
+		if (mapping_of(region)->module->identity.kind != MODULE_JIT)
+			continue;
+		struct perf_mapping again = {
+			.start = region->start,
+			.size = region->end - region->start,
+			.offset = region->start,
+			.path = "//anon",
+			.executable = true,
+		};
+		TRY(mappings_add(capture, child, &again, time, error));
+	}
+	return 0;
+}
+
+int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct perf_mapping *mapping,
+			 struct error *error)
+{
+	struct thread *thread = threads_find(capture, pid);
+	for (size_t at = capture->tasks.threads.count; !thread && at-- > 0;)
+		if (capture->tasks.threads.items[at]->process->pid == pid)
+			thread = thread_of(capture->tasks.threads.items[at]);
+	return thread ? mappings_add(capture, thread, mapping, thread->born, error) : 0;
+}

@@ -1,0 +1,136 @@
+#include "lib/capture/tracepoint.h"
+
+#include <event-parse.h>
+
+#include "base/cleanup.h"
+#include "base/cursor.h"
+
+enum {
+	IN_HARD_INTERRUPT = 0x08,
+	IN_SOFT_INTERRUPT = 0x10,
+	IN_NMI = 0x40,
+	NESTING_MOST = 16,
+};
+
+static void release_parser(struct tep_handle **parser)
+{
+	if (*parser)
+		tep_free(*parser);
+}
+
+static int find_field(struct tep_event *event, const char *name, struct tracepoint_field *place,
+		      struct error *error)
+{
+	const struct tep_format_field *field = tep_find_any_field(event, name);
+	if (!field || field->offset < 0 || field->size < 1 || field->size > 8)
+		return error_set(error, EINVAL, "the tracepoint %s has no number called %s",
+				 event->name, name);
+	*place = (struct tracepoint_field){(uint32_t)field->offset, (uint32_t)field->size};
+	return 0;
+}
+
+static void learn_letters(struct tracepoint_layout *layout, const struct tep_print_flag_sym *flag)
+{
+	for (; flag && flag->value && flag->str; flag = flag->next) {
+		uint64_t bits = strtoull(flag->value, NULL, 0);
+		char letter = flag->str[0];
+		/* Idle and parked kernel threads are asleep. */
+		if (letter == 'S' || letter == 'I' || letter == 'N' || letter == 'P')
+			layout->sleeping |= bits;
+		else if (letter == 'D')
+			layout->uninterruptible |= bits;
+		else if (letter == 'T' || letter == 't')
+			layout->stopped |= bits;
+	}
+}
+
+/* The print format spells out the states: `prev_state ? __print_flags(..., {1, "S"}...) : "R"`. */
+static void learn_states(struct tracepoint_layout *layout, const struct tep_print_arg *arguments)
+{
+	for (; arguments; arguments = arguments->next) {
+		const struct tep_print_arg *pending[NESTING_MOST] = {arguments};
+		for (size_t count = 1; count;) {
+			const struct tep_print_arg *argument = pending[--count];
+			if (argument && argument->type == TEP_PRINT_OP &&
+			    count + 2 <= NESTING_MOST) {
+				pending[count++] = argument->op.left;
+				pending[count++] = argument->op.right;
+			}
+			if (argument && argument->type == TEP_PRINT_FLAGS)
+				learn_letters(layout, argument->flags.flags);
+		}
+	}
+}
+
+static int parse(const char *format, const char *subject, struct tracepoint_layout *layout,
+		 struct error *error)
+{
+	CLEANUP(release_parser) struct tep_handle *parser = tep_alloc();
+	if (!parser)
+		return error_no_memory(error);
+	/* A print format that it cannot parse is a failure, but leaves an event with its fields. */
+	struct tep_event *event = NULL;
+	tep_parse_format(parser, &event, format, strlen(format), "sched");
+	if (!event)
+		return error_set(error, EINVAL, "cannot parse a scheduler tracepoint's format");
+	*layout = (struct tracepoint_layout){0};
+	TRY(find_field(event, "common_flags", &layout->flags, error));
+	TRY(find_field(event, "common_pid", &layout->current, error));
+	TRY(find_field(event, subject, &layout->subject, error));
+	if (!(event->flags & TEP_EVENT_FL_FAILED))
+		learn_states(layout, event->print_fmt.args);
+	return 0;
+}
+
+int tracepoint_parse_switch(const char *format, struct tracepoint_layout *layout,
+			    struct error *error)
+{
+	TRY(parse(format, "prev_state", layout, error));
+	if (!layout->sleeping || !layout->uninterruptible) {
+		/* These two have never moved. */
+		layout->sleeping = 1;
+		layout->uninterruptible = 2;
+	}
+	return 0;
+}
+
+int tracepoint_parse_waking(const char *format, struct tracepoint_layout *layout,
+			    struct error *error)
+{
+	return parse(format, "pid", layout, error);
+}
+
+bool tracepoint_read(struct tracepoint_field field, const struct perf_sample *sample,
+		     uint64_t *value)
+{
+	struct cursor raw = cursor_over(sample->raw, sample->raw_size);
+	cursor_bytes(&raw, field.offset);
+	*value = cursor_fixed(&raw, field.size);
+	return field.size && !raw.failed;
+}
+
+enum task_state tracepoint_state(const struct tracepoint_layout *layout,
+				 const struct perf_sample *sample)
+{
+	uint64_t bits;
+	if (!tracepoint_read(layout->subject, sample, &bits))
+		return TASK_BLOCKED;
+	/* Old kernels spell an idle kernel thread "D|N". */
+	if (bits & layout->sleeping)
+		return TASK_SLEEPING;
+	if (bits & layout->uninterruptible)
+		return TASK_UNINTERRUPTIBLE;
+	if (bits & layout->stopped)
+		return TASK_STOPPED;
+	/* Any other bit is a dead task's or the mark of preemption, which the switch record
+	 * repeats. */
+	return bits ? TASK_BLOCKED : TASK_RUNNABLE;
+}
+
+bool tracepoint_in_interrupt(const struct tracepoint_layout *layout,
+			     const struct perf_sample *sample)
+{
+	uint64_t flags;
+	return tracepoint_read(layout->flags, sample, &flags) &&
+	       (flags & (IN_HARD_INTERRUPT | IN_SOFT_INTERRUPT | IN_NMI));
+}

@@ -1,0 +1,38 @@
+/* Reads the scheduler's tracepoints, whose layout and state bits differ from kernel to kernel. */
+#pragma once
+
+#include "event/event.h"
+#include "perf/record.h"
+
+struct tracepoint_field {
+	uint32_t offset;
+	uint32_t size; /* 0 if the layout is not known */
+};
+
+/* Zeroed is a layout from which nothing can be read. */
+struct tracepoint_layout {
+	struct tracepoint_field flags;
+	struct tracepoint_field current; /* the running task, outside any PID namespace */
+	struct tracepoint_field subject; /* sched_switch's prev_state; sched_waking's pid */
+	/* The bits of prev_state that mean each kind of wait. */
+	uint64_t sleeping;
+	uint64_t uninterruptible;
+	uint64_t stopped;
+};
+
+/* `format` is the text of the tracepoint's `format` file. */
+int tracepoint_parse_switch(const char *format, struct tracepoint_layout *layout,
+			    struct error *error);
+int tracepoint_parse_waking(const char *format, struct tracepoint_layout *layout,
+			    struct error *error);
+
+/* False if the sample does not hold the field. */
+bool tracepoint_read(struct tracepoint_field field, const struct perf_sample *sample,
+		     uint64_t *value);
+
+/* What a sched_switch leaves the thread in; TASK_BLOCKED if that cannot be told. */
+enum task_state tracepoint_state(const struct tracepoint_layout *layout,
+				 const struct perf_sample *sample);
+
+bool tracepoint_in_interrupt(const struct tracepoint_layout *layout,
+			     const struct perf_sample *sample);
