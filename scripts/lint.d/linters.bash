@@ -43,8 +43,9 @@ lint_modules_inputs() {
 lint_tidy() {
 	local checks=''
 	case $1 in
-	# The analyser cannot tell that a failed cmocka assertion ends the test, and workloads
-	# misbehave on purpose.
+	# Workloads misbehave on purpose, and export functions only for their names' sake.
+	tests/workloads/*) checks='-clang-analyzer-*,-clang-diagnostic-missing-prototypes' ;;
+	# The analyser cannot tell that a failed cmocka assertion ends the test.
 	tests/*) checks='-clang-analyzer-*' ;;
 	esac
 	# shellcheck disable=SC2086 # A list of flags.
