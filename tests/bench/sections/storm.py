@@ -1,0 +1,39 @@
+"""the slowdown of a flood of context switches, and the stacks of a quiet thread beside it"""
+
+import os
+
+import programs
+from bench import ratios
+from recorders import FLAMEREC, FLOOR, UNRECORDED, Floor, Perf, folded
+
+# perf would write a gigabyte; it is spared the disk.
+SWITCH_PERF = Perf("perf, stacks at switches", "-e", "context-switches/period=1/", "-o", os.devnull)
+SWITCH_FLOOR = Floor("floor, switch records only", "switches")
+
+
+def napper_share():
+    """The percentage of the napping thread's waiting time that is under its own function."""
+    waits = list(folded("--off-cpu", "--no-inline", "--comm", "napper"))
+    with_stack = sum(weight for frames, weight in waits if "napper" in frames[1:])
+    return 100 * with_stack / sum(weight for _, weight in waits)
+
+
+def run(bench):
+    storm = ["taskset", "-c", min(os.sched_getaffinity(0)),
+             programs.build(programs.WORKLOADS / "storm.c")]
+    recorders = bench.with_peers(SWITCH_PERF, FLOOR, SWITCH_FLOOR)
+    shares = []
+
+    def round_trip(recorder):
+        microseconds = float(recorder.record(storm).output)
+        if recorder is FLAMEREC:
+            shares.append(napper_share())
+        return microseconds
+
+    times = bench.alternate([UNRECORDED, *recorders], round_trip, rounds=2 * bench.rounds,
+                            quick_seconds=40)
+    bench.show("a round trip, unrecorded", times[UNRECORDED], "us")
+    for recorder in recorders:
+        bench.show(f"slowdown: {recorder}", ratios(times[recorder], times[UNRECORDED]), "x",
+                   at_most=[1.6, 1.5] * (recorder is FLAMEREC))
+    bench.show("napper's waiting that has its stack", shares, "%", at_least=[95])
