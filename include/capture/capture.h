@@ -19,8 +19,8 @@ struct capture_settings {
 	uint64_t recording;  /* see struct event_segment */
 	uint32_t chain_most; /* perf_event_max_stack; 0 means the kernel's default */
 	bool pid_namespace;  /* tracepoints' pids may differ from the samples' */
-	/* If set, sees each record from a ring first, and drops it by giving false. */
-	bool (*admit)(void *context, const struct perf_record *record);
+	/* If set, sees each record from a ring first, and may seed. 1 takes it, and 0 drops it. */
+	int (*admit)(void *context, const struct perf_record *record, struct error *error);
 	void *admit_context;
 };
 

@@ -26,10 +26,11 @@ int capture_set_probe(struct capture *capture, struct capture_probe probe);
 
 /*
  * Reads the threads that have run and are due, or with `all` every one that has run. A thread's
- * totals vanish with it, so young ones are read often. `next` is when another will be due.
+ * totals vanish with it, so young ones are read often.
  */
-int capture_poll_times(struct capture *capture, uint64_t now, bool all, uint64_t *next,
-		       struct error *error);
+int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct error *error);
+/* When the next is due; UINT64_MAX if none will be without another drain. */
+uint64_t capture_times_due(const struct capture *capture);
 
 /* Switches from `time` on get a stack by a draw; or, with false, each gets one again. */
 void capture_set_thinning(struct capture *capture, bool thinning, uint64_t time);

@@ -48,12 +48,17 @@ static int route_sample(struct capture *capture, const struct perf_record *recor
 static int take_mapping(struct capture *capture, const struct perf_record *record,
 			struct error *error)
 {
-	struct thread *thread;
 	/* The kernel's own mappings, and those of tasks outside our PID namespace. */
 	if (record->pid == PERF_NO_TASK || record->pid == 0)
 		return 0;
-	TRY(threads_get(capture, record, TASK_UNKNOWN, &thread, error));
-	return mappings_add(capture, thread, &record->mapping, record->time, error);
+	/* The thread may be no target itself, but only share a target's memory. */
+	struct proc_process *process = proc_find_process(&capture->tasks, record->pid);
+	if (!process) {
+		struct thread *thread;
+		TRY(threads_get(capture, record, TASK_UNKNOWN, &thread, error));
+		process = thread->task.process;
+	}
+	return mappings_add(capture, process, record->tid, &record->mapping, record->time, error);
 }
 
 static int route(struct capture *capture, const struct perf_record *record, enum loss_kind loss,
@@ -100,9 +105,11 @@ static int take_from_ring(void *context, uint32_t ring, const struct perf_record
 {
 	struct capture *capture = context;
 	const struct capture_settings *settings = &capture->settings;
-	if (settings->admit && record->type != PERF_RECORD_LOST &&
-	    !settings->admit(settings->admit_context, record))
-		return 0;
+	if (settings->admit && record->type != PERF_RECORD_LOST) {
+		int admitted = settings->admit(settings->admit_context, record, error);
+		if (admitted <= 0)
+			return admitted;
+	}
 	return route(capture, record, capture->rings.items[ring], error);
 }
 

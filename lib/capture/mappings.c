@@ -13,16 +13,15 @@ static bool names_a_file(const char *path)
 	return path[0] == '/' && path[1] != '/';
 }
 
-int mappings_add(struct capture *capture, struct thread *thread, const struct perf_mapping *mapped,
-		 uint64_t time, struct error *error)
+int mappings_add(struct capture *capture, struct proc_process *process, uint32_t tid,
+		 const struct perf_mapping *mapped, uint64_t time, struct error *error)
 {
 	uint64_t end = mapped->start + mapped->size;
 	if (!mapped->executable || end <= mapped->start)
 		return 0;
-	struct proc_process *process = thread->task.process;
 	struct capture_mapper mapper = {
 		.pid = process->pid,
-		.tid = thread->task.tid,
+		.tid = tid,
 		.image = process->image,
 		.time = time,
 		.program = !process->has_program && names_a_file(mapped->path),
@@ -63,7 +62,8 @@ int mappings_inherit(struct capture *capture, struct thread *child, uint64_t tim
 			.path = "//anon",
 			.executable = true,
 		};
-		TRY(mappings_add(capture, child, &again, time, error));
+		TRY(mappings_add(capture, child->task.process, child->task.tid, &again, time,
+				 error));
 	}
 	return 0;
 }
@@ -71,9 +71,15 @@ int mappings_inherit(struct capture *capture, struct thread *child, uint64_t tim
 int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct perf_mapping *mapping,
 			 struct error *error)
 {
-	struct thread *thread = threads_find(capture, pid);
+	struct proc_process *process = proc_find_process(&capture->tasks, pid);
+	if (!process)
+		return 0;
+	/* A leader that has exited has no view of the process's files. */
+	const struct thread *thread = threads_find(capture, pid);
 	for (size_t at = capture->tasks.threads.count; !thread && at-- > 0;)
-		if (capture->tasks.threads.items[at]->process->pid == pid)
+		if (capture->tasks.threads.items[at]->process == process)
 			thread = thread_of(capture->tasks.threads.items[at]);
-	return thread ? mappings_add(capture, thread, mapping, thread->born, error) : 0;
+	return thread ? mappings_add(capture, process, thread->task.tid, mapping, thread->born,
+				     error)
+		      : 0;
 }

@@ -90,8 +90,8 @@ void segments_init(struct capture *capture);
 int segments_reach(struct capture *capture, uint64_t time, struct error *error);
 
 /* mappings.c */
-int mappings_add(struct capture *capture, struct thread *thread, const struct perf_mapping *mapping,
-		 uint64_t time, struct error *error);
+int mappings_add(struct capture *capture, struct proc_process *process, uint32_t tid,
+		 const struct perf_mapping *mapping, uint64_t time, struct error *error);
 /* Gives a forked child its own JIT module. */
 int mappings_inherit(struct capture *capture, struct thread *child, uint64_t time,
 		     struct error *error);

@@ -66,12 +66,13 @@ static uint64_t interval_for(const struct thread *thread, uint64_t now, size_t a
 	return GREATER(interval, active * INTERVAL_PER_THREAD);
 }
 
-int capture_poll_times(struct capture *capture, uint64_t now, bool all, uint64_t *next,
-		       struct error *error)
+uint64_t capture_times_due(const struct capture *capture)
 {
-	*next = capture->segments ? capture->times_due : NEVER;
-	if (now < *next && !all)
-		return 0;
+	return capture->segments ? capture->times_due : NEVER;
+}
+
+int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct error *error)
+{
 	size_t active = capture->active.count;
 	uint64_t earliest = NEVER;
 	for (size_t at = active; at-- > 0;) {
@@ -90,6 +91,6 @@ int capture_poll_times(struct capture *capture, uint64_t now, bool all, uint64_t
 			*tid = capture->active.items[--capture->active.count];
 	}
 	/* Threads that fall due close together share one round. */
-	*next = capture->times_due = GREATER(earliest, now + INTERVAL_LEAST / 2);
+	capture->times_due = GREATER(earliest, now + INTERVAL_LEAST / 2);
 	return 0;
 }
