@@ -1,0 +1,123 @@
+#include "lib/unwind/chain.h"
+
+#include <dwarf.h>
+
+static uint64_t chain_entry(const struct walk *walk, size_t index)
+{
+	uint64_t entry;
+	memcpy(&entry, (const uint8_t *)walk->input->chain + index * sizeof(entry), sizeof(entry));
+	return entry & walk->cpu->code_address_mask;
+}
+
+/* The last operation of the expression for where a value is saved, or NULL. */
+static const struct cfi_operation *saved_at(const struct cfi_row *row, struct cfi_value value)
+{
+	return value.recovery == CFI_SAVED_AT ? &row->operations[value.first + value.count - 1]
+					      : NULL;
+}
+
+static bool row_has_record(const struct walk *walk)
+{
+	const struct unwind_site *site = &walk->site;
+	const struct cfi_row *row = site->object ? object_row(site->object, site->address) : NULL;
+	if (!row || row->signal_frame)
+		return false;
+	const struct cfi_operation *fp = saved_at(row, row->registers[walk->abi.fp]);
+	const struct cfi_operation *link = saved_at(row, row->return_address);
+	if (!fp || !link)
+		return false;
+	/* A realigned frame finds the caller's fp at fp itself. */
+	if (fp->code == DW_OP_bregx)
+		return fp->base == walk->abi.fp && !fp->operand;
+	/* On arm64 the record may lie too far from the CFA for a rule. */
+	return !walk->cpu->record_ends_frame && fp->code == DW_OP_plus_uconst &&
+	       link->code == DW_OP_plus_uconst &&
+	       link->operand == fp->operand + walk->abi.word_size;
+}
+
+/* Whether fp points to this frame's own record. Code with no CFI is taken on trust. */
+static bool keeps_record(const struct walk *walk)
+{
+	struct cfi_rule rule = walk->site.rule;
+	bool adjacent =
+		rule.fp_offset && rule.return_offset == rule.fp_offset + walk->abi.word_size;
+	switch (rule.kind) {
+	case CFI_NONE:
+		return true;
+	case CFI_FROM_FP:
+		return adjacent && rule.cfa_offset == -rule.fp_offset;
+	case CFI_FROM_SP:
+		/* On x86 this is a push of rbp as an ordinary register. */
+		return adjacent && !walk->cpu->record_ends_frame;
+	case CFI_GENERAL:
+		return row_has_record(walk);
+	default:
+		return false;
+	}
+}
+
+/*
+ * Repeats the kernel's walk over the copy, checking each entry, up to the record that `walk` has in
+ * fp. Gives the index of that record's return address, or 0.
+ */
+static size_t find_caller(const struct walk *walk)
+{
+	const struct unwind_registers *start = walk->input->registers;
+	unsigned fp = walk->abi.fp;
+	if (walk->input->chain_length < 2 || !walk_knows(walk, fp) || !(start->known >> fp & 1) ||
+	    chain_entry(walk, 0) != start->pc)
+		return 0;
+	uint64_t record = start->values[fp];
+	for (size_t index = 1; index < walk->input->chain_length; index++) {
+		if (record == walk->values[fp])
+			return index;
+		uint64_t return_address;
+		if (!walk_read(walk, record + walk->abi.word_size, &return_address) ||
+		    (return_address & walk->cpu->code_address_mask) != chain_entry(walk, index) ||
+		    !walk_read(walk, record, &record))
+			break;
+	}
+	return 0;
+}
+
+static bool move_to(struct walk *walk, size_t index)
+{
+	walk->pc = chain_entry(walk, index);
+	walk->interrupted = index == 0;
+	return walk_locate(walk);
+}
+
+bool chain_can_continue(const struct walk *walk)
+{
+	size_t index = keeps_record(walk) ? find_caller(walk) : 0;
+	struct walk caller = *walk;
+	return index && move_to(&caller, index);
+}
+
+enum unwind_stop chain_continue(struct walk *walk, struct frame_list *list)
+{
+	if (!chain_can_continue(walk))
+		return UNWIND_STACK_ENDED;
+	for (size_t index = find_caller(walk);
+	     index < walk->input->chain_length && keeps_record(walk) && move_to(walk, index);
+	     index++) {
+		if (!frame_list_add(list, walk))
+			return UNWIND_TOO_DEEP;
+		if (walk->site.rule.kind == CFI_OUTERMOST)
+			return UNWIND_COMPLETE;
+	}
+	return UNWIND_CHAIN_ENDED;
+}
+
+enum unwind_stop chain_take_whole(struct walk *walk, struct frame_list *list)
+{
+	for (size_t index = 0; index < walk->input->chain_length; index++) {
+		if (!move_to(walk, index) && index)
+			break;
+		if (!frame_list_add(list, walk))
+			return UNWIND_TOO_DEEP;
+		if (walk->site.rule.kind == CFI_OUTERMOST)
+			return UNWIND_COMPLETE;
+	}
+	return UNWIND_CHAIN_ENDED;
+}

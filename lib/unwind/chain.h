@@ -1,0 +1,33 @@
+/*
+ * The kernel's own walk of the frame pointers. It sees the whole stack, where we see a copy of its
+ * top, but it cannot tell which functions keep a frame pointer. The CFI can.
+ */
+#pragma once
+
+#include "lib/unwind/walk.h"
+
+/* The frames found so far. */
+struct frame_list {
+	struct unwind_frame *frames;
+	uint32_t count;
+	uint32_t most;
+};
+
+/* Adds the frame that `walk` has located. False if there is no room. */
+static inline bool frame_list_add(struct frame_list *list, const struct walk *walk)
+{
+	if (unlikely(list->count == list->most))
+		return false;
+	list->frames[list->count++] = (struct unwind_frame){walk_lookup_address(walk),
+							    walk->site.address, walk->site.tag};
+	return true;
+}
+
+/* Whether the chain passes through the frame at `walk`, and knows its caller. */
+bool chain_can_continue(const struct walk *walk);
+
+/* Where it can, adds the callers for as long as each one keeps a frame record. */
+enum unwind_stop chain_continue(struct walk *walk, struct frame_list *list);
+
+/* Adds the whole chain, which is all there is with --call-graph fp. */
+enum unwind_stop chain_take_whole(struct walk *walk, struct frame_list *list);

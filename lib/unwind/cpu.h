@@ -1,0 +1,54 @@
+/*
+ * All that the unwinder knows about a CPU type beyond its ABI: how perf numbers its registers, and
+ * enough of its instructions to get through code that has no CFI.
+ */
+#pragma once
+
+#include "object/abi.h"
+#include "object/object.h"
+#include "unwind/registers.h"
+
+enum {
+	PERF_REGISTER_PC = 0xfe, /* in `perf_registers` */
+	RETURN_IN_LINK = -1,	 /* from find_return_slot() */
+};
+
+enum call_kind {
+	CALL_NONE,
+	CALL_DIRECT,
+	CALL_INDIRECT, /* or through the PLT */
+};
+
+struct unwind_cpu {
+	const struct abi *abi;
+	uint64_t code_address_mask; /* clears a pointer authentication code */
+	/* The DWARF number for each bit of perf's mask, or ABI_NO_REGISTER. */
+	const uint8_t *perf_registers;
+	size_t perf_register_count;
+	uint8_t syscall_arguments[UNWIND_SYSCALL_ARGUMENTS];
+	uint8_t syscall_result;
+	/* Whether a frame record always ends at the CFA, so that it also gives the caller's sp. */
+	bool record_ends_frame;
+
+	/* The instruction that ends at `address`. A direct call sets `target`. */
+	enum call_kind (*call_before)(struct object *object, uint64_t address, uint64_t *target);
+	/*
+	 * Whether the instruction at `pc` shows that no frame is set up: in a PLT stub, a prologue
+	 * or a return. `slot` counts words from sp to the return address, or is RETURN_IN_LINK.
+	 */
+	bool (*find_return_slot)(struct object *object, uint64_t pc, int *slot);
+	/* Whether these instructions include one that sets the frame pointer from sp. */
+	bool (*sets_frame_pointer)(const uint8_t *code, size_t size);
+	/* Whether these instructions, at `address`, may jump into `target`. */
+	bool (*jumps_into)(const uint8_t *code, size_t size, uint64_t address,
+			   struct object_extent target);
+	/* How far below fp the prologue that starts `code` leaves sp. May be NULL. */
+	bool (*measure_frame)(const uint8_t *code, size_t size, uint64_t *frame_size);
+};
+
+extern const struct unwind_cpu cpu_x86_64;
+extern const struct unwind_cpu cpu_i386;
+extern const struct unwind_cpu cpu_aarch64;
+
+/* The type of a task on a `machine`, or NULL. */
+const struct unwind_cpu *cpu_of_task(uint16_t machine, bool is_64_bit);

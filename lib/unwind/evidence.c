@@ -1,0 +1,89 @@
+#include "lib/unwind/evidence.h"
+
+enum {
+	LOWEST_CODE = 4096,
+	CODE_MOST = 2048, /* bytes of a function that are examined */
+	TRIAL_STEPS = 4,
+};
+
+static bool is_signal_frame(const struct unwind_site *site)
+{
+	const struct cfi_row *row =
+		site->rule.kind == CFI_GENERAL ? object_row(site->object, site->address) : NULL;
+	return row && row->signal_frame;
+}
+
+/* For a callee with CFI. A function is also entered by a tail call, and its cold part by a jump. */
+static enum evidence weigh_target(const struct walk *callee, uint64_t target,
+				  struct object_extent function)
+{
+	if (target == function.start)
+		return EVIDENCE_THIS_CALL;
+	struct object_extent called;
+	if (!object_function(callee->site.object, target, &called))
+		return EVIDENCE_SOME_CALL;
+	uint8_t code[CODE_MOST];
+	size_t size = object_read_code(callee->site.object, target, code,
+				       LESSER(called.end - target, sizeof(code)));
+	return callee->cpu->jumps_into(code, size, target, function) ? EVIDENCE_THIS_CALL
+								     : EVIDENCE_OTHER_CALL;
+}
+
+/*
+ * For a callee with no CFI, whose start is not known. EVIDENCE_THIS_CALL also means that no frame
+ * has been set up since the call.
+ */
+static enum evidence weigh_bare_target(const struct walk *callee, uint64_t target)
+{
+	const struct unwind_site *site = &callee->site;
+	if (target > site->address || object_rule(site->object, target).kind != CFI_NONE)
+		return EVIDENCE_OTHER_CALL;
+	uint8_t code[CODE_MOST];
+	uint64_t size = site->address - target;
+	if (size > sizeof(code) || object_read_code(site->object, target, code, size) != size)
+		return EVIDENCE_SOME_CALL;
+	return callee->cpu->sets_frame_pointer(code, size) ? EVIDENCE_SOME_CALL
+							   : EVIDENCE_THIS_CALL;
+}
+
+enum evidence evidence_for_return(const struct walk *callee, uint64_t return_address)
+{
+	uint64_t pc = return_address & callee->cpu->code_address_mask;
+	struct unwind_site caller = {.address = pc - 1};
+	if (pc < LOWEST_CODE || pc - callee->stack_start < callee->stack_size ||
+	    !callee->input->find(callee->input->context, pc - 1, &caller))
+		return EVIDENCE_NO_CALL;
+	if (!caller.object || is_signal_frame(&caller))
+		return EVIDENCE_SOME_CALL;
+	uint64_t target;
+	enum call_kind call = callee->cpu->call_before(caller.object, caller.address + 1, &target);
+	if (call == CALL_NONE)
+		return caller.rule.kind == CFI_OUTERMOST ? EVIDENCE_OTHER_CALL : EVIDENCE_NO_CALL;
+	if (call == CALL_INDIRECT)
+		return EVIDENCE_SOME_CALL;
+	if (caller.object != callee->site.object)
+		return EVIDENCE_OTHER_CALL;
+	struct object_extent function;
+	if (callee->site.rule.kind != CFI_NONE &&
+	    object_function(caller.object, callee->site.address, &function))
+		return weigh_target(callee, target, function);
+	return weigh_bare_target(callee, target);
+}
+
+bool evidence_walk_goes_on(const struct walk *start, enum evidence least)
+{
+	struct walk walk = *start;
+	for (int steps = 0; steps < TRIAL_STEPS; steps++) {
+		if (!walk_locate(&walk))
+			return false;
+		struct walk callee = walk;
+		enum unwind_stop stop = step_by_cfi(&walk);
+		if (stop == UNWIND_COMPLETE || (stop == STEP_TAKEN && walk.interrupted))
+			return true;
+		if (stop != STEP_TAKEN)
+			return steps > 0 && stop != UNWIND_BAD_RULE;
+		if (evidence_for_return(&callee, walk.pc) < least)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,141 @@
+/* Steps out of code that has no CFI: JIT code, Go, PLT stubs and hand-written assembly. */
+#include "lib/unwind/chain.h"
+#include "lib/unwind/evidence.h"
+#include "lib/unwind/walk.h"
+
+enum {
+	SCAN_WORDS = 256,
+	FRAMELESS_WORDS = 8, /* a return address under a function's pushes */
+};
+
+static bool is_go(const struct walk *walk)
+{
+	return walk->site.object && object_is_go(walk->site.object);
+}
+
+/* `slot` counts words from sp, or is RETURN_IN_LINK. */
+static bool read_slot(const struct walk *walk, int slot, uint64_t *value)
+{
+	if (slot != RETURN_IN_LINK)
+		return walk_read(walk, walk_sp(walk) + (uint64_t)slot * walk->abi.word_size, value);
+	if (!walk_knows(walk, walk->abi.link))
+		return false;
+	*value = walk->values[walk->abi.link];
+	return true;
+}
+
+static void return_from_slot(struct walk *walk, int slot, uint64_t return_address)
+{
+	walk_return(walk, return_address,
+		    walk_sp(walk) + (uint64_t)(slot + 1) * walk->abi.word_size);
+	walk->sp_is_too_low = !walk->cpu->record_ends_frame;
+}
+
+static bool step_by_instruction(struct walk *walk)
+{
+	int slot;
+	uint64_t return_address;
+	if (!walk->interrupted || !walk->site.object ||
+	    !walk->cpu->find_return_slot(walk->site.object, walk->site.address, &slot) ||
+	    !read_slot(walk, slot, &return_address) ||
+	    evidence_for_return(walk, return_address) == EVIDENCE_NO_CALL)
+		return false;
+	return_from_slot(walk, slot, return_address);
+	return true;
+}
+
+/* A function that has set up no frame leaves its caller's in fp, which would skip that caller. */
+static bool step_if_frameless(struct walk *walk)
+{
+	if (!walk->site.object || !walk->interrupted)
+		return false;
+	bool has_link = walk->abi.link != ABI_NO_REGISTER;
+	int end = has_link ? 0 : FRAMELESS_WORDS;
+	for (int slot = has_link ? RETURN_IN_LINK : 0; slot < end; slot++) {
+		uint64_t return_address;
+		if (read_slot(walk, slot, &return_address) &&
+		    evidence_for_return(walk, return_address) == EVIDENCE_THIS_CALL) {
+			return_from_slot(walk, slot, return_address);
+			walk->guesses |= 1U << UNWIND_GUESS_RETURN_ADDRESS;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A frame record is the caller's fp followed by the return address, and fp points to it. */
+static enum evidence step_by_record(struct walk *walk)
+{
+	uint64_t word = walk->abi.word_size;
+	uint64_t record = walk->values[walk->abi.fp];
+	uint64_t fp;
+	uint64_t return_address;
+	if (!walk_knows(walk, walk->abi.fp) || record % word || record < walk_sp(walk) ||
+	    !walk_read(walk, record, &fp) || !walk_read(walk, record + word, &return_address))
+		return EVIDENCE_NO_CALL;
+	/* Go makes up return addresses: under a goroutine's first frame, and to preempt. */
+	enum evidence evidence =
+		is_go(walk) ? EVIDENCE_THIS_CALL : evidence_for_return(walk, return_address);
+	if (evidence == EVIDENCE_NO_CALL)
+		return evidence;
+	walk_set(walk, walk->abi.fp, fp);
+	walk_return(walk, return_address, record + 2 * word);
+	walk->sp_is_too_low = !walk->cpu->record_ends_frame;
+	return evidence;
+}
+
+static bool caller_goes_on(struct walk *caller)
+{
+	if (evidence_walk_goes_on(caller, EVIDENCE_OTHER_CALL))
+		return true;
+	/* The code may have used fp for something else. */
+	return walk_locate(caller) && caller->site.rule.kind == CFI_FROM_FP &&
+	       guess_frame_pointer(caller);
+}
+
+/* Takes the first believable return address that leaves sp below `limit`. */
+static bool step_by_scan(struct walk *walk, uint64_t limit)
+{
+	for (int slot = RETURN_IN_LINK; slot < SCAN_WORDS; slot++) {
+		uint64_t return_address;
+		if (!read_slot(walk, slot, &return_address) ||
+		    evidence_for_return(walk, return_address) < EVIDENCE_SOME_CALL)
+			continue;
+		struct walk caller = *walk;
+		return_from_slot(&caller, slot, return_address);
+		if (walk_sp(&caller) >= limit)
+			break;
+		if (caller_goes_on(&caller)) {
+			*walk = caller;
+			walk->guesses |= 1U << UNWIND_GUESS_RETURN_ADDRESS;
+			return true;
+		}
+	}
+	return false;
+}
+
+enum unwind_stop step_without_cfi(struct walk *walk)
+{
+	if (step_by_instruction(walk) || step_if_frameless(walk))
+		return STEP_TAKEN;
+	bool knows_fp = walk_knows(walk, walk->abi.fp);
+	/* Go keeps fp in all of its code, so that zero does mean the first frame of a stack. */
+	if (is_go(walk) && knows_fp && !walk->values[walk->abi.fp] && !walk->interrupted)
+		return UNWIND_COMPLETE;
+
+	struct walk by_record = *walk;
+	enum evidence record = step_by_record(&by_record);
+	/* A record from a call to other code may be an outer frame's, if this code keeps none. */
+	if (record == EVIDENCE_OTHER_CALL && walk->site.object &&
+	    step_by_scan(walk, walk_sp(&by_record)))
+		return STEP_TAKEN;
+	if (record != EVIDENCE_NO_CALL) {
+		*walk = by_record;
+		return STEP_TAKEN;
+	}
+	if (!walk->stack_size || chain_can_continue(walk))
+		return UNWIND_STACK_ENDED;
+	if (!is_go(walk) && step_by_scan(walk, UINT64_MAX))
+		return STEP_TAKEN;
+	return knows_fp ? UNWIND_NO_RULE : UNWIND_LOST_REGISTER;
+}

@@ -1,0 +1,86 @@
+/* The steps by CFI that the hot path does not take. */
+#include "lib/unwind/expression.h"
+#include "lib/unwind/walk.h"
+
+static enum unwind_stop current_value(const struct walk *walk, unsigned number, uint64_t *value)
+{
+	if (!walk_knows(walk, number))
+		return UNWIND_LOST_REGISTER;
+	*value = walk->values[number];
+	return STEP_TAKEN;
+}
+
+/* What the caller had in register `number`. */
+static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *row,
+				struct cfi_value how, unsigned number, uint64_t cfa,
+				uint64_t *value)
+{
+	if (how.recovery == CFI_LOST)
+		return UNWIND_LOST_REGISTER;
+	if (how.recovery == CFI_UNCHANGED)
+		return current_value(walk, number, value);
+	enum unwind_stop stop = expression_evaluate(walk, row, how, &cfa, value);
+	if (stop != STEP_TAKEN || how.recovery == CFI_COMPUTED)
+		return stop;
+	/*
+	 * An epilogue's CFI need not notice a pop. The slot is then below sp or, where a realigned
+	 * frame finds it through the register that was popped, in some caller's frame.
+	 */
+	bool popped = *value < walk_sp(walk) || (number == walk->abi.fp && *value >= cfa);
+	if (popped && walk->interrupted && !row->signal_frame)
+		return current_value(walk, number, value);
+	return walk_read(walk, *value, value) ? STEP_TAKEN : UNWIND_STACK_ENDED;
+}
+
+enum unwind_stop step_by_row(struct walk *walk)
+{
+	const struct unwind_site *site = &walk->site;
+	const struct cfi_row *row = site->object ? object_row(site->object, site->address) : NULL;
+	if (!row)
+		return UNWIND_BAD_RULE;
+	uint64_t cfa;
+	uint64_t pc;
+	enum unwind_stop stop = expression_evaluate(walk, row, row->cfa, NULL, &cfa);
+	if (stop == STEP_TAKEN)
+		stop = recover(walk, row, row->return_address, walk->abi.link, cfa, &pc);
+	if (stop != STEP_TAKEN)
+		return stop;
+
+	struct walk caller = *walk;
+	caller.known = 0;
+	walk_return(&caller, pc, cfa);
+	for (unsigned number = 0; number < walk->abi.register_count; number++) {
+		uint64_t value;
+		if ((number != walk->abi.link || row->signal_frame) &&
+		    recover(walk, row, row->registers[number], number, cfa, &value) == STEP_TAKEN)
+			walk_set(&caller, number, value);
+	}
+	if (row->signal_frame) {
+		/* The interrupted code may have been on any stack. */
+		caller.interrupted = true;
+	} else if (walk_sp(&caller) < walk_sp(walk) + !walk->interrupted) {
+		return UNWIND_BAD_RULE;
+	}
+	*walk = caller;
+	return STEP_TAKEN;
+}
+
+enum unwind_stop step_by_cfi(struct walk *walk)
+{
+	unsigned result = walk->cpu->syscall_result;
+	switch (walk->site.rule.kind) {
+	case CFI_FROM_SP:
+	case CFI_FROM_FP:
+		return step_by_rule(walk, walk->site.rule);
+	case CFI_GENERAL:
+		return step_by_row(walk);
+	case CFI_OUTERMOST:
+		return UNWIND_COMPLETE;
+	case CFI_CLONE:
+		if (walk_knows(walk, result) && !walk->values[result])
+			return UNWIND_COMPLETE;
+		return step_by_rule(walk, walk->site.rule);
+	default:
+		return UNWIND_NO_RULE;
+	}
+}

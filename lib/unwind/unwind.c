@@ -1,0 +1,135 @@
+#include "unwind/unwind.h"
+
+#include "lib/unwind/chain.h"
+#include "lib/unwind/walk.h"
+
+enum {
+	/* Each may scan the whole copy. A real stack needs one. */
+	FP_GUESSES_MOST = 4
+};
+
+static void start_walk(struct walk *walk, const struct unwind_input *input,
+		       const struct unwind_cpu *cpu)
+{
+	*walk = (struct walk){.input = input, .cpu = cpu, .abi = *cpu->abi, .interrupted = true};
+	const struct unwind_registers *registers = input->registers;
+	if (!registers)
+		return;
+	walk->pc = registers->pc;
+	walk->known = registers->known;
+	memcpy(walk->values, registers->values, sizeof(walk->values));
+	walk->stack_start = walk_sp(walk);
+	walk->stack_size = walk_knows(walk, walk->abi.sp) ? input->stack_size : 0;
+}
+
+static bool is_plain(struct cfi_rule rule)
+{
+	return rule.kind == CFI_FROM_SP || rule.kind == CFI_FROM_FP;
+}
+
+static enum unwind_stop step_slowly(struct walk *walk, bool by_rows)
+{
+	if (walk->site.rule.kind == CFI_NONE)
+		return step_without_cfi(walk);
+	if (by_rows && is_plain(walk->site.rule) && !walk->sp_is_too_low && walk->site.object)
+		return step_by_row(walk);
+	return step_by_cfi(walk);
+}
+
+/* The first `row_frames` frames restore every register; the rest only sp and fp. */
+static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, uint32_t row_frames)
+{
+	for (int guesses = 0;;) {
+		bool mapped = walk_locate(walk);
+		if (unlikely(!mapped) && list->count)
+			return UNWIND_UNMAPPED;
+		if (unlikely(!frame_list_add(list, walk)))
+			return UNWIND_TOO_DEEP;
+		if (unlikely(!mapped))
+			return UNWIND_UNMAPPED;
+		bool by_rows = list->count <= row_frames;
+		if (likely(is_plain(walk->site.rule) && !by_rows &&
+			   step_by_rule(walk, walk->site.rule) == STEP_TAKEN))
+			continue;
+
+		bool was_returned_to = !walk->interrupted;
+		enum unwind_stop stop = step_slowly(walk, by_rows);
+		if (stop == UNWIND_LOST_REGISTER && !walk_knows(walk, walk->abi.fp) &&
+		    guesses++ < FP_GUESSES_MOST && guess_frame_pointer(walk))
+			stop = step_slowly(walk, by_rows);
+		if (stop != STEP_TAKEN)
+			return stop;
+		/* A signal trampoline is entered at its first byte, with no call before it. */
+		if (walk->interrupted && was_returned_to) {
+			list->frames[list->count - 1].pc++;
+			list->frames[list->count - 1].address++;
+		}
+	}
+}
+
+/*
+ * Hardly any frame needs a register other than sp and fp. When one does, the walk is repeated with
+ * all of them: first as far as that frame, then, if that was not the only one, throughout.
+ */
+static enum unwind_stop walk_stack(struct walk *walk, const struct unwind_input *input,
+				   struct frame_list *list)
+{
+	for (uint32_t row_frames = 0;; row_frames = row_frames ? UINT32_MAX : list->count) {
+		start_walk(walk, input, input->registers->cpu);
+		list->count = 0;
+		enum unwind_stop stop = walk_frames(walk, list, row_frames);
+		if (stop == UNWIND_STACK_ENDED)
+			return chain_continue(walk, list);
+		if (stop != UNWIND_LOST_REGISTER || !walk->skipped_saves ||
+		    row_frames >= list->count)
+			return stop;
+	}
+}
+
+/* On a CPU type that we cannot unwind, the innermost frame is still known. */
+static enum unwind_stop take_pc_alone(const struct unwind_input *input, uint64_t pc,
+				      struct frame_list *list)
+{
+	struct walk walk = {.input = input, .pc = pc, .interrupted = true};
+	walk_locate(&walk);
+	frame_list_add(list, &walk);
+	return UNWIND_UNSUPPORTED_CPU;
+}
+
+struct unwind_result unwind_stack(const struct unwind_input *input, struct unwind_frame *frames,
+				  uint32_t most)
+{
+	const struct unwind_registers *registers = input->registers;
+	struct frame_list list = {.frames = frames, .most = most};
+	struct unwind_result result = {.stop = UNWIND_NO_REGISTERS};
+	struct walk walk;
+	if (registers && registers->has_pc && registers->cpu) {
+		result.stop = walk_stack(&walk, input, &list);
+		result.guesses = walk.guesses;
+	} else if (registers && registers->has_pc) {
+		result.stop = take_pc_alone(input, registers->pc, &list);
+	} else if (input->chain_length) {
+		/* Following a chain takes nothing from the CPU type but its address mask. */
+		start_walk(&walk, input, cpu_of_task(input->machine, true) ?: &cpu_x86_64);
+		result.stop = chain_take_whole(&walk, &list);
+	}
+	result.count = list.count;
+	return result;
+}
+
+const char *unwind_stop_name(enum unwind_stop stop)
+{
+	static const char *const names[UNWIND_STOP_COUNT] = {
+		[UNWIND_COMPLETE] = "complete",	      [UNWIND_NO_REGISTERS] = "no_registers",
+		[UNWIND_STACK_ENDED] = "stack_ended", [UNWIND_NO_RULE] = "no_rule",
+		[UNWIND_UNMAPPED] = "unmapped",	      [UNWIND_LOST_REGISTER] = "lost_register",
+		[UNWIND_BAD_RULE] = "bad_rule",	      [UNWIND_TOO_DEEP] = "too_deep",
+		[UNWIND_CHAIN_ENDED] = "chain_ended", [UNWIND_UNSUPPORTED_CPU] = "unsupported_cpu",
+	};
+	return names[stop];
+}
+
+const char *unwind_guess_name(enum unwind_guess guess)
+{
+	return guess == UNWIND_GUESS_FRAME_POINTER ? "frame_pointer" : "return_address";
+}

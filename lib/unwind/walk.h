@@ -1,0 +1,137 @@
+/*
+ * A position in a stack, and the steps that move it from a frame to its caller. A walk is a plain
+ * value: a copy can try a step and be thrown away. A step that fails leaves the walk unchanged.
+ */
+#pragma once
+
+#include <string.h>
+
+#include "lib/unwind/cpu.h"
+#include "unwind/unwind.h"
+
+/* Steps give a reason to stop, or this. */
+#define STEP_TAKEN UNWIND_STOP_COUNT
+
+struct walk {
+	const struct unwind_input *input;
+	const struct unwind_cpu *cpu;
+	struct abi abi;
+	uint64_t stack_start; /* the address of the copy's first byte */
+	size_t stack_size;
+
+	uint64_t pc;
+	bool interrupted;   /* `pc` is the next instruction, rather than a return address */
+	bool sp_is_too_low; /* the last step only showed that sp is at least this */
+	bool skipped_saves; /* a step has dropped registers that a row would have restored */
+	uint32_t guesses;
+	struct unwind_site site; /* of `pc`, once walk_locate() has found it */
+	uint32_t known;
+	uint64_t values[CFI_REGISTERS];
+};
+
+static inline bool walk_knows(const struct walk *walk, unsigned number)
+{
+	return number < CFI_REGISTERS && (walk->known >> number & 1);
+}
+
+static inline void walk_set(struct walk *walk, unsigned number, uint64_t value)
+{
+	walk->values[number] = value;
+	walk->known |= 1U << number;
+}
+
+static inline uint64_t walk_sp(const struct walk *walk)
+{
+	return walk->values[walk->abi.sp];
+}
+
+/* Reads a word from the copy of the stack. */
+static inline bool walk_read(const struct walk *walk, uint64_t address, uint64_t *value)
+{
+	uint64_t offset = address - walk->stack_start;
+	if (unlikely(offset >= walk->stack_size || walk->stack_size - offset < walk->abi.word_size))
+		return false;
+	const uint8_t *bytes = (const uint8_t *)walk->input->stack + offset;
+	if (likely(walk->abi.word_size == 8)) {
+		memcpy(value, bytes, 8);
+	} else {
+		uint32_t narrow;
+		memcpy(&narrow, bytes, sizeof(narrow));
+		*value = narrow;
+	}
+	return true;
+}
+
+static inline uint64_t walk_lookup_address(const struct walk *walk)
+{
+	return walk->pc - !walk->interrupted;
+}
+
+/* Fills `site`. False if the pc is in no executable mapping. */
+static inline bool walk_locate(struct walk *walk)
+{
+	uint64_t address = walk_lookup_address(walk);
+	walk->site = (struct unwind_site){.address = address};
+	return walk->input->find(walk->input->context, address, &walk->site);
+}
+
+/* Moves to a caller of which only sp and, if it is known now, fp are known. */
+static inline void walk_return(struct walk *walk, uint64_t return_address, uint64_t sp)
+{
+	walk->pc = return_address & walk->cpu->code_address_mask;
+	walk->interrupted = false;
+	walk->sp_is_too_low = false;
+	walk->known &= 1U << walk->abi.fp;
+	walk_set(walk, walk->abi.sp, sp);
+}
+
+/* For CFI_FROM_SP and CFI_FROM_FP. This is the hot path, and restores only sp and fp. */
+static inline __attribute__((always_inline)) enum unwind_stop step_by_rule(struct walk *walk,
+									   struct cfi_rule rule)
+{
+	unsigned base = rule.kind == CFI_FROM_FP ? walk->abi.fp : walk->abi.sp;
+	int64_t distance = rule.cfa_offset;
+	if (unlikely(walk->sp_is_too_low) && rule.kind == CFI_FROM_SP && rule.fp_offset) {
+		base = walk->abi.fp;
+		distance = -rule.fp_offset;
+	}
+	if (unlikely(!walk_knows(walk, base)))
+		return UNWIND_LOST_REGISTER;
+	uint64_t cfa = walk->values[base] + (uint64_t)distance;
+	if (unlikely(cfa < walk_sp(walk) + !walk->interrupted))
+		return UNWIND_BAD_RULE;
+
+	/* In an epilogue, a register whose slot is below sp has already been popped. */
+	uint64_t return_slot = cfa + (uint64_t)rule.return_offset;
+	uint64_t fp_slot = cfa + (uint64_t)rule.fp_offset;
+	uint64_t return_address;
+	if (likely(rule.return_offset && return_slot >= walk_sp(walk))) {
+		if (unlikely(!walk_read(walk, return_slot, &return_address)))
+			return UNWIND_STACK_ENDED;
+	} else if (walk_knows(walk, walk->abi.link)) {
+		return_address = walk->values[walk->abi.link];
+	} else {
+		return UNWIND_LOST_REGISTER;
+	}
+	if (rule.fp_offset && likely(fp_slot >= walk_sp(walk))) {
+		uint64_t fp;
+		if (unlikely(!walk_read(walk, fp_slot, &fp)))
+			return UNWIND_STACK_ENDED;
+		walk_set(walk, walk->abi.fp, fp);
+	}
+	walk_return(walk, return_address, cfa);
+	walk->skipped_saves = true;
+	return STEP_TAKEN;
+}
+
+/* By the site's row, restoring every register that can be. */
+enum unwind_stop step_by_row(struct walk *walk);
+
+/* By whichever of the two the site needs. Gives UNWIND_NO_RULE for code with no CFI. */
+enum unwind_stop step_by_cfi(struct walk *walk);
+
+/* For code with no CFI: by its instructions, its frame pointer, or a scan. */
+enum unwind_stop step_without_cfi(struct walk *walk);
+
+/* Guesses the frame pointer that the site's CFI needs. False if nothing fits. */
+bool guess_frame_pointer(struct walk *walk);
