@@ -29,7 +29,6 @@ struct capture_mapper {
 struct capture_kernel_place {
 	struct capture_module *module; /* lives as long as the host; NULL if addresses are hidden */
 	uint64_t address;	       /* relative to the module */
-	const char *function;	       /* NULL if unknown; lets capture drop the tracer's frames */
 };
 
 struct capture_host {

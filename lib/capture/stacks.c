@@ -83,7 +83,7 @@ static int intern_frame(struct capture *capture, struct thread *thread, const st
 		return intern_hosted(capture, mapping->module, value - mapping->bias, frame, error);
 	}
 	if (step->kind == STEP_KERNEL) {
-		const struct kernel_site *site;
+		const struct capture_kernel_place *site;
 		TRY(kernel_locate(capture, value, &site, error));
 		if (site->module)
 			return intern_hosted(capture, site->module, site->address, frame, error);
@@ -219,8 +219,7 @@ int stacks_from_sample(struct capture *capture, struct thread *thread,
 	built->user = (struct unwind_result){.stop = UNWIND_NO_REGISTERS};
 	if (thread)
 		built->user = push_sampled_user(capture, thread, record);
-	if (!builder->count && use != STACK_INTERRUPT &&
-	    record->sample.kernel_chain.count >= capture->settings.chain_most)
+	if (!builder->count && record->sample.kernel_chain.count >= capture->settings.chain_most)
 		stack_builder_push(builder, STEP_MARKER, MARKER_TRUNCATED);
 	TRY(kernel_push_chain(capture, record, use, error));
 	return intern(capture, thread, &built->stack, error);

@@ -44,13 +44,6 @@ static inline const struct mapping *mapping_of(const struct proc_region *region)
 	return (const struct mapping *)region->backing;
 }
 
-struct kernel_site {
-	struct capture_module *module; /* NULL if it is hidden */
-	uint64_t address;
-	bool tracer;
-	bool interrupt_entry;
-};
-
 struct stack_builder {
 	struct stack_table table;
 	uint64_t epoch; /* changes with any mapping, and with the segment */
@@ -59,7 +52,7 @@ struct stack_builder {
 	struct capture_module named_kernel;
 
 	struct id_map kernel_index; /* into `kernel_sites` by address */
-	VECTOR(struct kernel_site) kernel_sites;
+	VECTOR(struct capture_kernel_place) kernel_sites;
 	struct string_pool kernel_names;
 
 	/* Not yet sent. */
@@ -80,8 +73,7 @@ static inline void stack_builder_push(struct stack_builder *builder, enum step_k
 
 enum stack_use {
 	STACK_SAMPLED,
-	STACK_TRACED,	 /* without the tracer's own frames */
-	STACK_INTERRUPT, /* the same, and without those of the interrupted code */
+	STACK_TRACED,
 };
 
 struct built_stack {
@@ -112,8 +104,8 @@ int stacks_send_tallies(struct capture *capture, struct error *error);
 
 /* kernel.c */
 /* `site` is good until the next call. */
-int kernel_locate(struct capture *capture, uint64_t address, const struct kernel_site **site,
-		  struct error *error);
+int kernel_locate(struct capture *capture, uint64_t address,
+		  const struct capture_kernel_place **site, struct error *error);
 int kernel_push_chain(struct capture *capture, const struct perf_record *record, enum stack_use use,
 		      struct error *error);
 /* Gives 0 or -ENOMEM. */

@@ -128,11 +128,9 @@ int wakers_take_sample(struct capture *capture, const struct known_event *known,
 			      .tid = woken->task.tid,
 			      .cpu = record->cpu,
 			      .time = record->time};
-	enum stack_use use = STACK_TRACED;
 	/* The idle task wakes others only to finish what an interrupt began. */
 	if (tracepoint_in_interrupt(&known->layout, sample) || global_waker == 0) {
 		event.wake.kind = WAKER_INTERRUPT;
-		use = STACK_INTERRUPT;
 		waker = NULL;
 	} else if (waker) {
 		event.wake.tid = record->tid;
@@ -141,7 +139,7 @@ int wakers_take_sample(struct capture *capture, const struct known_event *known,
 	}
 	struct built_stack built = {0};
 	if (known->has_stacks)
-		TRY(stacks_from_sample(capture, waker, record, use, &built, error));
+		TRY(stacks_from_sample(capture, waker, record, STACK_TRACED, &built, error));
 	event.wake.stack = built.stack;
 	capture->counts.wakes++;
 	return capture_send(capture, &event, error);
