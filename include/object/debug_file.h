@@ -1,0 +1,56 @@
+/*
+ * Finds files by identity: a module's own file, its separate debug file, and the file that dwz
+ * shares among debug files. Only regular files are opened, and one with another build id is never
+ * given. Not finding a file is an outcome: these functions give 0 or -ENOMEM.
+ */
+#pragma once
+
+#include "event/event.h"
+#include "object/object.h"
+
+struct debug_search {
+	const char *root;	    /* where the module's "/" is; NULL for our own */
+	const char *const *folders; /* tried before /usr/lib/debug under `root`, then our own */
+	size_t folder_count;
+	uint64_t checksum_most; /* bytes: the largest debug file to read whole, for want of an id */
+};
+
+/* Zeroed is none. */
+struct found_file {
+	struct object *object;
+	char *path;
+	char *mismatch; /* the first file that was passed over as being of another build */
+};
+
+void found_file_deinit(struct found_file *file);
+
+/* Opens `path` if it is a regular ELF file with that build id. */
+MUST_CHECK int debug_file_open(const char *path, const uint8_t *build_id, size_t build_id_size,
+			       struct found_file *found);
+
+/* The module's own file: at its path, or by its last component in the root or a folder. */
+MUST_CHECK int debug_file_find_module(const struct debug_search *search,
+				      const struct event_module *module, struct found_file *found);
+
+/*
+ * By build id, by the .gnu_debuglink of `object`, which may be NULL, and by the module's name.
+ * A file with DWARF is preferred to one with symbols alone.
+ */
+MUST_CHECK int debug_file_find(const struct debug_search *search, const struct event_module *module,
+			       const struct object *object, struct found_file *found);
+
+/* The file that .gnu_debugaltlink of the debug file at `from` names as `link`. */
+MUST_CHECK int debug_file_find_shared(const struct debug_search *search, const char *from,
+				      const char *link, const uint8_t *build_id,
+				      size_t build_id_size, struct found_file *found);
+
+bool debug_file_has_dwarf(const struct object *object);
+
+/* Borrowed from a found file's object. */
+int debug_file_descriptor(const struct found_file *file);
+
+/*
+ * The `instance` of a module with no build id: a hash of its code, which copying and stripping
+ * leave alone. It is stored in recordings. Never 0.
+ */
+uint64_t debug_file_fingerprint(const struct object *object);

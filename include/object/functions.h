@@ -1,0 +1,39 @@
+/*
+ * Finds the function around an address of an ELF file, as an EVENT_SYMBOL. In order of trust: a
+ * sized symbol, a PLT stub ("puts@plt"), Go's own table, a symbol with no size, and the nameless
+ * extent that the CFI gives. Symbols come from .symtab, .dynsym, MiniDebugInfo and a debug file.
+ *
+ * It opens no files. It keeps 16 bytes for each function, and reads a name when it is asked for.
+ */
+#pragma once
+
+#include "base/id_map.h"
+#include "event/event.h"
+#include "object/object.h"
+
+struct function_finder;
+
+/* Whether the file has a .symtab, and so would gain no names from a debug file. */
+bool function_finder_has_all_names(const struct object *object);
+
+/* Borrows both objects; one of them may be NULL. Gives NULL when memory runs out. */
+struct function_finder *function_finder_create(struct object *object, struct object *debug);
+void function_finder_destroy(struct function_finder *finder);
+DEFINE_DESTROY_GUARD(function_finder)
+
+/*
+ * Fills in `start`, `size` and `name`, which is "" if only the extent is known and is good until
+ * the next call. Gives 1, 0 if nothing is known, or -ENOMEM.
+ */
+MUST_CHECK int function_finder_find(struct function_finder *finder, uint64_t address,
+				    struct event_symbol *symbol);
+
+/* Sends the EVENT_SYMBOL that covers `address`, unless it has been sent since the last restart. */
+int function_finder_send(struct function_finder *finder, uint32_t module, uint64_t address,
+			 const struct event_sink *sink, struct error *error);
+
+/* For a new segment. */
+void function_finder_restart(struct function_finder *finder);
+
+/* Bytes in use, roughly. */
+size_t function_finder_memory(const struct function_finder *finder);

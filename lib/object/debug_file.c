@@ -1,0 +1,304 @@
+#include "object/debug_file.h"
+
+#include <gelf.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <zlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/cursor.h"
+#include "base/file.h"
+#include "lib/object/object_private.h"
+#include "object/functions.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+enum {
+	BLOCK_SIZE = 64 << 10,
+	FINGERPRINT_BLOCKS_MOST = 256,
+};
+
+/* What is looked for, and the best that has been found. */
+struct hunt {
+	const struct debug_search *search;
+	const uint8_t *build_id;
+	size_t build_id_size;
+	uint64_t fingerprint; /* with no build id, for the module's own file */
+	char link[NAME_MAX + 1];
+	uint32_t checksum; /* with no build id, for the linked file */
+	bool wants_debug;
+	bool done;
+	int result;
+	struct found_file *found;
+};
+
+void found_file_deinit(struct found_file *file)
+{
+	object_destroy(file->object);
+	free(file->path);
+	free(file->mismatch);
+	*file = (struct found_file){0};
+}
+
+bool debug_file_has_dwarf(const struct object *object)
+{
+	GElf_Shdr header;
+	return (gelf_getshdr(object_section(object, ".debug_info"), &header) ||
+		gelf_getshdr(object_section(object, ".zdebug_info"), &header)) &&
+	       header.sh_type != SHT_NOBITS;
+}
+
+int debug_file_descriptor(const struct found_file *file)
+{
+	return file->object->fd;
+}
+
+uint64_t debug_file_fingerprint(const struct object *object)
+{
+	/* The file's header changes when it is stripped, and may be in an executable segment. */
+	const uint64_t header_size = sizeof(Elf64_Ehdr);
+	uint8_t block[BLOCK_SIZE];
+	uint64_t hash = object_entry(object);
+	size_t blocks = 0;
+	const struct object_segment *segments;
+	for (size_t i = 0, count = object_segments(object, &segments); i < count; i++) {
+		uint64_t size = segments[i].executable ? segments[i].file_size : 0;
+		/* The blocks of a huge segment are spread over it. */
+		uint64_t step = GREATER(sizeof(block), size / FINGERPRINT_BLOCKS_MOST);
+		for (uint64_t at = segments[i].offset ? 0 : header_size;
+		     at < size && blocks++ <= FINGERPRINT_BLOCKS_MOST; at += step)
+			hash = XXH3_64bits_withSeed(
+				block,
+				object_read_at(object, segments[i].offset + at, block,
+					       LESSER(sizeof(block), size - at)),
+				hash);
+	}
+	return hash ? hash : 1;
+}
+
+static uint32_t checksum_of(const struct object *object)
+{
+	uint8_t block[BLOCK_SIZE];
+	uLong checksum = 0;
+	size_t got;
+	for (uint64_t at = 0; (got = object_read_at(object, at, block, sizeof(block))); at += got)
+		checksum = crc32(checksum, block, (uInt)got);
+	return (uint32_t)checksum;
+}
+
+static bool is_the_one(const struct hunt *hunt, const struct object *object)
+{
+	const uint8_t *build_id;
+	size_t size = object_build_id(object, &build_id);
+	/* Old kernels and perf.data pad a short id with zeros. */
+	if (size && size <= hunt->build_id_size) {
+		for (size_t i = size; i < hunt->build_id_size; i++)
+			if (hunt->build_id[i])
+				return false;
+		return !memcmp(build_id, hunt->build_id, size);
+	}
+	if (size || hunt->build_id_size)
+		return false;
+	if (hunt->wants_debug && *hunt->link && object->size <= hunt->search->checksum_most &&
+	    checksum_of(object) == hunt->checksum)
+		return true;
+	return debug_file_fingerprint(object) == hunt->fingerprint;
+}
+
+static int consider(struct hunt *hunt, const char *path)
+{
+	int fd = file_open_regular(path);
+	if (fd < 0)
+		return 0;
+	CLEANUP(object_destroyp) struct object *object = NULL;
+	struct error ignored;
+	int opened = object_open_fd(fd, &object, &ignored);
+	if (opened < 0)
+		return opened == -ENOMEM ? opened : 0;
+
+	struct found_file *found = hunt->found;
+	bool final = !hunt->wants_debug || debug_file_has_dwarf(object);
+	if (!final && (found->object || !function_finder_has_all_names(object)))
+		return 0;
+	if (!is_the_one(hunt, object))
+		return found->mismatch || (found->mismatch = strdup(path)) ? 0 : -ENOMEM;
+	char *copy = strdup(path);
+	if (!copy)
+		return -ENOMEM;
+	object_destroy(found->object);
+	free(found->path);
+	found->object = TAKE(object);
+	found->path = copy;
+	hunt->done = final;
+	return 0;
+}
+
+PRINTF_LIKE(2, 3) static void try_path(struct hunt *hunt, const char *format, ...)
+{
+	if (hunt->done || hunt->result < 0)
+		return;
+	char path[PATH_MAX];
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	if (length > 0 && (size_t)length < sizeof(path))
+		hunt->result = consider(hunt, path);
+}
+
+static const char *root_of(const struct debug_search *search)
+{
+	return search->root ? search->root : "";
+}
+
+/* The folders that debug files are kept in, from 0 until it gives false. */
+static bool folder_at(const struct debug_search *search, size_t index, char folder[PATH_MAX])
+{
+	size_t given = search->folder_count;
+	if (index < given)
+		(void)snprintf(folder, PATH_MAX, "%s", search->folders[index]);
+	else
+		(void)snprintf(folder, PATH_MAX, "%s" SYSTEM_FOLDER,
+			       index == given ? root_of(search) : "");
+	return index <= given + (search->root != NULL);
+}
+
+static void try_build_id_trees(struct hunt *hunt, const char *ending)
+{
+	char digits[2 * OBJECT_BUILD_ID_MOST + 1];
+	if (hunt->build_id_size < 2 || hunt->build_id_size > OBJECT_BUILD_ID_MOST)
+		return;
+	for (size_t i = 0; i < hunt->build_id_size; i++)
+		(void)snprintf(digits + 2 * i, 3, "%02x", hunt->build_id[i]);
+	char folder[PATH_MAX];
+	for (size_t i = 0; folder_at(hunt->search, i, folder); i++)
+		try_path(hunt, "%s/.build-id/%.2s/%s%s", folder, digits, digits + 2, ending);
+}
+
+static struct hunt hunt_for(const struct debug_search *search, const struct event_module *module,
+			    struct found_file *found)
+{
+	return (struct hunt){.search = search,
+			     .build_id = module->build_id,
+			     .build_id_size = module->build_id_size,
+			     .fingerprint = module->instance,
+			     .found = found};
+}
+
+int debug_file_open(const char *path, const uint8_t *build_id, size_t build_id_size,
+		    struct found_file *found)
+{
+	struct hunt hunt = {.build_id = build_id, .build_id_size = build_id_size, .found = found};
+	return consider(&hunt, path);
+}
+
+int debug_file_find_module(const struct debug_search *search, const struct event_module *module,
+			   struct found_file *found)
+{
+	struct hunt hunt = hunt_for(search, module, found);
+	const char *name = basename(module->path);
+	if (*module->path == '/')
+		try_path(&hunt, "%s%s", root_of(search), module->path);
+	if (search->root)
+		try_path(&hunt, "%s/%s", search->root, name);
+	for (size_t i = 0; i < search->folder_count; i++)
+		try_path(&hunt, "%s/%s", search->folders[i], name);
+	try_build_id_trees(&hunt, "");
+	return hunt.result;
+}
+
+static void read_debug_link(struct hunt *hunt, const struct object *object)
+{
+	GElf_Shdr section;
+	if (!object || !gelf_getshdr(object_section(object, ".gnu_debuglink"), &section))
+		return;
+	uint8_t bytes[sizeof(hunt->link) + sizeof(hunt->checksum)];
+	struct cursor link =
+		cursor_over(bytes, object_read_at(object, section.sh_offset, bytes,
+						  LESSER(section.sh_size, sizeof(bytes))));
+	const char *name = cursor_string(&link);
+	cursor_bytes(&link, -(strlen(name) + 1) & 3);
+	hunt->checksum = cursor_u32(&link);
+	if (!link.failed && !strchr(name, '/'))
+		(void)snprintf(hunt->link, sizeof(hunt->link), "%.*s", NAME_MAX, name);
+}
+
+/* The places where gdb looks for a linked file, and the top of each folder. */
+static void try_name(struct hunt *hunt, const char *path, const char *name, const char *ending)
+{
+	const char *root = root_of(hunt->search);
+	int home = (int)(basename(path) - path);
+	if (*path == '/') {
+		try_path(hunt, "%s%.*s%s%s", root, home, path, name, ending);
+		try_path(hunt, "%s%.*s.debug/%s%s", root, home, path, name, ending);
+	}
+	char folder[PATH_MAX];
+	for (size_t i = 0; folder_at(hunt->search, i, folder); i++) {
+		if (*path == '/')
+			try_path(hunt, "%s%.*s%s%s", folder, home, path, name, ending);
+		try_path(hunt, "%s/%s%s", folder, name, ending);
+	}
+}
+
+/* "[kernel]" is vmlinux, and "[ext4]" is ext4.ko. */
+static void try_kernel_names(struct hunt *hunt, const char *path)
+{
+	char name[NAME_MAX + 1] = "vmlinux";
+	if (*path == '[' && strcmp(path, "[kernel]") != 0)
+		(void)snprintf(name, sizeof(name), "%.*s.ko", (int)strcspn(path + 1, "]"),
+			       path + 1);
+	try_name(hunt, "", name, "");
+	try_name(hunt, "", name, ".debug");
+}
+
+int debug_file_find(const struct debug_search *search, const struct event_module *module,
+		    const struct object *object, struct found_file *found)
+{
+	struct hunt hunt = hunt_for(search, module, found);
+	hunt.wants_debug = true;
+	read_debug_link(&hunt, object);
+	try_build_id_trees(&hunt, ".debug");
+	if (*hunt.link)
+		try_name(&hunt, module->path, hunt.link, "");
+	if (module->kind == MODULE_KERNEL) {
+		try_kernel_names(&hunt, module->path);
+	} else if (*module->path != '[') {
+		const char *name = basename(module->path);
+		try_name(&hunt, module->path, name, ".debug");
+		for (size_t i = 0; i < search->folder_count; i++) {
+			try_path(&hunt, "%s/%s", search->folders[i], module->path);
+			try_path(&hunt, "%s/%s", search->folders[i], name);
+		}
+	}
+	return hunt.result;
+}
+
+int debug_file_find_shared(const struct debug_search *search, const char *from, const char *link,
+			   const uint8_t *build_id, size_t build_id_size, struct found_file *found)
+{
+	struct hunt hunt = {.search = search,
+			    .build_id = build_id,
+			    .build_id_size = build_id_size,
+			    .found = found};
+	try_build_id_trees(&hunt, ".debug");
+	/* A relative link counts from the real file, not from its symlink in a build-id tree. */
+	AUTO_FREE char *real = realpath(from, NULL);
+	const char *home = real ? real : from;
+	int home_length = (int)(basename(home) - home);
+	if (*link == '/') {
+		try_path(&hunt, "%s%s", root_of(search), link);
+		try_path(&hunt, "%s", link);
+	} else {
+		try_path(&hunt, "%.*s%s", home_length, home, link);
+	}
+	try_path(&hunt, "%.*s%s", home_length, home, basename(link));
+	bool in_system_folder = !strncmp(link, SYSTEM_FOLDER "/", sizeof(SYSTEM_FOLDER));
+	for (size_t i = 0; i < search->folder_count; i++) {
+		if (in_system_folder)
+			try_path(&hunt, "%s/%s", search->folders[i], link + sizeof(SYSTEM_FOLDER));
+		try_path(&hunt, "%s/%s", search->folders[i], basename(link));
+	}
+	return hunt.result;
+}

@@ -1,0 +1,174 @@
+#include "object/functions.h"
+
+#include <gelf.h>
+
+#include "lib/object/go_table.h"
+#include "lib/object/mini_debug.h"
+#include "lib/object/plt.h"
+#include "lib/object/symbol_table.h"
+
+struct function_finder {
+	struct object *object; /* the debug file, if there is nothing else */
+	struct object *debug;
+	struct object *mini_debug; /* owned */
+	struct symbol_table table;
+	struct plt plt;
+	struct go_table go;
+	struct buffer name;
+	struct id_map sent; /* start -> size */
+};
+
+/* A function whose name, if it is a symbol's, has not been read yet. */
+struct match {
+	struct object_extent code;
+	const struct table_symbol *symbol;
+	bool is_stub;
+};
+
+bool function_finder_has_all_names(const struct object *object)
+{
+	GElf_Shdr header;
+	return gelf_getshdr(object_section(object, ".symtab"), &header) &&
+	       header.sh_type == SHT_SYMTAB;
+}
+
+static int load_symbols(struct function_finder *finder)
+{
+	struct symbol_table *table = &finder->table;
+	/* A .symtab is no superset: `strip -K` and MiniDebugInfo leave part of one. */
+	TRY(symbol_table_add(table, finder->object, SHT_DYNSYM));
+	if (finder->debug && function_finder_has_all_names(finder->debug)) {
+		TRY(symbol_table_add(table, finder->debug, SHT_SYMTAB));
+	} else if (function_finder_has_all_names(finder->object)) {
+		TRY(symbol_table_add(table, finder->object, SHT_SYMTAB));
+	} else {
+		TRY(mini_debug_open(finder->object, &finder->mini_debug));
+		if (finder->mini_debug)
+			TRY(symbol_table_add(table, finder->mini_debug, SHT_SYMTAB));
+	}
+	return symbol_table_finish(table);
+}
+
+struct function_finder *function_finder_create(struct object *object, struct object *debug)
+{
+	CLEANUP(function_finder_destroyp)
+	struct function_finder *finder = calloc(1, sizeof(*finder));
+	if (!finder)
+		return NULL;
+	finder->object = object ? object : debug;
+	finder->debug = debug;
+	if (load_symbols(finder) < 0)
+		return NULL;
+	plt_init(&finder->plt, finder->object);
+	go_table_init(&finder->go, finder->object);
+	return TAKE(finder);
+}
+
+void function_finder_destroy(struct function_finder *finder)
+{
+	if (!finder)
+		return;
+	symbol_table_deinit(&finder->table);
+	object_destroy(finder->mini_debug);
+	buffer_deinit(&finder->name);
+	id_map_deinit(&finder->sent);
+	free(finder);
+}
+
+static struct match match_symbol(const struct table_symbol *symbol)
+{
+	return (struct match){{symbol->start, symbol->start + symbol->size}, symbol, false};
+}
+
+static bool match_stub(struct function_finder *finder, uint64_t address, struct match *match)
+{
+	struct plt_stub stub;
+	if (!plt_find(&finder->plt, finder->object, address, &stub, &finder->name))
+		return false;
+	const struct table_symbol *resolver =
+		stub.resolver ? symbol_table_find(&finder->table, stub.resolver) : NULL;
+	*match = (struct match){.code = stub.code, .is_stub = true};
+	if (resolver && resolver->start == stub.resolver)
+		match->symbol = resolver;
+	return true;
+}
+
+static bool match_address(struct function_finder *finder, uint64_t address, struct match *match)
+{
+	buffer_clear(&finder->name);
+	*match = (struct match){0};
+	const struct table_symbol *symbol = symbol_table_find(&finder->table, address);
+	if (symbol && !symbol->unsized) {
+		*match = match_symbol(symbol);
+		return true;
+	}
+	if (match_stub(finder, address, match) ||
+	    go_table_find(&finder->go, finder->object, address, &match->code, &finder->name))
+		return true;
+
+	bool has_extent = object_function(finder->object, address, &match->code);
+	/* A label says nothing about a function that starts after it. */
+	if (!symbol || (has_extent && match->code.start > symbol->start))
+		return has_extent;
+	uint64_t end = match->code.end;
+	*match = match_symbol(symbol);
+	if (has_extent)
+		match->code.end = LESSER(match->code.end, end);
+	return true;
+}
+
+static int name_match(struct function_finder *finder, const struct match *match,
+		      struct event_symbol *symbol)
+{
+	if (match->symbol)
+		TRY(symbol_table_name(&finder->table, match->symbol, &finder->name));
+	if (match->is_stub && finder->name.size)
+		buffer_add_text(&finder->name, "@plt");
+	symbol->start = match->code.start;
+	symbol->size = match->code.end - match->code.start;
+	symbol->name = buffer_text(&finder->name);
+	return buffer_status(&finder->name);
+}
+
+int function_finder_find(struct function_finder *finder, uint64_t address,
+			 struct event_symbol *symbol)
+{
+	struct match match;
+	if (!match_address(finder, address, &match))
+		return 0;
+	TRY(name_match(finder, &match, symbol));
+	return 1;
+}
+
+int function_finder_send(struct function_finder *finder, uint32_t module, uint64_t address,
+			 const struct event_sink *sink, struct error *error)
+{
+	struct match match;
+	if (!match_address(finder, address, &match))
+		return 0;
+	uint32_t size = (uint32_t)LESSER(match.code.end - match.code.start, UINT32_MAX);
+	const uint32_t *sent = id_map_find(&finder->sent, match.code.start);
+	if (sent && *sent >= size)
+		return 0;
+	struct event event = {.type = EVENT_SYMBOL, .symbol.module = module};
+	if (name_match(finder, &match, &event.symbol) < 0 ||
+	    id_map_set(&finder->sent, match.code.start, size) < 0)
+		return error_no_memory(error);
+	/* What was just read from a file that has been rewritten would be another program's. */
+	if (object_has_changed(finder->object) ||
+	    (finder->debug && object_has_changed(finder->debug)))
+		event.symbol.name = "";
+	return event_send(sink, &event, error);
+}
+
+void function_finder_restart(struct function_finder *finder)
+{
+	id_map_clear(&finder->sent);
+}
+
+size_t function_finder_memory(const struct function_finder *finder)
+{
+	return finder->table.symbols.capacity * sizeof(struct table_symbol) +
+	       finder->sent.capacity * sizeof(struct id_map_entry) +
+	       (finder->mini_debug ? finder->table.symbols.count * MINI_DEBUG_BYTES_PER_SYMBOL : 0);
+}

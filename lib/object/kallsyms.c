@@ -1,0 +1,107 @@
+#include "object/kallsyms.h"
+
+#include "base/hash.h"
+#include "base/text_line.h"
+#include "lib/object/alias.h"
+
+/* Padding before functions, and the bounds of sections, which would hide the first function. */
+static bool is_mark(struct cursor name)
+{
+	return name.at[0] == '$' || name.at[0] == '.' ||
+	       (name.at[0] == '_' &&
+		(text_line_starts_with(name, "__pfx_") || text_line_starts_with(name, "__cfi_") ||
+		 text_line_ends_with(name, "text_start") || text_line_ends_with(name, "text_end") ||
+		 text_line_is(name, "_text") || text_line_is(name, "_stext")));
+}
+
+/* "ffffffff81000000 T name", with "\t[module]" after it for what is not in the image. */
+static int add_line(struct kallsyms *table, struct cursor line)
+{
+	uint64_t address = text_line_hex(&line);
+	const char *type = cursor_bytes(&line, 3);
+	if (line.failed || !line.left || !strchr("tTwW", type[1]))
+		return 0;
+	const uint8_t *tab = memchr(line.at, '\t', line.left);
+	struct cursor name = cursor_over(line.at, tab ? (size_t)(tab - line.at) : line.left);
+	table->hidden = !address;
+	if (!tab && text_line_is(name, "_stext"))
+		table->text_start = address;
+	if (!address || !name.left || is_mark(name) || table->names.size > UINT32_MAX)
+		return 0;
+
+	struct kallsyms_entry entry = {
+		.address = address,
+		.name = (uint32_t)table->names.size,
+		.owner = tab ? (uint16_t)hash_bytes(tab, line.left - name.left) | 1 : 0,
+		.local = type[1] == 't',
+	};
+	buffer_add(&table->names, name.at, name.left);
+	buffer_add_u8(&table->names, 0);
+	TRY(buffer_status(&table->names));
+	return vector_append(&table->entries, entry);
+}
+
+int kallsyms_add(struct kallsyms *table, const char *text, size_t size, size_t *taken)
+{
+	struct cursor rest = cursor_over(text, size);
+	for (struct cursor line; text_line_next(&rest, &line);)
+		TRY(add_line(table, line));
+	*taken = size - rest.left;
+	return 0;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct kallsyms_entry *a = left;
+	const struct kallsyms_entry *b = right;
+	return COMPARE(a->address, b->address);
+}
+
+void kallsyms_finish(struct kallsyms *table)
+{
+	/* The image's are in order already, and often there are no others. */
+	for (size_t i = 1; i < table->entries.count; i++) {
+		if (table->entries.items[i - 1].address > table->entries.items[i].address) {
+			vector_sort(&table->entries, compare_entries);
+			return;
+		}
+	}
+}
+
+static struct alias alias_of(const struct kallsyms *table, const struct kallsyms_entry *entry)
+{
+	return (struct alias){(const char *)table->names.bytes + entry->name, entry->local};
+}
+
+bool kallsyms_find(const struct kallsyms *table, uint64_t address,
+		   struct kallsyms_function *function)
+{
+	const struct kallsyms_entry *entries = table->entries.items;
+	size_t next = 0;
+	for (size_t span = table->entries.count; span;) {
+		size_t half = span / 2;
+		bool after = entries[next + half].address <= address;
+		next += after ? half + 1 : 0;
+		span = after ? span - half - 1 : half;
+	}
+	if (!next)
+		return false;
+	const struct kallsyms_entry *best = &entries[next - 1];
+	for (size_t i = next - 1; i > 0 && entries[i - 1].address == best->address; i--)
+		if (alias_is_better(alias_of(table, &entries[i - 1]), alias_of(table, best)))
+			best = &entries[i - 1];
+	*function = (struct kallsyms_function){
+		.name = alias_of(table, best).name,
+		.start = best->address,
+	};
+	if (next < table->entries.count && entries[next].owner == best->owner)
+		function->size = entries[next].address - best->address;
+	return true;
+}
+
+void kallsyms_deinit(struct kallsyms *table)
+{
+	vector_deinit(&table->entries);
+	buffer_deinit(&table->names);
+	*table = (struct kallsyms){0};
+}

@@ -1,0 +1,254 @@
+#include "lib/object/symbol_table.h"
+
+#include <gelf.h>
+
+#include "base/cursor.h"
+#include "lib/object/alias.h"
+#include "lib/object/file_string.h"
+#include "lib/object/object_private.h"
+
+enum {
+	TABLE_BYTES_MOST = 256 << 20,
+	SYMBOL_SIZE_MOST = (1 << 28) - 1,
+	ALIASES_MOST = 64, /* identical code folding can give one address thousands */
+	NESTED_MOST = 64,  /* symbols inside another that a search steps back over */
+	DIGIT_BITS = 11,
+};
+
+static GElf_Sym decode_symbol(struct cursor *bytes, bool wide)
+{
+	GElf_Sym symbol = {.st_name = cursor_u32(bytes)};
+	if (!wide) {
+		symbol.st_value = cursor_u32(bytes);
+		symbol.st_size = cursor_u32(bytes);
+	}
+	symbol.st_info = cursor_u8(bytes);
+	symbol.st_other = cursor_u8(bytes);
+	symbol.st_shndx = cursor_u16(bytes);
+	if (wide) {
+		symbol.st_value = cursor_u64(bytes);
+		symbol.st_size = cursor_u64(bytes);
+	}
+	return symbol;
+}
+
+/* How much code lies between the symbol and the end of its section. */
+static uint64_t code_after(const struct object *object, const GElf_Sym *symbol)
+{
+	GElf_Shdr section;
+	if (!gelf_getshdr(elf_getscn(object_elf(object), symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return 0;
+	uint64_t within = symbol->st_value - section.sh_addr;
+	return within < section.sh_size ? section.sh_size - within : 0;
+}
+
+/* Tools leave marks in code, such as ".L3", ".annobin_x" and "$x". */
+static bool is_mark(const struct symbol_source *source, const GElf_Sym *symbol)
+{
+	char first = 0;
+	object_read_at(source->object, source->strings.start + symbol->st_name, &first, 1);
+	return first == '.' || first == '$';
+}
+
+static int add_symbol(struct symbol_table *table, const GElf_Sym *symbol)
+{
+	const struct symbol_source *source = &table->sources[table->source_count - 1];
+	int type = GELF_ST_TYPE(symbol->st_info);
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
+	    symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)
+		return 0;
+	uint64_t size = symbol->st_size;
+	if (!size || type == STT_NOTYPE) {
+		uint64_t room = code_after(source->object, symbol);
+		if (!room || (type == STT_NOTYPE && is_mark(source, symbol)))
+			return 0;
+		size = size ? size : room;
+	}
+	return vector_append(&table->symbols,
+			     (struct table_symbol){
+				     .start = symbol->st_value,
+				     .name = symbol->st_name,
+				     .size = LESSER(size, SYMBOL_SIZE_MOST),
+				     .source = table->source_count - 1,
+				     .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
+				     .unsized = !symbol->st_size,
+			     });
+}
+
+static int add_symbols(struct symbol_table *table, const struct object *object,
+		       const GElf_Shdr *section)
+{
+	bool wide = object_is_64_bit(object);
+	uint8_t bytes[2048 * sizeof(Elf64_Sym)];
+	_Static_assert(sizeof(bytes) % sizeof(Elf32_Sym) == 0, "no symbol spans two reads");
+	uint64_t size = LESSER(section->sh_size, TABLE_BYTES_MOST);
+	for (uint64_t done = 0; done < size; done += sizeof(bytes)) {
+		size_t got = object_read_at(object, section->sh_offset + done, bytes,
+					    LESSER(sizeof(bytes), size - done));
+		for (struct cursor symbols = cursor_over(bytes, got); symbols.left;) {
+			GElf_Sym symbol = decode_symbol(&symbols, wide);
+			if (!symbols.failed)
+				TRY(add_symbol(table, &symbol));
+		}
+	}
+	return 0;
+}
+
+int symbol_table_add(struct symbol_table *table, const struct object *object, uint32_t type)
+{
+	Elf *elf = object_elf(object);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr symbols;
+		GElf_Shdr strings;
+		if (!gelf_getshdr(section, &symbols) || symbols.sh_type != type)
+			continue;
+		if (table->source_count == SYMBOL_SOURCES_MOST ||
+		    !gelf_getshdr(elf_getscn(elf, symbols.sh_link), &strings) ||
+		    strings.sh_type != SHT_STRTAB ||
+		    (symbols.sh_flags | strings.sh_flags) & SHF_COMPRESSED)
+			return 0;
+		table->sources[table->source_count++] = (struct symbol_source){
+			object, {strings.sh_offset, strings.sh_offset + strings.sh_size}};
+		return add_symbols(table, object, &symbols);
+	}
+	return 0;
+}
+
+/* A radix sort: the recorder does this while samples queue, and qsort takes ten times as long. */
+static int sort_by_start(struct symbol_table *table)
+{
+	size_t count = table->symbols.count;
+	AUTO_FREE struct table_symbol *spare = reallocarray(NULL, count, sizeof(*spare));
+	if (!spare)
+		return -ENOMEM;
+	uint64_t varying = 0;
+	vector_for_each(symbol, &table->symbols)
+		varying |= symbol->start ^ table->symbols.items[0].start;
+
+	const uint64_t mask = (1 << DIGIT_BITS) - 1;
+	for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
+		uint32_t places[(1 << DIGIT_BITS) + 1] = {0};
+		struct table_symbol *from = table->symbols.items;
+		for (size_t i = 0; i < count; i++)
+			places[(from[i].start >> shift & mask) + 1]++;
+		for (size_t digit = 1; digit < ARRAY_LENGTH(places); digit++)
+			places[digit] += places[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			spare[places[from[i].start >> shift & mask]++] = from[i];
+		table->symbols.items = spare;
+		table->symbols.capacity = count;
+		spare = from;
+	}
+	return 0;
+}
+
+/* Drops the labels at the start of a sized function or inside it. */
+static void drop_labels(struct symbol_table *table)
+{
+	struct table_symbol *symbols = table->symbols.items;
+	size_t count = table->symbols.count;
+	size_t kept = 0;
+	uint64_t covered = 0;
+	for (size_t first = 0, end; first < count; first = end) {
+		uint64_t start = symbols[first].start;
+		for (end = first; end < count && symbols[end].start == start; end++)
+			if (!symbols[end].unsized)
+				covered = GREATER(covered, start + symbols[end].size);
+		for (size_t i = first; i < end; i++)
+			if (!symbols[i].unsized || start >= covered)
+				symbols[kept++] = symbols[i];
+	}
+	table->symbols.count = kept;
+}
+
+/* Gives aliases one size, and ends each unsized symbol at the next. */
+static void settle_sizes(struct symbol_table *table)
+{
+	struct table_symbol *symbols = table->symbols.items;
+	size_t count = table->symbols.count;
+	for (size_t first = 0, end; first < count; first = end) {
+		uint64_t start = symbols[first].start;
+		uint64_t size = 0;
+		for (end = first; end < count && symbols[end].start == start; end++)
+			size = GREATER(size, symbols[end].size);
+		if (symbols[first].unsized && end < count)
+			size = LESSER(size, symbols[end].start - start);
+		for (size_t i = first; i < end; i++)
+			symbols[i].size = size;
+	}
+}
+
+int symbol_table_finish(struct symbol_table *table)
+{
+	if (!table->symbols.count)
+		return 0;
+	TRY(sort_by_start(table));
+	drop_labels(table);
+	settle_sizes(table);
+	return 0;
+}
+
+/* How many symbols start at `address` or before. */
+static size_t count_up_to(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0;
+	for (size_t high = table->symbols.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (table->symbols.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct table_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	const struct table_symbol *symbols = table->symbols.items;
+	size_t end = count_up_to(table, address);
+	for (size_t i = end; i > 0 && end - i < NESTED_MOST; i--) {
+		uint64_t start = symbols[i - 1].start;
+		if (address - start >= symbols[i - 1].size)
+			continue;
+		if (i > 1 && symbols[i - 2].start == start)
+			return &symbols[start ? count_up_to(table, start - 1) : 0];
+		return &symbols[i - 1];
+	}
+	return NULL;
+}
+
+int symbol_table_name(const struct symbol_table *table, const struct table_symbol *symbol,
+		      struct buffer *name)
+{
+	CLEANUP(buffer_deinit) struct buffer other = {0};
+	size_t left = table->symbols.count - (size_t)(symbol - table->symbols.items);
+	bool local = false;
+	for (size_t i = 0; i < LESSER(left, ALIASES_MOST) && symbol[i].start == symbol->start;
+	     i++) {
+		const struct symbol_source *source = &table->sources[symbol[i].source];
+		struct buffer *text = i ? &other : name;
+		struct alias alias = {
+			file_string_read_symbol(source->object,
+						source->strings.start + symbol[i].name,
+						source->strings.end, text),
+			symbol[i].local,
+		};
+		TRY(buffer_status(text));
+		if (i) {
+			if (!*alias.name ||
+			    !alias_is_better(alias, (struct alias){buffer_text(name), local}))
+				continue;
+			buffer_clear(name);
+			buffer_add_text(name, alias.name);
+		}
+		local = alias.local;
+	}
+	return buffer_status(name);
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	vector_deinit(&table->symbols);
+	table->source_count = 0;
+}

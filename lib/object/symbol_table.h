@@ -1,0 +1,49 @@
+/*
+ * The functions of up to three ELF symbol tables, sorted by address. Names stay in the files, which
+ * must outlive the table, until they are asked for. Zeroed is empty.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vector.h"
+#include "object/object.h"
+
+enum {
+	SYMBOL_SOURCES_MOST = 3
+};
+
+struct table_symbol {
+	uint64_t start;
+	uint32_t name; /* in its source's strings */
+	uint32_t size : 28;
+	uint32_t source : 2;
+	uint32_t local : 1;
+	uint32_t unsized : 1; /* `size` only reaches to the next symbol or the section's end */
+};
+
+struct symbol_source {
+	const struct object *object;
+	struct object_extent strings; /* file offsets */
+};
+
+struct symbol_table {
+	VECTOR(struct table_symbol) symbols;
+	struct symbol_source sources[SYMBOL_SOURCES_MOST];
+	uint32_t source_count;
+};
+
+/* `type` is SHT_SYMTAB or SHT_DYNSYM. A missing or damaged table adds nothing. 0 or -ENOMEM. */
+MUST_CHECK int symbol_table_add(struct symbol_table *table, const struct object *object,
+				uint32_t type);
+
+/* Once, after the last addition. Gives 0 or -ENOMEM. */
+MUST_CHECK int symbol_table_finish(struct symbol_table *table);
+
+/* The innermost symbol that covers `address`, or NULL. It is the first of its aliases. */
+const struct table_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+
+/* Replaces `name` with the best of the aliases. Gives 0 or -ENOMEM. */
+MUST_CHECK int symbol_table_name(const struct symbol_table *table,
+				 const struct table_symbol *symbol, struct buffer *name);
+
+void symbol_table_deinit(struct symbol_table *table);

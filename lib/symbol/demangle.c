@@ -1,0 +1,87 @@
+#include "lib/symbol/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+#include "base/cleanup.h"
+
+#define STUB_SUFFIX "@plt"
+
+enum {
+	/* libiberty refuses C++ names over 1 KB for its stack's sake; real ones are longer. */
+	MANGLED_MOST = 8192,
+	NAME_MOST = 32768,
+};
+
+typedef int demangler(const char *raw, int options, demangle_callbackref add, void *context);
+
+struct output {
+	struct buffer *name;
+	jmp_buf too_long;
+};
+
+/* Back references let a short name expand without end, and the demanglers cannot be told to stop.
+ */
+static void add_text(const char *text, size_t size, void *context)
+{
+	struct output *output = context;
+	buffer_add(output->name, text, size);
+	if (output->name->size > NAME_MOST || output->name->failed)
+		longjmp(output->too_long, 1);
+}
+
+static bool run(demangler *function, const char *raw, int options, struct buffer *name)
+{
+	struct output output = {.name = name};
+	buffer_clear(name);
+	if (setjmp(output.too_long))
+		return false;
+	return function(raw, options, add_text, &output) && name->size;
+}
+
+static bool demangle_d(const char *raw, struct buffer *name)
+{
+	AUTO_FREE char *text = dlang_demangle(raw, DMGL_NO_OPTS);
+	if (!text)
+		return false;
+	/* This demangler always adds the parameters. */
+	const char *last = strrchr(text, ')');
+	size_t length = last && !strchr(last, '.') ? (size_t)(last - text) + 1 : 0;
+	for (int depth = 0; length;) {
+		char c = text[--length];
+		depth += (c == ')') - (c == '(');
+		if (!depth)
+			break;
+	}
+	buffer_clear(name);
+	buffer_add(name, text, length ? length : strlen(text));
+	return name->size > 0;
+}
+
+static bool demangle_any(const char *raw, struct buffer *name)
+{
+	if (raw[1] == 'D')
+		return demangle_d(raw, name);
+	if (raw[1] == 'R')
+		return run(rust_demangle_callback, raw, DMGL_NO_OPTS, name);
+	/* Rust's older mangling is valid C++, with a hash as the last component. */
+	return (strstr(raw, "17h") && run(rust_demangle_callback, raw, DMGL_NO_OPTS, name)) ||
+	       run(cplus_demangle_v3_callback, raw, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, name);
+}
+
+bool demangle(const char *raw, struct buffer *name)
+{
+	if (raw[0] != '_' || !raw[1] || !strchr("ZRD", raw[1]))
+		return false;
+	size_t length = strcspn(raw, "@");
+	if (length > MANGLED_MOST)
+		return false;
+	char mangled[MANGLED_MOST + 1];
+	memcpy(mangled, raw, length);
+	mangled[length] = 0;
+	if (!demangle_any(mangled, name))
+		return false;
+	if (!strcmp(raw + length, STUB_SUFFIX))
+		buffer_add_text(name, STUB_SUFFIX);
+	return true;
+}

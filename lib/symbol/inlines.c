@@ -1,0 +1,297 @@
+#include "lib/symbol/inlines.h"
+
+#include <dwarf.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "base/range_index.h"
+
+#define NONE UINT32_MAX
+
+enum {
+	NESTING_MOST = 512, /* of DIEs */
+	RANGES_MOST = 1 << 20,
+};
+
+enum unit_progress {
+	UNIT_UNREAD,
+	UNIT_SKIMMED, /* the functions in its namespaces are known */
+	UNIT_READ,    /* and those in its types and functions */
+};
+
+struct unit {
+	Dwarf_Die die;
+	Dwarf_Die contents; /* another's, if the unit is split */
+	enum unit_progress progress;
+	struct range_index functions; /* gives scopes */
+};
+
+/* A function, or a call that was inlined into one. */
+struct scope {
+	Dwarf_Die die;
+	const char *name;  /* NULL until it is needed */
+	uint32_t caller;   /* NONE for a function */
+	uint32_t function; /* the outermost caller */
+	uint32_t depth;
+	bool calls_known;
+};
+
+struct inlines {
+	const char *path;
+	VECTOR(struct unit) units;
+	VECTOR(struct scope) scopes;
+	struct range_index unit_ranges;
+	struct range_index calls; /* gives scopes */
+};
+
+/* Gives how many ranges the DIE has, or -ENOMEM. */
+static int add_ranges(struct range_index *index, Dwarf_Die *die, size_t id)
+{
+	int count = 0;
+	Dwarf_Addr base;
+	Dwarf_Addr start;
+	Dwarf_Addr end;
+	ptrdiff_t next = 0;
+	for (int i = 0;
+	     i < RANGES_MOST && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0; i++) {
+		/* Linkers leave the code that they discard at address 0 or 1. */
+		if (start <= 1 || start >= end)
+			continue;
+		TRY(range_index_add(index, start, end - start, (uint32_t)id));
+		count++;
+	}
+	return count;
+}
+
+struct inlines *inlines_create(Dwarf *dwarf, const char *path)
+{
+	CLEANUP(inlines_destroyp) struct inlines *inlines = calloc(1, sizeof(*inlines));
+	if (!inlines)
+		return NULL;
+	inlines->path = path;
+	uint8_t type;
+	Dwarf_Die die;
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL);) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		if (vector_append(&inlines->units, (struct unit){.die = die, .contents = die}) <
+			    0 ||
+		    add_ranges(&inlines->unit_ranges, &die, inlines->units.count - 1) < 0)
+			return NULL;
+	}
+	return TAKE(inlines);
+}
+
+void inlines_destroy(struct inlines *inlines)
+{
+	if (!inlines)
+		return;
+	vector_for_each(unit, &inlines->units)
+		range_index_deinit(&unit->functions);
+	vector_deinit(&inlines->units);
+	vector_deinit(&inlines->scopes);
+	range_index_deinit(&inlines->unit_ranges);
+	range_index_deinit(&inlines->calls);
+	free(inlines);
+}
+
+static const char *string_attribute(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool is_special_file(const char *first, const char *second, const char *name)
+{
+	char path[3 * PATH_MAX];
+	struct stat status;
+	(void)snprintf(path, sizeof(path), "%s/%s/%s", first, second, name);
+	return !stat(path, &status) && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens a .dwo file by itself, and would wait on a FIFO: look first wherever it may. */
+static void join_split_unit(const struct inlines *inlines, struct unit *unit)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute));
+	if (!name)
+		name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
+	AUTO_FREE char *home = name ? realpath(inlines->path, NULL) : NULL;
+	if (!home)
+		return;
+	*strrchr(home, '/') = 0;
+	const char *built_in = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+	built_in = built_in ? built_in : "";
+	if (is_special_file("", "", name) || is_special_file(home, "", name) ||
+	    is_special_file("", built_in, name) || is_special_file(home, built_in, name))
+		return;
+	Dwarf_Die contents;
+	if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &contents, NULL, NULL, NULL) &&
+	    contents.addr)
+		unit->contents = contents;
+}
+
+/* Adds the scope if its DIE has any code. Gives 1 if so, 0 or -ENOMEM. */
+static int add_scope(struct inlines *inlines, struct range_index *index, struct scope scope)
+{
+	TRY(vector_append(&inlines->scopes, scope));
+	int count = add_ranges(index, &scope.die, inlines->scopes.count - 1);
+	if (!count)
+		inlines->scopes.count--;
+	return count < 0 ? count : count > 0;
+}
+
+/* `hidden` says that skimming does not come here. */
+static int add_functions(struct inlines *inlines, struct unit *unit, Dwarf_Die *parent, bool hidden,
+			 int nesting)
+{
+	bool skimming = unit->progress == UNIT_SKIMMED;
+	Dwarf_Die die;
+	for (int end = nesting > NESTING_MOST || dwarf_child(parent, &die); !end;
+	     end = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_subprogram && hidden != skimming)
+			TRY(add_scope(inlines, &unit->functions,
+				      (struct scope){.die = die,
+						     .caller = NONE,
+						     .function = (uint32_t)inlines->scopes.count}));
+		bool open = tag == DW_TAG_namespace || tag == DW_TAG_module;
+		if (open || !skimming)
+			TRY(add_functions(inlines, unit, &die, hidden || !open, nesting + 1));
+	}
+	return 0;
+}
+
+static int add_calls(struct inlines *inlines, Dwarf_Die *parent, uint32_t caller, int nesting)
+{
+	Dwarf_Die die;
+	for (int end = nesting > NESTING_MOST || dwarf_child(parent, &die); !end;
+	     end = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+		    tag == DW_TAG_catch_block) {
+			TRY(add_calls(inlines, &die, caller, nesting + 1));
+		} else if (tag == DW_TAG_inlined_subroutine) {
+			const struct scope *outer = &inlines->scopes.items[caller];
+			struct scope call = {.die = die,
+					     .caller = caller,
+					     .function = outer->function,
+					     .depth = outer->depth + 1};
+			uint32_t id = (uint32_t)inlines->scopes.count;
+			int added = add_scope(inlines, &inlines->calls, call);
+			TRY(added > 0 ? add_calls(inlines, &die, id, nesting + 1) : added);
+		}
+	}
+	return 0;
+}
+
+/* The lowest id that covers `address` and is `least` or more. */
+static uint32_t first_covering(const struct range_index *index, uint64_t address, uint32_t least)
+{
+	uint32_t first = NONE;
+	range_index_for_each(probe, index, address)
+		if (probe.id >= least)
+			first = LESSER(first, probe.id);
+	return first;
+}
+
+static int find_function(struct inlines *inlines, struct unit *unit, uint64_t address,
+			 uint32_t *function)
+{
+	while ((*function = first_covering(&unit->functions, address, 0)) == NONE &&
+	       unit->progress != UNIT_READ) {
+		if (unit->progress++ == UNIT_UNREAD)
+			join_split_unit(inlines, unit);
+		TRY(add_functions(inlines, unit, &unit->contents, false, 0));
+	}
+	return 0;
+}
+
+static int find_innermost(struct inlines *inlines, uint32_t function, uint64_t address,
+			  uint32_t *innermost)
+{
+	if (!inlines->scopes.items[function].calls_known) {
+		inlines->scopes.items[function].calls_known = true;
+		Dwarf_Die die = inlines->scopes.items[function].die;
+		TRY(add_calls(inlines, &die, function, 0));
+	}
+	*innermost = function;
+	range_index_for_each(probe, &inlines->calls, address) {
+		const struct scope *call = &inlines->scopes.items[probe.id];
+		uint32_t depth = inlines->scopes.items[*innermost].depth;
+		if (call->function == function && call->depth < EVENT_LINES_MOST &&
+		    (call->depth > depth || (call->depth == depth && probe.id < *innermost)))
+			*innermost = probe.id;
+	}
+	return 0;
+}
+
+static const char *scope_name(struct scope *scope)
+{
+	static const unsigned attributes[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
+					      DW_AT_name};
+	for (size_t i = 0; i < ARRAY_LENGTH(attributes) && !scope->name; i++)
+		scope->name = string_attribute(&scope->die, attributes[i]);
+	return scope->name ? scope->name : "";
+}
+
+static void locate_address(struct unit *unit, uint64_t address, struct event_line *level)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+	int line;
+	if (file && !dwarf_lineno(row, &line)) {
+		level->file = file;
+		level->line = (uint32_t)line;
+	}
+}
+
+static void locate_call(struct unit *unit, Dwarf_Die *call, struct event_line *level)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+	Dwarf_Files *files;
+	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &number))
+		level->line = (uint32_t)number;
+	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) &&
+	    !dwarf_getsrcfiles(&unit->die, &files, NULL)) {
+		const char *file = dwarf_filesrc(files, number, NULL, NULL);
+		level->file = file ? file : "";
+	}
+}
+
+int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
+		 struct event_line levels[EVENT_LINES_MOST])
+{
+	/* Each unit that had a copy of a C++ inline function may claim it. The first one's is kept.
+	 */
+	uint32_t first = first_covering(&inlines->unit_ranges, address, 0);
+	if (first == NONE)
+		return 0;
+	struct unit *unit = &inlines->units.items[first];
+	uint32_t id = NONE;
+	for (uint32_t at = first; at != NONE && id == NONE;
+	     at = first_covering(&inlines->unit_ranges, address, at + 1)) {
+		TRY(find_function(inlines, &inlines->units.items[at], address, &id));
+		if (id != NONE)
+			unit = &inlines->units.items[at];
+	}
+
+	levels[0] = (struct event_line){"", "", 0};
+	if (with_lines)
+		locate_address(unit, address, &levels[0]);
+	if (id == NONE) /* assembly can have lines and no functions */
+		return levels[0].line != 0;
+	TRY(find_innermost(inlines, id, address, &id));
+	for (int count = 1;; count++) {
+		struct scope *scope = &inlines->scopes.items[id];
+		levels[count - 1].function = scope_name(scope);
+		id = scope->caller;
+		if (id == NONE)
+			return count;
+		levels[count] = (struct event_line){"", "", 0};
+		if (with_lines)
+			locate_call(unit, &scope->die, &levels[count]);
+	}
+}

@@ -1,0 +1,129 @@
+#include "lib/symbol/known_names.h"
+
+static const char *or_empty(const char *text)
+{
+	return text ? text : "";
+}
+
+int known_names_add_symbol(struct known_names *names, struct string_pool *strings,
+			   const struct event_symbol *symbol)
+{
+	struct known_symbol added = {
+		.start = symbol->start,
+		.size = symbol->size,
+		.born = symbol->born,
+		.died = symbol->died ? symbol->died : UINT64_MAX,
+	};
+	const char *name = or_empty(symbol->name);
+	TRY(string_pool_add(strings, name, strlen(name), &added.raw));
+	uint64_t hash = hash_pair(hash_pair(added.start, added.size), added.born + added.raw);
+	hash_index_for_each(probe, &names->symbol_index, hash) {
+		struct known_symbol *known = &names->symbols.items[probe.id];
+		if (known->start == added.start && known->size == added.size &&
+		    known->born == added.born && known->raw == added.raw) {
+			known->died = LESSER(known->died, added.died);
+			return 0;
+		}
+	}
+	uint32_t id = (uint32_t)names->symbols.count;
+	TRY(vector_append(&names->symbols, added));
+	TRY(hash_index_add(&names->symbol_index, hash, id));
+	return range_index_add(&names->ranges, added.start, added.size, id);
+}
+
+int known_names_add_lines(struct known_names *names, struct string_pool *strings,
+			  const struct event_lines *lines)
+{
+	if (!lines->count || id_map_find(&names->lines_at, lines->address))
+		return 0;
+	struct known_lines added = {(uint32_t)names->levels.count,
+				    LESSER(lines->count, EVENT_LINES_MOST)};
+	for (uint32_t i = 0; i < added.count; i++) {
+		struct event_line level = {
+			string_pool_copy(strings, or_empty(lines->levels[i].function)),
+			string_pool_copy(strings, or_empty(lines->levels[i].file)),
+			lines->levels[i].line,
+		};
+		if (!level.function || !level.file)
+			return -ENOMEM;
+		TRY(vector_append(&names->levels, level));
+	}
+	TRY(vector_append(&names->lines, added));
+	return id_map_set(&names->lines_at, lines->address, (uint32_t)names->lines.count - 1);
+}
+
+static bool is_closer(const struct known_symbol *candidate, const struct known_symbol *best)
+{
+	if (!candidate->raw != !best->raw)
+		return candidate->raw;
+	if (candidate->start != best->start)
+		return candidate->start > best->start;
+	return candidate < best;
+}
+
+struct known_symbol *known_names_symbol(const struct known_names *names, uint64_t address)
+{
+	struct known_symbol *best = NULL;
+	range_index_for_each(probe, &names->ranges, address) {
+		struct known_symbol *candidate = &names->symbols.items[probe.id];
+		if (!best || is_closer(candidate, best))
+			best = candidate;
+	}
+	return best;
+}
+
+static bool is_younger(const struct known_symbol *a, const struct known_symbol *b)
+{
+	return a->born != b->born ? a->born > b->born : a > b;
+}
+
+static void narrow(uint64_t change, uint64_t time, uint64_t *since, uint64_t *until)
+{
+	if (change <= time)
+		*since = GREATER(*since, change);
+	else
+		*until = LESSER(*until, change);
+}
+
+struct known_symbol *known_names_symbol_at(const struct known_names *names, uint64_t address,
+					   uint64_t time, uint64_t *since, uint64_t *until)
+{
+	bool wants_last = time == UINT64_MAX;
+	struct known_symbol *youngest = NULL;
+	struct known_symbol *oldest = NULL;
+	*since = 0;
+	*until = UINT64_MAX;
+	range_index_for_each(probe, &names->ranges, address) {
+		struct known_symbol *candidate = &names->symbols.items[probe.id];
+		narrow(candidate->born, time, since, until);
+		if (candidate->died != UINT64_MAX)
+			narrow(candidate->died, time, since, until);
+		if (!oldest || is_younger(oldest, candidate))
+			oldest = candidate;
+		if (candidate->born <= time && (!youngest || is_younger(candidate, youngest)))
+			youngest = candidate;
+	}
+	if (!youngest)
+		return oldest;
+	return time < youngest->died || wants_last ? youngest : NULL;
+}
+
+uint32_t known_names_lines(const struct known_names *names, uint64_t address,
+			   const struct event_line **levels)
+{
+	const uint32_t *id = id_map_find(&names->lines_at, address);
+	if (!id)
+		return 0;
+	*levels = &names->levels.items[names->lines.items[*id].first];
+	return names->lines.items[*id].count;
+}
+
+void known_names_deinit(struct known_names *names)
+{
+	vector_deinit(&names->symbols);
+	hash_index_deinit(&names->symbol_index);
+	range_index_deinit(&names->ranges);
+	vector_deinit(&names->levels);
+	vector_deinit(&names->lines);
+	id_map_deinit(&names->lines_at);
+}

@@ -1,0 +1,256 @@
+#include "lib/symbol/module_files.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <stdarg.h>
+
+#include "lib/symbol/inlines.h"
+#include "object/functions.h"
+
+struct module_files {
+	struct file_sources *sources;
+	const struct event_module *module;
+	bool searched;
+	struct found_file own;
+	struct found_file debug;
+
+	bool finder_tried;
+	struct function_finder *finder;
+
+	bool dwarf_tried;
+	Dwarf *dwarf;
+	Dwfl *relocator; /* owns `dwarf`, for a kernel module */
+	struct found_file shared;
+	Dwarf *shared_dwarf;
+	struct inlines *inlines;
+	uint64_t text; /* for the kernel, whose addresses count from it */
+};
+
+struct module_files *module_files_create(struct file_sources *sources,
+					 const struct event_module *module)
+{
+	struct module_files *files = calloc(1, sizeof(*files));
+	if (files) {
+		files->sources = sources;
+		files->module = module;
+	}
+	return files;
+}
+
+void module_files_destroy(struct module_files *files)
+{
+	if (!files)
+		return;
+	inlines_destroy(files->inlines);
+	if (files->relocator)
+		dwfl_end(files->relocator);
+	else
+		dwarf_end(files->dwarf);
+	dwarf_end(files->shared_dwarf);
+	function_finder_destroy(files->finder);
+	found_file_deinit(&files->shared);
+	found_file_deinit(&files->debug);
+	found_file_deinit(&files->own);
+	free(files);
+}
+
+PRINTF_LIKE(2, 3) static int warn(struct file_sources *sources, const char *format, ...)
+{
+	char sentence[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	(void)vsnprintf(sentence, sizeof(sentence), format, arguments);
+	va_end(arguments);
+	return string_pool_copy(&sources->warnings, sentence) ? 0 : -ENOMEM;
+}
+
+static int fetch(struct file_sources *sources, enum debuginfod_kind kind, const uint8_t *build_id,
+		 size_t size, struct found_file *found)
+{
+	TRY(debuginfod_fetch(&sources->servers, kind, build_id, size, found));
+	if (sources->servers.lacks_library)
+		return warn(
+			sources,
+			"DEBUGINFOD_URLS is set, but libdebuginfod.so.1 cannot be loaded; install libdebuginfod1 and use a flamerec that is not static");
+	if (sources->servers.failure)
+		return warn(
+			sources,
+			"no server in DEBUGINFOD_URLS answers (%s), so debug info may be missing",
+			strerror(-sources->servers.failure));
+	return 0;
+}
+
+static const struct found_file *file_with_dwarf(const struct module_files *files)
+{
+	if (files->own.object && debug_file_has_dwarf(files->own.object))
+		return &files->own;
+	return files->debug.object && debug_file_has_dwarf(files->debug.object) ? &files->debug
+										: NULL;
+}
+
+static int search(struct module_files *files)
+{
+	if (files->searched)
+		return 0;
+	files->searched = true;
+	struct file_sources *sources = files->sources;
+	const struct event_module *module = files->module;
+	if (!module->build_id_size && !module->instance)
+		return 0;
+	TRY(debug_file_find_module(&sources->search, module, &files->own));
+	if (!files->own.object && module->flags & MODULE_FILE_OFFSETS)
+		TRY(fetch(sources, DEBUGINFOD_EXECUTABLE, module->build_id, module->build_id_size,
+			  &files->own));
+	if (!file_with_dwarf(files))
+		TRY(debug_file_find(&sources->search, module, files->own.object, &files->debug));
+	if (!file_with_dwarf(files))
+		TRY(fetch(sources, DEBUGINFOD_DEBUG_INFO, module->build_id, module->build_id_size,
+			  &files->debug));
+
+	const char *mismatch = files->own.object ? files->debug.mismatch : files->own.mismatch;
+	if (mismatch && !file_with_dwarf(files))
+		return warn(
+			sources,
+			"%s is not from the build that was recorded, so it is not used; name a folder with the right one in --symfs or --debug-dir",
+			mismatch);
+	return 0;
+}
+
+/* Only the module's own file can turn an offset into an address. */
+static bool address_in_file(const struct module_files *files, uint64_t address, uint64_t *in_file)
+{
+	*in_file = address;
+	if (!(files->module->flags & MODULE_FILE_OFFSETS))
+		return true;
+	return files->own.object && object_address_of(files->own.object, address, in_file);
+}
+
+static bool is_worth_reading(const struct object *object, bool recorded)
+{
+	return object && (!recorded || function_finder_has_all_names(object));
+}
+
+int module_files_function(struct module_files *files, uint64_t address, bool recorded,
+			  struct event_symbol *symbol)
+{
+	if (files->module->kind == MODULE_KERNEL)
+		return 0;
+	TRY(search(files));
+	if (!files->finder_tried && (is_worth_reading(files->own.object, recorded) ||
+				     is_worth_reading(files->debug.object, recorded))) {
+		files->finder = function_finder_create(files->own.object, files->debug.object);
+		if (!files->finder)
+			return -ENOMEM;
+	}
+	files->finder_tried = true;
+	uint64_t in_file;
+	if (!files->finder || !address_in_file(files, address, &in_file))
+		return 0;
+	int found = function_finder_find(files->finder, in_file, symbol);
+	if (found > 0)
+		symbol->start -= in_file - address;
+	return found;
+}
+
+static int find_nothing(Dwfl_Module *module UNUSED, void **data UNUSED, const char *name UNUSED,
+			Dwarf_Addr base UNUSED, const char *path UNUSED, const char *link UNUSED,
+			GElf_Word checksum UNUSED, char **found UNUSED)
+{
+	return -1;
+}
+
+/* A kernel module is not linked yet. libdwfl places its sections and relocates its DWARF. */
+static void relocate_dwarf(struct module_files *files, const struct found_file *file)
+{
+	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
+						 .section_address = dwfl_offline_section_address};
+	AUTO_CLOSE int fd = fcntl(debug_file_descriptor(file), F_DUPFD_CLOEXEC, 0);
+	files->relocator = fd < 0 ? NULL : dwfl_begin(&callbacks);
+	Dwfl_Module *module = dwfl_report_offline(files->relocator, "", file->path, fd);
+	if (!module)
+		return;
+	take_fd(&fd);
+	dwfl_report_end(files->relocator, NULL, NULL);
+	Dwarf_Addr bias;
+	files->dwarf = dwfl_module_getdwarf(module, &bias);
+	Elf_Scn *text = object_section(file->object, ".text");
+	GElf_Shdr placed;
+	if (files->dwarf && text &&
+	    gelf_getshdr(elf_getscn(dwarf_getelf(files->dwarf), elf_ndxscn(text)), &placed))
+		files->text = placed.sh_addr;
+}
+
+static void begin_dwarf(struct module_files *files, const struct found_file *file)
+{
+	GElf_Ehdr header;
+	GElf_Shdr text;
+	if (gelf_getehdr(object_elf(file->object), &header) && header.e_type == ET_REL) {
+		relocate_dwarf(files, file);
+		return;
+	}
+	files->dwarf = dwarf_begin(debug_file_descriptor(file), DWARF_C_READ);
+	if (files->module->kind == MODULE_KERNEL &&
+	    gelf_getshdr(object_section(file->object, ".text"), &text))
+		files->text = text.sh_addr;
+}
+
+/* Gives 1 if the DWARF is whole. Left to itself, libdw would open whatever the link names. */
+static int join_shared_dwarf(struct module_files *files, const char *path)
+{
+	const char *link;
+	const void *build_id;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(files->dwarf, &link, &build_id);
+	if (size <= 0)
+		return 1;
+	TRY(debug_file_find_shared(&files->sources->search, path, link, build_id, (size_t)size,
+				   &files->shared));
+	if (!files->shared.object)
+		TRY(fetch(files->sources, DEBUGINFOD_DEBUG_INFO, build_id, (size_t)size,
+			  &files->shared));
+	if (files->shared.object)
+		files->shared_dwarf =
+			dwarf_begin(debug_file_descriptor(&files->shared), DWARF_C_READ);
+	if (!files->shared_dwarf)
+		return warn(
+			files->sources,
+			"%s is not used, because part of it is in %s, which is missing; name its folder in --debug-dir",
+			path, link);
+	dwarf_setalt(files->dwarf, files->shared_dwarf);
+	return 1;
+}
+
+static int load_dwarf(struct module_files *files)
+{
+	if (files->dwarf_tried)
+		return 0;
+	files->dwarf_tried = true;
+	TRY(search(files));
+	const struct found_file *file = file_with_dwarf(files);
+	if (!file)
+		return 0;
+	begin_dwarf(files, file);
+	if (!files->dwarf)
+		return warn(files->sources, "cannot read the debug info in %s: %s", file->path,
+			    files->relocator ? dwfl_errmsg(-1) : dwarf_errmsg(-1));
+	int whole = join_shared_dwarf(files, file->path);
+	if (whole <= 0)
+		return whole;
+	files->inlines = inlines_create(files->dwarf, file->path);
+	return files->inlines ? 0 : -ENOMEM;
+}
+
+int module_files_lines(struct module_files *files, uint64_t address, const char *function,
+		       bool with_lines, struct event_line levels[EVENT_LINES_MOST])
+{
+	TRY(load_dwarf(files));
+	if (!files->inlines || !address_in_file(files, address, &address))
+		return 0;
+	int count = inlines_find(files->inlines, files->text + address, with_lines, levels);
+	if (count <= 0 || !files->relocator)
+		return count;
+	/* The kernel may have placed the sections otherwise: trust only what its names confirm. */
+	const char *outermost = levels[count - 1].function;
+	size_t length = strcspn(function, ".");
+	return length == strlen(outermost) && !strncmp(function, outermost, length) ? count : 0;
+}

@@ -1,0 +1,330 @@
+#include "symbol/symbolizer.h"
+
+#include <inttypes.h>
+
+#include "lib/symbol/demangle.h"
+#include "lib/symbol/known_names.h"
+#include "lib/symbol/module_files.h"
+
+#define UNKNOWN_NAME "[unknown]"
+
+struct named_module {
+	struct event_module identity;
+	uint8_t build_id[EVENT_BUILD_ID_MOST];
+	struct known_names names;
+	bool recorded_names;
+	struct module_files *files; /* NULL if none are to be looked for */
+};
+
+struct symbolizer {
+	struct symbolizer_options options;
+	struct file_sources sources;
+	VECTOR(struct named_module *) modules; /* by id */
+	struct string_pool strings;
+	VECTOR(uint32_t) demangled; /* by the id of the raw name; 0 until it is needed */
+	struct buffer text;
+	uint32_t pack_round;
+	struct event_line lines[EVENT_LINES_MOST];
+	struct symbol_level levels[EVENT_LINES_MOST];
+};
+
+struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
+{
+	struct symbolizer *symbolizer = calloc(1, sizeof(*symbolizer));
+	if (!symbolizer)
+		return NULL;
+	symbolizer->options = *options;
+	symbolizer->sources.search = (struct debug_search){
+		.root = options->symfs,
+		.folders = options->debug_dirs,
+		.folder_count = options->debug_dir_count,
+		.checksum_most = (uint64_t)4 << 30,
+	};
+	symbolizer->pack_round = 1;
+	return symbolizer;
+}
+
+void symbolizer_destroy(struct symbolizer *symbolizer)
+{
+	if (!symbolizer)
+		return;
+	vector_for_each(module, &symbolizer->modules) {
+		if (!*module)
+			continue;
+		known_names_deinit(&(*module)->names);
+		module_files_destroy((*module)->files);
+		free(*module);
+	}
+	vector_deinit(&symbolizer->modules);
+	debuginfod_deinit(&symbolizer->sources.servers);
+	string_pool_deinit(&symbolizer->sources.warnings);
+	string_pool_deinit(&symbolizer->strings);
+	vector_deinit(&symbolizer->demangled);
+	buffer_deinit(&symbolizer->text);
+	free(symbolizer);
+}
+
+static struct named_module *module_by_id(const struct symbolizer *symbolizer, uint32_t id)
+{
+	return id < symbolizer->modules.count ? symbolizer->modules.items[id] : NULL;
+}
+
+static bool may_have_files(const struct event_module *module)
+{
+	return module->kind != MODULE_UNKNOWN && module->kind != MODULE_JIT &&
+	       !(module->flags & (MODULE_PACKED | MODULE_NAMES_FINAL));
+}
+
+int symbolizer_add_module(struct symbolizer *symbolizer, const struct event_module *module)
+{
+	if (!module->id || module_by_id(symbolizer, module->id))
+		return 0;
+	if (module->id >= symbolizer->modules.count)
+		TRY(vector_resize(&symbolizer->modules, (size_t)module->id + 1));
+	AUTO_FREE struct named_module *added = calloc(1, sizeof(*added));
+	if (!added)
+		return -ENOMEM;
+	struct event_module *identity = &added->identity;
+	*identity = *module;
+	identity->path = string_pool_copy(&symbolizer->strings, module->path ? module->path : "");
+	identity->build_id = added->build_id;
+	identity->build_id_size = LESSER(module->build_id_size, EVENT_BUILD_ID_MOST);
+	if (identity->build_id_size)
+		memcpy(added->build_id, module->build_id, identity->build_id_size);
+	if (!identity->path ||
+	    (may_have_files(module) &&
+	     !(added->files = module_files_create(&symbolizer->sources, identity))))
+		return -ENOMEM;
+	symbolizer->modules.items[module->id] = TAKE(added);
+	return 0;
+}
+
+int symbolizer_add_symbol(struct symbolizer *symbolizer, const struct event_symbol *symbol)
+{
+	struct named_module *module = module_by_id(symbolizer, symbol->module);
+	if (!module)
+		return 0;
+	module->recorded_names = true;
+	return known_names_add_symbol(&module->names, &symbolizer->strings, symbol);
+}
+
+int symbolizer_add_lines(struct symbolizer *symbolizer, const struct event_lines *lines)
+{
+	struct named_module *module = module_by_id(symbolizer, lines->module);
+	return module ? known_names_add_lines(&module->names, &symbolizer->strings, lines) : 0;
+}
+
+/* Turns to files only for what the recording has no name for. */
+static int find_symbol(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
+		       struct known_symbol **symbol)
+{
+	*symbol = known_names_symbol(&module->names, address);
+	if (!module->files || (*symbol && (*symbol)->raw))
+		return 0;
+	struct event_symbol in_file = {0};
+	int found = module_files_function(module->files, address, module->recorded_names, &in_file);
+	if (found <= 0 || (*symbol && !*in_file.name))
+		return found;
+	TRY(known_names_add_symbol(&module->names, &symbolizer->strings, &in_file));
+	*symbol = known_names_symbol(&module->names, address);
+	return 0;
+}
+
+/* Gives the count of levels, whose last is nameless if `function` names it; or -ENOMEM. */
+static int find_lines(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
+		      const char *function, bool with_lines)
+{
+	const struct event_line *known;
+	int count = (int)known_names_lines(&module->names, address, &known);
+	if (count) {
+		memcpy(symbolizer->lines, known, (size_t)count * sizeof(*known));
+		return count;
+	}
+	if (module->files)
+		count = module_files_lines(module->files, address, function, with_lines,
+					   symbolizer->lines);
+	if (count > 0 && *function)
+		symbolizer->lines[count - 1].function = "";
+	return count;
+}
+
+static int set_name(struct symbolizer *symbolizer, const char *raw, bool final,
+		    struct symbol_level *level)
+{
+	struct string_pool *strings = &symbolizer->strings;
+	uint32_t id;
+	TRY(string_pool_add(strings, raw, strlen(raw), &id));
+	level->name = level->raw = string_pool_text(strings, id);
+	if (final || symbolizer->options.no_demangle)
+		return 0;
+	if (id >= symbolizer->demangled.count)
+		TRY(vector_resize(&symbolizer->demangled, string_pool_count(strings)));
+	uint32_t *shown = &symbolizer->demangled.items[id];
+	if (!*shown) {
+		struct buffer *text = &symbolizer->text;
+		*shown = id;
+		buffer_clear(text);
+		if (demangle(raw, text) && !text->failed)
+			TRY(string_pool_add(strings, (const char *)text->bytes, text->size, shown));
+		TRY(buffer_status(text));
+	}
+	level->name = string_pool_text(strings, *shown);
+	return 0;
+}
+
+static int make_up_name(struct symbolizer *symbolizer, const struct named_module *module,
+			uint64_t start, struct symbol_level *level)
+{
+	struct buffer *text = &symbolizer->text;
+	buffer_clear(text);
+	if (module && module->identity.kind == MODULE_JIT)
+		buffer_add_text(text, "[jit]");
+	else if (module && module->identity.kind != MODULE_UNKNOWN && *module->identity.path)
+		buffer_printf(text, "%s+0x%" PRIx64, basename(module->identity.path), start);
+	else
+		buffer_add_text(text, UNKNOWN_NAME);
+	level->name = string_pool_copy(&symbolizer->strings, buffer_text(text));
+	level->raw = "";
+	level->unnamed = true;
+	return level->name ? buffer_status(text) : -ENOMEM;
+}
+
+/* Turns the `count` levels of `lines` into the resolution's, which run the other way. */
+static int fill_levels(struct symbolizer *symbolizer, const struct named_module *module,
+		       const char *function, uint32_t count, struct symbol_resolution *resolution)
+{
+	const struct symbolizer_options *options = &symbolizer->options;
+	if (!count)
+		symbolizer->lines[count++] = (struct event_line){"", "", 0};
+	bool final = module && module->identity.flags & MODULE_NAMES_FINAL;
+	resolution->levels = symbolizer->levels;
+	for (uint32_t i = 0; i < (options->no_inline ? 1 : count); i++) {
+		const struct event_line *line = &symbolizer->lines[count - 1 - i];
+		const char *raw = *line->function || i ? line->function : function;
+		if (i && !*raw)
+			continue;
+		struct symbol_level *level = &symbolizer->levels[resolution->count++];
+		*level = (struct symbol_level){.file = "", .inlined = i > 0};
+		TRY(*raw ? set_name(symbolizer, raw, final, level)
+			 : make_up_name(symbolizer, module, resolution->start, level));
+		if (!options->lines)
+			continue;
+		level->line = line->line;
+		level->file = string_pool_copy(&symbolizer->strings, line->file);
+		if (!level->file)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static const char *own_name(const struct event_frame *frame)
+{
+	static const char *const markers[MARKER_COUNT] = {
+		[MARKER_TRUNCATED] = "[truncated]",
+		[MARKER_KERNEL] = "[kernel]",
+	};
+	if (frame->name && *frame->name)
+		return frame->name;
+	return !frame->module && frame->address < MARKER_COUNT ? markers[frame->address] : "";
+}
+
+static const char *raw_name(const struct symbolizer *symbolizer, const struct known_symbol *symbol)
+{
+	return string_pool_text(&symbolizer->strings, symbol ? symbol->raw : 0);
+}
+
+int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *frame,
+		       uint64_t time, struct symbol_resolution *resolution)
+{
+	*resolution = (struct symbol_resolution){.start = frame->address, .until = UINT64_MAX};
+	struct named_module *module = module_by_id(symbolizer, frame->module);
+	if (!module || *own_name(frame)) {
+		/* With no module to say otherwise, a name from text keeps its spelling. */
+		static const struct named_module from_text = {.identity.flags = MODULE_NAMES_FINAL};
+		return fill_levels(symbolizer, module ? module : &from_text, own_name(frame), 0,
+				   resolution);
+	}
+
+	struct known_symbol *symbol;
+	if (module->identity.kind == MODULE_JIT)
+		symbol = known_names_symbol_at(&module->names, frame->address, time,
+					       &resolution->since, &resolution->until);
+	else
+		TRY(find_symbol(symbolizer, module, frame->address, &symbol));
+	if (symbol)
+		resolution->start = symbol->start;
+	const char *function = raw_name(symbolizer, symbol);
+	const struct symbolizer_options *options = &symbolizer->options;
+	int count =
+		options->no_inline && !options->lines
+			? 0
+			: find_lines(symbolizer, module, frame->address, function, options->lines);
+	TRY(count);
+	return fill_levels(symbolizer, module, function, (uint32_t)count, resolution);
+}
+
+const char *symbolizer_warning(const struct symbolizer *symbolizer, size_t index)
+{
+	const struct string_pool *warnings = &symbolizer->sources.warnings;
+	return index + 1 < string_pool_count(warnings)
+		       ? string_pool_text(warnings, (uint32_t)index + 1)
+		       : NULL;
+}
+
+static int pack_symbol(struct symbolizer *symbolizer, struct known_symbol *symbol, uint32_t module,
+		       const struct event_sink *sink, struct error *error)
+{
+	if (!symbol || symbol->pack_round == symbolizer->pack_round)
+		return 0;
+	symbol->pack_round = symbolizer->pack_round;
+	struct event event = {
+		.type = EVENT_SYMBOL,
+		.symbol = {module, symbol->start, symbol->size, raw_name(symbolizer, symbol),
+			   symbol->born, symbol->died == UINT64_MAX ? 0 : symbol->died},
+	};
+	return event_send(sink, &event, error);
+}
+
+static int filter_paths(struct symbolizer *symbolizer, int count, symbolizer_path_filter *filter)
+{
+	for (int i = 0; filter && i < count; i++) {
+		const char **file = &symbolizer->lines[i].file;
+		*file = string_pool_copy(&symbolizer->strings, filter(*file));
+		if (!*file)
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+int symbolizer_pack_frame(struct symbolizer *symbolizer, const struct event_frame *frame,
+			  uint32_t packed_module, symbolizer_path_filter *filter,
+			  const struct event_sink *sink, struct error *error)
+{
+	struct named_module *module = module_by_id(symbolizer, frame->module);
+	if (!module || *own_name(frame))
+		return 0;
+	struct known_symbol *symbol = NULL;
+	if (module->identity.kind == MODULE_JIT) {
+		range_index_for_each(probe, &module->names.ranges, frame->address)
+			TRY(pack_symbol(symbolizer, &module->names.symbols.items[probe.id],
+					packed_module, sink, error));
+	} else if (find_symbol(symbolizer, module, frame->address, &symbol) < 0) {
+		return error_no_memory(error);
+	}
+	TRY(pack_symbol(symbolizer, symbol, packed_module, sink, error));
+
+	int count =
+		find_lines(symbolizer, module, frame->address, raw_name(symbolizer, symbol), true);
+	if (count < 0 || filter_paths(symbolizer, count, filter) < 0)
+		return error_no_memory(error);
+	struct event event = {
+		.type = EVENT_LINES,
+		.lines = {packed_module, frame->address, (uint32_t)count, symbolizer->lines},
+	};
+	return count ? event_send(sink, &event, error) : 0;
+}
+
+void symbolizer_pack_restart(struct symbolizer *symbolizer)
+{
+	symbolizer->pack_round++;
+}

@@ -1,0 +1,192 @@
+#include "record/names/jit_modules.h"
+
+#include <fnmatch.h>
+
+#include "record/names/clocks.h"
+#include "record/names/jit_process.h"
+
+#define READ_INTERVAL (10 * NS_PER_MS)
+#define SEND_INTERVAL (500 * NS_PER_MS)
+#define AFTERLIFE (5 * NS_PER_S)
+
+enum {
+	POLL_BYTES_MOST = 1 << 20, /* of a file, so that the rings are not kept waiting */
+	LAST_BYTES_MOST = 512 << 20,
+	ENDED_MOST = 32,
+};
+
+struct jit_module {
+	struct capture_module shared; /* first, so that capture's pointer is ours */
+	struct jit_process process;
+	uint64_t image;
+	uint64_t mappings;
+	uint64_t ended;
+	bool recorded;	 /* ever */
+	bool in_segment; /* so its id is good */
+	bool noted;
+};
+
+struct jit_modules {
+	const struct event_sink *sink;
+	VECTOR(struct jit_module *) all;
+	uint64_t last_read;
+	uint64_t last_send;
+};
+
+struct jit_modules *jit_modules_create(const struct event_sink *sink)
+{
+	struct jit_modules *modules = calloc(1, sizeof(*modules));
+	if (modules)
+		modules->sink = sink;
+	return modules;
+}
+
+static void remove_module(struct jit_modules *modules, size_t place)
+{
+	struct jit_module *module = modules->all.items[place];
+	jit_process_deinit(&module->process);
+	free(module);
+	modules->all.count--;
+	memmove(&modules->all.items[place], &modules->all.items[place + 1],
+		(modules->all.count - place) * sizeof(struct jit_module *));
+}
+
+void jit_modules_destroy(struct jit_modules *modules)
+{
+	if (!modules)
+		return;
+	while (modules->all.count)
+		remove_module(modules, modules->all.count - 1);
+	vector_deinit(&modules->all);
+	free(modules);
+}
+
+/* A compiler maps its jitdump as executable for no other reason than to tell profilers of it. */
+static bool is_dump(const struct perf_mapping *mapping)
+{
+	return !fnmatch("*/jit-[0-9]*.dump*", mapping->path, 0);
+}
+
+bool jit_modules_claims(const struct perf_mapping *mapping)
+{
+	static const char *const starts[] = {"//anon",	  "[anon",	    "[heap]", "[stack",
+					     "/dev/zero", "/anon_hugepage", "/SYSV"};
+	for (size_t i = 0; i < ARRAY_LENGTH(starts); i++)
+		if (!strncmp(mapping->path, starts[i], strlen(starts[i])))
+			return true;
+	return !*mapping->path || is_dump(mapping);
+}
+
+static struct jit_module *module_of(struct jit_modules *modules,
+				    const struct capture_mapper *mapper)
+{
+	vector_for_each(known, &modules->all)
+		if ((*known)->image == mapper->image)
+			return *known;
+	AUTO_FREE struct jit_module *module = calloc(1, sizeof(*module));
+	if (!module || vector_append(&modules->all, module) < 0)
+		return NULL;
+	module->image = mapper->image;
+	module->shared.identity = (struct event_module){
+		.kind = MODULE_JIT,
+		.path = "[jit]",
+		.pid = mapper->pid,
+		/* Another recording may have the same pid and image. */
+		.instance = clocks_now(CLOCK_REALTIME),
+	};
+	jit_process_init(&module->process, mapper);
+	return TAKE(module);
+}
+
+int jit_modules_map(struct jit_modules *modules, const struct capture_mapper *mapper,
+		    const struct perf_mapping *mapping, struct capture_module **module)
+{
+	struct jit_module *found = module_of(modules, mapper);
+	if (!found)
+		return -ENOMEM;
+	if (is_dump(mapping))
+		jit_process_add_dump(&found->process, mapper, mapping);
+	found->mappings++;
+	*module = &found->shared;
+	return 0;
+}
+
+int jit_modules_frame(struct capture_module *module, uint64_t address)
+{
+	struct jit_module *jit = (struct jit_module *)module;
+	jit->recorded = jit->in_segment = true;
+	return jit_table_record(&jit->process.table, address);
+}
+
+void jit_modules_unmap(struct jit_modules *modules, struct capture_module *module)
+{
+	struct jit_module *jit = (struct jit_module *)module;
+	if (--jit->mappings)
+		return;
+	jit->ended = clocks_now(CLOCK_MONOTONIC);
+	/* The process may only have unmapped its code, and have more to come for its jitdump. */
+	if (jit->recorded || jit->process.dump_file.fd >= 0)
+		return;
+	for (size_t i = modules->all.count; i-- > 0;)
+		if (modules->all.items[i] == jit)
+			remove_module(modules, i);
+}
+
+static int send_names(struct jit_modules *modules, struct jit_module *module, struct error *error)
+{
+	if (!module->in_segment)
+		return 0;
+	struct jit_table *table = &module->process.table;
+	TRY(jit_table_send(table, module->shared.identity.id, modules->sink, error));
+	if (!table->forgotten || module->noted)
+		return 0;
+	module->noted = true;
+	struct event event = {
+		.type = EVENT_NOTE,
+		.note.text =
+			"A process named more generated code than the recorder keeps, so its oldest functions may be shown as [jit].",
+	};
+	return event_send(modules->sink, &event, error);
+}
+
+static int read_names(struct jit_module *module, uint64_t most, struct error *error)
+{
+	if (module->recorded && jit_process_read(&module->process, most) < 0)
+		return error_no_memory(error);
+	return 0;
+}
+
+int jit_modules_poll(struct jit_modules *modules, uint64_t now, struct error *error)
+{
+	if (now - modules->last_read < READ_INTERVAL)
+		return 0;
+	modules->last_read = now;
+	bool sending = now - modules->last_send >= SEND_INTERVAL;
+	if (sending)
+		modules->last_send = now;
+	size_t ended = 0;
+	for (size_t i = modules->all.count; i-- > 0;) {
+		struct jit_module *module = modules->all.items[i];
+		bool expired = !module->mappings &&
+			       (++ended > ENDED_MOST || now > module->ended + AFTERLIFE);
+		TRY(read_names(module, expired ? LAST_BYTES_MOST : POLL_BYTES_MOST, error));
+		if (sending || expired)
+			TRY(send_names(modules, module, error));
+		if (expired)
+			remove_module(modules, i);
+	}
+	return 0;
+}
+
+int jit_modules_end_segment(struct jit_modules *modules, struct error *error)
+{
+	vector_for_each(each, &modules->all) {
+		struct jit_module *module = *each;
+		TRY(read_names(module, LAST_BYTES_MOST, error));
+		TRY(send_names(modules, module, error));
+		module->in_segment = module->noted = false;
+		if (jit_table_restart(&module->process.table) < 0)
+			return error_no_memory(error);
+	}
+	return 0;
+}

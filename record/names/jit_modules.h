@@ -1,0 +1,26 @@
+/*
+ * The modules of generated code: one for each process image that has executable memory with no ELF
+ * file behind it. Its files are read only once it has a recorded frame, and for a few seconds after
+ * the process has ended.
+ */
+#pragma once
+
+#include "capture/host.h"
+
+struct jit_modules;
+
+/* Borrows `sink`. Gives NULL when memory runs out. */
+struct jit_modules *jit_modules_create(const struct event_sink *sink);
+void jit_modules_destroy(struct jit_modules *modules);
+
+/* Whether the mapping's name alone says that it is no ELF file. */
+bool jit_modules_claims(const struct perf_mapping *mapping);
+
+/* These two give 0 or -ENOMEM. */
+MUST_CHECK int jit_modules_map(struct jit_modules *modules, const struct capture_mapper *mapper,
+			       const struct perf_mapping *mapping, struct capture_module **module);
+MUST_CHECK int jit_modules_frame(struct capture_module *module, uint64_t address);
+void jit_modules_unmap(struct jit_modules *modules, struct capture_module *module);
+
+int jit_modules_poll(struct jit_modules *modules, uint64_t now, struct error *error);
+int jit_modules_end_segment(struct jit_modules *modules, struct error *error);

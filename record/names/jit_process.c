@@ -1,0 +1,224 @@
+#include "record/names/jit_process.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "base/file.h"
+#include "record/names/clocks.h"
+#include "record/names/process_view.h"
+
+/* File times and start times are both rounded down to ticks. */
+#define STAMP_SLACK (20 * NS_PER_MS)
+
+enum {
+	PIECE_SIZE = 8 * JIT_PIECE_LEAST,
+	TAIL_SIZE = 256,
+	PROC_FILE_MOST = 1 << 20,
+	STAT_FIELDS_BEFORE_START = 20, /* after the command's name */
+};
+
+static const char *read_proc_file(uint32_t pid, const char *name, struct buffer *text)
+{
+	char path[64];
+	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, name);
+	return file_read(path, PROC_FILE_MOST, text) < 0 ? "" : buffer_text(text);
+}
+
+/* The last number on the line that starts with `key`. */
+static bool last_number(const char *text, const char *key, uint32_t *number)
+{
+	const char *line = strstr(text, key);
+	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+	if (tab)
+		*number = (uint32_t)strtoul(tab, NULL, 10);
+	return tab;
+}
+
+static void read_ids(struct jit_process *process)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	const char *status = read_proc_file(process->pid, "status", &text);
+	last_number(status, "\nNSpid:", &process->own_pid);
+	last_number(status, "\nUid:", &process->user);
+}
+
+static void read_start(struct jit_process *process)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	const char *field = strrchr(read_proc_file(process->pid, "stat", &text), ')');
+	for (int i = 0; field && i < STAT_FIELDS_BEFORE_START; i++)
+		field = strchr(field + 1, ' ');
+	if (field)
+		process->started = strtoull(field, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK));
+}
+
+/* The descriptor keeps a container's /tmp readable after its last process has ended. */
+static int open_tmp(uint32_t tid)
+{
+	char path[32];
+	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", tid);
+	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	AUTO_CLOSE int root = open(path, flags);
+	if (root < 0)
+		return AT_FDCWD;
+	struct open_how how = {.flags = flags, .resolve = RESOLVE_IN_ROOT};
+	AUTO_CLOSE int tmp = (int)syscall(SYS_openat2, root, "tmp", &how, sizeof(how));
+	if (tmp < 0)
+		tmp = openat(root, "tmp", flags | O_NOFOLLOW);
+	struct stat theirs;
+	struct stat ours;
+	if (tmp >= 0 && !fstat(tmp, &theirs) && !stat("/tmp", &ours) &&
+	    theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino)
+		return AT_FDCWD;
+	return take_fd(&tmp);
+}
+
+void jit_process_init(struct jit_process *process, const struct capture_mapper *mapper)
+{
+	/* If it has ended already it lived only for a moment, in which it made this mapping. */
+	uint64_t age = clocks_now(CLOCK_MONOTONIC) - mapper->time + NS_PER_S;
+	uint64_t now = clocks_now(CLOCK_BOOTTIME);
+	*process = (struct jit_process){
+		.pid = mapper->pid,
+		.own_pid = mapper->pid,
+		.started = age < now ? now - age : 0,
+		.tmp = open_tmp(mapper->tid),
+		.map_file.fd = -1,
+		.dump_file.fd = -1,
+	};
+	read_ids(process);
+	read_start(process);
+}
+
+static void follow(struct growing_file *file, int fd, ino_t inode)
+{
+	cleanup_close(&file->fd);
+	*file = (struct growing_file){.fd = fd, .inode = inode};
+}
+
+void jit_process_add_dump(struct jit_process *process, const struct capture_mapper *mapper,
+			  const struct perf_mapping *mapping)
+{
+	if (process->dump_file.fd >= 0 && process->dump_file.inode == mapping->inode)
+		return;
+	int fd = process_view_open(mapper, mapping);
+	if (fd >= 0)
+		follow(&process->dump_file, fd, mapping->inode);
+}
+
+static bool is_trusted(struct jit_process *process, const struct stat *map)
+{
+	if (!S_ISREG(map->st_mode) ||
+	    clocks_when(map->st_mtim, CLOCK_BOOTTIME) + STAMP_SLACK < process->started)
+		return false;
+	if (!map->st_uid || map->st_uid == geteuid() || map->st_uid == process->user)
+		return true;
+	read_ids(process); /* it may have changed its user since */
+	return map->st_uid == process->user;
+}
+
+static void look_for_map(struct jit_process *process)
+{
+	char path[48];
+	(void)snprintf(path, sizeof(path), "%sperf-%" PRIu32 ".map",
+		       process->tmp == AT_FDCWD ? "/tmp/" : "", process->own_pid);
+	AUTO_CLOSE int handle = openat(process->tmp, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+	if (handle < 0 || fstat(handle, &status) ||
+	    (process->map_file.fd >= 0 && status.st_ino == process->map_file.inode) ||
+	    !is_trusted(process, &status))
+		return;
+	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", handle);
+	int fd = file_open_regular(path);
+	if (fd >= 0)
+		follow(&process->map_file, fd, status.st_ino);
+}
+
+static uint64_t hash_tail(const struct growing_file *file)
+{
+	uint8_t bytes[TAIL_SIZE];
+	size_t size = LESSER(file->offset, sizeof(bytes));
+	ssize_t got = pread(file->fd, bytes, size, (off_t)(file->offset - size));
+	return hash_bytes(bytes, got < 0 ? 0 : (size_t)got);
+}
+
+/* Goes back to the start of a file that has been written anew, as the JVM's map is. */
+static bool has_news(struct growing_file *file, struct stat *status)
+{
+	if (file->fd < 0 || fstat(file->fd, status) ||
+	    ((uint64_t)status->st_size == file->seen_size &&
+	     clocks_ns(status->st_mtim) == file->seen_stamp))
+		return false;
+	if (file->offset && hash_tail(file) != file->tail)
+		file->offset = 0;
+	return true;
+}
+
+/* Gives 1 if it reached the end of what there is, 0 if not, or -ENOMEM. */
+static int read_news(struct jit_process *process, struct growing_file *file,
+		     const struct stat *status, uint64_t most)
+{
+	uint8_t piece[PIECE_SIZE];
+	uint64_t end = (uint64_t)status->st_size;
+	uint64_t first = file->offset;
+	size_t taken = 1;
+	while (taken && file->offset < end && file->offset - first < most) {
+		ssize_t got = pread(file->fd, piece, LESSER(sizeof(piece), end - file->offset),
+				    (off_t)file->offset);
+		size_t size = got < 0 ? 0 : (size_t)got;
+		if (file == &process->map_file)
+			TRY(jit_map_parse(&process->map, &process->table, piece, size, &taken));
+		else
+			TRY(jit_dump_parse(&process->dump, &process->table, piece, size, &taken));
+		file->offset += taken;
+	}
+	file->tail = hash_tail(file);
+	if (taken && file->offset < end)
+		return 0;
+	file->seen_size = end;
+	file->seen_stamp = clocks_ns(status->st_mtim);
+	return 1;
+}
+
+static int read_map(struct jit_process *process, uint64_t most)
+{
+	uint64_t now = clocks_now(CLOCK_MONOTONIC);
+	struct stat status;
+	int ended = 1;
+	if (has_news(&process->map_file, &status)) {
+		/* What is there at first is for all time so far. A jitdump's times are better. */
+		bool timed = process->checked && process->dump_file.fd < 0;
+		uint64_t written = clocks_when(status.st_mtim, CLOCK_MONOTONIC);
+		process->map.since = timed ? process->checked : 0;
+		process->map.until = timed ? written : 0;
+		process->map.in_long_line &= process->map_file.offset != 0;
+		ended = read_news(process, &process->map_file, &status, most);
+	}
+	if (ended > 0 && process->map_file.offset)
+		process->checked = now;
+	return LESSER(ended, 0);
+}
+
+int jit_process_read(struct jit_process *process, uint64_t most)
+{
+	look_for_map(process);
+	TRY(read_map(process, most));
+	struct stat status;
+	if (!has_news(&process->dump_file, &status))
+		return 0;
+	if (!process->dump_file.offset)
+		process->dump = (struct jit_dump){0};
+	TRY(read_news(process, &process->dump_file, &status, most));
+	return 0;
+}
+
+void jit_process_deinit(struct jit_process *process)
+{
+	cleanup_close(&process->tmp);
+	cleanup_close(&process->map_file.fd);
+	cleanup_close(&process->dump_file.fd);
+	jit_table_deinit(&process->table);
+}

@@ -1,0 +1,330 @@
+#include "record/names/kernel_modules.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "base/file.h"
+#include "base/id_map.h"
+#include "record/names/clocks.h"
+#include "record/names/kernel_layout.h"
+
+#define READING_INTERVAL (5 * NS_PER_S)
+#define LISTING_INTERVAL (100 * NS_PER_MS)
+/* On x86-64 the image may end right below the modules and BPF, which start here. */
+#define X86_64_MODULES_START 0xffffffffc0000000
+
+enum {
+	IMAGE_SIZE_MOST = 96 << 20,
+	FUNCTION_SIZE_MOST = 256 << 10,
+	MODULE_LIST_SIZE_MOST = 1 << 20,
+};
+
+struct kernel_module {
+	struct capture_module shared; /* first, so that capture's pointer is ours */
+	struct kernel_part part;
+	bool loaded;
+	uint64_t first_reading; /* that has its names */
+	struct id_map sent;	/* starts */
+	uint8_t build_id[EVENT_BUILD_ID_MOST];
+	char path[sizeof(((struct kernel_part *)0)->name) + 2];
+};
+
+struct generated_address {
+	uint64_t address;
+	uint64_t first_reading;
+};
+
+struct nameless_frame {
+	struct kernel_module *module;
+	uint64_t address;
+};
+
+/* While `running`, `table` and `result` are the thread's. */
+struct reading {
+	pthread_t thread;
+	bool running;
+	struct kallsyms table;
+	int result;
+	uint64_t started;
+};
+
+struct kernel_modules {
+	const struct event_sink *sink;
+	bool surveyed;
+	bool noted_hidden;
+	struct kernel_module *image; /* NULL if addresses are hidden */
+	struct kernel_module *generated;
+	VECTOR(struct kernel_module *) all;
+	uint64_t listed; /* when /proc/modules was last read */
+	VECTOR(struct generated_address) generated_addresses;
+	struct id_map generated_numbers;
+
+	VECTOR(struct nameless_frame) nameless;
+	struct reading reading;
+	uint64_t readings; /* finished */
+	struct kallsyms table;
+};
+
+struct kernel_modules *kernel_modules_create(const struct event_sink *sink)
+{
+	struct kernel_modules *kernel = calloc(1, sizeof(*kernel));
+	if (kernel)
+		kernel->sink = sink;
+	return kernel;
+}
+
+void kernel_modules_destroy(struct kernel_modules *kernel)
+{
+	if (!kernel)
+		return;
+	if (kernel->reading.running)
+		pthread_join(kernel->reading.thread, NULL);
+	kallsyms_deinit(&kernel->reading.table);
+	kallsyms_deinit(&kernel->table);
+	vector_for_each(module, &kernel->all) {
+		id_map_deinit(&(*module)->sent);
+		free(*module);
+	}
+	vector_deinit(&kernel->all);
+	vector_deinit(&kernel->generated_addresses);
+	id_map_deinit(&kernel->generated_numbers);
+	vector_deinit(&kernel->nameless);
+	free(kernel);
+}
+
+/* The first reading that has not begun yet. */
+static uint64_t next_reading(const struct kernel_modules *kernel)
+{
+	return kernel->readings + kernel->reading.running + 1;
+}
+
+static struct kernel_module *add_module(struct kernel_modules *kernel, struct kernel_part part)
+{
+	AUTO_FREE struct kernel_module *module = calloc(1, sizeof(*module));
+	if (!module || vector_append(&kernel->all, module) < 0)
+		return NULL;
+	module->part = part;
+	module->first_reading = next_reading(kernel);
+	(void)snprintf(module->path, sizeof(module->path), "[%s]", part.name);
+	uint32_t size = kernel_layout_build_id(kernel->image ? part.name : NULL, module->build_id);
+	module->shared.identity = (struct event_module){
+		.kind = MODULE_KERNEL,
+		.path = module->path,
+		.build_id = module->build_id,
+		.build_id_size = size,
+		/* With no build id, its addresses mean nothing in another recording. */
+		.instance = size ? 0 : clocks_now(CLOCK_REALTIME),
+	};
+	return TAKE(module);
+}
+
+static int list_modules(struct kernel_modules *kernel)
+{
+	kernel->listed = clocks_now(CLOCK_MONOTONIC);
+	CLEANUP(buffer_deinit) struct buffer list = {0};
+	int result = file_read("/proc/modules", MODULE_LIST_SIZE_MOST, &list);
+	if (result < 0)
+		return result == -ENOMEM ? result : 0;
+	vector_for_each(module, &kernel->all)
+		(*module)->loaded = false;
+	struct cursor text = cursor_over(list.bytes, list.size);
+	for (struct kernel_part part; kernel_layout_next_module(&text, &part);) {
+		struct kernel_module *known = NULL;
+		vector_for_each(module, &kernel->all)
+			if ((*module)->part.start == part.start &&
+			    !strcmp((*module)->part.name, part.name))
+				known = *module;
+		if (!known && !(known = add_module(kernel, part)))
+			return -ENOMEM;
+		known->loaded = true;
+	}
+	return 0;
+}
+
+static int survey(struct kernel_modules *kernel)
+{
+	kernel->surveyed = true;
+	struct kernel_part image = {"kernel", kernel_layout_text_start(), IMAGE_SIZE_MOST};
+	if (!image.start)
+		return 0;
+	if (image.start < X86_64_MODULES_START)
+		image.size = LESSER(image.size, X86_64_MODULES_START - image.start);
+	kernel->image = add_module(kernel, image);
+	if (kernel->image)
+		kernel->generated = add_module(kernel, (struct kernel_part){.name = "kernel.jit"});
+	return kernel->generated ? list_modules(kernel) : -ENOMEM;
+}
+
+static bool holds(const struct kernel_module *module, uint64_t address)
+{
+	return address - module->part.start < module->part.size;
+}
+
+/* A module's size includes data that may be elsewhere, so the nearest start decides. */
+static struct kernel_module *module_at(const struct kernel_modules *kernel, uint64_t address)
+{
+	struct kernel_module *nearest = holds(kernel->image, address) ? kernel->image : NULL;
+	vector_for_each(module, &kernel->all)
+		if ((*module)->loaded && holds(*module, address) &&
+		    (!nearest || (*module)->part.start > nearest->part.start))
+			nearest = *module;
+	return nearest;
+}
+
+static int number_generated(struct kernel_modules *kernel, uint64_t address, uint64_t *number)
+{
+	const uint32_t *known = id_map_find(&kernel->generated_numbers, address);
+	*number = known ? *known : kernel->generated_addresses.count;
+	if (known)
+		return 0;
+	TRY(vector_append(&kernel->generated_addresses,
+			  (struct generated_address){address, next_reading(kernel)}));
+	return id_map_set(&kernel->generated_numbers, address, (uint32_t)*number);
+}
+
+static int locate(struct kernel_modules *kernel, uint64_t address,
+		  struct capture_kernel_place *place)
+{
+	if (!kernel->surveyed)
+		TRY(survey(kernel));
+	if (!kernel->image)
+		return 0;
+	struct kernel_module *module = module_at(kernel, address);
+	if (!module && clocks_now(CLOCK_MONOTONIC) - kernel->listed > LISTING_INTERVAL) {
+		TRY(list_modules(kernel));
+		module = module_at(kernel, address);
+	}
+	place->module = &(module ? module : kernel->generated)->shared;
+	if (!module)
+		return number_generated(kernel, address, &place->address);
+	place->address = address - module->part.start;
+	return 0;
+}
+
+int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
+			  struct capture_kernel_place *place, struct error *error)
+{
+	if (locate(kernel, address, place) < 0)
+		return error_no_memory(error);
+	if (place->module || kernel->noted_hidden)
+		return 0;
+	kernel->noted_hidden = true;
+	struct event event = {
+		.type = EVENT_NOTE,
+		.note.text =
+			"Kernel functions are shown as [kernel], because /proc/kallsyms hides their addresses; to see them, record as root with kernel.kptr_restrict at 0 or 1.",
+	};
+	return event_send(kernel->sink, &event, error);
+}
+
+static void *read_symbols(void *context)
+{
+	struct reading *reading = context;
+	reading->result = kernel_layout_read_symbols(&reading->table);
+	return NULL;
+}
+
+/* If no thread can be had, the end of the segment does the reading. */
+static void start_reading(struct reading *reading, uint64_t now)
+{
+	reading->started = now;
+	sigset_t all;
+	sigset_t before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	reading->running = !pthread_create(&reading->thread, NULL, read_symbols, reading);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+/* Gives 1 if the frame is dealt with, 0 if it must wait for another reading. */
+static int name_frame(struct kernel_modules *kernel, struct nameless_frame frame,
+		      struct error *error)
+{
+	struct kernel_module *module = frame.module;
+	struct generated_address real = {module->part.start + frame.address, module->first_reading};
+	if (module == kernel->generated)
+		real = kernel->generated_addresses.items[frame.address];
+	if (kernel->readings < real.first_reading)
+		return 0;
+	struct kallsyms_function function;
+	if (!kallsyms_find(&kernel->table, real.address, &function) ||
+	    function.start < module->part.start ||
+	    real.address - function.start > FUNCTION_SIZE_MOST)
+		return 1;
+
+	struct event event = {
+		.type = EVENT_SYMBOL,
+		.symbol = {module->shared.identity.id, frame.address, 1, function.name}};
+	if (module != kernel->generated) {
+		/* The distance to another module's first function is not for the recording. */
+		event.symbol.start = function.start - module->part.start;
+		event.symbol.size =
+			function.size ? function.size : frame.address - event.symbol.start + 1;
+	}
+	const uint32_t *sent = id_map_find(&module->sent, event.symbol.start);
+	uint32_t size = (uint32_t)LESSER(event.symbol.size, UINT32_MAX);
+	if (sent && *sent >= size)
+		return 1;
+	if (id_map_set(&module->sent, event.symbol.start, size) < 0)
+		return error_no_memory(error);
+	TRY(event_send(kernel->sink, &event, error));
+	return 1;
+}
+
+int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *module,
+			 uint64_t address, struct error *error)
+{
+	struct nameless_frame frame = {(struct kernel_module *)module, address};
+	int named = name_frame(kernel, frame, error);
+	if (named)
+		return LESSER(named, 0);
+	if (!kernel->reading.started)
+		start_reading(&kernel->reading, clocks_now(CLOCK_MONOTONIC));
+	return vector_append(&kernel->nameless, frame) < 0 ? error_no_memory(error) : 0;
+}
+
+static int take_reading(struct kernel_modules *kernel, struct error *error)
+{
+	kernel->reading.running = false;
+	if (kernel->reading.result < 0)
+		return error_no_memory(error);
+	kallsyms_deinit(&kernel->table);
+	kernel->table = kernel->reading.table;
+	kernel->reading.table = (struct kallsyms){0};
+	kernel->readings++;
+
+	size_t kept = 0;
+	vector_for_each(frame, &kernel->nameless) {
+		int named = name_frame(kernel, *frame, error);
+		TRY(named);
+		if (!named)
+			kernel->nameless.items[kept++] = *frame;
+	}
+	kernel->nameless.count = kept;
+	return 0;
+}
+
+int kernel_modules_poll(struct kernel_modules *kernel, uint64_t now, struct error *error)
+{
+	struct reading *reading = &kernel->reading;
+	if (reading->running)
+		return pthread_tryjoin_np(reading->thread, NULL) ? 0 : take_reading(kernel, error);
+	if (kernel->nameless.count && now > reading->started + READING_INTERVAL)
+		start_reading(reading, now);
+	return 0;
+}
+
+int kernel_modules_end_segment(struct kernel_modules *kernel, struct error *error)
+{
+	while (kernel->nameless.count) {
+		if (kernel->reading.running)
+			pthread_join(kernel->reading.thread, NULL);
+		else
+			read_symbols(&kernel->reading);
+		TRY(take_reading(kernel, error));
+	}
+	vector_for_each(module, &kernel->all)
+		id_map_clear(&(*module)->sent);
+	kernel->noted_hidden = false;
+	return 0;
+}

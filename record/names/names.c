@@ -1,0 +1,111 @@
+#include "record/names/names.h"
+
+#include "record/names/file_modules.h"
+#include "record/names/jit_modules.h"
+#include "record/names/kernel_modules.h"
+
+struct names {
+	struct file_modules *files;
+	struct jit_modules *jit;
+	struct kernel_modules *kernel;
+};
+
+struct names *names_create(const struct event_sink *sink)
+{
+	CLEANUP(names_destroyp) struct names *names = calloc(1, sizeof(*names));
+	if (!names)
+		return NULL;
+	names->files = file_modules_create(sink);
+	names->jit = jit_modules_create(sink);
+	names->kernel = kernel_modules_create(sink);
+	return names->files && names->jit && names->kernel ? TAKE(names) : NULL;
+}
+
+void names_destroy(struct names *names)
+{
+	if (!names)
+		return;
+	file_modules_destroy(names->files);
+	jit_modules_destroy(names->jit);
+	kernel_modules_destroy(names->kernel);
+	free(names);
+}
+
+static int map(void *context, const struct capture_mapper *mapper,
+	       const struct perf_mapping *mapping, struct capture_module **module, uint64_t *bias,
+	       struct error *error)
+{
+	struct names *names = context;
+	*module = NULL;
+	*bias = 0;
+	int result = 0;
+	if (!jit_modules_claims(mapping))
+		result = file_modules_map(names->files, mapper, mapping, module, bias);
+	/* Some compilers keep their code in a file, so as to map it twice. */
+	if (!result && !*module)
+		result = jit_modules_map(names->jit, mapper, mapping, module);
+	return result < 0 ? error_no_memory(error) : 0;
+}
+
+static void unmap(void *context, struct capture_module *module)
+{
+	struct names *names = context;
+	if (module->identity.kind == MODULE_JIT)
+		jit_modules_unmap(names->jit, module);
+	else
+		file_modules_unmap(names->files, module);
+}
+
+static int locate_kernel(void *context, uint64_t address, struct capture_kernel_place *place,
+			 struct error *error)
+{
+	struct names *names = context;
+	return kernel_modules_locate(names->kernel, address, place, error);
+}
+
+static int frame(void *context, struct capture_module *module, uint64_t address,
+		 struct error *error)
+{
+	struct names *names = context;
+	switch (module->identity.kind) {
+	case MODULE_KERNEL:
+		return kernel_modules_frame(names->kernel, module, address, error);
+	case MODULE_JIT:
+		return jit_modules_frame(module, address) < 0 ? error_no_memory(error) : 0;
+	case MODULE_UNKNOWN:
+		return 0;
+	default:
+		return file_modules_frame(names->files, module, address, error);
+	}
+}
+
+static int segment(void *context, struct error *error)
+{
+	struct names *names = context;
+	file_modules_end_segment(names->files);
+	TRY(jit_modules_end_segment(names->jit, error));
+	return kernel_modules_end_segment(names->kernel, error);
+}
+
+struct capture_host names_host(struct names *names)
+{
+	return (struct capture_host){
+		.map = map,
+		.unmap = unmap,
+		.locate_kernel = locate_kernel,
+		.frame = frame,
+		.segment = segment,
+		.context = names,
+	};
+}
+
+int names_poll(struct names *names, uint64_t now, struct error *error)
+{
+	TRY(jit_modules_poll(names->jit, now, error));
+	return kernel_modules_poll(names->kernel, now, error);
+}
+
+int names_finish(struct names *names, struct error *error)
+{
+	return segment(names, error);
+}

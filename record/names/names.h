@@ -1,0 +1,28 @@
+/*
+ * The live system's answers to capture's questions: it opens the files that processes map, and puts
+ * the names of recorded addresses into the recording. Names from ELF files follow their frames at
+ * once. Those of the kernel and of JIT code follow when they are known, within about a second.
+ *
+ * It belongs to the thread that drains the rings. It starts one more thread, with signals blocked,
+ * when the first kernel address is recorded.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+#include "capture/host.h"
+
+struct names;
+
+/* Borrows `sink`, which is capture's. Gives NULL when memory runs out. */
+struct names *names_create(const struct event_sink *sink);
+/* After capture_destroy. */
+void names_destroy(struct names *names);
+DEFINE_DESTROY_GUARD(names)
+
+struct capture_host names_host(struct names *names);
+
+/* After every drain. The more often, the better the times of reused JIT addresses are known. */
+int names_poll(struct names *names, uint64_t now, struct error *error);
+
+/* Waits for the names that are due, and sends them. Call it before the recording's end. */
+int names_finish(struct names *names, struct error *error);

@@ -1,0 +1,231 @@
+#include "record/names/process_view.h"
+
+#include <dirent.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/fs.h>
+#include <stdarg.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/text_line.h"
+#include "object/object.h"
+#include "record/names/clocks.h"
+
+#define DELETED " (deleted)"
+
+enum {
+	DESCRIPTORS_MOST = 1024, /* of a process, that are searched for a file with no name */
+	VDSO_SIZE_MOST = 1 << 20,
+};
+
+struct attempt {
+	const struct capture_mapper *mapper;
+	const struct perf_mapping *mapping;
+	struct object **object; /* NULL if a descriptor is wanted */
+	int result;		/* -ENOENT until there is a verdict */
+};
+
+/* A container may have our root's very folder, with other things mounted under it. */
+static uint64_t root_id(const char *path)
+{
+	struct statx status = {0};
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status))
+		return 0;
+	uint64_t device = (uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor;
+	return hash_pair(hash_pair(device, status.stx_ino), status.stx_mnt_id) | 1;
+}
+
+uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
+{
+	char path[32];
+	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/root", tid);
+	if (!roots->own_id)
+		roots->own_id = root_id("/");
+	uint64_t id = root_id(path);
+	if (!id || id == roots->own_id)
+		return 0;
+	struct process_root *place = roots->roots;
+	for (size_t i = 1; i < PROCESS_ROOTS_MOST && place->id != id; i++)
+		if (roots->roots[i].id == id || roots->roots[i].last_use < place->last_use)
+			place = &roots->roots[i];
+	if (place->id != id) {
+		int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		if (fd < 0)
+			return 0;
+		if (place->id)
+			close(place->fd);
+		*place = (struct process_root){.id = id, .fd = fd};
+	}
+	place->last_use = ++roots->uses;
+	return id;
+}
+
+bool process_roots_path(const struct process_roots *roots, uint64_t id, struct root_path *path)
+{
+	for (size_t i = 0; id && i < PROCESS_ROOTS_MOST; i++) {
+		if (roots->roots[i].id == id) {
+			(void)snprintf(path->text, sizeof(path->text), "/proc/self/fd/%d",
+				       roots->roots[i].fd);
+			return true;
+		}
+	}
+	return false;
+}
+
+void process_roots_deinit(struct process_roots *roots)
+{
+	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++)
+		if (roots->roots[i].id)
+			close(roots->roots[i].fd);
+	*roots = (struct process_roots){0};
+}
+
+size_t process_view_path_length(const struct perf_mapping *mapping)
+{
+	struct cursor path = cursor_over(mapping->path, strlen(mapping->path));
+	return path.left - (text_line_ends_with(path, DELETED) ? strlen(DELETED) : 0);
+}
+
+/*
+ * For want of a build id. Overlay file systems and btrfs show another device than the kernel
+ * recorded, and may use the inode number's high bits, so neither is compared.
+ */
+static bool is_mapped_file(const struct attempt *attempt, int fd)
+{
+	const struct perf_mapping *mapping = attempt->mapping;
+	struct stat status;
+	if (fstat(fd, &status) || (uint32_t)status.st_ino != (uint32_t)mapping->inode)
+		return false;
+	/* A new file often gets the number of one that was just deleted. */
+	long generation = 0;
+	if (mapping->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) && generation &&
+	    (uint32_t)generation != (uint32_t)mapping->generation)
+		return false;
+	char magic[SELFMAG];
+	bool is_elf = pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+	return !is_elf || !attempt->mapper->time ||
+	       clocks_when(status.st_mtim, CLOCK_MONOTONIC) <= attempt->mapper->time;
+}
+
+static bool has_mapped_build_id(const struct perf_mapping *mapping, const struct object *object)
+{
+	const uint8_t *build_id;
+	return object_build_id(object, &build_id) == mapping->build_id_size &&
+	       !memcmp(build_id, mapping->build_id, mapping->build_id_size);
+}
+
+static int open_if_right(const struct attempt *attempt, const char *path)
+{
+	AUTO_CLOSE int fd = file_open_regular(path);
+	if (fd < 0)
+		return fd == -EMFILE || fd == -ENFILE ? -EMFILE : -ENOENT;
+	bool by_build_id = attempt->mapping->build_id_size;
+	if (!by_build_id && !is_mapped_file(attempt, fd))
+		return -ENOENT;
+	if (!attempt->object)
+		return take_fd(&fd);
+
+	CLEANUP(object_destroyp) struct object *object = NULL;
+	struct error ignored;
+	int result = object_open_fd(take_fd(&fd), &object, &ignored);
+	if (result == -ENOMEM || (result == -ENOEXEC && !by_build_id))
+		return result;
+	if (result < 0 || (by_build_id && !has_mapped_build_id(attempt->mapping, object)))
+		return -ENOENT;
+	*attempt->object = TAKE(object);
+	return 0;
+}
+
+PRINTF_LIKE(2, 3) static void try_path(struct attempt *attempt, const char *format, ...)
+{
+	if (attempt->result != -ENOENT)
+		return;
+	char path[PATH_MAX + 64];
+	va_list arguments;
+	va_start(arguments, format);
+	(void)vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	attempt->result = open_if_right(attempt, path);
+}
+
+/* Without privileges, a memfd or a deleted library can be reached only while it is open. */
+static void try_descriptors(struct attempt *attempt, size_t path_length)
+{
+	char folder[32];
+	(void)snprintf(folder, sizeof(folder), "/proc/%" PRIu32 "/fd", attempt->mapper->tid);
+	DIR *descriptors = attempt->result == -ENOENT ? opendir(folder) : NULL;
+	if (!descriptors)
+		return;
+	const struct dirent *entry;
+	for (int i = 0; i < DESCRIPTORS_MOST && (entry = readdir(descriptors)); i++) {
+		char target[PATH_MAX];
+		ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, target, PATH_MAX);
+		if (length >= (ssize_t)path_length &&
+		    !memcmp(target, attempt->mapping->path, path_length))
+			try_path(attempt, "%s/%s", folder, entry->d_name);
+	}
+	closedir(descriptors);
+}
+
+static void try_process(struct attempt *attempt)
+{
+	const struct perf_mapping *mapping = attempt->mapping;
+	uint32_t tid = attempt->mapper->tid;
+	int length = (int)process_view_path_length(mapping);
+	try_path(attempt, "/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
+		 mapping->start + mapping->size);
+	try_path(attempt, "/proc/%" PRIu32 "/root%.*s", tid, length, mapping->path);
+	try_path(attempt, "/proc/%" PRIu32 "/root%.*s", attempt->mapper->pid, length,
+		 mapping->path);
+	try_path(attempt, "%.*s", length, mapping->path);
+	try_path(attempt, "/proc/%" PRIu32 "/exe", tid);
+	try_descriptors(attempt, (size_t)length);
+}
+
+int process_view_open_object(const struct process_roots *roots, const struct capture_mapper *mapper,
+			     const struct perf_mapping *mapping, struct object **object)
+{
+	struct attempt attempt = {mapper, mapping, object, -ENOENT};
+	try_process(&attempt);
+	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++)
+		if (roots->roots[i].id)
+			try_path(&attempt, "/proc/self/fd/%d%.*s", roots->roots[i].fd,
+				 (int)process_view_path_length(mapping), mapping->path);
+	return attempt.result;
+}
+
+int process_view_open(const struct capture_mapper *mapper, const struct perf_mapping *mapping)
+{
+	struct attempt attempt = {mapper, mapping, NULL, -ENOENT};
+	try_process(&attempt);
+	return attempt.result;
+}
+
+int process_view_open_vdso(const struct capture_mapper *mapper, const struct perf_mapping *mapping,
+			   struct object **object)
+{
+	struct error ignored;
+	if (process_view_shares_vdso(mapping)) {
+		const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+		if (!own)
+			return -ENOENT;
+		return object_open_memory(own,
+					  own->e_shoff + (size_t)own->e_shnum * own->e_shentsize,
+					  object, &ignored);
+	}
+	char path[32];
+	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/mem", mapper->tid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	size_t size = LESSER(mapping->size, VDSO_SIZE_MOST);
+	AUTO_FREE void *image = malloc(size);
+	if (!image)
+		return -ENOMEM;
+	ssize_t got = fd < 0 ? -1 : pread(fd, image, size, (off_t)mapping->start);
+	return got <= 0 ? -ENOENT : object_open_memory(image, (size_t)got, object, &ignored);
+}

@@ -1,0 +1,58 @@
+/*
+ * Opens a mapped file as its process sees it. The path in a record may mean another file to us, or
+ * none: the process may be in a container, and the file deleted, replaced or never named. So every
+ * way to the file is tried, and each result is checked against what the kernel said of the mapping.
+ * Only regular files are opened.
+ */
+#pragma once
+
+#include "capture/host.h"
+
+enum {
+	PROCESS_ROOTS_MOST = 16
+};
+
+struct process_root {
+	uint64_t id; /* 0 for a free place */
+	uint64_t last_use;
+	int fd;
+};
+
+/* The roots of recent containers, for their processes that end before we hear of them. */
+struct process_roots {
+	struct process_root roots[PROCESS_ROOTS_MOST];
+	uint64_t own_id;
+	uint64_t uses;
+};
+
+/* A path of our own to a folder in another's view; good while the root is remembered. */
+struct root_path {
+	char text[32];
+};
+
+/* Remembers the process's root. Gives its id, or 0 if it is ours or cannot be seen. */
+uint64_t process_roots_add(struct process_roots *roots, uint32_t tid);
+bool process_roots_path(const struct process_roots *roots, uint64_t id, struct root_path *path);
+void process_roots_deinit(struct process_roots *roots);
+
+/* The path less the kernel's " (deleted)". */
+size_t process_view_path_length(const struct perf_mapping *mapping);
+
+/* Gives 0, -ENOMEM, -ENOEXEC if the file is no ELF file, -EMFILE, or -ENOENT. */
+MUST_CHECK int process_view_open_object(const struct process_roots *roots,
+					const struct capture_mapper *mapper,
+					const struct perf_mapping *mapping, struct object **object);
+
+/* For a file that is still being written. Gives the descriptor or a negative errno. */
+MUST_CHECK int process_view_open(const struct capture_mapper *mapper,
+				 const struct perf_mapping *mapping);
+
+/* The kernel's own code in the process. Gives 0, -ENOMEM or another negative errno. */
+MUST_CHECK int process_view_open_vdso(const struct capture_mapper *mapper,
+				      const struct perf_mapping *mapping, struct object **object);
+
+/* Whether the vdso is the one that we have too. */
+static inline bool process_view_shares_vdso(const struct perf_mapping *mapping)
+{
+	return mapping->start > UINT32_MAX;
+}
