@@ -9,7 +9,8 @@
 #include "profile/options.h"
 
 struct profile_output {
-	FILE *file; /* write here, unchecked: the commit finds any failure */
+	FILE *file;	 /* write here, unchecked: the commit finds any failure */
+	bool owner_only; /* set it before opening, for a recording */
 	const char *name;
 	char *path;	 /* the final name, or NULL when writing directly */
 	char *temporary; /* NULL while the file has no name at all */

@@ -17,6 +17,9 @@
 
 #define PROFILE_NONE UINT32_MAX
 
+/* What stands in place of the frames of stack 0. */
+#define PROFILE_NO_STACK "[no stack]"
+
 struct profile_input {
 	const char *name; /* its path, or "standard input" */
 	struct format_outcome outcome;
@@ -81,7 +84,8 @@ struct profile_entry {
 	uint32_t source; /* PROFILE_NONE for waits */
 	enum task_state state;
 	uint32_t stack;
-	struct sched_waker waker; /* of a sleep; the time in the queue after it has none */
+	struct sched_waker waker; /* of a sleep, and of the time in the queue after it */
+	bool on_cpu;		  /* --on-cpu and --wall count it as running */
 	bool estimated;		  /* thinned waits, given the stack of others like them */
 	uint64_t count;		  /* samples or waits */
 	uint64_t period;	  /* the samples' sum */
@@ -147,6 +151,7 @@ struct profile {
 	struct profile_loss losses[LOSS_KIND_COUNT];
 	bool has_switches; /* in any input */
 	bool has_wakers;
+	bool has_unwatched_time; /* under record -C, waits that may have been work elsewhere */
 
 	uint64_t origin; /* the first recording's start, from which --time counts */
 	uint64_t start;	 /* these three are clipped to --time */

@@ -13,6 +13,7 @@ struct weighed_entry {
 
 struct profile_weights {
 	VECTOR(struct weighed_entry) entries;
+	enum profile_weight weight;
 	enum profile_unit unit;
 	uint64_t divisor;
 	uint64_t total;	    /* of the amounts */

@@ -1,0 +1,147 @@
+/* Why a result is empty, and which command would fill it. */
+#include "base/units.h"
+#include "lib/profile/sources.h"
+#include "profile/weights.h"
+
+static const char *subject(const struct profile *profile)
+{
+	return profile->inputs.count == 1 ? profile->inputs.items[0].name : "the input";
+}
+
+static int require_event(const struct profile *profile, const char *name, struct error *error)
+{
+	vector_for_each(source, &profile->sources)
+		if (source_is_named(profile, source, name))
+			return 0;
+	CLEANUP(buffer_deinit) struct buffer names = {0};
+	sources_add_names(&names, profile);
+	return error_set(error, ENODATA,
+			 "%s has no samples of '%s'; record some with: flamerec record -e %s -- "
+			 "CMD (it has %s)",
+			 subject(profile), name, name, names.size ? buffer_text(&names) : "none");
+}
+
+static int require_samples(const struct profile *profile, struct error *error)
+{
+	vector_for_each(input, &profile->inputs)
+		if (input->on_cpu_source != PROFILE_NONE)
+			return 0;
+	return error_set(error, ENODATA,
+			 "%s was recorded without sampling; record samples with: flamerec record "
+			 "-- CMD",
+			 subject(profile));
+}
+
+int profile_require(const struct profile *profile, const struct profile_query *query,
+		    struct error *error)
+{
+	if (query->weight == WEIGHT_EVENT)
+		return require_event(profile, query->event, error);
+	if (query->weight == WEIGHT_ON_CPU)
+		return require_samples(profile, error);
+	bool wakers = query->weight == WEIGHT_WAKERS;
+	if (!profile->has_switches)
+		return error_set(error, ENODATA,
+				 "%s has no scheduling events, so its waits are unknown; record "
+				 "again without --no-sched: flamerec record%s -- CMD",
+				 subject(profile), wakers ? " --wakers" : "");
+	if (wakers && !profile->has_wakers)
+		return error_set(error, ENODATA,
+				 "%s does not say who woke each thread; use --off-cpu, or record "
+				 "again, as root, with: flamerec record --wakers -- CMD",
+				 subject(profile));
+	return 0;
+}
+
+static void list_filters(struct buffer *out, const struct profile_filter *filter)
+{
+	const struct {
+		const char *flag;
+		bool given;
+	} filters[] = {
+		{"--only-pid", filter->pids.count},	{"--only-tid", filter->tids.count},
+		{"--comm", filter->comms.count},	{"--cpu", filter->cpus.cpus.count},
+		{"--time", filter->from || filter->to}, {"--state", filter->states},
+		{"--min-wait", filter->min_wait},	{"--grep", filter->greps.count},
+		{"--exclude", filter->excludes.count},	{"--no-idle", filter->no_idle},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
+		if (filters[i].given)
+			buffer_printf(out, "%s%s", out->size ? " and " : "", filters[i].flag);
+}
+
+static int blame_filters(const struct profile *profile, const char *what, const char *filters,
+			 struct error *error)
+{
+	const struct profile_filter *filter = &profile->options->filter;
+	const char *path = profile->options->inputs.items[0];
+	if (filter->from && !profile->duration)
+		return error_set(error, ENODATA,
+				 "--time starts at %s, but the recording is only %s long; times "
+				 "count from its start, as in: --time 0,%llums",
+				 units_duration(filter->from).text,
+				 units_duration(profile->unfiltered_duration).text,
+				 profile->unfiltered_duration / NS_PER_MS + 1);
+	bool by_name = filter->greps.count || filter->excludes.count;
+	return error_set(error, ENODATA,
+			 "no %s passed %s; leave out a filter, or see what there is with: flamerec "
+			 "report --view %s %s",
+			 what, filters, by_name ? "top" : "threads", path);
+}
+
+static bool was_sampled(const struct profile *profile, const struct profile_query *query)
+{
+	vector_for_each(source, &profile->sources)
+		if (source->unfiltered && (query->weight != WEIGHT_EVENT ||
+					   source_is_named(profile, source, query->event)))
+			return true;
+	return false;
+}
+
+static int explain_no_samples(const struct profile *profile, const struct profile_query *query,
+			      struct error *error)
+{
+	if (profile->losses[LOSS_STACKS].times)
+		return error_set(error, ENODATA,
+				 "all the samples of %s were lost; record with larger rings: "
+				 "flamerec record -m 64M -- CMD",
+				 subject(profile));
+	if (query->weight == WEIGHT_EVENT)
+		return error_set(error, ENODATA,
+				 "'%s' gave no samples in %s; sample every one with: flamerec "
+				 "record -e %s -c 1 -- CMD",
+				 query->event, subject(profile), query->event);
+	return error_set(error, ENODATA,
+			 "%s has no CPU samples: the target hardly ran in the %s recorded; %s"
+			 "sample faster with: flamerec record -F 10000 -- CMD",
+			 subject(profile), units_duration(profile->unfiltered_duration).text,
+			 profile->has_switches ? "see where it waited with --off-cpu, or " : "");
+}
+
+int profile_explain_empty(const struct profile *profile, const struct profile_query *query,
+			  struct error *error)
+{
+	TRY(profile_require(profile, query, error));
+	bool sampled = query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_EVENT;
+	if (sampled && !was_sampled(profile, query))
+		return explain_no_samples(profile, query, error);
+	if (!sampled && query->weight != WEIGHT_WALL && profile->has_unwatched_time)
+		return error_set(error, ENODATA,
+				 "%s was recorded with -C, so a wait cannot be told from work on "
+				 "another CPU; record again without it: flamerec record -- CMD",
+				 subject(profile));
+
+	CLEANUP(buffer_deinit) struct buffer filters = {0};
+	list_filters(&filters, &profile->options->filter);
+	const char *what = sampled ? "samples" : query->weight == WEIGHT_WALL ? "time" : "waits";
+	if (filters.size)
+		return blame_filters(profile, what, buffer_text(&filters), error);
+	if (!sampled && profile->entries.count && query->weight != WEIGHT_WALL)
+		return error_set(error, ENODATA,
+				 "no thread was seen to wait in %s; see where they ran with "
+				 "--on-cpu or --wall",
+				 subject(profile));
+	return error_set(error, ENODATA,
+			 "%s has no %s in its %s; record for longer with: flamerec record -- CMD",
+			 subject(profile), what, units_duration(profile->unfiltered_duration).text);
+}

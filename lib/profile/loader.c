@@ -1,0 +1,214 @@
+#include "lib/profile/loader.h"
+
+#include "event/info.h"
+#include "lib/profile/labels.h"
+#include "profile/input.h"
+
+static int end_run(struct loader *loader, struct error *error)
+{
+	struct profile *profile = loader->profile;
+	const struct run *run = &loader->collector.run;
+	if (!loader->in_run)
+		return 0;
+	loader->in_run = false;
+	uint64_t start = GREATER(loader->run_start, run->from);
+	uint64_t end = LESSER(loader->run_end, run->to);
+	profile->unfiltered_duration =
+		add_saturating(profile->unfiltered_duration, loader->run_end - loader->run_start);
+	if (start <= end) {
+		profile->start = profile->end ? LESSER(profile->start, start) : start;
+		profile->end = GREATER(profile->end, end);
+		profile->duration = add_saturating(profile->duration, end - start);
+	}
+	return collector_end_run(&loader->collector, loader->run_end, error);
+}
+
+static int begin_run(struct loader *loader, uint64_t recording, uint64_t time)
+{
+	const struct profile_filter *filter = &loader->profile->options->filter;
+	struct run *run = &loader->collector.run;
+	const uint32_t *known = id_map_find(&loader->recordings, recording);
+	if (known) {
+		run->recording = *known;
+	} else {
+		TRY(vector_append(&loader->origins, time));
+		run->recording = (uint32_t)loader->origins.count;
+		TRY(id_map_set(&loader->recordings, recording, run->recording));
+	}
+	uint64_t origin = loader->origins.items[run->recording - 1];
+	run->number++;
+	run->from = filter->from ? add_saturating(origin, filter->from) : 0;
+	run->to = filter->to ? add_saturating(origin, filter->to) : UINT64_MAX;
+	loader->profile->origin = loader->origins.items[0];
+	loader->catalog.recording = run->recording;
+	loader->run_start = loader->run_end = time;
+	loader->in_run = true;
+	return 0;
+}
+
+static int take_segment(struct loader *loader, const struct event *event, struct error *error)
+{
+	bool follows = loader->in_run && event->segment.recording == loader->segment.recording &&
+		       event->segment.sequence == loader->segment.sequence + 1;
+	loader->segment = event->segment;
+	catalog_restart(&loader->catalog);
+	if (follows)
+		return 0;
+	TRY(end_run(loader, error));
+	return begin_run(loader, event->segment.recording, event->time);
+}
+
+static bool tracks_running(const struct event_source *source)
+{
+	return source->unit == UNIT_NANOSECONDS || strstr(source->name, "cycles");
+}
+
+/* --on-cpu takes the first clock or count of cycles, and failing that the first of any kind. */
+static void consider_source(struct loader *loader, uint32_t index)
+{
+	const struct profile_source *sources = loader->profile->sources.items;
+	const struct event_source *source = &sources[index].is;
+	uint32_t *chosen = &loader->collector.run.on_cpu_source;
+	if (source->use != SOURCE_SAMPLED || source->status != SOURCE_WORKING ||
+	    (source->flags & SOURCE_BASELINE))
+		return;
+	if (*chosen == PROFILE_NONE ||
+	    (tracks_running(source) && !tracks_running(&sources[*chosen].is)))
+		*chosen = index;
+	vector_last(&loader->profile->inputs)->on_cpu_source = *chosen;
+}
+
+static void note_switches(struct loader *loader)
+{
+	loader->collector.run.has_switches = true;
+	loader->profile->has_switches = vector_last(&loader->profile->inputs)->has_switches = true;
+}
+
+static void note_wakers(struct loader *loader)
+{
+	loader->profile->has_wakers = vector_last(&loader->profile->inputs)->has_wakers = true;
+}
+
+/* A list that cannot be read is as good as none. */
+static int set_cpus(struct cpu_list *list, const char *text)
+{
+	struct error ignored;
+	list->cpus.count = 0;
+	int result = cpu_list_parse(list, text, &ignored);
+	if (result < 0)
+		list->cpus.count = 0;
+	return result == -ENOMEM ? result : 0;
+}
+
+static int take_info(struct loader *loader, const struct event_info *info)
+{
+	if (!info->key || !info->value)
+		return 0;
+	bool on = strcmp(info->value, "off") != 0;
+	if (strcmp(info->key, INFO_SCHED) == 0 && on)
+		note_switches(loader);
+	if (strcmp(info->key, INFO_WAKERS) == 0 && on)
+		note_wakers(loader);
+	if (strcmp(info->key, INFO_CPU_FILTER) == 0)
+		return set_cpus(&loader->collector.run.cpus, info->value);
+	if (strcmp(info->key, INFO_CPUS) == 0)
+		return set_cpus(&loader->collector.run.online, info->value);
+	return 0;
+}
+
+static int take_definition(struct loader *loader, const struct event *event, struct error *error)
+{
+	uint32_t thread;
+	TRY(catalog_define(&loader->catalog, event, error));
+	switch (event->type) {
+	case EVENT_SOURCE:
+		consider_source(loader, catalog_source(&loader->catalog, event->source.id));
+		return 0;
+	case EVENT_SYMBOL:
+		return jit_epochs_note_symbol(&loader->collector.jit, &event->symbol);
+	case EVENT_INFO:
+		TRY(take_info(loader, &event->info));
+		return collector_take(&loader->collector, event, &thread, error);
+	default:
+		return 0;
+	}
+}
+
+static int take_event(void *context, const struct event *read, struct error *error)
+{
+	struct loader *loader = context;
+	const struct event_sink *observer = loader->profile->options->observer;
+	if (observer)
+		TRY(event_send(observer, read, error));
+	if (!event_is_timed(read->type))
+		return take_definition(loader, read, error);
+
+	struct event event = *read;
+	if (event.type == EVENT_SEGMENT)
+		TRY(take_segment(loader, &event, error));
+	else if (unlikely(!loader->in_run) && event.type != EVENT_LOSS)
+		TRY(begin_run(loader, 0, event.time));
+	loader->run_end = GREATER(loader->run_end, event.time);
+	if (event.type == EVENT_SWITCH_IN || event.type == EVENT_SWITCH_OUT)
+		note_switches(loader);
+	if (event.type == EVENT_WAKE)
+		note_wakers(loader);
+	uint32_t thread;
+	TRY(catalog_translate(&loader->catalog, &event, error));
+	return collector_take(&loader->collector, &event, &thread, error);
+}
+
+static int read_input(struct loader *loader, const char *path, struct error *error)
+{
+	struct profile *profile = loader->profile;
+	TRY(vector_append(&profile->inputs, (struct profile_input){
+						    .name = profile_input_name(path),
+						    .on_cpu_source = PROFILE_NONE,
+					    }));
+	struct profile_input *input = vector_last(&profile->inputs);
+	const struct format_outcome *outcome = &input->outcome;
+	TRY(profile_input_read(path, &(struct event_sink){take_event, loader}, &input->outcome,
+			       error));
+	if (profile->options->strict && (outcome->cut || outcome->damaged_spans))
+		return error_set(error, EBADMSG,
+				 "%s is %s; leave out --strict to get what survives", input->name,
+				 outcome->damaged_spans ? "damaged" : "cut short");
+	/* Nothing says what happened between the cut and the next file. */
+	return outcome->cut ? end_run(loader, error) : 0;
+}
+
+static int load(struct loader *loader, struct error *error)
+{
+	struct profile *profile = loader->profile;
+	TRY(catalog_init(&loader->catalog, profile));
+	TRY(collector_init(&loader->collector, profile, loader->catalog.symbolizer));
+	vector_for_each(path, &profile->options->inputs)
+		TRY(read_input(loader, *path, error));
+	TRY(end_run(loader, error));
+	TRY(collector_finish(&loader->collector, error));
+	return labels_name_frames(profile, loader->catalog.symbolizer, &loader->collector.jit);
+}
+
+int loader_load(struct loader *loader, struct profile *profile,
+		const struct profile_options *options, struct error *error)
+{
+	profile->options = options;
+	loader->profile = profile;
+	int result = load(loader, error);
+	return result == -ENOMEM ? error_no_memory(error) : result;
+}
+
+void loader_deinit(struct loader *loader)
+{
+	collector_deinit(&loader->collector);
+	catalog_deinit(&loader->catalog);
+	id_map_deinit(&loader->recordings);
+	vector_deinit(&loader->origins);
+}
+
+int profile_load(struct profile *profile, const struct profile_options *options,
+		 struct error *error)
+{
+	CLEANUP(loader_deinit) struct loader loader = {0};
+	return loader_load(&loader, profile, options, error);
+}

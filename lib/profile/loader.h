@@ -1,0 +1,22 @@
+/* Reads the inputs into a profile: finds where runs begin and end, and routes each event. */
+#pragma once
+
+#include "lib/profile/catalog.h"
+#include "lib/profile/collector.h"
+
+struct loader {
+	struct profile *profile;
+	struct catalog catalog;
+	struct collector collector;
+	struct id_map recordings; /* from their ids to their numbers, from 1 */
+	VECTOR(uint64_t) origins; /* their starts */
+	bool in_run;
+	struct event_segment segment;
+	uint64_t run_start;
+	uint64_t run_end;
+};
+
+/* Fills a zeroed loader and a zeroed profile. Both must be released even after a failure. */
+int loader_load(struct loader *loader, struct profile *profile,
+		const struct profile_options *options, struct error *error);
+void loader_deinit(struct loader *loader);

@@ -1,0 +1,63 @@
+/* Measures how far a result can be trusted. */
+#include "lib/profile/sums.h"
+#include "profile/warnings.h"
+
+enum {
+	IDLE_THREADS_FEW = 4
+};
+
+static bool is_truncated_marker(const struct profile *profile, uint32_t id)
+{
+	const struct table_frame *frame = stack_table_frame(&profile->stacks, id);
+	return !frame->module && !frame->name && frame->address == MARKER_TRUNCATED;
+}
+
+static bool ends_unnamed(const struct profile *profile, uint32_t stack)
+{
+	uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
+	struct profile_frame_names names = profile->frame_names.items[frame];
+	uint32_t label = profile->frame_labels.items[names.first + names.count - 1];
+	return profile->labels.items[label].unnamed;
+}
+
+int profile_measure_quality(const struct profile *profile, const struct profile_weights *weights,
+			    struct profile_quality *quality)
+{
+	*quality = (struct profile_quality){0};
+	AUTO_FREE bool *truncated = calloc(profile->stacks.stacks.count + 1, sizeof(*truncated));
+	if (!truncated)
+		return -ENOMEM;
+	for (uint32_t id = 1; id <= profile->stacks.stacks.count; id++) {
+		const struct table_stack *stack = stack_table_stack(&profile->stacks, id);
+		truncated[id] = stack->parent ? truncated[stack->parent]
+					      : is_truncated_marker(profile, stack->frame);
+	}
+	vector_for_each(weighed, &weights->entries) {
+		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
+		double share = (double)weighed->amount / (double)weights->total;
+		if (entry->kind == ENTRY_SAMPLES)
+			quality->samples = add_saturating(quality->samples, entry->count);
+		if (entry->estimated)
+			quality->estimated += share;
+		if (truncated[entry->stack])
+			quality->truncated += share;
+		if (entry->stack && ends_unnamed(profile, entry->stack))
+			quality->unnamed += share;
+		if (!entry->stack && entry->kind != ENTRY_KERNEL)
+			quality->no_stack += share;
+	}
+	return 0;
+}
+
+size_t profile_idle_hint(const struct profile *profile)
+{
+	size_t idle_threads = 0;
+	double idle = 0;
+	double busy = 0;
+	vector_for_each(thread, &profile->threads) {
+		idle_threads += thread->idle;
+		*(thread->idle ? &idle : &busy) += (double)profile_thread_life(thread);
+	}
+	bool swamped = idle_threads >= IDLE_THREADS_FEW && idle > busy;
+	return swamped && !profile->options->filter.no_idle ? idle_threads : 0;
+}

@@ -1,0 +1,15 @@
+/* Which sampled events a query means, and what to call them. */
+#pragma once
+
+#include "base/buffer.h"
+#include "profile/profile.h"
+
+/* "cycles" also names "cycles:u", unless there is a plain "cycles" too. */
+bool source_is_named(const struct profile *profile, const struct profile_source *source,
+		     const char *name);
+
+/* Appends the names of the sampled events, each once, with ", " between them. */
+void sources_add_names(struct buffer *out, const struct profile *profile);
+
+/* Whether they are one event, but for modifiers. */
+bool sources_count_alike(const struct event_source *a, const struct event_source *b);

@@ -1,0 +1,213 @@
+#include "profile/tree.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/id_map.h"
+#include "lib/profile/draft.h"
+#include "lib/profile/sums.h"
+
+/* Where a stack ends in the draft, under the thread's node `root`. */
+struct stack_place {
+	uint32_t root;
+	uint32_t node; /* 0 if it has not been placed */
+};
+
+struct builder {
+	const struct profile *profile;
+	struct profile_tree *tree;
+	struct draft draft;
+	VECTOR(struct stack_place) places; /* by stack: under the latest thread to use it */
+	VECTOR(uint32_t) walk;
+	struct id_map own_labels; /* by name and kind */
+	struct profile_path path;
+	struct buffer text;
+};
+
+static void builder_deinit(struct builder *builder)
+{
+	draft_deinit(&builder->draft);
+	vector_deinit(&builder->places);
+	vector_deinit(&builder->walk);
+	id_map_deinit(&builder->own_labels);
+	profile_path_deinit(&builder->path);
+	buffer_deinit(&builder->text);
+}
+
+/* A label that no frame has. Its name is interned with the frames' names, where it is one too. */
+static int find_own_label(struct builder *builder, struct profile_label label, uint32_t *id)
+{
+	const struct string_pool *shared = &builder->profile->strings;
+	struct profile_tree *tree = builder->tree;
+	uint32_t string;
+	label.name = string_pool_find(shared, label.name, strlen(label.name), &string)
+			     ? string_pool_text(shared, string)
+			     : string_pool_copy(&tree->strings, label.name);
+	if (!label.name)
+		return -ENOMEM;
+	uint64_t key = (uint64_t)(uintptr_t)label.name << 4 | label.kind;
+	const uint32_t *known = id_map_find(&builder->own_labels, key);
+	*id = known ? *known : (uint32_t)tree->labels.count;
+	if (known)
+		return 0;
+	label.function = label.name;
+	label.file = "";
+	TRY(vector_append(&tree->labels, label));
+	return id_map_set(&builder->own_labels, key, *id);
+}
+
+static int descend(struct builder *builder, uint32_t *node, uint32_t label)
+{
+	return draft_descend(&builder->draft, node, builder->tree->labels.items[label].name, label);
+}
+
+static int descend_own(struct builder *builder, uint32_t *node, struct profile_label label)
+{
+	uint32_t id;
+	TRY(find_own_label(builder, label, &id));
+	return descend(builder, node, id);
+}
+
+static int descend_marker(struct builder *builder, uint32_t *node, const char *name)
+{
+	return descend_own(builder, node,
+			   (struct profile_label){.name = name, .kind = LABEL_MARKER});
+}
+
+/* Spelt as stackcollapse-perf.pl spells --pid and --tid. */
+static int descend_thread(struct builder *builder, uint32_t *node, uint32_t index, const char *comm)
+{
+	const struct profile_thread *thread = &builder->profile->threads.items[index];
+	enum profile_roots roots = builder->tree->query.roots;
+	struct buffer *text = &builder->text;
+	if (roots == ROOTS_PID || roots == ROOTS_TID) {
+		buffer_clear(text);
+		if (thread->pid || !thread->tid)
+			buffer_printf(text, "%s-%" PRIu32, comm, thread->pid);
+		else
+			buffer_printf(text, "%s-?", comm);
+		if (roots == ROOTS_TID)
+			buffer_printf(text, "/%" PRIu32, thread->tid);
+		comm = buffer_text(text);
+		TRY(buffer_status(text));
+	}
+	return descend_own(builder, node,
+			   (struct profile_label){.name = comm, .kind = LABEL_THREAD});
+}
+
+static int descend_stack(struct builder *builder, uint32_t *node, uint32_t stack)
+{
+	const struct profile *profile = builder->profile;
+	struct stack_place *places = builder->places.items;
+	uint32_t root = *node;
+	builder->walk.count = 0;
+	for (; stack && !(places[stack].node && places[stack].root == root);
+	     stack = stack_table_stack(&profile->stacks, stack)->parent)
+		TRY(vector_append(&builder->walk, stack));
+	if (stack)
+		*node = places[stack].node;
+	while (builder->walk.count) {
+		stack = builder->walk.items[--builder->walk.count];
+		uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
+		struct profile_frame_names names = profile->frame_names.items[frame];
+		for (uint32_t i = 0; i < names.count; i++)
+			TRY(descend(builder, node, profile->frame_labels.items[names.first + i]));
+		places[stack] = (struct stack_place){root, *node};
+	}
+	return 0;
+}
+
+static int descend_frames(struct builder *builder, uint32_t *node,
+			  const struct profile_entry *entry)
+{
+	if (entry->stack)
+		return descend_stack(builder, node, entry->stack);
+	if (entry->kind != ENTRY_KERNEL)
+		return descend_marker(builder, node, PROFILE_NO_STACK);
+	bool marked = builder->profile->options->naming.mark_kernel;
+	const char *name = marked ? "[unsampled kernel]_[k]" : "[unsampled kernel]";
+	return descend_own(builder, node,
+			   (struct profile_label){.name = name, .kind = LABEL_KERNEL});
+}
+
+static int descend_state(struct builder *builder, uint32_t *node, enum task_state state)
+{
+	static const char *const names[TASK_STATE_COUNT] = {
+		[TASK_UNKNOWN] = "[unknown state]", [TASK_RUNNABLE] = "[runnable]",
+		[TASK_SLEEPING] = "[sleeping]",	    [TASK_UNINTERRUPTIBLE] = "[uninterruptible]",
+		[TASK_STOPPED] = "[stopped]",	    [TASK_BLOCKED] = "[blocked]",
+	};
+	return descend_own(
+		builder, node,
+		(struct profile_label){.name = names[state], .kind = LABEL_WAIT, .state = state});
+}
+
+static int descend_waker(struct builder *builder, uint32_t *node, const struct profile_entry *entry)
+{
+	const struct sched_waker *waker = &entry->waker;
+	/* Nobody wakes a thread that was preempted. */
+	if (waker->kind == SCHED_WAKER_UNSEEN && entry->state == TASK_RUNNABLE)
+		return 0;
+	TRY(descend_marker(builder, node, "--"));
+	TRY(profile_stack_path(builder->profile, waker->stack, &builder->path));
+	for (size_t i = builder->path.labels.count; i--;)
+		TRY(descend(builder, node, builder->path.labels.items[i]));
+	if (waker->kind == SCHED_WAKER_INTERRUPT)
+		return descend_marker(builder, node, "[interrupt]");
+	if (waker->thread == SCHED_NO_THREAD)
+		return descend_marker(builder, node, "[unknown waker]");
+	if (!waker->stack)
+		TRY(descend_marker(builder, node, PROFILE_NO_STACK));
+	return descend_thread(builder, node, waker->thread, entry->waker_comm);
+}
+
+static int add_entry(struct builder *builder, const struct weighed_entry *weighed)
+{
+	const struct profile_query *query = &builder->tree->query;
+	const struct profile_entry *entry = &builder->profile->entries.items[weighed->entry];
+	uint32_t node = 0;
+	if (query->roots != ROOTS_NONE)
+		TRY(descend_thread(builder, &node, entry->thread, entry->comm));
+	TRY(descend_frames(builder, &node, entry));
+	if (entry->state != TASK_RUNNING)
+		TRY(descend_state(builder, &node, entry->state));
+	if (query->weight == WEIGHT_WAKERS)
+		TRY(descend_waker(builder, &node, entry));
+	struct draft_node *end = &builder->draft.nodes.items[node];
+	end->amount += weighed->amount;
+	end->count = add_saturating(end->count, entry->count);
+	return 0;
+}
+
+static int build(struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	struct profile_tree *tree = builder->tree;
+	vector_for_each(label, &profile->labels)
+		TRY(vector_append(&tree->labels, *label));
+	uint32_t root;
+	TRY(find_own_label(builder, (struct profile_label){.name = "all", .kind = LABEL_ROOT},
+			   &root));
+	TRY(draft_init(&builder->draft, root));
+	TRY(vector_resize(&builder->places, profile->stacks.stacks.count + 1));
+	vector_for_each(weighed, &tree->weights.entries)
+		TRY(add_entry(builder, weighed));
+	return draft_lay_out(&builder->draft, tree);
+}
+
+int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
+		       const struct profile_query *query, struct error *error)
+{
+	CLEANUP(builder_deinit) struct builder builder = {.profile = profile, .tree = tree};
+	tree->query = *query;
+	TRY(profile_weigh(profile, query, &tree->weights, error));
+	return build(&builder) < 0 ? error_no_memory(error) : 0;
+}
+
+void profile_tree_deinit(struct profile_tree *tree)
+{
+	vector_deinit(&tree->nodes);
+	vector_deinit(&tree->labels);
+	profile_weights_deinit(&tree->weights);
+	string_pool_deinit(&tree->strings);
+}

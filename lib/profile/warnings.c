@@ -1,0 +1,241 @@
+#include "profile/warnings.h"
+
+#include <stdarg.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "event/info.h"
+#include "lib/profile/sums.h"
+
+enum {
+	SAMPLES_FEW = 100,
+	NOTES_MOST = 50,
+};
+
+/* Shares of a result from which it is worth a warning. */
+#define TRUNCATED_MANY 0.10
+#define UNNAMED_MANY 0.20
+#define NO_STACK_MANY 0.10
+#define ESTIMATED_MANY 0.01
+#define HIDDEN_QUEUE_MANY 0.10
+
+int profile_warnings_add(struct profile_warnings *warnings, const char *format, ...)
+{
+	char *raw;
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&raw, format, arguments);
+	va_end(arguments);
+	if (length < 0)
+		return -ENOMEM;
+	CLEANUP(buffer_deinit) struct buffer safe = {0};
+	text_add_printable(&safe, raw);
+	free(raw);
+	const char *text = buffer_text(&safe);
+	TRY(buffer_status(&safe));
+	vector_for_each(sentence, &warnings->sentences)
+		if (strcmp(*sentence, text) == 0)
+			return 0;
+	TRY(vector_reserve(&warnings->sentences, warnings->sentences.count + 1));
+	char *copy = strdup(text);
+	if (!copy)
+		return -ENOMEM;
+	warnings->sentences.items[warnings->sentences.count++] = copy;
+	return 0;
+}
+
+void profile_warnings_deinit(struct profile_warnings *warnings)
+{
+	vector_for_each(sentence, &warnings->sentences)
+		free(*sentence);
+	vector_deinit(&warnings->sentences);
+}
+
+static int warn_of_input(struct profile_warnings *warnings, const struct profile_input *input)
+{
+	const struct format_outcome *outcome = &input->outcome;
+	if (outcome->damaged_spans)
+		TRY(profile_warnings_add(
+			warnings,
+			"%s is damaged: %s could not be read, and %s later events lost their stacks",
+			input->name, units_size(outcome->damaged_bytes).text,
+			units_count(outcome->orphaned_stacks).text));
+	if (outcome->cut)
+		TRY(profile_warnings_add(
+			warnings,
+			"%s is cut short (still being written, or its recorder was "
+			"killed); this is what survives",
+			input->name));
+	return 0;
+}
+
+static int warn_of_losses(struct profile_warnings *warnings, const struct profile *profile)
+{
+	const struct profile_loss *stacks = &profile->losses[LOSS_STACKS];
+	const struct profile_loss *timing = &profile->losses[LOSS_TIMING];
+	const struct profile_loss *throttled = &profile->losses[LOSS_THROTTLED];
+	const struct profile_loss *output = &profile->losses[LOSS_OUTPUT];
+	const struct profile_loss *damage = &profile->losses[LOSS_DAMAGE];
+	if (stacks->times)
+		TRY(profile_warnings_add(
+			warnings, "%s%s samples and stacks were lost%s; record with a larger -m",
+			stacks->lower_bound ? "at least " : "", units_count(stacks->count).text,
+			profile->has_switches ? ", and their time shows as " PROFILE_NO_STACK
+					      : ""));
+	if (timing->times)
+		TRY(profile_warnings_add(warnings,
+					 "%s%s switches, maps or forks were lost, so some time is "
+					 "in an unknown state; record with a larger -m",
+					 timing->lower_bound ? "at least " : "",
+					 units_count(timing->count).text));
+	if (throttled->times)
+		TRY(profile_warnings_add(
+			warnings, "the kernel paused sampling for %s; record with a lower -F",
+			units_duration(throttled->ns).text));
+	if (output->times)
+		TRY(profile_warnings_add(warnings,
+					 "%s of the recording was dropped while its output stalled",
+					 units_duration(output->ns).text));
+	if (damage->ns)
+		TRY(profile_warnings_add(warnings, "%s of the recording was lost to damage",
+					 units_duration(damage->ns).text));
+	if (profile->has_unwatched_time)
+		TRY(profile_warnings_add(warnings,
+					 "only some CPUs were recorded (-C), so the time that "
+					 "threads spent off them is in an unknown state"));
+	return 0;
+}
+
+static int add_notes(struct profile_warnings *warnings, const char *const *notes, size_t count)
+{
+	for (size_t i = 0; i < LESSER(count, NOTES_MOST); i++)
+		TRY(profile_warnings_add(warnings, "%s", notes[i]));
+	if (count <= NOTES_MOST)
+		return 0;
+	return profile_warnings_add(warnings, "and %zu more like those", count - NOTES_MOST);
+}
+
+static int warn_of_stacks(struct profile_warnings *warnings, const struct profile *profile,
+			  const char *what, const struct profile_quality *quality)
+{
+	const char *call_graph = profile_info(profile, INFO_CALL_GRAPH);
+	bool by_frame_pointer = call_graph && strcmp(call_graph, "fp") == 0;
+	bool has_callers = !call_graph || strcmp(call_graph, "none") != 0;
+	if (quality->truncated >= TRUNCATED_MANY && has_callers)
+		TRY(profile_warnings_add(
+			warnings,
+			"%.0f%% of the %s has truncated stacks, so callers' totals are low; %s",
+			100 * quality->truncated, what,
+			by_frame_pointer ? "record with --call-graph dwarf"
+					 : "building with -fno-omit-frame-pointer would help"));
+	if (quality->unnamed >= UNNAMED_MANY)
+		TRY(profile_warnings_add(warnings,
+					 "%.0f%% of the %s is in functions with no name; install "
+					 "their debug symbols, or give --debug-dir",
+					 100 * quality->unnamed, what));
+	if (quality->no_stack >= NO_STACK_MANY)
+		TRY(profile_warnings_add(warnings,
+					 "%.0f%% of the %s was measured without its stack, and "
+					 "shows as " PROFILE_NO_STACK,
+					 100 * quality->no_stack, what));
+	if (quality->estimated >= ESTIMATED_MANY)
+		TRY(profile_warnings_add(warnings,
+					 "%.0f%% of the %s is short waits, shared out among a draw "
+					 "of their stacks; the totals are exact",
+					 100 * quality->estimated, what));
+	return 0;
+}
+
+/* The kernel's count of time in the queue includes what followed the wake-ups that we missed. */
+static int warn_of_hidden_queueing(struct profile_warnings *warnings, const struct profile *profile)
+{
+	uint64_t hidden = 0;
+	bool matters = false;
+	if (profile->options->filter.min_wait)
+		return 0;
+	vector_for_each(thread, &profile->threads) {
+		uint64_t seen =
+			add_saturating(thread->time[TASK_RUNNABLE], thread->time[TASK_UNKNOWN]);
+		if (!thread->selected || thread->schedstat.queued <= seen)
+			continue;
+		uint64_t unseen = thread->schedstat.queued - seen;
+		hidden = add_saturating(hidden, unseen);
+		matters |=
+			unseen >= 10 * NS_PER_MS &&
+			(double)unseen >= HIDDEN_QUEUE_MANY * (double)profile_thread_life(thread);
+	}
+	if (!matters)
+		return 0;
+	return profile_warnings_add(
+		warnings,
+		"about %s that shows as sleep was spent waiting for a CPU, after "
+		"wake-ups that were not seen; see: flamerec report --view sched",
+		units_duration(hidden).text);
+}
+
+static int warn_of_waits(struct profile_warnings *warnings, const struct profile *profile,
+			 enum profile_weight weight)
+{
+	vector_for_each(input, &profile->inputs) {
+		if (!input->has_switches)
+			TRY(profile_warnings_add(
+				warnings, "%s has no scheduling events, so its waits are missing",
+				input->name));
+		else if (weight == WEIGHT_WAKERS && !input->has_wakers)
+			TRY(profile_warnings_add(warnings, "%s was recorded without --wakers",
+						 input->name));
+	}
+	return warn_of_hidden_queueing(warnings, profile);
+}
+
+static int warn_of_samples(struct profile_warnings *warnings, const struct profile *profile,
+			   const struct profile_weights *weights, uint64_t samples)
+{
+	bool is_sampled = false;
+	vector_for_each(source, &profile->sources) {
+		if (source->is.name == weights->event)
+			is_sampled |= source->is.unit == UNIT_NANOSECONDS ||
+				      (source->is.unit == UNIT_EVENTS && source->is.period != 1);
+		else if (weights->weight == WEIGHT_ON_CPU && source->samples &&
+			 !weights->rates_differ)
+			TRY(profile_warnings_add(
+				warnings, "this shows %s; for the samples of %s, use --event",
+				weights->event, source->is.name));
+	}
+	if (samples < SAMPLES_FEW && is_sampled)
+		TRY(profile_warnings_add(warnings,
+					 "only %s sample%s, so the shares are rough; record for "
+					 "longer, or with a higher -F",
+					 units_count(samples).text, samples == 1 ? "" : "s"));
+	if (weights->rates_differ && weights->weight == WEIGHT_ON_CPU)
+		TRY(profile_warnings_add(
+			warnings, "the inputs were sampled at different rates, so %s",
+			weights->unit == PROFILE_UNIT_SAMPLES
+				? "their samples are not worth the same"
+				: "the weights are not samples but their periods"));
+	return 0;
+}
+
+int profile_warn(struct profile_warnings *warnings, const struct profile *profile,
+		 const struct profile_weights *weights)
+{
+	static const char *const subjects[] = {
+		[WEIGHT_ON_CPU] = "running time", [WEIGHT_OFF_CPU] = "waiting time",
+		[WEIGHT_WALL] = "time",		  [WEIGHT_WAKERS] = "waiting time",
+		[WEIGHT_EVENT] = "count",
+	};
+	vector_for_each(input, &profile->inputs)
+		TRY(warn_of_input(warnings, input));
+	TRY(warn_of_losses(warnings, profile));
+	TRY(add_notes(warnings, profile->notes.items, profile->notes.count));
+	TRY(add_notes(warnings, profile->naming_notes.items, profile->naming_notes.count));
+	if (!weights || !weights->total)
+		return 0;
+	struct profile_quality quality;
+	TRY(profile_measure_quality(profile, weights, &quality));
+	if (weights->weight == WEIGHT_ON_CPU || weights->weight == WEIGHT_EVENT)
+		TRY(warn_of_samples(warnings, profile, weights, quality.samples));
+	else
+		TRY(warn_of_waits(warnings, profile, weights->weight));
+	return warn_of_stacks(warnings, profile, subjects[weights->weight], &quality);
+}

@@ -1,0 +1,259 @@
+#include "profile/weights.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "lib/profile/share.h"
+#include "lib/profile/sources.h"
+
+enum {
+	DECIMALS_MOST = 9
+};
+
+struct weigher {
+	const struct profile *profile;
+	const struct profile_query *query;
+	struct profile_weights *weights;
+	struct profile_matcher matcher;
+	VECTOR(bool) source_chosen;
+	const struct profile_source *source; /* the first of those */
+	uint32_t decimals;
+	struct buffer text;
+};
+
+static void weigher_deinit(struct weigher *weigher)
+{
+	profile_matcher_deinit(&weigher->matcher);
+	vector_deinit(&weigher->source_chosen);
+	buffer_deinit(&weigher->text);
+}
+
+/* 0 for a unit that is not one of time. */
+static uint64_t ns_in(enum profile_unit unit)
+{
+	static const uint64_t lengths[] = {[PROFILE_UNIT_NS] = 1,
+					   [PROFILE_UNIT_US] = NS_PER_US,
+					   [PROFILE_UNIT_MS] = NS_PER_MS};
+	return lengths[unit];
+}
+
+static uint64_t power_of_ten(uint32_t exponent)
+{
+	uint64_t power = 1;
+	while (exponent--)
+		power *= 10;
+	return power;
+}
+
+static bool is_sampled(enum profile_weight weight)
+{
+	return weight == WEIGHT_ON_CPU || weight == WEIGHT_EVENT;
+}
+
+static bool is_wanted(const struct weigher *weigher, const struct profile_entry *entry)
+{
+	switch (weigher->query->weight) {
+	case WEIGHT_ON_CPU:
+		return entry->on_cpu && entry->kind != ENTRY_UNSAMPLED;
+	case WEIGHT_EVENT:
+		return entry->kind == ENTRY_SAMPLES && weigher->source_chosen.items[entry->source];
+	case WEIGHT_WALL:
+		return entry->on_cpu || entry->kind == ENTRY_WAITS;
+	default:
+		return sched_is_wait(entry->state);
+	}
+}
+
+static bool converts(const struct event_source *a, const struct event_source *b)
+{
+	return a->unit == b->unit && (a->unit != UNIT_EVENTS || sources_count_alike(a, b));
+}
+
+static void describe(struct weigher *weigher, const struct profile_source *source)
+{
+	static const char *const units[UNIT_COUNT] = {"events", "time", "no known unit"};
+	text_add_printable(&weigher->text, source->is.name);
+	buffer_printf(&weigher->text, " (%s)", units[source->is.unit]);
+	vector_for_each(input, &weigher->profile->inputs) {
+		if (input->on_cpu_source == source->is.id) {
+			buffer_printf(&weigher->text, " of %s", input->name);
+			break;
+		}
+	}
+}
+
+static int check_mergeable(struct weigher *weigher, const struct profile_source *source,
+			   struct error *error)
+{
+	const struct profile_source *first = weigher->source;
+	if (converts(&first->is, &source->is)) {
+		weigher->weights->rates_differ |=
+			first->is.frequency != source->is.frequency ||
+			(!first->is.frequency && first->is.period != source->is.period);
+		return 0;
+	}
+	describe(weigher, first);
+	buffer_add_text(&weigher->text, " with ");
+	describe(weigher, source);
+	return error_set(error, EDOM,
+			 "cannot merge %s: their units do not convert; read them one at a time, "
+			 "or choose an event with --event",
+			 buffer_text(&weigher->text));
+}
+
+static int choose_sources(struct weigher *weigher, struct error *error)
+{
+	const struct profile *profile = weigher->profile;
+	const struct profile_query *query = weigher->query;
+	TRY(vector_resize(&weigher->source_chosen, profile->sources.count + 1));
+	bool *chosen = weigher->source_chosen.items;
+	if (query->weight == WEIGHT_EVENT)
+		vector_for_each(source, &profile->sources)
+			chosen[source->is.id] = source_is_named(profile, source, query->event);
+	else if (query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_WALL)
+		vector_for_each(entry, &profile->entries)
+			if (entry->on_cpu && entry->kind != ENTRY_UNSAMPLED)
+				chosen[entry->source] = true;
+	vector_for_each(source, &profile->sources) {
+		if (!chosen[source->is.id])
+			continue;
+		if (!weigher->source)
+			weigher->source = source;
+		if (is_sampled(query->weight))
+			TRY(check_mergeable(weigher, source, error));
+		weigher->decimals = GREATER(weigher->decimals, source->is.decimals);
+	}
+	if (weigher->decimals > DECIMALS_MOST)
+		return error_set(error, ERANGE, "weights have more than %d decimals",
+				 DECIMALS_MOST);
+	return 0;
+}
+
+static enum profile_unit default_unit(const struct weigher *weigher)
+{
+	if (!is_sampled(weigher->query->weight) || !weigher->source)
+		return PROFILE_UNIT_US;
+	enum source_unit counts = weigher->source->is.unit;
+	bool by_period = weigher->query->weight == WEIGHT_EVENT || weigher->weights->rates_differ;
+	if (counts == UNIT_UNKNOWN || !by_period)
+		return PROFILE_UNIT_SAMPLES;
+	if (counts == UNIT_EVENTS)
+		return PROFILE_UNIT_EVENTS;
+	return weigher->query->weight == WEIGHT_EVENT ? PROFILE_UNIT_NS : PROFILE_UNIT_US;
+}
+
+static int choose_unit(struct weigher *weigher, struct error *error)
+{
+	struct profile_weights *weights = weigher->weights;
+	const struct profile_query *query = weigher->query;
+	weights->unit = query->unit == PROFILE_UNIT_DEFAULT ? default_unit(weigher) : query->unit;
+	if (!is_sampled(query->weight) && !ns_in(weights->unit))
+		weights->unit = PROFILE_UNIT_US;
+	weights->event = weigher->source ? weigher->source->is.name : "";
+	weights->divisor = GREATER(ns_in(weights->unit), 1);
+	if (weights->unit == PROFILE_UNIT_SAMPLES)
+		weights->divisor = power_of_ten(weigher->decimals);
+	if (!is_sampled(query->weight) || !weigher->source || weights->unit == PROFILE_UNIT_SAMPLES)
+		return 0;
+
+	enum source_unit counts = weigher->source->is.unit;
+	bool is_timed = counts == UNIT_NANOSECONDS ||
+			(query->weight == WEIGHT_ON_CPU && weigher->profile->has_switches);
+	if (counts != UNIT_UNKNOWN && (is_timed || weights->unit == PROFILE_UNIT_EVENTS))
+		return 0;
+	describe(weigher, weigher->source);
+	return error_set(error, EDOM, "%s does not convert to %s; use --unit samples",
+			 buffer_text(&weigher->text), profile_unit_name(weights->unit));
+}
+
+/* Running time that was not sampled counts as the samples that it would have given. */
+static uint64_t estimate(const struct weigher *weigher, const struct profile_entry *entry,
+			 const struct profile_source *source)
+{
+	enum profile_unit unit = weigher->weights->unit;
+	if (ns_in(unit) || (unit == PROFILE_UNIT_EVENTS && source->is.unit == UNIT_NANOSECONDS))
+		return entry->ns;
+	uint64_t samples = entry->ns / GREATER(share_sample_time(source), 1);
+	if (unit == PROFILE_UNIT_SAMPLES)
+		return samples;
+	return source->samples ? samples * (source->period / source->samples) : 0;
+}
+
+static uint64_t amount_of(const struct weigher *weigher, const struct profile_entry *entry)
+{
+	if (!is_sampled(weigher->query->weight))
+		return entry->ns;
+	const struct profile_source *source = &weigher->profile->sources.items[entry->source];
+	if (entry->kind != ENTRY_SAMPLES)
+		return estimate(weigher, entry, source);
+	if (ns_in(weigher->weights->unit) && source->is.unit != UNIT_NANOSECONDS)
+		return entry->ns;
+	if (weigher->weights->unit != PROFILE_UNIT_SAMPLES)
+		return entry->period;
+	uint64_t scaled;
+	uint64_t scale = power_of_ten(weigher->decimals - source->is.decimals);
+	return __builtin_mul_overflow(entry->count, scale, &scaled) ? UINT64_MAX : scaled;
+}
+
+static uint64_t time_of(const struct profile *profile, const struct profile_entry *entry)
+{
+	bool is_clock = entry->kind == ENTRY_SAMPLES &&
+			profile->sources.items[entry->source].is.unit == UNIT_NANOSECONDS;
+	return is_clock ? entry->period : entry->ns;
+}
+
+static int weigh_entries(struct weigher *weigher, struct error *error)
+{
+	const struct profile *profile = weigher->profile;
+	struct profile_weights *weights = weigher->weights;
+	bool with_wakers = weigher->query->weight == WEIGHT_WAKERS;
+	double ns = 0;
+	for (uint32_t i = 0; i < profile->entries.count; i++) {
+		const struct profile_entry *entry = &profile->entries.items[i];
+		if (!is_wanted(weigher, entry) ||
+		    !profile_matcher_keeps(&weigher->matcher, entry->thread, entry->state,
+					   entry->stack, with_wakers ? entry->waker.stack : 0))
+			continue;
+		uint64_t amount = amount_of(weigher, entry);
+		if (!amount)
+			continue;
+		weights->total = add_saturating(weights->total, amount);
+		ns += (double)time_of(profile, entry);
+		TRY(vector_append(&weights->entries, (struct weighed_entry){i, amount}));
+	}
+	if (!weights->total)
+		return profile_explain_empty(profile, weigher->query, error);
+	if (weights->total > INT64_MAX)
+		return error_set(error, ERANGE, "the weights add up to more than 2^63");
+	if (weights->total + weights->divisor / 2 < weights->divisor)
+		return error_set(error, ENODATA, "nothing to show: the total rounds to 0 %s%s",
+				 profile_unit_name(weights->unit),
+				 ns_in(weights->unit) ? "; use --unit ns" : "");
+	weights->ns_per_unit = ns_in(weights->unit)
+				       ? (double)ns_in(weights->unit)
+				       : ns / (double)weights->total * (double)weights->divisor;
+	return 0;
+}
+
+static int weigh(struct weigher *weigher, struct error *error)
+{
+	TRY(profile_require(weigher->profile, weigher->query, error));
+	TRY(choose_sources(weigher, error));
+	TRY(choose_unit(weigher, error));
+	TRY(profile_matcher_init(&weigher->matcher, weigher->profile));
+	return weigh_entries(weigher, error);
+}
+
+int profile_weigh(const struct profile *profile, const struct profile_query *query,
+		  struct profile_weights *weights, struct error *error)
+{
+	CLEANUP(weigher_deinit)
+	struct weigher weigher = {.profile = profile, .query = query, .weights = weights};
+	weights->weight = query->weight;
+	int result = weigh(&weigher, error);
+	return result == -ENOMEM ? error_no_memory(error) : result;
+}
+
+void profile_weights_deinit(struct profile_weights *weights)
+{
+	vector_deinit(&weights->entries);
+}
