@@ -1,0 +1,221 @@
+/* Threads, mappings, stacks, segments and losses. */
+#include "base/units.h"
+#include "tests/support/capture_rig.h"
+
+#define OUT PERF_RECORD_MISC_SWITCH_OUT
+
+static void sample_at(struct rig *rig, uint64_t time, uint32_t tid, uint64_t pc)
+{
+	rig_sample(rig, RIG_SAMPLES, time, tid, RIG_USER(pc), FAKE_NOTHING);
+}
+
+static void fall_asleep(struct rig *rig, uint64_t time, uint32_t tid, uint64_t pc)
+{
+	rig_sample(rig, RIG_SWITCHES, time - 1, tid, RIG_USER(pc), FAKE_NOTHING);
+	rig_switch(rig, time, tid, OUT);
+}
+
+TEST(kernel_frames_follow_user_frames_and_each_is_told_once)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	for (uint32_t tid = 10; tid <= 11; tid++)
+		rig_sample(rig, RIG_SAMPLES, tid, tid,
+			   FAKE_WORDS(PERF_CONTEXT_KERNEL, RIG_KERNEL + 0x70, RIG_KERNEL + 0x61,
+				      PERF_CONTEXT_USER, 0x1020, 0x1011),
+			   FAKE_NOTHING);
+	rig_sample(rig, RIG_SAMPLES, 12, 10, RIG_USER(0x1030, 0x1011), FAKE_NOTHING);
+	rig_sample(rig, RIG_SAMPLES, 13, 10, FAKE_WORDS(PERF_CONTEXT_KERNEL, 0x99, 0x88),
+		   FAKE_NOTHING);
+	sample_at(rig, 14, 10, 0x9000);
+	assert_string_equal(rig_drain(rig, 20), "10 sample 10 cut;app+10;app+20;k+60;k+70\n"
+						"11 sample 11 cut;app+10;app+20;k+60;k+70\n"
+						"12 sample 10 cut;app+10;app+30\n"
+						"13 sample 10 hidden\n"
+						"14 sample 10 cut;[unknown]+9000\n");
+	assert_int_equal(rig->frames_told, 5);
+	assert_int_equal(capture_counts(rig->capture).samples, 5);
+	assert_int_equal(capture_counts(rig->capture).user_stacks, 4);
+	rig_ok(rig, capture_finish(rig->capture, 21, &rig->error));
+	assert_string_equal(rig_drain(rig, 21), "unwind.chain_ended 4\n21 end 0\n");
+}
+
+TEST(an_address_that_is_mapped_again_gets_the_new_file)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	sample_at(rig, 2, 10, 0x1010);
+	rig_mmap(rig, 3, 12, 0x1000, "/plugin"); /* by a thread that is no target */
+	sample_at(rig, 4, 10, 0x1010);
+	assert_string_equal(rig_drain(rig, 9),
+			    "2 sample 10 cut;app+10\n4 sample 10 cut;plugin+10\n");
+	assert_int_equal(rig->mappings, 1);
+}
+
+TEST(a_child_has_its_parents_files_and_its_own_jit_until_it_execs)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	rig_mmap(rig, 2, 10, 0x5000, "//anon");
+	rig_fork(rig, 3, 11, 4000000, 4000000);
+	rig->pid = 4000000;
+	rig_sample(rig, RIG_SAMPLES, 4, 4000000, RIG_USER(0x5020, 0x1011), FAKE_NOTHING);
+	rig_comm(rig, 5, 4000000, "other", true);
+	rig_sample(rig, RIG_SAMPLES, 6, 4000000,
+		   FAKE_WORDS(PERF_CONTEXT_KERNEL, RIG_KERNEL, PERF_CONTEXT_USER, 0x1010),
+		   FAKE_NOTHING);
+	rig_exit(rig, 7, 4000000);
+	assert_string_equal(rig_drain(rig, 9), "3 task 4000000 forked peer\n"
+					       "4 sample 4000000 cut;app+10;jit4000000+5020\n"
+					       "5 task 4000000 executed other\n"
+					       "6 sample 4000000 k+0\n"
+					       "7 exit 4000000\n");
+	assert_int_equal(rig->mappings, 2);
+}
+
+TEST(a_reused_id_inherits_nothing_even_if_the_exit_was_lost)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	rig_fork(rig, 2, 10, 20, 20);
+	rig->pid = 20;
+	rig_mmap(rig, 3, 20, 0x1000, "/old");
+	rig->pid = 10;
+	rig_fork(rig, 4, 11, 20, 20);
+	rig->pid = 20;
+	sample_at(rig, 5, 20, 0x1010);
+	assert_string_equal(rig_drain(rig, 9), "2 task 20 forked main\n"
+					       "4 exit 20\n"
+					       "4 task 20 forked peer\n"
+					       "5 sample 20 cut;app+10\n");
+}
+
+TEST(a_thread_that_execs_takes_the_leaders_id)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	rig_exit(rig, 2, 10);
+	rig_comm(rig, 3, 10, "next", true);
+	assert_contains(rig_drain(rig, 9), "3 exit 11\n3 task 10 executed next\n");
+	rig_drain(rig, NS_PER_S);
+	assert_int_equal(capture_counts(rig->capture).live_threads, 1);
+	assert_int_equal(rig->mappings, 0);
+}
+
+TEST(a_process_is_released_soon_after_its_last_thread)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	rig_exit(rig, 2, 10);
+	rig_drain(rig, NS_PER_S);
+	assert_int_equal(rig->mappings, 1);
+	rig_exit(rig, NS_PER_S, 11);
+	rig_drain(rig, 2 * NS_PER_S);
+	assert_int_equal(rig->mappings, 0);
+}
+
+static void switch_wide(struct rig *rig, uint64_t time, uint32_t tid, uint16_t misc)
+{
+	fake_ring_write(&rig->light, PERF_RECORD_SWITCH_CPU_WIDE, misc,
+			(struct fake_origin){RIG_TRACKING, tid == 11 ? 10 : tid, tid, time},
+			FAKE_WORDS(0));
+}
+
+TEST(on_whole_cpus_a_thread_ends_at_its_last_switch)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	switch_wide(rig, 2, 0, OUT);
+	switch_wide(rig, 2, 11, 0);
+	rig_exit(rig, 3, 11);
+	rig->pid = PERF_NO_TASK;
+	rig_sample(rig, RIG_SAMPLES, 4, PERF_NO_TASK, FAKE_WORDS(PERF_CONTEXT_KERNEL, RIG_KERNEL),
+		   FAKE_NOTHING);
+	switch_wide(rig, 5, PERF_NO_TASK, OUT);
+	switch_wide(rig, 6, 11, 0);
+	assert_string_equal(rig_drain(rig, 9), "2 switch-in 11\n4 sample 11 k+0\n5 exit 11\n");
+}
+
+TEST(a_segment_restates_declarations_threads_and_open_waits)
+{
+	struct rig *rig = *state;
+	rig_add_event(rig, RIG_SWITCHES, CAPTURE_SWITCHES, NULL);
+	rig_ok(rig, capture_info(rig->capture, "host", "first", &rig->error));
+	rig_start(rig);
+	rig_ok(rig, capture_info(rig->capture, "host", "second", &rig->error));
+	rig_ok(rig, capture_note(rig->capture, "once", &rig->error));
+	rig_ok(rig, capture_note(rig->capture, "once", &rig->error));
+	sample_at(rig, 2, 10, 0x1010);
+	fall_asleep(rig, 4, 11, 0x1020);
+	rig_drain(rig, 5);
+	rig_ok(rig, capture_start_segment(rig->capture, 5, &rig->error));
+	sample_at(rig, 6, 10, 0x1010);
+	assert_string_equal(rig_drain(rig, 9), "5 segment 0\nhost=second\nnote once\n"
+					       "5 task 10 present main running -\n"
+					       "5 task 11 present peer blocked cut;app+20\n"
+					       "6 sample 10 cut;app+10\n");
+	assert_int_equal(rig->frames_told, 2);
+}
+
+TEST(a_warm_up_sends_nothing_and_keeps_its_open_waits)
+{
+	struct rig *rig = *state;
+	rig_add_event(rig, RIG_SWITCHES, CAPTURE_SWITCHES, NULL);
+	capture_start_at(rig->capture, 100);
+	struct capture_seed seed = {10, 10, "old", TASK_SLEEPING, 1};
+	struct perf_mapping mapping = {
+		.start = 0x1000, .size = 0x1000, .path = "/app", .executable = true};
+	rig_ok(rig, capture_seed_thread(rig->capture, &seed, &rig->error));
+	rig_ok(rig, capture_seed_mapping(rig->capture, 10, &mapping, &rig->error));
+	rig_fork(rig, 2, 10, 10, 11);
+	sample_at(rig, 3, 11, 0x1010);
+	fall_asleep(rig, 5, 11, 0x1020);
+	assert_string_equal(rig_drain(rig, 50), "");
+	assert_int_equal(rig->frames_told, 0);
+	rig_switch(rig, 150, 11, 0);
+	assert_string_equal(rig_drain(rig, 200), "100 segment 0\n"
+						 "100 task 10 present old sleeping -\n"
+						 "100 task 11 present old blocked cut;app+20\n"
+						 "150 switch-in 11\n");
+	assert_int_equal(capture_counts(rig->capture).samples, 0);
+}
+
+TEST(losses_and_throttling_are_sent_and_counted)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	rig_switch(rig, 2, 10, OUT);
+	rig->light.lost = 7;
+	rig_switch(rig, 8, 11, 0);
+	struct fake_origin origin = {RIG_SAMPLES, 10, 10, 3};
+	fake_ring_write(&rig->heavy, PERF_RECORD_THROTTLE, 0, origin,
+			FAKE_WORDS(3, RIG_SAMPLES, 77));
+	origin.time = 5;
+	fake_ring_write(&rig->heavy, PERF_RECORD_UNTHROTTLE, 0, origin,
+			FAKE_WORDS(5, RIG_SAMPLES, 77));
+	assert_string_equal(rig_drain(rig, 9), "2 switch-out 10 blocked -\n"
+					       "2 loss 0 timing 2-8 7\n"
+					       "5 loss 0 throttled 3-5 1\n"
+					       "8 switch-in 11\n");
+	assert_int_equal(capture_counts(rig->capture).lost[LOSS_TIMING], 7);
+	/* Thread 10 may have been woken unseen. */
+	rig_ok(rig, capture_start_segment(rig->capture, 9, &rig->error));
+	assert_contains(rig_drain(rig, 9), "9 task 10 present main\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIGGED(kernel_frames_follow_user_frames_and_each_is_told_once),
+		RIGGED(an_address_that_is_mapped_again_gets_the_new_file),
+		RIGGED(a_child_has_its_parents_files_and_its_own_jit_until_it_execs),
+		RIGGED(a_reused_id_inherits_nothing_even_if_the_exit_was_lost),
+		RIGGED(a_thread_that_execs_takes_the_leaders_id),
+		RIGGED(a_process_is_released_soon_after_its_last_thread),
+		RIGGED(on_whole_cpus_a_thread_ends_at_its_last_switch),
+		RIGGED(a_segment_restates_declarations_threads_and_open_waits),
+		RIGGED(a_warm_up_sends_nothing_and_keeps_its_open_waits),
+		RIGGED(losses_and_throttling_are_sent_and_counted),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,116 @@
+/* The pure parts of the recorder's work on waits: storms, and the text of a thread's files. */
+#include "base/units.h"
+#include "record/storm.h"
+#include "record/thread_files.h"
+#include "tests/support/unit.h"
+
+struct weather {
+	struct storm storm;
+	uint64_t milliseconds;
+	uint64_t switches;
+	int changes;
+};
+
+static void blow(struct weather *weather, uint64_t milliseconds, uint64_t switches_in_each)
+{
+	while (milliseconds--) {
+		weather->switches += switches_in_each;
+		weather->changes += storm_update(
+			&weather->storm, ++weather->milliseconds * NS_PER_MS, weather->switches, 0);
+	}
+}
+
+TEST(steady_traffic_and_short_bursts_are_no_storm)
+{
+	struct weather weather = {0};
+	blow(&weather, 5000, 15);
+	blow(&weather, 2, 400);
+	blow(&weather, 1000, 1);
+	blow(&weather, 2, 400);
+	assert_int_equal(weather.changes, 0);
+}
+
+TEST(a_storm_begins_at_once_and_ends_only_in_a_real_calm)
+{
+	struct weather weather = {0};
+	blow(&weather, 3, 400);
+	assert_true(weather.storm.raging);
+	blow(&weather, 50, 0);
+	blow(&weather, 2000, 10);
+	assert_int_equal(weather.changes, 1);
+	blow(&weather, 400, 1);
+	assert_false(weather.storm.raging);
+}
+
+TEST(lost_stacks_bring_a_storm_on_sooner)
+{
+	struct storm storm = {0};
+	assert_false(storm_update(&storm, NS_PER_MS, 300, 0));
+	assert_true(storm_update(&storm, 2 * NS_PER_MS, 400, 50));
+}
+
+TEST(the_draw_falls_evenly_on_threads_that_take_turns)
+{
+	for (unsigned threads = 2; threads <= 64; threads++) {
+		uint64_t drawn = 0;
+		for (unsigned draw = 1; draw <= threads; draw++)
+			drawn |= 1ULL << (draw * STORM_PERIOD % threads);
+		assert_int_equal(__builtin_popcountll(drawn), threads);
+	}
+}
+
+TEST(a_state_is_found_after_any_name)
+{
+	assert_int_equal(thread_parse_wait("7 (a) R (b) D 1 7"), TASK_UNINTERRUPTIBLE);
+	assert_int_equal(thread_parse_wait("7 (a) S) R 1 7"), TASK_UNKNOWN);
+	assert_int_equal(thread_parse_wait("7 (a) t 1 7"), TASK_STOPPED);
+	assert_int_equal(thread_parse_wait("7 (a)"), TASK_UNKNOWN);
+}
+
+TEST(each_form_of_the_syscall_file_is_read)
+{
+	struct thread_syscall call;
+	assert_int_equal(
+		thread_parse_syscall("230 0x1 0x2 0x3 0x4 0x5 0x6 0x7ffc0 0x401000\n", &call), 0);
+	assert_true(call.in_call);
+	assert_int_equal(call.arguments[5], 6);
+	assert_int_equal(call.sp, 0x7ffc0);
+	assert_int_equal(thread_parse_syscall("-1 0x7ffc0 0x401000\n", &call), 0);
+	assert_false(call.in_call);
+	assert_int_equal(call.pc, 0x401000);
+	assert_int_equal(thread_parse_syscall("running\n", &call), -EAGAIN);
+	assert_int_equal(thread_parse_syscall("230 0x1\n", &call), -EINVAL);
+}
+
+TEST(totals_that_are_not_kept_are_not_zero)
+{
+	struct capture_times times;
+	assert_false(thread_parse_times("0 0 0\n", &times));
+	assert_true(thread_parse_times("900 0 3\n", &times));
+	assert_int_equal(times.running, 900);
+}
+
+TEST(a_kernel_stack_is_cut_down_to_its_names)
+{
+	struct thread_kernel_stack stack = {
+		.text = "[<0>] pipe_read+0x1/0x40\n[<0>] 0xffffffff\n[<0>] nfs_wait+0x2/0x9 [nfs]\n"};
+	thread_parse_kernel_stack(&stack);
+	assert_int_equal(stack.count, 2);
+	assert_string_equal(stack.functions[0], "pipe_read");
+	assert_string_equal(stack.functions[1], "nfs_wait");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(steady_traffic_and_short_bursts_are_no_storm),
+		cmocka_unit_test(a_storm_begins_at_once_and_ends_only_in_a_real_calm),
+		cmocka_unit_test(lost_stacks_bring_a_storm_on_sooner),
+		cmocka_unit_test(the_draw_falls_evenly_on_threads_that_take_turns),
+		cmocka_unit_test(a_state_is_found_after_any_name),
+		cmocka_unit_test(each_form_of_the_syscall_file_is_read),
+		cmocka_unit_test(totals_that_are_not_kept_are_not_zero),
+		cmocka_unit_test(a_kernel_stack_is_cut_down_to_its_names),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
