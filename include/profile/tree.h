@@ -29,6 +29,7 @@ struct profile_tree {
 	VECTOR(struct profile_label) labels; /* the profile's, at the same indexes, and then more */
 	struct profile_query query;
 	struct profile_weights weights; /* its unit, and the entries that it was made from */
+	VECTOR(uint32_t) entry_nodes;	/* where each of those ends, or its nearest ancestor */
 	uint32_t depth;			/* of the deepest node */
 	struct string_pool strings;
 };

@@ -48,6 +48,7 @@ struct sched_interval {
 	enum sched_cause cause;
 	enum wait_origin origin;
 	struct sched_waker waker;
+	uint32_t tag;	 /* 0, and free for the listener's use */
 	bool migrated;	 /* running on another CPU than the time before */
 	bool unfinished; /* its real end was not seen */
 };

@@ -128,6 +128,12 @@ static int sum_interval(struct collector *collector, const struct sched_interval
 		.when = interval->end - 1,
 		.stratum = stratum,
 	};
+	if (collector->profile->options->keep_timeline) {
+		if (!running)
+			TRY(sums_issue_ticket(&collector->sums, &sum));
+		TRY(vector_append(&collector->profile->intervals, *interval));
+		vector_last(&collector->profile->intervals)->tag = sum.ticket;
+	}
 	return jit_epochs_add(&collector->jit, &sum, NULL);
 }
 
@@ -158,8 +164,6 @@ static int take_interval(void *context, const struct sched_interval *whole,
 	if (interval.end != whole->end)
 		interval.unfinished = true;
 	extend_life(thread, interval.start, interval.end);
-	if (profile->options->keep_timeline)
-		TRY(vector_append(&profile->intervals, interval));
 	return sum_interval(collector, &interval, share_stratum(whole));
 }
 
@@ -181,11 +185,6 @@ static int take_sample(struct collector *collector, const struct event *event, u
 	source->samples = add_saturating(source->samples, sample->count);
 	source->period = add_saturating(source->period, sample->period);
 	extend_life(thread, event->time, event->time);
-	if (profile->options->keep_timeline)
-		TRY(vector_append(&profile->samples,
-				  (struct profile_sample){event->time, sample->count,
-							  sample->period, index, event->cpu,
-							  sample->source, sample->stack}));
 	bool on_cpu = sample->source == collector->run.on_cpu_source;
 	bool is_own_time =
 		on_cpu && !collector->run.has_switches && source->is.unit == UNIT_NANOSECONDS;
@@ -208,6 +207,13 @@ static int take_sample(struct collector *collector, const struct event *event, u
 			},
 		.when = event->time,
 	};
+	if (profile->options->keep_timeline) {
+		TRY(sums_issue_ticket(&collector->sums, &sum));
+		TRY(vector_append(&profile->samples,
+				  (struct profile_sample){
+					  event->time, sample->count, sample->period, index,
+					  event->cpu, sample->source, sample->stack, sum.ticket}));
+	}
 	return jit_epochs_add(&collector->jit, &sum, sample->values);
 }
 
@@ -230,7 +236,7 @@ static void take_task_times(struct collector *collector, const struct event *eve
 	thread->schedstat.queued += times->queued;
 }
 
-static void take_loss(struct collector *collector, const struct event_loss *loss)
+static void count_loss(struct collector *collector, const struct event_loss *loss)
 {
 	struct profile_loss *total = &collector->profile->losses[loss->kind];
 	uint64_t since = GREATER(loss->since, collector->run.from);
@@ -241,6 +247,24 @@ static void take_loss(struct collector *collector, const struct event_loss *loss
 	total->count = add_saturating(total->count, loss->count);
 	total->ns = add_saturating(total->ns, until - since);
 	total->lower_bound |= loss->lower_bound;
+}
+
+/* A loss may be announced before it is counted, and must not count twice. */
+static int take_loss(struct collector *collector, const struct event *event)
+{
+	const struct event_loss *loss = &event->loss;
+	uint64_t key = id_map_key(loss->kind, event->cpu);
+	const uint32_t *known = id_map_find(&collector->last_loss_places, key);
+	if (!known) {
+		TRY(id_map_set(&collector->last_loss_places, key,
+			       (uint32_t)collector->last_losses.count));
+		return vector_append(&collector->last_losses, *loss);
+	}
+	struct event_loss *last = &collector->last_losses.items[*known];
+	if (last->count || last->since != loss->since)
+		count_loss(collector, last);
+	*last = *loss;
+	return 0;
 }
 
 static int take_counter(struct collector *collector, const struct event *event)
@@ -259,7 +283,7 @@ int collector_take(struct collector *collector, const struct event *event, uint3
 	if (event->type == EVENT_COUNTER)
 		return take_counter(collector, event);
 	if (event->type == EVENT_LOSS)
-		take_loss(collector, &event->loss);
+		return take_loss(collector, event);
 	if (*thread == SCHED_NO_THREAD)
 		return 0;
 	switch (event->type) {
@@ -297,6 +321,10 @@ int collector_end_run(struct collector *collector, uint64_t time, struct error *
 {
 	struct run *run = &collector->run;
 	TRY(sched_tracker_finish(collector->tracker, time, error));
+	vector_for_each(loss, &collector->last_losses)
+		count_loss(collector, loss);
+	collector->last_losses.count = 0;
+	id_map_clear(&collector->last_loss_places);
 	if (has_unwatched_cpus(run))
 		vector_for_each(facts, &collector->facts)
 			facts->may_have_left |= facts->run == run->number;
@@ -326,6 +354,8 @@ void collector_deinit(struct collector *collector)
 	cpu_list_deinit(&collector->run.online);
 	vector_deinit(&collector->facts);
 	id_map_deinit(&collector->last_threads);
+	vector_deinit(&collector->last_losses);
+	id_map_deinit(&collector->last_loss_places);
 	sums_deinit(&collector->sums);
 	jit_epochs_deinit(&collector->jit);
 	buffer_deinit(&collector->text);

@@ -37,7 +37,9 @@ struct collector {
 	struct sched_tracker *tracker;
 	struct run run;
 	VECTOR(struct thread_facts) facts;
-	struct id_map last_threads; /* by recording and tid */
+	struct id_map last_threads;	       /* by recording and tid */
+	VECTOR(struct event_loss) last_losses; /* not yet counted */
+	struct id_map last_loss_places;	       /* by kind and CPU */
 	struct sums sums;
 	struct jit_epochs jit;
 	struct buffer text;

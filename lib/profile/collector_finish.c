@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "lib/profile/collector.h"
 #include "lib/profile/share.h"
+#include "lib/profile/trim.h"
 
 /* The kernel's own total shows whether a thread also ran where nobody watched. */
 static bool surely_stayed(const struct thread_facts *facts)
@@ -107,6 +108,10 @@ static int hand_over(struct profile *profile, struct sums *sums)
 		TRY(vector_append(&profile->entries, sum->entry));
 	vector_for_each(value, &sums->values)
 		TRY(vector_append(&profile->values, *value));
+	vector_for_each(sample, &profile->samples)
+		sample->entry = sums_redeem(sums, sample->entry);
+	vector_for_each(interval, &profile->intervals)
+		interval->tag = sums_redeem(sums, interval->tag);
 	sums_deinit(sums);
 	return 0;
 }
@@ -115,6 +120,7 @@ int collector_finish(struct collector *collector, struct error *error)
 {
 	struct profile *profile = collector->profile;
 	TRY(jit_epochs_finish(&collector->jit, error));
+	TRY(trim_wait_stacks(profile, collector->jit.symbolizer, &collector->sums, error));
 	TRY(doubt_unwatched_waits(collector));
 	TRY(share_thinned_waits(&collector->sums));
 	total_threads(profile, &collector->sums);

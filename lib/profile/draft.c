@@ -45,7 +45,7 @@ static int compare_backwards(const void *a, const void *b)
  * Rounding the running total, rather than each weight, keeps every run of nodes within one unit of
  * the truth, and each subtree is such a run.
  */
-static int place_nodes(const struct draft *draft, struct profile_tree *tree)
+static int place_nodes(const struct draft *draft, struct profile_tree *tree, uint32_t *places)
 {
 	uint64_t divisor = tree->weights.divisor;
 	uint64_t carry = divisor / 2;
@@ -56,6 +56,7 @@ static int place_nodes(const struct draft *draft, struct profile_tree *tree)
 		struct pending next = pending.items[--pending.count];
 		const struct draft_node *node = &draft->nodes.items[next.node];
 		uint32_t place = (uint32_t)tree->nodes.count;
+		places[next.node] = place;
 		carry += node->amount;
 		TRY(vector_append(&tree->nodes, (struct tree_node){.label = node->label,
 								   .parent = next.parent,
@@ -90,20 +91,18 @@ static void add_up(struct profile_tree *tree)
 }
 
 /* Drops the nodes that rounded to nothing, and links the others. */
-static int prune_and_link(struct profile_tree *tree)
+static void prune_and_link(struct profile_tree *tree, uint32_t *places)
 {
 	struct tree_node *nodes = tree->nodes.items;
-	AUTO_VECTOR VECTOR(uint32_t) places = {0};
-	TRY(vector_resize(&places, tree->nodes.count));
 	uint32_t kept = 1;
-	for (size_t i = 1; i < places.count; i++) {
+	for (size_t i = 1; i < tree->nodes.count; i++) {
 		struct tree_node node = nodes[i];
+		places[i] = node.parent = places[node.parent];
 		if (!node.total)
 			continue;
-		node.parent = places.items[node.parent];
 		node.depth = nodes[node.parent].depth + 1;
 		tree->depth = GREATER(tree->depth, node.depth);
-		places.items[i] = kept;
+		places[i] = kept;
 		nodes[kept++] = node;
 	}
 	tree->nodes.count = kept;
@@ -111,14 +110,21 @@ static int prune_and_link(struct profile_tree *tree)
 		nodes[kept].next_sibling = nodes[nodes[kept].parent].first_child;
 		nodes[nodes[kept].parent].first_child = kept;
 	}
-	return 0;
 }
 
 int draft_lay_out(const struct draft *draft, struct profile_tree *tree)
 {
-	TRY(place_nodes(draft, tree));
+	AUTO_FREE uint32_t *places = calloc(draft->nodes.count, sizeof(*places));
+	if (!places)
+		return -ENOMEM;
+	TRY(place_nodes(draft, tree, places));
+	vector_for_each(node, &tree->entry_nodes)
+		*node = places[*node];
 	add_up(tree);
-	return prune_and_link(tree);
+	prune_and_link(tree, places);
+	vector_for_each(node, &tree->entry_nodes)
+		*node = places[*node];
+	return 0;
 }
 
 void draft_deinit(struct draft *draft)

@@ -24,7 +24,7 @@ int draft_init(struct draft *draft, uint32_t root_label);
 /* Moves `*node` to its child with that name, which is made if need be. */
 int draft_descend(struct draft *draft, uint32_t *node, const char *name, uint32_t label);
 
-/* Sorts and rounds the draft into the tree's nodes. */
+/* Sorts and rounds the draft into the tree's nodes, and renumbers its `entry_nodes` to match. */
 int draft_lay_out(const struct draft *draft, struct profile_tree *tree);
 
 void draft_deinit(struct draft *draft);

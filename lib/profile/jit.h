@@ -20,7 +20,7 @@ struct jit_epochs {
 	VECTOR(uint64_t) starts;
 	size_t sorted_starts;
 	VECTOR(uint64_t)
-		frame_times;	    /* at which to name a frame, plus 1; 0 if it does not matter */
+	frame_times;		    /* at which to name a frame, plus 1; 0 if it does not matter */
 	struct id_map dated_stacks; /* by epoch and stack */
 	VECTOR(uint32_t) walk;
 };

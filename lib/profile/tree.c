@@ -174,6 +174,7 @@ static int add_entry(struct builder *builder, const struct weighed_entry *weighe
 	if (query->weight == WEIGHT_WAKERS)
 		TRY(descend_waker(builder, &node, entry));
 	struct draft_node *end = &builder->draft.nodes.items[node];
+	TRY(vector_append(&builder->tree->entry_nodes, node));
 	end->amount += weighed->amount;
 	end->count = add_saturating(end->count, entry->count);
 	return 0;
@@ -208,6 +209,7 @@ void profile_tree_deinit(struct profile_tree *tree)
 {
 	vector_deinit(&tree->nodes);
 	vector_deinit(&tree->labels);
+	vector_deinit(&tree->entry_nodes);
 	profile_weights_deinit(&tree->weights);
 	string_pool_deinit(&tree->strings);
 }

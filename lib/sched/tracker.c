@@ -277,10 +277,11 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 		return 0;
 	if (open->state == TASK_BLOCKED && is_asleep(now->state))
 		open->state = now->state;
-	if (!open->stack && now->stack) {
-		open->stack = now->stack;
+	/* A wait with a snapshot no longer stands for others, even if it was drawn too. */
+	if (now->stack && (!open->stack || open->origin == WAIT_THINNED))
 		open->origin = now->origin;
-	}
+	if (!open->stack)
+		open->stack = now->stack;
 	return 0;
 }
 
