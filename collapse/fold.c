@@ -1,0 +1,98 @@
+#include "collapse/fold.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+
+enum {
+	FLUSH_SIZE = 64 * 1024
+};
+
+/*
+ * A node's own line, or the lines below it. The two are not always neighbours: "f.cold" sorts after
+ * "f" and before "f;g".
+ */
+struct step {
+	const char *name;
+	uint32_t node;
+	bool below;
+	size_t prefix_size;
+};
+
+struct folder {
+	const struct profile_tree *tree;
+	VECTOR(struct step) steps; /* the next is last */
+	struct buffer prefix;
+	struct buffer out;
+};
+
+static void folder_deinit(struct folder *folder)
+{
+	vector_deinit(&folder->steps);
+	buffer_deinit(&folder->prefix);
+	buffer_deinit(&folder->out);
+}
+
+static int byte_at(const struct step *step, size_t at)
+{
+	return step->name[at] ? (unsigned char)step->name[at] : step->below ? ';' : 0;
+}
+
+static int compare_backwards(const void *first, const void *second)
+{
+	const struct step *a = first;
+	const struct step *b = second;
+	size_t at = 0;
+	while (a->name[at] && a->name[at] == b->name[at])
+		at++;
+	return byte_at(b, at) - byte_at(a, at);
+}
+
+static int add_steps(struct folder *folder, uint32_t parent)
+{
+	const struct tree_node *nodes = folder->tree->nodes.items;
+	size_t first = folder->steps.count;
+	for (uint32_t node = nodes[parent].first_child; node; node = nodes[node].next_sibling) {
+		struct step step = {profile_tree_label(folder->tree, node)->name, node, false,
+				    folder->prefix.size};
+		if (nodes[node].self)
+			TRY(vector_append(&folder->steps, step));
+		step.below = true;
+		if (nodes[node].first_child)
+			TRY(vector_append(&folder->steps, step));
+	}
+	if (folder->steps.count - first > 1)
+		qsort(folder->steps.items + first, folder->steps.count - first, sizeof(struct step),
+		      compare_backwards);
+	return 0;
+}
+
+static int take_step(struct folder *folder, struct step step)
+{
+	folder->prefix.size = step.prefix_size;
+	buffer_add_text(&folder->prefix, step.name);
+	if (step.below)
+		buffer_add_u8(&folder->prefix, ';');
+	TRY(buffer_status(&folder->prefix));
+	if (step.below)
+		return add_steps(folder, step.node);
+	buffer_add(&folder->out, folder->prefix.bytes, folder->prefix.size);
+	buffer_printf(&folder->out, " %" PRIu64 "\n", folder->tree->nodes.items[step.node].self);
+	return buffer_status(&folder->out);
+}
+
+int fold_write(const struct profile_tree *tree, FILE *file)
+{
+	CLEANUP(folder_deinit) struct folder folder = {.tree = tree};
+	struct buffer *out = &folder.out;
+	TRY(add_steps(&folder, 0));
+	while (folder.steps.count) {
+		TRY(take_step(&folder, folder.steps.items[--folder.steps.count]));
+		if (out->size < FLUSH_SIZE && folder.steps.count)
+			continue;
+		if (fwrite(out->bytes, 1, out->size, file) < out->size)
+			break;
+		buffer_clear(out);
+	}
+	return 0;
+}
