@@ -1,0 +1,28 @@
+/* Tells what a thread waited for from the names of the functions on its stack. */
+#pragma once
+
+#include <stdbool.h>
+
+enum wait_cause {
+	CAUSE_UNKNOWN, /* there is no stack */
+	CAUSE_OTHER,
+	CAUSE_CPU,
+	CAUSE_LOCK,
+	CAUSE_TIMER,
+	CAUSE_DISK,
+	CAUSE_PIPE,
+	CAUSE_NETWORK,
+	CAUSE_CHILD,
+	CAUSE_POLL,
+	CAUSE_TERMINAL,
+	CAUSE_SIGNAL,
+	CAUSE_IO, /* a read or write, where no kernel stack says of what */
+	CAUSE_STOPPED,
+	CAUSE_COUNT,
+};
+
+const char *cause_name(enum wait_cause cause);
+
+/* Each gives CAUSE_OTHER for a function that says nothing. */
+enum wait_cause cause_of_kernel_function(const char *name);
+enum wait_cause cause_of_libc_function(const char *name);

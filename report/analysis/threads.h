@@ -1,0 +1,27 @@
+/* Which threads a report lists, and which of them were starved of CPU. */
+#pragma once
+
+#include "profile/weights.h"
+
+struct thread_list {
+	VECTOR(const struct profile_thread *) threads;
+};
+
+/*
+ * Fills a zeroed list with the threads that have anything left after the filters, busiest first.
+ * Gives 0 or -ENOMEM.
+ */
+MUST_CHECK int thread_list_build(struct thread_list *list, const struct profile *profile);
+
+/* Keeps those that were starved, worst first. */
+void thread_list_keep_starved(struct thread_list *list);
+void thread_list_deinit(struct thread_list *list);
+
+/*
+ * The best figure for its time in the run queue. Switch records miss the queueing after a wake-up
+ * that was not seen, and the kernel's own count may cover only a part of the thread's life.
+ */
+uint64_t thread_queued(const struct profile_thread *thread);
+
+/* Whether it queued for long, beside both its life and its running time. */
+bool thread_is_starved(const struct profile_thread *thread);

@@ -1,0 +1,31 @@
+/* Waiting time summed in several ways, from the profile's entries. It needs no timeline. */
+#pragma once
+
+#include "profile/weights.h"
+#include "report/analysis/sites.h"
+
+enum wait_grouping {
+	WAITS_BY_CAUSE,
+	WAITS_BY_PLACE, /* thread name and site */
+	WAITS_BY_WAKER, /* thread and waker; only the waits whose waker was seen */
+};
+
+/* The fields that the grouping does not name are those of the sum's heaviest part. */
+struct wait_sum {
+	const char *comm;
+	uint32_t thread;
+	struct site site;
+	struct sched_waker waker;
+	uint64_t ns;
+	uint64_t count;
+};
+
+struct wait_sums {
+	VECTOR(struct wait_sum) sums; /* heaviest first */
+	uint64_t total_ns;	      /* of all waits */
+};
+
+/* Fills zeroed `sums` from off-CPU weights. Gives 0 or -ENOMEM. */
+MUST_CHECK int wait_sums_build(struct wait_sums *sums, struct site_finder *finder,
+			       const struct profile_weights *weights, enum wait_grouping grouping);
+void wait_sums_deinit(struct wait_sums *sums);

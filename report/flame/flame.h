@@ -1,0 +1,70 @@
+/*
+ * A flame graph as plain boxes, ready to draw. It knows nothing of recordings: layout.h fills
+ * it from a call tree. Names and sentences are borrowed, and are made harmless as they are drawn.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+enum {
+	FLAME_MARGIN = 10 /* pixels */
+};
+
+/* What a box stands for. The default palette gives each a colour and a place in the legend. */
+enum flame_kind {
+	FLAME_PROGRAM,
+	FLAME_LIBRARY,
+	FLAME_KERNEL,
+	FLAME_JIT,
+	FLAME_INLINED,
+	FLAME_CODE, /* from no known module */
+	FLAME_SLEEPING,
+	FLAME_UNINTERRUPTIBLE,
+	FLAME_RUNNABLE,
+	FLAME_OTHER_WAIT,
+	FLAME_MISSING, /* [truncated], [no stack] */
+	FLAME_THREAD,
+	FLAME_STRUCTURE, /* the root, and the line between a wait and its waker */
+	FLAME_KIND_COUNT,
+};
+
+struct flame_box {
+	const char *name;
+	const char *module; /* or NULL */
+	enum flame_kind kind;
+	uint32_t depth;
+	uint64_t start; /* the weight to its left */
+	uint64_t weight;
+	uint64_t self;
+};
+
+struct flame_palette;
+
+/* What the flags of the same names set, with the meanings that they have in flamegraph.pl. */
+struct flame_style {
+	const char *title;
+	const char *subtitle;
+	const char *count_name;
+	const struct flame_palette *palette;
+	uint32_t width;
+	double min_width; /* pixels, or a percentage of the whole */
+	bool min_width_is_percent;
+	bool reverse;
+	bool inverted;
+};
+
+struct flame {
+	struct flame_style style;
+	VECTOR(struct flame_box)
+		boxes; /* the root, then each box before its callees, left to right */
+	VECTOR(const char *) warnings;
+	bool microseconds; /* weights are shown as durations, with no count name */
+	bool omitted;	   /* some boxes were too narrow to keep */
+};
+
+/* Appends a whole SVG document. The root's weight must not be 0. Gives 0 or -ENOMEM. */
+MUST_CHECK int flame_draw(const struct flame *flame, struct buffer *svg);
+
+void flame_deinit(struct flame *flame);

@@ -1,0 +1,175 @@
+#include "report/flame/layout.h"
+
+#include <math.h>
+
+struct layout {
+	struct flame *flame;
+	const struct profile *profile;
+	const struct profile_tree *tree;
+	uint64_t least_weight;
+};
+
+static uint64_t least_weight(const struct flame_style *style, uint64_t total)
+{
+	double whole = style->min_width_is_percent ? 100 : style->width - 2 * FLAME_MARGIN;
+	double least = ceil((double)total * style->min_width / whole);
+	return least < (double)total ? (uint64_t)least : total;
+}
+
+static enum flame_kind kind_of_wait(enum task_state state)
+{
+	switch (state) {
+	case TASK_SLEEPING:
+		return FLAME_SLEEPING;
+	case TASK_UNINTERRUPTIBLE:
+		return FLAME_UNINTERRUPTIBLE;
+	case TASK_RUNNABLE:
+		return FLAME_RUNNABLE;
+	default:
+		return FLAME_OTHER_WAIT;
+	}
+}
+
+static enum flame_kind kind_of(const struct profile_label *label)
+{
+	switch (label->kind) {
+	case LABEL_PROGRAM:
+		return label->inlined ? FLAME_INLINED : FLAME_PROGRAM;
+	case LABEL_LIBRARY:
+		return label->inlined ? FLAME_INLINED : FLAME_LIBRARY;
+	case LABEL_KERNEL:
+		return FLAME_KERNEL;
+	case LABEL_JIT:
+		return FLAME_JIT;
+	case LABEL_WAIT:
+		return kind_of_wait(label->state);
+	case LABEL_MARKER:
+		if (!strcmp(label->name, "[interrupt]"))
+			return FLAME_KERNEL;
+		return strcmp(label->name, "--") ? FLAME_MISSING : FLAME_STRUCTURE;
+	case LABEL_THREAD:
+		return FLAME_THREAD;
+	case LABEL_ROOT:
+		return FLAME_STRUCTURE;
+	default:
+		return FLAME_CODE;
+	}
+}
+
+/* Names `box` after the node. Gives 1 if it was wide enough to keep, 0 if not, or -ENOMEM. */
+static int add_box(const struct layout *layout, uint32_t node, struct flame_box box)
+{
+	if (box.weight < layout->least_weight) {
+		layout->flame->omitted = true;
+		return 0;
+	}
+	const struct profile_label *label = profile_tree_label(layout->tree, node);
+	box.name = node ? label->name : "all";
+	box.module = label->module ? profile_module_name(layout->profile, label->module) : NULL;
+	box.kind = kind_of(label);
+	TRY(vector_append(&layout->flame->boxes, box));
+	return 1;
+}
+
+static int lay_out_from_root(const struct layout *layout)
+{
+	/* Where the next box of each depth starts. */
+	AUTO_FREE uint64_t *starts = calloc((size_t)layout->tree->depth + 2, sizeof(*starts));
+	if (!starts)
+		return -ENOMEM;
+	for (uint32_t i = 0; i < layout->tree->nodes.count; i++) {
+		const struct tree_node *node = &layout->tree->nodes.items[i];
+		TRY(add_box(layout, i,
+			    (struct flame_box){.depth = node->depth,
+					       .start = starts[node->depth],
+					       .weight = node->total,
+					       .self = node->self}));
+		starts[node->depth + 1] = starts[node->depth];
+		starts[node->depth] += node->total;
+	}
+	return 0;
+}
+
+/* A stack on its way from its leaf to the root. `node` is the next frame to show. */
+struct climber {
+	const char *name; /* the node's; "" at the root */
+	uint64_t weight;
+	uint32_t node;
+};
+
+/* A run of climbers that are sorted by name, and whose boxes at `depth` are still to come. */
+struct climb {
+	size_t first;
+	size_t end;
+	uint64_t start;
+	uint32_t depth;
+};
+
+static int compare_climbers(const void *first, const void *second)
+{
+	const struct climber *a = first, *b = second;
+	int order = strcmp(a->name, b->name);
+	return order ? order : COMPARE(a->node, b->node);
+}
+
+static struct climber climber_at(const struct profile_tree *tree, uint32_t node, uint64_t weight)
+{
+	return (struct climber){node ? profile_tree_label(tree, node)->name : "", weight, node};
+}
+
+/* Takes the climbers that share the first name off `climb`, as one box and the climb above it. */
+static int climb_one_box(const struct layout *layout, struct climber *climbers, struct climb *climb,
+			 struct climb *above)
+{
+	const struct climber head = climbers[climb->first];
+	struct flame_box box = {.depth = climb->depth, .start = climb->start};
+	size_t end = climb->first;
+	for (; end < climb->end && !strcmp(climbers[end].name, head.name); end++) {
+		uint32_t parent = layout->tree->nodes.items[climbers[end].node].parent;
+		climbers[end] = climber_at(layout->tree, parent, climbers[end].weight);
+		box.weight += climbers[end].weight;
+	}
+	*above = (struct climb){climb->first, end, climb->start, climb->depth + 1};
+	climb->first = end;
+	climb->start += box.weight;
+	return head.node ? add_box(layout, head.node, box) : 0;
+}
+
+static int lay_out_from_leaves(const struct layout *layout)
+{
+	const struct profile_tree *tree = layout->tree;
+	AUTO_VECTOR VECTOR(struct climber) climbers = {0};
+	for (uint32_t i = 0; i < tree->nodes.count; i++)
+		if (tree->nodes.items[i].self)
+			TRY(vector_append(&climbers,
+					  climber_at(tree, i, tree->nodes.items[i].self)));
+	vector_sort(&climbers, compare_climbers);
+	TRY(add_box(layout, 0, (struct flame_box){.weight = tree->nodes.items[0].total}));
+
+	AUTO_VECTOR VECTOR(struct climb) climbs = {0};
+	TRY(vector_append(&climbs, (struct climb){.end = climbers.count, .depth = 1}));
+	while (climbs.count && climbers.items) {
+		struct climb *climb = vector_last(&climbs);
+		if (climb->first == climb->end) {
+			climbs.count--;
+			continue;
+		}
+		struct climb above;
+		int kept = climb_one_box(layout, climbers.items, climb, &above);
+		TRY(kept);
+		if (!kept)
+			continue;
+		qsort(climbers.items + above.first, above.end - above.first, sizeof(struct climber),
+		      compare_climbers);
+		TRY(vector_append(&climbs, above));
+	}
+	return 0;
+}
+
+int flame_lay_out(struct flame *flame, const struct profile *profile,
+		  const struct profile_tree *tree)
+{
+	struct layout layout = {flame, profile, tree,
+				least_weight(&flame->style, tree->nodes.items[0].total)};
+	return flame->style.reverse ? lay_out_from_leaves(&layout) : lay_out_from_root(&layout);
+}

@@ -1,0 +1,50 @@
+#include "report/formats/output_format.h"
+#include "report/views/view.h"
+
+/* Few enough digits that 12.3 is not written as 12.300000000000001. */
+#define DUMP_FLAGS JSON_REAL_PRECISION(10)
+
+struct item_writer {
+	FILE *out;
+	const char *separator;
+};
+
+static int write_item(void *context, const json_t *item)
+{
+	struct item_writer *writer = context;
+	AUTO_FREE char *text = json_dumps(item, DUMP_FLAGS);
+	if (!text)
+		return -ENOMEM;
+	(void)fprintf(writer->out, "%s\n    %s", writer->separator, text);
+	writer->separator = ",";
+	return 0;
+}
+
+static int write_json(struct report *report, FILE *out, struct error *error)
+{
+	const struct view *view = report->options->view;
+	AUTO_VALUE json_t *result = NULL;
+	TRY(view_compute(view, report, &result, error));
+	AUTO_FREE char *text = json_dumps(result, JSON_INDENT(2) | DUMP_FLAGS);
+	if (!text)
+		return -ENOMEM;
+	if (!view->stream.key) {
+		(void)fprintf(out, "%s\n", text);
+		return 0;
+	}
+	/* The streamed list is the object's last member. */
+	text[strlen(text) - strlen("\n}")] = '\0';
+	(void)fprintf(out, "%s,\n  \"%s\": [", text, view->stream.key);
+	struct item_writer writer = {out, ""};
+	TRY(view->stream.produce(report, &(struct item_sink){write_item, &writer}));
+	(void)fputs("\n  ]\n}\n", out);
+	return 0;
+}
+
+const struct output_format output_format_json = {
+	.name = "json",
+	.ending = ".json",
+	.purpose = "the view as one JSON object",
+	.shows_view = true,
+	.write = write_json,
+};

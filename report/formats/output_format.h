@@ -1,0 +1,25 @@
+/* The forms that a report can take. To add one, write its file and list it in output_format.c. */
+#pragma once
+
+#include "report/report.h"
+
+struct output_format {
+	const char *name;
+	const char *ending; /* of a file name that asks for it */
+	const char *purpose;
+	bool shows_view;
+	bool draws_flames;
+	/* Need not check its writes: the caller does, once. */
+	int (*write)(struct report *report, FILE *out, struct error *error);
+};
+
+extern const struct output_format output_format_text, output_format_json, output_format_svg;
+
+/* Ends in NULL. */
+extern const struct output_format *const output_formats[];
+
+int output_format_find(const char *name, const struct output_format **format, struct error *error);
+
+/* Leaves `format` alone if the name says nothing, and fails if it promises what we cannot write. */
+int output_format_for_path(const char *path, const struct output_format **format,
+			   struct error *error);

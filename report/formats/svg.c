@@ -1,0 +1,75 @@
+#include "base/text.h"
+#include "report/flame/layout.h"
+#include "report/formats/output_format.h"
+#include "report/text/glyphs.h"
+#include "report/views/parts.h"
+
+enum {
+	TITLE_CHAR_WIDTH = 11 /* pixels, at most */
+};
+
+static void add_default_title(struct buffer *title, const struct report *report,
+			      const json_t *weight)
+{
+	CLEANUP(buffer_deinit) struct buffer whole = {0};
+	buffer_printf(&whole, "%s: ", parts_weight_title(weight));
+	text_add_printable(&whole, report_subject(report));
+	glyphs_add_fitted(title, buffer_text(&whole),
+			  report->options->flame.width / TITLE_CHAR_WIDTH, "\u2026");
+	title->failed |= whole.failed;
+}
+
+static void add_default_subtitle(struct buffer *subtitle, const struct report *report,
+				 const json_t *weight)
+{
+	const struct flame_style *style = &report->options->flame;
+	if (style->count_name)
+		buffer_printf(subtitle, "%s %s", page_number(weight, "total", STYLE_COUNT).text,
+			      style->count_name);
+	else
+		parts_add_weight_total(subtitle, weight);
+	if (report->profile.duration)
+		buffer_printf(subtitle, ", recorded over %s",
+			      units_duration(report->profile.duration).text);
+	buffer_printf(subtitle, ". Width is share of the total; each box %s the one %s it.",
+		      style->reverse ? "called" : "was called by",
+		      style->inverted ? "above" : "below");
+}
+
+static int write_svg(struct report *report, FILE *out, struct error *error)
+{
+	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
+	TRY(report_build_tree(report, &report->options->shared.query, &tree, error));
+	AUTO_VALUE json_t *weight = parts_weight(&tree);
+	if (!weight)
+		return -ENOMEM;
+	CLEANUP(buffer_deinit) struct buffer title = {0}, subtitle = {0}, svg = {0};
+	add_default_title(&title, report, weight);
+	add_default_subtitle(&subtitle, report, weight);
+
+	CLEANUP(flame_deinit) struct flame flame = {.style = report->options->flame};
+	if (!flame.style.title)
+		flame.style.title = buffer_text(&title);
+	if (!flame.style.subtitle)
+		flame.style.subtitle = buffer_text(&subtitle);
+	if (!flame.style.count_name) {
+		flame.style.count_name = profile_unit_name(tree.weights.unit);
+		flame.microseconds = tree.weights.unit == PROFILE_UNIT_US;
+	}
+	TRY(buffer_status(&title));
+	TRY(buffer_status(&subtitle));
+	vector_for_each(sentence, &report->warnings.sentences)
+		TRY(vector_append(&flame.warnings, *sentence));
+	TRY(flame_lay_out(&flame, &report->profile, &tree));
+	TRY(flame_draw(&flame, &svg));
+	(void)fwrite(svg.bytes, 1, svg.size, out);
+	return 0;
+}
+
+const struct output_format output_format_svg = {
+	.name = "svg",
+	.ending = ".svg",
+	.purpose = "a flame graph with hover, zoom and search",
+	.draws_flames = true,
+	.write = write_svg,
+};

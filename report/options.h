@@ -1,0 +1,23 @@
+/* The command line of flamerec-report. Options borrow the strings of argv. */
+#pragma once
+
+#include "profile/options.h"
+#include "report/flame/flame.h"
+
+struct report_options {
+	struct profile_options shared;
+	const struct view *view; /* NULL for a format that shows none */
+	const struct output_format *format;
+	const char *function;
+	size_t limit; /* 0 when not given; SIZE_MAX for no limit */
+	struct flame_style flame;
+	bool help;
+	bool version;
+};
+
+/* Fills zeroed options, which must be released even after a failure, which is a wrong call. */
+int report_options_parse(struct report_options *options, int argc, char **argv,
+			 struct error *error);
+void report_options_deinit(struct report_options *options);
+
+void report_print_help(FILE *out);

@@ -1,0 +1,59 @@
+#include "report/report.h"
+
+#include "event/info.h"
+#include "report/formats/output_format.h"
+
+enum {
+	SCREEN_ROWS = 30
+};
+
+int report_build_tree(struct report *report, const struct profile_query *query,
+		      struct profile_tree *tree, struct error *error)
+{
+	TRY(profile_tree_build(tree, &report->profile, query, error));
+	return profile_warn(&report->warnings, &report->profile, &tree->weights);
+}
+
+int report_weigh_if_any(const struct report *report, enum profile_weight weight,
+			struct profile_weights *weights, struct error *error)
+{
+	int result = profile_weigh(&report->profile, &(struct profile_query){.weight = weight},
+				   weights, error);
+	if (result != -ENODATA)
+		return result;
+	weights->entries.count = 0;
+	*error = (struct error){0};
+	return 0;
+}
+
+int report_explain_empty(const struct report *report, struct error *error)
+{
+	struct profile_query query = {.weight = report->profile.has_switches ? WEIGHT_WALL
+									     : WEIGHT_ON_CPU};
+	return profile_explain_empty(&report->profile, &query, error);
+}
+
+size_t report_limit(const struct report *report, size_t usual)
+{
+	return report->options->limit ? report->options->limit : usual;
+}
+
+size_t report_screen_limit(const struct report *report)
+{
+	bool on_screen = report->to_terminal && report->options->format == &output_format_text;
+	return report_limit(report, on_screen ? SCREEN_ROWS : SIZE_MAX);
+}
+
+const char *report_subject(const struct report *report)
+{
+	const char *subject = profile_info(&report->profile, INFO_COMMAND);
+	if (!subject)
+		subject = profile_info(&report->profile, INFO_PROGRAM);
+	return subject ? subject : report->profile.inputs.items[0].name;
+}
+
+void report_deinit(struct report *report)
+{
+	profile_warnings_deinit(&report->warnings);
+	profile_deinit(&report->profile);
+}

@@ -1,0 +1,36 @@
+/* What every view and format works from: the options, the profile, and the warnings so far. */
+#pragma once
+
+#include "profile/tree.h"
+#include "profile/warnings.h"
+#include "report/options.h"
+
+struct report {
+	const struct report_options *options;
+	struct profile profile;
+	struct profile_warnings warnings;
+	bool to_terminal;
+	bool warnings_shown; /* on the terminal, as a part of the result */
+};
+
+/* As profile_tree_build(), and adds the warnings that concern the tree. */
+int report_build_tree(struct report *report, const struct profile_query *query,
+		      struct profile_tree *tree, struct error *error);
+
+/* As profile_weigh(), but having nothing to show is no failure: `weights` then has no entries. */
+int report_weigh_if_any(const struct report *report, enum profile_weight weight,
+			struct profile_weights *weights, struct error *error);
+
+/* Says why a view of both samples and waits is empty. Always gives -ENODATA. */
+int report_explain_empty(const struct report *report, struct error *error);
+
+/* How many rows a list may have: --limit, or else `usual`. */
+size_t report_limit(const struct report *report, size_t usual);
+
+/* The same for a list that is whole by default, unless a person is reading it as it scrolls by. */
+size_t report_screen_limit(const struct report *report);
+
+/* The recorded command, or else the name of the first input. It is not yet safe to print. */
+const char *report_subject(const struct report *report);
+
+void report_deinit(struct report *report);

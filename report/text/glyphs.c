@@ -1,0 +1,42 @@
+#include "report/text/glyphs.h"
+
+static bool continues_character(char byte)
+{
+	return ((uint8_t)byte & 0xc0) == 0x80;
+}
+
+size_t glyphs_count(const char *text)
+{
+	size_t count = 0;
+	for (; *text; text++)
+		count += !continues_character(*text);
+	return count;
+}
+
+size_t glyphs_prefix(const char *text, size_t count)
+{
+	size_t size = 0;
+	for (; text[size]; size++)
+		if (!continues_character(text[size]) && count-- == 0)
+			break;
+	return size;
+}
+
+void glyphs_add_fitted(struct buffer *out, const char *text, size_t room, const char *ellipsis)
+{
+	if (!text[glyphs_prefix(text, room)]) {
+		buffer_add_text(out, text);
+		return;
+	}
+	buffer_add(out, text, glyphs_prefix(text, room - LESSER(room, glyphs_count(ellipsis))));
+	buffer_add_text(out, ellipsis);
+}
+
+size_t glyphs_wrap(const char *text, size_t room)
+{
+	size_t size = glyphs_prefix(text, GREATER(room, 1));
+	if (!text[size])
+		return size;
+	const char *space = memrchr(text + 1, ' ', size);
+	return space ? (size_t)(space - text) : size;
+}

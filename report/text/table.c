@@ -1,0 +1,88 @@
+#include "report/text/table.h"
+
+#include "report/text/glyphs.h"
+#include "report/value.h"
+
+enum {
+	GAP = 2,
+	INNER_WIDTH_MOST = 28,
+	LAST_WIDTH_LEAST = 24,
+};
+
+/* A NULL row is the headings. `number` holds the text if it has to be made. */
+static const char *cell_text(const struct column *column, const json_t *row,
+			     struct units_text *number)
+{
+	if (!row)
+		return column->heading;
+	if (column->style == STYLE_TEXT)
+		return value_text_at(row, column->path);
+	*number = page_number(row, column->path, column->style);
+	return number->text;
+}
+
+/* 0 for a column that is left out. */
+static size_t column_width(const struct column *column, const json_t *rows)
+{
+	size_t width = glyphs_count(column->heading);
+	bool wanted = !column->optional;
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		const json_t *row = json_array_get(rows, i);
+		struct units_text number;
+		size_t cell = glyphs_count(cell_text(column, row, &number));
+		width = GREATER(width, cell);
+		const json_t *value = value_at(row, column->path);
+		wanted |= json_is_string(value) || json_number_value(value) != 0;
+	}
+	if (column->style == STYLE_TEXT && column[1].path)
+		width = LESSER(width, INNER_WIDTH_MOST);
+	return wanted ? width : 0;
+}
+
+static void print_row(struct page *page, const struct column *columns, const size_t *widths,
+		      const json_t *row)
+{
+	size_t used = 0;
+	size_t spaces = 0; /* owed to the next text, so that no line ends in them */
+	for (size_t i = 0; columns[i].path; i++) {
+		if (!widths[i])
+			continue;
+		struct units_text number;
+		const char *text = cell_text(&columns[i], row, &number);
+		size_t room = widths[i];
+		used += GAP;
+		if (!columns[i + 1].path && page->clip_names)
+			room = LESSER(room, GREATER(page->width, used + LAST_WIDTH_LEAST) - used);
+		size_t length = glyphs_count(text);
+		size_t slack = room - LESSER(length, room);
+		bool to_left = columns[i].style == STYLE_TEXT || columns[i].style == STYLE_BAR;
+		spaces += GAP + (to_left ? 0 : slack);
+		if (*text) {
+			page_printf(page, "%*s", (int)spaces, "");
+			glyphs_add_fitted(&page->text, text, room, "...");
+			spaces = 0;
+		}
+		spaces += to_left ? slack : 0;
+		used += room;
+	}
+	buffer_add_u8(&page->text, '\n');
+}
+
+void table_print(struct page *page, const struct column *columns, const json_t *rows)
+{
+	size_t widths[TABLE_COLUMNS_MOST] = {0};
+	for (size_t i = 0; i < TABLE_COLUMNS_MOST && columns[i].path; i++)
+		widths[i] = column_width(&columns[i], rows);
+	print_row(page, columns, widths, NULL);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		print_row(page, columns, widths, json_array_get(rows, i));
+}
+
+void table_print_section(struct page *page, const char *heading, const struct column *columns,
+			 const json_t *rows)
+{
+	if (!json_array_size(rows))
+		return;
+	page_heading(page, "%s", heading);
+	table_print(page, columns, rows);
+}

@@ -1,0 +1,123 @@
+#include "report/text/table.h"
+#include "report/views/function_rows.h"
+#include "report/views/parts.h"
+#include "report/views/view.h"
+
+enum {
+	USUAL_FUNCTIONS = 5
+};
+
+static bool has_name(const struct function_sum *sum, const char *name)
+{
+	return !strcmp(sum->label->name, name) || !strcmp(sum->label->function, name);
+}
+
+/* The functions with that very name or, failing that, with it in their names. NULL picks all. */
+static int choose_functions(const struct function_list *all, const char *name,
+			    struct function_list *chosen)
+{
+	bool exact = false;
+	vector_for_each(sum, &all->sums)
+		exact |= name && has_name(sum, name);
+	vector_for_each(sum, &all->sums)
+		if (!name || (exact ? has_name(sum, name) : strstr(sum->label->name, name) != NULL))
+			TRY(vector_append(&chosen->sums, *sum));
+	return 0;
+}
+
+static json_t *call_rows(const struct function_rows *rows, const struct function_sum *function,
+			 const struct function_list *calls, size_t limit)
+{
+	AUTO_VALUE json_t *list = json_array();
+	for (size_t i = 0; i < LESSER(calls->sums.count, limit); i++) {
+		const struct function_sum *call = &calls->sums.items[i];
+		json_t *weights = json_pack("{so so so}", "weight", value_count(call->total),
+					    "percent", value_percent(call->total, function->total),
+					    "ns", parts_time(&rows->tree, call->total));
+		if (value_append(list, value_join(function_rows_identity(call), weights)) < 0)
+			return NULL;
+	}
+	return TAKE(list);
+}
+
+static json_t *function_with_calls(const struct function_rows *rows,
+				   const struct function_sum *function, size_t limit)
+{
+	CLEANUP(function_list_deinit) struct function_list callers = {0}, callees = {0};
+	if (function_table_callers(&rows->table, function->id, &callers) < 0 ||
+	    function_table_callees(&rows->table, function->id, &callees) < 0)
+		return NULL;
+	return value_join(function_rows_row(rows, function),
+			  json_pack("{so so so so}", "caller_count",
+				    value_count(callers.sums.count), "callers",
+				    call_rows(rows, function, &callers, limit), "callee_count",
+				    value_count(callees.sums.count), "callees",
+				    call_rows(rows, function, &callees, limit)));
+}
+
+static int compute_callers(struct report *report, json_t *result, struct error *error)
+{
+	const char *name = report->options->function;
+	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
+	TRY(function_rows_build(&rows, report, &report->options->shared.query, result, error));
+	CLEANUP(function_list_deinit) struct function_list chosen = {0};
+	TRY(choose_functions(&rows.table.all, name, &chosen));
+	if (!chosen.sums.count)
+		return error_set(
+			error, ENODATA,
+			"no function in the %s stacks has '%s' in its name; --view top lists them",
+			profile_weight_name(rows.tree.query.weight), name ? name : "");
+	TRY(value_set(result, "function_count", value_count(chosen.sums.count)));
+	json_t *functions = value_add_array(result, "functions");
+	for (size_t i = 0; i < LESSER(chosen.sums.count, report_limit(report, USUAL_FUNCTIONS));
+	     i++)
+		TRY(value_append(functions, function_with_calls(&rows, &chosen.sums.items[i],
+								report_screen_limit(report))));
+	return 0;
+}
+
+static void print_calls(struct page *page, const json_t *function, const char *heading,
+			const char *list_key, const char *count_key)
+{
+	bool timed = value_at(function, "total_ns");
+	const struct column columns[] = {
+		{"SHARE", "percent", STYLE_PERCENT, false},
+		{timed ? "TIME" : "COUNT", timed ? "ns" : "weight",
+		 timed ? STYLE_DURATION : STYLE_COUNT, false},
+		{"MODULE", "module", STYLE_TEXT, true},
+		{heading, "name", STYLE_TEXT, false},
+		{0},
+	};
+	if (!value_count_at(function, count_key))
+		return;
+	table_print(page, columns, value_at(function, list_key));
+	parts_print_omitted(page, function, list_key, count_key);
+}
+
+static void print_callers(struct page *page, const json_t *result)
+{
+	parts_print_weight(page, value_at(result, "weight"));
+	const json_t *functions = value_at(result, "functions");
+	for (size_t i = 0; i < json_array_size(functions); i++) {
+		const json_t *function = json_array_get(functions, i);
+		page_printf(page, "\n%s", value_text_at(function, "name"));
+		if (value_at(function, "module"))
+			page_printf(page, " in %s", value_text_at(function, "module"));
+		page_printf(page, ": %s total, %s self\n",
+			    page_number(function, "total_percent", STYLE_PERCENT).text,
+			    page_number(function, "self_percent", STYLE_PERCENT).text);
+		print_calls(page, function, "CALLED BY", "callers", "caller_count");
+		print_calls(page, function, "CALLS", "callees", "callee_count");
+	}
+	uint64_t others = value_count_at(result, "function_count") - json_array_size(functions);
+	if (others)
+		page_heading(page, "(%s more; --function NAME picks one)",
+			     units_count(others).text);
+}
+
+const struct view view_callers = {
+	.name = "callers",
+	.purpose = "who calls a function, and what it calls",
+	.compute = compute_callers,
+	.print = print_callers,
+};

@@ -1,0 +1,246 @@
+#include "report/text/table.h"
+#include "report/views/parts.h"
+#include "report/views/view.h"
+
+/* Merges the timeline's samples and changes of state, and applies the filters. */
+struct event_walk {
+	const struct profile *profile;
+	struct profile_matcher matcher;
+	size_t samples_done;
+	size_t intervals_done;
+	/* The current event is one of these, and the other is NULL. */
+	const struct profile_sample *sample;
+	const struct sched_interval *interval;
+};
+
+static void event_walk_deinit(struct event_walk *walk)
+{
+	profile_matcher_deinit(&walk->matcher);
+}
+
+static bool weight_takes_sample(const struct profile *profile, const struct profile_sample *sample)
+{
+	const struct profile_query *query = &profile->options->query;
+	if (query->weight == WEIGHT_EVENT)
+		return !strcmp(profile->sources.items[sample->source].is.name, query->event);
+	return query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_WALL;
+}
+
+static bool weight_takes_interval(const struct profile_options *options,
+				  const struct sched_interval *interval)
+{
+	if (!options->weight_given || options->query.weight == WEIGHT_WALL)
+		return true;
+	return sched_is_wait(interval->state) &&
+	       (options->query.weight == WEIGHT_OFF_CPU || options->query.weight == WEIGHT_WAKERS);
+}
+
+static bool is_wanted(const struct event_walk *walk)
+{
+	const struct profile_sample *sample = walk->sample;
+	const struct sched_interval *interval = walk->interval;
+	if (sample)
+		return weight_takes_sample(walk->profile, sample) &&
+		       profile_matcher_keeps(&walk->matcher, sample->thread, TASK_RUNNING,
+					     sample->stack, 0);
+	return weight_takes_interval(walk->profile->options, interval) &&
+	       profile_matcher_keeps(&walk->matcher, interval->thread, interval->state,
+				     interval->stack, interval->waker.stack);
+}
+
+static bool walk_on(struct event_walk *walk)
+{
+	const struct profile *profile = walk->profile;
+	do {
+		walk->sample = walk->samples_done < profile->samples.count
+				       ? &profile->samples.items[walk->samples_done]
+				       : NULL;
+		walk->interval = walk->intervals_done < profile->intervals.count
+					 ? &profile->intervals.items[walk->intervals_done]
+					 : NULL;
+		if (walk->interval &&
+		    (!walk->sample || walk->interval->start <= walk->sample->time)) {
+			walk->sample = NULL;
+			walk->intervals_done++;
+		} else if (walk->sample) {
+			walk->interval = NULL;
+			walk->samples_done++;
+		} else {
+			return false;
+		}
+	} while (!is_wanted(walk));
+	return true;
+}
+
+static json_t *event_head(const struct profile *profile, const char *type, json_t *time,
+			  uint32_t thread, uint32_t cpu)
+{
+	return value_join(json_pack("{ss so so}", "type", type, "time_ns", time, "cpu",
+				    value_measured(cpu != EVENT_NO_CPU, cpu)),
+			  parts_thread(profile, thread));
+}
+
+static json_t *sample_item(const struct profile *profile, const struct profile_sample *sample)
+{
+	const struct event_source *source = &profile->sources.items[sample->source].is;
+	json_t *time =
+		source->flags & SOURCE_UNTIMED ? json_null() : parts_moment(profile, sample->time);
+	return value_join(event_head(profile, "sample", time, sample->thread, sample->cpu),
+			  json_pack("{so so so so}", "event", value_text(source->name), "count",
+				    value_count(sample->count), "period",
+				    value_measured(source->unit != UNIT_UNKNOWN, sample->period),
+				    "stack", parts_stack(profile, sample->stack)));
+}
+
+static json_t *interval_item(const struct profile *profile, const struct sched_interval *interval)
+{
+	json_t *waker = json_null();
+	if (interval->waker.kind != SCHED_WAKER_UNSEEN && interval->state != TASK_RUNNABLE)
+		waker = value_join(
+			parts_waker(profile, &interval->waker),
+			json_pack("{so}", "stack", parts_stack(profile, interval->waker.stack)));
+	return value_join(event_head(profile, "state", parts_moment(profile, interval->start),
+				     interval->thread, interval->cpu),
+			  json_pack("{ss so sb so so}", "state", task_state_name(interval->state),
+				    "duration_ns", value_count(interval->end - interval->start),
+				    "unfinished", interval->unfinished, "stack",
+				    parts_stack(profile, interval->stack), "waker", waker));
+}
+
+static int produce_events(struct report *report, const struct item_sink *sink)
+{
+	CLEANUP(event_walk_deinit) struct event_walk walk = {.profile = &report->profile};
+	TRY(profile_matcher_init(&walk.matcher, walk.profile));
+	for (size_t left = report_limit(report, SIZE_MAX); left && walk_on(&walk); left--) {
+		AUTO_VALUE json_t *item = walk.sample ? sample_item(walk.profile, walk.sample)
+						      : interval_item(walk.profile, walk.interval);
+		TRY(item ? sink->take(sink->context, item) : -ENOMEM);
+	}
+	return 0;
+}
+
+static json_t *source_row(const struct profile_source *source)
+{
+	static const char *const uses[SOURCE_USE_COUNT] = {"sampled", "read with samples",
+							   "counted"};
+	static const char *const statuses[SOURCE_STATUS_COUNT] = {"working", "not supported",
+								  "not permitted"};
+	const struct event_source *is = &source->is;
+	bool sampled = is->use == SOURCE_SAMPLED && is->status == SOURCE_WORKING;
+	return json_pack("{so ss ss so so so}", "name", value_text(is->name), "use", uses[is->use],
+			 "status", statuses[is->status], "frequency_hz",
+			 value_measured(is->frequency, is->frequency), "period",
+			 value_measured(is->period, is->period), "samples",
+			 value_measured(sampled, source->samples));
+}
+
+static int add_inventory(const struct profile *profile, json_t *result)
+{
+	json_t *sources = value_add_array(result, "sources");
+	json_t *losses = value_add_array(result, "losses");
+	json_t *tallies = value_add_array(result, "tallies");
+	vector_for_each(source, &profile->sources)
+		TRY(value_append(sources, source_row(source)));
+	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++) {
+		const struct profile_loss *loss = &profile->losses[kind];
+		if (loss->times)
+			TRY(value_append(losses,
+					 json_pack("{ss so so so sb}", "kind", loss_kind_name(kind),
+						   "times", value_count(loss->times), "count",
+						   value_measured(loss->count, loss->count), "ns",
+						   value_measured(loss->ns, loss->ns),
+						   "lower_bound", loss->lower_bound)));
+	}
+	vector_for_each(tally, &profile->tallies)
+		TRY(value_append(tallies, json_pack("{so so}", "name", value_text(tally->name),
+						    "count", value_count(tally->amount))));
+	return sources && losses && tallies ? 0 : -ENOMEM;
+}
+
+static int compute_events(struct report *report, json_t *result, struct error *error)
+{
+	CLEANUP(event_walk_deinit) struct event_walk walk = {.profile = &report->profile};
+	TRY(profile_matcher_init(&walk.matcher, walk.profile));
+	uint64_t count = 0;
+	while (walk_on(&walk))
+		count++;
+	if (!count && report->options->shared.weight_given)
+		return profile_explain_empty(walk.profile, &report->options->shared.query, error);
+	if (!count)
+		return report_explain_empty(report, error);
+	TRY(add_inventory(walk.profile, result));
+	return value_set(result, "event_count", value_count(count));
+}
+
+static void print_inventory(struct page *page, const json_t *result)
+{
+	static const struct column sources[] = {
+		{"EVENT", "name", STYLE_TEXT, false},
+		{"USE", "use", STYLE_TEXT, false},
+		{"STATUS", "status", STYLE_TEXT, false},
+		{"HZ", "frequency_hz", STYLE_COUNT, true},
+		{"PERIOD", "period", STYLE_COUNT, true},
+		{"SAMPLES", "samples", STYLE_COUNT, false},
+		{0},
+	};
+	static const struct column losses[] = {
+		{"LOST", "kind", STYLE_TEXT, false},
+		{"TIMES", "times", STYLE_COUNT, false},
+		{"COUNT", "count", STYLE_COUNT, false},
+		{"DURING", "ns", STYLE_DURATION, false},
+		{0},
+	};
+	static const struct column tallies[] = {
+		{"COUNT", "count", STYLE_COUNT, false},
+		{"OUTCOME", "name", STYLE_TEXT, false},
+		{0},
+	};
+	parts_print_recording(page, result);
+	table_print_section(page, "Sources", sources, value_at(result, "sources"));
+	table_print_section(page, "Outcomes and guesses", tallies, value_at(result, "tallies"));
+	table_print_section(page, "Losses", losses, value_at(result, "losses"));
+	if (!json_array_size(value_at(result, "losses")))
+		page_heading(page, "No loss was recorded");
+	page_heading(
+		page,
+		"Events: %s (seconds since the start, thread, CPU; stacks are innermost first)",
+		page_number(result, "event_count", STYLE_COUNT).text);
+}
+
+static void print_stack(struct page *page, const json_t *stack)
+{
+	for (size_t i = json_array_size(stack); i--;) {
+		const char *name = json_string_value(json_array_get(stack, i));
+		page_printf(page, "      %s\n", name ? name : "-");
+	}
+}
+
+static void print_event(struct page *page, const json_t *event)
+{
+	page_printf(page, "  %s  ", page_number(event, "time_ns", STYLE_TIME).text);
+	parts_add_thread_name(&page->text, event);
+	page_printf(page, "  [%s]  ", page_number(event, "cpu", STYLE_ID).text);
+	if (value_at(event, "state"))
+		page_printf(page, "%s for %s%s\n", value_text_at(event, "state"),
+			    json_is_true(value_at(event, "unfinished")) ? "at least " : "",
+			    page_number(event, "duration_ns", STYLE_DURATION).text);
+	else
+		page_printf(page, "sample of %s, period %s\n", value_text_at(event, "event"),
+			    page_number(event, "period", STYLE_COUNT).text);
+	print_stack(page, value_at(event, "stack"));
+	if (value_at(event, "waker")) {
+		page_printf(page, "    woken by ");
+		parts_add_thread_name(&page->text, value_at(event, "waker"));
+		page_printf(page, "\n");
+		print_stack(page, value_at(event, "waker.stack"));
+	}
+}
+
+const struct view view_events = {
+	.name = "events",
+	.purpose = "what was sampled and lost, then every sample and wait in order",
+	.needs_timeline = true,
+	.compute = compute_events,
+	.print = print_inventory,
+	.stream = {"events", produce_events, print_event},
+};

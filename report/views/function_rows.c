@@ -1,0 +1,66 @@
+#include "report/views/function_rows.h"
+
+#include "report/text/table.h"
+#include "report/views/parts.h"
+
+int function_rows_build(struct function_rows *rows, struct report *report,
+			const struct profile_query *query, json_t *result, struct error *error)
+{
+	struct profile_query merged = *query;
+	merged.roots = ROOTS_NONE;
+	TRY(report_build_tree(report, &merged, &rows->tree, error));
+	TRY(function_table_build(&rows->table, &report->profile, &rows->tree));
+	return value_set(result, "weight", parts_weight(&rows->tree));
+}
+
+void function_rows_deinit(struct function_rows *rows)
+{
+	function_table_deinit(&rows->table);
+	profile_tree_deinit(&rows->tree);
+}
+
+json_t *function_rows_identity(const struct function_sum *sum)
+{
+	return json_pack("{so so ss}", "name", value_text(sum->label->name), "module",
+			 value_text(sum->module), "kind", label_kind_name(sum->label->kind));
+}
+
+json_t *function_rows_row(const struct function_rows *rows, const struct function_sum *sum)
+{
+	uint64_t whole = rows->tree.nodes.items[0].total;
+	return value_join(function_rows_identity(sum),
+			  json_pack("{so so so so so so}", "self", value_count(sum->self),
+				    "self_percent", value_percent(sum->self, whole), "self_ns",
+				    parts_time(&rows->tree, sum->self), "total",
+				    value_count(sum->total), "total_percent",
+				    value_percent(sum->total, whole), "total_ns",
+				    parts_time(&rows->tree, sum->total)));
+}
+
+int function_rows_add(const struct function_rows *rows, size_t limit, json_t *result)
+{
+	const struct function_list *all = &rows->table.all;
+	TRY(value_set(result, "function_count", value_count(all->sums.count)));
+	json_t *functions = value_add_array(result, "functions");
+	for (size_t i = 0; i < LESSER(all->sums.count, limit); i++)
+		TRY(value_append(functions, function_rows_row(rows, &all->sums.items[i])));
+	return functions ? 0 : -ENOMEM;
+}
+
+void function_rows_print(struct page *page, const json_t *result)
+{
+	bool timed = value_at(result, "weight.total_ns");
+	const struct column columns[] = {
+		{"SELF", "self_percent", STYLE_PERCENT, false},
+		{timed ? "TIME" : "COUNT", timed ? "self_ns" : "self",
+		 timed ? STYLE_DURATION : STYLE_COUNT, false},
+		{"TOTAL", "total_percent", STYLE_PERCENT, false},
+		{timed ? "TIME" : "COUNT", timed ? "total_ns" : "total",
+		 timed ? STYLE_DURATION : STYLE_COUNT, false},
+		{"MODULE", "module", STYLE_TEXT, true},
+		{"FUNCTION", "name", STYLE_TEXT, false},
+		{0},
+	};
+	parts_print_weight(page, value_at(result, "weight"));
+	table_print(page, columns, value_at(result, "functions"));
+}

@@ -1,0 +1,96 @@
+#include "report/views/next_steps.h"
+
+#include "report/text/glyphs.h"
+#include "report/value.h"
+
+enum {
+	NOTABLE_WAITING_PERCENT = 10
+};
+
+static void add_shell_word(struct buffer *out, const char *word)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
+	if (!word[strspn(word, plain)]) {
+		buffer_add_text(out, word);
+		return;
+	}
+	buffer_add_u8(out, '\'');
+	for (; *word; word++)
+		buffer_printf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
+	buffer_add_u8(out, '\'');
+}
+
+static int add_command(json_t *steps, json_t *command, const char *purpose)
+{
+	return value_append(steps, json_pack("{so ss}", "command", command, "purpose", purpose));
+}
+
+/* A `flamerec report` on the same inputs. */
+static int add_report(const struct report *report, json_t *steps, const char *flags,
+		      const char *purpose)
+{
+	const struct profile_options *options = &report->options->shared;
+	CLEANUP(buffer_deinit) struct buffer command = {0};
+	buffer_printf(&command, "flamerec report %s", flags);
+	vector_for_each(input, &options->inputs) {
+		if (options->inputs.count == 1 && !strcmp(*input, "flamerec.frec"))
+			break;
+		buffer_add_text(&command, (*input)[0] == '-' && (*input)[1] ? " ./" : " ");
+		add_shell_word(&command, *input);
+	}
+	return add_command(steps, value_from_buffer(&command), purpose);
+}
+
+static bool waited_notably(const json_t *result)
+{
+	return json_number_value(value_at(result, "waiting.percent")) >= NOTABLE_WAITING_PERCENT;
+}
+
+static bool waited_on_locks(const json_t *result)
+{
+	const json_t *heaviest = json_array_get(value_at(result, "waiting.places"), 0);
+	return waited_notably(result) && !strcmp(value_text_at(heaviest, "cause"), "lock");
+}
+
+int next_steps_add(const struct report *report, json_t *result)
+{
+	json_t *steps = value_add_array(result, "next");
+	if (value_at(result, "running") && report->options->shared.query.weight != WEIGHT_EVENT) {
+		TRY(add_report(report, steps, "-o flame.svg", "a flame graph of the running time"));
+		if (!waited_notably(result))
+			TRY(add_report(report, steps, "--view callers",
+				       "who calls the hottest functions"));
+	}
+	if (value_count_at(result, "idle_threads"))
+		TRY(add_report(report, steps, "--no-idle",
+			       "this summary without the idle threads"));
+	else if (waited_notably(result))
+		TRY(add_report(report, steps, "--off-cpu -o waits.svg",
+			       "a flame graph of the waiting time"));
+	if (waited_notably(result) || json_array_size(value_at(result, "starved")))
+		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
+	if (waited_on_locks(result) && !report->profile.has_wakers)
+		TRY(add_command(steps, json_string("flamerec record --wakers -- COMMAND"),
+				"who holds the locks"));
+	return steps ? 0 : -ENOMEM;
+}
+
+void next_steps_print(struct page *page, const json_t *result)
+{
+	const json_t *steps = value_at(result, "next");
+	size_t widest = 0;
+	for (size_t i = 0; i < json_array_size(steps); i++) {
+		size_t width = glyphs_count(value_text_at(json_array_get(steps, i), "command"));
+		widest = GREATER(widest, width);
+	}
+	if (widest)
+		page_heading(page, "Next");
+	/* Never shortened, and with the purpose as a comment, so that a line can be pasted. */
+	for (size_t i = 0; i < json_array_size(steps); i++) {
+		const json_t *step = json_array_get(steps, i);
+		const char *command = value_text_at(step, "command");
+		page_printf(page, "  %s%*s  # %s\n", command, (int)(widest - glyphs_count(command)),
+			    "", value_text_at(step, "purpose"));
+	}
+}

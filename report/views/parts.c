@@ -1,0 +1,133 @@
+#include "report/views/parts.h"
+
+json_t *parts_time(const struct profile_tree *tree, uint64_t amount)
+{
+	double ns = (double)amount * tree->weights.ns_per_unit;
+	return value_measured(tree->weights.ns_per_unit > 0,
+			      ns < 0x1p63 ? (uint64_t)ns : INT64_MAX);
+}
+
+json_t *parts_weight(const struct profile_tree *tree)
+{
+	uint64_t total = tree->nodes.items[0].total;
+	return json_pack("{ss so ss so so}", "kind", profile_weight_name(tree->query.weight),
+			 "event", value_text(tree->weights.event), "unit",
+			 profile_unit_name(tree->weights.unit), "total", value_count(total),
+			 "total_ns", parts_time(tree, total));
+}
+
+const char *parts_weight_title(const json_t *weight)
+{
+	static const char *const titles[] = {
+		[WEIGHT_ON_CPU] = "Running",
+		[WEIGHT_OFF_CPU] = "Waiting",
+		[WEIGHT_WALL] = "Running and waiting",
+		[WEIGHT_WAKERS] = "Waits and their wakers",
+	};
+	for (enum profile_weight kind = 0; kind < ARRAY_LENGTH(titles); kind++)
+		if (!strcmp(value_text_at(weight, "kind"), profile_weight_name(kind)))
+			return titles[kind];
+	return "Events";
+}
+
+void parts_add_weight_total(struct buffer *out, const json_t *weight)
+{
+	const char *unit = value_text_at(weight, "unit");
+	struct units_text time = page_number(weight, "total_ns", STYLE_DURATION);
+	bool counted = !strcmp(unit, profile_unit_name(PROFILE_UNIT_SAMPLES)) ||
+		       !strcmp(unit, profile_unit_name(PROFILE_UNIT_EVENTS));
+	if (!counted) {
+		buffer_printf(out, "%s over all threads", time.text);
+		return;
+	}
+	buffer_printf(out, "%s %s", page_number(weight, "total", STYLE_COUNT).text, unit);
+	if (value_at(weight, "event"))
+		buffer_printf(out, " of %s", value_text_at(weight, "event"));
+	if (value_at(weight, "total_ns"))
+		buffer_printf(out, " (%s)", time.text);
+}
+
+void parts_print_weight(struct page *page, const json_t *weight)
+{
+	page_printf(page, "%s%s: ", page->text.size ? "\n" : "", parts_weight_title(weight));
+	parts_add_weight_total(&page->text, weight);
+	page_printf(page, "\n");
+}
+
+json_t *parts_moment(const struct profile *profile, uint64_t time)
+{
+	return value_count(time - LESSER(time, profile->origin));
+}
+
+json_t *parts_thread(const struct profile *profile, uint32_t thread)
+{
+	const struct profile_thread *is = &profile->threads.items[thread];
+	return json_pack("{so so so}", "pid", value_measured(is->pid, is->pid), "tid",
+			 value_measured(is->tid, is->tid), "comm", value_text(is->comm));
+}
+
+json_t *parts_waker(const struct profile *profile, const struct sched_waker *waker)
+{
+	if (waker->kind == SCHED_WAKER_UNSEEN)
+		return json_null();
+	bool interrupt = waker->kind == SCHED_WAKER_INTERRUPT;
+	json_t *who = waker->thread != SCHED_NO_THREAD
+			      ? parts_thread(profile, waker->thread)
+			      : json_pack("{sn sn ss}", "pid", "tid", "comm",
+					  interrupt ? "[interrupt]" : "[unknown waker]");
+	return value_join(json_pack("{ss}", "kind", interrupt ? "interrupt" : "task"), who);
+}
+
+void parts_add_thread_name(struct buffer *out, const json_t *thread)
+{
+	buffer_add_text(out, value_text_at(thread, "comm"));
+	if (value_at(thread, "tid"))
+		buffer_printf(out, "/%s", page_number(thread, "tid", STYLE_ID).text);
+}
+
+json_t *parts_stack(const struct profile *profile, uint32_t stack)
+{
+	if (!stack)
+		return json_null();
+	CLEANUP(profile_path_deinit) struct profile_path path = {0};
+	if (profile_stack_path(profile, stack, &path) < 0)
+		return NULL;
+	AUTO_VALUE json_t *names = json_array();
+	vector_for_each(label, &path.labels)
+		if (value_append(names, value_text(profile->labels.items[*label].name)) < 0)
+			return NULL;
+	return TAKE(names);
+}
+
+void parts_print_recording(struct page *page, const json_t *result)
+{
+	const json_t *recording = value_at(result, "recording");
+	size_t inputs = json_array_size(value_at(recording, "inputs"));
+	page_line(page, "%s", value_text_at(recording, "subject"));
+	if (inputs > 1)
+		page_printf(page, "Merged from %zu files\n", inputs);
+	if (!value_at(recording, "duration_ns"))
+		return;
+	page_printf(page, "Recorded for %s",
+		    page_number(recording, "duration_ns", STYLE_DURATION).text);
+	if (value_at(recording, "info.kernel"))
+		page_printf(page, " on Linux %s, %s", value_text_at(recording, "info.kernel"),
+			    value_text_at(recording, "info.arch"));
+	if (value_count_at(result, "thread_count"))
+		page_printf(page, "; %s %s", page_number(result, "thread_count", STYLE_COUNT).text,
+			    value_count_at(result, "thread_count") == 1 ? "thread" : "threads");
+	if (strcmp(value_text_at(recording, "info.exit_status"), "0") != 0 &&
+	    value_at(recording, "info.exit_status"))
+		page_printf(page, "; exit status %s", value_text_at(recording, "info.exit_status"));
+	page_printf(page, "\n");
+}
+
+void parts_print_omitted(struct page *page, const json_t *result, const char *list_key,
+			 const char *count_key)
+{
+	uint64_t all = value_count_at(result, count_key);
+	size_t shown = json_array_size(value_at(result, list_key));
+	if (all > shown)
+		page_printf(page, "  (%s more; --limit 0 shows all)\n",
+			    units_count(all - shown).text);
+}

@@ -1,0 +1,88 @@
+#include "report/text/table.h"
+#include "report/views/latency_rows.h"
+#include "report/views/parts.h"
+#include "report/views/thread_rows.h"
+#include "report/views/view.h"
+#include "report/views/wait_rows.h"
+#include "report/views/worst_waits.h"
+
+enum {
+	USUAL_ROWS = 10
+};
+
+static int add_sums(struct report *report, struct site_finder *finder, json_t *result,
+		    struct error *error)
+{
+	size_t limit = report_limit(report, USUAL_ROWS);
+	CLEANUP(profile_weights_deinit) struct profile_weights weights = {0};
+	TRY(report_weigh_if_any(report, WEIGHT_OFF_CPU, &weights, error));
+	if (weights.entries.count)
+		TRY(profile_warn(&report->warnings, &report->profile, &weights));
+	TRY(value_set(result, "causes",
+		      wait_rows_list(finder, &weights, WAITS_BY_CAUSE, SIZE_MAX)));
+	TRY(value_set(result, "places", wait_rows_list(finder, &weights, WAITS_BY_PLACE, limit)));
+	return value_set(result, "waits_for",
+			 report->profile.has_wakers
+				 ? wait_rows_list(finder, &weights, WAITS_BY_WAKER, limit)
+				 : json_null());
+}
+
+static int compute_sched(struct report *report, json_t *result, struct error *error)
+{
+	const struct profile *profile = &report->profile;
+	TRY(profile_require(profile, &(struct profile_query){.weight = WEIGHT_OFF_CPU}, error));
+	TRY(thread_rows_add(report, result, error));
+	TRY(thread_rows_add_starved(report, result));
+	CLEANUP(wait_index_deinit) struct wait_index index = {0};
+	TRY(wait_index_build(&index, profile));
+	TRY(latency_rows_add(&index, result));
+	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = profile};
+	TRY(add_sums(report, &finder, result, error));
+	return worst_waits_add(report, &index, &finder, result);
+}
+
+static void print_sums(struct page *page, const char *heading, const json_t *rows,
+		       enum wait_grouping grouping)
+{
+	if (!json_array_size(rows))
+		return;
+	page_heading(page, "%s", heading);
+	wait_rows_print(page, rows, grouping);
+}
+
+static void print_sched(struct page *page, const json_t *result)
+{
+	static const struct column threads[] = {
+		{"TID", "tid", STYLE_ID, false},
+		{"RUNNING", "running_ns", STYLE_DURATION, false},
+		{"RUNNABLE", "runnable_ns", STYLE_DURATION, false},
+		{"SCHEDSTAT", "schedstat.queued_ns", STYLE_DURATION, false},
+		{"SLEEPING", "sleeping_ns", STYLE_DURATION, false},
+		{"UNINTERR", "uninterruptible_ns", STYLE_DURATION, false},
+		{"STOPPED", "stopped_ns", STYLE_DURATION, true},
+		{"BLOCKED", "blocked_ns", STYLE_DURATION, true},
+		{"UNKNOWN", "unknown_ns", STYLE_DURATION, true},
+		{"SWITCHES", "switches", STYLE_COUNT, false},
+		{"MIGRATIONS", "migrations", STYLE_COUNT, false},
+		{"THREAD", "comm", STYLE_TEXT, false},
+		{0},
+	};
+	table_print_section(
+		page, "Threads (SCHEDSTAT is the kernel's own total of time in the run queue)",
+		threads, value_at(result, "threads"));
+	parts_print_omitted(page, result, "threads", "thread_count");
+	thread_rows_print_starved(page, result);
+	latency_rows_print(page, result);
+	print_sums(page, "Waits by cause", value_at(result, "causes"), WAITS_BY_CAUSE);
+	print_sums(page, "Where threads wait most", value_at(result, "places"), WAITS_BY_PLACE);
+	print_sums(page, "Who waits for whom", value_at(result, "waits_for"), WAITS_BY_WAKER);
+	worst_waits_print(page, result);
+}
+
+const struct view view_sched = {
+	.name = "sched",
+	.purpose = "why threads waited, for whom, and how long they queued for a CPU",
+	.needs_timeline = true,
+	.compute = compute_sched,
+	.print = print_sched,
+};

@@ -1,0 +1,146 @@
+#include "report/views/thread_rows.h"
+
+#include "report/analysis/threads.h"
+#include "report/views/parts.h"
+
+enum {
+	STARVED_SHOWN = 3
+};
+
+static json_t *identity(const struct profile *profile, const struct profile_thread *thread)
+{
+	return parts_thread(profile, (uint32_t)(thread - profile->threads.items));
+}
+
+/* While some waits are of no known kind, nothing shows that a kind had none. */
+static json_t *blocked_time(const struct profile_thread *thread, enum task_state state)
+{
+	bool known =
+		profile_thread_life(thread) && (thread->time[state] || !thread->time[TASK_BLOCKED]);
+	return value_measured(known, thread->time[state]);
+}
+
+static json_t *state_times(const struct profile_thread *thread)
+{
+	uint64_t life = profile_thread_life(thread);
+	const uint64_t *time = thread->time;
+	return json_pack("{so so so so so so so so so}", "life_ns", value_measured(life, life),
+			 "running_ns", value_measured(life, time[TASK_RUNNING]), "waiting_ns",
+			 value_measured(life, life - time[TASK_RUNNING] - time[TASK_UNKNOWN]),
+			 "runnable_ns", value_measured(life, time[TASK_RUNNABLE]), "sleeping_ns",
+			 blocked_time(thread, TASK_SLEEPING), "uninterruptible_ns",
+			 blocked_time(thread, TASK_UNINTERRUPTIBLE), "stopped_ns",
+			 blocked_time(thread, TASK_STOPPED), "blocked_ns",
+			 value_measured(life, time[TASK_BLOCKED]), "unknown_ns",
+			 value_measured(life, time[TASK_UNKNOWN]));
+}
+
+static json_t *schedstat(const struct profile_thread *thread)
+{
+	if (!thread->schedstat.span)
+		return json_null();
+	return json_pack("{so so so}", "span_ns", value_count(thread->schedstat.span), "running_ns",
+			 value_count(thread->schedstat.running), "queued_ns",
+			 value_count(thread->schedstat.queued));
+}
+
+static json_t *thread_row(const struct profile *profile, const struct profile_thread *thread,
+			  uint64_t all_samples)
+{
+	bool watched = profile_thread_life(thread);
+	bool sampled = false;
+	vector_for_each(input, &profile->inputs)
+		sampled |= input->on_cpu_source != PROFILE_NONE;
+	json_t *samples =
+		json_pack("{so so so}", "start_ns",
+			  profile->duration ? parts_moment(profile, thread->start) : json_null(),
+			  "samples", value_measured(sampled, thread->samples), "samples_percent",
+			  value_percent(thread->samples, all_samples));
+	json_t *switches = json_pack(
+		"{so so so so so so}", "switches", value_measured(watched, thread->switches),
+		"preemptions", value_measured(watched, thread->preemptions), "migrations",
+		value_measured(watched, thread->migrations), "schedstat", schedstat(thread), "idle",
+		watched ? json_boolean(thread->idle) : json_null(), "starved",
+		watched ? json_boolean(thread_is_starved(thread)) : json_null());
+	return value_join(value_join(identity(profile, thread), samples),
+			  value_join(state_times(thread), switches));
+}
+
+int thread_rows_add(struct report *report, json_t *result, struct error *error)
+{
+	const struct profile *profile = &report->profile;
+	const struct profile_filter *filter = &profile->options->filter;
+	CLEANUP(thread_list_deinit) struct thread_list list = {0};
+	TRY(thread_list_build(&list, profile));
+	if (!list.threads.count)
+		return report_explain_empty(report, error);
+	if (filter->states || filter->greps.count || filter->excludes.count)
+		TRY(profile_warnings_add(
+			&report->warnings,
+			"--grep, --exclude and --state choose which threads are listed, and each one's figures cover all of its time"));
+	uint64_t all_samples = 0;
+	vector_for_each(thread, &list.threads)
+		all_samples += (*thread)->samples;
+	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
+	json_t *rows = value_add_array(result, "threads");
+	for (size_t i = 0; i < LESSER(list.threads.count, report_screen_limit(report)); i++)
+		TRY(value_append(rows, thread_row(profile, list.threads.items[i], all_samples)));
+	return 0;
+}
+
+static json_t *starved_row(const struct profile *profile, const struct profile_thread *thread)
+{
+	uint64_t queued = thread_queued(thread);
+	uint64_t life = GREATER(profile_thread_life(thread), thread->schedstat.span);
+	return value_join(
+		identity(profile, thread),
+		json_pack("{so so so so}", "queued_ns", value_count(queued), "queued_percent",
+			  value_percent(queued, GREATER(life, queued)), "hidden_ns",
+			  value_measured(thread->schedstat.span,
+					 queued - thread->time[TASK_RUNNABLE]),
+			  "running_ns",
+			  value_measured(profile_thread_life(thread), thread->time[TASK_RUNNING])));
+}
+
+int thread_rows_add_starved(const struct report *report, json_t *result)
+{
+	CLEANUP(thread_list_deinit) struct thread_list list = {0};
+	TRY(thread_list_build(&list, &report->profile));
+	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
+	if (!report->profile.has_switches)
+		return value_set(result, "starved", json_null());
+	thread_list_keep_starved(&list);
+	json_t *rows = value_add_array(result, "starved");
+	vector_for_each(thread, &list.threads)
+		TRY(value_append(rows, starved_row(&report->profile, *thread)));
+	return rows ? 0 : -ENOMEM;
+}
+
+static void print_starved_thread(struct page *page, const json_t *thread)
+{
+	CLEANUP(buffer_deinit) struct buffer sentence = {0};
+	parts_add_thread_name(&sentence, thread);
+	buffer_printf(&sentence, " queued for %s (%s of its life) and ran for %s",
+		      page_number(thread, "queued_ns", STYLE_DURATION).text,
+		      page_number(thread, "queued_percent", STYLE_PERCENT).text,
+		      page_number(thread, "running_ns", STYLE_DURATION).text);
+	if (value_count_at(thread, "hidden_ns") > value_count_at(thread, "queued_ns") / 10)
+		buffer_printf(
+			&sentence,
+			"; %s of the queueing followed wake-ups that were not seen, and shows as sleep",
+			page_number(thread, "hidden_ns", STYLE_DURATION).text);
+	page_paragraph(page, "  ", "%s.", buffer_text(&sentence));
+	page->text.failed |= sentence.failed;
+}
+
+void thread_rows_print_starved(struct page *page, const json_t *result)
+{
+	const json_t *starved = value_at(result, "starved");
+	size_t count = json_array_size(starved);
+	if (!count)
+		return;
+	page_heading(page, "%zu %s starved of CPU", count,
+		     count == 1 ? "thread was" : "threads were");
+	for (size_t i = 0; i < LESSER(count, STARVED_SHOWN); i++)
+		print_starved_thread(page, json_array_get(starved, i));
+}

@@ -1,0 +1,30 @@
+#include "report/text/table.h"
+#include "report/views/parts.h"
+#include "report/views/thread_rows.h"
+#include "report/views/view.h"
+
+static void print_threads(struct page *page, const json_t *result)
+{
+	static const struct column columns[] = {
+		{"PID", "pid", STYLE_ID, false},
+		{"TID", "tid", STYLE_ID, false},
+		{"SAMPLES", "samples", STYLE_COUNT, false},
+		{"SHARE", "samples_percent", STYLE_PERCENT, false},
+		{"START", "start_ns", STYLE_DURATION, false},
+		{"LIFE", "life_ns", STYLE_DURATION, false},
+		{"RUNNING", "running_ns", STYLE_DURATION, false},
+		{"WAITING", "waiting_ns", STYLE_DURATION, false},
+		{"UNKNOWN", "unknown_ns", STYLE_DURATION, true},
+		{"THREAD", "comm", STYLE_TEXT, false},
+		{0},
+	};
+	table_print(page, columns, value_at(result, "threads"));
+	parts_print_omitted(page, result, "threads", "thread_count");
+}
+
+const struct view view_threads = {
+	.name = "threads",
+	.purpose = "each thread's samples, life, running and waiting time",
+	.compute = thread_rows_add,
+	.print = print_threads,
+};

@@ -1,0 +1,117 @@
+#include "report/views/trust.h"
+
+#include <math.h>
+
+#include "event/info.h"
+
+enum {
+	MODULES_SHOWN = 3
+};
+
+static json_t *fraction_as_percent(bool measured, double fraction)
+{
+	return value_percent((uint64_t)llround(fraction * 1e9), measured ? 1000000000 : 0);
+}
+
+/* Text that other tools wrote does not say what was lost or cut off on its way. */
+static bool records_its_faults(const struct profile *profile)
+{
+	const char *producer = profile_info(profile, INFO_PRODUCER);
+	return producer && (!strncmp(producer, "flamerec", strlen("flamerec")) ||
+			    !strcmp(producer, "perf.data"));
+}
+
+static json_t *quality_of(const struct profile *profile, const struct profile_weights *weights)
+{
+	struct profile_quality quality;
+	if (profile_measure_quality(profile, weights, &quality) < 0)
+		return NULL;
+	const char *call_graph = profile_info(profile, INFO_CALL_GRAPH);
+	bool unwound = records_its_faults(profile) && !(call_graph && !strcmp(call_graph, "none"));
+	uint64_t losses = 0;
+	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++)
+		losses += profile->losses[kind].times;
+	/* The 95% confidence interval of a share is widest, at this, for a share of a half. */
+	double margin = quality.samples ? fmin(1, 0.98 / sqrt((double)quality.samples)) : 0;
+	return json_pack("{so so so so so so}", "samples",
+			 value_measured(quality.samples, quality.samples), "margin_percent",
+			 fraction_as_percent(quality.samples, margin), "truncated_percent",
+			 fraction_as_percent(unwound, quality.truncated), "no_stack_percent",
+			 fraction_as_percent(true, quality.no_stack), "unnamed_percent",
+			 fraction_as_percent(true, quality.unnamed), "losses",
+			 value_measured(losses || records_its_faults(profile), losses));
+}
+
+static json_t *module_row(const struct function_rows *rows, const struct function_sum *sum)
+{
+	static const struct event_module none = {.path = ""};
+	const struct event_module *module =
+		sum->label->module ? profile_module(rows->table.profile, sum->label->module)
+				   : &none;
+	CLEANUP(buffer_deinit) struct buffer build_id = {0};
+	for (uint32_t i = 0; i < module->build_id_size; i++)
+		buffer_printf(&build_id, "%02x", module->build_id[i]);
+	uint64_t whole = rows->tree.nodes.items[0].total;
+	return json_pack("{so so so so so}", "module", value_text(sum->module), "path",
+			 value_text(module->path), "build_id", value_from_buffer(&build_id),
+			 "self_percent", value_percent(sum->self, whole), "total_percent",
+			 value_percent(sum->total, whole));
+}
+
+int trust_add(const struct report *report, const struct function_rows *rows, json_t *result)
+{
+	TRY(value_set(result, "quality", quality_of(&report->profile, &rows->tree.weights)));
+	CLEANUP(function_list_deinit) struct function_list modules = {0};
+	TRY(function_table_unnamed(&rows->table, &modules));
+	json_t *list = value_add_array(result, "unnamed_modules");
+	vector_for_each(sum, &modules.sums)
+		TRY(value_append(list, module_row(rows, sum)));
+	return list ? 0 : -ENOMEM;
+}
+
+static void add_quality(struct buffer *out, const json_t *quality)
+{
+	if (value_at(quality, "margin_percent"))
+		buffer_printf(out, "Shares of samples are good to within %.1f points. ",
+			      json_number_value(value_at(quality, "margin_percent")));
+	if (json_number_value(value_at(quality, "truncated_percent")) > 0)
+		buffer_printf(out, "%s of stacks are truncated. ",
+			      page_number(quality, "truncated_percent", STYLE_PERCENT).text);
+	else if (value_at(quality, "truncated_percent"))
+		buffer_add_text(out, "No stack is truncated. ");
+	if (value_count_at(quality, "losses"))
+		buffer_add_text(out, "Records were lost.");
+	else if (value_at(quality, "losses"))
+		buffer_add_text(out, "No loss was recorded.");
+}
+
+static void add_unnamed_modules(struct buffer *out, const json_t *modules, size_t shown)
+{
+	for (size_t i = 0; i < LESSER(json_array_size(modules), shown); i++) {
+		const json_t *module = json_array_get(modules, i);
+		buffer_printf(out, "%s%s (%s self, %s total)", i ? ", " : "Names are missing in ",
+			      value_at(module, "module") ? value_text_at(module, "module")
+							 : "unmapped code",
+			      page_number(module, "self_percent", STYLE_PERCENT).text,
+			      page_number(module, "total_percent", STYLE_PERCENT).text);
+	}
+	if (json_array_size(modules) > shown)
+		buffer_printf(out, " and %zu more", json_array_size(modules) - shown);
+	if (json_array_size(modules))
+		buffer_add_text(out, ". Install their debug info, or give --debug-dir.");
+}
+
+void trust_print(struct page *page, const json_t *result)
+{
+	CLEANUP(buffer_deinit) struct buffer quality = {0}, unnamed = {0};
+	add_quality(&quality, value_at(result, "quality"));
+	add_unnamed_modules(&unnamed, value_at(result, "unnamed_modules"), MODULES_SHOWN);
+	page_heading(page, "How far to trust this");
+	page_paragraph(page, "  ", "%s", buffer_text(&quality));
+	page_paragraph(page, "  ", "%s", buffer_text(&unnamed));
+	page->text.failed |= quality.failed || unnamed.failed;
+	const json_t *warnings = value_at(result, "warnings");
+	for (size_t i = 0; i < json_array_size(warnings); i++)
+		page_paragraph(page, "  Warning: ", "%s.",
+			       json_string_value(json_array_get(warnings, i)));
+}

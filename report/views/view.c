@@ -1,0 +1,54 @@
+#include "report/views/view.h"
+
+/* Raised only when a key changes its meaning or goes. */
+enum {
+	SCHEMA_VERSION = 1
+};
+
+const struct view *const views[] = {
+	&view_summary, &view_top, &view_callers, &view_threads, &view_sched, &view_events, NULL,
+};
+
+int view_find(const char *name, const struct view **view, struct error *error)
+{
+	CLEANUP(buffer_deinit) struct buffer names = {0};
+	for (const struct view *const *known = views; *known; known++) {
+		*view = *known;
+		if (!strcmp(name, (*known)->name))
+			return 0;
+		buffer_printf(&names, "%s%s", names.size ? ", " : "", (*known)->name);
+	}
+	return error_set(error, EINVAL, "'%s' is not one of %s", name, buffer_text(&names));
+}
+
+static int add_recording(const struct report *report, json_t *result)
+{
+	const struct profile *profile = &report->profile;
+	json_t *recording =
+		json_pack("{so so so s{}}", "subject", value_text(report_subject(report)),
+			  "duration_ns", value_measured(profile->duration, profile->duration),
+			  "inputs", json_array(), "info");
+	TRY(value_set(result, "recording", recording));
+	vector_for_each(input, &profile->inputs)
+		TRY(value_append(json_object_get(recording, "inputs"), value_text(input->name)));
+	vector_for_each(info, &profile->info)
+		TRY(value_set_foreign(json_object_get(recording, "info"), info->key,
+				      value_text(info->value)));
+	return 0;
+}
+
+int view_compute(const struct view *view, struct report *report, json_t **result,
+		 struct error *error)
+{
+	*result = json_pack("{si ss}", "schema", SCHEMA_VERSION, "view", view->name);
+	TRY(add_recording(report, *result));
+	json_t *warnings = value_add_array(*result, "warnings");
+	if (!warnings)
+		return -ENOMEM;
+	if (report->options->shared.weight_given)
+		TRY(profile_require(&report->profile, &report->options->shared.query, error));
+	TRY(view->compute(report, *result, error));
+	vector_for_each(sentence, &report->warnings.sentences)
+		TRY(value_append(warnings, value_text(*sentence)));
+	return 0;
+}

@@ -1,0 +1,76 @@
+#include "report/views/wait_rows.h"
+
+#include "report/text/table.h"
+#include "report/views/parts.h"
+
+json_t *wait_rows_where(const struct site *site)
+{
+	if (!site->function || !site->call)
+		return value_text(site->function ? site->function : site->call);
+	CLEANUP(buffer_deinit) struct buffer where = {0};
+	buffer_printf(&where, "%s > %s", site->function, site->call);
+	return value_from_buffer(&where);
+}
+
+json_t *wait_rows_where_of_stack(struct site_finder *finder, uint32_t stack)
+{
+	struct site site;
+	return site_of_stack(finder, stack, &site) < 0 ? NULL : wait_rows_where(&site);
+}
+
+static json_t *row_key(struct site_finder *finder, const struct wait_sum *sum,
+		       enum wait_grouping grouping)
+{
+	const char *cause = cause_name(sum->site.cause);
+	switch (grouping) {
+	case WAITS_BY_CAUSE:
+		return json_pack("{ss}", "cause", cause);
+	case WAITS_BY_PLACE:
+		return json_pack("{so ss so}", "comm", value_text(sum->comm), "cause", cause,
+				 "where", wait_rows_where(&sum->site));
+	default:
+		return json_pack(
+			"{so ss so so}", "thread", parts_thread(finder->profile, sum->thread),
+			"cause", cause, "where", wait_rows_where(&sum->site), "waker",
+			value_join(parts_waker(finder->profile, &sum->waker),
+				   json_pack("{so}", "where",
+					     wait_rows_where_of_stack(finder, sum->waker.stack))));
+	}
+}
+
+json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights *weights,
+		       enum wait_grouping grouping, size_t limit)
+{
+	CLEANUP(wait_sums_deinit) struct wait_sums sums = {0};
+	if (wait_sums_build(&sums, finder, weights, grouping) < 0)
+		return NULL;
+	AUTO_VALUE json_t *rows = json_array();
+	for (size_t i = 0; i < LESSER(sums.sums.count, limit); i++) {
+		const struct wait_sum *sum = &sums.sums.items[i];
+		json_t *figures = json_pack("{so so so}", "ns", value_count(sum->ns), "percent",
+					    value_percent(sum->ns, sums.total_ns), "waits",
+					    value_measured(sum->count, sum->count));
+		if (value_append(rows, value_join(row_key(finder, sum, grouping), figures)) < 0)
+			return NULL;
+	}
+	return TAKE(rows);
+}
+
+void wait_rows_print(struct page *page, const json_t *rows, enum wait_grouping grouping)
+{
+	bool by_waker = grouping == WAITS_BY_WAKER;
+	const struct column columns[] = {
+		{"SHARE", "percent", STYLE_PERCENT, false},
+		{"TIME", "ns", STYLE_DURATION, false},
+		{"WAITS", "waits", STYLE_COUNT, false},
+		{"CAUSE", "cause", STYLE_TEXT, false},
+		{"THREAD", by_waker ? "thread.comm" : "comm", STYLE_TEXT, true},
+		{"TID", "thread.tid", STYLE_ID, true},
+		{"WAITS FOR", "waker.comm", STYLE_TEXT, true},
+		{"TID", "waker.tid", STYLE_ID, true},
+		{by_waker ? "WHICH WAKES IT IN" : "WHERE", by_waker ? "waker.where" : "where",
+		 STYLE_TEXT, true},
+		{0},
+	};
+	table_print(page, columns, rows);
+}

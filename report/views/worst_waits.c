@@ -1,0 +1,140 @@
+#include "report/views/worst_waits.h"
+
+#include "report/views/parts.h"
+#include "report/views/wait_rows.h"
+
+enum {
+	USUAL_WAITS = 6,
+	USUAL_ALIKE = 2,
+	CALLERS_SHOWN = 2,
+};
+
+static json_t *waker_of(struct site_finder *finder, const struct sched_interval *wait)
+{
+	if (wait->waker.kind == SCHED_WAKER_UNSEEN || wait->state == TASK_RUNNABLE)
+		return json_null();
+	return value_join(parts_waker(finder->profile, &wait->waker),
+			  json_pack("{so so}", "where",
+				    wait_rows_where_of_stack(finder, wait->waker.stack), "stack",
+				    parts_stack(finder->profile, wait->waker.stack)));
+}
+
+static json_t *wait_row(const struct wait_index *index, struct site_finder *finder,
+			const struct sched_interval *wait)
+{
+	const struct profile *profile = finder->profile;
+	const struct sched_interval *queue = wait_queue_after(index, wait);
+	struct site site;
+	if (site_of_wait(finder, wait->state, wait->stack, &site) < 0)
+		return NULL;
+	return json_pack("{so so so sb so ss ss so so so}", "thread",
+			 parts_thread(profile, wait->thread), "start_ns",
+			 parts_moment(profile, wait->start), "duration_ns",
+			 value_count(wait_length(wait)), "unfinished", wait->unfinished,
+			 "queued_ns", queue ? value_count(wait_length(queue)) : json_null(),
+			 "state", task_state_name(wait->state), "cause", cause_name(site.cause),
+			 "where", wait_rows_where_of_stack(finder, wait->stack), "stack",
+			 parts_stack(profile, wait->stack), "waker", waker_of(finder, wait));
+}
+
+static json_t *wait_with_chain(const struct wait_index *index, struct site_finder *finder,
+			       const struct sched_interval *wait)
+{
+	struct wait_chain chain = wait_chain_behind(index, wait);
+	AUTO_VALUE json_t *links = json_array();
+	for (size_t i = 0; i < chain.count; i++) {
+		json_t *overlap =
+			json_pack("{so}", "overlap_ns", value_count(chain.links[i].overlap));
+		if (value_append(links, value_join(wait_row(index, finder, chain.links[i].wait),
+						   overlap)) < 0)
+			return NULL;
+	}
+	return value_join(wait_row(index, finder, wait), json_pack("{so}", "chain", TAKE(links)));
+}
+
+int worst_waits_add(const struct report *report, const struct wait_index *index,
+		    struct site_finder *finder, json_t *result)
+{
+	CLEANUP(wait_list_deinit) struct wait_list longest = {0};
+	TRY(wait_index_longest(index, report_limit(report, USUAL_WAITS),
+			       report_limit(report, USUAL_ALIKE), &longest));
+	json_t *rows = value_add_array(result, "worst_waits");
+	vector_for_each(wait, &longest.waits)
+		TRY(value_append(rows, wait_with_chain(index, finder, *wait)));
+	return rows ? 0 : -ENOMEM;
+}
+
+static const char *name_at(const json_t *stack, size_t depth)
+{
+	const char *name = json_string_value(json_array_get(stack, depth));
+	return name ? name : "-";
+}
+
+/* The depth of the frame that `where` starts with, or 0. */
+static size_t depth_of_site(const json_t *stack, const char *where)
+{
+	for (size_t depth = json_array_size(stack); depth--;) {
+		size_t length = strlen(name_at(stack, depth));
+		if (!strncmp(where, name_at(stack, depth), length) &&
+		    (!where[length] || where[length] == ' '))
+			return depth;
+	}
+	return 0;
+}
+
+/* The site and its nearest callers. The whole stack would bury the chain. */
+static void print_place(struct page *page, const json_t *holder)
+{
+	if (!value_at(holder, "where"))
+		return;
+	const json_t *stack = value_at(holder, "stack");
+	const char *where = value_text_at(holder, "where");
+	size_t depth = depth_of_site(stack, where);
+	CLEANUP(buffer_deinit) struct buffer callers = {0};
+	for (size_t i = depth - LESSER(depth, CALLERS_SHOWN); i < depth; i++)
+		buffer_printf(&callers, "%s > ", name_at(stack, i));
+	page_paragraph(page, "        in ", "%s%s", buffer_text(&callers), where);
+	page->text.failed |= callers.failed;
+}
+
+/* Ends the line that introduces the wait, then says where it was and what ended it. */
+static void print_details(struct page *page, const json_t *wait)
+{
+	page_printf(page, " (%s, %s)", value_text_at(wait, "state"), value_text_at(wait, "cause"));
+	if (json_is_true(value_at(wait, "unfinished")))
+		page_printf(page, ", and was not seen to stop");
+	if (value_at(wait, "queued_ns"))
+		page_printf(page, ", then queued for %s",
+			    page_number(wait, "queued_ns", STYLE_DURATION).text);
+	page_printf(page, "\n");
+	print_place(page, wait);
+	if (!value_at(wait, "waker"))
+		return;
+	page_printf(page, "      woken by ");
+	parts_add_thread_name(&page->text, value_at(wait, "waker"));
+	page_printf(page, "\n");
+	print_place(page, value_at(wait, "waker"));
+}
+
+void worst_waits_print(struct page *page, const json_t *result)
+{
+	const json_t *waits = value_at(result, "worst_waits");
+	if (json_array_size(waits))
+		page_heading(page, "Worst waits");
+	for (size_t i = 0; i < json_array_size(waits); i++) {
+		const json_t *wait = json_array_get(waits, i);
+		page_printf(page, "%3zu. ", i + 1);
+		parts_add_thread_name(&page->text, value_at(wait, "thread"));
+		page_printf(page, " waited %s from %s s",
+			    page_number(wait, "duration_ns", STYLE_DURATION).text,
+			    page_number(wait, "start_ns", STYLE_TIME).text);
+		print_details(page, wait);
+		const json_t *chain = value_at(wait, "chain");
+		for (size_t j = 0; j < json_array_size(chain); j++) {
+			const json_t *link = json_array_get(chain, j);
+			page_printf(page, "      which was itself waiting for %s of that",
+				    page_number(link, "overlap_ns", STYLE_DURATION).text);
+			print_details(page, link);
+		}
+	}
+}
