@@ -71,7 +71,7 @@ struct capture_counts {
 
 struct capture;
 
-int capture_create(const struct capture_settings *settings, struct capture **capture,
+int capture_create(const struct capture_settings *settings, struct capture **created,
 		   struct error *error);
 /* Unmaps everything, so the host must outlive it. */
 void capture_destroy(struct capture *capture);

@@ -91,7 +91,7 @@ int segments_reach(struct capture *capture, uint64_t time, struct error *error);
 
 /* mappings.c */
 int mappings_add(struct capture *capture, struct proc_process *process, uint32_t tid,
-		 const struct perf_mapping *mapping, uint64_t time, struct error *error);
+		 const struct perf_mapping *mapped, uint64_t time, struct error *error);
 /* Gives a forked child its own JIT module. */
 int mappings_inherit(struct capture *capture, struct thread *child, uint64_t time,
 		     struct error *error);
@@ -103,7 +103,7 @@ int switches_take_record(struct capture *capture, const struct perf_record *reco
 			 struct error *error);
 
 /* wakers.c */
-int wakers_take_sample(struct capture *capture, const struct known_event *event,
+int wakers_take_sample(struct capture *capture, const struct known_event *known,
 		       const struct perf_record *record, struct error *error);
 /* Pairs the thread's two ids, from a tracepoint that fired while it ran. */
 int wakers_learn_tid(struct capture *capture, struct thread *thread,

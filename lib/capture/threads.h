@@ -62,7 +62,7 @@ struct thread *threads_find(const struct capture *capture, uint32_t tid);
 
 /* The thread that a record is about. One that is new is announced as being in `state`. */
 int threads_get(struct capture *capture, const struct perf_record *record, enum task_state state,
-		struct thread **thread, struct error *error);
+		struct thread **found, struct error *error);
 
 /* Whether the record is about a thread whose end has been sent. */
 bool threads_is_gone(const struct capture *capture, const struct perf_record *record);
