@@ -27,7 +27,10 @@ struct waits {
 	VECTOR(struct twins) twins;
 	struct storm storm;
 	bool told_of_storm;
+	bool told_of_wakers;
 	bool told_of_refusal;
+	bool told_of_proc;
+	bool has_proc;
 	uint64_t budget;
 	uint64_t tended_at;
 	uint64_t deadline;
@@ -42,12 +45,14 @@ struct waits *waits_create(struct capture *capture, const struct waits_settings 
 		.snapshots = settings->snapshots,
 	};
 	struct waits *waits = calloc(1, sizeof(*waits));
-	if (!waits || capture_set_probe(capture, probe) < 0) {
+	bool has_proc = thread_files_are_ours();
+	if (!waits || (has_proc && capture_set_probe(capture, probe) < 0)) {
 		free(waits);
 		return NULL;
 	}
 	waits->capture = capture;
 	waits->settings = *settings;
+	waits->has_proc = has_proc;
 	return waits;
 }
 
@@ -114,7 +119,7 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 {
 	struct capture_counts counts = capture_counts(waits->capture);
 	/* What a light ring loses is nearly all switches, two records each. */
-	uint64_t switches = counts.switches + counts.lost[LOSS_TIMING] / 2;
+	uint64_t switches = GREATER(counts.switches, counts.wakings) + counts.lost[LOSS_TIMING] / 2;
 	if (waits->twins.count &&
 	    storm_update(&waits->storm, horizon, switches, counts.lost[LOSS_STACKS])) {
 		bool raging = waits->storm.raging;
@@ -125,12 +130,15 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 	}
 	if (!waits->storm.raging || !capture_started(waits->capture))
 		return 0;
-	return tell(
-		waits, &waits->told_of_storm,
-		"threads switched too often for each switch to get a stack, so stack capture was "
-		"thinned: totals are exact and long waits have their own stacks, but short waits "
-		"share those of a fair draw",
-		error);
+	TRY(tell(waits, &waits->told_of_storm,
+		 "switches came too fast for each to get a stack, so stack capture was thinned: "
+		 "totals are exact, long waits keep their stacks, and short ones share a fair draw",
+		 error));
+	if (!counts.wakings)
+		return 0;
+	return tell(waits, &waits->told_of_wakers,
+		    "while stack capture was thinned, wakers were recorded without their stacks",
+		    error);
 }
 
 static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *error)
@@ -180,7 +188,17 @@ static int read_times(struct waits *waits, uint64_t horizon, struct error *error
 
 int waits_tend(struct waits *waits, uint64_t horizon, struct error *error)
 {
-	TRY(watch_for_storm(waits, horizon, error));
+	/* With no stacks to take, there is nothing to thin. */
+	if (waits->settings.snapshots)
+		TRY(watch_for_storm(waits, horizon, error));
+	if (!waits->has_proc) {
+		waits->deadline = CLOCK_NEVER;
+		return tell(
+			waits, &waits->told_of_proc,
+			"/proc is not this PID namespace's, so there are no snapshots of blocked "
+			"threads and no queue totals; mount it, as 'unshare --mount-proc' does",
+			error);
+	}
 	TRY(read_times(waits, horizon, error));
 	return waits->settings.snapshots ? take_snapshots(waits, horizon, error) : 0;
 }

@@ -61,7 +61,8 @@ struct capture_counts {
 	uint64_t switches; /* off a CPU */
 	uint64_t switch_stacks;
 	uint64_t snapshots;
-	uint64_t wakes;
+	uint64_t wakings;		/* seen, of any task */
+	uint64_t wakes;			/* of targets */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records; for LOSS_THROTTLED, pauses */
 	uint64_t malformed;
 	uint64_t threads; /* ever seen */

@@ -116,6 +116,7 @@ int wakers_take_sample(struct capture *capture, const struct known_event *known,
 		capture->counts.malformed++;
 		return 0;
 	}
+	capture->counts.wakings++;
 	struct thread *waker = record->tid ? threads_find(capture, record->tid) : NULL;
 	if (waker)
 		TRY(wakers_learn_tid(capture, waker, &known->layout, sample));
