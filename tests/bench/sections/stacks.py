@@ -10,7 +10,8 @@ import programs
 from bench import ratios
 from recorders import FLAMEREC, PERF, SAMPLY
 
-ENTRY = re.compile(r"_start|__libc_start_main|_dl_start|(__)?clone|start_thread")
+# samply drops a leading underscore, and calls a nameless entry EntryPoint.
+ENTRY = re.compile(r"_*(start$|libc_start_main|dl_start|clone3?$|start_thread$)|EntryPoint$")
 
 # The command, the most bytes a sample, and the least percentage of complete stacks.
 WORKLOADS = {
