@@ -1,0 +1,18 @@
+/*
+ * Opens events on threads that are already running, without stopping them. New threads inherit
+ * events from a parent that has them, so /proc is read again until it shows nobody new.
+ */
+#pragma once
+
+#include "record/duplicates.h"
+#include "record/events.h"
+
+/* Raises the descriptor limit as far as we may. Children that exist already keep theirs. */
+void attach_raise_limit(void);
+
+/*
+ * Opens the events of `scopes` on every thread of the process that is not yet a key of `attached`,
+ * and adds it there.
+ */
+int attach_process(struct events *events, uint32_t pid, unsigned scopes, struct id_map *attached,
+		   struct duplicates *duplicates, struct error *error);

@@ -1,0 +1,44 @@
+/*
+ * The command that the recorder runs. It is forked before the recorder changes anything about
+ * itself, and held just short of exec while events are opened on it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum {
+	STATUS_RECORDER_FAILED = 125,
+	STATUS_CANNOT_RUN = 126,
+	STATUS_NOT_FOUND = 127,
+};
+
+struct command {
+	pid_t pid; /* 0 if there is no command, or once it has been reaped */
+	int gate;  /* -1 unless it is being held */
+	const char *program;
+	int status; /* as a shell gives it, once `pid` is 0 */
+};
+
+struct command_request {
+	char *const *words;
+	const char *user;      /* NULL to stay who we are */
+	bool output_to_stderr; /* the recording has taken standard output */
+};
+
+int command_fork(struct command *command, const struct command_request *request,
+		 struct error *error);
+
+/* Lets it run. If the exec fails, so does this, and `status` says why. */
+int command_release(struct command *command, struct error *error);
+
+/* Whether it waits to be reaped, which leaves its /proc entry readable. */
+bool command_has_ended(const struct command *command);
+
+/* Says whether it has ended, without waiting. */
+bool command_reap(struct command *command);
+
+/* Ends a command that was never released. One that is running is left alone. */
+void command_deinit(struct command *command);

@@ -1,0 +1,164 @@
+/* The draining thread: sleeps until a ring fills or something falls due, and drains them all. */
+#include <sys/epoll.h>
+
+#include "event/info.h"
+#include "record/clock.h"
+#include "record/console.h"
+#include "record/session.h"
+
+enum {
+	CHUNK_INTERVAL_MS = 1000,
+	CHECK_INTERVAL_MS = 100, /* for the target's end, hotplug and late names */
+	BELL_INTERVAL_MS = 2,	 /* so that a flood of new processes cannot keep us awake */
+	SEGMENT_STACKS_MOST = 500000,
+};
+
+struct timers {
+	uint64_t chunk;
+	uint64_t check;
+	uint64_t bell;
+	uint64_t stop;
+};
+
+static int drain(struct session *session, uint64_t *now, struct error *error)
+{
+	*now = clock_now();
+	TRY(capture_drain(session->capture, *now, error));
+	return capture_started(session->capture) ? names_poll(session->names, *now, error) : 0;
+}
+
+static int cut_chunk(struct session *session, uint64_t now, struct error *error)
+{
+	if (!capture_started(session->capture))
+		return 0;
+
+	TRY(capture_mark(session->capture, now, error));
+	TRY(stream_cut(&session->stream, error));
+
+	struct output_status status;
+	TRY(output_check(session->output, &status, error));
+	enum stream_need need = stream_need(&session->stream, &status);
+	session->stream.stalled |= need == STREAM_NEEDS_STALL;
+	if (capture_counts(session->capture).stacks < SEGMENT_STACKS_MOST &&
+	    need != STREAM_NEEDS_SEGMENT)
+		return 0;
+	/* In a stall the tables still have to be emptied, but nothing more may be queued. */
+	session->stream.holding = session->stream.stalled && need != STREAM_NEEDS_SEGMENT;
+	int result = capture_start_segment(session->capture, now, error);
+	session->stream.holding = false;
+	return result;
+}
+
+static int show_progress(struct session *session, uint64_t now, struct error *error)
+{
+	struct summary summary;
+	TRY(session_summarize(session, now, &summary, error));
+	if (!session->options->quiet && !summary.missed)
+		summary_draw_progress(&summary);
+	return 0;
+}
+
+/* Gives 1 when it is time to stop. */
+static int do_what_is_due(struct session *session, struct timers *timers, uint64_t now,
+			  struct error *error)
+{
+	if (now >= timers->check) {
+		if (target_has_ended(&session->target))
+			return 1;
+		TRY(hotplug_check(&session->hotplug, now, error));
+		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
+	}
+	if (now >= timers->chunk || stream_chunk_is_large(&session->stream)) {
+		TRY(cut_chunk(session, now, error));
+		TRY(show_progress(session, now, error));
+		timers->chunk = now + CHUNK_INTERVAL_MS * NS_PER_MS;
+	}
+	/* Last, since it may drain past `now`. */
+	return session->waits ? LESSER(waits_tend(session->waits, now, error), 0) : 0;
+}
+
+static int sleep_ms(const struct session *session, const struct timers *timers)
+{
+	uint64_t deadline = LESSER(timers->stop, LESSER(timers->chunk, timers->check));
+	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
+	deadline = LESSER(deadline, LESSER(waits, timers->bell));
+	if (!capture_started(session->capture))
+		deadline = LESSER(deadline, session->start);
+	uint64_t now = clock_now();
+	return deadline <= now ? 0 : (int)((deadline - now + NS_PER_MS - 1) / NS_PER_MS);
+}
+
+/* Gives 1 when it is time to stop. */
+static int await_work(struct session *session, struct timers *timers, struct error *error)
+{
+	struct epoll_event ready[64];
+	int count =
+		epoll_wait(session->epoll, ready, ARRAY_LENGTH(ready), sleep_ms(session, timers));
+	if (count < 0 && errno != EINTR)
+		return error_from_errno(error, "epoll_wait");
+	uint64_t now = clock_now();
+	for (int i = 0; i < count; i++) {
+		void *source = ready[i].data.ptr;
+		if (source == session->output) {
+			struct output_status status;
+			TRY(output_check(session->output, &status, error));
+		} else if (source == session->signals) {
+			session->interrupted =
+				signals_take(session->signals, session->command->pid);
+			if (session->interrupted || command_has_ended(session->command))
+				return 1;
+		} else if (source) {
+			((struct ring_pair *)source)->rung = true;
+			timers->bell = LESSER(timers->bell, now + BELL_INTERVAL_MS * NS_PER_MS);
+		}
+	}
+	if (now >= timers->bell) {
+		rings_rearm_bells(&session->rings);
+		timers->bell = CLOCK_NEVER;
+	}
+	return now >= timers->stop;
+}
+
+static int declare_exit_status(struct session *session, struct error *error)
+{
+	if (session->options->target != TARGET_COMMAND || !command_reap(session->command))
+		return 0;
+	char status[16];
+	(void)snprintf(status, sizeof(status), "%d", session->command->status);
+	return capture_info(session->capture, INFO_EXIT_STATUS, status, error);
+}
+
+static int end_recording(struct session *session, struct error *error)
+{
+	events_stop_sampling(&session->events);
+	TRY(drain(session, &session->end, error));
+	if (!capture_started(session->capture) || session->stream.stalled)
+		TRY(capture_start_segment(session->capture, session->end, error));
+	if (session->waits)
+		TRY(waits_finish(session->waits, session->end, error));
+	TRY(events_settle(&session->events, error));
+	TRY(declare_exit_status(session, error));
+	TRY(names_finish(session->names, error));
+	TRY(capture_finish(session->capture, session->end, error));
+	return stream_cut(&session->stream, error);
+}
+
+int session_record(struct session *session, struct error *error)
+{
+	uint64_t duration = session->options->duration;
+	struct timers timers = {
+		.bell = CLOCK_NEVER,
+		.stop = duration ? session->start + duration : CLOCK_NEVER,
+	};
+	/* A command that died at the gate did so before we were watching for SIGCHLD. */
+	int stop = command_has_ended(session->command);
+	while (!stop) {
+		uint64_t now;
+		TRY(drain(session, &now, error));
+		stop = do_what_is_due(session, &timers, now, error);
+		if (!stop)
+			stop = await_work(session, &timers, error);
+		TRY(stop);
+	}
+	return end_recording(session, error);
+}

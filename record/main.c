@@ -1,0 +1,104 @@
+/* flamerec-record: records where a target's time goes, into a .frec file. */
+#include <fcntl.h>
+#include <poll.h>
+
+#include "base/version.h"
+#include "record/console.h"
+#include "record/session.h"
+
+/* Keeps our files off a closed standard descriptor. The command still finds it closed. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	cleanup_close(&fd);
+}
+
+static int fail(const struct error *error, int result)
+{
+	console_say("%s", error_message(error, result));
+	return STATUS_RECORDER_FAILED;
+}
+
+static int print_about(enum options_action action)
+{
+	if (action == ACTION_HELP)
+		options_print_help(stdout);
+	else
+		(void)puts("flamerec-record " FLAMEREC_VERSION);
+	struct error error;
+	if (fflush(stdout) || ferror(stdout))
+		return fail(&error, error_from_errno(&error, "cannot write to standard output"));
+	return 0;
+}
+
+/* Gives 0, or the exit status of a failure. */
+static int record(const struct options *options, struct command *command, struct signals *signals)
+{
+	CLEANUP(session_deinit) struct session session;
+	session_init(&session, options, command, signals);
+	struct error error = {0};
+	struct summary summary;
+	int result = session_start(&session, &error);
+	if (!result && !options->command && !options->duration && !options->quiet)
+		console_say("recording; Ctrl-C finishes the file");
+	if (!result)
+		result = session_record(&session, &error);
+	if (!result)
+		result = session_finish(&session, &summary, &error);
+	if (result) {
+		int status = fail(&error, result);
+		return session.exec_failed ? command->status : status;
+	}
+	summary_print(&summary, options);
+	return 0;
+}
+
+/* The recording may end before the command does, which is never a reason to end the command. */
+static void await_command(struct command *command, struct signals *signals, bool quiet)
+{
+	enum {
+		SILENCE_MS = 500
+	};
+	struct pollfd waited = {.fd = signals->fd, .events = POLLIN};
+	while (!command_reap(command)) {
+		if (poll(&waited, 1, quiet ? -1 : SILENCE_MS) == 0) {
+			console_say("no longer recording; waiting for %s (pid %d) to end",
+				    command->program, (int)command->pid);
+			quiet = true;
+		}
+		signals_take(signals, command->pid);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	CLEANUP(options_deinit) struct options options;
+	struct error error = {0};
+	int result = options_parse(&options, argc, argv, &error);
+	if (result) {
+		console_say("%s; see 'flamerec record --help'", error_message(&error, result));
+		return STATUS_RECORDER_FAILED;
+	}
+	if (options.action != ACTION_RECORD)
+		return print_about(options.action);
+
+	fill_standard_descriptors();
+	CLEANUP(command_deinit) struct command command = {.gate = -1};
+	struct command_request request = {
+		.words = options.command,
+		.user = options.user,
+		.output_to_stderr = output_is_stdout(options.output),
+	};
+	result = options.command ? command_fork(&command, &request, &error) : 0;
+	if (result)
+		return fail(&error, result);
+
+	CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
+	int failure = record(&options, &command, &signals);
+	if (command.gate < 0)
+		await_command(&command, &signals, options.quiet);
+	return failure ? failure : command.status;
+}

@@ -1,0 +1,83 @@
+/* The recorder's command line. Strings are borrowed from argv. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/cpu_list.h"
+#include "base/error.h"
+#include "base/vector.h"
+
+#define OPTIONS_DEFAULT_OUTPUT "flamerec.frec"
+
+enum {
+	OPTIONS_DEFAULT_FREQUENCY = 999,
+	/* The kernel takes multiples of 8 below 64 KiB, and trims that to fit a record. */
+	OPTIONS_STACK_COPY_MOST = 65528,
+};
+
+enum options_action {
+	ACTION_RECORD,
+	ACTION_HELP,
+	ACTION_VERSION,
+};
+
+enum target_kind {
+	TARGET_COMMAND,
+	TARGET_PROCESSES,
+	TARGET_THREADS,
+	TARGET_CGROUP,
+	TARGET_SYSTEM,
+};
+
+enum call_graph {
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_NONE,
+};
+
+enum wakers {
+	WAKERS_OFF,
+	WAKERS_TARGET,
+	WAKERS_ALL,
+};
+
+struct options {
+	enum options_action action;
+
+	enum target_kind target;
+	char **command;	      /* or NULL; beside another target, it only sets the duration */
+	VECTOR(uint32_t) ids; /* of -p or -t, each once */
+	const char *cgroup;
+	const char *cpu_text; /* NULL for every CPU */
+	struct cpu_list cpus;
+	const char *user;
+
+	VECTOR(const char *) sampled; /* names of events; never empty */
+	uint64_t frequency;	      /* 0 when there is a period */
+	uint64_t period;
+	bool frequency_given;
+	enum call_graph call_graph;
+	uint32_t stack_copy; /* bytes, or 0 for the largest that fits the rings */
+	bool sched;
+	enum wakers wakers;
+	uint64_t ring_size; /* of each heavy ring, or 0 to choose */
+
+	uint64_t delay;
+	uint64_t duration; /* 0 for no limit */
+	const char *output;
+	bool quiet;
+};
+
+/* Call options_deinit whether or not it succeeds. */
+int options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_deinit(struct options *options);
+
+/* Whether the events follow tasks, rather than watching whole CPUs. */
+static inline bool options_follow_tasks(const struct options *options)
+{
+	return options->target != TARGET_CGROUP && options->target != TARGET_SYSTEM;
+}
+
+void options_print_help(FILE *out);

@@ -1,0 +1,49 @@
+/*
+ * The output thread: it compresses queued chunks and hands them to a stage, so that a slow disk
+ * never holds up the thread that drains the rings. The queue accepts every chunk; its producer
+ * bounds it by watching `queued`.
+ */
+#pragma once
+
+#include "format/encoder.h"
+
+/* A chunk as it stands in a file. A file may begin at any that opens a segment. */
+struct output_chunk {
+	const uint8_t *bytes;
+	size_t size;
+	bool opens_segment;
+	uint64_t until; /* the time of its last mark */
+};
+
+/* Where chunks go. Both calls are made on the output thread, and a failure ends it. */
+struct output_stage {
+	int (*take)(void *context, const struct output_chunk *chunk, struct error *error);
+	int (*finish)(void *context, struct error *error);
+	void *context;
+};
+
+struct output_status {
+	size_t queued;	  /* bytes of memory that wait for the stage */
+	uint64_t written; /* bytes that it has taken */
+	bool ended;	  /* finished, or failed */
+};
+
+struct output;
+
+int output_create(struct output **output, struct output_stage stage, struct error *error);
+
+/* Discards what is queued. A stage that is stuck in a write is cancelled. */
+void output_destroy(struct output *output);
+
+/* Takes the encoder's pending chunk. Never waits. */
+int output_push(struct output *output, struct format_encoder *encoder, uint64_t until,
+		struct error *error);
+
+/* Says that no more chunks will come. */
+void output_close(struct output *output);
+
+/* Fills `status` in any case, and gives the stage's failure if there was one. */
+int output_check(struct output *output, struct output_status *status, struct error *error);
+
+/* Becomes readable when the thread has ended. */
+int output_fd(const struct output *output);

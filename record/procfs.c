@@ -1,0 +1,206 @@
+#include "record/procfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+void id_list_deinit(struct id_list *list)
+{
+	vector_deinit(&list->ids);
+}
+
+int procfs_read_at(int directory, const char *path, struct buffer *text)
+{
+	enum {
+		STEP = 4096
+	};
+	buffer_clear(text);
+	AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return error_negative(errno);
+	for (ssize_t got = STEP; got == STEP; text->size += (size_t)got) {
+		uint8_t *room = buffer_room(text, STEP + 1);
+		if (!room)
+			return -ENOMEM;
+		got = file_read_fully(fd, room, STEP);
+		if (got < 0)
+			return (int)got;
+		room[got] = '\0';
+	}
+	return 0;
+}
+
+PRINTF_LIKE(2, 3) static int read_named(struct buffer *text, const char *format, ...)
+{
+	char path[128];
+	va_list arguments;
+	va_start(arguments, format);
+	(void)vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	return procfs_read_at(AT_FDCWD, path, text);
+}
+
+long procfs_setting(const char *name, long otherwise)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (read_named(&text, "/proc/sys/kernel/%s", name) || !text.size)
+		return otherwise;
+	return strtol(buffer_text(&text), NULL, 10);
+}
+
+int procfs_cpus(const char *which, struct cpu_list *list)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	struct error ignored;
+	int result = read_named(&text, "/sys/devices/system/cpu/%s", which);
+	if (result == -ENOENT) { /* a chroot with no /sys */
+		buffer_printf(&text, "0-%ld", GREATER(sysconf(_SC_NPROCESSORS_CONF), 1) - 1);
+		result = buffer_status(&text);
+	}
+	return result ? result : cpu_list_parse(list, buffer_text(&text), &ignored);
+}
+
+static int list_numbered(const char *path, struct id_list *list)
+{
+	DIR *directory = opendir(path);
+	if (!directory)
+		return error_negative(errno);
+	int result = 0;
+	for (struct dirent *entry; !result && (entry = readdir(directory));)
+		if (isdigit((unsigned char)entry->d_name[0]))
+			result = vector_append(&list->ids,
+					       (uint32_t)strtoul(entry->d_name, NULL, 10));
+	closedir(directory);
+	return result;
+}
+
+int procfs_list_processes(struct id_list *list)
+{
+	return list_numbered("/proc", list);
+}
+
+int procfs_list_threads(uint32_t pid, struct id_list *list)
+{
+	char path[32];
+	(void)snprintf(path, sizeof(path), "/proc/%u/task", pid);
+	return list_numbered(path, list);
+}
+
+static enum task_state state_of(char letter)
+{
+	switch (letter) {
+	case 'S':
+	case 'I':
+	case 'P':
+		return TASK_SLEEPING;
+	case 'D':
+		return TASK_UNINTERRUPTIBLE;
+	case 'T':
+	case 't':
+		return TASK_STOPPED;
+	default:
+		return TASK_UNKNOWN; /* 'R' is both running and runnable */
+	}
+}
+
+bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
+{
+	enum {
+		FIELD_STATE = 3,
+		FIELD_THREADS = 20,
+		FIELD_BORN = 22,
+	};
+	/* The name may hold anything, parentheses too. */
+	const char *name = strchr(text, '('), *at = strrchr(text, ')');
+	if (!name || !at || at < name || at[1] != ' ')
+		return false;
+	*thread = (struct procfs_thread){
+		.state = state_of(at[2]),
+		.dead = at[2] == 'Z' || at[2] == 'X',
+	};
+	memcpy(thread->comm, name + 1, LESSER((size_t)(at - name - 1), sizeof(thread->comm) - 1));
+	for (int field = FIELD_STATE; field <= FIELD_BORN; field++) {
+		at = strchr(at + 1, ' ');
+		if (!at)
+			return false;
+		if (field == FIELD_THREADS)
+			thread->threads = strtoull(at, NULL, 10);
+	}
+	thread->born = strtoull(at, NULL, 10);
+	return true;
+}
+
+int procfs_read_thread(uint32_t tid, struct procfs_thread *thread)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	/* /proc/TID/stat would add up every thread of the process. */
+	TRY(read_named(&text, "/proc/%u/task/%u/stat", tid, tid));
+	return procfs_parse_stat(buffer_text(&text), thread) ? 0 : -ESRCH;
+}
+
+int procfs_process_of(uint32_t tid, uint32_t *pid)
+{
+	static const char label[] = "\nTgid:";
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	TRY(read_named(&text, "/proc/%u/status", tid));
+	const char *line = strstr(buffer_text(&text), label);
+	*pid = line ? (uint32_t)strtoul(line + strlen(label), NULL, 10) : 0;
+	return *pid ? 0 : -ESRCH;
+}
+
+/* Reads a number and the `separator` after it. */
+static bool take_field(const char **at, int base, char separator, uint64_t *value)
+{
+	char *end;
+	*value = strtoull(*at, &end, base);
+	if (end == *at || *end != separator)
+		return false;
+	*at = end + 1;
+	return true;
+}
+
+bool procfs_parse_mapping(const char *line, struct perf_mapping *mapping)
+{
+	uint64_t start, end, offset, major, minor;
+	if (!take_field(&line, 16, '-', &start) || !take_field(&line, 16, ' ', &end) ||
+	    end <= start || strnlen(line, 5) < 5)
+		return false;
+	bool executable = line[2] == 'x';
+	line += strlen("r-xp ");
+	if (!take_field(&line, 16, ' ', &offset) || !take_field(&line, 16, ':', &major) ||
+	    !take_field(&line, 16, ' ', &minor))
+		return false;
+	char *path;
+	uint64_t inode = strtoull(line, &path, 10);
+	path += strspn(path, " ");
+	*mapping = (struct perf_mapping){
+		.start = start,
+		.size = end - start,
+		.offset = offset,
+		/* As the kernel's own records spell anonymous memory, named or not. */
+		.path = *path && strncmp(path, "[anon:", strlen("[anon:")) != 0 ? path : "//anon",
+		.major = (uint32_t)major,
+		.minor = (uint32_t)minor,
+		.inode = inode,
+		.executable = executable,
+	};
+	return true;
+}
+
+bool procfs_in_pid_namespace(void)
+{
+	static const ino_t initial_namespace = 0xeffffffc;
+	struct stat status;
+	return stat("/proc/self/ns/pid", &status) != 0 || status.st_ino != initial_namespace;
+}
+
+bool procfs_is_ours(void)
+{
+	char self[16] = "";
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}

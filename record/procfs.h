@@ -1,0 +1,49 @@
+/*
+ * Reads the kernel's text files about settings, CPUs and tasks. A task may vanish at any moment.
+ * Whatever returns an int gives 0 or a negative errno.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cpu_list.h"
+#include "event/event.h"
+#include "perf/record.h"
+
+struct id_list {
+	VECTOR(uint32_t) ids;
+};
+
+void id_list_deinit(struct id_list *list);
+
+/* Replaces `text`, which then has a NUL after its end. `directory` may be AT_FDCWD. */
+int procfs_read_at(int directory, const char *path, struct buffer *text);
+
+/* The value of /proc/sys/kernel/NAME, or `otherwise`. */
+long procfs_setting(const char *name, long otherwise);
+
+/* Adds the CPUs that are "online", "present" or "possible". */
+int procfs_cpus(const char *which, struct cpu_list *list);
+
+/* Each appends to `list`. */
+int procfs_list_processes(struct id_list *list);
+int procfs_list_threads(uint32_t pid, struct id_list *list);
+
+struct procfs_thread {
+	char comm[64];
+	enum task_state state;
+	bool dead;	  /* a zombie, which for a leader may still have living threads */
+	uint64_t threads; /* in its process */
+	uint64_t born;	  /* in ticks; tells apart threads with one id */
+};
+
+int procfs_read_thread(uint32_t tid, struct procfs_thread *thread);
+bool procfs_parse_stat(const char *text, struct procfs_thread *thread);
+int procfs_process_of(uint32_t tid, uint32_t *pid);
+
+/* One line of /proc/PID/maps, without its newline. The mapping's path points into it. */
+bool procfs_parse_mapping(const char *line, struct perf_mapping *mapping);
+
+bool procfs_in_pid_namespace(void);
+
+/* False when /proc is missing, or numbers tasks as another PID namespace does. */
+bool procfs_is_ours(void);

@@ -1,0 +1,18 @@
+/* Tells capture, from /proc, about threads and mappings that are older than the events. */
+#pragma once
+
+#include "base/id_map.h"
+#include "capture/capture.h"
+
+/* The caller sets `capture`, and zeroes the rest. */
+struct seeder {
+	struct capture *capture;
+	struct id_map mapped; /* processes whose mappings are known */
+	size_t unreadable;    /* processes whose mappings we may not read */
+};
+
+/* `pid` may be 0 if it is not known. Gives 1, or 0 if the thread has ended. */
+int seed_thread(struct seeder *seeder, uint32_t pid, uint32_t tid, uint64_t time,
+		struct error *error);
+
+void seeder_deinit(struct seeder *seeder);

@@ -1,0 +1,242 @@
+#include "record/session.h"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+
+#include "record/attach.h"
+#include "record/clock.h"
+#include "record/console.h"
+#include "record/describe.h"
+#include "record/procfs.h"
+#include "unwind/registers.h"
+
+enum {
+	QUEUE_MOST = 32 << 20,
+	SEGMENT_MOST = 32 << 20,
+	NICENESS = -10,
+	/* After a signal, how long a write may make no progress before we give up on it. */
+	STALL_PATIENCE_MS = 5000,
+};
+
+void session_init(struct session *session, const struct options *options, struct command *command,
+		  struct signals *signals)
+{
+	*session = (struct session){
+		.options = options,
+		.command = command,
+		.signals = signals,
+		.epoll = -1,
+		.file.fd = -1,
+	};
+}
+
+static void leave_kernel(struct session *session)
+{
+	if (session->waits)
+		waits_destroy(TAKE(session->waits));
+	hotplug_deinit(&session->hotplug);
+	events_deinit(&session->events);
+	if (session->capture)
+		capture_destroy(TAKE(session->capture));
+	rings_deinit(&session->rings);
+	plan_deinit(&session->plan);
+}
+
+void session_deinit(struct session *session)
+{
+	leave_kernel(session);
+	if (session->names)
+		names_destroy(session->names);
+	output_destroy(session->output);
+	stream_deinit(&session->stream);
+	output_file_deinit(&session->file);
+	target_deinit(&session->target);
+	cleanup_close(&session->epoll);
+}
+
+static int admit_record(void *target, const struct perf_record *record, struct error *error)
+{
+	return target_admit(target, record, error);
+}
+
+static void warn(const char *sentence)
+{
+	console_say("%s", sentence);
+}
+
+static uint64_t random_id(void)
+{
+	uint64_t id;
+	if (getrandom(&id, sizeof(id), GRND_NONBLOCK) != sizeof(id))
+		id = hash_pair(clock_read(CLOCK_REALTIME), (uint64_t)getpid());
+	return id;
+}
+
+static int create_pipeline(struct session *session, struct error *error)
+{
+	const struct options *options = session->options;
+	TRY(stream_init(&session->stream, session->output,
+			(struct stream_limits){QUEUE_MOST, SEGMENT_MOST}, error));
+	session->names = names_create(&session->stream.sink);
+	if (!session->names)
+		return error_no_memory(error);
+	struct capture_settings settings = {
+		.sink = &session->stream.sink,
+		.host = names_host(session->names),
+		.machine = UNWIND_HOST_MACHINE,
+		.recording = random_id(),
+		.chain_most = (uint32_t)procfs_setting("perf_event_max_stack", 0),
+		.pid_namespace = procfs_in_pid_namespace(),
+		.admit = options->target == TARGET_COMMAND ? NULL : admit_record,
+		.admit_context = &session->target,
+	};
+	TRY(capture_create(&settings, &session->capture, error));
+	TRY(describe_recording(session->capture, options, &session->plan, error));
+	TRY(plan_declare(&session->plan, session->capture, error));
+	if (!options->sched)
+		return 0;
+	struct waits_settings waits = {
+		.switch_stacks = session->plan.switch_stacks,
+		.snapshots = options->call_graph != CALL_GRAPH_NONE,
+		.warn = warn,
+	};
+	session->waits = waits_create(session->capture, &waits);
+	return session->waits ? 0 : error_no_memory(error);
+}
+
+static int open_events(struct session *session, struct error *error)
+{
+	session->events = (struct events){
+		.plan = &session->plan,
+		.rings = &session->rings,
+		.capture = session->capture,
+		.waits = session->waits,
+	};
+	TRY(events_add_rings(&session->events, session->options->target != TARGET_COMMAND, error));
+	TRY(target_open(&session->target, &session->events, session->command->pid, error));
+	return hotplug_init(&session->hotplug, &session->events, &session->stream.sink, error);
+}
+
+static int watch(struct session *session, int fd, void *tag, struct error *error)
+{
+	struct epoll_event wish = {.events = EPOLLIN, .data.ptr = tag};
+	if (epoll_ctl(session->epoll, EPOLL_CTL_ADD, fd, &wish))
+		return error_from_errno(error, "epoll_ctl");
+	return 0;
+}
+
+static int open_output(struct session *session, struct error *error)
+{
+	/* Opening a FIFO waits for its reader, so until then signals end us as they usually do. */
+	TRY(output_file_open(&session->file, session->options->output, error));
+	TRY(signals_init(session->signals, error));
+	TRY(output_create(&session->output, output_file_stage(&session->file), error));
+
+	TRY(watch(session, session->signals->fd, session->signals, error));
+	return watch(session, output_fd(session->output), session->output, error);
+}
+
+static int announce_notes(struct session *session, struct error *error)
+{
+	uint64_t asked = session->options->ring_size, got = session->rings.sizes.heavy;
+	if (got < asked)
+		console_say(
+			"-m: rings of %s do not fit the lock limit, so they are %s; use sudo, or raise 'ulimit -l'",
+			units_size(asked).text, units_size(got).text);
+	if (!procfs_is_ours())
+		console_say(
+			"/proc is missing or belongs to another PID namespace, so names and stacks may be missing; mount this one's with 'mount -t proc proc /proc'");
+	vector_for_each(note, &session->plan.notes) {
+		console_say("%s", *note);
+		TRY(capture_note(session->capture, *note, error));
+	}
+	return 0;
+}
+
+int session_start(struct session *session, struct error *error)
+{
+	const struct options *options = session->options;
+	attach_raise_limit();
+	session->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (session->epoll < 0)
+		return error_from_errno(error, "epoll_create");
+	TRY(target_find(&session->target, options, error));
+	TRY(plan_make(&session->plan, options, error));
+	TRY(rings_open(&session->rings, options, session->epoll, error));
+	TRY(plan_fit(&session->plan, options, session->rings.sizes.heavy, error));
+	TRY(open_output(session, error));
+	TRY(create_pipeline(session, error));
+	TRY(open_events(session, error));
+	TRY(announce_notes(session, error));
+
+	/* For this thread alone, where it is allowed: on a busy machine, being late loses stacks.
+	 */
+	(void)setpriority(PRIO_PROCESS, 0, LESSER(getpriority(PRIO_PROCESS, 0), NICENESS));
+	TRY(target_begin(&session->target, &session->events, error));
+	session->start = clock_now() + options->delay;
+	capture_start_at(session->capture, session->start);
+	int result = options->command ? command_release(session->command, error) : 0;
+	session->exec_failed = result < 0;
+	TRY(result);
+
+	struct error warning;
+	if (output_file_commit(&session->file, &warning))
+		console_say("%s", warning.message);
+	return 0;
+}
+
+int session_summarize(struct session *session, uint64_t now, struct summary *summary,
+		      struct error *error)
+{
+	struct output_status status;
+	TRY(output_check(session->output, &status, error));
+	*summary = (struct summary){
+		.counts = capture_counts(session->capture),
+		.duration = now - LESSER(session->start, now),
+		.written = status.written,
+		.dropped = session->stream.dropped_in_all + session->stream.dropped,
+		.losses_exact = session->plan.common.read_format != 0,
+		.missed = now < session->start,
+	};
+	return 0;
+}
+
+static int await_output(struct session *session, struct output_status *status, struct error *error)
+{
+	struct pollfd waited[] = {
+		{.fd = output_fd(session->output), .events = POLLIN},
+		{.fd = session->signals->fd, .events = POLLIN},
+	};
+	for (bool idle = false, told = false;;) {
+		uint64_t before = status->written;
+		TRY(output_check(session->output, status, error));
+		if (status->ended)
+			return 0;
+		bool stuck = idle && status->written == before;
+		if (stuck && session->interrupted)
+			return error_set(
+				error, ETIMEDOUT,
+				"gave up on the output, which has stalled; the end of the recording is missing");
+		if (stuck && !told)
+			console_say("waiting for the output, which has stalled; Ctrl-C gives up");
+		told |= stuck;
+		idle = poll(waited, ARRAY_LENGTH(waited), STALL_PATIENCE_MS) == 0;
+		if (signals_take(session->signals, session->command->pid)) {
+			session->interrupted = true;
+			idle |= told;
+		}
+	}
+}
+
+int session_finish(struct session *session, struct summary *summary, struct error *error)
+{
+	output_close(session->output);
+	TRY(session_summarize(session, session->end, summary, error));
+	leave_kernel(session); /* slow, so it overlaps with the last writes */
+	struct output_status status = {0};
+	TRY(await_output(session, &status, error));
+	summary->written = status.written;
+	return 0;
+}

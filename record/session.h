@@ -1,0 +1,57 @@
+/*
+ * One recording, from opening the events to closing the file. session.c puts the parts together
+ * and takes them apart, and loop.c runs them.
+ */
+#pragma once
+
+#include "record/command.h"
+#include "record/hotplug.h"
+#include "record/names/names.h"
+#include "record/output_file.h"
+#include "record/signals.h"
+#include "record/stream.h"
+#include "record/summary.h"
+#include "record/target.h"
+
+struct session {
+	/* Borrowed; they outlive the recording, since the command may. */
+	const struct options *options;
+	struct command *command;
+	struct signals *signals;
+
+	int epoll; /* the rings, the signals and the end of the output thread */
+	struct target target;
+	struct plan plan;
+	struct rings rings;
+	struct events events;
+	struct hotplug hotplug;
+	struct names *names;
+	struct capture *capture;
+	struct waits *waits; /* NULL with --no-sched */
+	struct stream stream;
+	struct output *output;
+	struct output_file file;
+
+	uint64_t start; /* when the delay ends */
+	uint64_t end;
+	bool interrupted; /* by a signal */
+	bool exec_failed;
+};
+
+/* The session must not move. Call session_deinit whether or not anything succeeds. */
+void session_init(struct session *session, const struct options *options, struct command *command,
+		  struct signals *signals);
+void session_deinit(struct session *session);
+
+/* Opens everything, starts the events and lets the command go. */
+int session_start(struct session *session, struct error *error);
+
+/* Records until the target ends, the time is up or a signal comes, and queues the last chunk. */
+int session_record(struct session *session, struct error *error);
+
+/* Waits until the output is written. */
+int session_finish(struct session *session, struct summary *summary, struct error *error);
+
+/* The figures so far. Fails if the output has. */
+int session_summarize(struct session *session, uint64_t now, struct summary *summary,
+		      struct error *error);

@@ -1,0 +1,24 @@
+/*
+ * Signals, read from a descriptor so that no handler runs. Start the command first, so that it
+ * inherits none of this, and start threads afterwards, so that they do.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct signals {
+	int fd; /* readable when signals_take has something to do */
+	bool interrupt_ignored;
+};
+
+int signals_init(struct signals *signals, struct error *error);
+void signals_deinit(struct signals *signals);
+
+/*
+ * Gives the number of a pending request to stop, or 0. A request that cannot have reached
+ * `command` (0 for none) by itself is passed on to it.
+ */
+int signals_take(struct signals *signals, pid_t command);

@@ -1,0 +1,107 @@
+#include "record/summary.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "record/console.h"
+#include "record/describe.h"
+#include "record/output_file.h"
+
+static uint64_t records_lost(const struct summary *summary)
+{
+	return summary->counts.lost[LOSS_STACKS] + summary->counts.lost[LOSS_TIMING] +
+	       summary->counts.malformed + summary->dropped;
+}
+
+void summary_draw_progress(const struct summary *summary)
+{
+	uint64_t seconds = summary->duration / NS_PER_S;
+	char text[160];
+	(void)snprintf(text, sizeof(text),
+		       "[recording %" PRIu64 ":%02" PRIu64 ", %s samples, %s%s]", seconds / 60,
+		       seconds % 60, units_count(summary->counts.samples).text,
+		       units_size(summary->written).text, records_lost(summary) ? ", losses" : "");
+	console_draw_progress(text);
+}
+
+static void print_warnings(const struct summary *summary)
+{
+	const uint64_t *lost = summary->counts.lost;
+	const char *bound = summary->losses_exact ? "" : "at least ";
+	if (summary->missed)
+		console_say(
+			"nothing was recorded, since the end came during the delay; shorten -D");
+	if (lost[LOSS_STACKS])
+		console_say(
+			"lost %s%s stacks to a full ring; raise -m, lower -F, or copy less with --call-graph dwarf,16K",
+			bound, units_count(lost[LOSS_STACKS]).text);
+	if (lost[LOSS_TIMING])
+		console_say(
+			"lost %s%s switch, fork or map records to a full ring, so some times are unknown; raise -m",
+			bound, units_count(lost[LOSS_TIMING]).text);
+	if (lost[LOSS_THROTTLED])
+		console_say("the kernel paused sampling %s times; lower -F",
+			    units_count(lost[LOSS_THROTTLED]).text);
+	if (summary->counts.malformed)
+		console_say("%s of the kernel's records could not be decoded",
+			    units_count(summary->counts.malformed).text);
+	if (summary->dropped)
+		console_say(
+			"dropped %s events while the output was stalled; write somewhere faster",
+			units_count(summary->dropped).text);
+}
+
+static void add_count(struct buffer *line, uint64_t count, const char *noun)
+{
+	buffer_printf(line, "%s %s%s", units_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+static void print_figures(const struct summary *summary, const struct options *options)
+{
+	const struct capture_counts *counts = &summary->counts;
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	add_count(&line, counts->samples, "sample");
+	if (counts->user_stacks && options->call_graph == CALL_GRAPH_DWARF) {
+		/* Rounded down, so that 100% means all. */
+		uint64_t per_mille = counts->complete_stacks * 1000 / counts->user_stacks;
+		buffer_printf(&line, " (%" PRIu64 ".%" PRIu64 "%% complete stacks)", per_mille / 10,
+			      per_mille % 10);
+	}
+	if (options->sched) {
+		buffer_add_text(&line, " and ");
+		add_count(&line, counts->switches, "wait");
+	}
+	buffer_add_text(&line, " of ");
+	add_count(&line, counts->threads, "thread");
+	uint64_t lost = records_lost(summary);
+	console_say("%s in %s, %s%s lost", buffer_text(&line),
+		    units_duration(summary->duration).text,
+		    lost && !summary->losses_exact ? "at least " : "", units_count(lost).text);
+}
+
+static void print_next_step(const struct summary *summary, const struct options *options)
+{
+	if (output_is_stdout(options->output)) {
+		console_say("wrote %s to standard output", units_size(summary->written).text);
+		return;
+	}
+	CLEANUP(buffer_deinit) struct buffer next = {0};
+	buffer_add_text(&next, "flamerec report");
+	if (!summary->counts.samples && options->sched)
+		buffer_add_text(&next, " --off-cpu");
+	if (strcmp(options->output, OPTIONS_DEFAULT_OUTPUT) != 0) {
+		buffer_add_text(&next, options->output[0] == '-' ? " ./" : " ");
+		describe_add_quoted(&next, options->output);
+	}
+	console_say("wrote %s (%s); next: %s", options->output, units_size(summary->written).text,
+		    buffer_text(&next));
+}
+
+void summary_print(const struct summary *summary, const struct options *options)
+{
+	print_warnings(summary);
+	if (options->quiet)
+		return;
+	print_figures(summary, options);
+	print_next_step(summary, options);
+}
