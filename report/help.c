@@ -18,24 +18,24 @@ static const char usage[] =
 static const char flags[] =
 	"\n"
 	"Rows:\n"
-	"  --function NAME        the function, or a part of its name, for --view callers\n"
-	"  --limit N              at most N rows in each list; 0 shows all\n"
+	"      --function NAME   the function, or a part of its name, for --view callers\n"
+	"      --limit N         at most N rows in each list; 0 shows all\n"
 	"\n"
 	"Flame graph:\n"
-	"  --title TEXT           the heading\n"
-	"  --subtitle TEXT        the line under it\n"
-	"  --width PIXELS         default 1200\n"
-	"  --minwidth PIXELS|N%   leave out narrower frames (default 0.1)\n"
-	"  --countname TEXT       what the weights count\n"
-	"  --reverse              merge stacks from their innermost frames\n"
-	"  --inverted             draw from the top down\n"
-	"  --colors kind|hot|io   by kind of frame (default), warm, or blue\n"
+	"      --title TEXT      the heading\n"
+	"      --subtitle TEXT   the line under it\n"
+	"      --width PIXELS    default 1200\n"
+	"      --minwidth WIDTH  leave out narrower frames: pixels (default 0.1), or as 1%\n"
+	"      --countname TEXT  what the weights count\n"
+	"      --reverse         merge stacks from their innermost frames\n"
+	"      --inverted        draw from the top down\n"
+	"      --colors NAME     kind (by kind of frame, the default), hot or io\n"
 	"\n";
 
 static const char ending[] =
 	"\n"
-	"  -h, --help             show this help\n"
-	"  --version              show the version\n"
+	"  -h, --help            show this help\n"
+	"      --version         show the version\n"
 	"\n"
 	"Exit status: 0 with a result, 1 for unreadable input or nothing to show, 2 for a wrong call.\n";
 
@@ -43,10 +43,10 @@ void report_print_help(FILE *out)
 {
 	(void)fprintf(out, "%s\nViews (--view NAME):\n", usage);
 	for (const struct view *const *view = views; *view; view++)
-		(void)fprintf(out, "  %-22s %s\n", (*view)->name, (*view)->purpose);
+		(void)fprintf(out, "  %-21s %s\n", (*view)->name, (*view)->purpose);
 	(void)fputs("\nFormats (--format NAME; without it, the ending of -o decides):\n", out);
 	for (const struct output_format *const *format = output_formats; *format; format++)
-		(void)fprintf(out, "  %-11s%-11s %s\n", (*format)->name, (*format)->ending,
+		(void)fprintf(out, "  %-11s%-10s %s\n", (*format)->name, (*format)->ending,
 			      (*format)->purpose);
 	(void)fprintf(out, "%s%s%s", flags, profile_options_help, ending);
 }

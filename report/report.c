@@ -7,6 +7,14 @@ enum {
 	SCREEN_ROWS = 30
 };
 
+int report_write(struct report *report, FILE *out, struct error *error)
+{
+	report->to_terminal = isatty(fileno(out));
+	TRY(profile_load(&report->profile, &report->options->shared, error));
+	TRY(profile_warn(&report->warnings, &report->profile, NULL));
+	return report->options->format->write(report, out, error);
+}
+
 int report_build_tree(struct report *report, const struct profile_query *query,
 		      struct profile_tree *tree, struct error *error)
 {

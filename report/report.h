@@ -13,6 +13,9 @@ struct report {
 	bool warnings_shown; /* on the terminal, as a part of the result */
 };
 
+/* Loads the inputs and writes them as the options ask. The caller checks `out` for errors. */
+int report_write(struct report *report, FILE *out, struct error *error);
+
 /* As profile_tree_build(), and adds the warnings that concern the tree. */
 int report_build_tree(struct report *report, const struct profile_query *query,
 		      struct profile_tree *tree, struct error *error);

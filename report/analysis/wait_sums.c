@@ -67,7 +67,8 @@ int wait_sums_build(struct wait_sums *sums, struct site_finder *finder,
 		if (entry->kind != ENTRY_WAITS || !sched_is_wait(entry->state))
 			continue;
 		sums->total_ns += entry->ns;
-		if (grouping == WAITS_BY_WAKER && entry->waker.kind == SCHED_WAKER_UNSEEN)
+		if (grouping == WAITS_BY_WAKER &&
+		    (entry->waker.kind == SCHED_WAKER_UNSEEN || entry->state == TASK_RUNNABLE))
 			continue;
 		struct wait_sum part = {.comm = entry->comm,
 					.thread = entry->thread,

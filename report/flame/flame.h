@@ -58,7 +58,7 @@ struct flame_style {
 struct flame {
 	struct flame_style style;
 	VECTOR(struct flame_box)
-		boxes; /* the root, then each box before its callees, left to right */
+	boxes; /* the root, then each box before its callees, left to right */
 	VECTOR(const char *) warnings;
 	bool microseconds; /* weights are shown as durations, with no count name */
 	bool omitted;	   /* some boxes were too narrow to keep */

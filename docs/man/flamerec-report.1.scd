@@ -1,0 +1,135 @@
+flamerec-report(1) "flamerec" "flamerec manual"
+
+# NAME
+
+flamerec-report - show where the time went in a recording
+
+# SYNOPSIS
+
+*flamerec report* [_FLAG_...] [_FILE_...]
+
+# DESCRIPTION
+
+Reads recordings (default: _flamerec.frec_; *-* is standard input), merges them,
+and writes one view as text or JSON, or a flame graph.
+
+The result goes to standard output, or with *-o* _FILE_ to a file that appears
+whole or not at all. Warnings go to standard error and into JSON and flame
+graphs. What was not measured is *null* in JSON and a dash in text, never zero.
+
+The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
+*--event*), filter the stacks and name the frames are those of
+*flamerec-collapse*(1).
+
+# VIEWS
+
+*--view* _NAME_ picks one. _docs/reports.md_ describes every JSON key.
+
+*summary*
+	The default. One screen of running and waiting time, threads that were
+	starved of CPU, how far to trust the figures, and what to run next.
+
+*top*
+	Functions by self and total weight. Recursion counts once.
+
+*callers*
+	The callers and callees of a function, or of the five heaviest.
+
+*threads*
+	Each thread's samples, life, running time and waiting time.
+
+*sched*
+	Each thread's time in each state, run-queue latency, waits by cause and by
+	place, who waits for whom, and the worst waits with the chains behind them.
+
+*events*
+	What was sampled and what was lost, then every sample and change of state in
+	order of time, with its stack.
+
+# OPTIONS
+
+*--format* _NAME_
+	*text*, *json* or *svg*. Without it the ending of *-o* decides (_.txt_,
+	_.json_, _.svg_), and otherwise it is text.
+
+*--function* _NAME_
+	The function for the *callers* view, which it implies. If no function has
+	that whole name, it picks those whose names contain it.
+
+*--limit* _N_
+	Show at most _N_ rows in each list; 0 shows all.
+
+*-h*, *--help*
+	Show the flags, with examples.
+
+*--version*
+	Show the version.
+
+# FLAME GRAPH
+
+These mean what they do to _flamegraph.pl_. With no other format named, any of
+them implies *--format svg*.
+
+*--title* _TEXT_, *--subtitle* _TEXT_
+	The heading and the line under it. By default they give the weight, the
+	command and the total.
+
+*--width* _PIXELS_
+	From 200; the default is 1200.
+
+*--minwidth* _PIXELS_|_PERCENT_%
+	Leave out narrower frames. The default is 0.1 pixels.
+
+*--countname* _TEXT_
+	What to call the unit of weight.
+
+*--reverse*
+	Merge stacks from their innermost frames.
+
+*--inverted*
+	Draw from the top down, as an icicle graph.
+
+*--colors* *kind*|*hot*|*io*
+	By kind of frame, with a legend (the default); warm; or blue.
+
+In a browser, hover for details, click to zoom, press */* to search, and press
+Escape to reset.
+
+# EXIT STATUS
+
+*0*
+	There is a result. A cut or damaged recording gives what survives, with a
+	warning, unless *--strict* is given.
+
+*1*
+	An input cannot be read, the output cannot be written, or there is nothing
+	to show. The message says why, and which command would fill it.
+
+*2*
+	A wrong call.
+
+# EXAMPLES
+
+Draw the running time, then the waiting time of the threads that did something:
+
+```
+flamerec report -o flame.svg
+flamerec report --off-cpu --no-idle -o waits.svg
+```
+
+Find who holds a lock:
+
+```
+flamerec record --wakers -- ./server
+flamerec report --view sched
+```
+
+Name the hottest function between the second and the fifth second:
+
+```
+flamerec report --view top --time 2s,5s --format json | jq '.functions[0].name'
+```
+
+# SEE ALSO
+
+*flamerec*(1), *flamerec-record*(1), *flamerec-collapse*(1)

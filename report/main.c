@@ -1,0 +1,62 @@
+/* flamerec-report: loads recordings and writes one view of them in one format. */
+#include <signal.h>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "profile/output.h"
+#include "report/report.h"
+
+static void complain(const char *label, const char *sentence)
+{
+	CLEANUP(buffer_deinit) struct buffer printable = {0};
+	text_add_printable(&printable, sentence);
+	(void)fprintf(stderr, "flamerec report: %s%s\n", label,
+		      printable.failed ? "out of memory" : buffer_text(&printable));
+}
+
+static int write_report(struct report *report, struct error *error)
+{
+	CLEANUP(profile_output_deinit) struct profile_output output = {0};
+	TRY(profile_output_open(&output, &report->options->shared, error));
+	TRY(report_write(report, output.file, error));
+	return profile_output_commit(&output, error);
+}
+
+static int print_about(const struct report_options *options)
+{
+	if (options->help)
+		report_print_help(stdout);
+	else
+		(void)puts("flamerec-report " FLAMEREC_VERSION);
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return PROFILE_EXIT_RESULT;
+	complain("cannot write to standard output: ", strerror(errno));
+	return PROFILE_EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+	struct error error = {0};
+	CLEANUP(report_options_deinit) struct report_options options = {0};
+	int result = report_options_parse(&options, argc, argv, &error);
+	if (result < 0) {
+		complain("", error_message(&error, result));
+		(void)fputs("Try 'flamerec report --help'.\n", stderr);
+		return PROFILE_EXIT_USAGE;
+	}
+	if (options.help || options.version)
+		return print_about(&options);
+
+	/* Past a limit on file size, a write should fail and be reported like any other. */
+	(void)signal(SIGXFSZ, SIG_IGN);
+	CLEANUP(report_deinit) struct report report = {.options = &options};
+	result = write_report(&report, &error);
+	if (!report.warnings_shown)
+		vector_for_each(sentence, &report.warnings.sentences)
+			complain("warning: ", *sentence);
+	if (result < 0) {
+		complain("", error_message(&error, result));
+		return PROFILE_EXIT_FAILURE;
+	}
+	return PROFILE_EXIT_RESULT;
+}

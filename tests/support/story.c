@@ -1,0 +1,193 @@
+#include "tests/support/story.h"
+
+#include "event/info.h"
+
+enum {
+	PROGRAM = 1,
+	LIBC,
+	KERNEL,
+	PID = 100,
+};
+
+void story_send(struct story *story, double ms, struct event event)
+{
+	event.time = 1000 * STORY_MS + (uint64_t)(ms * STORY_MS);
+	assert_ok(event_send(format_writer_sink(story->writer), &event, &story->error),
+		  &story->error);
+}
+
+void story_info(struct story *story, const char *key, const char *value)
+{
+	story_send(story, 0, (struct event){.type = EVENT_INFO, .info = {key, value}});
+}
+
+static void add_module(struct story *story, uint32_t id, enum module_kind kind, const char *path)
+{
+	story_send(
+		story, 0,
+		(struct event){
+			.type = EVENT_MODULE,
+			.module = {.id = id, .kind = kind, .flags = MODULE_PACKED, .path = path}});
+}
+
+int story_set_up(void **state)
+{
+	struct story *story = calloc(1, sizeof(*story));
+	if (!story)
+		return -1;
+	*state = story;
+	(void)snprintf(story->path, sizeof(story->path), "/tmp/flamerec-story-XXXXXX");
+	story->file = fdopen(mkstemp(story->path), "w");
+	assert_non_null(story->file);
+	story->writer = format_writer_create(story->file);
+	assert_non_null(story->writer);
+	story->stacks.sink = format_writer_sink(story->writer);
+	story_send(story, 0, (struct event){.type = EVENT_SEGMENT, .segment = {.recording = 1}});
+	story_info(story, INFO_PRODUCER, "flamerec test");
+	story_send(story, 0,
+		   (struct event){.type = EVENT_SOURCE,
+				  .source = {.name = "cpu-clock",
+					     .unit = UNIT_NANOSECONDS,
+					     .frequency = 1000,
+					     .period = STORY_MS}});
+	add_module(story, PROGRAM, MODULE_PROGRAM, "/bin/app");
+	add_module(story, LIBC, MODULE_LIBRARY, "/lib/libc.so.6");
+	add_module(story, KERNEL, MODULE_KERNEL, "[kernel]");
+	return 0;
+}
+
+int story_tear_down(void **state)
+{
+	struct story *story = *state;
+	format_writer_destroy(story->writer);
+	stack_table_deinit(&story->stacks);
+	json_decref(story->result);
+	free(story->output);
+	int failed = fclose(story->file) | unlink(story->path);
+	free(story);
+	return failed;
+}
+
+static uint32_t add_frame(struct story *story, const char *name)
+{
+	uint32_t module = PROGRAM, frame;
+	if (!strncmp(name, "libc:", 5))
+		module = LIBC;
+	else if (!strncmp(name, "k:", 2))
+		module = KERNEL;
+	if (module != PROGRAM)
+		name = strchr(name, ':') + 1;
+	/* A number stands for code with no name. */
+	uint64_t address = strtoull(name, NULL, 0);
+	assert_ok(stack_table_add_frame(&story->stacks, module, address, address ? NULL : name,
+					&frame, &story->error),
+		  &story->error);
+	return frame;
+}
+
+static uint32_t add_stack(struct story *story, const char *text)
+{
+	AUTO_FREE char *copy = text ? strdup(text) : NULL;
+	uint32_t stack = 0;
+	for (char *rest = copy, *name; (name = strsep(&rest, ";"));)
+		assert_ok(stack_table_add_stack(&story->stacks, stack, add_frame(story, name),
+						&stack, &story->error),
+			  &story->error);
+	return stack;
+}
+
+void story_thread(struct story *story, uint32_t tid, const char *comm)
+{
+	story_send(story, 0,
+		   (struct event){.type = EVENT_TASK,
+				  .tid = tid,
+				  .cpu = EVENT_NO_CPU,
+				  .task = {.pid = PID, .comm = comm, .now.state = TASK_RUNNING}});
+}
+
+void story_samples(struct story *story, double ms, uint32_t tid, int count, const char *stack)
+{
+	struct event event = {
+		.type = EVENT_SAMPLE,
+		.tid = tid,
+		.sample = {.stack = add_stack(story, stack), .count = 1, .period = STORY_MS}};
+	for (int i = 0; i < count; i++)
+		story_send(story, ms + i, event);
+}
+
+void story_wait(struct story *story, double ms, uint32_t tid, enum task_state state,
+		const char *stack)
+{
+	story_send(story, ms,
+		   (struct event){.type = EVENT_SWITCH_OUT,
+				  .tid = tid,
+				  .cpu = tid,
+				  .wait = {.state = state, .stack = add_stack(story, stack)}});
+}
+
+void story_wake(struct story *story, double ms, uint32_t tid, uint32_t waker, const char *stack)
+{
+	story_send(story, ms,
+		   (struct event){.type = EVENT_WAKE,
+				  .tid = tid,
+				  .cpu = tid,
+				  .wake = {waker ? WAKER_TASK : WAKER_INTERRUPT, waker,
+					   add_stack(story, stack)}});
+}
+
+void story_run(struct story *story, double ms, uint32_t tid)
+{
+	story_send(story, ms, (struct event){.type = EVENT_SWITCH_IN, .tid = tid, .cpu = tid});
+}
+
+void story_end(struct story *story, double ms)
+{
+	story_send(story, ms, (struct event){.type = EVENT_END});
+	assert_ok(format_writer_flush(story->writer, &story->error), &story->error);
+}
+
+int story_try(struct story *story, const char *flags)
+{
+	AUTO_FREE char *words = strdup(flags);
+	char *argv[32] = {"flamerec-report", story->path};
+	int argc = 2;
+	for (char *rest = words; rest && *rest;)
+		argv[argc++] = strsep(&rest, " ");
+
+	story->error = (struct error){0};
+	CLEANUP(report_options_deinit) struct report_options options = {0};
+	TRY(report_options_parse(&options, argc, argv, &story->error));
+	free(TAKE(story->output));
+	size_t size;
+	AUTO_FCLOSE FILE *out = open_memstream(&story->output, &size);
+	CLEANUP(report_deinit) struct report report = {.options = &options};
+	return report_write(&report, out, &story->error);
+}
+
+const char *story_text(struct story *story, const char *flags)
+{
+	assert_ok(story_try(story, flags), &story->error);
+	return story->output;
+}
+
+const json_t *story_json(struct story *story, const char *flags)
+{
+	char all_flags[256];
+	(void)snprintf(all_flags, sizeof(all_flags), "--format json %s", flags);
+	json_decref(story->result);
+	json_error_t problem;
+	story->result = json_loads(story_text(story, all_flags), JSON_REJECT_DUPLICATES, &problem);
+	if (!story->result)
+		fail_msg("%s in %s", problem.text, story->output);
+	return story->result;
+}
+
+const json_t *story_row(const json_t *object, const char *path, const char *key, const char *text)
+{
+	const json_t *rows = value_at(object, path);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		if (!strcmp(value_text_at(json_array_get(rows, i), key), text))
+			return json_array_get(rows, i);
+	fail_msg("no row of %s has '%s' as its %s", path, text, key);
+	return NULL;
+}
