@@ -1,4 +1,4 @@
-// scripts/lint points NODE_PATH at the packages of package.json.
+// scripts/lint points NODE_PATH at the packages of scripts/npm/lint.json.
 const css = require("@eslint/css").default;
 const globals = require("globals");
 const html = require("@html-eslint/eslint-plugin");

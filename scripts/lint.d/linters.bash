@@ -1,7 +1,7 @@
 # Which linters a file gets, and how each runs. To add a language, add its line to linters_for and a
 # function lint_NAME FILE. If the verdict depends on other files too, lint_NAME_inputs lists them all.
 
-NODE_TOOLS=$CACHE/node/node_modules
+NODE_TOOLS=$CACHE/npm/lint/node_modules
 
 linters_for() {
 	case $1 in
@@ -78,7 +78,7 @@ lint_web() {
 }
 
 lint_web_inputs() {
-	echo scripts/lint.d/{eslint.config.cjs,package.json} "$1"
+	echo scripts/lint.d/eslint.config.cjs scripts/npm/lint.json "$1"
 }
 
 lint_python() {

@@ -55,6 +55,18 @@ require_tool() {
 	done
 }
 
+# require_npm_package NAME...: lets require() find the packages of scripts/npm/test.json.
+require_npm_package() {
+	local name
+	require_tool node
+	# shellcheck source=scripts/lib/common.bash
+	NODE_PATH=$(source "$ROOT/scripts/lib/common.bash" && echo "$CACHE")/npm/test/node_modules
+	export NODE_PATH
+	for name; do
+		[[ -d $NODE_PATH/$name ]] || skip "needs $name: run scripts/install-deps test"
+	done
+}
+
 require_root() {
 	((EUID == 0)) || skip "needs root"
 }
