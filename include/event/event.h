@@ -157,6 +157,7 @@ struct event_module {
 enum frame_marker {
 	MARKER_TRUNCATED, /* at the root: the unwinder stopped before the thread's entry */
 	MARKER_KERNEL,	  /* in the kernel, at addresses that are hidden from us */
+	MARKER_FILTERED,  /* a whole stack: stands for one that a filter left out of a copy */
 	MARKER_COUNT,
 };
 
