@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "record/names/clocks.h"
+#include "record/clock.h"
 #include "record/names/jit_process.h"
 
 #define READ_INTERVAL (10 * NS_PER_MS)
@@ -92,7 +92,7 @@ static struct jit_module *module_of(struct jit_modules *modules,
 		.path = "[jit]",
 		.pid = mapper->pid,
 		/* Another recording may have the same pid and image. */
-		.instance = clocks_now(CLOCK_REALTIME),
+		.instance = clock_read(CLOCK_REALTIME),
 	};
 	jit_process_init(&module->process, mapper);
 	return TAKE(module);
@@ -123,7 +123,7 @@ void jit_modules_unmap(struct jit_modules *modules, struct capture_module *modul
 	struct jit_module *jit = (struct jit_module *)module;
 	if (--jit->mappings)
 		return;
-	jit->ended = clocks_now(CLOCK_MONOTONIC);
+	jit->ended = clock_now();
 	/* The process may only have unmapped its code, and have more to come for its jitdump. */
 	if (jit->recorded || jit->process.dump_file.fd >= 0)
 		return;

@@ -7,8 +7,9 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
-#include "record/names/clocks.h"
+#include "record/names/file_stamp.h"
 #include "record/names/process_view.h"
+#include "record/procfs.h"
 
 /* File times and start times are both rounded down to ticks. */
 #define STAMP_SLACK (20 * NS_PER_MS)
@@ -16,43 +17,26 @@
 enum {
 	PIECE_SIZE = 8 * JIT_PIECE_LEAST,
 	TAIL_SIZE = 256,
-	PROC_FILE_MOST = 1 << 20,
-	STAT_FIELDS_BEFORE_START = 20, /* after the command's name */
+	STATUS_SIZE_MOST = 1 << 20,
 };
 
-static const char *read_proc_file(uint32_t pid, const char *name, struct buffer *text)
-{
-	char path[64];
-	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, name);
-	return file_read(path, PROC_FILE_MOST, text) < 0 ? "" : buffer_text(text);
-}
-
 /* The last number on the line that starts with `key`. */
-static bool last_number(const char *text, const char *key, uint32_t *number)
+static void last_number(const char *text, const char *key, uint32_t *number)
 {
 	const char *line = strstr(text, key);
 	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
 	if (tab)
 		*number = (uint32_t)strtoul(tab, NULL, 10);
-	return tab;
 }
 
 static void read_ids(struct jit_process *process)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	const char *status = read_proc_file(process->pid, "status", &text);
+	char path[32];
+	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/status", process->pid);
+	const char *status = file_read(path, STATUS_SIZE_MOST, &text) < 0 ? "" : buffer_text(&text);
 	last_number(status, "\nNSpid:", &process->own_pid);
 	last_number(status, "\nUid:", &process->user);
-}
-
-static void read_start(struct jit_process *process)
-{
-	CLEANUP(buffer_deinit) struct buffer text = {0};
-	const char *field = strrchr(read_proc_file(process->pid, "stat", &text), ')');
-	for (int i = 0; field && i < STAT_FIELDS_BEFORE_START; i++)
-		field = strchr(field + 1, ' ');
-	if (field)
-		process->started = strtoull(field, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK));
 }
 
 /* The descriptor keeps a container's /tmp readable after its last process has ended. */
@@ -79,8 +63,8 @@ static int open_tmp(uint32_t tid)
 void jit_process_init(struct jit_process *process, const struct capture_mapper *mapper)
 {
 	/* If it has ended already it lived only for a moment, in which it made this mapping. */
-	uint64_t age = clocks_now(CLOCK_MONOTONIC) - mapper->time + NS_PER_S;
-	uint64_t now = clocks_now(CLOCK_BOOTTIME);
+	uint64_t age = clock_now() - mapper->time + NS_PER_S;
+	uint64_t now = clock_read(CLOCK_BOOTTIME);
 	*process = (struct jit_process){
 		.pid = mapper->pid,
 		.own_pid = mapper->pid,
@@ -90,7 +74,9 @@ void jit_process_init(struct jit_process *process, const struct capture_mapper *
 		.dump_file.fd = -1,
 	};
 	read_ids(process);
-	read_start(process);
+	struct procfs_thread thread;
+	if (!procfs_read_thread(mapper->pid, &thread))
+		process->started = thread.born * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 static void follow(struct growing_file *file, int fd, ino_t inode)
@@ -112,7 +98,7 @@ void jit_process_add_dump(struct jit_process *process, const struct capture_mapp
 static bool is_trusted(struct jit_process *process, const struct stat *map)
 {
 	if (!S_ISREG(map->st_mode) ||
-	    clocks_when(map->st_mtim, CLOCK_BOOTTIME) + STAMP_SLACK < process->started)
+	    file_stamp_by(map, CLOCK_BOOTTIME) + STAMP_SLACK < process->started)
 		return false;
 	if (!map->st_uid || map->st_uid == geteuid() || map->st_uid == process->user)
 		return true;
@@ -150,7 +136,7 @@ static bool has_news(struct growing_file *file, struct stat *status)
 {
 	if (file->fd < 0 || fstat(file->fd, status) ||
 	    ((uint64_t)status->st_size == file->seen_size &&
-	     clocks_ns(status->st_mtim) == file->seen_stamp))
+	     file_stamp(status) == file->seen_stamp))
 		return false;
 	if (file->offset && hash_tail(file) != file->tail)
 		file->offset = 0;
@@ -179,19 +165,19 @@ static int read_news(struct jit_process *process, struct growing_file *file,
 	if (taken && file->offset < end)
 		return 0;
 	file->seen_size = end;
-	file->seen_stamp = clocks_ns(status->st_mtim);
+	file->seen_stamp = file_stamp(status);
 	return 1;
 }
 
 static int read_map(struct jit_process *process, uint64_t most)
 {
-	uint64_t now = clocks_now(CLOCK_MONOTONIC);
+	uint64_t now = clock_now();
 	struct stat status;
 	int ended = 1;
 	if (has_news(&process->map_file, &status)) {
 		/* What is there at first is for all time so far. A jitdump's times are better. */
 		bool timed = process->checked && process->dump_file.fd < 0;
-		uint64_t written = clocks_when(status.st_mtim, CLOCK_MONOTONIC);
+		uint64_t written = file_stamp_by(&status, CLOCK_MONOTONIC);
 		process->map.since = timed ? process->checked : 0;
 		process->map.until = timed ? written : 0;
 		process->map.in_long_line &= process->map_file.offset != 0;

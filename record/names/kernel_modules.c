@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/id_map.h"
-#include "record/names/clocks.h"
+#include "record/clock.h"
 #include "record/names/kernel_layout.h"
 
 #define READING_INTERVAL (5 * NS_PER_S)
@@ -113,14 +113,14 @@ static struct kernel_module *add_module(struct kernel_modules *kernel, struct ke
 		.build_id = module->build_id,
 		.build_id_size = size,
 		/* With no build id, its addresses mean nothing in another recording. */
-		.instance = size ? 0 : clocks_now(CLOCK_REALTIME),
+		.instance = size ? 0 : clock_read(CLOCK_REALTIME),
 	};
 	return TAKE(module);
 }
 
 static int list_modules(struct kernel_modules *kernel)
 {
-	kernel->listed = clocks_now(CLOCK_MONOTONIC);
+	kernel->listed = clock_now();
 	CLEANUP(buffer_deinit) struct buffer list = {0};
 	int result = file_read("/proc/modules", MODULE_LIST_SIZE_MOST, &list);
 	if (result < 0)
@@ -190,7 +190,7 @@ static int locate(struct kernel_modules *kernel, uint64_t address,
 	if (!kernel->image)
 		return 0;
 	struct kernel_module *module = module_at(kernel, address);
-	if (!module && clocks_now(CLOCK_MONOTONIC) - kernel->listed > LISTING_INTERVAL) {
+	if (!module && clock_now() - kernel->listed > LISTING_INTERVAL) {
 		TRY(list_modules(kernel));
 		module = module_at(kernel, address);
 	}
@@ -279,7 +279,7 @@ int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *m
 	if (named)
 		return LESSER(named, 0);
 	if (!kernel->reading.started)
-		start_reading(&kernel->reading, clocks_now(CLOCK_MONOTONIC));
+		start_reading(&kernel->reading, clock_now());
 	return vector_append(&kernel->nameless, frame) < 0 ? error_no_memory(error) : 0;
 }
 

@@ -15,7 +15,7 @@
 #include "base/hash.h"
 #include "base/text_line.h"
 #include "object/object.h"
-#include "record/names/clocks.h"
+#include "record/names/file_stamp.h"
 
 #define DELETED " (deleted)"
 
@@ -110,7 +110,7 @@ static bool is_mapped_file(const struct attempt *attempt, int fd)
 	char magic[SELFMAG];
 	bool is_elf = pread(fd, magic, SELFMAG, 0) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 	return !is_elf || !attempt->mapper->time ||
-	       clocks_when(status.st_mtim, CLOCK_MONOTONIC) <= attempt->mapper->time;
+	       file_stamp_by(&status, CLOCK_MONOTONIC) <= attempt->mapper->time;
 }
 
 static bool has_mapped_build_id(const struct perf_mapping *mapping, const struct object *object)
