@@ -1,0 +1,189 @@
+# shellcheck shell=dash disable=SC2154 # `run` sets $output.
+# What the recorder does that must not be tried on the host: whole machines, cgroups, CPU hotplug,
+# and the settings that restrict it.
+
+on_host() {
+	build_workload service
+}
+
+start_service() {
+	rm -f ready
+	"$@" >/dev/null &
+	service=$!
+	wait_until test -e ready
+}
+
+# An emulated CPU is slow, so it is sampled less often and with smaller copies.
+start_recorder() {
+	rm -f flamerec.frec
+	flamerec record -F 250 --call-graph dwarf,8K "$@" &
+	recorder=$!
+	wait_until test -s flamerec.frec
+}
+
+run_service() {
+	kill -USR1 "$service"
+	wait "$service"
+}
+
+stop_recorder() {
+	kill -TERM "$recorder"
+	wait "$recorder"
+}
+
+fold() {
+	flamerec collapse --strict --no-inline "$@" >folded
+}
+
+# "service pair" spins for 300 ms in spin_long.
+assert_long_spin() {
+	fold
+	assert_weight '^long;[^[]*;spin_long' folded 75 30
+}
+
+set_cpu_1() {
+	echo "$1" >/sys/devices/system/cpu/cpu1/online
+}
+
+test_names_the_setting_at_paranoid_3() {
+	chmod a+rwx .
+	run as_nobody flamerec record -- touch ran
+	assert_status 125
+	assert_matches "$output" 'perf_event_paranoid is 3.*sudo sysctl kernel.perf_event_paranoid=2'
+	[ ! -e ran ]
+	[ ! -e flamerec.frec ]
+	set_sysctl kernel.perf_event_paranoid 2
+	as_nobody flamerec record -- true
+	run as_nobody flamerec record -a -d 1
+	assert_status 125
+	assert_matches "$output" 'whole machine: kernel.perf_event_paranoid is 2.*paranoid=0'
+}
+
+test_keeps_user_stacks_when_kernel_addresses_are_hidden() {
+	set_sysctl kernel.kptr_restrict 2
+	start_service ./service idle 0
+	start_recorder -p "$service"
+	run_service
+	wait "$recorder"
+	fold --off-cpu
+	assert_share '^service;[^[]*;main;.*\[kernel\]' folded 5
+	assert_matches "$(flamerec report 2>&1)" kptr_restrict
+}
+
+test_lowers_the_rate_to_the_kernels_limit() {
+	set_sysctl kernel.perf_event_max_sample_rate 500
+	run flamerec record -- true
+	assert_status 0
+	assert_matches "$output" 'only 500 Hz.*perf_event_max_sample_rate'
+}
+
+test_sees_timers_and_outsiders_with_all_wakers() {
+	flamerec record --wakers=all -- sleep 0.3
+	fold --wakers
+	assert_at_least "$(weight '^sleep;.*;--;.*hrtimer.*\[interrupt\]$' folded)" 285000
+
+	start_service ./service idle 0
+	start_recorder --wakers=all -p "$service"
+	cp "$(command -v busybox)" kill
+	./kill -USR1 "$service"
+	wait "$recorder"
+	fold --wakers
+	assert_at_least "$(weight '^service;.*;--;.*;kill$' folded)" 1
+	refute_matches "$(cat folded)" '^kill;'
+}
+
+test_records_the_whole_machine() {
+	start_service ./service idle 1
+	start_service ./service pair
+	start_recorder -a
+	run_service
+	stop_recorder
+	assert_long_spin
+	refute_matches "$(cat folded)" '^swapper'
+	fold --off-cpu
+	assert_at_least "$(weight '^sleeper;.*sleep_soundly' folded)" 300000
+}
+
+test_records_a_cgroup_until_it_is_empty() {
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/shop/till
+	start_service ./service late 2
+	local outsider="$service"
+	start_service ./service pair
+	echo "$service" >/sys/fs/cgroup/shop/till/cgroup.procs
+	start_recorder -G shop
+	kill -USR1 "$outsider"
+	run_service
+	wait "$recorder"
+	assert_long_spin
+	fold --wall
+	refute_matches "$(cat folded)" '^late;'
+}
+
+test_names_a_process_that_is_moved_into_the_cgroup() {
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/empty
+	start_service ./service pair
+	start_recorder -G /sys/fs/cgroup/empty
+	echo "$service" >/sys/fs/cgroup/empty/cgroup.procs
+	run_service
+	wait "$recorder"
+	assert_long_spin
+	run flamerec record -G missing
+	assert_status 125
+	assert_matches "$output" "no v2 cgroup 'missing'"
+}
+
+test_restricts_the_machine_to_some_cpus() {
+	start_service taskset 1 ./service late 2
+	local elsewhere="$service"
+	start_service taskset 2 ./service pair
+	start_recorder -a -C 1
+	kill -USR1 "$elsewhere"
+	run_service
+	stop_recorder
+	assert_long_spin
+	refute_matches "$(cat folded)" '^late;'
+}
+
+test_follows_a_process_onto_a_cpu_that_was_offline() {
+	set_cpu_1 0
+	run flamerec record -C 1 -- true
+	assert_status 125
+	assert_matches "$output" 'none of those CPUs is online'
+	start_service ./service pair
+	start_recorder -p "$service"
+	set_cpu_1 1
+	for task in /proc/"$service"/task/*; do
+		taskset -p 2 "${task##*/}"
+	done
+	run_service
+	wait "$recorder"
+	assert_long_spin
+}
+
+test_reopens_a_cpu_that_went_and_came_back() {
+	start_recorder -a
+	kill -STOP "$recorder" # so that it never sees the CPU offline
+	set_cpu_1 0
+	set_cpu_1 1
+	kill -CONT "$recorder"
+	sleep 1
+	start_service taskset 2 ./service pair
+	run_service
+	stop_recorder
+	assert_long_spin
+	assert_matches "$(flamerec report --view events)" 'loss.*timing'
+}
+
+test_keeps_labels_when_pid_max_is_raised() {
+	set_sysctl kernel.pid_max 32768
+	start_service ./service late 3
+	start_recorder -p "$service"
+	set_sysctl kernel.pid_max 4194304
+	echo 4000000 >/proc/sys/kernel/ns_last_pid
+	run_service
+	wait "$recorder"
+	fold --tid
+	assert_weight "^late-$service/400000[1-9];[^[]*;spin_late" folded 37 35
+}

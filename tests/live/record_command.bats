@@ -1,0 +1,119 @@
+# The command runs as it would without the recorder, whatever happens to the recording.
+# shellcheck disable=SC2016 # Inner shells expand what is in single quotes.
+load helpers
+load record
+
+setup() {
+	common_setup
+	require_perf
+}
+
+# same_alone COMMAND...: it prints the same when recorded, from an unusual starting state.
+same_alone() {
+	local odd=(env --block-signal=USR1 --ignore-signal=CHLD --ignore-signal=HUP _=)
+	ulimit -S -n 200
+	"${odd[@]}" "$@" 7</dev/null <&- >alone
+	"${odd[@]}" flamerec-record -- "$@" 7</dev/null <&- >recorded
+	diff alone recorded
+}
+
+@test "input and output pass through" {
+	run --separate-stderr flamerec-record -q -- sh -c 'cat; echo complaint >&2' <<<'some input'
+	assert_equal "$output" 'some input'
+	assert_matches "$stderr" '^complaint$'
+}
+
+@test "signals, limits, descriptors, priority, mounts and environment are left alone" {
+	same_alone grep -E '^(SigBlk|SigIgn|Umask|Cpus_allowed)' /proc/self/status
+	same_alone cat /proc/self/limits
+	same_alone ls /proc/self/fd
+	same_alone nice
+	same_alone readlink /proc/self/ns/mnt
+	same_alone env
+}
+
+@test "Ctrl-C reaches the command once, and finishes the file" {
+	require_tool script
+	printf '%s\n' 'trap "echo got >>count" INT' ': >ready' \
+		'until [ -e count ]; do :; done' 'sleep 0.3; exit 7' >patient.sh
+	run script -qec 'exec env --default-signal=INT flamerec-record -- sh patient.sh' /dev/null \
+		< <(wait_until test -e ready && printf '\003' && wait_until test -e count)
+	assert_status 7
+	assert_equal "$(cat count)" got
+	assert_finished
+}
+
+@test "SIGTERM, SIGHUP and SIGINT are passed on, and finish the file" {
+	local signal
+	# A background job ignores SIGINT, so the command gets SIGTERM in its place.
+	for signal in TERM:143 HUP:129 INT:143; do
+		rm -f flamerec.frec ready
+		start_recorder -- "${BUSY[@]}"
+		wait_until test -e ready
+		kill "-${signal%:*}" "$recorder"
+		await_recorder "${signal#*:}"
+		assert_finished
+	done
+}
+
+@test "-d finishes the file on time, and leaves the command to end by itself" {
+	mkfifo fifo
+	start_recorder -d 300ms -- sh -c 'read -r line <fifo; exit 5'
+	wait_until grep -q 'waiting for sh' recorder.log
+	assert_finished
+	echo >fifo
+	await_recorder 5
+	assert_at_least "$(flamerec-collapse --wall | total_weight)" 200000
+}
+
+@test "-D skips the warm-up, and a command that ends within it gets a warning" {
+	flamerec-record -D 1s -- sh -c 'cp /bin/sleep early; ./early 0.01; sleep 1.5'
+	flamerec-collapse --wall >folded
+	refute_matches "$(cat folded)" '^(early|cp);'
+	assert_at_least "$(weight '^sleep;' folded)" 450000
+	run flamerec-record -q -D 1m -- true
+	assert_status 0
+	assert_matches "$output" 'nothing was recorded.*-D'
+}
+
+@test "a full disk, a size limit and a closed pipe are 125, and the command carries on" {
+	local command=(sh -c 'sleep 1.2; echo >>finished')
+	background flamerec-record -o /dev/full -- "${command[@]}" 2>full.log
+	local full=$!
+	run bash -c 'flamerec-record -o - -- "$@" | true; exit "${PIPESTATUS[0]}"' - "${command[@]}"
+	assert_status 125
+	assert_matches "$output" 'cannot write to standard output: Broken pipe'
+	recorder=$full await_recorder 125
+	assert_matches "$(cat full.log)" 'cannot write /dev/full: No space left'
+	assert_equal "$(wc -l <finished)" 2
+
+	run prlimit --fsize=100 flamerec-record -- true
+	assert_status 125
+	assert_matches "$output" 'File too large'
+}
+
+@test "an output that is not being read costs no samples" {
+	require_kernel_perf
+	mkfifo stalled
+	exec 8<>stalled
+	dd if=/dev/zero of=stalled bs=4096 oflag=nonblock 2>/dev/null || true
+	background flamerec-record -o stalled -- sh -c 'timeout 1.2 "$@"; : >finished' - "${BUSY[@]}" \
+		2>recorder.log 8>&-
+	recorder=$!
+	wait_until test -e finished
+	exec 9<stalled 8>&-
+	cat <&9 >drained
+	await_recorder 0
+	assert_matches "$(cat recorder.log)" ', 0 lost'
+}
+
+@test "--user runs the command as that user, with kernel stacks" {
+	require_kernel_perf
+	require_nobody
+	run --separate-stderr flamerec-record --user nobody -- sh -c 'id -u; id -G; sleep 0.1'
+	assert_equal "$output" "$(id -u nobody)"$'\n'"$(id -G nobody)"
+	assert_at_least "$(flamerec-collapse --off-cpu | weight 'nanosleep.*;\[sleeping\]$')" 95000
+	run as_nobody flamerec-record -o other.frec --user root -- true
+	assert_status 125
+	assert_matches "$output" 'only root'
+}

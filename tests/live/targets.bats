@@ -1,0 +1,143 @@
+# Attaching to what is already running: -p, -t and -C. The guest tests have -a and -G.
+load helpers
+load record
+
+setup() {
+	common_setup
+	require_perf
+}
+
+# record_work ARGUMENT...: records the service from before its work until it ends by itself.
+record_work() {
+	start_recorder "$@"
+	kill -USR1 "$service"
+	await_recorder 0
+	flamerec-collapse --strict --no-inline >folded
+}
+
+tid_named() {
+	grep -lx "$1" /proc/"$service"/task/*/comm | cut -d / -f 5
+}
+
+is_asleep() {
+	grep -qs '(sleeper) S' /proc/"$service"/task/*/stat
+}
+
+has_thread() {
+	[[ $(tid_named "$1") ]]
+}
+
+# The sleeper was asleep before the recording began, and never wakes.
+assert_sleeper_seen() {
+	wait_until is_asleep
+	flamerec-record -p "$service" -d 1s
+	flamerec-collapse --off-cpu --no-inline >folded
+	local whole
+	whole=$(weight '^sleeper;' folded)
+	assert_at_least "$whole" 999000
+	assert_weight "^sleeper;[^[]*;sleeper;$1;.*\[sleeping\]\$" folded "$whole" 0
+	is_asleep
+}
+
+@test "-p records every thread by name, and stops when the process ends" {
+	start_service pair
+	record_work -p "$service"
+	assert_weight '^long;[^[]*;spin_long' folded 300 20
+	assert_weight '^short;[^[]*;spin_short' folded 100 20
+}
+
+@test "-p takes several processes, and waits for the last" {
+	start_service pair
+	local first=$service
+	rm ready
+	start_service late 2
+	start_recorder -p "$first,$service,$first"
+	kill -USR1 "$first"
+	wait "$first"
+	kill -USR1 "$service"
+	await_recorder 0
+	flamerec-collapse --no-inline >folded
+	assert_weight '^long;.*spin_long' folded 300 20
+	assert_weight '^late;.*spin_late' folded 100 20
+}
+
+@test "-t records one thread and not its siblings" {
+	start_service pair
+	wait_until has_thread short
+	record_work -t "$(tid_named short)"
+	assert_weight '^short;[^[]*;spin_short' folded 100 20
+	assert_equal "$(flamerec-collapse --wall | cut -d ';' -f 1 | sort -u)" short
+}
+
+@test "beside -p, a command only sets the duration" {
+	start_service idle 1
+	run flamerec-record -p "$service" -- sh -c 'sleep 0.2; exit 3'
+	assert_status 3
+	flamerec-collapse --wall >folded
+	assert_at_least "$(weight '^sleeper;' folded)" 200000
+	refute_matches "$(cat folded)" '^(sh|sleep);'
+}
+
+@test "a signal ends the recording, and not the target" {
+	start_service idle 1
+	start_recorder -p "$service"
+	kill -INT "$recorder"
+	await_recorder 0
+	assert_finished
+	kill -USR1 "$service"
+	wait "$service"
+}
+
+@test "a thread that sleeps throughout shows the whole time under its stack" {
+	build_workload service -fomit-frame-pointer
+	start_service idle 1
+	assert_sleeper_seen sleep_soundly
+}
+
+@test "so does one built with frame pointers" {
+	build_workload service -fno-omit-frame-pointer
+	SERVICE_ALLOCA=1 start_service idle 1
+	assert_sleeper_seen wait_for_nothing
+}
+
+@test "threads born while attaching are neither missed nor counted twice" {
+	(($(ulimit -Hn) > 4000 * $(getconf _NPROCESSORS_CONF))) || skip "needs more descriptors"
+	start_service growing
+	record_work -p "$service" -F 4000 --call-graph none
+	wait "$service"
+	# Each worker spins for 8 periods.
+	flamerec-collapse --tid --no-inline | awk -F ';' '
+		/^worker/ { weight = $NF; sub(/.* /, "", weight); samples[$1] += weight }
+		END { for (thread in samples) print samples[thread] }' >counts
+	assert_equal "$(wc -l <counts)" "$(<service.out)"
+	assert_at_most "$(awk '$1 >= 14' counts | wc -l)" "$(($(<service.out) / 50))"
+}
+
+@test "the soft descriptor limit is raised, and a low hard limit is explained" {
+	start_service idle 100
+	prlimit --nofile=64: flamerec-record -p "$service" -d 100ms
+	assert_equal "$(flamerec-collapse --off-cpu --tid | grep -o '^sleeper[^;]*' | sort -u | wc -l)" 100
+
+	local limited=(prlimit --nofile=$((64 + 3 * $(getconf _NPROCESSORS_CONF))))
+	((EUID != 0)) || limited+=(setpriv --bounding-set -sys_resource)
+	run "${limited[@]}" flamerec-record -p "$service" -d 100ms
+	assert_status 125
+	assert_matches "$output" "102 threads takes [0-9,]+ descriptors.*ulimit -n"
+}
+
+@test "-C keeps only what ran on those CPUs, with names from maps made on others" {
+	require_tool taskset
+	taskset -c 0 true && taskset -c 1 true || skip "needs CPUs 0 and 1"
+	build_workload service
+	background taskset -c 0 flamerec-record -C 1-2:5 -- ./service pair
+	recorder=$!
+	wait_until test -e ready
+	service=$(pgrep -P "$recorder")
+	wait_until has_thread long
+	taskset -pc 1 "$(tid_named long)"
+	kill -USR1 "$service"
+	wait "$recorder"
+	flamerec-collapse --no-inline >folded
+	assert_weight '^long;[^[]*;spin_long' folded 300 20
+	refute_matches "$(cat folded)" '^short;'
+}

@@ -1,0 +1,111 @@
+/* The parts of attaching that need no kernel: /proc's text, duplicate records and ring sizes. */
+#include "record/duplicates.h"
+#include "record/procfs.h"
+#include "record/rings.h"
+#include "tests/support/unit.h"
+
+TEST(a_name_may_hold_parentheses_and_spaces)
+{
+	struct procfs_thread thread;
+	assert_true(procfs_parse_stat(
+		"4000001 (a) R (b) D 1 2 3 0 -1 4194560 9 0 0 0 5 6 0 0 20 0 17 0 987654 100 200\n",
+		&thread));
+	assert_string_equal(thread.comm, "a) R (b");
+	assert_int_equal(thread.state, TASK_UNINTERRUPTIBLE);
+	assert_int_equal(thread.threads, 17);
+	assert_int_equal(thread.born, 987654);
+	assert_false(thread.dead);
+	assert_false(procfs_parse_stat("12 (cut) S 1 2", &thread));
+	assert_false(procfs_parse_stat("", &thread));
+}
+
+TEST(mappings_are_spelt_as_the_kernels_records_spell_them)
+{
+	struct perf_mapping mapping;
+	assert_true(procfs_parse_mapping(
+		"7f00-9f00 r-xp 00026000 fe:1a 1234        /opt/my app (deleted)", &mapping));
+	assert_int_equal(mapping.start, 0x7f00);
+	assert_int_equal(mapping.size, 0x2000);
+	assert_int_equal(mapping.offset, 0x26000);
+	assert_int_equal(mapping.minor, 0x1a);
+	assert_int_equal(mapping.inode, 1234);
+	assert_true(mapping.executable);
+	assert_string_equal(mapping.path, "/opt/my app (deleted)");
+
+	assert_true(procfs_parse_mapping("1000-2000 rw-p 00000000 00:00 0 ", &mapping));
+	assert_string_equal(mapping.path, "//anon");
+	assert_false(mapping.executable);
+	assert_false(procfs_parse_mapping("1000-2000 r-", &mapping));
+}
+
+static int admit(struct duplicates *duplicates, uint32_t type, uint32_t tid, uint32_t cpu,
+		 uint64_t id)
+{
+	struct perf_record record = {.type = type, .tid = tid, .cpu = cpu, .stream = id};
+	return duplicates_admit(duplicates, &record);
+}
+
+TEST(only_one_copy_of_a_doubtful_threads_event_is_believed)
+{
+	CLEANUP(duplicates_deinit) struct duplicates duplicates = {0};
+	assert_int_equal(duplicates_suspect(&duplicates, 7), 0);
+	for (int round = 0; round < 2; round++) {
+		assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 0, 100), 1);
+		assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 0, 200), 0);
+		/* On this CPU it inherited nothing. */
+		assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 1, 201), 1);
+	}
+	assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 8, 0, 100), 1);
+	assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 8, 0, 200), 1);
+}
+
+TEST(doubt_passes_to_children_and_ends_at_exit)
+{
+	CLEANUP(duplicates_deinit) struct duplicates duplicates = {0};
+	assert_int_equal(duplicates_suspect(&duplicates, 7), 0);
+	struct perf_record birth = {.type = PERF_RECORD_FORK, .tid = 9, .stream = 100};
+	birth.family.parent_tid = 7;
+	assert_int_equal(duplicates_admit(&duplicates, &birth), 1);
+	birth.stream = 200;
+	assert_int_equal(duplicates_admit(&duplicates, &birth), 0);
+
+	assert_int_equal(admit(&duplicates, PERF_RECORD_EXIT, 7, 0, 100), 1);
+	assert_int_equal(admit(&duplicates, PERF_RECORD_SWITCH, 9, 0, 200), 1);
+	assert_int_equal(admit(&duplicates, PERF_RECORD_SWITCH, 9, 0, 100), 0);
+	assert_int_equal(admit(&duplicates, PERF_RECORD_EXIT, 9, 0, 200), 1);
+	assert_int_equal(duplicates.threads.count, 0);
+}
+
+TEST(rings_stay_within_their_budget)
+{
+	for (size_t cpus = 1; cpus <= 128; cpus++) {
+		struct ring_sizes sizes = rings_choose_sizes(cpus, 1ULL << 40);
+		assert_in_range((sizes.heavy + sizes.light) * cpus, 18 << 20, 576 << 20);
+		assert_true(sizes.heavy >= 4 << 20);
+	}
+	assert_int_equal(rings_choose_sizes(4, 256 << 20).heavy, 4 << 20);
+}
+
+TEST(rings_shrink_by_steps_to_a_floor)
+{
+	for (uint64_t page = 4096; page <= 65536; page *= 4) {
+		struct ring_sizes sizes = rings_choose_sizes(2, 1ULL << 34), before = sizes;
+		for (; rings_shrink(&sizes, page); before = sizes)
+			assert_true(sizes.heavy + sizes.light < before.heavy + before.light);
+		assert_in_range(sizes.heavy, page, 65536);
+		assert_in_range(sizes.light, page, sizes.heavy);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_name_may_hold_parentheses_and_spaces),
+		cmocka_unit_test(mappings_are_spelt_as_the_kernels_records_spell_them),
+		cmocka_unit_test(only_one_copy_of_a_doubtful_threads_event_is_believed),
+		cmocka_unit_test(doubt_passes_to_children_and_ends_at_exit),
+		cmocka_unit_test(rings_stay_within_their_budget),
+		cmocka_unit_test(rings_shrink_by_steps_to_a_floor),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

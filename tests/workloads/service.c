@@ -1,0 +1,180 @@
+/*
+ * A process to attach to. It creates the file "ready" once it is set up, does its measured work
+ * after SIGUSR1, prints what it measured, and exits.
+ *
+ *	service pair		two threads spin for 300 ms and 100 ms of CPU time
+ *	service idle COUNT	that many threads sleep throughout, and one spins for 100 ms
+ *	service growing		threads keep appearing until the signal; each then spins for 2 ms
+ *	service late COUNT	that many threads, born after the signal, spin for 50 ms each
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#define KEEP __attribute__((noinline))
+
+enum {
+	WORKERS_MOST = 600
+};
+
+static int gate[2]; /* a pipe that is closed at the signal */
+static int never[2];
+static atomic_int released, workers, unfinished;
+static volatile unsigned long sink;
+
+static int64_t cpu_us(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static inline __attribute__((always_inline)) void spin(int64_t us)
+{
+	for (int64_t end = cpu_us() + us; cpu_us() < end;)
+		for (int i = 0; i < 20000; i++)
+			sink++;
+}
+
+static void await_gate(const char *name)
+{
+	char byte;
+	prctl(PR_SET_NAME, name);
+	if (read(gate[0], &byte, 1) != 0)
+		abort();
+}
+
+KEEP static void *spin_long(void *name)
+{
+	await_gate(name);
+	spin(300000);
+	unfinished--;
+	return NULL;
+}
+
+KEEP static void *spin_short(void *name)
+{
+	await_gate(name);
+	spin(100000);
+	unfinished--;
+	return NULL;
+}
+
+KEEP static void *spin_late(void *name)
+{
+	await_gate(name);
+	spin(50000);
+	unfinished--;
+	return NULL;
+}
+
+KEEP static void *spin_briefly(void *name)
+{
+	await_gate(name);
+	spin(2000);
+	unfinished--;
+	return NULL;
+}
+
+KEEP static void wait_for_nothing(size_t scratch_size)
+{
+	/* A frame of variable size can only be unwound through the frame pointer. */
+	char *scratch = __builtin_alloca(scratch_size);
+	sink += (unsigned long)read(never[0], scratch, scratch_size);
+}
+
+KEEP static void sleep_soundly(void)
+{
+	char byte;
+	sink += (unsigned long)read(never[0], &byte, 1);
+}
+
+KEEP static void *sleeper(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	if (getenv("SERVICE_ALLOCA"))
+		wait_for_nothing(strlen(name) * 16);
+	sleep_soundly();
+	sink++;
+	return NULL;
+}
+
+static void start(void *(*function)(void *), const char *name)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, 1 << 18) ||
+	    pthread_create(&thread, &attributes, function, (void *)name))
+		abort();
+	pthread_attr_destroy(&attributes);
+}
+
+static void start_worker(void *(*function)(void *), const char *name)
+{
+	unfinished++;
+	workers++;
+	start(function, name);
+}
+
+static void *spawner(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	while (!released && workers < WORKERS_MOST) {
+		start_worker(spin_briefly, "worker");
+		usleep(1000);
+	}
+	unfinished--;
+	return NULL;
+}
+
+static void set_up(const char *mode, long count)
+{
+	if (strcmp(mode, "pair") == 0) {
+		start_worker(spin_long, "long");
+		start_worker(spin_short, "short");
+	} else if (strcmp(mode, "idle") == 0) {
+		while (count--)
+			start(sleeper, "sleeper");
+		start_worker(spin_short, "short");
+	} else if (strcmp(mode, "growing") == 0) {
+		/* One is attached to early and one late, so only the first one's threads inherit.
+		 */
+		unfinished += 2;
+		start(spawner, "spawner");
+		for (int i = 0; i < 200; i++)
+			start(sleeper, "sleeper");
+		start(spawner, "spawner");
+	}
+}
+
+int main(int argc, char **argv)
+{
+	sigset_t go;
+	sigemptyset(&go);
+	sigaddset(&go, SIGUSR1);
+	if (argc < 2 || sigprocmask(SIG_BLOCK, &go, NULL) || pipe(gate) || pipe(never))
+		return 2;
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* lets Yama allow snapshots */
+	long count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+	set_up(argv[1], count);
+	close(creat("ready", 0644));
+
+	int number;
+	sigwait(&go, &number);
+	released = 1;
+	close(gate[1]);
+	while (strcmp(argv[1], "late") == 0 && count--)
+		start_worker(spin_late, "late");
+	while (unfinished)
+		usleep(5000);
+	printf("%d\n", workers);
+	return 0;
+}
