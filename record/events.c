@@ -161,11 +161,15 @@ static void enable(struct events *events, bool heavy, size_t first)
 
 void events_start_tracking(struct events *events, size_t first)
 {
+	/* A thread that is born during the first pass may copy its events while they are disabled.
+	 */
+	enable(events, false, first);
 	enable(events, false, first);
 }
 
 void events_start_sampling(struct events *events, size_t first)
 {
+	enable(events, true, first);
 	enable(events, true, first);
 }
 

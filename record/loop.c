@@ -4,6 +4,7 @@
 #include "event/info.h"
 #include "record/clock.h"
 #include "record/console.h"
+#include "record/procfs.h"
 #include "record/session.h"
 
 enum {
@@ -58,6 +59,22 @@ static int show_progress(struct session *session, uint64_t now, struct error *er
 	return 0;
 }
 
+/* The kernel takes our events away from a process that gains privileges, as if it had exited. */
+static int check_command_is_seen(struct session *session, struct error *error)
+{
+	static const char note[] =
+		"the command gained privileges or hid itself, and the kernel stopped recording it; record as root with -a or -G, or put sudo before flamerec";
+	struct capture_counts counts = capture_counts(session->capture);
+	struct procfs_thread thread;
+	if (session->options->target != TARGET_COMMAND || session->command_hidden ||
+	    !counts.threads || counts.live_threads ||
+	    procfs_read_thread((uint32_t)session->command->pid, &thread) || thread.dead)
+		return 0;
+	session->command_hidden = true;
+	console_say("%s", note);
+	return capture_note(session->capture, note, error);
+}
+
 /* Gives 1 when it is time to stop. */
 static int do_what_is_due(struct session *session, struct timers *timers, uint64_t now,
 			  struct error *error)
@@ -65,6 +82,7 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 	if (now >= timers->check) {
 		if (target_has_ended(&session->target))
 			return 1;
+		TRY(check_command_is_seen(session, error));
 		TRY(hotplug_check(&session->hotplug, now, error));
 		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
 	}

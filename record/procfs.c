@@ -111,8 +111,10 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 {
 	enum {
 		FIELD_STATE = 3,
+		FIELD_FLAGS = 9,
 		FIELD_THREADS = 20,
 		FIELD_BORN = 22,
+		FLAG_EXITING = 4,
 	};
 	/* The name may hold anything, parentheses too. */
 	const char *name = strchr(text, '('), *at = strrchr(text, ')');
@@ -127,6 +129,8 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 		at = strchr(at + 1, ' ');
 		if (!at)
 			return false;
+		if (field == FIELD_FLAGS && strtoull(at, NULL, 10) & FLAG_EXITING)
+			thread->dead = true;
 		if (field == FIELD_THREADS)
 			thread->threads = strtoull(at, NULL, 10);
 	}

@@ -31,7 +31,7 @@ int procfs_list_threads(uint32_t pid, struct id_list *list);
 struct procfs_thread {
 	char comm[64];
 	enum task_state state;
-	bool dead;	  /* a zombie, which for a leader may still have living threads */
+	bool dead;	  /* exiting, or a zombie; a leader may still have living threads */
 	uint64_t threads; /* in its process */
 	uint64_t born;	  /* in ticks; tells apart threads with one id */
 };

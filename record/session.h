@@ -36,6 +36,7 @@ struct session {
 	uint64_t end;
 	bool interrupted; /* by a signal */
 	bool exec_failed;
+	bool command_hidden;
 };
 
 /* The session must not move. Call session_deinit whether or not anything succeeds. */

@@ -35,10 +35,11 @@ fold() {
 	flamerec collapse --strict --no-inline "$@" >folded
 }
 
-# "service pair" spins for 300 ms in spin_long.
+# "service pair" spins for 300 ms in spin_long. A guest misses samples while its host is busy, so
+# this goes by the running time that they stand for.
 assert_long_spin() {
-	fold
-	assert_weight '^long;[^[]*;spin_long' folded 75 30
+	fold --wall
+	assert_at_least "$(weight '^long;[^[]*;spin_long[^[]*$' folded)" 225000
 }
 
 set_cpu_1() {
@@ -71,6 +72,7 @@ test_keeps_user_stacks_when_kernel_addresses_are_hidden() {
 }
 
 test_lowers_the_rate_to_the_kernels_limit() {
+	set_sysctl kernel.perf_cpu_time_max_percent 99 # at 0 the rate cannot be set
 	set_sysctl kernel.perf_event_max_sample_rate 500
 	run flamerec record -- true
 	assert_status 0
@@ -84,7 +86,7 @@ test_sees_timers_and_outsiders_with_all_wakers() {
 
 	start_service ./service idle 0
 	start_recorder --wakers=all -p "$service"
-	cp "$(command -v busybox)" kill
+	ln -s /bin/busybox kill
 	./kill -USR1 "$service"
 	wait "$recorder"
 	fold --wakers
@@ -173,7 +175,7 @@ test_reopens_a_cpu_that_went_and_came_back() {
 	run_service
 	stop_recorder
 	assert_long_spin
-	assert_matches "$(flamerec report --view events)" 'loss.*timing'
+	assert_matches "$(flamerec report --view events | grep -i 'los[st]')" '\[1\].*timing'
 }
 
 test_keeps_labels_when_pid_max_is_raised() {
@@ -184,6 +186,6 @@ test_keeps_labels_when_pid_max_is_raised() {
 	echo 4000000 >/proc/sys/kernel/ns_last_pid
 	run_service
 	wait "$recorder"
-	fold --tid
-	assert_weight "^late-$service/400000[1-9];[^[]*;spin_late" folded 37 35
+	fold --wall --tid
+	assert_at_least "$(weight "^late-$service/400000[1-9];[^[]*;spin_late[^[]*\$" folded)" 100000
 }
