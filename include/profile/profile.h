@@ -102,7 +102,7 @@ struct profile_sample {
 	uint32_t cpu;
 	uint32_t source;
 	uint32_t stack;
-	uint32_t entry; /* that it was summed into, or PROFILE_NONE */
+	const char *comm; /* the thread's name at the time */
 };
 
 struct profile_reading {
@@ -168,8 +168,7 @@ struct profile {
 	/*
 	 * With `keep_timeline`: samples in order of time, and intervals in order of start, clipped
 	 * to --time. Thinned waits are as they were recorded, so most of them have no stack.
-	 * An interval's `tag` is the entry that it was summed into. That is PROFILE_NONE for
-	 * running, and for a thinned wait whose time went to its thread's `estimated` entries.
+	 * Intervals have their `comm` filled in.
 	 */
 	VECTOR(struct profile_sample) samples;
 	VECTOR(struct sched_interval) intervals;

@@ -41,6 +41,7 @@ struct sched_waker {
 struct sched_interval {
 	uint64_t start;
 	uint64_t end;
+	const char *comm; /* NULL; a listener may put the thread's name of the time here */
 	uint32_t thread;
 	uint32_t cpu;	/* where it ran, queued for, or went to sleep; or EVENT_NO_CPU */
 	uint32_t stack; /* of a wait; 0 if it has none */
@@ -48,7 +49,6 @@ struct sched_interval {
 	enum sched_cause cause;
 	enum wait_origin origin;
 	struct sched_waker waker;
-	uint32_t tag;	 /* 0, and free for the listener's use */
 	bool migrated;	 /* running on another CPU than the time before */
 	bool unfinished; /* its real end was not seen */
 };

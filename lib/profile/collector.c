@@ -129,10 +129,8 @@ static int sum_interval(struct collector *collector, const struct sched_interval
 		.stratum = stratum,
 	};
 	if (collector->profile->options->keep_timeline) {
-		if (!running)
-			TRY(sums_issue_ticket(&collector->sums, &sum));
 		TRY(vector_append(&collector->profile->intervals, *interval));
-		vector_last(&collector->profile->intervals)->tag = sum.ticket;
+		vector_last(&collector->profile->intervals)->comm = sum.entry.comm;
 	}
 	return jit_epochs_add(&collector->jit, &sum, NULL);
 }
@@ -207,13 +205,12 @@ static int take_sample(struct collector *collector, const struct event *event, u
 			},
 		.when = event->time,
 	};
-	if (profile->options->keep_timeline) {
-		TRY(sums_issue_ticket(&collector->sums, &sum));
+	if (profile->options->keep_timeline)
 		TRY(vector_append(&profile->samples,
-				  (struct profile_sample){
-					  event->time, sample->count, sample->period, index,
-					  event->cpu, sample->source, sample->stack, sum.ticket}));
-	}
+				  (struct profile_sample){event->time, sample->count,
+							  sample->period, index, event->cpu,
+							  sample->source, sample->stack,
+							  thread->comm}));
 	return jit_epochs_add(&collector->jit, &sum, sample->values);
 }
 

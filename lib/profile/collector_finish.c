@@ -108,10 +108,6 @@ static int hand_over(struct profile *profile, struct sums *sums)
 		TRY(vector_append(&profile->entries, sum->entry));
 	vector_for_each(value, &sums->values)
 		TRY(vector_append(&profile->values, *value));
-	vector_for_each(sample, &profile->samples)
-		sample->entry = sums_redeem(sums, sample->entry);
-	vector_for_each(interval, &profile->intervals)
-		interval->tag = sums_redeem(sums, interval->tag);
 	sums_deinit(sums);
 	return 0;
 }

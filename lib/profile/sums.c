@@ -34,9 +34,8 @@ static void add_values(struct sums *sums, const struct profile_entry *entry, con
 	}
 }
 
-/* Gives the index of the sum that took it in, or PROFILE_NONE. */
-static uint32_t add_to_known(struct sums *sums, const struct sum *sum, uint64_t hash,
-			     const uint64_t *values)
+static bool add_to_known(struct sums *sums, const struct sum *sum, uint64_t hash,
+			 const uint64_t *values)
 {
 	hash_index_for_each(probe, &sums->index, hash) {
 		if (!alike(&sums->all.items[probe.id], sum))
@@ -46,64 +45,42 @@ static uint32_t add_to_known(struct sums *sums, const struct sum *sum, uint64_t 
 		known->period = add_saturating(known->period, sum->entry.period);
 		known->ns = add_saturating(known->ns, sum->entry.ns);
 		add_values(sums, known, values);
-		return probe.id;
+		return true;
 	}
-	return PROFILE_NONE;
-}
-
-int sums_issue_ticket(struct sums *sums, struct sum *sum)
-{
-	TRY(vector_append(&sums->tickets, PROFILE_NONE));
-	sum->ticket = (uint32_t)sums->tickets.count;
-	return 0;
+	return false;
 }
 
 int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values)
 {
 	uint64_t hash = hash_sum(sum);
-	uint32_t index = add_to_known(sums, sum, hash, values);
-	if (index == PROFILE_NONE) {
-		struct sum added = *sum;
-		added.entry.first_value = (uint32_t)sums->values.count;
-		if (added.entry.value_count)
-			TRY(vector_resize(&sums->values,
-					  sums->values.count + added.entry.value_count));
+	if (add_to_known(sums, sum, hash, values))
+		return 0;
+	struct sum added = *sum;
+	added.entry.first_value = (uint32_t)sums->values.count;
+	if (added.entry.value_count) {
+		TRY(vector_resize(&sums->values, sums->values.count + added.entry.value_count));
 		add_values(sums, &added.entry, values);
-		index = (uint32_t)sums->all.count;
-		TRY(vector_append(&sums->all, added));
-		TRY(hash_index_add(&sums->index, hash, index));
 	}
-	if (sum->ticket)
-		sums->tickets.items[sum->ticket - 1] = index;
-	return 0;
+	TRY(vector_append(&sums->all, added));
+	return hash_index_add(&sums->index, hash, (uint32_t)sums->all.count - 1);
 }
 
 int sums_merge(struct sums *sums)
 {
-	AUTO_VECTOR VECTOR(uint32_t) moves = {0};
-	TRY(vector_resize(&moves, sums->all.count));
 	uint32_t kept = 0;
 	hash_index_clear(&sums->index);
-	for (size_t i = 0; i < moves.count; i++) {
-		const struct sum *sum = &sums->all.items[i];
+	vector_for_each(sum, &sums->all) {
 		const struct profile_entry *entry = &sum->entry;
-		moves.items[i] = PROFILE_NONE;
-		if (!(entry->count | entry->period | entry->ns))
-			continue;
+		const uint64_t *values =
+			entry->value_count ? &sums->values.items[entry->first_value] : NULL;
 		uint64_t hash = hash_sum(sum);
-		moves.items[i] = add_to_known(
-			sums, sum, hash,
-			entry->value_count ? &sums->values.items[entry->first_value] : NULL);
-		if (moves.items[i] != PROFILE_NONE)
+		if (!(entry->count | entry->period | entry->ns) ||
+		    add_to_known(sums, sum, hash, values))
 			continue;
 		TRY(hash_index_add(&sums->index, hash, kept));
-		moves.items[i] = kept;
 		sums->all.items[kept++] = *sum;
 	}
 	sums->all.count = kept;
-	vector_for_each(place, &sums->tickets)
-		if (*place < moves.count)
-			*place = moves.items[*place];
 	return 0;
 }
 
@@ -112,5 +89,4 @@ void sums_deinit(struct sums *sums)
 	vector_deinit(&sums->all);
 	vector_deinit(&sums->values);
 	hash_index_deinit(&sums->index);
-	vector_deinit(&sums->tickets);
 }

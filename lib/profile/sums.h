@@ -8,7 +8,6 @@ struct sum {
 	struct profile_entry entry;
 	uint64_t epoch;	 /* JIT code has the same names throughout one */
 	uint64_t when;	 /* a time in the epoch; not compared */
-	uint32_t ticket; /* from sums_issue_ticket(), or 0; not compared */
 	uint8_t stratum; /* for thinned waits; see lib/profile/share.h */
 };
 
@@ -16,16 +15,7 @@ struct sums {
 	VECTOR(struct sum) all;
 	VECTOR(uint64_t) values;
 	struct hash_index index;
-	VECTOR(uint32_t) tickets; /* where each one's sum is now, or PROFILE_NONE */
 };
-
-/* For finding out later where a sum went. Gives 0 or -ENOMEM. */
-int sums_issue_ticket(struct sums *sums, struct sum *sum);
-
-static inline uint32_t sums_redeem(const struct sums *sums, uint32_t ticket)
-{
-	return ticket ? sums->tickets.items[ticket - 1] : PROFILE_NONE;
-}
 
 /* `values` has sum->entry.value_count items. Gives 0 or -ENOMEM. */
 int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values);

@@ -1,0 +1,64 @@
+#include "tests/support/folding.h"
+
+#include "collapse/arguments.h"
+#include "collapse/fold.h"
+#include "profile/warnings.h"
+
+enum {
+	WORDS_MOST = 32
+};
+
+static int parse(struct folding *folding, const char *path, const char *flags, struct error *error)
+{
+	char *words[WORDS_MOST + 1] = {0};
+	int count = 0;
+	assert_true(asprintf(&folding->words, "collapse %s %s", path ? path : "", flags) > 0);
+	for (char *rest = folding->words; rest && count < WORDS_MOST;) {
+		char *word = strsep(&rest, " ");
+		if (*word)
+			words[count++] = word;
+	}
+	enum collapse_action action;
+	optind = 0;
+	return arguments_parse(count, words, &folding->options, &action, error);
+}
+
+void folding_parse(struct folding *folding, const char *path, const char *flags)
+{
+	struct error error = {0};
+	assert_ok(parse(folding, path, flags, &error), &error);
+}
+
+static int fold(struct folding *folding, FILE *file, struct error *error)
+{
+	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
+	TRY(profile_load(&folding->profile, &folding->options, error));
+	TRY(profile_tree_build(&tree, &folding->profile, &folding->options.query, error));
+	TRY(profile_warn(&warnings, &folding->profile, &tree.weights));
+	vector_for_each(sentence, &warnings.sentences)
+		buffer_printf(&folding->warnings, "%s\n", *sentence);
+	return fold_write(&tree, file);
+}
+
+void folding_run(struct folding *folding, const char *path, const char *flags)
+{
+	struct error error = {0};
+	size_t size;
+	AUTO_FCLOSE FILE *file = open_memstream(&folding->lines, &size);
+	assert_non_null(file);
+	int result = parse(folding, path, flags, &error);
+	if (result >= 0)
+		result = fold(folding, file, &error);
+	if (result < 0)
+		(void)fprintf(file, "error: %s", error_message(&error, result));
+}
+
+void folding_deinit(struct folding *folding)
+{
+	profile_deinit(&folding->profile);
+	profile_options_deinit(&folding->options);
+	buffer_deinit(&folding->warnings);
+	free(folding->lines);
+	free(folding->words);
+}
