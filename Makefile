@@ -43,6 +43,7 @@ programs: $(PROGRAMS)
 man: $(MAN_PAGES)
 unit-tests: $(UNIT_TESTS)
 
+# The linker warns of dlopen, which a static program never reaches.
 static:
 	$(MAKE) STATIC=1 programs
 

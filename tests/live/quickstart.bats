@@ -1,0 +1,56 @@
+# A newcomer's first command.
+
+load helpers
+load checkout
+
+setup() {
+	common_setup
+	[[ -z $("$ROOT/scripts/install-deps" --list build) ]] || skip "it would install packages"
+	copy_checkout checkout
+}
+
+@test "the built-in example is stripped, and its graph shows both running and waiting" {
+	require_perf
+	require_tool readelf
+	run -0 checkout/scripts/quickstart
+	assert_matches "$output" "open $PWD/flame.svg"
+	refute_matches "$(readelf -SW checkout/build/example)" '\.symtab|\.debug_'
+	for name in sort_rows checksum query_backend; do
+		grep -q $name flame.svg
+	done
+
+	flamerec collapse >running
+	assert_share ';serve_requests;(query_backend|parse_rows|sort_rows|write_journal)' running 90
+	flamerec collapse --off-cpu >waiting
+	assert_at_least "$(weight ';serve_requests;query_backend' waiting)" 1
+}
+
+@test "a given command is recorded, even one that fails" {
+	require_perf
+	build_workload marked_stack
+	run -0 checkout/scripts/quickstart -- sh -c 'MARKER=x ./marked_stack; exit 3'
+	assert_matches "$output" 'ended with status 3'
+	grep -q hold_marker flame.svg
+}
+
+@test "a command that does not exist gives no graph" {
+	require_perf
+	run -127 checkout/scripts/quickstart -- ./no-such-program
+	[[ ! -e flame.svg ]]
+}
+
+@test "an ordinary user on a kernel that forbids profiling is told what to do" {
+	require_nobody
+	unshare --mount true || skip "needs mount namespaces"
+	for paranoid in 3 4; do
+		# A plain file covers the setting, for this command alone.
+		echo $paranoid >setting
+		run -1 unshare --mount sh -ec "
+			mount --bind setting /proc/sys/kernel/perf_event_paranoid
+			setpriv --reuid=$NOBODY --regid=$NOBODY --clear-groups \
+				checkout/scripts/quickstart -- ls 'a b'"
+		assert_matches "$output" "perf_event_paranoid is $paranoid"
+		assert_matches "$output" "quickstart --sudo -- 'ls' 'a b'"
+		assert_matches "$output" 'sudo sysctl kernel.perf_event_paranoid=2'
+	done
+}
