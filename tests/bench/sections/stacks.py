@@ -11,7 +11,7 @@ from bench import ratios
 from recorders import FLAMEREC, PERF, SAMPLY
 
 # samply drops a leading underscore, and calls a nameless entry EntryPoint.
-ENTRY = re.compile(r"_*(start$|libc_start_main|dl_start|clone3?$|start_thread$)|EntryPoint$")
+ENTRY = re.compile(r"_*(start$|libc_start_|dl_start|clone3?$|start_thread$)|EntryPoint$")
 
 # The command, the most bytes a sample, and the least percentage of complete stacks.
 WORKLOADS = {
@@ -23,7 +23,7 @@ WORKLOADS = {
 
 def is_complete(frames):
     """In a stripped program the entry itself has no name, but the function that it calls has."""
-    return any(map(ENTRY.match, frames[:2]))
+    return "[truncated]" not in frames and any(map(ENTRY.match, frames[:2]))
 
 
 def examine(recorder, command):
