@@ -222,6 +222,7 @@ static const char *own_name(const struct event_frame *frame)
 	static const char *const markers[MARKER_COUNT] = {
 		[MARKER_TRUNCATED] = "[truncated]",
 		[MARKER_KERNEL] = "[kernel]",
+		[MARKER_FILTERED] = "[filtered out]",
 	};
 	if (frame->name && *frame->name)
 		return frame->name;
