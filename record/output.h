@@ -30,7 +30,7 @@ struct output_status {
 
 struct output;
 
-int output_create(struct output **output, struct output_stage stage, struct error *error);
+int output_create(struct output **created, struct output_stage stage, struct error *error);
 
 /* Discards what is queued. A stage that is stuck in a write is cancelled. */
 void output_destroy(struct output *output);

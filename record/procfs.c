@@ -125,6 +125,10 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 		.dead = at[2] == 'Z' || at[2] == 'X',
 	};
 	memcpy(thread->comm, name + 1, LESSER((size_t)(at - name - 1), sizeof(thread->comm) - 1));
+	/* /proc adds a worker's latest job to its name, which would be blamed for all the others.
+	 */
+	if (strncmp(thread->comm, "kworker/", strlen("kworker/")) == 0 && strchr(thread->comm, ':'))
+		thread->comm[strcspn(thread->comm, "-+")] = '\0';
 	for (int field = FIELD_STATE; field <= FIELD_BORN; field++) {
 		at = strchr(at + 1, ' ');
 		if (!at)

@@ -75,6 +75,8 @@ test_lowers_the_rate_to_the_kernels_limit() {
 	set_sysctl kernel.perf_cpu_time_max_percent 99 # at 0 the rate cannot be set
 	set_sysctl kernel.perf_event_max_sample_rate 500
 	run flamerec record -- true
+	set_sysctl kernel.perf_event_max_sample_rate 100000
+	set_sysctl kernel.perf_cpu_time_max_percent 0
 	assert_status 0
 	assert_matches "$output" 'only 500 Hz.*perf_event_max_sample_rate'
 }
@@ -86,12 +88,11 @@ test_sees_timers_and_outsiders_with_all_wakers() {
 
 	start_service ./service idle 0
 	start_recorder --wakers=all -p "$service"
-	ln -s /bin/busybox kill
-	./kill -USR1 "$service"
+	kill -USR1 "$service"
 	wait "$recorder"
 	fold --wakers
-	assert_at_least "$(weight '^service;.*;--;.*;kill$' folded)" 1
-	refute_matches "$(cat folded)" '^kill;'
+	assert_at_least "$(weight '^service;.*;--;.*;sh$' folded)" 1
+	refute_matches "$(cat folded)" '^sh;'
 }
 
 test_records_the_whole_machine() {
@@ -145,7 +146,7 @@ test_restricts_the_machine_to_some_cpus() {
 	run_service
 	stop_recorder
 	assert_long_spin
-	refute_matches "$(cat folded)" '^late;'
+	refute_matches "$(cat folded)" 'spin_late'
 }
 
 test_follows_a_process_onto_a_cpu_that_was_offline() {
@@ -175,7 +176,7 @@ test_reopens_a_cpu_that_went_and_came_back() {
 	run_service
 	stop_recorder
 	assert_long_spin
-	assert_matches "$(flamerec report --view events | grep -i 'los[st]')" '\[1\].*timing'
+	assert_matches "$(flamerec report --view events | sed -n '/LOST/,+3p')" '^ *timing '
 }
 
 test_keeps_labels_when_pid_max_is_raised() {

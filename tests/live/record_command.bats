@@ -1,5 +1,6 @@
 # The command runs as it would without the recorder, whatever happens to the recording.
 # shellcheck disable=SC2016 # Inner shells expand what is in single quotes.
+# shellcheck disable=SC2154 # `run` and record.bash set variables.
 load helpers
 load record
 

@@ -1,4 +1,5 @@
 # The recorder's command line, its exit statuses and its output file.
+# shellcheck disable=SC2154 # `run` sets $stderr.
 load helpers
 load record
 

@@ -1,5 +1,6 @@
 # What is sampled and how often, and what the recorder does with less than it would like.
 # shellcheck disable=SC2016 # Inner shells expand what is in single quotes.
+# shellcheck disable=SC2154 # `run` and record.bash set variables.
 load helpers
 load record
 
