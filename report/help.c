@@ -25,7 +25,7 @@ static const char flags[] =
 	"      --title TEXT      the heading\n"
 	"      --subtitle TEXT   the line under it\n"
 	"      --width PIXELS    default 1200\n"
-	"      --minwidth WIDTH  leave out narrower frames: pixels (default 0.1), or as 1%\n"
+	"      --minwidth WIDTH  leave out narrower frames: in pixels, or a share such as 1%\n"
 	"      --countname TEXT  what the weights count\n"
 	"      --reverse         merge stacks from their innermost frames\n"
 	"      --inverted        draw from the top down\n"

@@ -56,6 +56,7 @@ static int take_min_width(struct flame_style *style, const char *text, struct er
 {
 	char *end;
 	style->min_width = strtod(text, &end);
+	style->min_width_given = true;
 	style->min_width_is_percent = *end == '%';
 	if (end == text || end[style->min_width_is_percent] || !isfinite(style->min_width) ||
 	    style->min_width < 0)
@@ -166,8 +167,7 @@ static int choose_view(struct report_options *options, struct error *error)
 
 int report_options_parse(struct report_options *options, int argc, char **argv, struct error *error)
 {
-	options->flame = (struct flame_style){
-		.width = 1200, .min_width = 0.1, .palette = palette_find(NULL)};
+	options->flame = (struct flame_style){.width = 1200, .palette = palette_find(NULL)};
 	const char *flame_flag = NULL;
 	opterr = 0;
 	optind = 0;

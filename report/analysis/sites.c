@@ -31,7 +31,7 @@ static bool is_plumbing(struct site_finder *finder, size_t depth)
 	static const char *const modules[] = {"libc.so", "libc-",     "libpthread",
 					      "librt.",	 "libstdc++", "libc++",
 					      "ld-",	 "[vdso]",    NULL};
-	static const char *const names[] = {"_", "std::", "futex_", "lll_", "syscall", NULL};
+	static const char *const names[] = {"__", "std::", "futex_", "lll_", "syscall", NULL};
 	const struct profile_label *label = label_at(finder, depth);
 	return starts_with_any(profile_module_name(finder->profile, label->module), modules) ||
 	       starts_with_any(label->function, names) || cause_at(finder, depth) != CAUSE_OTHER;
@@ -48,9 +48,11 @@ static enum wait_cause innermost_cause(struct site_finder *finder, size_t first,
 
 static const char *innermost_outside_scheduler(const struct site_finder *finder)
 {
-	for (size_t depth = finder->path.labels.count; depth--;)
-		if (!strstr(label_at(finder, depth)->function, "sched"))
-			return label_at(finder, depth)->name;
+	for (size_t depth = finder->path.labels.count; depth--;) {
+		const struct profile_label *label = label_at(finder, depth);
+		if (!strstr(label->function, "sched") && !strstr(label->function, "wake_up"))
+			return label->name;
+	}
 	return NULL;
 }
 

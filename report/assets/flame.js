@@ -143,4 +143,7 @@
     }
   });
   svg.classList.add("live");
+  // A graph much taller than the window would open on its thinnest spires.
+  if (window === window.top && root.rect.getBoundingClientRect().top > 1.5 * window.innerHeight)
+    root.rect.scrollIntoView({ block: "end" });
 })();

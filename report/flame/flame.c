@@ -179,9 +179,7 @@ static void draw_box(struct drawing *drawing, const struct flame_box *box, uint3
 static void draw_boxes(struct drawing *drawing)
 {
 	const struct flame *flame = drawing->flame;
-	uint32_t deepest = 0;
-	vector_for_each(box, &flame->boxes)
-		deepest = GREATER(deepest, box->depth);
+	uint32_t deepest = flame_depth(flame);
 	buffer_printf(drawing->out,
 		      "<g id=\"frames\" data-left=\"%d\" data-width=\"%u\" data-char=\"%.2f\" "
 		      "data-pad=\"%d\" data-omitted=\"%d\">\n",
@@ -219,6 +217,14 @@ int flame_draw(const struct flame *flame, struct buffer *svg)
 		asset_flame_script);
 	svg->failed |= body.failed || drawing.printable.failed || drawing.line.failed;
 	return buffer_status(svg);
+}
+
+uint32_t flame_depth(const struct flame *flame)
+{
+	uint32_t deepest = 0;
+	vector_for_each(box, &flame->boxes)
+		deepest = GREATER(deepest, box->depth);
+	return deepest;
 }
 
 void flame_deinit(struct flame *flame)

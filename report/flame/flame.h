@@ -51,6 +51,7 @@ struct flame_style {
 	uint32_t width;
 	double min_width; /* pixels, or a percentage of the whole */
 	bool min_width_is_percent;
+	bool min_width_given;
 	bool reverse;
 	bool inverted;
 };
@@ -63,6 +64,9 @@ struct flame {
 	bool microseconds; /* weights are shown as durations, with no count name */
 	bool omitted;	   /* some boxes were too narrow to keep */
 };
+
+/* Of its deepest box. */
+uint32_t flame_depth(const struct flame *flame);
 
 /* Appends a whole SVG document. The root's weight must not be 0. Gives 0 or -ENOMEM. */
 MUST_CHECK int flame_draw(const struct flame *flame, struct buffer *svg);

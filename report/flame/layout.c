@@ -2,6 +2,13 @@
 
 #include <math.h>
 
+/* A graph beyond these is slow to open and mostly empty sky. */
+enum {
+	BOXES_USUAL_MOST = 8000,
+	DEPTH_USUAL_MOST = 80,
+};
+static const double min_width_first = 0.1, min_width_last = 3.2;
+
 struct layout {
 	struct flame *flame;
 	const struct profile *profile;
@@ -30,7 +37,7 @@ static enum flame_kind kind_of_wait(enum task_state state)
 	}
 }
 
-static enum flame_kind kind_of(const struct profile_label *label)
+enum flame_kind flame_kind_of(const struct profile_label *label)
 {
 	switch (label->kind) {
 	case LABEL_PROGRAM:
@@ -66,7 +73,7 @@ static int add_box(const struct layout *layout, uint32_t node, struct flame_box 
 	const struct profile_label *label = profile_tree_label(layout->tree, node);
 	box.name = node ? label->name : "all";
 	box.module = label->module ? profile_module_name(layout->profile, label->module) : NULL;
-	box.kind = kind_of(label);
+	box.kind = flame_kind_of(label);
 	TRY(vector_append(&layout->flame->boxes, box));
 	return 1;
 }
@@ -166,10 +173,27 @@ static int lay_out_from_leaves(const struct layout *layout)
 	return 0;
 }
 
-int flame_lay_out(struct flame *flame, const struct profile *profile,
-		  const struct profile_tree *tree)
+static int lay_out(struct flame *flame, const struct profile *profile,
+		   const struct profile_tree *tree)
 {
 	struct layout layout = {flame, profile, tree,
 				least_weight(&flame->style, tree->nodes.items[0].total)};
 	return flame->style.reverse ? lay_out_from_leaves(&layout) : lay_out_from_root(&layout);
+}
+
+int flame_lay_out(struct flame *flame, const struct profile *profile,
+		  const struct profile_tree *tree)
+{
+	struct flame_style *style = &flame->style;
+	if (style->min_width_given)
+		return lay_out(flame, profile, tree);
+	style->min_width = min_width_first;
+	for (;;) {
+		TRY(lay_out(flame, profile, tree));
+		if (style->min_width >= min_width_last || (flame->boxes.count <= BOXES_USUAL_MOST &&
+							   flame_depth(flame) <= DEPTH_USUAL_MOST))
+			return 0;
+		flame->boxes.count = 0;
+		style->min_width *= 2;
+	}
 }

@@ -4,6 +4,11 @@
 #include "profile/tree.h"
 #include "report/flame/flame.h"
 
-/* Fills flame->boxes as flame->style asks. They borrow from the tree. Gives 0 or -ENOMEM. */
+enum flame_kind flame_kind_of(const struct profile_label *label);
+
+/*
+ * Fills flame->boxes, which borrow from the tree, as flame->style asks. If that gives no least
+ * width, it sets one that keeps the graph to a handy size. Gives 0 or -ENOMEM.
+ */
 MUST_CHECK int flame_lay_out(struct flame *flame, const struct profile *profile,
 			     const struct profile_tree *tree);

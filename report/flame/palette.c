@@ -11,7 +11,7 @@ static const struct {
 	uint32_t fill;
 } kinds[FLAME_KIND_COUNT] = {
 	[FLAME_PROGRAM] = {"program", 0xf0a030},
-	[FLAME_LIBRARY] = {"library", 0xf3e27a},
+	[FLAME_LIBRARY] = {"library", 0xf0dc62},
 	[FLAME_KERNEL] = {"kernel", 0xc98bb5},
 	[FLAME_JIT] = {"JIT", 0x3fb596},
 	[FLAME_INLINED] = {"inlined", 0xfbdfc0},

@@ -20,9 +20,9 @@ static void add_default_title(struct buffer *title, const struct report *report,
 }
 
 static void add_default_subtitle(struct buffer *subtitle, const struct report *report,
-				 const json_t *weight)
+				 const struct flame *flame, const json_t *weight)
 {
-	const struct flame_style *style = &report->options->flame;
+	const struct flame_style *style = &flame->style;
 	if (style->count_name)
 		buffer_printf(subtitle, "%s %s", page_number(weight, "total", STYLE_COUNT).text,
 			      style->count_name);
@@ -31,9 +31,14 @@ static void add_default_subtitle(struct buffer *subtitle, const struct report *r
 	if (report->profile.duration)
 		buffer_printf(subtitle, ", recorded over %s",
 			      units_duration(report->profile.duration).text);
-	buffer_printf(subtitle, ". Width is share of the total; each box %s the one %s it.",
-		      style->reverse ? "called" : "was called by",
-		      style->inverted ? "above" : "below");
+	buffer_printf(subtitle, ". Width is share of the total. Callers are %s their callees",
+		      style->reverse == style->inverted ? "below" : "above");
+	if (report->options->shared.query.weight == WEIGHT_WAKERS)
+		buffer_add_text(subtitle, "; the waker, across the --, runs the other way");
+	buffer_add_text(subtitle, ".");
+	if (flame->omitted)
+		buffer_printf(subtitle, " Frames under %g%s are left out.", style->min_width,
+			      style->min_width_is_percent ? "%" : " px");
 }
 
 static int write_svg(struct report *report, FILE *out, struct error *error)
@@ -43,11 +48,12 @@ static int write_svg(struct report *report, FILE *out, struct error *error)
 	AUTO_VALUE json_t *weight = parts_weight(&tree);
 	if (!weight)
 		return -ENOMEM;
+	CLEANUP(flame_deinit) struct flame flame = {.style = report->options->flame};
+	TRY(flame_lay_out(&flame, &report->profile, &tree));
+
 	CLEANUP(buffer_deinit) struct buffer title = {0}, subtitle = {0}, svg = {0};
 	add_default_title(&title, report, weight);
-	add_default_subtitle(&subtitle, report, weight);
-
-	CLEANUP(flame_deinit) struct flame flame = {.style = report->options->flame};
+	add_default_subtitle(&subtitle, report, &flame, weight);
 	if (!flame.style.title)
 		flame.style.title = buffer_text(&title);
 	if (!flame.style.subtitle)
@@ -60,7 +66,6 @@ static int write_svg(struct report *report, FILE *out, struct error *error)
 	TRY(buffer_status(&subtitle));
 	vector_for_each(sentence, &report->warnings.sentences)
 		TRY(vector_append(&flame.warnings, *sentence));
-	TRY(flame_lay_out(&flame, &report->profile, &tree));
 	TRY(flame_draw(&flame, &svg));
 	(void)fwrite(svg.bytes, 1, svg.size, out);
 	return 0;

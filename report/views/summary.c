@@ -1,4 +1,5 @@
 #include "report/views/function_rows.h"
+#include "report/views/hot_path.h"
 #include "report/views/next_steps.h"
 #include "report/views/parts.h"
 #include "report/views/thread_rows.h"
@@ -7,8 +8,8 @@
 #include "report/views/wait_rows.h"
 
 enum {
-	USUAL_FUNCTIONS = 8,
-	USUAL_PLACES = 5,
+	USUAL_FUNCTIONS = 6,
+	USUAL_PLACES = 4,
 };
 
 static bool counts_samples(enum profile_weight weight)
@@ -68,7 +69,7 @@ static int add_states_and_waiting(struct report *report, json_t *result, struct 
 			   error);
 }
 
-/* The samples, if there are any to show; otherwise what the trust in the summary is judged by. */
+/* Of the samples or, where none are shown, of the waits: the trust section needs some stacks. */
 static int build_functions(struct report *report, struct function_rows *rows, json_t *running,
 			   struct error *error)
 {
@@ -87,12 +88,23 @@ static int build_functions(struct report *report, struct function_rows *rows, js
 				   running, error);
 }
 
+static int add_functions(const struct report *report, const struct function_rows *rows,
+			 json_t *running)
+{
+	size_t with_self = 0;
+	vector_for_each(sum, &rows->table.all.sums)
+		with_self += sum->self > 0;
+	TRY(function_rows_add(rows, report_limit(report, LESSER(with_self, USUAL_FUNCTIONS)),
+			      running));
+	return value_set(running, "hot_path", hot_path_rows(&rows->tree));
+}
+
 static int compute_summary(struct report *report, json_t *result, struct error *error)
 {
 	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
 	AUTO_VALUE json_t *running = json_object();
 	TRY(build_functions(report, &rows, running, error));
-	TRY(function_rows_add(&rows, report_limit(report, USUAL_FUNCTIONS), running));
+	TRY(add_functions(report, &rows, running));
 	TRY(value_set(result, "running",
 		      counts_samples(rows.tree.query.weight) ? json_incref(running) : json_null()));
 	TRY(add_states_and_waiting(report, result, error));
@@ -124,8 +136,10 @@ static void print_summary(struct page *page, const json_t *result)
 	page->clip_names = true;
 	parts_print_recording(page, result);
 	print_states(page, value_at(result, "states"));
-	if (value_at(result, "running"))
+	if (value_at(result, "running")) {
 		function_rows_print(page, value_at(result, "running"));
+		hot_path_print(page, value_at(result, "running.hot_path"));
+	}
 	if (value_at(result, "waiting")) {
 		page_heading(page, "Waiting: %s over all threads",
 			     page_number(result, "waiting.ns", STYLE_DURATION).text);

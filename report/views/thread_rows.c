@@ -125,10 +125,8 @@ static void print_starved_thread(struct page *page, const json_t *thread)
 		      page_number(thread, "queued_percent", STYLE_PERCENT).text,
 		      page_number(thread, "running_ns", STYLE_DURATION).text);
 	if (value_count_at(thread, "hidden_ns") > value_count_at(thread, "queued_ns") / 10)
-		buffer_printf(
-			&sentence,
-			"; %s of the queueing followed wake-ups that were not seen, and shows as sleep",
-			page_number(thread, "hidden_ns", STYLE_DURATION).text);
+		buffer_printf(&sentence, "; %s of the queueing shows as sleep",
+			      page_number(thread, "hidden_ns", STYLE_DURATION).text);
 	page_paragraph(page, "  ", "%s.", buffer_text(&sentence));
 	page->text.failed |= sentence.failed;
 }

@@ -98,7 +98,7 @@ static void add_unnamed_modules(struct buffer *out, const json_t *modules, size_
 	if (json_array_size(modules) > shown)
 		buffer_printf(out, " and %zu more", json_array_size(modules) - shown);
 	if (json_array_size(modules))
-		buffer_add_text(out, ". Install their debug info, or give --debug-dir.");
+		buffer_add_text(out, ".");
 }
 
 void trust_print(struct page *page, const json_t *result)
@@ -112,6 +112,6 @@ void trust_print(struct page *page, const json_t *result)
 	page->text.failed |= quality.failed || unnamed.failed;
 	const json_t *warnings = value_at(result, "warnings");
 	for (size_t i = 0; i < json_array_size(warnings); i++)
-		page_paragraph(page, "  Warning: ", "%s.",
+		page_paragraph(page, "  Warning: ", "%s",
 			       json_string_value(json_array_get(warnings, i)));
 }

@@ -102,7 +102,7 @@ static void print_details(struct page *page, const json_t *wait)
 {
 	page_printf(page, " (%s, %s)", value_text_at(wait, "state"), value_text_at(wait, "cause"));
 	if (json_is_true(value_at(wait, "unfinished")))
-		page_printf(page, ", and was not seen to stop");
+		page_printf(page, ", still waiting when last seen");
 	if (value_at(wait, "queued_ns"))
 		page_printf(page, ", then queued for %s",
 			    page_number(wait, "queued_ns", STYLE_DURATION).text);
