@@ -53,15 +53,13 @@ download_and_unpack() {
 	for package in "$1"/*.deb; do
 		dpkg-deb -x "$package" "$1/root" || return
 	done
-	# Guests load no modules.
-	rm -rf "$1"/root/{,usr/}lib/modules/*/kernel
 }
 
 # debian_unpack RELEASE ARCH PACKAGE...: prints a folder that holds the packages' files. If they
 # cannot be had, prints why instead and gives UNAVAILABLE.
 debian_unpack() {
 	local folder scratch complaints status=0
-	folder=$CACHE/debian/$1-$2-$(digest <<<"${*:3}")
+	folder=$CACHE/debian/$1-$2-$3-$(digest <<<"${*:3}")
 	if [[ ! -d $folder ]]; then
 		say "fetching ${*:3} of Debian $1 for $2"
 		mkdir -p "$CACHE/debian" && scratch=$(mktemp -d "$folder.XXXXXX") || return

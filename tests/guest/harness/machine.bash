@@ -51,6 +51,8 @@ assemble_guest() {
 	obtain kernel debian_unpack "$GUEST_RELEASE" "$GUEST_ARCH" "linux-image-cloud-$GUEST_ARCH" &&
 		obtain busybox debian_unpack "$(debian_release)" "$GUEST_ARCH" busybox-static &&
 		obtain programs "$ROOT/scripts/build-static" "$GUEST_ARCH" || return
+	GUEST_MODULES=$(find "$kernel" -type d -path '*/lib/modules/*/kernel' -print -quit)
+	export GUEST_MODULES
 
 	mkdir -p "$root"/{bin,dev,etc,out,proc,sys,tmp} &&
 		ln -s "$kernel"/boot/vmlinuz-* "$1/kernel" &&
