@@ -1,0 +1,80 @@
+# Shared by the tests of names. Their workloads, in tests/workloads/names, print "LABEL MILLISECONDS"
+# for the CPU time that they measured in each function; at 999 Hz that is also its count of samples.
+
+# record_work COMMAND...: leaves flamerec.frec, and the workload's own figures in `measured`.
+record_work() {
+	flamerec-record -q --no-sched -- "$@" >measured
+}
+
+# fold FLAG...: leaves `folded` and `warnings`.
+fold() {
+	timeout 60 flamerec-collapse "$@" >folded 2>warnings || fail "collapse failed: $(<warnings)"
+}
+
+measured() {
+	awk -v label="$1" '$1 == label { sum += $2 } END { print sum }' measured
+}
+
+# assert_time LABEL REGEX [PERCENT]: the matching stacks weigh what the workload measured.
+assert_time() {
+	assert_weight "$2" folded "$(measured "$1")" "${3:-15}" 10
+}
+
+assert_work_named() {
+	assert_time heavy ';run_work;heavy_work(;|$)'
+	assert_time light ';run_work;light_work(;|$)'
+}
+
+assert_work_inlined() {
+	assert_work_named
+	assert_time heavy ';heavy_work;outer_step;inner_step(;|$)'
+}
+
+assert_work_unnamed() {
+	refute_matches "$(<folded)" 'heavy_work|light_work|inner_step|decoy'
+}
+
+# split_debug FILE: moves its symbols and debug info to FILE.debug.
+split_debug() {
+	objcopy --only-keep-debug "$1" "$1.debug"
+	strip "$1"
+}
+
+build_id() {
+	readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
+}
+
+# file_by_build_id DEBUG_FILE FOLDER: moves it into FOLDER's build-id tree.
+file_by_build_id() {
+	local id
+	id=$(build_id "$1")
+	mkdir -p "$2/.build-id/${id:0:2}"
+	mv "$1" "$2/.build-id/${id:0:2}/${id:2}.debug"
+}
+
+# build_decoy OUTPUT [FLAG...]: another build of `work`, with other names at the same addresses.
+build_decoy() {
+	build_workload -o "$1" names/work -Dheavy_work=heavy_decoy -Dlight_work=light_decoy \
+		-Dinner_step=inner_decoy -Wl,-z,now "${@:2}"
+}
+
+require_containers() {
+	require_root
+	require_tool unshare
+	unshare --mount --pid --fork true || skip "needs mount and PID namespaces"
+}
+
+# in_container SCRIPT: records a shell script that has its own mounts and process ids.
+in_container() {
+	record_work unshare --mount --pid --fork sh -ec "$1"
+}
+
+# Leaves ./frame_dump, linked as the programs under test are.
+build_frame_dump() {
+	local sanitizers=()
+	if nm "$BUILD_DIR/lib.a" 2>/dev/null | grep __asan >/dev/null; then
+		sanitizers=("-fsanitize=address,undefined")
+	fi
+	build_workload names/frame_dump -I"$ROOT/include" "${sanitizers[@]}" "$BUILD_DIR/lib.a" \
+		-ldw -lelf -lzstd -llzma -lz -liberty -ldl
+}

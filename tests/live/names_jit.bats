@@ -1,0 +1,136 @@
+#!/usr/bin/env bats
+# Generated code, named through perf-PID.map and jitdump.
+
+load helpers
+load names
+
+setup() {
+	common_setup
+	require_perf
+	contained=false
+}
+
+# Removes the files that the workload left in /tmp. The recording must not need them.
+remove_jit_files() {
+	[[ -e measured ]] || return 0
+	$contained || rm -f "/tmp/perf-$(measured pid).map" "/tmp/jit-$(measured pid).dump"
+	rm -f jit-*.dump
+}
+
+teardown() {
+	remove_jit_files
+	common_teardown
+}
+
+record_jit() {
+	record_work "$@"
+	remove_jit_files
+	fold
+}
+
+assert_code_named() {
+	assert_time heavy ';heavy code(;|$)'
+	assert_time light ';light code(;|$)'
+}
+
+@test "a perf map names code, and only the names in use are recorded" {
+	require_tool zstd
+	build_workload names/compiler
+	record_jit ./compiler map
+	assert_code_named
+	zstd -dc flamerec.frec | strings >text
+	assert_matches "$(<text)" 'heavy code'
+	refute_matches "$(<text)" 'idle code'
+}
+
+@test "a perf map that is written at exit names what ran before" {
+	build_workload names/compiler
+	record_jit ./compiler late
+	assert_code_named
+}
+
+@test "an address that is reused has each name in its time" {
+	build_workload names/compiler
+	record_jit ./compiler dump reuse
+	assert_code_named
+	record_jit ./compiler map reuse
+	assert_code_named
+}
+
+@test "a container's map and jitdump are found, by its own id in its own /tmp" {
+	require_containers
+	contained=true
+	build_workload names/compiler
+	local mode
+	for mode in map late dump; do
+		in_container "mount -t tmpfs none /tmp && cp compiler /tmp && cd /tmp && ./compiler $mode"
+		fold
+		assert_code_named
+	done
+}
+
+# assert_map_ignored SCRIPT: the script makes $map before the workload starts.
+assert_map_ignored() {
+	build_workload names/compiler
+	echo '0 7fffffffffffffff wrong name' >wrong
+	record_jit timeout 60 sh -ec "map=/tmp/perf-\$\$.map; rm -f \$map; $1; exec ./compiler none"
+	assert_weight ';\[jit\](;|$)' folded "$(calculate "$(measured heavy) + $(measured light)")" 15
+}
+
+# shellcheck disable=SC2016 # For the workload's shell.
+@test "a map that is stale, a FIFO, a symlink, huge or another user's is not used" {
+	assert_map_ignored 'cp wrong $map; touch -d "1 minute ago" $map'
+	assert_map_ignored 'mkfifo $map'
+	assert_map_ignored 'touch wrong; ln -s "$PWD/wrong" $map'
+	assert_map_ignored 'truncate -s 1T $map'
+	require_root
+	assert_map_ignored 'cp wrong $map; chown 65534 $map'
+}
+
+@test "Node.js, with a perf map and with a jitdump" {
+	require_tool node
+	local flag
+	for flag in --perf-basic-prof --perf-prof; do
+		record_jit node "$flag" --interpreted-frames-native-stack "$WORKLOADS/names/work.js"
+		assert_time heavy 'timed [^;]*;(Builtins_[^;]*;)*[^;]*heavyWork ' 25
+		assert_time light 'timed [^;]*;(Builtins_[^;]*;)*[^;]*lightWork ' 25
+	done
+}
+
+@test "the JVM, which writes its map at exit" {
+	require_tool java javac
+	local flags=(-XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit)
+	java -XX:+UnlockDiagnosticVMOptions -XX:+PrintFlagsFinal -version 2>&1 |
+		grep DumpPerfMapAtExit >/dev/null || skip "needs Java 17"
+	javac -d . "$WORKLOADS/names/Work.java"
+	record_jit java "${flags[@]}" -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Work::*' Work
+	assert_time heavy ';JavaMain;.*;int Work\.heavyWork\(int\)(;|$)' 25
+	assert_time light ';JavaMain;.*;int Work\.lightWork\(int\)(;|$)' 25
+}
+
+# find_python MINOR: sets $python to that Python 3 or a later one.
+find_python() {
+	for python in "${FLAMEREC_TEST_PYTHON:-python3}" python3.{14,13,12}; do
+		"$python" -c "import sys, sysconfig
+sys.exit(sys.version_info < (3, $1) or not sysconfig.get_config_var('PY_HAVE_PERF_TRAMPOLINE'))" \
+			2>/dev/null && return
+	done
+	skip "needs Python 3.$1, on PATH or in FLAMEREC_TEST_PYTHON"
+}
+
+assert_python_named() {
+	assert_time heavy ';py::<module>:.*;py::Grid\.heavy_work:.*;py::spin:'
+	assert_time light ';py::<module>:.*;py::light_work:.*;py::spin:'
+}
+
+@test "Python with -X perf" {
+	find_python 12
+	record_jit "$python" -X perf "$WORKLOADS/names/work.py"
+	assert_python_named
+}
+
+@test "Python with -X perf_jit" {
+	find_python 13
+	record_jit "$python" -X perf_jit "$WORKLOADS/names/work.py"
+	assert_python_named
+}
