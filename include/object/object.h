@@ -81,6 +81,9 @@ bool object_mapping_bias(const struct object *object, uint64_t offset, uint64_t 
 /* The first section of that name, or NULL. */
 Elf_Scn *object_section(const struct object *object, const char *name);
 
+/* From the first PLT stub to the last; empty if there are none, or no section headers. */
+struct object_extent object_plt(struct object *object);
+
 /* Copies up to `size` bytes from `address`, within one segment. Gives the number copied. */
 size_t object_read(const struct object *object, uint64_t address, void *bytes, size_t size);
 

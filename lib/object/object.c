@@ -317,6 +317,21 @@ Elf_Scn *object_section(const struct object *object, const char *name)
 	return NULL;
 }
 
+struct object_extent object_plt(struct object *object)
+{
+	static const char *const names[] = {".plt", ".plt.got", ".plt.sec"};
+	struct object_extent *plt = &object->plt;
+	for (size_t i = 0; !object->plt_is_known && i < ARRAY_LENGTH(names); i++) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(object_section(object, names[i]), &header))
+			continue;
+		plt->start = plt->end ? LESSER(plt->start, header.sh_addr) : header.sh_addr;
+		plt->end = GREATER(plt->end, header.sh_addr + header.sh_size);
+	}
+	object->plt_is_known = true;
+	return *plt;
+}
+
 const struct object_segment *object_segment_at(const struct object *object, uint64_t address)
 {
 	for (size_t i = 0; i < object->segments.count; i++)

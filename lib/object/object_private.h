@@ -25,7 +25,9 @@ struct object {
 	size_t build_id_size;
 	VECTOR(struct object_segment) segments;
 	struct object_segment eh_frame_header; /* PT_GNU_EH_FRAME; empty if there is none */
-	struct rule_cache *rules;	       /* these two are made on first use */
+	bool plt_is_known;
+	struct object_extent plt;
+	struct rule_cache *rules; /* these two are made on first use */
 	struct code_line *code_lines;
 };
 

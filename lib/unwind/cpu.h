@@ -42,6 +42,8 @@ struct unwind_cpu {
 	/* Whether these instructions, at `address`, may jump into `target`. */
 	bool (*jumps_into)(const uint8_t *code, size_t size, uint64_t address,
 			   struct object_extent target);
+	/* Whether these instructions may jump through a register or memory. */
+	bool (*jumps_indirectly)(const uint8_t *code, size_t size);
 	/* How far below fp the prologue that starts `code` leaves sp. May be NULL. */
 	bool (*measure_frame)(const uint8_t *code, size_t size, uint64_t *frame_size);
 };

@@ -19,13 +19,14 @@ struct encoding {
 	uint32_t bits;
 };
 
-static const struct encoding branch = {0xfc000000, 0x14000000};		/* b */
-static const struct encoding direct_call = {0xfc000000, 0x94000000};	/* bl */
-static const struct encoding indirect_call = {0xfefff000, 0xd63f0000};	/* blr, blraa... */
-static const struct encoding landing_pad = {0xffffff3f, 0xd503241f};	/* bti */
-static const struct encoding stub_start = {0x9f00001f, 0x90000010};	/* adrp x16 */
-static const struct encoding frame_setup = {0xffc003ff, 0x910003fd};	/* add x29, sp, #N */
-static const struct encoding go_frame_setup = {0xffffffff, 0xd10023fd}; /* sub x29, sp, #8 */
+static const struct encoding branch = {0xfc000000, 0x14000000};		 /* b */
+static const struct encoding indirect_branch = {0xfefff000, 0xd61f0000}; /* br, braa... */
+static const struct encoding direct_call = {0xfc000000, 0x94000000};	 /* bl */
+static const struct encoding indirect_call = {0xfefff000, 0xd63f0000};	 /* blr, blraa... */
+static const struct encoding landing_pad = {0xffffff3f, 0xd503241f};	 /* bti */
+static const struct encoding stub_start = {0x9f00001f, 0x90000010};	 /* adrp x16 */
+static const struct encoding frame_setup = {0xffc003ff, 0x910003fd};	 /* add x29, sp, #N */
+static const struct encoding go_frame_setup = {0xffffffff, 0xd10023fd};	 /* sub x29, sp, #8 */
 
 /* Instructions at which the link register holds the return address, and fp is the caller's. */
 static const struct encoding frameless[] = {
@@ -81,15 +82,25 @@ static bool find_return_slot(struct object *object, uint64_t pc, int *slot)
 	return false;
 }
 
-static bool sets_frame_pointer(const uint8_t *code, size_t size)
+static bool includes(const uint8_t *code, size_t size, struct encoding encoding)
 {
 	for (size_t at = 0; at + INSTRUCTION_SIZE <= size; at += INSTRUCTION_SIZE) {
 		uint32_t instruction;
 		memcpy(&instruction, code + at, sizeof(instruction));
-		if (is(instruction, frame_setup) || is(instruction, go_frame_setup))
+		if (is(instruction, encoding))
 			return true;
 	}
 	return false;
+}
+
+static bool sets_frame_pointer(const uint8_t *code, size_t size)
+{
+	return includes(code, size, frame_setup) || includes(code, size, go_frame_setup);
+}
+
+static bool jumps_indirectly(const uint8_t *code, size_t size)
+{
+	return includes(code, size, indirect_branch);
 }
 
 static bool jumps_into(const uint8_t *code, size_t size, uint64_t address,
@@ -116,4 +127,5 @@ const struct unwind_cpu cpu_aarch64 = {
 	.find_return_slot = find_return_slot,
 	.sets_frame_pointer = sets_frame_pointer,
 	.jumps_into = jumps_into,
+	.jumps_indirectly = jumps_indirectly,
 };

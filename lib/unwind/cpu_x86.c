@@ -170,6 +170,14 @@ static bool jumps_into(const uint8_t *code, size_t size, uint64_t address,
 	return false;
 }
 
+static bool jumps_indirectly(const uint8_t *code, size_t size)
+{
+	for (size_t at = 0; at + 2 <= size; at++)
+		if (code[at] == OPCODE_GROUP && (code[at + 1] >> 3 & 7) == 4)
+			return true;
+	return false;
+}
+
 static void skip_operand(struct cursor *code, size_t immediate_size)
 {
 	uint8_t modrm = code->left ? code->at[0] : 0;
@@ -264,6 +272,7 @@ const struct unwind_cpu cpu_x86_64 = {
 	.find_return_slot = find_return_slot,
 	.sets_frame_pointer = sets_frame_pointer_64,
 	.jumps_into = jumps_into,
+	.jumps_indirectly = jumps_indirectly,
 	.measure_frame = measure_frame,
 };
 
@@ -279,4 +288,5 @@ const struct unwind_cpu cpu_i386 = {
 	.find_return_slot = find_return_slot,
 	.sets_frame_pointer = sets_frame_pointer_32,
 	.jumps_into = jumps_into,
+	.jumps_indirectly = jumps_indirectly,
 };

@@ -4,6 +4,9 @@ enum {
 	LOWEST_CODE = 4096,
 	CODE_MOST = 2048, /* bytes of a function that are examined */
 	TRIAL_STEPS = 4,
+	BLOCK_SIZE = 16, /* functions are aligned to this */
+	BLOCK_OVERLAP = 3,
+	BLOCKS_PER_PROBE = 8,
 };
 
 static bool is_signal_frame(const struct unwind_site *site)
@@ -13,20 +16,22 @@ static bool is_signal_frame(const struct unwind_site *site)
 	return row && row->signal_frame;
 }
 
-/* For a callee with CFI. A function is also entered by a tail call, and its cold part by a jump. */
-static enum evidence weigh_target(const struct walk *callee, uint64_t target,
-				  struct object_extent function)
+/*
+ * For a call to some function other than the callee, which may have jumped there: as a tail call,
+ * or into its own cold part. `wanted` is where the callee is in `object`, or its stub.
+ */
+static enum evidence weigh_jumps(const struct unwind_cpu *cpu, struct object *object,
+				 uint64_t target, struct object_extent wanted)
 {
-	if (target == function.start)
-		return EVIDENCE_THIS_CALL;
 	struct object_extent called;
-	if (!object_function(callee->site.object, target, &called))
-		return EVIDENCE_SOME_CALL;
+	if (!object_function(object, target, &called))
+		return EVIDENCE_OTHER_CALL;
 	uint8_t code[CODE_MOST];
-	size_t size = object_read_code(callee->site.object, target, code,
-				       LESSER(called.end - target, sizeof(code)));
-	return callee->cpu->jumps_into(code, size, target, function) ? EVIDENCE_THIS_CALL
-								     : EVIDENCE_OTHER_CALL;
+	size_t size =
+		object_read_code(object, target, code, LESSER(called.end - target, sizeof(code)));
+	return cpu->jumps_into(code, size, target, wanted) || cpu->jumps_indirectly(code, size)
+		       ? EVIDENCE_SOME_CALL
+		       : EVIDENCE_OTHER_CALL;
 }
 
 /*
@@ -36,8 +41,11 @@ static enum evidence weigh_target(const struct walk *callee, uint64_t target,
 static enum evidence weigh_bare_target(const struct walk *callee, uint64_t target)
 {
 	const struct unwind_site *site = &callee->site;
-	if (target > site->address || object_rule(site->object, target).kind != CFI_NONE)
-		return EVIDENCE_OTHER_CALL;
+	if (target > site->address || object_rule(site->object, target).kind != CFI_NONE) {
+		uint64_t earliest = site->address - LESSER(site->address, CODE_MOST);
+		return weigh_jumps(callee->cpu, site->object, target,
+				   (struct object_extent){earliest, site->address + 1});
+	}
 	uint8_t code[CODE_MOST];
 	uint64_t size = site->address - target;
 	if (size > sizeof(code) || object_read_code(site->object, target, code, size) != size)
@@ -62,11 +70,13 @@ enum evidence evidence_for_return(const struct walk *callee, uint64_t return_add
 	if (call == CALL_INDIRECT)
 		return EVIDENCE_SOME_CALL;
 	if (caller.object != callee->site.object)
-		return EVIDENCE_OTHER_CALL;
+		return weigh_jumps(callee->cpu, caller.object, target, object_plt(caller.object));
 	struct object_extent function;
 	if (callee->site.rule.kind != CFI_NONE &&
 	    object_function(caller.object, callee->site.address, &function))
-		return weigh_target(callee, target, function);
+		return target == function.start
+			       ? EVIDENCE_THIS_CALL
+			       : weigh_jumps(callee->cpu, caller.object, target, function);
 	return weigh_bare_target(callee, target);
 }
 
@@ -86,4 +96,25 @@ bool evidence_walk_goes_on(const struct walk *start, enum evidence least)
 			return false;
 	}
 	return true;
+}
+
+/* Reads backwards. The function cannot begin before code that has CFI, or before the segment. */
+bool evidence_of_no_record(const struct walk *walk)
+{
+	const struct unwind_site *site = &walk->site;
+	uint64_t block = site->address - site->address % BLOCK_SIZE;
+	for (int blocks = 1; blocks <= CODE_MOST / BLOCK_SIZE; blocks++, block -= BLOCK_SIZE) {
+		uint8_t code[BLOCK_SIZE + BLOCK_OVERLAP];
+		size_t size = LESSER(site->address - block, sizeof(code));
+		if (object_read_code(site->object, block, code, size) != size)
+			return true;
+		bool has_setup = walk->cpu->sets_frame_pointer(code, size);
+		struct object_extent function;
+		if ((has_setup || blocks % BLOCKS_PER_PROBE == 0) &&
+		    object_function(site->object, block, &function))
+			return true;
+		if (has_setup)
+			return false;
+	}
+	return false;
 }

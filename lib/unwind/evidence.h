@@ -19,3 +19,6 @@ enum evidence evidence_for_return(const struct walk *callee, uint64_t return_add
 
 /* Whether a few steps by CFI from `start` find return addresses with at least this evidence. */
 bool evidence_walk_goes_on(const struct walk *start, enum evidence least);
+
+/* For a site in an object, with no CFI: whether its function has clearly not set up a record. */
+bool evidence_of_no_record(const struct walk *walk);

@@ -33,8 +33,9 @@ static bool try_record(struct walk *walk, uint64_t record, enum evidence least)
 		return false;
 	struct walk trial = *walk;
 	walk_set(&trial, walk->abi.fp, record);
-	if (walk->site.rule.kind == CFI_NONE ? !records_are_linked(walk, record)
-					     : !evidence_walk_goes_on(&trial, least))
+	if (walk->site.rule.kind == CFI_NONE
+		    ? !records_are_linked(walk, record)
+		    : !evidence_walk_goes_on(&trial, LESSER(least, EVIDENCE_SOME_CALL)))
 		return false;
 	walk_set(walk, walk->abi.fp, record);
 	walk->guesses |= 1U << UNWIND_GUESS_FRAME_POINTER;
@@ -69,5 +70,8 @@ static bool try_scan(struct walk *walk, enum evidence least)
 
 bool guess_frame_pointer(struct walk *walk)
 {
-	return try_prologue(walk) || try_scan(walk, EVIDENCE_SOME_CALL);
+	/* With no CFI, a call to this function cannot be told from one to its neighbours. */
+	bool start_is_known = walk->site.rule.kind != CFI_NONE;
+	return try_prologue(walk) || (start_is_known && try_scan(walk, EVIDENCE_THIS_CALL)) ||
+	       try_scan(walk, EVIDENCE_SOME_CALL);
 }

@@ -4,6 +4,7 @@
 #include "lib/unwind/walk.h"
 
 enum {
+	STACK_SIZE_LIKELY = 8 << 20,
 	SCAN_WORDS = 256,
 	FRAMELESS_WORDS = 8, /* a return address under a function's pushes */
 };
@@ -31,6 +32,15 @@ static void return_from_slot(struct walk *walk, int slot, uint64_t return_addres
 	walk->sp_is_too_low = !walk->cpu->record_ends_frame;
 }
 
+/* Code that has pushed registers may have used fp for something else. */
+static void return_by_guess(struct walk *walk, int slot, uint64_t return_address)
+{
+	return_from_slot(walk, slot, return_address);
+	if (slot > 0 && walk->values[walk->abi.fp] - walk_sp(walk) > STACK_SIZE_LIKELY)
+		walk->known &= ~(1U << walk->abi.fp);
+	walk->guesses |= 1U << UNWIND_GUESS_RETURN_ADDRESS;
+}
+
 static bool step_by_instruction(struct walk *walk)
 {
 	int slot;
@@ -47,16 +57,13 @@ static bool step_by_instruction(struct walk *walk)
 /* A function that has set up no frame leaves its caller's in fp, which would skip that caller. */
 static bool step_if_frameless(struct walk *walk)
 {
-	if (!walk->site.object || !walk->interrupted)
+	if (!walk->site.object || (is_go(walk) && !walk->interrupted))
 		return false;
-	bool has_link = walk->abi.link != ABI_NO_REGISTER;
-	int end = has_link ? 0 : FRAMELESS_WORDS;
-	for (int slot = has_link ? RETURN_IN_LINK : 0; slot < end; slot++) {
+	for (int slot = RETURN_IN_LINK; slot < FRAMELESS_WORDS; slot++) {
 		uint64_t return_address;
 		if (read_slot(walk, slot, &return_address) &&
 		    evidence_for_return(walk, return_address) == EVIDENCE_THIS_CALL) {
-			return_from_slot(walk, slot, return_address);
-			walk->guesses |= 1U << UNWIND_GUESS_RETURN_ADDRESS;
+			return_by_guess(walk, slot, return_address);
 			return true;
 		}
 	}
@@ -88,7 +95,6 @@ static bool caller_goes_on(struct walk *caller)
 {
 	if (evidence_walk_goes_on(caller, EVIDENCE_OTHER_CALL))
 		return true;
-	/* The code may have used fp for something else. */
 	return walk_locate(caller) && caller->site.rule.kind == CFI_FROM_FP &&
 	       guess_frame_pointer(caller);
 }
@@ -102,12 +108,11 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 		    evidence_for_return(walk, return_address) < EVIDENCE_SOME_CALL)
 			continue;
 		struct walk caller = *walk;
-		return_from_slot(&caller, slot, return_address);
+		return_by_guess(&caller, slot, return_address);
 		if (walk_sp(&caller) >= limit)
 			break;
 		if (caller_goes_on(&caller)) {
 			*walk = caller;
-			walk->guesses |= 1U << UNWIND_GUESS_RETURN_ADDRESS;
 			return true;
 		}
 	}
@@ -125,8 +130,9 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 
 	struct walk by_record = *walk;
 	enum evidence record = step_by_record(&by_record);
-	/* A record from a call to other code may be an outer frame's, if this code keeps none. */
-	if (record == EVIDENCE_OTHER_CALL && walk->site.object &&
+	/* If this code keeps no record, fp may point to that of a frame further out. */
+	if (record != EVIDENCE_NO_CALL && walk->site.object && !is_go(walk) &&
+	    (record == EVIDENCE_OTHER_CALL || evidence_of_no_record(walk)) &&
 	    step_by_scan(walk, walk_sp(&by_record)))
 		return STEP_TAKEN;
 	if (record != EVIDENCE_NO_CALL) {
