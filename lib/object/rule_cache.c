@@ -110,11 +110,9 @@ static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 		if (!frame)
 			continue;
 		struct cfi_rule rule = cfi_reduce_to_rule(frame, abi);
-		if (!object->is_go)
-			return rule;
-		if (known_code_signal_row(object, address, NULL))
-			break;
-		if (section == FRAME_SECTION_EH || go_rule_is_reliable(rule, abi))
+		if (!object->is_go || section == FRAME_SECTION_EH ||
+		    (go_rule_is_reliable(rule, abi) &&
+		     known_code_rule(object, address).kind == CFI_NONE))
 			return rule;
 	}
 	return known_code_rule(object, address);

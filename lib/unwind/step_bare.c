@@ -14,6 +14,11 @@ static bool is_go(const struct walk *walk)
 	return walk->site.object && object_is_go(walk->site.object);
 }
 
+static bool keeps_no_record(const struct walk *walk)
+{
+	return walk->site.object && !is_go(walk) && evidence_of_no_record(walk);
+}
+
 /* `slot` counts words from sp, or is RETURN_IN_LINK. */
 static bool read_slot(const struct walk *walk, int slot, uint64_t *value)
 {
@@ -91,12 +96,17 @@ static enum evidence step_by_record(struct walk *walk)
 	return evidence;
 }
 
+/* Locates `caller`, which a scan has proposed, and recovers its fp if it needs one. */
 static bool caller_goes_on(struct walk *caller)
 {
-	if (evidence_walk_goes_on(caller, EVIDENCE_OTHER_CALL))
-		return true;
-	return walk_locate(caller) && caller->site.rule.kind == CFI_FROM_FP &&
-	       guess_frame_pointer(caller);
+	if (!walk_locate(caller))
+		return false;
+	if (caller->site.rule.kind == CFI_NONE) {
+		struct walk trial = *caller;
+		return caller->site.object && step_by_record(&trial) != EVIDENCE_NO_CALL;
+	}
+	return evidence_walk_goes_on(caller, EVIDENCE_OTHER_CALL) ||
+	       (caller->site.rule.kind == CFI_FROM_FP && guess_frame_pointer(caller));
 }
 
 /* Takes the first believable return address that leaves sp below `limit`. */
@@ -115,6 +125,10 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 			*walk = caller;
 			return true;
 		}
+		/* It can be neither confirmed nor refuted, and to pass it might leave out a frame.
+		 */
+		if (caller.site.object && caller.site.rule.kind == CFI_NONE)
+			break;
 	}
 	return false;
 }
@@ -123,7 +137,8 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 {
 	if (step_by_instruction(walk) || step_if_frameless(walk))
 		return STEP_TAKEN;
-	bool knows_fp = walk_knows(walk, walk->abi.fp);
+	bool knows_fp = walk_knows(walk, walk->abi.fp) ||
+			(!keeps_no_record(walk) && guess_frame_pointer(walk));
 	/* Go keeps fp in all of its code, so that zero does mean the first frame of a stack. */
 	if (is_go(walk) && knows_fp && !walk->values[walk->abi.fp] && !walk->interrupted)
 		return UNWIND_COMPLETE;
@@ -131,8 +146,8 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 	struct walk by_record = *walk;
 	enum evidence record = step_by_record(&by_record);
 	/* If this code keeps no record, fp may point to that of a frame further out. */
-	if (record != EVIDENCE_NO_CALL && walk->site.object && !is_go(walk) &&
-	    (record == EVIDENCE_OTHER_CALL || evidence_of_no_record(walk)) &&
+	if (record != EVIDENCE_NO_CALL && walk->site.object &&
+	    (record == EVIDENCE_OTHER_CALL || keeps_no_record(walk)) &&
 	    step_by_scan(walk, walk_sp(&by_record)))
 		return STEP_TAKEN;
 	if (record != EVIDENCE_NO_CALL) {
@@ -143,5 +158,5 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 		return UNWIND_STACK_ENDED;
 	if (!is_go(walk) && step_by_scan(walk, UINT64_MAX))
 		return STEP_TAKEN;
-	return knows_fp ? UNWIND_NO_RULE : UNWIND_LOST_REGISTER;
+	return UNWIND_NO_RULE;
 }

@@ -1,6 +1,6 @@
 /*
  * A position in a stack, and the steps that move it from a frame to its caller. A walk is a plain
- * value: a copy can try a step and be thrown away. A step that fails leaves the walk unchanged.
+ * value: a copy can try a step and be thrown away. A step that fails does not move it.
  */
 #pragma once
 

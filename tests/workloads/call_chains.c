@@ -193,7 +193,7 @@ FRAME void binding(void)
 	long end = cpu_time() + duration_ns;
 	do {
 		for (int i = 0; i < (mode == STEP ? 1 : 1000); i++)
-			KEEP(getpagesize() + sched_get_priority_max(0));
+			KEEP(sysconf(_SC_PAGESIZE));
 	} while (cpu_time() < end);
 }
 
