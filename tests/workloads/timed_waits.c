@@ -1,0 +1,198 @@
+/*
+ * Spins, sleeps and waits for a lock, and prints what it measured of each, as "NAME MICROSECONDS".
+ *
+ *	timed_waits lock	one thread holds a lock while it sleeps; another spins, naps and wants
+ *it timed_waits contend	two threads spin on one CPU timed_waits pool	one thread spins
+ *while 50 do nothing timed_waits syscalls	spends most of its time in the kernel
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Keeps a function's frame on the stack, under its own name. */
+#define FRAME __attribute__((noinline))
+#define NO_TAIL_CALL() __asm__ volatile("")
+
+#define MS 1000L
+
+enum {
+	ROUNDS = 5,
+	POOL_SIZE = 50,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sem_t lock_wanted;
+static sem_t lock_held;
+
+static long read_clock(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* The time for which the kernel has kept this thread waiting for a CPU; -1 if it does not say. */
+static long read_queued(void)
+{
+	char text[128] = "";
+	FILE *file = fopen("/proc/thread-self/schedstat", "re");
+	if (!file)
+		return -1;
+	const char *second = fgets(text, sizeof(text), file) ? strchr(text, ' ') : NULL;
+	(void)fclose(file);
+	return second ? strtol(second, NULL, 10) / 1000 : -1;
+}
+
+FRAME long spin(long length);
+FRAME long spin(long length)
+{
+	long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	while (read_clock(CLOCK_THREAD_CPUTIME_ID) - start < length)
+		for (volatile int i = 0; i < 50000; i++) {
+		}
+	return read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+}
+
+FRAME long nap(long length);
+FRAME long nap(long length)
+{
+	long start = read_clock(CLOCK_MONOTONIC);
+	usleep((useconds_t)length);
+	return read_clock(CLOCK_MONOTONIC) - start;
+}
+
+FRAME long take_lock(void);
+FRAME long take_lock(void)
+{
+	long start = read_clock(CLOCK_MONOTONIC);
+	pthread_mutex_lock(&lock);
+	return read_clock(CLOCK_MONOTONIC) - start;
+}
+
+FRAME void release_lock(void);
+FRAME void release_lock(void)
+{
+	pthread_mutex_unlock(&lock);
+	NO_TAIL_CALL();
+}
+
+static void *holder(void *unused)
+{
+	prctl(PR_SET_NAME, "holder");
+	for (int round = 0; round < ROUNDS; round++) {
+		sem_wait(&lock_wanted);
+		pthread_mutex_lock(&lock);
+		sem_post(&lock_held);
+		usleep(60 * MS);
+		release_lock();
+	}
+	return unused;
+}
+
+static void *worker(void *unused)
+{
+	long spun = 0;
+	long napped = 0;
+	long locked = 0;
+	prctl(PR_SET_NAME, "worker");
+	long start = read_clock(CLOCK_MONOTONIC);
+	for (int round = 0; round < ROUNDS; round++) {
+		spun += spin(60 * MS);
+		napped += nap(40 * MS);
+		sem_post(&lock_wanted);
+		sem_wait(&lock_held);
+		locked += take_lock();
+		pthread_mutex_unlock(&lock);
+	}
+	long life = read_clock(CLOCK_MONOTONIC) - start;
+	printf("spin %ld\nnap %ld\nlock %ld\nlife %ld\n", spun, napped, locked, life);
+	return unused;
+}
+
+static void *contender(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	long queued = read_queued();
+	long start = read_clock(CLOCK_MONOTONIC);
+	long spun = spin(250 * MS);
+	long life = read_clock(CLOCK_MONOTONIC) - start;
+	printf("%s_spin %ld\n%s_life %ld\n", (char *)name, spun, (char *)name, life);
+	if (queued >= 0)
+		printf("%s_queued %ld\n", (char *)name, read_queued() - queued);
+	return NULL;
+}
+
+static void *idler(void *unused)
+{
+	prctl(PR_SET_NAME, "idler");
+	pause();
+	return unused;
+}
+
+static void run_both(void *(*first)(void *), void *(*second)(void *))
+{
+	pthread_t threads[2];
+	if (pthread_create(&threads[0], NULL, first, "first") ||
+	    pthread_create(&threads[1], NULL, second, "second"))
+		abort();
+	pthread_join(threads[0], NULL);
+	pthread_join(threads[1], NULL);
+}
+
+static void stay_on_one_cpu(void)
+{
+	cpu_set_t cpus;
+	CPU_ZERO(&cpus);
+	CPU_SET(sched_getcpu(), &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		abort();
+}
+
+static void run_pool(void)
+{
+	for (int i = 0; i < POOL_SIZE; i++) {
+		pthread_t thread;
+		if (pthread_create(&thread, NULL, idler, NULL))
+			abort();
+	}
+	spin(300 * MS);
+}
+
+static void run_syscalls(void)
+{
+	static char block[1 << 20];
+	int zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+	long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	while (read_clock(CLOCK_THREAD_CPUTIME_ID) - start < 200 * MS)
+		if (read(zero, block, sizeof(block)) < 0)
+			abort();
+	printf("kernel %ld\n", read_clock(CLOCK_THREAD_CPUTIME_ID) - start);
+	printf("spin %ld\n", spin(200 * MS));
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc == 2 ? argv[1] : "";
+	sem_init(&lock_wanted, 0, 0);
+	sem_init(&lock_held, 0, 0);
+	if (strcmp(mode, "lock") == 0) {
+		run_both(holder, worker);
+	} else if (strcmp(mode, "contend") == 0) {
+		stay_on_one_cpu();
+		run_both(contender, contender);
+	} else if (strcmp(mode, "pool") == 0) {
+		run_pool();
+	} else if (strcmp(mode, "syscalls") == 0) {
+		run_syscalls();
+	} else {
+		return 2;
+	}
+	return 0;
+}
