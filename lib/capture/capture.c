@@ -8,6 +8,9 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 	struct built_stack built;
 	TRY(threads_get(capture, record, record->tid ? TASK_RUNNING : TASK_UNKNOWN, &thread,
 			error));
+	struct group_steps steps;
+	TRY(group_totals_step(known->inherited ? &thread->group_totals : &capture->group_totals,
+			      record, &steps));
 	if (!capture->segments)
 		return 0;
 	TRY(stacks_from_sample(capture, thread, record, STACK_SAMPLED, &built, error));
@@ -24,6 +27,13 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 			   .count = 1,
 			   .period = record->sample.period},
 	};
+	if (steps.count) {
+		event.sample.value_count = steps.count - 1;
+		event.sample.values = steps.values + 1;
+		/* It has skid and lost samples in it, as the members' steps have. */
+		if (known->in_hardware)
+			event.sample.period = steps.values[0];
+	}
 	return capture_send(capture, &event, error);
 }
 
@@ -152,6 +162,7 @@ void capture_destroy(struct capture *capture)
 		return;
 	threads_deinit(capture);
 	stacks_deinit(capture);
+	group_totals_deinit(&capture->group_totals);
 	perf_merge_destroy(capture->merge);
 	perf_decoder_deinit(&capture->decoder);
 	vector_deinit(&capture->events);
@@ -176,6 +187,9 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 	struct known_event known = {
 		.role = role,
 		.source = description->source,
+		.inherited = attr->inherit,
+		.in_hardware =
+			attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT,
 		.has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 	};
 	if (description->format && (role == CAPTURE_SWITCHES || role == CAPTURE_THINNED))

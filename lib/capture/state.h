@@ -14,6 +14,8 @@ struct known_event {
 	enum capture_role role;
 	uint32_t source;
 	bool has_stacks;
+	bool inherited;
+	bool in_hardware;
 	struct tracepoint_layout layout;
 };
 
@@ -39,6 +41,7 @@ struct capture {
 	VECTOR(struct known_event) events;
 	VECTOR(enum loss_kind) rings;
 	bool has_switch_records;
+	struct group_totals group_totals; /* of events that are not inherited */
 
 	/* segments.c */
 	struct event_sink sink; /* drops everything until the first segment */

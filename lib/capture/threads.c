@@ -67,6 +67,7 @@ static void destroy(struct capture *capture, struct thread *thread)
 {
 	wakers_forget_thread(capture, thread);
 	proc_remove_thread(&capture->tasks, &thread->task);
+	group_totals_deinit(&thread->group_totals);
 	stack_path_deinit(&thread->path);
 	free(thread);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/probe.h"
+#include "lib/capture/groups.h"
 #include "lib/capture/stacks.h"
 #include "proc/tasks.h"
 
@@ -38,6 +39,7 @@ struct thread {
 	uint64_t serial; /* changes at each switch; no two threads share one */
 	struct pending_switch pending;
 	struct stack_path path;
+	struct group_totals group_totals; /* of inherited events */
 
 	uint64_t woken_at; /* 0 if it has not been woken since its last switch */
 	uint32_t woken_by;
