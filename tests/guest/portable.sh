@@ -22,9 +22,10 @@ assert_same_stacks() {
 	assert_matches "$(flamerec report --view top "$1.frec")" hold_marker
 }
 
+# Static, or debug symbols for the C library would add names on one machine only.
 on_host() {
-	build_workload marked_stack
-	CC=cc build_workload -o native marked_stack
+	build_workload marked_stack -static
+	CC=cc build_workload -o native marked_stack -static
 	CC=cc build_workload perf_probe
 	if ./perf_probe user; then
 		record_and_fold host ./native
