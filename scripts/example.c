@@ -8,10 +8,10 @@
 #include <time.h>
 
 enum {
-	REQUESTS = 40,
+	REQUESTS = 30,
 	ROWS = 30000,
 	ROW_SIZE = 12,
-	BACKEND_NANOSECONDS = 8000000
+	BACKEND_NANOSECONDS = 15000000
 };
 
 struct request {
@@ -57,7 +57,7 @@ void sort_rows(struct request *request)
 
 unsigned checksum(const struct request *request, unsigned sum)
 {
-	for (int pass = 0; pass < 500; pass++)
+	for (int pass = 0; pass < 700; pass++)
 		for (int i = 0; i < ROWS; i++)
 			sum = (sum ^ request->rows[i]) * 16777619;
 	return sum;
