@@ -78,7 +78,7 @@ them implies *--format svg*.
 	From 200; the default is 1200.
 
 *--minwidth* _PIXELS_|_PERCENT_%
-	Leave out narrower frames. The default is 0.1 pixels, raised to at most 3.2
+	Leave out narrower frames. The default is 0.1 pixels, raised to at most 1.6
 	while the graph has over 8,000 frames or 80 levels.
 
 *--countname* _TEXT_

@@ -7,7 +7,7 @@ enum {
 	BOXES_USUAL_MOST = 8000,
 	DEPTH_USUAL_MOST = 80,
 };
-static const double min_width_first = 0.1, min_width_last = 3.2;
+static const double min_width_first = 0.1, min_width_last = 1.6;
 
 struct layout {
 	struct flame *flame;
