@@ -91,6 +91,9 @@ static int report_stranger(struct hotplug *hotplug, const struct cpu_list *onlin
 
 int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error)
 {
+	/* With no events on whole CPUs there is only a warning to give, and that can wait. */
+	if (!hotplug->incarnations.count && now < hotplug->checked + NS_PER_S)
+		return 0;
 	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
 	if (procfs_cpus("online", &online))
 		return 0; /* the next check will see whatever has changed */

@@ -9,7 +9,9 @@
 #include "record/procfs.h"
 
 enum {
-	HEAVY_MOST = 16 << 20,
+	HEAVY_USUAL = 16 << 20,
+	HEAVY_MOST = 64 << 20,
+	HEAVY_SPAN_MS = 100, /* of samples, which a ring should hold at a high rate */
 	HEAVY_LEAST = 16 << 10,
 	HEAVY_BUDGET = 512 << 20, /* for all CPUs together */
 	HEAVY_DEFAULT_LEAST = 512 << 10,
@@ -28,9 +30,11 @@ static struct ring_sizes sizes_around(uint64_t heavy)
 	return (struct ring_sizes){.heavy = heavy, .light = LESSER(light, LIGHT_MOST)};
 }
 
-struct ring_sizes rings_choose_sizes(size_t cpus, uint64_t memory)
+struct ring_sizes rings_choose_sizes(size_t cpus, uint64_t rate, uint64_t memory)
 {
-	uint64_t budget = LESSER(memory / 16, HEAVY_BUDGET), heavy = HEAVY_MOST;
+	uint64_t budget = LESSER(memory / 16, HEAVY_BUDGET), heavy = HEAVY_USUAL;
+	while (heavy < HEAVY_MOST && heavy < rate * OPTIONS_STACK_COPY_MOST * HEAVY_SPAN_MS / 1000)
+		heavy *= 2;
 	while (heavy * cpus > budget && heavy > HEAVY_DEFAULT_LEAST)
 		heavy /= 2;
 	return sizes_around(heavy);
@@ -171,9 +175,11 @@ int rings_open(struct rings *rings, const struct options *options, int epoll, st
 	vector_for_each(pair, &rings->pairs)
 		busy += is_busy(pair, options);
 	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-	rings->sizes = options->ring_size
-			       ? sizes_around(options->ring_size)
-			       : rings_choose_sizes(busy, (uint64_t)sysconf(_SC_PHYS_PAGES) * page);
+	uint64_t rate = options->call_graph == CALL_GRAPH_DWARF ? options->frequency : 0;
+	rings->sizes =
+		options->ring_size
+			? sizes_around(options->ring_size)
+			: rings_choose_sizes(busy, rate, (uint64_t)sysconf(_SC_PHYS_PAGES) * page);
 	for (;;) {
 		int result = map_all(rings, options);
 		if (!result)

@@ -44,8 +44,8 @@ struct rings {
 	int epoll; /* borrowed */
 };
 
-/* The default sizes for `cpus` busy CPUs on a machine with this much memory. */
-struct ring_sizes rings_choose_sizes(size_t cpus, uint64_t memory);
+/* The default sizes for `cpus` busy CPUs, each sampled at `rate` Hz, in this much memory. */
+struct ring_sizes rings_choose_sizes(size_t cpus, uint64_t rate, uint64_t memory);
 
 /* The next sizes to try when these cannot be locked. False if there are none. */
 bool rings_shrink(struct ring_sizes *sizes, uint64_t page);

@@ -79,17 +79,19 @@ TEST(doubt_passes_to_children_and_ends_at_exit)
 TEST(rings_stay_within_their_budget)
 {
 	for (size_t cpus = 1; cpus <= 128; cpus++) {
-		struct ring_sizes sizes = rings_choose_sizes(cpus, 1ULL << 40);
+		struct ring_sizes sizes = rings_choose_sizes(cpus, 999, 1ULL << 40);
 		assert_in_range((sizes.heavy + sizes.light) * cpus, 18 << 20, 576 << 20);
 		assert_true(sizes.heavy >= 4 << 20);
 	}
-	assert_int_equal(rings_choose_sizes(4, 256 << 20).heavy, 4 << 20);
+	assert_int_equal(rings_choose_sizes(4, 999, 256 << 20).heavy, 4 << 20);
+	assert_int_equal(rings_choose_sizes(4, 20000, 1ULL << 40).heavy, 64 << 20);
+	assert_int_equal(rings_choose_sizes(128, 20000, 1ULL << 40).heavy, 4 << 20);
 }
 
 TEST(rings_shrink_by_steps_to_a_floor)
 {
 	for (uint64_t page = 4096; page <= 65536; page *= 4) {
-		struct ring_sizes sizes = rings_choose_sizes(2, 1ULL << 34), before = sizes;
+		struct ring_sizes sizes = rings_choose_sizes(2, 999, 1ULL << 34), before = sizes;
 		for (; rings_shrink(&sizes, page); before = sizes)
 			assert_true(sizes.heavy + sizes.light < before.heavy + before.light);
 		assert_in_range(sizes.heavy, page, 65536);
