@@ -9,6 +9,7 @@
 #include <getopt.h>
 #include <regex.h>
 
+#include "base/buffer.h"
 #include "base/cpu_list.h"
 #include "event/event.h"
 
@@ -159,6 +160,9 @@ int profile_options_finish(struct profile_options *options, int count, char *con
 			   struct error *error);
 
 void profile_options_deinit(struct profile_options *options);
+
+/* Fills an empty buffer with the flags that are in force: "--comm and --time", or nothing. */
+void profile_filter_describe(const struct profile_filter *filter, struct buffer *out);
 
 /* "on-cpu", "off-cpu", "wall", "wakers", "event"; and "samples", "events", "ns", "us", "ms". */
 const char *profile_weight_name(enum profile_weight weight);

@@ -34,6 +34,7 @@ struct profile_source {
 	uint64_t samples;	/* that passed the filters */
 	uint64_t period;	/* their sum */
 	uint64_t unfiltered;	/* samples in the inputs */
+	uint32_t position;	/* of a SOURCE_MEMBER, among its leader's values */
 };
 
 struct profile_loss {
@@ -175,6 +176,7 @@ struct profile {
 
 	VECTOR(struct event_module) modules;
 	struct stack_table stacks;
+	uint32_t filtered_stack; /* MARKER_FILTERED, which no result shows; or 0 */
 	VECTOR(struct profile_label) labels;
 	VECTOR(struct profile_frame_names) frame_names; /* by frame */
 	VECTOR(uint32_t) frame_labels;

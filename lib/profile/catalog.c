@@ -48,8 +48,7 @@ void catalog_restart(struct catalog *catalog)
 	catalog->sources.count = 0;
 }
 
-/* Replaces `*text` with the profile's copy. */
-static int keep(struct catalog *catalog, const char **text)
+int catalog_keep(struct catalog *catalog, const char **text)
 {
 	*text = string_pool_copy(&catalog->profile->strings, *text ? *text : "");
 	return *text ? 0 : -ENOMEM;
@@ -67,8 +66,8 @@ static int define_info(struct catalog *catalog, struct event_info info)
 {
 	struct profile *profile = catalog->profile;
 	uint32_t place;
-	TRY(keep(catalog, &info.key));
-	TRY(keep(catalog, &info.value));
+	TRY(catalog_keep(catalog, &info.key));
+	TRY(catalog_keep(catalog, &info.value));
 	TRY(find_place(&catalog->info_places, info.key, profile->info.count, &place));
 	if (place == profile->info.count) {
 		TRY(vector_append(&catalog->info_recordings, catalog->recording));
@@ -83,7 +82,7 @@ static int define_tally(struct catalog *catalog, struct event_tally tally)
 {
 	struct profile *profile = catalog->profile;
 	uint32_t place;
-	TRY(keep(catalog, &tally.name));
+	TRY(catalog_keep(catalog, &tally.name));
 	TRY(find_place(&catalog->tally_places, tally.name, profile->tallies.count, &place));
 	if (place == profile->tallies.count)
 		return vector_append(&profile->tallies, tally);
@@ -95,7 +94,7 @@ static int define_note(struct catalog *catalog, const char *text)
 {
 	struct profile *profile = catalog->profile;
 	uint32_t place;
-	TRY(keep(catalog, &text));
+	TRY(catalog_keep(catalog, &text));
 	TRY(find_place(&catalog->note_places, text, profile->notes.count, &place));
 	return place == profile->notes.count ? vector_append(&profile->notes, text) : 0;
 }
@@ -116,18 +115,33 @@ static bool is_mapped_to(const struct catalog *catalog, uint32_t index, uint32_t
 	return false;
 }
 
+/* Those of the segment's sources before `id` that are read with `leader`'s samples. */
+static uint32_t count_members(const struct catalog *catalog, uint32_t leader, uint32_t id)
+{
+	uint32_t count = 0;
+	for (uint32_t other = 0; other < LESSER(id, catalog->sources.count); other++) {
+		uint32_t index = catalog_source(catalog, other);
+		if (index == PROFILE_NONE)
+			continue;
+		const struct event_source *source = &catalog->profile->sources.items[index].is;
+		count += source->use == SOURCE_MEMBER && source->leader == leader;
+	}
+	return count;
+}
+
 static int define_source(struct catalog *catalog, struct event_source source, struct error *error)
 {
 	struct profile *profile = catalog->profile;
 	uint32_t id = source.id;
 	uint32_t leader =
 		source.leader == id ? PROFILE_NONE : catalog_source(catalog, source.leader);
-	TRY(keep(catalog, &source.name));
-	TRY(keep(catalog, &source.scale));
-	TRY(keep(catalog, &source.label));
+	TRY(catalog_keep(catalog, &source.name));
+	TRY(catalog_keep(catalog, &source.scale));
+	TRY(catalog_keep(catalog, &source.label));
+	uint32_t position = count_members(catalog, leader, id);
 	vector_for_each(known, &profile->sources) {
 		const struct event_source *is = &known->is;
-		if (same_setup(is, &source) &&
+		if (same_setup(is, &source) && known->position == position &&
 		    is->leader == (leader == PROFILE_NONE ? is->id : leader) &&
 		    !is_mapped_to(catalog, is->id, id))
 			return SET_MAPPED(&catalog->sources, id, is->id + 1);
@@ -137,7 +151,8 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 				 EVENT_SOURCES_MOST);
 	source.id = (uint32_t)profile->sources.count;
 	source.leader = leader == PROFILE_NONE ? source.id : leader;
-	TRY(vector_append(&profile->sources, (struct profile_source){.is = source}));
+	TRY(vector_append(&profile->sources,
+			  (struct profile_source){.is = source, .position = position}));
 	return SET_MAPPED(&catalog->sources, id, source.id + 1);
 }
 
@@ -146,7 +161,7 @@ static int define_module(struct catalog *catalog, struct event_module module)
 	struct profile *profile = catalog->profile;
 	uint32_t id = module.id;
 	uint32_t build_id = 0;
-	TRY(keep(catalog, &module.path));
+	TRY(catalog_keep(catalog, &module.path));
 	if (module.build_id_size)
 		TRY(string_pool_add(&profile->strings, (const char *)module.build_id,
 				    module.build_id_size, &build_id));
@@ -178,6 +193,11 @@ static int define_frame(struct catalog *catalog, const struct event_frame *frame
 	return SET_MAPPED(&catalog->frames, frame->id, id);
 }
 
+static bool is_filtered_marker(const struct table_frame *frame)
+{
+	return !frame->module && !frame->name && frame->address == MARKER_FILTERED;
+}
+
 static int define_stack(struct catalog *catalog, const struct event_stack *stack,
 			struct error *error)
 {
@@ -187,6 +207,9 @@ static int define_stack(struct catalog *catalog, const struct event_stack *stack
 		TRY(stack_table_add_stack(&catalog->profile->stacks,
 					  MAPPED(&catalog->stacks, stack->parent), frame, &id,
 					  error));
+	if (id && !stack->parent &&
+	    is_filtered_marker(stack_table_frame(&catalog->profile->stacks, frame)))
+		catalog->profile->filtered_stack = id;
 	return SET_MAPPED(&catalog->stacks, stack->id, id);
 }
 
@@ -251,11 +274,16 @@ uint32_t *event_stack_field(struct event *event)
 	}
 }
 
-int catalog_translate(const struct catalog *catalog, struct event *event, struct error *error)
+void catalog_translate_stack(const struct catalog *catalog, struct event *event)
 {
 	uint32_t *stack = event_stack_field(event);
 	if (stack)
 		*stack = MAPPED(&catalog->stacks, *stack);
+}
+
+int catalog_translate_source(const struct catalog *catalog, struct event *event,
+			     struct error *error)
+{
 	if (event->type != EVENT_SAMPLE && event->type != EVENT_COUNTER)
 		return 0;
 	uint32_t *source =

@@ -31,11 +31,16 @@ void catalog_deinit(struct catalog *catalog);
 /* Forgets the segment's ids. */
 void catalog_restart(struct catalog *catalog);
 
+/* Replaces `*text` with the profile's copy. Gives 0 or -ENOMEM. */
+int catalog_keep(struct catalog *catalog, const char **text);
+
 /* Takes an event that has no time. */
 int catalog_define(struct catalog *catalog, const struct event *event, struct error *error);
 
-/* Rewrites a timed event's stack and source as the profile's. */
-int catalog_translate(const struct catalog *catalog, struct event *event, struct error *error);
+/* Each rewrites that id of the event, if it has one, as the profile's. */
+void catalog_translate_stack(const struct catalog *catalog, struct event *event);
+int catalog_translate_source(const struct catalog *catalog, struct event *event,
+			     struct error *error);
 
 /* The profile's number for one of the segment's sources, or PROFILE_NONE. */
 uint32_t catalog_source(const struct catalog *catalog, uint32_t source);

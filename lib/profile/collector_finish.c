@@ -85,22 +85,6 @@ static void mark_idle_threads(struct profile *profile)
 	}
 }
 
-static int compare_samples(const void *first, const void *second)
-{
-	const struct profile_sample *a = first;
-	const struct profile_sample *b = second;
-	if (a->time != b->time)
-		return COMPARE(a->time, b->time);
-	return COMPARE(id_map_key(a->thread, a->source), id_map_key(b->thread, b->source));
-}
-
-static int compare_intervals(const void *first, const void *second)
-{
-	const struct sched_interval *a = first;
-	const struct sched_interval *b = second;
-	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->thread, b->thread);
-}
-
 static int hand_over(struct profile *profile, struct sums *sums)
 {
 	TRY(vector_reserve(&profile->entries, sums->all.count));
@@ -122,7 +106,5 @@ int collector_finish(struct collector *collector, struct error *error)
 	total_threads(profile, &collector->sums);
 	mark_idle_threads(profile);
 	TRY(share_running_time(&collector->sums, profile));
-	vector_sort(&profile->samples, compare_samples);
-	vector_sort(&profile->intervals, compare_intervals);
 	return hand_over(profile, &collector->sums);
 }

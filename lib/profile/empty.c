@@ -53,23 +53,6 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 	return 0;
 }
 
-static void list_filters(struct buffer *out, const struct profile_filter *filter)
-{
-	const struct {
-		const char *flag;
-		bool given;
-	} filters[] = {
-		{"--only-pid", filter->pids.count},	{"--only-tid", filter->tids.count},
-		{"--comm", filter->comms.count},	{"--cpu", filter->cpus.cpus.count},
-		{"--time", filter->from || filter->to}, {"--state", filter->states},
-		{"--min-wait", filter->min_wait},	{"--grep", filter->greps.count},
-		{"--exclude", filter->excludes.count},	{"--no-idle", filter->no_idle},
-	};
-	for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
-		if (filters[i].given)
-			buffer_printf(out, "%s%s", out->size ? " and " : "", filters[i].flag);
-}
-
 static int blame_filters(const struct profile *profile, const char *what, const char *filters,
 			 struct error *error)
 {
@@ -92,8 +75,9 @@ static int blame_filters(const struct profile *profile, const char *what, const 
 static bool was_sampled(const struct profile *profile, const struct profile_query *query)
 {
 	vector_for_each(source, &profile->sources)
-		if (source->unfiltered && (query->weight != WEIGHT_EVENT ||
-					   source_is_named(profile, source, query->event)))
+		if (profile->sources.items[source_sampler(source)].unfiltered &&
+		    (query->weight != WEIGHT_EVENT ||
+		     source_is_named(profile, source, query->event)))
 			return true;
 	return false;
 }
@@ -132,7 +116,7 @@ int profile_explain_empty(const struct profile *profile, const struct profile_qu
 				 subject(profile));
 
 	CLEANUP(buffer_deinit) struct buffer filters = {0};
-	list_filters(&filters, &profile->options->filter);
+	profile_filter_describe(&profile->options->filter, &filters);
 	const char *what = sampled ? "samples" : query->weight == WEIGHT_WALL ? "time" : "waits";
 	if (filters.size)
 		return blame_filters(profile, what, buffer_text(&filters), error);

@@ -134,16 +134,9 @@ static int take_definition(struct loader *loader, const struct event *event, str
 	}
 }
 
-static int take_event(void *context, const struct event *read, struct error *error)
+static int take_timed(struct loader *loader, struct event event, uint32_t *thread,
+		      struct error *error)
 {
-	struct loader *loader = context;
-	const struct event_sink *observer = loader->profile->options->observer;
-	if (observer)
-		TRY(event_send(observer, read, error));
-	if (!event_is_timed(read->type))
-		return take_definition(loader, read, error);
-
-	struct event event = *read;
 	if (event.type == EVENT_SEGMENT)
 		TRY(take_segment(loader, &event, error));
 	else if (unlikely(!loader->in_run) && event.type != EVENT_LOSS)
@@ -153,9 +146,24 @@ static int take_event(void *context, const struct event *read, struct error *err
 		note_switches(loader);
 	if (event.type == EVENT_WAKE)
 		note_wakers(loader);
-	uint32_t thread;
-	TRY(catalog_translate(&loader->catalog, &event, error));
-	return collector_take(&loader->collector, &event, &thread, error);
+	TRY(catalog_translate_source(&loader->catalog, &event, error));
+	return collector_take(&loader->collector, &event, thread, error);
+}
+
+static int take_event(void *context, const struct event *read, struct error *error)
+{
+	struct loader *loader = context;
+	const struct event_sink *observer = loader->profile->options->observer;
+	if (observer)
+		TRY(event_send(observer, read, error));
+	struct event event = *read;
+	uint32_t thread = SCHED_NO_THREAD;
+	catalog_translate_stack(&loader->catalog, &event);
+	if (event_is_timed(event.type))
+		TRY(take_timed(loader, event, &thread, error));
+	else
+		TRY(take_definition(loader, &event, error));
+	return loader->tap.take ? loader->tap.take(loader->tap.context, &event, thread, error) : 0;
 }
 
 static int read_input(struct loader *loader, const char *path, struct error *error)
@@ -206,9 +214,28 @@ void loader_deinit(struct loader *loader)
 	vector_deinit(&loader->origins);
 }
 
+static int compare_samples(const void *first, const void *second)
+{
+	const struct profile_sample *a = first;
+	const struct profile_sample *b = second;
+	if (a->time != b->time)
+		return COMPARE(a->time, b->time);
+	return COMPARE(id_map_key(a->thread, a->source), id_map_key(b->thread, b->source));
+}
+
+static int compare_intervals(const void *first, const void *second)
+{
+	const struct sched_interval *a = first;
+	const struct sched_interval *b = second;
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->thread, b->thread);
+}
+
 int profile_load(struct profile *profile, const struct profile_options *options,
 		 struct error *error)
 {
 	CLEANUP(loader_deinit) struct loader loader = {0};
-	return loader_load(&loader, profile, options, error);
+	TRY(loader_load(&loader, profile, options, error));
+	vector_sort(&profile->samples, compare_samples);
+	vector_sort(&profile->intervals, compare_intervals);
+	return 0;
 }

@@ -4,7 +4,14 @@
 #include "lib/profile/catalog.h"
 #include "lib/profile/collector.h"
 
+/* Sees each event once it has been taken, with the profile's stack ids, and its thread. */
+struct loader_tap {
+	int (*take)(void *context, const struct event *event, uint32_t thread, struct error *error);
+	void *context;
+};
+
 struct loader {
+	struct loader_tap tap; /* may be set before loading */
 	struct profile *profile;
 	struct catalog catalog;
 	struct collector collector;
@@ -16,7 +23,10 @@ struct loader {
 	uint64_t run_end;
 };
 
-/* Fills a zeroed loader and a zeroed profile. Both must be released even after a failure. */
+/*
+ * Fills a zeroed loader and a zeroed profile, whose timeline is left in order of arrival. Both must
+ * be released even after a failure.
+ */
 int loader_load(struct loader *loader, struct profile *profile,
 		const struct profile_options *options, struct error *error);
 void loader_deinit(struct loader *loader);

@@ -58,6 +58,8 @@ bool profile_matcher_keeps(const struct profile_matcher *matcher, uint32_t threa
 {
 	const struct profile *profile = matcher->profile;
 	const struct profile_filter *filter = &profile->options->filter;
+	if (stack && stack == profile->filtered_stack)
+		return false;
 	if (filter->states && !(filter->states & 1U << state))
 		return false;
 	if (filter->no_idle && profile->threads.items[thread].idle)

@@ -297,3 +297,20 @@ void profile_options_deinit(struct profile_options *options)
 	vector_deinit(&options->naming.debug_dirs);
 	vector_deinit(&options->inputs);
 }
+
+void profile_filter_describe(const struct profile_filter *filter, struct buffer *out)
+{
+	const struct {
+		const char *flag;
+		bool given;
+	} filters[] = {
+		{"--only-pid", filter->pids.count},	{"--only-tid", filter->tids.count},
+		{"--comm", filter->comms.count},	{"--cpu", filter->cpus.cpus.count},
+		{"--time", filter->from || filter->to}, {"--state", filter->states},
+		{"--min-wait", filter->min_wait},	{"--grep", filter->greps.count},
+		{"--exclude", filter->excludes.count},	{"--no-idle", filter->no_idle},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
+		if (filters[i].given)
+			buffer_printf(out, "%s%s", out->size ? " and " : "", filters[i].flag);
+}

@@ -4,7 +4,7 @@
 
 static bool is_sampled(const struct profile_source *source)
 {
-	return source->is.use == SOURCE_SAMPLED && !(source->is.flags & SOURCE_BASELINE);
+	return source->is.use != SOURCE_COUNTED && !(source->is.flags & SOURCE_BASELINE);
 }
 
 /* The length of the name without modifiers such as ":u". A tracepoint's ":event" is no modifier. */

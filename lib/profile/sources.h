@@ -13,3 +13,9 @@ void sources_add_names(struct buffer *out, const struct profile *profile);
 
 /* Whether they are one event, but for modifiers. */
 bool sources_count_alike(const struct event_source *a, const struct event_source *b);
+
+/* The source whose samples carry this one's counts: its leader if it is a member, else itself. */
+static inline uint32_t source_sampler(const struct profile_source *source)
+{
+	return source->is.use == SOURCE_MEMBER ? source->is.leader : source->is.id;
+}

@@ -14,8 +14,8 @@ struct weigher {
 	const struct profile_query *query;
 	struct profile_weights *weights;
 	struct profile_matcher matcher;
-	VECTOR(bool) source_chosen;
-	const struct profile_source *source; /* the first of those */
+	VECTOR(uint32_t) chosen; /* by sampled source: itself or a member, plus 1; 0 for neither */
+	const struct profile_source *source; /* the first that is chosen */
 	uint32_t decimals;
 	struct buffer text;
 };
@@ -23,7 +23,7 @@ struct weigher {
 static void weigher_deinit(struct weigher *weigher)
 {
 	profile_matcher_deinit(&weigher->matcher);
-	vector_deinit(&weigher->source_chosen);
+	vector_deinit(&weigher->chosen);
 	buffer_deinit(&weigher->text);
 }
 
@@ -55,7 +55,7 @@ static bool is_wanted(const struct weigher *weigher, const struct profile_entry 
 	case WEIGHT_ON_CPU:
 		return entry->on_cpu && entry->kind != ENTRY_UNSAMPLED;
 	case WEIGHT_EVENT:
-		return entry->kind == ENTRY_SAMPLES && weigher->source_chosen.items[entry->source];
+		return entry->kind == ENTRY_SAMPLES && weigher->chosen.items[entry->source];
 	case WEIGHT_WALL:
 		return entry->on_cpu || entry->kind == ENTRY_WAITS;
 	default:
@@ -100,22 +100,39 @@ static int check_mergeable(struct weigher *weigher, const struct profile_source 
 			 buffer_text(&weigher->text));
 }
 
+static int choose_event(struct weigher *weigher, struct error *error)
+{
+	const struct profile *profile = weigher->profile;
+	vector_for_each(source, &profile->sources) {
+		if (!source_is_named(profile, source, weigher->query->event))
+			continue;
+		weigher->chosen.items[source_sampler(source)] = source->is.id + 1;
+		vector_for_each(other, &profile->sources)
+			if (source->is.use == SOURCE_MEMBER && other->is.use == SOURCE_MEMBER &&
+			    other != source && other->is.leader == source->is.leader &&
+			    other->position == source->position)
+				return error_set(
+					error, EDOM,
+					"the inputs sample different groups with one leader; read them one at a time");
+	}
+	return 0;
+}
+
 static int choose_sources(struct weigher *weigher, struct error *error)
 {
 	const struct profile *profile = weigher->profile;
 	const struct profile_query *query = weigher->query;
-	TRY(vector_resize(&weigher->source_chosen, profile->sources.count + 1));
-	bool *chosen = weigher->source_chosen.items;
+	TRY(vector_resize(&weigher->chosen, profile->sources.count));
 	if (query->weight == WEIGHT_EVENT)
-		vector_for_each(source, &profile->sources)
-			chosen[source->is.id] = source_is_named(profile, source, query->event);
+		TRY(choose_event(weigher, error));
 	else if (query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_WALL)
 		vector_for_each(entry, &profile->entries)
 			if (entry->on_cpu && entry->kind != ENTRY_UNSAMPLED)
-				chosen[entry->source] = true;
-	vector_for_each(source, &profile->sources) {
-		if (!chosen[source->is.id])
+				weigher->chosen.items[entry->source] = entry->source + 1;
+	vector_for_each(chosen, &weigher->chosen) {
+		if (!*chosen)
 			continue;
+		const struct profile_source *source = &profile->sources.items[*chosen - 1];
 		if (!weigher->source)
 			weigher->source = source;
 		if (is_sampled(query->weight))
@@ -182,7 +199,13 @@ static uint64_t amount_of(const struct weigher *weigher, const struct profile_en
 {
 	if (!is_sampled(weigher->query->weight))
 		return entry->ns;
-	const struct profile_source *source = &weigher->profile->sources.items[entry->source];
+	const struct profile *profile = weigher->profile;
+	const struct profile_source *source =
+		&profile->sources.items[weigher->chosen.items[entry->source] - 1];
+	if (source->is.use == SOURCE_MEMBER && weigher->weights->unit != PROFILE_UNIT_SAMPLES)
+		return source->position < entry->value_count
+			       ? profile->values.items[entry->first_value + source->position]
+			       : 0;
 	if (entry->kind != ENTRY_SAMPLES)
 		return estimate(weigher, entry, source);
 	if (ns_in(weigher->weights->unit) && source->is.unit != UNIT_NANOSECONDS)

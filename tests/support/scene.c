@@ -45,6 +45,15 @@ void scene_segment(struct scene *scene, uint64_t time)
 		scene_send(scene, (struct event){.type = EVENT_MODULE, .module = modules[i]});
 }
 
+void scene_create_file(struct scene *scene)
+{
+	(void)snprintf(scene->path, sizeof(scene->path), P_tmpdir "/flamerec-test-XXXXXX");
+	int fd = mkstemp(scene->path);
+	assert_true(fd >= 0);
+	scene->file = fdopen(fd, "w");
+	assert_non_null(scene->file);
+}
+
 void scene_begin(struct scene *scene, uint64_t time)
 {
 	if (!scene->source.name) {
@@ -52,11 +61,7 @@ void scene_begin(struct scene *scene, uint64_t time)
 		scene->source.unit = UNIT_NANOSECONDS;
 		scene->source.period = scene->source.period ? scene->source.period : NS_PER_MS;
 	}
-	(void)snprintf(scene->path, sizeof(scene->path), P_tmpdir "/flamerec-test-XXXXXX");
-	int fd = mkstemp(scene->path);
-	assert_true(fd >= 0);
-	scene->file = fdopen(fd, "w");
-	assert_non_null(scene->file);
+	scene_create_file(scene);
 	scene->writer = format_writer_create(scene->file);
 	assert_non_null(scene->writer);
 	scene->stacks.sink = format_writer_sink(scene->writer);

@@ -35,7 +35,9 @@ struct scene {
 
 #define SCENE(name, ...) CLEANUP(scene_deinit) struct scene name = {__VA_ARGS__}
 
-/* Makes a temporary file, and opens its first segment at `time`. */
+/* Only makes its temporary file, for another writer to fill. */
+void scene_create_file(struct scene *scene);
+/* Makes that file, and opens its first segment at `time`. */
 void scene_begin(struct scene *scene, uint64_t time);
 void scene_segment(struct scene *scene, uint64_t time);
 void scene_end(struct scene *scene, uint64_t time);

@@ -191,6 +191,25 @@ TEST(inputs_merge_if_their_units_convert)
 	assert_folds(&cycles, "--unit us", "app;main 1000\n");
 }
 
+TEST(a_group_member_is_weighed_by_its_values)
+{
+	SCENE(scene, .source = {.name = "cycles:u", .period = 100});
+	scene_begin(&scene, 0);
+	const char *members[] = {"instructions:u", "branches:u"};
+	for (uint32_t i = 0; i < ARRAY_LENGTH(members); i++)
+		scene_send(&scene, (struct event){.type = EVENT_SOURCE,
+						  .source = {i + 1, members[i], SOURCE_MEMBER}});
+	scene_start(&scene, 0, 100, "app");
+	struct event_sample sample = {0, scene_stack(&scene, "main"), 1, 100,
+				      2, (uint64_t[]){70, 9}};
+	for (uint64_t time = 0; time < 3; time++)
+		scene_at(&scene, time, 100, (struct event){.type = EVENT_SAMPLE, .sample = sample});
+	scene_end(&scene, MS);
+	assert_folds(&scene, "--event cycles", "app;main 300\n");
+	assert_folds(&scene, "--event instructions:u", "app;main 210\n");
+	assert_folds(&scene, "--event branches", "app;main 27\n");
+}
+
 TEST(imported_fractions_keep_their_total)
 {
 	SCENE(scene, .sched = "off",
@@ -313,6 +332,7 @@ int main(void)
 		cmocka_unit_test(jit_names_depend_on_the_time_and_may_come_late),
 		cmocka_unit_test(memory_follows_stacks_rather_than_samples),
 		cmocka_unit_test(inputs_merge_if_their_units_convert),
+		cmocka_unit_test(a_group_member_is_weighed_by_its_values),
 		cmocka_unit_test(imported_fractions_keep_their_total),
 		cmocka_unit_test(an_empty_result_says_why_and_what_to_run),
 		cmocka_unit_test(wrong_calls_are_named),

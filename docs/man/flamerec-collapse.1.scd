@@ -1,0 +1,164 @@
+flamerec-collapse(1)
+
+# NAME
+
+flamerec-collapse - fold recordings into one line for each stack
+
+# SYNOPSIS
+
+*flamerec collapse* [_OPTION_]... [_FILE_]...
+
+# DESCRIPTION
+
+Merges the recordings (default _flamerec.frec_; *-* is standard input), and
+prints a line for each distinct stack, as flame graph tools read them:
+
+	comm;outermost;...;innermost WEIGHT
+
+Weights are whole numbers. Lines are in byte order of their stacks, and the
+same from run to run. In a name, *;* becomes *:* and a control character
+becomes *\_*. Warnings go to standard error.
+
+# WEIGHTS
+
+*--on-cpu*
+	Running, in samples. This is the default.
+
+*--off-cpu*
+	Every kind of wait, in microseconds.
+
+*--wall*
+	Both, in microseconds. A thread's running time comes from its switches,
+	and is shared among its samples.
+
+*--wakers*
+	Waits, each followed by *--* and the stack that ended it, innermost
+	first. It needs a recording made with *--wakers*.
+
+*--event* _NAME_, *--event-filter* _NAME_
+	Another sampled event, by its count.
+
+*--unit* _UNIT_
+	*samples*, *events*, *ns*, *us* or *ms*.
+
+# FILTERS
+
+Lists have commas between their items. A time takes a unit, as in *500ms*; a
+bare number is seconds.
+
+*--only-pid* _PIDS_, *--only-tid* _TIDS_, *--comm* _NAMES_
+	These processes, threads or thread names.
+
+*-C*, *--cpu* _CPUS_
+	What ran on, queued for, or went to sleep on these CPUs, as in *0,2-5*.
+
+*--time* _FROM_,_TO_
+	This span, counted from the start of the recording. Either end may be
+	empty. Waits are clipped to it.
+
+*--state* _STATES_
+	*running*, *runnable*, *sleeping*, *uninterruptible*, *stopped*,
+	*blocked* or *unknown*. With no weight given, it chooses one that has
+	those states.
+
+*--min-wait* _TIME_
+	Waits at least this long. With no weight given, it chooses *--off-cpu*.
+
+*--grep* _REGEX_, *--exclude* _REGEX_
+	Stacks with, or without, a function whose name matches the extended
+	regular expression. Both may be repeated.
+
+*--no-idle*
+	Leave out threads that worked for under 1% of their life and under a
+	tenth as long as the busiest, unless they were starved of CPU.
+
+# NAMES
+
+*--no-inline*
+	No frames for inlined functions.
+
+*--lines*
+	Add the source file and line: *parse (parser.c:120)*.
+
+*--no-demangle*
+	Names as the symbol table spells them.
+
+*--symfs* _DIR_
+	Look for the recorded programs under _DIR_.
+
+*--debug-dir* _DIR_
+	Also look for debug files in _DIR_. It may be repeated.
+
+*--pid*, *--tid*
+	Start each line with _comm_-_PID_, or _comm_-_PID_/_TID_.
+
+*--kernel*, *--jit*, *--all*
+	Add *\_[k]* to kernel functions, *\_[j]* to JIT functions, or both.
+
+*--addrs*
+	Show code that has no name by its own address, as *[libfoo.so <1a2b7>]*,
+	rather than by its function's start, as *libfoo.so+0x1a2b0*.
+
+# OTHER OPTIONS
+
+*-i*, *--input* _FILE_
+	The same as naming _FILE_.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which appears whole or not at all, and may not be an
+	input.
+
+*--strict*
+	Fail on a cut or damaged recording, rather than give what survives.
+
+*-h*, *--help*, *-V*, *--version*
+	Show the help or the version.
+
+# FRAMES THAT ARE NOT FUNCTIONS
+
+*[sleeping]*, *[uninterruptible]*, *[runnable]*, *[stopped]*
+	The kind of wait. Where the wake-up was not seen, the time in the run
+	queue is part of the sleep.
+
+*[blocked]*
+	A wait whose kind was not captured.
+
+*[unknown state]*
+	Time that the records do not explain. Only *--wall* has it.
+
+*[no stack]*
+	Time that was measured, whose stack was not captured.
+
+*[unsampled kernel]*
+	Running in the kernel, where sampling was not allowed.
+
+*[truncated]*
+	The unwinder stopped before the thread's entry.
+
+*[interrupt]*, *[unknown waker]*
+	In place of the waker's thread.
+
+# EXIT STATUS
+
+*0*
+	There is a result.
+
+*1*
+	An input cannot be read, the output cannot be written, or there is
+	nothing to show. The message says why, and what to run instead.
+
+*2*
+	The call is wrong.
+
+# EXAMPLES
+
+```
+flamerec collapse | flamegraph.pl > cpu.svg
+flamerec collapse --off-cpu --min-wait 10ms -o waits.folded
+flamerec collapse --wall --no-idle --time 2s,5s server.frec
+flamerec collapse --wakers --grep pthread_mutex_lock
+```
+
+# SEE ALSO
+
+*flamerec*(1), *flamerec-record*(1), *flamerec-report*(1)

@@ -1,0 +1,25 @@
+/* Defines a profile's stacks in the copy as they are first used, with their modules and names. */
+#pragma once
+
+#include "lib/profile/jit.h"
+
+/* Stands for the stack of MARKER_FILTERED, which the profile may not have. */
+#define STACK_FILTERED UINT32_MAX
+
+/* Zeroed but for `jit` and `table.sink`, it is ready. */
+struct definer {
+	const struct jit_epochs *jit; /* which has the profile and its symbolizer */
+	struct stack_table table;
+	/* From the profile's ids to the segment's. */
+	struct id_map modules;
+	struct id_map stacks;
+	VECTOR(uint32_t) walk;
+};
+
+/* Forgets the segment's definitions. */
+void definer_restart(struct definer *definer);
+
+/* Rewrites one of the profile's stacks as the segment's. */
+int definer_define(struct definer *definer, uint32_t *stack, struct error *error);
+
+void definer_deinit(struct definer *definer);

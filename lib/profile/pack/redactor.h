@@ -1,0 +1,23 @@
+/* A stage in an event stream that removes host and user names, arguments and directories. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vector.h"
+#include "event/event.h"
+
+/* Zeroed but for `next`, it is ready. */
+struct redactor {
+	const struct event_sink *next;
+	VECTOR(const char *) names; /* of hosts and users */
+	VECTOR(bool) holds_scripts; /* by module: its names may have relative paths */
+	struct buffer text;
+	struct buffer spare;
+};
+
+/* Shows it a fact from any input, before the stream starts. It borrows the value. */
+int redactor_learn(struct redactor *redactor, const struct event_info *info);
+
+/* An event_sink's `take`, whose context is the redactor. */
+int redactor_take(void *context, const struct event *event, struct error *error);
+
+void redactor_deinit(struct redactor *redactor);
