@@ -5,7 +5,7 @@
 #include "base/macros.h"
 
 enum {
-	CFA_OFFSET_MOST = (1 << 23) - 1,
+	CFA_OFFSET_MOST = 1 << 22,
 	BRANCH_SIZE = 3,
 };
 
@@ -65,6 +65,20 @@ static bool sp_becomes_cfa(const struct location *sp)
 			      sp->operations[1].atom == DW_OP_stack_value);
 }
 
+/*
+ * glibc's arm64 resolver leaves out of its CFA what the PLT has pushed, which includes the return
+ * address. The caller's sp must lie above that.
+ */
+static struct cfi_rule cover_return_address(struct cfi_rule rule, const struct abi *abi)
+{
+	if (abi->link != ABI_NO_REGISTER && rule.return_offset == abi->word_size &&
+	    !rule.fp_offset) {
+		rule.cfa_offset += 2 * abi->word_size;
+		rule.return_offset = (int16_t)-abi->word_size;
+	}
+	return rule;
+}
+
 struct cfi_rule cfi_reduce_to_rule(Dwarf_Frame *frame, const struct abi *abi)
 {
 	const struct cfi_rule general = {.kind = CFI_GENERAL};
@@ -95,7 +109,7 @@ struct cfi_rule cfi_reduce_to_rule(Dwarf_Frame *frame, const struct abi *abi)
 		return general;
 	rule.kind = cfa->number == abi->sp ? CFI_FROM_SP : CFI_FROM_FP;
 	rule.cfa_offset = (int32_t)cfa->number2;
-	return rule;
+	return cover_return_address(rule, abi);
 }
 
 static struct cfi_operation register_operation(uint64_t number, uint64_t offset)

@@ -1,10 +1,15 @@
-/* Recovers a frame pointer that was not captured, as in the snapshot of a blocked thread. */
+/*
+ * Recovers what the CFI needs and we lack: the frame pointer in the snapshot of a blocked thread,
+ * and on arm64 the stack pointer after a frame record.
+ */
 #include "lib/unwind/evidence.h"
 #include "lib/unwind/walk.h"
 
 enum {
 	PROLOGUE_MOST = 256, /* bytes */
 	CHAIN_LINKS = 3,
+	STACK_ALIGNMENT = 16,
+	FRAME_SIZE_MOST = 4096,
 };
 
 /* For code with no CFI, all there is to check is that one record leads to another. */
@@ -74,4 +79,23 @@ bool guess_frame_pointer(struct walk *walk)
 	bool start_is_known = walk->site.rule.kind != CFI_NONE;
 	return try_prologue(walk) || (start_is_known && try_scan(walk, EVIDENCE_THIS_CALL)) ||
 	       try_scan(walk, EVIDENCE_SOME_CALL);
+}
+
+void guess_stack_pointer(struct walk *walk)
+{
+	/* A function that keeps a record is found from fp. */
+	if (walk->site.rule.fp_offset && evidence_walk_goes_on(walk, EVIDENCE_OTHER_CALL))
+		return;
+	struct walk trial = *walk;
+	trial.sp_is_too_low = false;
+	uint64_t lowest = (walk_sp(walk) + STACK_ALIGNMENT - 1) / STACK_ALIGNMENT * STACK_ALIGNMENT;
+	for (uint64_t extra = 0; extra < FRAME_SIZE_MOST; extra += STACK_ALIGNMENT) {
+		walk_set(&trial, walk->abi.sp, lowest + extra);
+		if (evidence_walk_goes_on(&trial,
+					  extra ? EVIDENCE_SOME_CALL : EVIDENCE_OTHER_CALL)) {
+			*walk = trial;
+			walk->guesses |= extra ? 1U << UNWIND_GUESS_RETURN_ADDRESS : 0;
+			return;
+		}
+	}
 }

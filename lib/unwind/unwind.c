@@ -47,6 +47,8 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 			return UNWIND_TOO_DEEP;
 		if (unlikely(!mapped))
 			return UNWIND_UNMAPPED;
+		if (unlikely(walk->sp_is_too_low) && walk->site.rule.kind == CFI_FROM_SP)
+			guess_stack_pointer(walk);
 		bool by_rows = list->count <= row_frames;
 		if (likely(is_plain(walk->site.rule) && !by_rows &&
 			   step_by_rule(walk, walk->site.rule) == STEP_TAKEN))

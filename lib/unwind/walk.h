@@ -135,3 +135,6 @@ enum unwind_stop step_without_cfi(struct walk *walk);
 
 /* Guesses the frame pointer that the site's CFI needs. False if nothing fits. */
 bool guess_frame_pointer(struct walk *walk);
+
+/* Where sp is only a lower bound, finds one from which the site's CFI leads on. */
+void guess_stack_pointer(struct walk *walk);

@@ -23,6 +23,9 @@ static const char program[] =
 	"  .cfi_def_cfa_offset 0; popped: ret; end\n"
 	"function signs; paciasp; .cfi_negate_ra_state; push_record 16; blr x0; in_signs: nop; end\n"
 	"function leaf; nop; ret; end\n"
+	"function no_record; str x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16\n"
+	"  bl bare; in_no_record: nop; end\n"
+	"function resolver; .cfi_rel_offset x30, 8; nop; end\n"
 	"function calls_bare; push_record 32; bl bare_leaf; in_calls_bare: nop; end\n"
 	"bare_leaf: nop; in_bare_leaf: nop; ret\n"
 	"bare: stp x29, x30, [sp, -80]!; mov x29, sp; bl leaf; in_bare: nop; ret\n"
@@ -111,6 +114,26 @@ TEST(cfi_resumes_after_a_record_that_is_not_at_the_top_of_its_frame)
 	fake_expect(&thread, UNWIND_COMPLETE, "in_bare in_framed-1 in_start-1");
 }
 
+TEST(a_caller_with_no_record_is_found_by_a_scan)
+{
+	assemble();
+	call("in_bare", "in_bare");
+	fake_store_label(&thread, 8, "in_no_record");
+	fake_store_label(&thread, 80, "in_framed");
+	fake_store_label(&thread, 104, "in_start");
+	fake_expect(&thread, UNWIND_COMPLETE, "in_bare in_no_record-1 in_framed-1 in_start-1");
+	assert_int_equal(thread.result.guesses, 1 << UNWIND_GUESS_RETURN_ADDRESS);
+}
+
+TEST(the_resolver_pops_what_the_plt_pushed)
+{
+	assemble();
+	call("resolver", "stub");
+	fake_store_label(&thread, 8, "in_framed");
+	fake_store_label(&thread, 24, "in_start");
+	fake_expect(&thread, UNWIND_COMPLETE, "resolver in_framed-1 in_start-1");
+}
+
 TEST(a_leaf_with_no_cfi_does_not_lose_its_caller)
 {
 	assemble();
@@ -150,6 +173,8 @@ int main(void)
 		cmocka_unit_test(the_link_register_serves_only_once),
 		cmocka_unit_test(signed_return_addresses_are_stripped),
 		cmocka_unit_test(cfi_resumes_after_a_record_that_is_not_at_the_top_of_its_frame),
+		cmocka_unit_test(a_caller_with_no_record_is_found_by_a_scan),
+		cmocka_unit_test(the_resolver_pops_what_the_plt_pushed),
 		cmocka_unit_test(a_leaf_with_no_cfi_does_not_lose_its_caller),
 		cmocka_unit_test(a_signal_frame_restores_the_link_register),
 		cmocka_unit_test(the_kernels_chain_lacks_a_leafs_caller_and_still_joins),
