@@ -6,3 +6,6 @@
 
 extern const char asset_flame_script[];
 extern const char asset_flame_style[];
+extern const char asset_viewer_page[];
+extern const char asset_viewer_style[];
+extern const char asset_viewer_script[];

@@ -147,6 +147,7 @@ static int choose_format(struct report_options *options, const char *flame_flag,
 
 static int choose_view(struct report_options *options, struct error *error)
 {
+	options->shared.keep_timeline = options->format->needs_timeline;
 	if (!options->format->shows_view) {
 		if (options->view || options->function || options->limit)
 			return error_set(
@@ -161,7 +162,7 @@ static int choose_view(struct report_options *options, struct error *error)
 		return error_set(
 			error, EINVAL,
 			"--function is for --view callers; --grep filters the other views");
-	options->shared.keep_timeline = options->view->needs_timeline;
+	options->shared.keep_timeline |= options->view->needs_timeline;
 	return 0;
 }
 

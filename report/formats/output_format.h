@@ -9,11 +9,13 @@ struct output_format {
 	const char *purpose;
 	bool shows_view;
 	bool draws_flames;
+	bool needs_timeline;
 	/* Need not check its writes: the caller does, once. */
 	int (*write)(struct report *report, FILE *out, struct error *error);
 };
 
-extern const struct output_format output_format_text, output_format_json, output_format_svg;
+extern const struct output_format output_format_text, output_format_json, output_format_svg,
+	output_format_html;
 
 /* Ends in NULL. */
 extern const struct output_format *const output_formats[];

@@ -1,0 +1,88 @@
+// The boxes of a flame graph. They are made only when looked at, so a huge tree costs no more than
+// the part that is wide enough to draw. A box has a label, weights, and its parent and depth.
+import { addWeights, extent, extentAt, noWeights, weightsAt } from "./weigh.js";
+
+class Box {
+  constructor(source, parent, label, weights) {
+    Object.assign(this, { source, parent, label, weights, extent: extent(weights) });
+    this.depth = parent ? parent.depth + 1 : 0;
+  }
+
+  get name() {
+    return this.source.about.names[this.source.about.labels.name[this.label]];
+  }
+
+  get children() {
+    return (this.found ??= this.findChildren());
+  }
+
+  // From below the root down to this box.
+  get path() {
+    const boxes = [];
+    for (let box = this; box.parent; box = box.parent) boxes.push(box);
+    return boxes.reverse();
+  }
+
+  // As far down `names` as the tree goes.
+  follow(names) {
+    let box = this;
+    for (const name of names) {
+      const child = box.children.find((candidate) => candidate.name === name);
+      if (!child) break;
+      box = child;
+    }
+    return box;
+  }
+}
+
+class CalleeBox extends Box {
+  constructor(source, parent, node) {
+    super(source, parent, source.weighed.tree.label[node], weightsAt(source.weighed, "total", node));
+    this.node = node;
+  }
+
+  get self() {
+    return weightsAt(this.source.weighed, "self", this.node);
+  }
+
+  findChildren() {
+    const { weighed } = this.source;
+    const children = [];
+    for (let node = weighed.tree.firstChild[this.node]; node; node = weighed.tree.nextSibling[node])
+      if (extentAt(weighed, "total", node)) children.push(new CalleeBox(this.source, this, node));
+    return children;
+  }
+}
+
+// `stacks` holds pairs: the node where a stack ends, and the next of its nodes on the way up.
+class CallerBox extends Box {
+  constructor(source, parent, label, stacks) {
+    const weights = noWeights(source.weighed);
+    for (let i = 0; i < stacks.length; i += 2) addWeights(weights, source.weighed, "self", stacks[i]);
+    super(source, parent, label, weights);
+    this.stacks = stacks;
+  }
+
+  findChildren() {
+    const { tree } = this.source.weighed;
+    const byName = new Map();
+    for (let i = 0; i < this.stacks.length; i += 2) {
+      const node = this.stacks[i + 1];
+      if (!node) continue;
+      const name = this.source.about.labels.name[tree.label[node]];
+      if (!byName.has(name)) byName.set(name, { label: tree.label[node], stacks: [] });
+      byName.get(name).stacks.push(this.stacks[i], tree.parent[node]);
+    }
+    return [...byName.values()]
+      .map(({ label, stacks }) => new CallerBox(this.source, this, label, stacks))
+      .sort((a, b) => b.extent - a.extent);
+  }
+}
+
+export function rootBox(about, weighed, inverted) {
+  if (!inverted) return new CalleeBox({ about, weighed }, null, 0);
+  const stacks = [];
+  for (let node = 1; node < weighed.tree.size; node++)
+    if (extentAt(weighed, "self", node)) stacks.push(node, node);
+  return new CallerBox({ about, weighed }, null, weighed.tree.label[0], stacks);
+}

@@ -1,0 +1,74 @@
+// What colours mean, and how a weight is put into words.
+import { themeColour } from "./dom.js";
+import { formatAmount, formatShare, formatWeight } from "./units.js";
+
+const DARK_INK = "#14171b";
+const LIGHT_INK = "#fff";
+
+// Orange against blue reads with every common colour blindness. Each runs from a slight change up.
+const GREW = ["#fbd5a5", "#f5a54a", "#e2701a"];
+const SHRANK = ["#c3e0f5", "#7fbbe8", "#3f92d2"];
+
+export function isSignificant(view, [after, before, variance]) {
+  return Math.abs(after - before) > view.noise * Math.sqrt(variance * view.varianceScale);
+}
+
+function paintChange(view, weights, plain) {
+  if (!isSignificant(view, weights)) return plain;
+  const [after, before] = weights;
+  const ratio = Math.max(after, before) / Math.min(after, before);
+  const shades = after > before ? GREW : SHRANK;
+  return { fill: shades[(ratio > 1.15) + (ratio > 2)], ink: DARK_INK };
+}
+
+// The shade varies a little with the name, which sets neighbours apart.
+function tint(fill, name) {
+  const paling = (0.26 * (Math.imul(name, 0x9e3779b1) >>> 24)) / 255;
+  const channels = [1, 3, 5].map((at) => parseInt(fill.slice(at, at + 2), 16));
+  return `rgb(${channels.map((value) => Math.round(value + (255 - value) * paling))})`;
+}
+
+// Gives a function from a label and its weights to a fill and an ink.
+export function painter({ about, view, matches }) {
+  const plain = { fill: themeColour("plain"), ink: themeColour("text") };
+  const kinds = about.kinds.map(({ fill, dark, isFrame, isCode }) =>
+    isFrame ? { fill, ink: dark ? LIGHT_INK : DARK_INK, isCode } : plain,
+  );
+  return (label, weights) => {
+    if (matches && !matches[about.labels.name[label]]) return plain;
+    const kind = kinds[about.labels.kind[label]];
+    if (matches && (view.compares || kind === plain))
+      return { fill: themeColour("accent"), ink: themeColour("on-accent") };
+    if (view.compares) return paintChange(view, weights, plain);
+    return kind.isCode ? { ...kind, fill: tint(kind.fill, about.labels.name[label]) } : kind;
+  };
+}
+
+export function legendOf({ about, view, weighed }) {
+  if (view.compares)
+    return [
+      { label: "grew", fill: GREW[1] },
+      { label: "doubled, or new", fill: GREW[2] },
+      { label: "shrank", fill: SHRANK[1] },
+      { label: "halved, or gone", fill: SHRANK[2] },
+      { label: "within noise", fill: "var(--plain)" },
+    ];
+  const used = [];
+  for (const label of weighed.tree.label) used[about.labels.kind[label]] = true;
+  return about.kinds.filter((kind, index) => used[index] && kind.isFrame);
+}
+
+export function formatChange(view, [after, before]) {
+  return (after < before ? "−" : "+") + formatAmount(view, Math.abs(after - before));
+}
+
+export function formatRelativeChange([after, before]) {
+  if (!before || !after) return after ? "new" : "gone";
+  return (after < before ? "−" : "+") + formatShare(Math.abs(after - before), before);
+}
+
+export function describeWeights({ view, whole }, weights) {
+  if (!view.compares) return `${formatWeight(view, weights[0])}, ${formatShare(weights[0], whole[0])}`;
+  const change = formatRelativeChange(weights) + (isSignificant(view, weights) ? "" : ", within noise");
+  return `${formatAmount(view, weights[1])} → ${formatWeight(view, weights[0])} (${change})`;
+}

@@ -1,0 +1,34 @@
+// Numbers as people read them.
+
+export function formatCount(count) {
+  return count.toLocaleString("en-US", { maximumFractionDigits: 0 });
+}
+
+export function formatDuration(ns) {
+  const units = ["ns", "µs", "ms", "s"];
+  let step = 0;
+  for (; step < 3 && Math.abs(ns) >= 999.5; step++) ns /= 1000;
+  const size = Math.abs(ns);
+  return `${ns.toFixed(step ? (size < 99.95) + (size < 9.995) : 0)} ${units[step]}`;
+}
+
+export function formatShare(part, whole) {
+  const percent = whole ? (100 * part) / whole : 0;
+  return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
+}
+
+// The number that a folded line would have.
+export function wholeUnits(view, amount) {
+  return Math.round(amount / view.divisor);
+}
+
+export function formatAmount(view, amount) {
+  if (view.isTime) return formatDuration((amount / view.divisor) * view.nsPerUnit);
+  return formatCount(wholeUnits(view, amount));
+}
+
+export function formatWeight(view, amount) {
+  if (view.isTime) return formatAmount(view, amount);
+  const time = view.nsPerUnit && formatDuration((amount / view.divisor) * view.nsPerUnit);
+  return `${formatAmount(view, amount)} ${view.unit}${time ? ` ≈ ${time}` : ""}`;
+}

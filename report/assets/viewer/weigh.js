@@ -1,0 +1,92 @@
+// Weighs a view's tree for the chosen threads and range, as `collapse` would.
+
+// How much of a series lies in the buckets from `from` up to `to`, and how much there is in all.
+export function sumSeries(all, series, [from, to]) {
+  let inside = 0;
+  let whole = 0;
+  for (let cell = series ? all.ends[series - 1] : 0; cell < all.ends[series]; cell++) {
+    const first = all.first[cell];
+    const overlap = Math.min(to, first + all.span[cell]) - Math.max(from, first);
+    whole += all.amount[cell] * all.span[cell];
+    if (overlap > 0) inside += all.amount[cell] * overlap;
+  }
+  return { inside, whole };
+}
+
+function scaleToRange(amount, all, series, range) {
+  const { inside, whole } = sumSeries(all, series, range);
+  return whole ? (amount / whole) * inside : 0;
+}
+
+// A thread's running time in the range is shared among its samples in the range. If it has none
+// there, that time has no stack.
+function shareRunningTime(runners, selection, self) {
+  return Float64Array.from(runners.amount, (amount, runner) => {
+    const running = scaleToRange(1, selection.series, runners.running[runner], selection.range);
+    const sampled = scaleToRange(1, selection.series, runners.sampled[runner], selection.range);
+    if (sampled) return running / sampled;
+    if (runners.node[runner] && selection.hasThread(runners.thread[runner]))
+      self[runners.node[runner]] += amount * running;
+    return 0;
+  });
+}
+
+function withTotals(tree, self) {
+  const total = self.slice();
+  for (let node = tree.size - 1; node > 0; node--) total[tree.parent[node]] += total[node];
+  return { self, total };
+}
+
+// `selection` has hasThread(index), and a range of buckets with the series, or null for all time.
+// A comparison has no selection, and also gives the weights before, and the variance of the change.
+export function weigh({ tree, rows, runners, base }, selection) {
+  const self = new Float64Array(tree.size);
+  const factors = selection.range && shareRunningTime(runners, selection, self);
+  for (let row = 0; row < rows.node.length; row++) {
+    if (!selection.hasThread(rows.thread[row])) continue;
+    let amount = rows.amount[row];
+    if (selection.range) {
+      amount = scaleToRange(amount, selection.series, rows.series[row], selection.range);
+      if (rows.runner[row]) amount *= factors[rows.runner[row] - 1];
+    }
+    self[rows.node[row]] += amount;
+  }
+  const parts = base.amount.length ? [self, base.amount, base.variance] : [self];
+  return { tree, parts: parts.map((part) => withTotals(tree, part)) };
+}
+
+// Weights travel as short arrays: [amount], or [after, before, variance] in a comparison.
+export function weightsAt(weighed, which, node) {
+  return weighed.parts.map((part) => part[which][node]);
+}
+
+export function addWeights(sum, weighed, which, node) {
+  for (let i = 0; i < sum.length; i++) sum[i] += weighed.parts[i][which][node];
+}
+
+export function noWeights(weighed) {
+  return weighed.parts.map(() => 0);
+}
+
+// In a comparison a box is as wide as both sides together, so that what vanished still shows.
+export function extent(weights) {
+  return weights[0] + (weights[1] ?? 0);
+}
+
+export function extentAt({ parts }, which, node) {
+  return parts[0][which][node] + (parts.length > 1 ? parts[1][which][node] : 0);
+}
+
+// The weight of the stacks in which any frame has a name that `matches` marks.
+export function weighMatches(weighed, labels, matches) {
+  const { tree } = weighed;
+  const below = new Uint8Array(tree.size);
+  const sum = noWeights(weighed);
+  for (let node = 1; node < tree.size; node++) {
+    below[node] = below[tree.parent[node]];
+    if (below[node] || !matches[labels.name[tree.label[node]]]) continue;
+    below[node] = 1;
+    addWeights(sum, weighed, "total", node);
+  }
+  return sum;
+}

@@ -1,0 +1,26 @@
+/*
+ * Data for the page. A part is deflated and put in base64, so nothing that a recording says can be
+ * taken for markup. Most parts are columns: a count, then that many varints.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Zeroed is empty. */
+struct column {
+	struct buffer numbers;
+	uint64_t count;
+};
+
+static inline void column_add(struct column *column, uint64_t number)
+{
+	buffer_add_varint(&column->numbers, number);
+	column->count++;
+}
+
+void columns_deinit(struct column *columns, size_t count);
+
+/* Each appends an element to `html`, and gives 0 or -ENOMEM. */
+int part_add_bytes(struct buffer *html, const char *name, const void *bytes, size_t size);
+int part_add_columns(struct buffer *html, const char *name, const struct column *columns,
+		     size_t count);

@@ -1,0 +1,66 @@
+# The HTML page, in headless Chromium. Every scene also fails on a console error or a request.
+load helpers
+
+setup_file() {
+	export SHARED=$BATS_FILE_TMPDIR
+}
+
+# scene NAME [STEM]: plays it on STEM.html, which by default shows the ledger workload.
+scene() {
+	require_npm_package playwright-core
+	require_tool "${CHROMIUM:-chromium}"
+	if [[ -z ${2:-} && ! -e $SHARED/ledger.html ]]; then
+		require_kernel_perf
+		build_workload ledger
+		flamerec record -q --wakers -o "$SHARED/ledger.frec" -- ./ledger
+		flamerec report -o "$SHARED/ledger.html" "$SHARED/ledger.frec"
+	fi
+	node "$BATS_TEST_DIRNAME/page/scenes.cjs" "$1" "${2:-$SHARED/ledger}".{html,frec}
+}
+
+@test "each view's total and a search's share equal collapse's" {
+	scene views
+}
+
+@test "a dragged range equals collapse --time, and survives a reload" {
+	scene range
+}
+
+@test "chosen threads equal collapse --only-tid" {
+	scene threads
+}
+
+@test "a click zooms, and breadcrumbs and Back undo it" {
+	scene zoom
+}
+
+@test "the keyboard moves about the inverted graph" {
+	scene keyboard
+}
+
+@test "the table of functions equals top, with callers and callees" {
+	scene functions
+}
+
+@test "themes, a narrow window and a mangled address" {
+	scene looks
+}
+
+@test "markup in a command and a thread's name stays text" {
+	require_perf
+	# shellcheck disable=SC2016 # For the inner shell.
+	flamerec record -q -o hostile.frec -- bash -c \
+		'printf "</script>\e[1m\"\xff" >/proc/self/comm; for ((i = 0; i < 50000; i++)); do :; done' \
+		'</script><img src=x onerror=alert(1)>'
+	flamerec report -o hostile.html hostile.frec
+	scene hostile hostile
+}
+
+@test "a page with nothing to show is not written" {
+	require_perf
+	flamerec record -q --no-sched -- sleep 0.01
+	run flamerec report --off-cpu -o page.html
+	assert_status 1
+	assert_matches "$output" 'flamerec record'
+	[[ ! -e page.html ]]
+}

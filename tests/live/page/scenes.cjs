@@ -1,0 +1,193 @@
+// Usage: node scenes.cjs SCENE PAGE RECORDING
+// Uses the page as a person would, and compares what it shows with flamerec's own output.
+const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
+const { withPage } = require("./browser.cjs");
+
+const [scene, path, recording] = process.argv.slice(2);
+const ROW = 18;
+
+function flamerec(...words) {
+  return execFileSync("flamerec", [...words, recording], { encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
+}
+
+function collapse(flags, wanted = () => true) {
+  const lines = flamerec("collapse", ...flags).trimEnd().split("\n");
+  const stacks = lines.map((line) => line.match(/^(.*) (\d+)$/)).filter((found) => wanted(found[1].split(";")));
+  return { weight: stacks.reduce((sum, found) => sum + Number(found[2]), 0), lines: stacks.length };
+}
+
+async function shown(page, selector) {
+  await page.settle();
+  return Number(await page.getAttribute(selector, "data-value"));
+}
+
+// Each folded line of time is rounded to a microsecond, and the page rounds only its sums.
+async function assertShown(page, selector, flags, wanted) {
+  const { weight, lines } = collapse(flags, wanted);
+  const slack = flags.includes("--on-cpu") ? 0 : Math.max(1, wanted ? lines : 0);
+  const actual = await shown(page, selector);
+  assert.ok(weight > 0, `nothing for ${flags}`);
+  assert.ok(Math.abs(actual - weight) <= slack, `${selector} has ${actual}, and ${flags.join(" ")} has ${weight}`);
+}
+
+async function click(page, selector, options) {
+  await page.click(selector, options);
+  await page.settle();
+}
+
+async function press(page, ...keys) {
+  for (const key of keys) {
+    await page.keyboard.press(key);
+    await page.settle();
+  }
+}
+
+async function crumbs(page) {
+  return page.locator("#crumbs button").allTextContents();
+}
+
+async function drag(page, from, to) {
+  const { x, y, width } = await page.locator("#lanes .lane:not([hidden]) .track").first().boundingBox();
+  await page.mouse.move(x + width * from, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + width * to, y + 5, { steps: 4 });
+  await page.mouse.up();
+  await page.settle();
+  return ["--time", `${await page.inputValue("#from")},${await page.inputValue("#to")}`];
+}
+
+async function assertEveryView(page, flags) {
+  for (const view of ["on-cpu", "off-cpu", "wall", "wakers"]) {
+    await click(page, `[data-view=${view}]`);
+    await assertShown(page, "#total", [`--${view}`, ...flags]);
+    assert.equal(await page.textContent("#command"), ["flamerec collapse", `--${view}`, ...flags].join(" "));
+    await assertShown(page, "#matched", [`--${view}`, ...flags], (stack) => stack.includes("receive_payment"));
+  }
+}
+
+const scenes = {
+  async views(page) {
+    await page.fill("#search", "^receive_p.*t$");
+    await assertEveryView(page, []);
+    await page.fill("#search", "(");
+    await page.settle();
+    assert.equal(await page.textContent("#matched"), "not a regular expression");
+  },
+
+  async range(page) {
+    await page.fill("#search", "^receive_payment$");
+    const whole = await shown(page, "#total");
+    const flags = await drag(page, 0.6, 0.2);
+    assert.ok((await shown(page, "#total")) < whole);
+    await assertEveryView(page, flags);
+    await page.reload();
+    await assertShown(page, "#total", ["--wakers", ...flags]);
+    await click(page, "#whole");
+    await assertShown(page, "#total", ["--wakers"]);
+  },
+
+  async threads(page) {
+    await click(page, "[data-view=wall]");
+    await page.fill("#thread-filter", "tell");
+    await page.settle();
+    const tids = await page.locator("#lanes .lane:not([hidden]) .quiet").allTextContents();
+    assert.equal(tids.length, 3);
+    await assertShown(page, "#total", ["--wall", "--only-tid", tids.join()]);
+    await click(page, `[aria-label="Include teller ${tids.pop()}"]`);
+    await assertShown(page, "#total", ["--wall", "--only-tid", tids.join(), ...(await drag(page, 0.1, 0.5))]);
+  },
+
+  async zoom(page) {
+    await click(page, "[data-view=wall]");
+    const position = { x: 1200, y: 1.5 * ROW };
+    await page.hover("#flame", { position });
+    assert.match(await page.textContent("#tooltip"), /^teller.*%/);
+    await click(page, "#flame", { position });
+    assert.deepEqual(await crumbs(page), ["all", "teller"]);
+    await click(page, "[data-view=on-cpu]");
+    await page.hover("#flame", { position: { x: 3, y: 0.5 * ROW } });
+    const samples = collapse(["--comm", "teller"]).weight.toLocaleString("en-US");
+    assert.ok((await page.textContent("#status")).startsWith(`teller: ${samples} samples`));
+    await click(page, "#crumbs button >> nth=0");
+    assert.deepEqual(await crumbs(page), []);
+    await page.goBack();
+    await page.waitForSelector("#crumbs button");
+    assert.deepEqual(await crumbs(page), ["all", "teller"]);
+  },
+
+  async keyboard(page) {
+    await press(page, "i");
+    await page.focus("#flame");
+    await press(page, "ArrowDown");
+    const [, name, count] = (await page.textContent("#status")).match(/^(.*): ([\d,]+) samples/);
+    assert.equal(Number(count.replaceAll(",", "")), collapse([], (stack) => stack.at(-1) === name).weight);
+    await press(page, "Enter", "ArrowDown", "Enter");
+    assert.equal((await crumbs(page)).length, 3);
+    await press(page, "Backspace");
+    assert.deepEqual(await crumbs(page), ["all", name]);
+    await press(page, "Escape", "2", "/", "x");
+    assert.equal(new URL(page.url()).hash, "#view=off-cpu&pane=inverted&search=x");
+  },
+
+  async functions(page) {
+    await click(page, "[data-pane=functions]");
+    const read = (table) =>
+      page.$$eval(`${table} tbody tr`, (rows) =>
+        rows.map((row) => [row.querySelector("button").textContent, ...[...row.querySelectorAll(".number")].map((cell) => Number(cell.dataset.value))]),
+      );
+    for (const [view, slack] of [["on-cpu", 0], ["off-cpu", 100]]) {
+      await click(page, `[data-view=${view}]`);
+      const { functions } = JSON.parse(flamerec("report", "--view", "top", "--format", "json", `--${view}`));
+      for (const [name, self, total] of (await read("#table")).slice(0, 20)) {
+        const agrees = (row) => row.name === name && Math.abs(row.self - self) + Math.abs(row.total - total) <= slack;
+        assert.ok(functions.some(agrees), `top has no ${name} with ${self} and ${total}`);
+      }
+    }
+    await click(page, "#sort-total");
+    const totals = (await read("#table")).map((row) => row[2]);
+    assert.deepEqual(totals, totals.slice().sort((a, b) => b - a));
+    await click(page, "#table button:text-is('receive_payment')");
+    assert.deepEqual((await read("#callers")).map(([name]) => name), ["teller"]);
+    const [callee] = (await read("#callees"))[0];
+    await assertShown(page, "#callees .number", ["--off-cpu"], (stack) => stack.join(";").includes(`;receive_payment;${callee};`));
+  },
+
+  async looks(page) {
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await page.emulateMedia({ colorScheme: "dark" });
+    await page.waitForSelector("[data-theme=dark]");
+    assert.notEqual(await background(), light);
+    await click(page, "#theme");
+    assert.equal(await background(), light);
+    await click(page, "#about-toggle");
+    assert.match(await page.innerText("#facts"), /command\s+\S*ledger/);
+    await page.setViewportSize({ width: 360, height: 700 });
+    for (const pane of ["graph", "functions"]) {
+      await click(page, `[data-pane=${pane}]`);
+      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+    }
+    await page.goto(`${page.url().split("#")[0]}#view=no&zoom=a;b&range=x&threads=99,0&sort=%22&pane=1`);
+    assert.ok((await shown(page, "#total")) > 0);
+  },
+
+  async hostile(page) {
+    await click(page, "[data-pane=functions]");
+    assert.match(await page.textContent("#title"), /<\/script><img src=x onerror=alert\(1\)>/);
+    assert.match(await page.textContent("#lanes"), /<\/script>_\[1m"_/);
+    assert.equal(await page.locator("img").count(), 0);
+  },
+
+  async counters(page) {
+    const total = async () => Number((await page.textContent("#counters .quiet")).replaceAll(",", ""));
+    assert.equal(await total(), Number(process.env.EXPECTED));
+    await drag(page, 0.5, 0.9);
+    assert.ok((await total()) < Number(process.env.EXPECTED));
+  },
+};
+
+withPage(path, scenes[scene]).catch((error) => {
+  console.error(error);
+  process.exitCode = 1;
+});
