@@ -108,6 +108,16 @@ same_alone() {
 	assert_matches "$(cat recorder.log)" ', 0 lost'
 }
 
+@test "a command that the kernel stops recording gets a warning" {
+	require_kernel_perf
+	require_nobody
+	cp "$(type -P sleep)" unreadable
+	chmod 711 unreadable
+	run flamerec-record --user nobody -- ./unreadable 0.5
+	assert_status 0
+	assert_matches "$output" 'the kernel stopped recording it'
+}
+
 @test "--user runs the command as that user, with kernel stacks" {
 	require_kernel_perf
 	require_nobody

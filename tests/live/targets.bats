@@ -27,6 +27,10 @@ has_thread() {
 	[[ $(tid_named "$1") ]]
 }
 
+has_sleepers() {
+	(($(tid_named sleeper | wc -l) == $1))
+}
+
 # The sleeper was asleep before the recording began, and never wakes.
 assert_sleeper_seen() {
 	wait_until is_asleep
@@ -67,6 +71,32 @@ assert_sleeper_seen() {
 	record_work -t "$(tid_named short)"
 	assert_weight '^short;[^[]*;spin_short' folded 100 20
 	assert_equal "$(flamerec-collapse --wall | cut -d ';' -f 1 | sort -u)" short
+}
+
+@test "-t names code that a sibling thread maps later" {
+	start_service plugin
+	wait_until has_thread user
+	record_work -t "$(tid_named user)"
+	assert_weight '^user;[^[]*;use_plugin;[^;]*j0' folded 100 25
+}
+
+@test "-p works on a process whose main thread has exited" {
+	start_service headless
+	wait_until grep -q ') Z ' /proc/"$service"/stat
+	record_work -p "$service"
+	assert_weight '^long;[^[]*;spin_long' folded 300 20
+}
+
+@test "5,000 threads each keep their own label" {
+	build_workload service
+	start_recorder -- ./service idle 5000
+	wait_until test -e ready
+	service=$(pgrep -P "$recorder")
+	wait_until has_sleepers 5000
+	tid_named sleeper | sed "s|^|sleeper-$service/|" | sort >expected
+	kill -USR1 "$service"
+	await_recorder 0
+	flamerec-collapse --off-cpu --tid | grep -o '^sleeper[^;]*' | sort -u | diff - expected
 }
 
 @test "beside -p, a command only sets the duration" {

@@ -6,7 +6,10 @@
  *	service idle COUNT	that many threads sleep throughout, and one spins for 100 ms
  *	service growing		threads keep appearing until the signal; each then spins for 2 ms
  *	service late COUNT	that many threads, born after the signal, spin for 50 ms each
+ *	service plugin		a thread spends 100 ms in a library that the main thread loads late
+ *	service headless	as pair, but the main thread has exited
  */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -29,6 +32,10 @@ static int gate[2]; /* a pipe that is closed at the signal */
 static int never[2];
 static atomic_int released, workers, unfinished;
 static volatile unsigned long sink;
+static double (*late_function)(double);
+static const char *mode;
+static long count;
+static sigset_t go;
 
 static int64_t cpu_us(void)
 {
@@ -84,6 +91,16 @@ KEEP static void *spin_briefly(void *name)
 	return NULL;
 }
 
+KEEP static void *use_plugin(void *name)
+{
+	await_gate(name);
+	for (int64_t end = cpu_us() + 100000; cpu_us() < end;)
+		for (int i = 1; i < 2000; i++)
+			sink += (unsigned long)late_function(i);
+	unfinished--;
+	return NULL;
+}
+
 KEEP static void wait_for_nothing(size_t scratch_size)
 {
 	/* A frame of variable size can only be unwound through the frame pointer. */
@@ -135,9 +152,11 @@ static void *spawner(void *name)
 	return NULL;
 }
 
-static void set_up(const char *mode, long count)
+static void set_up(void)
 {
-	if (strcmp(mode, "pair") == 0) {
+	if (strcmp(mode, "plugin") == 0) {
+		start_worker(use_plugin, "user");
+	} else if (strcmp(mode, "pair") == 0 || strcmp(mode, "headless") == 0) {
 		start_worker(spin_long, "long");
 		start_worker(spin_short, "short");
 	} else if (strcmp(mode, "idle") == 0) {
@@ -155,26 +174,36 @@ static void set_up(const char *mode, long count)
 	}
 }
 
+static void *conduct(void *name)
+{
+	(void)name;
+	close(creat("ready", 0644));
+	int number;
+	sigwait(&go, &number);
+	if (strcmp(mode, "plugin") == 0)
+		late_function = (double (*)(double))dlsym(dlopen("libm.so.6", RTLD_NOW), "j0");
+	released = 1;
+	close(gate[1]);
+	while (strcmp(mode, "late") == 0 && count--)
+		start_worker(spin_late, "late");
+	while (unfinished)
+		usleep(5000);
+	printf("%d\n", workers);
+	exit(0);
+}
+
 int main(int argc, char **argv)
 {
-	sigset_t go;
 	sigemptyset(&go);
 	sigaddset(&go, SIGUSR1);
 	if (argc < 2 || sigprocmask(SIG_BLOCK, &go, NULL) || pipe(gate) || pipe(never))
 		return 2;
 	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* lets Yama allow snapshots */
-	long count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
-	set_up(argv[1], count);
-	close(creat("ready", 0644));
-
-	int number;
-	sigwait(&go, &number);
-	released = 1;
-	close(gate[1]);
-	while (strcmp(argv[1], "late") == 0 && count--)
-		start_worker(spin_late, "late");
-	while (unfinished)
-		usleep(5000);
-	printf("%d\n", workers);
-	return 0;
+	mode = argv[1];
+	count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+	set_up();
+	if (strcmp(mode, "headless") != 0)
+		conduct(NULL);
+	start(conduct, "");
+	pthread_exit(NULL);
 }
