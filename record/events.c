@@ -7,6 +7,8 @@
 static bool belongs_on(const struct planned_event *planned, const struct ring_pair *pair,
 		       unsigned scopes)
 {
+	if (planned->cpus && !cpu_list_has(planned->cpus, pair->cpu))
+		return false;
 	return planned->scope & scopes & ~(pair->selected ? SCOPE_ELSEWHERE : SCOPE_TARGET);
 }
 
@@ -59,6 +61,11 @@ static int explain_refusal(const struct events *events, const struct open_event 
 		return error_set(
 			error, number,
 			"the kernel has no perf events for that cgroup; perf_event may be bound to a v1 hierarchy (see /proc/cgroups), or no controller be enabled in the root's cgroup.subtree_control");
+	if (number == EINVAL && event->planned->is_member)
+		return error_set(
+			error, number,
+			"the PMU cannot count %s together with the rest of its group; split it",
+			event->planned->name);
 	int result = permission_explain(&events->plan->facts,
 					event->whole_cpu ? WISH_MACHINE : WISH_OTHER_TASK, number,
 					error);
@@ -70,6 +77,14 @@ static int explain_refusal(const struct events *events, const struct open_event 
 	return result;
 }
 
+static int last_leader(const struct events *events)
+{
+	const struct open_event *event = vector_last(&events->open);
+	while (event->planned->is_member)
+		event--;
+	return event->fd;
+}
+
 /* `tid` is -1 for a whole CPU. */
 static int open_one(struct events *events, const struct planned_event *planned,
 		    struct ring_pair *pair, int tid, struct error *error)
@@ -78,8 +93,10 @@ static int open_one(struct events *events, const struct planned_event *planned,
 		return error_no_memory(error);
 	bool in_cgroup = tid < 0 && events->cgroup >= 0 && planned->scope != SCOPE_MACHINE;
 	struct open_event event = {
-		.fd = perf_call_open(&planned->attr, in_cgroup ? events->cgroup : tid,
-				     (int)pair->cpu, in_cgroup ? PERF_FLAG_PID_CGROUP : 0),
+		.fd = perf_call_open_member(&planned->attr, in_cgroup ? events->cgroup : tid,
+					    (int)pair->cpu,
+					    planned->is_member ? last_leader(events) : -1,
+					    in_cgroup ? PERF_FLAG_PID_CGROUP : 0),
 		.planned = planned,
 		.pair = pair,
 		.whole_cpu = tid < 0,
@@ -87,6 +104,8 @@ static int open_one(struct events *events, const struct planned_event *planned,
 	if (event.fd < 0)
 		return explain_refusal(events, &event, tid, error);
 	events->open.items[events->open.count++] = event;
+	if (planned->is_member)
+		return 0;
 
 	uint64_t id;
 	if (ioctl(event.fd, PERF_EVENT_IOC_SET_OUTPUT, pair->rings[planned->ring].fd) ||
@@ -124,13 +143,11 @@ int events_open_cpu(struct events *events, struct ring_pair *pair, struct error 
 
 static void count_losses(const struct open_event *event)
 {
-	struct {
-		uint64_t value;
-		uint64_t lost;
-	} reading;
-	if (event->planned->attr.read_format == PERF_CALL_FORMAT_LOST &&
-	    read(event->fd, &reading, sizeof(reading)) == sizeof(reading))
-		event->pair->rings[event->planned->ring].lost += reading.lost;
+	/* A value and its losses; for a group, one such pair for each event, after their number. */
+	uint64_t words[1 + 2 * EVENT_VALUES_MOST], format = event->planned->attr.read_format;
+	if (format & PERF_CALL_FORMAT_LOST && read(event->fd, words, sizeof(words)) > 0)
+		event->pair->rings[event->planned->ring].lost +=
+			words[format & PERF_FORMAT_GROUP ? 2 : 1];
 }
 
 void events_close_cpu(struct events *events, const struct ring_pair *pair)

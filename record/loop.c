@@ -86,6 +86,11 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 		TRY(hotplug_check(&session->hotplug, now, error));
 		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
 	}
+	int counted = counters_tend(&session->counters, now, session->stream.stalled, error);
+	TRY(counted);
+	/* So that whoever follows the output sees each reading at once. */
+	if (counted && session->options->interval >= CHECK_INTERVAL_MS * NS_PER_MS)
+		timers->chunk = now;
 	if (now >= timers->chunk || stream_chunk_is_large(&session->stream)) {
 		TRY(cut_chunk(session, now, error));
 		TRY(show_progress(session, now, error));
@@ -100,6 +105,7 @@ static int sleep_ms(const struct session *session, const struct timers *timers)
 	uint64_t deadline = LESSER(timers->stop, LESSER(timers->chunk, timers->check));
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
 	deadline = LESSER(deadline, LESSER(waits, timers->bell));
+	deadline = LESSER(deadline, counters_deadline(&session->counters));
 	if (!capture_started(session->capture))
 		deadline = LESSER(deadline, session->start);
 	uint64_t now = clock_now();
@@ -152,6 +158,7 @@ static int end_recording(struct session *session, struct error *error)
 	TRY(drain(session, &session->end, error));
 	if (!capture_started(session->capture) || session->stream.stalled)
 		TRY(capture_start_segment(session->capture, session->end, error));
+	TRY(counters_finish(&session->counters, session->end, error));
 	if (session->waits)
 		TRY(waits_finish(session->waits, session->end, error));
 	TRY(events_settle(&session->events, error));

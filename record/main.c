@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "record/console.h"
+#include "record/counters/listing.h"
 #include "record/session.h"
 
 /* Keeps our files off a closed standard descriptor. The command still finds it closed. */
@@ -22,13 +23,18 @@ static int fail(const struct error *error, int result)
 	return STATUS_RECORDER_FAILED;
 }
 
-static int print_about(enum options_action action)
+static int print_about(struct options *options)
 {
-	if (action == ACTION_HELP)
+	struct error error = {0};
+	int result = 0;
+	if (options->action == ACTION_HELP)
 		options_print_help(stdout);
+	else if (options->action == ACTION_LIST_EVENTS)
+		result = listing_print(&options->catalog, stdout, &error);
 	else
 		(void)puts("flamerec-record " FLAMEREC_VERSION);
-	struct error error;
+	if (result)
+		return fail(&error, result);
 	if (fflush(stdout) || ferror(stdout))
 		return fail(&error, error_from_errno(&error, "cannot write to standard output"));
 	return 0;
@@ -75,6 +81,7 @@ static void await_command(struct command *command, struct signals *signals, bool
 
 int main(int argc, char **argv)
 {
+	fill_standard_descriptors();
 	CLEANUP(options_deinit) struct options options;
 	struct error error = {0};
 	int result = options_parse(&options, argc, argv, &error);
@@ -83,9 +90,8 @@ int main(int argc, char **argv)
 		return STATUS_RECORDER_FAILED;
 	}
 	if (options.action != ACTION_RECORD)
-		return print_about(options.action);
+		return print_about(&options);
 
-	fill_standard_descriptors();
 	CLEANUP(command_deinit) struct command command = {.gate = -1};
 	struct command_request request = {
 		.words = options.command,

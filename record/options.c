@@ -3,27 +3,38 @@
 #include <getopt.h>
 
 #include "base/units.h"
+#include "record/counters/flags.h"
+#include "record/tracefs.h"
 
 enum {
 	FLAG_CALL_GRAPH = 256,
+	FLAG_COUNT,
+	FLAG_COUNT_CONFIG,
+	FLAG_LIST_EVENTS,
+	FLAG_NO_SAMPLES,
 	FLAG_NO_SCHED,
 	FLAG_USER,
 	FLAG_WAKERS,
 };
 
-static const char short_flags[] = "+:ac:C:d:D:e:F:gG:hm:o:p:qt:V";
+static const char short_flags[] = "+:ac:C:d:D:e:F:gG:hI:m:o:p:qt:V";
 
 static const struct option long_flags[] = {
 	{"all-cpus", no_argument, NULL, 'a'},
 	{"call-graph", required_argument, NULL, FLAG_CALL_GRAPH},
 	{"cgroup", required_argument, NULL, 'G'},
+	{"count", required_argument, NULL, FLAG_COUNT},
+	{"count-config", required_argument, NULL, FLAG_COUNT_CONFIG},
 	{"cpu", required_argument, NULL, 'C'},
 	{"delay", required_argument, NULL, 'D'},
 	{"duration", required_argument, NULL, 'd'},
 	{"event", required_argument, NULL, 'e'},
 	{"freq", required_argument, NULL, 'F'},
 	{"help", no_argument, NULL, 'h'},
+	{"interval", required_argument, NULL, 'I'},
+	{"list-events", no_argument, NULL, FLAG_LIST_EVENTS},
 	{"mmap-pages", required_argument, NULL, 'm'},
+	{"no-samples", no_argument, NULL, FLAG_NO_SAMPLES},
 	{"no-sched", no_argument, NULL, FLAG_NO_SCHED},
 	{"output", required_argument, NULL, 'o'},
 	{"period", required_argument, NULL, 'c'},
@@ -82,6 +93,7 @@ static int set_call_graph(struct options *options, const char *text, struct erro
 {
 	static const char sized[] = "dwarf,";
 	options->stack_copy = 0;
+	options->call_graph_given = true;
 	if (strcmp(text, "fp") == 0) {
 		options->call_graph = CALL_GRAPH_FP;
 	} else if (strcmp(text, "none") == 0) {
@@ -149,6 +161,31 @@ static int take_target_flag(struct options *options, int flag, const char *value
 	}
 }
 
+static int take_event_flag(struct options *options, int flag, const char *value,
+			   struct error *error)
+{
+	switch (flag) {
+	case 'e':
+		return event_list_parse(&options->sampled, &options->catalog, value, error);
+	case 'I':
+		TRY(parse_span(value, NS_PER_MS, &options->interval, error));
+		return options->interval < NS_PER_MS ? error_set(error, EINVAL, "the least is 1ms")
+						     : 0;
+	case FLAG_COUNT:
+		return counter_flags_add_list(options, value, error);
+	case FLAG_COUNT_CONFIG:
+		return counter_flags_add_config(options, value, error);
+	case FLAG_LIST_EVENTS:
+		options->action = ACTION_LIST_EVENTS;
+		return 0;
+	case FLAG_NO_SAMPLES:
+		options->no_samples = true;
+		return 0;
+	default:
+		return take_target_flag(options, flag, value, error);
+	}
+}
+
 static int take_flag(struct options *options, int flag, const char *value, struct error *error)
 {
 	switch (flag) {
@@ -162,8 +199,6 @@ static int take_flag(struct options *options, int flag, const char *value, struc
 		return options->duration ? 0 : error_set(error, EINVAL, "the duration is zero");
 	case 'D':
 		return parse_span(value, NS_PER_MS, &options->delay, error);
-	case 'e':
-		return vector_append(&options->sampled, value);
 	case 'g': /* perf's way to ask for stacks, which are on already */
 		return 0;
 	case 'm':
@@ -185,7 +220,7 @@ static int take_flag(struct options *options, int flag, const char *value, struc
 	case FLAG_WAKERS:
 		return set_wakers(options, value, error);
 	default:
-		return take_target_flag(options, flag, value, error);
+		return take_event_flag(options, flag, value, error);
 	}
 }
 
@@ -202,8 +237,6 @@ static int check_together(const struct options *options, struct error *error)
 	if (options->wakers != WAKERS_OFF && !options->sched)
 		return error_set(error, EINVAL,
 				 "--wakers needs the waits that --no-sched leaves out");
-	if (options->sampled.count > 1)
-		return error_set(error, EINVAL, "only one event can be sampled; give -e once");
 	return 0;
 }
 
@@ -220,6 +253,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 {
 	*options = (struct options){
 		.frequency = OPTIONS_DEFAULT_FREQUENCY,
+		.catalog = {.sysfs = CATALOG_SYSFS, .open_tracefs = tracefs_open},
 		.sched = true,
 		.output = OPTIONS_DEFAULT_OUTPUT,
 	};
@@ -248,14 +282,17 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		options->command = argv + optind;
 	if (options->period)
 		options->frequency = 0;
-	if (!options->sampled.count && vector_append(&options->sampled, "cpu-clock"))
-		return error_no_memory(error);
+	if (options->action == ACTION_LIST_EVENTS)
+		return 0;
+	TRY(counter_flags_finish(options, error));
 	return check_together(options, error);
 }
 
 void options_deinit(struct options *options)
 {
 	vector_deinit(&options->ids);
-	vector_deinit(&options->sampled);
+	event_list_deinit(&options->sampled);
+	event_list_deinit(&options->counted);
+	event_catalog_deinit(&options->catalog);
 	cpu_list_deinit(&options->cpus);
 }

@@ -8,6 +8,7 @@
 #include "base/cpu_list.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "record/event_list/event_list.h"
 
 #define OPTIONS_DEFAULT_OUTPUT "flamerec.frec"
 
@@ -21,6 +22,7 @@ enum options_action {
 	ACTION_RECORD,
 	ACTION_HELP,
 	ACTION_VERSION,
+	ACTION_LIST_EVENTS,
 };
 
 enum target_kind {
@@ -54,11 +56,16 @@ struct options {
 	struct cpu_list cpus;
 	const char *user;
 
-	VECTOR(const char *) sampled; /* names of events; never empty */
-	uint64_t frequency;	      /* 0 when there is a period */
+	struct event_catalog catalog;
+	struct event_list counted;
+	uint64_t interval; /* between readings of the counters */
+	bool no_samples;
+	struct event_list sampled; /* empty only with --no-samples */
+	uint64_t frequency;	   /* 0 when there is a period */
 	uint64_t period;
 	bool frequency_given;
 	enum call_graph call_graph;
+	bool call_graph_given;
 	uint32_t stack_copy; /* bytes, or 0 for the largest that fits the rings */
 	bool sched;
 	enum wakers wakers;

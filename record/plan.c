@@ -4,7 +4,6 @@
 #include <stdarg.h>
 
 #include "base/units.h"
-#include "record/event_name.h"
 #include "record/perf_call.h"
 #include "record/procfs.h"
 #include "record/tracefs.h"
@@ -12,12 +11,11 @@
 #include "unwind/registers.h"
 
 enum {
-	CLOCK_PERIOD_LEAST = 10000, /* ns; the kernel's timers go no faster */
-	COPIES_IN_A_RING = 32,	    /* so that a late recorder loses nothing */
+	COPIES_IN_A_RING = 32, /* so that a late recorder loses nothing */
 	COPIES_IN_A_RING_LEAST = 2,
 };
 
-PRINTF_LIKE(2, 3) static int add_note(struct plan *plan, const char *format, ...)
+int plan_add_note(struct plan *plan, const char *format, ...)
 {
 	char text[1536];
 	va_list arguments;
@@ -28,8 +26,7 @@ PRINTF_LIKE(2, 3) static int add_note(struct plan *plan, const char *format, ...
 	return note ? vector_append(&plan->notes, note) : -ENOMEM;
 }
 
-/* Gives 0 if the event can be opened on ourselves, or else a negative errno. */
-static int probe(struct plan *plan, const struct perf_event_attr *attr)
+int plan_probe(struct plan *plan, const struct perf_event_attr *attr)
 {
 	AUTO_CLOSE int fd = perf_call_open(attr, 0, -1, 0);
 	if (fd < 0 || attr->type != PERF_TYPE_TRACEPOINT)
@@ -46,8 +43,8 @@ static int probe_machine(void)
 	return LESSER(fd, 0);
 }
 
-static int refuse(const struct plan *plan, enum permission_wish wish, int result, const char *what,
-		  struct error *error)
+int plan_refuse(const struct plan *plan, enum permission_wish wish, int result, const char *what,
+		struct error *error)
 {
 	result = permission_explain(&plan->facts, wish, -result, error);
 	error_prefix(error, "cannot record%s%s", *what ? " " : "", what);
@@ -59,30 +56,31 @@ static int probe_basics(struct plan *plan, const struct options *options, struct
 	struct perf_event_attr attr = perf_call_dummy();
 	int result = options_follow_tasks(options) ? 0 : probe_machine();
 	if (result)
-		return refuse(plan, WISH_MACHINE, result,
-			      options->cgroup ? "a cgroup" : "the whole machine", error);
-	result = probe(plan, &attr);
+		return plan_refuse(plan, WISH_MACHINE, result,
+				   options->cgroup ? "a cgroup" : "the whole machine", error);
+	result = plan_probe(plan, &attr);
 	if (result)
-		return refuse(plan, WISH_OWN_TASKS, result, "", error);
+		return plan_refuse(plan, WISH_OWN_TASKS, result, "", error);
 	attr.read_format = PERF_CALL_FORMAT_LOST;
-	if (probe(plan, &attr))
+	if (plan_probe(plan, &attr))
 		attr.read_format = 0;
 	plan->common = attr;
 	plan->common.inherit = options_follow_tasks(options);
 	plan->common.enable_on_exec = options->target == TARGET_COMMAND;
 
 	attr.exclude_kernel = 0;
-	result = probe(plan, &attr);
+	result = plan_probe(plan, &attr);
 	plan->kernel = !result;
 	if (plan->kernel)
 		return 0;
 	struct error why;
 	(void)permission_explain(&plan->facts, WISH_KERNEL, -result, &why);
-	return add_note(plan, "recording without kernel stacks%s: %s",
-			!options->sched			? ""
-			: options->wakers == WAKERS_OFF ? " or the stacks of short waits"
-							: ", wakers or the stacks of short waits",
-			why.message);
+	return plan_add_note(plan, "recording without kernel stacks%s: %s",
+			     !options->sched ? ""
+			     : options->wakers == WAKERS_OFF
+				     ? " or the stacks of short waits"
+				     : ", wakers or the stacks of short waits",
+			     why.message);
 }
 
 static int plan_tracking(struct plan *plan, const struct options *options)
@@ -97,7 +95,7 @@ static int plan_tracking(struct plan *plan, const struct options *options)
 	if (options->target != TARGET_COMMAND)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	attr->mmap = attr->mmap2 = attr->build_id = 1;
-	if (probe(plan, attr))
+	if (plan_probe(plan, attr))
 		attr->build_id = 0;
 	event.scope = SCOPE_SIBLINGS;
 	if (options->target == TARGET_THREADS)
@@ -128,9 +126,8 @@ static int plan_doorbell(struct plan *plan, const struct options *options)
 	return options->ids.count ? 0 : vector_append(&plan->events, event);
 }
 
-/* An event that takes a stack with each of its samples. */
-static struct planned_event heavy_event(const struct plan *plan, const struct options *options,
-					enum capture_role role)
+struct planned_event plan_heavy_event(const struct plan *plan, const struct options *options,
+				      enum capture_role role)
 {
 	struct planned_event event = {
 		.attr = plan->common,
@@ -156,54 +153,6 @@ static struct planned_event heavy_event(const struct plan *plan, const struct op
 	return event;
 }
 
-/* The kernel turns a clock's frequency into a period as well; asking for that keeps it exact. */
-static int choose_period(struct plan *plan, const struct options *options,
-			 struct event_source *source)
-{
-	long rate_most = procfs_setting("perf_event_max_sample_rate", 100000);
-	uint64_t allowed = NS_PER_S / (uint64_t)GREATER(rate_most, 1);
-	uint64_t least = GREATER(allowed, CLOCK_PERIOD_LEAST);
-	source->frequency = options->frequency;
-	source->period = options->period ? options->period : NS_PER_S / options->frequency;
-	if (source->period >= least)
-		return 0;
-	source->period = least;
-	if (source->frequency)
-		source->frequency = NS_PER_S / least;
-	if (allowed <= CLOCK_PERIOD_LEAST)
-		return add_note(plan,
-				"sampling at 100,000 Hz, the most that the kernel's clocks give");
-	return add_note(
-		plan,
-		"sampling at only %ld Hz, the value of kernel.perf_event_max_sample_rate; raise it with sysctl",
-		rate_most);
-}
-
-static int plan_sampled(struct plan *plan, const struct options *options, const char *name,
-			struct error *error)
-{
-	uint32_t id = (uint32_t)plan->sources.count;
-	struct event_source source = {.id = id, .name = name, .use = SOURCE_SAMPLED, .leader = id};
-	struct planned_event event = heavy_event(plan, options, CAPTURE_SAMPLES);
-	struct perf_event_attr *attr = &event.attr;
-	TRY(event_name_parse(name, attr, &source.unit, error));
-	if (attr->exclude_user && !plan->kernel)
-		return refuse(plan, WISH_KERNEL, -EACCES, name, error);
-	attr->exclude_kernel |= !plan->kernel;
-	attr->exclude_idle = 1;
-	TRY(choose_period(plan, options, &source));
-	attr->sample_period = source.period;
-	int result = probe(plan, attr);
-	if (result)
-		return refuse(plan, WISH_OWN_TASKS, result, name, error);
-	source.flags = (attr->exclude_kernel ? SOURCE_NO_KERNEL : 0) |
-		       (attr->exclude_user ? SOURCE_NO_USER : 0);
-	event.name = name;
-	event.source = id;
-	TRY(vector_append(&plan->sources, source));
-	return vector_append(&plan->events, event);
-}
-
 /* `tracefs` may be the negative errno of opening it. */
 static int use_tracepoint(struct plan *plan, int tracefs, const char *path,
 			  struct planned_event *event)
@@ -217,7 +166,7 @@ static int use_tracepoint(struct plan *plan, int tracefs, const char *path,
 	event->attr.config = id;
 	event->attr.sample_type |= PERF_SAMPLE_RAW;
 	event->format = string_pool_copy(&plan->strings, buffer_text(&format));
-	return event->format ? probe(plan, &event->attr) : -ENOMEM;
+	return event->format ? plan_probe(plan, &event->attr) : -ENOMEM;
 }
 
 static const char *tracepoint_mend(int result)
@@ -228,15 +177,15 @@ static const char *tracepoint_mend(int result)
 
 static int plan_switches(struct plan *plan, const struct options *options, int tracefs)
 {
-	struct planned_event event = heavy_event(plan, options, CAPTURE_SWITCHES);
+	struct planned_event event = plan_heavy_event(plan, options, CAPTURE_SWITCHES);
 	int result = use_tracepoint(plan, tracefs, "sched/sched_switch", &event);
 	if (result == -ENOMEM)
 		return result;
 	if (result) {
-		event = heavy_event(plan, options, CAPTURE_SWITCHES);
+		event = plan_heavy_event(plan, options, CAPTURE_SWITCHES);
 		event.name = "context-switches";
 		event.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-		TRY(add_note(
+		TRY(plan_add_note(
 			plan,
 			"waits show as [blocked], since sched:sched_switch is out of reach (%s); %s",
 			strerror(-result), tracepoint_mend(result)));
@@ -247,14 +196,14 @@ static int plan_switches(struct plan *plan, const struct options *options, int t
 
 static int plan_wakings(struct plan *plan, const struct options *options, int tracefs)
 {
-	struct planned_event event = heavy_event(plan, options, CAPTURE_WAKINGS);
+	struct planned_event event = plan_heavy_event(plan, options, CAPTURE_WAKINGS);
 	int result = use_tracepoint(plan, tracefs, "sched/sched_waking", &event);
 	if (result == -ENOMEM)
 		return result;
 	if (result)
-		return add_note(plan,
-				"no wakers, since sched:sched_waking is out of reach (%s); %s",
-				strerror(-result), tracepoint_mend(result));
+		return plan_add_note(plan,
+				     "no wakers, since sched:sched_waking is out of reach (%s); %s",
+				     strerror(-result), tracepoint_mend(result));
 	plan->wakers = WAKERS_TARGET;
 	if (options->wakers == WAKERS_TARGET && options->target != TARGET_SYSTEM)
 		return vector_append(&plan->events, event);
@@ -263,7 +212,8 @@ static int plan_wakings(struct plan *plan, const struct options *options, int tr
 	if (result) {
 		struct error why;
 		(void)permission_explain(&plan->facts, WISH_MACHINE, -result, &why);
-		TRY(add_note(plan, "recording only the wakers inside the target: %s", why.message));
+		TRY(plan_add_note(plan, "recording only the wakers inside the target: %s",
+				  why.message));
 	} else {
 		plan->wakers = WAKERS_ALL;
 		event.role = CAPTURE_ALL_WAKINGS;
@@ -285,8 +235,7 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 	TRY(probe_basics(plan, options, error));
 	TRY(plan_tracking(plan, options));
 	TRY(plan_doorbell(plan, options));
-	vector_for_each(name, &options->sampled)
-		TRY(plan_sampled(plan, options, *name, error));
+	TRY(plan_samples(plan, options, error));
 	if (!options->sched || !plan->kernel)
 		return 0;
 	AUTO_CLOSE int tracefs = tracefs_open();
@@ -301,10 +250,10 @@ static int fit_stack_copy(struct plan *plan, const struct options *options, uint
 	if (plan->stack_copy <= fits)
 		return 0;
 	plan->stack_copy = (uint32_t)fits;
-	return add_note(plan, "stacks deeper than %s may be truncated, since a ring is only %s; %s",
-			units_size(fits).text, units_size(heavy_ring).text,
-			heavy_ring == options->ring_size ? "raise -m"
-							 : "use sudo, or raise 'ulimit -l'");
+	return plan_add_note(
+		plan, "stacks deeper than %s may be truncated, since a ring is only %s; %s",
+		units_size(fits).text, units_size(heavy_ring).text,
+		heavy_ring == options->ring_size ? "raise -m" : "use sudo, or raise 'ulimit -l'");
 }
 
 static int add_twin(struct plan *plan, size_t index)
@@ -343,7 +292,7 @@ int plan_declare(struct plan *plan, struct capture *capture, struct error *error
 			.source = event->source,
 			.format = event->format,
 		};
-		if (event->ring != RING_BELL)
+		if (event->ring != RING_BELL && !event->is_member)
 			TRY(capture_add_event(capture, &description, &event->number, error));
 	}
 	vector_for_each(source, &plan->sources)

@@ -28,7 +28,9 @@ struct planned_event {
 	uint32_t source;
 	const char *format; /* a tracepoint's */
 	bool is_twin;	    /* of the event before it: see waits.h */
-	uint32_t number;    /* as capture knows it */
+	bool is_member;	    /* of the last group's leader before it; it writes nothing itself */
+	const struct cpu_list *cpus; /* those of its core type, or NULL for all */
+	uint32_t number;	     /* as capture knows it */
 };
 
 struct plan {
@@ -58,3 +60,19 @@ int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ri
 int plan_declare(struct plan *plan, struct capture *capture, struct error *error);
 
 void plan_deinit(struct plan *plan);
+
+/* The rest is shared by plan.c and plan_samples.c. */
+
+int plan_samples(struct plan *plan, const struct options *options, struct error *error);
+int plan_add_note(struct plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Gives 0 if the event can be opened on ourselves, or else a negative errno. */
+int plan_probe(struct plan *plan, const struct perf_event_attr *attr);
+
+/* Explains why `what` failed with the negative errno `result`. */
+int plan_refuse(const struct plan *plan, enum permission_wish wish, int result, const char *what,
+		struct error *error);
+
+/* An event that takes a stack with each of its samples. */
+struct planned_event plan_heavy_event(const struct plan *plan, const struct options *options,
+				      enum capture_role role);

@@ -36,6 +36,7 @@ static void leave_kernel(struct session *session)
 {
 	if (session->waits)
 		waits_destroy(TAKE(session->waits));
+	counters_deinit(&session->counters);
 	hotplug_deinit(&session->hotplug);
 	events_deinit(&session->events);
 	if (session->capture)
@@ -116,6 +117,8 @@ static int open_events(struct session *session, struct error *error)
 	};
 	TRY(events_add_rings(&session->events, session->options->target != TARGET_COMMAND, error));
 	TRY(target_open(&session->target, &session->events, session->command->pid, error));
+	TRY(counters_open(&session->counters, &session->target, &session->events,
+			  session->command->pid, &session->stream.sink, error));
 	return hotplug_init(&session->hotplug, &session->events, &session->stream.sink, error);
 }
 
@@ -177,6 +180,7 @@ int session_start(struct session *session, struct error *error)
 	TRY(target_begin(&session->target, &session->events, error));
 	session->start = clock_now() + options->delay;
 	capture_start_at(session->capture, session->start);
+	counters_begin(&session->counters, session->start);
 	int result = options->command ? command_release(session->command, error) : 0;
 	session->exec_failed = result < 0;
 	TRY(result);

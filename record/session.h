@@ -5,6 +5,7 @@
 #pragma once
 
 #include "record/command.h"
+#include "record/counters/counters.h"
 #include "record/hotplug.h"
 #include "record/names/names.h"
 #include "record/output_file.h"
@@ -25,6 +26,7 @@ struct session {
 	struct rings rings;
 	struct events events;
 	struct hotplug hotplug;
+	struct counters counters;
 	struct names *names;
 	struct capture *capture;
 	struct waits *waits; /* NULL with --no-sched */

@@ -87,7 +87,9 @@ static void print_next_step(const struct summary *summary, const struct options 
 	}
 	CLEANUP(buffer_deinit) struct buffer next = {0};
 	buffer_add_text(&next, "flamerec report");
-	if (!summary->counts.samples && options->sched)
+	if (options->no_samples && options->counted.events.count)
+		buffer_add_text(&next, " --view counters");
+	else if (!summary->counts.samples && options->sched)
 		buffer_add_text(&next, " --off-cpu");
 	if (strcmp(options->output, OPTIONS_DEFAULT_OUTPUT) != 0) {
 		buffer_add_text(&next, options->output[0] == '-' ? " ./" : " ");

@@ -1,0 +1,166 @@
+#include "record/counters/counters.h"
+
+#include "record/clock.h"
+#include "record/console.h"
+
+static int say(struct counters *counters, const char *note, struct error *error)
+{
+	console_say("%s", note);
+	return capture_note(counters->capture, note, error);
+}
+
+static int declare(struct counters *counters, struct error *error)
+{
+	vector_for_each(source, &counters->selection.sources)
+		TRY(capture_declare(counters->capture,
+				    &(struct event){.type = EVENT_SOURCE, .source = *source},
+				    error));
+	vector_for_each(note, &counters->selection.notes)
+		TRY(say(counters, *note, error));
+	return 0;
+}
+
+int counters_open(struct counters *counters, const struct target *target,
+		  const struct events *events, pid_t command, const struct event_sink *sink,
+		  struct error *error)
+{
+	const struct options *options = target->options;
+	if (!options->counted.events.count)
+		return 0;
+	*counters = (struct counters){
+		.selection = {.list = &options->counted,
+			      .facts = &events->plan->facts,
+			      .core_types = options->catalog.core_types,
+			      .first_id = (uint32_t)events->plan->sources.count},
+		.stations = {.selection = &counters->selection,
+			     .target = target,
+			     .rings = events->rings,
+			     .command = command},
+		.capture = events->capture,
+		.sink = sink,
+		.interval = options->interval,
+		.warming_up = options->delay > 0,
+		.by_cpu = options->cpu_text || !options_follow_tasks(options),
+	};
+	if (selection_make(&counters->selection) ||
+	    vector_resize(&counters->movements, counters->selection.sources.count))
+		return error_no_memory(error);
+	TRY(declare(counters, error));
+	if (!counters->selection.groups.count && !options->sampled.events.count && !options->sched)
+		return error_set(error, ENODATA,
+				 "nothing to record: none of the counters works here");
+	TRY(stations_open(&counters->stations, error));
+	if (!counters->stations.may_miss_threads)
+		return 0;
+	return say(
+		counters,
+		"the counters may lack threads that started while attaching; count its cgroup with -G",
+		error);
+}
+
+void counters_begin(struct counters *counters, uint64_t start)
+{
+	vector_for_each(station, &counters->stations.all)
+		station_enable(station);
+	counters->since = start;
+	counters->due = counters->warming_up ? start : start + counters->interval;
+}
+
+uint64_t counters_deadline(const struct counters *counters)
+{
+	return counters->interval ? counters->due : CLOCK_NEVER;
+}
+
+static uint32_t cpu_of(const struct counters *counters, const struct station *station)
+{
+	return counters->by_cpu ? (uint32_t)station->cpu : EVENT_NO_CPU;
+}
+
+static int send_movements(struct counters *counters, uint32_t cpu, uint64_t now,
+			  struct error *error)
+{
+	for (size_t i = 0; i < counters->movements.count; i++) {
+		struct movement movement = counters->movements.items[i];
+		counters->movements.items[i] = (struct movement){0};
+		struct event event = {
+			.type = EVENT_COUNTER,
+			.cpu = cpu,
+			.time = now,
+			.counter = {.source = counters->selection.sources.items[i].id,
+				    .since = counters->since,
+				    .value = movement.value,
+				    .enabled = GREATER(movement.enabled, movement.running),
+				    .running = movement.running},
+		};
+		if (movement.read && !counters->warming_up)
+			TRY(event_send(counters->sink, &event, error));
+	}
+	return 0;
+}
+
+/* Gives 1 if every group could be read, else 0 or a negative errno. */
+static int take_readings(struct counters *counters, uint64_t now, struct error *error)
+{
+	bool whole = true;
+	vector_for_each(station, &counters->stations.all) {
+		whole &= station_read(station, counters->movements.items);
+		uint32_t cpu = cpu_of(counters, station);
+		if (station == vector_last(&counters->stations.all) ||
+		    cpu_of(counters, station + 1) != cpu)
+			TRY(send_movements(counters, cpu, now, error));
+	}
+	counters->since = now;
+	return whole;
+}
+
+static int revive_cpus(struct counters *counters, struct error *error)
+{
+	vector_for_each(station, &counters->stations.all) {
+		int result = station_is_dead(station)
+				     ? stations_reopen(&counters->stations, station, error)
+				     : -ENODEV;
+		if (result == -ENODEV)
+			continue;
+		TRY(result);
+		station_enable(station);
+		char note[128];
+		(void)snprintf(
+			note, sizeof(note),
+			"CPU %d came online, and its counters lack up to one interval from then",
+			station->cpu);
+		TRY(say(counters, note, error));
+	}
+	return 0;
+}
+
+int counters_tend(struct counters *counters, uint64_t now, bool stalled, struct error *error)
+{
+	if (now < counters_deadline(counters))
+		return 0;
+	counters->due += ((now - counters->due) / counters->interval + 1) * counters->interval;
+	if (stalled)
+		return 0;
+	TRY(take_readings(counters, now, error));
+	TRY(revive_cpus(counters, error));
+	bool sent = !counters->warming_up;
+	counters->warming_up = false;
+	return sent;
+}
+
+int counters_finish(struct counters *counters, uint64_t now, struct error *error)
+{
+	int whole = take_readings(counters, now, error);
+	TRY(whole);
+	return whole ? 0
+		     : say(counters,
+			   "some counters could not be read at the end, so their totals are low",
+			   error);
+}
+
+void counters_deinit(struct counters *counters)
+{
+	stations_deinit(&counters->stations);
+	selection_deinit(&counters->selection);
+	vector_deinit(&counters->movements);
+	*counters = (struct counters){0};
+}
