@@ -40,6 +40,12 @@ static inline uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t off
 	return word;
 }
 
+static inline void perf_ring_prefetch(const struct perf_ring *ring, uint64_t offset)
+{
+	if (offset < ring->head - ring->tail)
+		__builtin_prefetch(ring->data + ((ring->tail + offset) & (ring->size - 1)));
+}
+
 /* The next record's `size` bytes, in place or in `spare`. Good until they are released. */
 const void *perf_ring_record(const struct perf_ring *ring, size_t size, void *spare);
 

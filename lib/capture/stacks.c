@@ -101,9 +101,12 @@ static int intern_steps(struct capture *capture, struct thread *thread, struct s
 			size_t known, size_t count, uint32_t *stack, struct error *error)
 {
 	*stack = known ? steps[known - 1].stack : 0;
+	/* Frames first: their lookups do not depend on each other, so their cache misses overlap.
+	 */
+	for (size_t at = known; at < count; at++)
+		TRY(intern_frame(capture, thread, &steps[at], &steps[at].stack, error));
 	for (size_t at = known; at < count; at++) {
-		uint32_t frame;
-		TRY(intern_frame(capture, thread, &steps[at], &frame, error));
+		uint32_t frame = steps[at].stack;
 		TRY(stack_table_add_stack(&capture->builder.table, *stack, frame, stack, error));
 		steps[at].stack = *stack;
 	}

@@ -5,6 +5,7 @@ enum {
 	NEARLY_FULL = 64,
 	/* Each release costs the writing CPU a cache miss, so small records share one. */
 	RELEASE_BYTES = 4096,
+	PREFETCH_BYTES = 256,
 };
 
 struct lane {
@@ -117,6 +118,8 @@ static bool peek(struct perf_merge *merge, struct lane *lane, struct heap_entry 
 		lane->ring.tail = lane->ring.head;
 		return false;
 	}
+	/* Another CPU wrote what comes next, so it is not in our cache. */
+	perf_ring_prefetch(&lane->ring, header.size + PREFETCH_BYTES);
 	uint32_t event = lane->event;
 	if (event == PERF_ANY_EVENT && decoder->layouts.count) {
 		struct perf_place id = decoder->layouts.items[decoder->first_with_id].id;
