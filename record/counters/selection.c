@@ -109,6 +109,16 @@ static int explain(struct selection *selection, const struct listed_event *event
 		verdict->failure == -ENOENT ? "no PMU has it" : strerror(-verdict->failure));
 }
 
+/* Whether "default" brought an event that the list has anyway. */
+static bool is_repeat(const struct event_list *list, const struct listed_event *event)
+{
+	vector_for_each(other, &list->events)
+		if (event->optional && (other < event || !other->optional) &&
+		    other->name == event->name)
+			return true;
+	return false;
+}
+
 static bool is_left_out(const struct listed_event *event, const struct verdict *verdict)
 {
 	return event->optional && !verdict->working && !permission_denied(verdict->failure);
@@ -188,6 +198,8 @@ static int select_group(struct selection *selection, size_t leader)
 	uint32_t first_source = (uint32_t)selection->sources.count;
 	for (size_t i = leader, end = event_list_group_end(list, leader); i < end; i++) {
 		const struct listed_event *event = &list->events.items[i];
+		if (is_repeat(list, event))
+			continue;
 		TRY(judge(selection, event, &verdicts[i - leader]));
 		if (!is_left_out(event, &verdicts[i - leader]))
 			TRY(add_source(selection, event, &verdicts[i - leader], first_source));
