@@ -81,6 +81,6 @@ class Bench:
         for name, values in seconds.items():
             self.show(str(name), [1000 * value for value in values], "ms")
         for name in [name for name in seconds if name != ours]:
-            self.show(f"faster than {name}", ratios(seconds[name], seconds[ours]), "x",
+            self.show(f"time of {name} / ours", ratios(seconds[name], seconds[ours]), "x",
                       at_least=at_least)
             at_least = ()

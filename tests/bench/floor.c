@@ -27,7 +27,7 @@
 
 enum {
 	LIGHT_RING = 1 << 20,
-	HEAVY_RING = 8 << 20,
+	HEAVY_RING = 16 << 20,
 	STACK_COPY = 65528,
 	MOST_RINGS = 4096
 };
