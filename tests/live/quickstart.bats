@@ -6,18 +6,27 @@ load checkout
 setup() {
 	common_setup
 	[[ -z $("$ROOT/scripts/install-deps" --list build) ]] || skip "it would install packages"
+	require_tool python3
 	copy_checkout checkout
+}
+
+# The page keeps its data compressed.
+assert_page_names() {
+	python3 - "$@" <<-'EOF'
+		import base64, re, sys, zlib
+		blocks = re.findall(r'id="data-[^>]*>([^<]*)', open("flame.html").read())
+		data = b"".join(zlib.decompress(base64.b64decode(block)) for block in blocks)
+		sys.exit(" ".join(name for name in sys.argv[1:] if name.encode() not in data) or 0)
+	EOF
 }
 
 @test "the built-in example is stripped, and its graph shows both running and waiting" {
 	require_perf
 	require_tool readelf
 	run -0 checkout/scripts/quickstart
-	assert_matches "$output" "open $PWD/flame.svg"
+	assert_matches "$output" "open $PWD/flame.html"
 	refute_matches "$(readelf -SW checkout/build/example)" '\.symtab|\.debug_'
-	for name in sort_rows checksum query_backend; do
-		grep -q $name flame.svg
-	done
+	assert_page_names sort_rows checksum query_backend
 
 	flamerec collapse >running
 	assert_share ';serve_requests;(query_backend|parse_rows|sort_rows|write_journal)' running 90
@@ -30,13 +39,13 @@ setup() {
 	build_workload marked_stack
 	run -0 checkout/scripts/quickstart -- sh -c 'MARKER=x ./marked_stack; exit 3'
 	assert_matches "$output" 'ended with status 3'
-	grep -q hold_marker flame.svg
+	assert_page_names hold_marker
 }
 
 @test "a command that does not exist gives no graph" {
 	require_perf
 	run -127 checkout/scripts/quickstart -- ./no-such-program
-	[[ ! -e flame.svg ]]
+	[[ ! -e flame.html ]]
 }
 
 @test "an ordinary user on a kernel that forbids profiling is told what to do" {
