@@ -29,19 +29,37 @@ int stack_table_add_frame(struct stack_table *table, uint32_t module, uint64_t a
 	return announce(table, &event, error);
 }
 
+static bool stack_is(const struct stack_table *table, uint32_t stack, uint32_t parent,
+		     uint32_t frame)
+{
+	const struct table_stack *known = stack_table_stack(table, stack);
+	return known->parent == parent && known->frame == frame;
+}
+
+/*
+ * New stacks come in runs, each the child of the one before. Such a child is found next to its
+ * parent and stays out of the index, which spares most of the cache misses and of the memory.
+ */
 int stack_table_add_stack(struct stack_table *table, uint32_t parent, uint32_t frame,
 			  uint32_t *stack, struct error *error)
 {
+	bool follows_parent = parent == table->stacks.count;
 	uint64_t hash = hash_u64((uint64_t)parent << 32 | frame);
-	hash_index_for_each(probe, &table->stack_index, hash) {
-		const struct table_stack *known = stack_table_stack(table, probe.id);
-		if (known->parent == parent && known->frame == frame) {
-			*stack = probe.id;
-			return 0;
+	if (parent < table->stacks.count && stack_is(table, parent + 1, parent, frame)) {
+		*stack = parent + 1;
+		return 0;
+	}
+	if (!follows_parent) {
+		hash_index_for_each(probe, &table->stack_index, hash) {
+			if (stack_is(table, probe.id, parent, frame)) {
+				*stack = probe.id;
+				return 0;
+			}
 		}
 	}
 	if (vector_reserve(&table->stacks, table->stacks.count + 1) ||
-	    hash_index_add(&table->stack_index, hash, (uint32_t)table->stacks.count + 1))
+	    (!follows_parent &&
+	     hash_index_add(&table->stack_index, hash, (uint32_t)table->stacks.count + 1)))
 		return error_no_memory(error);
 	table->stacks.items[table->stacks.count++] = (struct table_stack){parent, frame};
 	*stack = (uint32_t)table->stacks.count;
