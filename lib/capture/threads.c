@@ -107,7 +107,7 @@ static int create(struct capture *capture, const struct capture_seed *seed, uint
 	thread->task.tid = seed->tid;
 	proc_name_thread(&thread->task, seed->comm ? seed->comm : "");
 	int result = previous ? discard(capture, previous, seed->time, error) : 0;
-	if (result == 0)
+	if (result >= 0)
 		result = proc_add_thread(&capture->tasks, &thread->task, seed->pid,
 					 proc_find_process(&capture->tasks, parent_pid));
 	if (result < 0) {
