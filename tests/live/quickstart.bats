@@ -14,8 +14,8 @@ setup() {
 assert_page_names() {
 	python3 - "$@" <<-'EOF'
 		import base64, re, sys, zlib
-		blocks = re.findall(r'id="data-[^>]*>([^<]*)', open("flame.html").read())
-		data = b"".join(zlib.decompress(base64.b64decode(block)) for block in blocks)
+		blocks = re.findall(r'octet-stream" id="data-[^>]*>([^<]*)', open("flame.html").read())
+		data = b"".join(zlib.decompress(base64.b64decode(block + "==")) for block in blocks)
 		sys.exit(" ".join(name for name in sys.argv[1:] if name.encode() not in data) or 0)
 	EOF
 }
