@@ -48,6 +48,10 @@ MUST_CHECK int jit_table_add(struct jit_table *table, struct jit_code code, cons
 MUST_CHECK int jit_table_move(struct jit_table *table, uint64_t from, struct jit_code code);
 MUST_CHECK int jit_table_record(struct jit_table *table, uint64_t address);
 
+/* For a process that was forked at `time`: names its nameless addresses as they were then. */
+MUST_CHECK int jit_table_inherit(struct jit_table *table, const struct jit_table *parent,
+				 uint64_t time);
+
 /* Sends the EVENT_SYMBOLs that are due, and a tally of the addresses whose names rest on a guess.
  */
 int jit_table_send(struct jit_table *table, uint32_t module, const struct event_sink *sink,

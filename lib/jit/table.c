@@ -93,6 +93,33 @@ int jit_table_record(struct jit_table *table, uint64_t address)
 		       : id_map_set(&table->addresses, address, ADDRESS_NAMELESS);
 }
 
+static const struct jit_entry *entry_at(const struct jit_table *table, uint64_t address,
+					uint64_t time)
+{
+	const struct jit_entry *last = NULL;
+	range_index_for_each(probe, &table->ranges, address) {
+		const struct jit_entry *entry = &table->entries.items[probe.id];
+		if (entry->code.born <= time && (!last || entry > last))
+			last = entry;
+	}
+	return last;
+}
+
+int jit_table_inherit(struct jit_table *table, const struct jit_table *parent, uint64_t time)
+{
+	id_map_for_each(address, &table->addresses) {
+		if (address->value != ADDRESS_NAMELESS || entry_at(table, address->key, UINT64_MAX))
+			continue;
+		const struct jit_entry *entry = entry_at(parent, address->key, time);
+		if (!entry || is_fuller_than(table, 4))
+			continue;
+		const char *name = name_of(parent, entry);
+		struct jit_entry copy = {.code = {entry->code.start, entry->code.size, 0, false}};
+		TRY(append(table, copy, name, strlen(name)));
+	}
+	return 0;
+}
+
 static int send_covering(struct jit_table *table, struct id_map_entry *address, uint32_t module,
 			 const struct event_sink *sink, struct error *error)
 {

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-/* The vdso's plain names are those of their callers in libc, and would read as recursion. */
-static bool is_vdso_name(const char *name)
+bool alias_is_of_vdso(const char *name)
 {
-	return !strncmp(name, "__vdso_", strlen("__vdso_"));
+	return !strncmp(name, "__vdso_", strlen("__vdso_")) ||
+	       !strncmp(name, "__kernel_clock_", strlen("__kernel_clock_"));
 }
 
 bool alias_is_better(struct alias candidate, struct alias best)
@@ -13,8 +13,10 @@ bool alias_is_better(struct alias candidate, struct alias best)
 	/* Exported names come first so that a debug file adds names and changes none. */
 	if (candidate.local != best.local)
 		return best.local;
-	if (is_vdso_name(candidate.name) != is_vdso_name(best.name))
-		return is_vdso_name(candidate.name);
+	/* The vdso's plain names are those of their callers in libc, and would read as recursion.
+	 */
+	if (alias_is_of_vdso(candidate.name) != alias_is_of_vdso(best.name))
+		return alias_is_of_vdso(candidate.name);
 	if (strspn(candidate.name, "_") != strspn(best.name, "_"))
 		return strspn(candidate.name, "_") < strspn(best.name, "_");
 	if (strlen(candidate.name) != strlen(best.name))

@@ -10,3 +10,5 @@ struct alias {
 
 /* A total order, so the choice does not depend on the order of the table. */
 bool alias_is_better(struct alias candidate, struct alias best);
+
+bool alias_is_of_vdso(const char *name);

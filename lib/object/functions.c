@@ -2,10 +2,16 @@
 
 #include <gelf.h>
 
+#include "lib/object/alias.h"
+#include "lib/object/forwarder.h"
 #include "lib/object/go_table.h"
 #include "lib/object/mini_debug.h"
 #include "lib/object/plt.h"
 #include "lib/object/symbol_table.h"
+
+enum {
+	VDSO_SYMBOLS_MOST = 64
+};
 
 struct function_finder {
 	struct object *object; /* the debug file, if there is nothing else */
@@ -14,6 +20,7 @@ struct function_finder {
 	struct symbol_table table;
 	struct plt plt;
 	struct go_table go;
+	bool is_vdso;
 	struct buffer name;
 	struct id_map sent; /* start -> size */
 };
@@ -49,6 +56,17 @@ static int load_symbols(struct function_finder *finder)
 	return symbol_table_finish(table);
 }
 
+static bool is_vdso(struct function_finder *finder)
+{
+	const struct symbol_table *table = &finder->table;
+	for (size_t i = 0; table->symbols.count <= VDSO_SYMBOLS_MOST && i < table->symbols.count;
+	     i++)
+		if (!symbol_table_name(table, &table->symbols.items[i], &finder->name) &&
+		    alias_is_of_vdso(buffer_text(&finder->name)))
+			return true;
+	return false;
+}
+
 struct function_finder *function_finder_create(struct object *object, struct object *debug)
 {
 	CLEANUP(function_finder_destroyp)
@@ -59,6 +77,7 @@ struct function_finder *function_finder_create(struct object *object, struct obj
 	finder->debug = debug;
 	if (load_symbols(finder) < 0)
 		return NULL;
+	finder->is_vdso = is_vdso(finder);
 	plt_init(&finder->plt, finder->object);
 	go_table_init(&finder->go, finder->object);
 	return TAKE(finder);
@@ -93,6 +112,18 @@ static bool match_stub(struct function_finder *finder, uint64_t address, struct 
 	return true;
 }
 
+/* Some of the vdso's exported functions only jump to the nameless one that does their work. */
+static const struct table_symbol *find_forwarder(const struct function_finder *finder,
+						 uint64_t target)
+{
+	if (!finder->is_vdso)
+		return NULL;
+	vector_for_each(symbol, &finder->table.symbols)
+		if (forwarder_target(finder->object, symbol->start) == target)
+			return symbol;
+	return NULL;
+}
+
 static bool match_address(struct function_finder *finder, uint64_t address, struct match *match)
 {
 	buffer_clear(&finder->name);
@@ -108,8 +139,11 @@ static bool match_address(struct function_finder *finder, uint64_t address, stru
 
 	bool has_extent = object_function(finder->object, address, &match->code);
 	/* A label says nothing about a function that starts after it. */
-	if (!symbol || (has_extent && match->code.start > symbol->start))
+	if (!symbol || (has_extent && match->code.start > symbol->start)) {
+		if (has_extent)
+			match->symbol = find_forwarder(finder, match->code.start);
 		return has_extent;
+	}
 	uint64_t end = match->code.end;
 	*match = match_symbol(symbol);
 	if (has_extent)

@@ -19,10 +19,13 @@ struct jit_module {
 	struct capture_module shared; /* first, so that capture's pointer is ours */
 	struct jit_process process;
 	uint64_t image;
+	uint64_t parent_image; /* whose code it was forked with, or 0 */
+	uint64_t born;
 	uint64_t mappings;
 	uint64_t ended;
-	bool recorded;	 /* ever */
+	bool recorded;	 /* ever, or in a child */
 	bool in_segment; /* so its id is good */
+	bool has_forked;
 	bool noted;
 };
 
@@ -77,12 +80,20 @@ bool jit_modules_claims(const struct perf_mapping *mapping)
 	return !*mapping->path || is_dump(mapping);
 }
 
+static struct jit_module *find_image(const struct jit_modules *modules, uint64_t image)
+{
+	vector_for_each(known, &modules->all)
+		if ((*known)->image == image)
+			return *known;
+	return NULL;
+}
+
 static struct jit_module *module_of(struct jit_modules *modules,
 				    const struct capture_mapper *mapper)
 {
-	vector_for_each(known, &modules->all)
-		if ((*known)->image == mapper->image)
-			return *known;
+	struct jit_module *found = find_image(modules, mapper->image);
+	if (found)
+		return found;
 	AUTO_FREE struct jit_module *module = calloc(1, sizeof(*module));
 	if (!module || vector_append(&modules->all, module) < 0)
 		return NULL;
@@ -94,7 +105,13 @@ static struct jit_module *module_of(struct jit_modules *modules,
 		/* Another recording may have the same pid and image. */
 		.instance = clock_read(CLOCK_REALTIME),
 	};
+	module->born = mapper->time;
 	jit_process_init(&module->process, mapper);
+	vector_for_each(known, &modules->all)
+		if ((*known)->mappings && (*known)->process.pid == module->process.forked_from) {
+			module->parent_image = (*known)->image;
+			(*known)->has_forked = true;
+		}
 	return TAKE(module);
 }
 
@@ -125,17 +142,34 @@ void jit_modules_unmap(struct jit_modules *modules, struct capture_module *modul
 		return;
 	jit->ended = clock_now();
 	/* The process may only have unmapped its code, and have more to come for its jitdump. */
-	if (jit->recorded || jit->process.dump_file.fd >= 0)
+	if (jit->recorded || jit->has_forked || jit->process.dump_file.fd >= 0)
 		return;
 	for (size_t i = modules->all.count; i-- > 0;)
 		if (modules->all.items[i] == jit)
 			remove_module(modules, i);
 }
 
+/* A forked child runs code that only its ancestors' files name. */
+static int inherit_names(struct jit_modules *modules, struct jit_module *module)
+{
+	struct jit_module *parent;
+	for (const struct jit_module *child = module;
+	     child->parent_image && (parent = find_image(modules, child->parent_image));
+	     child = parent) {
+		if (!parent->recorded)
+			TRY(jit_process_read(&parent->process, POLL_BYTES_MOST));
+		parent->recorded = true;
+		TRY(jit_table_inherit(&module->process.table, &parent->process.table, child->born));
+	}
+	return 0;
+}
+
 static int send_names(struct jit_modules *modules, struct jit_module *module, struct error *error)
 {
 	if (!module->in_segment)
 		return 0;
+	if (inherit_names(modules, module) < 0)
+		return error_no_memory(error);
 	struct jit_table *table = &module->process.table;
 	TRY(jit_table_send(table, module->shared.identity.id, modules->sink, error));
 	if (!table->forgotten || module->noted)

@@ -17,7 +17,7 @@
 enum {
 	PIECE_SIZE = 8 * JIT_PIECE_LEAST,
 	TAIL_SIZE = 256,
-	STATUS_SIZE_MOST = 1 << 20,
+	FORKED_WITHOUT_EXEC = 0x40, /* the kernel's PF_FORKNOEXEC */
 };
 
 /* The last number on the line that starts with `key`. */
@@ -29,12 +29,28 @@ static void last_number(const char *text, const char *key, uint32_t *number)
 		*number = (uint32_t)strtoul(tab, NULL, 10);
 }
 
+static const char *read_about(uint32_t pid, const char *file, struct buffer *text)
+{
+	char path[32];
+	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, file);
+	return procfs_read_at(AT_FDCWD, path, text) < 0 ? "" : buffer_text(text);
+}
+
+static uint32_t read_forked_from(uint32_t pid)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	const char *fields = strrchr(read_about(pid, "stat", &text), ')');
+	uint32_t parent = 0;
+	uint32_t flags = 0;
+	if (fields)
+		(void)sscanf(fields, ") %*c %" SCNu32 " %*d %*d %*d %*d %" SCNu32, &parent, &flags);
+	return flags & FORKED_WITHOUT_EXEC ? parent : 0;
+}
+
 static void read_ids(struct jit_process *process)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	char path[32];
-	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/status", process->pid);
-	const char *status = file_read(path, STATUS_SIZE_MOST, &text) < 0 ? "" : buffer_text(&text);
+	const char *status = read_about(process->pid, "status", &text);
 	last_number(status, "\nNSpid:", &process->own_pid);
 	last_number(status, "\nUid:", &process->user);
 }
@@ -68,6 +84,7 @@ void jit_process_init(struct jit_process *process, const struct capture_mapper *
 	*process = (struct jit_process){
 		.pid = mapper->pid,
 		.own_pid = mapper->pid,
+		.forked_from = read_forked_from(mapper->pid),
 		.started = age < now ? now - age : 0,
 		.tmp = open_tmp(mapper->tid),
 		.map_file.fd = -1,

@@ -23,6 +23,7 @@ struct growing_file {
 struct jit_process {
 	uint32_t pid;
 	uint32_t own_pid;
+	uint32_t forked_from; /* its parent, unless it has executed a program since; else 0 */
 	uid_t user;
 	uint64_t started; /* by CLOCK_BOOTTIME */
 	int tmp;	  /* its /tmp, or AT_FDCWD if that is ours */

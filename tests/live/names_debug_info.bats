@@ -1,0 +1,204 @@
+#!/usr/bin/env bats
+# What the readers add from debug info: names, inline frames and lines.
+
+load helpers
+load names
+
+setup() {
+	common_setup
+	require_perf
+}
+
+# Records a stripped program whose debug file, elsewhere/work.debug, nothing leads to.
+record_stripped() {
+	build_workload names/work "$@"
+	split_debug work
+	mkdir elsewhere
+	mv work.debug elsewhere/
+	record_work ./work
+	fold
+	assert_work_unnamed
+}
+
+line_of() {
+	grep -n "the $1 line" "$WORKLOADS/names/work.c" | cut -d : -f 1
+}
+
+@test "inline frames are on by default, and --lines gives each its own line" {
+	build_workload names/work
+	record_work ./work
+	fold
+	assert_work_inlined
+	fold --no-inline
+	assert_work_named
+	refute_matches "$(<folded)" _step
+	fold --lines
+	local at='[^;]*work\.c:'
+	assert_time heavy \
+		";heavy_work$at$(line_of heavy)[^;]*;outer_step$at$(line_of outer)[^;]*;inner_step$at$(line_of inner)"
+}
+
+# assert_inlined_with FLAG...
+assert_inlined_with() {
+	build_workload names/work "$@"
+	record_work ./work
+	fold
+	assert_work_inlined
+}
+
+@test "inline frames from DWARF 4, compressed sections, LTO and a file with no build id" {
+	assert_inlined_with -gdwarf-4 -no-pie
+	assert_inlined_with -gz
+	assert_inlined_with -flto -rdynamic
+	assert_inlined_with -Wl,--build-id=none
+}
+
+@test "inline frames from clang, which writes no .debug_aranges" {
+	require_tool clang
+	CC=clang assert_inlined_with
+	refute_matches "$(readelf -S work)" debug_aranges
+}
+
+@test "inline frames from split DWARF, whose .dwo may be no FIFO" {
+	cc -O2 -g -gsplit-dwarf -c "$WORKLOADS/names/work.c"
+	cc work.o -o work
+	record_work ./work
+	fold
+	assert_work_inlined
+	rm work.dwo
+	mkfifo work.dwo
+	fold
+	assert_work_named
+}
+
+@test "a debuglink is followed, by build id or by checksum" {
+	local flag
+	mkdir .debug
+	for flag in -Wl,--build-id -Wl,--build-id=none; do
+		build_workload names/work "$flag"
+		split_debug work
+		mv work.debug .debug/symbols
+		objcopy --add-gnu-debuglink=.debug/symbols work
+		record_work ./work
+		fold
+		assert_work_inlined
+		build_decoy .debug/symbols "$flag"
+		fold
+		assert_work_named
+		refute_matches "$(<folded)" 'decoy|_step'
+	done
+}
+
+@test "--debug-dir takes a plain folder or a build-id tree, also once the program is gone" {
+	record_stripped
+	fold --debug-dir elsewhere
+	assert_work_inlined
+	rm work
+	file_by_build_id elsewhere/work.debug tree
+	fold --debug-dir tree
+	assert_work_inlined
+	fold --debug-dir tree --no-inline
+	assert_work_named
+}
+
+@test "--symfs finds the unstripped program under its recorded path" {
+	record_stripped
+	mkdir -p "root$PWD"
+	build_workload -o "root$PWD/work" names/work
+	fold --symfs root
+	assert_work_inlined
+}
+
+@test "a debug file of another build is never used, and is pointed out" {
+	record_stripped
+	build_decoy elsewhere/work.debug
+	fold --debug-dir elsewhere
+	assert_work_unnamed
+	assert_matches "$(<warnings)" 'elsewhere/work.debug is not from the build that was recorded'
+}
+
+@test "debug info that dwz has shared among files is put together" {
+	require_tool dwz
+	build_workload names/work
+	build_workload -o sibling names/work -O3
+	dwz -m shared.dwz -M /usr/lib/debug/.dwz/flamerec-test/shared.dwz work sibling
+	mkdir -p tree/.dwz/flamerec-test
+	mv shared.dwz tree/.dwz/flamerec-test/
+	record_work ./work
+	fold --debug-dir tree
+	assert_work_inlined
+	fold
+	assert_work_named
+	assert_matches "$(<warnings)" 'part of it is in .*shared.dwz, which is missing'
+}
+
+@test "debuginfod is asked only by the readers, and only with DEBUGINFOD_URLS" {
+	require_tool python3
+	/sbin/ldconfig -p | grep libdebuginfod.so.1 >/dev/null || skip "needs libdebuginfod"
+	record_stripped
+	mkdir -p "served/buildid/$(build_id work)"
+	mv elsewhere/work.debug "served/buildid/$(build_id work)/debuginfo"
+	background python3 "$WORKLOADS/names/debuginfod.py" served >port 2>requests
+	wait_until test -s port
+	local server
+	server=http://127.0.0.1:$(<port)
+	export DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
+	DEBUGINFOD_URLS=$server record_work ./work
+	fold
+	assert_work_unnamed
+	assert_equal "$(<requests)" ''
+	DEBUGINFOD_URLS=$server fold
+	assert_work_inlined
+}
+
+@test "vmlinux and a module's unlinked file add inline frames to kernel addresses" {
+	mkdir debug
+	cat >driver.c <<-'END'
+		volatile int port;
+		static inline __attribute__((always_inline)) void poke(void) { port = 1; }
+		void first(void) { port = 0; }
+		void second(void) { poke(); }
+	END
+	cc -O2 -g -fno-pic -fno-toplevel-reorder -c driver.c
+	ld -r --build-id driver.o -o debug/driver.ko
+	ld --build-id -e first -Ttext 0xffffffff81000000 driver.o -o debug/vmlinux
+	local second
+	second=0x$(nm driver.o | awk '$3 == "second" { print $1 }')
+	build_tool kernel_frame
+	assert_equal "$(./kernel_frame debug '[kernel]' debug/vmlinux second "$second")" 'second;poke'
+	assert_equal "$(./kernel_frame debug '[driver]' debug/driver.ko second "$second")" 'second;poke'
+	# The kernel has put another section first, so the offset means something else.
+	assert_equal "$(./kernel_frame debug '[driver]' debug/driver.ko third "$second")" third
+}
+
+# Turns the output of `eu-addr2line -a -f -i` into frame_dump's lines, less the module. It gives the
+# innermost call's line twice. Its "inlined at" is used, which binutils and LLVM confirm: where a
+# function calls one twice, elfutils 0.188 can give the other call's line in the second place.
+tabulate() {
+	awk '/^0x/ { sub(/^0x0*/, "0x"); printf "%s%s", (NR > 1 ? "\n" : ""), $0; next }
+		{ name = $0; getline; split(call != "" ? call : $0, place, ":") }
+		{ call = split(name, words, " ") > 3 && words[2] == "inlined" ? words[4] : "" }
+		{ printf "\t%s %d", call != "" ? words[1] : name, place[2] }
+		END { print "" }'
+}
+
+# The outermost name is the symbol's, which for a clone or an alias is not the one in the DWARF.
+drop_outermost_name() {
+	sed -E 's/\t[^\t]* ([0-9]+)$/\t\1/'
+}
+
+@test "inline frames and lines agree with eu-addr2line on a large C++ program" {
+	require_tool eu-addr2line c++
+	build_workload ../bench/workloads/inlined
+	flamerec-record -q --no-sched -F 4000 -- ./inlined 1000 >/dev/null
+	build_tool frame_dump
+	./frame_dump flamerec.frec | grep "^$PWD/inlined" | cut -f 2- | drop_outermost_name >ours
+	cut -f 1 ours | eu-addr2line -a -f -i -e inlined | tabulate | drop_outermost_name >theirs
+	local all differing
+	all=$(wc -l <ours)
+	differing=$(diff ours theirs | grep -c '^<' || true)
+	echo "$differing of $all addresses differ"
+	diff ours theirs | head -n 20
+	assert_at_least "$(grep -cP '(\t.*){4}' ours)" 300
+	assert_at_most "$differing" "$((all / 1000))"
+}
