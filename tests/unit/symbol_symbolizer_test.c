@@ -1,0 +1,215 @@
+#include "base/buffer.h"
+#include "symbol/symbolizer.h"
+#include "tests/support/unit.h"
+
+enum {
+	LIBRARY = 1,
+	JIT,
+	IMPORTED,
+	NOWHERE,
+};
+
+#define AUTO_SYMBOLIZER CLEANUP(symbolizer_destroyp) struct symbolizer *
+
+static struct symbolizer *create(struct symbolizer_options options)
+{
+	static const struct event_module modules[] = {
+		{.id = LIBRARY, .kind = MODULE_LIBRARY, .path = "/no/such/libfoo.so"},
+		{.id = JIT, .kind = MODULE_JIT},
+		{.id = IMPORTED, .kind = MODULE_LIBRARY, .flags = MODULE_NAMES_FINAL},
+		{.id = NOWHERE, .kind = MODULE_UNKNOWN},
+	};
+	struct symbolizer *symbolizer = symbolizer_create(&options);
+	for (size_t i = 0; i < ARRAY_LENGTH(modules); i++)
+		assert_int_equal(symbolizer_add_module(symbolizer, &modules[i]), 0);
+	return symbolizer;
+}
+
+static void add(struct symbolizer *symbolizer, struct event_symbol symbol)
+{
+	assert_int_equal(symbolizer_add_symbol(symbolizer, &symbol), 0);
+}
+
+/* Levels read "outer a.c:1;+inlined;?unnamed". */
+static struct symbol_resolution assert_levels(struct symbolizer *symbolizer,
+					      struct event_frame frame, uint64_t time,
+					      const char *expected)
+{
+	struct symbol_resolution resolution;
+	assert_int_equal(symbolizer_resolve(symbolizer, &frame, time, &resolution), 0);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	for (uint32_t i = 0; i < resolution.count; i++) {
+		const struct symbol_level *level = &resolution.levels[i];
+		buffer_printf(&text, "%s%s%s%s", i ? ";" : "", level->inlined ? "+" : "",
+			      level->unnamed ? "?" : "", level->name);
+		if (level->line)
+			buffer_printf(&text, " %s:%u", level->file, level->line);
+	}
+	assert_string_equal(buffer_text(&text), expected);
+	return resolution;
+}
+
+static struct event_frame at(uint32_t module, uint64_t address)
+{
+	return (struct event_frame){.module = module, .address = address};
+}
+
+static void assert_shown(const char *raw, const char *shown)
+{
+	AUTO_SYMBOLIZER symbolizer = create((struct symbolizer_options){0});
+	add(symbolizer, (struct event_symbol){.module = LIBRARY, .size = 1, .name = raw});
+	add(symbolizer, (struct event_symbol){.module = IMPORTED, .size = 1, .name = raw});
+	assert_levels(symbolizer, at(LIBRARY, 0), 0, shown);
+	assert_levels(symbolizer, at(IMPORTED, 0), 0, raw);
+}
+
+TEST(names_are_demangled_without_parameters)
+{
+	assert_shown("_ZNK2ns4GridIfE4fillEi", "ns::Grid<float>::fill");
+	assert_shown("_Z3maxIiET_S0_S0_", "max<int>");
+	assert_shown("_Z4workv.cold", "work");
+	assert_shown("_Z4workv@@V2", "work");
+	assert_shown("_Znwm@plt", "operator new@plt");
+	assert_shown("_ZN4work4spin17h0123456789abcdefE", "work::spin");
+	assert_shown("_ZN4work4spin17h0123456789abcdefE.llvm.123", "work::spin");
+	assert_shown("_RNvCs1234_4work4spin", "work::spin");
+	assert_shown("_D4work4spinFiZv", "work.spin");
+	assert_shown("_Z", "_Z");
+	assert_shown("_Read", "_Read");
+	assert_shown("main.(*grid).fill", "main.(*grid).fill");
+}
+
+TEST(a_long_name_is_demangled_and_one_that_would_explode_is_not)
+{
+	CLEANUP(buffer_deinit) struct buffer raw = {0};
+	CLEANUP(buffer_deinit) struct buffer shown = {0};
+	buffer_add_text(&raw, "_ZN");
+	for (int i = 0; i < 500; i++) {
+		buffer_add_text(&raw, "3abc");
+		buffer_add_text(&shown, i ? "::abc" : "abc");
+	}
+	buffer_add_text(&raw, "Ev");
+	assert_shown(buffer_text(&raw), buffer_text(&shown));
+
+	/* Each argument is a pair of the one before. */
+	buffer_clear(&raw);
+	buffer_add_text(&raw, "_Z1fI1PIiiE");
+	for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		buffer_printf(&raw, "S0_IS%c_S%c_E", *digit, *digit);
+	buffer_add_text(&raw, "Evv");
+	assert_shown(buffer_text(&raw), buffer_text(&raw));
+}
+
+TEST(frames_without_names)
+{
+	AUTO_SYMBOLIZER symbolizer = create((struct symbolizer_options){0});
+	add(symbolizer, (struct event_symbol){.module = LIBRARY, .start = 0x100, .size = 0x40});
+	assert_levels(symbolizer, at(LIBRARY, 0x13f), 0, "?libfoo.so+0x100");
+	assert_levels(symbolizer, at(LIBRARY, 0x140), 0, "?libfoo.so+0x140");
+	assert_levels(symbolizer, at(JIT, 1), 0, "?[jit]");
+	assert_levels(symbolizer, at(NOWHERE, 1), 0, "?[unknown]");
+	assert_levels(symbolizer, at(0, MARKER_TRUNCATED), 0, "[truncated]");
+	assert_levels(symbolizer, (struct event_frame){.name = "_Z1fv"}, 0, "_Z1fv");
+	for (int marker = 0; marker < MARKER_COUNT; marker++) {
+		struct event_frame frame = at(0, marker);
+		struct symbol_resolution resolution;
+		assert_int_equal(symbolizer_resolve(symbolizer, &frame, 0, &resolution), 0);
+		assert_false(resolution.levels[0].unnamed);
+	}
+	add(symbolizer, (struct event_symbol){LIBRARY, 0x80, 0x100, "late", 0, 0});
+	assert_levels(symbolizer, at(LIBRARY, 0x13f), 0, "late");
+}
+
+static void add_generated_code(struct symbolizer *symbolizer)
+{
+	add(symbolizer, (struct event_symbol){JIT, 0x10, 0x10, "third", 300, 0});
+	add(symbolizer, (struct event_symbol){JIT, 0x10, 0x10, "first", 100, 0});
+	add(symbolizer, (struct event_symbol){JIT, 0x08, 0x10, "second", 200, 0});
+	add(symbolizer, (struct event_symbol){JIT, 0x08, 0x10, "second", 200, 250});
+}
+
+static void assert_generated_code(struct symbolizer *symbolizer)
+{
+	assert_levels(symbolizer, at(JIT, 0x10), 5, "first");
+	struct symbol_resolution second = assert_levels(symbolizer, at(JIT, 0x10), 200, "second");
+	assert_int_equal(second.since, 200);
+	assert_int_equal(second.until, 250);
+	assert_levels(symbolizer, at(JIT, 0x10), 250, "?[jit]");
+	assert_levels(symbolizer, at(JIT, 0x18), 250, "first");
+	assert_levels(symbolizer, at(JIT, 0x10), UINT64_MAX, "third");
+}
+
+TEST(generated_code_has_the_name_of_its_time)
+{
+	AUTO_SYMBOLIZER symbolizer = create((struct symbolizer_options){0});
+	add_generated_code(symbolizer);
+	assert_generated_code(symbolizer);
+}
+
+static struct symbolizer *create_with_lines(struct symbolizer_options options)
+{
+	static const struct event_line levels[] = {{"_Z5innerv", "/src/a.h", 3},
+						   {"", "/src/a.c", 9}};
+	struct symbolizer *symbolizer = create(options);
+	add(symbolizer, (struct event_symbol){LIBRARY, 0, 8, "outer", 0, 0});
+	assert_int_equal(
+		symbolizer_add_lines(symbolizer, &(struct event_lines){LIBRARY, 4, 2, levels}), 0);
+	return symbolizer;
+}
+
+static void assert_with(struct symbolizer_options options, const char *expected)
+{
+	AUTO_SYMBOLIZER symbolizer = create_with_lines(options);
+	assert_levels(symbolizer, at(LIBRARY, 4), 0, expected);
+}
+
+TEST(options_choose_what_is_shown)
+{
+	assert_with((struct symbolizer_options){0}, "outer;+inner");
+	assert_with((struct symbolizer_options){.no_inline = true}, "outer");
+	assert_with((struct symbolizer_options){.no_demangle = true}, "outer;+_Z5innerv");
+	assert_with((struct symbolizer_options){.lines = true},
+		    "outer /src/a.c:9;+inner /src/a.h:3");
+	assert_with((struct symbolizer_options){.lines = true, .no_inline = true},
+		    "outer /src/a.c:9");
+}
+
+static int forward(void *context, const struct event *event, struct error *error UNUSED)
+{
+	return event->type == EVENT_SYMBOL ? symbolizer_add_symbol(context, &event->symbol)
+					   : symbolizer_add_lines(context, &event->lines);
+}
+
+static const char *last_component(const char *path)
+{
+	return basename(path);
+}
+
+TEST(packing_passes_on_everything_whatever_the_options)
+{
+	AUTO_SYMBOLIZER from = create_with_lines((struct symbolizer_options){.no_inline = true});
+	AUTO_SYMBOLIZER to = create((struct symbolizer_options){.lines = true});
+	add_generated_code(from);
+	const struct event_frame frames[] = {at(LIBRARY, 4), at(JIT, 0x10), at(JIT, 0x18),
+					     at(0, 0)};
+	struct error error;
+	for (size_t i = 0; i < ARRAY_LENGTH(frames); i++)
+		assert_ok(symbolizer_pack_frame(from, &frames[i], frames[i].module, last_component,
+						&(struct event_sink){forward, to}, &error),
+			  &error);
+	assert_levels(to, at(LIBRARY, 4), 0, "outer a.c:9;+inner a.h:3");
+	assert_generated_code(to);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(names_are_demangled_without_parameters),
+		cmocka_unit_test(a_long_name_is_demangled_and_one_that_would_explode_is_not),
+		cmocka_unit_test(frames_without_names),
+		cmocka_unit_test(generated_code_has_the_name_of_its_time),
+		cmocka_unit_test(options_choose_what_is_shown),
+		cmocka_unit_test(packing_passes_on_everything_whatever_the_options),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
