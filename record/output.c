@@ -1,6 +1,8 @@
 #include "record/output.h"
 
+#include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "format/packer.h"
@@ -17,7 +19,7 @@ struct output {
 	bool started;
 	int ended_fd;
 
-	/* The thread's own; kept here so that a cancelled thread leaks nothing. */
+	/* The thread's own. */
 	struct format_packer *packer;
 	struct buffer packed;
 	struct error error; /* anyone's to read once `result` is set */
@@ -73,10 +75,7 @@ static int deliver(struct output *output, const struct queued_chunk *queued)
 		.opens_segment = queued->chunk.opens_segment,
 		.until = queued->until,
 	};
-	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
-	int result = output->stage.take(output->stage.context, &chunk, &output->error);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-	return result;
+	return output->stage.take(output->stage.context, &chunk, &output->error);
 }
 
 static int deliver_all(struct output *output)
@@ -91,7 +90,6 @@ static int deliver_all(struct output *output)
 static void *run_thread(void *context)
 {
 	struct output *output = context;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 	int result = deliver_all(output);
 	pthread_mutex_lock(&output->lock);
 	output->result = result;
@@ -126,15 +124,30 @@ int output_create(struct output **created, struct output_stage stage, struct err
 	return 0;
 }
 
+static void do_nothing(int number UNUSED)
+{
+}
+
+/* Again and again, since a signal may come just before the call that blocks. */
+static void interrupt_thread(struct output *output)
+{
+	enum {
+		RETRY_MS = 20
+	};
+	struct pollfd ended = {.fd = output->ended_fd, .events = POLLIN};
+	while (poll(&ended, 1, RETRY_MS) != 1) {
+		sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+		pthread_kill(output->thread, SIGRTMIN);
+	}
+}
+
 static void stop_thread(struct output *output)
 {
 	pthread_mutex_lock(&output->lock);
-	bool busy = output->first && !output->status.ended;
 	output->closed = output->abandoned = true;
 	pthread_cond_signal(&output->changed);
 	pthread_mutex_unlock(&output->lock);
-	if (busy)
-		pthread_cancel(output->thread);
+	interrupt_thread(output);
 	pthread_join(output->thread, NULL);
 }
 

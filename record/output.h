@@ -15,7 +15,10 @@ struct output_chunk {
 	uint64_t until; /* the time of its last mark */
 };
 
-/* Where chunks go. Both calls are made on the output thread, and a failure ends it. */
+/*
+ * Where chunks go. Both calls are made on the output thread, and a failure ends it. EINTR means
+ * that the output is being abandoned: a stage fails on it, rather than trying again.
+ */
 struct output_stage {
 	int (*take)(void *context, const struct output_chunk *chunk, struct error *error);
 	int (*finish)(void *context, struct error *error);
@@ -32,7 +35,7 @@ struct output;
 
 int output_create(struct output **created, struct output_stage stage, struct error *error);
 
-/* Discards what is queued. A stage that is stuck in a write is cancelled. */
+/* Discards what is queued. A stage that is stuck in a call gets EINTR from it. */
 void output_destroy(struct output *output);
 
 /* Takes the encoder's pending chunk. Never waits. */

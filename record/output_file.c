@@ -1,9 +1,9 @@
 #include "record/output_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/units.h"
 #include "format/packer.h"
 
@@ -137,6 +137,21 @@ static int write_failed(const struct output_file *file, int number, struct error
 			 strerror(number));
 }
 
+/* Unlike file_write_all, it gives up on EINTR. */
+static int write_bytes(int fd, const uint8_t *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, bytes + done, size - done);
+		if (written >= 0)
+			done += (size_t)written;
+		/* Standard output may have been left non-blocking. */
+		else if (errno != EAGAIN ||
+			 poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1) < 0)
+			return error_negative(errno);
+	}
+	return 0;
+}
+
 static int write_chunk(void *context, const struct output_chunk *chunk, struct error *error)
 {
 	struct output_file *file = context;
@@ -144,12 +159,11 @@ static int write_chunk(void *context, const struct output_chunk *chunk, struct e
 	if (!file->has_header) {
 		CLEANUP(buffer_deinit) struct buffer header = {0};
 		format_add_header(&header);
-		result = header.failed ? -ENOMEM
-				       : file_write_all(file->fd, header.bytes, header.size);
+		result = header.failed ? -ENOMEM : write_bytes(file->fd, header.bytes, header.size);
 		file->has_header = true;
 	}
 	if (!result)
-		result = file_write_all(file->fd, chunk->bytes, chunk->size);
+		result = write_bytes(file->fd, chunk->bytes, chunk->size);
 	return result ? write_failed(file, -result, error) : 0;
 }
 

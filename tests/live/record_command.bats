@@ -108,6 +108,15 @@ same_alone() {
 	assert_matches "$(cat recorder.log)" ', 0 lost'
 }
 
+@test "a signal ends the wait for an output that is never read" {
+	mkfifo stalled
+	exec 8<>stalled
+	dd if=/dev/zero of=stalled bs=4096 oflag=nonblock 2>/dev/null || true
+	run flamerec-record -o stalled -- sh -c 'kill $PPID'
+	assert_status 125
+	assert_matches "$output" 'gave up on the output'
+}
+
 @test "a command that the kernel stops recording gets a warning" {
 	require_kernel_perf
 	require_nobody

@@ -23,7 +23,8 @@ struct rig {
 static int take_chunk(void *context, const struct output_chunk *chunk, struct error *error)
 {
 	struct rig *rig = context;
-	sem_wait(&rig->writes);
+	if (sem_wait(&rig->writes))
+		return error_from_errno(error, "the write was abandoned");
 	buffer_add(&rig->file, chunk->bytes, chunk->size);
 	return rig->broken ? error_set(error, ENOSPC, "the disk is full") : 0;
 }
