@@ -52,6 +52,9 @@ check_naps() {
 	local cpu
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	flamerec record -q -- taskset -c "$cpu" ./waiter storm >measured 2>said
+	if ! grep -q thinned said && (($(measured switch_rate) < 25000)); then
+		skip "the machine is too busy to raise a storm"
+	fi
 	assert_matches "$(cat said)" 'thinned'
 	flamerec collapse --off-cpu --no-inline >folded 2>said
 	assert_matches "$(cat said)" 'thinned'

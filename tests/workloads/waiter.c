@@ -126,10 +126,12 @@ FRAME static void storm(void)
 {
 	pthread_t echoing = start(echo);
 	pthread_t napping = start(nap_through_storm);
+	long long began = now();
 	for (int trip = 0; trip < ROUND_TRIPS; trip++) {
 		odd_trip();
 		even_trip();
 	}
+	printf("switch_rate %lld\n", 4LL * ROUND_TRIPS * 1000000 / (now() - began));
 	finished = 1;
 	pthread_join(echoing, NULL);
 	pthread_join(napping, NULL);
