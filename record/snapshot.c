@@ -36,6 +36,8 @@ bool snapshot_read(struct snapshot_reader *reader, struct capture_wait wait,
 	if (snapshot->state == TASK_UNKNOWN)
 		return false;
 	int result = read_user(reader, snapshot);
+	if (result == -EAGAIN)
+		return false;
 	reader->was_refused |= is_refusal(result);
 	/* Kernel frames alone would pass for a whole stack, as a kernel thread's are. */
 	if (result == 0 && !reader->no_kernel_stacks) {

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "record/procfs.h"
+
 bool thread_files_are_ours(void)
 {
 	char self[16] = "";
@@ -62,30 +64,14 @@ bool thread_read_comm(void *context UNUSED, uint32_t pid, uint32_t tid, char *co
 	return true;
 }
 
-enum task_state thread_parse_wait(const char *text)
-{
-	/* "TID (COMM) STATE ...", where COMM may hold anything. */
-	const char *comm_end = strrchr(text, ')');
-	switch (comm_end && comm_end[1] ? comm_end[2] : '\0') {
-	case 'S':
-	case 'I':
-	case 'P':
-		return TASK_SLEEPING;
-	case 'D':
-		return TASK_UNINTERRUPTIBLE;
-	case 'T':
-	case 't':
-		return TASK_STOPPED;
-	default:
-		return TASK_UNKNOWN;
-	}
-}
-
 enum task_state thread_read_wait(uint32_t pid, uint32_t tid)
 {
-	char text[128];
-	return read_text(pid, tid, "stat", text, sizeof(text)) < 0 ? TASK_UNKNOWN
-								   : thread_parse_wait(text);
+	char text[512];
+	struct procfs_thread thread;
+	if (read_text(pid, tid, "stat", text, sizeof(text)) < 0 ||
+	    !procfs_parse_stat(text, &thread))
+		return TASK_UNKNOWN;
+	return thread.state;
 }
 
 int thread_parse_syscall(const char *text, struct thread_syscall *call)

@@ -38,6 +38,5 @@ int thread_read_kernel_stack(uint32_t pid, uint32_t tid, struct thread_kernel_st
 
 /* The parsers behind the readers above. */
 bool thread_parse_times(const char *text, struct capture_times *times);
-enum task_state thread_parse_wait(const char *text);
 int thread_parse_syscall(const char *text, struct thread_syscall *call);
 void thread_parse_kernel_stack(struct thread_kernel_stack *stack);

@@ -103,16 +103,14 @@ static int create(struct capture *capture, const struct capture_seed *seed, uint
 	struct thread *previous = find_even_gone(capture, seed->tid);
 	struct thread *thread = calloc(1, sizeof(*thread));
 	if (!thread)
-		return error_no_memory(error);
+		return -ENOMEM;
 	thread->task.tid = seed->tid;
 	proc_name_thread(&thread->task, seed->comm ? seed->comm : "");
 	int result = previous ? discard(capture, previous, seed->time, error) : 0;
-	if (result >= 0)
-		result = proc_add_thread(&capture->tasks, &thread->task, seed->pid,
-					 proc_find_process(&capture->tasks, parent_pid));
-	if (result < 0) {
+	if (result < 0 || proc_add_thread(&capture->tasks, &thread->task, seed->pid,
+					  proc_find_process(&capture->tasks, parent_pid)) < 0) {
 		free(thread);
-		return result;
+		return result < 0 ? result : -ENOMEM;
 	}
 	thread->born = thread->last_seen = thread->since = seed->time;
 	thread->now.state = seed->state;

@@ -59,14 +59,6 @@ TEST(the_draw_falls_evenly_on_threads_that_take_turns)
 	}
 }
 
-TEST(a_state_is_found_after_any_name)
-{
-	assert_int_equal(thread_parse_wait("7 (a) R (b) D 1 7"), TASK_UNINTERRUPTIBLE);
-	assert_int_equal(thread_parse_wait("7 (a) S) R 1 7"), TASK_UNKNOWN);
-	assert_int_equal(thread_parse_wait("7 (a) t 1 7"), TASK_STOPPED);
-	assert_int_equal(thread_parse_wait("7 (a)"), TASK_UNKNOWN);
-}
-
 TEST(each_form_of_the_syscall_file_is_read)
 {
 	struct thread_syscall call;
@@ -107,7 +99,6 @@ int main(void)
 		cmocka_unit_test(a_storm_begins_at_once_and_ends_only_in_a_real_calm),
 		cmocka_unit_test(lost_stacks_bring_a_storm_on_sooner),
 		cmocka_unit_test(the_draw_falls_evenly_on_threads_that_take_turns),
-		cmocka_unit_test(a_state_is_found_after_any_name),
 		cmocka_unit_test(each_form_of_the_syscall_file_is_read),
 		cmocka_unit_test(totals_that_are_not_kept_are_not_zero),
 		cmocka_unit_test(a_kernel_stack_is_cut_down_to_its_names),
