@@ -4,12 +4,12 @@
 #define MAPPED(map, id) ((id) < (map)->count ? (map)->items[id] : 0)
 
 #define SET_MAPPED(map, id, value)                                                      \
-	({                                                                              \
+	(likely((id) == (map)->count) ? vector_append(map, value) : ({                  \
 		int grown_ = (id) < (map)->count ? 0 : vector_resize(map, (id) + 1ULL); \
 		if (grown_ == 0)                                                        \
 			(map)->items[id] = (value);                                     \
 		grown_;                                                                 \
-	})
+	}))
 
 int catalog_init(struct catalog *catalog, struct profile *profile)
 {
@@ -40,12 +40,30 @@ void catalog_deinit(struct catalog *catalog)
 	vector_deinit(&catalog->info_recordings);
 }
 
-void catalog_restart(struct catalog *catalog)
+/* A stack that comes twice keeps its second number too. */
+static int index_stacks(struct stack_table *table, struct error *error)
+{
+	size_t count = table->stacks.count;
+	for (uint32_t i = 0; i < count; i++) {
+		struct table_stack stack = table->stacks.items[i];
+		uint32_t id;
+		table->stacks.count = i;
+		TRY(stack_table_add_stack(table, stack.parent, stack.frame, &id, error));
+	}
+	table->stacks.count = count;
+	return 0;
+}
+
+int catalog_restart(struct catalog *catalog, struct error *error)
 {
 	catalog->modules.count = 0;
 	catalog->frames.count = 0;
 	catalog->stacks.count = 0;
 	catalog->sources.count = 0;
+	if (catalog->seeks_repeats || !catalog->profile->stacks.stacks.count)
+		return 0;
+	catalog->seeks_repeats = true;
+	return index_stacks(&catalog->profile->stacks, error);
 }
 
 int catalog_keep(struct catalog *catalog, const char **text)
@@ -201,14 +219,17 @@ static bool is_filtered_marker(const struct table_frame *frame)
 static int define_stack(struct catalog *catalog, const struct event_stack *stack,
 			struct error *error)
 {
+	struct stack_table *table = &catalog->profile->stacks;
 	uint32_t frame = MAPPED(&catalog->frames, stack->frame);
+	uint32_t parent = MAPPED(&catalog->stacks, stack->parent);
 	uint32_t id = 0;
-	if (frame)
-		TRY(stack_table_add_stack(&catalog->profile->stacks,
-					  MAPPED(&catalog->stacks, stack->parent), frame, &id,
-					  error));
-	if (id && !stack->parent &&
-	    is_filtered_marker(stack_table_frame(&catalog->profile->stacks, frame)))
+	if (frame && catalog->seeks_repeats) {
+		TRY(stack_table_add_stack(table, parent, frame, &id, error));
+	} else if (frame) {
+		TRY(vector_append(&table->stacks, (struct table_stack){parent, frame}));
+		id = (uint32_t)table->stacks.count;
+	}
+	if (id && !parent && is_filtered_marker(stack_table_frame(table, frame)))
 		catalog->profile->filtered_stack = id;
 	return SET_MAPPED(&catalog->stacks, stack->id, id);
 }

@@ -18,6 +18,8 @@ struct catalog {
 	VECTOR(uint32_t) stacks;
 	VECTOR(uint32_t) sources;
 	struct hash_index module_index;
+	/* Looking stacks up is most of the work, and pointless until there is a second segment. */
+	bool seeks_repeats;
 	/* From interned strings to places in the profile. */
 	struct id_map info_places;
 	struct id_map tally_places;
@@ -29,7 +31,7 @@ int catalog_init(struct catalog *catalog, struct profile *profile);
 void catalog_deinit(struct catalog *catalog);
 
 /* Forgets the segment's ids. */
-void catalog_restart(struct catalog *catalog);
+int catalog_restart(struct catalog *catalog, struct error *error);
 
 /* Replaces `*text` with the profile's copy. Gives 0 or -ENOMEM. */
 int catalog_keep(struct catalog *catalog, const char **text);

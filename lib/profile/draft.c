@@ -2,21 +2,37 @@
 
 #include "lib/profile/sums.h"
 
+enum {
+	/* Most nodes have one child, and a short list is quicker to search than a large index. */
+	LISTED_MOST = 8
+};
+
 int draft_init(struct draft *draft, uint32_t root_label)
 {
 	return vector_append(&draft->nodes, (struct draft_node){.name = "", .label = root_label});
 }
 
+static uint32_t find_child(const struct draft *draft, uint32_t parent, const char *name)
+{
+	const struct draft_node *nodes = draft->nodes.items;
+	if (nodes[parent].children > LISTED_MOST) {
+		hash_index_for_each(probe, &draft->index, hash_pair(parent, (uintptr_t)name))
+			if (nodes[probe.id].parent == parent && nodes[probe.id].name == name)
+				return probe.id;
+		return 0;
+	}
+	uint32_t child = nodes[parent].first_child;
+	while (child && nodes[child].name != name)
+		child = nodes[child].next_sibling;
+	return child;
+}
+
 int draft_descend(struct draft *draft, uint32_t *node, const char *name, uint32_t label)
 {
 	uint32_t parent = *node;
-	uint64_t hash = hash_pair(parent, (uintptr_t)name);
-	hash_index_for_each(probe, &draft->index, hash) {
-		const struct draft_node *known = &draft->nodes.items[probe.id];
-		*node = probe.id;
-		if (known->parent == parent && known->name == name)
-			return 0;
-	}
+	*node = find_child(draft, parent, name);
+	if (*node)
+		return 0;
 	*node = (uint32_t)draft->nodes.count;
 	TRY(vector_append(&draft->nodes,
 			  (struct draft_node){
@@ -25,8 +41,16 @@ int draft_descend(struct draft *draft, uint32_t *node, const char *name, uint32_
 				  .parent = parent,
 				  .next_sibling = draft->nodes.items[parent].first_child,
 			  }));
-	draft->nodes.items[parent].first_child = *node;
-	return hash_index_add(&draft->index, hash, *node);
+	struct draft_node *nodes = draft->nodes.items;
+	nodes[parent].first_child = *node;
+	uint32_t children = ++nodes[parent].children;
+	uint32_t unindexed = children <= LISTED_MOST	   ? 0
+			     : children == LISTED_MOST + 1 ? children
+							   : 1;
+	for (uint32_t child = *node; unindexed--; child = nodes[child].next_sibling)
+		TRY(hash_index_add(&draft->index, hash_pair(parent, (uintptr_t)nodes[child].name),
+				   child));
+	return 0;
 }
 
 /* A node of the draft that waits for its place. */

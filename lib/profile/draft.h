@@ -9,13 +9,15 @@ struct draft_node {
 	uint32_t parent;
 	uint32_t first_child;
 	uint32_t next_sibling;
+	uint32_t children;
+	float label_weight; /* of the heaviest call site, whose label it has */
 	uint64_t amount;
 	uint64_t count;
 };
 
 struct draft {
 	VECTOR(struct draft_node) nodes;
-	struct hash_index index; /* by parent and name */
+	struct hash_index index; /* by parent and name, for parents with many children */
 };
 
 /* Each gives 0 or -ENOMEM. */

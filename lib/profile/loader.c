@@ -51,7 +51,7 @@ static int take_segment(struct loader *loader, const struct event *event, struct
 	bool follows = loader->in_run && event->segment.recording == loader->segment.recording &&
 		       event->segment.sequence == loader->segment.sequence + 1;
 	loader->segment = event->segment;
-	catalog_restart(&loader->catalog);
+	TRY(catalog_restart(&loader->catalog, error));
 	if (follows)
 		return 0;
 	TRY(end_run(loader, error));

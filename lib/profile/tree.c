@@ -11,6 +11,7 @@
 struct stack_place {
 	uint32_t root;
 	uint32_t node; /* 0 if it has not been placed */
+	float weight;  /* of the entries that pass through it */
 };
 
 struct builder {
@@ -95,6 +96,31 @@ static int descend_thread(struct builder *builder, uint32_t *node, uint32_t inde
 			   (struct profile_label){.name = comm, .kind = LABEL_THREAD});
 }
 
+/* Functions of one name share a node, which shows the module and kind of the heaviest. */
+static int descend_weighed(struct builder *builder, uint32_t *node, uint32_t label, float weight)
+{
+	TRY(descend(builder, node, label));
+	struct draft_node *reached = &builder->draft.nodes.items[*node];
+	if (weight > reached->label_weight) {
+		reached->label = label;
+		reached->label_weight = weight;
+	}
+	return 0;
+}
+
+static int weigh_stacks(struct builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	TRY(vector_resize(&builder->places, profile->stacks.stacks.count + 1));
+	struct stack_place *places = builder->places.items;
+	vector_for_each(weighed, &builder->tree->weights.entries)
+		places[profile->entries.items[weighed->entry].stack].weight +=
+			(float)weighed->amount;
+	for (uint32_t id = (uint32_t)profile->stacks.stacks.count; id; id--)
+		places[stack_table_stack(&profile->stacks, id)->parent].weight += places[id].weight;
+	return 0;
+}
+
 static int descend_stack(struct builder *builder, uint32_t *node, uint32_t stack)
 {
 	const struct profile *profile = builder->profile;
@@ -111,8 +137,11 @@ static int descend_stack(struct builder *builder, uint32_t *node, uint32_t stack
 		uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
 		struct profile_frame_names names = profile->frame_names.items[frame];
 		for (uint32_t i = 0; i < names.count; i++)
-			TRY(descend(builder, node, profile->frame_labels.items[names.first + i]));
-		places[stack] = (struct stack_place){root, *node};
+			TRY(descend_weighed(builder, node,
+					    profile->frame_labels.items[names.first + i],
+					    places[stack].weight));
+		places[stack].root = root;
+		places[stack].node = *node;
 	}
 	return 0;
 }
@@ -190,7 +219,7 @@ static int build(struct builder *builder)
 	TRY(find_own_label(builder, (struct profile_label){.name = "all", .kind = LABEL_ROOT},
 			   &root));
 	TRY(draft_init(&builder->draft, root));
-	TRY(vector_resize(&builder->places, profile->stacks.stacks.count + 1));
+	TRY(weigh_stacks(builder));
 	vector_for_each(weighed, &tree->weights.entries)
 		TRY(add_entry(builder, weighed));
 	return draft_lay_out(&builder->draft, tree);

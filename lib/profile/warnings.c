@@ -18,6 +18,7 @@ enum {
 #define NO_STACK_MANY 0.10
 #define ESTIMATED_MANY 0.01
 #define HIDDEN_QUEUE_MANY 0.10
+#define COVERED_LITTLE 0.75
 
 int profile_warnings_add(struct profile_warnings *warnings, const char *format, ...)
 {
@@ -188,6 +189,28 @@ static int warn_of_waits(struct profile_warnings *warnings, const struct profile
 	return warn_of_hidden_queueing(warnings, profile);
 }
 
+static int warn_of_unsampled_time(struct profile_warnings *warnings, const struct profile *profile)
+{
+	double running = 0;
+	double covered = 0;
+	vector_for_each(entry, &profile->entries) {
+		if (!entry->on_cpu || entry->source == PROFILE_NONE ||
+		    profile->sources.items[entry->source].is.unit != UNIT_NANOSECONDS)
+			continue;
+		running += (double)entry->ns;
+		if (entry->kind != ENTRY_UNSAMPLED)
+			covered +=
+				(double)(entry->kind == ENTRY_SAMPLES ? entry->period : entry->ns);
+	}
+	if (covered >= COVERED_LITTLE * running || running - covered < 20 * NS_PER_MS)
+		return 0;
+	return profile_warnings_add(
+		warnings,
+		"samples cover only %.0f%% of the running time, since a thread that "
+		"runs briefly gets none; record with a higher -F, or with -G or -a",
+		100 * covered / running);
+}
+
 static int warn_of_samples(struct profile_warnings *warnings, const struct profile *profile,
 			   const struct profile_weights *weights, uint64_t samples)
 {
@@ -233,6 +256,8 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 		return 0;
 	struct profile_quality quality;
 	TRY(profile_measure_quality(profile, weights, &quality));
+	if (weights->weight == WEIGHT_ON_CPU)
+		TRY(warn_of_unsampled_time(warnings, profile));
 	if (weights->weight == WEIGHT_ON_CPU || weights->weight == WEIGHT_EVENT)
 		TRY(warn_of_samples(warnings, profile, weights, quality.samples));
 	else

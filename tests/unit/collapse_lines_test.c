@@ -111,6 +111,25 @@ TEST(lines_are_in_byte_order_and_names_are_harmless)
 		     "a:b__[2J;tab_here 1\n");
 }
 
+TEST(functions_of_one_name_show_as_the_heaviest)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 100, "app");
+	scene_samples(&scene, 0, 100, "k:start", 2);
+	for (unsigned i = 0; i < 20; i++)
+		scene_samples(&scene, 2 * MS, 100,
+			      (char[]){'s', 't', 'a', 'r', 't', ';', (char)('a' + i), 0}, 1);
+	scene_end(&scene, 3 * MS);
+	FOLDING(folding, &scene, "");
+	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
+	struct error error = {0};
+	assert_ok(profile_tree_build(&tree, &folding.profile, &folding.options.query, &error),
+		  &error);
+	assert_int_equal(tree.nodes.count, 23);
+	assert_int_equal(profile_tree_label(&tree, 2)->kind, LABEL_PROGRAM);
+}
+
 TEST(rounding_keeps_the_total)
 {
 	SCENE(scene, .source.period = 400 * NS_PER_US);
@@ -328,6 +347,7 @@ int main(void)
 		cmocka_unit_test(the_flags_of_the_perl_script_keep_their_meaning),
 		cmocka_unit_test(inline_frames_and_lines_follow_their_flags),
 		cmocka_unit_test(lines_are_in_byte_order_and_names_are_harmless),
+		cmocka_unit_test(functions_of_one_name_show_as_the_heaviest),
 		cmocka_unit_test(rounding_keeps_the_total),
 		cmocka_unit_test(jit_names_depend_on_the_time_and_may_come_late),
 		cmocka_unit_test(memory_follows_stacks_rather_than_samples),

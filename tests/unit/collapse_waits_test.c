@@ -48,6 +48,19 @@ TEST(running_time_is_shared_among_a_threads_samples)
 	assert_folds(&scene, "", "app;a 3\napp;b 1\n");
 }
 
+TEST(running_time_that_the_samples_miss_is_pointed_out)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	for (uint32_t i = 0; i < 100; i++) {
+		scene_start(&scene, i * 500ULL, 200 + i, "brief");
+		scene_samples(&scene, i * 500ULL, 200 + i, "main", i % 10 == 0);
+		scene_exit(&scene, (i + 1) * 500ULL, 200 + i);
+	}
+	scene_end(&scene, 50 * MS);
+	assert_warns(&scene, "", "samples cover only 20% of the running time");
+}
+
 static void tell_a_gap_in_samples(struct scene *scene, uint64_t lost)
 {
 	scene_begin(scene, 0);
@@ -250,6 +263,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wait_is_joined_to_its_waker),
 		cmocka_unit_test(running_time_is_shared_among_a_threads_samples),
+		cmocka_unit_test(running_time_that_the_samples_miss_is_pointed_out),
 		cmocka_unit_test(time_whose_samples_were_lost_has_no_stack),
 		cmocka_unit_test(kernel_time_that_could_not_be_sampled_is_shown_as_such),
 		cmocka_unit_test(thinned_waits_take_the_stacks_of_their_like),
