@@ -1,0 +1,48 @@
+/*
+ * An input's bytes, front to back, from a file, a pipe or memory. A reader looks at a window of
+ * them, asks for more, and consumes what it has used. Gzip and zstd can be undone on the way.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/error.h"
+
+struct byte_stream;
+
+/* Turns one stream into another. */
+struct stream_filter {
+	/* Moves some of `in` to the end of `out`, and gives 1, or 0 once there is no more. */
+	int (*pull)(void *state, struct byte_stream *in, struct buffer *out, struct error *error);
+	void (*destroy)(void *state);
+};
+
+struct byte_stream {
+	struct cursor window; /* good until the next fill */
+	bool ended;	      /* the window has all that is left */
+	bool cut;	      /* compressed data stopped short, or was damaged */
+	int fd;		      /* borrowed; -1 unless the bytes come straight from it */
+	struct buffer held;
+	const struct stream_filter *filter;
+	void *filter_state;
+	struct byte_stream *inner;
+};
+
+struct byte_stream byte_stream_from_fd(int fd);
+struct byte_stream byte_stream_from_memory(const void *bytes, size_t size);
+void byte_stream_deinit(struct byte_stream *stream);
+
+/* Makes the window at least `least` bytes long, or as long as it can be. */
+int byte_stream_fill(struct byte_stream *stream, size_t least, struct error *error);
+
+static inline void byte_stream_consume(struct byte_stream *stream, size_t size)
+{
+	cursor_bytes(&stream->window, size);
+}
+
+/* From now on the stream gives what `filter` makes of it. It takes `state`, even on failure. */
+int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter, void *state,
+		       struct error *error);
+
+/* Undoes gzip or zstd if the stream starts with it. Gives 1 if so, and 0 if not. */
+int byte_stream_decompress(struct byte_stream *stream, struct error *error);

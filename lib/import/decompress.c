@@ -1,0 +1,118 @@
+/* Gzip and zstd as stream filters. Damage ends the stream there, marked as cut. */
+#include <stdlib.h>
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "import/stream.h"
+
+enum {
+	PULL_SIZE = 128 * 1024,
+	GZIP_WINDOW = 16 + MAX_WBITS,
+};
+
+struct gzip {
+	z_stream zlib;
+	bool in_member;
+};
+
+static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, struct error *error)
+{
+	struct gzip *gzip = state;
+	z_stream *zlib = &gzip->zlib;
+	TRY(byte_stream_fill(in, 1, error));
+	if (!in->window.left && !gzip->in_member)
+		return 0;
+	uInt offered = (uInt)LESSER(in->window.left, PULL_SIZE);
+	zlib->next_in = (Bytef *)in->window.at;
+	zlib->avail_in = offered;
+	zlib->next_out = buffer_room(out, PULL_SIZE);
+	zlib->avail_out = PULL_SIZE;
+	int result = zlib->next_out ? inflate(zlib, Z_NO_FLUSH) : Z_MEM_ERROR;
+	if (result == Z_MEM_ERROR)
+		return error_no_memory(error);
+	byte_stream_consume(in, offered - zlib->avail_in);
+	out->size += PULL_SIZE - zlib->avail_out;
+	gzip->in_member = result == Z_OK;
+	if (result == Z_OK || (result == Z_STREAM_END && inflateReset(zlib) == Z_OK))
+		return 1;
+	in->cut = true;
+	return 0;
+}
+
+static void destroy_gzip(void *state)
+{
+	inflateEnd(&((struct gzip *)state)->zlib);
+	free(state);
+}
+
+static int undo_gzip(struct byte_stream *stream, struct error *error)
+{
+	static const struct stream_filter filter = {pull_gzip, destroy_gzip};
+	struct gzip *gzip = calloc(1, sizeof(*gzip));
+	if (gzip && inflateInit2(&gzip->zlib, GZIP_WINDOW) == Z_OK)
+		return byte_stream_filter(stream, &filter, gzip, error);
+	free(gzip);
+	return error_no_memory(error);
+}
+
+struct zstd {
+	ZSTD_DCtx *context;
+	bool in_frame;
+};
+
+static int pull_zstd(void *state, struct byte_stream *in, struct buffer *out, struct error *error)
+{
+	struct zstd *zstd = state;
+	TRY(byte_stream_fill(in, 1, error));
+	if (!in->window.left && !zstd->in_frame)
+		return 0;
+	ZSTD_inBuffer packed = {in->window.at, in->window.left, 0};
+	ZSTD_outBuffer plain = {buffer_room(out, PULL_SIZE), PULL_SIZE, 0};
+	if (!plain.dst)
+		return error_no_memory(error);
+	size_t result = ZSTD_decompressStream(zstd->context, &plain, &packed);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return error_no_memory(error);
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return error_set(
+			error, E2BIG,
+			"its zstd window is over 128 MiB; unpack it first: zstd -d --long=31");
+	byte_stream_consume(in, packed.pos);
+	out->size += plain.pos;
+	zstd->in_frame = result != 0;
+	if (!ZSTD_isError(result) && (packed.pos || plain.pos))
+		return 1;
+	in->cut = true;
+	return 0;
+}
+
+static void destroy_zstd(void *state)
+{
+	ZSTD_freeDCtx(((struct zstd *)state)->context);
+	free(state);
+}
+
+static int undo_zstd(struct byte_stream *stream, struct error *error)
+{
+	static const struct stream_filter filter = {pull_zstd, destroy_zstd};
+	struct zstd *zstd = calloc(1, sizeof(*zstd));
+	if (zstd && (zstd->context = ZSTD_createDCtx()))
+		return byte_stream_filter(stream, &filter, zstd, error);
+	free(zstd);
+	return error_no_memory(error);
+}
+
+int byte_stream_decompress(struct byte_stream *stream, struct error *error)
+{
+	TRY(byte_stream_fill(stream, sizeof(uint32_t), error));
+	struct cursor start = stream->window;
+	uint32_t magic = cursor_u32(&start);
+	if ((magic & 0xffffff) == 0x088b1f)
+		TRY(undo_gzip(stream, error));
+	else if (magic == ZSTD_MAGICNUMBER || magic == ZSTD_MAGIC_SKIPPABLE_START) /* pzstd's */
+		TRY(undo_zstd(stream, error));
+	else
+		return 0;
+	return 1;
+}

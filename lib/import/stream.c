@@ -1,0 +1,73 @@
+#include "import/stream.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	READ_SIZE = 128 * 1024
+};
+
+struct byte_stream byte_stream_from_fd(int fd)
+{
+	return (struct byte_stream){.fd = fd};
+}
+
+struct byte_stream byte_stream_from_memory(const void *bytes, size_t size)
+{
+	return (struct byte_stream){.window = cursor_over(bytes, size), .ended = true, .fd = -1};
+}
+
+void byte_stream_deinit(struct byte_stream *stream)
+{
+	if (stream->filter) {
+		stream->filter->destroy(stream->filter_state);
+		byte_stream_deinit(stream->inner);
+		free(stream->inner);
+	}
+	buffer_deinit(&stream->held);
+}
+
+static int read_some(struct byte_stream *stream, struct error *error)
+{
+	uint8_t *room = buffer_room(&stream->held, READ_SIZE);
+	if (!room)
+		return error_no_memory(error);
+	ssize_t size = read(stream->fd, room, READ_SIZE);
+	if (size < 0)
+		return errno == EINTR ? 1 : error_from_errno(error, "cannot read it");
+	stream->held.size += (size_t)size;
+	return size > 0;
+}
+
+int byte_stream_fill(struct byte_stream *stream, size_t least, struct error *error)
+{
+	struct buffer *held = &stream->held;
+	if (stream->window.left >= least || stream->ended)
+		return 0;
+	if (stream->window.left)
+		memmove(held->bytes, stream->window.at, stream->window.left);
+	held->size = stream->window.left;
+	int more = 1;
+	while (more > 0 && held->size < least && !held->failed)
+		more = stream->filter ? stream->filter->pull(stream->filter_state, stream->inner,
+							     held, error)
+				      : read_some(stream, error);
+	stream->window = cursor_over(held->bytes, held->size);
+	stream->ended = more == 0;
+	stream->cut = stream->inner && stream->inner->cut;
+	return held->failed ? error_no_memory(error) : LESSER(more, 0);
+}
+
+int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter, void *state,
+		       struct error *error)
+{
+	struct byte_stream *inner = malloc(sizeof(*inner));
+	if (!inner) {
+		filter->destroy(state);
+		return error_no_memory(error);
+	}
+	*inner = *stream;
+	*stream = (struct byte_stream){
+		.fd = -1, .filter = filter, .filter_state = state, .inner = inner};
+	return 0;
+}
