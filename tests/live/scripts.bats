@@ -66,6 +66,7 @@ check_includes() {
 		one flamerec-absent-a
 		one flamerec-absent-b|dpkg
 		one flamerec-absent-c sh
+		one flamerec-absent-e@vax
 		two flamerec-absent-d
 	EOF
 	assert_equal "$(scripts/install-deps --list one)" flamerec-absent-a
