@@ -174,6 +174,16 @@ void frame_table_load(struct frame_table *table, const struct object *object,
 		frame_table_deinit(table);
 }
 
+Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address)
+{
+	struct object_extent function;
+	/* In .debug_frame, libdw would believe the entries of functions that the linker dropped. */
+	if (!table->cfi || (table->dwarf && !frame_table_function(table, address, &function)))
+		return NULL;
+	Dwarf_Frame *frame;
+	return dwarf_cfi_addrframe(table->cfi, address, &frame) ? NULL : frame;
+}
+
 void frame_table_deinit(struct frame_table *table)
 {
 	if (table->dwarf)

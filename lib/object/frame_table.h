@@ -35,6 +35,9 @@ void frame_table_load(struct frame_table *table, const struct object *object,
 		      enum frame_section section);
 void frame_table_deinit(struct frame_table *table);
 
+/* What libdw knows about `address`, for the caller to free; or NULL. */
+Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address);
+
 /* Where .eh_frame is, according to the first bytes of .eh_frame_hdr. */
 bool frame_header_target(const struct object *object, uint64_t *address);
 

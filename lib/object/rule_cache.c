@@ -77,18 +77,6 @@ bool object_function(struct object *object, uint64_t address, struct object_exte
 		frame_table_function(table_of(object, FRAME_SECTION_DEBUG), address, function));
 }
 
-/* The caller frees the frame. */
-static Dwarf_Frame *frame_in(struct object *object, enum frame_section section, uint64_t address)
-{
-	struct frame_table *table = table_of(object, section);
-	struct object_extent function;
-	/* With no header to search, libdw would believe the entries of discarded functions. */
-	if (!table->cfi || (table->dwarf && !frame_table_function(table, address, &function)))
-		return NULL;
-	Dwarf_Frame *frame;
-	return dwarf_cfi_addrframe(table->cfi, address, &frame) ? NULL : frame;
-}
-
 /*
  * Go's CFI does not say where the frame pointer is saved, and does not follow a change of stacks.
  * Its frame pointers do both, so the CFI is kept only for where there is no frame.
@@ -106,7 +94,8 @@ static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 	if (!abi)
 		return (struct cfi_rule){.kind = CFI_NONE};
 	for (int section = 0; section < FRAME_SECTION_COUNT; section++) {
-		AUTO_FREE Dwarf_Frame *frame = frame_in(object, section, address);
+		AUTO_FREE Dwarf_Frame *frame =
+			frame_table_frame(table_of(object, section), address);
 		if (!frame)
 			continue;
 		struct cfi_rule rule = cfi_reduce_to_rule(frame, abi);
@@ -175,7 +164,8 @@ static bool compute_row(struct object *object, uint64_t address, struct cfi_row 
 	    known_code_signal_row(object, address, row))
 		return true;
 	for (int section = 0; section < FRAME_SECTION_COUNT; section++) {
-		AUTO_FREE Dwarf_Frame *frame = frame_in(object, section, address);
+		AUTO_FREE Dwarf_Frame *frame =
+			frame_table_frame(table_of(object, section), address);
 		if (frame)
 			return cfi_reduce_to_row(frame, object->rules->abi, row);
 	}

@@ -2,7 +2,8 @@
 
 enum {
 	LOWEST_CODE = 4096,
-	CODE_MOST = 2048, /* bytes of a function that are examined */
+	CODE_MOST = 2048,	    /* bytes of a function that are examined */
+	BARE_FUNCTION_MOST = 16384, /* unrolled assembly is long */
 	TRIAL_STEPS = 4,
 	BLOCK_SIZE = 16, /* functions are aligned to this */
 	BLOCK_OVERLAP = 3,
@@ -42,7 +43,7 @@ static enum evidence weigh_bare_target(const struct walk *callee, uint64_t targe
 {
 	const struct unwind_site *site = &callee->site;
 	if (target > site->address || object_rule(site->object, target).kind != CFI_NONE) {
-		uint64_t earliest = site->address - LESSER(site->address, CODE_MOST);
+		uint64_t earliest = site->address - LESSER(site->address, BARE_FUNCTION_MOST);
 		return weigh_jumps(callee->cpu, site->object, target,
 				   (struct object_extent){earliest, site->address + 1});
 	}

@@ -121,14 +121,15 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 		return_by_guess(&caller, slot, return_address);
 		if (walk_sp(&caller) >= limit)
 			break;
-		if (caller_goes_on(&caller)) {
+		bool goes_on = caller_goes_on(&caller);
+		/* A caller that is bare too can be neither confirmed nor refuted. */
+		bool is_bare = caller.site.object && caller.site.rule.kind == CFI_NONE;
+		if (goes_on || (is_bare && slot == 0 && walk->interrupted)) {
 			*walk = caller;
 			return true;
 		}
-		/* It can be neither confirmed nor refuted, and to pass it might leave out a frame.
-		 */
-		if (caller.site.object && caller.site.rule.kind == CFI_NONE)
-			break;
+		if (is_bare)
+			break; /* to pass it might leave out a frame */
 	}
 	return false;
 }
