@@ -88,11 +88,29 @@ static bool go_rule_is_reliable(struct cfi_rule rule, const struct abi *abi)
 	       (rule.kind == CFI_FROM_SP && rule.cfa_offset == pushed_by_call);
 }
 
+/*
+ * A handler's return address is looked up less one like any other, and the CFI of some trampolines
+ * does not cover that byte. The caller frees the frame.
+ */
+static Dwarf_Frame *signal_frame_after(struct object *object, uint64_t address)
+{
+	AUTO_FREE Dwarf_Frame *frame =
+		frame_table_frame(table_of(object, FRAME_SECTION_EH), address + 1);
+	bool is_signal_frame = false;
+	if (frame)
+		dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	return is_signal_frame ? TAKE(frame) : NULL;
+}
+
 static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 {
 	const struct abi *abi = object->rules->abi;
 	if (!abi)
 		return (struct cfi_rule){.kind = CFI_NONE};
+	/* The CFI of some _start functions says that there is no caller only after an instruction.
+	 */
+	if (object->is_program && address == object->entry)
+		return (struct cfi_rule){.kind = CFI_OUTERMOST};
 	for (int section = 0; section < FRAME_SECTION_COUNT; section++) {
 		AUTO_FREE Dwarf_Frame *frame =
 			frame_table_frame(table_of(object, section), address);
@@ -104,7 +122,8 @@ static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 		     known_code_rule(object, address).kind == CFI_NONE))
 			return rule;
 	}
-	return known_code_rule(object, address);
+	AUTO_FREE Dwarf_Frame *trampoline = signal_frame_after(object, address);
+	return trampoline ? cfi_reduce_to_rule(trampoline, abi) : known_code_rule(object, address);
 }
 
 static inline struct rule_slot *slot_for(const struct rule_cache *cache, uint64_t key)
@@ -169,7 +188,9 @@ static bool compute_row(struct object *object, uint64_t address, struct cfi_row 
 		if (frame)
 			return cfi_reduce_to_row(frame, object->rules->abi, row);
 	}
-	return known_code_signal_row(object, address, row);
+	AUTO_FREE Dwarf_Frame *trampoline = signal_frame_after(object, address);
+	return trampoline ? cfi_reduce_to_row(trampoline, object->rules->abi, row)
+			  : known_code_signal_row(object, address, row);
 }
 
 const struct cfi_row *object_row(struct object *object, uint64_t address)

@@ -1,6 +1,6 @@
 /*
  * Recovers what the CFI needs and we lack: the frame pointer in the snapshot of a blocked thread,
- * and on arm64 the stack pointer after a frame record.
+ * and on arm64 its link register, and the stack pointer after a frame record.
  */
 #include "lib/unwind/evidence.h"
 #include "lib/unwind/walk.h"
@@ -10,6 +10,9 @@ enum {
 	CHAIN_LINKS = 3,
 	STACK_ALIGNMENT = 16,
 	FRAME_SIZE_MOST = 4096,
+	CALLER_SIZE_MOST = 8192,
+	CALLERS_MOST = 8,
+	INSTRUCTION_SIZE = 4,
 };
 
 /* For code with no CFI, all there is to check is that one record leads to another. */
@@ -98,4 +101,59 @@ void guess_stack_pointer(struct walk *walk)
 			return;
 		}
 	}
+}
+
+/* Whether returning to `link` leads on to the return address in `record`. If so it is taken. */
+static bool try_link(struct walk *walk, uint64_t link, uint64_t record, uint64_t return_address)
+{
+	if (evidence_for_return(walk, link) < EVIDENCE_SOME_CALL)
+		return false;
+	struct walk guessed = *walk;
+	walk_set(&guessed, walk->abi.link, link);
+	walk_set(&guessed, walk->abi.fp, record);
+	struct walk trial = guessed;
+	if (step_by_cfi(&trial) != STEP_TAKEN || !walk_locate(&trial) ||
+	    step_by_cfi(&trial) != STEP_TAKEN || trial.pc != return_address ||
+	    !evidence_walk_goes_on(&trial, EVIDENCE_SOME_CALL))
+		return false;
+	*walk = guessed;
+	walk->guesses |= 1U << UNWIND_GUESS_RETURN_ADDRESS;
+	return true;
+}
+
+/*
+ * The first live record is the caller's, and the call before its return address names that caller.
+ * Of the caller's own calls that could have led here, the first is taken.
+ */
+bool guess_link_register(struct walk *walk)
+{
+	uint64_t word = walk->abi.word_size;
+	int callers = 0;
+	for (uint64_t offset = 0; offset < FRAME_SIZE_MOST && callers < CALLERS_MOST;
+	     offset += word) {
+		uint64_t record = walk_sp(walk) + offset;
+		struct walk outer = *walk;
+		uint64_t value;
+		if (!walk_read(walk, record + word, &value))
+			break;
+		walk_return(&outer, value, record + 2 * word);
+		if (evidence_for_return(walk, value) == EVIDENCE_NO_CALL || !walk_locate(&outer))
+			continue;
+		uint64_t target;
+		struct object_extent caller;
+		const struct unwind_site *site = &outer.site;
+		/* To pass a record that may be live, but names nobody, might leave out a frame. */
+		if (!site->object ||
+		    walk->cpu->call_before(site->object, site->address + 1, &target) !=
+			    CALL_DIRECT ||
+		    !object_function(site->object, target, &caller))
+			break;
+		uint64_t start = target + (walk_lookup_address(&outer) - site->address);
+		uint64_t size = LESSER(caller.end - target, CALLER_SIZE_MOST);
+		for (uint64_t at = INSTRUCTION_SIZE; at <= size; at += INSTRUCTION_SIZE)
+			if (try_link(walk, start + at, record, outer.pc))
+				return true;
+		callers++;
+	}
+	return false;
 }

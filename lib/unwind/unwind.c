@@ -5,7 +5,7 @@
 
 enum {
 	/* Each may scan the whole copy. A real stack needs one. */
-	FP_GUESSES_MOST = 4
+	GUESSES_MOST = 4
 };
 
 static void start_walk(struct walk *walk, const struct unwind_input *input,
@@ -36,6 +36,14 @@ static enum unwind_stop step_slowly(struct walk *walk, bool by_rows)
 	return step_by_cfi(walk);
 }
 
+static bool guess_register(struct walk *walk)
+{
+	struct cfi_rule rule = walk->site.rule;
+	if (rule.kind == CFI_FROM_SP && !rule.return_offset)
+		return walk->interrupted && guess_link_register(walk);
+	return !walk_knows(walk, walk->abi.fp) && guess_frame_pointer(walk);
+}
+
 /* The first `row_frames` frames restore every register; the rest only sp and fp. */
 static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, uint32_t row_frames)
 {
@@ -56,8 +64,8 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 
 		bool was_returned_to = !walk->interrupted;
 		enum unwind_stop stop = step_slowly(walk, by_rows);
-		if (stop == UNWIND_LOST_REGISTER && !walk_knows(walk, walk->abi.fp) &&
-		    guesses++ < FP_GUESSES_MOST && guess_frame_pointer(walk))
+		if (stop == UNWIND_LOST_REGISTER && guesses++ < GUESSES_MOST &&
+		    guess_register(walk))
 			stop = step_slowly(walk, by_rows);
 		if (stop != STEP_TAKEN)
 			return stop;

@@ -138,3 +138,6 @@ bool guess_frame_pointer(struct walk *walk);
 
 /* Where sp is only a lower bound, finds one from which the site's CFI leads on. */
 void guess_stack_pointer(struct walk *walk);
+
+/* Guesses the link register of a function that has not saved it. False if nothing fits. */
+bool guess_link_register(struct walk *walk);

@@ -70,7 +70,7 @@ test_snapshots() {
 	load_checks
 	set_sysctl kernel.perf_event_paranoid 2
 	# shellcheck disable=SC2086 # A list of words.
-	as_nobody flamerec record -q -- ./gcc-pie sleep 150 $WAITING_ROUTES
+	as_nobody flamerec record -q -- ./gcc-pie sleep 150 $WAITING_ROUTES raw
 	flamerec collapse --no-inline --off-cpu >folded
-	assert_waiting_routes folded
+	assert_snapshot_routes folded
 }

@@ -144,6 +144,15 @@ check_linking() {
 	assert_chain folded spin '_start;begin;allocate;spin'
 }
 
+@test "a 32-bit program with libc, a signal and its own vdso" {
+	[[ -e /usr/lib32/libc.so.6 ]] || skip "needs a 32-bit libc"
+	build_workload call_chains_i386 -m32 -fno-PIE -no-pie -nostdlib -fno-stack-protector /usr/lib32/libc.so.6
+	fold -- ./call_chains_i386
+	local chain="$FROM_START;($SYSTEM;)+compare;(kill|$SYSTEM);(($SYSTEM);)+handler;clock;.*"
+	assert_share "^[^;]+;$chain" folded 80
+	assert_chain folded 'handler;clock;.*' "$chain"
+}
+
 @test "Go, with its CFI and without" {
 	require_tool go
 	local flags
@@ -160,9 +169,9 @@ check_snapshots() {
 	require_nobody
 	build_workload call_chains "$@"
 	# shellcheck disable=SC2086 # A list of words.
-	as_nobody flamerec record -q -- ./call_chains sleep 150 $WAITING_ROUTES
+	as_nobody flamerec record -q -- ./call_chains sleep 150 $WAITING_ROUTES raw
 	flamerec collapse --no-inline --off-cpu >folded
-	assert_waiting_routes folded
+	assert_snapshot_routes folded
 }
 
 @test "snapshots of code without frame pointers" {

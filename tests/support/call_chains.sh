@@ -52,6 +52,12 @@ assert_common_routes() {
 	assert_chain "$1" 'vdso;.*clock_gettime;.*' "$FROM_START;vdso;[^;]*clock_gettime;.*"
 }
 
+# For "$WAITING_ROUTES raw", asleep.
+assert_snapshot_routes() {
+	assert_waiting_routes "$1"
+	assert_chain "$1" 'syscall;[^;]+' "$FROM_START;raw;raw_wait;syscall;[^;]+"
+}
+
 assert_binding_route() {
 	assert_chain "$1" 'binding;.*' "$FROM_START;binding;.*"
 	# Under the resolver's own frame.

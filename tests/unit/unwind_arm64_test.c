@@ -25,6 +25,8 @@ static const char program[] =
 	"function leaf; nop; ret; end\n"
 	"function no_record; str x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x30, -16\n"
 	"  bl bare; in_no_record: nop; end\n"
+	"function waits; push_record 32; bl framed; bl leaf; in_waits: nop; end\n"
+	"function calls_waits; push_record 16; bl waits; in_calls_waits: nop; end\n"
 	"function resolver; .cfi_rel_offset x30, 8; nop; end\n"
 	"function calls_bare; push_record 32; bl bare_leaf; in_calls_bare: nop; end\n"
 	"bare_leaf: nop; in_bare_leaf: nop; ret\n"
@@ -134,6 +136,21 @@ TEST(the_resolver_pops_what_the_plt_pushed)
 	fake_expect(&thread, UNWIND_COMPLETE, "resolver in_framed-1 in_start-1");
 }
 
+TEST(a_snapshot_finds_the_caller_of_a_leaf_from_the_next_record)
+{
+	assemble();
+	fake_interrupt(&thread, "leaf");
+	fake_store_label(&thread, 8, "in_calls_waits");
+	fake_store_label(&thread, 40, "in_framed");
+	fake_store_label(&thread, 56, "in_start");
+	fake_expect(&thread, UNWIND_COMPLETE,
+		    "leaf in_waits-1 in_calls_waits-1 in_framed-1 in_start-1");
+	assert_int_equal(thread.result.guesses, 1 << UNWIND_GUESS_RETURN_ADDRESS);
+	/* An indirect call does not say who was called. */
+	fake_store_label(&thread, 8, "in_framed");
+	fake_expect(&thread, UNWIND_LOST_REGISTER, "leaf");
+}
+
 TEST(a_leaf_with_no_cfi_does_not_lose_its_caller)
 {
 	assemble();
@@ -175,6 +192,7 @@ int main(void)
 		cmocka_unit_test(cfi_resumes_after_a_record_that_is_not_at_the_top_of_its_frame),
 		cmocka_unit_test(a_caller_with_no_record_is_found_by_a_scan),
 		cmocka_unit_test(the_resolver_pops_what_the_plt_pushed),
+		cmocka_unit_test(a_snapshot_finds_the_caller_of_a_leaf_from_the_next_record),
 		cmocka_unit_test(a_leaf_with_no_cfi_does_not_lose_its_caller),
 		cmocka_unit_test(a_signal_frame_restores_the_link_register),
 		cmocka_unit_test(the_kernels_chain_lacks_a_leafs_caller_and_still_joins),

@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -73,6 +74,15 @@ FRAME void work(void)
 
 CALLER(plain_inner, work())
 CALLER(plain, plain_inner())
+
+/* On arm64, syscall() has no frame and never saves its return address. */
+FRAME void raw_wait(void)
+{
+	struct timespec wait = {.tv_nsec = duration_ns};
+	syscall(SYS_nanosleep, &wait, NULL);
+	KEEP(0);
+}
+CALLER(raw, raw_wait())
 
 FRAME void recurse(int levels)
 {
@@ -289,7 +299,7 @@ static const struct route {
 	ROUTE(realignment), ROUTE(huge),      ROUTE(wide),     ROUTE(bottomless),
 	ROUTE(signalled),   ROUTE(alternate), ROUTE(vdso),     ROUTE(binding),
 	ROUTE(thread),	    ROUTE(vforking),  ROUTE(framed),   ROUTE(frameless),
-	ROUTE(jit),
+	ROUTE(jit),	    ROUTE(raw),
 #ifdef WITH_DLOPEN
 	ROUTE(reload),
 #endif
