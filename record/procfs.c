@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "record/thread_files.h"
 
 void id_list_deinit(struct id_list *list)
 {
@@ -91,6 +90,23 @@ int procfs_list_threads(uint32_t pid, struct id_list *list)
 	return list_numbered(path, list);
 }
 
+static enum task_state state_of(char letter)
+{
+	switch (letter) {
+	case 'S':
+	case 'I':
+	case 'P':
+		return TASK_SLEEPING;
+	case 'D':
+		return TASK_UNINTERRUPTIBLE;
+	case 'T':
+	case 't':
+		return TASK_STOPPED;
+	default:
+		return TASK_UNKNOWN; /* 'R' is both running and runnable */
+	}
+}
+
 bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 {
 	enum {
@@ -105,7 +121,7 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 	if (!name || !at || at < name || at[1] != ' ')
 		return false;
 	*thread = (struct procfs_thread){
-		.state = thread_parse_wait(text),
+		.state = state_of(at[2]),
 		.dead = at[2] == 'Z' || at[2] == 'X',
 	};
 	memcpy(thread->comm, name + 1, LESSER((size_t)(at - name - 1), sizeof(thread->comm) - 1));
