@@ -79,6 +79,9 @@ DEFINE_DESTROY_GUARD(sched_tracker)
 int sched_tracker_push(struct sched_tracker *tracker, const struct event *event, uint32_t *thread,
 		       struct error *error);
 
+/* Frees what it keeps of threads that ended well before `time`, for a run with no end. */
+int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time);
+
 /* Ends every open interval at `time`, and forgets everything, ready for another run. */
 int sched_tracker_finish(struct sched_tracker *tracker, uint64_t time, struct error *error);
 

@@ -22,6 +22,7 @@ struct blind_span {
 struct tracked {
 	struct sched_interval open; /* once it is gone, `start` is the time of its exit */
 	uint32_t pid;
+	uint32_t tid;
 	uint32_t last_cpu;
 	bool watched; /* it has an open interval */
 	bool gone;
@@ -319,7 +320,7 @@ static int start_life(struct sched_tracker *tracker, const struct event *event,
 		TRY(id_map_set(&tracker->by_tid, event->tid, (uint32_t)tracker->threads.count));
 		tracked = &tracker->threads.items[tracker->threads.count++];
 	}
-	*tracked = (struct tracked){.last_cpu = EVENT_NO_CPU};
+	*tracked = (struct tracked){.tid = event->tid, .last_cpu = EVENT_NO_CPU};
 	*result = tracked;
 	TRY(tracker->listener.thread(tracker->listener.context, event, &tracked->open.thread,
 				     error));
@@ -456,6 +457,20 @@ int sched_tracker_push(struct sched_tracker *tracker, const struct event *event,
 		return 0;
 	*thread = tracked->open.thread;
 	return take_thread_event(tracker, tracked, event, error);
+}
+
+int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time)
+{
+	for (size_t at = tracker->threads.count; at-- > 0;) {
+		struct tracked *tracked = &tracker->threads.items[at];
+		if (tracked->watched || time - LESSER(tracked->open.start, time) <= DYING_TIME)
+			continue;
+		TRY(id_map_set(&tracker->by_tid, vector_last(&tracker->threads)->tid,
+			       (uint32_t)at));
+		id_map_remove(&tracker->by_tid, tracked->tid);
+		*tracked = tracker->threads.items[--tracker->threads.count];
+	}
+	return 0;
 }
 
 int sched_tracker_finish(struct sched_tracker *tracker, uint64_t time, struct error *error)
