@@ -1,6 +1,6 @@
-#include "lib/profile/pack/sieve.h"
+#include "lib/profile/pack_sieve.h"
 
-#include "lib/profile/pack/definer.h"
+#include "lib/profile/pack_definer.h"
 #include "lib/profile/share.h"
 
 static int compare_intervals(const void *first, const void *second)

@@ -1,4 +1,4 @@
-#include "lib/profile/pack/definer.h"
+#include "lib/profile/pack_definer.h"
 
 void definer_restart(struct definer *definer)
 {

@@ -1,4 +1,4 @@
-#include "lib/profile/pack/copier.h"
+#include "lib/profile/pack_copier.h"
 
 #include "lib/profile/catalog.h"
 

@@ -2,8 +2,8 @@
 
 #include "format/writer.h"
 #include "lib/profile/loader.h"
-#include "lib/profile/pack/copier.h"
-#include "lib/profile/pack/redactor.h"
+#include "lib/profile/pack_copier.h"
+#include "lib/profile/pack_redactor.h"
 
 struct packing {
 	struct profile_options options;

@@ -1,0 +1,222 @@
+/* A packed copy must fold as its inputs do under the same filters. */
+#include <zstd.h>
+
+#include "base/file.h"
+#include "event/info.h"
+#include "profile/pack.h"
+#include "tests/support/folding.h"
+
+static int pack(struct scene *copy, const struct scene *scene, const char *flags, bool redact,
+		struct error *error)
+{
+	CLEANUP(folding_deinit) struct folding call = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
+	folding_parse(&call, scene->path, flags);
+	scene_create_file(copy);
+	return profile_pack(&call.options, redact, copy->file, &warnings, error);
+}
+
+#define PACKED(name, scene, flags, redact) \
+	SCENE(name, .recording = 0);       \
+	struct error name##_error = {0};   \
+	assert_ok(pack(&name, scene, flags, redact, &name##_error), &name##_error)
+
+static void assert_copy_agrees(const struct scene *scene, const char *filters)
+{
+	static const char *const weights[] = {"--wall --tid", "--off-cpu", "--wakers --tid"};
+	PACKED(copy, scene, filters, false);
+	for (size_t i = 0; i < ARRAY_LENGTH(weights); i++) {
+		char flags[256];
+		(void)snprintf(flags, sizeof(flags), "%s %s", weights[i], filters);
+		FOLDING(direct, scene, flags);
+		FOLDING(copied, &copy, weights[i]);
+		assert_null(strstr(direct.lines, "error: "));
+		assert_string_equal(copied.lines, direct.lines);
+	}
+}
+
+static void tell_a_service(struct scene *scene)
+{
+	scene_begin(scene, 0);
+	scene_info(scene, INFO_WAKERS, "target");
+	scene_present(scene, 0, 102, "idler", TASK_SLEEPING, "start;park");
+	scene_task(scene, 0, 100, TASK_FORKED, "app");
+	scene_in(scene, 1 * MS, 100);
+	scene_samples(scene, 1 * MS, 100, "main;secret", 4);
+	scene_out(scene, 5 * MS, 100, TASK_SLEEPING, "main;lock");
+	scene->cpu = 1;
+	scene_start(scene, 5 * MS, 101, "helper");
+	scene_samples(scene, 5 * MS, 101, "start;j:44", 10);
+	scene_segment(scene, 15 * MS);
+	scene_present(scene, 15 * MS, 100, "app", TASK_SLEEPING, "main;lock");
+	scene_present(scene, 15 * MS, 101, "helper", TASK_RUNNING, "");
+	scene_present(scene, 15 * MS, 102, "idler", TASK_SLEEPING, "start;park");
+	scene_samples(scene, 15 * MS, 101, "start;j:44", 5);
+	scene_wake(scene, 20 * MS, 100, 101, "start;unlock");
+	scene_out(scene, 20 * MS, 101, TASK_BLOCKED, "");
+	scene->cpu = 0;
+	scene_in(scene, 20 * MS, 100);
+	scene_samples(scene, 20 * MS, 100, "main;work", 6);
+	scene_out(scene, 26 * MS, 100, TASK_RUNNABLE, "main;work");
+	scene_in(scene, 28 * MS, 100);
+	scene_exit(scene, 28 * MS, 100);
+	scene_snapshot(scene, 35 * MS, 101, "start;nap");
+	const struct event_symbol symbols[] = {
+		{SCENE_JIT, 0x40, 8, "first", 0, 0},
+		{SCENE_JIT, 0x40, 8, "second", scene_time(12 * MS), 0},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(symbols); i++)
+		scene_send(scene, (struct event){.type = EVENT_SYMBOL, .symbol = symbols[i]});
+	scene_end(scene, 40 * MS);
+}
+
+TEST(a_copy_folds_as_its_input_does_under_each_filter)
+{
+	static const char *const filters[] = {
+		"",
+		"--only-tid 100",
+		"--comm helper,idler",
+		"--cpu 1",
+		"--no-idle",
+		"--time 3ms,30ms",
+		"--time 17ms,",
+		"--time ,4ms",
+		"--time 22ms,23ms --comm helper",
+		"--state runnable",
+		"--min-wait 18ms",
+		"--exclude secret|park",
+		"--grep second|lock$",
+	};
+	SCENE(scene, .recording = 1);
+	tell_a_service(&scene);
+	for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
+		assert_copy_agrees(&scene, filters[i]);
+}
+
+TEST(inputs_merge_into_one_copy)
+{
+	SCENE(first, .recording = 1);
+	SCENE(second, .recording = 2, .source = {.name = "cycles", .period = 7});
+	tell_a_service(&first);
+	tell_a_service(&second);
+	assert_copy_agrees(&first, first.path);
+	assert_copy_agrees(&first, second.path);
+}
+
+TEST(thinned_waits_keep_their_shares)
+{
+	SCENE(scene, .origin = WAIT_THINNED);
+	scene_begin(&scene, 0);
+	scene_info(&scene, INFO_WAKERS, "target");
+	scene_start(&scene, 0, 100, "app");
+	for (uint64_t i = 0; i < 100; i++) {
+		const char *stack = i % 10 ? "" : i % 50 ? "read" : "write";
+		scene_out(&scene, 2 * i, 100, *stack ? TASK_SLEEPING : TASK_BLOCKED, stack);
+		scene_in(&scene, 2 * i + 2, 100);
+	}
+	scene_end(&scene, 200);
+	assert_copy_agrees(&scene, "--grep write");
+	assert_copy_agrees(&scene, "--state sleeping");
+}
+
+/* The file's chunks, decompressed, with a space for each NUL. */
+static const char *contents(const struct scene *scene, struct buffer *plain)
+{
+	enum {
+		PLAIN_MOST = 1 << 16
+	};
+	CLEANUP(buffer_deinit) struct buffer packed = {0};
+	assert_int_equal(file_read(scene->path, PLAIN_MOST, &packed), 0);
+	size_t size = ZSTD_decompress(buffer_room(plain, PLAIN_MOST), PLAIN_MOST, packed.bytes,
+				      packed.size);
+	assert_false(ZSTD_isError(size));
+	for (plain->size = 0; plain->size < size; plain->size++)
+		if (!plain->bytes[plain->size])
+			plain->bytes[plain->size] = ' ';
+	return buffer_text(plain);
+}
+
+TEST(what_is_filtered_out_is_not_in_the_file)
+{
+	CLEANUP(buffer_deinit) struct buffer plain = {0};
+	SCENE(scene, .recording = 1);
+	tell_a_service(&scene);
+	PACKED(copy, &scene, "--exclude secret --no-idle", false);
+	const char *text = contents(&copy, &plain);
+	assert_contains(text, "unlock");
+	assert_null(strstr(text, "secret"));
+	assert_null(strstr(text, "idler"));
+
+	SCENE(empty, .recording = 0);
+	struct error error = {0};
+	assert_int_equal(pack(&empty, &scene, "--grep nothing", false, &error), -ENODATA);
+	assert_contains(error.message, "passed --grep");
+}
+
+static void tell_secrets(struct scene *scene)
+{
+	static const char *const jit_names[] = {
+		"JS:*run file:///home/private dir/a.js:1:2",
+		"py::f:private/b.py",
+		"Ljava/io/File;::read",
+		"wrap<(lambda at ../private/c.cc:3)>",
+	};
+	static const struct event_line line = {"", "/private/src/main.c", 9};
+	scene_begin(scene, 0);
+	scene_info(scene, INFO_HOST, "private-host");
+	scene_info(scene, INFO_USER, "privateer");
+	scene_info(scene, INFO_PROGRAM, "private/app");
+	scene_info(scene, INFO_COMMAND, "private/app --key private");
+	scene_info(scene, INFO_CGROUP, "/private.slice");
+	scene_info(scene, "from_the_future", "private");
+	scene_send(
+		scene,
+		(struct event){
+			.type = EVENT_NOTE,
+			.note = {
+				"privateer may not read '/srv/private x/lib.so' on private-host"}});
+	scene_send(scene,
+		   (struct event){.type = EVENT_NOTE, .note = {"see /proc/sys/kernel/x, as root"}});
+	scene_start(scene, 0, 100, "app");
+	scene_samples(scene, 0, 100, "p:10;j:0;j:1;j:2;j:3", 1);
+	scene_send(scene, (struct event){.type = EVENT_SYMBOL,
+					 .symbol = {SCENE_PROGRAM, 0, 32, "main", 0, 0}});
+	scene_send(scene,
+		   (struct event){.type = EVENT_LINES, .lines = {SCENE_PROGRAM, 0x10, 1, &line}});
+	for (size_t i = 0; i < ARRAY_LENGTH(jit_names); i++)
+		scene_send(scene, (struct event){.type = EVENT_SYMBOL,
+						 .symbol = {SCENE_JIT, i, 1, jit_names[i], 0, 0}});
+	scene_cut(scene, MS);
+}
+
+TEST(redaction_leaves_names_and_nothing_private)
+{
+	CLEANUP(buffer_deinit) struct buffer plain = {0};
+	SCENE(scene, .recording = 1);
+	tell_secrets(&scene);
+	assert_contains(contents(&scene, &plain), "private");
+	PACKED(copy, &scene, "", true);
+	buffer_clear(&plain);
+	assert_null(strstr(contents(&copy, &plain), "private"));
+	FOLDING(folding, &copy, "--lines --strict");
+	assert_string_equal(folding.lines, "app;main (main.c:9);JS:*run file:a.js:1:2;py::f:b.py;"
+					   "Ljava/io/File:::read;wrap<(lambda at c.cc:3)> 1\n");
+	assert_string_equal(profile_info(&folding.profile, INFO_PROGRAM), "app");
+	assert_string_equal(profile_info(&folding.profile, INFO_REDACTED), "yes");
+	const char *warnings = buffer_text(&folding.warnings);
+	assert_contains(warnings, "[redacted] may not read 'lib.so' on [redacted]");
+	assert_contains(warnings, "see /proc/sys/kernel/x, as root");
+	assert_contains(warnings, "a copy of a recording that was cut short");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_copy_folds_as_its_input_does_under_each_filter),
+		cmocka_unit_test(inputs_merge_into_one_copy),
+		cmocka_unit_test(thinned_waits_keep_their_shares),
+		cmocka_unit_test(what_is_filtered_out_is_not_in_the_file),
+		cmocka_unit_test(redaction_leaves_names_and_nothing_private),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
