@@ -9,11 +9,13 @@ static const char usage[] =
 	"\n"
 	"Examples:\n"
 	"  flamerec report                          a one-screen summary\n"
+	"  flamerec report -o flame.html            one offline page with everything\n"
 	"  flamerec report -o flame.svg             a flame graph of running time\n"
 	"  flamerec report --off-cpu -o waits.svg   a flame graph of waiting time\n"
 	"  flamerec report --function malloc        who calls malloc, and what it calls\n"
 	"  flamerec report --view sched             why threads waited, and for whom\n"
-	"  flamerec report --view top -o top.json   every function, for a script\n";
+	"  flamerec report --view top -o top.json   every function, for a script\n"
+	"  flamerec report --redact -o bug.frec     a copy for a bug report\n";
 
 static const char flags[] =
 	"\n"
@@ -21,7 +23,10 @@ static const char flags[] =
 	"      --function NAME   the function, or a part of its name, for --view callers\n"
 	"      --limit N         at most N rows in each list; 0 shows all\n"
 	"\n"
-	"Flame graph:\n"
+	"Copy (frec):\n"
+	"      --redact          remove host and user names, arguments and directories\n"
+	"\n"
+	"Flame graph (svg; html takes --title, --subtitle and --countname):\n"
 	"      --title TEXT      the heading\n"
 	"      --subtitle TEXT   the line under it\n"
 	"      --width PIXELS    default 1200\n"

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "profile/output.h"
-#include "report/report.h"
+#include "report/formats/output_format.h"
 
 static void complain(const char *label, const char *sentence)
 {
@@ -16,7 +16,8 @@ static void complain(const char *label, const char *sentence)
 
 static int write_report(struct report *report, struct error *error)
 {
-	CLEANUP(profile_output_deinit) struct profile_output output = {0};
+	CLEANUP(profile_output_deinit)
+	struct profile_output output = {.owner_only = report->options->format->copies_inputs};
 	TRY(profile_output_open(&output, &report->options->shared, error));
 	TRY(report_write(report, output.file, error));
 	return profile_output_commit(&output, error);

@@ -13,12 +13,14 @@ enum {
 	OPTION_FORMAT,
 	OPTION_FUNCTION,
 	OPTION_LIMIT,
+	OPTION_REDACT,
 	/* From here on, the flame graph's. */
 	OPTION_TITLE,
 	OPTION_SUBTITLE,
+	OPTION_COUNTNAME,
+	/* From here on, the SVG's alone. */
 	OPTION_WIDTH,
 	OPTION_MINWIDTH,
-	OPTION_COUNTNAME,
 	OPTION_REVERSE,
 	OPTION_INVERTED,
 	OPTION_COLORS,
@@ -33,6 +35,7 @@ static const struct option long_options[] = {
 	{"format", required_argument, NULL, OPTION_FORMAT},
 	{"function", required_argument, NULL, OPTION_FUNCTION},
 	{"limit", required_argument, NULL, OPTION_LIMIT},
+	{"redact", no_argument, NULL, OPTION_REDACT},
 	{"title", required_argument, NULL, OPTION_TITLE},
 	{"subtitle", required_argument, NULL, OPTION_SUBTITLE},
 	{"width", required_argument, NULL, OPTION_WIDTH},
@@ -113,6 +116,9 @@ static int take_option(struct report_options *options, int code, const char *arg
 	case OPTION_FUNCTION:
 		options->function = argument;
 		return 0;
+	case OPTION_REDACT:
+		options->redact = true;
+		return 0;
 	case OPTION_LIMIT:
 		TRY(units_parse_number(argument, 0, UINT32_MAX, &limit, error));
 		options->limit = limit ? limit : SIZE_MAX;
@@ -131,17 +137,34 @@ static int explain_bad_flag(int code, const char *word, struct error *error)
 	return error_set(error, EINVAL, "unknown flag %s", word);
 }
 
-/* `flame_flag` is the name of one that was given, or NULL. */
-static int choose_format(struct report_options *options, const char *flame_flag,
-			 struct error *error)
+/* `flame_flag` is the highest code among the flame graph's flags that were given, or 0. */
+static int choose_format(struct report_options *options, int flame_flag, struct error *error)
 {
 	if (!options->format && options->shared.output)
 		TRY(output_format_for_path(options->shared.output, &options->format, error));
 	if (!options->format)
 		options->format = flame_flag ? &output_format_svg : &output_format_text;
-	if (flame_flag && !options->format->draws_flames)
-		return error_set(error, EINVAL, "--%s is for flame graphs; add -o flame.svg",
-				 flame_flag);
+	bool taken = flame_flag >= OPTION_WIDTH ? options->format == &output_format_svg
+						: options->format->draws_flames;
+	if (flame_flag && !taken)
+		return error_set(error, EINVAL, "--%s does not apply to %s; use -o flame.svg",
+				 option_name(flame_flag), options->format->name);
+	return 0;
+}
+
+static int check_copy(const struct report_options *options, struct error *error)
+{
+	const struct profile_options *shared = &options->shared;
+	if (options->redact && !options->format->copies_inputs)
+		return error_set(
+			error, EINVAL,
+			"--redact is for a copy of a recording: write one with -o bug.frec, then report on that");
+	/* With --wakers, the filters also look at the wakers' stacks. */
+	if (options->format->copies_inputs && shared->weight_given &&
+	    shared->query.weight != WEIGHT_WAKERS)
+		return error_set(
+			error, EINVAL,
+			"a copy of a recording keeps every weight; --state, --time and the other filters cut it down");
 	return 0;
 }
 
@@ -169,7 +192,7 @@ static int choose_view(struct report_options *options, struct error *error)
 int report_options_parse(struct report_options *options, int argc, char **argv, struct error *error)
 {
 	options->flame = (struct flame_style){.width = 1200, .palette = palette_find(NULL)};
-	const char *flame_flag = NULL;
+	int flame_flag = 0;
 	opterr = 0;
 	optind = 0;
 	for (int code; (code = getopt_long(argc, argv, ":h" PROFILE_SHORT_OPTIONS, long_options,
@@ -190,10 +213,11 @@ int report_options_parse(struct report_options *options, int argc, char **argv, 
 			return result;
 		}
 		if (code >= OPTION_TITLE)
-			flame_flag = option_name(code);
+			flame_flag = GREATER(flame_flag, code);
 	}
 	TRY(profile_options_finish(&options->shared, argc - optind, argv + optind, error));
 	TRY(choose_format(options, flame_flag, error));
+	TRY(check_copy(options, error));
 	return choose_view(options, error);
 }
 

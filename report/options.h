@@ -11,6 +11,7 @@ struct report_options {
 	const char *function;
 	size_t limit; /* 0 when not given; SIZE_MAX for no limit */
 	struct flame_style flame;
+	bool redact;
 	bool help;
 	bool version;
 };

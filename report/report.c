@@ -10,8 +10,10 @@ enum {
 int report_write(struct report *report, FILE *out, struct error *error)
 {
 	report->to_terminal = isatty(fileno(out));
-	TRY(profile_load(&report->profile, &report->options->shared, error));
-	TRY(profile_warn(&report->warnings, &report->profile, NULL));
+	if (!report->options->format->copies_inputs) {
+		TRY(profile_load(&report->profile, &report->options->shared, error));
+		TRY(profile_warn(&report->warnings, &report->profile, NULL));
+	}
 	return report->options->format->write(report, out, error);
 }
 

@@ -11,7 +11,8 @@ flamerec-report - show where the time went in a recording
 # DESCRIPTION
 
 Reads recordings (default: _flamerec.frec_; *-* is standard input), merges them,
-and writes one view as text or JSON, or a flame graph.
+and writes one view as text or JSON, a flame graph, an offline page, or a new
+recording.
 
 The result goes to standard output, or with *-o* _FILE_ to a file that appears
 whole or not at all. Warnings go to standard error and into JSON and flame
@@ -49,8 +50,17 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 # OPTIONS
 
 *--format* _NAME_
-	*text*, *json* or *svg*. Without it the ending of *-o* decides (_.txt_,
-	_.json_, _.svg_), and otherwise it is text.
+	*text* or *json* for a view; *svg* for a flame graph; *html* for one offline
+	page with flame graphs, tables and a timeline; *frec* for a new recording.
+	Without it the ending of *-o* decides (_.txt_, _.json_, _.svg_, _.html_,
+	_.frec_), and otherwise it is text.
+
+	A new recording is merged and filtered, has its inline frames and lines
+	embedded, and gets mode 0600.
+
+*--redact*
+	With *frec*, also remove host and user names, command arguments and
+	directories. Function, file and thread names stay.
 
 *--function* _NAME_
 	The function for the *callers* view, which it implies. If no function has
@@ -68,7 +78,8 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 # FLAME GRAPH
 
 These mean what they do to _flamegraph.pl_. With no other format named, any of
-them implies *--format svg*.
+them implies *--format svg*. The *html* page takes only *--title*, *--subtitle*
+and *--countname*.
 
 *--title* _TEXT_, *--subtitle* _TEXT_
 	The heading and the line under it. By default they give the weight, the
@@ -123,6 +134,12 @@ Find who holds a lock:
 ```
 flamerec record --wakers -- ./server
 flamerec report --view sched
+```
+
+Make a copy for a bug report:
+
+```
+flamerec report --redact -o bug.frec
 ```
 
 Name the hottest function between the second and the fifth second:

@@ -3,7 +3,8 @@
 #include <strings.h>
 
 const struct output_format *const output_formats[] = {
-	&output_format_text, &output_format_json, &output_format_svg, &output_format_html, NULL,
+	&output_format_text, &output_format_json, &output_format_svg,
+	&output_format_html, &output_format_frec, NULL,
 };
 
 static int refuse(const char *asked, const char *problem, struct error *error)
@@ -34,8 +35,8 @@ int output_format_for_path(const char *path, const struct output_format **format
 			   struct error *error)
 {
 	/* Nobody who gives one of these wants plain text in the file. */
-	static const char *const misleading[] = {".htm", ".png", ".jpg",  ".pdf",   ".csv",
-						 ".gz",	 ".zst", ".frec", ".folded"};
+	static const char *const misleading[] = {".htm", ".png", ".jpg", ".pdf",
+						 ".csv", ".gz",	 ".zst", ".folded"};
 	for (const struct output_format *const *known = output_formats; *known; known++) {
 		if (ends_with(path, (*known)->ending)) {
 			*format = *known;

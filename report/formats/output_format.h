@@ -9,13 +9,14 @@ struct output_format {
 	const char *purpose;
 	bool shows_view;
 	bool draws_flames;
+	bool copies_inputs; /* it reads them itself, and its file is as private as they are */
 	bool needs_timeline;
 	/* Need not check its writes: the caller does, once. */
 	int (*write)(struct report *report, FILE *out, struct error *error);
 };
 
 extern const struct output_format output_format_text, output_format_json, output_format_svg,
-	output_format_html;
+	output_format_frec, output_format_html;
 
 /* Ends in NULL. */
 extern const struct output_format *const output_formats[];

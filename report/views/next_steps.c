@@ -56,18 +56,13 @@ static bool waited_on_locks(const json_t *result)
 int next_steps_add(const struct report *report, json_t *result)
 {
 	json_t *steps = value_add_array(result, "next");
-	if (value_at(result, "running") && report->options->shared.query.weight != WEIGHT_EVENT) {
-		TRY(add_report(report, steps, "-o flame.svg", "a flame graph of the running time"));
-		if (!waited_notably(result))
-			TRY(add_report(report, steps, "--view callers",
-				       "who calls the hottest functions"));
-	}
+	TRY(add_report(report, steps, "-o flame.html", "flame graphs and a timeline"));
+	if (value_at(result, "running") && report->options->shared.query.weight == WEIGHT_ON_CPU &&
+	    !waited_notably(result))
+		TRY(add_report(report, steps, "--view callers", "who calls the hottest functions"));
 	if (value_count_at(result, "idle_threads"))
 		TRY(add_report(report, steps, "--no-idle",
 			       "this summary without the idle threads"));
-	else if (waited_notably(result))
-		TRY(add_report(report, steps, "--off-cpu -o waits.svg",
-			       "a flame graph of the waiting time"));
 	if (waited_notably(result) || json_array_size(value_at(result, "starved")))
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (waited_on_locks(result) && !report->profile.has_wakers)

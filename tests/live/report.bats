@@ -29,7 +29,8 @@ record_chain() {
 	local call
 	for call in --bogus -Z --view '--view nope' '--format nope' '--width 5' '--minwidth wide' \
 		'--colors plaid' '--limit -1' '--view top -o out.svg' '--title x -o out.json' \
-		'--view top --function f' '-o out.png'; do
+		'--view top --function f' '-o out.png' '--redact -o out.svg' '--off-cpu -o out.frec' \
+		'--reverse --title x -o out.html'; do
 		# shellcheck disable=SC2086 # Each call is several words.
 		run --separate-stderr flamerec report $call
 		assert_status 2
@@ -71,6 +72,16 @@ record_chain() {
 	assert_equal "$(xmllint --xpath 'string(//*[@id="title"])' out.svg)" '<a & "b">]]>'
 	flamerec report --format json -o text.txt
 	cmp out.json text.txt
+}
+
+@test "a copy is private, and gives the same report" {
+	record_chain
+	flamerec report -o copy.frec
+	assert_equal "$(stat -c %a copy.frec)" 600
+	assert_equal "$(flamerec report --view sched copy.frec)" "$(flamerec report --view sched)"
+	flamerec report --redact --format frec >bug.frec
+	assert_matches "$(flamerec report copy.frec)" 'wait_scenes chain'
+	refute_matches "$(flamerec report bug.frec)" 'wait_scenes chain'
 }
 
 @test "every view reads a pipe, and docs/reports.md has each of its keys" {

@@ -1,0 +1,19 @@
+#include "profile/pack.h"
+#include "report/formats/output_format.h"
+
+static int write_frec(struct report *report, FILE *out, struct error *error)
+{
+	if (report->to_terminal)
+		return error_set(error, EINVAL,
+				 "a recording is not for a terminal; add -o copy.frec");
+	return profile_pack(&report->options->shared, report->options->redact, out,
+			    &report->warnings, error);
+}
+
+const struct output_format output_format_frec = {
+	.name = "frec",
+	.ending = ".frec",
+	.purpose = "a merged and filtered recording that needs no other file",
+	.copies_inputs = true,
+	.write = write_frec,
+};
