@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "profile/output.h"
 #include "report/formats/output_format.h"
+#include "report/metrics/follow.h"
 
 static void complain(const char *label, const char *sentence)
 {
@@ -14,8 +15,15 @@ static void complain(const char *label, const char *sentence)
 		      printable.failed ? "out of memory" : buffer_text(&printable));
 }
 
+static void warn(const char *sentence)
+{
+	complain("warning: ", sentence);
+}
+
 static int write_report(struct report *report, struct error *error)
 {
+	if (report->options->follow)
+		return follow_run(report->options, warn, error);
 	CLEANUP(profile_output_deinit)
 	struct profile_output output = {.owner_only = report->options->format->copies_inputs};
 	TRY(profile_output_open(&output, &report->options->shared, error));
@@ -54,7 +62,7 @@ int main(int argc, char **argv)
 	result = write_report(&report, &error);
 	if (!report.warnings_shown)
 		vector_for_each(sentence, &report.warnings.sentences)
-			complain("warning: ", *sentence);
+			warn(*sentence);
 	if (result < 0) {
 		complain("", error_message(&error, result));
 		return PROFILE_EXIT_FAILURE;

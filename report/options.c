@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "report/flame/palette.h"
 #include "report/formats/output_format.h"
+#include "report/metrics/follow.h"
+#include "report/metrics/names.h"
 #include "report/views/view.h"
 
 enum {
@@ -14,6 +16,8 @@ enum {
 	OPTION_FUNCTION,
 	OPTION_LIMIT,
 	OPTION_REDACT,
+	OPTION_METRIC_PREFIX,
+	OPTION_FOLLOW,
 	/* From here on, the flame graph's. */
 	OPTION_TITLE,
 	OPTION_SUBTITLE,
@@ -36,6 +40,8 @@ static const struct option long_options[] = {
 	{"function", required_argument, NULL, OPTION_FUNCTION},
 	{"limit", required_argument, NULL, OPTION_LIMIT},
 	{"redact", no_argument, NULL, OPTION_REDACT},
+	{"metric-prefix", required_argument, NULL, OPTION_METRIC_PREFIX},
+	{"follow", no_argument, NULL, OPTION_FOLLOW},
 	{"title", required_argument, NULL, OPTION_TITLE},
 	{"subtitle", required_argument, NULL, OPTION_SUBTITLE},
 	{"width", required_argument, NULL, OPTION_WIDTH},
@@ -119,6 +125,12 @@ static int take_option(struct report_options *options, int code, const char *arg
 	case OPTION_REDACT:
 		options->redact = true;
 		return 0;
+	case OPTION_METRIC_PREFIX:
+		options->metric_prefix = argument;
+		return metric_name_check_prefix(argument, error);
+	case OPTION_FOLLOW:
+		options->follow = true;
+		return 0;
 	case OPTION_LIMIT:
 		TRY(units_parse_number(argument, 0, UINT32_MAX, &limit, error));
 		options->limit = limit ? limit : SIZE_MAX;
@@ -137,11 +149,24 @@ static int explain_bad_flag(int code, const char *word, struct error *error)
 	return error_set(error, EINVAL, "unknown flag %s", word);
 }
 
+static int choose_metrics(struct report_options *options, struct error *error)
+{
+	if (!options->format && (options->follow || options->metric_prefix))
+		options->format = &output_format_prometheus;
+	if (options->format == &output_format_prometheus)
+		options->shared.keep_timeline = true;
+	else if (options->follow || options->metric_prefix)
+		return error_set(error, EINVAL,
+				 "--follow and --metric-prefix are for --format prometheus");
+	return options->follow ? follow_check_options(options, error) : 0;
+}
+
 /* `flame_flag` is the highest code among the flame graph's flags that were given, or 0. */
 static int choose_format(struct report_options *options, int flame_flag, struct error *error)
 {
 	if (!options->format && options->shared.output)
 		TRY(output_format_for_path(options->shared.output, &options->format, error));
+	TRY(choose_metrics(options, error));
 	if (!options->format)
 		options->format = flame_flag ? &output_format_svg : &output_format_text;
 	bool taken = flame_flag >= OPTION_WIDTH ? options->format == &output_format_svg

@@ -12,6 +12,8 @@ struct report_options {
 	size_t limit; /* 0 when not given; SIZE_MAX for no limit */
 	struct flame_style flame;
 	bool redact;
+	const char *metric_prefix; /* NULL when not given */
+	bool follow;
 	bool help;
 	bool version;
 };

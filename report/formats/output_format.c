@@ -3,8 +3,13 @@
 #include <strings.h>
 
 const struct output_format *const output_formats[] = {
-	&output_format_text, &output_format_json, &output_format_svg,
-	&output_format_html, &output_format_frec, NULL,
+	&output_format_text,
+	&output_format_json,
+	&output_format_svg,
+	&output_format_html,
+	&output_format_frec,
+	&output_format_prometheus,
+	NULL,
 };
 
 static int refuse(const char *asked, const char *problem, struct error *error)

@@ -16,7 +16,7 @@ struct output_format {
 };
 
 extern const struct output_format output_format_text, output_format_json, output_format_svg,
-	output_format_frec, output_format_html;
+	output_format_frec, output_format_html, output_format_prometheus;
 
 /* Ends in NULL. */
 extern const struct output_format *const output_formats[];

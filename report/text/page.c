@@ -85,6 +85,9 @@ struct units_text page_number(const json_t *object, const char *path, enum style
 		return units_count(count);
 	case STYLE_PERCENT:
 		return percent_text(json_number_value(value));
+	case STYLE_RATIO:
+		(void)snprintf(result.text, sizeof(result.text), "%.2f", json_number_value(value));
+		return result;
 	case STYLE_BAR:
 		return bar_text(json_number_value(value));
 	case STYLE_DURATION:

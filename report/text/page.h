@@ -36,6 +36,7 @@ enum style {
 	STYLE_DURATION, /* from nanoseconds: 1.25 ms */
 	STYLE_MICROS,	/* the same, from microseconds */
 	STYLE_TIME,	/* from nanoseconds since the start: 1.250000 */
+	STYLE_RATIO,	/* 1.25 */
 	STYLE_BAR,	/* from a percentage: #### */
 };
 

@@ -57,6 +57,7 @@ void function_rows_print(struct page *page, const json_t *result)
 		{"TOTAL", "total_percent", STYLE_PERCENT, false},
 		{timed ? "TIME" : "COUNT", timed ? "total_ns" : "total",
 		 timed ? STYLE_DURATION : STYLE_COUNT, false},
+		{"CPI", "cpi", STYLE_RATIO, true},
 		{"MODULE", "module", STYLE_TEXT, true},
 		{"FUNCTION", "name", STYLE_TEXT, false},
 		{0},

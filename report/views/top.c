@@ -1,3 +1,4 @@
+#include "report/counters/function_cpi.h"
 #include "report/views/function_rows.h"
 #include "report/views/parts.h"
 #include "report/views/view.h"
@@ -6,7 +7,8 @@ static int compute_top(struct report *report, json_t *result, struct error *erro
 {
 	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
 	TRY(function_rows_build(&rows, report, &report->options->shared.query, result, error));
-	return function_rows_add(&rows, report_screen_limit(report), result);
+	TRY(function_rows_add(&rows, report_screen_limit(report), result));
+	return function_cpi_add(report, result, error);
 }
 
 static void print_top(struct page *page, const json_t *result)

@@ -30,7 +30,7 @@ struct view {
 };
 
 extern const struct view view_summary, view_top, view_callers, view_threads, view_sched,
-	view_events;
+	view_counters, view_events;
 
 /* Ends in NULL. */
 extern const struct view *const views[];
