@@ -86,7 +86,9 @@ int main(int argc, char **argv)
 	struct error error = {0};
 	int result = options_parse(&options, argc, argv, &error);
 	if (result) {
-		console_say("%s; see 'flamerec record --help'", error_message(&error, result));
+		const char *message = error_message(&error, result);
+		bool has_mend = strstr(message, "did you mean") || strstr(message, "--list-events");
+		console_say("%s%s", message, has_mend ? "" : "; see 'flamerec record --help'");
 		return STATUS_RECORDER_FAILED;
 	}
 	if (options.action != ACTION_RECORD)

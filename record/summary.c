@@ -69,7 +69,8 @@ static void print_figures(const struct summary *summary, const struct options *o
 	}
 	if (options->sched) {
 		buffer_add_text(&line, " and ");
-		add_count(&line, counts->switches, "wait");
+		buffer_printf(&line, "%s switch%s", units_count(counts->switches).text,
+			      counts->switches == 1 ? "" : "es");
 	}
 	buffer_add_text(&line, " of ");
 	add_count(&line, counts->threads, "thread");

@@ -50,6 +50,8 @@ int counters_open(struct counters *counters, const struct target *target,
 		return error_set(error, ENODATA,
 				 "nothing to record: none of the counters works here");
 	TRY(stations_open(&counters->stations, error));
+	if (*counters->stations.refusal.message)
+		TRY(say(counters, counters->stations.refusal.message, error));
 	if (!counters->stations.may_miss_threads)
 		return 0;
 	return say(
@@ -60,8 +62,11 @@ int counters_open(struct counters *counters, const struct target *target,
 
 void counters_begin(struct counters *counters, uint64_t start)
 {
-	vector_for_each(station, &counters->stations.all)
-		station_enable(station);
+	/* A thread that is born during the first pass may copy its counters while they are
+	 * disabled. */
+	for (int pass = 0; pass < 2; pass++)
+		vector_for_each(station, &counters->stations.all)
+			station_enable(station);
 	counters->since = start;
 	counters->due = counters->warming_up ? start : start + counters->interval;
 }

@@ -47,13 +47,14 @@ static bool concerns_all(int result)
 	       permission_denied(result);
 }
 
-static int open_station(const struct stations *stations, struct station *station,
-			struct error *error)
+static int open_station(struct stations *stations, struct station *station, struct error *error)
 {
 	vector_for_each(group, &stations->selection->groups) {
 		int result = belongs_at(stations, group, station) ? station_add(station, group) : 0;
 		if (concerns_all(result))
 			return explain_refusal(stations, group, station, result, error);
+		if (result && result != -ESRCH && result != -ENODEV)
+			(void)explain_refusal(stations, group, station, result, &stations->refusal);
 	}
 	return 0;
 }

@@ -12,6 +12,7 @@ struct stations {
 	pid_t command;
 
 	VECTOR(struct station) all; /* in order of CPU */
+	struct error refusal;	    /* the last that left a group unread somewhere, or empty */
 	bool may_miss_threads;	    /* the target kept making them while we attached */
 };
 

@@ -11,6 +11,7 @@ struct section {
 	struct error *error;
 };
 
+/* cAdvisor passes over keys that it does not know. So do we, unless one looks like a slip. */
 static int check_keys(json_t *object, const char *const *keys, const char *expected,
 		      struct error *error)
 {
@@ -21,13 +22,9 @@ static int check_keys(json_t *object, const char *const *keys, const char *expec
 		const char *const *key = keys;
 		for (; *key && strcmp(*key, suggestion.typed) != 0; key++)
 			suggestion_consider(&suggestion, *key);
-		if (*key)
-			continue;
-		error_format(error, "unknown key '%s'", suggestion.typed);
-		char otherwise[80];
-		(void)snprintf(otherwise, sizeof(otherwise), "expected %s", expected);
-		suggestion_append(&suggestion, otherwise, error);
-		return -EINVAL;
+		if (!*key && *suggestion.best)
+			return error_set(error, EINVAL, "unknown key '%s'; did you mean '%s'?",
+					 suggestion.typed, suggestion.best);
 	}
 	return 0;
 }
@@ -105,7 +102,10 @@ static int resolve_custom(const struct section *section, struct listed_event *ev
 	struct event_code code;
 	TRY(read_custom(custom, &code, section->error));
 	bool is_core = !strcmp(section->name, "core");
-	if (member(custom, "type") || is_core)
+	if (is_core && !member(custom, "type"))
+		return error_set(section->error, EINVAL,
+				 "'%s' needs a \"type\", such as 4 for a raw event", event->name);
+	if (is_core || code.type)
 		return resolve_add_code(section->catalog, event, code);
 	if (!pmu)
 		return error_set(section->error, EINVAL,
@@ -194,8 +194,10 @@ static int load(const char *text, size_t size, json_t **root, struct error *erro
 	if (size >= 2 &&
 	    (!text[0] || !text[1] || !memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))
 		return error_set(error, EILSEQ, "it is in UTF-16; save it as UTF-8");
+	if (!size)
+		return error_set(error, EINVAL, "it is empty");
 	json_error_t problem;
-	*root = json_loadb(size ? text : "", size, JSON_REJECT_DUPLICATES, &problem);
+	*root = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
 	if (!*root)
 		return error_set(error, EINVAL, "line %d, column %d: %s", problem.line,
 				 problem.column, problem.text);

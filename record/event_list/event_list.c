@@ -114,7 +114,8 @@ struct event_source listed_event_source(const struct listed_event *event)
 {
 	return (struct event_source){
 		.name = event->name,
-		.unit = listed_event_is_clock(event) ? UNIT_NANOSECONDS : UNIT_EVENTS,
+		.unit = listed_event_is_clock(event) && !event->label ? UNIT_NANOSECONDS
+								      : UNIT_EVENTS,
 		.flags = (event->user && !event->kernel ? SOURCE_NO_KERNEL : 0) |
 			 (event->kernel && !event->user ? SOURCE_NO_USER : 0) |
 			 (event->uncore ? SOURCE_UNCORE : 0),

@@ -59,7 +59,7 @@ struct suggestion {
 };
 
 /* A visitor's function, whose context is a suggestion with only `typed` set. */
-int suggestion_consider(void *suggestion, const char *name);
+int suggestion_consider(void *context, const char *name);
 
 /* Appends the best name to the error's sentence, or else `otherwise`. */
 void suggestion_append(const struct suggestion *suggestion, const char *otherwise,
