@@ -112,7 +112,7 @@ static int add_series(const struct readings *readings, size_t limit, json_t *row
 	size_t moments = 0, taken = 0;
 	vector_for_each(reading, &readings->timeline)
 		moments += reading == readings->timeline.items || reading[-1].time != reading->time;
-	size_t in_a_row = moments > limit ? (moments + limit - 1) / limit : 1;
+	size_t in_a_row = limit && moments > limit ? (moments + limit - 1) / limit : 1;
 	uint64_t since = UINT64_MAX;
 	vector_for_each(reading, &readings->timeline) {
 		struct counter_sum step = counter_sum_of(&reading->counter);

@@ -112,7 +112,7 @@ static int take_event(void *context, const struct event *event, struct error *er
 	case EVENT_END:
 		/* With counters, their readings set the pace. */
 		feed->changed |= feed->ended || !feed->indexes.count;
-		return 0;
+		return sched_tracker_forget_ended(feed->tracker, event->time);
 	default:
 		return 0;
 	}

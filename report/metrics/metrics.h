@@ -7,9 +7,9 @@
 #include <stdio.h>
 
 #include "base/string_pool.h"
+#include "profile/profile.h"
 #include "report/counters/meaning.h"
 #include "report/counters/tally.h"
-#include "sched/tracker.h"
 
 #define METRICS_DEFAULT_PREFIX "flamerec_"
 

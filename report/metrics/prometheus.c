@@ -59,5 +59,6 @@ const struct output_format output_format_prometheus = {
 	.name = "prometheus",
 	.ending = ".prom",
 	.purpose = "counters and histograms of waits, as metrics",
+	.needs_timeline = true,
 	.write = write_prometheus,
 };
