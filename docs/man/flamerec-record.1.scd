@@ -67,11 +67,13 @@ New threads and children are followed.
 	Samples for each second of CPU time. The default is 999.
 
 *-c*, *--period* _period_
-	In place of *-F*: nanoseconds of CPU time between samples.
+	In place of *-F*: nanoseconds of CPU time, or events, between samples.
 
-*-e*, *--event* _event_
-	*cpu-clock* (the default) or *task-clock*. Add *:u* for user mode only, or
-	*:k* for the kernel only.
+*-e*, *--event* _events_
+	What to sample; see *EVENTS*. The default is *cpu-clock*. Each event has
+	its own stacks. A tracepoint is sampled at every hit unless *-F* or *-c* is
+	given. The other events of a group are read with each sample of its first,
+	or sampled on their own where the kernel cannot do that.
 
 *--call-graph* *dwarf*[,_size_] | *fp* | *none*
 	*dwarf*, the default, unwinds a copy of the top of the stack: _size_ bytes,
@@ -104,6 +106,41 @@ New threads and children are followed.
 
 *-h*, *--help*; *-V*, *--version*
 	Show the usage, or the version.
+
+# COUNTERS
+
+*--count* _events_
+	Count these for the target and its children; by CPU with *-a*, *-G* or
+	*-C*. *default* is all that node_exporter's perf collector counts and this
+	machine has. An event that is not supported or not permitted is recorded as
+	such, and stops no other.
+
+*--count-config* _file_
+	Count the events of a cAdvisor perf events configuration.
+
+*-I*, *--interval* _time_
+	How often counters are read, besides at the end. The default is 1s; a bare
+	number is milliseconds.
+
+*--no-samples*
+	Take no CPU samples, and no stacks unless *--call-graph* is given. With
+	*--no-sched* too, only counters are left.
+
+*--list-events*
+	Show the events that the caller can count on this machine.
+
+# EVENTS
+
+A list is separated by commas, and braces make a group, which is on the PMU
+together or not at all: *{cycles,instructions},page-faults*. An event is one of
+perf's generic names (*cycles*, *LLC-load-misses*, *page-faults*), a tracepoint
+(*sched:sched_switch*), a raw code (*r1a8*), a PMU with terms or a named event
+(*cpu/event=0x3c,umask=1/*, *power/energy-pkg/*), or a libpfm4 name. Add *:u*
+for user mode only, *:k* for the kernel only, or *:p* for precise samples.
+
+An uncore event is summed over its boxes and counts the whole machine. On a
+hybrid CPU an event is summed over the core types. Neither has been tried on
+real hardware.
 
 # THE COMMAND
 
@@ -153,6 +190,7 @@ flamerec record -- ./server --load
 flamerec record -p "$(pidof postgres)" -d 30s
 sudo flamerec record --user "$USER" --wakers -- make -j8
 sudo flamerec record -G system.slice/nginx.service -d 1m
+flamerec record --count '{cycles,instructions},page-faults' -I 100ms -- ./job
 ssh host sudo flamerec record -a -d 10s -o - >host.frec
 ```
 
