@@ -179,6 +179,9 @@ static int make_up_name(struct symbolizer *symbolizer, const struct named_module
 	buffer_clear(text);
 	if (module && module->identity.kind == MODULE_JIT)
 		buffer_add_text(text, "[jit]");
+	else if (module && module->identity.kind == MODULE_KERNEL && !start &&
+		 *module->identity.path)
+		buffer_add_text(text, module->identity.path); /* the address was withheld */
 	else if (module && module->identity.kind != MODULE_UNKNOWN && *module->identity.path)
 		buffer_printf(text, "%s+0x%" PRIx64, basename(module->identity.path), start);
 	else

@@ -6,10 +6,11 @@
 #include "base/file.h"
 #include "base/id_map.h"
 #include "record/clock.h"
+#include "record/names/bpf_programs.h"
 #include "record/names/kernel_layout.h"
 
-#define READING_INTERVAL (5 * NS_PER_S)
-#define LISTING_INTERVAL (100 * NS_PER_MS)
+#define READING_INTERVAL NS_PER_S
+#define LISTING_INTERVAL (20 * NS_PER_MS)
 /* On x86-64 the image may end right below the modules and BPF, which start here. */
 #define X86_64_MODULES_START 0xffffffffc0000000
 
@@ -27,11 +28,6 @@ struct kernel_module {
 	struct id_map sent;	/* starts */
 	uint8_t build_id[EVENT_BUILD_ID_MOST];
 	char path[sizeof(((struct kernel_part *)0)->name) + 2];
-};
-
-struct generated_address {
-	uint64_t address;
-	uint64_t first_reading;
 };
 
 struct nameless_frame {
@@ -55,9 +51,8 @@ struct kernel_modules {
 	struct kernel_module *image; /* NULL if addresses are hidden */
 	struct kernel_module *generated;
 	VECTOR(struct kernel_module *) all;
-	uint64_t listed; /* when /proc/modules was last read */
-	VECTOR(struct generated_address) generated_addresses;
-	struct id_map generated_numbers;
+	uint64_t listed; /* when modules and programs were last listed */
+	struct bpf_programs programs;
 
 	VECTOR(struct nameless_frame) nameless;
 	struct reading reading;
@@ -86,8 +81,7 @@ void kernel_modules_destroy(struct kernel_modules *kernel)
 		free(*module);
 	}
 	vector_deinit(&kernel->all);
-	vector_deinit(&kernel->generated_addresses);
-	id_map_deinit(&kernel->generated_numbers);
+	bpf_programs_deinit(&kernel->programs);
 	vector_deinit(&kernel->nameless);
 	free(kernel);
 }
@@ -120,7 +114,6 @@ static struct kernel_module *add_module(struct kernel_modules *kernel, struct ke
 
 static int list_modules(struct kernel_modules *kernel)
 {
-	kernel->listed = clock_now();
 	CLEANUP(buffer_deinit) struct buffer list = {0};
 	int result = file_read("/proc/modules", MODULE_LIST_SIZE_MOST, &list);
 	if (result < 0)
@@ -141,6 +134,14 @@ static int list_modules(struct kernel_modules *kernel)
 	return 0;
 }
 
+static int list_loaded_code(struct kernel_modules *kernel)
+{
+	TRY(list_modules(kernel));
+	TRY(bpf_programs_list(&kernel->programs));
+	kernel->listed = clock_now();
+	return 0;
+}
+
 static int survey(struct kernel_modules *kernel)
 {
 	kernel->surveyed = true;
@@ -152,7 +153,7 @@ static int survey(struct kernel_modules *kernel)
 	kernel->image = add_module(kernel, image);
 	if (kernel->image)
 		kernel->generated = add_module(kernel, (struct kernel_part){.name = "kernel.jit"});
-	return kernel->generated ? list_modules(kernel) : -ENOMEM;
+	return kernel->generated ? list_loaded_code(kernel) : -ENOMEM;
 }
 
 static bool holds(const struct kernel_module *module, uint64_t address)
@@ -171,15 +172,15 @@ static struct kernel_module *module_at(const struct kernel_modules *kernel, uint
 	return nearest;
 }
 
-static int number_generated(struct kernel_modules *kernel, uint64_t address, uint64_t *number)
+/* Says whether the address is in known code. */
+static bool place_address(const struct kernel_modules *kernel, uint64_t address,
+			  struct capture_kernel_place *place)
 {
-	const uint32_t *known = id_map_find(&kernel->generated_numbers, address);
-	*number = known ? *known : kernel->generated_addresses.count;
-	if (known)
-		return 0;
-	TRY(vector_append(&kernel->generated_addresses,
-			  (struct generated_address){address, next_reading(kernel)}));
-	return id_map_set(&kernel->generated_numbers, address, (uint32_t)*number);
+	uint32_t program = bpf_programs_find(&kernel->programs, address);
+	struct kernel_module *module = program ? NULL : module_at(kernel, address);
+	place->module = &(module ? module : kernel->generated)->shared;
+	place->address = module ? address - module->part.start : program;
+	return module || program;
 }
 
 static int locate(struct kernel_modules *kernel, uint64_t address,
@@ -187,17 +188,11 @@ static int locate(struct kernel_modules *kernel, uint64_t address,
 {
 	if (!kernel->surveyed)
 		TRY(survey(kernel));
-	if (!kernel->image)
+	if (!kernel->image || place_address(kernel, address, place) ||
+	    clock_now() - kernel->listed < LISTING_INTERVAL)
 		return 0;
-	struct kernel_module *module = module_at(kernel, address);
-	if (!module && clock_now() - kernel->listed > LISTING_INTERVAL) {
-		TRY(list_modules(kernel));
-		module = module_at(kernel, address);
-	}
-	place->module = &(module ? module : kernel->generated)->shared;
-	if (!module)
-		return number_generated(kernel, address, &place->address);
-	place->address = address - module->part.start;
+	TRY(list_loaded_code(kernel));
+	place_address(kernel, address, place);
 	return 0;
 }
 
@@ -241,26 +236,22 @@ static int name_frame(struct kernel_modules *kernel, struct nameless_frame frame
 		      struct error *error)
 {
 	struct kernel_module *module = frame.module;
-	struct generated_address real = {module->part.start + frame.address, module->first_reading};
-	if (module == kernel->generated)
-		real = kernel->generated_addresses.items[frame.address];
-	if (kernel->readings < real.first_reading)
+	if (kernel->readings < module->first_reading)
 		return 0;
+	uint64_t address = module->part.start + frame.address;
 	struct kallsyms_function function;
-	if (!kallsyms_find(&kernel->table, real.address, &function) ||
-	    function.start < module->part.start ||
-	    real.address - function.start > FUNCTION_SIZE_MOST)
+	if (!kallsyms_find(&kernel->table, address, &function) ||
+	    function.start < module->part.start || address - function.start > FUNCTION_SIZE_MOST)
 		return 1;
 
+	/* The distance from a module's last function to another's first is not for the recording.
+	 */
 	struct event event = {
 		.type = EVENT_SYMBOL,
-		.symbol = {module->shared.identity.id, frame.address, 1, function.name}};
-	if (module != kernel->generated) {
-		/* The distance to another module's first function is not for the recording. */
-		event.symbol.start = function.start - module->part.start;
-		event.symbol.size =
-			function.size ? function.size : frame.address - event.symbol.start + 1;
-	}
+		.symbol = {module->shared.identity.id, function.start - module->part.start,
+			   function.size ? function.size : address - function.start + 1,
+			   function.name, 0, 0},
+	};
 	const uint32_t *sent = id_map_find(&module->sent, event.symbol.start);
 	uint32_t size = (uint32_t)LESSER(event.symbol.size, UINT32_MAX);
 	if (sent && *sent >= size)
@@ -274,6 +265,12 @@ static int name_frame(struct kernel_modules *kernel, struct nameless_frame frame
 int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *module,
 			 uint64_t address, struct error *error)
 {
+	if (module == &kernel->generated->shared) {
+		const char *name = string_pool_text(&kernel->programs.names, (uint32_t)address);
+		struct event event = {.type = EVENT_SYMBOL,
+				      .symbol = {module->identity.id, address, 1, name, 0, 0}};
+		return address ? event_send(kernel->sink, &event, error) : 0;
+	}
 	struct nameless_frame frame = {(struct kernel_module *)module, address};
 	int named = name_frame(kernel, frame, error);
 	if (named)

@@ -1,8 +1,8 @@
 /*
  * The kernel's code as modules, with addresses that do not give away its layout: offsets into the
- * image or into a loadable module, and serial numbers for code that the kernel generates (BPF,
- * trampolines). Names come from /proc/kallsyms, which another thread reads, and only once an
- * address has been recorded; it is read again for code that is newer than the last reading.
+ * image or into a loadable module, and a number for each BPF program, with 0 for all other code
+ * that the kernel generates. Names come from /proc/kallsyms, which another thread reads, and only
+ * once an address has been recorded; it is read again for a module that is newer than the reading.
  */
 #pragma once
 

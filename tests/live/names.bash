@@ -69,12 +69,12 @@ in_container() {
 	record_work unshare --mount --pid --fork sh -ec "$1"
 }
 
-# Leaves ./frame_dump, linked as the programs under test are.
-build_frame_dump() {
+# build_tool NAME: like build_workload, linked with the library of the programs under test.
+build_tool() {
 	local sanitizers=()
 	if nm "$BUILD_DIR/lib.a" 2>/dev/null | grep __asan >/dev/null; then
 		sanitizers=("-fsanitize=address,undefined")
 	fi
-	build_workload names/frame_dump -I"$ROOT/include" "${sanitizers[@]}" "$BUILD_DIR/lib.a" \
+	build_workload "names/$1" -I"$ROOT/include" "${sanitizers[@]}" "$BUILD_DIR/lib.a" \
 		-ldw -lelf -lzstd -llzma -lz -liberty -ldl
 }

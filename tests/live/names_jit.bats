@@ -57,6 +57,14 @@ assert_code_named() {
 	assert_code_named
 }
 
+@test "a forked child's code has the names that its parent gave it" {
+	build_workload names/compiler
+	record_jit ./compiler map fork
+	assert_code_named
+	record_jit ./compiler dump fork
+	assert_code_named
+}
+
 @test "a container's map and jitdump are found, by its own id in its own /tmp" {
 	require_containers
 	contained=true

@@ -88,7 +88,7 @@ assert_stubs_named() {
 	fold --no-inline
 	assert_share ';read;.*;vfs_read;.*(random|chacha)' folded 70
 	refute_matches "$(<folded)" '\[kernel'
-	build_frame_dump
+	build_tool frame_dump
 	./frame_dump flamerec.frec | grep '^\[kernel\]' | cut -f 2 >addresses
 	assert_at_least "$(wc -l <addresses)" 10
 	refute_matches "$(<addresses)" '^0x.{8}'

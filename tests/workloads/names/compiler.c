@@ -1,14 +1,15 @@
 /*
- * compiler map|late|dump|none [reuse]: plays a JIT compiler. It runs generated code named
+ * compiler map|late|dump|none [reuse|fork]: plays a JIT compiler. It runs generated code named
  * "heavy code" for 200 ms and "light code" for 100 ms, and names a third piece that never runs.
  * `map` writes perf-PID.map as it goes, `late` just before it exits, and `dump` writes a jitdump.
- * With `reuse`, both pieces get one address.
+ * With `reuse`, both pieces get one address. With `fork`, a child runs the second.
  */
 #include <err.h>
 #include <fcntl.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "timed.h"
@@ -81,6 +82,7 @@ static void (*generate(char *slot, const char *name))(void)
 int main(int count, char **arguments)
 {
 	const char *mode = count > 1 ? arguments[1] : "";
+	const char *twist = count > 2 ? arguments[2] : "";
 	printf("pid %d\n", getpid());
 	char *code = mmap(NULL, 3 * SLOT_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -96,8 +98,10 @@ int main(int count, char **arguments)
 	void (*function)(void) = generate(code, "heavy code");
 	fflush(prompt);
 	TIMED("heavy", 200, function());
-	function = generate(count > 2 ? code : code + SLOT_SIZE, "light code");
+	function = generate(strcmp(twist, "reuse") ? code + SLOT_SIZE : code, "light code");
 	fflush(prompt);
+	if (!strcmp(twist, "fork") && fork())
+		return wait(NULL) < 0;
 	TIMED("light", 100, function());
 	return 0;
 }

@@ -2,6 +2,7 @@
 #include <err.h>
 #include <linux/bpf.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -9,8 +10,14 @@
 #include "timed.h"
 
 enum {
-	LENGTH = 4000
+	LENGTH = 1500
 };
+
+static void send_some(int fd)
+{
+	for (int i = 0; i < 20; i++)
+		send(fd, "x", 1, 0);
+}
 
 int main(void)
 {
@@ -24,11 +31,13 @@ int main(void)
 	load.insn_cnt = LENGTH;
 	load.insns = (uintptr_t)code;
 	load.license = (uintptr_t) "MIT";
+	/* Before Linux 5.11 a program counts as locked memory. */
+	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){1 << 26, 1 << 26});
 	int program = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
 	int ends[2];
 	if (program < 0 || socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) ||
 	    setsockopt(ends[1], SOL_SOCKET, SO_ATTACH_BPF, &program, sizeof(program)))
 		err(1, "cannot attach the filter");
-	TIMED("filter", 700, send(ends[0], "x", 1, 0));
+	TIMED("filter", 700, send_some(ends[0]));
 	return 0;
 }

@@ -1,0 +1,79 @@
+#include "record/names/bpf_programs.h"
+
+#include <linux/bpf.h>
+#include <sys/syscall.h>
+
+#include "base/buffer.h"
+
+enum {
+	FUNCTIONS_MOST = 256, /* in a program; the kernel's own limit */
+	PROGRAMS_MOST = 8192,
+};
+
+/* The kernel insists on zeros in the part of the union that a command does not use. */
+static const union bpf_attr blank;
+
+static int call_bpf(enum bpf_cmd command, union bpf_attr *request)
+{
+	return (int)syscall(SYS_bpf, command, request, sizeof(*request));
+}
+
+static int add_name(struct bpf_programs *programs, const struct bpf_prog_info *info, uint32_t *id)
+{
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	buffer_add_text(&name, "bpf_prog_");
+	for (size_t i = 0; i < sizeof(info->tag); i++)
+		buffer_printf(&name, "%02x", info->tag[i]);
+	if (*info->name)
+		buffer_printf(&name, "_%.*s", (int)sizeof(info->name), info->name);
+	TRY(buffer_status(&name));
+	return string_pool_add(&programs->names, (const char *)name.bytes, name.size, id);
+}
+
+static int add_program(struct bpf_programs *programs, uint32_t id)
+{
+	union bpf_attr request = blank;
+	request.prog_id = id;
+	AUTO_CLOSE int fd = call_bpf(BPF_PROG_GET_FD_BY_ID, &request);
+	uint64_t starts[FUNCTIONS_MOST] = {0};
+	uint32_t sizes[FUNCTIONS_MOST] = {0};
+	struct bpf_prog_info info;
+	memset(&info, 0, sizeof(info));
+	info.nr_jited_ksyms = info.nr_jited_func_lens = FUNCTIONS_MOST;
+	info.jited_ksyms = (uintptr_t)starts;
+	info.jited_func_lens = (uintptr_t)sizes;
+	request = blank;
+	request.info.bpf_fd = (uint32_t)fd;
+	request.info.info_len = sizeof(info);
+	request.info.info = (uintptr_t)&info;
+	if (fd < 0 || call_bpf(BPF_OBJ_GET_INFO_BY_FD, &request))
+		return 0;
+	uint32_t name;
+	TRY(add_name(programs, &info, &name));
+	for (size_t i = 0; i < FUNCTIONS_MOST && starts[i]; i++)
+		TRY(range_index_add(&programs->code, starts[i], sizes[i], name));
+	return 0;
+}
+
+int bpf_programs_list(struct bpf_programs *programs)
+{
+	range_index_deinit(&programs->code);
+	union bpf_attr request = blank;
+	for (int i = 0; i < PROGRAMS_MOST && !call_bpf(BPF_PROG_GET_NEXT_ID, &request); i++) {
+		TRY(add_program(programs, request.next_id));
+		request.start_id = request.next_id;
+	}
+	return 0;
+}
+
+uint32_t bpf_programs_find(const struct bpf_programs *programs, uint64_t address)
+{
+	struct range_probe probe = {.address = address};
+	return range_index_next(&programs->code, &probe) ? probe.id : 0;
+}
+
+void bpf_programs_deinit(struct bpf_programs *programs)
+{
+	range_index_deinit(&programs->code);
+	string_pool_deinit(&programs->names);
+}

@@ -1,0 +1,65 @@
+# shellcheck shell=dash
+# guests: amd64 amd64-5.10 arm64
+# Names that need a kernel of our own: its modules, BPF and hidden addresses; and other kernels'
+# ways of describing a mapping.
+
+on_host() {
+	build_workload names/work
+	build_workload names/filter
+	build_workload names/compiler
+	build_workload names/stubs -fno-builtin
+	cp "$GUEST_MODULES/drivers/block/brd.ko" .
+}
+
+record_and_fold() {
+	flamerec record -q --no-sched -- "$@" >measured
+	flamerec collapse >folded
+}
+
+test_names_a_module_that_is_loaded_while_recording() {
+	record_and_fold sh -c 'sleep 0.5; insmod brd.ko rd_nr=1 rd_size=16384
+		for round in 1 2 3 4 5 6; do
+			dd if=/dev/zero of=/dev/ram0 bs=1M count=16 oflag=direct 2>/dev/null
+		done'
+	rmmod brd
+	grep '^dd;' folded >writing
+	assert_share ';brd_submit_bio(;|$)' writing 15
+	refute_matches "$(cat folded)" '\[(brd|kernel)\]\+0x'
+}
+
+test_names_a_bpf_program() {
+	record_and_fold ./filter
+	grep ';sk_filter_trim_cap' folded >filtering
+	assert_share ';bpf_prog_[0-9a-f]+_busy_filter(;|$)' filtering 50
+}
+
+test_hides_kernel_names_under_kptr_restrict() {
+	set_sysctl kernel.kptr_restrict 2
+	flamerec record -q --no-sched -- dd if=/dev/urandom of=/dev/null bs=1M count=16 2>/dev/null
+	flamerec collapse >folded 2>warnings
+	assert_share ';\[kernel\]$' folded 70
+	refute_matches "$(cat folded)" 'vfs_read|\[kernel\][;+]'
+	assert_matches "$(cat warnings)" 'kernel\.kptr_restrict'
+}
+
+test_names_a_program_that_is_deleted_while_it_runs() {
+	cp work doomed
+	record_and_fold sh -c './doomed 200 go & sleep 0.5; rm doomed; touch go; wait'
+	grep ';run_work;' folded >working
+	assert_share ';run_work;heavy_work(;|$)' working 50
+	assert_share ';run_work;light_work(;|$)' working 20
+}
+
+test_names_generated_code() {
+	record_and_fold ./compiler dump reuse
+	grep ' code' folded >generated
+	assert_share ';heavy code(;|$)' generated 50
+	assert_share ';light code(;|$)' generated 20
+}
+
+test_names_plt_stubs_and_the_vdso() {
+	record_and_fold ./stubs
+	assert_matches "$(cat folded)" ';(labs|strlen)@plt[; ]'
+	assert_matches "$(cat folded)" ';clock_gettime;__(vdso|kernel)_clock_gettime[; ]'
+	refute_matches "$(cat folded)" ';clock_gettime;\[vdso\]\+0x'
+}
