@@ -22,7 +22,7 @@ static int check_keys(json_t *object, const char *const *keys, const char *expec
 		const char *const *key = keys;
 		for (; *key && strcmp(*key, suggestion.typed) != 0; key++)
 			suggestion_consider(&suggestion, *key);
-		if (!*key && *suggestion.best)
+		if (!*key && *suggestion.best && suggestion.distance <= 1)
 			return error_set(error, EINVAL, "unknown key '%s'; did you mean '%s'?",
 					 suggestion.typed, suggestion.best);
 	}
