@@ -163,6 +163,9 @@ static int end_recording(struct session *session, struct error *error)
 		TRY(waits_finish(session->waits, session->end, error));
 	TRY(events_settle(&session->events, error));
 	TRY(declare_exit_status(session, error));
+	/* Closing tracepoints and reading the kernel's names are both slow, so they overlap. */
+	events_deinit(&session->events);
+	plan_close_probes(&session->plan);
 	TRY(names_finish(session->names, error));
 	TRY(capture_finish(session->capture, session->end, error));
 	return stream_cut(&session->stream, error);

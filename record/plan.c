@@ -301,11 +301,16 @@ int plan_declare(struct plan *plan, struct capture *capture, struct error *error
 	return 0;
 }
 
-void plan_deinit(struct plan *plan)
+void plan_close_probes(struct plan *plan)
 {
 	vector_for_each(fd, &plan->probes)
 		close(*fd);
 	vector_deinit(&plan->probes);
+}
+
+void plan_deinit(struct plan *plan)
+{
+	plan_close_probes(plan);
 	vector_deinit(&plan->events);
 	vector_deinit(&plan->sources);
 	vector_deinit(&plan->notes);

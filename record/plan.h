@@ -59,6 +59,7 @@ int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ri
 /* Tells `capture` about the events and the sources. */
 int plan_declare(struct plan *plan, struct capture *capture, struct error *error);
 
+void plan_close_probes(struct plan *plan);
 void plan_deinit(struct plan *plan);
 
 /* The rest is shared by plan.c and plan_samples.c. */
