@@ -7,14 +7,14 @@ on_host() {
 	cp "$ROOT/tests/support/metrics.sh" .
 }
 
-# record_loop N FLAG...: 2N instructions. The metrics go to ./metrics.
+# record_loop N FLAG...: 2N instructions. Any counters go to ./metrics.
 record_loop() {
 	# shellcheck source=tests/support/metrics.sh
 	. ./metrics.sh
 	local n="$1"
 	shift
 	flamerec record -q --no-sched "$@" -- ./counted loop "$n"
-	flamerec report --format prometheus >metrics || true
+	case $* in *--count*) flamerec report --format prometheus >metrics ;; esac
 }
 
 # repeat COUNT WORD: a list.
@@ -69,7 +69,7 @@ test_samples_cycles() {
 
 # assert_loop_cpi: the top function is the loop, at about one cycle an instruction.
 assert_loop_cpi() {
-	flamerec report --view top | tee top
+	flamerec report --view top --limit 5 | tee top
 	assert_within "$(awk '$NF == "count_down" { print $(NF - 2) }' top)" 1 3
 }
 

@@ -113,9 +113,9 @@ counter() {
 @test "each of several sampled events has its own stacks" {
 	flamerec record -q -e cpu-clock -e 'software/config=2,period=10,name=faults/' -- \
 		sh -c './counted fork 1 20000; ./counted loop 500000000'
-	flamerec collapse --event faults >faults
-	assert_weight ';fault_in' faults 40000 2
-	assert_equal "$(weight count_down faults)" 0
+	flamerec collapse --event faults >folded
+	assert_weight ';fault_in' folded 40000 2
+	assert_equal "$(weight count_down folded)" 0
 	flamerec collapse >clock
 	assert_at_least "$(weight count_down clock)" 10
 }
