@@ -49,9 +49,10 @@ void arguments_write_help(FILE *file)
 		      "  flamerec collapse --off-cpu --min-wait 10ms -o waits.folded\n"
 		      "  flamerec collapse --wall --no-idle --time 2s,5s server.frec\n"
 		      "  flamerec collapse --wakers --grep pthread_mutex_lock\n"
+		      "  flamerec collapse --diff old.frec new.frec | flamegraph.pl > diff.svg\n"
 		      "\n"
 		      "Exit status: 0 with a result, 1 for unreadable input or nothing to show,\n"
-		      "2 for a wrong call.\n",
+		      "2 for a wrong call, 3 for a regression with --fail-above.\n",
 		      profile_options_help);
 }
 

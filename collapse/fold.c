@@ -21,7 +21,8 @@ struct step {
 
 struct folder {
 	const struct profile_tree *tree;
-	VECTOR(struct step) steps; /* the next is last */
+	const struct diff_node *changes; /* or NULL */
+	VECTOR(struct step) steps;	 /* the next is last */
 	struct buffer prefix;
 	struct buffer out;
 };
@@ -77,13 +78,19 @@ static int take_step(struct folder *folder, struct step step)
 	if (step.below)
 		return add_steps(folder, step.node);
 	buffer_add(&folder->out, folder->prefix.bytes, folder->prefix.size);
-	buffer_printf(&folder->out, " %" PRIu64 "\n", folder->tree->nodes.items[step.node].self);
+	if (folder->changes)
+		buffer_printf(&folder->out, " %" PRIu64 " %" PRIu64 "\n",
+			      folder->changes[step.node].self.before,
+			      folder->changes[step.node].self.after);
+	else
+		buffer_printf(&folder->out, " %" PRIu64 "\n",
+			      folder->tree->nodes.items[step.node].self);
 	return buffer_status(&folder->out);
 }
 
-int fold_write(const struct profile_tree *tree, FILE *file)
+static int write_lines(const struct profile_tree *tree, const struct diff_node *changes, FILE *file)
 {
-	CLEANUP(folder_deinit) struct folder folder = {.tree = tree};
+	CLEANUP(folder_deinit) struct folder folder = {.tree = tree, .changes = changes};
 	struct buffer *out = &folder.out;
 	TRY(add_steps(&folder, 0));
 	while (folder.steps.count) {
@@ -95,4 +102,14 @@ int fold_write(const struct profile_tree *tree, FILE *file)
 		buffer_clear(out);
 	}
 	return 0;
+}
+
+int fold_write(const struct profile_tree *tree, FILE *file)
+{
+	return write_lines(tree, NULL, file);
+}
+
+int fold_write_diff(const struct profile_diff *diff, FILE *file)
+{
+	return write_lines(&diff->tree, diff->nodes.items, file);
 }

@@ -15,6 +15,7 @@ static const char usage[] =
 	"  flamerec report --function malloc        who calls malloc, and what it calls\n"
 	"  flamerec report --view sched             why threads waited, and for whom\n"
 	"  flamerec report --view top -o top.json   every function, for a script\n"
+	"  flamerec report --diff old.frec          what grew and shrank since old.frec\n"
 	"  flamerec report --redact -o bug.frec     a copy for a bug report\n";
 
 static const char flags[] =
@@ -47,7 +48,8 @@ static const char ending[] =
 	"  -h, --help            show this help\n"
 	"      --version         show the version\n"
 	"\n"
-	"Exit status: 0 with a result, 1 for unreadable input or nothing to show, 2 for a wrong call.\n";
+	"Exit status: 0 with a result, 1 for unreadable input or nothing to show, 2 for a wrong call,\n"
+	"3 for a regression with --fail-above.\n";
 
 void report_print_help(FILE *out)
 {

@@ -67,5 +67,8 @@ int main(int argc, char **argv)
 		complain("", error_message(&error, result));
 		return PROFILE_EXIT_FAILURE;
 	}
-	return PROFILE_EXIT_RESULT;
+	if (!*report.regression.message)
+		return PROFILE_EXIT_RESULT;
+	complain("", report.regression.message);
+	return PROFILE_EXIT_REGRESSION;
 }

@@ -193,6 +193,22 @@ static int check_copy(const struct report_options *options, struct error *error)
 	return 0;
 }
 
+static int check_comparison(const struct report_options *options, struct error *error)
+{
+	bool compares = options->shared.comparison.base;
+	if (!compares && options->view == &view_diff)
+		return error_set(error, EINVAL, "--view diff needs --diff BASE");
+	if (compares && options->view != &view_diff && !options->format->draws_flames)
+		return error_set(
+			error, EINVAL,
+			"--diff does not apply to %s; it has its own view as text or json, and draws as svg or html",
+			options->view ? options->view->name : options->format->name);
+	if (compares && options->flame.palette != palette_find(NULL))
+		return error_set(error, EINVAL,
+				 "--colors does not apply with --diff, where colour is change");
+	return 0;
+}
+
 static int choose_view(struct report_options *options, struct error *error)
 {
 	options->shared.keep_timeline = options->format->needs_timeline;
@@ -204,6 +220,8 @@ static int choose_view(struct report_options *options, struct error *error)
 				options->format->name);
 		return 0;
 	}
+	if (!options->view && !options->function && options->shared.comparison.base)
+		options->view = &view_diff;
 	if (!options->view)
 		options->view = options->function ? &view_callers : &view_summary;
 	if (options->function && options->view != &view_callers)
@@ -243,7 +261,8 @@ int report_options_parse(struct report_options *options, int argc, char **argv, 
 	TRY(profile_options_finish(&options->shared, argc - optind, argv + optind, error));
 	TRY(choose_format(options, flame_flag, error));
 	TRY(check_copy(options, error));
-	return choose_view(options, error);
+	TRY(choose_view(options, error));
+	return check_comparison(options, error);
 }
 
 void report_options_deinit(struct report_options *options)

@@ -14,6 +14,8 @@ int report_write(struct report *report, FILE *out, struct error *error)
 		TRY(profile_load(&report->profile, &report->options->shared, error));
 		TRY(profile_warn(&report->warnings, &report->profile, NULL));
 	}
+	if (report->options->shared.comparison.base)
+		TRY(profile_base_load(&report->base, &report->options->shared, error));
 	return report->options->format->write(report, out, error);
 }
 
@@ -22,6 +24,15 @@ int report_build_tree(struct report *report, const struct profile_query *query,
 {
 	TRY(profile_tree_build(tree, &report->profile, query, error));
 	return profile_warn(&report->warnings, &report->profile, &tree->weights);
+}
+
+int report_build_diff(struct report *report, struct profile_diff *diff, struct error *error)
+{
+	const struct profile_options *options = &report->options->shared;
+	TRY(profile_diff_build(diff, &report->base.profile, &report->profile, &options->query,
+			       &report->warnings, error));
+	profile_diff_fails(diff, options, &report->regression);
+	return 0;
 }
 
 int report_weigh_if_any(const struct report *report, enum profile_weight weight,
@@ -66,4 +77,5 @@ void report_deinit(struct report *report)
 {
 	profile_warnings_deinit(&report->warnings);
 	profile_deinit(&report->profile);
+	profile_base_deinit(&report->base);
 }

@@ -1,14 +1,15 @@
 /* What every view and format works from: the options, the profile, and the warnings so far. */
 #pragma once
 
-#include "profile/tree.h"
-#include "profile/warnings.h"
+#include "profile/diff.h"
 #include "report/options.h"
 
 struct report {
 	const struct report_options *options;
 	struct profile profile;
+	struct profile_base base; /* with --diff */
 	struct profile_warnings warnings;
+	struct error regression; /* why --fail-above fails; else empty */
 	bool to_terminal;
 	bool warnings_shown; /* on the terminal, as a part of the result */
 };
@@ -19,6 +20,9 @@ int report_write(struct report *report, FILE *out, struct error *error);
 /* As profile_tree_build(), and adds the warnings that concern the tree. */
 int report_build_tree(struct report *report, const struct profile_query *query,
 		      struct profile_tree *tree, struct error *error);
+
+/* Compares the weight that was asked for with the base's, and applies --fail-above. */
+int report_build_diff(struct report *report, struct profile_diff *diff, struct error *error);
 
 /* As profile_weigh(), but having nothing to show is no failure: `weights` then has no entries. */
 int report_weigh_if_any(const struct report *report, enum profile_weight weight,

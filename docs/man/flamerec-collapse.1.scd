@@ -99,6 +99,19 @@ bare number is seconds.
 	Show code that has no name by its own address, as *[libfoo.so <1a2b7>]*,
 	rather than by its function's start, as *libfoo.so+0x1a2b0*.
 
+# COMPARING
+
+*--diff* _BASE_
+	Compare with the recording _BASE_, by name. Each line has two weights,
+	before and then after, as _flamegraph.pl_ reads them.
+
+*--normalize*
+	Scale _BASE_ to the same total, and so compare shares.
+
+*--fail-above* _PERCENT_
+	Write the result, and exit 3 if a function or the total grew by more than
+	_PERCENT_ of its own weight, and by more than sampling noise.
+
 # OTHER OPTIONS
 
 *-i*, *--input* _FILE_
@@ -149,6 +162,9 @@ bare number is seconds.
 
 *2*
 	The call is wrong.
+
+*3*
+	There is a regression that *--fail-above* does not allow.
 
 # EXAMPLES
 

@@ -47,6 +47,10 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 	What was sampled and what was lost, then every sample and change of state in
 	order of time, with its stack.
 
+*diff*
+	With *--diff*, where it is the default: the functions that grew, shrank or
+	went, by total and by self weight. See _docs/comparing.md_.
+
 # OPTIONS
 
 *--format* _NAME_
@@ -55,12 +59,25 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 	Without it the ending of *-o* decides (_.txt_, _.json_, _.svg_, _.html_,
 	_.frec_), and otherwise it is text.
 
+	*pprof* (_.pb.gz_) is for *go tool pprof* and profile stores, and *trace*
+	(_.trace.json_) for Perfetto; see _docs/exports.md_.
+
 	A new recording is merged and filtered, has its inline frames and lines
 	embedded, and gets mode 0600.
 
 *--redact*
 	With *frec*, also remove host and user names, command arguments and
 	directories. Function, file and thread names stay.
+
+*--diff* _BASE_
+	Compare with the recording _BASE_, as *text*, *json*, *svg* or *html*.
+
+*--normalize*
+	Scale _BASE_ to the same total, and so compare shares.
+
+*--fail-above* _PERCENT_
+	Write the result, and exit 3 if a function or the total grew by more than
+	_PERCENT_ of its own weight, and by more than sampling noise.
 
 *--function* _NAME_
 	The function for the *callers* view, which it implies. If no function has
@@ -119,6 +136,9 @@ Escape to reset.
 
 *2*
 	A wrong call.
+
+*3*
+	A regression that *--fail-above* does not allow.
 
 # EXAMPLES
 

@@ -17,6 +17,7 @@ enum profile_exit {
 	PROFILE_EXIT_RESULT = 0,
 	PROFILE_EXIT_FAILURE = 1, /* unreadable input, nothing to show, or a failed write */
 	PROFILE_EXIT_USAGE = 2,
+	PROFILE_EXIT_REGRESSION = 3, /* a result, which --fail-above does not allow */
 };
 
 enum profile_weight {
@@ -80,6 +81,13 @@ struct profile_naming {
 	VECTOR(const char *) debug_dirs;
 };
 
+struct profile_comparison {
+	const char *base; /* NULL without --diff */
+	bool normalize;
+	bool may_fail;
+	double fail_above; /* percent */
+};
+
 struct profile_options {
 	VECTOR(const char *) inputs; /* "-" is standard input */
 	const char *output;	     /* NULL or "-" is standard output */
@@ -87,6 +95,7 @@ struct profile_options {
 	bool weight_given;
 	struct profile_filter filter;
 	struct profile_naming naming;
+	struct profile_comparison comparison;
 	bool strict;
 	/* No flag sets these. */
 	bool keep_timeline;
@@ -116,6 +125,9 @@ enum profile_option {
 	PROFILE_OPTION_NO_DEMANGLE,
 	PROFILE_OPTION_SYMFS,
 	PROFILE_OPTION_DEBUG_DIR,
+	PROFILE_OPTION_DIFF,
+	PROFILE_OPTION_NORMALIZE,
+	PROFILE_OPTION_FAIL_ABOVE,
 	PROFILE_OPTION_STRICT,
 };
 
@@ -146,10 +158,14 @@ enum profile_option {
 	{"no-demangle", no_argument, NULL, PROFILE_OPTION_NO_DEMANGLE}, \
 	{"symfs", required_argument, NULL, PROFILE_OPTION_SYMFS}, \
 	{"debug-dir", required_argument, NULL, PROFILE_OPTION_DEBUG_DIR}, \
+	{"diff", required_argument, NULL, PROFILE_OPTION_DIFF}, \
+	{"normalize", no_argument, NULL, PROFILE_OPTION_NORMALIZE}, \
+	{"fail-above", required_argument, NULL, PROFILE_OPTION_FAIL_ABOVE}, \
 	{"strict", no_argument, NULL, PROFILE_OPTION_STRICT}
 /* clang-format on */
 
-/* The "Weights", "Filters", "Names" and "Files" sections of --help. It ends in a newline. */
+/* The "Weights", "Filters", "Names", "Comparing" and "Files" sections of --help. It ends in a
+ * newline. */
 extern const char profile_options_help[];
 
 int profile_options_take(struct profile_options *options, int code, const char *argument,

@@ -20,6 +20,10 @@
 /* What stands in place of the frames of stack 0. */
 #define PROFILE_NO_STACK "[no stack]"
 
+enum {
+	PROFILE_COMM_MOST = 15 /* bytes of a thread's name that the kernel keeps */
+};
+
 struct profile_input {
 	const char *name; /* its path, or "standard input" */
 	struct format_outcome outcome;

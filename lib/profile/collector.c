@@ -3,10 +3,6 @@
 #include "lib/profile/labels.h"
 #include "lib/profile/share.h"
 
-enum {
-	COMM_LENGTH_MOST = 15 /* the kernel cuts longer names */
-};
-
 static bool has_id(const uint32_t *ids, size_t count, uint32_t id)
 {
 	for (size_t i = 0; i < count; i++)
@@ -18,9 +14,9 @@ static bool has_id(const uint32_t *ids, size_t count, uint32_t id)
 static bool has_comm(const struct profile_filter *filter, const char *comm, const char *shown)
 {
 	vector_for_each(wanted, &filter->comms) {
-		bool cut = strlen(comm) == COMM_LENGTH_MOST;
+		bool cut = strlen(comm) == PROFILE_COMM_MOST;
 		if (strcmp(*wanted, shown) == 0 || strcmp(*wanted, comm) == 0 ||
-		    (cut && strncmp(*wanted, comm, COMM_LENGTH_MOST) == 0))
+		    (cut && strncmp(*wanted, comm, PROFILE_COMM_MOST) == 0))
 			return true;
 	}
 	return filter->comms.count == 0;

@@ -31,6 +31,11 @@ const char profile_options_help[] =
 	"      --symfs DIR       look for the recorded programs under DIR\n"
 	"      --debug-dir DIR   also look for debug files in DIR\n"
 	"\n"
+	"Comparing:\n"
+	"      --diff BASE       show what changed since the recording BASE\n"
+	"      --normalize       compare shares: scale BASE to the same total\n"
+	"      --fail-above PCT  exit 3 if a function or the total grew by more, beyond noise\n"
+	"\n"
 	"Files:\n"
 	"  -i, --input FILE      the same as naming FILE; - is standard input\n"
 	"  -o, --output FILE     write to FILE instead of standard output\n"
@@ -157,6 +162,17 @@ static int add_regex(struct profile_filter *filter, int code, const char *text, 
 	return result;
 }
 
+static int set_fail_above(struct profile_comparison *comparison, const char *text,
+			  struct error *error)
+{
+	char *end;
+	comparison->may_fail = true;
+	comparison->fail_above = strtod(text, &end);
+	if (end == text || end > text + strspn(text, "0123456789.") || end[*end == '%'])
+		return error_set(error, EINVAL, "'%s' is not a percentage, such as 10", text);
+	return 0;
+}
+
 static int take_switch(struct profile_options *options, int code, struct error *error)
 {
 	switch (code) {
@@ -179,6 +195,9 @@ static int take_switch(struct profile_options *options, int code, struct error *
 		return 0;
 	case PROFILE_OPTION_NO_DEMANGLE:
 		options->naming.no_demangle = true;
+		return 0;
+	case PROFILE_OPTION_NORMALIZE:
+		options->comparison.normalize = true;
 		return 0;
 	case PROFILE_OPTION_STRICT:
 		options->strict = true;
@@ -218,6 +237,13 @@ static int take(struct profile_options *options, int code, const char *argument,
 	case PROFILE_OPTION_GREP:
 	case PROFILE_OPTION_EXCLUDE:
 		return add_regex(filter, code, argument, error);
+	case PROFILE_OPTION_DIFF:
+		if (options->comparison.base)
+			return error_set(error, EINVAL, "there can be only one base");
+		options->comparison.base = argument;
+		return 0;
+	case PROFILE_OPTION_FAIL_ABOVE:
+		return set_fail_above(&options->comparison, argument, error);
 	case PROFILE_OPTION_SYMFS:
 		options->naming.symfs = argument;
 		return 0;
@@ -271,7 +297,11 @@ int profile_options_finish(struct profile_options *options, int count, char *con
 			return error_no_memory(error);
 	if (!options->inputs.count && vector_append(&options->inputs, "flamerec.frec") < 0)
 		return error_no_memory(error);
-	size_t pipes = 0;
+	const struct profile_comparison *comparison = &options->comparison;
+	if (!comparison->base && (comparison->normalize || comparison->may_fail))
+		return error_set(error, EINVAL, "--%s needs --diff BASE",
+				 comparison->normalize ? "normalize" : "fail-above");
+	size_t pipes = comparison->base && strcmp(comparison->base, "-") == 0;
 	vector_for_each(path, &options->inputs)
 		pipes += strcmp(*path, "-") == 0;
 	if (pipes > 1)

@@ -8,22 +8,24 @@ enum {
 	NAME_ATTEMPTS = 100,
 };
 
+static bool is_same_file(const char *path, const struct stat *output)
+{
+	struct stat input;
+	int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input);
+	return !failed && input.st_dev == output->st_dev && input.st_ino == output->st_ino;
+}
+
 static int refuse_input(const struct profile_options *options, const struct stat *output,
 			const char *name, struct error *error)
 {
-	if (!S_ISREG(output->st_mode))
+	bool is_input = options->comparison.base && is_same_file(options->comparison.base, output);
+	vector_for_each(path, &options->inputs)
+		is_input |= is_same_file(*path, output);
+	if (!is_input || !S_ISREG(output->st_mode))
 		return 0;
-	vector_for_each(path, &options->inputs) {
-		struct stat input;
-		int failed =
-			strcmp(*path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(*path, &input);
-		if (!failed && input.st_dev == output->st_dev && input.st_ino == output->st_ino)
-			return error_set(error, EEXIST,
-					 "%s is also an input, and will not be overwritten; "
-					 "give -o another name",
-					 name);
-	}
-	return 0;
+	return error_set(error, EEXIST,
+			 "%s is also an input, and will not be overwritten; give -o another name",
+			 name);
 }
 
 /* Calls `create` with names beside the final one until it finds one that is free. */

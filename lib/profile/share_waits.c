@@ -46,7 +46,7 @@ static int add_lender(struct draw *draw, const struct sum *sum, uint32_t index)
 	uint64_t key = id_map_key(sum->entry.thread, sum->stratum);
 	const uint32_t *known = id_map_find(&draw->by_stratum, key);
 	uint32_t place = known ? *known : (uint32_t)draw->lenders.count;
-	if (!known) {
+	if (place >= draw->lenders.count) {
 		TRY(id_map_set(&draw->by_stratum, key, place));
 		TRY(vector_append(&draw->lenders, (struct lenders){.first = PROFILE_NONE}));
 	}

@@ -15,10 +15,30 @@ static size_t plain_length(const char *name)
 	return modified ? (size_t)(colon - name) : strlen(name);
 }
 
-bool sources_count_alike(const struct event_source *a, const struct event_source *b)
+bool sources_convert(const struct event_source *a, const struct event_source *b)
 {
 	size_t length = plain_length(a->name);
-	return length == plain_length(b->name) && memcmp(a->name, b->name, length) == 0;
+	bool same_event = length == plain_length(b->name) && memcmp(a->name, b->name, length) == 0;
+	return a->unit == b->unit && (a->unit != UNIT_EVENTS || same_event);
+}
+
+bool sources_differ_in_rate(const struct event_source *a, const struct event_source *b)
+{
+	return a->frequency != b->frequency || (!a->frequency && a->period != b->period);
+}
+
+void source_describe(struct buffer *out, const struct profile *profile,
+		     const struct event_source *source)
+{
+	static const char *const units[UNIT_COUNT] = {"events", "time", "no known unit"};
+	text_add_printable(out, source->name);
+	buffer_printf(out, " (%s)", units[source->unit]);
+	vector_for_each(input, &profile->inputs) {
+		if (input->on_cpu_source == source->id) {
+			buffer_printf(out, " of %s", input->name);
+			break;
+		}
+	}
 }
 
 bool source_is_named(const struct profile *profile, const struct profile_source *source,

@@ -11,8 +11,12 @@ bool source_is_named(const struct profile *profile, const struct profile_source 
 /* Appends the names of the sampled events, each once, with ", " between them. */
 void sources_add_names(struct buffer *out, const struct profile *profile);
 
-/* Whether they are one event, but for modifiers. */
-bool sources_count_alike(const struct event_source *a, const struct event_source *b);
+bool sources_convert(const struct event_source *a, const struct event_source *b);
+bool sources_differ_in_rate(const struct event_source *a, const struct event_source *b);
+
+/* Appends "cycles (events) of a.frec". */
+void source_describe(struct buffer *out, const struct profile *profile,
+		     const struct event_source *source);
 
 /* The source whose samples carry this one's counts: its leader if it is a member, else itself. */
 static inline uint32_t source_sampler(const struct profile_source *source)

@@ -1,6 +1,5 @@
 #include "profile/weights.h"
 
-#include "base/text.h"
 #include "base/units.h"
 #include "lib/profile/share.h"
 #include "lib/profile/sources.h"
@@ -63,37 +62,17 @@ static bool is_wanted(const struct weigher *weigher, const struct profile_entry 
 	}
 }
 
-static bool converts(const struct event_source *a, const struct event_source *b)
-{
-	return a->unit == b->unit && (a->unit != UNIT_EVENTS || sources_count_alike(a, b));
-}
-
-static void describe(struct weigher *weigher, const struct profile_source *source)
-{
-	static const char *const units[UNIT_COUNT] = {"events", "time", "no known unit"};
-	text_add_printable(&weigher->text, source->is.name);
-	buffer_printf(&weigher->text, " (%s)", units[source->is.unit]);
-	vector_for_each(input, &weigher->profile->inputs) {
-		if (input->on_cpu_source == source->is.id) {
-			buffer_printf(&weigher->text, " of %s", input->name);
-			break;
-		}
-	}
-}
-
 static int check_mergeable(struct weigher *weigher, const struct profile_source *source,
 			   struct error *error)
 {
 	const struct profile_source *first = weigher->source;
-	if (converts(&first->is, &source->is)) {
-		weigher->weights->rates_differ |=
-			first->is.frequency != source->is.frequency ||
-			(!first->is.frequency && first->is.period != source->is.period);
+	if (sources_convert(&first->is, &source->is)) {
+		weigher->weights->rates_differ |= sources_differ_in_rate(&first->is, &source->is);
 		return 0;
 	}
-	describe(weigher, first);
+	source_describe(&weigher->text, weigher->profile, &first->is);
 	buffer_add_text(&weigher->text, " with ");
-	describe(weigher, source);
+	source_describe(&weigher->text, weigher->profile, &source->is);
 	return error_set(error, EDOM,
 			 "cannot merge %s: their units do not convert; read them one at a time, "
 			 "or choose an event with --event",
@@ -177,7 +156,7 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 			(query->weight == WEIGHT_ON_CPU && weigher->profile->has_switches);
 	if (counts != UNIT_UNKNOWN && (is_timed || weights->unit == PROFILE_UNIT_EVENTS))
 		return 0;
-	describe(weigher, weigher->source);
+	source_describe(&weigher->text, weigher->profile, &weigher->source->is);
 	return error_set(error, EDOM, "%s does not convert to %s; use --unit samples",
 			 buffer_text(&weigher->text), profile_unit_name(weights->unit));
 }

@@ -74,29 +74,34 @@ static void draw_heading(struct drawing *drawing)
 		draw_paragraph(drawing, "warning", "Warning: ", *warning);
 }
 
-/* Gives the x at which it ends. */
+/* Each gives the x at which it ends. */
+static double draw_legend_item(struct drawing *drawing, double x, const char *label, uint32_t fill)
+{
+	double width = 30 + (double)strlen(label) * char_width;
+	if (x + width > drawing->width) {
+		x = FLAME_MARGIN;
+		drawing->y += ROW_HEIGHT;
+	}
+	buffer_printf(drawing->out,
+		      "<rect x=\"%.0f\" y=\"%u\" width=\"11\" height=\"11\" fill=\"#%06x\"/>"
+		      "<text x=\"%.0f\" y=\"%u\">%s</text>\n",
+		      x, drawing->y - 10, fill, x + 16, drawing->y, label);
+	return x + width;
+}
+
 static double draw_legend(struct drawing *drawing)
 {
 	bool present[FLAME_KIND_COUNT] = {0};
 	vector_for_each(box, &drawing->flame->boxes)
 		present[box->kind] = drawing->flame->style.palette->has_legend;
 	double x = FLAME_MARGIN;
-	for (enum flame_kind kind = 0; kind < FLAME_KIND_COUNT; kind++) {
-		const char *label = palette_kind_label(kind);
-		if (!present[kind] || !label)
-			continue;
-		double width = 30 + (double)strlen(label) * char_width;
-		if (x + width > drawing->width) {
-			x = FLAME_MARGIN;
-			drawing->y += ROW_HEIGHT;
-		}
-		buffer_printf(
-			drawing->out,
-			"<rect x=\"%.0f\" y=\"%u\" width=\"11\" height=\"11\" fill=\"#%06x\"/>"
-			"<text x=\"%.0f\" y=\"%u\">%s</text>\n",
-			x, drawing->y - 10, palette_kind_fill(kind), x + 16, drawing->y, label);
-		x += width;
-	}
+	for (enum flame_kind kind = 0; kind < FLAME_KIND_COUNT; kind++)
+		if (present[kind] && palette_kind_label(kind))
+			x = draw_legend_item(drawing, x, palette_kind_label(kind),
+					     palette_kind_fill(kind));
+	if (drawing->flame->compares)
+		for (const struct legend_item *item = palette_change_legend; item->label; item++)
+			x = draw_legend_item(drawing, x, item->label, item->fill);
 	return x;
 }
 
@@ -116,10 +121,9 @@ static void draw_legend_and_controls(struct drawing *drawing)
 	drawing->y += FLAME_MARGIN;
 }
 
-static void add_weight(const struct drawing *drawing, uint64_t weight)
+static void add_amount(const struct drawing *drawing, uint64_t weight)
 {
 	const struct flame *flame = drawing->flame;
-	double total = (double)flame->boxes.items[0].weight;
 	if (flame->microseconds) {
 		uint64_t ns = LESSER(weight, UINT64_MAX / NS_PER_US) * NS_PER_US;
 		buffer_add_text(drawing->out, units_duration(ns).text);
@@ -127,7 +131,27 @@ static void add_weight(const struct drawing *drawing, uint64_t weight)
 		buffer_printf(drawing->out, "%s ", units_count(weight).text);
 		markup_add_text(drawing->out, flame->style.count_name);
 	}
+}
+
+static void add_weight(const struct drawing *drawing, uint64_t weight)
+{
+	double total = (double)drawing->flame->boxes.items[0].weight;
+	add_amount(drawing, weight);
 	buffer_printf(drawing->out, ", %.2f%%", 100 * (double)weight / total);
+}
+
+static void add_change(const struct drawing *drawing, const struct flame_box *box)
+{
+	uint64_t after = box->weight - box->before;
+	add_amount(drawing, box->before);
+	buffer_add_text(drawing->out, " \u2192 ");
+	add_amount(drawing, after);
+	if (box->before && after)
+		buffer_printf(drawing->out, " (%+.1f%%)",
+			      100 * ((double)after / (double)box->before - 1));
+	else
+		buffer_add_text(drawing->out, after ? " (new)" : " (gone)");
+	buffer_printf(drawing->out, ", %s", box->verdict);
 }
 
 /* The browser shows this on hover. The script takes its first line as the name. */
@@ -136,8 +160,11 @@ static void draw_tip(const struct drawing *drawing, const struct flame_box *box)
 	buffer_add_text(drawing->out, "<title>");
 	markup_add_text(drawing->out, box->name);
 	buffer_add_text(drawing->out, "\n");
-	add_weight(drawing, box->weight);
-	if (box->self && box->self != box->weight) {
+	if (drawing->flame->compares)
+		add_change(drawing, box);
+	else
+		add_weight(drawing, box->weight);
+	if (!drawing->flame->compares && box->self && box->self != box->weight) {
 		buffer_add_text(drawing->out, "\nself: ");
 		add_weight(drawing, box->self);
 	}

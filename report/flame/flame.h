@@ -38,6 +38,10 @@ struct flame_box {
 	uint64_t start; /* the weight to its left */
 	uint64_t weight;
 	uint64_t self;
+	/* In a comparison, where `weight` is the two sides together. */
+	uint64_t before;
+	const char *verdict;
+	bool significant;
 };
 
 struct flame_palette;
@@ -62,7 +66,8 @@ struct flame {
 	boxes; /* the root, then each box before its callees, left to right */
 	VECTOR(const char *) warnings;
 	bool microseconds; /* weights are shown as durations, with no count name */
-	bool omitted;	   /* some boxes were too narrow to keep */
+	bool compares;
+	bool omitted; /* some boxes were too narrow to keep */
 };
 
 /* Of its deepest box. */

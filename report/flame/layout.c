@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "report/views/changes.h"
+
 /* A graph beyond these is slow to open and mostly empty sky. */
 enum {
 	BOXES_USUAL_MOST = 8000,
@@ -13,6 +15,7 @@ struct layout {
 	struct flame *flame;
 	const struct profile *profile;
 	const struct profile_tree *tree;
+	const struct profile_diff *diff; /* or NULL */
 	uint64_t least_weight;
 };
 
@@ -63,8 +66,14 @@ enum flame_kind flame_kind_of(const struct profile_label *label)
 	}
 }
 
+static struct diff_node changes_at(const struct layout *layout, uint32_t node)
+{
+	return layout->diff ? layout->diff->nodes.items[node] : (struct diff_node){0};
+}
+
 /* Names `box` after the node. Gives 1 if it was wide enough to keep, 0 if not, or -ENOMEM. */
-static int add_box(const struct layout *layout, uint32_t node, struct flame_box box)
+static int add_box(const struct layout *layout, uint32_t node, struct flame_box box,
+		   struct diff_change change)
 {
 	if (box.weight < layout->least_weight) {
 		layout->flame->omitted = true;
@@ -74,6 +83,11 @@ static int add_box(const struct layout *layout, uint32_t node, struct flame_box 
 	box.name = node ? label->name : "all";
 	box.module = label->module ? profile_module_name(layout->profile, label->module) : NULL;
 	box.kind = flame_kind_of(label);
+	if (layout->diff) {
+		box.before = change.before;
+		box.verdict = changes_verdict(layout->diff, &change);
+		box.significant = profile_diff_is_significant(layout->diff, &change);
+	}
 	TRY(vector_append(&layout->flame->boxes, box));
 	return 1;
 }
@@ -90,7 +104,8 @@ static int lay_out_from_root(const struct layout *layout)
 			    (struct flame_box){.depth = node->depth,
 					       .start = starts[node->depth],
 					       .weight = node->total,
-					       .self = node->self}));
+					       .self = node->self},
+			    changes_at(layout, i).total));
 		starts[node->depth + 1] = starts[node->depth];
 		starts[node->depth] += node->total;
 	}
@@ -100,7 +115,7 @@ static int lay_out_from_root(const struct layout *layout)
 /* A stack on its way from its leaf to the root. `node` is the next frame to show. */
 struct climber {
 	const char *name; /* the node's; "" at the root */
-	uint64_t weight;
+	uint32_t leaf;
 	uint32_t node;
 };
 
@@ -119,9 +134,9 @@ static int compare_climbers(const void *first, const void *second)
 	return order ? order : COMPARE(a->node, b->node);
 }
 
-static struct climber climber_at(const struct profile_tree *tree, uint32_t node, uint64_t weight)
+static struct climber climber_at(const struct profile_tree *tree, uint32_t node, uint32_t leaf)
 {
-	return (struct climber){node ? profile_tree_label(tree, node)->name : "", weight, node};
+	return (struct climber){node ? profile_tree_label(tree, node)->name : "", leaf, node};
 }
 
 /* Takes the climbers that share the first name off `climb`, as one box and the climb above it. */
@@ -130,16 +145,20 @@ static int climb_one_box(const struct layout *layout, struct climber *climbers, 
 {
 	const struct climber head = climbers[climb->first];
 	struct flame_box box = {.depth = climb->depth, .start = climb->start};
+	struct diff_change change = {0};
 	size_t end = climb->first;
 	for (; end < climb->end && !strcmp(climbers[end].name, head.name); end++) {
 		uint32_t parent = layout->tree->nodes.items[climbers[end].node].parent;
-		climbers[end] = climber_at(layout->tree, parent, climbers[end].weight);
-		box.weight += climbers[end].weight;
+		uint32_t leaf = climbers[end].leaf;
+		struct diff_node changes = changes_at(layout, leaf);
+		climbers[end] = climber_at(layout->tree, parent, leaf);
+		box.weight += layout->tree->nodes.items[leaf].self;
+		diff_change_add(&change, &changes.self);
 	}
 	*above = (struct climb){climb->first, end, climb->start, climb->depth + 1};
 	climb->first = end;
 	climb->start += box.weight;
-	return head.node ? add_box(layout, head.node, box) : 0;
+	return head.node ? add_box(layout, head.node, box, change) : 0;
 }
 
 static int lay_out_from_leaves(const struct layout *layout)
@@ -148,10 +167,10 @@ static int lay_out_from_leaves(const struct layout *layout)
 	AUTO_VECTOR VECTOR(struct climber) climbers = {0};
 	for (uint32_t i = 0; i < tree->nodes.count; i++)
 		if (tree->nodes.items[i].self)
-			TRY(vector_append(&climbers,
-					  climber_at(tree, i, tree->nodes.items[i].self)));
+			TRY(vector_append(&climbers, climber_at(tree, i, i)));
 	vector_sort(&climbers, compare_climbers);
-	TRY(add_box(layout, 0, (struct flame_box){.weight = tree->nodes.items[0].total}));
+	TRY(add_box(layout, 0, (struct flame_box){.weight = tree->nodes.items[0].total},
+		    changes_at(layout, 0).total));
 
 	AUTO_VECTOR VECTOR(struct climb) climbs = {0};
 	TRY(vector_append(&climbs, (struct climb){.end = climbers.count, .depth = 1}));
@@ -173,23 +192,24 @@ static int lay_out_from_leaves(const struct layout *layout)
 	return 0;
 }
 
-static int lay_out(struct flame *flame, const struct profile *profile,
-		   const struct profile_tree *tree)
+static int lay_out(struct layout layout)
 {
-	struct layout layout = {flame, profile, tree,
-				least_weight(&flame->style, tree->nodes.items[0].total)};
-	return flame->style.reverse ? lay_out_from_leaves(&layout) : lay_out_from_root(&layout);
+	const struct flame_style *style = &layout.flame->style;
+	layout.least_weight = least_weight(style, layout.tree->nodes.items[0].total);
+	return style->reverse ? lay_out_from_leaves(&layout) : lay_out_from_root(&layout);
 }
 
 int flame_lay_out(struct flame *flame, const struct profile *profile,
-		  const struct profile_tree *tree)
+		  const struct profile_tree *tree, const struct profile_diff *diff)
 {
+	const struct layout layout = {
+		.flame = flame, .profile = profile, .tree = tree, .diff = diff};
 	struct flame_style *style = &flame->style;
 	if (style->min_width_given)
-		return lay_out(flame, profile, tree);
+		return lay_out(layout);
 	style->min_width = min_width_first;
 	for (;;) {
-		TRY(lay_out(flame, profile, tree));
+		TRY(lay_out(layout));
 		if (style->min_width >= min_width_last || (flame->boxes.count <= BOXES_USUAL_MOST &&
 							   flame_depth(flame) <= DEPTH_USUAL_MOST))
 			return 0;

@@ -6,10 +6,7 @@
  * Tints of Okabe and Ito's colours. Kinds that are often neighbours differ in lightness as well as
  * in hue, so the graph still reads with any colour blindness, and in grey.
  */
-static const struct {
-	const char *label;
-	uint32_t fill;
-} kinds[FLAME_KIND_COUNT] = {
+static const struct legend_item kinds[FLAME_KIND_COUNT] = {
 	[FLAME_PROGRAM] = {"program", 0xf0a030},
 	[FLAME_LIBRARY] = {"library", 0xf0dc62},
 	[FLAME_KERNEL] = {"kernel", 0xc98bb5},
@@ -60,6 +57,29 @@ static uint32_t fill_io(const struct flame_box *box)
 	return blend(blend(0x8888ee, 0x88b8f5, name_fraction(box, 0)), 0xffffff,
 		     0.35 * name_fraction(box, 1));
 }
+
+/* The page's paint.js has the same colours. */
+const struct legend_item palette_change_legend[] = {
+	{"grew", 0xf5a54a},
+	{"doubled, or new", 0xe2701a},
+	{"shrank", 0x7fbbe8},
+	{"halved, or gone", 0x3f92d2},
+	{"noise, or with the total", 0xe2e2e2},
+	{0},
+};
+
+static uint32_t fill_by_change(const struct flame_box *box)
+{
+	double before = (double)box->before, after = (double)(box->weight - box->before);
+	double larger = GREATER(before, after), smaller = LESSER(before, after);
+	if (!box->significant)
+		return palette_change_legend[4].fill;
+	uint32_t fill =
+		palette_change_legend[(after < before ? 2 : 0) + (larger > 2 * smaller)].fill;
+	return larger > 1.15 * smaller ? fill : blend(fill, 0xffffff, 0.5);
+}
+
+const struct flame_palette palette_of_changes = {"changes", fill_by_change, false};
 
 static const struct flame_palette palettes[] = {
 	{"kind", fill_by_kind, true},

@@ -13,8 +13,9 @@ static void viewer_deinit(struct viewer *viewer)
 static int write_html(struct report *report, FILE *out, struct error *error)
 {
 	CLEANUP(viewer_deinit)
-	struct viewer viewer = {
-		.report = report, .about = json_object(), .axis = time_axis_for(&report->profile)};
+	struct viewer viewer = {.report = report, .about = json_object()};
+	if (!report->options->shared.comparison.base)
+		viewer.axis = time_axis_for(&report->profile);
 	TRY(viewer_add_facts(&viewer));
 	TRY(viewer_add_lanes(&viewer));
 	TRY(viewer_add_counters(&viewer));

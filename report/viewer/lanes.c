@@ -93,6 +93,9 @@ static int fill_lanes(const struct viewer *viewer, struct series_set *set)
 int viewer_add_lanes(struct viewer *viewer)
 {
 	json_t *threads = value_add_array(viewer->about, "threads");
+	/* Two recordings have no threads or times in common. */
+	if (threads && viewer->report->options->shared.comparison.base)
+		return 0;
 	TRY(threads ? list_threads(viewer, threads) : -ENOMEM);
 	if (!viewer->axis.buckets)
 		return 0;

@@ -147,6 +147,13 @@ static int add_rows(struct view_writer *writer)
 	return 0;
 }
 
+static int add_part(struct view_writer *writer, size_t index)
+{
+	char name[32];
+	(void)snprintf(name, sizeof(name), "view-%zu", index);
+	return part_add_columns(&writer->viewer->parts, name, writer->columns, VIEW_COLUMNS);
+}
+
 int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree, size_t index)
 {
 	CLEANUP(view_writer_deinit)
@@ -155,7 +162,25 @@ int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree,
 	TRY(profile_matcher_init(&writer.matcher, writer.profile));
 	TRY(add_nodes(&writer));
 	TRY(add_rows(&writer));
-	char name[32];
-	(void)snprintf(name, sizeof(name), "view-%zu", index);
-	return part_add_columns(&viewer->parts, name, writer.columns, VIEW_COLUMNS);
+	return add_part(&writer, index);
+}
+
+int viewer_add_diff_part(struct viewer *viewer, const struct profile_diff *diff, size_t index)
+{
+	CLEANUP(view_writer_deinit)
+	struct view_writer writer = {
+		.viewer = viewer, .profile = &viewer->report->profile, .tree = &diff->tree};
+	TRY(add_nodes(&writer));
+	for (size_t i = 0; i < diff->nodes.count; i++) {
+		const struct diff_change *self = &diff->nodes.items[i].self;
+		column_add(&writer.columns[ROW_NODES], i > 0);
+		column_add(&writer.columns[ROW_THREADS], 0);
+		column_add(&writer.columns[ROW_SERIES], 0);
+		column_add(&writer.columns[ROW_RUNNERS], 0);
+		column_add(&writer.columns[ROW_AMOUNTS], self->after);
+		column_add(&writer.columns[BASE_AMOUNTS], self->before);
+		column_add(&writer.columns[BASE_VARIANCES],
+			   (uint64_t)LESSER(self->variance / VIEW_VARIANCE_SCALE + 0.5, 0x1p53));
+	}
+	return add_part(&writer, index);
 }

@@ -8,8 +8,14 @@
  */
 #pragma once
 
-#include "profile/tree.h"
+#include "profile/diff.h"
 #include "report/viewer/viewer.h"
 
 /* Adds the part "view-`index`". Gives 0 or -ENOMEM. */
 int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree, size_t index);
+
+/* Variances travel as whole numbers of this. */
+#define VIEW_VARIANCE_SCALE (1.0 / 64)
+
+/* The same for a comparison: rows have the later side, and each node its base and variance. */
+int viewer_add_diff_part(struct viewer *viewer, const struct profile_diff *diff, size_t index);

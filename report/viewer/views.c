@@ -31,40 +31,71 @@ static json_t *describe_view(const struct profile_tree *tree, const char *count_
 			 weights->ns_per_unit);
 }
 
-static int add_view(struct viewer *viewer, const struct profile_tree *tree, json_t *views)
+/* Takes the reference to `view`. */
+static int list_view(json_t *views, json_t *view, const struct profile_warnings *warnings)
 {
-	struct report *report = viewer->report;
-	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
-	TRY(profile_warn(&warnings, &report->profile, &tree->weights));
-	TRY(viewer_add_view_part(viewer, tree, json_array_size(views)));
-	json_t *view = describe_view(tree, report->options->flame.count_name);
 	TRY(value_append(views, view));
 	json_t *sentences = value_add_array(view, "warnings");
-	vector_for_each(sentence, &warnings.sentences)
+	vector_for_each(sentence, &warnings->sentences)
 		TRY(value_append(sentences, value_text(*sentence)));
 	return sentences ? 0 : -ENOMEM;
+}
+
+static int add_view(struct viewer *viewer, const struct profile_query *query, bool is_asked,
+		    json_t *views, struct error *error)
+{
+	struct report *report = viewer->report;
+	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
+	TRY(is_asked ? report_build_tree(report, query, &tree, error)
+		     : profile_tree_build(&tree, &report->profile, query, error));
+	TRY(profile_warn(&warnings, &report->profile, &tree.weights));
+	TRY(viewer_add_view_part(viewer, &tree, json_array_size(views)));
+	return list_view(views, describe_view(&tree, report->options->flame.count_name), &warnings);
+}
+
+static json_t *describe_comparison(const struct profile_diff *diff)
+{
+	const struct diff_change *whole = &diff->nodes.items[0].total;
+	return json_pack("{sb sf sf sf sf s[oo]}", "compares", true, "noise", diff->noise,
+			 "varianceScale", VIEW_VARIANCE_SCALE, "leastShare", DIFF_SHARE_LEAST,
+			 "leastOdds", DIFF_ODDS_LEAST, "totals", value_count(whole->after),
+			 value_count(whole->before));
+}
+
+static int add_comparison(struct viewer *viewer, const struct profile_query *query, bool is_asked,
+			  json_t *views, struct error *error)
+{
+	struct report *report = viewer->report;
+	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
+	int result = is_asked ? report_build_diff(report, &diff, error)
+			      : profile_diff_build(&diff, &report->base.profile, &report->profile,
+						   query, &warnings, error);
+	TRY(result == -EDOM && !is_asked ? -ENODATA : result);
+	TRY(viewer_add_diff_part(viewer, &diff, json_array_size(views)));
+	json_t *view = value_join(describe_view(&diff.tree, report->options->flame.count_name),
+				  describe_comparison(&diff));
+	return list_view(views, view, is_asked ? &report->warnings : &warnings);
 }
 
 /* The one that was asked for opens first, and takes --unit. Only it must have something to show. */
 static int offer(struct viewer *viewer, struct profile_query query, json_t *views,
 		 struct error *error)
 {
-	struct report *report = viewer->report;
-	const struct profile_options *options = &report->options->shared;
+	const struct profile_options *options = &viewer->report->options->shared;
 	bool is_asked =
 		query.weight == options->query.weight &&
 		(query.weight != WEIGHT_EVENT || !strcmp(query.event, options->query.event));
-	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
-	int result = is_asked ? report_build_tree(report, &options->query, &tree, error)
-			      : profile_tree_build(&tree, &report->profile, &query, error);
+	size_t index = json_array_size(views);
+	int result = (options->comparison.base ? add_comparison : add_view)(
+		viewer, is_asked ? &options->query : &query, is_asked, views, error);
 	if (result == -ENODATA && !(is_asked && options->weight_given)) {
 		*error = (struct error){0};
 		return 0;
 	}
 	TRY(result);
-	if (is_asked)
-		TRY(value_set(viewer->about, "firstView", value_count(json_array_size(views))));
-	return add_view(viewer, &tree, views);
+	return is_asked ? value_set(viewer->about, "firstView", value_count(index)) : 0;
 }
 
 /* Whether no other view shows it: --on-cpu, the event asked for, or an earlier one of its name. */

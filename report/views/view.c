@@ -6,8 +6,8 @@ enum {
 };
 
 const struct view *const views[] = {
-	&view_summary, &view_top,      &view_callers, &view_threads,
-	&view_sched,   &view_counters, &view_events,  NULL,
+	&view_summary,	&view_top,    &view_callers, &view_threads, &view_sched,
+	&view_counters, &view_events, &view_diff,    NULL,
 };
 
 int view_find(const char *name, const struct view **view, struct error *error)

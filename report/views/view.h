@@ -29,7 +29,7 @@ struct view {
 	} stream;
 };
 
-extern const struct view view_summary, view_top, view_callers, view_threads, view_sched,
+extern const struct view view_summary, view_diff, view_top, view_callers, view_threads, view_sched,
 	view_counters, view_events;
 
 /* Ends in NULL. */

@@ -1,8 +1,7 @@
 #include "tests/support/folding.h"
 
 #include "collapse/arguments.h"
-#include "collapse/fold.h"
-#include "profile/warnings.h"
+#include "collapse/collapse.h"
 
 enum {
 	WORDS_MOST = 32
@@ -31,14 +30,12 @@ void folding_parse(struct folding *folding, const char *path, const char *flags)
 
 static int fold(struct folding *folding, FILE *file, struct error *error)
 {
-	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
 	TRY(profile_load(&folding->profile, &folding->options, error));
-	TRY(profile_tree_build(&tree, &folding->profile, &folding->options.query, error));
-	TRY(profile_warn(&warnings, &folding->profile, &tree.weights));
+	int result = collapse_run(&folding->profile, file, &warnings, error);
 	vector_for_each(sentence, &warnings.sentences)
 		buffer_printf(&folding->warnings, "%s\n", *sentence);
-	return fold_write(&tree, file);
+	return result;
 }
 
 void folding_run(struct folding *folding, const char *path, const char *flags)
@@ -52,6 +49,8 @@ void folding_run(struct folding *folding, const char *path, const char *flags)
 		result = fold(folding, file, &error);
 	if (result < 0)
 		(void)fprintf(file, "error: %s", error_message(&error, result));
+	if (result > 0)
+		(void)fputs(error.message, file);
 }
 
 void folding_deinit(struct folding *folding)

@@ -217,7 +217,9 @@ TEST(a_group_member_is_weighed_by_its_values)
 	const char *members[] = {"instructions:u", "branches:u"};
 	for (uint32_t i = 0; i < ARRAY_LENGTH(members); i++)
 		scene_send(&scene, (struct event){.type = EVENT_SOURCE,
-						  .source = {i + 1, members[i], SOURCE_MEMBER}});
+						  .source = {.id = i + 1,
+							     .name = members[i],
+							     .use = SOURCE_MEMBER}});
 	scene_start(&scene, 0, 100, "app");
 	struct event_sample sample = {0, scene_stack(&scene, "main"), 1, 100,
 				      2, (uint64_t[]){70, 9}};

@@ -1,9 +1,12 @@
 /*
  * Spins, sleeps and waits for a lock, and prints what it measured of each, as "NAME MICROSECONDS".
  *
- *	timed_waits lock	one thread holds a lock while it sleeps; another spins, naps and wants
- *it timed_waits contend	two threads spin on one CPU timed_waits pool	one thread spins
- *while 50 do nothing timed_waits syscalls	spends most of its time in the kernel
+ * Its argument is one of:
+ *
+ *   lock      one thread holds a lock while it sleeps; another spins, naps and wants it
+ *   contend   two threads spin on one CPU
+ *   pool      one thread spins while 50 do nothing
+ *   syscalls  runs in the kernel, and then spins
  */
 #include <fcntl.h>
 #include <pthread.h>

@@ -9,8 +9,37 @@ const LIGHT_INK = "#fff";
 const GREW = ["#fbd5a5", "#f5a54a", "#e2701a"];
 const SHRANK = ["#c3e0f5", "#7fbbe8", "#3f92d2"];
 
-export function isSignificant(view, [after, before, variance]) {
-  return Math.abs(after - before) > view.noise * Math.sqrt(variance * view.varianceScale);
+function exceedsNoise(view, [after, before, variance]) {
+  const size = Math.abs(after - before);
+  return size >= view.leastShare * view.totals[1] && size > view.noise * Math.sqrt(variance * view.varianceScale);
+}
+
+// The change, less what the change of the whole would explain.
+export function excessOf({ totals: [allAfter, allBefore] }, [after, before]) {
+  return after - before * (allAfter && allBefore ? allAfter / allBefore : 1);
+}
+
+// The same test as profile_diff_is_significant().
+export function isSignificant(view, weights) {
+  const [[after, before, variance], [allAfter, allBefore]] = [weights, view.totals];
+  if (!exceedsNoise(view, weights)) return false;
+  if (!allAfter || !allBefore) return true;
+  const rest = 1 - (after + before) / (allAfter + allBefore);
+  const deviation = Math.sqrt((variance * view.varianceScale * rest * allAfter) / allBefore);
+  const odds = [after * (allBefore - before), before * (allAfter - after)];
+  return (
+    Math.sign(after - before) * excessOf(view, weights) > view.noise * deviation &&
+    Math.max(...odds) > view.leastOdds * Math.min(...odds)
+  );
+}
+
+export function describeChange(view, weights) {
+  return exceedsNoise(view, weights) ? formatRelativeChange(weights) : "noise";
+}
+
+function qualifyChange(view, weights) {
+  if (!exceedsNoise(view, weights)) return ", within noise";
+  return isSignificant(view, weights) || weights[0] === view.totals[0] ? "" : ", with the total";
 }
 
 function paintChange(view, weights, plain) {
@@ -51,7 +80,7 @@ export function legendOf({ about, view, weighed }) {
       { label: "doubled, or new", fill: GREW[2] },
       { label: "shrank", fill: SHRANK[1] },
       { label: "halved, or gone", fill: SHRANK[2] },
-      { label: "within noise", fill: "var(--plain)" },
+      { label: "noise, or with the total", fill: "var(--plain)" },
     ];
   const used = [];
   for (const label of weighed.tree.label) used[about.labels.kind[label]] = true;
@@ -62,13 +91,13 @@ export function formatChange(view, [after, before]) {
   return (after < before ? "−" : "+") + formatAmount(view, Math.abs(after - before));
 }
 
-export function formatRelativeChange([after, before]) {
+function formatRelativeChange([after, before]) {
   if (!before || !after) return after ? "new" : "gone";
   return (after < before ? "−" : "+") + formatShare(Math.abs(after - before), before);
 }
 
 export function describeWeights({ view, whole }, weights) {
   if (!view.compares) return `${formatWeight(view, weights[0])}, ${formatShare(weights[0], whole[0])}`;
-  const change = formatRelativeChange(weights) + (isSignificant(view, weights) ? "" : ", within noise");
+  const change = formatRelativeChange(weights) + qualifyChange(view, weights);
   return `${formatAmount(view, weights[1])} → ${formatWeight(view, weights[0])} (${change})`;
 }

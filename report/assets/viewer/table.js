@@ -1,6 +1,6 @@
 // The sortable table of functions, and the callers and callees of the chosen one.
 import { byId, linkButton, make, swatch } from "./dom.js";
-import { describeWeights, formatChange, formatRelativeChange, isSignificant, painter } from "./paint.js";
+import { describeChange, describeWeights, excessOf, formatChange, isSignificant, painter } from "./paint.js";
 import { formatAmount, formatCount, formatShare, wholeUnits } from "./units.js";
 import { extent } from "./weigh.js";
 
@@ -35,7 +35,8 @@ export class Table {
     const { view } = this.scene;
     const part = column === "total" ? "total" : "self";
     if (!view.compares) return (a, b) => b[part][0] - a[part][0] || b.total[0] - a.total[0];
-    const size = ([after, before]) => Math.abs(after - before);
+    const size = (weights) =>
+      Math.abs(isSignificant(view, weights) ? excessOf(view, weights) : weights[0] - weights[1]);
     return (a, b) =>
       isSignificant(view, b[part]) - isSignificant(view, a[part]) || size(b[part]) - size(a[part]);
   }
@@ -66,7 +67,7 @@ export class Table {
     if (!extent(weights)) return [amount, share];
     if (view.compares) {
       amount.append(formatChange(view, weights));
-      share.append(isSignificant(view, weights) ? formatRelativeChange(weights) : "noise");
+      share.append(describeChange(view, weights));
       for (const cell of [amount, share]) cell.classList.toggle("quiet", !isSignificant(view, weights));
     } else {
       amount.append(formatAmount(view, weights[0]));

@@ -179,6 +179,21 @@ const scenes = {
     assert.equal(await page.locator("img").count(), 0);
   },
 
+  async diff(page) {
+    const flags = ["--diff", "base.frec", "--normalize"];
+    const expected = JSON.parse(flamerec("report", "--format", "json", ...flags));
+    assert.equal(await shown(page, "#total"), expected.total.after);
+    assert.match(await page.textContent("#legend"), /grew.*shrank/);
+    assert.ok(await page.isHidden("#timeline"));
+    await click(page, "[data-pane=functions]");
+    const rows = await page.locator("#table tbody tr").evaluateAll((all) =>
+      all.map(({ cells }) => ({ name: cells[4].textContent, significant: !cells[0].matches(".quiet") })),
+    );
+    assert.equal(rows[0].name, "compress");
+    for (const { name, significant } of expected.by_self)
+      assert.equal(rows.find((row) => row.name === name).significant, significant, name);
+  },
+
   async counters(page) {
     const total = async () => Number((await page.textContent("#counters .quiet")).replaceAll(",", ""));
     assert.equal(await total(), Number(process.env.EXPECTED));

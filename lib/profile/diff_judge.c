@@ -1,0 +1,211 @@
+#include "lib/profile/diff_judge.h"
+
+#include <math.h>
+
+/* The chance that sampling alone makes any function at all look changed. */
+#define FALSE_ALARM 0.02
+
+static double growth(const struct diff_change *change)
+{
+	return (double)change->after - (double)change->before;
+}
+
+double diff_change_percent(const struct diff_change *change)
+{
+	return change->before ? 100 * growth(change) / (double)change->before : INFINITY;
+}
+
+static const struct diff_change *whole_of(const struct profile_diff *diff)
+{
+	return &diff->nodes.items[0].total;
+}
+
+static double drift_of(const struct diff_change *whole)
+{
+	return whole->before && whole->after ? (double)whole->after / (double)whole->before : 1;
+}
+
+static double excess_of(const struct diff_change *whole, const struct diff_change *change)
+{
+	return (double)change->after - drift_of(whole) * (double)change->before;
+}
+
+bool profile_diff_exceeds_noise(const struct profile_diff *diff, const struct diff_change *change)
+{
+	double size = fabs(growth(change));
+	return size >= DIFF_SHARE_LEAST * (double)whole_of(diff)->before &&
+	       size > diff->noise * sqrt(change->variance);
+}
+
+/* The page's script has the same test, in paint.js. */
+bool profile_diff_is_significant(const struct profile_diff *diff, const struct diff_change *change)
+{
+	const struct diff_change *whole = whole_of(diff);
+	if (!profile_diff_exceeds_noise(diff, change))
+		return false;
+	if (!whole->before || !whole->after)
+		return true;
+	double rest_before = (double)(whole->before - change->before);
+	double rest_after = (double)(whole->after - change->after);
+	double rest = (rest_before + rest_after) / ((double)whole->before + (double)whole->after);
+	double excess = copysign(1, growth(change)) * excess_of(whole, change);
+	double odds_after = (double)change->after * rest_before;
+	double odds_before = (double)change->before * rest_after;
+	return excess > diff->noise * sqrt(change->variance * drift_of(whole) * rest) &&
+	       fmax(odds_after, odds_before) > DIFF_ODDS_LEAST * fmin(odds_after, odds_before);
+}
+
+/* What is known of the path from the root to a node. */
+struct step {
+	uint32_t label;
+	uint32_t owner; /* of a wait below it: the innermost frame outside the kernel, if any */
+	bool is_frame;
+	bool in_wait;
+};
+
+static struct step step_below(const struct profile_diff *diff, struct step above, uint32_t node)
+{
+	const struct profile_label *label = profile_tree_label(&diff->tree, node);
+	struct step step = {.label = diff->tree.nodes.items[node].label, .owner = above.owner};
+	step.in_wait = above.in_wait || label->kind == LABEL_WAIT;
+	step.is_frame = !step.in_wait && label->kind != LABEL_THREAD;
+	if (step.is_frame && (label->kind != LABEL_KERNEL || !above.owner ||
+			      diff->tree.labels.items[above.owner].kind == LABEL_KERNEL))
+		step.owner = step.label;
+	return step;
+}
+
+/* Both rankings are still by label. A recursive call counts once towards a total. */
+static int sum_functions(struct profile_diff *diff)
+{
+	const struct profile_tree *tree = &diff->tree;
+	AUTO_FREE uint32_t *open_calls = calloc(tree->labels.count, sizeof(*open_calls));
+	AUTO_FREE struct step *path = calloc(tree->depth + 1ULL, sizeof(*path));
+	if (!open_calls || !path)
+		return -ENOMEM;
+	for (uint32_t i = 1, depth = 0; i < tree->nodes.count; i++) {
+		const struct diff_node *node = &diff->nodes.items[i];
+		for (; depth >= tree->nodes.items[i].depth; depth--)
+			open_calls[path[depth].label] -= path[depth].is_frame;
+		struct step above = path[depth++];
+		struct step step = path[depth] = step_below(diff, above, i);
+		if (step.in_wait && !above.in_wait)
+			diff_change_add(&diff->by_self.all.items[step.owner].change, &node->total);
+		if (!step.is_frame)
+			continue;
+		diff_change_add(&diff->by_self.all.items[step.label].change, &node->self);
+		struct diff_function *total = &diff->by_total.all.items[step.label];
+		total->depth = total->depth ? LESSER(total->depth, depth) : depth;
+		if (!open_calls[step.label]++)
+			diff_change_add(&total->change, &node->total);
+	}
+	return 0;
+}
+
+/* Gives how many of those that it keeps are large enough for a change to count. */
+static size_t keep_weighed(const struct profile_diff *diff, struct diff_ranking *ranking)
+{
+	size_t kept = 0;
+	size_t tested = 0;
+	for (size_t label = 1; label < ranking->all.count; label++) {
+		struct diff_function function = ranking->all.items[label];
+		uint64_t larger = GREATER(function.change.before, function.change.after);
+		function.label = &diff->tree.labels.items[label];
+		if (larger)
+			ranking->all.items[kept++] = function;
+		tested += larger &&
+			  (double)larger >= DIFF_SHARE_LEAST * (double)whole_of(diff)->before;
+	}
+	ranking->all.count = kept;
+	return tested;
+}
+
+/* The more functions are tested, the further the luckiest of them strays. */
+static double noise_for(size_t tests)
+{
+	double deviations = 2;
+	while (erfc(deviations / M_SQRT2) * (double)tests > FALSE_ALARM)
+		deviations += 1.0 / 64;
+	return deviations;
+}
+
+static int class_of(const struct diff_function *function)
+{
+	return !function->significant ? 2 : function->change.after < function->change.before;
+}
+
+/* A caller shares its callee's change, but has more weight to explain it; and then it is higher. */
+static int compare_functions(const void *first, const void *second)
+{
+	const struct diff_function *a = first;
+	const struct diff_function *b = second;
+	if (class_of(a) != class_of(b))
+		return class_of(a) - class_of(b);
+	bool by_excess = a->significant;
+	double size_a = fabs(by_excess ? a->excess : growth(&a->change));
+	double size_b = fabs(by_excess ? b->excess : growth(&b->change));
+	if (size_a != size_b)
+		return COMPARE(size_b, size_a);
+	return a->depth != b->depth ? COMPARE(b->depth, a->depth)
+				    : strcmp(a->label->name, b->label->name);
+}
+
+static void rank(const struct profile_diff *diff, struct diff_ranking *ranking)
+{
+	vector_for_each(function, &ranking->all) {
+		function->significant = profile_diff_is_significant(diff, &function->change);
+		function->excess = excess_of(whole_of(diff), &function->change);
+	}
+	vector_sort(&ranking->all, compare_functions);
+}
+
+int diff_judge(struct profile_diff *diff)
+{
+	TRY(vector_resize(&diff->by_self.all, diff->tree.labels.count));
+	TRY(vector_resize(&diff->by_total.all, diff->tree.labels.count));
+	TRY(sum_functions(diff));
+	size_t tests = 1 + keep_weighed(diff, &diff->by_self);
+	diff->noise = noise_for(tests + keep_weighed(diff, &diff->by_total));
+	rank(diff, &diff->by_self);
+	rank(diff, &diff->by_total);
+	return 0;
+}
+
+static const struct diff_function *first_above(const struct diff_ranking *ranking, double percent)
+{
+	vector_for_each(function, &ranking->all)
+		if (function->significant && diff_change_percent(&function->change) > percent)
+			return function;
+	return NULL;
+}
+
+const struct diff_function *profile_diff_worst(const struct profile_diff *diff, double percent)
+{
+	const struct diff_function *self = first_above(&diff->by_self, percent);
+	const struct diff_function *total = first_above(&diff->by_total, percent);
+	if (!self || !total)
+		return self ? self : total;
+	/* A caller is to blame only if it has grown by clearly more than any one function's own
+	 * code. */
+	return total->excess > 1.25 * self->excess ? total : self;
+}
+
+bool profile_diff_fails(const struct profile_diff *diff, const struct profile_options *options,
+			struct error *why)
+{
+	const struct profile_comparison *asked = &options->comparison;
+	if (!asked->may_fail)
+		return false;
+	const struct diff_function *worst = profile_diff_worst(diff, asked->fail_above);
+	const struct diff_change *change = worst ? &worst->change : whole_of(diff);
+	double percent = diff_change_percent(change);
+	if (!worst && !(profile_diff_exceeds_noise(diff, change) && percent > asked->fail_above))
+		return false;
+	const char *name = worst ? worst->label->name : "the total";
+	if (change->before)
+		error_format(why, "regression: %.500s grew by %.1f%%, and --fail-above allows %g%%",
+			     name, percent, asked->fail_above);
+	else
+		error_format(why, "regression: %.500s grew from nothing", name);
+	return true;
+}

@@ -1,0 +1,47 @@
+#include "report/views/changes.h"
+
+#include <math.h>
+
+#include "report/views/parts.h"
+
+const char *changes_verdict(const struct profile_diff *diff, const struct diff_change *change)
+{
+	if (profile_diff_is_significant(diff, change))
+		return change->after > change->before ? "grew" : "shrank";
+	return profile_diff_exceeds_noise(diff, change) ? "with the total" : "noise";
+}
+
+json_t *changes_describe(const struct profile_diff *diff, const struct diff_change *change)
+{
+	double percent = round(100 * diff_change_percent(change)) / 100;
+	json_int_t growth = (json_int_t)change->after - (json_int_t)change->before;
+	return json_pack("{so so so so sI so sb sb ss}", "before", value_count(change->before),
+			 "after", value_count(change->after), "before_ns",
+			 parts_time(&diff->tree, change->before), "after_ns",
+			 parts_time(&diff->tree, change->after), "change", growth, "change_percent",
+			 change->before ? json_real(percent) : json_null(), "beyond_noise",
+			 profile_diff_exceeds_noise(diff, change), "significant",
+			 profile_diff_is_significant(diff, change), "verdict",
+			 changes_verdict(diff, change));
+}
+
+struct units_text changes_percent(const json_t *change)
+{
+	struct units_text text = {"gone"};
+	if (!value_at(change, "change_percent"))
+		return (struct units_text){"new"};
+	if (value_count_at(change, "after"))
+		(void)snprintf(text.text, sizeof(text.text), "%+.1f%%",
+			       json_number_value(value_at(change, "change_percent")));
+	return text;
+}
+
+void changes_add_summary(struct buffer *out, const json_t *change)
+{
+	bool timed = value_at(change, "after_ns");
+	enum style style = timed ? STYLE_DURATION : STYLE_COUNT;
+	buffer_printf(out, "%s -> %s (%s)",
+		      page_number(change, timed ? "before_ns" : "before", style).text,
+		      page_number(change, timed ? "after_ns" : "after", style).text,
+		      changes_percent(change).text);
+}

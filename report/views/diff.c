@@ -1,0 +1,153 @@
+#include "report/formats/output_format.h"
+#include "report/text/table.h"
+#include "report/views/changes.h"
+#include "report/views/function_rows.h"
+#include "report/views/parts.h"
+#include "report/views/view.h"
+
+enum {
+	ROWS_USUAL = 12,
+	GONE_ROWS_USUAL = 5,
+};
+
+static json_t *describe_function(const struct report *report, const struct profile_diff *diff,
+				 const struct diff_function *function)
+{
+	const struct function_sum identity = {
+		.label = function->label,
+		.module = profile_module_name(&report->profile, function->label->module),
+	};
+	return value_join(function_rows_identity(&identity),
+			  changes_describe(diff, &function->change));
+}
+
+/* In text, a list shows all that is significant, and enough of the rest to fill it. */
+static int add_ranking(const struct report *report, const struct profile_diff *diff,
+		       const struct diff_ranking *ranking, bool only_gone, json_t *list)
+{
+	size_t usual = only_gone ? GONE_ROWS_USUAL : ROWS_USUAL;
+	bool is_text = report->options->format == &output_format_text;
+	size_t limit = report_limit(report, is_text ? usual : SIZE_MAX);
+	vector_for_each(function, &ranking->all) {
+		if (json_array_size(list) >= limit &&
+		    (report->options->limit || !function->significant))
+			break;
+		if (!only_gone || !function->change.after)
+			TRY(value_append(list, describe_function(report, diff, function)));
+	}
+	return list ? 0 : -ENOMEM;
+}
+
+static json_t *count_significant(const struct profile_diff *diff)
+{
+	AUTO_FREE bool *seen = calloc(diff->tree.labels.count, sizeof(*seen));
+	const struct diff_ranking *rankings[] = {&diff->by_self, &diff->by_total};
+	uint64_t count = 0;
+	for (size_t i = 0; seen && i < ARRAY_LENGTH(rankings); i++) {
+		vector_for_each(function, &rankings[i]->all) {
+			bool *counted = &seen[function->label - diff->tree.labels.items];
+			count += function->significant && !*counted;
+			*counted |= function->significant;
+		}
+	}
+	return seen ? value_count(count) : NULL;
+}
+
+static int compute_diff(struct report *report, json_t *result, struct error *error)
+{
+	const struct profile_options *options = &report->options->shared;
+	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
+	TRY(report_build_diff(report, &diff, error));
+	const struct profile_weights *weights = &diff.tree.weights;
+	const struct diff_function *worst = profile_diff_worst(&diff, 0);
+	TRY(value_set(result, "base", value_text(report->base.profile.inputs.items[0].name)));
+	TRY(value_set(result, "weight",
+		      json_pack("{ss so ss}", "kind", profile_weight_name(weights->weight), "event",
+				value_text(weights->event), "unit",
+				profile_unit_name(weights->unit))));
+	TRY(value_set(result, "normalized", json_boolean(options->comparison.normalize)));
+	TRY(value_set(result, "total", changes_describe(&diff, &diff.nodes.items[0].total)));
+	TRY(value_set(result, "significant_count", count_significant(&diff)));
+	TRY(value_set(result, "worst",
+		      worst ? describe_function(report, &diff, worst) : json_null()));
+	TRY(add_ranking(report, &diff, &diff.by_total, false, value_add_array(result, "by_total")));
+	TRY(add_ranking(report, &diff, &diff.by_self, false, value_add_array(result, "by_self")));
+	return add_ranking(report, &diff, &diff.by_total, true, value_add_array(result, "gone"));
+}
+
+/* A table's cells are unsigned, so the signed ones go in as text. */
+static json_t *spell_row(json_t *row)
+{
+	bool shrank = json_integer_value(value_at(row, "change")) < 0;
+	bool timed = value_at(row, "after_ns");
+	uint64_t before = value_count_at(row, timed ? "before_ns" : "before");
+	uint64_t after = value_count_at(row, timed ? "after_ns" : "after");
+	uint64_t size = GREATER(before, after) - LESSER(before, after);
+	return value_join(json_copy(row),
+			  json_pack("{ss+ ss}", "signed", shrank ? "-" : "+",
+				    (timed && size ? units_duration(size) : units_count(size)).text,
+				    "percent", changes_percent(row).text));
+}
+
+static void print_ranking(struct page *page, const char *heading, const json_t *result,
+			  const char *key)
+{
+	bool timed = value_at(result, "total.after_ns");
+	enum style style = timed ? STYLE_DURATION : STYLE_COUNT;
+	const struct column columns[] = {
+		{"BEFORE", timed ? "before_ns" : "before", style, false},
+		{"AFTER", timed ? "after_ns" : "after", style, false},
+		{"CHANGE", "signed", STYLE_TEXT, false},
+		{"BY", "percent", STYLE_TEXT, false},
+		{"VERDICT", "verdict", STYLE_TEXT, false},
+		{"MODULE", "module", STYLE_TEXT, true},
+		{"FUNCTION", "name", STYLE_TEXT, false},
+		{0},
+	};
+	const json_t *list = value_at(result, key);
+	AUTO_VALUE json_t *rows = json_array();
+	for (size_t i = 0; i < json_array_size(list); i++)
+		page->text.failed |= value_append(rows, spell_row(json_array_get(list, i))) < 0;
+	table_print_section(page, heading, columns, rows);
+}
+
+static void print_verdict(struct page *page, const json_t *result)
+{
+	const json_t *worst = value_at(result, "worst");
+	if (worst) {
+		page_printf(page, "Grew most: %s, ", value_text_at(worst, "name"));
+		changes_add_summary(&page->text, worst);
+		page_printf(page, "\n");
+	} else if (value_count_at(result, "significant_count")) {
+		page_printf(page, "No function grew by more than noise.\n");
+	} else if (json_is_true(value_at(result, "total.beyond_noise"))) {
+		page_paragraph(page, "",
+			       "No function stands out: the total changed evenly, as it does with "
+			       "another amount of work, or a faster or busier machine.");
+	} else {
+		page_printf(page, "Nothing changed by more than noise.\n");
+	}
+}
+
+static void print_diff(struct page *page, const json_t *result)
+{
+	page_line(page, "%s, against %s", value_text_at(result, "recording.subject"),
+		  value_text_at(result, "base"));
+	page_printf(page, "%s: ", parts_weight_title(value_at(result, "weight")));
+	if (json_is_true(value_at(result, "normalized")))
+		page_printf(page, "the base is scaled to the same total");
+	else
+		changes_add_summary(&page->text, value_at(result, "total"));
+	page_printf(page, "\n");
+	print_verdict(page, result);
+	print_ranking(page, "By total, with callees", result, "by_total");
+	print_ranking(page, "By self", result, "by_self");
+	print_ranking(page, "Gone", result, "gone");
+}
+
+const struct view view_diff = {
+	.name = "diff",
+	.purpose = "what grew and shrank since --diff BASE (the default with it)",
+	.compute = compute_diff,
+	.print = print_diff,
+};

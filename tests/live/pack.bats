@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# Copies for bug reports: flamerec report -o OUT.frec, with and without --redact.
+
+load helpers
+
+# Builds and records a program whose source, binary and arguments all have something to hide.
+record_private_program() {
+	require_perf
+	mkdir "hidden source" "hidden bin"
+	cp "$WORKLOADS/inlined_spin.c" "hidden source/"
+	"${CC:-cc}" -O2 -g "$PWD/hidden source/inlined_spin.c" -o "hidden bin/app"
+	flamerec record -q -- "hidden bin/app" --password=hidden-argument
+}
+
+@test "a copy gives the same output once the program and its debug info are gone" {
+	record_private_program
+	flamerec report -o packed.frec
+	local flags variants=(--on-cpu --lines --no-inline '--wall --tid --no-demangle')
+	for flags in "${variants[@]}"; do
+		# shellcheck disable=SC2086 # Some are several flags.
+		flamerec collapse $flags >"before$flags"
+	done
+	assert_share ';outer_loop;inner_loop' before--on-cpu 80
+	rm -r "hidden source" "hidden bin"
+	refute_matches "$(flamerec collapse)" inner_loop
+	for flags in "${variants[@]}"; do
+		# shellcheck disable=SC2086
+		flamerec collapse --strict $flags packed.frec | cmp - "before$flags"
+	done
+	assert_equal "$(stat -c %a packed.frec)" 600
+}
+
+@test "a redacted copy holds no host, user, argument or directory" {
+	require_tool zstd
+	record_private_program
+	flamerec report -o packed.frec
+	flamerec report --redact -o redacted.frec
+	zstd -dc packed.frec >packed
+	zstd -dc redacted.frec >redacted
+	local secret
+	for secret in "hidden source" "hidden bin" hidden-argument "$PWD"; do
+		grep -qaF "$secret" packed
+		assert_equal "$(grep -caF "$secret" redacted)" 0
+	done
+	# As whole strings, since either may be part of a function's name.
+	for secret in "$(uname -n)" "$(id -un)"; do
+		grep -qazxF "$secret" packed
+		assert_equal "$(grep -cazxF "$secret" redacted)" 0
+	done
+	assert_equal "$(grep -caE '/(usr|lib|tmp|home)/' redacted)" 0
+	flamerec collapse --lines redacted.frec | cmp - <(flamerec collapse --lines)
+}
+
+@test "a copy is merged and filtered, from files and pipes" {
+	require_kernel_perf
+	build_workload timed_waits
+	flamerec record -q --wakers -o a.frec -- ./timed_waits lock >/dev/null
+	flamerec record -q --wakers -o b.frec -- ./timed_waits contend >/dev/null
+	local weight filters=(--time '100ms,400ms' --comm 'worker,first' --exclude '^nap$')
+	flamerec report "${filters[@]}" a.frec - -o both.frec <b.frec
+	for weight in --on-cpu --off-cpu; do
+		flamerec collapse $weight both.frec |
+			diff - <(flamerec collapse $weight "${filters[@]}" a.frec b.frec)
+	done
+	assert_matches "$(flamerec collapse --wakers both.frec)" ';release_lock;.*;holder '
+	run flamerec report --comm nobody a.frec -o none.frec
+	assert_status 1
+	[[ ! -e none.frec ]]
+}
