@@ -9,7 +9,9 @@ BUILD_DIR=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
 BIN=$BUILD_DIR/bin
 WORKLOAD_CACHE=$BATS_SUITE_TMPDIR
 NOBODY=65534
-PATH=$BIN:$PATH
+# shellcheck source=scripts/lib/common.bash
+CACHE_DIR=$(source "$ROOT/scripts/lib/common.bash" && echo "$CACHE")
+PATH=$BIN:$PATH:$CACHE_DIR/bin
 unset DEBUGINFOD_URLS
 
 # shellcheck source=tests/support/assertions.sh
@@ -59,9 +61,7 @@ require_tool() {
 require_npm_package() {
 	local name
 	require_tool node
-	# shellcheck source=scripts/lib/common.bash
-	NODE_PATH=$(source "$ROOT/scripts/lib/common.bash" && echo "$CACHE")/npm/test/node_modules
-	export NODE_PATH
+	export NODE_PATH=$CACHE_DIR/npm/test/node_modules
 	for name; do
 		[[ -d $NODE_PATH/$name ]] || skip "needs $name: run scripts/install-deps test"
 	done
