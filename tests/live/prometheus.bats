@@ -84,7 +84,7 @@ served_above() {
 
 # follow_peak FILE: the most memory, in KiB, that following it takes.
 follow_peak() {
-	ASAN_OPTIONS=quarantine_size_mb=0 python3 -c '
+	ASAN_OPTIONS=quarantine_size_mb=0:thread_local_quarantine_size_kb=0 python3 -c '
 import os, subprocess, sys
 child = subprocess.Popen(["flamerec-report", "--follow", "-o", "out.prom", "-"], stdin=subprocess.PIPE)
 with open(sys.argv[1], "rb") as recording:
