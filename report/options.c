@@ -153,9 +153,8 @@ static int choose_metrics(struct report_options *options, struct error *error)
 {
 	if (!options->format && (options->follow || options->metric_prefix))
 		options->format = &output_format_prometheus;
-	if (options->format == &output_format_prometheus)
-		options->shared.keep_timeline = true;
-	else if (options->follow || options->metric_prefix)
+	if (options->format != &output_format_prometheus &&
+	    (options->follow || options->metric_prefix))
 		return error_set(error, EINVAL,
 				 "--follow and --metric-prefix are for --format prometheus");
 	return options->follow ? follow_check_options(options, error) : 0;

@@ -31,7 +31,8 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 	starved of CPU, how far to trust the figures, and what to run next.
 
 *top*
-	Functions by self and total weight. Recursion counts once.
+	Functions by self and total weight. Recursion counts once. If *cycles* and
+	*instructions* were both sampled, also each one's cycles per instruction.
 
 *callers*
 	The callers and callees of a function, or of the five heaviest.
@@ -42,6 +43,10 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 *sched*
 	Each thread's time in each state, run-queue latency, waits by cause and by
 	place, who waits for whom, and the worst waits with the chains behind them.
+
+*counters*
+	The totals and rates of *flamerec record --count*, ratios such as cycles per
+	instruction and miss rates, and all of these by CPU and over time.
 
 *events*
 	What was sampled and what was lost, then every sample and change of state in
@@ -91,6 +96,20 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 
 *--version*
 	Show the version.
+
+# PROMETHEUS
+
+*--format prometheus*, an *-o* that ends in _.prom_, or either flag below gives
+counters by CPU, their scaling ratios, cycles per instruction, and histograms of
+run-queue and uninterruptible waits. _docs/prometheus.md_ lists the metrics.
+
+*--metric-prefix* _TEXT_
+	What each name starts with; the default is *flamerec\_*. With *node_perf\_*
+	the names are node_exporter's.
+
+*--follow*
+	Read one pipe or growing file until its recording ends, and replace *-o*
+	after each interval of the counters. It takes no filters.
 
 # FLAME GRAPH
 

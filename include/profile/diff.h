@@ -36,6 +36,7 @@ struct diff_function {
 	struct diff_change change;
 	bool significant;
 	double excess;	/* the change, less what the change of the whole would explain */
+	double size;	/* by which it is ranked */
 	uint32_t depth; /* of its outermost call */
 };
 
@@ -47,6 +48,9 @@ struct diff_ranking {
 /* To be significant, a change must be this share of the whole, and move the odds by this ratio. */
 #define DIFF_SHARE_LEAST 0.01
 #define DIFF_ODDS_LEAST 1.1
+
+/* Standard deviations: the limit of noise for one test alone. */
+#define DIFF_NOISE_LEAST 2.0
 
 struct profile_diff {
 	/*

@@ -51,7 +51,10 @@ bool profile_diff_is_significant(const struct profile_diff *diff, const struct d
 	double excess = copysign(1, growth(change)) * excess_of(whole, change);
 	double odds_after = (double)change->after * rest_before;
 	double odds_before = (double)change->before * rest_after;
-	return excess > diff->noise * sqrt(change->variance * drift_of(whole) * rest) &&
+	/* If the rest stood still, there is no drift to mistake for this change. */
+	double rest_noise = DIFF_NOISE_LEAST * sqrt(fmax(whole->variance - change->variance, 0));
+	double noise = fabs(rest_after - rest_before) > rest_noise ? diff->noise : DIFF_NOISE_LEAST;
+	return excess > noise * sqrt(change->variance * drift_of(whole) * rest) &&
 	       fmax(odds_after, odds_before) > DIFF_ODDS_LEAST * fmin(odds_after, odds_before);
 }
 
@@ -61,6 +64,7 @@ struct step {
 	uint32_t owner; /* of a wait below it: the innermost frame outside the kernel, if any */
 	bool is_frame;
 	bool in_wait;
+	bool truncated;
 };
 
 static struct step step_below(const struct profile_diff *diff, struct step above, uint32_t node)
@@ -68,11 +72,25 @@ static struct step step_below(const struct profile_diff *diff, struct step above
 	const struct profile_label *label = profile_tree_label(&diff->tree, node);
 	struct step step = {.label = diff->tree.nodes.items[node].label, .owner = above.owner};
 	step.in_wait = above.in_wait || label->kind == LABEL_WAIT;
-	step.is_frame = !step.in_wait && label->kind != LABEL_THREAD;
+	bool is_cut = label->kind == LABEL_MARKER && strcmp(label->name, "[truncated]") == 0;
+	step.truncated = above.truncated || is_cut;
+	step.is_frame = !step.in_wait && !is_cut && label->kind != LABEL_THREAD;
 	if (step.is_frame && (label->kind != LABEL_KERNEL || !above.owner ||
 			      diff->tree.labels.items[above.owner].kind == LABEL_KERNEL))
 		step.owner = step.label;
 	return step;
+}
+
+/* Callers that truncation hides on one side must not seem to have shrunk, or grown. */
+static void allow_for_truncation(struct profile_diff *diff, const struct diff_change *truncated,
+				 const bool *outlasts_cut)
+{
+	double hidden = excess_of(whole_of(diff), truncated);
+	for (size_t label = 0; label < diff->by_total.all.count; label++) {
+		struct diff_change *total = &diff->by_total.all.items[label].change;
+		if (!outlasts_cut[label] && hidden * growth(total) < 0)
+			total->variance += hidden * hidden;
+	}
 }
 
 /* Both rankings are still by label. A recursive call counts once towards a total. */
@@ -81,7 +99,9 @@ static int sum_functions(struct profile_diff *diff)
 	const struct profile_tree *tree = &diff->tree;
 	AUTO_FREE uint32_t *open_calls = calloc(tree->labels.count, sizeof(*open_calls));
 	AUTO_FREE struct step *path = calloc(tree->depth + 1ULL, sizeof(*path));
-	if (!open_calls || !path)
+	AUTO_FREE bool *outlasts_cut = calloc(tree->labels.count, sizeof(*outlasts_cut));
+	struct diff_change truncated = {0};
+	if (!open_calls || !path || !outlasts_cut)
 		return -ENOMEM;
 	for (uint32_t i = 1, depth = 0; i < tree->nodes.count; i++) {
 		const struct diff_node *node = &diff->nodes.items[i];
@@ -91,39 +111,49 @@ static int sum_functions(struct profile_diff *diff)
 		struct step step = path[depth] = step_below(diff, above, i);
 		if (step.in_wait && !above.in_wait)
 			diff_change_add(&diff->by_self.all.items[step.owner].change, &node->total);
+		if (step.truncated && !above.truncated && !step.in_wait)
+			diff_change_add(&truncated, &node->total);
 		if (!step.is_frame)
 			continue;
+		outlasts_cut[step.label] |= step.truncated;
 		diff_change_add(&diff->by_self.all.items[step.label].change, &node->self);
 		struct diff_function *total = &diff->by_total.all.items[step.label];
 		total->depth = total->depth ? LESSER(total->depth, depth) : depth;
 		if (!open_calls[step.label]++)
 			diff_change_add(&total->change, &node->total);
 	}
+	allow_for_truncation(diff, &truncated, outlasts_cut);
 	return 0;
 }
 
-/* Gives how many of those that it keeps are large enough for a change to count. */
-static size_t keep_weighed(const struct profile_diff *diff, struct diff_ranking *ranking)
+static bool is_testable(const struct diff_change *whole, const struct diff_change *change)
 {
-	size_t kept = 0;
-	size_t tested = 0;
-	for (size_t label = 1; label < ranking->all.count; label++) {
-		struct diff_function function = ranking->all.items[label];
-		uint64_t larger = GREATER(function.change.before, function.change.after);
-		function.label = &diff->tree.labels.items[label];
-		if (larger)
-			ranking->all.items[kept++] = function;
-		tested += larger &&
-			  (double)larger >= DIFF_SHARE_LEAST * (double)whole_of(diff)->before;
+	double least = DIFF_SHARE_LEAST * (double)whole->before;
+	return (double)GREATER(change->before, change->after) > least &&
+	       (double)GREATER(whole->before - change->before, whole->after - change->after) >
+		       least;
+}
+
+/* The whole, and each different weight that is large enough to count, but is not nearly all. */
+static size_t count_tests(const struct profile_diff *diff)
+{
+	size_t tests = 1;
+	for (size_t label = 1; label < diff->by_self.all.count; label++) {
+		const struct diff_change *self = &diff->by_self.all.items[label].change;
+		const struct diff_change *total = &diff->by_total.all.items[label].change;
+		const struct diff_change callees = {.before = total->before - self->before,
+						    .after = total->after - self->after};
+		tests += is_testable(whole_of(diff), self);
+		tests +=
+			is_testable(whole_of(diff), total) && is_testable(whole_of(diff), &callees);
 	}
-	ranking->all.count = kept;
-	return tested;
+	return tests;
 }
 
 /* The more functions are tested, the further the luckiest of them strays. */
 static double noise_for(size_t tests)
 {
-	double deviations = 2;
+	double deviations = DIFF_NOISE_LEAST;
 	while (erfc(deviations / M_SQRT2) * (double)tests > FALSE_ALARM)
 		deviations += 1.0 / 64;
 	return deviations;
@@ -141,21 +171,26 @@ static int compare_functions(const void *first, const void *second)
 	const struct diff_function *b = second;
 	if (class_of(a) != class_of(b))
 		return class_of(a) - class_of(b);
-	bool by_excess = a->significant;
-	double size_a = fabs(by_excess ? a->excess : growth(&a->change));
-	double size_b = fabs(by_excess ? b->excess : growth(&b->change));
-	if (size_a != size_b)
-		return COMPARE(size_b, size_a);
+	if (a->size != b->size)
+		return COMPARE(b->size, a->size);
 	return a->depth != b->depth ? COMPARE(b->depth, a->depth)
 				    : strcmp(a->label->name, b->label->name);
 }
 
 static void rank(const struct profile_diff *diff, struct diff_ranking *ranking)
 {
-	vector_for_each(function, &ranking->all) {
-		function->significant = profile_diff_is_significant(diff, &function->change);
-		function->excess = excess_of(whole_of(diff), &function->change);
+	size_t kept = 0;
+	for (size_t label = 1; label < ranking->all.count; label++) {
+		struct diff_function function = ranking->all.items[label];
+		function.label = &diff->tree.labels.items[label];
+		function.significant = profile_diff_is_significant(diff, &function.change);
+		function.excess = excess_of(whole_of(diff), &function.change);
+		bool by_excess = function.significant || ranking == &diff->by_total;
+		function.size = fabs(by_excess ? function.excess : growth(&function.change));
+		if (function.change.before || function.change.after)
+			ranking->all.items[kept++] = function;
 	}
+	ranking->all.count = kept;
 	vector_sort(&ranking->all, compare_functions);
 }
 
@@ -164,8 +199,7 @@ int diff_judge(struct profile_diff *diff)
 	TRY(vector_resize(&diff->by_self.all, diff->tree.labels.count));
 	TRY(vector_resize(&diff->by_total.all, diff->tree.labels.count));
 	TRY(sum_functions(diff));
-	size_t tests = 1 + keep_weighed(diff, &diff->by_self);
-	diff->noise = noise_for(tests + keep_weighed(diff, &diff->by_total));
+	diff->noise = noise_for(count_tests(diff));
 	rank(diff, &diff->by_self);
 	rank(diff, &diff->by_total);
 	return 0;

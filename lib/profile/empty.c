@@ -26,6 +26,12 @@ static int require_samples(const struct profile *profile, struct error *error)
 	vector_for_each(input, &profile->inputs)
 		if (input->on_cpu_source != PROFILE_NONE)
 			return 0;
+	vector_for_each(source, &profile->sources)
+		if (source->is.use == SOURCE_COUNTED)
+			return error_set(
+				error, ENODATA,
+				"%s has counters and no samples; see them with: flamerec report --view counters",
+				subject(profile));
 	return error_set(error, ENODATA,
 			 "%s was recorded without sampling; record samples with: flamerec record "
 			 "-- CMD",

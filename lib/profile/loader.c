@@ -2,6 +2,7 @@
 
 #include "event/info.h"
 #include "lib/profile/labels.h"
+#include "lib/profile/sources.h"
 #include "profile/input.h"
 
 static int end_run(struct loader *loader, struct error *error)
@@ -58,11 +59,6 @@ static int take_segment(struct loader *loader, const struct event *event, struct
 	return begin_run(loader, event->segment.recording, event->time);
 }
 
-static bool tracks_running(const struct event_source *source)
-{
-	return source->unit == UNIT_NANOSECONDS || strstr(source->name, "cycles");
-}
-
 /* --on-cpu takes the first clock or count of cycles, and failing that the first of any kind. */
 static void consider_source(struct loader *loader, uint32_t index)
 {
@@ -73,7 +69,7 @@ static void consider_source(struct loader *loader, uint32_t index)
 	    (source->flags & SOURCE_BASELINE))
 		return;
 	if (*chosen == PROFILE_NONE ||
-	    (tracks_running(source) && !tracks_running(&sources[*chosen].is)))
+	    (source_tracks_running(source) && !source_tracks_running(&sources[*chosen].is)))
 		*chosen = index;
 	vector_last(&loader->profile->inputs)->on_cpu_source = *chosen;
 }

@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "lib/profile/share.h"
+#include "lib/profile/sources.h"
 
 enum {
 	/* A thread may stop part of the way to its next sample, on each of the CPUs that it used.
@@ -65,11 +66,12 @@ static uint64_t weight_of(const struct profile_entry *entry)
 	return entry->period ? entry->period : entry->count;
 }
 
-static int gather(struct runners *runners, const struct sums *sums)
+static int gather(struct runners *runners, const struct sums *sums, const struct profile *profile)
 {
 	for (uint32_t i = 0; i < sums->all.count; i++) {
 		const struct profile_entry *entry = &sums->all.items[i].entry;
-		if (entry->kind != ENTRY_UNSAMPLED || entry->source == PROFILE_NONE)
+		if (entry->kind != ENTRY_UNSAMPLED || entry->source == PROFILE_NONE ||
+		    !source_tracks_running(&profile->sources.items[entry->source].is))
 			continue;
 		TRY(hash_index_add(&runners->index, hash_runner(entry),
 				   (uint32_t)runners->all.count));
@@ -159,7 +161,7 @@ static int plan_shares(struct sums *sums, const struct profile *profile,
 int share_running_time(struct sums *sums, const struct profile *profile)
 {
 	CLEANUP(runners_deinit) struct runners runners = {0};
-	TRY(gather(&runners, sums));
+	TRY(gather(&runners, sums, profile));
 	vector_for_each(runner, &runners.all) {
 		const struct profile_entry *running = &sums->all.items[runner->running].entry;
 		runner->missing = missing_time(profile, running, runner);

@@ -15,6 +15,11 @@ static size_t plain_length(const char *name)
 	return modified ? (size_t)(colon - name) : strlen(name);
 }
 
+bool source_tracks_running(const struct event_source *source)
+{
+	return source->unit == UNIT_NANOSECONDS || strstr(source->name, "cycles");
+}
+
 bool sources_convert(const struct event_source *a, const struct event_source *b)
 {
 	size_t length = plain_length(a->name);

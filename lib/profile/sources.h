@@ -11,6 +11,9 @@ bool source_is_named(const struct profile *profile, const struct profile_source 
 /* Appends the names of the sampled events, each once, with ", " between them. */
 void sources_add_names(struct buffer *out, const struct profile *profile);
 
+/* Whether its samples come evenly while a thread runs, and so can stand for running time. */
+bool source_tracks_running(const struct event_source *source);
+
 bool sources_convert(const struct event_source *a, const struct event_source *b);
 bool sources_differ_in_rate(const struct event_source *a, const struct event_source *b);
 

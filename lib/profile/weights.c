@@ -153,7 +153,8 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 
 	enum source_unit counts = weigher->source->is.unit;
 	bool is_timed = counts == UNIT_NANOSECONDS ||
-			(query->weight == WEIGHT_ON_CPU && weigher->profile->has_switches);
+			(query->weight == WEIGHT_ON_CPU && weigher->profile->has_switches &&
+			 source_tracks_running(&weigher->source->is));
 	if (counts != UNIT_UNKNOWN && (is_timed || weights->unit == PROFILE_UNIT_EVENTS))
 		return 0;
 	source_describe(&weigher->text, weigher->profile, &weigher->source->is);

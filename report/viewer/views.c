@@ -57,10 +57,10 @@ static int add_view(struct viewer *viewer, const struct profile_query *query, bo
 static json_t *describe_comparison(const struct profile_diff *diff)
 {
 	const struct diff_change *whole = &diff->nodes.items[0].total;
-	return json_pack("{sb sf sf sf sf s[oo]}", "compares", true, "noise", diff->noise,
+	return json_pack("{sb sf sf sf sf sf s[oof]}", "compares", true, "noise", diff->noise,
 			 "varianceScale", VIEW_VARIANCE_SCALE, "leastShare", DIFF_SHARE_LEAST,
-			 "leastOdds", DIFF_ODDS_LEAST, "totals", value_count(whole->after),
-			 value_count(whole->before));
+			 "leastOdds", DIFF_ODDS_LEAST, "leastNoise", DIFF_NOISE_LEAST, "totals",
+			 value_count(whole->after), value_count(whole->before), whole->variance);
 }
 
 static int add_comparison(struct viewer *viewer, const struct profile_query *query, bool is_asked,

@@ -105,6 +105,23 @@ TEST(the_function_to_blame_is_named_rather_than_its_callers_or_callees)
 		       "g grew from nothing");
 }
 
+TEST(a_thousand_samples_are_enough_if_the_rest_stands_still)
+{
+	assert_verdict("main;f 350 main;g 350 main;h 350", "main;f 455 main;g 350 main;h 350",
+		       "--fail-above 10", "regression: f grew");
+}
+
+TEST(truncation_on_one_side_is_no_change)
+{
+	const char *whole = "main;run;f 1000 main;run;g 1000";
+	assert_verdict(whole, "[truncated];run;f 1000 [truncated];run;g 1000", "--fail-above 0",
+		       NULL);
+	assert_verdict("[truncated];run;f 1000 [truncated];run;g 1000", whole, "--fail-above 0",
+		       NULL);
+	assert_verdict(whole, "[truncated];run;f 1300 [truncated];run;g 1000", "--fail-above 0",
+		       "f grew");
+}
+
 TEST(an_even_slowdown_is_blamed_on_no_function)
 {
 	const char *before = "main;f 2000 main;g 1000";
@@ -166,6 +183,8 @@ int main(void)
 		cmocka_unit_test(names_match_across_builds),
 		cmocka_unit_test(rates_convert_and_other_units_do_not),
 		cmocka_unit_test(the_function_to_blame_is_named_rather_than_its_callers_or_callees),
+		cmocka_unit_test(a_thousand_samples_are_enough_if_the_rest_stands_still),
+		cmocka_unit_test(truncation_on_one_side_is_no_change),
 		cmocka_unit_test(an_even_slowdown_is_blamed_on_no_function),
 		cmocka_unit_test(a_wait_is_blamed_on_its_innermost_frame_outside_the_kernel),
 		cmocka_unit_test(sampling_alone_seldom_makes_any_of_many_functions_significant),

@@ -231,6 +231,15 @@ TEST(a_group_member_is_weighed_by_its_values)
 	assert_folds(&scene, "--event branches", "app;main 27\n");
 }
 
+TEST(page_faults_do_not_stand_for_running_time)
+{
+	SCENE(scene, .source = {.name = "page-faults", .period = 1});
+	tell_one_sample(&scene);
+	assert_folds(&scene, "", "app;main 1\n");
+	assert_folds(&scene, "--wall", "app;[no stack] 1000\n");
+	assert_refused(&scene, "--unit us", "does not convert to us");
+}
+
 TEST(imported_fractions_keep_their_total)
 {
 	SCENE(scene, .sched = "off",
@@ -355,6 +364,7 @@ int main(void)
 		cmocka_unit_test(memory_follows_stacks_rather_than_samples),
 		cmocka_unit_test(inputs_merge_if_their_units_convert),
 		cmocka_unit_test(a_group_member_is_weighed_by_its_values),
+		cmocka_unit_test(page_faults_do_not_stand_for_running_time),
 		cmocka_unit_test(imported_fractions_keep_their_total),
 		cmocka_unit_test(an_empty_result_says_why_and_what_to_run),
 		cmocka_unit_test(wrong_calls_are_named),

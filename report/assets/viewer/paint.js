@@ -21,14 +21,16 @@ export function excessOf({ totals: [allAfter, allBefore] }, [after, before]) {
 
 // The same test as profile_diff_is_significant().
 export function isSignificant(view, weights) {
-  const [[after, before, variance], [allAfter, allBefore]] = [weights, view.totals];
+  const [[after, before, variance], [allAfter, allBefore, allVariance]] = [weights, view.totals];
   if (!exceedsNoise(view, weights)) return false;
   if (!allAfter || !allBefore) return true;
   const rest = 1 - (after + before) / (allAfter + allBefore);
   const deviation = Math.sqrt((variance * view.varianceScale * rest * allAfter) / allBefore);
+  const restNoise = view.leastNoise * Math.sqrt(Math.max(allVariance - variance * view.varianceScale, 0));
+  const drifted = Math.abs(allAfter - after - (allBefore - before)) > restNoise;
   const odds = [after * (allBefore - before), before * (allAfter - after)];
   return (
-    Math.sign(after - before) * excessOf(view, weights) > view.noise * deviation &&
+    Math.sign(after - before) * excessOf(view, weights) > (drifted ? view.noise : view.leastNoise) * deviation &&
     Math.max(...odds) > view.leastOdds * Math.min(...odds)
   );
 }
