@@ -15,8 +15,9 @@ struct output_format {
 	int (*write)(struct report *report, FILE *out, struct error *error);
 };
 
-extern const struct output_format output_format_text, output_format_json, output_format_svg,
-	output_format_frec, output_format_html, output_format_prometheus;
+extern const struct output_format output_format_text, output_format_pprof, output_format_trace,
+	output_format_json, output_format_svg, output_format_frec, output_format_html,
+	output_format_prometheus;
 
 /* Ends in NULL. */
 extern const struct output_format *const output_formats[];

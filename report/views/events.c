@@ -1,76 +1,7 @@
+#include "report/analysis/timeline.h"
 #include "report/text/table.h"
 #include "report/views/parts.h"
 #include "report/views/view.h"
-
-/* Merges the timeline's samples and changes of state, and applies the filters. */
-struct event_walk {
-	const struct profile *profile;
-	struct profile_matcher matcher;
-	size_t samples_done;
-	size_t intervals_done;
-	/* The current event is one of these, and the other is NULL. */
-	const struct profile_sample *sample;
-	const struct sched_interval *interval;
-};
-
-static void event_walk_deinit(struct event_walk *walk)
-{
-	profile_matcher_deinit(&walk->matcher);
-}
-
-static bool weight_takes_sample(const struct profile *profile, const struct profile_sample *sample)
-{
-	const struct profile_query *query = &profile->options->query;
-	if (query->weight == WEIGHT_EVENT)
-		return !strcmp(profile->sources.items[sample->source].is.name, query->event);
-	return query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_WALL;
-}
-
-static bool weight_takes_interval(const struct profile_options *options,
-				  const struct sched_interval *interval)
-{
-	if (!options->weight_given || options->query.weight == WEIGHT_WALL)
-		return true;
-	return sched_is_wait(interval->state) &&
-	       (options->query.weight == WEIGHT_OFF_CPU || options->query.weight == WEIGHT_WAKERS);
-}
-
-static bool is_wanted(const struct event_walk *walk)
-{
-	const struct profile_sample *sample = walk->sample;
-	const struct sched_interval *interval = walk->interval;
-	if (sample)
-		return weight_takes_sample(walk->profile, sample) &&
-		       profile_matcher_keeps(&walk->matcher, sample->thread, TASK_RUNNING,
-					     sample->stack, 0);
-	return weight_takes_interval(walk->profile->options, interval) &&
-	       profile_matcher_keeps(&walk->matcher, interval->thread, interval->state,
-				     interval->stack, interval->waker.stack);
-}
-
-static bool walk_on(struct event_walk *walk)
-{
-	const struct profile *profile = walk->profile;
-	do {
-		walk->sample = walk->samples_done < profile->samples.count
-				       ? &profile->samples.items[walk->samples_done]
-				       : NULL;
-		walk->interval = walk->intervals_done < profile->intervals.count
-					 ? &profile->intervals.items[walk->intervals_done]
-					 : NULL;
-		if (walk->interval &&
-		    (!walk->sample || walk->interval->start <= walk->sample->time)) {
-			walk->sample = NULL;
-			walk->intervals_done++;
-		} else if (walk->sample) {
-			walk->interval = NULL;
-			walk->samples_done++;
-		} else {
-			return false;
-		}
-	} while (!is_wanted(walk));
-	return true;
-}
 
 static json_t *event_head(const struct profile *profile, const char *type, json_t *time,
 			  uint32_t thread, uint32_t cpu)
@@ -109,9 +40,10 @@ static json_t *interval_item(const struct profile *profile, const struct sched_i
 
 static int produce_events(struct report *report, const struct item_sink *sink)
 {
-	CLEANUP(event_walk_deinit) struct event_walk walk = {.profile = &report->profile};
-	TRY(profile_matcher_init(&walk.matcher, walk.profile));
-	for (size_t left = report_limit(report, SIZE_MAX); left && walk_on(&walk); left--) {
+	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
+	TRY(timeline_walk_init(&walk, &report->profile));
+	for (size_t left = report_limit(report, SIZE_MAX); left && timeline_walk_next(&walk);
+	     left--) {
 		AUTO_VALUE json_t *item = walk.sample ? sample_item(walk.profile, walk.sample)
 						      : interval_item(walk.profile, walk.interval);
 		TRY(item ? sink->take(sink->context, item) : -ENOMEM);
@@ -159,10 +91,10 @@ static int add_inventory(const struct profile *profile, json_t *result)
 
 static int compute_events(struct report *report, json_t *result, struct error *error)
 {
-	CLEANUP(event_walk_deinit) struct event_walk walk = {.profile = &report->profile};
-	TRY(profile_matcher_init(&walk.matcher, walk.profile));
+	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
+	TRY(timeline_walk_init(&walk, &report->profile));
 	uint64_t count = 0;
-	while (walk_on(&walk))
+	while (timeline_walk_next(&walk))
 		count++;
 	if (!count && report->options->shared.weight_given)
 		return profile_explain_empty(walk.profile, &report->options->shared.query, error);

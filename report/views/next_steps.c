@@ -1,5 +1,6 @@
 #include "report/views/next_steps.h"
 
+#include "report/counters/readings.h"
 #include "report/text/glyphs.h"
 #include "report/value.h"
 
@@ -65,6 +66,8 @@ int next_steps_add(const struct report *report, json_t *result)
 			       "this summary without the idle threads"));
 	if (waited_notably(result) || json_array_size(value_at(result, "starved")))
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
+	if (readings_exist(&report->profile))
+		TRY(add_report(report, steps, "--view counters", "what was counted"));
 	if (waited_on_locks(result) && !report->profile.has_wakers)
 		TRY(add_command(steps, json_string("flamerec record --wakers -- COMMAND"),
 				"who holds the locks"));

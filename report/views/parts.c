@@ -85,6 +85,14 @@ void parts_add_thread_name(struct buffer *out, const json_t *thread)
 		buffer_printf(out, "/%s", page_number(thread, "tid", STYLE_ID).text);
 }
 
+struct build_id_text parts_build_id(const struct event_module *module)
+{
+	struct build_id_text result = {0};
+	for (size_t i = 0; i < LESSER(module->build_id_size, EVENT_BUILD_ID_MOST); i++)
+		(void)snprintf(&result.text[2 * i], 3, "%02x", module->build_id[i]);
+	return result;
+}
+
 json_t *parts_stack(const struct profile *profile, uint32_t stack)
 {
 	if (!stack)

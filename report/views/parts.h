@@ -26,6 +26,12 @@ json_t *parts_waker(const struct profile *profile, const struct sched_waker *wak
 /* "worker/1234", or "[interrupt]", for an object from either of those. */
 void parts_add_thread_name(struct buffer *out, const json_t *thread);
 
+/* In hexadecimal; "" if it has none. Returned by value, for use in one expression. */
+struct build_id_text {
+	char text[2 * EVENT_BUILD_ID_MOST + 1];
+};
+struct build_id_text parts_build_id(const struct event_module *module);
+
 /* A stack's names, outermost first; null for stack 0. */
 json_t *parts_stack(const struct profile *profile, uint32_t stack);
 

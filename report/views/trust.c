@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "event/info.h"
+#include "report/views/parts.h"
 
 enum {
 	MODULES_SHOWN = 3
@@ -48,13 +49,12 @@ static json_t *module_row(const struct function_rows *rows, const struct functio
 	const struct event_module *module =
 		sum->label->module ? profile_module(rows->table.profile, sum->label->module)
 				   : &none;
-	CLEANUP(buffer_deinit) struct buffer build_id = {0};
-	for (uint32_t i = 0; i < module->build_id_size; i++)
-		buffer_printf(&build_id, "%02x", module->build_id[i]);
+
 	uint64_t whole = rows->tree.nodes.items[0].total;
 	return json_pack("{so so so so so}", "module", value_text(sum->module), "path",
-			 value_text(module->path), "build_id", value_from_buffer(&build_id),
-			 "self_percent", value_percent(sum->self, whole), "total_percent",
+			 value_text(module->path), "build_id",
+			 value_text(parts_build_id(module).text), "self_percent",
+			 value_percent(sum->self, whole), "total_percent",
 			 value_percent(sum->total, whole));
 }
 

@@ -75,6 +75,8 @@ static uint32_t add_frame(struct story *story, const char *name)
 		module = LIBC;
 	else if (!strncmp(name, "k:", 2))
 		module = KERNEL;
+	else if (!strncmp(name, "spare:", 6))
+		module = STORY_SPARE_MODULE;
 	if (module != PROGRAM)
 		name = strchr(name, ':') + 1;
 	/* A number stands for code with no name. */
@@ -158,8 +160,7 @@ int story_try(struct story *story, const char *flags)
 	CLEANUP(report_options_deinit) struct report_options options = {0};
 	TRY(report_options_parse(&options, argc, argv, &story->error));
 	free(TAKE(story->output));
-	size_t size;
-	AUTO_FCLOSE FILE *out = open_memstream(&story->output, &size);
+	AUTO_FCLOSE FILE *out = open_memstream(&story->output, &story->output_size);
 	CLEANUP(report_deinit) struct report report = {.options = &options};
 	return report_write(&report, out, &story->error);
 }

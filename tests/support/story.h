@@ -13,6 +13,10 @@
 
 #define STORY_MS 1000000ULL
 
+enum {
+	STORY_SPARE_MODULE = 4 /* for a test to define; its frames start with "spare:" */
+};
+
 struct story {
 	char path[64];
 	FILE *file;
@@ -20,6 +24,7 @@ struct story {
 	struct stack_table stacks;
 	struct error error;
 	char *output; /* of the last report */
+	size_t output_size;
 	json_t *result;
 };
 

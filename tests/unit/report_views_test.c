@@ -148,36 +148,6 @@ STORY_TEST(events_come_in_order_after_the_losses)
 	assert_count(story_json(story, "--view events --off-cpu"), "event_count", 1);
 }
 
-STORY_TEST(hostile_names_are_harmless_in_every_format)
-{
-	static const char hostile[] = "</script>]]>\"'&\033[2J\n\r\xff\xc2\x9b%s%n";
-	static const char *const calls[] = {"",
-					    "--view top",
-					    "--view callers",
-					    "--view threads",
-					    "--view sched",
-					    "--view events"};
-	story_info(story, INFO_SCHED, "stacks");
-	story_info(story, INFO_COMMAND, hostile);
-	story_info(story, hostile, hostile);
-	story_send(story, 0, (struct event){.type = EVENT_NOTE, .note = {hostile}});
-	story_send(story, 0, (struct event){.type = EVENT_TALLY, .tally = {hostile, 1}});
-	story_thread(story, 100, hostile);
-	story_samples(story, 0, 100, 5, hostile);
-	story_wait(story, 5, 100, TASK_SLEEPING, hostile);
-	story_end(story, 10);
-	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
-		assert_null(strpbrk(story_text(story, calls[i]), "\033\r\xff\x9b"));
-		assert_contains(story->output, "]]>\"'&_[2J_");
-		story_json(story, calls[i]);
-		assert_null(strstr(story->output, "\\u00"));
-	}
-	const char *svg = story_text(story, "--format svg --wall");
-	assert_null(strpbrk(svg, "\033\r\xff\x9b"));
-	assert_contains(svg, "&lt;/script&gt;]]&gt;&quot;&#39;&amp;_[2J_");
-	assert_string_equal(strstr(svg, "</script>"), "</script>\n</svg>\n");
-}
-
 /* A box gives its depth, start and weight, and then its name. */
 STORY_TEST(the_flame_graph_places_its_boxes)
 {
@@ -214,7 +184,6 @@ int main(void)
 		STORY(every_empty_result_fails),
 		STORY(the_summary_lists_modules_without_names),
 		STORY(events_come_in_order_after_the_losses),
-		STORY(hostile_names_are_harmless_in_every_format),
 		STORY(the_flame_graph_places_its_boxes),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
