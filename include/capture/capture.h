@@ -32,6 +32,8 @@ enum capture_role {
 	CAPTURE_WAKINGS,  /* sched:sched_waking in the target */
 	/* The same, in every task. Use it in place of CAPTURE_WAKINGS, not beside it. */
 	CAPTURE_ALL_WAKINGS,
+	/* sched:sched_switch in every task, with no switch records. It needs its format. */
+	CAPTURE_BARE_SWITCHES,
 };
 
 /*

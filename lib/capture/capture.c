@@ -47,6 +47,8 @@ static int route_sample(struct capture *capture, const struct perf_record *recor
 	case CAPTURE_SWITCHES:
 	case CAPTURE_THINNED:
 		return switches_take_sample(capture, known, record, error);
+	case CAPTURE_BARE_SWITCHES:
+		return switches_take_bare(capture, known, record, error);
 	case CAPTURE_WAKINGS:
 	case CAPTURE_ALL_WAKINGS:
 		return wakers_take_sample(capture, known, record, error);
@@ -192,7 +194,8 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 			attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT,
 		.has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 	};
-	if (description->format && (role == CAPTURE_SWITCHES || role == CAPTURE_THINNED))
+	bool bare = role == CAPTURE_BARE_SWITCHES;
+	if (description->format && (role == CAPTURE_SWITCHES || role == CAPTURE_THINNED || bare))
 		TRY(tracepoint_parse_switch(description->format, &known.layout, error));
 	if (description->format && (role == CAPTURE_WAKINGS || role == CAPTURE_ALL_WAKINGS))
 		TRY(tracepoint_parse_waking(description->format, &known.layout, error));
@@ -200,7 +203,8 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 	    perf_decoder_add_event(&capture->decoder, attr, event) < 0)
 		return error_no_memory(error);
 	capture->events.items[capture->events.count++] = known;
-	capture->has_switch_records |= attr->context_switch;
+	capture->has_switch_records |= attr->context_switch || bare;
+	capture->cpu_wide |= bare;
 	return 0;
 }
 

@@ -104,6 +104,8 @@ int switches_take_sample(struct capture *capture, const struct known_event *even
 			 const struct perf_record *record, struct error *error);
 int switches_take_record(struct capture *capture, const struct perf_record *record,
 			 struct error *error);
+int switches_take_bare(struct capture *capture, const struct known_event *event,
+		       const struct perf_record *record, struct error *error);
 
 /* wakers.c */
 int wakers_take_sample(struct capture *capture, const struct known_event *known,
@@ -111,6 +113,8 @@ int wakers_take_sample(struct capture *capture, const struct known_event *known,
 /* Pairs the thread's two ids, from a tracepoint that fired while it ran. */
 int wakers_learn_tid(struct capture *capture, struct thread *thread,
 		     const struct tracepoint_layout *layout, const struct perf_sample *sample);
+/* The thread that a tracepoint's field names, or NULL. */
+struct thread *wakers_find_thread(const struct capture *capture, uint32_t global_tid);
 void wakers_forget_thread(struct capture *capture, const struct thread *thread);
 void wakers_forget_outsiders(struct capture *capture);
 

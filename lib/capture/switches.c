@@ -1,6 +1,7 @@
 /*
  * A switch off a CPU is told twice: by a sample with the stack and the kind of wait, which may be
  * lost or not drawn, and then by a switch record with the time. The record alone makes the event.
+ * Where there are no switch records, the sample stands in for both tasks'.
  */
 #include "lib/capture/state.h"
 
@@ -45,7 +46,10 @@ static struct event_wait describe_wait(const struct capture *capture, const stru
 				       const struct perf_record *record)
 {
 	struct event_wait wait = {.state = TASK_BLOCKED};
-	if (thread->pending.present && thread->pending.cpu == record->cpu)
+	/* In a perf.data, one event may give the CPU and another not. */
+	uint32_t cpu = thread->pending.cpu;
+	if (thread->pending.present &&
+	    (cpu == record->cpu || cpu == PERF_NO_CPU || record->cpu == PERF_NO_CPU))
 		wait = thread->pending.wait;
 	else if (capture->thinned_from <= record->time && record->time < capture->thinned_until)
 		wait.origin = WAIT_THINNED;
@@ -90,4 +94,32 @@ int switches_take_record(struct capture *capture, const struct perf_record *reco
 		.wait = thread->now,
 	};
 	return capture_send(capture, &event, error);
+}
+
+int switches_take_bare(struct capture *capture, const struct known_event *event,
+		       const struct perf_record *record, struct error *error)
+{
+	uint64_t next_tid;
+	if (!tracepoint_read(event->layout.next, &record->sample, &next_tid)) {
+		capture->counts.malformed++;
+		return 0;
+	}
+	TRY(switches_take_sample(capture, event, record, error));
+	struct perf_record told = *record;
+	told.type = PERF_RECORD_SWITCH_CPU_WIDE;
+	told.misc = PERF_RECORD_MISC_SWITCH_OUT;
+	if (tracepoint_preempted(&event->layout, &record->sample))
+		told.misc |= PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	TRY(switches_take_record(capture, &told, error));
+
+	/* The tracepoint does not give a thread's process, so a new one is met when it leaves. */
+	const struct thread *next = wakers_find_thread(capture, (uint32_t)next_tid);
+	if (!next) {
+		id_map_remove(&capture->running, record->cpu);
+		return 0;
+	}
+	told.misc = 0;
+	told.pid = next->task.process->pid;
+	told.tid = next->task.tid;
+	return switches_take_record(capture, &told, error);
 }

@@ -34,6 +34,7 @@ static void learn_letters(struct tracepoint_layout *layout, const struct tep_pri
 	for (; flag && flag->value && flag->str; flag = flag->next) {
 		uint64_t bits = strtoull(flag->value, NULL, 0);
 		char letter = flag->str[0];
+		layout->any_letter |= bits;
 		/* Idle and parked kernel threads are asleep. */
 		if (letter == 'S' || letter == 'I' || letter == 'N' || letter == 'P')
 			layout->sleeping |= bits;
@@ -77,6 +78,8 @@ static int parse(const char *format, const char *subject, struct tracepoint_layo
 	TRY(find_field(event, "common_flags", &layout->flags, error));
 	TRY(find_field(event, "common_pid", &layout->current, error));
 	TRY(find_field(event, subject, &layout->subject, error));
+	struct error ignored;
+	(void)find_field(event, "next_pid", &layout->next, &ignored);
 	if (!(event->flags & TEP_EVENT_FL_FAILED))
 		learn_states(layout, event->print_fmt.args);
 	return 0;
@@ -90,6 +93,7 @@ int tracepoint_parse_switch(const char *format, struct tracepoint_layout *layout
 		/* These two have never moved. */
 		layout->sleeping = 1;
 		layout->uninterruptible = 2;
+		layout->any_letter = 0xff;
 	}
 	return 0;
 }
@@ -125,6 +129,13 @@ enum task_state tracepoint_state(const struct tracepoint_layout *layout,
 	/* Any other bit is a dead task's or the mark of preemption, which the switch record
 	 * repeats. */
 	return bits ? TASK_BLOCKED : TASK_RUNNABLE;
+}
+
+bool tracepoint_preempted(const struct tracepoint_layout *layout, const struct perf_sample *sample)
+{
+	uint64_t bits;
+	return tracepoint_read(layout->subject, sample, &bits) && bits &&
+	       !(bits & layout->any_letter);
 }
 
 bool tracepoint_in_interrupt(const struct tracepoint_layout *layout,

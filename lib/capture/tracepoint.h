@@ -14,10 +14,12 @@ struct tracepoint_layout {
 	struct tracepoint_field flags;
 	struct tracepoint_field current; /* the running task, outside any PID namespace */
 	struct tracepoint_field subject; /* sched_switch's prev_state; sched_waking's pid */
+	struct tracepoint_field next;	 /* sched_switch's next_pid */
 	/* The bits of prev_state that mean each kind of wait. */
 	uint64_t sleeping;
 	uint64_t uninterruptible;
 	uint64_t stopped;
+	uint64_t any_letter; /* those, and a dead task's */
 };
 
 /* `format` is the text of the tracepoint's `format` file. */
@@ -33,6 +35,9 @@ bool tracepoint_read(struct tracepoint_field field, const struct perf_sample *sa
 /* What a sched_switch leaves the thread in; TASK_BLOCKED if that cannot be told. */
 enum task_state tracepoint_state(const struct tracepoint_layout *layout,
 				 const struct perf_sample *sample);
+
+/* Whether a sched_switch has the mark of preemption, "R+". */
+bool tracepoint_preempted(const struct tracepoint_layout *layout, const struct perf_sample *sample);
 
 bool tracepoint_in_interrupt(const struct tracepoint_layout *layout,
 			     const struct perf_sample *sample);

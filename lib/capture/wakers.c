@@ -43,7 +43,7 @@ void wakers_forget_outsiders(struct capture *capture)
 	capture->outsider_list.count = 0;
 }
 
-static struct thread *find_woken(const struct capture *capture, uint32_t global_tid)
+struct thread *wakers_find_thread(const struct capture *capture, uint32_t global_tid)
 {
 	if (!capture->settings.pid_namespace)
 		return threads_find(capture, global_tid);
@@ -120,7 +120,7 @@ int wakers_take_sample(struct capture *capture, const struct known_event *known,
 	struct thread *waker = record->tid ? threads_find(capture, record->tid) : NULL;
 	if (waker)
 		TRY(wakers_learn_tid(capture, waker, &known->layout, sample));
-	struct thread *woken = find_woken(capture, (uint32_t)global_woken);
+	struct thread *woken = wakers_find_thread(capture, (uint32_t)global_woken);
 	if (!woken || !capture->segments ||
 	    is_duplicate(woken, (uint32_t)global_waker, record->time))
 		return 0;
