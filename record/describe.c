@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
+#include "base/shell.h"
 #include "base/version.h"
 #include "event/info.h"
 #include "record/account.h"
@@ -13,23 +14,6 @@
 enum {
 	COMMAND_TEXT_MOST = 16384 /* a linker's arguments would dwarf its profile */
 };
-
-void describe_add_quoted(struct buffer *out, const char *word)
-{
-	static const char plain[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_@%+=:,./-";
-	if (*word && !word[strspn(word, plain)]) {
-		buffer_add_text(out, word);
-		return;
-	}
-	buffer_add_u8(out, '\'');
-	for (; *word; word++) {
-		if (*word == '\'')
-			buffer_add_text(out, "'\\'");
-		buffer_add_u8(out, (uint8_t)*word);
-	}
-	buffer_add_u8(out, '\'');
-}
 
 /* /proc/cpuinfo is slow on large machines, so only its start is read. */
 static int describe_cpu_model(struct capture *capture, struct error *error)
@@ -77,7 +61,7 @@ static int describe_command(struct capture *capture, char *const *words, struct 
 			buffer_add_text(&text, "...");
 			break;
 		}
-		describe_add_quoted(&text, *word);
+		shell_add_word(&text, *word);
 	}
 	TRY(buffer_status(&text));
 	TRY(capture_info(capture, INFO_PROGRAM, words[0], error));

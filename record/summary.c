@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/shell.h"
 #include "base/units.h"
 #include "record/console.h"
-#include "record/describe.h"
 #include "record/output_file.h"
 
 static uint64_t records_lost(const struct summary *summary)
@@ -94,7 +94,7 @@ static void print_next_step(const struct summary *summary, const struct options 
 		buffer_add_text(&next, " --off-cpu");
 	if (strcmp(options->output, OPTIONS_DEFAULT_OUTPUT) != 0) {
 		buffer_add_text(&next, options->output[0] == '-' ? " ./" : " ");
-		describe_add_quoted(&next, options->output);
+		shell_add_word(&next, options->output);
 	}
 	console_say("wrote %s (%s); next: %s", options->output, units_size(summary->written).text,
 		    buffer_text(&next));

@@ -1,0 +1,207 @@
+/* What each event of a perf.data is good for. */
+#include <elf.h>
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "event/generic.h"
+#include "event/info.h"
+#include "lib/import/perf_data/describe.h"
+
+#define NO_SOURCE UINT32_MAX
+
+struct plan {
+	const struct perf_header *header;
+	const struct header_event *switches; /* gives waits their stacks; or NULL */
+	bool has_switch_records;
+	bool has_waits;
+	bool has_wakers;
+	uint32_t sources;
+	uint32_t leader; /* whose samples hold the values of the events that follow */
+};
+
+struct source_name {
+	char text[256];
+};
+
+static bool is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+static bool is_tracepoint(const struct plan *plan, const struct header_event *event,
+			  const char *name)
+{
+	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, &event->attr);
+	return tracepoint && !strcmp(tracepoint->name, name) && event->attr.sample_period &&
+	       event->attr.sample_type & PERF_SAMPLE_RAW &&
+	       event->attr.sample_type & PERF_SAMPLE_TIME;
+}
+
+static bool samples_every_one(const struct perf_event_attr *attr)
+{
+	return !attr->freq && attr->sample_period == 1;
+}
+
+static void plan_waits(struct plan *plan)
+{
+	vector_for_each(event, &plan->header->events) {
+		const struct perf_event_attr *attr = &event->attr;
+		plan->has_switch_records |=
+			attr->context_switch && attr->sample_type & PERF_SAMPLE_TIME;
+		if (is_tracepoint(plan, event, "sched:sched_switch") ||
+		    (!plan->switches && is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) &&
+		     samples_every_one(attr)))
+			plan->switches = event;
+	}
+	/* A thread's own sched_switch starts its wait, and only another task's ends it. */
+	const struct perf_event_attr *attr = plan->switches ? &plan->switches->attr : NULL;
+	plan->has_waits = plan->has_switch_records ||
+			  (attr && attr->type == PERF_TYPE_TRACEPOINT && samples_every_one(attr) &&
+			   describe_sees_all_tasks(plan->header));
+}
+
+static enum capture_role role_of(const struct plan *plan, const struct header_event *event)
+{
+	if (is_software(&event->attr, PERF_COUNT_SW_DUMMY) || !event->attr.sample_period)
+		return CAPTURE_TRACKING;
+	if (!plan->has_waits)
+		return CAPTURE_SAMPLES;
+	if (event == plan->switches && !plan->has_switch_records)
+		return CAPTURE_BARE_SWITCHES;
+	if (event == plan->switches)
+		return samples_every_one(&event->attr) ? CAPTURE_SWITCHES : CAPTURE_THINNED;
+	if (!plan->has_wakers && is_tracepoint(plan, event, "sched:sched_waking"))
+		return plan->header->whole_cpus ? CAPTURE_ALL_WAKINGS : CAPTURE_WAKINGS;
+	return CAPTURE_SAMPLES;
+}
+
+static bool is_generic(const char *name, size_t length, const struct perf_event_attr *attr)
+{
+	struct generic_event found;
+	return generic_event_find(name, length, &found) &&
+	       generic_event_equal(found, (struct generic_event){attr->type, attr->config});
+}
+
+/* "cpu-clock/freq=999/" is cpu-clock. A file that perf did not finish has no names. */
+static struct source_name name_of(const struct plan *plan, const struct header_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
+	const char *given = tracepoint ? tracepoint->name : event->name;
+	struct generic_name generic;
+	for (size_t i = 0; !(given && *given) && generic_event_name(i, &generic); i++)
+		if (is_generic(generic.text, strlen(generic.text), attr))
+			given = generic.text;
+	struct source_name name;
+	if (given && *given) {
+		size_t bare = strcspn(given, "/");
+		size_t length = is_generic(given, bare, attr) ? bare : sizeof(name.text) - 1;
+		(void)snprintf(name.text, sizeof(name.text), "%.*s", (int)length, given);
+	} else {
+		(void)snprintf(name.text, sizeof(name.text), "type%u/config=%#" PRIx64 "/",
+			       attr->type, (uint64_t)attr->config);
+	}
+	return name;
+}
+
+static int declare_source(struct capture *capture, struct plan *plan,
+			  const struct header_event *event, enum source_use use,
+			  struct error *error)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	bool is_clock = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
+			is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
+	struct source_name name = name_of(plan, event);
+	struct event_source source = {
+		.id = plan->sources++,
+		.name = name.text,
+		.use = use,
+		.unit = is_clock ? UNIT_NANOSECONDS : UNIT_EVENTS,
+		.flags = (attr->exclude_kernel ? SOURCE_NO_KERNEL : 0) |
+			 (attr->exclude_user ? SOURCE_NO_USER : 0) |
+			 (attr->sample_type & PERF_SAMPLE_TIME ? 0 : SOURCE_UNTIMED),
+		.frequency = attr->freq ? attr->sample_freq : 0,
+		.period = attr->freq ? 0 : attr->sample_period,
+	};
+	source.leader = use == SOURCE_MEMBER ? plan->leader : source.id;
+	if (is_clock && source.frequency)
+		source.period = NS_PER_S / source.frequency;
+	return capture_declare(capture, &(struct event){.type = EVENT_SOURCE, .source = source},
+			       error);
+}
+
+static int add_event(struct capture *capture, struct plan *plan, const struct header_event *event,
+		     struct error *error)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
+	struct capture_event description = {attr, role_of(plan, event), plan->sources,
+					    tracepoint ? tracepoint->format : NULL};
+	uint32_t number;
+	TRY(capture_add_event(capture, &description, &number, error));
+	plan->has_wakers |=
+		description.role == CAPTURE_WAKINGS || description.role == CAPTURE_ALL_WAKINGS;
+	if (description.role == CAPTURE_THINNED)
+		capture_set_thinning(capture, true, 0);
+	/* With `{a,b}:S`, perf takes the period away from all but the leader. */
+	if (!attr->sample_period && plan->leader != NO_SOURCE)
+		return declare_source(capture, plan, event, SOURCE_MEMBER, error);
+	plan->leader = NO_SOURCE;
+	if (description.role != CAPTURE_SAMPLES)
+		return 0;
+	if (attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_GROUP)
+		plan->leader = plan->sources;
+	return declare_source(capture, plan, event, SOURCE_SAMPLED, error);
+}
+
+static int describe_stacks(struct capture *capture, const struct perf_header *header,
+			   struct error *error)
+{
+	uint32_t copy = 0;
+	bool has_chains = false;
+	vector_for_each(event, &header->events) {
+		const struct perf_event_attr *attr = &event->attr;
+		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+			copy = GREATER(copy, attr->sample_stack_user);
+		has_chains |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+		if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
+			TRY(capture_note(
+				capture,
+				"Stacks from the CPU's branch records are not read; record with: perf record --call-graph dwarf",
+				error));
+	}
+	const char *note = NULL;
+	if (!copy && !has_chains)
+		note = "perf recorded no callers, so each stack is one frame; record with: perf record --call-graph dwarf";
+	else if (describe_machine(header) == EM_NONE)
+		note = "The perf.data is from a CPU type that flamerec cannot unwind; for its stacks, use: perf script | flamerec report -";
+	if (note)
+		TRY(capture_note(capture, note, error));
+	char dwarf[32];
+	(void)snprintf(dwarf, sizeof(dwarf), "dwarf,%u", copy);
+	const char *other = has_chains ? "fp" : "none";
+	return capture_info(capture, INFO_CALL_GRAPH, copy ? dwarf : other, error);
+}
+
+static int describe_waits(struct capture *capture, const struct plan *plan, struct error *error)
+{
+	const char *note = NULL;
+	if (plan->switches && !plan->has_waits)
+		note = "Nothing in the perf.data ends a wait, so its switches are only counted; to time waits, record with: perf record -g -e sched:sched_switch --switch-events";
+	if (note)
+		TRY(capture_note(capture, note, error));
+	const char *sched = plan->switches ? "stacks" : "switches";
+	TRY(capture_info(capture, INFO_SCHED, plan->has_waits ? sched : "off", error));
+	const char *wakers = plan->header->whole_cpus ? "all" : "target";
+	return capture_info(capture, INFO_WAKERS, plan->has_wakers ? wakers : "off", error);
+}
+
+int describe_events(struct capture *capture, const struct perf_header *header, struct error *error)
+{
+	struct plan plan = {.header = header, .leader = NO_SOURCE};
+	plan_waits(&plan);
+	vector_for_each(event, &header->events)
+		TRY(add_event(capture, &plan, event, error));
+	TRY(describe_stacks(capture, header, error));
+	return describe_waits(capture, &plan, error);
+}

@@ -1,0 +1,55 @@
+#include "lib/import/perf_data/finder.h"
+
+#include <stdarg.h>
+#include <sys/utsname.h>
+
+struct header_build_id finder_build_id(const struct finder *finder,
+				       const struct perf_mapping *mapping, const char *path)
+{
+	struct header_build_id build_id = {.size = mapping->build_id_size};
+	if (build_id.size) {
+		memcpy(build_id.bytes, mapping->build_id, build_id.size);
+		return build_id;
+	}
+	const struct header_build_id *listed = header_build_id(finder->header, path);
+	return listed ? *listed : build_id;
+}
+
+bool finder_cache_path(const struct event_module *module, const char *kind, char path[PATH_MAX])
+{
+	const char *cache = getenv("PERF_BUILDID_DIR");
+	const char *home = cache ? cache : getenv("HOME");
+	if (!home || module->build_id_size < 2)
+		return false;
+	char digits[2 * EVENT_BUILD_ID_MOST + 1];
+	for (size_t i = 0; i < module->build_id_size; i++)
+		(void)snprintf(digits + 2 * i, 3, "%02x", module->build_id[i]);
+	return snprintf(path, PATH_MAX, "%s%s/.build-id/%.2s/%s/%s", home, cache ? "" : "/.debug",
+			digits, digits + 2, kind) < PATH_MAX;
+}
+
+int finder_try_cache(const struct event_module *module, const char *kind, struct found_file *found)
+{
+	char path[PATH_MAX];
+	if (found->object || !finder_cache_path(module, kind, path))
+		return 0;
+	return debug_file_open(path, module->build_id, module->build_id_size, found);
+}
+
+bool finder_is_local(const struct finder *finder)
+{
+	const struct perf_header *header = finder->header;
+	struct utsname names;
+	return uname(&names) == 0 && (!header->host || !strcmp(header->host, names.nodename)) &&
+	       (!header->release || !strcmp(header->release, names.release));
+}
+
+int finder_note(const struct finder *finder, struct error *error, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	(void)vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	return event_send(finder->sink, &(struct event){.type = EVENT_NOTE, .note = {text}}, error);
+}

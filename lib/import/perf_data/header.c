@@ -1,0 +1,196 @@
+#include "lib/import/perf_data/header.h"
+
+#include "event/event.h"
+
+#define MISC_BUILD_ID_SIZE (1U << 15)
+
+enum {
+	WORDS_MOST = 4096
+};
+
+void header_deinit(struct perf_header *header)
+{
+	vector_deinit(&header->events);
+	perf_decoder_deinit(&header->decoder);
+	vector_deinit(&header->tracepoints);
+	vector_deinit(&header->build_ids);
+	id_map_deinit(&header->build_id_of_path);
+	vector_deinit(&header->words);
+	string_pool_deinit(&header->texts);
+}
+
+int header_add_event(struct perf_header *header, struct cursor attr, struct cursor ids,
+		     struct error *error)
+{
+	if (attr.left < PERF_ATTR_SIZE_VER0)
+		return error_set(error, EBADMSG, "the description of one of its events is damaged");
+	if (header->events.count == EVENT_SOURCES_MOST)
+		return error_set(error, E2BIG, "it has more than %d events", EVENT_SOURCES_MOST);
+	struct header_event event = {0};
+	memcpy(&event.attr, attr.at, LESSER(attr.left, sizeof(event.attr)));
+	uint32_t number;
+	TRY(vector_append(&header->events, event));
+	TRY(perf_decoder_add_event(&header->decoder, &event.attr, &number));
+	while (ids.left >= sizeof(uint64_t))
+		TRY(perf_decoder_add_id(&header->decoder, number, cursor_u64(&ids)));
+	return 0;
+}
+
+const char *header_keep_text(struct perf_header *header, struct cursor text)
+{
+	const char *start = (const char *)text.at;
+	uint32_t id = 0;
+	if (text.left && string_pool_add(&header->texts, start, strnlen(start, text.left), &id) < 0)
+		return NULL;
+	return string_pool_text(&header->texts, id);
+}
+
+/* A length, then that many bytes, padded with NULs. */
+static int take_text(struct perf_header *header, struct cursor *section, const char **text)
+{
+	struct cursor padded = cursor_slice(section, cursor_u32(section));
+	if (section->failed)
+		return 0;
+	*text = header_keep_text(header, padded);
+	return *text ? 0 : -ENOMEM;
+}
+
+static int take_words(struct perf_header *header, struct cursor *section)
+{
+	uint32_t count = cursor_u32(section);
+	header->words.count = 0;
+	for (uint32_t i = 0; i < LESSER(count, WORDS_MOST) && !section->failed; i++) {
+		const char *word = NULL;
+		TRY(take_text(header, section, &word));
+		if (word)
+			TRY(vector_append(&header->words, word));
+	}
+	return 0;
+}
+
+static int take_event_names(struct perf_header *header, struct cursor *section)
+{
+	uint32_t count = cursor_u32(section);
+	uint32_t attr_size = cursor_u32(section);
+	for (size_t i = 0; i < LESSER(count, header->events.count) && !section->failed; i++) {
+		cursor_bytes(section, attr_size);
+		uint32_t ids = cursor_u32(section);
+		TRY(take_text(header, section, &header->events.items[i].name));
+		cursor_array(section, ids, sizeof(uint64_t));
+	}
+	return 0;
+}
+
+int header_take_build_id(struct perf_header *header, uint16_t misc, struct cursor body)
+{
+	cursor_u32(&body); /* the machine */
+	const uint8_t *bytes = cursor_bytes(&body, HEADER_BUILD_ID_MOST);
+	uint8_t size = (uint8_t)cursor_u32(&body);
+	header->unread += body.failed;
+	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (body.failed || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
+	    mode == PERF_RECORD_MISC_GUEST_USER)
+		return 0;
+	struct header_build_id build_id = {.size = HEADER_BUILD_ID_MOST};
+	memcpy(build_id.bytes, bytes, sizeof(build_id.bytes));
+	if (misc & MISC_BUILD_ID_SIZE)
+		build_id.size = LESSER(size, HEADER_BUILD_ID_MOST);
+	const char *path = header_keep_text(header, body);
+	if (!path)
+		return -ENOMEM;
+	/* perf lists the kernel under the path of its vmlinux, if it found one. */
+	if (mode == PERF_RECORD_MISC_KERNEL && strstr(basename(path), "vmlinux"))
+		path = HEADER_KERNEL_PATH;
+	uint32_t key;
+	TRY(string_pool_add(&header->texts, path, strlen(path), &key));
+	TRY(vector_append(&header->build_ids, build_id));
+	return id_map_set(&header->build_id_of_path, key, (uint32_t)header->build_ids.count - 1);
+}
+
+static int take_build_ids(struct perf_header *header, struct cursor *section)
+{
+	while (section->left) {
+		cursor_u32(section);
+		uint16_t misc = cursor_u16(section);
+		uint64_t size = cursor_u16(section);
+		struct cursor body = cursor_slice(section, size - sizeof(struct perf_event_header));
+		if (!section->failed)
+			TRY(header_take_build_id(header, misc, body));
+	}
+	return 0;
+}
+
+const struct header_build_id *header_build_id(const struct perf_header *header, const char *path)
+{
+	uint32_t key;
+	if (!string_pool_find(&header->texts, path, strlen(path), &key))
+		return NULL;
+	const uint32_t *index = id_map_find(&header->build_id_of_path, key);
+	return index ? &header->build_ids.items[*index] : NULL;
+}
+
+static int take_section(struct perf_header *header, uint64_t feature, struct cursor *section)
+{
+	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		return header_take_tracing_data(header, *section);
+	case FEATURE_BUILD_IDS:
+		return take_build_ids(header, section);
+	case FEATURE_HOST:
+		return take_text(header, section, &header->host);
+	case FEATURE_RELEASE:
+		return take_text(header, section, &header->release);
+	case FEATURE_ARCH:
+		return take_text(header, section, &header->arch);
+	case FEATURE_CPU_MODEL:
+		return take_text(header, section, &header->cpu_model);
+	case FEATURE_COMMAND_LINE:
+		return take_words(header, section);
+	case FEATURE_EVENT_NAMES:
+		return take_event_names(header, section);
+	case FEATURE_CPU_COUNTS:
+		header->cpus = cursor_u32(section);
+		if (cursor_u32(section) != header->cpus)
+			header->cpus = 0;
+		return 0;
+	case FEATURE_CLOCK:
+		cursor_u64(section); /* a version, and which clock */
+		header->anchor_wall = cursor_u64(section);
+		header->anchor_clock = cursor_u64(section);
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+int header_take_feature(struct perf_header *header, uint64_t feature, struct cursor section)
+{
+	TRY(take_section(header, feature, &section));
+	header->unread += section.failed;
+	return 0;
+}
+
+bool header_wants_feature(uint64_t feature)
+{
+	return feature <= FEATURE_EVENT_NAMES || feature == FEATURE_CLOCK;
+}
+
+int header_check_feature(uint64_t feature, struct error *error)
+{
+	switch (feature) {
+	case FEATURE_AUX_TRACE:
+		return error_set(
+			error, ENOTSUP,
+			"it holds an AUX trace (Intel PT, Arm SPE or CoreSight), which flamerec does not decode; turn that into samples with: perf inject --itrace=i100usg --strip -i FILE -o samples.data");
+	case FEATURE_STAT:
+		return error_set(
+			error, ENOTSUP,
+			"it is from `perf stat record`, and has no samples; read it with: perf stat report -i FILE");
+	case FEATURE_DIRECTORY:
+		return error_set(
+			error, ENOTSUP,
+			"it is part of a directory from `perf record --threads`; read that with: perf script -i DIRECTORY | flamerec report -");
+	default:
+		return 0;
+	}
+}

@@ -1,0 +1,20 @@
+/* Capture's host for a perf.data: the code that it names, as far as this machine has it. */
+#pragma once
+
+#include "capture/host.h"
+#include "import/import.h"
+#include "lib/import/perf_data/header.h"
+
+struct modules;
+
+/* Borrows all three. Gives NULL when memory runs out. */
+struct modules *modules_create(const struct perf_header *header,
+			       const struct import_options *options, const struct event_sink *sink);
+void modules_destroy(struct modules *modules);
+struct capture_host modules_host(struct modules *modules);
+
+/* The kernel's image, or a loadable module. Gives 0 or -ENOMEM. */
+int modules_map_kernel(struct modules *modules, const struct perf_mapping *mapping);
+
+/* Sends the names of generated code. */
+int modules_finish(struct modules *modules, struct error *error);

@@ -1,0 +1,23 @@
+/* The run of records. perf's own go into the header, and the kernel's into the rounds. */
+#pragma once
+
+#include <zstd.h>
+
+#include "import/stream.h"
+#include "lib/import/perf_data/header.h"
+#include "lib/import/perf_data/rounds.h"
+
+/* Start it with `header` and `rounds` set. */
+struct records {
+	struct perf_header *header;
+	struct rounds *rounds;
+	bool cut; /* they stopped short, or at damage that hides where the next one starts */
+	bool has_kernel_records;
+	ZSTD_DCtx *zstd;
+	struct buffer unpacked; /* the start of a record whose rest is still packed */
+};
+
+/* Reads `size` bytes, or to the end of the stream. */
+int records_read(struct records *records, struct byte_stream *stream, uint64_t size,
+		 struct error *error);
+void records_deinit(struct records *records);

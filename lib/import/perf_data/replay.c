@@ -1,0 +1,143 @@
+#include "lib/import/perf_data/replay.h"
+
+#include "base/units.h"
+#include "lib/import/perf_data/describe.h"
+
+#define MISC_LOST_TO_FILTER (1U << 15)
+
+static int set_up(struct replay *replay, struct error *error)
+{
+	const struct perf_header *header = replay->header;
+	replay->modules = modules_create(header, replay->options, replay->sink);
+	if (!replay->modules)
+		return error_no_memory(error);
+	const struct perf_event_attr *first = &header->events.items[0].attr;
+	struct capture_settings settings = {
+		.sink = replay->sink,
+		.host = modules_host(replay->modules),
+		.machine = describe_machine(header),
+		.chain_most = first->sample_max_stack,
+	};
+	replay->untimed = !(first->sample_type & PERF_SAMPLE_TIME);
+	TRY(capture_create(&settings, &replay->capture, error));
+	TRY(describe_header(replay->capture, header, error));
+	return describe_events(replay->capture, header, error);
+}
+
+static int start(struct replay *replay, uint64_t time, struct error *error)
+{
+	return capture_started(replay->capture)
+		       ? 0
+		       : capture_start_segment(replay->capture, time, error);
+}
+
+/* A ring is known by its CPU, or else by an event that writes to it. */
+static int date_loss(struct replay *replay, struct perf_record *record)
+{
+	uint64_t ring = record->cpu == PERF_NO_CPU ? ~record->stream : record->cpu;
+	const uint32_t *known = id_map_find(&replay->rings, ring);
+	uint32_t index = known ? *known : (uint32_t)replay->last_seen.count;
+	if (!known) {
+		TRY(vector_append(&replay->last_seen, replay->latest));
+		TRY(id_map_set(&replay->rings, ring, index));
+	}
+	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
+		record->loss.until = record->time;
+		record->loss.since = LESSER(replay->last_seen.items[index], record->time);
+		replay->lost_told += record->loss.count;
+	}
+	replay->last_seen.items[index] = record->time;
+	return 0;
+}
+
+/* Gives 1 for a record that is not for capture. perf makes up some, and gives them no time. */
+static int intercept(struct replay *replay, const struct perf_record *record)
+{
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (mode == PERF_RECORD_MISC_KERNEL)
+			TRY(modules_map_kernel(replay->modules, &record->mapping));
+		return mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL;
+	case PERF_RECORD_FORK:
+		/* The thread was there already. Its name and its mappings follow. */
+		return !record->time;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (record->misc & MISC_LOST_TO_FILTER)
+			return 1;
+		replay->lost_counted += record->time ? 0 : record->loss.count;
+		return !record->time;
+	default:
+		return 0;
+	}
+}
+
+int replay_take(void *context, struct cursor bytes, struct error *error)
+{
+	struct replay *replay = context;
+	struct perf_record record;
+	if (!replay->capture)
+		TRY(set_up(replay, error));
+	if (!perf_decode(&replay->header->decoder, PERF_ANY_EVENT, bytes.at, bytes.left, &record)) {
+		replay->header->unread++;
+		return 0;
+	}
+	int intercepted = intercept(replay, &record);
+	if (intercepted)
+		return LESSER(intercepted, 0);
+	if (replay->untimed || !record.time || record.time > INT64_MAX)
+		record.time = replay->latest;
+	if (record.time || record.type == PERF_RECORD_SAMPLE)
+		TRY(start(replay, record.time, error));
+	TRY(date_loss(replay, &record));
+	replay->latest = GREATER(replay->latest, record.time);
+	return capture_take(replay->capture, &record, error);
+}
+
+/* A loss at the very end has no record of the kernel's. */
+static int report_last_loss(struct replay *replay, struct error *error)
+{
+	if (replay->lost_counted <= replay->lost_told)
+		return 0;
+	struct perf_record record = {
+		.type = PERF_RECORD_LOST_SAMPLES,
+		.cpu = PERF_NO_CPU,
+		.time = replay->latest,
+		.loss = {replay->lost_counted - replay->lost_told, replay->latest, replay->latest},
+	};
+	return capture_take(replay->capture, &record, error);
+}
+
+int replay_finish(struct replay *replay, const struct import_outcome *outcome, bool disordered,
+		  struct error *error)
+{
+	if (!replay->capture)
+		TRY(set_up(replay, error));
+	struct capture *capture = replay->capture;
+	TRY(start(replay, replay->latest, error));
+	TRY(report_last_loss(replay, error));
+	TRY(modules_finish(replay->modules, error));
+	if (disordered)
+		TRY(capture_note(
+			capture,
+			"The perf.data has rounds too large to sort, so some records were taken out of order; record with a smaller -m.",
+			error));
+	if (outcome->unread) {
+		char text[128];
+		(void)snprintf(text, sizeof(text),
+			       "%s of the perf.data's records could not be read.",
+			       units_count(outcome->unread).text);
+		TRY(capture_note(capture, text, error));
+	}
+	return outcome->cut ? capture_mark(capture, replay->latest, error)
+			    : capture_finish(capture, replay->latest, error);
+}
+
+void replay_deinit(struct replay *replay)
+{
+	capture_destroy(replay->capture);
+	modules_destroy(replay->modules);
+	id_map_deinit(&replay->rings);
+	vector_deinit(&replay->last_seen);
+}
