@@ -20,6 +20,7 @@ struct found_file {
 	struct object *object;
 	char *path;
 	char *mismatch; /* the first file that was passed over as being of another build */
+	bool lacked_descriptor;
 };
 
 void found_file_deinit(struct found_file *file);

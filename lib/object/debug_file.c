@@ -110,6 +110,7 @@ static bool is_the_one(const struct hunt *hunt, const struct object *object)
 static int consider(struct hunt *hunt, const char *path)
 {
 	int fd = file_open_regular(path);
+	hunt->found->lacked_descriptor |= fd == -EMFILE || fd == -ENFILE;
 	if (fd < 0)
 		return 0;
 	CLEANUP(object_destroyp) struct object *object = NULL;

@@ -189,8 +189,8 @@ int function_finder_send(struct function_finder *finder, uint32_t module, uint64
 	    id_map_set(&finder->sent, match.code.start, size) < 0)
 		return error_no_memory(error);
 	/* What was just read from a file that has been rewritten would be another program's. */
-	if (object_has_changed(finder->object) ||
-	    (finder->debug && object_has_changed(finder->debug)))
+	if (*event.symbol.name && (object_has_changed(finder->object) ||
+				   (finder->debug && object_has_changed(finder->debug))))
 		event.symbol.name = "";
 	return event_send(sink, &event, error);
 }

@@ -4,6 +4,7 @@
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <sys/resource.h>
 
 #include "lib/symbol/inlines.h"
 #include "object/functions.h"
@@ -89,6 +90,14 @@ static const struct found_file *file_with_dwarf(const struct module_files *files
 										: NULL;
 }
 
+/* Files stay open, and a recording of a whole machine has thousands of modules. */
+static void allow_more_files(void)
+{
+	struct rlimit limit;
+	if (!getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur < limit.rlim_max)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static int search(struct module_files *files)
 {
 	if (files->searched)
@@ -98,6 +107,7 @@ static int search(struct module_files *files)
 	const struct event_module *module = files->module;
 	if (!module->build_id_size && !module->instance)
 		return 0;
+	allow_more_files();
 	TRY(debug_file_find_module(&sources->search, module, &files->own));
 	if (!files->own.object && module->flags & MODULE_FILE_OFFSETS)
 		TRY(fetch(sources, DEBUGINFOD_EXECUTABLE, module->build_id, module->build_id_size,
@@ -108,6 +118,10 @@ static int search(struct module_files *files)
 		TRY(fetch(sources, DEBUGINFOD_DEBUG_INFO, module->build_id, module->build_id_size,
 			  &files->debug));
 
+	if (files->own.lacked_descriptor || files->debug.lacked_descriptor)
+		return warn(
+			sources,
+			"too many files are open, so some debug info is not used; raise `ulimit -n`");
 	const char *mismatch = files->own.object ? files->debug.mismatch : files->own.mismatch;
 	if (mismatch && !file_with_dwarf(files))
 		return warn(

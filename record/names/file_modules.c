@@ -3,9 +3,12 @@
 #include "base/vector.h"
 #include "object/debug_file.h"
 #include "object/functions.h"
+#include "record/clock.h"
 #include "record/names/process_view.h"
 
 #define VDSO_PATH "[vdso]"
+/* An open file keeps its disk space, and its file system from being unmounted. */
+#define IDLE_TIME_MOST (10 * NS_PER_S)
 
 enum {
 	IDLE_BYTES_MOST = 24 << 20,
@@ -35,7 +38,7 @@ struct file_modules {
 	struct process_roots roots;
 	size_t idle_count;
 	size_t idle_bytes;
-	uint64_t releases;
+	uint64_t last_poll;
 };
 
 struct file_modules *file_modules_create(const struct event_sink *sink)
@@ -62,19 +65,20 @@ void file_modules_destroy(struct file_modules *modules)
 		destroy_module(*module);
 	vector_deinit(&modules->all);
 	id_map_deinit(&modules->by_key);
-	process_roots_deinit(&modules->roots);
+	process_roots_forget(&modules->roots, CLOCK_NEVER);
 	free(modules);
 }
 
-static void evict_oldest(struct file_modules *modules)
+/* Says whether any module has been idle since `before`. */
+static bool evict_oldest(struct file_modules *modules, uint64_t before)
 {
 	struct file_module **oldest = NULL;
 	vector_for_each(module, &modules->all)
 		if (!(*module)->mappings &&
 		    (!oldest || (*module)->idle_since < (*oldest)->idle_since))
 			oldest = module;
-	if (!oldest)
-		return;
+	if (!oldest || (*oldest)->idle_since >= before)
+		return false;
 	struct file_module *evicted = *oldest;
 	*oldest = modules->all.items[--modules->all.count];
 	uint32_t *place = id_map_find(&modules->by_key, (*oldest)->key);
@@ -84,6 +88,7 @@ static void evict_oldest(struct file_modules *modules)
 	modules->idle_count--;
 	modules->idle_bytes -= evicted->idle_bytes;
 	destroy_module(evicted);
+	return true;
 }
 
 static bool is_vdso(const struct perf_mapping *mapping)
@@ -173,9 +178,8 @@ static int open_object(struct file_modules *modules, const struct capture_mapper
 		return -ENOENT;
 	for (;;) {
 		int result = process_view_open_object(&modules->roots, mapper, mapping, object);
-		if (result != -EMFILE || !modules->idle_count)
+		if (result != -EMFILE || !evict_oldest(modules, CLOCK_NEVER))
 			return result;
-		evict_oldest(modules);
 	}
 }
 
@@ -247,13 +251,23 @@ void file_modules_unmap(struct file_modules *modules, struct capture_module *mod
 	struct file_module *released = (struct file_module *)module;
 	if (--released->mappings)
 		return;
-	released->idle_since = ++modules->releases;
+	released->idle_since = clock_now();
 	released->idle_bytes = memory_of(released);
 	modules->idle_count++;
 	modules->idle_bytes += released->idle_bytes;
 	while (modules->idle_count > FILE_MODULES_IDLE_MOST ||
 	       (modules->idle_count > IDLE_LEAST && modules->idle_bytes > IDLE_BYTES_MOST))
-		evict_oldest(modules);
+		evict_oldest(modules, CLOCK_NEVER);
+}
+
+void file_modules_poll(struct file_modules *modules, uint64_t now)
+{
+	if (now < IDLE_TIME_MOST || now - modules->last_poll < NS_PER_S)
+		return;
+	modules->last_poll = now;
+	while (evict_oldest(modules, now - IDLE_TIME_MOST))
+		continue;
+	process_roots_forget(&modules->roots, now - IDLE_TIME_MOST);
 }
 
 static int load_names(struct file_modules *modules, struct file_module *module)

@@ -1,7 +1,7 @@
 /*
  * The modules that are ELF files, the vdso among them. Each is opened once, however many processes
  * map it, and its symbols are read when its first frame is recorded. A module that nothing maps any
- * more is kept for the next process, within a limit on memory and descriptors.
+ * more is kept for the next process, within limits on time, memory and descriptors.
  */
 #pragma once
 
@@ -25,4 +25,6 @@ void file_modules_unmap(struct file_modules *modules, struct capture_module *mod
 
 int file_modules_frame(struct file_modules *modules, struct capture_module *module,
 		       uint64_t address, struct error *error);
+/* Closes what has not been used for a while. */
+void file_modules_poll(struct file_modules *modules, uint64_t now);
 void file_modules_end_segment(struct file_modules *modules);

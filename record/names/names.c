@@ -101,6 +101,7 @@ struct capture_host names_host(struct names *names)
 
 int names_poll(struct names *names, uint64_t now, struct error *error)
 {
+	file_modules_poll(names->files, now);
 	TRY(jit_modules_poll(names->jit, now, error));
 	return kernel_modules_poll(names->kernel, now, error);
 }

@@ -62,7 +62,7 @@ uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 			close(place->fd);
 		*place = (struct process_root){.id = id, .fd = fd};
 	}
-	place->last_use = ++roots->uses;
+	place->last_use = clock_now();
 	return id;
 }
 
@@ -78,12 +78,15 @@ bool process_roots_path(const struct process_roots *roots, uint64_t id, struct r
 	return false;
 }
 
-void process_roots_deinit(struct process_roots *roots)
+void process_roots_forget(struct process_roots *roots, uint64_t before)
 {
-	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++)
-		if (roots->roots[i].id)
-			close(roots->roots[i].fd);
-	*roots = (struct process_roots){0};
+	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++) {
+		struct process_root *root = &roots->roots[i];
+		if (root->id && root->last_use < before) {
+			close(root->fd);
+			*root = (struct process_root){0};
+		}
+	}
 }
 
 size_t process_view_path_length(const struct perf_mapping *mapping)

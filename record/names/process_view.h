@@ -22,7 +22,6 @@ struct process_root {
 struct process_roots {
 	struct process_root roots[PROCESS_ROOTS_MOST];
 	uint64_t own_id;
-	uint64_t uses;
 };
 
 /* A path of our own to a folder in another's view; good while the root is remembered. */
@@ -33,7 +32,9 @@ struct root_path {
 /* Remembers the process's root. Gives its id, or 0 if it is ours or cannot be seen. */
 uint64_t process_roots_add(struct process_roots *roots, uint32_t tid);
 bool process_roots_path(const struct process_roots *roots, uint64_t id, struct root_path *path);
-void process_roots_deinit(struct process_roots *roots);
+
+/* Closes the roots that were last added before that time. */
+void process_roots_forget(struct process_roots *roots, uint64_t before);
 
 /* The path less the kernel's " (deleted)". */
 size_t process_view_path_length(const struct perf_mapping *mapping);
