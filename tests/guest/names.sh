@@ -59,7 +59,7 @@ test_names_generated_code() {
 
 test_names_plt_stubs_and_the_vdso() {
 	record_and_fold ./stubs
-	assert_matches "$(cat folded)" ';(labs|strlen)@plt[; ]'
+	assert_matches "$(cat folded)" ';main;strlen@plt;([^;]*;)?linger[; ]'
 	assert_matches "$(cat folded)" ';clock_gettime;__(vdso|kernel)_clock_gettime[; ]'
 	refute_matches "$(cat folded)" ';clock_gettime;\[vdso\]\+0x'
 }

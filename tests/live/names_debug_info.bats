@@ -11,7 +11,7 @@ setup() {
 
 # Records a stripped program whose debug file, elsewhere/work.debug, nothing leads to.
 record_stripped() {
-	build_workload names/work "$@"
+	build_workload names/work
 	split_debug work
 	mkdir elsewhere
 	mv work.debug elsewhere/
@@ -151,6 +151,16 @@ assert_inlined_with() {
 	assert_work_inlined
 }
 
+@test "more modules than descriptors: the limit is raised, or the loss is pointed out" {
+	build_workload names/work
+	# shellcheck disable=SC2016 # For the workload's shell.
+	record_work sh -c 'for n in $(seq 40); do cp work work$n && ./work$n 5; done'
+	(ulimit -Sn 24 && fold)
+	assert_time heavy ';heavy_work;outer_step;inner_step(;|$)' 25
+	(ulimit -n 24 && fold)
+	assert_matches "$(<warnings)" 'raise .ulimit -n.'
+}
+
 @test "vmlinux and a module's unlinked file add inline frames to kernel addresses" {
 	mkdir debug
 	cat >driver.c <<-'END'
@@ -171,34 +181,43 @@ assert_inlined_with() {
 	assert_equal "$(./kernel_frame debug '[driver]' debug/driver.ko third "$second")" third
 }
 
-# Turns the output of `eu-addr2line -a -f -i` into frame_dump's lines, less the module. It gives the
-# innermost call's line twice. Its "inlined at" is used, which binutils and LLVM confirm: where a
-# function calls one twice, elfutils 0.188 can give the other call's line in the second place.
+# Turns the output of `addr2line -a -f -i` into frame_dump's lines, less the module.
 tabulate() {
 	awk '/^0x/ { sub(/^0x0*/, "0x"); printf "%s%s", (NR > 1 ? "\n" : ""), $0; next }
-		{ name = $0; getline; split(call != "" ? call : $0, place, ":") }
-		{ call = split(name, words, " ") > 3 && words[2] == "inlined" ? words[4] : "" }
-		{ printf "\t%s %d", call != "" ? words[1] : name, place[2] }
+		{ name = $0; sub(/ inlined at .*/, "", name); getline; split($0, place, ":") }
+		{ printf "\t%s %d", name, place[2] }
 		END { print "" }'
 }
 
 # The outermost name is the symbol's, which for a clone or an alias is not the one in the DWARF.
-drop_outermost_name() {
-	sed -E 's/\t[^\t]* ([0-9]+)$/\t\1/'
+inlined_names() {
+	sed -E 's/ [0-9]+(\t|$)/\1/g; s/\t[^\t]*$//'
 }
 
-@test "inline frames and lines agree with eu-addr2line on a large C++ program" {
-	require_tool eu-addr2line c++
-	build_workload ../bench/workloads/inlined
-	flamerec-record -q --no-sched -F 4000 -- ./inlined 1000 >/dev/null
-	build_tool frame_dump
-	./frame_dump flamerec.frec | grep "^$PWD/inlined" | cut -f 2- | drop_outermost_name >ours
-	cut -f 1 ours | eu-addr2line -a -f -i -e inlined | tabulate | drop_outermost_name >theirs
+line_numbers() {
+	sed -E 's/\t[^\t]* ([0-9]+)/ \1/g'
+}
+
+# assert_agrees PEER FILTER: on 99.9% of the addresses in `frames`.
+assert_agrees() {
+	"$2" <frames >ours
+	cut -f 1 frames | "$1" -a -f -i -e inlined | tabulate | "$2" >theirs
 	local all differing
 	all=$(wc -l <ours)
 	differing=$(diff ours theirs | grep -c '^<' || true)
-	echo "$differing of $all addresses differ"
+	echo "$1: $differing of $all addresses differ"
 	diff ours theirs | head -n 20
-	assert_at_least "$(grep -cP '(\t.*){4}' ours)" 300
 	assert_at_most "$differing" "$((all / 1000))"
+}
+
+@test "inline frames agree with eu-addr2line, and lines with addr2line, on a large C++ program" {
+	require_tool eu-addr2line addr2line c++
+	build_workload ../bench/workloads/inlined
+	flamerec-record -q --no-sched -F 4000 -- ./inlined 1000 >/dev/null
+	build_tool frame_dump
+	./frame_dump flamerec.frec | grep "^$PWD/inlined" | cut -f 2- >frames
+	assert_at_least "$(grep -cP '(\t.*){4}' frames)" 300
+	assert_agrees eu-addr2line inlined_names
+	# Where a function is inlined twice, eu-addr2line 0.188 can give the other call's line.
+	assert_agrees addr2line line_numbers
 }

@@ -57,12 +57,9 @@ setup() {
 # assert_stubs_named FLAG...
 assert_stubs_named() {
 	build_workload names/stubs -fno-builtin "$@"
-	# A stub is one instruction, which some CPUs are seldom interrupted at.
-	flamerec-record -q --no-sched -F 10000 -- ./stubs >measured
+	record_work ./stubs
 	fold --no-inline
-	assert_share ';main;call_libc(;|$)' folded 60
-	assert_matches "$(<folded)" ';call_libc;(labs|strlen)@plt [0-9]+$'
-	refute_matches "$(<folded)" 'call_libc;stubs\+0x|;call_libc;(printf|clock_gettime|fflush)@plt'
+	assert_time stub ';strlen@plt;([^;]*;)?linger(;|$)'
 }
 
 @test "PLT stubs are named, however the linker lays them out" {
@@ -75,7 +72,7 @@ assert_stubs_named() {
 }
 
 @test "the vdso is named" {
-	build_workload names/stubs
+	build_workload names/stubs -fno-builtin
 	record_work ./stubs
 	fold --no-inline
 	assert_time clock ';read_clock;clock_gettime;__(vdso|kernel)_clock_gettime' 30
