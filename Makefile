@@ -19,7 +19,7 @@ LIBRARIES := -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lpfm -lm $(LDLIBS)
 COMPILE = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS)
 LINK = $(CC) $(ALL_CFLAGS) $(if $(STATIC),-static) $(LDFLAGS)
 
-sources_in = $(sort $(wildcard $(1)/*.c $(1)/*/*.c))
+sources_in = $(sort $(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c))
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(call sources_in,$(1))))
 
 TOOLS := $(patsubst %/main.c,%,$(wildcard record/main.c report/main.c collapse/main.c))

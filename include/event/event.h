@@ -95,6 +95,9 @@ enum source_flag {
 	SOURCE_UNTIMED = 1 << 2,  /* its samples have weights and no times */
 	SOURCE_BASELINE = 1 << 3, /* the "before" column of an imported comparison */
 	SOURCE_UNCORE = 1 << 4, /* counts for a part of the machine, not for a CPU or the target */
+	/* As for stackcollapse-perf.pl: the first such source is the default, weighed by period. */
+	SOURCE_FROM_TEXT = 1 << 5,
+	SOURCE_NEVER_ON_CPU = 1 << 6, /* its samples do not stand for running time */
 };
 
 /* Something that is sampled or counted. Ids run from 0, the same in each segment. */

@@ -12,6 +12,7 @@ struct import_options {
 	const char *symfs; /* where the files that perf.data names are; or NULL */
 	const char *const *debug_dirs;
 	size_t debug_dir_count;
+	bool addresses; /* text keeps those of frames with no name */
 };
 
 /* What --strict objects to. */

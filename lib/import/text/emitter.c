@@ -1,0 +1,91 @@
+#include "lib/import/text/emitter.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "base/units.h"
+#include "event/info.h"
+
+void emitter_deinit(struct emitter *emitter)
+{
+	stack_table_deinit(&emitter->table);
+	string_pool_deinit(&emitter->modules);
+	buffer_deinit(&emitter->text);
+}
+
+int emitter_start(struct emitter *emitter, const char *producer, uint64_t time, struct error *error)
+{
+	/* Text has no id of its own. Files that start at different times are different recordings.
+	 */
+	struct event segment = {EVENT_SEGMENT, .cpu = EVENT_NO_CPU, .time = time,
+				.segment.recording = hash_u64(time)};
+	emitter->started = true;
+	TRY(event_send(emitter->sink, &segment, error));
+	return event_send(emitter->sink,
+			  &(struct event){EVENT_INFO, .info = {INFO_PRODUCER, producer}}, error);
+}
+
+int emitter_note(struct emitter *emitter, struct error *error, const char *format, ...)
+{
+	char text[1024];
+	va_list arguments;
+	va_start(arguments, format);
+	(void)vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	return event_send(emitter->sink, &(struct event){EVENT_NOTE, .note = {text}}, error);
+}
+
+int emitter_finish(struct emitter *emitter, const struct lines *lines, uint64_t time,
+		   struct error *error)
+{
+	bool one = lines->unread == 1;
+	if (lines->unread)
+		TRY(emitter_note(emitter, error,
+				 "%s line%s could not be read and %s left out; %sline %" PRIu64
+				 ": %s",
+				 units_count(lines->unread).text, one ? "" : "s",
+				 one ? "was" : "were", one ? "" : "the first is ",
+				 lines->first_unread_number, lines->first_unread));
+	return event_send(emitter->sink,
+			  &(struct event){EVENT_END, .cpu = EVENT_NO_CPU, .time = time}, error);
+}
+
+static int find_module(struct emitter *emitter, enum module_kind kind, struct span path,
+		       uint32_t *module, struct error *error)
+{
+	struct buffer *key = &emitter->text;
+	size_t known = string_pool_count(&emitter->modules);
+	buffer_clear(key);
+	buffer_add_u8(key, (uint8_t)('0' + kind));
+	buffer_add(key, path.at, path.size);
+	if (key->failed ||
+	    string_pool_add(&emitter->modules, (const char *)key->bytes, key->size, module))
+		return error_no_memory(error);
+	if (*module < known)
+		return 0;
+	struct event event = {EVENT_MODULE,
+			      .module = {*module, kind, MODULE_NAMES_FINAL,
+					 string_pool_text(&emitter->modules, *module) + 1}};
+	return event_send(emitter->sink, &event, error);
+}
+
+int emitter_frame(struct emitter *emitter, enum module_kind kind, struct span path,
+		  struct span name, uint64_t address, uint32_t *frame, struct error *error)
+{
+	uint32_t module;
+	TRY(find_module(emitter, kind, path, &module, error));
+	buffer_clear(&emitter->text);
+	buffer_add(&emitter->text, name.at, name.size);
+	const char *text = buffer_text(&emitter->text);
+	if (emitter->text.failed)
+		return error_no_memory(error);
+	return stack_table_add_frame(&emitter->table, module, address, *text ? text : NULL, frame,
+				     error);
+}
+
+int emitter_too_deep(const struct lines *lines, struct error *error)
+{
+	return error_set(error, E2BIG,
+			 "line %" PRIu64 ": the stack is deeper than the limit of %d frames",
+			 lines->number, EVENT_DEPTH_MOST);
+}

@@ -1,0 +1,190 @@
+#include "lib/import/text/folded.h"
+
+#include "base/id_map.h"
+
+enum {
+	DECIMALS_MOST = 6,
+	BILLION = 1000000000
+};
+
+/* Lines are summed before they are sent, since the decimals must be known first. */
+struct folded_sum {
+	uint32_t comm;
+	uint32_t stack;
+	__uint128_t billionths[2]; /* the weight, and the one before */
+};
+
+struct folded {
+	struct emitter *emitter;
+	struct lines *lines;
+	unsigned weight_count;
+	struct string_pool names;
+	VECTOR(uint32_t) frames; /* by name; 0 until it is used as one */
+	struct id_map sum_ids;
+	VECTOR(struct folded_sum) sums;
+};
+
+static void folded_deinit(struct folded *folded)
+{
+	string_pool_deinit(&folded->names);
+	vector_deinit(&folded->frames);
+	id_map_deinit(&folded->sum_ids);
+	vector_deinit(&folded->sums);
+}
+
+/* Takes a weight off the end, if there is something before it. */
+static bool take_weight(struct span *line, __uint128_t *billionths)
+{
+	size_t start = line->size;
+	while (start && !is_blank(line->at[start - 1]))
+		start--;
+	struct span word = span_from(*line, start);
+	struct span rest = span_trim_end((struct span){line->at, start});
+	if (!rest.size || !span_take_decimal(&word, billionths) || word.size)
+		return false;
+	*line = rest;
+	return true;
+}
+
+unsigned folded_count_weights(struct span line)
+{
+	__uint128_t weight;
+	unsigned count = 0;
+	while (count < 2 && take_weight(&line, &weight))
+		count++;
+	return count;
+}
+
+/* The endings by which flamegraph.pl colours a frame. */
+static enum module_kind kind_of(struct span name)
+{
+	if (span_ends(name, "_[k]"))
+		return MODULE_KERNEL;
+	return span_ends(name, "_[j]") ? MODULE_JIT : MODULE_UNKNOWN;
+}
+
+static int push_frame(struct folded *folded, struct span name, uint32_t *stack, struct error *error)
+{
+	uint32_t id;
+	TRY(string_pool_add(&folded->names, name.at, name.size, &id));
+	if (id >= folded->frames.count)
+		TRY(vector_resize(&folded->frames, id + 1ULL));
+	uint32_t *frame = &folded->frames.items[id];
+	if (!*frame)
+		TRY(emitter_frame(folded->emitter, kind_of(name), (struct span){"", 0}, name, 0,
+				  frame, error));
+	return stack_table_add_stack(&folded->emitter->table, *stack, *frame, stack, error);
+}
+
+static int add_line(struct folded *folded, struct span text, struct folded_sum sum,
+		    struct error *error)
+{
+	for (size_t depth = 0;; depth++) {
+		const char *end = text.size ? memchr(text.at, ';', text.size) : NULL;
+		struct span name = end ? span_before(text, end) : text;
+		if (depth > EVENT_DEPTH_MOST)
+			return emitter_too_deep(folded->lines, error);
+		TRY(depth ? push_frame(folded, name, &sum.stack, error)
+			  : string_pool_add(&folded->names, name.at, name.size, &sum.comm));
+		if (!end)
+			break;
+		text = span_after(text, end + 1);
+	}
+	const uint32_t *known = id_map_find(&folded->sum_ids, id_map_key(sum.comm, sum.stack));
+	if (!known) {
+		TRY(id_map_set(&folded->sum_ids, id_map_key(sum.comm, sum.stack),
+			       (uint32_t)folded->sums.count));
+		return vector_append(&folded->sums, sum);
+	}
+	for (unsigned i = 0; i < 2; i++)
+		folded->sums.items[*known].billionths[i] += sum.billionths[i];
+	return 0;
+}
+
+static int take_line(struct folded *folded, struct span line, struct error *error)
+{
+	struct folded_sum sum = {0};
+	struct span stack = span_trim_start(line);
+	if (!stack.size || line_is_comment(stack))
+		return 0;
+	bool readable = !line_is_chatter(stack);
+	for (unsigned i = 0; i < folded->weight_count; i++)
+		readable &= take_weight(&stack, &sum.billionths[i]);
+	if (readable)
+		return add_line(folded, stack, sum, error);
+	lines_skip(folded->lines, line);
+	return 0;
+}
+
+/* The billionths in one unit of the last decimal that any sum needs. */
+static uint64_t find_step(const struct folded *folded, uint32_t *decimals)
+{
+	uint64_t step = BILLION;
+	*decimals = 0;
+	vector_for_each(sum, &folded->sums)
+		for (; *decimals < DECIMALS_MOST &&
+		       (sum->billionths[0] % step || sum->billionths[1] % step);
+		     step /= 10)
+			++*decimals;
+	return step;
+}
+
+static int send_sources(const struct folded *folded, uint32_t decimals, struct error *error)
+{
+	for (uint32_t id = 0; id < folded->weight_count; id++) {
+		struct event event = {EVENT_SOURCE,
+				      .source = {id, id ? "baseline" : "folded stacks",
+						 .unit = UNIT_UNKNOWN,
+						 .flags = SOURCE_FROM_TEXT | SOURCE_UNTIMED |
+							  (id ? SOURCE_BASELINE : 0),
+						 .leader = id, .decimals = decimals}};
+		TRY(event_send(folded->emitter->sink, &event, error));
+	}
+	if (!decimals)
+		return 0;
+	return emitter_note(
+		folded->emitter, error,
+		"some weights have fractions, which graphs keep, and tables and folded lines round");
+}
+
+/* The text names no thread ids, so there is one thread, 0, that changes its name. */
+static int send_sums(const struct folded *folded, struct error *error)
+{
+	const struct event_sink *sink = folded->emitter->sink;
+	uint32_t decimals;
+	uint64_t step = find_step(folded, &decimals);
+	TRY(send_sources(folded, decimals, error));
+	vector_for_each(sum, &folded->sums) {
+		bool first = sum == folded->sums.items;
+		struct event task = {EVENT_TASK, .cpu = EVENT_NO_CPU,
+				     .task = {first ? TASK_PRESENT : TASK_RENAMED,
+					      .comm = string_pool_text(&folded->names, sum->comm)}};
+		if (first || sum->comm != sum[-1].comm)
+			TRY(event_send(sink, &task, error));
+		for (uint32_t source = 0; source < folded->weight_count; source++) {
+			__uint128_t count = (sum->billionths[source] + step / 2) / step;
+			if (count > INT64_MAX)
+				return error_set(error, ERANGE,
+						 "the weights add up to more than 2^63");
+			struct event sample = {EVENT_SAMPLE, .cpu = EVENT_NO_CPU,
+					       .sample = {source, sum->stack, (uint64_t)count}};
+			if (count)
+				TRY(event_send(sink, &sample, error));
+		}
+	}
+	return 0;
+}
+
+int folded_read(struct lines *lines, struct emitter *emitter, bool compares, struct error *error)
+{
+	CLEANUP(folded_deinit)
+	struct folded folded = {emitter, lines, .weight_count = 1 + compares};
+	TRY(emitter_start(emitter, "folded", 0, error));
+	struct span line;
+	int more;
+	while ((more = lines_next(lines, &line, error)) > 0)
+		TRY(take_line(&folded, line, error));
+	TRY(more);
+	TRY(send_sums(&folded, error));
+	return emitter_finish(emitter, lines, 0, error);
+}

@@ -1,0 +1,60 @@
+/*
+ * The threads of `perf script` text, and their switches and wake-ups. One switch may be told twice,
+ * by a tracepoint and by a switch record, and is sent once. Set `emitter`, and zero the rest.
+ */
+#pragma once
+
+#include "base/id_map.h"
+#include "lib/import/text/emitter.h"
+#include "lib/import/text/script_line.h"
+
+struct script_thread {
+	uint32_t tid;
+	uint32_t comm;
+	enum {
+		THREAD_GONE,
+		THREAD_SEEN,
+		THREAD_ON_CPU,
+		THREAD_OFF_CPU
+	} state;
+	uint64_t since;
+};
+
+struct script_threads {
+	struct emitter *emitter;
+	struct string_pool comms;
+	struct id_map ids;	/* by tid */
+	struct id_map own_tids; /* a tracepoint's, where a PID namespace makes them differ */
+	VECTOR(struct script_thread) all;
+	uint64_t waits;
+	uint64_t ended_waits;
+	uint64_t missed_ends;
+	bool has_records;
+};
+
+/* What a heading says of scheduling, in numbers that outlive its line. */
+struct script_action {
+	enum {
+		ACTION_NONE,
+		ACTION_SWITCH,
+		ACTION_WAKE
+	} kind;
+	enum task_state state; /* in which the thread was left; TASK_UNKNOWN if it died */
+	uint32_t other;	       /* the next thread, or the one that is woken */
+};
+
+/* Announces the heading's thread if it is new or renamed. It may correct the heading's tid. */
+int script_threads_meet(struct script_threads *threads, struct script_heading *heading,
+			struct script_action *action, struct error *error);
+
+/* `event` has the heading's time, tid and CPU. `waker` has the stack, and says what woke. */
+int script_threads_act(struct script_threads *threads, struct event event,
+		       const struct script_action *action, const struct event_wake *waker,
+		       struct error *error);
+
+/* For a heading whose event is a PERF_RECORD_. */
+int script_threads_take_record(struct script_threads *threads, struct script_heading *heading,
+			       struct error *error);
+
+int script_threads_finish(struct script_threads *threads, struct error *error);
+void script_threads_deinit(struct script_threads *threads);

@@ -1,0 +1,60 @@
+/* UTF-16 to UTF-8, as a stream filter. iconv would load a module, which a static build cannot. */
+#include <stdlib.h>
+
+#include "lib/import/text/lines.h"
+
+enum {
+	PULL_SIZE = 64 * 1024
+};
+
+static uint32_t take_unit(struct cursor *in, bool big_endian)
+{
+	uint16_t unit = cursor_u16(in);
+	return big_endian ? __builtin_bswap16(unit) : unit;
+}
+
+static void add_utf8(struct buffer *out, uint32_t code)
+{
+	static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+	unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	buffer_add_u8(out, (uint8_t)(leads[more] | code >> 6 * more));
+	while (more--)
+		buffer_add_u8(out, (uint8_t)(0x80 | (code >> 6 * more & 0x3f)));
+}
+
+static int pull(struct byte_stream *in, bool big_endian, struct buffer *out, struct error *error)
+{
+	TRY(byte_stream_fill(in, 4, error));
+	/* A pair of surrogates must not be split by the end of the window. */
+	size_t needed = in->ended ? 2 : 4;
+	for (size_t most = out->size + PULL_SIZE;
+	     in->window.left >= needed && out->size < most && !out->failed;) {
+		uint32_t code = take_unit(&in->window, big_endian);
+		struct cursor rest = in->window;
+		uint32_t low = code >> 10 == 0xd800 >> 10 ? take_unit(&rest, big_endian) : 0;
+		if (low >> 10 == 0xdc00 >> 10) {
+			code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+			in->window = rest;
+		}
+		add_utf8(out, code);
+	}
+	return !in->ended || in->window.left >= 2;
+}
+
+static int pull_little(void *state UNUSED, struct byte_stream *in, struct buffer *out,
+		       struct error *error)
+{
+	return pull(in, false, out, error);
+}
+
+static int pull_big(void *state UNUSED, struct byte_stream *in, struct buffer *out,
+		    struct error *error)
+{
+	return pull(in, true, out, error);
+}
+
+int utf16_decode(struct byte_stream *stream, bool big_endian, struct error *error)
+{
+	static const struct stream_filter filters[] = {{pull_little, free}, {pull_big, free}};
+	return byte_stream_filter(stream, &filters[big_endian], NULL, error);
+}
