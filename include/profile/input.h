@@ -1,11 +1,12 @@
 /* The one place that opens an input, recognises it by its content, and turns it into events. */
 #pragma once
 
-#include "format/reader.h"
+#include "profile/profile.h"
 
 /* What messages call it: its path, or "standard input" for "-". */
 const char *profile_input_name(const char *path);
 
-/* Sends the whole input to `sink`. Every error names the input. */
-int profile_input_read(const char *path, const struct event_sink *sink,
-		       struct format_outcome *outcome, struct error *error);
+/* Sends the whole input to `sink`, and says in `input` what was amiss. Every error names it. */
+int profile_input_read(const char *path, const struct profile_naming *naming,
+		       const struct event_sink *sink, struct profile_input *input,
+		       struct error *error);

@@ -27,6 +27,8 @@ enum {
 struct profile_input {
 	const char *name; /* its path, or "standard input" */
 	struct format_outcome outcome;
+	bool imported;
+	uint64_t unread; /* lines or records of an imported input */
 	bool has_switches;
 	bool has_wakers;
 	uint32_t on_cpu_source; /* what --on-cpu takes from it, or PROFILE_NONE */

@@ -31,6 +31,7 @@ struct profile_tree {
 	struct profile_weights weights; /* its unit, and the entries that it was made from */
 	VECTOR(uint32_t) entry_nodes;	/* where each of those ends, or its nearest ancestor */
 	uint32_t depth;			/* of the deepest node */
+	uint64_t scale; /* 1, or with keep_fractions how many of a node's weights make a unit */
 	struct string_pool strings;
 };
 

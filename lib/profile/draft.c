@@ -71,7 +71,10 @@ static int compare_backwards(const void *a, const void *b)
  */
 static int place_nodes(const struct draft *draft, struct profile_tree *tree, uint32_t *places)
 {
-	uint64_t divisor = tree->weights.divisor;
+	bool has_fractions =
+		tree->query.keep_fractions && tree->weights.unit == PROFILE_UNIT_SAMPLES;
+	tree->scale = has_fractions ? tree->weights.divisor : 1;
+	uint64_t divisor = tree->weights.divisor / tree->scale;
 	uint64_t carry = divisor / 2;
 	AUTO_VECTOR VECTOR(struct pending) pending = {0};
 	TRY(vector_reserve(&tree->nodes, draft->nodes.count));

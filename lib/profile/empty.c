@@ -8,6 +8,11 @@ static const char *subject(const struct profile *profile)
 	return profile->inputs.count == 1 ? profile->inputs.items[0].name : "the input";
 }
 
+static bool is_imported(const struct profile *profile)
+{
+	return profile->inputs.items[0].imported;
+}
+
 static int require_event(const struct profile *profile, const char *name, struct error *error)
 {
 	vector_for_each(source, &profile->sources)
@@ -32,6 +37,11 @@ static int require_samples(const struct profile *profile, struct error *error)
 				error, ENODATA,
 				"%s has counters and no samples; see them with: flamerec report --view counters",
 				subject(profile));
+	if (is_imported(profile) && profile->has_switches)
+		return error_set(
+			error, ENODATA,
+			"%s has scheduling events but no CPU samples; see its waits with --off-cpu",
+			subject(profile));
 	return error_set(error, ENODATA,
 			 "%s was recorded without sampling; record samples with: flamerec record "
 			 "-- CMD",
@@ -46,6 +56,14 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 	if (query->weight == WEIGHT_ON_CPU)
 		return require_samples(profile, error);
 	bool wakers = query->weight == WEIGHT_WAKERS;
+	if (is_imported(profile) && (!profile->has_switches || (wakers && !profile->has_wakers)))
+		return error_set(
+			error, ENODATA,
+			"%s does not say %s; record that with: flamerec record%s -- CMD, or with: "
+			"perf record -g -e sched:sched_switch%s --switch-events -- CMD (and perf script --show-switch-events)",
+			subject(profile),
+			wakers ? "who woke each thread" : "when threads stopped and ran again",
+			wakers ? " --wakers" : "", wakers ? ",sched:sched_waking" : "");
 	if (!profile->has_switches)
 		return error_set(error, ENODATA,
 				 "%s has no scheduling events, so its waits are unknown; record "

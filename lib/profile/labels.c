@@ -9,6 +9,7 @@ struct label_origin {
 	const char *name;
 	const char *file;
 	uint64_t address; /* 0 unless it is in the name */
+	bool by_address;
 	uint32_t line;
 	uint32_t module;
 	bool inlined;
@@ -91,7 +92,7 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 		TRY(keep_text(labeller, &label->file));
 		buffer_clear(text);
 	}
-	if (origin->address)
+	if (origin->by_address)
 		add_address(labeller, label, origin->address);
 	else
 		label_add_name(text, origin->name);
@@ -105,9 +106,9 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 			buffer_printf(text, ":%" PRIu32, origin->line);
 		buffer_add_u8(text, ')');
 	}
-	if (label->kind == LABEL_KERNEL && naming->mark_kernel)
+	if (label->kind == LABEL_KERNEL && naming->mark_kernel && !strstr(label->function, "_[k]"))
 		buffer_add_text(text, "_[k]");
-	if (label->kind == LABEL_JIT && naming->mark_jit)
+	if (label->kind == LABEL_JIT && naming->mark_jit && !strstr(label->function, "_[j]"))
 		buffer_add_text(text, "_[j]");
 	label->name = label->function;
 	return text->size == plain_size ? buffer_status(text) : keep_text(labeller, &label->name);
@@ -122,6 +123,7 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 		.name = level->name,
 		.file = level->file ? level->file : "",
 		.address = by_address ? frame->address : 0,
+		.by_address = by_address,
 		.line = level->line,
 		.module = frame->module,
 		.inlined = level->inlined,

@@ -66,10 +66,11 @@ static void consider_source(struct loader *loader, uint32_t index)
 	const struct event_source *source = &sources[index].is;
 	uint32_t *chosen = &loader->collector.run.on_cpu_source;
 	if (source->use != SOURCE_SAMPLED || source->status != SOURCE_WORKING ||
-	    (source->flags & SOURCE_BASELINE))
+	    (source->flags & (SOURCE_BASELINE | SOURCE_NEVER_ON_CPU)))
 		return;
 	if (*chosen == PROFILE_NONE ||
-	    (source_tracks_running(source) && !source_tracks_running(&sources[*chosen].is)))
+	    (!(source->flags & SOURCE_FROM_TEXT) && source_tracks_running(source) &&
+	     !source_tracks_running(&sources[*chosen].is)))
 		*chosen = index;
 	vector_last(&loader->profile->inputs)->on_cpu_source = *chosen;
 }
@@ -171,12 +172,17 @@ static int read_input(struct loader *loader, const char *path, struct error *err
 					    }));
 	struct profile_input *input = vector_last(&profile->inputs);
 	const struct format_outcome *outcome = &input->outcome;
-	TRY(profile_input_read(path, &(struct event_sink){take_event, loader}, &input->outcome,
-			       error));
+	TRY(profile_input_read(path, &profile->options->naming,
+			       &(struct event_sink){take_event, loader}, input, error));
 	if (profile->options->strict && (outcome->cut || outcome->damaged_spans))
 		return error_set(error, EBADMSG,
 				 "%s is %s; leave out --strict to get what survives", input->name,
 				 outcome->damaged_spans ? "damaged" : "cut short");
+	if (profile->options->strict && input->unread)
+		return error_set(
+			error, EBADMSG,
+			"parts of %s cannot be read; leave out --strict to see which, and get the rest",
+			input->name);
 	/* Nothing says what happened between the cut and the next file. */
 	return outcome->cut ? end_run(loader, error) : 0;
 }

@@ -151,6 +151,10 @@ static int descend_frames(struct builder *builder, uint32_t *node,
 {
 	if (entry->stack)
 		return descend_stack(builder, node, entry->stack);
+	/* In text, a name with no frames after it is a whole stack. */
+	if (entry->kind == ENTRY_SAMPLES &&
+	    (builder->profile->sources.items[entry->source].is.flags & SOURCE_FROM_TEXT))
+		return *node ? 0 : descend_thread(builder, node, entry->thread, entry->comm);
 	if (entry->kind != ENTRY_KERNEL)
 		return descend_marker(builder, node, PROFILE_NO_STACK);
 	bool marked = builder->profile->options->naming.mark_kernel;

@@ -129,12 +129,13 @@ static enum profile_unit default_unit(const struct weigher *weigher)
 	if (!is_sampled(weigher->query->weight) || !weigher->source)
 		return PROFILE_UNIT_US;
 	enum source_unit counts = weigher->source->is.unit;
-	bool by_period = weigher->query->weight == WEIGHT_EVENT || weigher->weights->rates_differ;
-	if (counts == UNIT_UNKNOWN || !by_period)
+	bool by_period = weigher->query->weight == WEIGHT_EVENT ||
+			 (weigher->source->is.flags & SOURCE_FROM_TEXT);
+	if (counts == UNIT_UNKNOWN || !(by_period || weigher->weights->rates_differ))
 		return PROFILE_UNIT_SAMPLES;
 	if (counts == UNIT_EVENTS)
 		return PROFILE_UNIT_EVENTS;
-	return weigher->query->weight == WEIGHT_EVENT ? PROFILE_UNIT_NS : PROFILE_UNIT_US;
+	return by_period ? PROFILE_UNIT_NS : PROFILE_UNIT_US;
 }
 
 static int choose_unit(struct weigher *weigher, struct error *error)

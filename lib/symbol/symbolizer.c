@@ -177,7 +177,10 @@ static int make_up_name(struct symbolizer *symbolizer, const struct named_module
 {
 	struct buffer *text = &symbolizer->text;
 	buffer_clear(text);
-	if (module && module->identity.kind == MODULE_JIT)
+	if (module && (module->identity.flags & MODULE_NAMES_FINAL) &&
+	    module->identity.kind != MODULE_UNKNOWN)
+		buffer_printf(text, "[%s]", basename(module->identity.path));
+	else if (module && module->identity.kind == MODULE_JIT)
 		buffer_add_text(text, "[jit]");
 	else if (module && module->identity.kind == MODULE_KERNEL && !start &&
 		 *module->identity.path)

@@ -128,7 +128,11 @@ static void add_amount(const struct drawing *drawing, uint64_t weight)
 		uint64_t ns = LESSER(weight, UINT64_MAX / NS_PER_US) * NS_PER_US;
 		buffer_add_text(drawing->out, units_duration(ns).text);
 	} else {
-		buffer_printf(drawing->out, "%s ", units_count(weight).text);
+		if (flame->scale > 1)
+			buffer_printf(drawing->out, "%.15g ",
+				      (double)weight / (double)flame->scale);
+		else
+			buffer_printf(drawing->out, "%s ", units_count(weight).text);
 		markup_add_text(drawing->out, flame->style.count_name);
 	}
 }

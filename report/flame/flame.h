@@ -65,6 +65,7 @@ struct flame {
 	VECTOR(struct flame_box)
 	boxes; /* the root, then each box before its callees, left to right */
 	VECTOR(const char *) warnings;
+	uint64_t scale;	   /* weights are in these parts of a unit, if it is over 1 */
 	bool microseconds; /* weights are shown as durations, with no count name */
 	bool compares;
 	bool omitted; /* some boxes were too narrow to keep */

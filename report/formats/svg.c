@@ -70,7 +70,8 @@ static int draw(const struct report *report, const struct profile_tree *tree,
 	if (!weight)
 		return -ENOMEM;
 	CLEANUP(flame_deinit)
-	struct flame flame = {.style = report->options->flame, .compares = diff};
+	struct flame flame = {
+		.style = report->options->flame, .compares = diff, .scale = tree->scale};
 	if (diff)
 		flame.style.palette = &palette_of_changes;
 	TRY(flame_lay_out(&flame, &report->profile, tree, diff));
@@ -107,7 +108,9 @@ static int write_svg(struct report *report, FILE *out, struct error *error)
 		return draw(report, &diff.tree, &diff, out);
 	}
 	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
-	TRY(report_build_tree(report, &report->options->shared.query, &tree, error));
+	struct profile_query query = report->options->shared.query;
+	query.keep_fractions = true;
+	TRY(report_build_tree(report, &query, &tree, error));
 	return draw(report, &tree, NULL, out);
 }
 

@@ -47,8 +47,10 @@ static int add_view(struct viewer *viewer, const struct profile_query *query, bo
 	struct report *report = viewer->report;
 	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
-	TRY(is_asked ? report_build_tree(report, query, &tree, error)
-		     : profile_tree_build(&tree, &report->profile, query, error));
+	struct profile_query exact = *query;
+	exact.keep_fractions = true;
+	TRY(is_asked ? report_build_tree(report, &exact, &tree, error)
+		     : profile_tree_build(&tree, &report->profile, &exact, error));
 	TRY(profile_warn(&warnings, &report->profile, &tree.weights));
 	TRY(viewer_add_view_part(viewer, &tree, json_array_size(views)));
 	return list_view(views, describe_view(&tree, report->options->flame.count_name), &warnings);

@@ -9,7 +9,8 @@ json_t *parts_time(const struct profile_tree *tree, uint64_t amount)
 
 json_t *parts_weight(const struct profile_tree *tree)
 {
-	uint64_t total = tree->nodes.items[0].total;
+	uint64_t scale = GREATER(tree->scale, 1);
+	uint64_t total = (tree->nodes.items[0].total + scale / 2) / scale;
 	return json_pack("{ss so ss so so}", "kind", profile_weight_name(tree->query.weight),
 			 "event", value_text(tree->weights.event), "unit",
 			 profile_unit_name(tree->weights.unit), "total", value_count(total),

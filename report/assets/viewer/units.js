@@ -24,7 +24,7 @@ export function wholeUnits(view, amount) {
 
 export function formatAmount(view, amount) {
   if (view.isTime) return formatDuration((amount / view.divisor) * view.nsPerUnit);
-  return formatCount(wholeUnits(view, amount));
+  return (amount / view.divisor).toLocaleString("en-US", { maximumFractionDigits: view.divisor > 1 ? 6 : 0 });
 }
 
 export function formatWeight(view, amount) {

@@ -1,0 +1,46 @@
+"""from the `perf script` text of `compile` to folded stacks"""
+
+import os
+import shutil
+import subprocess
+
+import programs
+from measure import measure
+from recorders import PLAIN_PERF
+
+LEAST_BYTES = 300e6
+PERL_SCRIPT = "stackcollapse-perf.pl"
+
+
+def write_text():
+    """Repeats it, so that reading outweighs starting. Gives the sizes of one copy and of all."""
+    once = subprocess.run([*PLAIN_PERF.PROGRAM, "script", "--no-inline"], check=True,
+                          capture_output=True).stdout
+    with open("once.txt", "wb") as text:
+        text.write(once)
+    with open("long.txt", "wb") as text:
+        while text.tell() < LEAST_BYTES:
+            text.write(once)
+    return len(once), os.path.getsize("long.txt")
+
+
+def run(bench):
+    bench.require(PLAIN_PERF)
+    PLAIN_PERF.record(programs.COMPILE)
+    sizes = dict(zip(["once.txt", "long.txt"], write_text()))
+
+    def fold(name, **watch):
+        return measure(["flamerec", "collapse", name], keep_output=False, **watch)
+
+    for name, costs in bench.alternate(sizes, fold).items():
+        label = f"{sizes[name] / 1e6:.0f} MB of text"
+        bench.show(label, [sizes[name] / 1e6 / cost.seconds for cost in costs], "MB/s",
+                   at_least=[500] if name == "long.txt" else [])
+        bench.show(f"memory for {label}", [fold(name, memory=True).peak_megabytes], "MB")
+    os.remove("long.txt")
+
+    if shutil.which(PERL_SCRIPT):
+        ours = "flamerec collapse"
+        costs = bench.alternate([ours, PERL_SCRIPT], lambda name: measure(
+            [*name.split(), "once.txt"], keep_output=False))
+        bench.show_speed(costs, ours, at_least=[20])
