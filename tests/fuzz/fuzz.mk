@@ -1,0 +1,4 @@
+# The fuzzer. scripts/fuzz builds it with clang and the flags that it needs.
+$(BUILD)/tests/fuzzer: $(BUILD)/obj/tests/fuzz/main.o $(call objects_in,tests/fuzz) \
+		$(BUILD)/tests/support.a $(TOOLS:%=$(BUILD)/%.a) $(BUILD)/lib.a $(LINK_SETTINGS)
+	$(call link,-fsanitize=fuzzer $(LIBRARIES) -lcmocka)
