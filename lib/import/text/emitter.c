@@ -65,7 +65,7 @@ static int find_module(struct emitter *emitter, enum module_kind kind, struct sp
 		return 0;
 	struct event event = {EVENT_MODULE,
 			      .module = {*module, kind, MODULE_NAMES_FINAL,
-					 string_pool_text(&emitter->modules, *module) + 1}};
+					 .path = string_pool_text(&emitter->modules, *module) + 1}};
 	return event_send(emitter->sink, &event, error);
 }
 

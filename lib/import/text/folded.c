@@ -166,8 +166,9 @@ static int send_sums(const struct folded *folded, struct error *error)
 			if (count > INT64_MAX)
 				return error_set(error, ERANGE,
 						 "the weights add up to more than 2^63");
-			struct event sample = {EVENT_SAMPLE, .cpu = EVENT_NO_CPU,
-					       .sample = {source, sum->stack, (uint64_t)count}};
+			struct event sample = {
+				EVENT_SAMPLE, .cpu = EVENT_NO_CPU,
+				.sample = {source, sum->stack, .count = (uint64_t)count}};
 			if (count)
 				TRY(event_send(sink, &sample, error));
 		}

@@ -246,8 +246,9 @@ int script_read(struct lines *lines, struct emitter *emitter, struct script_styl
 		struct error *error)
 {
 	CLEANUP(script_deinit)
-	struct script script = {lines, emitter, .known_frames = {emitter, style.addresses},
-				.threads = {emitter}, .bare_headings = style.bare_headings};
+	struct script script = {lines, emitter,
+				.known_frames = {emitter, .addresses = style.addresses},
+				.threads.emitter = emitter, .bare_headings = style.bare_headings};
 	struct span line;
 	int more;
 	while ((more = lines_next(lines, &line, error)) > 0)

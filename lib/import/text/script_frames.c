@@ -6,8 +6,7 @@
 
 static enum module_kind kind_of(struct span module)
 {
-	const char *slash = span_find_last(module, "/");
-	struct span name = slash ? span_after(module, slash + 1) : module;
+	struct span name = span_after_last(module, '/');
 	if (!module.size || span_is(module, "[unknown]") || span_is(module, "inlined"))
 		return MODULE_UNKNOWN;
 

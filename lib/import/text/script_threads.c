@@ -65,8 +65,7 @@ static bool read_task(struct span text, const char *comm_key, const char *pid_ke
 
 static enum task_state read_state(struct span before_arrow)
 {
-	const char *space = span_find_last(before_arrow, " ");
-	struct span state = space ? span_after(before_arrow, space + 1) : before_arrow;
+	struct span state = span_after_last(before_arrow, ' ');
 	span_take(&state, "prev_state=");
 	if (span_starts(state, "R") || span_is(state, "0"))
 		return TASK_RUNNABLE;

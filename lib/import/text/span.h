@@ -79,6 +79,15 @@ static inline const char *span_find_last(struct span span, const char *text)
 	return NULL;
 }
 
+/* All of it, if `mark` is not there. */
+static inline struct span span_after_last(struct span span, char mark)
+{
+	size_t start = span.size;
+	while (start && span.at[start - 1] != mark)
+		start--;
+	return span_from(span, start);
+}
+
 /* The takers move past what they read, and only if it is there. */
 static inline bool span_take(struct span *span, const char *text)
 {
