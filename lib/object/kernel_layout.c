@@ -47,7 +47,7 @@ int kernel_layout_read_symbols(struct kallsyms *table)
 /* "ext4 983040 1 jbd2,mbcache, Live 0xffffffffc0a00000 (E)" */
 bool kernel_layout_next_module(struct cursor *text, struct kernel_part *module)
 {
-	for (struct cursor line; text_line_next(text, &line);) {
+	for (struct cursor line; text_line_next(text, &line) && line.at;) {
 		const char *start = (const char *)line.at;
 		const char *space = memchr(start, ' ', line.left);
 		const char *address = memmem(start, line.left, " 0x", 3);

@@ -5,9 +5,9 @@
 
 #include "base/file.h"
 #include "base/id_map.h"
+#include "object/kernel_layout.h"
 #include "record/clock.h"
 #include "record/names/bpf_programs.h"
-#include "record/names/kernel_layout.h"
 
 #define READING_INTERVAL NS_PER_S
 #define LISTING_INTERVAL (20 * NS_PER_MS)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "capture/probe.h"
 #include "event/generic.h"
 #include "event/info.h"
 #include "lib/import/perf_data/describe.h"
@@ -123,6 +124,8 @@ static int declare_source(struct capture *capture, struct plan *plan,
 		.frequency = attr->freq ? attr->sample_freq : 0,
 		.period = attr->freq ? 0 : attr->sample_period,
 	};
+	if (!strncmp(name.text, "sched:", strlen("sched:")))
+		source.flags |= SOURCE_NEVER_ON_CPU;
 	source.leader = use == SOURCE_MEMBER ? plan->leader : source.id;
 	if (is_clock && source.frequency)
 		source.period = NS_PER_S / source.frequency;
@@ -185,11 +188,11 @@ static int describe_stacks(struct capture *capture, const struct perf_header *he
 
 static int describe_waits(struct capture *capture, const struct plan *plan, struct error *error)
 {
-	const char *note = NULL;
 	if (plan->switches && !plan->has_waits)
-		note = "Nothing in the perf.data ends a wait, so its switches are only counted; to time waits, record with: perf record -g -e sched:sched_switch --switch-events";
-	if (note)
-		TRY(capture_note(capture, note, error));
+		TRY(capture_note(
+			capture,
+			"Nothing in the perf.data ends a wait, so its switches are only counted; to time waits, record with: perf record -g -e sched:sched_switch --switch-events",
+			error));
 	const char *sched = plan->switches ? "stacks" : "switches";
 	TRY(capture_info(capture, INFO_SCHED, plan->has_waits ? sched : "off", error));
 	const char *wakers = plan->header->whole_cpus ? "all" : "target";
