@@ -61,13 +61,28 @@ assemble_guest() {
 		copy_c_library "$root"
 }
 
-# boot_guest WORK: leaves what the guest printed in WORK/console, and its /out in WORK/out.
+# boot_once WORK: runs the tests of WORK/root/plan, and adds to WORK/console and WORK/out. A kernel
+# that locks up panics, which ends QEMU. One thread emulates all CPUs: with two, 5.10 has locked
+# up during CPU hotplug.
+boot_once() {
+	(cd "$1/root" && find . | cpio --quiet -o -H newc -R 0:0) >"$1/initramfs"
+	timeout --foreground -s KILL "$BOOT_SECONDS" "${QEMU[@]}" -accel tcg,thread=single -m 1024 \
+		-nic none -nodefaults -display none -serial stdio -no-reboot \
+		-kernel "$1/kernel" -initrd "$1/initramfs" \
+		-append "console=$CONSOLE loglevel=1 panic=-1 softlockup_panic=1 cryptomgr.notests GUEST=$GUEST" \
+		</dev/null 2>&1 | tr -d '\r' >"$1/boot" || true
+	printf '%s\n' "$(<"$1/boot")" '@@ status 1 (the guest crashed or hung)' >>"$1/console"
+	sed -n 's/^@@ out //p' "$1/boot" | base64 -d | tar -xzf - -C "$1" out 2>/dev/null || true
+}
+
+# boot_guest WORK: boots again after a test that brings the guest down, for the tests after it.
 boot_guest() {
 	chmod -R a+rX "$1/root"
-	(cd "$1/root" && find . | cpio --quiet -o -H newc -R 0:0) >"$1/initramfs"
-	timeout --foreground -s KILL "$BOOT_SECONDS" "${QEMU[@]}" -accel tcg -m 1024 -nic none \
-		-nodefaults -display none -serial stdio -no-reboot -kernel "$1/kernel" -initrd "$1/initramfs" \
-		-append "console=$CONSOLE loglevel=1 panic=-1 cryptomgr.notests GUEST=$GUEST" \
-		</dev/null 2>&1 | tr -d '\r' >"$1/console" || true
-	sed -n 's/^@@ out //p' "$1/console" | base64 -d | tar -xzf - -C "$1" out 2>/dev/null || true
+	grep ' test_' "$1/plan" >"$1/root/plan" || true
+	while [[ -s $1/root/plan ]]; do
+		boot_once "$1"
+		sed -n 's/^@@ start //p' "$1/boot" >"$1/started"
+		[[ -s $1/started ]] || break
+		sed -i "1,$(wc -l <"$1/started")d" "$1/root/plan"
+	done
 }
