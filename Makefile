@@ -1,4 +1,4 @@
-# Targets: all, static, install, uninstall, test, test-guest, lint, clean.
+# Targets: all, static, install, uninstall, deb, dist, test, test-guest, lint, clean.
 # Every source file is found by its folder, so adding one needs no change here.
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -6,6 +6,7 @@ PKG_CONFIG ?= pkg-config
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
 PACKAGES := libdw libelf libtraceevent libzstd jansson zlib liblzma libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -32,7 +33,7 @@ MAN_PAGES := $(MAN_NAMES:%=$(BUILD)/man/%)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/*_test.c))
 
 .PHONY: all programs static man generated unit-tests install uninstall test test-guest lint \
-	print-flags clean FORCE
+	deb dist print-flags clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -107,9 +108,15 @@ man_path = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)"
 install: programs man
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
 	$(foreach page,$(MAN_NAMES),install -D -m 644 $(BUILD)/man/$(page) $(call man_path,$(page)) &&) true
+	$(foreach name,$(PROGRAM_NAMES),install -D -m 644 scripts/packaging/completion.bash \
+		"$(DESTDIR)$(COMPLETIONDIR)/$(name)" &&) true
 
 uninstall:
+	rm -f $(PROGRAM_NAMES:%="$(DESTDIR)$(COMPLETIONDIR)/%")
 	rm -f $(PROGRAM_NAMES:%="$(DESTDIR)$(BINDIR)/%") $(foreach page,$(MAN_NAMES),$(call man_path,$(page)))
+
+deb dist:
+	scripts/package $@
 
 test:
 	scripts/check unit live
