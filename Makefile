@@ -98,6 +98,9 @@ $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/tests/support.a \
 		$$(call tool_archive,$$*) $(BUILD)/lib.a $(LINK_SETTINGS)
 	$(call link,$(LIBRARIES) -lcmocka)
 
+# A copy of the sources without the tests still builds.
+-include tests/fuzz/fuzz.mk
+
 $(BUILD)/man/%: docs/man/%.scd
 	@mkdir -p $(@D)
 	scdoc <$< >$@
