@@ -22,8 +22,10 @@ static int fold_against_base(const struct profile *profile, FILE *file,
 	const struct profile_options *options = profile->options;
 	CLEANUP(profile_base_deinit) struct profile_base base = {0};
 	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
-	TRY(profile_base_load(&base, options, error));
-	TRY(profile_diff_build(&diff, &base.profile, profile, &options->query, warnings, error));
+	if (options->comparison.base)
+		TRY(profile_base_load(&base, options, error));
+	const struct profile *before = options->comparison.base ? &base.profile : profile;
+	TRY(profile_diff_build(&diff, before, profile, &options->query, warnings, error));
 	TRY(fold_write_diff(&diff, file));
 	return profile_diff_fails(&diff, options, error);
 }
@@ -32,7 +34,7 @@ int collapse_run(const struct profile *profile, FILE *file, struct profile_warni
 		 struct error *error)
 {
 	TRY(profile_warn(warnings, profile, NULL));
-	if (profile->options->comparison.base)
+	if (profile->options->comparison.base || profile_is_comparison(profile))
 		return fold_against_base(profile, file, warnings, error);
 	return fold_alone(profile, file, warnings, error);
 }

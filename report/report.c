@@ -14,8 +14,12 @@ int report_write(struct report *report, FILE *out, struct error *error)
 		TRY(profile_load(&report->profile, &report->options->shared, error));
 		TRY(profile_warn(&report->warnings, &report->profile, NULL));
 	}
-	if (report->options->shared.comparison.base)
+	if (report->options->shared.comparison.base) {
 		TRY(profile_base_load(&report->base, &report->options->shared, error));
+		report->before = &report->base.profile;
+	} else if (profile_is_comparison(&report->profile)) {
+		report->before = &report->profile;
+	}
 	return report->options->format->write(report, out, error);
 }
 
@@ -29,7 +33,7 @@ int report_build_tree(struct report *report, const struct profile_query *query,
 int report_build_diff(struct report *report, struct profile_diff *diff, struct error *error)
 {
 	const struct profile_options *options = &report->options->shared;
-	TRY(profile_diff_build(diff, &report->base.profile, &report->profile, &options->query,
+	TRY(profile_diff_build(diff, report->before, &report->profile, &options->query,
 			       &report->warnings, error));
 	profile_diff_fails(diff, options, &report->regression);
 	return 0;

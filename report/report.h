@@ -7,7 +7,8 @@
 struct report {
 	const struct report_options *options;
 	struct profile profile;
-	struct profile_base base; /* with --diff */
+	struct profile_base base;     /* with --diff */
+	const struct profile *before; /* what it is compared with: the base, itself, or NULL */
 	struct profile_warnings warnings;
 	struct error regression; /* why --fail-above fails; else empty */
 	bool to_terminal;

@@ -19,6 +19,9 @@ int profile_base_load(struct profile_base *base, const struct profile_options *o
 		      struct error *error);
 void profile_base_deinit(struct profile_base *base);
 
+/* Whether it holds both sides, as folded lines with two weights do. It is then its own base. */
+bool profile_is_comparison(const struct profile *profile);
+
 /* In the tree's unit. With --normalize, `before` is scaled to the same total as `after`. */
 struct diff_change {
 	uint64_t before;

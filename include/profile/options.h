@@ -51,6 +51,7 @@ struct profile_query {
 	const char *event; /* for WEIGHT_EVENT */
 	enum profile_unit unit;
 	enum profile_roots roots;
+	bool baseline;	     /* on-CPU is the "before" column of an imported comparison */
 	bool keep_fractions; /* of imported weights; see the tree's `scale` */
 };
 

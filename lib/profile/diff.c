@@ -54,6 +54,14 @@ void profile_base_deinit(struct profile_base *base)
 	profile_deinit(&base->profile);
 }
 
+bool profile_is_comparison(const struct profile *profile)
+{
+	vector_for_each(source, &profile->sources)
+		if ((source->is.flags & SOURCE_BASELINE) && source->unfiltered)
+			return true;
+	return false;
+}
+
 static int build_side(struct side *side, const struct profile_query *query, struct error *error)
 {
 	profile_tree_deinit(&side->tree);
@@ -67,7 +75,9 @@ static int build_side(struct side *side, const struct profile_query *query, stru
 static int build_sides(struct merger *merger, const struct profile_query *query,
 		       struct error *error)
 {
-	TRY(build_side(&merger->before, query, error));
+	struct profile_query earlier = *query;
+	earlier.baseline = merger->before.profile == merger->after.profile;
+	TRY(build_side(&merger->before, &earlier, error));
 	TRY(build_side(&merger->after, query, error));
 	if (!merger->before.tree.nodes.count && !merger->after.tree.nodes.count)
 		return -ENODATA;
@@ -90,7 +100,8 @@ static int build_in_one_unit(struct merger *merger, struct profile_query query,
 	TRY(build_sides(merger, &query, error));
 	const struct event_source *before = source_of(&merger->before);
 	const struct event_source *after = source_of(&merger->after);
-	if (!before || !after || (query.weight != WEIGHT_ON_CPU && query.weight != WEIGHT_EVENT))
+	if (merger->before.profile == merger->after.profile || !before || !after ||
+	    (query.weight != WEIGHT_ON_CPU && query.weight != WEIGHT_EVENT))
 		return 0;
 	if (!sources_convert(before, after)) {
 		buffer_add_text(&merger->text, "cannot compare ");
@@ -117,7 +128,8 @@ static int warn_of_sides(const struct merger *merger, struct profile_warnings *w
 {
 	CLEANUP(profile_warnings_deinit) struct profile_warnings earlier = {0};
 	TRY(profile_warn(warnings, merger->after.profile, &merger->after.tree.weights));
-	TRY(profile_warn(&earlier, merger->before.profile, &merger->before.tree.weights));
+	if (merger->before.profile != merger->after.profile)
+		TRY(profile_warn(&earlier, merger->before.profile, &merger->before.tree.weights));
 	vector_for_each(sentence, &earlier.sentences)
 		TRY(profile_warnings_add(warnings, "in the base, %s", *sentence));
 	if (merger->before.tree.nodes.count && merger->after.tree.nodes.count)

@@ -21,6 +21,7 @@ struct copier {
 	VECTOR(struct event) early; /* what must be said once it is open */
 	uint64_t sequence;
 	uint64_t reached;
+	uint64_t passed; /* the latest time in the window, whether or not it was copied */
 };
 
 static void copier_deinit(struct copier *copier)
@@ -76,7 +77,7 @@ static int open_window(struct copier *copier, struct error *error)
 {
 	uint64_t from = copier->window.from;
 	copier->open = true;
-	copier->reached = 0;
+	copier->reached = copier->passed = 0;
 	TRY(send_segment(copier, GREATER(copier->segment.time, from), error));
 	vector_for_each(event, &copier->early) {
 		event->time = from;
@@ -256,8 +257,11 @@ static void forget_early_sources(struct copier *copier)
 static int copy(struct copier *copier, const struct spooled *item, struct error *error)
 {
 	const struct event *event = &item->event;
-	if (item->run != copier->run)
+	if (item->run != copier->run) {
+		if (copier->passed > copier->reached)
+			TRY(send_mark(copier, copier->passed, error));
 		begin_run(copier, item->run);
+	}
 	if (!event_is_timed(event->type) || event->type == EVENT_LOSS)
 		return copy_fact(copier, *event, error);
 	bool is_segment = event->type == EVENT_SEGMENT;
@@ -273,6 +277,7 @@ static int copy(struct copier *copier, const struct spooled *item, struct error 
 	}
 	if (!copier->open || copier->closed)
 		return 0;
+	copier->passed = GREATER(copier->passed, event->time);
 	TRY(follow_thread(copier, item));
 	return is_segment ? send_segment(copier, event->time, error)
 			  : copy_in_window(copier, item, error);
@@ -291,7 +296,7 @@ int copier_run(const struct copy_plan *plan, uint64_t *end, struct error *error)
 	struct spooled item;
 	for (spool_play(plan->spool, &player); spool_next(&player, &item);)
 		TRY(copy(&copier, &item, error));
-	*end = copier.reached;
+	*end = GREATER(copier.reached, copier.passed);
 	if (!copier.sequence)
 		return error_set(error, ENODATA,
 				 "nothing was recorded, so there is nothing to copy");

@@ -220,7 +220,8 @@ static int warn_of_samples(struct profile_warnings *warnings, const struct profi
 			is_sampled |= source->is.unit == UNIT_NANOSECONDS ||
 				      (source->is.unit == UNIT_EVENTS && source->is.period != 1);
 		else if (weights->weight == WEIGHT_ON_CPU && source->samples &&
-			 !weights->rates_differ)
+			 !weights->rates_differ &&
+			 !(source->is.flags & (SOURCE_BASELINE | SOURCE_NEVER_ON_CPU)))
 			TRY(profile_warnings_add(
 				warnings, "this shows %s; for the samples of %s, use --event",
 				weights->event, source->is.name));

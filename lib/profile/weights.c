@@ -52,6 +52,10 @@ static bool is_wanted(const struct weigher *weigher, const struct profile_entry 
 {
 	switch (weigher->query->weight) {
 	case WEIGHT_ON_CPU:
+		if (weigher->query->baseline)
+			return entry->kind == ENTRY_SAMPLES &&
+			       (weigher->profile->sources.items[entry->source].is.flags &
+				SOURCE_BASELINE);
 		return entry->on_cpu && entry->kind != ENTRY_UNSAMPLED;
 	case WEIGHT_EVENT:
 		return entry->kind == ENTRY_SAMPLES && weigher->chosen.items[entry->source];
@@ -106,7 +110,8 @@ static int choose_sources(struct weigher *weigher, struct error *error)
 		TRY(choose_event(weigher, error));
 	else if (query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_WALL)
 		vector_for_each(entry, &profile->entries)
-			if (entry->on_cpu && entry->kind != ENTRY_UNSAMPLED)
+			if (is_wanted(weigher, entry) && entry->kind != ENTRY_UNSAMPLED &&
+			    entry->kind != ENTRY_WAITS)
 				weigher->chosen.items[entry->source] = entry->source + 1;
 	vector_for_each(chosen, &weigher->chosen) {
 		if (!*chosen)

@@ -14,7 +14,7 @@ static int write_html(struct report *report, FILE *out, struct error *error)
 {
 	CLEANUP(viewer_deinit)
 	struct viewer viewer = {.report = report, .about = json_object()};
-	if (!report->options->shared.comparison.base)
+	if (!report->before)
 		viewer.axis = time_axis_for(&report->profile);
 	TRY(viewer_add_facts(&viewer));
 	TRY(viewer_add_lanes(&viewer));

@@ -22,7 +22,7 @@ static int write_item(void *context, const json_t *item)
 
 static int write_json(struct report *report, FILE *out, struct error *error)
 {
-	const struct view *view = report->options->view;
+	const struct view *view = view_chosen(report);
 	AUTO_VALUE json_t *result = NULL;
 	TRY(view_compute(view, report, &result, error));
 	AUTO_FREE char *text = json_dumps(result, JSON_INDENT(2) | DUMP_FLAGS);

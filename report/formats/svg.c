@@ -40,7 +40,7 @@ static void add_change_of_totals(struct buffer *subtitle, const struct report *r
 {
 	AUTO_VALUE json_t *change = changes_describe(diff, &diff->nodes.items[0].total);
 	subtitle->failed |= !change;
-	buffer_printf(subtitle, "Compared with %s: ", report->base.profile.inputs.items[0].name);
+	buffer_printf(subtitle, "Compared with %s: ", report->before->inputs.items[0].name);
 	if (report->options->shared.comparison.normalize)
 		buffer_add_text(subtitle, "scaled to the same total");
 	else
@@ -102,7 +102,7 @@ static int draw(const struct report *report, const struct profile_tree *tree,
 
 static int write_svg(struct report *report, FILE *out, struct error *error)
 {
-	if (report->options->shared.comparison.base) {
+	if (report->before) {
 		CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
 		TRY(report_build_diff(report, &diff, error));
 		return draw(report, &diff.tree, &diff, out);

@@ -10,9 +10,9 @@ static json_t *usual_subtitle(const struct viewer *viewer)
 	static const char *const keys[] = {INFO_HOST, INFO_CPU_MODEL, INFO_ARCH, INFO_KERNEL};
 	const struct profile *profile = &viewer->report->profile;
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	if (profile->options->comparison.base) {
+	if (viewer->report->before) {
 		buffer_printf(&text, "Compared with %s%s \u00b7 Width is before and after together",
-			      viewer->report->base.profile.inputs.items[0].name,
+			      viewer->report->before->inputs.items[0].name,
 			      profile->options->comparison.normalize ? ", scaled to the same total"
 								     : "");
 		return value_from_buffer(&text);

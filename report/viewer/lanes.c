@@ -94,7 +94,7 @@ int viewer_add_lanes(struct viewer *viewer)
 {
 	json_t *threads = value_add_array(viewer->about, "threads");
 	/* Two recordings have no threads or times in common. */
-	if (threads && viewer->report->options->shared.comparison.base)
+	if (threads && viewer->report->before)
 		return 0;
 	TRY(threads ? list_threads(viewer, threads) : -ENOMEM);
 	if (!viewer->axis.buckets)

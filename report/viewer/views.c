@@ -72,8 +72,8 @@ static int add_comparison(struct viewer *viewer, const struct profile_query *que
 	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
 	int result = is_asked ? report_build_diff(report, &diff, error)
-			      : profile_diff_build(&diff, &report->base.profile, &report->profile,
-						   query, &warnings, error);
+			      : profile_diff_build(&diff, report->before, &report->profile, query,
+						   &warnings, error);
 	TRY(result == -EDOM && !is_asked ? -ENODATA : result);
 	TRY(viewer_add_diff_part(viewer, &diff, json_array_size(views)));
 	json_t *view = value_join(describe_view(&diff.tree, report->options->flame.count_name),
@@ -90,7 +90,7 @@ static int offer(struct viewer *viewer, struct profile_query query, json_t *view
 		query.weight == options->query.weight &&
 		(query.weight != WEIGHT_EVENT || !strcmp(query.event, options->query.event));
 	size_t index = json_array_size(views);
-	int result = (options->comparison.base ? add_comparison : add_view)(
+	int result = (viewer->report->before ? add_comparison : add_view)(
 		viewer, is_asked ? &options->query : &query, is_asked, views, error);
 	if (result == -ENODATA && !(is_asked && options->weight_given)) {
 		*error = (struct error){0};

@@ -60,7 +60,7 @@ static int compute_diff(struct report *report, json_t *result, struct error *err
 	TRY(report_build_diff(report, &diff, error));
 	const struct profile_weights *weights = &diff.tree.weights;
 	const struct diff_function *worst = profile_diff_worst(&diff, 0);
-	TRY(value_set(result, "base", value_text(report->base.profile.inputs.items[0].name)));
+	TRY(value_set(result, "base", value_text(report->before->inputs.items[0].name)));
 	TRY(value_set(result, "weight",
 		      json_pack("{ss so ss}", "kind", profile_weight_name(weights->weight), "event",
 				value_text(weights->event), "unit",

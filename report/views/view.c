@@ -22,6 +22,12 @@ int view_find(const char *name, const struct view **view, struct error *error)
 	return error_set(error, EINVAL, "'%s' is not one of %s", name, buffer_text(&names));
 }
 
+const struct view *view_chosen(const struct report *report)
+{
+	const struct view *asked = report->options->view;
+	return report->before && asked == &view_summary ? &view_diff : asked;
+}
+
 static int add_recording(const struct report *report, json_t *result)
 {
 	const struct profile *profile = &report->profile;

@@ -37,6 +37,9 @@ extern const struct view *const views[];
 
 int view_find(const char *name, const struct view **view, struct error *error);
 
+/* The one that was asked for, but the diff for the summary of an input that is a comparison. */
+const struct view *view_chosen(const struct report *report);
+
 /* The view's result, with the keys that all views share. Release it even after a failure. */
 int view_compute(const struct view *view, struct report *report, json_t **result,
 		 struct error *error);

@@ -96,6 +96,10 @@ assert_warns() {
 	printf 'a;b 1000 4000\na;c 2000 0\n' >two
 	flamerec report --format json two >diff.json
 	assert_matches "$(jq -c . diff.json)" '"view":"diff"'
+	assert_equal "$(jq -c '[.total.before, .total.after, .worst.name]' diff.json)" '[3000,4000,"b"]'
+	flamerec collapse - <two | cmp - two
+	flamerec report two -o diff.html
+	assert_matches "$(flamerec report two --format svg)" '[(]gone[)], shrank'
 	assert_folds_to $'a;b 3\na;thread 1 20' < <(printf 'a;thread 1 20\na;b 3\n')
 }
 
@@ -183,8 +187,8 @@ my_app;pipe_read;schedule;[runnable] 100000
 my_app;pipe_read;schedule;[sleeping] 300000' --off-cpu < <(machine_text)
 	done
 	machine_text | flamerec collapse --wakers - >folded
-	assert_weight '^my_app;pipe_read.*;--;.*pipe_write;db ' folded 400000 0
-	assert_weight '^db;fsync.*;--;end_io;asm_common_interrupt;\[interrupt\] ' folded 100000 0
+	assert_weight '^my_app;pipe_read.*;--;.*pipe_write;db$' folded 400000 0
+	assert_weight '^db;fsync.*;--;end_io;asm_common_interrupt;\[interrupt\]$' folded 100000 0
 }
 
 @test "switches with nothing to end them give the perf command that does" {

@@ -2,6 +2,7 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "event/info.h"
 #include "profile/pack.h"
 #include "tests/support/folding.h"
@@ -119,6 +120,84 @@ TEST(thinned_waits_keep_their_shares)
 	assert_copy_agrees(&scene, "--state sleeping");
 }
 
+static void tell_anything(struct scene *scene, uint64_t time, uint64_t random)
+{
+	static const char *const stacks[] = {"", "main;a", "main;j:4",
+					     "k:asm_sysvec_x;k:perf_trace_y"};
+	const char *stack = stacks[random >> 8 & 3];
+	uint32_t tid = 100 + (random >> 10 & 3);
+	enum task_state state = (random >> 32) % TASK_STATE_COUNT;
+	scene->cpu = random >> 12 & 1;
+	scene->origin = random >> 13 & 1;
+	switch ((uint8_t)random % 16) {
+	case 0:
+		scene_task(scene, time, tid, (random >> 40) % TASK_REASON_COUNT,
+			   random >> 14 & 1 ? "x" : "y");
+		break;
+	case 1:
+		scene_present(scene, time, tid, "x", state, stack);
+		break;
+	case 2:
+		scene_exit(scene, time, tid);
+		break;
+	case 3:
+		scene_loss(scene, (random >> 40) % LOSS_KIND_COUNT, time - 30, time,
+			   random >> 14 & 1);
+		break;
+	case 4:
+		scene->sequence += random >> 14 & 1;
+		scene_segment(scene, time);
+		break;
+	case 5:
+		scene_snapshot(scene, time, tid, stack);
+		break;
+	case 6:
+		scene_wake(scene, time, tid, random >> 14 & 1 ? 101 : 0, stack);
+		break;
+	case 7 ... 9:
+		scene_samples(scene, time, tid, stack, 1);
+		break;
+	case 10 ... 12:
+		scene_out(scene, time, tid, state, stack);
+		break;
+	default:
+		scene_in(scene, time, tid);
+	}
+}
+
+TEST(any_events_give_a_whole_life_and_a_faithful_copy)
+{
+	static const char *const filters[] = {"--time 1ms,5ms", "--comm x --cpu 0",
+					      "--grep a --state sleeping"};
+	for (uint64_t seed = 0; seed < 100; seed++) {
+		SCENE(scene, .recording = 1);
+		scene_begin(&scene, 0);
+		scene_info(&scene, INFO_WAKERS, "all");
+		for (uint64_t step = 1; step < 200; step++)
+			tell_anything(&scene, 50 * step, hash_u64(hash_pair(seed, step)));
+		scene_end(&scene, 10 * MS);
+		assert_copy_agrees(&scene, "");
+
+		FOLDING(folding, &scene, "--wall");
+		uint64_t unshared = 0;
+		vector_for_each(thread, &folding.profile.threads)
+			unshared += profile_thread_life(thread);
+		vector_for_each(entry, &folding.profile.entries)
+			unshared -= entry->ns;
+		assert_int_equal(unshared, 0);
+
+		SCENE(copy, .recording = 0);
+		struct error error = {0};
+		int result =
+			pack(&copy, &scene, filters[seed % ARRAY_LENGTH(filters)], true, &error);
+		if (result != -ENODATA) {
+			assert_ok(result, &error);
+			FOLDING(copied, &copy, "--wall --strict");
+			assert_null(strstr(copied.lines, "damaged"));
+		}
+	}
+}
+
 /* The file's chunks, decompressed, with a space for each NUL. */
 static const char *contents(const struct scene *scene, struct buffer *plain)
 {
@@ -215,6 +294,7 @@ int main(void)
 		cmocka_unit_test(a_copy_folds_as_its_input_does_under_each_filter),
 		cmocka_unit_test(inputs_merge_into_one_copy),
 		cmocka_unit_test(thinned_waits_keep_their_shares),
+		cmocka_unit_test(any_events_give_a_whole_life_and_a_faithful_copy),
 		cmocka_unit_test(what_is_filtered_out_is_not_in_the_file),
 		cmocka_unit_test(redaction_leaves_names_and_nothing_private),
 	};
