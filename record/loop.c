@@ -50,6 +50,43 @@ static int cut_chunk(struct session *session, uint64_t now, struct error *error)
 	return result;
 }
 
+/* Whatever is read at intervals is read now, so that each side has its own share. */
+static int cross_boundary(struct session *session, enum boundary boundary, uint64_t now,
+			  struct error *error)
+{
+	TRY(counters_flush(&session->counters, now, error));
+	if (session->waits)
+		TRY(waits_finish(session->waits, now, error));
+	TRY(capture_mark(session->capture, now, error));
+	session->stream.ending_file = boundary == BOUNDARY_FILE;
+	return capture_start_segment(session->capture, now, error);
+}
+
+static void take_wish_for_file(struct session *session)
+{
+	if (!session->signals->file_wanted)
+		return;
+	session->signals->file_wanted = false;
+	if (!session->options->last && !options_rotate(session->options))
+		console_say("SIGUSR2 does nothing without --last or --rotate");
+	else if (!capture_started(session->capture))
+		console_say("SIGUSR2 came during the delay, when there is nothing to write");
+	else
+		session->boundaries.file_wanted = true;
+}
+
+/* In a stall, boundaries wait until the output flows again. */
+static int tend_boundaries(struct session *session, uint64_t now, struct error *error)
+{
+	take_wish_for_file(session);
+	if (!capture_started(session->capture) || session->stream.stalled)
+		return 0;
+	struct output_status status;
+	TRY(output_check(session->output, &status, error));
+	enum boundary boundary = boundaries_take(&session->boundaries, now, &status);
+	return boundary == BOUNDARY_NONE ? 0 : cross_boundary(session, boundary, now, error);
+}
+
 static int show_progress(struct session *session, uint64_t now, struct error *error)
 {
 	struct summary summary;
@@ -96,6 +133,8 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 		TRY(show_progress(session, now, error));
 		timers->chunk = now + CHUNK_INTERVAL_MS * NS_PER_MS;
 	}
+	if (now < timers->stop)
+		TRY(tend_boundaries(session, now, error));
 	/* Last, since it may drain past `now`. */
 	return session->waits ? LESSER(waits_tend(session->waits, now, error), 0) : 0;
 }
@@ -106,6 +145,8 @@ static int sleep_ms(const struct session *session, const struct timers *timers)
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
 	deadline = LESSER(deadline, LESSER(waits, timers->bell));
 	deadline = LESSER(deadline, counters_deadline(&session->counters));
+	if (!session->stream.stalled)
+		deadline = LESSER(deadline, session->boundaries.due);
 	if (!capture_started(session->capture))
 		deadline = LESSER(deadline, session->start);
 	uint64_t now = clock_now();

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/units.h"
 #include "base/version.h"
 #include "record/console.h"
 #include "record/counters/listing.h"
@@ -50,6 +51,9 @@ static int record(const struct options *options, struct command *command, struct
 	int result = session_start(&session, &error);
 	if (!result && !options->command && !options->duration && !options->quiet)
 		console_say("recording; Ctrl-C finishes the file");
+	if (!result && options->last && !options->quiet)
+		console_say("keeping the last %s; 'kill -USR2 %d' writes it to a new file",
+			    units_duration(options->last).text, (int)getpid());
 	if (!result)
 		result = session_record(&session, &error);
 	if (!result)

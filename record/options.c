@@ -10,9 +10,12 @@ enum {
 	FLAG_CALL_GRAPH = 256,
 	FLAG_COUNT,
 	FLAG_COUNT_CONFIG,
+	FLAG_KEEP,
+	FLAG_LAST,
 	FLAG_LIST_EVENTS,
 	FLAG_NO_SAMPLES,
 	FLAG_NO_SCHED,
+	FLAG_ROTATE,
 	FLAG_USER,
 	FLAG_WAKERS,
 };
@@ -32,6 +35,8 @@ static const struct option long_flags[] = {
 	{"freq", required_argument, NULL, 'F'},
 	{"help", no_argument, NULL, 'h'},
 	{"interval", required_argument, NULL, 'I'},
+	{"keep", required_argument, NULL, FLAG_KEEP},
+	{"last", required_argument, NULL, FLAG_LAST},
 	{"list-events", no_argument, NULL, FLAG_LIST_EVENTS},
 	{"mmap-pages", required_argument, NULL, 'm'},
 	{"no-samples", no_argument, NULL, FLAG_NO_SAMPLES},
@@ -40,6 +45,7 @@ static const struct option long_flags[] = {
 	{"period", required_argument, NULL, 'c'},
 	{"pid", required_argument, NULL, 'p'},
 	{"quiet", no_argument, NULL, 'q'},
+	{"rotate", required_argument, NULL, FLAG_ROTATE},
 	{"tid", required_argument, NULL, 't'},
 	{"user", required_argument, NULL, FLAG_USER},
 	{"version", no_argument, NULL, 'V'},
@@ -139,6 +145,25 @@ static int parse_span(const char *text, uint64_t bare_ns, uint64_t *ns, struct e
 	return *ns > duration_most ? error_set(error, EINVAL, "'%s' is too long", text) : 0;
 }
 
+static int parse_file_span(const char *text, uint64_t *ns, struct error *error)
+{
+	TRY(parse_span(text, NS_PER_S, ns, error));
+	return *ns < 100 * NS_PER_MS ? error_set(error, EINVAL, "the least is 100ms") : 0;
+}
+
+/* "10m" is a time, and "10M" a size. */
+static int set_rotation(struct options *options, const char *text, struct error *error)
+{
+	uint64_t value;
+	if (!units_parse_duration(text, NS_PER_S, &value, error))
+		return parse_file_span(text, &options->rotate_time, error);
+	if (units_parse_size(text, 1, &options->rotate_size, error))
+		return error_set(
+			error, EINVAL,
+			"'%s' is neither a time, such as 30s or 5m, nor a size, such as 10M", text);
+	return options->rotate_size < 1024 ? error_set(error, EINVAL, "the least is 1K") : 0;
+}
+
 static int take_target_flag(struct options *options, int flag, const char *value,
 			    struct error *error)
 {
@@ -186,6 +211,27 @@ static int take_event_flag(struct options *options, int flag, const char *value,
 	}
 }
 
+static int take_output_flag(struct options *options, int flag, const char *value,
+			    struct error *error)
+{
+	switch (flag) {
+	case 'o':
+		options->output = value;
+		return *value ? 0 : error_set(error, EINVAL, "the name is empty");
+	case 'q':
+		options->quiet = true;
+		return 0;
+	case FLAG_KEEP:
+		return units_parse_number(value, 1, 1000000, &options->keep, error);
+	case FLAG_LAST:
+		return parse_file_span(value, &options->last, error);
+	case FLAG_ROTATE:
+		return set_rotation(options, value, error);
+	default:
+		return take_event_flag(options, flag, value, error);
+	}
+}
+
 static int take_flag(struct options *options, int flag, const char *value, struct error *error)
 {
 	switch (flag) {
@@ -203,12 +249,6 @@ static int take_flag(struct options *options, int flag, const char *value, struc
 		return 0;
 	case 'm':
 		return set_ring_size(options, value, error);
-	case 'o':
-		options->output = value;
-		return *value ? 0 : error_set(error, EINVAL, "the name is empty");
-	case 'q':
-		options->quiet = true;
-		return 0;
 	case FLAG_CALL_GRAPH:
 		return set_call_graph(options, value, error);
 	case FLAG_NO_SCHED:
@@ -220,7 +260,7 @@ static int take_flag(struct options *options, int flag, const char *value, struc
 	case FLAG_WAKERS:
 		return set_wakers(options, value, error);
 	default:
-		return take_event_flag(options, flag, value, error);
+		return take_output_flag(options, flag, value, error);
 	}
 }
 
@@ -234,6 +274,10 @@ static int check_together(const struct options *options, struct error *error)
 		return error_set(error, EINVAL, "--user needs a command to run");
 	if (options->period && options->frequency_given)
 		return error_set(error, EINVAL, "give only one of -F and -c");
+	if (options->last && options_rotate(options))
+		return error_set(error, EINVAL, "give only one of --last and --rotate");
+	if (options->keep && !options->last && !options_rotate(options))
+		return error_set(error, EINVAL, "--keep needs --rotate or --last");
 	if (options->wakers != WAKERS_OFF && !options->sched)
 		return error_set(error, EINVAL,
 				 "--wakers needs the waits that --no-sched leaves out");

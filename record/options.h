@@ -74,6 +74,10 @@ struct options {
 	uint64_t delay;
 	uint64_t duration; /* 0 for no limit */
 	const char *output;
+	uint64_t last;	      /* how much the flight recorder keeps; 0 for no flight recorder */
+	uint64_t rotate_time; /* 0 for no limit, like the next two */
+	uint64_t rotate_size;
+	uint64_t keep;
 	bool quiet;
 };
 
@@ -85,6 +89,11 @@ void options_deinit(struct options *options);
 static inline bool options_follow_tasks(const struct options *options)
 {
 	return options->target != TARGET_CGROUP && options->target != TARGET_SYSTEM;
+}
+
+static inline bool options_rotate(const struct options *options)
+{
+	return options->rotate_time || options->rotate_size;
 }
 
 void options_print_help(FILE *out);

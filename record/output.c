@@ -10,7 +10,7 @@
 struct queued_chunk {
 	struct queued_chunk *next;
 	struct format_chunk chunk;
-	uint64_t until;
+	struct output_place place;
 };
 
 struct output {
@@ -61,6 +61,11 @@ static void retire_chunk(struct output *output, struct queued_chunk *queued)
 	output->first = queued->next;
 	output->status.queued -= memory_of(queued);
 	output->status.written += output->packed.size;
+	output->status.file_size += output->packed.size;
+	if (queued->place.ending != OUTPUT_GOES_ON) {
+		output->status.files++;
+		output->status.file_size = 0;
+	}
 	pthread_mutex_unlock(&output->lock);
 	release(queued);
 }
@@ -73,7 +78,7 @@ static int deliver(struct output *output, const struct queued_chunk *queued)
 		.bytes = output->packed.bytes,
 		.size = output->packed.size,
 		.opens_segment = queued->chunk.opens_segment,
-		.until = queued->until,
+		.place = queued->place,
 	};
 	return output->stage.take(output->stage.context, &chunk, &output->error);
 }
@@ -84,7 +89,8 @@ static int deliver_all(struct output *output)
 		TRY(deliver(output, queued));
 		retire_chunk(output, queued);
 	}
-	return output->stage.finish(output->stage.context, &output->error);
+	const struct output_stage *stage = &output->stage;
+	return stage->finish ? stage->finish(stage->context, &output->error) : 0;
 }
 
 static void *run_thread(void *context)
@@ -167,13 +173,13 @@ void output_destroy(struct output *output)
 	free(output);
 }
 
-int output_push(struct output *output, struct format_encoder *encoder, uint64_t until,
+int output_push(struct output *output, struct format_encoder *encoder, struct output_place place,
 		struct error *error)
 {
 	struct queued_chunk *queued = calloc(1, sizeof(*queued));
 	if (!queued)
 		return error_no_memory(error);
-	queued->until = until;
+	queued->place = place;
 	int result = format_encoder_take(encoder, &queued->chunk, error);
 	if (result < 0) {
 		release(queued);

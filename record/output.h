@@ -7,12 +7,25 @@
 
 #include "format/encoder.h"
 
+enum output_ending {
+	OUTPUT_GOES_ON,
+	OUTPUT_ENDS_FILE, /* the chunk holds only an end record, and a new segment follows */
+	OUTPUT_ENDS_RECORDING,
+};
+
+/* Where a chunk stands in the recording. */
+struct output_place {
+	uint64_t since; /* the start of its segment */
+	uint64_t until; /* the time of its last mark */
+	enum output_ending ending;
+};
+
 /* A chunk as it stands in a file. A file may begin at any that opens a segment. */
 struct output_chunk {
 	const uint8_t *bytes;
 	size_t size;
 	bool opens_segment;
-	uint64_t until; /* the time of its last mark */
+	struct output_place place;
 };
 
 /*
@@ -21,14 +34,16 @@ struct output_chunk {
  */
 struct output_stage {
 	int (*take)(void *context, const struct output_chunk *chunk, struct error *error);
-	int (*finish)(void *context, struct error *error);
+	int (*finish)(void *context, struct error *error); /* may be NULL */
 	void *context;
 };
 
 struct output_status {
-	size_t queued;	  /* bytes of memory that wait for the stage */
-	uint64_t written; /* bytes that it has taken */
-	bool ended;	  /* finished, or failed */
+	size_t queued;	    /* bytes of memory that wait for the stage */
+	uint64_t written;   /* bytes that it has taken */
+	uint64_t files;	    /* endings among them */
+	uint64_t file_size; /* bytes since the last of those */
+	bool ended;	    /* finished, or failed */
 };
 
 struct output;
@@ -39,7 +54,7 @@ int output_create(struct output **created, struct output_stage stage, struct err
 void output_destroy(struct output *output);
 
 /* Takes the encoder's pending chunk. Never waits. */
-int output_push(struct output *output, struct format_encoder *encoder, uint64_t until,
+int output_push(struct output *output, struct format_encoder *encoder, struct output_place place,
 		struct error *error);
 
 /* Says that no more chunks will come. */

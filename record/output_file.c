@@ -71,15 +71,24 @@ static void give_to_sudo_caller(int fd)
 	UNUSED int result = fchown(fd, (uid_t)uid, (gid_t)gid);
 }
 
+int output_file_create_at(int folder, const char *name)
+{
+	int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return error_negative(errno);
+	(void)fchmod(fd, 0600);
+	give_to_sudo_caller(fd);
+	return fd;
+}
+
 static int create(struct output_file *file, struct error *error)
 {
-	file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (file->fd < 0)
-		return error_set(error, errno, "cannot create %s: %s; name another file with -o",
-				 file->path, strerror(errno));
+	int fd = output_file_create_at(AT_FDCWD, file->path);
+	if (fd < 0)
+		return error_set(error, -fd, "cannot create %s: %s; name another file with -o",
+				 file->path, strerror(-fd));
+	file->fd = fd;
 	file->provisional = true;
-	(void)fchmod(file->fd, 0600);
-	give_to_sudo_caller(file->fd);
 	return 0;
 }
 
@@ -137,8 +146,7 @@ static int write_failed(const struct output_file *file, int number, struct error
 			 strerror(number));
 }
 
-/* Unlike file_write_all, it gives up on EINTR. */
-static int write_bytes(int fd, const uint8_t *bytes, size_t size)
+int output_file_write(int fd, const uint8_t *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t written = write(fd, bytes + done, size - done);
@@ -152,18 +160,20 @@ static int write_bytes(int fd, const uint8_t *bytes, size_t size)
 	return 0;
 }
 
+int output_file_write_header(int fd)
+{
+	CLEANUP(buffer_deinit) struct buffer header = {0};
+	format_add_header(&header);
+	return header.failed ? -ENOMEM : output_file_write(fd, header.bytes, header.size);
+}
+
 static int write_chunk(void *context, const struct output_chunk *chunk, struct error *error)
 {
 	struct output_file *file = context;
-	int result = 0;
-	if (!file->has_header) {
-		CLEANUP(buffer_deinit) struct buffer header = {0};
-		format_add_header(&header);
-		result = header.failed ? -ENOMEM : write_bytes(file->fd, header.bytes, header.size);
-		file->has_header = true;
-	}
+	int result = file->has_header ? 0 : output_file_write_header(file->fd);
+	file->has_header = true;
 	if (!result)
-		result = write_bytes(file->fd, chunk->bytes, chunk->size);
+		result = output_file_write(file->fd, chunk->bytes, chunk->size);
 	return result ? write_failed(file, -result, error) : 0;
 }
 

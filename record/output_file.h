@@ -22,6 +22,14 @@ void output_file_deinit(struct output_file *file);
 
 struct output_stage output_file_stage(struct output_file *file);
 
+/* Makes a new file that only its owner can read, who under sudo is the caller. Gives its descriptor
+ * or a negative errno. */
+int output_file_create_at(int folder, const char *name);
+
+/* Each gives 0 or a negative errno. Unlike file_write_all, they give up on EINTR. */
+int output_file_write(int fd, const uint8_t *bytes, size_t size);
+int output_file_write_header(int fd);
+
 static inline bool output_is_stdout(const char *path)
 {
 	return strcmp(path, "-") == 0;

@@ -28,7 +28,6 @@ void session_init(struct session *session, const struct options *options, struct
 		.command = command,
 		.signals = signals,
 		.epoll = -1,
-		.file.fd = -1,
 	};
 }
 
@@ -52,7 +51,7 @@ void session_deinit(struct session *session)
 		names_destroy(session->names);
 	output_destroy(session->output);
 	stream_deinit(&session->stream);
-	output_file_deinit(&session->file);
+	destination_deinit(&session->destination);
 	target_deinit(&session->target);
 	cleanup_close(&session->epoll);
 }
@@ -133,9 +132,9 @@ static int watch(struct session *session, int fd, void *tag, struct error *error
 static int open_output(struct session *session, struct error *error)
 {
 	/* Opening a FIFO waits for its reader, so until then signals end us as they usually do. */
-	TRY(output_file_open(&session->file, session->options->output, error));
+	TRY(destination_open(&session->destination, session->options, error));
 	TRY(signals_init(session->signals, error));
-	TRY(output_create(&session->output, output_file_stage(&session->file), error));
+	TRY(output_create(&session->output, destination_stage(&session->destination), error));
 
 	TRY(watch(session, session->signals->fd, session->signals, error));
 	return watch(session, output_fd(session->output), session->output, error);
@@ -180,13 +179,14 @@ int session_start(struct session *session, struct error *error)
 	TRY(target_begin(&session->target, &session->events, error));
 	session->start = clock_now() + options->delay;
 	capture_start_at(session->capture, session->start);
+	session->boundaries = boundaries_from(options, session->start);
 	counters_begin(&session->counters, session->start);
 	int result = options->command ? command_release(session->command, error) : 0;
 	session->exec_failed = result < 0;
 	TRY(result);
 
 	struct error warning;
-	if (output_file_commit(&session->file, &warning))
+	if (destination_commit(&session->destination, &warning))
 		console_say("%s", warning.message);
 	return 0;
 }
@@ -199,7 +199,8 @@ int session_summarize(struct session *session, uint64_t now, struct summary *sum
 	*summary = (struct summary){
 		.counts = capture_counts(session->capture),
 		.duration = now - LESSER(session->start, now),
-		.written = status.written,
+		.written = session->options->last ? 0 : status.written,
+		.signal = session->interrupted,
 		.dropped = session->stream.dropped_in_all + session->stream.dropped,
 		.losses_exact = session->plan.common.read_format != 0,
 		.missed = now < session->start,
@@ -227,8 +228,9 @@ static int await_output(struct session *session, struct output_status *status, s
 			console_say("waiting for the output, which has stalled; Ctrl-C gives up");
 		told |= stuck;
 		idle = poll(waited, ARRAY_LENGTH(waited), STALL_PATIENCE_MS) == 0;
-		if (signals_take(session->signals, session->command->pid)) {
-			session->interrupted = true;
+		int number = signals_take(session->signals, session->command->pid);
+		if (number) {
+			session->interrupted = number;
 			idle |= told;
 		}
 	}
@@ -241,6 +243,10 @@ int session_finish(struct session *session, struct summary *summary, struct erro
 	leave_kernel(session); /* slow, so it overlaps with the last writes */
 	struct output_status status = {0};
 	TRY(await_output(session, &status, error));
-	summary->written = status.written;
+	const struct destination *destination = &session->destination;
+	summary->written = session->options->last ? destination->past.size : status.written;
+	summary->kept = recent_past_duration(&destination->past);
+	summary->files = destination->series.finished;
+	summary->stem = destination->series.stem;
 	return 0;
 }

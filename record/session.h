@@ -4,11 +4,12 @@
  */
 #pragma once
 
+#include "record/boundaries.h"
 #include "record/command.h"
 #include "record/counters/counters.h"
+#include "record/destination.h"
 #include "record/hotplug.h"
 #include "record/names/names.h"
-#include "record/output_file.h"
 #include "record/signals.h"
 #include "record/stream.h"
 #include "record/summary.h"
@@ -32,11 +33,12 @@ struct session {
 	struct waits *waits; /* NULL with --no-sched */
 	struct stream stream;
 	struct output *output;
-	struct output_file file;
+	struct destination destination;
+	struct boundaries boundaries;
 
 	uint64_t start; /* when the delay ends */
 	uint64_t end;
-	bool interrupted; /* by a signal */
+	int interrupted; /* by this signal, or 0 */
 	bool exec_failed;
 	bool command_hidden;
 };

@@ -20,6 +20,7 @@ int signals_init(struct signals *signals, struct error *error)
 	sigaddset(&set, SIGCHLD);
 	sigaddset(&set, SIGINT);
 	sigaddset(&set, SIGTERM);
+	sigaddset(&set, SIGUSR2);
 	if (!is_ignored(SIGQUIT))
 		sigaddset(&set, SIGQUIT);
 	if (!is_ignored(SIGHUP)) /* nohup */
@@ -56,7 +57,8 @@ int signals_take(struct signals *signals, pid_t command)
 	struct signalfd_siginfo info;
 	while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
 		int number = (int)info.ssi_signo;
-		if (number == SIGCHLD)
+		signals->file_wanted |= number == SIGUSR2;
+		if (number == SIGCHLD || number == SIGUSR2)
 			continue;
 		if (command && !reached_command(&info, command))
 			kill(command,

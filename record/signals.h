@@ -12,6 +12,7 @@
 struct signals {
 	int fd; /* readable when signals_take has something to do */
 	bool interrupt_ignored;
+	bool file_wanted; /* SIGUSR2 has come; the caller clears it */
 };
 
 int signals_init(struct signals *signals, struct error *error);

@@ -17,14 +17,32 @@ static int report_stall(struct stream *stream, uint64_t time, struct error *erro
 	return event_send(stream->encoder_sink, &loss, error);
 }
 
+static int push(struct stream *stream, enum output_ending ending, struct error *error)
+{
+	struct output_place place = {stream->began, stream->marked, ending};
+	return output_push(stream->output, stream->encoder, place, error);
+}
+
+/* In a chunk of its own, which the flight recorder leaves out of later dumps. */
+static int end_file(struct stream *stream, uint64_t time, struct error *error)
+{
+	struct event end = {.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = time};
+	stream->ending_file = false;
+	stream->marked = time;
+	TRY(event_send(stream->encoder_sink, &end, error));
+	return push(stream, OUTPUT_ENDS_FILE, error);
+}
+
 static int begin_segment(struct stream *stream, const struct event *event, struct error *error)
 {
 	TRY(stream_cut(stream, error));
+	if (stream->ending_file)
+		TRY(end_file(stream, event->time, error));
 	stream->segment_size = 0;
 	TRY(event_send(stream->encoder_sink, event, error));
 	if (stream->stalled)
 		TRY(report_stall(stream, event->time, error));
-	stream->marked = event->time;
+	stream->began = stream->marked = event->time;
 	return 0;
 }
 
@@ -39,6 +57,7 @@ static int take_event(void *context, const struct event *event, struct error *er
 	}
 	if (event->type == EVENT_MARK || event->type == EVENT_END)
 		stream->marked = event->time;
+	stream->ended = event->type == EVENT_END;
 	return event_send(stream->encoder_sink, event, error);
 }
 
@@ -67,7 +86,8 @@ int stream_cut(struct stream *stream, struct error *error)
 {
 	size_t pending = format_encoder_pending(stream->encoder);
 	stream->segment_size += pending;
-	return pending ? output_push(stream->output, stream->encoder, stream->marked, error) : 0;
+	return pending ? push(stream, stream->ended ? OUTPUT_ENDS_RECORDING : OUTPUT_GOES_ON, error)
+		       : 0;
 }
 
 enum stream_need stream_need(const struct stream *stream, const struct output_status *status)

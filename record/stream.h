@@ -18,10 +18,13 @@ struct stream {
 	struct format_encoder *encoder;
 	const struct event_sink *encoder_sink;
 	struct output *output; /* borrowed */
+	uint64_t began;	       /* the start of the segment */
 	uint64_t marked;       /* the time of the last mark */
 	size_t segment_size;
 	bool stalled;
 	bool holding;	  /* set by the caller: a new segment does not end the stall */
+	bool ending_file; /* set by the caller: an end record comes before the next segment */
+	bool ended;
 	uint64_t dropped; /* timed events, in this stall */
 	uint64_t dropped_in_all;
 };

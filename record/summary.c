@@ -1,10 +1,12 @@
 #include "record/summary.h"
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/shell.h"
 #include "base/units.h"
 #include "record/console.h"
+#include "record/file_series.h"
 #include "record/output_file.h"
 
 static uint64_t records_lost(const struct summary *summary)
@@ -18,9 +20,11 @@ void summary_draw_progress(const struct summary *summary)
 	uint64_t seconds = summary->duration / NS_PER_S;
 	char text[160];
 	(void)snprintf(text, sizeof(text),
-		       "[recording %" PRIu64 ":%02" PRIu64 ", %s samples, %s%s]", seconds / 60,
+		       "[recording %" PRIu64 ":%02" PRIu64 ", %s samples%s%s%s]", seconds / 60,
 		       seconds % 60, units_count(summary->counts.samples).text,
-		       units_size(summary->written).text, records_lost(summary) ? ", losses" : "");
+		       summary->written ? ", " : "",
+		       summary->written ? units_size(summary->written).text : "",
+		       records_lost(summary) ? ", losses" : "");
 	console_draw_progress(text);
 }
 
@@ -80,6 +84,20 @@ static void print_figures(const struct summary *summary, const struct options *o
 		    lost && !summary->losses_exact ? "at least " : "", units_count(lost).text);
 }
 
+static void add_what_was_written(struct buffer *line, const struct summary *summary,
+				 const struct options *options)
+{
+	if (options->last)
+		buffer_printf(line, "the last %s to ", units_duration(summary->kept).text);
+	if (options_rotate(options))
+		add_count(line, summary->files, "file");
+	else
+		buffer_add_text(line, options->output);
+	buffer_printf(line, " (%s)", units_size(summary->written).text);
+	if (options_rotate(options) && options->keep && options->keep < summary->files)
+		buffer_printf(line, " and kept the last %s", units_count(options->keep).text);
+}
+
 static void print_next_step(const struct summary *summary, const struct options *options)
 {
 	if (output_is_stdout(options->output)) {
@@ -92,12 +110,16 @@ static void print_next_step(const struct summary *summary, const struct options 
 		buffer_add_text(&next, " --view counters");
 	else if (!summary->counts.samples && options->sched)
 		buffer_add_text(&next, " --off-cpu");
-	if (strcmp(options->output, OPTIONS_DEFAULT_OUTPUT) != 0) {
-		buffer_add_text(&next, options->output[0] == '-' ? " ./" : " ");
-		shell_add_word(&next, options->output);
+	const char *name = options_rotate(options) ? summary->stem : options->output;
+	if (options_rotate(options) || strcmp(name, OPTIONS_DEFAULT_OUTPUT) != 0) {
+		buffer_add_text(&next, name[0] == '-' ? " ./" : " ");
+		shell_add_word(&next, name);
 	}
-	console_say("wrote %s (%s); next: %s", options->output, units_size(summary->written).text,
-		    buffer_text(&next));
+	if (options_rotate(options))
+		buffer_add_text(&next, "-*Z" FILE_SERIES_SUFFIX);
+	CLEANUP(buffer_deinit) struct buffer written = {0};
+	add_what_was_written(&written, summary, options);
+	console_say("wrote %s; next: %s", buffer_text(&written), buffer_text(&next));
 }
 
 void summary_print(const struct summary *summary, const struct options *options)
@@ -105,6 +127,8 @@ void summary_print(const struct summary *summary, const struct options *options)
 	print_warnings(summary);
 	if (options->quiet)
 		return;
+	if (summary->signal == SIGTERM || summary->signal == SIGHUP)
+		console_say("stopped by %s", summary->signal == SIGHUP ? "SIGHUP" : "SIGTERM");
 	print_figures(summary, options);
 	print_next_step(summary, options);
 }

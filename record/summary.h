@@ -8,6 +8,10 @@ struct summary {
 	struct capture_counts counts;
 	uint64_t duration;
 	uint64_t written; /* bytes */
+	uint64_t kept;	  /* with --last: the time that was written */
+	uint64_t files;	  /* with --rotate: how many were written */
+	const char *stem; /* and how their names begin; borrowed */
+	int signal;	  /* that stopped the recording, or 0 */
 	uint64_t dropped; /* events, for a stalled output */
 	bool losses_exact;
 	bool missed; /* it ended before the delay did */

@@ -152,6 +152,13 @@ int counters_tend(struct counters *counters, uint64_t now, bool stalled, struct 
 	return sent;
 }
 
+int counters_flush(struct counters *counters, uint64_t now, struct error *error)
+{
+	if (now > counters->since)
+		TRY(take_readings(counters, now, error));
+	return 0;
+}
+
 int counters_finish(struct counters *counters, uint64_t now, struct error *error)
 {
 	int whole = take_readings(counters, now, error);

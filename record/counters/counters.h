@@ -35,6 +35,9 @@ uint64_t counters_deadline(const struct counters *counters);
  */
 int counters_tend(struct counters *counters, uint64_t now, bool stalled, struct error *error);
 
+/* Sends readings out of turn, so that none spans the end of a segment. */
+int counters_flush(struct counters *counters, uint64_t now, struct error *error);
+
 /* Sends the last readings. */
 int counters_finish(struct counters *counters, uint64_t now, struct error *error);
 
