@@ -1,7 +1,6 @@
 #include "record/names/jit_modules.h"
 
-#include <fnmatch.h>
-
+#include "jit/paths.h"
 #include "record/clock.h"
 #include "record/names/jit_process.h"
 
@@ -64,22 +63,6 @@ void jit_modules_destroy(struct jit_modules *modules)
 	free(modules);
 }
 
-/* A compiler maps its jitdump as executable for no other reason than to tell profilers of it. */
-static bool is_dump(const struct perf_mapping *mapping)
-{
-	return !fnmatch("*/jit-[0-9]*.dump*", mapping->path, 0);
-}
-
-bool jit_modules_claims(const struct perf_mapping *mapping)
-{
-	static const char *const starts[] = {"//anon",	  "[anon",	    "[heap]", "[stack",
-					     "/dev/zero", "/anon_hugepage", "/SYSV"};
-	for (size_t i = 0; i < ARRAY_LENGTH(starts); i++)
-		if (!strncmp(mapping->path, starts[i], strlen(starts[i])))
-			return true;
-	return !*mapping->path || is_dump(mapping);
-}
-
 static struct jit_module *find_image(const struct jit_modules *modules, uint64_t image)
 {
 	vector_for_each(known, &modules->all)
@@ -121,7 +104,7 @@ int jit_modules_map(struct jit_modules *modules, const struct capture_mapper *ma
 	struct jit_module *found = module_of(modules, mapper);
 	if (!found)
 		return -ENOMEM;
-	if (is_dump(mapping))
+	if (jit_is_dump_path(mapping->path))
 		jit_process_add_dump(&found->process, mapper, mapping);
 	found->mappings++;
 	*module = &found->shared;

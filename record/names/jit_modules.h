@@ -13,9 +13,6 @@ struct jit_modules;
 struct jit_modules *jit_modules_create(const struct event_sink *sink);
 void jit_modules_destroy(struct jit_modules *modules);
 
-/* Whether the mapping's name alone says that it is no ELF file. */
-bool jit_modules_claims(const struct perf_mapping *mapping);
-
 /* These two give 0 or -ENOMEM. */
 MUST_CHECK int jit_modules_map(struct jit_modules *modules, const struct capture_mapper *mapper,
 			       const struct perf_mapping *mapping, struct capture_module **module);

@@ -1,5 +1,6 @@
 #include "record/names/names.h"
 
+#include "jit/paths.h"
 #include "record/names/file_modules.h"
 #include "record/names/jit_modules.h"
 #include "record/names/kernel_modules.h"
@@ -39,7 +40,7 @@ static int map(void *context, const struct capture_mapper *mapper,
 	*module = NULL;
 	*bias = 0;
 	int result = 0;
-	if (!jit_modules_claims(mapping))
+	if (!jit_is_code_path(mapping->path))
 		result = file_modules_map(names->files, mapper, mapping, module, bias);
 	/* Some compilers keep their code in a file, so as to map it twice. */
 	if (!result && !*module)

@@ -45,7 +45,8 @@ int main(int count, char **arguments)
 	page = (uintptr_t)getpagesize();
 	first = (uintptr_t)__init_array_start & -page;
 	end = (uintptr_t)_end;
-	signal(SIGSEGV, linger);
+	/* The fault is at a known place, so the handler may call anything. */
+	sigaction(SIGSEGV, &(struct sigaction){.sa_handler = linger}, NULL);
 	protect_data(PROT_NONE);
 	return !strlen(arguments[count - 1]);
 }
