@@ -22,6 +22,7 @@ struct byte_stream {
 	bool ended;	      /* the window has all that is left */
 	bool cut;	      /* compressed data stopped short, or was damaged */
 	int fd;		      /* borrowed; -1 unless the bytes come straight from it */
+	uint64_t given;	      /* bytes that have entered the window */
 	struct buffer held;
 	const struct stream_filter *filter;
 	void *filter_state;
@@ -39,6 +40,9 @@ static inline void byte_stream_consume(struct byte_stream *stream, size_t size)
 {
 	cursor_bytes(&stream->window, size);
 }
+
+/* How many bytes have been read, as they are stored: before any filter. */
+uint64_t byte_stream_stored(const struct byte_stream *stream);
 
 /* From now on the stream gives what `filter` makes of it. It takes `state`, even on failure. */
 int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter, void *state,

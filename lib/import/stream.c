@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/allowance.h"
+
 enum {
 	READ_SIZE = 128 * 1024
 };
@@ -14,7 +16,8 @@ struct byte_stream byte_stream_from_fd(int fd)
 
 struct byte_stream byte_stream_from_memory(const void *bytes, size_t size)
 {
-	return (struct byte_stream){.window = cursor_over(bytes, size), .ended = true, .fd = -1};
+	return (struct byte_stream){
+		.window = cursor_over(bytes, size), .ended = true, .fd = -1, .given = size};
 }
 
 void byte_stream_deinit(struct byte_stream *stream)
@@ -39,6 +42,13 @@ static int read_some(struct byte_stream *stream, struct error *error)
 	return size > 0;
 }
 
+uint64_t byte_stream_stored(const struct byte_stream *stream)
+{
+	while (stream->inner)
+		stream = stream->inner;
+	return stream->given;
+}
+
 int byte_stream_fill(struct byte_stream *stream, size_t least, struct error *error)
 {
 	struct buffer *held = &stream->held;
@@ -52,10 +62,14 @@ int byte_stream_fill(struct byte_stream *stream, size_t least, struct error *err
 		more = stream->filter ? stream->filter->pull(stream->filter_state, stream->inner,
 							     held, error)
 				      : read_some(stream, error);
+	stream->given += held->size - stream->window.left;
 	stream->window = cursor_over(held->bytes, held->size);
 	stream->ended = more == 0;
 	stream->cut = stream->inner && stream->inner->cut;
-	return held->failed ? error_no_memory(error) : LESSER(more, 0);
+	if (held->failed)
+		return error_no_memory(error);
+	TRY(more);
+	return allowance_check_unpacked(stream->given, byte_stream_stored(stream), error);
 }
 
 int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter, void *state,
