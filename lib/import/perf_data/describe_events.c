@@ -7,6 +7,7 @@
 #include "event/generic.h"
 #include "event/info.h"
 #include "lib/import/perf_data/describe.h"
+#include "lib/import/perf_data/safe_format.h"
 
 #define NO_SOURCE UINT32_MAX
 
@@ -138,8 +139,11 @@ static int add_event(struct capture *capture, struct plan *plan, const struct he
 {
 	const struct perf_event_attr *attr = &event->attr;
 	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
+	CLEANUP(buffer_deinit) struct buffer format = {0};
+	if (tracepoint)
+		TRY(safe_format_restate(tracepoint->format, &format));
 	struct capture_event description = {attr, role_of(plan, event), plan->sources,
-					    tracepoint ? tracepoint->format : NULL};
+					    tracepoint ? buffer_text(&format) : NULL};
 	uint32_t number;
 	TRY(capture_add_event(capture, &description, &number, error));
 	plan->has_wakers |=
