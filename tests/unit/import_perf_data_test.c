@@ -1,0 +1,359 @@
+/* The perf.data importer, on files that the test writes as perf would. */
+#include <inttypes.h>
+#include <zstd.h>
+
+#include "base/cleanup.h"
+#include "lib/import/perf_data/perf_data.h"
+#include "tests/support/fake_kernel.h"
+#include "tests/support/unit.h"
+
+#define KERNEL_TEXT 0xffffffff9a000000
+
+enum {
+	CLOCK_ID = 1,
+	SWITCH_ID = 2,
+	TRACEPOINT = 316,
+	PREEMPTED = 0x100,
+	ROUND = 68,
+};
+
+static const char switch_format[] =
+	"name: sched_switch\nID: 316\nformat:\n"
+	"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
+	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+	"\tfield:int prev_state;\toffset:8;\tsize:4;\tsigned:1;\n"
+	"\tfield:pid_t next_pid;\toffset:12;\tsize:4;\tsigned:1;\n\n"
+	"print fmt: \"%s\", __print_flags(REC->prev_state, \"|\", { 1, \"S\" }, { 2, \"D\" }, "
+	"{ 16, \"X\" })\n";
+
+struct reading {
+	int result;
+	struct error error;
+	struct import_outcome outcome;
+	struct buffer log;
+	struct buffer facts;
+};
+
+static void reading_deinit(struct reading *reading)
+{
+	buffer_deinit(&reading->log);
+	buffer_deinit(&reading->facts);
+}
+
+static int take(void *context, const struct event *event, struct error *error UNUSED)
+{
+	struct buffer *log = &((struct reading *)context)->log;
+	struct buffer *facts = &((struct reading *)context)->facts;
+	if (event->type == EVENT_NOTE)
+		buffer_printf(facts, "%s\n", event->note.text);
+	if (event->type == EVENT_SOURCE)
+		buffer_printf(facts, "source %s\n", event->source.name);
+	if (event->type == EVENT_FRAME)
+		buffer_printf(facts, "frame %" PRIx64 "\n", event->frame.address);
+	if (event->type == EVENT_SYMBOL)
+		buffer_printf(facts, "symbol %s\n", event->symbol.name);
+	if (event->type == EVENT_LOSS)
+		buffer_printf(log, "%" PRIu64 "-%" PRIu64 " lost %" PRIu64 "\n", event->loss.since,
+			      event->loss.until, event->loss.count);
+	if (event->type >= EVENT_EXIT && event->type <= EVENT_WAKE)
+		buffer_printf(log, "%" PRIu64 " %s %u\n", event->time,
+			      event->type == EVENT_SWITCH_OUT ? task_state_name(event->wait.state)
+							      : event_type_name(event->type),
+			      event->tid);
+	return 0;
+}
+
+/* From a copy of the exact size, so that a sanitizer sees any read beyond it. */
+static struct reading read_bytes(const void *bytes, size_t size)
+{
+	struct reading reading = {0};
+	AUTO_FREE void *copy = malloc(GREATER(size, 1));
+	assert_non_null(copy);
+	memcpy(copy, bytes, size);
+	CLEANUP(byte_stream_deinit) struct byte_stream stream = byte_stream_from_memory(copy, size);
+	reading.result = perf_data_read(&stream, &(struct import_options){0},
+					&(struct event_sink){take, &reading}, &reading.outcome,
+					&reading.error);
+	return reading;
+}
+
+#define FILE_BYTES(name, ...) CLEANUP(buffer_deinit) struct buffer name = __VA_ARGS__
+#define READING(name, file) \
+	CLEANUP(reading_deinit) struct reading name = read_bytes((file).bytes, (file).size)
+
+static void add_own(struct buffer *file, uint32_t type, uint16_t misc, struct buffer body)
+{
+	struct perf_event_header head = {type, misc, (uint16_t)(sizeof(head) + body.size)};
+	buffer_add(file, &head, sizeof(head));
+	buffer_add(file, body.bytes, body.size);
+	buffer_deinit(&body);
+}
+
+static void add_side(struct buffer *file, uint32_t type, uint16_t misc, uint64_t time, uint32_t tid,
+		     struct buffer body)
+{
+	const uint64_t trailer[] = {fake_pair(tid, tid), time, 0, CLOCK_ID};
+	buffer_add(&body, trailer, sizeof(trailer));
+	add_own(file, type, misc, body);
+}
+
+static struct perf_event_attr attr_of(uint64_t id)
+{
+	return (struct perf_event_attr){
+		.type = id == SWITCH_ID ? PERF_TYPE_TRACEPOINT : PERF_TYPE_SOFTWARE,
+		.size = sizeof(struct perf_event_attr),
+		.config = id == SWITCH_ID ? TRACEPOINT : PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = 1,
+		.sample_type = FAKE_SAMPLE_TYPE | PERF_SAMPLE_CPU |
+			       (id == SWITCH_ID ? PERF_SAMPLE_RAW : PERF_SAMPLE_CALLCHAIN),
+		.sample_id_all = 1,
+	};
+}
+
+static void add_attr(struct buffer *file, uint64_t id)
+{
+	struct perf_event_attr attr = attr_of(id);
+	struct buffer body = {0};
+	buffer_add(&body, &attr, sizeof(attr));
+	buffer_add_u64(&body, id);
+	add_own(file, 64, 0, body);
+}
+
+static struct buffer start_pipe(void)
+{
+	struct buffer file = {0};
+	buffer_add_text(&file, "PERFILE2");
+	buffer_add_u64(&file, 16);
+	add_attr(&file, CLOCK_ID);
+	return file;
+}
+
+static void add_sample(struct buffer *file, uint64_t time, uint64_t address)
+{
+	uint64_t side = address > INT64_MAX ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+	add_own(file, PERF_RECORD_SAMPLE, 0,
+		FAKE_WORDS(CLOCK_ID, fake_pair(10, 10), time, 0, 2, side, address));
+}
+
+static void add_switch(struct buffer *file, uint64_t time, uint32_t tid, uint32_t state,
+		       uint32_t next)
+{
+	add_own(file, PERF_RECORD_SAMPLE, 0,
+		FAKE_WORDS(SWITCH_ID, fake_pair(tid, tid), time, 0, fake_pair(20, 0),
+			   fake_pair(tid, state), fake_pair(next, 0)));
+}
+
+/* As `perf sched record` writes it, or with another `target`, `perf record -p`. */
+static struct buffer write_switches(uint64_t target)
+{
+	static const char start[] = "\027\010\104tracing0.6\0\0\010\0\020\0\0"
+				    "header_page\0\0\0\0\0\0\0\0\0header_event\0\0\0\0\0\0\0\0\0"
+				    "\0\0\0\0\001\0\0\0sched\0\001\0\0";
+	struct buffer file = start_pipe();
+	add_attr(&file, SWITCH_ID);
+	add_own(&file, 66, 0, FAKE_WORDS(sizeof(start) + 8 + strlen(switch_format)));
+	buffer_add(&file, start, sizeof(start));
+	buffer_add_u64(&file, strlen(switch_format));
+	buffer_add_text(&file, switch_format);
+	add_own(&file, 73, 0, FAKE_WORDS(1, target, 0, 0));
+	for (uint32_t tid = 10; tid <= 11; tid++)
+		add_side(&file, PERF_RECORD_COMM, 0, 0, 0,
+			 fake_with_text(FAKE_WORDS(fake_pair(tid, tid)), "app"));
+	add_switch(&file, 10, 10, 1, 11);
+	add_switch(&file, 20, 11, 2, 0);
+	add_switch(&file, 30, 0, 0, 10);
+	add_switch(&file, 40, 10, PREEMPTED, 11);
+	add_side(&file, PERF_RECORD_EXIT, 0, 50, 11,
+		 FAKE_WORDS(fake_pair(11, 1), fake_pair(11, 1), 50));
+	add_switch(&file, 60, 11, 16, 10);
+	return file;
+}
+
+/* With a kernel whose build id is nobody's. */
+static struct buffer write_file_form(void)
+{
+	FILE_BYTES(records, {0});
+	add_side(&records, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0, 0,
+		 fake_with_text(FAKE_WORDS(UINT32_MAX, KERNEL_TEXT, 1 << 24, KERNEL_TEXT),
+				"[kernel.kallsyms]_text"));
+	add_sample(&records, 10, KERNEL_TEXT + 0x1234);
+	add_sample(&records, 20, 0x1000);
+	struct buffer id = FAKE_WORDS(0x1122334455667788, 1, 2);
+	buffer_add_u32(&id, 0);
+	FILE_BYTES(ids, {0});
+	add_own(&ids, 0, PERF_RECORD_MISC_KERNEL, fake_with_text(id, "[kernel.kallsyms]"));
+
+	struct perf_event_attr attr = attr_of(CLOCK_ID);
+	uint64_t entry = sizeof(attr) + 16;
+	uint64_t start = 112 + entry;
+	struct buffer file = FAKE_WORDS(0, 104, entry, 112, entry, start, records.size, 0, 0, 4, 0,
+					0, 0, CLOCK_ID);
+	memcpy(file.bytes, (const char[]){'P', 'E', 'R', 'F', 'I', 'L', 'E', '2'}, 8);
+	buffer_add(&file, &attr, sizeof(attr));
+	buffer_add(&file, (const uint64_t[]){104, 8}, 16);
+	buffer_add(&file, records.bytes, records.size);
+	buffer_add(&file, (const uint64_t[]){start + records.size + 16, ids.size}, 16);
+	buffer_add(&file, ids.bytes, ids.size);
+	return file;
+}
+
+/* One zstd stream, cut into records wherever they fall. */
+static struct buffer write_compressed(void)
+{
+	FILE_BYTES(plain, {0});
+	for (uint64_t time = 1; time <= 3; time++)
+		add_sample(&plain, time, 0x1000);
+	uint8_t packed[512];
+	size_t size = ZSTD_compress(packed, sizeof(packed), plain.bytes, plain.size, 1);
+	struct buffer file = start_pipe();
+	struct buffer first = {0};
+	struct buffer second = FAKE_WORDS(size - 20);
+	buffer_add(&first, packed, 20);
+	buffer_add(&second, packed + 20, size - 20);
+	add_own(&file, 81, 0, first);
+	add_own(&file, 83, 0, fake_with_text(second, ""));
+	return file;
+}
+
+TEST(records_are_sorted_across_rounds)
+{
+	FILE_BYTES(file, start_pipe());
+	static const uint64_t times[] = {3, 1, 0, 5, 2, 0, 6, 4};
+	for (size_t i = 0; i < ARRAY_LENGTH(times); i++)
+		if (times[i])
+			add_sample(&file, times[i], 0x1000);
+		else
+			add_own(&file, ROUND, 0, FAKE_NOTHING);
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_false(reading.outcome.cut);
+	assert_string_equal(buffer_text(&reading.log), "1 sample 10\n2 sample 10\n3 sample 10\n"
+						       "4 sample 10\n5 sample 10\n6 sample 10\n");
+	assert_contains(buffer_text(&reading.facts), "source cpu-clock\n");
+}
+
+TEST(a_switch_in_is_the_next_pid_of_another_switch)
+{
+	FILE_BYTES(file, write_switches(UINT64_MAX));
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_string_equal(buffer_text(&reading.log),
+			    "10 sleeping 10\n10 switch-in 11\n20 uninterruptible 11\n"
+			    "30 switch-in 10\n40 runnable 10\n40 switch-in 11\n"
+			    "60 exit 11\n60 switch-in 10\n");
+}
+
+TEST(one_process_s_switches_do_not_time_its_waits)
+{
+	FILE_BYTES(file, write_switches(10));
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_null(strstr(buffer_text(&reading.log), "switch-in"));
+	assert_contains(buffer_text(&reading.facts), "source sched:sched_switch\n");
+	assert_contains(buffer_text(&reading.facts), "--switch-events");
+}
+
+TEST(a_loss_that_perf_tells_twice_counts_once)
+{
+	FILE_BYTES(file, start_pipe());
+	add_sample(&file, 10, 0x1000);
+	add_side(&file, PERF_RECORD_LOST, 0, 30, 10, FAKE_WORDS(CLOCK_ID, 5));
+	add_side(&file, PERF_RECORD_LOST_SAMPLES, 0, 0, 0, FAKE_WORDS(7));
+	READING(reading, file);
+	assert_string_equal(buffer_text(&reading.log),
+			    "10 sample 10\n10-30 lost 5\n30-30 lost 2\n");
+}
+
+TEST(another_kernel_gets_offsets_and_no_names)
+{
+	FILE_BYTES(file, write_file_form());
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_false(reading.outcome.cut);
+	const char *facts = buffer_text(&reading.facts);
+	assert_contains(facts, "frame 1234\n");
+	assert_contains(facts, "Kernel functions have no names");
+	assert_null(strstr(facts, "symbol"));
+	assert_null(strstr(facts, "ffff"));
+}
+
+TEST(an_unfinished_file_gives_its_records)
+{
+	FILE_BYTES(file, write_file_form());
+	uint64_t span[2];
+	memcpy(span, file.bytes + 40, sizeof(span));
+	memset(file.bytes + 48, 0, 8);
+	file.size = span[0] + span[1] - 1;
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_true(reading.outcome.cut);
+	assert_string_equal(buffer_text(&reading.log), "10 sample 10\n");
+}
+
+TEST(compressed_records_are_one_stream)
+{
+	FILE_BYTES(file, write_compressed());
+	READING(reading, file);
+	assert_false(reading.outcome.cut);
+	assert_string_equal(buffer_text(&reading.log), "1 sample 10\n2 sample 10\n3 sample 10\n");
+}
+
+static void assert_refused(const struct buffer *file, const char *name)
+{
+	assert_true(perf_data_recognize(file->bytes, file->size));
+	READING(reading, *file);
+	assert_int_equal(reading.result, -ENOTSUP);
+	assert_contains(reading.error.message, name);
+}
+
+TEST(what_is_not_supported_is_refused_by_name)
+{
+	FILE_BYTES(pipe_form, start_pipe());
+	add_own(&pipe_form, 70, 0, FAKE_WORDS(1));
+	assert_refused(&pipe_form, "AUX trace");
+	FILE_BYTES(file, write_file_form());
+	file.bytes[72 + 18 / 8] |= 1 << 18 % 8;
+	assert_refused(&file, "AUX trace");
+	FILE_BYTES(swapped, fake_with_text(FAKE_NOTHING, "2ELIFREP"));
+	assert_refused(&swapped, "big-endian");
+}
+
+static void assert_survives(const struct buffer *file, size_t size)
+{
+	CLEANUP(reading_deinit) struct reading reading = read_bytes(file->bytes, size);
+	assert_int_not_equal(reading.result, -ENOMEM);
+	assert_true(reading.result == 0 || *reading.error.message);
+}
+
+TEST(every_cut_and_every_changed_byte_gives_a_result_or_a_reason)
+{
+	struct buffer files[] = {write_file_form(), write_switches(UINT64_MAX), write_compressed()};
+	static const uint8_t changes[] = {0x01, 0x08, 0x80, 0xff};
+	for (struct buffer *file = files; file < files + ARRAY_LENGTH(files); file++) {
+		for (size_t at = 0; at < file->size; at++) {
+			assert_survives(file, at);
+			for (size_t i = 0; i < ARRAY_LENGTH(changes); i++) {
+				file->bytes[at] ^= changes[i];
+				assert_survives(file, file->size);
+				file->bytes[at] ^= changes[i];
+			}
+		}
+		buffer_deinit(file);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(records_are_sorted_across_rounds),
+		cmocka_unit_test(a_switch_in_is_the_next_pid_of_another_switch),
+		cmocka_unit_test(one_process_s_switches_do_not_time_its_waits),
+		cmocka_unit_test(a_loss_that_perf_tells_twice_counts_once),
+		cmocka_unit_test(another_kernel_gets_offsets_and_no_names),
+		cmocka_unit_test(an_unfinished_file_gives_its_records),
+		cmocka_unit_test(compressed_records_are_one_stream),
+		cmocka_unit_test(what_is_not_supported_is_refused_by_name),
+		cmocka_unit_test(every_cut_and_every_changed_byte_gives_a_result_or_a_reason),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
