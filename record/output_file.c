@@ -141,9 +141,10 @@ void output_file_deinit(struct output_file *file)
 
 static int write_failed(const struct output_file *file, int number, struct error *error)
 {
-	return error_set(error, number, "cannot write %s: %s",
+	return error_set(error, number, "cannot write %s: %s%s",
 			 output_is_stdout(file->path) ? "to standard output" : file->path,
-			 strerror(number));
+			 strerror(number),
+			 file->has_chunks ? "; what was written before can be read" : "");
 }
 
 int output_file_write(int fd, const uint8_t *bytes, size_t size)
@@ -170,10 +171,10 @@ int output_file_write_header(int fd)
 static int write_chunk(void *context, const struct output_chunk *chunk, struct error *error)
 {
 	struct output_file *file = context;
-	int result = file->has_header ? 0 : output_file_write_header(file->fd);
-	file->has_header = true;
+	int result = file->has_chunks ? 0 : output_file_write_header(file->fd);
 	if (!result)
 		result = output_file_write(file->fd, chunk->bytes, chunk->size);
+	file->has_chunks |= !result;
 	return result ? write_failed(file, -result, error) : 0;
 }
 

@@ -12,7 +12,7 @@ struct output_file {
 	int fd;
 	char *set_aside;  /* the older file's name for now, or NULL */
 	bool provisional; /* we made the file, and remove it unless it is committed */
-	bool has_header;
+	bool has_chunks;
 };
 
 /* Call output_file_deinit whether or not it succeeds. */
