@@ -9,6 +9,8 @@ enum {
 	/* Only a process that never stops making threads gets this far, and those inherit. */
 	ROUNDS_MOST = 16,
 	SPARE_DESCRIPTORS = 64, /* for the output and for mapped files */
+	/* A plan is cut back before the limit is reached, since threads and files may yet come. */
+	HEADROOM_DIVISOR = 8,
 };
 
 void attach_raise_limit(void)
@@ -30,6 +32,33 @@ static size_t descriptors_needed(const struct events *events, size_t threads, un
 	       RING_KIND_COUNT * events->rings->pairs.count + SPARE_DESCRIPTORS;
 }
 
+int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size_t siblings)
+{
+	const struct events events = {.plan = plan, .rings = rings};
+	CLEANUP(buffer_deinit) struct buffer costs = {0};
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return 0;
+	size_t wanted = 0;
+	for (;;) {
+		size_t needed = descriptors_needed(&events, threads, SCOPE_TARGET_ANYWHERE) +
+				siblings * events_per_thread(&events, SCOPE_SIBLINGS);
+		needed += needed / HEADROOM_DIVISOR;
+		wanted = GREATER(wanted, needed);
+		const char *cost = needed > limit.rlim_cur ? plan_open_fewer(plan) : NULL;
+		if (!cost)
+			break;
+		buffer_printf(&costs, "%s%s", costs.size ? ", or " : "", cost);
+	}
+	TRY(buffer_status(&costs));
+	if (!costs.size)
+		return 0;
+	return plan_add_note(
+		plan,
+		"recording without %s: descriptors are short for %s threads; raise their limit ('ulimit -n %zu' as root), or use -G",
+		buffer_text(&costs), units_count(threads + siblings).text, wanted);
+}
+
 static int check_limit(const struct events *events, size_t threads, unsigned scopes,
 		       struct error *error)
 {
@@ -39,7 +68,7 @@ static int check_limit(const struct events *events, size_t threads, unsigned sco
 		return 0;
 	return error_set(
 		error, EMFILE,
-		"attaching to %s threads takes %s descriptors, and the hard limit is %s; raise it ('ulimit -n %zu' as root), or need fewer with -G, -t, -C or --no-sched",
+		"attaching to %s threads takes %s descriptors, and the hard limit is %s; raise it ('ulimit -n %zu' as root), or need fewer with -G or -t",
 		units_count(threads).text, units_count(needed).text,
 		units_count(limit.rlim_cur).text, needed);
 }

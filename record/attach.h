@@ -11,6 +11,12 @@
 void attach_raise_limit(void);
 
 /*
+ * Cuts the plan back, with a note, until the limit has room for the events of that many threads of
+ * the target and siblings of theirs, or it can be cut no more. Gives 0 or -ENOMEM.
+ */
+int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size_t siblings);
+
+/*
  * Opens the events of `scopes` on every thread of the process that is not yet a key of `attached`,
  * and adds it there.
  */

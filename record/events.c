@@ -32,7 +32,9 @@ int events_add_rings(struct events *events, bool by_id, struct error *error)
 				.event = kind == RING_LIGHT && !by_id
 						 ? light_event_of(events->plan, pair)
 						 : PERF_ANY_EVENT,
-				.loss = kind == RING_LIGHT ? LOSS_TIMING : LOSS_STACKS,
+				.loss = kind == RING_LIGHT || events->plan->heavy_tracks
+						? LOSS_TIMING
+						: LOSS_STACKS,
 			};
 			TRY(capture_add_ring(events->capture, &description, &ring->number, error));
 		}
@@ -166,11 +168,16 @@ void events_close_cpu(struct events *events, const struct ring_pair *pair)
 	events->open.count = kept;
 }
 
-static void enable(struct events *events, bool heavy, size_t first)
+static bool only_samples(const struct planned_event *planned)
+{
+	return planned->ring == RING_HEAVY && !planned->attr.task;
+}
+
+static void enable(struct events *events, bool samplers, size_t first)
 {
 	for (size_t i = first; i < events->open.count; i++) {
 		const struct planned_event *planned = events->open.items[i].planned;
-		if ((planned->ring == RING_HEAVY) == heavy && !planned->is_twin &&
+		if (only_samples(planned) == samplers && !planned->is_twin &&
 		    !planned->attr.enable_on_exec)
 			ioctl(events->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
 	}
@@ -193,7 +200,7 @@ void events_start_sampling(struct events *events, size_t first)
 void events_stop_sampling(struct events *events)
 {
 	vector_for_each(event, &events->open)
-		if (event->planned->ring == RING_HEAVY)
+		if (only_samples(event->planned))
 			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 

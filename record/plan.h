@@ -41,6 +41,7 @@ struct plan {
 	struct perf_event_attr common; /* what every event starts from */
 	bool kernel;		       /* we may sample in it */
 	bool switch_stacks;
+	bool heavy_tracks; /* switches, mappings and forks share the ring of the samples */
 	enum wakers wakers;
 	uint32_t stack_copy; /* bytes, or 0 if stacks are not copied */
 
@@ -55,6 +56,12 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 /* Once the rings' size is known: settles the size of stack copies, and adds the twins. */
 int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ring,
 	     struct error *error);
+
+/*
+ * After plan_fit: makes do with fewer events for each thread. Gives what that costs the user, or
+ * NULL if there is nothing left to give up.
+ */
+const char *plan_open_fewer(struct plan *plan);
 
 /* Tells `capture` about the events and the sources. */
 int plan_declare(struct plan *plan, struct capture *capture, struct error *error);

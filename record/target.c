@@ -26,6 +26,7 @@ static int find_task(struct target *target, uint32_t id, struct error *error)
 	if (task.pid == (uint32_t)getpid())
 		return error_set(error, EINVAL, "%s %u is the recorder itself", kind, id);
 	task.born = thread.born;
+	task.threads = thread.threads;
 	return vector_append(&target->tasks, task);
 }
 
@@ -53,6 +54,18 @@ void target_deinit(struct target *target)
 	id_map_deinit(&target->members);
 	duplicates_deinit(&target->duplicates);
 	seeder_deinit(&target->seeder);
+}
+
+int target_fit_plan(const struct target *target, struct plan *plan, struct rings *rings)
+{
+	CLEANUP(id_map_deinit) struct id_map counted = {0};
+	size_t all = 0;
+	vector_for_each(task, &target->tasks) {
+		all += id_map_find(&counted, task->pid) ? 0 : task->threads;
+		TRY(id_map_set(&counted, task->pid, 0));
+	}
+	size_t chosen = target->options->target == TARGET_THREADS ? target->tasks.count : all;
+	return all ? attach_fit_plan(plan, rings, chosen, all - LESSER(chosen, all)) : 0;
 }
 
 static int open_threads(struct target *target, struct events *events, struct id_map *attached,

@@ -13,6 +13,7 @@ struct target_task {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t born;
+	uint64_t threads; /* in its process, when it was found */
 };
 
 struct target {
@@ -29,6 +30,9 @@ struct target {
 /* Call target_deinit whether or not it succeeds. */
 int target_find(struct target *target, const struct options *options, struct error *error);
 void target_deinit(struct target *target);
+
+/* Cuts the plan back if the target has too many threads for our descriptors. 0 or -ENOMEM. */
+int target_fit_plan(const struct target *target, struct plan *plan, struct rings *rings);
 
 /* Opens the events that follow tasks, and says in `events` which are for whole CPUs. */
 int target_open(struct target *target, struct events *events, pid_t command, struct error *error);

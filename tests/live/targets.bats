@@ -31,6 +31,18 @@ has_sleepers() {
 	(($(tid_named sleeper | wc -l) == $1))
 }
 
+has_stacks_of_sleepers() {
+	(($(flamerec-collapse --off-cpu --tid 2>/dev/null | grep -c '^sleeper.*;sleep_soundly;') == $1))
+}
+
+# limit_descriptors COUNT: "${limited[@]}" then runs a command with that many for each CPU.
+limit_descriptors() {
+	local limit=$((64 + $1 * $(getconf _NPROCESSORS_CONF)))
+	((limit <= $(ulimit -Hn))) || skip "needs more descriptors"
+	limited=(prlimit --nofile="$limit")
+	((EUID != 0)) || limited+=(setpriv --bounding-set -sys_resource)
+}
+
 # The sleeper was asleep before the recording began, and never wakes.
 assert_sleeper_seen() {
 	wait_until is_asleep
@@ -148,11 +160,33 @@ assert_sleeper_seen() {
 	prlimit --nofile=64: flamerec-record -p "$service" -d 100ms
 	assert_equal "$(flamerec-collapse --off-cpu --tid | grep -o '^sleeper[^;]*' | sort -u | wc -l)" 100
 
-	local limited=(prlimit --nofile=$((64 + 3 * $(getconf _NPROCESSORS_CONF))))
-	((EUID != 0)) || limited+=(setpriv --bounding-set -sys_resource)
+	limit_descriptors 3
 	run "${limited[@]}" flamerec-record -p "$service" -d 100ms
 	assert_status 125
 	assert_matches "$output" "102 threads takes [0-9,]+ descriptors.*ulimit -n"
+}
+
+@test "short of descriptors, stacks at switches are given up before wakers" {
+	require_kernel_perf
+	start_service idle 100
+	limit_descriptors 550
+	run "${limited[@]}" flamerec-record -q --wakers -p "$service" -d 100ms
+	assert_status 0
+	assert_matches "$output" 'without the stacks of waits under about 10 ms: .* 102 threads.*ulimit -n'
+}
+
+@test "5,000 threads can be attached to with one descriptor for each, on each CPU" {
+	limit_descriptors 6000
+	start_service idle 5000
+	wait_until has_sleepers 5000
+	background "${limited[@]}" flamerec-record --wakers -p "$service" 2>recorder.log
+	recorder=$!
+	wait_until has_stacks_of_sleepers 5000
+	kill -USR1 "$service"
+	await_recorder 0
+	assert_matches "$(cat recorder.log)" 'without .*exact times when a ring overflows'
+	assert_weight '^short;[^[]*;spin_short' <(flamerec-collapse --strict --no-inline) 100 20
+	assert_matches "$(flamerec-report 2>&1)" 'descriptors are short'
 }
 
 @test "-C keeps only what ran on those CPUs, with names from maps made on others" {
