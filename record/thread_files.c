@@ -4,13 +4,6 @@
 
 #include "record/procfs.h"
 
-bool thread_files_are_ours(void)
-{
-	char self[16] = "";
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
-}
-
 /* These files are made whole by the first read. */
 static int read_text(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size)
 {

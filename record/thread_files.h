@@ -7,9 +7,6 @@ enum {
 	THREAD_KERNEL_FRAMES_MOST = 64 /* the kernel's own limit */
 };
 
-/* False if /proc is missing, or is that of another PID namespace, where ids mean other threads. */
-bool thread_files_are_ours(void);
-
 /* These two serve as the callbacks of struct capture_probe. */
 bool thread_read_times(void *context, uint32_t pid, uint32_t tid, struct capture_times *times);
 bool thread_read_comm(void *context, uint32_t pid, uint32_t tid, char *comm, size_t size);

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "record/clock.h"
+#include "record/procfs.h"
 #include "record/snapshot.h"
 #include "record/storm.h"
 
@@ -45,7 +46,7 @@ struct waits *waits_create(struct capture *capture, const struct waits_settings 
 		.snapshots = settings->snapshots,
 	};
 	struct waits *waits = calloc(1, sizeof(*waits));
-	bool has_proc = thread_files_are_ours();
+	bool has_proc = procfs_is_ours();
 	if (!waits || (has_proc && capture_set_probe(capture, probe) < 0)) {
 		free(waits);
 		return NULL;
