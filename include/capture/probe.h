@@ -32,6 +32,9 @@ int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct e
 /* When the next is due; UINT64_MAX if none will be without another drain. */
 uint64_t capture_times_due(const struct capture *capture);
 
+/* How many programs the kernel took our events from as they started, warm-up included. */
+uint64_t capture_hidden_programs(const struct capture *capture);
+
 /* Switches from `time` on get a stack by a draw; or, with false, each gets one again. */
 void capture_set_thinning(struct capture *capture, bool thinning, uint64_t time);
 

@@ -16,6 +16,7 @@ static bool names_a_file(const char *path)
 int mappings_add(struct capture *capture, struct proc_process *process, uint32_t tid,
 		 const struct perf_mapping *mapped, uint64_t time, struct error *error)
 {
+	threads_note_mapping(capture, tid);
 	uint64_t end = mapped->start + mapped->size;
 	if (!mapped->executable || end <= mapped->start)
 		return 0;

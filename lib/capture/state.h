@@ -55,6 +55,7 @@ struct capture {
 	VECTOR(struct departure) departures;
 	size_t first_departure;
 	uint64_t serials;
+	uint64_t hidden_programs;
 
 	/* mappings.c, stacks.c and kernel.c */
 	struct stack_builder builder;

@@ -222,11 +222,53 @@ int threads_take_comm(struct capture *capture, const struct perf_record *record,
 		proc_exec(&capture->tasks, thread->task.process);
 		capture->builder.epoch++;
 		thread->in_exec = true;
+		thread->executed_at = record->time;
 		thread->now = (struct event_wait){.state = TASK_RUNNING};
 		thread->since = record->time;
 	}
 	return announce(capture, thread, exec ? TASK_EXECUTED : TASK_RENAMED, 0, record->time,
 			error);
+}
+
+/*
+ * When a program gains privileges or may not be read, the kernel takes away the events that follow
+ * it and writes an exit record, after the exec's new name and before its first mapping.
+ */
+static bool is_hiding(const struct capture *capture, const struct thread *thread)
+{
+	return thread->life == THREAD_ALIVE && thread->executed_at > capture->doubt_until &&
+	       !thread->task.process->has_program;
+}
+
+uint64_t capture_hidden_programs(const struct capture *capture)
+{
+	return capture->hidden_programs;
+}
+
+static bool watches_whole_cpus(const struct capture *capture, const struct perf_record *record)
+{
+	return capture->cpu_wide || (record->event < capture->events.count &&
+				     !capture->events.items[record->event].inherited);
+}
+
+void threads_note_mapping(struct capture *capture, uint32_t tid)
+{
+	struct thread *thread = threads_find(capture, tid);
+	if (thread && thread->life == THREAD_DOUBTED)
+		thread->life = THREAD_ALIVE;
+}
+
+/* A sibling that calls exec ends the leader and takes its id, and with that its files in /proc. */
+static bool may_have_heir(const struct capture *capture, const struct thread *thread)
+{
+	const struct proc_process *process = thread->task.process;
+	if (thread->task.tid != process->pid || process->threads == 1)
+		return false;
+	vector_for_each(task, &capture->tasks.threads)
+		if ((*task)->process == process && *task != &thread->task &&
+		    thread_of(*task)->life == THREAD_ALIVE)
+			return true;
+	return false;
 }
 
 int threads_take_exit(struct capture *capture, const struct perf_record *record,
@@ -236,8 +278,15 @@ int threads_take_exit(struct capture *capture, const struct perf_record *record,
 	if (!thread)
 		return 0;
 	thread->last_seen = record->time;
-	TRY(times_read(capture, thread, record->time, error));
+	bool hiding = is_hiding(capture, thread);
+	if (!may_have_heir(capture, thread))
+		TRY(times_read(capture, thread, record->time, error));
 	TRY(note_departure(capture, thread, record->time));
+	if (hiding && watches_whole_cpus(capture, record)) {
+		thread->life = THREAD_DOUBTED;
+		return 0;
+	}
+	capture->hidden_programs += hiding;
 	if (!capture->cpu_wide)
 		TRY(threads_end(capture, thread, record->time, error));
 	return threads_sweep(capture, record->time, error);

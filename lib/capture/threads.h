@@ -8,6 +8,7 @@
 
 enum thread_life {
 	THREAD_ALIVE,
+	THREAD_DOUBTED, /* its exit record came within an exec, which it may well survive */
 	THREAD_EXITING, /* past its exit record; events on whole CPUs still see it run */
 	THREAD_GONE,	/* its EVENT_EXIT has been sent; kept a moment, for stragglers */
 };
@@ -31,8 +32,9 @@ struct thread {
 	enum thread_life life;
 	uint64_t born; /* or first seen */
 	uint64_t last_seen;
-	uint32_t global_tid; /* outside our PID namespace; 0 until it is learnt */
-	bool in_exec;	     /* its user registers may still be the old program's */
+	uint64_t executed_at; /* 0 if no exec was seen */
+	uint32_t global_tid;  /* outside our PID namespace; 0 until it is learnt */
+	bool in_exec;	      /* its user registers may still be the old program's */
 
 	struct event_wait now;
 	uint64_t since;	 /* when `now` was last known to be true */
@@ -75,6 +77,9 @@ int threads_take_comm(struct capture *capture, const struct perf_record *record,
 		      struct error *error);
 int threads_take_exit(struct capture *capture, const struct perf_record *record,
 		      struct error *error);
+
+/* A thread that maps something is alive, whatever was doubted. */
+void threads_note_mapping(struct capture *capture, uint32_t tid);
 
 /* Sends EVENT_EXIT. */
 int threads_end(struct capture *capture, struct thread *thread, uint64_t time, struct error *error);

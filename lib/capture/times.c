@@ -78,7 +78,7 @@ int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct e
 	for (size_t at = active; at-- > 0;) {
 		uint32_t *tid = &capture->active.items[at];
 		struct thread *thread = threads_find(capture, *tid);
-		bool stays = thread && thread->life == THREAD_ALIVE;
+		bool stays = thread && thread->life < THREAD_EXITING;
 		if (stays && (all || thread->times.due <= now)) {
 			TRY(times_read(capture, thread, now, error));
 			thread->times.due = now + interval_for(thread, now, active);

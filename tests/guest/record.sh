@@ -107,6 +107,24 @@ test_records_the_whole_machine() {
 	assert_at_least "$(weight '^sleeper;.*sleep_soundly' folded)" 300000
 }
 
+# The kernel writes an exit record for such a program as it starts.
+test_names_a_program_that_its_user_may_not_read() {
+	chmod a+rwx .
+	cp service secret
+	chmod 711 secret
+	for flag in -q --no-sched; do
+		start_recorder -a "$flag"
+		start_service as_nobody ./secret pair
+		sleep 0.5
+		kill -USR1 "$(pidof secret)"
+		wait "$service"
+		stop_recorder
+		fold
+		grep '^long;' folded >long
+		assert_share ';spin_long' long 80
+	done
+}
+
 test_records_a_cgroup_until_it_is_empty() {
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir -p /sys/fs/cgroup/shop/till
@@ -189,4 +207,18 @@ test_keeps_labels_when_pid_max_is_raised() {
 	wait "$recorder"
 	fold --wall --tid
 	assert_at_least "$(weight "^late-$service/400000[1-9];[^[]*;spin_late[^[]*\$" folded)" 100000
+}
+
+test_keeps_apart_the_processes_that_get_one_id() {
+	set_sysctl kernel.pid_max 4194304
+	ln -s /bin/busybox sleep
+	cp service second
+	flamerec record -F 250 --call-graph dwarf,8K -- sh -c '
+		echo 3999999 >/proc/sys/kernel/ns_last_pid; ./sleep 0.4
+		echo 3999999 >/proc/sys/kernel/ns_last_pid; ./second idle 0 &
+		until [ -e ready ]; do :; done; kill -USR1 $!; wait'
+	fold --wall --tid
+	assert_at_least "$(weight '^sleep-4000000/4000000;.*nanosleep' folded)" 380000
+	assert_at_least "$(weight '^second-4000000/4000000;[^[]*;main;' folded)" 90000
+	refute_matches "$(cat folded)" '^sleep-.*conduct'
 }

@@ -117,7 +117,7 @@ same_alone() {
 	assert_matches "$output" 'gave up on the output'
 }
 
-@test "a command that the kernel stops recording gets a warning" {
+@test "a command or a child that the kernel stops recording gets a warning" {
 	require_kernel_perf
 	require_nobody
 	cp "$(type -P sleep)" unreadable
@@ -125,6 +125,12 @@ same_alone() {
 	run flamerec-record --user nobody -- ./unreadable 0.5
 	assert_status 0
 	assert_matches "$output" 'the kernel stopped recording it'
+
+	run flamerec-record --user nobody -- sh -c './unreadable 0; true'
+	assert_matches "$output" 'the kernel stopped recording it'
+	assert_matches "$(flamerec-collapse --wall 2>&1)" 'the kernel stopped recording it'
+	run flamerec-record --user nobody -- sh -c 'sleep 0; true'
+	refute_matches "$output" 'stopped recording'
 }
 
 @test "--user runs the command as that user, with kernel stacks" {

@@ -175,6 +175,7 @@ static int restart_count(void *context, struct error *error UNUSED)
 void rig_add_event(struct rig *rig, enum rig_event id, enum capture_role role, const char *format)
 {
 	struct perf_event_attr attr = {
+		.inherit = 1,
 		.sample_type =
 			FAKE_SAMPLE_TYPE | PERF_SAMPLE_CALLCHAIN | (format ? PERF_SAMPLE_RAW : 0),
 		.sample_id_all = 1,

@@ -136,6 +136,43 @@ TEST(on_whole_cpus_a_thread_ends_at_its_last_switch)
 	assert_string_equal(rig_drain(rig, 9), "2 switch-in 11\n4 sample 11 k+0\n5 exit 11\n");
 }
 
+TEST(an_exit_between_an_exec_and_its_mappings_is_a_program_hiding)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	rig_fork(rig, 2, 10, 20, 20);
+	rig_comm(rig, 3, 10, "plain", true);
+	rig_mmap(rig, 4, 10, 0x1000, "/plain");
+	rig_exit(rig, 5, 10);
+	rig_drain(rig, 5);
+	assert_int_equal(capture_hidden_programs(rig->capture), 0);
+	rig->pid = 20;
+	rig_comm(rig, 6, 20, "sudo", true);
+	rig_exit(rig, 7, 20);
+	assert_string_equal(rig_drain(rig, 9), "6 task 20 executed sudo\n7 exit 20\n");
+	assert_int_equal(capture_hidden_programs(rig->capture), 1);
+}
+
+TEST(on_whole_cpus_a_hiding_program_lives_on_if_it_maps_something)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	switch_wide(rig, 2, 10, 0);
+	rig_comm(rig, 3, 10, "sudo", true);
+	rig_exit(rig, 4, 10);
+	switch_wide(rig, 5, 10, OUT);
+	switch_wide(rig, 6, 10, 0);
+	rig_mmap(rig, 7, 10, 0x1000, "/sudo");
+	assert_null(strstr(rig_drain(rig, NS_PER_S), "exit 10"));
+	sample_at(rig, NS_PER_S, 10, 0x1010);
+	assert_contains(rig_drain(rig, NS_PER_S), "sample 10 cut;sudo+10\n");
+	assert_int_equal(capture_hidden_programs(rig->capture), 0);
+
+	rig_comm(rig, NS_PER_S + 1, 10, "killed", true);
+	rig_exit(rig, NS_PER_S + 2, 10);
+	assert_contains(rig_drain(rig, 2 * NS_PER_S), "1000000002 exit 10\n");
+}
+
 TEST(a_segment_restates_declarations_threads_and_open_waits)
 {
 	struct rig *rig = *state;
@@ -213,6 +250,8 @@ int main(void)
 		RIGGED(a_thread_that_execs_takes_the_leaders_id),
 		RIGGED(a_process_is_released_soon_after_its_last_thread),
 		RIGGED(on_whole_cpus_a_thread_ends_at_its_last_switch),
+		RIGGED(an_exit_between_an_exec_and_its_mappings_is_a_program_hiding),
+		RIGGED(on_whole_cpus_a_hiding_program_lives_on_if_it_maps_something),
 		RIGGED(a_segment_restates_declarations_threads_and_open_waits),
 		RIGGED(a_warm_up_sends_nothing_and_keeps_its_open_waits),
 		RIGGED(losses_and_throttling_are_sent_and_counted),

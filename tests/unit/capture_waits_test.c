@@ -253,6 +253,19 @@ TEST(totals_become_spans_from_a_baseline_or_from_birth)
 	assert_string_equal(rig_drain(rig, 9), "9 task-times 10 since 2 ran 30 queued 40\n");
 }
 
+TEST(a_leader_is_not_given_the_totals_of_the_sibling_that_execs)
+{
+	struct rig *rig = *state;
+	struct capture_times totals = {1000, 500};
+	struct capture_probe probe = {.read_times = give_times, .context = &totals};
+	rig_ok(rig, capture_set_probe(rig->capture, probe));
+	rig_start(rig);
+	rig_ok(rig, capture_poll_times(rig->capture, 2, false, &rig->error));
+	totals = (struct capture_times){9000, 9000};
+	rig_exit(rig, 3, 10);
+	assert_string_equal(rig_drain(rig, 9), "3 exit 10\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,6 +279,7 @@ int main(void)
 		RIGGED(a_snapshot_of_a_still_thread_is_kept_and_restated),
 		RIGGED(a_snapshot_is_dropped_if_the_thread_ran),
 		RIGGED(a_snapshot_is_dropped_if_switches_were_lost),
+		RIGGED(a_leader_is_not_given_the_totals_of_the_sibling_that_execs),
 		RIGGED(totals_become_spans_from_a_baseline_or_from_birth),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
