@@ -5,7 +5,8 @@
 #include "record/permission.h"
 #include "record/procfs.h"
 
-static int seed_mappings(struct seeder *seeder, uint32_t pid, uint32_t tid, struct error *error)
+/* Gives 1, 0 if there are none to be had, -EACCES if we may not read them, or another error. */
+static int read_mappings(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error)
 {
 	/* Through the thread, since a leader that has exited shows none. */
 	char path[64];
@@ -14,19 +15,31 @@ static int seed_mappings(struct seeder *seeder, uint32_t pid, uint32_t tid, stru
 	int result = procfs_read_at(AT_FDCWD, path, &text);
 	if (result == -ENOMEM)
 		return error_no_memory(error);
-	if (permission_denied(result)) {
-		seeder->unreadable++;
-		return id_map_set(&seeder->mapped, pid, 0);
-	}
 	if (result || !text.size)
-		return 0;
+		return permission_denied(result) ? -EACCES : 0;
 	char *rest;
 	for (char *line = strtok_r((char *)text.bytes, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest)) {
 		struct perf_mapping mapping;
 		if (procfs_parse_mapping(line, &mapping) && mapping.executable)
-			TRY(capture_seed_mapping(seeder->capture, pid, &mapping, error));
+			TRY(capture_seed_mapping(capture, pid, &mapping, error));
 	}
+	return 1;
+}
+
+int seed_mappings_again(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error)
+{
+	int result = read_mappings(capture, pid, tid, error);
+	return result == -EACCES ? 0 : LESSER(result, 0);
+}
+
+static int seed_mappings(struct seeder *seeder, uint32_t pid, uint32_t tid, struct error *error)
+{
+	int result = read_mappings(seeder->capture, pid, tid, error);
+	if (result == -EACCES)
+		seeder->unreadable++;
+	else if (result <= 0)
+		return result;
 	return id_map_set(&seeder->mapped, pid, 0);
 }
 

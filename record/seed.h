@@ -15,4 +15,7 @@ struct seeder {
 int seed_thread(struct seeder *seeder, uint32_t pid, uint32_t tid, uint64_t time,
 		struct error *error);
 
+/* For a process whose records of mappings may have been lost. */
+int seed_mappings_again(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error);
+
 void seeder_deinit(struct seeder *seeder);

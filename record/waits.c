@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "record/clock.h"
 #include "record/procfs.h"
+#include "record/seed.h"
 #include "record/snapshot.h"
 #include "record/storm.h"
 
@@ -43,6 +44,7 @@ struct waits *waits_create(struct capture *capture, const struct waits_settings 
 	struct capture_probe probe = {
 		.read_times = thread_read_times,
 		.read_comm = thread_read_comm,
+		.seed_mappings = seed_mappings_again,
 		.snapshots = settings->snapshots,
 	};
 	struct waits *waits = calloc(1, sizeof(*waits));
@@ -131,10 +133,11 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 	}
 	if (!waits->storm.raging || !capture_started(waits->capture))
 		return 0;
-	TRY(tell(waits, &waits->told_of_storm,
-		 "switches came too fast for each to get a stack, so stack capture was thinned: "
-		 "totals are exact, long waits keep their stacks, and short ones share a fair draw",
-		 error));
+	TRY(tell(
+		waits, &waits->told_of_storm,
+		"switches came too fast for each to get a stack, so stack capture was thinned: "
+		"that changes no total, long waits keep their stacks, and short ones share a fair draw",
+		error));
 	if (!counts.wakings)
 		return 0;
 	return tell(waits, &waits->told_of_wakers,
@@ -200,6 +203,7 @@ int waits_tend(struct waits *waits, uint64_t horizon, struct error *error)
 			"threads and no queue totals; mount it, as 'unshare --mount-proc' does",
 			error);
 	}
+	TRY(capture_recover(waits->capture, horizon, error));
 	TRY(read_times(waits, horizon, error));
 	return waits->settings.snapshots ? take_snapshots(waits, horizon, error) : 0;
 }

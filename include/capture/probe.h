@@ -13,10 +13,13 @@ struct capture_times {
 	uint64_t queued;
 };
 
-/* Each gives false if the thread has gone. Either may be NULL. */
+/* Those that read give false if the thread has gone. Any may be NULL. */
 struct capture_probe {
 	bool (*read_times)(void *context, uint32_t pid, uint32_t tid, struct capture_times *times);
 	bool (*read_comm)(void *context, uint32_t pid, uint32_t tid, char *comm, size_t size);
+	/* Gives capture_seed_mapping what the thread has mapped now. */
+	int (*seed_mappings)(struct capture *capture, uint32_t pid, uint32_t tid,
+			     struct error *error);
 	void *context;
 	bool snapshots; /* capture_next_wait will be called */
 };
@@ -31,6 +34,12 @@ int capture_set_probe(struct capture *capture, struct capture_probe probe);
 int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct error *error);
 /* When the next is due; UINT64_MAX if none will be without another drain. */
 uint64_t capture_times_due(const struct capture *capture);
+
+/*
+ * After a drain up to `now`: makes up for lost records, by ending the threads that have gone and
+ * seeding again a process whose stacks lead nowhere.
+ */
+int capture_recover(struct capture *capture, uint64_t now, struct error *error);
 
 /* How many programs the kernel took our events from as they started, warm-up included. */
 uint64_t capture_hidden_programs(const struct capture *capture);

@@ -5,11 +5,27 @@ enum {
 	THROTTLES_MOST = 4096
 };
 
+/* A loss is met where it begins, which may be before there is a segment to put it in. */
+static void keep_for_start(struct capture *capture, struct event_loss loss)
+{
+	struct event_loss *early = &capture->early_losses[loss.kind];
+	early->kind = loss.kind;
+	early->until = GREATER(early->until, loss.until);
+	early->count += loss.count;
+	early->lower_bound |= loss.lower_bound;
+}
+
 static int send_loss(struct capture *capture, uint32_t cpu, struct event_loss loss, uint64_t time,
 		     struct error *error)
 {
-	if (!capture->segments || loss.until < capture->start_time)
+	static const char warm_up_note[] =
+		"records of mappings or forks were lost during the delay, so some names may be missing; record with a larger -m";
+	if (loss.until < capture->start_time)
+		return loss.kind == LOSS_TIMING ? capture_note(capture, warm_up_note, error) : 0;
+	if (!capture->segments) {
+		keep_for_start(capture, loss);
 		return 0;
+	}
 	capture->counts.lost[loss.kind] += loss.count;
 	loss.since = GREATER(loss.since, capture->start_time);
 	struct event event = {.type = EVENT_LOSS,
@@ -17,6 +33,15 @@ static int send_loss(struct capture *capture, uint32_t cpu, struct event_loss lo
 			      .time = GREATER(time, capture->start_time),
 			      .loss = loss};
 	return capture_send(capture, &event, error);
+}
+
+int losses_send_early(struct capture *capture, struct error *error)
+{
+	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++)
+		if (capture->early_losses[kind].until)
+			TRY(send_loss(capture, EVENT_NO_CPU, capture->early_losses[kind], 0,
+				      error));
+	return 0;
 }
 
 int losses_take(struct capture *capture, enum loss_kind kind, const struct perf_record *record,

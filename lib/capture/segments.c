@@ -103,7 +103,8 @@ int capture_start_segment(struct capture *capture, uint64_t time, struct error *
 	TRY(capture_send(capture, &event, error));
 	vector_for_each(declaration, &capture->declarations)
 		TRY(capture_send(capture, declaration, error));
-	return threads_restate(capture, time, error);
+	TRY(threads_restate(capture, time, error));
+	return capture->segments == 1 ? losses_send_early(capture, error) : 0;
 }
 
 void capture_start_at(struct capture *capture, uint64_t time)

@@ -64,6 +64,10 @@ int capture_take_snapshot(struct capture *capture, const struct capture_snapshot
 		return 0;
 	struct built_stack built;
 	TRY(stacks_from_snapshot(capture, thread, snapshot, &built, error));
+	int remapped = recovery_remap(capture, snapshot->ended, error);
+	TRY(remapped);
+	if (remapped)
+		TRY(stacks_from_snapshot(capture, thread, snapshot, &built, error));
 	thread->now = (struct event_wait){
 		.state = snapshot->state,
 		.origin = built.user.guesses ? WAIT_GUESSED : WAIT_SNAPSHOT,

@@ -171,6 +171,8 @@ static struct unwind_result push_user(struct capture *capture, struct thread *th
 	struct unwind_result result = unwind_stack(input, builder->frames, USER_FRAMES_MOST);
 	if (result.stop == UNWIND_NO_REGISTERS)
 		return result;
+	if (unlikely(result.stop == UNWIND_UNMAPPED || result.stop == UNWIND_CHAIN_ENDED))
+		recovery_note_unmapped(capture, thread);
 	if (unlikely(thread->in_exec)) {
 		/* The program that called exec is gone, and the new one has not begun. */
 		if (!result.count || !proc_space_find(input->context, builder->frames[0].pc))

@@ -74,6 +74,11 @@ struct capture {
 	/* losses.c */
 	VECTOR(struct throttle) throttles;
 	uint64_t doubt_until; /* the end of the last loss of switch records */
+	struct event_loss early_losses[LOSS_KIND_COUNT]; /* that last into the first segment */
+
+	/* recovery.c */
+	uint64_t looked_at;
+	uint32_t unmapped_tid;
 
 	/* snapshots.c and times.c: tids, of threads that may since have gone */
 	VECTOR(uint32_t) waiting;
@@ -124,7 +129,15 @@ int losses_take(struct capture *capture, enum loss_kind kind, const struct perf_
 		struct error *error);
 int losses_take_throttle(struct capture *capture, const struct perf_record *record,
 			 struct error *error);
+/* As the first segment starts. */
+int losses_send_early(struct capture *capture, struct error *error);
 int losses_finish(struct capture *capture, uint64_t time, struct error *error);
+
+/* recovery.c */
+/* The thread's stack ran into an address with no mapping. */
+void recovery_note_unmapped(struct capture *capture, const struct thread *thread);
+/* Gives 1 if that led to a process being seeded again. */
+int recovery_remap(struct capture *capture, uint64_t now, struct error *error);
 
 /* snapshots.c: offers the thread to capture_next_wait, if it needs a snapshot. 0 or -ENOMEM. */
 int snapshots_consider(struct capture *capture, struct thread *thread);

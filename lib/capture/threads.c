@@ -72,8 +72,8 @@ static void destroy(struct capture *capture, struct thread *thread)
 	free(thread);
 }
 
-static int discard(struct capture *capture, struct thread *thread, uint64_t time,
-		   struct error *error)
+int threads_discard(struct capture *capture, struct thread *thread, uint64_t time,
+		    struct error *error)
 {
 	int result = threads_end(capture, thread, time, error);
 	destroy(capture, thread);
@@ -90,7 +90,7 @@ static int discard_process(struct capture *capture, uint32_t pid, const struct t
 		struct thread *thread = thread_of(capture->tasks.threads.items[at]);
 		if (thread != survivor && thread->task.process->pid == pid) {
 			left--;
-			TRY(discard(capture, thread, time, error));
+			TRY(threads_discard(capture, thread, time, error));
 		}
 	}
 	return 0;
@@ -106,7 +106,7 @@ static int create(struct capture *capture, const struct capture_seed *seed, uint
 		return -ENOMEM;
 	thread->task.tid = seed->tid;
 	proc_name_thread(&thread->task, seed->comm ? seed->comm : "");
-	int result = previous ? discard(capture, previous, seed->time, error) : 0;
+	int result = previous ? threads_discard(capture, previous, seed->time, error) : 0;
 	if (result < 0 || proc_add_thread(&capture->tasks, &thread->task, seed->pid,
 					  proc_find_process(&capture->tasks, parent_pid)) < 0) {
 		free(thread);
@@ -202,6 +202,15 @@ int threads_take_fork(struct capture *capture, const struct perf_record *record,
 			error);
 }
 
+int threads_rename(struct capture *capture, struct thread *thread, const char *comm, uint64_t time,
+		   struct error *error)
+{
+	if (strcmp(thread->task.comm, comm) == 0)
+		return 0;
+	proc_name_thread(&thread->task, comm);
+	return announce(capture, thread, TASK_RENAMED, 0, time, error);
+}
+
 int threads_take_comm(struct capture *capture, const struct perf_record *record,
 		      struct error *error)
 {
@@ -211,23 +220,18 @@ int threads_take_comm(struct capture *capture, const struct perf_record *record,
 	/* Another thread that calls exec takes over the tid of the leader, which has exited. */
 	struct thread *thread = find_even_gone(capture, record->tid);
 	if (thread && thread->life != THREAD_ALIVE)
-		TRY(discard(capture, thread, record->time, error));
+		TRY(threads_discard(capture, thread, record->time, error));
 	TRY(threads_get(capture, record, exec ? TASK_RUNNING : TASK_UNKNOWN, &thread, error));
-	if (!exec && strcmp(thread->task.comm, record->comm) == 0)
-		return 0;
+	if (!exec)
+		return threads_rename(capture, thread, record->comm, record->time, error);
 	proc_name_thread(&thread->task, record->comm);
-	if (exec) {
-		TRY(discard_process(capture, thread->task.process->pid, thread, record->time,
-				    error));
-		proc_exec(&capture->tasks, thread->task.process);
-		capture->builder.epoch++;
-		thread->in_exec = true;
-		thread->executed_at = record->time;
-		thread->now = (struct event_wait){.state = TASK_RUNNING};
-		thread->since = record->time;
-	}
-	return announce(capture, thread, exec ? TASK_EXECUTED : TASK_RENAMED, 0, record->time,
-			error);
+	TRY(discard_process(capture, thread->task.process->pid, thread, record->time, error));
+	proc_exec(&capture->tasks, thread->task.process);
+	capture->builder.epoch++;
+	thread->in_exec = true;
+	thread->executed_at = thread->since = record->time;
+	thread->now = (struct event_wait){.state = TASK_RUNNING};
+	return announce(capture, thread, TASK_EXECUTED, 0, record->time, error);
 }
 
 /*
@@ -303,7 +307,7 @@ int threads_sweep(struct capture *capture, uint64_t time, struct error *error)
 		if (!thread || thread->life == THREAD_ALIVE)
 			continue;
 		if (thread->last_seen <= time - LINGER)
-			TRY(discard(capture, thread, thread->last_seen, error));
+			TRY(threads_discard(capture, thread, thread->last_seen, error));
 		else
 			TRY(vector_append(&capture->departures,
 					  (struct departure){departure.tid, time}));

@@ -84,6 +84,13 @@ void threads_note_mapping(struct capture *capture, uint32_t tid);
 /* Sends EVENT_EXIT. */
 int threads_end(struct capture *capture, struct thread *thread, uint64_t time, struct error *error);
 
+/* Ends it, and frees it at once. */
+int threads_discard(struct capture *capture, struct thread *thread, uint64_t time,
+		    struct error *error);
+
+int threads_rename(struct capture *capture, struct thread *thread, const char *comm, uint64_t time,
+		   struct error *error);
+
 /* Frees the threads that exited well before `time`. */
 int threads_sweep(struct capture *capture, uint64_t time, struct error *error);
 

@@ -66,6 +66,25 @@ require_paranoid_2() {
 	assert_within "$((lost + kept))" 410 20
 }
 
+@test "a program whose exec and mappings were lost gets its names back" {
+	require_tool taskset
+	mkfifo fifo
+	local cpu
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	# Each new name is a record, and these are more than the light ring holds.
+	start_recorder -m 4M -- taskset -c "$cpu" sh -c 'echo $$ >pid; read -r line <fifo
+		for i in $(seq 20000); do printf x; done >/proc/self/comm; exec ./service pair'
+	kill -STOP "$recorder"
+	echo >fifo
+	wait_until test -e ready
+	kill -CONT "$recorder"
+	kill -USR1 "$(<pid)"
+	await_recorder 0
+	assert_matches "$(cat recorder.log)" 'lost .* map records'
+	assert_at_least "$(flamerec-collapse --wall | weight '^service;.*;main;')" 1
+	assert_pair_samples 300
+}
+
 @test "tracefs need not be mounted, and is not left so" {
 	require_kernel_perf
 	unshare -m true || skip "needs a mount namespace"

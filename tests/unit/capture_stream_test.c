@@ -240,6 +240,57 @@ TEST(losses_and_throttling_are_sent_and_counted)
 	assert_contains(rig_drain(rig, 9), "9 task 10 present main\n");
 }
 
+TEST(a_loss_in_the_warm_up_is_told_at_the_start)
+{
+	struct rig *rig = *state;
+	capture_start_at(rig->capture, 100);
+	rig_switch(rig, 2, 10, OUT);
+	rig->light.lost = 3;
+	rig_switch(rig, 8, 10, 0);
+	rig->light.lost = 7;
+	rig_switch(rig, 150, 10, OUT);
+	const char *sent = rig_drain(rig, 200);
+	assert_contains(sent, "lost during the delay");
+	assert_contains(sent, " timing 100-150 7\n");
+	assert_int_equal(capture_counts(rig->capture).lost[LOSS_TIMING], 7);
+}
+
+static bool only_10_is_left(void *context UNUSED, uint32_t pid UNUSED, uint32_t tid, char *comm,
+			    size_t size)
+{
+	(void)snprintf(comm, size, "next");
+	return tid == 10;
+}
+
+static int seed_next(struct capture *capture, uint32_t pid, uint32_t tid UNUSED,
+		     struct error *error)
+{
+	struct perf_mapping mapping = {
+		.start = 0x9000, .size = 0x1000, .path = "/next", .executable = true};
+	return capture_seed_mapping(capture, pid, &mapping, error);
+}
+
+TEST(after_a_loss_the_probe_tells_of_exits_and_mappings)
+{
+	struct rig *rig = *state;
+	struct capture_probe probe = {.read_comm = only_10_is_left, .seed_mappings = seed_next};
+	rig_ok(rig, capture_set_probe(rig->capture, probe));
+	rig_start(rig);
+	sample_at(rig, 2, 10, 0x9010);
+	rig_drain(rig, 2);
+	rig_ok(rig, capture_recover(rig->capture, 2, &rig->error));
+	assert_string_equal(rig_drain(rig, 2), "");
+
+	rig->light.lost = 5;
+	rig_switch(rig, 4, 10, 0);
+	sample_at(rig, 5, 10, 0x9010);
+	rig_drain(rig, 6);
+	rig_ok(rig, capture_recover(rig->capture, 6, &rig->error));
+	sample_at(rig, 7, 10, 0x9010);
+	assert_string_equal(rig_drain(rig, 9),
+			    "6 exit 11\n6 task 10 renamed next\n7 sample 10 cut;next+10\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -255,6 +306,8 @@ int main(void)
 		RIGGED(a_segment_restates_declarations_threads_and_open_waits),
 		RIGGED(a_warm_up_sends_nothing_and_keeps_its_open_waits),
 		RIGGED(losses_and_throttling_are_sent_and_counted),
+		RIGGED(a_loss_in_the_warm_up_is_told_at_the_start),
+		RIGGED(after_a_loss_the_probe_tells_of_exits_and_mappings),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
