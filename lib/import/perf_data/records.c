@@ -2,6 +2,8 @@
 
 #include <zstd_errors.h>
 
+#include "base/allowance.h"
+
 enum {
 	HEAD_SIZE = sizeof(struct perf_event_header),
 	UNPACK_SIZE = 256 << 10,
@@ -131,6 +133,8 @@ static int take_compressed(struct records *records, struct cursor body, struct e
 		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
 			return error_no_memory(error);
 		records->unpacked.size += plain.pos;
+		records->unpacked_size += plain.pos;
+		TRY(allowance_check_unpacked(records->unpacked_size, records->stored, error));
 		TRY(take_unpacked(records, error));
 		records->cut |= ZSTD_isError(result);
 		more = packed.pos < packed.size || plain.pos == plain.size;
@@ -177,6 +181,7 @@ int records_read(struct records *records, struct byte_stream *stream, uint64_t s
 			records->cut = true;
 			break;
 		}
+		records->stored = byte_stream_stored(stream);
 		struct cursor tail = cursor_slice(&stream->window, whole);
 		struct cursor record = cursor_slice(&tail, own);
 		size -= whole;

@@ -13,6 +13,8 @@ struct records {
 	struct rounds *rounds;
 	bool cut; /* they stopped short, or at damage that hides where the next one starts */
 	bool has_kernel_records;
+	uint64_t stored;	/* bytes of the input so far */
+	uint64_t unpacked_size; /* of all the compressed records so far */
 	ZSTD_DCtx *zstd;
 	struct buffer unpacked; /* the start of a record whose rest is still packed */
 };

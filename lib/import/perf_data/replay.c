@@ -104,7 +104,9 @@ static int report_last_loss(struct replay *replay, struct error *error)
 		.type = PERF_RECORD_LOST_SAMPLES,
 		.cpu = PERF_NO_CPU,
 		.time = replay->latest,
-		.loss = {replay->lost_counted - replay->lost_told, replay->latest, replay->latest},
+		.loss = {.count = replay->lost_counted - replay->lost_told,
+			 .since = replay->latest,
+			 .until = replay->latest},
 	};
 	return capture_take(replay->capture, &record, error);
 }
