@@ -3,7 +3,8 @@
 #include "record/event_list/resolve.h"
 
 enum {
-	LENGTH_MOST = sizeof(((struct suggestion *)0)->best) - 1
+	LENGTH_MOST = sizeof(((struct suggestion *)0)->best) - 1,
+	DISTANCE_MOST = 3,
 };
 
 static int fold(char letter)
@@ -11,10 +12,12 @@ static int fold(char letter)
 	return letter == '_' ? '-' : tolower((unsigned char)letter);
 }
 
-/* How many letters must be added, dropped, changed or swapped with a neighbour. */
+/* How many letters must be added, dropped, changed or swapped with a neighbour, if few. */
 static size_t distance_between(const char *a, const char *b)
 {
 	size_t rows[3][LENGTH_MOST + 1] = {0}, a_length = strlen(a), b_length = strlen(b);
+	if (GREATER(a_length, b_length) - LESSER(a_length, b_length) > DISTANCE_MOST)
+		return SIZE_MAX;
 	for (size_t i = 0; i <= a_length; i++) {
 		size_t *row = rows[i % 3], *above = rows[(i + 2) % 3],
 		       *two_above = rows[(i + 1) % 3];
@@ -46,7 +49,7 @@ int suggestion_consider(void *context, const char *name)
 		size_t without = distance_between(typed, colon + 1);
 		distance = LESSER(distance, without);
 	}
-	size_t allowed = LESSER(strlen(typed) / 4 + 1, 3);
+	size_t allowed = LESSER(strlen(typed) / 4 + 1, DISTANCE_MOST);
 	if (distance <= allowed && (!*suggestion->best || distance < suggestion->distance)) {
 		memcpy(suggestion->best, name, strlen(name) + 1);
 		suggestion->distance = distance;
