@@ -41,6 +41,12 @@ DEFINE_DESTROY_GUARD(format_reader)
 int format_reader_feed(struct format_reader *reader, const void *bytes, size_t size,
 		       struct error *error);
 
+/*
+ * For bytes that were compressed once more: their size so far as stored, which is what the limit on
+ * unpacking goes by (base/allowance.h).
+ */
+void format_reader_set_stored(struct format_reader *reader, uint64_t stored);
+
 /* Says that no more bytes will come. Fails if not one chunk could be read. */
 int format_reader_finish(struct format_reader *reader, struct format_outcome *outcome,
 			 struct error *error);

@@ -26,6 +26,7 @@ enum {
 
 struct profile_input {
 	const char *name; /* its path, or "standard input" */
+	uint64_t stored;  /* bytes read, before any decompression */
 	struct format_outcome outcome;
 	bool imported;
 	uint64_t unread; /* lines or records of an imported input */

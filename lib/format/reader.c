@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include "base/allowance.h"
 #include "base/buffer.h"
 #include "lib/format/decoder.h"
 
@@ -17,6 +18,8 @@ struct format_reader {
 	struct buffer unread;
 	struct buffer payload;
 	struct format_outcome outcome;
+	uint64_t stored;   /* 0 unless it has been set */
+	uint64_t unpacked; /* with what was checked in vain, which may be checked again */
 	bool recognized;
 	bool in_segment;
 	struct chunk_place latest;
@@ -169,6 +172,13 @@ static bool take_header(struct cursor *in, uint32_t *magic, struct cursor *body)
 	       cursor_u32(in) == format_checksum(start, HEADER_CHECKED_SIZE);
 }
 
+static int spend(struct format_reader *reader, uint64_t size, struct error *error)
+{
+	reader->unpacked += size;
+	return allowance_check_unpacked(reader->unpacked, reader->stored ?: reader->outcome.bytes,
+					error);
+}
+
 /* Consumes a header, a chunk or some damage; or nothing, if the chunk is not all there yet. */
 static int read_next(struct format_reader *reader, struct cursor *in, struct error *error)
 {
@@ -193,8 +203,9 @@ static int read_next(struct format_reader *reader, struct cursor *in, struct err
 	if (cursor_u32(&body) != format_checksum(packed.at, packed.left)) {
 		/* Bytes may be missing rather than changed, so the next chunk may start inside. */
 		skip_damage(reader, in);
-		return 0;
+		return spend(reader, packed_size, error);
 	}
+	TRY(spend(reader, payload_size, error));
 	*in = rest;
 	int result = read_chunk(reader, packed, payload_size, error);
 	if (result == DECODE_MALFORMED)
@@ -239,6 +250,11 @@ int format_reader_feed(struct format_reader *reader, const void *bytes, size_t s
 		memmove(unread->bytes, in.at, in.left);
 	unread->size = in.left;
 	return 0;
+}
+
+void format_reader_set_stored(struct format_reader *reader, uint64_t stored)
+{
+	reader->stored = stored;
 }
 
 /* A chunk that never became whole may hide later ones, if a piece of the file is missing. */

@@ -125,12 +125,11 @@ static bool same_setup(const struct event_source *a, const struct event_source *
 	       a->label == b->label;
 }
 
-static bool is_mapped_to(const struct catalog *catalog, uint32_t index, uint32_t but_for)
+/* Sets taken[1 + index] for each of the profile's sources that another id stands for. */
+static void mark_taken(const struct catalog *catalog, uint32_t but_for, bool *taken)
 {
 	for (uint32_t id = 0; id < catalog->sources.count; id++)
-		if (id != but_for && catalog->sources.items[id] == index + 1)
-			return true;
-	return false;
+		taken[catalog->sources.items[id]] |= id != but_for;
 }
 
 /* Those of the segment's sources before `id` that are read with `leader`'s samples. */
@@ -157,11 +156,12 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 	TRY(catalog_keep(catalog, &source.scale));
 	TRY(catalog_keep(catalog, &source.label));
 	uint32_t position = count_members(catalog, leader, id);
+	bool taken[1 + EVENT_SOURCES_MOST] = {0};
+	mark_taken(catalog, id, taken);
 	vector_for_each(known, &profile->sources) {
 		const struct event_source *is = &known->is;
 		if (same_setup(is, &source) && known->position == position &&
-		    is->leader == (leader == PROFILE_NONE ? is->id : leader) &&
-		    !is_mapped_to(catalog, is->id, id))
+		    is->leader == (leader == PROFILE_NONE ? is->id : leader) && !taken[1 + is->id])
 			return SET_MAPPED(&catalog->sources, id, is->id + 1);
 	}
 	if (profile->sources.count == EVENT_SOURCES_MOST || id >= EVENT_SOURCES_MOST)

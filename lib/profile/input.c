@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "import/import.h"
+#include "lib/profile/limits.h"
 
 static int read_recording(struct byte_stream *stream, const struct event_sink *sink,
 			  struct format_outcome *outcome, struct error *error)
@@ -11,6 +12,7 @@ static int read_recording(struct byte_stream *stream, const struct event_sink *s
 	if (!reader)
 		return error_no_memory(error);
 	while (stream->window.left) {
+		format_reader_set_stored(reader, byte_stream_stored(stream));
 		TRY(format_reader_feed(reader, stream->window.at, stream->window.left, error));
 		byte_stream_consume(stream, stream->window.left);
 		TRY(byte_stream_fill(stream, 1, error));
@@ -53,10 +55,13 @@ static int read_descriptor(int fd, const struct profile_naming *naming,
 		return error_set(
 			error, ENODATA, "%s; make a recording with: flamerec record -- CMD",
 			stream.cut ? "its compression is damaged or cut short" : "it is empty");
+	struct limits_gate gate = {.stream = &stream, .next = sink};
+	const struct event_sink limited = {limits_take, &gate};
 	if (format_recognize(stream.window.at, stream.window.left))
-		TRY(read_recording(&stream, sink, &input->outcome, error));
+		TRY(read_recording(&stream, &limited, &input->outcome, error));
 	else
-		TRY(read_foreign(&stream, naming, sink, input, error));
+		TRY(read_foreign(&stream, naming, &limited, input, error));
+	input->stored = byte_stream_stored(&stream);
 	input->outcome.cut |= stream.cut;
 	return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "event/info.h"
 #include "lib/profile/labels.h"
+#include "lib/profile/limits.h"
 #include "lib/profile/sources.h"
 #include "profile/input.h"
 
@@ -196,7 +197,8 @@ static int load(struct loader *loader, struct error *error)
 		TRY(read_input(loader, *path, error));
 	TRY(end_run(loader, error));
 	TRY(collector_finish(&loader->collector, error));
-	return labels_name_frames(profile, loader->catalog.symbolizer, &loader->collector.jit);
+	TRY(labels_name_frames(profile, loader->catalog.symbolizer, &loader->collector.jit));
+	return limits_check_stacks(profile, error);
 }
 
 int loader_load(struct loader *loader, struct profile *profile,

@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/allowance.h"
 #include "base/buffer.h"
 #include "base/id_map.h"
 #include "lib/profile/draft.h"
+#include "lib/profile/limits.h"
 #include "lib/profile/sums.h"
 
 /* Where a stack ends in the draft, under the thread's node `root`. */
@@ -18,6 +20,7 @@ struct builder {
 	const struct profile *profile;
 	struct profile_tree *tree;
 	struct draft draft;
+	uint64_t nodes_most;
 	VECTOR(struct stack_place) places; /* by stack: under the latest thread to use it */
 	VECTOR(uint32_t) walk;
 	struct id_map own_labels; /* by name and kind */
@@ -59,6 +62,8 @@ static int find_own_label(struct builder *builder, struct profile_label label, u
 
 static int descend(struct builder *builder, uint32_t *node, uint32_t label)
 {
+	if (builder->draft.nodes.count >= builder->nodes_most)
+		return -E2BIG;
 	return draft_descend(&builder->draft, node, builder->tree->labels.items[label].name, label);
 }
 
@@ -235,7 +240,12 @@ int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
 	CLEANUP(builder_deinit) struct builder builder = {.profile = profile, .tree = tree};
 	tree->query = *query;
 	TRY(profile_weigh(profile, query, &tree->weights, error));
-	return build(&builder) < 0 ? error_no_memory(error) : 0;
+	uint64_t stored = limits_stored(profile);
+	builder.nodes_most = allowance_items(stored);
+	int result = build(&builder);
+	if (result == -E2BIG)
+		return allowance_refuse(builder.nodes_most, "nodes of a call tree", stored, error);
+	return result < 0 ? error_no_memory(error) : 0;
 }
 
 void profile_tree_deinit(struct profile_tree *tree)

@@ -1,0 +1,132 @@
+#include "lib/profile/limits.h"
+
+#include "base/allowance.h"
+#include "base/units.h"
+
+enum {
+	/* In events. These are kept for good, and are large. */
+	DEFINITION_COST = 4,
+	THREAD_COST = 16,
+	/* A name costs one more event, or frame, for each this many bytes. */
+	NAME_STEP = 64,
+};
+
+static size_t length_of(const char *name)
+{
+	return name ? strlen(name) : 0;
+}
+
+static size_t longest_name(const struct event *event)
+{
+	size_t longest = 0;
+	switch (event->type) {
+	case EVENT_FRAME:
+		return length_of(event->frame.name);
+	case EVENT_SYMBOL:
+		return length_of(event->symbol.name);
+	case EVENT_MODULE:
+		return length_of(event->module.path);
+	case EVENT_SOURCE:
+		return length_of(event->source.name);
+	case EVENT_TASK:
+		return length_of(event->task.comm);
+	case EVENT_LINES:
+		for (uint32_t i = 0; i < event->lines.count; i++) {
+			const struct event_line *level = &event->lines.levels[i];
+			longest = GREATER(longest, length_of(level->function));
+			longest = GREATER(longest, length_of(level->file));
+		}
+		return longest;
+	default:
+		return 0;
+	}
+}
+
+static uint64_t cost_of(const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_SAMPLE:
+		return 1 + event->sample.value_count / 8;
+	case EVENT_TASK:
+	case EVENT_EXIT:
+		return THREAD_COST;
+	case EVENT_SOURCE: /* each is compared with those before it */
+		return DEFINITION_COST + event->source.id / 8;
+	case EVENT_LINES:
+		return DEFINITION_COST * (1ULL + event->lines.count);
+	case EVENT_STACK:
+		return 1;
+	default:
+		return event_is_timed(event->type) ? 1 : DEFINITION_COST;
+	}
+}
+
+int limits_take(void *context, const struct event *event, struct error *error)
+{
+	struct limits_gate *gate = context;
+	size_t length = longest_name(event);
+	if (length > NAME_LENGTH_MOST)
+		return error_set(error, E2BIG, "it has a name of %s, and the limit is %s",
+				 units_size(length).text, units_size(NAME_LENGTH_MOST).text);
+	gate->spent += cost_of(event) + length / NAME_STEP;
+	uint32_t *recent = &gate->recent_tids[event->tid % GATE_TIDS];
+	if (event_is_timed(event->type) && *recent != event->tid) {
+		*recent = event->tid;
+		gate->spent += THREAD_COST;
+	}
+	if (unlikely(gate->spent > gate->allowed)) {
+		uint64_t stored = byte_stream_stored(gate->stream);
+		gate->allowed = allowance_items(stored);
+		if (gate->spent > gate->allowed)
+			return allowance_refuse(gate->allowed, "events", stored, error);
+	}
+	return event_send(gate->next, event, error);
+}
+
+uint64_t limits_stored(const struct profile *profile)
+{
+	uint64_t stored = 0;
+	vector_for_each(input, &profile->inputs)
+		stored += input->stored;
+	return stored;
+}
+
+static uint32_t add_costs(uint64_t first, uint64_t second)
+{
+	return (uint32_t)LESSER(first + second, UINT32_MAX);
+}
+
+/* Fills `stacks` with what each costs to spell out. */
+static int cost_stacks(const struct profile *profile, uint32_t *stacks)
+{
+	AUTO_FREE uint32_t *labels = calloc(profile->labels.count + 1, sizeof(*labels));
+	AUTO_FREE uint32_t *frames = calloc(profile->frame_names.count + 1, sizeof(*frames));
+	if (!labels || !frames)
+		return -ENOMEM;
+	for (size_t id = 0; id < profile->labels.count; id++)
+		labels[id] = add_costs(1, strlen(profile->labels.items[id].name) / NAME_STEP);
+	for (size_t id = 0; id < profile->frame_names.count; id++) {
+		struct profile_frame_names names = profile->frame_names.items[id];
+		for (uint32_t i = names.first; i < names.first + names.count; i++)
+			frames[id] = add_costs(frames[id], labels[profile->frame_labels.items[i]]);
+	}
+	for (uint32_t id = 1; id <= profile->stacks.stacks.count; id++) {
+		const struct table_stack *stack = stack_table_stack(&profile->stacks, id);
+		stacks[id] = add_costs(stacks[stack->parent], frames[stack->frame]);
+	}
+	return 0;
+}
+
+int limits_check_stacks(const struct profile *profile, struct error *error)
+{
+	AUTO_FREE uint32_t *costs = calloc(profile->stacks.stacks.count + 1, sizeof(*costs));
+	if (!costs || cost_stacks(profile, costs) < 0)
+		return error_no_memory(error);
+	uint64_t total = 0, stored = limits_stored(profile);
+	vector_for_each(entry, &profile->entries)
+		total += (uint64_t)costs[entry->stack] + costs[entry->waker.stack] +
+			 strlen(entry->comm) / NAME_STEP;
+	if (total > allowance_frames(stored))
+		return allowance_refuse(allowance_frames(stored), "frames", stored, error);
+	return 0;
+}

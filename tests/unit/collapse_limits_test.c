@@ -1,0 +1,226 @@
+/* Small files that would cost much are refused by name, and what is just inside a limit is read. */
+#include <zstd.h>
+
+#include "base/file.h"
+#include "format/packer.h"
+#include "lib/format/layout.h"
+#include "lib/import/text/lines.h"
+#include "lib/profile/limits.h"
+#include "tests/support/folding.h"
+
+enum {
+	MIB = 1 << 20
+};
+
+static void write_file(struct scene *scene, const struct buffer *bytes)
+{
+	scene_create_file(scene);
+	assert_int_equal(file_write_all(fileno(scene->file), bytes->bytes, bytes->size), 0);
+}
+
+static void add_repeated(struct buffer *out, const char *text, size_t count)
+{
+	while (count--)
+		buffer_add_text(out, text);
+}
+
+/* Appends `copies` zstd frames, each of which holds `plain`. */
+static void add_packed(struct buffer *out, const struct buffer *plain, size_t copies)
+{
+	size_t most = ZSTD_compressBound(plain->size);
+	AUTO_FREE void *frame = malloc(most);
+	size_t size = ZSTD_compress(frame, most, plain->bytes, plain->size, 1);
+	assert_false(ZSTD_isError(size));
+	while (copies--)
+		buffer_add(out, frame, size);
+}
+
+#define BYTES(name) CLEANUP(buffer_deinit) struct buffer name = {0}
+
+static void assert_bytes_refused(const struct buffer *bytes, const char *reason)
+{
+	SCENE(scene);
+	write_file(&scene, bytes);
+	assert_refused(&scene, "", reason);
+}
+
+static void assert_refused_when_packed(const struct buffer *plain, size_t copies,
+				       const char *reason)
+{
+	BYTES(file);
+	add_packed(&file, plain, copies);
+	assert_bytes_refused(&file, reason);
+}
+
+/* Only the last check of a header is made here. */
+static void add_chunk_header(struct buffer *out, uint32_t packed_size, uint32_t payload_size)
+{
+	const uint32_t header[] = {CHUNK_MAGIC, HEADER_BODY_SIZE, packed_size, payload_size, 0};
+	buffer_add(out, header, sizeof(header));
+	buffer_add_u32(out, format_checksum(header, sizeof(header)));
+}
+
+static void add_empty_chunks(struct buffer *out, size_t size, size_t count)
+{
+	CLEANUP(format_packer_destroyp) struct format_packer *packer = format_packer_create();
+	struct format_chunk chunk = {0};
+	struct error error;
+	BYTES(packed);
+	memset(buffer_room(&chunk.payload, size), 0, size);
+	chunk.payload.size = size;
+	assert_ok(format_pack(packer, &chunk, &packed, &error), &error);
+	buffer_deinit(&chunk.payload);
+	while (count--)
+		buffer_add(out, packed.bytes, packed.size);
+}
+
+TEST(a_chunk_past_the_limit_is_refused_before_it_is_read)
+{
+	BYTES(file);
+	format_add_header(&file);
+	add_chunk_header(&file, 100, PAYLOAD_MOST + 1);
+	assert_bytes_refused(&file, "the limit is 64");
+}
+
+TEST(chunks_that_unpack_to_far_more_than_the_file_are_refused)
+{
+	BYTES(file);
+	format_add_header(&file);
+	add_empty_chunks(&file, 16 * (size_t)MIB, 100);
+	assert_bytes_refused(&file, "unpacks to over");
+}
+
+TEST(two_layers_of_compression_share_one_limit)
+{
+	BYTES(file);
+	format_add_header(&file);
+	add_empty_chunks(&file, MIB / 16, 10000);
+	assert_refused_when_packed(&file, 1, "unpacks to over");
+}
+
+TEST(headers_that_each_claim_the_rest_of_the_file_are_not_checked_for_ever)
+{
+	BYTES(file);
+	format_add_header(&file);
+	while (file.size < MIB)
+		add_chunk_header(&file, MIB / 2, 1);
+	assert_bytes_refused(&file, "unpacks to over");
+}
+
+TEST(a_zstd_bomb_is_refused)
+{
+	BYTES(text);
+	buffer_add_text(&text, "main;work 1\n");
+	add_repeated(&text, "                ", MIB / 2);
+	buffer_add_text(&text, "\n");
+	assert_refused_when_packed(&text, 100, "unpacks to over");
+}
+
+TEST(an_endless_line_is_refused)
+{
+	BYTES(text);
+	buffer_add_text(&text, "main;work 1\n");
+	add_repeated(&text, "0123456789abcdef", LINE_MOST / 8);
+	assert_refused_when_packed(&text, 1, "line 2 is longer than the limit");
+}
+
+TEST(names_and_stacks_are_read_up_to_their_limits)
+{
+	static const struct {
+		const char *piece;
+		size_t count;
+		const char *reason;
+	} lines[] = {{"x", NAME_LENGTH_MOST - 1, "it has a name of"},
+		     {"f;", EVENT_DEPTH_MOST - 1, "deeper than the limit"}};
+	for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
+		BYTES(text);
+		BYTES(longer);
+		buffer_add_text(&text, "a;b 1\n");
+		add_repeated(&text, lines[i].piece, lines[i].count);
+		buffer_printf(&text, "x 1\n");
+		SCENE(scene);
+		write_file(&scene, &text);
+		assert_folds(&scene, "", buffer_text(&text));
+		buffer_add_text(&longer, "a;b 1\n");
+		add_repeated(&longer, lines[i].piece, lines[i].count + 1);
+		buffer_add_text(&longer, "x 1\n");
+		assert_bytes_refused(&longer, lines[i].reason);
+	}
+}
+
+TEST(a_flood_of_threads_in_a_few_bytes_is_refused)
+{
+	SCENE(scene);
+	scene_begin(&scene, 0);
+	for (int i = 0; i < 300000; i++) {
+		scene_task(&scene, 1, 7, TASK_FORKED, "t");
+		scene_exit(&scene, 1, 7);
+	}
+	scene_end(&scene, 2);
+	assert_refused(&scene, "", "events, which is the limit");
+}
+
+/* Each of `threads` threads has one sample, all in the same deepest stack. */
+static void write_wide(struct scene *scene, const char *name, uint32_t threads)
+{
+	BYTES(text);
+	for (int depth = 0; depth < EVENT_DEPTH_MOST; depth++)
+		buffer_printf(&text, "%s%s", depth ? ";" : "", name);
+	scene_begin(scene, 0);
+	uint32_t stack = scene_stack(scene, buffer_text(&text));
+	for (uint32_t tid = 1; tid <= threads; tid++)
+		scene_at(scene, 1, tid,
+			 (struct event){EVENT_SAMPLE,
+					.sample = {.stack = stack, .count = 1, .period = 1000}});
+	scene_end(scene, 2);
+}
+
+TEST(a_deep_stack_in_many_threads_is_refused_before_it_is_walked)
+{
+	SCENE(scene);
+	write_wide(&scene, "f", 8000);
+	assert_refused(&scene, "", "frames, which is the limit");
+}
+
+TEST(a_tree_far_larger_than_its_file_is_refused)
+{
+	SCENE(scene);
+	write_wide(&scene, "f", 1000);
+	assert_refused(&scene, "--tid", "nodes of a call tree");
+	FOLDING(merged, &scene, "");
+	assert_contains(merged.lines, ";f;f 1000\n");
+}
+
+TEST(the_most_events_that_a_recording_may_have_can_all_be_alike)
+{
+	SCENE(scene);
+	scene_begin(&scene, 0);
+	for (uint32_t id = 1; id < EVENT_SOURCES_MOST; id++)
+		scene_send(&scene, (struct event){EVENT_SOURCE, .source = {.id = id,
+									   .name = "same",
+									   .use = SOURCE_COUNTED,
+									   .leader = id}});
+	scene_start(&scene, 0, 1, "app");
+	scene_samples(&scene, 1, 1, "main", 1);
+	scene_end(&scene, 2 * MS);
+	assert_folds(&scene, "", "app;main 1\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_chunk_past_the_limit_is_refused_before_it_is_read),
+		cmocka_unit_test(chunks_that_unpack_to_far_more_than_the_file_are_refused),
+		cmocka_unit_test(two_layers_of_compression_share_one_limit),
+		cmocka_unit_test(
+			headers_that_each_claim_the_rest_of_the_file_are_not_checked_for_ever),
+		cmocka_unit_test(a_zstd_bomb_is_refused),
+		cmocka_unit_test(an_endless_line_is_refused),
+		cmocka_unit_test(names_and_stacks_are_read_up_to_their_limits),
+		cmocka_unit_test(a_flood_of_threads_in_a_few_bytes_is_refused),
+		cmocka_unit_test(a_deep_stack_in_many_threads_is_refused_before_it_is_walked),
+		cmocka_unit_test(a_tree_far_larger_than_its_file_is_refused),
+		cmocka_unit_test(the_most_events_that_a_recording_may_have_can_all_be_alike),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
