@@ -13,6 +13,11 @@
 #include <time.h>
 #include <unistd.h>
 
+/* So that a busy machine delays them, rather than piling them up. */
+enum {
+	ALIVE_MOST = 16
+};
+
 static void *work(void *unused)
 {
 	for (volatile int i = 0; i < 50000; i++)
@@ -61,7 +66,7 @@ int main(int argc, char **argv)
 	long step = (long)(strtod(argv[2], NULL) * 1e9) / count;
 	struct timespec next;
 	clock_gettime(CLOCK_MONOTONIC, &next);
-	for (long started = 0; started < count; started++) {
+	for (long started = 0, alive = 0; started < count; started++) {
 		pid_t child = fork();
 		if (child == 0)
 			live_briefly(started % (argc - 1), argv + 3, argc - 3);
@@ -70,8 +75,8 @@ int main(int argc, char **argv)
 		next.tv_sec += (next.tv_nsec + step) / 1000000000;
 		next.tv_nsec = (next.tv_nsec + step) % 1000000000;
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
-		while (waitpid(-1, NULL, WNOHANG) > 0)
-			continue;
+		for (alive++; waitpid(-1, NULL, alive < ALIVE_MOST ? WNOHANG : 0) > 0;)
+			alive--;
 	}
 	while (wait(NULL) > 0)
 		continue;
