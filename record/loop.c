@@ -1,10 +1,10 @@
 /* The draining thread: sleeps until a ring fills or something falls due, and drains them all. */
 #include <sys/epoll.h>
 
+#include "capture/probe.h"
 #include "event/info.h"
 #include "record/clock.h"
 #include "record/console.h"
-#include "record/procfs.h"
 #include "record/session.h"
 
 enum {
@@ -96,18 +96,13 @@ static int show_progress(struct session *session, uint64_t now, struct error *er
 	return 0;
 }
 
-/* The kernel takes our events away from a process that gains privileges, as if it had exited. */
-static int check_command_is_seen(struct session *session, struct error *error)
+static int report_hidden(struct session *session, struct error *error)
 {
 	static const char note[] =
-		"the command gained privileges or hid itself, and the kernel stopped recording it; record as root with -a or -G, or put sudo before flamerec";
-	struct capture_counts counts = capture_counts(session->capture);
-	struct procfs_thread thread;
-	if (session->options->target != TARGET_COMMAND || session->command_hidden ||
-	    !counts.threads || counts.live_threads ||
-	    procfs_read_thread((uint32_t)session->command->pid, &thread) || thread.dead)
+		"a program gained privileges or may not be read, and the kernel stopped recording it, so it seems to exit at once; record as root with -a or -G, or put sudo before flamerec";
+	if (session->told_of_hidden || !capture_hidden_programs(session->capture))
 		return 0;
-	session->command_hidden = true;
+	session->told_of_hidden = true;
 	console_say("%s", note);
 	return capture_note(session->capture, note, error);
 }
@@ -119,7 +114,7 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 	if (now >= timers->check) {
 		if (target_has_ended(&session->target))
 			return 1;
-		TRY(check_command_is_seen(session, error));
+		TRY(report_hidden(session, error));
 		TRY(hotplug_check(&session->hotplug, now, error));
 		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
 	}
@@ -203,6 +198,7 @@ static int end_recording(struct session *session, struct error *error)
 	if (session->waits)
 		TRY(waits_finish(session->waits, session->end, error));
 	TRY(events_settle(&session->events, error));
+	TRY(report_hidden(session, error));
 	TRY(declare_exit_status(session, error));
 	/* Closing tracepoints and reading the kernel's names are both slow, so they overlap. */
 	events_deinit(&session->events);

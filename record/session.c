@@ -168,6 +168,7 @@ int session_start(struct session *session, struct error *error)
 	TRY(plan_make(&session->plan, options, error));
 	TRY(rings_open(&session->rings, options, session->epoll, error));
 	TRY(plan_fit(&session->plan, options, session->rings.sizes.heavy, error));
+	TRY(target_fit_plan(&session->target, &session->plan, &session->rings));
 	TRY(open_output(session, error));
 	TRY(create_pipeline(session, error));
 	TRY(open_events(session, error));

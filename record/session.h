@@ -40,7 +40,7 @@ struct session {
 	uint64_t end;
 	int interrupted; /* by this signal, or 0 */
 	bool exec_failed;
-	bool command_hidden;
+	bool told_of_hidden;
 };
 
 /* The session must not move. Call session_deinit whether or not anything succeeds. */
