@@ -2,3 +2,8 @@
 $(BUILD)/tests/fuzzer: $(BUILD)/obj/tests/fuzz/main.o $(call objects_in,tests/fuzz) \
 		$(BUILD)/tests/support.a $(TOOLS:%=$(BUILD)/%.a) $(BUILD)/lib.a $(LINK_SETTINGS)
 	$(call link,-fsanitize=fuzzer $(LIBRARIES) -lcmocka)
+
+# For tests/live/damage.bats.
+$(BUILD)/tests/damage: $(BUILD)/obj/tests/live/hostile/damage.o $(BUILD)/collapse.a $(BUILD)/lib.a \
+		$(LINK_SETTINGS)
+	$(call link,$(LIBRARIES))

@@ -32,9 +32,11 @@ void fuzz_jit(struct cursor in)
 	size_t dump_done = 0, map_done = 0, taken;
 	for (int step = 1; step <= 2; step++) {
 		size_t size = in.left * (size_t)step / 2;
-		REQUIRE(jit_dump_parse(&dump, &table, in.at + dump_done, size - dump_done, &taken) == 0);
+		REQUIRE(jit_dump_parse(&dump, &table, in.at + dump_done, size - dump_done,
+				       &taken) == 0);
 		dump_done += taken;
-		REQUIRE(jit_map_parse(&map, &table, in.at + map_done, size - map_done, &taken) == 0);
+		REQUIRE(jit_map_parse(&map, &table, in.at + map_done, size - map_done, &taken) ==
+			0);
 		map_done += taken;
 		REQUIRE(dump_done <= size && map_done <= size);
 		name_addresses(&table);

@@ -17,14 +17,10 @@ struct target {
 
 /* The readers recognise a file by its content, so three targets differ only in their seeds. */
 static const struct target targets[] = {
-	{"frec", fuzz_file_input, NULL},
-	{"perf_data", fuzz_file_input, NULL},
-	{"text", fuzz_file_input, NULL},
-	{"columns", fuzz_columns, seed_columns},
-	{"ring", fuzz_ring, seed_ring},
-	{"cfi", fuzz_cfi, NULL},
-	{"elf", fuzz_elf, NULL},
-	{"jit", fuzz_jit, NULL},
+	{"frec", fuzz_file_input, NULL}, {"perf_data", fuzz_file_input, NULL},
+	{"text", fuzz_file_input, NULL}, {"columns", fuzz_columns, seed_columns},
+	{"ring", fuzz_ring, seed_ring},	 {"cfi", fuzz_cfi, NULL},
+	{"elf", fuzz_elf, NULL},	 {"jit", fuzz_jit, NULL},
 	{"events", fuzz_events, NULL},
 };
 

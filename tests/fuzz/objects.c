@@ -77,12 +77,13 @@ static struct image image_for(uint8_t flags, size_t cfi_size)
 			   .e_shstrndx = 1},
 		.load = {PT_LOAD, PF_R | PF_X, .p_filesz = size, .p_memsz = size},
 		.sections = {{0},
-			     {0, SHT_STRTAB, .sh_offset = offsetof(struct image, names), .sh_size = 16},
+			     {0, SHT_STRTAB, .sh_offset = offsetof(struct image, names),
+			      .sh_size = 16},
 			     {1, SHT_PROGBITS, SHF_ALLOC, table, table, .sh_size = size - table}},
 		.names = "\0.eh_frame",
 		.cie_length = 20,
-		.cie = {1, 'z', 'R', 'S', 0, 1, 0x78, arm ? 30 : 16, 1,
-			DW_EH_PE_udata4, DW_CFA_def_cfa, arm ? 31 : 7, 8, DW_CFA_offset | 16, 1},
+		.cie = {1, 'z', 'R', 'S', 0, 1, 0x78, arm ? 30 : 16, 1, DW_EH_PE_udata4,
+			DW_CFA_def_cfa, arm ? 31 : 7, 8, DW_CFA_offset | 16, 1},
 		.fde_length = (uint32_t)(13 + cfi_size),
 		.fde_back = 28,
 		.start = FUNCTION_START,
@@ -121,7 +122,8 @@ void fuzz_elf(struct cursor in)
 {
 	CLEANUP(object_destroyp) struct object *object = NULL;
 	struct error error;
-	if (object_open_fd(open(fuzz_file(in.at, in.left), O_RDONLY | O_CLOEXEC), &object, &error) < 0)
+	if (object_open_fd(open(fuzz_file(in.at, in.left), O_RDONLY | O_CLOEXEC), &object, &error) <
+	    0)
 		return;
 	CLEANUP(function_finder_destroyp)
 	struct function_finder *finder = function_finder_create(object, NULL);

@@ -85,7 +85,7 @@ void fuzz_readers(const void *bytes, size_t size, size_t choice)
 	int result = (*line == 'c' ? run_collapse : run_report)(argc, argv, out, &error);
 	REQUIRE(fclose(out) == 0);
 	REQUIRE(result != -ENOMEM);
-	REQUIRE(result < 0 ? *error.message : written);
+	REQUIRE(result < 0 ? *error.message != 0 : written != 0);
 }
 
 /* The size picks the command, so that a finding is an ordinary file for the real programs. */

@@ -15,8 +15,8 @@
 #define KERNEL_TEXT 0xffffffff81000000ULL
 #define CHAIN_TYPE (FAKE_SAMPLE_TYPE | PERF_SAMPLE_CALLCHAIN)
 #define STACK_TYPE (CHAIN_TYPE | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
-#define SCHED_FORMAT(name, fields)                                          \
-	"name: " name "\nID: 1\nformat:\n"                                  \
+#define SCHED_FORMAT(name, fields)                                             \
+	"name: " name "\nID: 1\nformat:\n"                                     \
 	"\tfield:unsigned char common_flags;\toffset:0;\tsize:1;\tsigned:0;\n" \
 	"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n" fields "\nprint fmt: \"\"\n"
 #define SCHED_FIELD(name, offset) "\tfield:int " name ";\toffset:" #offset ";\tsize:4;\tsigned:1;\n"
@@ -51,7 +51,8 @@ static const struct {
 } events[] = {
 	[ID_TRACKING] = {CAPTURE_TRACKING, FAKE_SAMPLE_TYPE, NULL},
 	[ID_SAMPLES] = {CAPTURE_SAMPLES, STACK_TYPE, NULL},
-	[ID_GROUP] = {CAPTURE_SAMPLES, FAKE_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ, NULL},
+	[ID_GROUP] = {CAPTURE_SAMPLES, FAKE_SAMPLE_TYPE | PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ,
+		      NULL},
 	[ID_SWITCHES] = {CAPTURE_SWITCHES, CHAIN_TYPE | PERF_SAMPLE_RAW,
 			 SCHED_FORMAT("sched_switch",
 				      SCHED_FIELD("prev_pid", 8) SCHED_FIELD("prev_state", 12))},
@@ -74,7 +75,8 @@ static int map(void *context UNUSED, const struct capture_mapper *mapper UNUSED,
 {
 	static struct object *workload;
 	if (!workload)
-		REQUIRE(object_open_fd(open("workload", O_RDONLY | O_CLOEXEC), &workload, error) == 0);
+		REQUIRE(object_open_fd(open("workload", O_RDONLY | O_CLOEXEC), &workload, error) ==
+			0);
 	bool jit = strcmp(mapping->path, "//anon") == 0;
 	*module = calloc(1, sizeof(**module));
 	REQUIRE(*module);
@@ -203,7 +205,8 @@ static void add_record(struct buffer *seed, uint32_t type, uint16_t misc, enum e
 {
 	struct fake_ring ring;
 	fake_ring_init(&ring, RING_SIZE);
-	fake_ring_write(&ring, type, misc, (struct fake_origin){id + 1, 10, 10, seed->size}, fields);
+	fake_ring_write(&ring, type, misc, (struct fake_origin){id + 1, 10, 10, seed->size},
+			fields);
 	buffer_add_u8(seed, id == ID_TRACKING ? STEP_LIGHT_RECORD : STEP_HEAVY_RECORD);
 	buffer_add_u8(seed, (uint8_t)(ring.control->data_head / sizeof(uint64_t)));
 	buffer_add(seed, (char *)ring.control + ring.control->data_offset, ring.control->data_head);
@@ -212,8 +215,8 @@ static void add_record(struct buffer *seed, uint32_t type, uint16_t misc, enum e
 
 static struct buffer sample_with_stack(void)
 {
-	struct buffer fields = FAKE_WORDS(4, PERF_CONTEXT_KERNEL, KERNEL_TEXT + 9, PERF_CONTEXT_USER,
-					  0x1100, PERF_SAMPLE_REGS_ABI_64);
+	struct buffer fields = FAKE_WORDS(4, PERF_CONTEXT_KERNEL, KERNEL_TEXT + 9,
+					  PERF_CONTEXT_USER, 0x1100, PERF_SAMPLE_REGS_ABI_64);
 	for (int i = __builtin_popcountll(unwind_perf_mask(EM_X86_64)); i; i--)
 		buffer_add_u64(&fields, 0x1100);
 	static const uint64_t stack[] = {32, 0x1110, 0x1120, 0x9000, 0x1060, 32};
@@ -238,7 +241,8 @@ void seed_ring(struct cursor ignored UNUSED, struct buffer *seed)
 	for (enum event_id id = ID_SWITCHES; id <= ID_WAKINGS; id++)
 		add_record(seed, PERF_RECORD_SAMPLE, 0, id,
 			   FAKE_WORDS(2, PERF_CONTEXT_USER, 0x1100, 20, task, 1));
-	add_record(seed, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, ID_TRACKING, FAKE_NOTHING);
+	add_record(seed, PERF_RECORD_SWITCH, PERF_RECORD_MISC_SWITCH_OUT, ID_TRACKING,
+		   FAKE_NOTHING);
 	buffer_add_u8(seed, STEP_SEGMENT);
 	add_record(seed, PERF_RECORD_SWITCH, 0, ID_TRACKING, FAKE_NOTHING);
 	add_record(seed, PERF_RECORD_THROTTLE, 0, ID_SAMPLES, FAKE_WORDS(1, 2, 2));

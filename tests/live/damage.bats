@@ -1,0 +1,36 @@
+# A real recording, cut at every byte and with bits flipped, through the loader of the readers.
+
+load helpers
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	require_perf
+	build_workload three_jobs
+	# Three seconds make at least three chunks.
+	flamerec record -q -F 99 -- sh -c 'for _ in 1 2 3; do timeout 0.2 ./three_jobs; sleep 0.8; done'
+	make -s -C "$ROOT" BUILD="${BUILD:-build}" "${BUILD:-build}/tests/damage"
+}
+
+@test "a cut at any byte gives every whole chunk before it, and a warning" {
+	"$BUILD_DIR/tests/damage" cut "$BATS_FILE_TMPDIR/flamerec.frec" >said || fail "$(cat said)"
+	sed 's/^/# /' said >&3
+}
+
+@test "a flipped bit is always reported, and costs one chunk" {
+	"$BUILD_DIR/tests/damage" flip "$BATS_FILE_TMPDIR/flamerec.frec" >said || fail "$(cat said)"
+	sed 's/^/# /' said >&3
+}
+
+@test "the warning about damage says what was lost, and --strict fails" {
+	cp "$BATS_FILE_TMPDIR/flamerec.frec" .
+	local first_size
+	first_size=$(od -An -tu4 -j32 -N4 flamerec.frec)
+	printf XXXX | dd of=flamerec.frec bs=1 seek=$((24 + 24 + first_size + 24)) conv=notrunc status=none
+	run --separate-stderr flamerec collapse --wall
+	assert_status 0
+	# shellcheck disable=SC2154 # `run` sets it.
+	assert_matches "$stderr" 'damaged'
+	echo "# $stderr" >&3
+	run flamerec report --strict
+	assert_status 1
+}

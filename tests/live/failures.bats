@@ -1,0 +1,143 @@
+# Fails the Nth allocation and the Nth write. Each run must end in the right answer, or say that
+# something went wrong. Allocations are tried once for each call stack; EVERY_ALLOCATION=1 tries all.
+
+load helpers
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	require_perf
+	cc -O1 -D_GNU_SOURCE -shared -fPIC "$ROOT/tests/live/hostile/fail_allocation.c" -o fail.so
+	build_workload three_jobs
+	flamerec record -q -F 199 --count task-clock -I 20 -o real.frec -- sh -c 'timeout 0.1 ./three_jobs; sleep 0.02'
+	printf 'app;main;f 2\napp;main;g 1.5\n' | gzip >folded.gz
+}
+
+setup() {
+	common_setup
+	files=$BATS_FILE_TMPDIR
+	# The names in a recording are enough, and the C library's debug info takes long to read.
+	recording=(--no-inline "$files/real.frec")
+}
+
+# judge WHAT STATUS: `out` is whole and right, or was warned of; or it is absent, with a reason.
+judge() {
+	local said
+	read -r -d '' said <said || true
+	if (($2 == 0)); then
+		cmp -s out right || [[ -s out && $said == *memory* ]] || fail "$1: a wrong answer: $said"
+	elif (($2 > 2)); then
+		fail "$1: status $2: $said"
+	elif [[ -e out ]]; then
+		fail "$1: it failed, and left a file"
+	else
+		[[ $said =~ [Mm]emory|No\ space ]] || fail "$1: an unclear error: $said"
+	fi
+}
+
+# fail_allocations collapse|report FLAG...
+fail_allocations() {
+	local command=("flamerec-$1" "${@:2}" -o out) number status
+	rm -f list
+	LD_PRELOAD=$files/fail.so ALLOCATION_LIST=list "${command[@]}"
+	mv out right
+	assert_at_least "$(wc -l <list)" 20
+	# Bats' tracing of each command would take most of the time.
+	(
+		trap - DEBUG
+		bad=0
+		while read -r number; do
+			status=0
+			LD_PRELOAD=$files/fail.so FAIL_ALLOCATION=$number "${command[@]}" 2>said || status=$?
+			judge "$*: allocation $number" $status || bad=1
+			((status)) || rm out
+		done <list
+		exit $bad
+	)
+}
+
+# fail_writes collapse|report FLAG...
+fail_writes() {
+	local command=("flamerec-$1" "${@:2}" -o out) number count status
+	strace -o calls -e trace=write "${command[@]}" 2>said
+	mv out right
+	count=$(grep -c '^write(' calls)
+	for ((number = 1; number <= count; number++)); do
+		status=0
+		strace -o calls -e trace=write -e inject=write:error=ENOSPC:when=$number "${command[@]}" 2>said || status=$?
+		judge "$*: write $number" $status
+		rm -f out
+	done
+	assert_equal "$(find . -name '.flamerec*')" ''
+}
+
+@test "allocations: collapse" {
+	fail_allocations collapse --wall "${recording[@]}"
+}
+
+@test "allocations: a comparison" {
+	fail_allocations report --diff "$files/real.frec" "${recording[@]}"
+}
+
+@test "allocations: the summary" {
+	fail_allocations report "${recording[@]}"
+}
+
+@test "allocations: the other views" {
+	local view
+	for view in top threads sched counters events; do
+		fail_allocations report --view $view --format json "${recording[@]}"
+	done
+}
+
+@test "allocations: the other formats" {
+	local format
+	for format in svg html pprof trace prometheus frec; do
+		fail_allocations report --format $format "${recording[@]}"
+	done
+}
+
+@test "allocations: folded stacks, perf.data and its text" {
+	fail_allocations collapse "$files/folded.gz"
+	require_tool perf
+	perf record -q -N -B --no-bpf-event -z -e cpu-clock:u -F 199 --call-graph dwarf,2048 -- "$files/three_jobs"
+	perf script --no-inline >script.txt
+	fail_allocations collapse script.txt
+	fail_allocations collapse --no-inline perf.data
+}
+
+@test "writes: every format appears whole or not at all" {
+	require_tool strace
+	strace -o calls true || skip "needs ptrace"
+	fail_writes collapse --wall "${recording[@]}"
+	local format
+	for format in text json svg html pprof trace prometheus frec; do
+		fail_writes report --format $format "${recording[@]}"
+	done
+}
+
+@test "a failed or killed reader leaves the old output as it was" {
+	echo old >out.svg
+	run prlimit --fsize=1000 flamerec report -o out.svg "${recording[@]}"
+	assert_status 1
+	mkfifo pipe
+	background flamerec-report -o out.svg pipe
+	# The output is opened before the input.
+	exec 4>pipe
+	kill -KILL $!
+	wait $! || true
+	assert_equal "$(<out.svg)" old
+}
+
+@test "no name for an input lets -o overwrite it" {
+	cp "$files/real.frec" in.frec
+	ln in.frec hard.frec
+	ln -s in.frec soft.frec
+	local call
+	for call in '-o in.frec in.frec' '-o hard.frec in.frec' '-o soft.frec in.frec' '-o in.frec soft.frec' \
+		'-o in.frec - <in.frec' 'in.frec >>in.frec' "--format svg -o in.frec --diff in.frec $files/real.frec"; do
+		run sh -c "flamerec report $call"
+		assert_status 1
+		assert_matches "$output" 'also an input'
+	done
+	cmp in.frec "$files/real.frec"
+}
