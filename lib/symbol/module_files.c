@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "lib/symbol/inlines.h"
+#include "lib/symbol/mappings.h"
 #include "object/functions.h"
 
 struct module_files {
@@ -243,6 +244,7 @@ static int load_dwarf(struct module_files *files)
 	const struct found_file *file = file_with_dwarf(files);
 	if (!file)
 		return 0;
+	mappings_guard();
 	begin_dwarf(files, file);
 	if (!files->dwarf)
 		return warn(files->sources, "cannot read the debug info in %s: %s", file->path,
@@ -254,8 +256,8 @@ static int load_dwarf(struct module_files *files)
 	return files->inlines ? 0 : -ENOMEM;
 }
 
-int module_files_lines(struct module_files *files, uint64_t address, const char *function,
-		       bool with_lines, struct event_line levels[EVENT_LINES_MOST])
+static int find_lines(struct module_files *files, uint64_t address, const char *function,
+		      bool with_lines, struct event_line levels[EVENT_LINES_MOST])
 {
 	TRY(load_dwarf(files));
 	if (!files->inlines || !address_in_file(files, address, &address))
@@ -267,4 +269,22 @@ int module_files_lines(struct module_files *files, uint64_t address, const char 
 	const char *outermost = levels[count - 1].function;
 	size_t length = strcspn(function, ".");
 	return length == strlen(outermost) && !strncmp(function, outermost, length) ? count : 0;
+}
+
+int module_files_lines(struct module_files *files, uint64_t address, const char *function,
+		       bool with_lines, struct event_line levels[EVENT_LINES_MOST])
+{
+	int lost_before = mappings_pages_lost();
+	int count = find_lines(files, address, function, with_lines, levels);
+	/* Reading the names now makes any fault in them come here too. */
+	for (int i = 0; i < count; i++) {
+		volatile size_t length UNUSED = strlen(levels[i].function) + strlen(levels[i].file);
+	}
+	if (mappings_pages_lost() == lost_before)
+		return count;
+	inlines_destroy(TAKE(files->inlines));
+	return warn(
+		files->sources,
+		"the debug info of %s was cut short while it was being read, so some inline frames and lines are missing; run this again",
+		files->module->path);
 }
