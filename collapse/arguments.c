@@ -25,35 +25,38 @@ static const struct option long_options[] = {
 
 void arguments_write_help(FILE *file)
 {
-	(void)fprintf(file,
-		      "Usage: flamerec collapse [OPTION]... [FILE]...\n"
-		      "Fold recordings (default flamerec.frec) into one line for each stack:\n"
-		      "  comm;outermost;...;innermost WEIGHT\n"
-		      "\n"
-		      "%s"
-		      "\n"
-		      "As in stackcollapse-perf.pl:\n"
-		      "      --pid             start each line with comm-PID\n"
-		      "      --tid             start each line with comm-PID/TID\n"
-		      "      --kernel          add _[k] to kernel functions\n"
-		      "      --jit             add _[j] to JIT functions\n"
-		      "      --all             both --kernel and --jit\n"
-		      "      --addrs           show code that has no name by its address\n"
-		      "      --event-filter NAME  the same as --event\n"
-		      "\n"
-		      "  -h, --help            show this help\n"
-		      "  -V, --version         show the version\n"
-		      "\n"
-		      "Examples:\n"
-		      "  flamerec collapse | flamegraph.pl > cpu.svg\n"
-		      "  flamerec collapse --off-cpu --min-wait 10ms -o waits.folded\n"
-		      "  flamerec collapse --wall --no-idle --time 2s,5s server.frec\n"
-		      "  flamerec collapse --wakers --grep pthread_mutex_lock\n"
-		      "  flamerec collapse --diff old.frec new.frec | flamegraph.pl > diff.svg\n"
-		      "\n"
-		      "Exit status: 0 with a result, 1 for unreadable input or nothing to show,\n"
-		      "2 for a wrong call, 3 for a regression with --fail-above.\n",
-		      profile_options_help);
+	(void)fprintf(
+		file,
+		"Usage: flamerec collapse [OPTION]... [FILE]...\n"
+		"Fold recordings (default flamerec.frec) into one line for each stack:\n"
+		"  comm;outermost;...;innermost WEIGHT\n"
+		"A FILE may also be perf.data, perf script text or folded stacks, compressed or not.\n"
+		"\n"
+		"%s"
+		"\n"
+		"As in stackcollapse-perf.pl:\n"
+		"      --pid             start each line with comm-PID\n"
+		"      --tid             start each line with comm-PID/TID\n"
+		"      --kernel          add _[k] to kernel functions\n"
+		"      --jit             add _[j] to JIT functions\n"
+		"      --all             both --kernel and --jit\n"
+		"      --addrs           show code that has no name by its address\n"
+		"      --event-filter NAME  the same as --event\n"
+		"\n"
+		"  -h, --help            show this help\n"
+		"  -V, --version         show the version\n"
+		"\n"
+		"Examples:\n"
+		"  flamerec collapse | flamegraph.pl > cpu.svg\n"
+		"  flamerec collapse --off-cpu --min-wait 10ms -o waits.folded\n"
+		"  flamerec collapse --wall --no-idle --time 2s,5s server.frec\n"
+		"  flamerec collapse --wakers --grep pthread_mutex_lock\n"
+		"  flamerec collapse --diff old.frec new.frec | flamegraph.pl > diff.svg\n"
+		"  perf script | flamerec collapse -\n"
+		"\n"
+		"Exit status: 0 with a result, 1 for unreadable input or nothing to show,\n"
+		"2 for a wrong call, 3 for a regression with --fail-above.\n",
+		profile_options_help);
 }
 
 static int take_option(struct profile_options *options, int code, struct error *error)
@@ -80,18 +83,6 @@ static int take_option(struct profile_options *options, int code, struct error *
 	}
 }
 
-static int refuse(int code, const char *word, struct error *error)
-{
-	if (code == ':')
-		return error_set(error, EINVAL, "%s needs a value", word);
-	if (optopt > 0 && optopt < OPTION_PID && strncmp(word, "--", 2) != 0)
-		return error_set(error, EINVAL, "unknown option -%c", optopt);
-	if (optopt)
-		return error_set(error, EINVAL, "%.*s takes no value", (int)strcspn(word, "="),
-				 word);
-	return error_set(error, EINVAL, "unknown or ambiguous option %s", word);
-}
-
 int arguments_parse(int argc, char **argv, struct profile_options *options,
 		    enum collapse_action *action, struct error *error)
 {
@@ -103,7 +94,7 @@ int arguments_parse(int argc, char **argv, struct profile_options *options,
 			return 0;
 		}
 		if (code == '?' || code == ':')
-			return refuse(code, argv[optind - 1], error);
+			return profile_options_refuse(code, argv[optind - 1], error);
 		TRY(take_option(options, code, error));
 	}
 	return profile_options_finish(options, argc - optind, argv + optind, error);

@@ -16,7 +16,7 @@ static int fold(const struct profile_options *options, FILE *file, struct error 
 	TRY(profile_load(&profile, options, error));
 	int result = collapse_run(&profile, file, &warnings, error);
 	vector_for_each(sentence, &warnings.sentences)
-		(void)fprintf(stderr, PROGRAM ": warning: %s\n", *sentence);
+		profile_write_message(stderr, PROGRAM, "warning: ", *sentence);
 	return result;
 }
 
@@ -48,14 +48,14 @@ int main(int argc, char **argv)
 
 	int result = arguments_parse(argc, argv, &options, &action, &error);
 	if (result < 0) {
-		(void)fprintf(stderr, PROGRAM ": %s\nTry '" PROGRAM " --help'.\n",
-			      error_message(&error, result));
+		profile_write_message(stderr, PROGRAM, "", error_message(&error, result));
+		(void)fputs("Try '" PROGRAM " --help'.\n", stderr);
 		return PROFILE_EXIT_USAGE;
 	}
 	result = run(action, &options, &error);
 	if (result == 0)
 		return PROFILE_EXIT_RESULT;
-	(void)fprintf(stderr, PROGRAM ": %s\n",
-		      result < 0 ? error_message(&error, result) : error.message);
+	profile_write_message(stderr, PROGRAM, "",
+			      result < 0 ? error_message(&error, result) : error.message);
 	return result < 0 ? PROFILE_EXIT_FAILURE : PROFILE_EXIT_REGRESSION;
 }

@@ -6,6 +6,7 @@ static const char usage[] =
 	"Usage: flamerec report [FLAGS] [FILE...]\n"
 	"\n"
 	"Shows where the time went in recordings (default: flamerec.frec). Several are merged.\n"
+	"A FILE may also be perf.data, perf script text or folded stacks, compressed or not.\n"
 	"\n"
 	"Examples:\n"
 	"  flamerec report                          a one-screen summary\n"
@@ -16,7 +17,8 @@ static const char usage[] =
 	"  flamerec report --view sched             why threads waited, and for whom\n"
 	"  flamerec report --view top -o top.json   every function, for a script\n"
 	"  flamerec report --diff old.frec          what grew and shrank since old.frec\n"
-	"  flamerec report --redact -o bug.frec     a copy for a bug report\n";
+	"  flamerec report --redact -o bug.frec     a copy for a bug report\n"
+	"  flamerec report perf.data -o f.html      the page for what perf recorded\n";
 
 static const char flags[] =
 	"\n"
@@ -46,7 +48,7 @@ static const char flags[] =
 static const char ending[] =
 	"\n"
 	"  -h, --help            show this help\n"
-	"      --version         show the version\n"
+	"  -V, --version         show the version\n"
 	"\n"
 	"Exit status: 0 with a result, 1 for unreadable input or nothing to show, 2 for a wrong call,\n"
 	"3 for a regression with --fail-above.\n";

@@ -1,23 +1,16 @@
 /* flamerec-report: loads recordings and writes one view of them in one format. */
 #include <signal.h>
 
-#include "base/text.h"
 #include "base/version.h"
 #include "profile/output.h"
 #include "report/formats/output_format.h"
 #include "report/metrics/follow.h"
 
-static void complain(const char *label, const char *sentence)
-{
-	CLEANUP(buffer_deinit) struct buffer printable = {0};
-	text_add_printable(&printable, sentence);
-	(void)fprintf(stderr, "flamerec report: %s%s\n", label,
-		      printable.failed ? "out of memory" : buffer_text(&printable));
-}
+#define PROGRAM "flamerec report"
 
 static void warn(const char *sentence)
 {
-	complain("warning: ", sentence);
+	profile_write_message(stderr, PROGRAM, "warning: ", sentence);
 }
 
 static int write_report(struct report *report, struct error *error)
@@ -39,7 +32,8 @@ static int print_about(const struct report_options *options)
 		(void)puts("flamerec-report " FLAMEREC_VERSION);
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return PROFILE_EXIT_RESULT;
-	complain("cannot write to standard output: ", strerror(errno));
+	profile_write_message(stderr, PROGRAM,
+			      "cannot write to standard output: ", strerror(errno));
 	return PROFILE_EXIT_FAILURE;
 }
 
@@ -49,7 +43,7 @@ int main(int argc, char **argv)
 	CLEANUP(report_options_deinit) struct report_options options = {0};
 	int result = report_options_parse(&options, argc, argv, &error);
 	if (result < 0) {
-		complain("", error_message(&error, result));
+		profile_write_message(stderr, PROGRAM, "", error_message(&error, result));
 		(void)fputs("Try 'flamerec report --help'.\n", stderr);
 		return PROFILE_EXIT_USAGE;
 	}
@@ -64,11 +58,11 @@ int main(int argc, char **argv)
 		vector_for_each(sentence, &report.warnings.sentences)
 			warn(*sentence);
 	if (result < 0) {
-		complain("", error_message(&error, result));
+		profile_write_message(stderr, PROGRAM, "", error_message(&error, result));
 		return PROFILE_EXIT_FAILURE;
 	}
 	if (!*report.regression.message)
 		return PROFILE_EXIT_RESULT;
-	complain("", report.regression.message);
+	profile_write_message(stderr, PROGRAM, "", report.regression.message);
 	return PROFILE_EXIT_REGRESSION;
 }

@@ -10,8 +10,7 @@
 #include "report/views/view.h"
 
 enum {
-	OPTION_VERSION = 256,
-	OPTION_VIEW,
+	OPTION_VIEW = 0x100,
 	OPTION_FORMAT,
 	OPTION_FUNCTION,
 	OPTION_LIMIT,
@@ -34,7 +33,7 @@ enum {
 static const struct option long_options[] = {
 	PROFILE_LONG_OPTIONS,
 	{"help", no_argument, NULL, 'h'},
-	{"version", no_argument, NULL, OPTION_VERSION},
+	{"version", no_argument, NULL, 'V'},
 	{"view", required_argument, NULL, OPTION_VIEW},
 	{"format", required_argument, NULL, OPTION_FORMAT},
 	{"function", required_argument, NULL, OPTION_FUNCTION},
@@ -140,15 +139,6 @@ static int take_option(struct report_options *options, int code, const char *arg
 	}
 }
 
-static int explain_bad_flag(int code, const char *word, struct error *error)
-{
-	if (code == ':')
-		return error_set(error, EINVAL, "%s needs a value", word);
-	if (optopt && strncmp(word, "--", 2) != 0)
-		return error_set(error, EINVAL, "unknown flag -%c", optopt);
-	return error_set(error, EINVAL, "unknown flag %s", word);
-}
-
 static int choose_metrics(struct report_options *options, struct error *error)
 {
 	if (!options->format && (options->follow || options->metric_prefix))
@@ -237,14 +227,14 @@ int report_options_parse(struct report_options *options, int argc, char **argv, 
 	int flame_flag = 0;
 	opterr = 0;
 	optind = 0;
-	for (int code; (code = getopt_long(argc, argv, ":h" PROFILE_SHORT_OPTIONS, long_options,
+	for (int code; (code = getopt_long(argc, argv, ":hV" PROFILE_SHORT_OPTIONS, long_options,
 					   NULL)) != -1;) {
 		options->help = code == 'h';
-		options->version = code == OPTION_VERSION;
+		options->version = code == 'V';
 		if (options->help || options->version)
 			return 0;
 		if (code == '?' || code == ':')
-			return explain_bad_flag(code, argv[optind - 1], error);
+			return profile_options_refuse(code, argv[optind - 1], error);
 		if (code < OPTION_VIEW || code >= OPTION_END) {
 			TRY(profile_options_take(&options->shared, code, optarg, error));
 			continue;

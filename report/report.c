@@ -2,14 +2,32 @@
 
 #include "event/info.h"
 #include "report/formats/output_format.h"
+#include "report/views/view.h"
 
 enum {
 	SCREEN_ROWS = 30
 };
 
+static int warn_of_ignored_flags(struct report *report)
+{
+	const struct report_options *options = report->options;
+	const struct profile_query *query = &options->shared.query;
+	unsigned ignores = options->view ? options->view->ignores : options->format->ignores;
+	const char *flag = options->view ? "--view" : "--format";
+	const char *name = options->view ? options->view->name : options->format->name;
+	if ((ignores & IGNORES_WEIGHT) && options->shared.weight_given)
+		TRY(profile_warnings_add(&report->warnings, "--%s has no effect on %s %s",
+					 profile_weight_name(query->weight), flag, name));
+	if ((ignores & IGNORES_UNIT) && query->unit != PROFILE_UNIT_DEFAULT)
+		TRY(profile_warnings_add(&report->warnings, "--unit has no effect on %s %s", flag,
+					 name));
+	return 0;
+}
+
 int report_write(struct report *report, FILE *out, struct error *error)
 {
 	report->to_terminal = isatty(fileno(out));
+	TRY(warn_of_ignored_flags(report));
 	if (!report->options->format->copies_inputs) {
 		TRY(profile_load(&report->profile, &report->options->shared, error));
 		TRY(profile_warn(&report->warnings, &report->profile, NULL));

@@ -4,6 +4,12 @@
 #include "profile/diff.h"
 #include "report/options.h"
 
+/* The shared flags that change nothing in a view or a format. */
+enum report_ignored {
+	IGNORES_WEIGHT = 1 << 0,
+	IGNORES_UNIT = 1 << 1,
+};
+
 struct report {
 	const struct report_options *options;
 	struct profile profile;

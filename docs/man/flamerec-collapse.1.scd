@@ -1,4 +1,4 @@
-flamerec-collapse(1)
+flamerec-collapse(1) "flamerec" "flamerec manual"
 
 # NAME
 
@@ -18,6 +18,11 @@ prints a line for each distinct stack, as flame graph tools read them:
 Weights are whole numbers. Lines are in byte order of their stacks, and the
 same from run to run. In a name, *;* becomes *:* and a control character
 becomes *\_*. Warnings go to standard error.
+
+An input may also be _perf.data_, the text of *perf script*, or folded stacks,
+compressed with gzip or zstd or not. Each is recognised by its content; see
+_docs/perf-data.md_ and _docs/text-input.md_. The samples of *perf script* weigh
+their periods, as they do to _stackcollapse-perf.pl_.
 
 # WEIGHTS
 
@@ -122,7 +127,8 @@ bare number is seconds.
 	input.
 
 *--strict*
-	Fail on a cut or damaged recording, rather than give what survives.
+	Fail on a cut or damaged input, or on a line or record that cannot be read,
+	rather than give what survives.
 
 *-h*, *--help*, *-V*, *--version*
 	Show the help or the version.
@@ -173,6 +179,7 @@ flamerec collapse | flamegraph.pl > cpu.svg
 flamerec collapse --off-cpu --min-wait 10ms -o waits.folded
 flamerec collapse --wall --no-idle --time 2s,5s server.frec
 flamerec collapse --wakers --grep pthread_mutex_lock
+perf script | flamerec collapse -
 ```
 
 # SEE ALSO

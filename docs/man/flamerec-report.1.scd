@@ -14,13 +14,18 @@ Reads recordings (default: _flamerec.frec_; *-* is standard input), merges them,
 and writes one view as text or JSON, a flame graph, an offline page, or a new
 recording.
 
+An input may also be _perf.data_, the text of *perf script*, or folded stacks,
+compressed with gzip or zstd or not. Each is recognised by its content; see
+_docs/perf-data.md_ and _docs/text-input.md_.
+
 The result goes to standard output, or with *-o* _FILE_ to a file that appears
 whole or not at all. Warnings go to standard error and into JSON and flame
 graphs. What was not measured is *null* in JSON and a dash in text, never zero.
 
 The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 *--event*), filter the stacks and name the frames are those of
-*flamerec-collapse*(1).
+*flamerec-collapse*(1). Where a weight or *--unit* has no effect, a warning says
+so.
 
 # VIEWS
 
@@ -94,7 +99,7 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 *-h*, *--help*
 	Show the flags, with examples.
 
-*--version*
+*-V*, *--version*
 	Show the version.
 
 # PROMETHEUS

@@ -170,6 +170,9 @@ enum profile_option {
  * newline. */
 extern const char profile_options_help[];
 
+/* Says what was wrong when getopt gave ':' or '?' for `word`. Always gives -EINVAL. */
+int profile_options_refuse(int code, const char *word, struct error *error);
+
 int profile_options_take(struct profile_options *options, int code, const char *argument,
 			 struct error *error);
 
@@ -178,6 +181,9 @@ int profile_options_finish(struct profile_options *options, int count, char *con
 			   struct error *error);
 
 void profile_options_deinit(struct profile_options *options);
+
+/* Whether any filter but --time and --cpu is in force. Counters cannot follow those. */
+bool profile_filter_is_by_task(const struct profile_filter *filter);
 
 /* Fills an empty buffer with the flags that are in force: "--comm and --time", or nothing. */
 void profile_filter_describe(const struct profile_filter *filter, struct buffer *out);

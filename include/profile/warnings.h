@@ -28,7 +28,8 @@ size_t profile_idle_hint(const struct profile *profile);
 /* The shares of a result, from 0 to 1, whose stacks are not all that they should be. */
 struct profile_quality {
 	double truncated;
-	double unnamed; /* in the innermost frame */
+	double unnamed;	    /* in the innermost frame */
+	double unnamed_jit; /* the part of that which is generated code */
 	double no_stack;
 	double estimated;
 	uint64_t samples;

@@ -41,6 +41,9 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 int profile_explain_empty(const struct profile *profile, const struct profile_query *query,
 			  struct error *error);
 
+/* Whether --event `name` weighs the samples of that source: its own, or a member's. */
+bool profile_event_takes(const struct profile *profile, const char *name, uint32_t source);
+
 /* Applies --state, --grep, --exclude and --no-idle to the timeline. */
 struct profile_matcher {
 	const struct profile *profile;

@@ -210,7 +210,7 @@ static int take_sample(struct collector *collector, const struct event *event, u
 	return jit_epochs_add(&collector->jit, &sum, sample->values);
 }
 
-/* The kernel's totals cannot be split by time or CPU, so a filter takes a reading whole or not. */
+/* The kernel's totals cannot be split, so a filter takes a reading whole or not at all. */
 static void take_task_times(struct collector *collector, const struct event *event, uint32_t index)
 {
 	struct profile_thread *thread = &collector->profile->threads.items[index];
@@ -221,8 +221,9 @@ static void take_task_times(struct collector *collector, const struct event *eve
 	uint64_t span = event->time - times->since;
 	facts->kernel_span += span;
 	facts->kernel_running += times->running;
+	const struct profile_filter *filter = &collector->profile->options->filter;
 	if (times->since < collector->run.from || event->time > collector->run.to ||
-	    collector->profile->options->filter.cpus.cpus.count)
+	    filter->cpus.cpus.count || filter->min_wait)
 		return;
 	thread->schedstat.span += span;
 	thread->schedstat.running += times->running;

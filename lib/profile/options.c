@@ -1,5 +1,7 @@
 #include "profile/options.h"
 
+#include <limits.h>
+
 #include "base/units.h"
 
 const char profile_options_help[] =
@@ -39,7 +41,7 @@ const char profile_options_help[] =
 	"Files:\n"
 	"  -i, --input FILE      the same as naming FILE; - is standard input\n"
 	"  -o, --output FILE     write to FILE instead of standard output\n"
-	"      --strict          fail on a cut or damaged recording\n";
+	"      --strict          fail on a cut or damaged input, or an unreadable line\n";
 
 const char *profile_weight_name(enum profile_weight weight)
 {
@@ -254,6 +256,18 @@ static int take(struct profile_options *options, int code, const char *argument,
 	}
 }
 
+int profile_options_refuse(int code, const char *word, struct error *error)
+{
+	if (code == ':')
+		return error_set(error, EINVAL, "%s needs a value", word);
+	if (optopt > 0 && optopt <= UCHAR_MAX && strncmp(word, "--", 2) != 0)
+		return error_set(error, EINVAL, "unknown option -%c", optopt);
+	if (optopt)
+		return error_set(error, EINVAL, "%.*s takes no value", (int)strcspn(word, "="),
+				 word);
+	return error_set(error, EINVAL, "unknown or ambiguous option %s", word);
+}
+
 int profile_options_take(struct profile_options *options, int code, const char *argument,
 			 struct error *error)
 {
@@ -326,6 +340,13 @@ void profile_options_deinit(struct profile_options *options)
 	cpu_list_deinit(&filter->cpus);
 	vector_deinit(&options->naming.debug_dirs);
 	vector_deinit(&options->inputs);
+}
+
+bool profile_filter_is_by_task(const struct profile_filter *filter)
+{
+	return filter->pids.count || filter->tids.count || filter->comms.count ||
+	       filter->greps.count || filter->excludes.count || filter->states ||
+	       filter->min_wait || filter->no_idle;
 }
 
 void profile_filter_describe(const struct profile_filter *filter, struct buffer *out)

@@ -4,6 +4,8 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
+
 enum {
 	NAME_ATTEMPTS = 100,
 };
@@ -143,4 +145,13 @@ void profile_output_deinit(struct profile_output *output)
 	free(output->temporary);
 	free(output->path);
 	*output = (struct profile_output){0};
+}
+
+void profile_write_message(FILE *file, const char *program, const char *label, const char *sentence)
+{
+	CLEANUP(buffer_deinit) struct buffer printable = {0};
+	text_add_printable(&printable, sentence);
+	const char *text = buffer_text(&printable);
+	(void)fprintf(file, "%s: %s%s\n", program, label,
+		      printable.failed ? "out of memory" : text);
 }

@@ -55,7 +55,8 @@ bool sieve_keeps_anything(const struct sieve *sieve)
 	vector_for_each(interval, &sieve->profile->intervals)
 		if (keeps_wait(sieve, interval))
 			return true;
-	return !sieve->filters || sieve->profile->readings.count;
+	return !sieve->filters || (sieve->profile->readings.count &&
+				   !profile_filter_is_by_task(&sieve->profile->options->filter));
 }
 
 const struct sched_interval *sieve_interval(const struct sieve *sieve, uint32_t thread,

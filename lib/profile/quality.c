@@ -12,12 +12,12 @@ static bool is_truncated_marker(const struct profile *profile, uint32_t id)
 	return !frame->module && !frame->name && frame->address == MARKER_TRUNCATED;
 }
 
-static bool ends_unnamed(const struct profile *profile, uint32_t stack)
+static const struct profile_label *innermost_label(const struct profile *profile, uint32_t stack)
 {
 	uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
 	struct profile_frame_names names = profile->frame_names.items[frame];
 	uint32_t label = profile->frame_labels.items[names.first + names.count - 1];
-	return profile->labels.items[label].unnamed;
+	return &profile->labels.items[label];
 }
 
 int profile_measure_quality(const struct profile *profile, const struct profile_weights *weights,
@@ -41,8 +41,12 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 			quality->estimated += share;
 		if (truncated[entry->stack])
 			quality->truncated += share;
-		if (entry->stack && ends_unnamed(profile, entry->stack))
+		const struct profile_label *leaf =
+			entry->stack ? innermost_label(profile, entry->stack) : NULL;
+		if (leaf && leaf->unnamed) {
 			quality->unnamed += share;
+			quality->unnamed_jit += leaf->kind == LABEL_JIT ? share : 0;
+		}
 		if (!entry->stack && entry->kind != ENTRY_KERNEL)
 			quality->no_stack += share;
 	}

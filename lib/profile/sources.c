@@ -1,6 +1,7 @@
 #include "lib/profile/sources.h"
 
 #include "base/text.h"
+#include "profile/weights.h"
 
 static bool is_sampled(const struct profile_source *source)
 {
@@ -17,7 +18,8 @@ static size_t plain_length(const char *name)
 
 bool source_tracks_running(const struct event_source *source)
 {
-	return source->unit == UNIT_NANOSECONDS || strstr(source->name, "cycles");
+	return source->unit == UNIT_NANOSECONDS ||
+	       (strstr(source->name, "cycles") && !strstr(source->name, "stall"));
 }
 
 bool sources_convert(const struct event_source *a, const struct event_source *b)
@@ -60,6 +62,14 @@ bool source_is_named(const struct profile *profile, const struct profile_source 
 		if (is_sampled(other) && strcmp(other->is.name, name) == 0)
 			return false;
 	return true;
+}
+
+bool profile_event_takes(const struct profile *profile, const char *name, uint32_t source)
+{
+	vector_for_each(named, &profile->sources)
+		if (source_sampler(named) == source && source_is_named(profile, named, name))
+			return true;
+	return false;
 }
 
 void sources_add_names(struct buffer *out, const struct profile *profile)

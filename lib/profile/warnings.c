@@ -1,6 +1,7 @@
 #include "profile/warnings.h"
 
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -107,6 +108,28 @@ static int warn_of_losses(struct profile_warnings *warnings, const struct profil
 	return 0;
 }
 
+static int warn_of_folder(struct profile_warnings *warnings, const char *flag, const char *folder)
+{
+	if (!folder || access(folder, X_OK) == 0)
+		return 0;
+	return profile_warnings_add(warnings, "%s %s is not used: %s", flag, folder,
+				    strerror(errno));
+}
+
+static int warn_of_flags(struct profile_warnings *warnings, const struct profile *profile)
+{
+	const struct profile_options *options = profile->options;
+	TRY(warn_of_folder(warnings, "--symfs", options->naming.symfs));
+	vector_for_each(folder, &options->naming.debug_dirs)
+		TRY(warn_of_folder(warnings, "--debug-dir", *folder));
+	vector_for_each(source, &profile->sources)
+		if (options->filter.to && source->samples && (source->is.flags & SOURCE_UNTIMED))
+			return profile_warnings_add(
+				warnings,
+				"some samples have no times, and --time keeps all of those");
+	return 0;
+}
+
 static int add_notes(struct profile_warnings *warnings, const char *const *notes, size_t count)
 {
 	for (size_t i = 0; i < LESSER(count, NOTES_MOST); i++)
@@ -130,10 +153,12 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 			by_frame_pointer ? "record with --call-graph dwarf"
 					 : "building with -fno-omit-frame-pointer would help"));
 	if (quality->unnamed >= UNNAMED_MANY)
-		TRY(profile_warnings_add(warnings,
-					 "%.0f%% of the %s is in functions with no name; install "
-					 "their debug symbols, or give --debug-dir",
-					 100 * quality->unnamed, what));
+		TRY(profile_warnings_add(
+			warnings, "%.0f%% of the %s is in functions with no name; %s",
+			100 * quality->unnamed, what,
+			quality->unnamed_jit > quality->unnamed / 2
+				? "have the runtime write a perf map or a jitdump, as node --perf-basic-prof does"
+				: "install their debug symbols, or give --debug-dir"));
 	if (quality->no_stack >= NO_STACK_MANY)
 		TRY(profile_warnings_add(warnings,
 					 "%.0f%% of the %s was measured without its stack, and "
@@ -152,8 +177,6 @@ static int warn_of_hidden_queueing(struct profile_warnings *warnings, const stru
 {
 	uint64_t hidden = 0;
 	bool matters = false;
-	if (profile->options->filter.min_wait)
-		return 0;
 	vector_for_each(thread, &profile->threads) {
 		uint64_t seen =
 			add_saturating(thread->time[TASK_RUNNABLE], thread->time[TASK_UNKNOWN]);
@@ -251,6 +274,7 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 	vector_for_each(input, &profile->inputs)
 		TRY(warn_of_input(warnings, input));
 	TRY(warn_of_losses(warnings, profile));
+	TRY(warn_of_flags(warnings, profile));
 	TRY(add_notes(warnings, profile->notes.items, profile->notes.count));
 	TRY(add_notes(warnings, profile->naming_notes.items, profile->naming_notes.count));
 	if (!weights || !weights->total)

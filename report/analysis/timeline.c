@@ -15,7 +15,7 @@ static bool weight_takes_sample(const struct profile *profile, const struct prof
 {
 	const struct profile_query *query = &profile->options->query;
 	if (query->weight == WEIGHT_EVENT)
-		return !strcmp(profile->sources.items[sample->source].is.name, query->event);
+		return profile_event_takes(profile, query->event, sample->source);
 	return query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_WALL;
 }
 

@@ -16,13 +16,6 @@ int readings_explain_absence(const char *input, struct error *error)
 		input);
 }
 
-bool readings_filter_is_by_task(const struct profile_filter *filter)
-{
-	return filter->pids.count || filter->tids.count || filter->comms.count ||
-	       filter->greps.count || filter->excludes.count || filter->states ||
-	       filter->min_wait || filter->no_idle;
-}
-
 static int compare_times(const void *first, const void *second)
 {
 	const struct profile_reading *a = first, *b = second;
@@ -61,7 +54,7 @@ static int warn(const struct readings *readings, struct report *report)
 	if (filter->from || filter->to)
 		TRY(profile_warnings_add(&report->warnings,
 					 "counters cover each whole interval that --time touches"));
-	if (readings_filter_is_by_task(filter))
+	if (profile_filter_is_by_task(filter))
 		TRY(profile_warnings_add(
 			&report->warnings,
 			"counters are for the whole target; only --cpu and --time filter them"));

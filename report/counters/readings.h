@@ -23,6 +23,3 @@ void readings_deinit(struct readings *readings);
 
 /* Says how to record counters. Always gives -ENODATA. */
 int readings_explain_absence(const char *input, struct error *error);
-
-/* Whether any filter is given that selects threads or stacks. */
-bool readings_filter_is_by_task(const struct profile_filter *filter);

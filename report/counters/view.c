@@ -154,6 +154,7 @@ static int compute_counters(struct report *report, json_t *result, struct error 
 const struct view view_counters = {
 	.name = "counters",
 	.purpose = "totals, rates and ratios of --count, by CPU and over time",
+	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_counters,
 	.print = counters_view_print,
 };

@@ -15,5 +15,6 @@ const struct output_format output_format_frec = {
 	.ending = ".frec",
 	.purpose = "a merged and filtered recording that needs no other file",
 	.copies_inputs = true,
+	.ignores = IGNORES_UNIT,
 	.write = write_frec,
 };

@@ -11,6 +11,7 @@ struct output_format {
 	bool draws_flames;
 	bool copies_inputs; /* it reads them itself, and its file is as private as they are */
 	bool needs_timeline;
+	unsigned ignores; /* enum report_ignored */
 	/* Need not check its writes: the caller does, once. */
 	int (*write)(struct report *report, FILE *out, struct error *error);
 };

@@ -259,5 +259,6 @@ const struct output_format output_format_pprof = {
 	.name = "pprof",
 	.ending = ".pb.gz",
 	.purpose = "for go tool pprof and for profile stores",
+	.ignores = IGNORES_UNIT,
 	.write = write_pprof,
 };

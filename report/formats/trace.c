@@ -218,7 +218,7 @@ static int write_trace(struct report *report, FILE *out, struct error *error)
 		TRY(walk.sample ? emit_sample(&trace, walk.sample)
 				: emit_interval(&trace, walk.interval));
 	/* Counters belong to the whole target, and would mislead beside some of its threads. */
-	if (!readings_filter_is_by_task(&profile->options->filter))
+	if (!profile_filter_is_by_task(&profile->options->filter))
 		vector_for_each(reading, &profile->readings)
 			TRY(emit_reading(&trace, reading));
 	if (trace.events)
@@ -235,5 +235,6 @@ const struct output_format output_format_trace = {
 	.ending = ".trace.json",
 	.purpose = "Trace Event JSON for Perfetto: states, wake-ups and counters",
 	.needs_timeline = true,
+	.ignores = IGNORES_UNIT,
 	.write = write_trace,
 };

@@ -32,7 +32,7 @@ int follow_check_options(const struct report_options *options, struct error *err
 				 "--follow replaces a file at each interval; add -o FILE.prom");
 	if (shared->inputs.count != 1)
 		return error_set(error, EINVAL, "--follow reads one recording, or - for a pipe");
-	if (readings_filter_is_by_task(&shared->filter) || shared->filter.cpus.cpus.count ||
+	if (profile_filter_is_by_task(&shared->filter) || shared->filter.cpus.cpus.count ||
 	    shared->filter.from || shared->filter.to)
 		return error_set(
 			error, EINVAL,

@@ -60,5 +60,6 @@ const struct output_format output_format_prometheus = {
 	.ending = ".prom",
 	.purpose = "counters and histograms of waits, as metrics",
 	.needs_timeline = true,
+	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.write = write_prometheus,
 };

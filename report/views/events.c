@@ -172,6 +172,7 @@ const struct view view_events = {
 	.name = "events",
 	.purpose = "what was sampled and lost, then every sample and wait in order",
 	.needs_timeline = true,
+	.ignores = IGNORES_UNIT,
 	.compute = compute_events,
 	.print = print_inventory,
 	.stream = {"events", produce_events, print_event},

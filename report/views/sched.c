@@ -83,6 +83,7 @@ const struct view view_sched = {
 	.name = "sched",
 	.purpose = "why threads waited, for whom, and how long they queued for a CPU",
 	.needs_timeline = true,
+	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_sched,
 	.print = print_sched,
 };

@@ -66,6 +66,17 @@ static json_t *thread_row(const struct profile *profile, const struct profile_th
 			  value_join(state_times(thread), switches));
 }
 
+static int warn_of_partial_lives(struct report *report)
+{
+	const struct profile_filter *filter = &report->options->shared.filter;
+	if (!report->profile.has_switches || !(filter->min_wait || filter->cpus.cpus.count))
+		return 0;
+	return profile_warnings_add(
+		&report->warnings,
+		"a thread's life and its shares cover only the time that passes %s",
+		filter->min_wait ? "--min-wait" : "--cpu");
+}
+
 int thread_rows_add(struct report *report, json_t *result, struct error *error)
 {
 	const struct profile *profile = &report->profile;
@@ -78,6 +89,7 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 		TRY(profile_warnings_add(
 			&report->warnings,
 			"--grep, --exclude and --state choose which threads are listed, and each one's figures cover all of its time"));
+	TRY(warn_of_partial_lives(report));
 	uint64_t all_samples = 0;
 	vector_for_each(thread, &list.threads)
 		all_samples += (*thread)->samples;
@@ -102,13 +114,14 @@ static json_t *starved_row(const struct profile *profile, const struct profile_t
 			  value_measured(profile_thread_life(thread), thread->time[TASK_RUNNING])));
 }
 
-int thread_rows_add_starved(const struct report *report, json_t *result)
+int thread_rows_add_starved(struct report *report, json_t *result)
 {
 	CLEANUP(thread_list_deinit) struct thread_list list = {0};
 	TRY(thread_list_build(&list, &report->profile));
 	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
 	if (!report->profile.has_switches)
 		return value_set(result, "starved", json_null());
+	TRY(warn_of_partial_lives(report));
 	thread_list_keep_starved(&list);
 	json_t *rows = value_add_array(result, "starved");
 	vector_for_each(thread, &list.threads)

@@ -8,5 +8,5 @@
 int thread_rows_add(struct report *report, json_t *result, struct error *error);
 
 /* Sets the result's "starved" and "thread_count". Gives 0 or -ENOMEM. */
-int thread_rows_add_starved(const struct report *report, json_t *result);
+int thread_rows_add_starved(struct report *report, json_t *result);
 void thread_rows_print_starved(struct page *page, const json_t *result);

@@ -25,6 +25,7 @@ static void print_threads(struct page *page, const json_t *result)
 const struct view view_threads = {
 	.name = "threads",
 	.purpose = "each thread's samples, life, running and waiting time",
+	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = thread_rows_add,
 	.print = print_threads,
 };

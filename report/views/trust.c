@@ -71,14 +71,15 @@ int trust_add(const struct report *report, const struct function_rows *rows, jso
 
 static void add_quality(struct buffer *out, const json_t *quality)
 {
+	const char *stack = value_at(quality, "samples") ? "sampled stack" : "stack";
 	if (value_at(quality, "margin_percent"))
 		buffer_printf(out, "Shares of samples are good to within %.1f points. ",
 			      json_number_value(value_at(quality, "margin_percent")));
 	if (json_number_value(value_at(quality, "truncated_percent")) > 0)
-		buffer_printf(out, "%s of stacks are truncated. ",
-			      page_number(quality, "truncated_percent", STYLE_PERCENT).text);
+		buffer_printf(out, "%s of %ss are truncated. ",
+			      page_number(quality, "truncated_percent", STYLE_PERCENT).text, stack);
 	else if (value_at(quality, "truncated_percent"))
-		buffer_add_text(out, "No stack is truncated. ");
+		buffer_printf(out, "No %s is truncated. ", stack);
 	if (value_count_at(quality, "losses"))
 		buffer_add_text(out, "Records were lost.");
 	else if (value_at(quality, "losses"))

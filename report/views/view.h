@@ -18,6 +18,7 @@ struct view {
 	const char *purpose;
 	bool needs_timeline;
 	bool prints_warnings;
+	unsigned ignores; /* enum report_ignored */
 	/* Adds the view's keys to `result`. With nothing to show it fails, and says why. */
 	int (*compute)(struct report *report, json_t *result, struct error *error);
 	void (*print)(struct page *page, const json_t *result);

@@ -40,6 +40,50 @@ record_chain() {
 	assert_equal "$(find . -name 'out.*')" ''
 }
 
+@test "both programs refuse a flag in the same words, and print no escape sequence" {
+	local program
+	for program in report collapse; do
+		assert_matches "$(flamerec "$program" --strict=1 2>&1)" ': --strict takes no value'
+		assert_matches "$(flamerec "$program" --no- 2>&1)" 'ambiguous option --no-'
+		assert_matches "$(flamerec "$program" $'\e[31mfile' 2>&1)" 'cannot open _\[31mfile'
+		assert_matches "$(flamerec "$program" -V)" "^flamerec-$program [0-9]"
+	done
+}
+
+@test "a flag that has no effect gets a warning" {
+	echo 'app;main 1000' >folded
+	warnings_of() { flamerec report "$@" folded 2>&1 >/dev/null; }
+	assert_equal "$(warnings_of --view top --on-cpu --unit samples --debug-dir .)" ''
+	assert_matches "$(warnings_of --view threads --on-cpu)" ': --on-cpu has no effect on --view threads'
+	assert_matches "$(warnings_of --unit ms -o out.pb.gz)" ': --unit has no effect on --format pprof'
+	assert_matches "$(warnings_of --time ,1s)" 'no times, and --time keeps all'
+	assert_matches "$(warnings_of --symfs absent)" ': --symfs absent is not used: No such file'
+	assert_matches "$(warnings_of --debug-dir absent)" ': --debug-dir absent is not used'
+}
+
+@test "the events view takes an event's name as collapse does" {
+	require_tool jq
+	printf 'a 1 1.0: 5 cpu-clock:u:\n\t10 f (/x)\n\na 1 2.0: 3 page-faults:u:\n\t10 g (/x)\n' >text
+	flamerec report --view events --event page-faults text -o events.json
+	assert_equal "$(jq -c '[.events[].stack]' events.json)" '[["g"]]'
+}
+
+@test "under --min-wait, short queueing is not said to show as sleep" {
+	require_tool jq
+	record_chain
+	flamerec report --view sched --min-wait 10ms -o sched.json
+	assert_equal "$(jq -c '[.threads[].schedstat, .starved[].hidden_ns] | unique' sched.json)" '[null]'
+	assert_matches "$(jq .warnings sched.json)" 'only the time that passes --min-wait'
+}
+
+@test "a copy fails if the filters leave only its counters" {
+	record_chain --count page-faults
+	run flamerec report --grep no_such_function -o copy.frec
+	assert_status 1
+	assert_matches "$output" 'passed --grep'
+	[[ ! -e copy.frec ]]
+}
+
 @test "a missing file, a file that is no recording and a failed write exit 1" {
 	run flamerec report
 	assert_status 1

@@ -350,6 +350,29 @@ TEST(the_timeline_and_the_threads_agree_with_the_entries)
 	assert_int_equal(app->preemptions, 1);
 }
 
+TEST(unnamed_generated_code_is_not_blamed_on_debug_symbols)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 100, "app");
+	scene_samples(&scene, 0, 100, "main;j:40", 6);
+	scene_samples(&scene, 6 * MS, 100, "work;p:40", 4);
+	scene_end(&scene, 10 * MS);
+	assert_warns(&scene, "", "write a perf map");
+	assert_warns(&scene, "--grep work", "install their debug symbols");
+}
+
+TEST(stalled_cycles_do_not_stand_for_running_time)
+{
+	SCENE(scene,
+	      .source = {.name = "stalled-cycles-backend", .unit = UNIT_EVENTS, .period = 1000});
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 100, "app");
+	scene_samples(&scene, 0, 100, "main", 2);
+	scene_end(&scene, 10 * MS);
+	assert_folds(&scene, "--wall", "app;[no stack] 10000\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -370,6 +393,8 @@ int main(void)
 		cmocka_unit_test(wrong_calls_are_named),
 		cmocka_unit_test(doubtful_results_come_with_warnings),
 		cmocka_unit_test(the_timeline_and_the_threads_agree_with_the_entries),
+		cmocka_unit_test(unnamed_generated_code_is_not_blamed_on_debug_symbols),
+		cmocka_unit_test(stalled_cycles_do_not_stand_for_running_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
