@@ -60,95 +60,126 @@ struct pending {
 	uint32_t parent; /* its place */
 };
 
+struct layout {
+	const struct draft *draft;
+	struct profile_tree *tree;
+	VECTOR(struct pending) pending; /* the next is last */
+	VECTOR(uint32_t) places;	/* by node of the draft; 0 if it rounded to nothing */
+	uint64_t divisor;
+	uint64_t carry;
+};
+
+static void layout_deinit(struct layout *layout)
+{
+	vector_deinit(&layout->pending);
+	vector_deinit(&layout->places);
+}
+
 static int compare_backwards(const void *a, const void *b)
 {
 	return strcmp(((const struct pending *)b)->name, ((const struct pending *)a)->name);
+}
+
+static int queue_children(struct layout *layout, const struct draft_node *parent, uint32_t place)
+{
+	const struct draft_node *nodes = layout->draft->nodes.items;
+	size_t first = layout->pending.count;
+	for (uint32_t child = parent->first_child; child; child = nodes[child].next_sibling)
+		TRY(vector_append(&layout->pending,
+				  (struct pending){nodes[child].name, child, place}));
+	if (parent->children > 1)
+		qsort(layout->pending.items + first, parent->children, sizeof(struct pending),
+		      compare_backwards);
+	return 0;
 }
 
 /*
  * Rounding the running total, rather than each weight, keeps every run of nodes within one unit of
  * the truth, and each subtree is such a run.
  */
-static int place_nodes(const struct draft *draft, struct profile_tree *tree, uint32_t *places)
+static uint64_t round_amount(struct layout *layout, uint64_t amount)
 {
-	bool has_fractions =
-		tree->query.keep_fractions && tree->weights.unit == PROFILE_UNIT_SAMPLES;
-	tree->scale = has_fractions ? tree->weights.divisor : 1;
-	uint64_t divisor = tree->weights.divisor / tree->scale;
-	uint64_t carry = divisor / 2;
-	AUTO_VECTOR VECTOR(struct pending) pending = {0};
-	TRY(vector_reserve(&tree->nodes, draft->nodes.count));
-	TRY(vector_append(&pending, (struct pending){.name = ""}));
-	while (pending.count) {
-		struct pending next = pending.items[--pending.count];
-		const struct draft_node *node = &draft->nodes.items[next.node];
-		uint32_t place = (uint32_t)tree->nodes.count;
-		places[next.node] = place;
-		carry += node->amount;
-		TRY(vector_append(&tree->nodes, (struct tree_node){.label = node->label,
-								   .parent = next.parent,
-								   .self = carry / divisor,
-								   .self_count = node->count}));
-		carry %= divisor;
-		size_t first = pending.count;
-		for (uint32_t child = node->first_child; child;
-		     child = draft->nodes.items[child].next_sibling)
-			TRY(vector_append(&pending, (struct pending){draft->nodes.items[child].name,
-								     child, place}));
-		if (pending.count - first > 1)
-			qsort(pending.items + first, pending.count - first, sizeof(*pending.items),
-			      compare_backwards);
-	}
-	return 0;
+	if (!amount)
+		return 0;
+	uint64_t due = layout->carry + amount;
+	layout->carry = due % layout->divisor;
+	return due / layout->divisor;
 }
 
-static void add_up(struct profile_tree *tree)
+/*
+ * Adds the finished subtree at `place` to its parent, which it gives. One that rounded to nothing
+ * is the last node by now, and is dropped. Until a node is finished, its `next_sibling` is its
+ * latest child, or its node in the draft while it has none.
+ */
+static uint32_t finish_node(struct layout *layout, uint32_t place)
 {
-	for (size_t i = tree->nodes.count; i--;) {
-		struct tree_node *node = &tree->nodes.items[i];
-		struct tree_node *parent = &tree->nodes.items[node->parent];
-		node->total += node->self;
-		node->total_count = add_saturating(node->total_count, node->self_count);
-		if (i) {
-			parent->total += node->total;
-			parent->total_count =
-				add_saturating(parent->total_count, node->total_count);
-		}
+	struct profile_tree *tree = layout->tree;
+	struct tree_node *node = &tree->nodes.items[place];
+	struct tree_node *parent = &tree->nodes.items[node->parent];
+	parent->total_count = add_saturating(parent->total_count, node->total_count);
+	if (!node->total) {
+		layout->places.items[node->next_sibling] = 0;
+		tree->nodes.count--;
+		return node->parent;
 	}
+	parent->total += node->total;
+	if (parent->first_child)
+		tree->nodes.items[parent->next_sibling].next_sibling = place;
+	else
+		parent->first_child = place;
+	parent->next_sibling = place;
+	node->next_sibling = 0;
+	tree->depth = GREATER(tree->depth, node->depth);
+	return node->parent;
 }
 
-/* Drops the nodes that rounded to nothing, and links the others. */
-static void prune_and_link(struct profile_tree *tree, uint32_t *places)
+/* Goes depth first, and so writes each node of the tree while it is in the cache. */
+static int place_nodes(struct layout *layout)
 {
+	struct profile_tree *tree = layout->tree;
 	struct tree_node *nodes = tree->nodes.items;
-	uint32_t kept = 1;
-	for (size_t i = 1; i < tree->nodes.count; i++) {
-		struct tree_node node = nodes[i];
-		places[i] = node.parent = places[node.parent];
-		if (!node.total)
-			continue;
-		node.depth = nodes[node.parent].depth + 1;
-		tree->depth = GREATER(tree->depth, node.depth);
-		places[i] = kept;
-		nodes[kept++] = node;
+	uint32_t open = 0;
+	TRY(vector_append(&layout->pending, (struct pending){.name = ""}));
+	while (layout->pending.count) {
+		struct pending next = layout->pending.items[--layout->pending.count];
+		while (open != next.parent)
+			open = finish_node(layout, open);
+		const struct draft_node *node = &layout->draft->nodes.items[next.node];
+		uint64_t self = round_amount(layout, node->amount);
+		open = layout->places.items[next.node] = (uint32_t)tree->nodes.count++;
+		nodes[open] = (struct tree_node){
+			.label = node->label,
+			.parent = next.parent,
+			.next_sibling = next.node,
+			.depth = open ? nodes[next.parent].depth + 1 : 0,
+			.self = self,
+			.total = self,
+			.self_count = node->count,
+			.total_count = node->count,
+		};
+		TRY(queue_children(layout, node, open));
 	}
-	tree->nodes.count = kept;
-	while (--kept) {
-		nodes[kept].next_sibling = nodes[nodes[kept].parent].first_child;
-		nodes[nodes[kept].parent].first_child = kept;
-	}
+	while (open)
+		open = finish_node(layout, open);
+	nodes[0].next_sibling = 0;
+	return 0;
 }
 
 int draft_lay_out(const struct draft *draft, struct profile_tree *tree)
 {
-	AUTO_FREE uint32_t *places = calloc(draft->nodes.count, sizeof(*places));
-	if (!places)
-		return -ENOMEM;
-	TRY(place_nodes(draft, tree, places));
-	vector_for_each(node, &tree->entry_nodes)
-		*node = places[*node];
-	add_up(tree);
-	prune_and_link(tree, places);
+	CLEANUP(layout_deinit) struct layout layout = {.draft = draft, .tree = tree};
+	bool has_fractions =
+		tree->query.keep_fractions && tree->weights.unit == PROFILE_UNIT_SAMPLES;
+	tree->scale = has_fractions ? tree->weights.divisor : 1;
+	layout.divisor = tree->weights.divisor / tree->scale;
+	layout.carry = layout.divisor / 2;
+	TRY(vector_reserve(&tree->nodes, draft->nodes.count));
+	TRY(vector_resize(&layout.places, draft->nodes.count));
+	TRY(place_nodes(&layout));
+	uint32_t *places = layout.places.items;
+	for (size_t node = 1; node < draft->nodes.count; node++)
+		if (!places[node])
+			places[node] = places[draft->nodes.items[node].parent];
 	vector_for_each(node, &tree->entry_nodes)
 		*node = places[*node];
 	return 0;
