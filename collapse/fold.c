@@ -1,7 +1,5 @@
 #include "collapse/fold.h"
 
-#include <inttypes.h>
-
 #include "base/buffer.h"
 
 enum {
@@ -23,6 +21,7 @@ struct folder {
 	const struct profile_tree *tree;
 	const struct diff_node *changes; /* or NULL */
 	VECTOR(struct step) steps;	 /* the next is last */
+	VECTOR(size_t) name_sizes;	 /* by label */
 	struct buffer prefix;
 	struct buffer out;
 };
@@ -30,6 +29,7 @@ struct folder {
 static void folder_deinit(struct folder *folder)
 {
 	vector_deinit(&folder->steps);
+	vector_deinit(&folder->name_sizes);
 	buffer_deinit(&folder->prefix);
 	buffer_deinit(&folder->out);
 }
@@ -68,30 +68,66 @@ static int add_steps(struct folder *folder, uint32_t parent)
 	return 0;
 }
 
+static inline void add_name(const struct folder *folder, struct buffer *text, uint32_t node)
+{
+	uint32_t label = folder->tree->nodes.items[node].label;
+	buffer_add(text, folder->tree->labels.items[label].name, folder->name_sizes.items[label]);
+}
+
+static void add_weight(struct buffer *out, uint64_t weight)
+{
+	char text[sizeof(" 18446744073709551615")];
+	size_t start = sizeof(text);
+	do
+		text[--start] = (char)('0' + weight % 10);
+	while (weight /= 10);
+	text[--start] = ' ';
+	buffer_add(out, text + start, sizeof(text) - start);
+}
+
+static int add_line(struct folder *folder, uint32_t node)
+{
+	struct buffer *out = &folder->out;
+	buffer_add(out, folder->prefix.bytes, folder->prefix.size);
+	add_name(folder, out, node);
+	if (folder->changes) {
+		add_weight(out, folder->changes[node].self.before);
+		add_weight(out, folder->changes[node].self.after);
+	} else {
+		add_weight(out, folder->tree->nodes.items[node].self);
+	}
+	buffer_add_u8(out, '\n');
+	return buffer_status(out);
+}
+
+/* Most nodes are an only child with no line of their own, and need no step. */
+static int go_below(struct folder *folder, uint32_t node)
+{
+	const struct tree_node *nodes = folder->tree->nodes.items;
+	for (;;) {
+		add_name(folder, &folder->prefix, node);
+		buffer_add_u8(&folder->prefix, ';');
+		uint32_t child = nodes[node].first_child;
+		if (!child || nodes[child].next_sibling || nodes[child].self)
+			break;
+		node = child;
+	}
+	TRY(buffer_status(&folder->prefix));
+	return add_steps(folder, node);
+}
+
 static int take_step(struct folder *folder, struct step step)
 {
 	folder->prefix.size = step.prefix_size;
-	buffer_add_text(&folder->prefix, step.name);
-	if (step.below)
-		buffer_add_u8(&folder->prefix, ';');
-	TRY(buffer_status(&folder->prefix));
-	if (step.below)
-		return add_steps(folder, step.node);
-	buffer_add(&folder->out, folder->prefix.bytes, folder->prefix.size);
-	if (folder->changes)
-		buffer_printf(&folder->out, " %" PRIu64 " %" PRIu64 "\n",
-			      folder->changes[step.node].self.before,
-			      folder->changes[step.node].self.after);
-	else
-		buffer_printf(&folder->out, " %" PRIu64 "\n",
-			      folder->tree->nodes.items[step.node].self);
-	return buffer_status(&folder->out);
+	return step.below ? go_below(folder, step.node) : add_line(folder, step.node);
 }
 
 static int write_lines(const struct profile_tree *tree, const struct diff_node *changes, FILE *file)
 {
 	CLEANUP(folder_deinit) struct folder folder = {.tree = tree, .changes = changes};
 	struct buffer *out = &folder.out;
+	vector_for_each(label, &tree->labels)
+		TRY(vector_append(&folder.name_sizes, strlen(label->name)));
 	TRY(add_steps(&folder, 0));
 	while (folder.steps.count) {
 		TRY(take_step(&folder, folder.steps.items[--folder.steps.count]));
