@@ -12,6 +12,7 @@ struct known_symbol {
 	uint64_t died;	     /* UINT64_MAX if it never did */
 	uint32_t raw;	     /* in the strings; 0 if only the extent is known */
 	uint32_t pack_round; /* in which it was last sent */
+	const char *shown;   /* its name in a profile; NULL until it is needed */
 };
 
 struct known_lines {

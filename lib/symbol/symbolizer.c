@@ -28,6 +28,13 @@ struct symbolizer {
 	struct symbol_level levels[EVENT_LINES_MOST];
 };
 
+/* The outermost function of a frame. */
+struct function {
+	const char *raw; /* "" if it has no name */
+	uint64_t start;
+	struct known_symbol *symbol; /* or NULL */
+};
+
 struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
 {
 	struct symbolizer *symbolizer = calloc(1, sizeof(*symbolizer));
@@ -195,24 +202,48 @@ static int make_up_name(struct symbolizer *symbolizer, const struct named_module
 	return level->name ? buffer_status(text) : -ENOMEM;
 }
 
+static bool has_final_names(const struct named_module *module)
+{
+	return module && module->identity.flags & MODULE_NAMES_FINAL;
+}
+
+/* A function has many frames, and its name is worked out for the first. */
+static int name_function(struct symbolizer *symbolizer, const struct named_module *module,
+			 struct function function, struct symbol_level *level)
+{
+	struct known_symbol *symbol = function.symbol;
+	if (symbol && symbol->shown) {
+		level->name = symbol->shown;
+		level->raw = function.raw;
+		level->unnamed = !symbol->raw;
+		return 0;
+	}
+	TRY(*function.raw ? set_name(symbolizer, function.raw, has_final_names(module), level)
+			  : make_up_name(symbolizer, module, function.start, level));
+	if (symbol)
+		symbol->shown = level->name;
+	return 0;
+}
+
 /* Turns the `count` levels of `lines` into the resolution's, which run the other way. */
 static int fill_levels(struct symbolizer *symbolizer, const struct named_module *module,
-		       const char *function, uint32_t count, struct symbol_resolution *resolution)
+		       struct function function, uint32_t count,
+		       struct symbol_resolution *resolution)
 {
 	const struct symbolizer_options *options = &symbolizer->options;
 	if (!count)
 		symbolizer->lines[count++] = (struct event_line){"", "", 0};
-	bool final = module && module->identity.flags & MODULE_NAMES_FINAL;
+	resolution->start = function.start;
 	resolution->levels = symbolizer->levels;
 	for (uint32_t i = 0; i < (options->no_inline ? 1 : count); i++) {
 		const struct event_line *line = &symbolizer->lines[count - 1 - i];
-		const char *raw = *line->function || i ? line->function : function;
-		if (i && !*raw)
+		if (i && !*line->function)
 			continue;
 		struct symbol_level *level = &symbolizer->levels[resolution->count++];
 		*level = (struct symbol_level){.file = "", .inlined = i > 0};
-		TRY(*raw ? set_name(symbolizer, raw, final, level)
-			 : make_up_name(symbolizer, module, resolution->start, level));
+		TRY(*line->function
+			    ? set_name(symbolizer, line->function, has_final_names(module), level)
+			    : name_function(symbolizer, module, function, level));
 		if (!options->lines)
 			continue;
 		level->line = line->line;
@@ -243,12 +274,13 @@ static const char *raw_name(const struct symbolizer *symbolizer, const struct kn
 int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *frame,
 		       uint64_t time, struct symbol_resolution *resolution)
 {
-	*resolution = (struct symbol_resolution){.start = frame->address, .until = UINT64_MAX};
+	*resolution = (struct symbol_resolution){.until = UINT64_MAX};
+	struct function function = {own_name(frame), frame->address, NULL};
 	struct named_module *module = module_by_id(symbolizer, frame->module);
-	if (!module || *own_name(frame)) {
+	if (!module || *function.raw) {
 		/* With no module to say otherwise, a name from text keeps its spelling. */
 		static const struct named_module from_text = {.identity.flags = MODULE_NAMES_FINAL};
-		return fill_levels(symbolizer, module ? module : &from_text, own_name(frame), 0,
+		return fill_levels(symbolizer, module ? module : &from_text, function, 0,
 				   resolution);
 	}
 
@@ -259,13 +291,12 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 	else
 		TRY(find_symbol(symbolizer, module, frame->address, &symbol));
 	if (symbol)
-		resolution->start = symbol->start;
-	const char *function = raw_name(symbolizer, symbol);
+		function = (struct function){raw_name(symbolizer, symbol), symbol->start, symbol};
 	const struct symbolizer_options *options = &symbolizer->options;
-	int count =
-		options->no_inline && !options->lines
-			? 0
-			: find_lines(symbolizer, module, frame->address, function, options->lines);
+	int count = options->no_inline && !options->lines
+			    ? 0
+			    : find_lines(symbolizer, module, frame->address, function.raw,
+					 options->lines);
 	TRY(count);
 	return fill_levels(symbolizer, module, function, (uint32_t)count, resolution);
 }
