@@ -11,6 +11,16 @@ static bool is_jit_frame(const struct profile *profile, uint32_t frame)
 	return module && profile_module(profile, module)->kind == MODULE_JIT;
 }
 
+/* Most recordings have no JIT code, and their stacks need no look. */
+static bool has_jit_module(struct jit_epochs *jit)
+{
+	const struct profile *profile = jit->profile;
+	while (jit->plain_modules < profile->modules.count &&
+	       profile->modules.items[jit->plain_modules].kind != MODULE_JIT)
+		jit->plain_modules++;
+	return jit->plain_modules < profile->modules.count;
+}
+
 static int mark_new_stacks(struct jit_epochs *jit)
 {
 	const struct stack_table *table = &jit->profile->stacks;
@@ -82,6 +92,8 @@ static int release(struct jit_epochs *jit, size_t count)
 
 int jit_epochs_add(struct jit_epochs *jit, const struct sum *sum, const uint64_t *values)
 {
+	if (!has_jit_module(jit))
+		return sums_add(jit->sums, sum, values);
 	TRY(mark_new_stacks(jit));
 	const bool *has_jit = jit->stack_has_jit.items;
 	if (likely(!has_jit[sum->entry.stack] && !has_jit[sum->entry.waker.stack]))
@@ -157,6 +169,8 @@ static int date_stack(struct jit_epochs *jit, uint32_t *id, uint64_t time, struc
 
 int jit_epochs_finish(struct jit_epochs *jit, struct error *error)
 {
+	if (!has_jit_module(jit))
+		return 0;
 	TRY(mark_new_stacks(jit));
 	TRY(release(jit, jit->held.count));
 	vector_deinit(&jit->held);

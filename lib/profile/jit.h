@@ -15,6 +15,7 @@ struct jit_epochs {
 	struct profile *profile;
 	struct symbolizer *symbolizer;
 	struct sums *sums;
+	size_t plain_modules; /* how many come before the first with JIT code */
 	VECTOR(bool) stack_has_jit;
 	VECTOR(struct sum) held;
 	VECTOR(uint64_t) starts;
