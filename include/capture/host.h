@@ -51,5 +51,10 @@ struct capture_host {
 	/* A segment is about to begin: the last chance to use the old ids. Also before the first.
 	 */
 	int (*segment)(void *context, struct error *error);
+	/*
+	 * Maps the untouched pages of a live thread's stack from `from` towards `to`, which may lie
+	 * below it, as far as the stack goes. May be NULL.
+	 */
+	void (*map_stack)(void *context, uint32_t tid, uint64_t from, uint64_t to);
 	void *context;
 };

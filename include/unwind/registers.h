@@ -43,6 +43,9 @@ uint64_t unwind_perf_mask(uint16_t machine);
 void unwind_registers_from_perf(struct unwind_registers *registers, uint16_t machine, uint64_t abi,
 				uint64_t mask, const void *values);
 
+/* 0 if it is not known. */
+uint64_t unwind_registers_sp(const struct unwind_registers *registers);
+
 /* From /proc/PID/task/TID/syscall. `arguments` is NULL if the thread is not in a system call. */
 void unwind_registers_from_syscall(struct unwind_registers *registers, uint16_t machine,
 				   bool is_64_bit, uint64_t sp, uint64_t pc,

@@ -189,6 +189,29 @@ static struct unwind_result push_user(struct capture *capture, struct thread *th
 	return result;
 }
 
+/*
+ * The kernel's copy stops at the first page that the program has never touched, as in a large
+ * buffer that is mostly unused. Such pages are mapped when a program starts, and wherever a copy is
+ * seen to stop at one, so that later copies pass them.
+ */
+static void bridge_gaps(const struct capture *capture, const struct thread *thread,
+			const struct unwind_input *input, enum unwind_stop stop, bool is_first)
+{
+	enum {
+		PAGE_LEAST = 4096,
+		COPY_MOST = 64 << 10,
+		FIRST_STACK_SIZE = 128 << 10
+	};
+	const struct capture_host *host = &capture->settings.host;
+	if (!host->map_stack || !input->stack_size || stop == UNWIND_NO_REGISTERS)
+		return;
+	uint64_t sp = unwind_registers_sp(input->registers), end = sp + input->stack_size;
+	if (is_first)
+		host->map_stack(host->context, thread->task.tid, sp, sp - FIRST_STACK_SIZE);
+	if (stop != UNWIND_COMPLETE && end % PAGE_LEAST == 0)
+		host->map_stack(host->context, thread->task.tid, end, sp + COPY_MOST);
+}
+
 static struct unwind_result push_sampled_user(struct capture *capture, struct thread *thread,
 					      const struct perf_record *record)
 {
@@ -201,6 +224,7 @@ static struct unwind_result push_sampled_user(struct capture *capture, struct th
 		.chain = sample->user_chain.bytes,
 		.chain_length = sample->user_chain.count,
 	};
+	bool is_first = thread->in_exec;
 	if (in_user)
 		thread->in_exec = false;
 	if (sample->abi != PERF_SAMPLE_REGS_ABI_NONE) {
@@ -208,8 +232,12 @@ static struct unwind_result push_sampled_user(struct capture *capture, struct th
 					   sample->register_mask, sample->registers.bytes);
 		input.registers = &registers;
 	}
-	if (input.registers || input.chain_length)
-		return push_user(capture, thread, &input);
+	if (input.registers || input.chain_length) {
+		struct unwind_result result = push_user(capture, thread, &input);
+		if (input.registers && unlikely(is_first || result.stop != UNWIND_COMPLETE))
+			bridge_gaps(capture, thread, &input, result.stop, is_first);
+		return result;
+	}
 	if (in_user && sample->ip)
 		stack_builder_push(&capture->builder, STEP_USER, sample->ip);
 	return (struct unwind_result){.stop = UNWIND_NO_REGISTERS};

@@ -4,6 +4,7 @@
 #include "record/names/file_modules.h"
 #include "record/names/jit_modules.h"
 #include "record/names/kernel_modules.h"
+#include "record/stack_pages.h"
 
 struct names {
 	struct file_modules *files;
@@ -96,6 +97,7 @@ struct capture_host names_host(struct names *names)
 		.locate_kernel = locate_kernel,
 		.frame = frame,
 		.segment = segment,
+		.map_stack = stack_pages_map,
 		.context = names,
 	};
 }

@@ -181,3 +181,11 @@ check_snapshots() {
 @test "snapshots of code with frame pointers" {
 	check_snapshots -fno-omit-frame-pointer
 }
+
+@test "stacks pass over pages that the program never touched" {
+	build_workload stack_gap -O1 -fomit-frame-pointer -fno-stack-clash-protection
+	fold -- ./stack_gap
+	assert_share ';main;hold_buffer[^;]*;spin' folded 70
+	fold -- ./stack_gap thread
+	assert_share '^stack_gap;[^[].*;hold_buffer[^;]*;spin' folded 70
+}

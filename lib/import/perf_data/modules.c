@@ -83,7 +83,7 @@ static int frame(void *context, struct capture_module *module, uint64_t address,
 
 struct capture_host modules_host(struct modules *modules)
 {
-	return (struct capture_host){map, unmap, locate_kernel, frame, segment, modules};
+	return (struct capture_host){map, unmap, locate_kernel, frame, segment, .context = modules};
 }
 
 int modules_map_kernel(struct modules *modules, const struct perf_mapping *mapping)
