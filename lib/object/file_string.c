@@ -4,14 +4,13 @@
 
 enum {
 	STEP = 256,
-	LENGTH_MOST = 16384,
 };
 
 const char *file_string_read(const struct object *object, uint64_t offset, uint64_t end,
 			     struct buffer *text)
 {
 	buffer_clear(text);
-	while (offset < end && text->size < LENGTH_MOST) {
+	while (offset < end && text->size < FILE_STRING_LENGTH_MOST) {
 		char *room = (char *)buffer_room(text, STEP);
 		if (!room)
 			break;

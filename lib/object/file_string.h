@@ -4,6 +4,10 @@
 #include "base/buffer.h"
 #include "object/object.h"
 
+enum {
+	FILE_STRING_LENGTH_MOST = 16384
+};
+
 /* Replaces `text` with what lies at `offset` up to a NUL, the offset `end` or a limit on length. */
 const char *file_string_read(const struct object *object, uint64_t offset, uint64_t end,
 			     struct buffer *text);

@@ -140,6 +140,12 @@ static const uint8_t *header_entries(const struct frame_table *table, size_t *co
 	return header.failed ? NULL : entries;
 }
 
+bool frame_header_is_sorted(const struct frame_table *table)
+{
+	size_t count;
+	return header_entries(table, &count) != NULL;
+}
+
 static bool search_header(const struct frame_table *table, const uint8_t *entries, size_t count,
 			  uint64_t address, struct object_extent *function)
 {

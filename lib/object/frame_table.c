@@ -7,6 +7,7 @@
 enum {
 	SECTION_SIZE_MOST = 256 << 20,
 	IMAGE_ALIGNMENT = 8,
+	LOOKUPS_REMEMBERED = 32,
 };
 
 /* The image's sections, in the order that libdw needs. */
@@ -174,8 +175,23 @@ void frame_table_load(struct frame_table *table, const struct object *object,
 		frame_table_deinit(table);
 }
 
+/*
+ * libdw keeps each entry that it has read in a tree, and searches that first. Once the tree is large
+ * it is slower than the header's sorted table, and we seldom ask about a function twice.
+ */
+static void forget_entries(struct frame_table *table)
+{
+	Dwarf_CFI *fresh = dwarf_getcfi_elf(table->elf);
+	if (!fresh)
+		return;
+	dwarf_cfi_end(table->cfi);
+	table->cfi = fresh;
+}
+
 Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address)
 {
+	if (table->cfi && ++table->lookups % LOOKUPS_REMEMBERED == 0 && frame_header_is_sorted(table))
+		forget_entries(table);
 	struct object_extent function;
 	/* In .debug_frame, libdw would believe the entries of functions that the linker dropped. */
 	if (!table->cfi || (table->dwarf && !frame_table_function(table, address, &function)))

@@ -26,6 +26,7 @@ struct frame_table {
 	uint64_t entries_address;
 	Elf_Data *header; /* .eh_frame_hdr, or NULL */
 	uint64_t header_address;
+	uint32_t lookups;
 	bool listed;
 	VECTOR(struct object_extent) functions; /* sorted; made only where there is no header */
 };
@@ -35,11 +36,14 @@ void frame_table_load(struct frame_table *table, const struct object *object,
 		      enum frame_section section);
 void frame_table_deinit(struct frame_table *table);
 
-/* What libdw knows about `address`, for the caller to free; or NULL. */
+/* What libdw knows about `address`, good until the next call. The caller frees it. Or NULL. */
 Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address);
 
 /* Where .eh_frame is, according to the first bytes of .eh_frame_hdr. */
 bool frame_header_target(const struct object *object, uint64_t *address);
+
+/* Whether .eh_frame_hdr has a table of the entries by address. */
+bool frame_header_is_sorted(const struct frame_table *table);
 
 bool frame_table_function(struct frame_table *table, uint64_t address,
 			  struct object_extent *function);

@@ -10,7 +10,9 @@
 #include "lib/object/symbol_table.h"
 
 enum {
-	VDSO_SYMBOLS_MOST = 64
+	VDSO_SYMBOLS_MOST = 64,
+	/* By then, reading names one at a time has cost as much as copying a string table. */
+	NAMES_READ_SINGLY = 200,
 };
 
 struct function_finder {
@@ -23,6 +25,7 @@ struct function_finder {
 	bool is_vdso;
 	struct buffer name;
 	struct id_map sent; /* start -> size */
+	uint64_t names_sent;
 };
 
 /* A function whose name, if it is a symbol's, has not been read yet. */
@@ -174,6 +177,12 @@ int function_finder_find(struct function_finder *finder, uint64_t address,
 	return 1;
 }
 
+static bool files_have_changed(const struct function_finder *finder)
+{
+	return object_has_changed(finder->object) ||
+	       (finder->debug && object_has_changed(finder->debug));
+}
+
 int function_finder_send(struct function_finder *finder, uint32_t module, uint64_t address,
 			 const struct event_sink *sink, struct error *error)
 {
@@ -184,13 +193,15 @@ int function_finder_send(struct function_finder *finder, uint32_t module, uint64
 	const uint32_t *sent = id_map_find(&finder->sent, match.code.start);
 	if (sent && *sent >= size)
 		return 0;
+	if (match.symbol && ++finder->names_sent == NAMES_READ_SINGLY)
+		symbol_table_copy_names(&finder->table);
 	struct event event = {.type = EVENT_SYMBOL, .symbol.module = module};
 	if (name_match(finder, &match, &event.symbol) < 0 ||
 	    id_map_set(&finder->sent, match.code.start, size) < 0)
 		return error_no_memory(error);
 	/* What was just read from a file that has been rewritten would be another program's. */
-	if (*event.symbol.name && (object_has_changed(finder->object) ||
-				   (finder->debug && object_has_changed(finder->debug))))
+	bool was_read = match.is_stub || !match.symbol || !symbol_table_has_copies(&finder->table);
+	if (was_read && *event.symbol.name && files_have_changed(finder))
 		event.symbol.name = "";
 	return event_send(sink, &event, error);
 }
@@ -202,7 +213,7 @@ void function_finder_restart(struct function_finder *finder)
 
 size_t function_finder_memory(const struct function_finder *finder)
 {
-	return finder->table.symbols.capacity * sizeof(struct table_symbol) +
+	return symbol_table_memory(&finder->table) +
 	       finder->sent.capacity * sizeof(struct id_map_entry) +
 	       (finder->mini_debug ? finder->table.symbols.count * MINI_DEBUG_BYTES_PER_SYMBOL : 0);
 }

@@ -12,6 +12,7 @@ enum {
 	SYMBOL_SIZE_MOST = (1 << 28) - 1,
 	ALIASES_MOST = 64, /* identical code folding can give one address thousands */
 	NESTED_MOST = 64,  /* symbols inside another that a search steps back over */
+	COPY_BYTES_MOST = 4 << 20,
 	DIGIT_BITS = 11,
 };
 
@@ -109,7 +110,7 @@ int symbol_table_add(struct symbol_table *table, const struct object *object, ui
 		    (symbols.sh_flags | strings.sh_flags) & SHF_COMPRESSED)
 			return 0;
 		table->sources[table->source_count++] = (struct symbol_source){
-			object, {strings.sh_offset, strings.sh_offset + strings.sh_size}};
+			object, {strings.sh_offset, strings.sh_offset + strings.sh_size}, NULL};
 		return add_symbols(table, object, &symbols);
 	}
 	return 0;
@@ -218,6 +219,47 @@ const struct table_symbol *symbol_table_find(const struct symbol_table *table, u
 	return NULL;
 }
 
+static uint64_t strings_size(const struct symbol_source *source)
+{
+	return source->strings.end - source->strings.start;
+}
+
+void symbol_table_copy_names(struct symbol_table *table)
+{
+	for (uint32_t i = 0; i < table->source_count; i++) {
+		struct symbol_source *source = &table->sources[i];
+		uint64_t size = strings_size(source);
+		AUTO_FREE char *copy = source->copy || size > COPY_BYTES_MOST ? NULL : malloc(size + 1);
+		if (!copy || object_read_at(source->object, source->strings.start, copy, size) != size ||
+		    object_has_changed(source->object))
+			continue;
+		copy[size] = 0;
+		source->copy = TAKE(copy);
+	}
+}
+
+bool symbol_table_has_copies(const struct symbol_table *table)
+{
+	for (uint32_t i = 0; i < table->source_count; i++)
+		if (!table->sources[i].copy)
+			return false;
+	return true;
+}
+
+static const char *read_name(const struct symbol_source *source, uint32_t offset,
+			     struct buffer *text)
+{
+	if (!source->copy)
+		return file_string_read_symbol(source->object, source->strings.start + offset,
+					       source->strings.end, text);
+	const char *name = source->copy + LESSER(offset, strings_size(source));
+	size_t length = strnlen(name, FILE_STRING_LENGTH_MOST);
+	const char *version = memchr(name, '@', length);
+	buffer_clear(text);
+	buffer_add(text, name, version ? (size_t)(version - name) : length);
+	return buffer_text(text);
+}
+
 int symbol_table_name(const struct symbol_table *table, const struct table_symbol *symbol,
 		      struct buffer *name)
 {
@@ -228,12 +270,7 @@ int symbol_table_name(const struct symbol_table *table, const struct table_symbo
 	     i++) {
 		const struct symbol_source *source = &table->sources[symbol[i].source];
 		struct buffer *text = i ? &other : name;
-		struct alias alias = {
-			file_string_read_symbol(source->object,
-						source->strings.start + symbol[i].name,
-						source->strings.end, text),
-			symbol[i].local,
-		};
+		struct alias alias = {read_name(source, symbol[i].name, text), symbol[i].local};
 		TRY(buffer_status(text));
 		if (i) {
 			if (!*alias.name ||
@@ -247,8 +284,18 @@ int symbol_table_name(const struct symbol_table *table, const struct table_symbo
 	return buffer_status(name);
 }
 
+size_t symbol_table_memory(const struct symbol_table *table)
+{
+	size_t bytes = table->symbols.capacity * sizeof(struct table_symbol);
+	for (uint32_t i = 0; i < table->source_count; i++)
+		bytes += table->sources[i].copy ? strings_size(&table->sources[i]) : 0;
+	return bytes;
+}
+
 void symbol_table_deinit(struct symbol_table *table)
 {
+	for (uint32_t i = 0; i < table->source_count; i++)
+		free(table->sources[i].copy);
 	vector_deinit(&table->symbols);
 	table->source_count = 0;
 }

@@ -24,6 +24,7 @@ struct table_symbol {
 struct symbol_source {
 	const struct object *object;
 	struct object_extent strings; /* file offsets */
+	char *copy;		      /* of the strings, with a NUL after them; or NULL */
 };
 
 struct symbol_table {
@@ -46,4 +47,11 @@ const struct table_symbol *symbol_table_find(const struct symbol_table *table, u
 MUST_CHECK int symbol_table_name(const struct symbol_table *table,
 				 const struct table_symbol *symbol, struct buffer *name);
 
+/* For when many names are wanted: copies the string tables, unless they are large or have changed. */
+void symbol_table_copy_names(struct symbol_table *table);
+
+/* Whether naming a symbol reads no file. */
+bool symbol_table_has_copies(const struct symbol_table *table);
+
+size_t symbol_table_memory(const struct symbol_table *table);
 void symbol_table_deinit(struct symbol_table *table);
