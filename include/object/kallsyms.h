@@ -38,4 +38,10 @@ void kallsyms_finish(struct kallsyms *table);
 bool kallsyms_find(const struct kallsyms *table, uint64_t address,
 		   struct kallsyms_function *function);
 
+/*
+ * The same from the kernel's own "name+0x1f/0x80 [module]", which it cuts after the name. That text
+ * has only the first of a function's aliases, so this refuses the ones that would mislead.
+ */
+bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function *function);
+
 void kallsyms_deinit(struct kallsyms *table);

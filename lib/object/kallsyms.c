@@ -99,6 +99,32 @@ bool kallsyms_find(const struct kallsyms *table, uint64_t address,
 	return true;
 }
 
+/* A system call with no arguments has one body for all of its entry points. */
+static bool is_shared_system_call(struct cursor name)
+{
+	return text_line_starts_with(name, "__ia32_sys_") || text_line_starts_with(name, "__do_sys_");
+}
+
+bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function *function)
+{
+	/* Boot code calls some functions by a second name, which has this in front. */
+	static const char boot_prefix[] = "__pi_";
+	if (!strncmp(text, boot_prefix, strlen(boot_prefix)))
+		text += strlen(boot_prefix);
+	struct cursor rest = cursor_over(text, strlen(text));
+	struct cursor name = cursor_slice(&rest, strcspn(text, "+"));
+	cursor_u8(&rest);
+	uint64_t within = text_line_hex(&rest);
+	bool has_size = cursor_u8(&rest) == '/';
+	uint64_t size = text_line_hex(&rest);
+	if (rest.failed || !has_size || within >= size || within > address || !name.left ||
+	    is_mark(name) || is_shared_system_call(name))
+		return false;
+	text[name.left] = 0;
+	*function = (struct kallsyms_function){text, address - within, size};
+	return true;
+}
+
 void kallsyms_deinit(struct kallsyms *table)
 {
 	vector_deinit(&table->entries);

@@ -1,22 +1,12 @@
 #include "record/names/bpf_programs.h"
 
-#include <linux/bpf.h>
-#include <sys/syscall.h>
-
 #include "base/buffer.h"
+#include "record/names/bpf_call.h"
 
 enum {
 	FUNCTIONS_MOST = 256, /* in a program; the kernel's own limit */
 	PROGRAMS_MOST = 8192,
 };
-
-/* The kernel insists on zeros in the part of the union that a command does not use. */
-static const union bpf_attr blank;
-
-static int call_bpf(enum bpf_cmd command, union bpf_attr *request)
-{
-	return (int)syscall(SYS_bpf, command, request, sizeof(*request));
-}
 
 static int add_name(struct bpf_programs *programs, const struct bpf_prog_info *info, uint32_t *id)
 {
@@ -32,9 +22,9 @@ static int add_name(struct bpf_programs *programs, const struct bpf_prog_info *i
 
 static int add_program(struct bpf_programs *programs, uint32_t id)
 {
-	union bpf_attr request = blank;
+	union bpf_attr request = bpf_call_blank;
 	request.prog_id = id;
-	AUTO_CLOSE int fd = call_bpf(BPF_PROG_GET_FD_BY_ID, &request);
+	AUTO_CLOSE int fd = bpf_call(BPF_PROG_GET_FD_BY_ID, &request);
 	uint64_t starts[FUNCTIONS_MOST] = {0};
 	uint32_t sizes[FUNCTIONS_MOST] = {0};
 	struct bpf_prog_info info;
@@ -42,11 +32,11 @@ static int add_program(struct bpf_programs *programs, uint32_t id)
 	info.nr_jited_ksyms = info.nr_jited_func_lens = FUNCTIONS_MOST;
 	info.jited_ksyms = (uintptr_t)starts;
 	info.jited_func_lens = (uintptr_t)sizes;
-	request = blank;
+	request = bpf_call_blank;
 	request.info.bpf_fd = (uint32_t)fd;
 	request.info.info_len = sizeof(info);
 	request.info.info = (uintptr_t)&info;
-	if (fd < 0 || call_bpf(BPF_OBJ_GET_INFO_BY_FD, &request))
+	if (fd < 0 || bpf_call(BPF_OBJ_GET_INFO_BY_FD, &request))
 		return 0;
 	uint32_t name;
 	TRY(add_name(programs, &info, &name));
@@ -58,8 +48,8 @@ static int add_program(struct bpf_programs *programs, uint32_t id)
 int bpf_programs_list(struct bpf_programs *programs)
 {
 	range_index_deinit(&programs->code);
-	union bpf_attr request = blank;
-	for (int i = 0; i < PROGRAMS_MOST && !call_bpf(BPF_PROG_GET_NEXT_ID, &request); i++) {
+	union bpf_attr request = bpf_call_blank;
+	for (int i = 0; i < PROGRAMS_MOST && !bpf_call(BPF_PROG_GET_NEXT_ID, &request); i++) {
 		TRY(add_program(programs, request.next_id));
 		request.start_id = request.next_id;
 	}
