@@ -19,7 +19,7 @@ static int send_loss(struct capture *capture, uint32_t cpu, struct event_loss lo
 		     struct error *error)
 {
 	static const char warm_up_note[] =
-		"records of mappings or forks were lost during the delay, so some names may be missing; record with a larger -m";
+		"records of mappings or forks were lost before the start, so some names may be missing; record with a larger -m";
 	if (loss.until < capture->start_time)
 		return loss.kind == LOSS_TIMING ? capture_note(capture, warm_up_note, error) : 0;
 	if (!capture->segments) {

@@ -250,7 +250,7 @@ TEST(a_loss_in_the_warm_up_is_told_at_the_start)
 	rig->light.lost = 7;
 	rig_switch(rig, 150, 10, OUT);
 	const char *sent = rig_drain(rig, 200);
-	assert_contains(sent, "lost during the delay");
+	assert_contains(sent, "lost before the start");
 	assert_contains(sent, " timing 100-150 7\n");
 	assert_int_equal(capture_counts(rig->capture).lost[LOSS_TIMING], 7);
 }
