@@ -105,6 +105,7 @@ static int write_past(void *context, struct error *error)
 	for (const struct kept_chunk *kept = destination->past.first; kept; kept = kept->next) {
 		struct output_chunk chunk = {.bytes = kept->bytes, .size = kept->size};
 		TRY(file.take(file.context, &chunk, error));
+		destination->flushed += kept->size;
 	}
 	return file.finish(file.context, error);
 }

@@ -15,6 +15,7 @@ struct destination {
 	struct output_file file;       /* unless it rotates */
 	struct file_series series;     /* the rotated files, or the dumps */
 	struct recent_past past;
+	_Atomic uint64_t flushed; /* bytes of it, at the end; for any thread to read */
 };
 
 /* Call destination_deinit whether or not it succeeds. A zeroed one may be given to that, too. */

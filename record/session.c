@@ -215,12 +215,14 @@ static int await_output(struct session *session, struct output_status *status, s
 		{.fd = output_fd(session->output), .events = POLLIN},
 		{.fd = session->signals->fd, .events = POLLIN},
 	};
+	uint64_t progress = 0;
 	for (bool idle = false, told = false;;) {
-		uint64_t before = status->written;
+		uint64_t before = progress;
 		TRY(output_check(session->output, status, error));
 		if (status->ended)
 			return 0;
-		bool stuck = idle && status->written == before;
+		progress = status->written + session->destination.flushed;
+		bool stuck = idle && progress == before;
 		if (stuck && session->interrupted)
 			return error_set(
 				error, ETIMEDOUT,

@@ -107,6 +107,25 @@ New threads and children are followed.
 *-h*, *--help*; *-V*, *--version*
 	Show the usage, or the version.
 
+# LONG RECORDINGS
+
+*--last* _time_
+	Keep only the recent past, in memory: at least _time_, and about a tenth
+	more. It is written to the output at the end, and to a new timestamped file
+	at each SIGUSR2. Past 256M, less is kept.
+
+*--rotate* _time_ | _size_
+	Write a series of timestamped files, each ending after _time_ (*5m*; a bare
+	number is seconds), just past _size_ (*10M*), or at SIGUSR2. Give it twice
+	for both limits. Read together, they are one recording.
+
+*--keep* _n_
+	Remove all but the newest _n_ timestamped files that this run has made.
+
+With *-o* _app.frec_, a timestamped file is _app-20270131T094500.123Z.frec_, in
+UTC. Its name ends in _.part_ until it is whole. Each file stands alone, with
+its names and the waits that were open when it began.
+
 # COUNTERS
 
 *--count* _events_
@@ -145,9 +164,9 @@ real hardware.
 # THE COMMAND
 
 It gets the recorder's descriptors, environment, limits and signal settings as
-they were at the start. A signal sent to the recorder finishes the file and is
-passed on to the command, unless the terminal has sent it to both. The recorder
-then waits for the command, as it does after *-d* or a failed write.
+they were at the start. A signal that stops the recorder finishes the file and
+is passed on to the command, unless the terminal has sent it to both. The
+recorder then waits for the command, as it does after *-d* or a failed write.
 
 # PERMISSIONS
 
@@ -191,6 +210,7 @@ flamerec record -p "$(pidof postgres)" -d 30s
 sudo flamerec record --user "$USER" --wakers -- make -j8
 sudo flamerec record -G system.slice/nginx.service -d 1m
 flamerec record --count '{cycles,instructions},page-faults' -I 100ms -- ./job
+flamerec record -p 1200 --rotate 5m --keep 12 -o /var/tmp/app.frec
 ssh host sudo flamerec record -a -d 10s -o - >host.frec
 ```
 

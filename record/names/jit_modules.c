@@ -10,6 +10,7 @@
 
 enum {
 	POLL_BYTES_MOST = 1 << 20, /* of a file, so that the rings are not kept waiting */
+	SEGMENT_BYTES_MOST = 32 << 20,
 	LAST_BYTES_MOST = 512 << 20,
 	ENDED_MOST = 32,
 };
@@ -195,11 +196,11 @@ int jit_modules_poll(struct jit_modules *modules, uint64_t now, struct error *er
 	return 0;
 }
 
-int jit_modules_end_segment(struct jit_modules *modules, struct error *error)
+int jit_modules_end_segment(struct jit_modules *modules, bool is_last, struct error *error)
 {
 	vector_for_each(each, &modules->all) {
 		struct jit_module *module = *each;
-		TRY(read_names(module, LAST_BYTES_MOST, error));
+		TRY(read_names(module, is_last ? LAST_BYTES_MOST : SEGMENT_BYTES_MOST, error));
 		TRY(send_names(modules, module, error));
 		module->in_segment = module->noted = false;
 		if (jit_table_restart(&module->process.table) < 0)

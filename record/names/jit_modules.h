@@ -20,4 +20,4 @@ MUST_CHECK int jit_modules_frame(struct capture_module *module, uint64_t address
 void jit_modules_unmap(struct jit_modules *modules, struct capture_module *module);
 
 int jit_modules_poll(struct jit_modules *modules, uint64_t now, struct error *error);
-int jit_modules_end_segment(struct jit_modules *modules, struct error *error);
+int jit_modules_end_segment(struct jit_modules *modules, bool is_last, struct error *error);

@@ -81,12 +81,16 @@ static int frame(void *context, struct capture_module *module, uint64_t address,
 	}
 }
 
+static int end_segment(struct names *names, bool is_last, struct error *error)
+{
+	file_modules_end_segment(names->files);
+	TRY(jit_modules_end_segment(names->jit, is_last, error));
+	return kernel_modules_end_segment(names->kernel, error);
+}
+
 static int segment(void *context, struct error *error)
 {
-	struct names *names = context;
-	file_modules_end_segment(names->files);
-	TRY(jit_modules_end_segment(names->jit, error));
-	return kernel_modules_end_segment(names->kernel, error);
+	return end_segment(context, false, error);
 }
 
 struct capture_host names_host(struct names *names)
@@ -111,5 +115,5 @@ int names_poll(struct names *names, uint64_t now, struct error *error)
 
 int names_finish(struct names *names, struct error *error)
 {
-	return segment(names, error);
+	return end_segment(names, true, error);
 }
