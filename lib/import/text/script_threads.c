@@ -15,10 +15,13 @@ static int announce(struct script_threads *threads, const struct script_heading 
 	uint32_t comm;
 	TRY(string_pool_add(&threads->comms, heading->comm.at, heading->comm.size, &comm));
 	struct script_thread *thread = find_thread(threads, heading->tid);
+	if (thread)
+		thread->last_seen = heading->time;
 	if (thread && thread->comm == comm)
 		return 0;
-	struct event event = {EVENT_TASK, heading->tid, heading->cpu, heading->time,
-			      .task = {thread ? TASK_RENAMED : TASK_PRESENT, heading->pid}};
+	struct event event = {
+		EVENT_TASK, heading->tid, heading->cpu, heading->time,
+		.task = {.reason = thread ? TASK_RENAMED : TASK_PRESENT, .pid = heading->pid}};
 	if (!thread) {
 		if (!id_map_find(&threads->ids, heading->tid)) {
 			TRY(vector_resize(&threads->all, threads->all.count + 1));
@@ -161,9 +164,10 @@ int script_threads_act(struct script_threads *threads, struct event event,
 static int take_loss(struct script_threads *threads, const struct script_heading *heading,
 		     struct error *error)
 {
-	struct event event = {
-		EVENT_LOSS, 0, heading->cpu, heading->time,
-		.loss = {threads->waits ? LOSS_TIMING : LOSS_STACKS, heading->time, heading->time}};
+	struct event event = {EVENT_LOSS, 0, heading->cpu, heading->time,
+			      .loss = {.kind = threads->waits ? LOSS_TIMING : LOSS_STACKS,
+				       .since = heading->time,
+				       .until = heading->time}};
 	struct span rest = heading->rest;
 	event.loss.lower_bound =
 		!span_take(&rest, "lost ") || !span_take_number(&rest, &event.loss.count);
@@ -176,6 +180,8 @@ int script_threads_take_record(struct script_threads *threads, struct script_hea
 	struct event event = {EVENT_EXIT, heading->tid, heading->cpu, heading->time, .wait = {0}};
 	if (span_starts(heading->event, "PERF_RECORD_LOST"))
 		return take_loss(threads, heading, error);
+	threads->has_all_exits |= span_starts(heading->event, "PERF_RECORD_EXIT") ||
+				  span_starts(heading->event, "PERF_RECORD_SWITCH_CPU_WIDE");
 	if (span_starts(heading->event, "PERF_RECORD_EXIT") && threads->has_records)
 		return change_state(threads, &event, error);
 	if (!span_starts(heading->event, "PERF_RECORD_SWITCH") || !heading->tid)
@@ -193,18 +199,31 @@ int script_threads_take_record(struct script_threads *threads, struct script_hea
 	return change_state(threads, &event, error);
 }
 
+/* Ends each thread that was left in `state` at the last moment that the text proves. */
+static int end_threads(struct script_threads *threads, enum script_state state, struct error *error)
+{
+	vector_for_each(thread, &threads->all) {
+		struct event end = {.type = EVENT_EXIT,
+				    .tid = thread->tid,
+				    .cpu = EVENT_NO_CPU,
+				    .time = thread->since};
+		if (state == THREAD_ON_CPU)
+			end.time = GREATER(end.time, thread->last_seen);
+		if (thread->state == state)
+			TRY(change_state(threads, &end, error));
+	}
+	return 0;
+}
+
 int script_threads_finish(struct script_threads *threads, struct error *error)
 {
-	if (!threads->waits || threads->has_records ||
-	    (threads->ended_waits && !threads->missed_ends))
+	/* A program's events close before a thread's last switch, so it seems to run on. */
+	if (threads->has_records)
+		return threads->has_all_exits ? 0 : end_threads(threads, THREAD_ON_CPU, error);
+	if (!threads->waits || (threads->ended_waits && !threads->missed_ends))
 		return 0;
 	/* Since switch-ins are missing, a wait that looks open may have ended long before. */
-	vector_for_each(thread, &threads->all)
-		if (thread->state == THREAD_OFF_CPU)
-			TRY(change_state(threads,
-					 &(struct event){EVENT_EXIT, thread->tid, EVENT_NO_CPU,
-							 thread->since, .wait = {0}},
-					 error));
+	TRY(end_threads(threads, THREAD_OFF_CPU, error));
 	return emitter_note(
 		threads->emitter, error,
 		"%s of %s waits have no switch-in to end them, and are left out; record them with: "

@@ -8,16 +8,19 @@
 #include "lib/import/text/emitter.h"
 #include "lib/import/text/script_line.h"
 
+enum script_state {
+	THREAD_GONE,
+	THREAD_SEEN,
+	THREAD_ON_CPU,
+	THREAD_OFF_CPU,
+};
+
 struct script_thread {
 	uint32_t tid;
 	uint32_t comm;
-	enum {
-		THREAD_GONE,
-		THREAD_SEEN,
-		THREAD_ON_CPU,
-		THREAD_OFF_CPU
-	} state;
+	enum script_state state;
 	uint64_t since;
+	uint64_t last_seen;
 };
 
 struct script_threads {
@@ -30,6 +33,7 @@ struct script_threads {
 	uint64_t ended_waits;
 	uint64_t missed_ends;
 	bool has_records;
+	bool has_all_exits; /* it covers whole CPUs, or has the records of exits */
 };
 
 /* What a heading says of scheduling, in numbers that outlive its line. */
