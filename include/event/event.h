@@ -98,6 +98,7 @@ enum source_flag {
 	/* As for stackcollapse-perf.pl: the first such source is the default, weighed by period. */
 	SOURCE_FROM_TEXT = 1 << 5,
 	SOURCE_NEVER_ON_CPU = 1 << 6, /* its samples do not stand for running time */
+	SOURCE_WHOLE_STACKS = 1 << 7, /* folded lines: no thread's name goes before its stacks */
 };
 
 /* Something that is sampled or counted. Ids run from 0, the same in each segment. */

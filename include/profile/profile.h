@@ -167,6 +167,7 @@ struct profile {
 	uint64_t end;
 	uint64_t duration; /* the time recorded, without the gaps between recordings */
 	uint64_t unfiltered_duration;
+	uint64_t repeated_duration; /* the part of `duration` that inputs have in common */
 
 	VECTOR(struct profile_thread) threads;
 	VECTOR(struct profile_entry) entries;

@@ -21,6 +21,7 @@ static int end_run(struct loader *loader, struct error *error)
 		profile->start = profile->end ? LESSER(profile->start, start) : start;
 		profile->end = GREATER(profile->end, end);
 		profile->duration = add_saturating(profile->duration, end - start);
+		TRY(vector_append(&loader->spans, (struct run_span){run->recording, start, end}));
 	}
 	return collector_end_run(&loader->collector, loader->run_end, error);
 }
@@ -188,6 +189,31 @@ static int read_input(struct loader *loader, const char *path, struct error *err
 	return outcome->cut ? end_run(loader, error) : 0;
 }
 
+static int compare_spans(const void *first, const void *second)
+{
+	const struct run_span *a = first;
+	const struct run_span *b = second;
+	return a->recording != b->recording ? COMPARE(a->recording, b->recording)
+					    : COMPARE(a->start, b->start);
+}
+
+/* A file and its copy have time in common, and so may two dumps of a flight recorder. */
+static uint64_t measure_repeats(struct loader *loader)
+{
+	uint64_t repeated = 0;
+	struct run_span covered = {0};
+	vector_sort(&loader->spans, compare_spans);
+	vector_for_each(span, &loader->spans) {
+		if (span->recording != covered.recording)
+			covered = (struct run_span){.recording = span->recording};
+		if (span->start < covered.end)
+			repeated = add_saturating(repeated,
+						  LESSER(span->end, covered.end) - span->start);
+		covered.end = GREATER(covered.end, span->end);
+	}
+	return repeated;
+}
+
 static int load(struct loader *loader, struct error *error)
 {
 	struct profile *profile = loader->profile;
@@ -196,6 +222,8 @@ static int load(struct loader *loader, struct error *error)
 	vector_for_each(path, &profile->options->inputs)
 		TRY(read_input(loader, *path, error));
 	TRY(end_run(loader, error));
+	if (profile->inputs.count > 1)
+		profile->repeated_duration = measure_repeats(loader);
 	TRY(collector_finish(&loader->collector, error));
 	TRY(labels_name_frames(profile, loader->catalog.symbolizer, &loader->collector.jit));
 	return limits_check_stacks(profile, error);
@@ -216,6 +244,7 @@ void loader_deinit(struct loader *loader)
 	catalog_deinit(&loader->catalog);
 	id_map_deinit(&loader->recordings);
 	vector_deinit(&loader->origins);
+	vector_deinit(&loader->spans);
 }
 
 static int compare_samples(const void *first, const void *second)

@@ -10,13 +10,20 @@ struct loader_tap {
 	void *context;
 };
 
+struct run_span {
+	uint32_t recording;
+	uint64_t start;
+	uint64_t end;
+};
+
 struct loader {
 	struct loader_tap tap; /* may be set before loading */
 	struct profile *profile;
 	struct catalog catalog;
 	struct collector collector;
-	struct id_map recordings; /* from their ids to their numbers, from 1 */
-	VECTOR(uint64_t) origins; /* their starts */
+	struct id_map recordings;      /* from their ids to their numbers, from 1 */
+	VECTOR(uint64_t) origins;      /* their starts */
+	VECTOR(struct run_span) spans; /* clipped to --time */
 	bool in_run;
 	struct event_segment segment;
 	uint64_t run_start;

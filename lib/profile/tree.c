@@ -151,14 +151,20 @@ static int descend_stack(struct builder *builder, uint32_t *node, uint32_t stack
 	return 0;
 }
 
+static bool is_sample_with(const struct builder *builder, const struct profile_entry *entry,
+			   uint32_t flag)
+{
+	return entry->kind == ENTRY_SAMPLES &&
+	       (builder->profile->sources.items[entry->source].is.flags & flag);
+}
+
 static int descend_frames(struct builder *builder, uint32_t *node,
 			  const struct profile_entry *entry)
 {
 	if (entry->stack)
 		return descend_stack(builder, node, entry->stack);
 	/* In text, a name with no frames after it is a whole stack. */
-	if (entry->kind == ENTRY_SAMPLES &&
-	    (builder->profile->sources.items[entry->source].is.flags & SOURCE_FROM_TEXT))
+	if (is_sample_with(builder, entry, SOURCE_FROM_TEXT))
 		return *node ? 0 : descend_thread(builder, node, entry->thread, entry->comm);
 	if (entry->kind != ENTRY_KERNEL)
 		return descend_marker(builder, node, PROFILE_NO_STACK);
@@ -204,7 +210,7 @@ static int add_entry(struct builder *builder, const struct weighed_entry *weighe
 	const struct profile_query *query = &builder->tree->query;
 	const struct profile_entry *entry = &builder->profile->entries.items[weighed->entry];
 	uint32_t node = 0;
-	if (query->roots != ROOTS_NONE)
+	if (query->roots != ROOTS_NONE && !is_sample_with(builder, entry, SOURCE_WHOLE_STACKS))
 		TRY(descend_thread(builder, &node, entry->thread, entry->comm));
 	TRY(descend_frames(builder, &node, entry));
 	if (entry->state != TASK_RUNNING)

@@ -122,11 +122,14 @@ static int warn_of_flags(struct profile_warnings *warnings, const struct profile
 	TRY(warn_of_folder(warnings, "--symfs", options->naming.symfs));
 	vector_for_each(folder, &options->naming.debug_dirs)
 		TRY(warn_of_folder(warnings, "--debug-dir", *folder));
+	uint32_t flags = 0;
 	vector_for_each(source, &profile->sources)
-		if (options->filter.to && source->samples && (source->is.flags & SOURCE_UNTIMED))
-			return profile_warnings_add(
-				warnings,
-				"some samples have no times, and --time keeps all of those");
+		flags |= source->samples ? source->is.flags : 0;
+	if (options->filter.to && (flags & SOURCE_UNTIMED))
+		TRY(profile_warnings_add(
+			warnings, "some samples have no times, and --time keeps all of those"));
+	if (options->query.roots != ROOTS_COMM && (flags & SOURCE_WHOLE_STACKS))
+		TRY(profile_warnings_add(warnings, "folded stacks have no ids for --pid or --tid"));
 	return 0;
 }
 
@@ -273,6 +276,11 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 	};
 	vector_for_each(input, &profile->inputs)
 		TRY(warn_of_input(warnings, input));
+	if (profile->repeated_duration)
+		TRY(profile_warnings_add(
+			warnings,
+			"%s of one recording is in more than one input, and what they share counts twice",
+			units_duration(profile->repeated_duration).text));
 	TRY(warn_of_losses(warnings, profile));
 	TRY(warn_of_flags(warnings, profile));
 	TRY(add_notes(warnings, profile->notes.items, profile->notes.count));

@@ -86,6 +86,21 @@ assert_warns() {
 		'read file=13,alone=4,😀=2'
 }
 
+@test "a folded line's first name is a function and a thread" {
+	printf '%s\n' 'main;parse 10' 'other;x 3' 'main 7' 'main;print 5' >folded
+	assert_folds_to $'main 7\nmain;parse 10\nmain;print 5' --grep '^main$' <folded
+	assert_equal "$stderr" ''
+	assert_folds_to 'other;x 3' --exclude '^main$' --tid <folded
+	assert_warns 'no ids for --pid or --tid'
+	flamerec report folded -o copy.frec
+	for input in folded copy.frec; do
+		flamerec report --view top "$input" -o top.json
+		assert_equal "$(jq -c '.functions[] | select(.name == "main") | [.self, .total]' top.json)" '[7,22]'
+		flamerec report --view threads "$input" -o threads.json
+		assert_equal "$(jq -c '[.threads[] | .comm, .samples]' threads.json)" '["main",22,"other",3]'
+	done
+}
+
 @test "fractional weights add up, and keep their widths in a graph" {
 	assert_folds_to 'a;b 4' < <(printf 'a;b 1.5\na;b 2.5\n')
 	printf 'a;wide 0.75\na;thin 0.25\n' | flamerec report --countname s --format svg - >flame.svg
@@ -198,6 +213,18 @@ my_app;pipe_read;schedule;[sleeping] 300000' --off-cpu < <(machine_text)
 	run flamerec collapse --off-cpu text
 	assert_status 1
 	assert_matches "$output" '2 of 2 waits have no switch-in.*perf record .*--switch-events'
+}
+
+@test "a thread whose exit the text does not show stops running at its last line" {
+	printf '%s\n' 'brief 11 1.000000: PERF_RECORD_SWITCH IN' 'brief 11 1.002000: 1000000 cpu-clock:' \
+		$'\t10 work (/x)' '' 'long 10 1.003000: PERF_RECORD_SWITCH OUT' \
+		'long 10 2.003000: PERF_RECORD_SWITCH IN' >text
+	assert_folds_to $'brief;work 2000\nlong;[no stack];[blocked] 1000000' --wall <text
+	flamerec report text -o copy.frec
+	assert_folds_to 'brief;work 2000' --wall --comm brief <copy.frec
+	# A record of whole CPUs would have had its last switch.
+	sed -i 's/_SWITCH/&_CPU_WIDE/' text
+	assert_folds_to 'brief;work 1003000' --wall --comm brief <text
 }
 
 @test "off-CPU time from perf's own text is what the workload measured" {

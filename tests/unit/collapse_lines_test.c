@@ -373,6 +373,17 @@ TEST(stalled_cycles_do_not_stand_for_running_time)
 	assert_folds(&scene, "--wall", "app;[no stack] 10000\n");
 }
 
+TEST(time_that_two_inputs_share_gets_a_warning)
+{
+	SCENE(scene, .recording = 1);
+	SCENE(other, .recording = 2);
+	tell_two_threads(&scene);
+	tell_two_threads(&other);
+	assert_warns(&scene, scene.path, "40.0 ms of one recording is in more than one input");
+	FOLDING(apart, &scene, other.path);
+	assert_null(strstr(buffer_text(&apart.warnings), "more than one input"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -395,6 +406,7 @@ int main(void)
 		cmocka_unit_test(the_timeline_and_the_threads_agree_with_the_entries),
 		cmocka_unit_test(unnamed_generated_code_is_not_blamed_on_debug_symbols),
 		cmocka_unit_test(stalled_cycles_do_not_stand_for_running_time),
+		cmocka_unit_test(time_that_two_inputs_share_gets_a_warning),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

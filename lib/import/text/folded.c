@@ -9,7 +9,7 @@ enum {
 
 /* Lines are summed before they are sent, since the decimals must be known first. */
 struct folded_sum {
-	uint32_t comm;
+	uint32_t comm; /* the first name, which may as well be a function's */
 	uint32_t stack;
 	__uint128_t billionths[2]; /* the weight, and the one before */
 };
@@ -82,10 +82,11 @@ static int add_line(struct folded *folded, struct span text, struct folded_sum s
 	for (size_t depth = 0;; depth++) {
 		const char *end = text.size ? memchr(text.at, ';', text.size) : NULL;
 		struct span name = end ? span_before(text, end) : text;
-		if (depth > EVENT_DEPTH_MOST)
+		if (depth >= EVENT_DEPTH_MOST)
 			return emitter_too_deep(folded->lines, error);
-		TRY(depth ? push_frame(folded, name, &sum.stack, error)
-			  : string_pool_add(&folded->names, name.at, name.size, &sum.comm));
+		if (!depth)
+			TRY(string_pool_add(&folded->names, name.at, name.size, &sum.comm));
+		TRY(push_frame(folded, name, &sum.stack, error));
 		if (!end)
 			break;
 		text = span_after(text, end + 1);
@@ -132,12 +133,12 @@ static uint64_t find_step(const struct folded *folded, uint32_t *decimals)
 static int send_sources(const struct folded *folded, uint32_t decimals, struct error *error)
 {
 	for (uint32_t id = 0; id < folded->weight_count; id++) {
-		struct event event = {EVENT_SOURCE,
-				      .source = {id, id ? "baseline" : "folded stacks",
-						 .unit = UNIT_UNKNOWN,
-						 .flags = SOURCE_FROM_TEXT | SOURCE_UNTIMED |
-							  (id ? SOURCE_BASELINE : 0),
-						 .leader = id, .decimals = decimals}};
+		struct event event = {
+			EVENT_SOURCE,
+			.source = {id, id ? "baseline" : "folded stacks", .unit = UNIT_UNKNOWN,
+				   .flags = SOURCE_FROM_TEXT | SOURCE_UNTIMED |
+					    SOURCE_WHOLE_STACKS | (id ? SOURCE_BASELINE : 0),
+				   .leader = id, .decimals = decimals}};
 		TRY(event_send(folded->emitter->sink, &event, error));
 	}
 	if (!decimals)
@@ -147,18 +148,26 @@ static int send_sources(const struct folded *folded, uint32_t decimals, struct e
 		"some weights have fractions, which graphs keep, and tables and folded lines round");
 }
 
-/* The text names no thread ids, so there is one thread, 0, that changes its name. */
-static int send_sums(const struct folded *folded, struct error *error)
+static int compare_sums(const void *first, const void *second)
+{
+	const struct folded_sum *a = first;
+	const struct folded_sum *b = second;
+	return COMPARE(id_map_key(a->comm, a->stack), id_map_key(b->comm, b->stack));
+}
+
+/* The text has no thread ids, so each first name is another thread 0. */
+static int send_sums(struct folded *folded, struct error *error)
 {
 	const struct event_sink *sink = folded->emitter->sink;
 	uint32_t decimals;
 	uint64_t step = find_step(folded, &decimals);
 	TRY(send_sources(folded, decimals, error));
+	vector_sort(&folded->sums, compare_sums);
 	vector_for_each(sum, &folded->sums) {
 		bool first = sum == folded->sums.items;
-		struct event task = {EVENT_TASK, .cpu = EVENT_NO_CPU,
-				     .task = {first ? TASK_PRESENT : TASK_RENAMED,
-					      .comm = string_pool_text(&folded->names, sum->comm)}};
+		struct event task = {
+			EVENT_TASK, .cpu = EVENT_NO_CPU,
+			.task = {TASK_FORKED, .comm = string_pool_text(&folded->names, sum->comm)}};
 		if (first || sum->comm != sum[-1].comm)
 			TRY(event_send(sink, &task, error));
 		for (uint32_t source = 0; source < folded->weight_count; source++) {
