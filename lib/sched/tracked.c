@@ -1,0 +1,289 @@
+#include "lib/sched/tracked.h"
+
+static bool is_asleep(enum task_state state)
+{
+	return sched_is_wait(state) && state != TASK_RUNNABLE;
+}
+
+static struct sched_interval found_at(uint32_t thread, uint64_t time, enum task_state state)
+{
+	return (struct sched_interval){
+		.start = time,
+		.thread = thread,
+		.cpu = EVENT_NO_CPU,
+		.state = state,
+		.waker.thread = SCHED_NO_THREAD,
+	};
+}
+
+static bool is_in_doubt(const struct sched_tracker *tracker, const struct tracked *tracked,
+			uint64_t time)
+{
+	struct blind_span hull;
+	return tracked->open.state == TASK_UNKNOWN ||
+	       blind_spans_find(&tracker->blind, tracked->open.start, time, EVENT_NO_CPU, &hull);
+}
+
+static int emit(const struct sched_tracker *tracker, struct sched_interval interval, uint64_t end,
+		struct error *error)
+{
+	interval.end = end;
+	if (!tracker->has_switches)
+		return 0;
+	return tracker->listener.interval(tracker->listener.context, &interval, error);
+}
+
+/* What the event that ends an interval shows of the moment before it. */
+struct ending {
+	uint64_t time;
+	enum task_state was; /* TASK_RUNNING, TASK_BLOCKED for any wait, or TASK_UNKNOWN */
+	uint32_t cpu;
+	bool unfinished;
+};
+
+static int emit_around_loss(const struct sched_tracker *tracker, struct sched_interval before,
+			    const struct blind_span *blind, const struct ending *ending,
+			    struct error *error)
+{
+	struct sched_interval after = found_at(before.thread, blind->until, ending->was);
+	after.cpu = ending->cpu;
+	after.waker = before.waker;
+	after.unfinished = ending->unfinished;
+	before.unfinished = true;
+	before.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
+	TRY(emit(tracker, before, blind->since, error));
+	TRY(emit(tracker, found_at(before.thread, blind->since, TASK_UNKNOWN), blind->until,
+		 error));
+	return blind->until < ending->time ? emit(tracker, after, ending->time, error) : 0;
+}
+
+/* Emits the open interval, and leaves one in an unknown state for the caller to fill in. */
+static int close_interval(const struct sched_tracker *tracker, struct tracked *tracked,
+			  struct ending ending, struct error *error)
+{
+	struct sched_interval interval = tracked->open;
+	bool assumed = tracked->assumed || interval.state == TASK_UNKNOWN;
+	ending.time = GREATER(ending.time, interval.start);
+	tracked->open = found_at(interval.thread, ending.time, TASK_UNKNOWN);
+	tracked->assumed = false;
+
+	bool running = interval.state == TASK_RUNNING;
+	bool contradicted = ending.was != TASK_UNKNOWN && running != (ending.was == TASK_RUNNING);
+	bool stayed = running && !contradicted &&
+		      (ending.cpu == interval.cpu || ending.cpu == EVENT_NO_CPU);
+	struct blind_span blind;
+	if (blind_spans_find(&tracker->blind, interval.start, ending.time,
+			     stayed ? interval.cpu : EVENT_NO_CPU, &blind))
+		return emit_around_loss(tracker, interval, &blind, &ending, error);
+
+	if (interval.state == TASK_UNKNOWN) {
+		interval.state = ending.was;
+	} else if (contradicted) {
+		/* The kernel shows one letter, R, for both running and runnable. */
+		interval.state = !assumed ? TASK_UNKNOWN : running ? TASK_RUNNABLE : TASK_RUNNING;
+		interval.stack = 0;
+	}
+	if (interval.state == TASK_RUNNABLE && ending.cpu != EVENT_NO_CPU)
+		interval.cpu = ending.cpu;
+	if (interval.cpu == EVENT_NO_CPU)
+		interval.cpu = ending.cpu;
+	interval.unfinished = ending.unfinished;
+	return emit(tracker, interval, ending.time, error);
+}
+
+static struct ending ended_by(const struct event *event, enum task_state was)
+{
+	return (struct ending){.time = event->time, .was = was, .cpu = event->cpu};
+}
+
+static struct ending cut_at(uint64_t time, enum task_state was)
+{
+	return (struct ending){.time = time, .was = was, .cpu = EVENT_NO_CPU, .unfinished = true};
+}
+
+static void set_wait(struct tracked *tracked, const struct event_wait *wait)
+{
+	tracked->open.state = wait->state;
+	tracked->open.origin = wait->origin;
+	tracked->open.stack = sched_is_wait(wait->state) ? wait->stack : 0;
+}
+
+static int switch_out(const struct sched_tracker *tracker, struct tracked *tracked,
+		      const struct event *event, struct error *error)
+{
+	struct event_wait wait = event->wait;
+	if (!sched_is_wait(wait.state))
+		wait.state = wait.state == TASK_RUNNING ? TASK_RUNNABLE : TASK_BLOCKED;
+	TRY(close_interval(tracker, tracked, ended_by(event, TASK_RUNNING), error));
+	set_wait(tracked, &wait);
+	tracked->open.cause = SCHED_SWITCHED;
+	tracked->open.cpu = tracked->last_cpu = event->cpu;
+	return 0;
+}
+
+static int switch_in(const struct sched_tracker *tracker, struct tracked *tracked,
+		     const struct event *event, struct error *error)
+{
+	TRY(close_interval(tracker, tracked, ended_by(event, TASK_BLOCKED), error));
+	tracked->open.state = TASK_RUNNING;
+	tracked->open.cause = SCHED_SWITCHED;
+	tracked->open.migrated =
+		tracked->last_cpu != EVENT_NO_CPU && tracked->last_cpu != event->cpu;
+	tracked->open.cpu = tracked->last_cpu = event->cpu;
+	return 0;
+}
+
+/* A wake-up of a thread that is not asleep is a duplicate, or called off a sleep. */
+static int wake(const struct sched_tracker *tracker, struct tracked *tracked,
+		const struct event *event, struct error *error)
+{
+	if (!is_asleep(tracked->open.state) && tracked->open.state != TASK_UNKNOWN)
+		return 0;
+	bool by_task = event->wake.kind == WAKER_TASK;
+	const struct tracked *waker =
+		by_task && event->wake.tid ? tracked_find(tracker, event->wake.tid) : NULL;
+	tracked->open.waker = (struct sched_waker){
+		.kind = by_task ? SCHED_WAKER_TASK : SCHED_WAKER_INTERRUPT,
+		.thread = waker ? waker->open.thread : SCHED_NO_THREAD,
+		.stack = event->wake.stack,
+	};
+	struct sched_interval sleep = tracked->open;
+	bool in_doubt = is_in_doubt(tracker, tracked, event->time);
+	struct ending ending = {.time = event->time, .was = TASK_BLOCKED, .cpu = EVENT_NO_CPU};
+	TRY(close_interval(tracker, tracked, ending, error));
+	set_wait(tracked,
+		 &(struct event_wait){TASK_RUNNABLE, sleep.origin, in_doubt ? 0 : sleep.stack});
+	tracked->open.cause = SCHED_WOKEN;
+	tracked->open.cpu = sleep.cpu;
+	tracked->open.waker = sleep.waker;
+	return 0;
+}
+
+/* A snapshot or a restatement fills in the open interval, and never starts it again. */
+static int observe(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,
+		   const struct event_wait *now, struct error *error)
+{
+	struct sched_interval *open = &tracked->open;
+	if (now->state == TASK_UNKNOWN)
+		return 0;
+	if (is_in_doubt(tracker, tracked, time)) {
+		enum task_state was = is_asleep(now->state) ? TASK_BLOCKED : TASK_UNKNOWN;
+		struct blind_span hull;
+		/* With no loss and no switch since it was found, it was always so. */
+		if (blind_spans_find(&tracker->blind, open->start, time, EVENT_NO_CPU, &hull))
+			TRY(close_interval(tracker, tracked, cut_at(time, was), error));
+		set_wait(tracked, now);
+		tracked->assumed = true;
+		return 0;
+	}
+	if (!sched_is_wait(open->state) || !sched_is_wait(now->state))
+		return 0;
+	if (open->state == TASK_BLOCKED && is_asleep(now->state))
+		open->state = now->state;
+	/* A wait with a snapshot no longer stands for others, even if it was drawn too. */
+	if (now->stack && (!open->stack || open->origin == WAIT_THINNED))
+		open->origin = now->origin;
+	if (!open->stack)
+		open->stack = now->stack;
+	return 0;
+}
+
+static int end_life(const struct sched_tracker *tracker, struct tracked *tracked,
+		    struct ending ending, struct error *error)
+{
+	if (tracked->watched)
+		TRY(close_interval(tracker, tracked, ending, error));
+	else if (!tracked->gone)
+		tracked->open.start = ending.time;
+	tracked->watched = false;
+	tracked->gone = true;
+	return 0;
+}
+
+int tracked_cut(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,
+		struct error *error)
+{
+	return end_life(tracker, tracked, cut_at(time, TASK_UNKNOWN), error);
+}
+
+int tracked_replace(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,
+		    struct error *error)
+{
+	/* If it is still watched, then its exit was missed, and nothing says when. */
+	if (tracked->watched && !is_in_doubt(tracker, tracked, time))
+		set_wait(tracked, &(struct event_wait){.state = TASK_UNKNOWN});
+	return tracked_cut(tracker, tracked, time, error);
+}
+
+void tracked_watch(struct tracked *tracked, const struct event *event)
+{
+	/* Each CPU has an idle task, and all of them have tid 0. */
+	tracked->watched = event->tid != 0;
+	tracked->open = found_at(tracked->open.thread, event->time, TASK_UNKNOWN);
+}
+
+static int take_task(const struct sched_tracker *tracker, struct tracked *tracked,
+		     const struct event *event, struct error *error)
+{
+	const struct event_task *task = &event->task;
+	tracked->pid = task->pid;
+	if (!tracked->watched && !tracked->gone && task->reason != TASK_OUTSIDE)
+		tracked_watch(tracked, event);
+	if (!tracked->watched || task->reason == TASK_OUTSIDE)
+		return 0;
+	if (task->reason == TASK_PRESENT)
+		return observe(tracker, tracked, event->time, &task->now, error);
+	if (task->reason == TASK_FORKED) {
+		tracked->open.state = TASK_RUNNABLE;
+		tracked->open.cause = SCHED_FORKED;
+		return 0;
+	}
+	/* Samples go by the name of the moment, so running time must too. */
+	if (task->reason == TASK_RENAMED &&
+	    (tracked->open.state != TASK_RUNNING || tracked->assumed))
+		return 0;
+	struct ending ending = {event->time, TASK_RUNNING, tracked->open.cpu, true};
+	TRY(close_interval(tracker, tracked, ending, error));
+	tracked->open.state = TASK_RUNNING;
+	tracked->open.cause = SCHED_CONTINUED;
+	tracked->open.cpu = ending.cpu == EVENT_NO_CPU ? event->cpu : ending.cpu;
+	return 0;
+}
+
+/* A sample is the only sign of a thread that runs all along without a switch. */
+static int take_sample(const struct sched_tracker *tracker, struct tracked *tracked,
+		       const struct event *event, struct error *error)
+{
+	if (likely(!tracked->assumed && tracked->open.state != TASK_UNKNOWN))
+		return 0;
+	TRY(close_interval(tracker, tracked, ended_by(event, TASK_RUNNING), error));
+	tracked->open.state = TASK_RUNNING;
+	tracked->open.cause = SCHED_CONTINUED;
+	tracked->open.cpu = event->cpu;
+	return 0;
+}
+
+int tracked_take(const struct sched_tracker *tracker, struct tracked *tracked,
+		 const struct event *event, struct error *error)
+{
+	if (event->type == EVENT_TASK)
+		return take_task(tracker, tracked, event, error);
+	if (event->type == EVENT_EXIT)
+		return end_life(tracker, tracked, ended_by(event, TASK_RUNNING), error);
+	if (!tracked->watched)
+		return 0;
+	switch (event->type) {
+	case EVENT_SAMPLE:
+		return take_sample(tracker, tracked, event, error);
+	case EVENT_SWITCH_OUT:
+		return switch_out(tracker, tracked, event, error);
+	case EVENT_SWITCH_IN:
+		return switch_in(tracker, tracked, event, error);
+	case EVENT_WAIT_STACK:
+		return observe(tracker, tracked, event->time, &event->wait, error);
+	case EVENT_WAKE:
+		return wake(tracker, tracked, event, error);
+	default:
+		return 0;
+	}
+}
