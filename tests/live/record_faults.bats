@@ -10,7 +10,7 @@ load shifts
 attach() {
 	require_root
 	start_shifts
-	start_recorder -p "$target" "$@"
+	start_recorder -p "$target"
 }
 
 @test "after kill -9, all but the last two seconds opens with names, and the command runs on" {
