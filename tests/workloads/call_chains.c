@@ -2,8 +2,7 @@
  * Reaches work() by each of the awkward routes that an unwinder must follow.
  *
  *	call_chains spin|sleep MILLISECONDS ROUTE...
- *	call_chains step 0 ROUTE...	stops itself first, and is brief, for a tracer to step
- *through
+ *	call_chains step 0 ROUTE...	stops itself first, for a tracer to step through
  *
  * The route "exec" runs the rest of the command line, and "reload" needs ./first.so and
  * ./second.so, built from call_chains_plugin.c.

@@ -1,11 +1,12 @@
 /*
  * Does a known amount of countable work.
  *
- *	counted fork CHILDREN PAGES	each child and grandchild faults PAGES in, and naps 100
- *times counted threads THREADS PAGES	the same in threads, which start now and wait for a file
- *"go" counted phases PAGES		faults PAGES in, sleeps for a second, then faults in half as
- *many counted loop N			2N instructions counted churn N
- *starts N threads, one after another counted steady			faults for ever, slowly
+ *   counted fork CHILDREN PAGES    each child and grandchild faults PAGES in, and naps 100 times
+ *   counted threads THREADS PAGES  threads start now, and fault PAGES in once a file "go" exists
+ *   counted phases PAGES           faults PAGES in, sleeps for a second, then half as many more
+ *   counted loop N                 2N instructions
+ *   counted churn N                starts N threads, one after another
+ *   counted steady                 faults for ever, slowly
  */
 #include <pthread.h>
 #include <stdio.h>

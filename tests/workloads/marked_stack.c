@@ -4,24 +4,18 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/workloads/clock.h"
+
 enum {
-	CPU_NANOSECONDS = 150000000
+	CPU_US = 150000
 };
-
-static long cpu_nanoseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000000L + now.tv_nsec;
-}
 
 __attribute__((noinline)) int hold_marker(const char *marker)
 {
 	volatile char copies[8192];
 	size_t length = strlen(marker);
 
-	for (long end = cpu_nanoseconds() + CPU_NANOSECONDS; cpu_nanoseconds() < end;)
+	for (long end = cpu_us() + CPU_US; cpu_us() < end;)
 		for (size_t i = 0; i < 100 * sizeof(copies); i++)
 			copies[i % sizeof(copies)] = marker[i % sizeof(copies) % length];
 	usleep(100000);

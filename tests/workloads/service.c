@@ -22,6 +22,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/workloads/clock.h"
+
 #define KEEP __attribute__((noinline))
 
 enum {
@@ -36,13 +38,6 @@ static double (*late_function)(double);
 static const char *mode;
 static long count;
 static sigset_t go;
-
-static int64_t cpu_us(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
 
 static inline __attribute__((always_inline)) void spin(int64_t us)
 {

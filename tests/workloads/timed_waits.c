@@ -19,6 +19,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/workloads/clock.h"
+
 /* Keeps a function's frame on the stack, under its own name. */
 #define FRAME __attribute__((noinline))
 #define NO_TAIL_CALL() __asm__ volatile("")
@@ -33,13 +35,6 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t lock_wanted;
 static sem_t lock_held;
-
-static long read_clock(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
 
 /* The time for which the kernel has kept this thread waiting for a CPU; -1 if it does not say. */
 static long read_queued(void)
@@ -56,27 +51,27 @@ static long read_queued(void)
 FRAME long spin(long length);
 FRAME long spin(long length)
 {
-	long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
-	while (read_clock(CLOCK_THREAD_CPUTIME_ID) - start < length)
+	long start = cpu_us();
+	while (cpu_us() - start < length)
 		for (volatile int i = 0; i < 50000; i++) {
 		}
-	return read_clock(CLOCK_THREAD_CPUTIME_ID) - start;
+	return cpu_us() - start;
 }
 
 FRAME long nap(long length);
 FRAME long nap(long length)
 {
-	long start = read_clock(CLOCK_MONOTONIC);
+	long start = wall_us();
 	usleep((useconds_t)length);
-	return read_clock(CLOCK_MONOTONIC) - start;
+	return wall_us() - start;
 }
 
 FRAME long take_lock(void);
 FRAME long take_lock(void)
 {
-	long start = read_clock(CLOCK_MONOTONIC);
+	long start = wall_us();
 	pthread_mutex_lock(&lock);
-	return read_clock(CLOCK_MONOTONIC) - start;
+	return wall_us() - start;
 }
 
 FRAME void release_lock(void);
@@ -105,7 +100,7 @@ static void *worker(void *unused)
 	long napped = 0;
 	long locked = 0;
 	prctl(PR_SET_NAME, "worker");
-	long start = read_clock(CLOCK_MONOTONIC);
+	long start = wall_us();
 	for (int round = 0; round < ROUNDS; round++) {
 		spun += spin(60 * MS);
 		napped += nap(40 * MS);
@@ -114,7 +109,7 @@ static void *worker(void *unused)
 		locked += take_lock();
 		pthread_mutex_unlock(&lock);
 	}
-	long life = read_clock(CLOCK_MONOTONIC) - start;
+	long life = wall_us() - start;
 	printf("spin %ld\nnap %ld\nlock %ld\nlife %ld\n", spun, napped, locked, life);
 	return unused;
 }
@@ -123,9 +118,9 @@ static void *contender(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	long queued = read_queued();
-	long start = read_clock(CLOCK_MONOTONIC);
+	long start = wall_us();
 	long spun = spin(250 * MS);
-	long life = read_clock(CLOCK_MONOTONIC) - start;
+	long life = wall_us() - start;
 	printf("%s_spin %ld\n%s_life %ld\n", (char *)name, spun, (char *)name, life);
 	if (queued >= 0)
 		printf("%s_queued %ld\n", (char *)name, read_queued() - queued);
@@ -172,11 +167,11 @@ static void run_syscalls(void)
 {
 	static char block[1 << 20];
 	int zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
-	long start = read_clock(CLOCK_THREAD_CPUTIME_ID);
-	while (read_clock(CLOCK_THREAD_CPUTIME_ID) - start < 200 * MS)
+	long start = cpu_us();
+	while (cpu_us() - start < 200 * MS)
 		if (read(zero, block, sizeof(block)) < 0)
 			abort();
-	printf("kernel %ld\n", read_clock(CLOCK_THREAD_CPUTIME_ID) - start);
+	printf("kernel %ld\n", cpu_us() - start);
 	printf("spin %ld\n", spin(200 * MS));
 }
 

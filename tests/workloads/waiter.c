@@ -16,6 +16,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/workloads/clock.h"
+
 /* Build with -O1, which neither merges these nor ends them in a jump. */
 #define FRAME __attribute__((noinline))
 
@@ -29,13 +31,6 @@ static int there[2];
 static int back[2];
 static atomic_bool finished;
 
-static long long now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000LL + time.tv_nsec / 1000;
-}
-
 static void require(int condition)
 {
 	if (!condition) {
@@ -46,9 +41,9 @@ static void require(int condition)
 
 static long long timed_sleep(unsigned microseconds)
 {
-	long long start = now();
+	long long start = wall_us();
 	require(usleep(microseconds) == 0);
-	return now() - start;
+	return wall_us() - start;
 }
 
 static void send_byte(int fd)
@@ -77,9 +72,9 @@ FRAME static void long_sleep(void)
 FRAME static void long_poll(void)
 {
 	struct epoll_event event;
-	long long began = now();
+	long long began = wall_us();
 	require(epoll_wait(epoll_create1(0), &event, 1, 100) == 0);
-	printf("long_poll %lld\n", now() - began);
+	printf("long_poll %lld\n", wall_us() - began);
 }
 
 FRAME static void *echo(void *unused)
@@ -126,12 +121,12 @@ FRAME static void storm(void)
 {
 	pthread_t echoing = start(echo);
 	pthread_t napping = start(nap_through_storm);
-	long long began = now();
+	long long began = wall_us();
 	for (int trip = 0; trip < ROUND_TRIPS; trip++) {
 		odd_trip();
 		even_trip();
 	}
-	printf("switch_rate %lld\n", 4LL * ROUND_TRIPS * 1000000 / (now() - began));
+	printf("switch_rate %lld\n", 4LL * ROUND_TRIPS * 1000000 / (wall_us() - began));
 	finished = 1;
 	pthread_join(echoing, NULL);
 	pthread_join(napping, NULL);
