@@ -1,12 +1,11 @@
 /* A made-up recording is written, read back, cut and damaged; events are compared as text. */
-#include <inttypes.h>
-
 #include "base/buffer.h"
 #include "event/stack_table.h"
 #include "format/packer.h"
 #include "format/reader.h"
 #include "format/writer.h"
 #include "lib/format/layout.h"
+#include "tests/support/transcript.h"
 #include "tests/support/unit.h"
 
 enum {
@@ -14,138 +13,6 @@ enum {
 	CHUNKS_A_SEGMENT = 3,
 	CHUNKS = SEGMENTS * CHUNKS_A_SEGMENT
 };
-
-/* Describes events with stacks spelt out, since a file numbers its frames in its own way. */
-struct transcript {
-	struct event_sink sink;
-	struct stack_table table;
-	struct buffer timed;
-	uint64_t definitions; /* a sum of hashes: a chunk may reorder them */
-	size_t samples, stackless_samples, damages;
-};
-
-static void describe_stack(struct transcript *transcript, uint32_t stack)
-{
-	assert_true(stack <= transcript->table.stacks.count);
-	for (; stack; stack = stack_table_stack(&transcript->table, stack)->parent) {
-		const struct table_frame *frame = stack_table_frame(
-			&transcript->table, stack_table_stack(&transcript->table, stack)->frame);
-		buffer_printf(&transcript->timed, " %u:%" PRIx64 "%s", frame->module,
-			      frame->address,
-			      string_pool_text(&transcript->table.names, frame->name));
-	}
-}
-
-static void describe_numbers(struct buffer *out, const uint64_t *numbers, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		buffer_printf(out, " %" PRIu64, numbers[i]);
-}
-
-#define DESCRIBE(out, ...) \
-	describe_numbers(out, (uint64_t[]){__VA_ARGS__}, ARRAY_LENGTH(((uint64_t[]){__VA_ARGS__})))
-
-static void describe_timed(struct transcript *transcript, const struct event *e)
-{
-	struct buffer *out = &transcript->timed;
-	buffer_printf(out, "\n%s", event_type_name(e->type));
-	DESCRIBE(out, e->tid, e->cpu, e->type == EVENT_SAMPLE ? e->time / 1000 : e->time);
-	if (e->type == EVENT_SEGMENT) {
-		DESCRIBE(out, e->segment.recording, e->segment.sequence);
-		stack_table_clear(&transcript->table);
-	} else if (e->type == EVENT_SAMPLE) {
-		DESCRIBE(out, e->sample.source, e->sample.count, e->sample.period);
-		describe_numbers(out, e->sample.values, e->sample.value_count);
-		describe_stack(transcript, e->sample.stack);
-		transcript->samples++;
-		transcript->stackless_samples += !e->sample.stack;
-	} else if (e->type == EVENT_TASK) {
-		DESCRIBE(out, e->task.reason, e->task.pid, e->task.parent_tid, e->task.now.state);
-		buffer_add_text(out, e->task.comm);
-		describe_stack(transcript, e->task.now.stack);
-	} else if (e->type == EVENT_SWITCH_OUT || e->type == EVENT_WAIT_STACK) {
-		DESCRIBE(out, e->wait.state, e->wait.origin);
-		describe_stack(transcript, e->wait.stack);
-	} else if (e->type == EVENT_WAKE) {
-		DESCRIBE(out, e->wake.kind, e->wake.tid);
-		describe_stack(transcript, e->wake.stack);
-	} else if (e->type == EVENT_TASK_TIMES) {
-		DESCRIBE(out, e->task_times.since, e->task_times.running, e->task_times.queued);
-	} else if (e->type == EVENT_COUNTER) {
-		DESCRIBE(out, e->counter.source, e->counter.since, e->counter.value,
-			 e->counter.enabled, e->counter.running);
-	} else if (e->type == EVENT_LOSS) {
-		DESCRIBE(out, e->loss.kind, e->loss.since, e->loss.until, e->loss.count,
-			 e->loss.lower_bound);
-		transcript->damages += e->loss.kind == LOSS_DAMAGE;
-	}
-}
-
-static uint64_t hash_definition(const struct event *e)
-{
-	CLEANUP(buffer_deinit) struct buffer out = {0};
-	if (e->type == EVENT_INFO) {
-		buffer_printf(&out, "%s=%s", e->info.key, e->info.value);
-	} else if (e->type == EVENT_NOTE) {
-		buffer_add_text(&out, e->note.text);
-	} else if (e->type == EVENT_TALLY) {
-		buffer_printf(&out, "%s %" PRIu64, e->tally.name, e->tally.amount);
-	} else if (e->type == EVENT_SOURCE) {
-		const struct event_source *s = &e->source;
-		buffer_printf(&out, "%s %s %s", s->name, s->scale, s->label);
-		DESCRIBE(&out, s->id, s->use, s->unit, s->status, s->flags, s->leader, s->frequency,
-			 s->period, s->decimals);
-	} else if (e->type == EVENT_MODULE) {
-		const struct event_module *m = &e->module;
-		buffer_add_text(&out, m->path);
-		buffer_add(&out, m->build_id, m->build_id_size);
-		DESCRIBE(&out, m->id, m->kind, m->flags, m->pid, m->instance);
-	} else if (e->type == EVENT_SYMBOL) {
-		const struct event_symbol *s = &e->symbol;
-		buffer_add_text(&out, s->name);
-		DESCRIBE(&out, s->module, s->start, s->size, s->born, s->died);
-	} else {
-		DESCRIBE(&out, e->lines.module, e->lines.address);
-		for (const struct event_line *l = e->lines.levels;
-		     l < e->lines.levels + e->lines.count; l++)
-			buffer_printf(&out, " %s %s %u", l->function, l->file, l->line);
-	}
-	return hash_bytes(out.bytes, out.size);
-}
-
-static int transcribe(void *context, const struct event *e, struct error *error UNUSED)
-{
-	struct transcript *transcript = context;
-	struct stack_table *table = &transcript->table;
-	if (e->type == EVENT_FRAME) {
-		struct table_frame frame = {e->frame.address, e->frame.module, 0};
-		const char *name = e->frame.name ? e->frame.name : "";
-		assert_int_equal(e->frame.id, table->frames.count + 1);
-		TRY(string_pool_add(&table->names, name, strlen(name), &frame.name));
-		return vector_append(&table->frames, frame);
-	}
-	if (e->type == EVENT_STACK) {
-		assert_int_equal(e->stack.id, table->stacks.count + 1);
-		assert_true(e->stack.parent < e->stack.id);
-		assert_in_range(e->stack.frame, 1, table->frames.count);
-		return vector_append(&table->stacks,
-				     (struct table_stack){e->stack.parent, e->stack.frame});
-	}
-	if (event_is_timed(e->type))
-		describe_timed(transcript, e);
-	else
-		transcript->definitions += hash_definition(e);
-	return 0;
-}
-
-static void transcript_deinit(struct transcript *transcript)
-{
-	stack_table_deinit(&transcript->table);
-	buffer_deinit(&transcript->timed);
-}
-
-#define TRANSCRIPT(name) \
-	CLEANUP(transcript_deinit) struct transcript name = {.sink = {transcribe, &(name)}}
 
 struct recording {
 	struct transcript expected;
@@ -166,7 +33,7 @@ static uint32_t draw(struct recording *recording, uint32_t below)
 static int send_both(void *context, const struct event *event, struct error *error)
 {
 	struct recording *recording = context;
-	assert_ok(transcribe(&recording->expected, event, error), error);
+	assert_ok(transcript_take(&recording->expected, event, error), error);
 	assert_ok(event_send(format_writer_sink(recording->writer), event, error), error);
 	return 0;
 }
