@@ -54,6 +54,14 @@ void scene_create_file(struct scene *scene)
 	assert_non_null(scene->file);
 }
 
+void scene_open(struct scene *scene)
+{
+	scene_create_file(scene);
+	scene->writer = format_writer_create(scene->file);
+	assert_non_null(scene->writer);
+	scene->stacks.sink = format_writer_sink(scene->writer);
+}
+
 void scene_begin(struct scene *scene, uint64_t time)
 {
 	if (!scene->source.name) {
@@ -61,18 +69,20 @@ void scene_begin(struct scene *scene, uint64_t time)
 		scene->source.unit = UNIT_NANOSECONDS;
 		scene->source.period = scene->source.period ? scene->source.period : NS_PER_MS;
 	}
-	scene_create_file(scene);
-	scene->writer = format_writer_create(scene->file);
-	assert_non_null(scene->writer);
-	scene->stacks.sink = format_writer_sink(scene->writer);
+	scene_open(scene);
 	scene_segment(scene, time);
+}
+
+void scene_flush(struct scene *scene)
+{
+	struct error error = {0};
+	assert_ok(format_writer_flush(scene->writer, &error), &error);
 }
 
 static void finish(struct scene *scene, uint64_t time, enum event_type last)
 {
-	struct error error = {0};
 	scene_at(scene, time, 0, (struct event){.type = last});
-	assert_ok(format_writer_flush(scene->writer, &error), &error);
+	scene_flush(scene);
 }
 
 void scene_end(struct scene *scene, uint64_t time)
@@ -90,17 +100,24 @@ void scene_deinit(struct scene *scene)
 	format_writer_destroy(scene->writer);
 	stack_table_deinit(&scene->stacks);
 	if (scene->file) {
-		(void)fclose(scene->file);
-		unlink(scene->path);
+		assert_int_equal(fclose(scene->file), 0);
+		assert_int_equal(unlink(scene->path), 0);
 	}
+}
+
+uint32_t scene_frame(struct scene *scene, uint32_t module, uint64_t address, const char *name)
+{
+	struct error error = {0};
+	uint32_t frame = 0;
+	assert_ok(stack_table_add_frame(&scene->stacks, module, address, name, &frame, &error),
+		  &error);
+	return frame;
 }
 
 static uint32_t add_frame(struct scene *scene, const char *text)
 {
-	struct error error = {0};
 	uint32_t module = SCENE_PROGRAM;
 	uint64_t address = 0;
-	uint32_t frame = 0;
 	if (strcmp(text, "[truncated]") == 0) {
 		module = 0;
 		address = MARKER_TRUNCATED;
@@ -113,22 +130,26 @@ static uint32_t add_frame(struct scene *scene, const char *text)
 		address = strtoull(text + 2, NULL, 16);
 		text = NULL;
 	}
-	assert_ok(stack_table_add_frame(&scene->stacks, module, address, text, &frame, &error),
-		  &error);
-	return frame;
+	return scene_frame(scene, module, address, text);
 }
 
-uint32_t scene_stack(struct scene *scene, const char *text)
+uint32_t scene_stack_in(struct scene *scene, const char *text,
+			uint32_t (*frame_of)(struct scene *scene, const char *text))
 {
 	struct error error = {0};
 	AUTO_FREE char *copy = strdup(text);
 	uint32_t stack = 0;
 	for (char *rest = *text ? copy : NULL; rest;) {
-		uint32_t frame = add_frame(scene, strsep(&rest, ";"));
+		uint32_t frame = frame_of(scene, strsep(&rest, ";"));
 		assert_ok(stack_table_add_stack(&scene->stacks, stack, frame, &stack, &error),
 			  &error);
 	}
 	return stack;
+}
+
+uint32_t scene_stack(struct scene *scene, const char *text)
+{
+	return scene_stack_in(scene, text, add_frame);
 }
 
 void scene_task(struct scene *scene, uint64_t time, uint32_t tid, enum task_reason reason,

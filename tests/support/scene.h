@@ -37,17 +37,24 @@ struct scene {
 
 /* Only makes its temporary file, for another writer to fill. */
 void scene_create_file(struct scene *scene);
-/* Makes that file, and opens its first segment at `time`. */
+/* Makes that file and its writer, and sends nothing. */
+void scene_open(struct scene *scene);
+/* Does that, and opens the first segment at `time`. */
 void scene_begin(struct scene *scene, uint64_t time);
 void scene_segment(struct scene *scene, uint64_t time);
 void scene_end(struct scene *scene, uint64_t time);
 /* Stops without an end, as a killed recorder does. */
 void scene_cut(struct scene *scene, uint64_t time);
+void scene_flush(struct scene *scene);
 /* Removes the file. */
 void scene_deinit(struct scene *scene);
 
 uint64_t scene_time(uint64_t time);
 uint32_t scene_stack(struct scene *scene, const char *text);
+/* The same in another notation: `frame_of` gives each frame's id, from scene_frame. */
+uint32_t scene_stack_in(struct scene *scene, const char *text,
+			uint32_t (*frame_of)(struct scene *scene, const char *text));
+uint32_t scene_frame(struct scene *scene, uint32_t module, uint64_t address, const char *name);
 void scene_send(struct scene *scene, struct event event);
 void scene_at(struct scene *scene, uint64_t time, uint32_t tid, struct event event);
 

@@ -6,19 +6,17 @@ enum {
 	PROGRAM = 1,
 	LIBC,
 	KERNEL,
-	PID = 100,
 };
 
 void story_send(struct story *story, double ms, struct event event)
 {
 	event.time = 1000 * STORY_MS + (uint64_t)(ms * STORY_MS);
-	assert_ok(event_send(format_writer_sink(story->writer), &event, &story->error),
-		  &story->error);
+	scene_send(&story->scene, event);
 }
 
 void story_info(struct story *story, const char *key, const char *value)
 {
-	story_send(story, 0, (struct event){.type = EVENT_INFO, .info = {key, value}});
+	scene_info(&story->scene, key, value);
 }
 
 static void add_module(struct story *story, uint32_t id, enum module_kind kind, const char *path)
@@ -36,12 +34,7 @@ int story_set_up(void **state)
 	if (!story)
 		return -1;
 	*state = story;
-	(void)snprintf(story->path, sizeof(story->path), "/tmp/flamerec-story-XXXXXX");
-	story->file = fdopen(mkstemp(story->path), "w");
-	assert_non_null(story->file);
-	story->writer = format_writer_create(story->file);
-	assert_non_null(story->writer);
-	story->stacks.sink = format_writer_sink(story->writer);
+	scene_open(&story->scene);
 	story_send(story, 0, (struct event){.type = EVENT_SEGMENT, .segment = {.recording = 1}});
 	story_info(story, INFO_PRODUCER, "flamerec test");
 	story_send(story, 0,
@@ -59,18 +52,16 @@ int story_set_up(void **state)
 int story_tear_down(void **state)
 {
 	struct story *story = *state;
-	format_writer_destroy(story->writer);
-	stack_table_deinit(&story->stacks);
+	scene_deinit(&story->scene);
 	json_decref(story->result);
 	free(story->output);
-	int failed = fclose(story->file) | unlink(story->path);
 	free(story);
-	return failed;
+	return 0;
 }
 
-static uint32_t add_frame(struct story *story, const char *name)
+static uint32_t add_frame(struct scene *scene, const char *name)
 {
-	uint32_t module = PROGRAM, frame;
+	uint32_t module = PROGRAM;
 	if (!strncmp(name, "libc:", 5))
 		module = LIBC;
 	else if (!strncmp(name, "k:", 2))
@@ -81,30 +72,22 @@ static uint32_t add_frame(struct story *story, const char *name)
 		name = strchr(name, ':') + 1;
 	/* A number stands for code with no name. */
 	uint64_t address = strtoull(name, NULL, 0);
-	assert_ok(stack_table_add_frame(&story->stacks, module, address, address ? NULL : name,
-					&frame, &story->error),
-		  &story->error);
-	return frame;
+	return scene_frame(scene, module, address, address ? NULL : name);
 }
 
 static uint32_t add_stack(struct story *story, const char *text)
 {
-	AUTO_FREE char *copy = text ? strdup(text) : NULL;
-	uint32_t stack = 0;
-	for (char *rest = copy, *name; (name = strsep(&rest, ";"));)
-		assert_ok(stack_table_add_stack(&story->stacks, stack, add_frame(story, name),
-						&stack, &story->error),
-			  &story->error);
-	return stack;
+	return text ? scene_stack_in(&story->scene, text, add_frame) : 0;
 }
 
 void story_thread(struct story *story, uint32_t tid, const char *comm)
 {
 	story_send(story, 0,
-		   (struct event){.type = EVENT_TASK,
-				  .tid = tid,
-				  .cpu = EVENT_NO_CPU,
-				  .task = {.pid = PID, .comm = comm, .now.state = TASK_RUNNING}});
+		   (struct event){
+			   .type = EVENT_TASK,
+			   .tid = tid,
+			   .cpu = EVENT_NO_CPU,
+			   .task = {.pid = SCENE_PID, .comm = comm, .now.state = TASK_RUNNING}});
 }
 
 void story_samples(struct story *story, double ms, uint32_t tid, int count, const char *stack)
@@ -145,13 +128,13 @@ void story_run(struct story *story, double ms, uint32_t tid)
 void story_end(struct story *story, double ms)
 {
 	story_send(story, ms, (struct event){.type = EVENT_END});
-	assert_ok(format_writer_flush(story->writer, &story->error), &story->error);
+	scene_flush(&story->scene);
 }
 
 int story_try(struct story *story, const char *flags)
 {
 	AUTO_FREE char *words = strdup(flags);
-	char *argv[32] = {"flamerec-report", story->path};
+	char *argv[32] = {"flamerec-report", story->scene.path};
 	int argc = 2;
 	for (char *rest = words; rest && *rest;)
 		argv[argc++] = strsep(&rest, " ");

@@ -1,14 +1,13 @@
 /*
- * A recording that a test writes event by event, and the reports of it. Times are milliseconds
+ * A scene with libraries and ready names, and the reports of it. Times are milliseconds
  * from its start. A stack is written "main;libc:read;k:schedule": a frame is in the program unless
  * it starts with "libc:" or "k:". Any failure fails the test.
  */
 #pragma once
 
-#include "event/stack_table.h"
-#include "format/writer.h"
 #include "report/report.h"
 #include "report/value.h"
+#include "tests/support/scene.h"
 #include "tests/support/unit.h"
 
 #define STORY_MS 1000000ULL
@@ -18,10 +17,7 @@ enum {
 };
 
 struct story {
-	char path[64];
-	FILE *file;
-	struct format_writer *writer;
-	struct stack_table stacks;
+	struct scene scene; /* writes the file */
 	struct error error;
 	char *output; /* of the last report */
 	size_t output_size;
