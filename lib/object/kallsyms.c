@@ -102,7 +102,8 @@ bool kallsyms_find(const struct kallsyms *table, uint64_t address,
 /* A system call with no arguments has one body for all of its entry points. */
 static bool is_shared_system_call(struct cursor name)
 {
-	return text_line_starts_with(name, "__ia32_sys_") || text_line_starts_with(name, "__do_sys_");
+	return text_line_starts_with(name, "__ia32_sys_") ||
+	       text_line_starts_with(name, "__do_sys_");
 }
 
 bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function *function)

@@ -8,6 +8,7 @@
 #include "object/kernel_layout.h"
 #include "record/clock.h"
 #include "record/names/bpf_programs.h"
+#include "record/names/kernel_query.h"
 
 #define READING_INTERVAL NS_PER_S
 #define LISTING_INTERVAL (20 * NS_PER_MS)
@@ -54,7 +55,8 @@ struct kernel_modules {
 	uint64_t listed; /* when modules and programs were last listed */
 	struct bpf_programs programs;
 
-	VECTOR(struct nameless_frame) nameless;
+	struct kernel_query query;
+	VECTOR(struct nameless_frame) nameless; /* that the query left for a reading */
 	struct reading reading;
 	uint64_t readings; /* finished */
 	struct kallsyms table;
@@ -81,6 +83,7 @@ void kernel_modules_destroy(struct kernel_modules *kernel)
 		free(*module);
 	}
 	vector_deinit(&kernel->all);
+	kernel_query_deinit(&kernel->query);
 	bpf_programs_deinit(&kernel->programs);
 	vector_deinit(&kernel->nameless);
 	free(kernel);
@@ -231,34 +234,38 @@ static void start_reading(struct reading *reading, uint64_t now)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* Gives 1 if the frame is dealt with, 0 if it must wait for another reading. */
-static int name_frame(struct kernel_modules *kernel, struct nameless_frame frame,
-		      struct error *error)
+static int send_function(struct kernel_modules *kernel, struct nameless_frame frame,
+			 const struct kallsyms_function *function, struct error *error)
 {
 	struct kernel_module *module = frame.module;
-	if (kernel->readings < module->first_reading)
+	uint64_t within = module->part.start + frame.address - function->start;
+	if (function->start < module->part.start || within > FUNCTION_SIZE_MOST)
 		return 0;
-	uint64_t address = module->part.start + frame.address;
-	struct kallsyms_function function;
-	if (!kallsyms_find(&kernel->table, address, &function) ||
-	    function.start < module->part.start || address - function.start > FUNCTION_SIZE_MOST)
-		return 1;
 
-	/* The distance from a module's last function to another's first is not for the recording.
-	 */
+	/* The gap from a module's last function to another's first is not for the recording. */
 	struct event event = {
 		.type = EVENT_SYMBOL,
-		.symbol = {module->shared.identity.id, function.start - module->part.start,
-			   function.size ? function.size : address - function.start + 1,
-			   function.name, 0, 0},
+		.symbol = {module->shared.identity.id, function->start - module->part.start,
+			   function->size ? function->size : within + 1, function->name, 0, 0},
 	};
 	const uint32_t *sent = id_map_find(&module->sent, event.symbol.start);
 	uint32_t size = (uint32_t)LESSER(event.symbol.size, UINT32_MAX);
 	if (sent && *sent >= size)
-		return 1;
+		return 0;
 	if (id_map_set(&module->sent, event.symbol.start, size) < 0)
 		return error_no_memory(error);
-	TRY(event_send(kernel->sink, &event, error));
+	return event_send(kernel->sink, &event, error);
+}
+
+/* Gives 1 if the frame is dealt with, 0 if it must wait for another reading. */
+static int name_frame(struct kernel_modules *kernel, struct nameless_frame frame,
+		      struct error *error)
+{
+	if (kernel->readings < frame.module->first_reading)
+		return 0;
+	struct kallsyms_function function;
+	if (kallsyms_find(&kernel->table, frame.module->part.start + frame.address, &function))
+		TRY(send_function(kernel, frame, &function, error));
 	return 1;
 }
 
@@ -272,6 +279,9 @@ int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *m
 		return address ? event_send(kernel->sink, &event, error) : 0;
 	}
 	struct nameless_frame frame = {(struct kernel_module *)module, address};
+	struct kallsyms_function function;
+	if (kernel_query_find(&kernel->query, frame.module->part.start + address, &function))
+		return send_function(kernel, frame, &function, error);
 	int named = name_frame(kernel, frame, error);
 	if (named)
 		return LESSER(named, 0);

@@ -4,7 +4,7 @@
  * once. Those of the kernel and of JIT code follow when they are known, within about a second.
  *
  * It belongs to the thread that drains the rings. It starts one more thread, with signals blocked,
- * when the first kernel address is recorded.
+ * if it has to read /proc/kallsyms.
  */
 #pragma once
 
