@@ -13,7 +13,7 @@ struct object;
 /* The host owns it, and may give the same one for many mappings. */
 struct capture_module {
 	struct event_module identity; /* capture sets `id`, before it first calls `frame` */
-	struct object *object;	      /* for unwinding; NULL means by frame pointer */
+	struct object *object;	      /* its own, for unwinding; NULL means by frame pointer */
 	uint64_t segment;	      /* starts as 0; capture's note of where `id` is good */
 };
 

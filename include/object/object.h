@@ -96,5 +96,13 @@ bool object_function(struct object *object, uint64_t address, struct object_exte
 /* How to leave the frame at `address`. Cached, misses too: this is the hot path. */
 struct cfi_rule object_rule(struct object *object, uint64_t address);
 
-/* The same with every register, or NULL. Good until the next call. */
+/*
+ * A number that the object's one user keeps beside an address's rule, where it costs no second
+ * cache miss. It is a cache too: 0 means that there is none, or that it was not kept.
+ */
+uint32_t object_note(const struct object *object, uint64_t address);
+void object_set_note(struct object *object, uint64_t address, uint32_t note);
+void object_clear_notes(struct object *object);
+
+/* The rule with every register, or NULL. Good until the next call. */
 const struct cfi_row *object_row(struct object *object, uint64_t address);

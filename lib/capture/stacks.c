@@ -45,6 +45,8 @@ static int define_module(struct capture *capture, struct capture_module *module,
 	if (likely(module->segment == capture->segments + 1))
 		return 0;
 	module->segment = capture->segments + 1;
+	if (module->object)
+		object_clear_notes(module->object);
 	module->identity.id = ++capture->builder.modules;
 	struct event event = {.type = EVENT_MODULE, .module = module->identity};
 	return capture_send(capture, &event, error);
@@ -68,6 +70,21 @@ static int intern_hosted(struct capture *capture, struct capture_module *module,
 	return host->frame(host->context, module, address, error);
 }
 
+/* The unwinder has just fetched the address's rule, so the frame's id is kept beside that. */
+static int intern_mapped(struct capture *capture, struct capture_module *module, uint64_t address,
+			 uint32_t *frame, struct error *error)
+{
+	if (!module->object)
+		return intern_hosted(capture, module, address, frame, error);
+	TRY(define_module(capture, module, error));
+	*frame = object_note(module->object, address);
+	if (likely(*frame))
+		return 0;
+	TRY(intern_hosted(capture, module, address, frame, error));
+	object_set_note(module->object, address, *frame);
+	return 0;
+}
+
 static int intern_frame(struct capture *capture, struct thread *thread, const struct step *step,
 			uint32_t *frame, struct error *error)
 {
@@ -80,7 +97,7 @@ static int intern_frame(struct capture *capture, struct thread *thread, const st
 			return intern_own(capture, &builder->unknown_module, value, NULL, frame,
 					  error);
 		const struct mapping *mapping = mapping_of(region);
-		return intern_hosted(capture, mapping->module, value - mapping->bias, frame, error);
+		return intern_mapped(capture, mapping->module, value - mapping->bias, frame, error);
 	}
 	if (step->kind == STEP_KERNEL) {
 		const struct capture_kernel_place *site;

@@ -9,11 +9,13 @@ enum {
 	SLOTS_LEAST = 256,
 	SLOTS_MOST = 1 << 19, /* 8 MiB; a table that fills starts again */
 	ROW_SLOTS = 64,
+	NOTE_BITS = 24,
 };
 
 /* The rule is in the slot, unlike an id_map's value, so that a hit touches one cache line. */
 struct rule_slot {
-	uint64_t key; /* the address plus one; 0 marks a free slot */
+	uint64_t key : 64 - NOTE_BITS; /* see key_of(); 0 marks a free slot */
+	uint64_t note : NOTE_BITS;
 	struct cfi_rule rule;
 };
 
@@ -27,6 +29,7 @@ struct rule_cache {
 	struct rule_slot *slots;
 	size_t mask;
 	size_t count;
+	uint64_t base; /* the object's lowest address */
 	const struct abi *abi;
 	bool loaded[FRAME_SECTION_COUNT];
 	struct frame_table tables[FRAME_SECTION_COUNT];
@@ -44,6 +47,7 @@ static struct rule_cache *cache_of(struct object *object)
 	if (!cache->slots)
 		return NULL;
 	cache->mask = SLOTS_LEAST - 1;
+	cache->base = object->segments.count ? object->segments.items[0].address : 0;
 	cache->abi = abi_of_machine(object->machine);
 	object->rules = TAKE(cache);
 	return object->rules;
@@ -126,6 +130,13 @@ static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 	return trampoline ? cfi_reduce_to_rule(trampoline, abi) : known_code_rule(object, address);
 }
 
+/* 0, which finds a free slot, for an address that is too far from the base to be cached. */
+static inline uint64_t key_of(const struct rule_cache *cache, uint64_t address)
+{
+	uint64_t key = address - cache->base + 1;
+	return key >> (64 - NOTE_BITS) ? 0 : key;
+}
+
 static inline struct rule_slot *slot_for(const struct rule_cache *cache, uint64_t key)
 {
 	for (size_t at = hash_u64(key);; at++) {
@@ -160,20 +171,45 @@ static __attribute__((noinline)) struct cfi_rule learn_rule(struct object *objec
 	if (!cache || address == UINT64_MAX)
 		return (struct cfi_rule){.kind = CFI_NONE};
 	struct cfi_rule rule = compute_rule(object, address);
+	uint64_t key = key_of(cache, address);
+	if (!key)
+		return rule;
 	make_room(cache);
-	*slot_for(cache, address + 1) = (struct rule_slot){address + 1, rule};
+	*slot_for(cache, key) = (struct rule_slot){.key = key, .rule = rule};
 	cache->count++;
 	return rule;
 }
 
+static inline struct rule_slot *find_slot(const struct object *object, uint64_t address)
+{
+	const struct rule_cache *cache = object->rules;
+	struct rule_slot *slot = likely(cache) ? slot_for(cache, key_of(cache, address)) : NULL;
+	return likely(slot && slot->key) ? slot : NULL;
+}
+
 struct cfi_rule object_rule(struct object *object, uint64_t address)
 {
-	if (likely(object->rules)) {
-		const struct rule_slot *slot = slot_for(object->rules, address + 1);
-		if (likely(slot->key))
-			return slot->rule;
-	}
-	return learn_rule(object, address);
+	const struct rule_slot *slot = find_slot(object, address);
+	return likely(slot) ? slot->rule : learn_rule(object, address);
+}
+
+uint32_t object_note(const struct object *object, uint64_t address)
+{
+	const struct rule_slot *slot = find_slot(object, address);
+	return slot ? slot->note : 0;
+}
+
+void object_set_note(struct object *object, uint64_t address, uint32_t note)
+{
+	struct rule_slot *slot = find_slot(object, address);
+	if (slot)
+		slot->note = note >> NOTE_BITS ? 0 : note;
+}
+
+void object_clear_notes(struct object *object)
+{
+	for (size_t i = 0; object->rules && i <= object->rules->mask; i++)
+		object->rules->slots[i].note = 0;
 }
 
 static bool compute_row(struct object *object, uint64_t address, struct cfi_row *row)

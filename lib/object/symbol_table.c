@@ -229,8 +229,10 @@ void symbol_table_copy_names(struct symbol_table *table)
 	for (uint32_t i = 0; i < table->source_count; i++) {
 		struct symbol_source *source = &table->sources[i];
 		uint64_t size = strings_size(source);
-		AUTO_FREE char *copy = source->copy || size > COPY_BYTES_MOST ? NULL : malloc(size + 1);
-		if (!copy || object_read_at(source->object, source->strings.start, copy, size) != size ||
+		AUTO_FREE char *copy =
+			source->copy || size > COPY_BYTES_MOST ? NULL : malloc(size + 1);
+		if (!copy ||
+		    object_read_at(source->object, source->strings.start, copy, size) != size ||
 		    object_has_changed(source->object))
 			continue;
 		copy[size] = 0;

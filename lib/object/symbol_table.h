@@ -47,7 +47,8 @@ const struct table_symbol *symbol_table_find(const struct symbol_table *table, u
 MUST_CHECK int symbol_table_name(const struct symbol_table *table,
 				 const struct table_symbol *symbol, struct buffer *name);
 
-/* For when many names are wanted: copies the string tables, unless they are large or have changed. */
+/* For when many names are wanted: copies the string tables, unless they are large or have changed.
+ */
 void symbol_table_copy_names(struct symbol_table *table);
 
 /* Whether naming a symbol reads no file. */
