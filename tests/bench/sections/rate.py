@@ -1,0 +1,38 @@
+"""sampling `compile` at 20 kHz: the share that is lost, and complete stacks beside 999 Hz's"""
+
+import re
+
+import programs
+from measure import Failure
+from recorders import FLAMEREC, Flamerec
+from sections.stacks import is_complete
+
+FAST = Flamerec("20 kHz", "-F", "20000")
+
+
+def examine(recorder):
+    cost = recorder.record(programs.COMPILE)
+    summary = re.search(r"([\d,]+) lost$", cost.errors, re.MULTILINE)
+    if not summary:
+        raise Failure(f"the summary gives no losses:\n{cost.errors}")
+    lost = int(summary[1].replace(",", ""))
+    stacks = recorder.stacks()
+    samples = sum(count for _, count in stacks)
+    complete = sum(count for frames, count in stacks if is_complete(frames))
+    return {
+        "rate": samples / cost.children_cpu,
+        "lost": 100 * lost / (samples + lost),
+        "complete": 100 * complete / samples,
+        "cpu": 100 * cost.own_cpu / cost.children_cpu,
+    }
+
+
+def run(bench):
+    usual, fast = bench.alternate([FLAMEREC, FAST], examine, quick_seconds=45).values()
+    bench.show("samples a second of the workload's CPU time", [each["rate"] for each in fast], "")
+    bench.show("lost", [each["lost"] for each in fast], "%", at_most=[1])
+    bench.show("the recorder's CPU time", [each["cpu"] for each in fast], "%")
+    bench.show("complete stacks", [each["complete"] for each in fast], "%")
+    # Two runs at 999 Hz differ by about 0.2.
+    bench.show("complete stacks, less 999 Hz's",
+               [a["complete"] - b["complete"] for a, b in zip(fast, usual)], "%", at_least=[-0.3])
