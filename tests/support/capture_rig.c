@@ -203,7 +203,7 @@ int rig_set_up(void **state)
 	rig->kernel.identity = (struct event_module){.kind = MODULE_KERNEL, .path = "k"};
 	struct capture_settings settings = {
 		.sink = &rig->sink,
-		.host = {map, unmap, locate_kernel, count_frame, restart_count, rig},
+		.host = {map, unmap, locate_kernel, count_frame, restart_count, .context = rig},
 		.machine = EM_X86_64,
 	};
 	TRY(capture_create(&settings, &rig->capture, &rig->error));
