@@ -55,8 +55,8 @@ generated: $(GENERATED)
 # Each file under settings/ is rewritten only when its text changes, which rebuilds what depends on
 # it: objects after a change of flags, an archive after the removal of a source file.
 quote = '$(subst ','\'',$(1))'
-remember = mkdir -p $(@D) && printf '%s\n' $(call quote,$(1)) >$@.$$$$ && \
-	if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
+remember = text=$(call quote,$(1)); printf '%s\n' "$$text" | cmp -s - $@ || \
+	{ mkdir -p $(@D) && printf '%s\n' "$$text" >$@.$$$$ && mv $@.$$$$ $@; }
 LINK_SETTINGS := $(BUILD)/settings/link$(if $(STATIC),-static)
 # Expanded here, so that flags set for one object do not count as a change.
 COMPILE_COMMAND := $(COMPILE)

@@ -2,11 +2,10 @@
 
 # tally_start LOG_FOLDER
 tally_start() {
-	LOGS=$1 RESULTS=$1/results running=''
+	LOGS=$1 RESULTS=$1/results TIMES=$1/times
 	mkdir -p "$LOGS"
 	: >"$RESULTS"
-	# A suite is a process group of its own, which the terminal's Ctrl-C does not reach.
-	trap '[[ -z $running ]] || kill "$running"; exit 130' INT TERM
+	: >"$TIMES"
 }
 
 # tally passed|failed|skipped WHAT
@@ -14,17 +13,36 @@ tally() {
 	echo "$1 $2" >>"$RESULTS"
 }
 
+# timed NAME COMMAND...: adds "WALL USER SYSTEM NAME", in seconds, to the list of times.
+timed() {
+	local TIMEFORMAT="%1R %1U %1S $1"
+	{ time "${@:2}" 2>&9 9>&-; } 9>&2 2>>"$TIMES"
+}
+
+# run_limited SECONDS COMMAND...: in a process group of its own, which a signal to ours also ends.
+run_limited() (
+	# A background job would otherwise inherit an ignored SIGINT, which some tests send.
+	timeout -k 10 "$1" env --default-signal "${@:2}" </dev/null &
+	trap 'kill $!; exit 130' INT TERM
+	wait $!
+)
+
 # run_suite NAME SECONDS COMMAND...
 run_suite() {
 	local log=$LOGS/$1.log started=$SECONDS status=0
 	mkdir -p "${log%/*}"
-	# A background job would otherwise inherit an ignored SIGINT, which some tests send.
-	timeout -k 10 "$2" env --default-signal "${@:3}" </dev/null >"$log" 2>&1 &
-	running=$!
-	wait "$running" || status=$?
-	running=''
+	timed "$1" run_limited "${@:2}" >"$log" 2>&1 || status=$?
 	awk -v suite="$1" -v status=$status -v seconds=$((SECONDS - started)) -v results="$RESULTS" \
 		-f "$ROOT/scripts/lib/tap.awk" "$log" || tally failed "$1: its results cannot be read"
+}
+
+# start_suite NAME SECONDS COMMAND...: the same in the background, once fewer than JOBS are running.
+# `wait` for the last of them.
+start_suite() {
+	while (($(jobs -pr | wc -l) >= JOBS)); do
+		wait -n
+	done
+	run_suite "$@" &
 }
 
 # Lists what did not pass and prints the closing line. Fails if anything failed.
