@@ -20,6 +20,7 @@ struct copier {
 	bool closed;		    /* and passed */
 	VECTOR(struct event) early; /* what must be said once it is open */
 	uint64_t sequence;
+	uint32_t sent_run; /* that of the latest segment in the copy */
 	uint64_t reached;
 	uint64_t passed; /* the latest time in the window, whether or not it was copied */
 };
@@ -50,6 +51,14 @@ static int send_mark(struct copier *copier, uint64_t time, struct error *error)
 
 static int send_segment(struct copier *copier, uint64_t time, struct error *error)
 {
+	/* Each run has its own end, and its own clock, which may be behind the last one's. */
+	if (copier->sequence && copier->sent_run != copier->run) {
+		struct event end = {
+			.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = copier->reached};
+		TRY(emit(copier, end, error));
+		copier->reached = 0;
+	}
+	copier->sent_run = copier->run;
 	struct event event = copier->segment;
 	event.time = time;
 	event.segment.sequence = copier->sequence++;
@@ -118,6 +127,7 @@ static void begin_run(struct copier *copier, uint32_t run)
 	copier->run = run;
 	copier->window = copier->plan->windows[run];
 	copier->open = copier->closed = false;
+	copier->passed = 0;
 	copier->early.count = 0;
 	id_map_for_each(holder, &copier->holders)
 		copier->threads.items[holder->value].alive = false;
