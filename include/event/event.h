@@ -117,6 +117,9 @@ struct event_source {
 	const char *label;
 };
 
+/* A note with these words quotes its input after the next ": ", and that may be anything. */
+#define NOTE_UNREAD "could not be read and"
+
 /* One sentence that every result should show: what was given up or guessed. Repeats are one. */
 struct event_note {
 	const char *text;

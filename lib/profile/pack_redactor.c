@@ -113,6 +113,20 @@ static int scrub_sentence(struct redactor *redactor, const char **text)
 	return 0;
 }
 
+/* A line that an importer left out is often a shell prompt, with its user, host and command. */
+static int take_note(struct redactor *redactor, struct event event, struct error *error)
+{
+	const char *text = event.note.text;
+	const char *unread = strstr(text, NOTE_UNREAD);
+	const char *quote = unread ? strstr(unread, ": ") : NULL;
+	AUTO_FREE char *unquoted = strndup(text, quote ? (size_t)(quote - text) : strlen(text));
+	if (!unquoted)
+		return -ENOMEM;
+	event.note.text = unquoted;
+	TRY(scrub_sentence(redactor, &event.note.text));
+	return event_send(redactor->next, &event, error);
+}
+
 /* A key that is not known to be harmless is dropped. */
 static int take_info(struct redactor *redactor, struct event event, struct error *error)
 {
@@ -177,8 +191,7 @@ int redactor_take(void *context, const struct event *event, struct error *error)
 		copy = (struct event){.type = EVENT_INFO, .info = {INFO_REDACTED, "yes"}};
 		break;
 	case EVENT_NOTE:
-		TRY(scrub_sentence(redactor, &copy.note.text));
-		break;
+		return take_note(redactor, copy, error);
 	case EVENT_MODULE:
 		TRY(scrub_module(redactor, &copy.module));
 		break;

@@ -71,6 +71,19 @@ static int warn_of_input(struct profile_warnings *warnings, const struct profile
 	return 0;
 }
 
+struct lost_text {
+	char text[sizeof("at least ") + sizeof(struct units_text)];
+};
+
+static struct lost_text count_lost(const struct profile_loss *loss)
+{
+	struct lost_text text = {"an unknown number of"};
+	if (loss->count)
+		(void)snprintf(text.text, sizeof(text.text), "%s%s",
+			       loss->lower_bound ? "at least " : "", units_count(loss->count).text);
+	return text;
+}
+
 static int warn_of_losses(struct profile_warnings *warnings, const struct profile *profile)
 {
 	const struct profile_loss *stacks = &profile->losses[LOSS_STACKS];
@@ -80,16 +93,15 @@ static int warn_of_losses(struct profile_warnings *warnings, const struct profil
 	const struct profile_loss *damage = &profile->losses[LOSS_DAMAGE];
 	if (stacks->times)
 		TRY(profile_warnings_add(
-			warnings, "%s%s samples and stacks were lost%s; record with a larger -m",
-			stacks->lower_bound ? "at least " : "", units_count(stacks->count).text,
+			warnings, "%s samples and stacks were lost%s; record with a larger -m",
+			count_lost(stacks).text,
 			profile->has_switches ? ", and their time shows as " PROFILE_NO_STACK
 					      : ""));
 	if (timing->times)
 		TRY(profile_warnings_add(warnings,
-					 "%s%s switches, maps or forks were lost, so some time is "
+					 "%s switches, maps or forks were lost, so some time is "
 					 "in an unknown state; record with a larger -m",
-					 timing->lower_bound ? "at least " : "",
-					 units_count(timing->count).text));
+					 count_lost(timing).text));
 	if (throttled->times)
 		TRY(profile_warnings_add(
 			warnings, "the kernel paused sampling for %s; record with a lower -F",

@@ -38,10 +38,13 @@ static int add_column(struct export *export, const char *type, struct profile_qu
 	CLEANUP(profile_weights_deinit) struct profile_weights weights = {0};
 	struct error error = {0};
 	int result = profile_weigh(profile, &query, &weights, &error);
-	if (result < 0 && !export->why_empty.message[0])
+	/* Samples always have a count, so any other failure would leave them out unannounced. */
+	bool is_fatal = result == -ENOMEM ||
+			(result < 0 && result != -ENODATA && query.unit != PROFILE_UNIT_NS);
+	if (is_fatal || (result < 0 && !export->why_empty.message[0]))
 		export->why_empty = error;
 	if (result < 0)
-		return result == -ENOMEM ? result : 0;
+		return is_fatal ? result : 0;
 	TRY(profile_warn(&export->report->warnings, profile, &weights));
 	TRY(vector_append(
 		&export->columns,
@@ -244,9 +247,12 @@ static int write_pprof(struct report *report, FILE *out, struct error *error)
 		return error_set(error, EINVAL,
 				 "pprof is not for a terminal; add -o profile.pb.gz");
 	CLEANUP(export_deinit) struct export export = {.report = report};
-	TRY(choose_columns(&export));
-	if (!export.columns.count)
-		return error_set(error, ENODATA, "%s", export.why_empty.message);
+	int result = choose_columns(&export);
+	if (result == -ENOMEM)
+		return result;
+	if (result < 0 || !export.columns.count)
+		return error_set(error, result < 0 ? -result : ENODATA, "%s",
+				 export.why_empty.message);
 	write_header(&export);
 	write_comment(&export.writer, report_subject(report));
 	vector_for_each(sentence, &report->warnings.sentences)

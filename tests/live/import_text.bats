@@ -240,6 +240,14 @@ my_app;pipe_read;schedule;[sleeping] 300000' --off-cpu < <(machine_text)
 	assert_equal "$(flamerec collapse --off-cpu copy.frec)" "$(<folded)"
 }
 
+@test "pprof refuses inputs whose units do not convert, rather than leave out their samples" {
+	script_text >script.txt
+	folded_text >folded.txt
+	run flamerec report script.txt folded.txt -o out.pb.gz
+	assert_status 1
+	assert_matches "$output" 'cannot merge cpu-clock:u .* with folded stacks'
+}
+
 @test "every view and format takes imported text" {
 	script_text >script.txt
 	folded_text >folded.txt

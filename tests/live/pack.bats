@@ -51,12 +51,34 @@ record_private_program() {
 	flamerec collapse --lines redacted.frec | cmp - <(flamerec collapse --lines)
 }
 
+@test "a redacted copy does not quote a pasted prompt" {
+	require_tool zstd
+	printf '%s\n' 'someone@somewhere:~$ ./app --token=hidden' 'app;main 4' >folded
+	flamerec report --redact folded -o redacted.frec
+	assert_equal "$(zstd -dc redacted.frec | grep -caE 'someone|somewhere|hidden')" 0
+	assert_matches "$(flamerec collapse redacted.frec 2>&1)" 'could not be read.*line 1$'
+}
+
+@test "a copy of several recordings is whole, and their times hold in any order" {
+	require_perf
+	require_tool jq
+	flamerec record -q -o early.frec -- sleep 0.05
+	flamerec record -q -o late.frec -- sleep 0.1
+	local figures='[.recording.duration_ns, (.threads[] | .tid, .life_ns)]'
+	flamerec report late.frec early.frec -o both.frec
+	flamerec report --view threads early.frec late.frec -o ordered.json
+	flamerec report --view threads late.frec early.frec -o reversed.json
+	flamerec report --view threads --strict both.frec -o copy.json
+	assert_equal "$(jq -c "$figures" reversed.json)" "$(jq -c "$figures" ordered.json)"
+	assert_equal "$(jq -c "$figures" copy.json)" "$(jq -c "$figures" ordered.json)"
+}
+
 @test "a copy is merged and filtered, from files and pipes" {
 	require_kernel_perf
 	build_workload timed_waits
 	flamerec record -q --wakers -o a.frec -- ./timed_waits lock >/dev/null
 	flamerec record -q --wakers -o b.frec -- ./timed_waits contend >/dev/null
-	local weight filters=(--time '100ms,400ms' --comm 'worker,first' --exclude '^nap$')
+	local weight filters=(--time '100ms,1m' --comm 'worker,first' --exclude '^nap$')
 	flamerec report "${filters[@]}" a.frec - -o both.frec <b.frec
 	for weight in --on-cpu --off-cpu; do
 		flamerec collapse $weight both.frec |

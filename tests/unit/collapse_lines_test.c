@@ -384,6 +384,17 @@ TEST(time_that_two_inputs_share_gets_a_warning)
 	assert_null(strstr(buffer_text(&apart.warnings), "more than one input"));
 }
 
+TEST(a_loss_that_was_never_counted_is_not_a_loss_of_0)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 100, "app");
+	scene_samples(&scene, 0, 100, "main", 2);
+	scene_loss(&scene, LOSS_TIMING, 3 * MS, 4 * MS, 0);
+	scene_end(&scene, 10 * MS);
+	assert_warns(&scene, "", "an unknown number of switches");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -407,6 +418,7 @@ int main(void)
 		cmocka_unit_test(unnamed_generated_code_is_not_blamed_on_debug_symbols),
 		cmocka_unit_test(stalled_cycles_do_not_stand_for_running_time),
 		cmocka_unit_test(time_that_two_inputs_share_gets_a_warning),
+		cmocka_unit_test(a_loss_that_was_never_counted_is_not_a_loss_of_0),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
