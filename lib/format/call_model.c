@@ -1,7 +1,5 @@
 #include "lib/format/call_model.h"
 
-#include "event/event.h"
-
 int call_model_reset(struct call_model *model)
 {
 	model->frames.count = model->stacks.count = model->calls.count = 0;
@@ -58,12 +56,4 @@ int call_model_add_call(struct call_model *model, uint32_t caller, uint32_t call
 	TRY(vector_append(&model->calls, (struct model_call){callee, *head}));
 	*head = (uint32_t)model->calls.count - 1;
 	return 0;
-}
-
-int call_model_add_stack(struct call_model *model, uint32_t parent, uint32_t frame)
-{
-	uint32_t depth = model->stacks.items[parent].depth + 1;
-	if (depth > EVENT_DEPTH_MOST)
-		return -E2BIG;
-	return vector_append(&model->stacks, (struct model_stack){frame, depth});
 }

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/vector.h"
+#include "event/event.h"
 
 enum {
 	CALL_RANKS = 32
@@ -40,12 +41,17 @@ struct call_model {
 int call_model_reset(struct call_model *model);
 void call_model_deinit(struct call_model *model);
 
+/* The callee of rank 0, or 0. */
+static inline uint32_t call_model_latest_callee(const struct call_model *model, uint32_t caller)
+{
+	return model->calls.items[model->frames.items[caller].latest_call].callee;
+}
+
 /* The frame near which a new callee of `caller` is expected. */
 static inline const struct model_frame *call_model_neighbour(const struct call_model *model,
 							     uint32_t caller)
 {
-	uint32_t call = model->frames.items[caller].latest_call;
-	return &model->frames.items[call ? model->calls.items[call].callee : caller];
+	return &model->frames.items[call_model_latest_callee(model, caller) ?: caller];
 }
 
 /* Both move what they find to the front. They give -1 and 0 when there is no such callee. */
@@ -56,4 +62,10 @@ uint32_t call_model_callee_at(struct call_model *model, uint32_t caller, uint64_
 int call_model_add_call(struct call_model *model, uint32_t caller, uint32_t callee);
 
 /* Defines the next stack. Gives 0, -ENOMEM, or -E2BIG if it is too deep. */
-int call_model_add_stack(struct call_model *model, uint32_t parent, uint32_t frame);
+static inline int call_model_add_stack(struct call_model *model, uint32_t parent, uint32_t frame)
+{
+	uint32_t depth = model->stacks.items[parent].depth + 1;
+	if (depth > EVENT_DEPTH_MOST)
+		return -E2BIG;
+	return vector_append(&model->stacks, (struct model_stack){frame, depth});
+}

@@ -107,7 +107,9 @@ static int read_callee(struct decoder *decoder, uint32_t caller, uint32_t *calle
 	struct call_model *calls = &decoder->calls;
 	uint8_t code = cursor_u8(&decoder->columns[COLUMN_FRAME_CODES]);
 	if (code >= FRAME_FIRST_RANK) {
-		*callee = call_model_callee_at(calls, caller, code - FRAME_FIRST_RANK);
+		*callee = code == FRAME_FIRST_RANK
+				  ? call_model_latest_callee(calls, caller)
+				  : call_model_callee_at(calls, caller, code - FRAME_FIRST_RANK);
 		return *callee ? 0 : DECODE_MALFORMED;
 	}
 	if (code == FRAME_KNOWN) {
@@ -131,9 +133,9 @@ static int read_run(struct decoder *decoder, struct error *error)
 	uint64_t length = cursor_varint(&decoder->columns[COLUMN_RUN_LENGTHS]);
 	if (!length || decoder->columns[COLUMN_RUN_PARENTS].failed)
 		return DECODE_MALFORMED;
-	for (stack->parent = back ? stack->id - (uint32_t)back : 0; length; length--) {
-		DECODE(read_callee(decoder, calls->stacks.items[stack->parent].frame, &stack->frame,
-				   error));
+	stack->parent = back ? stack->id - (uint32_t)back : 0;
+	for (stack->frame = calls->stacks.items[stack->parent].frame; length; length--) {
+		DECODE(read_callee(decoder, stack->frame, &stack->frame, error));
 		int result = call_model_add_stack(calls, stack->parent, stack->frame);
 		if (result)
 			return result == -ENOMEM ? error_no_memory(error) : DECODE_MALFORMED;

@@ -216,8 +216,8 @@ static bool is_filtered_marker(const struct table_frame *frame)
 	return !frame->module && !frame->name && frame->address == MARKER_FILTERED;
 }
 
-static int define_stack(struct catalog *catalog, const struct event_stack *stack,
-			struct error *error)
+int catalog_define_stack(struct catalog *catalog, const struct event_stack *stack,
+			 struct error *error)
 {
 	struct stack_table *table = &catalog->profile->stacks;
 	uint32_t frame = MAPPED(&catalog->frames, stack->frame);
@@ -260,7 +260,7 @@ int catalog_define(struct catalog *catalog, const struct event *event, struct er
 	case EVENT_FRAME:
 		return define_frame(catalog, &event->frame, error);
 	case EVENT_STACK:
-		return define_stack(catalog, &event->stack, error);
+		return catalog_define_stack(catalog, &event->stack, error);
 	case EVENT_SYMBOL:
 		return define_symbol(catalog, event->symbol);
 	case EVENT_LINES:

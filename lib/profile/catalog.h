@@ -39,6 +39,10 @@ int catalog_keep(struct catalog *catalog, const char **text);
 /* Takes an event that has no time. */
 int catalog_define(struct catalog *catalog, const struct event *event, struct error *error);
 
+/* The same, more quickly, for by far the most common of them. */
+int catalog_define_stack(struct catalog *catalog, const struct event_stack *stack,
+			 struct error *error);
+
 /* Each rewrites that id of the event, if it has one, as the profile's. */
 void catalog_translate_stack(const struct catalog *catalog, struct event *event);
 int catalog_translate_source(const struct catalog *catalog, struct event *event,
