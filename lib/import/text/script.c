@@ -211,6 +211,9 @@ static int take_line(struct script *script, struct span line, struct error *erro
 		script->open.after_blank = true;
 		return 0;
 	}
+	if (script->is_open && !script->known_frames.addresses &&
+	    script_skip_aligned_address(&place))
+		return add_frame(script, place, 0, error);
 	/* perf indents frames with a tab, but a paste may have turned that into spaces, or dropped
 	 * it. */
 	bool is_frame = script->is_open && script_take_address(&place, &address);

@@ -2,9 +2,10 @@
 
 #include "event/event.h"
 
-/* A thread's name has at most 15 bytes, and so at most 8 words. */
 enum {
-	COMM_WORDS_MOST = 8
+	/* A thread's name has at most 15 bytes, and so at most 8 words. */
+	COMM_WORDS_MOST = 8,
+	ADDRESS_COLUMNS = 16,
 };
 
 static bool take_id(struct span *word, uint32_t *id)
@@ -39,8 +40,8 @@ static bool read_cpu(struct span word, struct script_heading *heading)
 static bool read_time(struct span word, struct script_heading *heading)
 {
 	__uint128_t ns;
-	if (!span_find(word, ".") || !span_take_decimal(&word, &ns) || !span_is(word, ":") ||
-	    ns > INT64_MAX)
+	if (!memchr(word.at, '.', word.size) || !span_take_decimal(&word, &ns) ||
+	    !span_is(word, ":") || ns > INT64_MAX)
 		return false;
 	heading->time = (uint64_t)ns;
 	return heading->has_time = true;
@@ -113,6 +114,29 @@ bool script_take_address(struct span *line, uint64_t *address)
 	if (!digits || digits > 16 || (digits < rest.size && !is_blank(rest.at[digits])))
 		return false;
 	*line = span_trim_start(span_from(rest, digits));
+	return true;
+}
+
+/* Comparing these gives all ones or all zeros in each byte. */
+typedef int8_t column_bytes __attribute__((vector_size(ADDRESS_COLUMNS)));
+
+bool script_skip_aligned_address(struct span *line)
+{
+	if (line->size <= ADDRESS_COLUMNS + 2 || line->at[0] != '\t' ||
+	    line->at[ADDRESS_COLUMNS + 1] != ' ')
+		return false;
+	column_bytes text;
+	memcpy(&text, line->at + 1, sizeof(text));
+	column_bytes spaces = text == ' ';
+	column_bytes valid =
+		spaces | ((text >= '0') & (text <= '9')) | ((text >= 'a') & (text <= 'f'));
+	__uint128_t padding, all;
+	memcpy(&padding, &spaces, sizeof(padding));
+	memcpy(&all, &valid, sizeof(all));
+	/* The padding must be one run at the start, and leave room for a digit. */
+	if (~all || (padding & (padding + 1)) || !~padding)
+		return false;
+	*line = span_trim_start(span_from(*line, ADDRESS_COLUMNS + 2));
 	return true;
 }
 

@@ -27,5 +27,8 @@ static inline bool script_heading_is_certain(const struct script_heading *headin
 /* "address symbol+0xoffset (module)": takes the address, and leaves the place. */
 bool script_take_address(struct span *line, uint64_t *address);
 
+/* Quicker, but only for a line just as perf prints it: a tab, 16 columns and a space. */
+bool script_skip_aligned_address(struct span *line);
+
 /* Drops the offset. `module` is empty if the text has none. */
 void script_split_place(struct span place, struct span *symbol, struct span *module);
