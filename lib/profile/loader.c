@@ -149,9 +149,9 @@ static int take_timed(struct loader *loader, struct event event, uint32_t *threa
 	return collector_take(&loader->collector, &event, thread, error);
 }
 
-static int take_event(void *context, const struct event *read, struct error *error)
+__attribute__((noinline)) static int take_any_event(struct loader *loader, const struct event *read,
+						    struct error *error)
 {
-	struct loader *loader = context;
 	const struct event_sink *observer = loader->profile->options->observer;
 	if (observer)
 		TRY(event_send(observer, read, error));
@@ -163,6 +163,14 @@ static int take_event(void *context, const struct event *read, struct error *err
 	else
 		TRY(take_definition(loader, &event, error));
 	return loader->tap.take ? loader->tap.take(loader->tap.context, &event, thread, error) : 0;
+}
+
+static int take_event(void *context, const struct event *event, struct error *error)
+{
+	struct loader *loader = context;
+	if (event->type == EVENT_STACK && !loader->tap.take && !loader->profile->options->observer)
+		return catalog_define_stack(&loader->catalog, &event->stack, error);
+	return take_any_event(loader, event, error);
 }
 
 static int read_input(struct loader *loader, const char *path, struct error *error)
