@@ -19,9 +19,9 @@ struct step {
 
 struct folder {
 	const struct profile_tree *tree;
-	const struct diff_node *changes; /* or NULL */
-	VECTOR(struct step) steps;	 /* the next is last */
-	VECTOR(size_t) name_sizes;	 /* by label */
+	const struct diff_node *changes;    /* or NULL */
+	VECTOR(struct step) steps;	    /* the next is last */
+	VECTOR(struct pooled_string) names; /* by label */
 	struct buffer prefix;
 	struct buffer out;
 };
@@ -29,7 +29,7 @@ struct folder {
 static void folder_deinit(struct folder *folder)
 {
 	vector_deinit(&folder->steps);
-	vector_deinit(&folder->name_sizes);
+	vector_deinit(&folder->names);
 	buffer_deinit(&folder->prefix);
 	buffer_deinit(&folder->out);
 }
@@ -68,10 +68,10 @@ static int add_steps(struct folder *folder, uint32_t parent)
 	return 0;
 }
 
-static inline void add_name(const struct folder *folder, struct buffer *text, uint32_t node)
+static inline void add_name(const struct folder *folder, struct buffer *text, uint32_t label)
 {
-	uint32_t label = folder->tree->nodes.items[node].label;
-	buffer_add(text, folder->tree->labels.items[label].name, folder->name_sizes.items[label]);
+	const struct pooled_string *name = &folder->names.items[label];
+	buffer_add(text, name->text, name->length);
 }
 
 static void add_weight(struct buffer *out, uint64_t weight)
@@ -89,7 +89,7 @@ static int add_line(struct folder *folder, uint32_t node)
 {
 	struct buffer *out = &folder->out;
 	buffer_add(out, folder->prefix.bytes, folder->prefix.size);
-	add_name(folder, out, node);
+	add_name(folder, out, folder->tree->nodes.items[node].label);
 	if (folder->changes) {
 		add_weight(out, folder->changes[node].self.before);
 		add_weight(out, folder->changes[node].self.after);
@@ -100,17 +100,13 @@ static int add_line(struct folder *folder, uint32_t node)
 	return buffer_status(out);
 }
 
-/* Most nodes are an only child with no line of their own, and need no step. */
 static int go_below(struct folder *folder, uint32_t node)
 {
-	const struct tree_node *nodes = folder->tree->nodes.items;
-	for (;;) {
-		add_name(folder, &folder->prefix, node);
+	const struct tree_node *top = &folder->tree->nodes.items[node];
+	const uint32_t *run = &folder->tree->runs.items[top->run];
+	for (uint32_t label = top->label; label != PROFILE_NONE; label = *run++) {
+		add_name(folder, &folder->prefix, label);
 		buffer_add_u8(&folder->prefix, ';');
-		uint32_t child = nodes[node].first_child;
-		if (!child || nodes[child].next_sibling || nodes[child].self)
-			break;
-		node = child;
 	}
 	TRY(buffer_status(&folder->prefix));
 	return add_steps(folder, node);
@@ -127,7 +123,8 @@ static int write_lines(const struct profile_tree *tree, const struct diff_node *
 	CLEANUP(folder_deinit) struct folder folder = {.tree = tree, .changes = changes};
 	struct buffer *out = &folder.out;
 	vector_for_each(label, &tree->labels)
-		TRY(vector_append(&folder.name_sizes, strlen(label->name)));
+		TRY(vector_append(&folder.names,
+				  (struct pooled_string){label->name, strlen(label->name)}));
 	TRY(add_steps(&folder, 0));
 	while (folder.steps.count) {
 		TRY(take_step(&folder, folder.steps.items[--folder.steps.count]));

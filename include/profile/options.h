@@ -53,6 +53,7 @@ struct profile_query {
 	enum profile_roots roots;
 	bool baseline;	     /* on-CPU is the "before" column of an imported comparison */
 	bool keep_fractions; /* of imported weights; see the tree's `scale` */
+	bool join_runs;	     /* for a tree that is only read as whole paths */
 };
 
 /* Empty lists let everything through. */

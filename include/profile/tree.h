@@ -5,6 +5,10 @@
  * Node 0 is the root, and so 0 also means "no node" in a link. Nodes are stored depth first, with
  * siblings in byte order of their names: a parent comes before its children, and a subtree is one
  * run of the array. Trees can be thousands of levels deep. A tree borrows its profile's strings.
+ *
+ * With the query's `join_runs`, frames that weigh nothing and have one callee need not be nodes:
+ * they may be the run of a node above, which lies between that node and its only child. That makes
+ * a deep tree several times smaller. Otherwise every run is empty.
  */
 #pragma once
 
@@ -16,6 +20,7 @@ struct tree_node {
 	uint32_t first_child;
 	uint32_t next_sibling;
 	uint32_t depth; /* 0 for the root */
+	uint32_t run;	/* where its run starts in the tree's `runs` */
 	/* Whole units, rounded so that totals hold. No node has a total of 0. */
 	uint64_t self;
 	uint64_t total;
@@ -30,6 +35,7 @@ struct profile_tree {
 	struct profile_query query;
 	struct profile_weights weights; /* its unit, and the entries that it was made from */
 	VECTOR(uint32_t) entry_nodes;	/* where each of those ends, or its nearest ancestor */
+	VECTOR(uint32_t) runs;		/* labels; each run ends with PROFILE_NONE */
 	uint32_t depth;			/* of the deepest node */
 	uint64_t scale; /* 1, or with keep_fractions how many of a node's weights make a unit */
 	struct string_pool strings;

@@ -179,9 +179,7 @@ static int draft_side(struct merger *merger, struct side *side, const struct sid
 			TRY(match_label(merger, &naming, tree->labels.items[node->label], match));
 		/* How deep the calls go within lumped code is not known to match either. */
 		if (!match->lumped || merger->draft.nodes.items[place].label != match->label)
-			TRY(draft_descend(&merger->draft, &place,
-					  merger->diff->tree.labels.items[match->label].name,
-					  match->label));
+			TRY(draft_descend(&merger->draft, &place, match->label));
 		side->places.items[i] = place;
 	}
 	return 0;
@@ -196,7 +194,8 @@ static int weigh_side(struct merger *merger, struct side *side, uint64_t total)
 	for (size_t i = 0; i < side->tree.nodes.count; i++) {
 		struct tree_node *node = &side->tree.nodes.items[i];
 		node->self = divider_next(&scaled, node->self);
-		merger->draft.nodes.items[side->places.items[i]].amount += node->self;
+		if (node->self)
+			TRY(draft_add_weight(&merger->draft, side->places.items[i], node->self, 0));
 		TRY(vector_append(&merger->diff->tree.entry_nodes, side->places.items[i]));
 	}
 	return 0;
@@ -266,12 +265,12 @@ static int merge(struct merger *merger)
 	};
 	TRY(vector_append(&tree->labels,
 			  (struct profile_label){"all", "all", "", .kind = LABEL_ROOT}));
-	TRY(draft_init(&merger->draft, 0));
+	TRY(draft_init(&merger->draft, tree, 0));
 	TRY(draft_side(merger, after, before));
 	TRY(draft_side(merger, before, after));
 	TRY(weigh_side(merger, after, total_of(after)));
 	TRY(weigh_side(merger, before, before_total));
-	TRY(draft_lay_out(&merger->draft, tree));
+	TRY(draft_lay_out(&merger->draft));
 	return fill_nodes(merger, (double)before_total / (double)GREATER(total_of(before), 1));
 }
 

@@ -7,7 +7,6 @@
 #include "base/id_map.h"
 #include "lib/profile/draft.h"
 #include "lib/profile/limits.h"
-#include "lib/profile/sums.h"
 
 /* Where a stack ends in the draft, under the thread's node `root`. */
 struct stack_place {
@@ -60,11 +59,11 @@ static int find_own_label(struct builder *builder, struct profile_label label, u
 	return id_map_set(&builder->own_labels, key, *id);
 }
 
-static int descend(struct builder *builder, uint32_t *node, uint32_t label)
+static inline int descend(struct builder *builder, uint32_t *node, uint32_t label)
 {
 	if (builder->draft.nodes.count >= builder->nodes_most)
 		return -E2BIG;
-	return draft_descend(&builder->draft, node, builder->tree->labels.items[label].name, label);
+	return draft_descend(&builder->draft, node, label);
 }
 
 static int descend_own(struct builder *builder, uint32_t *node, struct profile_label label)
@@ -217,11 +216,8 @@ static int add_entry(struct builder *builder, const struct weighed_entry *weighe
 		TRY(descend_state(builder, &node, entry->state));
 	if (query->weight == WEIGHT_WAKERS)
 		TRY(descend_waker(builder, &node, entry));
-	struct draft_node *end = &builder->draft.nodes.items[node];
 	TRY(vector_append(&builder->tree->entry_nodes, node));
-	end->amount += weighed->amount;
-	end->count = add_saturating(end->count, entry->count);
-	return 0;
+	return draft_add_weight(&builder->draft, node, weighed->amount, entry->count);
 }
 
 static int build(struct builder *builder)
@@ -233,11 +229,11 @@ static int build(struct builder *builder)
 	uint32_t root;
 	TRY(find_own_label(builder, (struct profile_label){.name = "all", .kind = LABEL_ROOT},
 			   &root));
-	TRY(draft_init(&builder->draft, root));
+	TRY(draft_init(&builder->draft, tree, root));
 	TRY(weigh_stacks(builder));
 	vector_for_each(weighed, &tree->weights.entries)
 		TRY(add_entry(builder, weighed));
-	return draft_lay_out(&builder->draft, tree);
+	return draft_lay_out(&builder->draft);
 }
 
 int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
@@ -259,6 +255,7 @@ void profile_tree_deinit(struct profile_tree *tree)
 	vector_deinit(&tree->nodes);
 	vector_deinit(&tree->labels);
 	vector_deinit(&tree->entry_nodes);
+	vector_deinit(&tree->runs);
 	profile_weights_deinit(&tree->weights);
 	string_pool_deinit(&tree->strings);
 }
