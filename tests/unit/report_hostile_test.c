@@ -60,8 +60,10 @@ STORY_TEST(every_view_is_harmless)
 {
 	tell_hostile_story(story);
 	for (const struct view *const *view = views; *view; view++) {
-		char flags[64];
-		(void)snprintf(flags, sizeof(flags), "--view %s", (*view)->name);
+		char flags[256];
+		bool compares = *view == &view_diff;
+		(void)snprintf(flags, sizeof(flags), "--view %s%s%s", (*view)->name,
+			       compares ? " --diff " : "", compares ? story->scene.path : "");
 		const char *text = story_text(story, flags);
 		assert_harmless(flags, text, story->output_size);
 		assert_contains(text, "]]>");
