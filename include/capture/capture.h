@@ -16,7 +16,7 @@ struct capture_settings {
 	const struct event_sink *sink; /* borrowed */
 	struct capture_host host;
 	uint16_t machine;    /* EM_X86_64 or EM_AARCH64 */
-	uint64_t recording;  /* see struct event_segment */
+	uint64_t recording;  /* see struct event_segment; 0 makes one from the start time */
 	uint32_t chain_most; /* perf_event_max_stack; 0 means the kernel's default */
 	bool pid_namespace;  /* tracepoints' pids may differ from the samples' */
 	/* If set, sees each record from a ring first, and may seed. 1 takes it, and 0 drops it. */

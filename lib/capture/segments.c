@@ -1,4 +1,5 @@
 /* The frame of the stream: segments, what each restates, marks and the end. */
+#include "base/hash.h"
 #include "lib/capture/state.h"
 
 static int drop_event(void *context UNUSED, const struct event *event UNUSED,
@@ -80,6 +81,8 @@ static int begin_recording(struct capture *capture, uint64_t time)
 	capture->counts = (struct capture_counts){.threads = live, .live_threads = live};
 	capture->sink = *capture->settings.sink;
 	capture->start_time = time;
+	if (!capture->settings.recording)
+		capture->settings.recording = hash_u64(time);
 	return times_restart(capture);
 }
 

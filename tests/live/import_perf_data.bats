@@ -39,6 +39,16 @@ measured() {
 	flamerec collapse perf.data.zst | cmp - folded
 }
 
+@test "two perf.data files are two recordings, each with its own start" {
+	perf_record -e cpu-clock -o first.data -- sh -c 'seq 300000 >/dev/null'
+	sleep 0.5
+	perf_record -e cpu-clock -o second.data -- sh -c 'seq 300000 >/dev/null'
+	flamerec collapse --time ,500ms first.data >apart
+	flamerec collapse --time ,500ms second.data >>apart
+	flamerec collapse --time ,500ms first.data second.data >merged
+	assert_equal "$(total_weight merged)" "$(total_weight apart)"
+}
+
 @test "a perf.data becomes a small recording that needs nothing else" {
 	record_spin
 	flamerec collapse perf.data >folded
