@@ -5,6 +5,7 @@
 #include <dwarf.h>
 
 #include "base/cursor.h"
+#include "lib/object/frame_screen.h"
 #include "lib/object/frame_table.h"
 #include "lib/object/object_private.h"
 
@@ -147,7 +148,7 @@ bool frame_header_is_sorted(const struct frame_table *table)
 }
 
 static bool search_header(const struct frame_table *table, const uint8_t *entries, size_t count,
-			  uint64_t address, struct object_extent *function)
+			  uint64_t address, struct frame_function *function)
 {
 	struct header_entry best = {0};
 	size_t low = 0;
@@ -164,15 +165,16 @@ static bool search_header(const struct frame_table *table, const uint8_t *entrie
 	}
 	Dwarf_Off offset = table->header_address + (uint64_t)best.entry - table->entries_address;
 	Dwarf_CFI_Entry entry;
+	function->entry = offset;
 	return low && !read_entry(table, offset, &offset, &entry) &&
-	       entry_extent(table, &entry, function);
+	       entry_extent(table, &entry, &function->extent);
 }
 
 static int compare_starts(const void *left, const void *right)
 {
-	const struct object_extent *a = left;
-	const struct object_extent *b = right;
-	return COMPARE(a->start, b->start);
+	const struct frame_function *a = left;
+	const struct frame_function *b = right;
+	return COMPARE(a->extent.start, b->extent.start);
 }
 
 static void list_functions(struct frame_table *table)
@@ -186,20 +188,21 @@ static void list_functions(struct frame_table *table)
 			break;
 		/* The linker leaves the entries of discarded functions at address 0. */
 		if (!result && entry_extent(table, &entry, &extent) && extent.start &&
-		    vector_append(&table->functions, extent) < 0)
+		    vector_append(&table->functions, (struct frame_function){extent, offset}) < 0)
 			break;
 	}
 	vector_sort(&table->functions, compare_starts);
 }
 
-static bool search_list(struct frame_table *table, uint64_t address, struct object_extent *function)
+static bool search_list(struct frame_table *table, uint64_t address,
+			struct frame_function *function)
 {
 	if (!table->listed)
 		list_functions(table);
 	size_t low = 0;
 	for (size_t high = table->functions.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		if (table->functions.items[middle].start <= address)
+		if (table->functions.items[middle].extent.start <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -209,8 +212,7 @@ static bool search_list(struct frame_table *table, uint64_t address, struct obje
 	return low > 0;
 }
 
-bool frame_table_function(struct frame_table *table, uint64_t address,
-			  struct object_extent *function)
+static bool search(struct frame_table *table, uint64_t address, struct frame_function *function)
 {
 	if (!table->cfi)
 		return false;
@@ -218,5 +220,41 @@ bool frame_table_function(struct frame_table *table, uint64_t address,
 	const uint8_t *entries = header_entries(table, &count);
 	bool found = entries ? search_header(table, entries, count, address, function)
 			     : search_list(table, address, function);
-	return found && function->start <= address && address < function->end;
+	return found && function->extent.start <= address && address < function->extent.end;
+}
+
+bool frame_table_function(struct frame_table *table, uint64_t address,
+			  struct object_extent *function)
+{
+	struct frame_function found;
+	if (!search(table, address, &found))
+		return false;
+	*function = found.extent;
+	return true;
+}
+
+static struct cursor between(const uint8_t *start, const uint8_t *end)
+{
+	return cursor_over(start, start < end ? (size_t)(end - start) : 0);
+}
+
+bool frame_table_is_safe_at(struct frame_table *table, uint64_t address)
+{
+	struct frame_function function;
+	Dwarf_CFI_Entry own, common;
+	Dwarf_Off next;
+	if (!search(table, address, &function) || read_entry(table, function.entry, &next, &own) ||
+	    read_entry(table, own.fde.CIE_pointer, &next, &common))
+		return false;
+	const Dwarf_CIE *cie = &common.cie;
+	uint8_t encoding = address_encoding(table, cie);
+	struct cursor rest = between(own.fde.start, own.fde.end);
+	read_encoded(&rest, encoding, is_64_bit(table));
+	size_t size = (encoding & 7) == DW_EH_PE_uleb128 ? 0 : (size_t)(rest.at - own.fde.start);
+	read_encoded(&rest, encoding, is_64_bit(table));
+	cursor_bytes(&rest, cie->augmentation[0] == 'z' ? cursor_varint(&rest)
+							: cie->fde_augmentation_data_size);
+	return frame_instructions_are_modest(rest, size) &&
+	       frame_instructions_are_modest(
+		       between(cie->initial_instructions, cie->initial_instructions_end), size);
 }

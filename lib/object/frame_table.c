@@ -176,8 +176,8 @@ void frame_table_load(struct frame_table *table, const struct object *object,
 }
 
 /*
- * libdw keeps each entry that it has read in a tree, and searches that first. Once the tree is large
- * it is slower than the header's sorted table, and we seldom ask about a function twice.
+ * libdw keeps each entry that it has read in a tree, and searches that first. Once the tree is
+ * large it is slower than the header's sorted table, and we seldom ask about a function twice.
  */
 static void forget_entries(struct frame_table *table)
 {
@@ -190,11 +190,11 @@ static void forget_entries(struct frame_table *table)
 
 Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address)
 {
-	if (table->cfi && ++table->lookups % LOOKUPS_REMEMBERED == 0 && frame_header_is_sorted(table))
+	if (table->cfi && ++table->lookups % LOOKUPS_REMEMBERED == 0 &&
+	    frame_header_is_sorted(table))
 		forget_entries(table);
-	struct object_extent function;
-	/* In .debug_frame, libdw would believe the entries of functions that the linker dropped. */
-	if (!table->cfi || (table->dwarf && !frame_table_function(table, address, &function)))
+	/* In .debug_frame, libdw would also believe the entries of functions that were dropped. */
+	if (!frame_table_is_safe_at(table, address))
 		return NULL;
 	Dwarf_Frame *frame;
 	return dwarf_cfi_addrframe(table->cfi, address, &frame) ? NULL : frame;

@@ -17,6 +17,11 @@ enum frame_section {
 	FRAME_SECTION_COUNT,
 };
 
+struct frame_function {
+	struct object_extent extent;
+	uint64_t entry; /* the offset of its FDE */
+};
+
 struct frame_table {
 	Dwarf_CFI *cfi; /* NULL if the section is missing or unreadable */
 	Dwarf *dwarf;	/* only for .debug_frame */
@@ -28,7 +33,7 @@ struct frame_table {
 	uint64_t header_address;
 	uint32_t lookups;
 	bool listed;
-	VECTOR(struct object_extent) functions; /* sorted; made only where there is no header */
+	VECTOR(struct frame_function) functions; /* sorted; made only where there is no header */
 };
 
 /* Fills a zeroed table. On any failure it is left with no `cfi`. */
@@ -44,6 +49,9 @@ bool frame_header_target(const struct object *object, uint64_t *address);
 
 /* Whether .eh_frame_hdr has a table of the entries by address. */
 bool frame_header_is_sorted(const struct frame_table *table);
+
+/* Whether `address` has an entry, and libdw can follow it at a modest cost. */
+bool frame_table_is_safe_at(struct frame_table *table, uint64_t address);
 
 bool frame_table_function(struct frame_table *table, uint64_t address,
 			  struct object_extent *function);
