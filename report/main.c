@@ -1,4 +1,5 @@
 /* flamerec-report: loads recordings and writes one view of them in one format. */
+#include <jansson.h>
 #include <signal.h>
 
 #include "base/version.h"
@@ -11,6 +12,16 @@
 static void warn(const char *sentence)
 {
 	profile_write_message(stderr, PROGRAM, "warning: ", sentence);
+}
+
+/* Jansson passes over some failed allocations, and would leave out part of what it writes. */
+static void *allocate_for_json(size_t size)
+{
+	void *memory = malloc(size);
+	if (memory)
+		return memory;
+	(void)fputs("flamerec report: out of memory\n", stderr);
+	_exit(PROFILE_EXIT_FAILURE);
 }
 
 static int write_report(struct report *report, struct error *error)
@@ -52,6 +63,7 @@ int main(int argc, char **argv)
 
 	/* Past a limit on file size, a write should fail and be reported like any other. */
 	(void)signal(SIGXFSZ, SIG_IGN);
+	json_set_alloc_funcs(allocate_for_json, free);
 	CLEANUP(report_deinit) struct report report = {.options = &options};
 	result = write_report(&report, &error);
 	if (!report.warnings_shown)
