@@ -123,7 +123,7 @@ static int set_up(struct machine *machine, const struct event_sink *sink, bool p
 	struct error *error = &machine->error;
 	struct capture_settings settings = {
 		.sink = sink,
-		.host = {map, unmap, locate_kernel, pass_frame, pass_segment, machine},
+		.host = {map, unmap, locate_kernel, pass_frame, pass_segment, .context = machine},
 		.machine = EM_X86_64,
 		.pid_namespace = pid_namespace,
 	};
