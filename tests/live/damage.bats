@@ -34,3 +34,18 @@ setup_file() {
 	run flamerec report --strict
 	assert_status 1
 }
+
+@test "a path inside a recording that has become a FIFO or a device is not opened" {
+	require_tool strace
+	build_workload three_jobs
+	flamerec record -q -- ./three_jobs
+	local make_special
+	for make_special in mkfifo 'ln -s /dev/zero' mkdir; do
+		rm -r three_jobs
+		$make_special three_jobs
+		timeout 20 strace -f -o calls -e trace=openat flamerec collapse --lines >folded
+		assert_share ';main' folded 50
+		assert_matches "$(<calls)" 'three_jobs", [A-Z_|]*O_PATH'
+		refute_matches "$(grep -v O_PATH calls)" 'three_jobs"'
+	done
+}

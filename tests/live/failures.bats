@@ -8,7 +8,7 @@ setup_file() {
 	require_perf
 	cc -O1 -D_GNU_SOURCE -shared -fPIC "$ROOT/tests/live/hostile/fail_allocation.c" -o fail.so
 	build_workload three_jobs
-	flamerec record -q -F 199 --count task-clock -I 20 -o real.frec -- sh -c 'timeout 0.1 ./three_jobs; sleep 0.02'
+	flamerec record -q -F 99 --count task-clock -I 100 -o real.frec -- sh -c './three_jobs; sleep 0.02'
 	printf 'app;main;f 2\napp;main;g 1.5\n' | gzip >folded.gz
 }
 
@@ -19,12 +19,18 @@ setup() {
 	recording=(--no-inline "$files/real.frec")
 }
 
+# Where the unwinder runs out of memory, it ends the stack and marks it.
+shows_more_truncation() {
+	[[ -n ${unwinds:-} ]] && (($(weight '\[truncated]' out) > $(weight '\[truncated]' right)))
+}
+
 # judge WHAT STATUS: `out` is whole and right, or was warned of; or it is absent, with a reason.
 judge() {
 	local said
 	read -r -d '' said <said || true
 	if (($2 == 0)); then
-		cmp -s out right || [[ -s out && $said == *memory* ]] || fail "$1: a wrong answer: $said"
+		cmp -s out right || [[ -s out && $said == *memory* ]] || shows_more_truncation ||
+			fail "$1: a wrong answer: $said"
 	elif (($2 > 2)); then
 		fail "$1: status $2: $said"
 	elif [[ -e out ]]; then
@@ -102,7 +108,27 @@ fail_writes() {
 	perf record -q -N -B --no-bpf-event -z -e cpu-clock:u -F 199 --call-graph dwarf,2048 -- "$files/three_jobs"
 	perf script --no-inline >script.txt
 	fail_allocations collapse script.txt
-	fail_allocations collapse --no-inline perf.data
+	unwinds=1 fail_allocations collapse --no-inline perf.data
+}
+
+@test "allocations: the recorder" {
+	local number status record=(flamerec-record -q -o out -- sh -c 'echo ran >ran')
+	LD_PRELOAD=$files/fail.so ALLOCATION_LIST=list "${record[@]}"
+	assert_at_least "$(wc -l <list)" 20
+	# A run takes long, so only some are tried, spread over the list.
+	awk -v step=$(($(wc -l <list) / ${RECORDER_RUNS:-40} + 1)) 'NR % step == 0' list >chosen
+	while read -r number; do
+		rm -f out ran
+		status=0
+		LD_PRELOAD=$files/fail.so FAIL_ALLOCATION=$number timeout 20 "${record[@]}" 2>said </dev/null || status=$?
+		if ((status == 0)); then
+			[[ -s ran ]] || fail "allocation $number: the command did not run"
+			flamerec report --strict --view events out >/dev/null || fail "allocation $number: a bad file"
+		else
+			assert_equal "allocation $number: $status" "allocation $number: 125"
+			assert_matches "allocation $number: $(<said)" '[Mm]emory'
+		fi
+	done <chosen
 }
 
 @test "writes: every format appears whole or not at all" {
