@@ -25,6 +25,8 @@ test_names_a_waker_outside_the_target() {
 
 test_joins_a_wait_to_the_function_that_ended_it() {
 	flamerec record -q --wakers -- ./waiter wake
-	flamerec collapse --wakers --no-inline | grep '^sleeper;.*await_bytes' >folded
+	# A thread that was preempted has no waker, and on a busy host that can be a long wait.
+	flamerec collapse --wakers --no-inline | grep '^sleeper;.*await_bytes' |
+		grep -v '\[runnable\] [0-9]*$' >folded
 	assert_share ';--;.*;ring_bell;wake;main;.*;waiter$' folded 90
 }

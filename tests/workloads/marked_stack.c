@@ -7,15 +7,18 @@
 #include "tests/workloads/clock.h"
 
 enum {
-	CPU_US = 150000
+	CPU_US = 150000,
+	/* A guest's CPU time includes the time that its host ran something else. */
+	LEAST_ROUNDS = 10,
 };
 
 __attribute__((noinline)) int hold_marker(const char *marker)
 {
 	volatile char copies[8192];
 	size_t length = strlen(marker);
+	long end = cpu_us() + CPU_US;
 
-	for (long end = cpu_us() + CPU_US; cpu_us() < end;)
+	for (int round = 0; round < LEAST_ROUNDS || cpu_us() < end; round++)
 		for (size_t i = 0; i < 100 * sizeof(copies); i++)
 			copies[i % sizeof(copies)] = marker[i % sizeof(copies) % length];
 	usleep(100000);
