@@ -19,7 +19,7 @@ struct limits_gate {
 };
 
 /* The `take` of a sink whose context is a gate. */
-int limits_take(void *gate, const struct event *event, struct error *error);
+int limits_take(void *context, const struct event *event, struct error *error);
 
 /* The size of all the inputs as stored. */
 uint64_t limits_stored(const struct profile *profile);
