@@ -162,7 +162,7 @@ struct profile {
 	bool has_wakers;
 	bool has_unwatched_time; /* under record -C, waits that may have been work elsewhere */
 
-	uint64_t origin; /* the first recording's start, from which --time counts */
+	uint64_t origin; /* the earliest recording's start, from which moments count */
 	uint64_t start;	 /* these three are clipped to --time */
 	uint64_t end;
 	uint64_t duration; /* the time recorded, without the gaps between recordings */

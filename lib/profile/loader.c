@@ -42,7 +42,9 @@ static int begin_run(struct loader *loader, uint64_t recording, uint64_t time)
 	run->number++;
 	run->from = filter->from ? add_saturating(origin, filter->from) : 0;
 	run->to = filter->to ? add_saturating(origin, filter->to) : UINT64_MAX;
-	loader->profile->origin = loader->origins.items[0];
+	/* Samples with no times all have time 0. */
+	if (origin && (!loader->profile->origin || origin < loader->profile->origin))
+		loader->profile->origin = origin;
 	loader->catalog.recording = run->recording;
 	loader->run_start = loader->run_end = time;
 	loader->in_run = true;
