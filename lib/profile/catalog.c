@@ -59,6 +59,7 @@ int catalog_restart(struct catalog *catalog, struct error *error)
 	catalog->modules.count = 0;
 	catalog->frames.count = 0;
 	catalog->stacks.count = 0;
+	catalog->same_stacks = 0;
 	catalog->sources.count = 0;
 	if (catalog->seeks_repeats || !catalog->profile->stacks.stacks.count)
 		return 0;
@@ -216,12 +217,17 @@ static bool is_filtered_marker(const struct table_frame *frame)
 	return !frame->module && !frame->name && frame->address == MARKER_FILTERED;
 }
 
-int catalog_define_stack(struct catalog *catalog, const struct event_stack *stack,
-			 struct error *error)
+static uint32_t mapped_stack(const struct catalog *catalog, uint32_t id)
+{
+	return id <= catalog->same_stacks ? id : MAPPED(&catalog->stacks, id);
+}
+
+__attribute__((noinline)) static int
+define_stack(struct catalog *catalog, const struct event_stack *stack, struct error *error)
 {
 	struct stack_table *table = &catalog->profile->stacks;
 	uint32_t frame = MAPPED(&catalog->frames, stack->frame);
-	uint32_t parent = MAPPED(&catalog->stacks, stack->parent);
+	uint32_t parent = mapped_stack(catalog, stack->parent);
 	uint32_t id = 0;
 	if (frame && catalog->seeks_repeats) {
 		TRY(stack_table_add_stack(table, parent, frame, &id, error));
@@ -231,7 +237,25 @@ int catalog_define_stack(struct catalog *catalog, const struct event_stack *stac
 	}
 	if (id && !parent && is_filtered_marker(stack_table_frame(table, frame)))
 		catalog->profile->filtered_stack = id;
-	return SET_MAPPED(&catalog->stacks, stack->id, id);
+	if (id != stack->id || id != catalog->same_stacks + 1)
+		return SET_MAPPED(&catalog->stacks, stack->id, id);
+	catalog->same_stacks = id;
+	return 0;
+}
+
+int catalog_define_stack(struct catalog *catalog, const struct event_stack *stack,
+			 struct error *error)
+{
+	__auto_type stacks = &catalog->profile->stacks.stacks;
+	uint32_t frame = MAPPED(&catalog->frames, stack->frame);
+	bool is_plain = !catalog->seeks_repeats && frame && stack->parent &&
+			stack->parent < stack->id && stacks->count == catalog->same_stacks &&
+			stack->id == stacks->count + 1 && stacks->count < stacks->capacity;
+	if (!is_plain)
+		return define_stack(catalog, stack, error);
+	stacks->items[stacks->count++] = (struct table_stack){stack->parent, frame};
+	catalog->same_stacks++;
+	return 0;
 }
 
 static int define_symbol(struct catalog *catalog, struct event_symbol symbol)
@@ -299,7 +323,7 @@ void catalog_translate_stack(const struct catalog *catalog, struct event *event)
 {
 	uint32_t *stack = event_stack_field(event);
 	if (stack)
-		*stack = MAPPED(&catalog->stacks, *stack);
+		*stack = mapped_stack(catalog, *stack);
 }
 
 int catalog_translate_source(const struct catalog *catalog, struct event *event,

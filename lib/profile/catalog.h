@@ -17,6 +17,7 @@ struct catalog {
 	VECTOR(uint32_t) frames;
 	VECTOR(uint32_t) stacks;
 	VECTOR(uint32_t) sources;
+	uint32_t same_stacks; /* those up to this id keep it, and are not in `stacks` */
 	struct hash_index module_index;
 	/* Looking stacks up is most of the work, and pointless until there is a second segment. */
 	bool seeks_repeats;

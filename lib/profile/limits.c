@@ -89,7 +89,7 @@ int limits_take(void *context, const struct event *event, struct error *error)
 	/* Nine events in ten are stacks. */
 	if (event->type != EVENT_STACK || gate->spent >= gate->allowed)
 		return charge_and_send(gate, event, error);
-	gate->spent += cost_of(event);
+	gate->spent++;
 	return event_send(gate->next, event, error);
 }
 
