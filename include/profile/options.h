@@ -102,6 +102,11 @@ struct profile_options {
 	bool strict;
 	/* No flag sets these. */
 	bool keep_timeline;
+	/*
+	 * Sums a clock's samples by thread name, so that a pool of threads costs the memory of one.
+	 * Their entries then have no thread and no `ns`: not for --wall, --no-idle or ids in roots.
+	 */
+	bool pool_samples;
 	const struct event_sink *observer; /* also gets every event as read, with its file's ids */
 };
 

@@ -166,6 +166,16 @@ static bool is_in_window(const struct collector *collector, uint64_t time)
 	return time >= collector->run.from && time < collector->run.to;
 }
 
+/* The thread keeps a sum with no stack, from which its totals and its unsampled time follow. */
+static int pool_sample(struct collector *collector, struct sum *sum)
+{
+	struct sum own = {.entry = sum->entry};
+	own.entry.stack = own.entry.value_count = 0;
+	sum->entry.thread = SCHED_NO_THREAD;
+	sum->entry.ns = 0;
+	return sums_add(&collector->sums, &own, NULL);
+}
+
 static int take_sample(struct collector *collector, const struct event *event, uint32_t index)
 {
 	struct profile *profile = collector->profile;
@@ -207,6 +217,8 @@ static int take_sample(struct collector *collector, const struct event *event, u
 							  sample->period, index, event->cpu,
 							  sample->source, sample->stack,
 							  thread->comm}));
+	if (collector_pools(collector, sample->source))
+		TRY(pool_sample(collector, &sum));
 	return jit_epochs_add(&collector->jit, &sum, sample->values);
 }
 

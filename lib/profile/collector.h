@@ -54,6 +54,13 @@ void collector_deinit(struct collector *collector);
 int collector_take(struct collector *collector, const struct event *event, uint32_t *thread,
 		   struct error *error);
 
+static inline bool collector_pools(const struct collector *collector, uint32_t source)
+{
+	const struct profile *profile = collector->profile;
+	return profile->options->pool_samples &&
+	       profile->sources.items[source].is.unit == UNIT_NANOSECONDS;
+}
+
 int collector_end_run(struct collector *collector, uint64_t time, struct error *error);
 
 /* Shares out time, and fills in the profile's entries and its threads' totals. */

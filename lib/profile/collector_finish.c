@@ -50,6 +50,8 @@ static void total_threads(struct profile *profile, const struct sums *sums)
 {
 	vector_for_each(sum, &sums->all) {
 		const struct profile_entry *entry = &sum->entry;
+		if (entry->thread == SCHED_NO_THREAD)
+			continue;
 		struct profile_thread *thread = &profile->threads.items[entry->thread];
 		if (entry->kind != ENTRY_SAMPLES) {
 			thread->time[entry->state] =
@@ -85,11 +87,25 @@ static void mark_idle_threads(struct profile *profile)
 	}
 }
 
+/* Pooled samples are in sums with no thread. What a thread's own sum still adds is its time. */
+static void empty_pooled_sums(struct collector *collector)
+{
+	vector_for_each(sum, &collector->sums.all) {
+		struct profile_entry *entry = &sum->entry;
+		if (entry->kind != ENTRY_SAMPLES || entry->thread == SCHED_NO_THREAD ||
+		    !collector_pools(collector, entry->source))
+			continue;
+		entry->kind = ENTRY_UNSAMPLED;
+		entry->count = entry->period = 0;
+	}
+}
+
 static int hand_over(struct profile *profile, struct sums *sums)
 {
 	TRY(vector_reserve(&profile->entries, sums->all.count));
 	vector_for_each(sum, &sums->all)
-		TRY(vector_append(&profile->entries, sum->entry));
+		if (sum->entry.count | sum->entry.period | sum->entry.ns)
+			TRY(vector_append(&profile->entries, sum->entry));
 	vector_for_each(value, &sums->values)
 		TRY(vector_append(&profile->values, *value));
 	sums_deinit(sums);
@@ -106,5 +122,6 @@ int collector_finish(struct collector *collector, struct error *error)
 	total_threads(profile, &collector->sums);
 	mark_idle_threads(profile);
 	TRY(share_running_time(&collector->sums, profile));
+	empty_pooled_sums(collector);
 	return hand_over(profile, &collector->sums);
 }

@@ -14,7 +14,8 @@ int share_thinned_waits(struct sums *sums);
 
 /*
  * Until now, all running time is in sums of ENTRY_UNSAMPLED. Moves it to the samples of the same
- * thread, and to ENTRY_LOST and ENTRY_KERNEL. Gives 0 or -ENOMEM.
+ * thread, and to ENTRY_LOST and ENTRY_KERNEL. Sums may be left empty, and out of the index. Gives 0
+ * or -ENOMEM.
  */
 int share_running_time(struct sums *sums, const struct profile *profile);
 

@@ -49,7 +49,8 @@ static uint64_t hash_runner(const struct profile_entry *entry)
 static struct runner *find_runner(const struct runners *runners, const struct sums *sums,
 				  const struct profile_entry *entry)
 {
-	if (entry->kind != ENTRY_SAMPLES || !entry->on_cpu || !runners->all.count)
+	if (entry->kind != ENTRY_SAMPLES || !entry->on_cpu || entry->thread == SCHED_NO_THREAD ||
+	    !runners->all.count)
 		return NULL;
 	hash_index_for_each(probe, &runners->index, hash_runner(entry)) {
 		struct runner *runner = &runners->all.items[probe.id];
@@ -174,5 +175,5 @@ int share_running_time(struct sums *sums, const struct profile *profile)
 		if (runner)
 			sum->entry.ns = divider_next(&runner->shares, weight_of(&sum->entry));
 	}
-	return sums_merge(sums);
+	return 0;
 }

@@ -82,10 +82,10 @@ static int descend_marker(struct builder *builder, uint32_t *node, const char *n
 /* Spelt as stackcollapse-perf.pl spells --pid and --tid. */
 static int descend_thread(struct builder *builder, uint32_t *node, uint32_t index, const char *comm)
 {
-	const struct profile_thread *thread = &builder->profile->threads.items[index];
 	enum profile_roots roots = builder->tree->query.roots;
 	struct buffer *text = &builder->text;
 	if (roots == ROOTS_PID || roots == ROOTS_TID) {
+		const struct profile_thread *thread = &builder->profile->threads.items[index];
 		buffer_clear(text);
 		if (thread->pid || !thread->tid)
 			buffer_printf(text, "%s-%" PRIu32, comm, thread->pid);
