@@ -52,7 +52,7 @@ record_chain() {
 
 @test "a flag that has no effect gets a warning" {
 	echo 'app;main 1000' >folded
-	warnings_of() { flamerec report "$@" folded 2>&1 >/dev/null; }
+	warnings_of() { { flamerec report "$@" folded >/dev/null; } 2>&1; }
 	assert_equal "$(warnings_of --view top --on-cpu --unit samples --debug-dir .)" ''
 	assert_matches "$(warnings_of --view threads --on-cpu)" ': --on-cpu has no effect on --view threads'
 	assert_matches "$(warnings_of --unit ms -o out.pb.gz)" ': --unit has no effect on --format pprof'
