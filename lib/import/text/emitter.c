@@ -41,8 +41,7 @@ int emitter_finish(struct emitter *emitter, const struct lines *lines, uint64_t 
 	bool one = lines->unread == 1;
 	if (lines->unread)
 		TRY(emitter_note(emitter, error,
-				 "%s line%s could not be read and %s left out; %sline %" PRIu64
-				 ": %s",
+				 "%s line%s " NOTE_UNREAD " %s left out; %sline %" PRIu64 ": %s",
 				 units_count(lines->unread).text, one ? "" : "s",
 				 one ? "was" : "were", one ? "" : "the first is ",
 				 lines->first_unread_number, lines->first_unread));
