@@ -64,7 +64,7 @@ record_private_program() {
 	require_tool jq
 	flamerec record -q -o early.frec -- sleep 0.05
 	flamerec record -q -o late.frec -- sleep 0.1
-	local figures='[.recording.duration_ns, (.threads[] | .tid, .life_ns)]'
+	local figures='[.recording.duration_ns, (.threads[] | .tid, .start_ns, .life_ns)]'
 	flamerec report late.frec early.frec -o both.frec
 	flamerec report --view threads early.frec late.frec -o ordered.json
 	flamerec report --view threads late.frec early.frec -o reversed.json
