@@ -66,21 +66,31 @@ static int record(const struct options *options, struct command *command, struct
 	return 0;
 }
 
-/* The recording may end before the command does, which is never a reason to end the command. */
-static void await_command(struct command *command, struct signals *signals, bool quiet)
+/*
+ * The recording may end before the command does, which is never a reason to end the command. Gives
+ * the exit status. A dismissed recorder stays only long enough for a command that was signalled
+ * too.
+ */
+static int await_command(struct command *command, struct signals *signals, bool quiet)
 {
 	enum {
 		SILENCE_MS = 500
 	};
 	struct pollfd waited = {.fd = signals->fd, .events = POLLIN};
 	while (!command_reap(command)) {
-		if (poll(&waited, 1, quiet ? -1 : SILENCE_MS) == 0) {
+		if (poll(&waited, 1, quiet && !signals->dismissed_by ? -1 : SILENCE_MS) != 0) {
+			signals_take(signals, command->pid);
+		} else if (signals->dismissed_by) {
+			console_say("no longer recording; %s (pid %d) is left running",
+				    command->program, (int)command->pid);
+			return 128 + signals->dismissed_by;
+		} else {
 			console_say("no longer recording; waiting for %s (pid %d) to end",
 				    command->program, (int)command->pid);
 			quiet = true;
 		}
-		signals_take(signals, command->pid);
 	}
+	return command->status;
 }
 
 int main(int argc, char **argv)
@@ -110,7 +120,7 @@ int main(int argc, char **argv)
 
 	CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
 	int failure = record(&options, &command, &signals);
-	if (command.gate < 0)
-		await_command(&command, &signals, options.quiet);
-	return failure ? failure : command.status;
+	int status = command.gate < 0 ? await_command(&command, &signals, options.quiet)
+				      : command.status;
+	return failure ? failure : status;
 }

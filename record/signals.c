@@ -46,9 +46,7 @@ static bool reached_command(const struct signalfd_siginfo *info, pid_t command)
 {
 	if (info->ssi_code != SI_KERNEL)
 		return (pid_t)info->ssi_pid == command;
-	/* A terminal signals its whole foreground group, but hangs up on the leader alone. */
-	if (info->ssi_signo == SIGHUP && getsid(0) == getpid())
-		return false;
+	/* A terminal signals its whole foreground group. */
 	return getpgid(command) == getpgrp();
 }
 
@@ -60,7 +58,9 @@ int signals_take(struct signals *signals, pid_t command)
 		signals->file_wanted |= number == SIGUSR2;
 		if (number == SIGCHLD || number == SIGUSR2)
 			continue;
-		if (command && !reached_command(&info, command))
+		if (number == SIGTERM || number == SIGHUP)
+			signals->dismissed_by = number;
+		else if (command && !reached_command(&info, command))
 			kill(command,
 			     number == SIGINT && signals->interrupt_ignored ? SIGTERM : number);
 		return number;

@@ -12,6 +12,7 @@
 struct signals {
 	int fd; /* readable when signals_take has something to do */
 	bool interrupt_ignored;
+	int dismissed_by; /* SIGTERM or SIGHUP, once one has come; else 0 */
 	bool file_wanted; /* SIGUSR2 has come; the caller clears it */
 };
 
@@ -19,7 +20,8 @@ int signals_init(struct signals *signals, struct error *error);
 void signals_deinit(struct signals *signals);
 
 /*
- * Gives the number of a pending request to stop, or 0. A request that cannot have reached
- * `command` (0 for none) by itself is passed on to it.
+ * Gives the number of a pending request to stop, or 0. SIGINT and SIGQUIT are passed on to
+ * `command` (0 for none) if they cannot have reached it by themselves. SIGTERM and SIGHUP never
+ * are.
  */
 int signals_take(struct signals *signals, pid_t command);

@@ -164,9 +164,11 @@ real hardware.
 # THE COMMAND
 
 It gets the recorder's descriptors, environment, limits and signal settings as
-they were at the start. A signal that stops the recorder finishes the file and
-is passed on to the command, unless the terminal has sent it to both. The
-recorder then waits for the command, as it does after *-d* or a failed write.
+they were at the start. SIGINT and SIGQUIT finish the file and are passed on to
+the command, unless the terminal has sent them to both. The recorder then waits
+for the command, as it does after *-d* or a failed write. SIGTERM and SIGHUP
+finish the file and leave the command running: unless that ends within half a
+second, the recorder exits with 143 or 129.
 
 # PERMISSIONS
 

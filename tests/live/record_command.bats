@@ -44,16 +44,28 @@ same_alone() {
 	assert_finished
 }
 
-@test "SIGTERM, SIGHUP and SIGINT are passed on, and finish the file" {
-	local signal
+@test "SIGINT is passed on, and finishes the file" {
+	start_recorder -- "${BUSY[@]}"
+	wait_until test -e ready
+	kill -INT "$recorder"
 	# A background job ignores SIGINT, so the command gets SIGTERM in its place.
-	for signal in TERM:143 HUP:129 INT:143; do
-		rm -f flamerec.frec ready
-		start_recorder -- "${BUSY[@]}"
+	await_recorder 143
+	assert_finished
+}
+
+@test "SIGTERM and SIGHUP finish the file, and leave the command running" {
+	local signal
+	mkfifo fifo
+	for signal in TERM:143 HUP:129; do
+		rm -f flamerec.frec ready unharmed
+		start_recorder -- timeout 30 sh -c ': >ready; read -r line <fifo; : >unharmed'
 		wait_until test -e ready
 		kill "-${signal%:*}" "$recorder"
 		await_recorder "${signal#*:}"
 		assert_finished
+		assert_matches "$(<recorder.log)" 'is left running'
+		echo >fifo
+		wait_until test -e unharmed
 	done
 }
 

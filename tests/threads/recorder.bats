@@ -37,7 +37,7 @@ assert_no_race() {
 		kill -USR2 "$recorder"
 		sleep 0.1
 	done
-	kill "$recorder"
+	kill -INT "$recorder"
 	await_recorder 143
 	assert_no_race
 	assert_finished
