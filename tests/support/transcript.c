@@ -100,6 +100,7 @@ int transcript_take(void *context, const struct event *event, struct error *erro
 {
 	struct transcript *transcript = context;
 	struct stack_table *table = &transcript->table;
+	transcript->counts[event->type]++;
 	if (event->type == EVENT_FRAME) {
 		struct table_frame frame = {event->frame.address, event->frame.module, 0};
 		const char *name = event->frame.name ? event->frame.name : "";
@@ -125,4 +126,16 @@ void transcript_deinit(struct transcript *transcript)
 {
 	stack_table_deinit(&transcript->table);
 	buffer_deinit(&transcript->timed);
+}
+
+int transcript_read(const void *bytes, size_t size, size_t piece, struct transcript *transcript,
+		    struct format_outcome *outcome, struct error *error)
+{
+	CLEANUP(format_reader_destroyp)
+	struct format_reader *reader = format_reader_create(&transcript->sink);
+	*outcome = (struct format_outcome){0};
+	for (size_t at = 0; at < size; at += piece)
+		TRY(format_reader_feed(reader, (const char *)bytes + at, LESSER(piece, size - at),
+				       error));
+	return format_reader_finish(reader, outcome, error);
 }

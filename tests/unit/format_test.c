@@ -144,18 +144,6 @@ static int free_recording(void **state)
 	return 0;
 }
 
-static int read_back(const void *bytes, size_t size, size_t piece, struct transcript *transcript,
-		     struct format_outcome *outcome, struct error *error)
-{
-	CLEANUP(format_reader_destroyp)
-	struct format_reader *reader = format_reader_create(&transcript->sink);
-	*outcome = (struct format_outcome){0};
-	for (size_t at = 0; at < size; at += piece)
-		TRY(format_reader_feed(reader, (const char *)bytes + at, LESSER(piece, size - at),
-				       error));
-	return format_reader_finish(reader, outcome, error);
-}
-
 TEST(every_event_comes_back_whatever_the_piece_size)
 {
 	struct recording *r = *state;
@@ -164,7 +152,8 @@ TEST(every_event_comes_back_whatever_the_piece_size)
 		TRANSCRIPT(got);
 		struct format_outcome outcome;
 		struct error error = {0};
-		assert_ok(read_back(r->bytes, r->size, pieces[i], &got, &outcome, &error), &error);
+		assert_ok(transcript_read(r->bytes, r->size, pieces[i], &got, &outcome, &error),
+			  &error);
 		assert_string_equal(buffer_text(&got.timed), buffer_text(&r->expected.timed));
 		assert_int_equal(got.definitions, r->expected.definitions);
 		assert_int_equal(outcome.chunks, CHUNKS);
@@ -180,7 +169,7 @@ TEST(a_cut_at_any_byte_keeps_every_whole_chunk)
 		struct format_outcome outcome;
 		struct error error = {0};
 		whole += size == r->chunk_ends[whole];
-		int result = read_back(r->bytes, size, 4096, &got, &outcome, &error);
+		int result = transcript_read(r->bytes, size, 4096, &got, &outcome, &error);
 		assert_int_equal(result == 0, whole > 0);
 		if (!whole)
 			continue;
@@ -199,7 +188,7 @@ TEST(a_flipped_bit_is_always_noticed)
 		struct format_outcome outcome;
 		struct error error = {0};
 		((uint8_t *)r->bytes)[at] ^= 1U << at % 8;
-		int result = read_back(r->bytes, r->size, 4096, &got, &outcome, &error);
+		int result = transcript_read(r->bytes, r->size, 4096, &got, &outcome, &error);
 		((uint8_t *)r->bytes)[at] ^= 1U << at % 8;
 		assert_int_equal(result == 0, at >= FORMAT_MAGIC_SIZE);
 		assert_true(result || (outcome.damaged_spans == 1 && got.damages == 1));
@@ -215,7 +204,7 @@ TEST(a_missing_piece_costs_its_chunk_and_the_stacks_that_depend_on_it)
 	struct error error = {0};
 	buffer_add(&holed, r->bytes, r->chunk_ends[0] + 40);
 	buffer_add(&holed, r->bytes + r->chunk_ends[1] - 9, r->size - r->chunk_ends[1] + 9);
-	assert_ok(read_back(holed.bytes, holed.size, 100, &got, &outcome, &error), &error);
+	assert_ok(transcript_read(holed.bytes, holed.size, 100, &got, &outcome, &error), &error);
 	assert_int_equal(got.samples, r->expected.samples - (r->samples_by[1] - r->samples_by[0]));
 	assert_in_range(got.stackless_samples, 1, r->samples_by[2] - r->samples_by[1] - 1);
 	assert_true(outcome.orphaned_stacks >= got.stackless_samples);
@@ -234,7 +223,7 @@ TEST(joined_files_read_as_one)
 	struct error error = {0};
 	buffer_add(&both, r->bytes, r->size);
 	buffer_add(&both, r->bytes, r->size);
-	assert_ok(read_back(both.bytes, both.size, 100, &got, &outcome, &error), &error);
+	assert_ok(transcript_read(both.bytes, both.size, 100, &got, &outcome, &error), &error);
 	assert_int_equal(got.samples, 2 * r->expected.samples);
 	assert_false(outcome.cut || outcome.damaged_spans);
 }
@@ -250,7 +239,8 @@ TEST(a_newer_format_is_refused_by_version)
 	buffer_add_u16(&file, 9);
 	buffer_add_u16(&file, FORMAT_VERSION + 1);
 	buffer_add_u32(&file, format_checksum(file.bytes, file.size));
-	assert_int_equal(read_back(file.bytes, file.size, 100, &got, &outcome, &error), -ENOTSUP);
+	assert_int_equal(transcript_read(file.bytes, file.size, 100, &got, &outcome, &error),
+			 -ENOTSUP);
 	assert_contains(error.message, "version 9");
 }
 
@@ -282,7 +272,7 @@ static int read_with_unknown_type(uint8_t type, struct format_outcome *outcome)
 	format_add_header(&file);
 	assert_ok(format_pack(packer, &(struct format_chunk){payload, true}, &file, &error),
 		  &error);
-	TRY(read_back(file.bytes, file.size, 100, &got, outcome, &error));
+	TRY(transcript_read(file.bytes, file.size, 100, &got, outcome, &error));
 	assert_contains(buffer_text(&got.timed), "\nend 0 4294967295 102");
 	assert_int_equal(got.definitions, hash_bytes("a", 1));
 	return 0;
