@@ -40,6 +40,22 @@ void catalog_deinit(struct catalog *catalog)
 	vector_deinit(&catalog->info_recordings);
 }
 
+/* Those with names are indexed already. */
+static int index_frames(struct stack_table *table, struct error *error)
+{
+	size_t count = table->frames.count;
+	for (uint32_t i = 0; i < count; i++) {
+		struct table_frame frame = table->frames.items[i];
+		uint32_t id;
+		table->frames.count = i;
+		if (!frame.name)
+			TRY(stack_table_add_frame(table, frame.module, frame.address, NULL, &id,
+						  error));
+	}
+	table->frames.count = count;
+	return 0;
+}
+
 /* A stack that comes twice keeps its second number too. */
 static int index_stacks(struct stack_table *table, struct error *error)
 {
@@ -64,6 +80,7 @@ int catalog_restart(struct catalog *catalog, struct error *error)
 	if (catalog->seeks_repeats || !catalog->profile->stacks.stacks.count)
 		return 0;
 	catalog->seeks_repeats = true;
+	TRY(index_frames(&catalog->profile->stacks, error));
 	return index_stacks(&catalog->profile->stacks, error);
 }
 
@@ -205,10 +222,13 @@ static int define_module(struct catalog *catalog, struct event_module module)
 static int define_frame(struct catalog *catalog, const struct event_frame *frame,
 			struct error *error)
 {
-	uint32_t id;
-	TRY(stack_table_add_frame(&catalog->profile->stacks,
-				  MAPPED(&catalog->modules, frame->module), frame->address,
-				  frame->name, &id, error));
+	struct stack_table *table = &catalog->profile->stacks;
+	uint32_t module = MAPPED(&catalog->modules, frame->module);
+	uint32_t id = (uint32_t)table->frames.count + 1;
+	if (catalog->seeks_repeats || (frame->name && *frame->name))
+		TRY(stack_table_add_frame(table, module, frame->address, frame->name, &id, error));
+	else
+		TRY(vector_append(&table->frames, (struct table_frame){frame->address, module, 0}));
 	return SET_MAPPED(&catalog->frames, frame->id, id);
 }
 

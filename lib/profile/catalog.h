@@ -19,7 +19,7 @@ struct catalog {
 	VECTOR(uint32_t) sources;
 	uint32_t same_stacks; /* those up to this id keep it, and are not in `stacks` */
 	struct hash_index module_index;
-	/* Looking stacks up is most of the work, and pointless until there is a second segment. */
+	/* Looking frames and stacks up is slow, and pointless until there is a second segment. */
 	bool seeks_repeats;
 	/* From interned strings to places in the profile. */
 	struct id_map info_places;
