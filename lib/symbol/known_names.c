@@ -1,5 +1,10 @@
 #include "lib/symbol/known_names.h"
 
+enum {
+	/* Sorting waits for a run of lookups with no new symbol, long enough to pay for it. */
+	SORT_AFTER_LEAST = 16
+};
+
 static const char *or_empty(const char *text)
 {
 	return text ? text : "";
@@ -27,6 +32,7 @@ int known_names_add_symbol(struct known_names *names, struct string_pool *string
 	}
 	uint32_t id = (uint32_t)names->symbols.count;
 	TRY(vector_append(&names->symbols, added));
+	names->slow_lookups = 0;
 	TRY(hash_index_add(&names->symbol_index, hash, id));
 	return range_index_add(&names->ranges, added.start, added.size, id);
 }
@@ -61,8 +67,51 @@ static bool is_closer(const struct known_symbol *candidate, const struct known_s
 	return candidate < best;
 }
 
-struct known_symbol *known_names_symbol(const struct known_names *names, uint64_t address)
+static int compare_starts(const void *a, const void *b)
 {
+	return COMPARE(((const struct sorted_symbol *)a)->start,
+		       ((const struct sorted_symbol *)b)->start);
+}
+
+/* Without the memory for it, lookups just stay slow. */
+static void sort_symbols(struct known_names *names)
+{
+	if (vector_resize(&names->sorted, names->symbols.count) < 0)
+		return;
+	for (uint32_t id = 0; id < names->symbols.count; id++)
+		names->sorted.items[id] =
+			(struct sorted_symbol){names->symbols.items[id].start, id, false};
+	vector_sort(&names->sorted, compare_starts);
+	uint64_t reach = 0;
+	vector_for_each(entry, &names->sorted) {
+		uint64_t size =
+			LESSER(names->symbols.items[entry->id].size, UINT64_MAX - entry->start);
+		entry->overlaps = entry->start < reach;
+		reach = GREATER(reach, entry->start + size);
+	}
+}
+
+/* The last that starts at or before `address`, or else the first. */
+static const struct sorted_symbol *search_sorted(const struct known_names *names, uint64_t address)
+{
+	const struct sorted_symbol *first = names->sorted.items;
+	for (size_t count = names->sorted.count; count > 1; count -= count / 2)
+		first += first[count / 2].start <= address ? count / 2 : 0;
+	return first;
+}
+
+struct known_symbol *known_names_symbol(struct known_names *names, uint64_t address)
+{
+	size_t count = names->symbols.count;
+	if (names->sorted.count != count && names->slow_lookups++ == count / 4 + SORT_AFTER_LEAST)
+		sort_symbols(names);
+	if (count && names->sorted.count == count) {
+		const struct sorted_symbol *entry = search_sorted(names, address);
+		struct known_symbol *symbol = &names->symbols.items[entry->id];
+		if (!entry->overlaps && address >= symbol->start &&
+		    address - symbol->start < symbol->size)
+			return symbol;
+	}
 	struct known_symbol *best = NULL;
 	range_index_for_each(probe, &names->ranges, address) {
 		struct known_symbol *candidate = &names->symbols.items[probe.id];
@@ -123,6 +172,7 @@ void known_names_deinit(struct known_names *names)
 	vector_deinit(&names->symbols);
 	hash_index_deinit(&names->symbol_index);
 	range_index_deinit(&names->ranges);
+	vector_deinit(&names->sorted);
 	vector_deinit(&names->levels);
 	vector_deinit(&names->lines);
 	id_map_deinit(&names->lines_at);

@@ -20,10 +20,18 @@ struct known_lines {
 	uint32_t count;
 };
 
+struct sorted_symbol {
+	uint64_t start;
+	uint32_t id;
+	bool overlaps; /* one before it */
+};
+
 struct known_names {
 	VECTOR(struct known_symbol) symbols;
 	struct hash_index symbol_index;
 	struct range_index ranges;
+	VECTOR(struct sorted_symbol) sorted; /* a shortcut, good while it has all the symbols */
+	size_t slow_lookups;		     /* since the latest symbol */
 	VECTOR(struct event_line) levels;
 	VECTOR(struct known_lines) lines;
 	struct id_map lines_at;
@@ -36,7 +44,7 @@ MUST_CHECK int known_names_add_lines(struct known_names *names, struct string_po
 				     const struct event_lines *lines);
 
 /* The innermost named symbol at `address`, else the innermost extent, else NULL. */
-struct known_symbol *known_names_symbol(const struct known_names *names, uint64_t address);
+struct known_symbol *known_names_symbol(struct known_names *names, uint64_t address);
 
 /*
  * The JIT symbol that was there at `time`, or NULL, and the span of time that has this answer.
