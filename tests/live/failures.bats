@@ -27,7 +27,7 @@ shows_more_truncation() {
 # judge WHAT STATUS: `out` is whole and right, or was warned of; or it is absent, with a reason.
 judge() {
 	local said
-	read -r -d '' said <said || true
+	said=$(<said)
 	if (($2 == 0)); then
 		cmp -s out right || [[ -s out && $said == *memory* ]] || shows_more_truncation ||
 			fail "$1: a wrong answer: $said"
