@@ -2,10 +2,7 @@
 
 #include <ctype.h>
 
-static int compare_cpus(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
+#include "base/sorted.h"
 
 /* Reads `lead` (unless it is NUL) and a number, and moves past them only if both are there. */
 static bool take_number(const char **text, char lead, unsigned long *number)
@@ -58,19 +55,15 @@ int cpu_list_parse(struct cpu_list *list, const char *text, struct error *error)
 		error_prefix(error, "CPU list '%s'", text);
 		return result;
 	}
-	vector_sort(&list->cpus, compare_cpus);
-	size_t kept = 0;
-	vector_for_each(cpu, &list->cpus)
-		if (!kept || list->cpus.items[kept - 1] != *cpu)
-			list->cpus.items[kept++] = *cpu;
-	list->cpus.count = kept;
+	vector_sort(&list->cpus, sorted_compare_u32);
+	sorted_drop_repeats(&list->cpus);
 	return 0;
 }
 
 bool cpu_list_has(const struct cpu_list *list, uint32_t cpu)
 {
 	return list->cpus.count &&
-	       bsearch(&cpu, list->cpus.items, list->cpus.count, sizeof(cpu), compare_cpus);
+	       bsearch(&cpu, list->cpus.items, list->cpus.count, sizeof(cpu), sorted_compare_u32);
 }
 
 void cpu_list_deinit(struct cpu_list *list)

@@ -1,5 +1,6 @@
 #include "record/counters/stations.h"
 
+#include "base/sorted.h"
 #include "record/procfs.h"
 
 enum {
@@ -100,11 +101,6 @@ static int add_thread(struct stations *stations, uint32_t tid, struct error *err
 	return add_on_cpus(stations, station, error);
 }
 
-static int compare_ids(const void *first, const void *second)
-{
-	return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);
-}
-
 static int list_threads(const struct target *target, struct id_list *threads)
 {
 	threads->ids.count = 0;
@@ -116,20 +112,16 @@ static int list_threads(const struct target *target, struct id_list *threads)
 			return result;
 	}
 	/* Two ids given to -p may be threads of one process. */
-	vector_sort(&threads->ids, compare_ids);
-	size_t kept = 0;
-	vector_for_each(tid, &threads->ids)
-		if (!kept || *tid != threads->ids.items[kept - 1])
-			threads->ids.items[kept++] = *tid;
-	threads->ids.count = kept;
+	vector_sort(&threads->ids, sorted_compare_u32);
+	sorted_drop_repeats(&threads->ids);
 	return 0;
 }
 
 static bool has_newcomer(const struct id_list *before, const struct id_list *after)
 {
 	vector_for_each(tid, &after->ids)
-		if (!before->ids.count ||
-		    !bsearch(tid, before->ids.items, before->ids.count, sizeof(*tid), compare_ids))
+		if (!before->ids.count || !bsearch(tid, before->ids.items, before->ids.count,
+						   sizeof(*tid), sorted_compare_u32))
 			return true;
 	return false;
 }

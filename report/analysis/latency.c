@@ -1,15 +1,11 @@
 #include "report/analysis/latency.h"
 
+#include "base/sorted.h"
 #include "base/units.h"
 
 uint64_t latency_bucket_start(size_t bucket)
 {
 	return bucket ? NS_PER_US << (bucket - 1) : 0;
-}
-
-static int compare_lengths(const void *first, const void *second)
-{
-	return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
 }
 
 /* The least of the lengths that `percent` of them do not exceed. */
@@ -27,7 +23,7 @@ static int measure(struct latency *latency, const struct wait_index *index, enum
 			TRY(vector_append(&lengths, wait_length(wait)));
 	if (!lengths.count)
 		return 0;
-	vector_sort(&lengths, compare_lengths);
+	vector_sort(&lengths, sorted_compare_u64);
 	latency->count = lengths.count;
 	latency->p50 = percentile(lengths.items, lengths.count, 50);
 	latency->p99 = percentile(lengths.items, lengths.count, 99);

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/id_map.h"
+#include "base/sorted.h"
 #include "event/stack_table.h"
 #include "lib/import/perf_data/perf_data.h"
 #include "object/object.h"
@@ -173,18 +174,13 @@ static void comparison_deinit(struct comparison *all)
 	string_pool_deinit(&all->paths);
 }
 
-static int compare_numbers(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 static int work(void)
 {
 	static uint64_t numbers[4096];
 	while (clock() < CLOCKS_PER_SEC / 2) {
 		for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
 			numbers[i] = hash_u64(i);
-		qsort(numbers, ARRAY_LENGTH(numbers), sizeof(*numbers), compare_numbers);
+		qsort(numbers, ARRAY_LENGTH(numbers), sizeof(*numbers), sorted_compare_u64);
 	}
 	return 0;
 }
