@@ -1,4 +1,4 @@
-/* Makes text from other people's files harmless to print. */
+/* Makes text and bytes from other people's files harmless to print. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,3 +8,6 @@
  * bidirectional overrides) and each byte that is not UTF-8 becomes '_'.
  */
 void text_add_printable(struct buffer *out, const char *text);
+
+/* Writes 2 * `size` lower-case digits, and a NUL. */
+void text_hex(char *digits, const uint8_t *bytes, size_t size);

@@ -43,3 +43,12 @@ void text_add_printable(struct buffer *out, const char *text)
 		at += GREATER(length, 1);
 	}
 }
+
+void text_hex(char *digits, const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		*digits++ = "0123456789abcdef"[bytes[i] >> 4];
+		*digits++ = "0123456789abcdef"[bytes[i] & 15];
+	}
+	*digits = '\0';
+}

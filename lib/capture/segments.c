@@ -1,5 +1,6 @@
 /* The frame of the stream: segments, what each restates, marks and the end. */
 #include "base/hash.h"
+#include "event/texts.h"
 #include "lib/capture/state.h"
 
 static int drop_event(void *context UNUSED, const struct event *event UNUSED,
@@ -14,31 +15,7 @@ void segments_init(struct capture *capture)
 	capture->start_time = NEVER;
 }
 
-/* Afterwards, equal texts have equal pointers. */
-static int keep_text(struct capture *capture, const char **text)
-{
-	*text = string_pool_copy(&capture->declared_text, *text ? *text : "");
-	return *text ? 0 : -ENOMEM;
-}
-
-static int keep_texts(struct capture *capture, struct event *event, struct error *error)
-{
-	switch (event->type) {
-	case EVENT_INFO:
-		TRY(keep_text(capture, &event->info.key));
-		return keep_text(capture, &event->info.value);
-	case EVENT_SOURCE:
-		TRY(keep_text(capture, &event->source.name));
-		TRY(keep_text(capture, &event->source.scale));
-		return keep_text(capture, &event->source.label);
-	case EVENT_NOTE:
-		return keep_text(capture, &event->note.text);
-	default:
-		return error_set(error, EINVAL, "cannot declare an event of type %s",
-				 event_type_name(event->type));
-	}
-}
-
+/* Both have kept texts, which are equal only if their pointers are. */
 static bool replaces(const struct event *later, const struct event *earlier)
 {
 	if (later->type != earlier->type)
@@ -52,8 +29,11 @@ static bool replaces(const struct event *later, const struct event *earlier)
 
 int capture_declare(struct capture *capture, const struct event *event, struct error *error)
 {
+	if (event->type != EVENT_INFO && event->type != EVENT_SOURCE && event->type != EVENT_NOTE)
+		return error_set(error, EINVAL, "cannot declare an event of type %s",
+				 event_type_name(event->type));
 	struct event copy = *event;
-	TRY(keep_texts(capture, &copy, error));
+	TRY(event_keep_texts(&capture->declared_text, &copy));
 	vector_for_each(earlier, &capture->declarations) {
 		if (replaces(&copy, earlier)) {
 			*earlier = copy;

@@ -10,6 +10,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "lib/object/object_private.h"
 #include "object/functions.h"
 
@@ -171,8 +172,7 @@ static void try_build_id_trees(struct hunt *hunt, const char *ending)
 	char digits[2 * OBJECT_BUILD_ID_MOST + 1];
 	if (hunt->build_id_size < 2 || hunt->build_id_size > OBJECT_BUILD_ID_MOST)
 		return;
-	for (size_t i = 0; i < hunt->build_id_size; i++)
-		(void)snprintf(digits + 2 * i, 3, "%02x", hunt->build_id[i]);
+	text_hex(digits, hunt->build_id, hunt->build_id_size);
 	char folder[PATH_MAX];
 	for (size_t i = 0; folder_at(hunt->search, i, folder); i++)
 		try_path(hunt, "%s/.build-id/%.2s/%s%s", folder, digits, digits + 2, ending);

@@ -1,5 +1,6 @@
 #include "profile/pack.h"
 
+#include "event/texts.h"
 #include "format/writer.h"
 #include "lib/profile/loader.h"
 #include "lib/profile/pack_copier.h"
@@ -26,27 +27,6 @@ static void packing_deinit(struct packing *packing)
 	profile_deinit(&packing->profile);
 }
 
-static int keep_strings(struct catalog *catalog, struct event *event)
-{
-	switch (event->type) {
-	case EVENT_INFO:
-		TRY(catalog_keep(catalog, &event->info.key));
-		return catalog_keep(catalog, &event->info.value);
-	case EVENT_SOURCE:
-		TRY(catalog_keep(catalog, &event->source.name));
-		TRY(catalog_keep(catalog, &event->source.scale));
-		return catalog_keep(catalog, &event->source.label);
-	case EVENT_NOTE:
-		return catalog_keep(catalog, &event->note.text);
-	case EVENT_TALLY:
-		return catalog_keep(catalog, &event->tally.name);
-	case EVENT_TASK:
-		return catalog_keep(catalog, &event->task.comm);
-	default:
-		return 0;
-	}
-}
-
 static int spool_event(void *context, const struct event *event, uint32_t thread,
 		       struct error *error UNUSED)
 {
@@ -62,7 +42,7 @@ static int spool_event(void *context, const struct event *event, uint32_t thread
 		TRY(vector_resize(&packing->windows, run->number + 1ULL));
 		*vector_last(&packing->windows) = (struct window){run->from, run->to};
 	}
-	TRY(keep_strings(&packing->loader.catalog, &item.event));
+	TRY(event_keep_texts(&packing->profile.strings, &item.event));
 	if (event->type == EVENT_INFO)
 		TRY(redactor_learn(&packing->redactor, &item.event.info));
 	return spool_add(&packing->spool, &item);

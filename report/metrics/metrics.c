@@ -1,24 +1,17 @@
 #include "report/metrics/metrics.h"
 
 #include "event/info.h"
+#include "event/texts.h"
 
 const uint64_t wait_bounds[WAIT_BOUNDS] = {
 	1000,	  3000,	    10000,     30000,	  100000,     300000,	  1000000,     3000000,
 	10000000, 30000000, 100000000, 300000000, 1000000000, 3000000000, 10000000000,
 };
 
-static int keep(struct metrics *metrics, const char **text)
-{
-	*text = string_pool_copy(&metrics->strings, *text ? *text : "");
-	return *text ? 0 : -ENOMEM;
-}
-
 int metrics_add_source(struct metrics *metrics, struct event_source source)
 {
 	source.id = (uint32_t)metrics->counted.sources.count;
-	TRY(keep(metrics, &source.name));
-	TRY(keep(metrics, &source.scale));
-	TRY(keep(metrics, &source.label));
+	TRY(event_keep_source_texts(&metrics->strings, &source));
 	return vector_append(&metrics->counted.sources, source);
 }
 

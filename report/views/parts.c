@@ -1,5 +1,7 @@
 #include "report/views/parts.h"
 
+#include "base/text.h"
+
 json_t *parts_time(const struct profile_tree *tree, uint64_t amount)
 {
 	double ns = (double)amount * tree->weights.ns_per_unit;
@@ -89,8 +91,7 @@ void parts_add_thread_name(struct buffer *out, const json_t *thread)
 struct build_id_text parts_build_id(const struct event_module *module)
 {
 	struct build_id_text result = {0};
-	for (size_t i = 0; i < LESSER(module->build_id_size, EVENT_BUILD_ID_MOST); i++)
-		(void)snprintf(&result.text[2 * i], 3, "%02x", module->build_id[i]);
+	text_hex(result.text, module->build_id, LESSER(module->build_id_size, EVENT_BUILD_ID_MOST));
 	return result;
 }
 

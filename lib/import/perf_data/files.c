@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "event/texts.h"
 #include "object/functions.h"
 
 struct mapped_file {
@@ -171,13 +172,13 @@ static int note_once(const struct finder *finder, struct mapped_file *file, stru
 		return 0;
 	file->noted = true;
 	if (!file->own.object)
-		return finder_note(
-			finder, error,
+		return event_send_note(
+			finder->sink, error,
 			"%s was not found as the build that perf recorded, so its code has no names and its stacks may be cut; give --symfs or --debug-dir a folder with it.",
 			basename(file->path));
 	if (file->in_doubt)
-		return finder_note(
-			finder, error,
+		return event_send_note(
+			finder->sink, error,
 			"The perf.data has no build id for %s, and the file here may not be the one that ran; record with: perf record --buildid-mmap",
 			basename(file->path));
 	return 0;

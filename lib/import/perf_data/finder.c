@@ -1,7 +1,8 @@
 #include "lib/import/perf_data/finder.h"
 
-#include <stdarg.h>
 #include <sys/utsname.h>
+
+#include "base/text.h"
 
 struct header_build_id finder_build_id(const struct finder *finder,
 				       const struct perf_mapping *mapping, const char *path)
@@ -22,8 +23,7 @@ bool finder_cache_path(const struct event_module *module, const char *kind, char
 	if (!home || module->build_id_size < 2)
 		return false;
 	char digits[2 * EVENT_BUILD_ID_MOST + 1];
-	for (size_t i = 0; i < module->build_id_size; i++)
-		(void)snprintf(digits + 2 * i, 3, "%02x", module->build_id[i]);
+	text_hex(digits, module->build_id, module->build_id_size);
 	return snprintf(path, PATH_MAX, "%s%s/.build-id/%.2s/%s/%s", home, cache ? "" : "/.debug",
 			digits, digits + 2, kind) < PATH_MAX;
 }
@@ -42,14 +42,4 @@ bool finder_is_local(const struct finder *finder)
 	struct utsname names;
 	return uname(&names) == 0 && (!header->host || !strcmp(header->host, names.nodename)) &&
 	       (!header->release || !strcmp(header->release, names.release));
-}
-
-int finder_note(const struct finder *finder, struct error *error, const char *format, ...)
-{
-	char text[1024];
-	va_list arguments;
-	va_start(arguments, format);
-	(void)vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	return event_send(finder->sink, &(struct event){.type = EVENT_NOTE, .note = {text}}, error);
 }

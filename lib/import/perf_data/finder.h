@@ -25,6 +25,3 @@ int finder_try_cache(const struct event_module *module, const char *kind, struct
 
 /* Whether the file is from this machine and kernel release, if it says. */
 bool finder_is_local(const struct finder *finder);
-
-int finder_note(const struct finder *finder, struct error *error, const char *format, ...)
-	PRINTF_LIKE(3, 4);

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text_line.h"
+#include "event/texts.h"
 #include "object/kernel_layout.h"
 
 enum {
@@ -189,7 +190,7 @@ int recorded_kernel_locate(struct recorded_kernel *kernel, const struct finder *
 	if (kernel->noted || (kernel->image && kernel->image->named_start))
 		return 0;
 	kernel->noted = true;
-	return finder_note(finder, error, "%s", why_nameless(kernel->image));
+	return event_send_note(finder->sink, error, "%s", why_nameless(kernel->image));
 }
 
 static int find_function(struct recorded_kernel *kernel, uint64_t address,
