@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/workloads/clock.h"
+
 /* Build with -O1, which neither merges these nor ends them in a jump. */
 #define FRAME __attribute__((noinline))
 
@@ -23,17 +25,10 @@ enum {
 
 static sem_t released;
 
-static long read_clock(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 static long spin(long time)
 {
-	long start = read_clock(CLOCK_THREAD_CPUTIME_ID), spent = 0;
-	for (; spent < time; spent = read_clock(CLOCK_THREAD_CPUTIME_ID) - start)
+	long start = cpu_us(), spent = 0;
+	for (; spent < time; spent = cpu_us() - start)
 		for (volatile int i = 0; i < 20000; i++)
 			continue;
 	return spent;
@@ -51,16 +46,16 @@ FRAME static long late_work(void)
 
 FRAME static long nap(void)
 {
-	long start = read_clock(CLOCK_MONOTONIC);
+	long start = wall_us();
 	usleep(20000);
-	return read_clock(CLOCK_MONOTONIC) - start;
+	return wall_us() - start;
 }
 
 FRAME static void *stay_parked(void *parked)
 {
-	long start = read_clock(CLOCK_MONOTONIC);
+	long start = wall_us();
 	sem_wait(&released);
-	*(long *)parked = read_clock(CLOCK_MONOTONIC) - start;
+	*(long *)parked = wall_us() - start;
 	return NULL;
 }
 
