@@ -40,7 +40,7 @@ void console_draw_progress(const char *text)
 			      text);
 }
 
-void console_erase_progress(void)
+static void erase_progress(void)
 {
 	if (terminal_is_ready())
 		(void)fputs(ERASE_TO_END, stderr);
@@ -56,6 +56,6 @@ void console_say(const char *format, ...)
 	CLEANUP(buffer_deinit) struct buffer line = {0};
 	text_add_printable(&line, text);
 	const char *printable = buffer_text(&line);
-	console_erase_progress();
+	erase_progress();
 	(void)fprintf(stderr, "flamerec: %s\n", line.failed ? "out of memory" : printable);
 }

@@ -9,6 +9,5 @@
 /* The text is made printable, since it may quote other people's names. */
 void console_say(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Neither does anything off a terminal, in the background, or if it would have to wait. */
+/* Does nothing off a terminal, in the background, or if it would have to wait. */
 void console_draw_progress(const char *text);
-void console_erase_progress(void);

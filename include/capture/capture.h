@@ -86,8 +86,6 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 int capture_add_id(struct capture *capture, uint32_t event, uint64_t id, struct error *error);
 int capture_add_ring(struct capture *capture, const struct capture_ring *description,
 		     uint32_t *ring, struct error *error);
-/* Drain it first. */
-void capture_remove_ring(struct capture *capture, uint32_t ring);
 
 /* Copies an EVENT_INFO, EVENT_SOURCE or EVENT_NOTE, and sends it in this segment and every later.
  */

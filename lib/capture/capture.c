@@ -227,11 +227,6 @@ int capture_add_ring(struct capture *capture, const struct capture_ring *descrip
 	return 0;
 }
 
-void capture_remove_ring(struct capture *capture, uint32_t ring)
-{
-	perf_merge_remove(capture->merge, ring);
-}
-
 int capture_set_probe(struct capture *capture, struct capture_probe probe)
 {
 	capture->probe = probe;

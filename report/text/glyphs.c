@@ -13,7 +13,8 @@ size_t glyphs_count(const char *text)
 	return count;
 }
 
-size_t glyphs_prefix(const char *text, size_t count)
+/* The bytes that the first `count` characters take. */
+static size_t prefix_size(const char *text, size_t count)
 {
 	size_t size = 0;
 	for (; text[size]; size++)
@@ -24,17 +25,17 @@ size_t glyphs_prefix(const char *text, size_t count)
 
 void glyphs_add_fitted(struct buffer *out, const char *text, size_t room, const char *ellipsis)
 {
-	if (!text[glyphs_prefix(text, room)]) {
+	if (!text[prefix_size(text, room)]) {
 		buffer_add_text(out, text);
 		return;
 	}
-	buffer_add(out, text, glyphs_prefix(text, room - LESSER(room, glyphs_count(ellipsis))));
+	buffer_add(out, text, prefix_size(text, room - LESSER(room, glyphs_count(ellipsis))));
 	buffer_add_text(out, ellipsis);
 }
 
 size_t glyphs_wrap(const char *text, size_t room)
 {
-	size_t size = glyphs_prefix(text, GREATER(room, 1));
+	size_t size = prefix_size(text, GREATER(room, 1));
 	if (!text[size])
 		return size;
 	const char *space = memrchr(text + 1, ' ', size);

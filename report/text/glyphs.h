@@ -5,9 +5,6 @@
 
 size_t glyphs_count(const char *text);
 
-/* The bytes that the first `count` characters take. */
-size_t glyphs_prefix(const char *text, size_t count);
-
 /* Appends at most `room` characters, the last of them `ellipsis` if some had to go. */
 void glyphs_add_fitted(struct buffer *out, const char *text, size_t room, const char *ellipsis);
 

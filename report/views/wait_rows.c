@@ -3,7 +3,7 @@
 #include "report/text/table.h"
 #include "report/views/parts.h"
 
-json_t *wait_rows_where(const struct site *site)
+static json_t *where_of_site(const struct site *site)
 {
 	if (!site->function || !site->call)
 		return value_text(site->function ? site->function : site->call);
@@ -15,7 +15,7 @@ json_t *wait_rows_where(const struct site *site)
 json_t *wait_rows_where_of_stack(struct site_finder *finder, uint32_t stack)
 {
 	struct site site;
-	return site_of_stack(finder, stack, &site) < 0 ? NULL : wait_rows_where(&site);
+	return site_of_stack(finder, stack, &site) < 0 ? NULL : where_of_site(&site);
 }
 
 static json_t *row_key(struct site_finder *finder, const struct wait_sum *sum,
@@ -27,11 +27,11 @@ static json_t *row_key(struct site_finder *finder, const struct wait_sum *sum,
 		return json_pack("{ss}", "cause", cause);
 	case WAITS_BY_PLACE:
 		return json_pack("{so ss so}", "comm", value_text(sum->comm), "cause", cause,
-				 "where", wait_rows_where(&sum->site));
+				 "where", where_of_site(&sum->site));
 	default:
 		return json_pack(
 			"{so ss so so}", "thread", parts_thread(finder->profile, sum->thread),
-			"cause", cause, "where", wait_rows_where(&sum->site), "waker",
+			"cause", cause, "where", where_of_site(&sum->site), "waker",
 			value_join(parts_waker(finder->profile, &sum->waker),
 				   json_pack("{so}", "where",
 					     wait_rows_where_of_stack(finder, sum->waker.stack))));

@@ -6,7 +6,6 @@
 #include "report/value.h"
 
 /* "update > pthread_mutex_lock", or null. */
-json_t *wait_rows_where(const struct site *site);
 json_t *wait_rows_where_of_stack(struct site_finder *finder, uint32_t stack);
 
 /* The `limit` heaviest sums of off-CPU weights. */
