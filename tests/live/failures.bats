@@ -97,9 +97,18 @@ fail_writes() {
 
 @test "allocations: the other formats" {
 	local format
-	for format in svg html pprof trace prometheus frec; do
+	for format in svg html pprof trace prometheus; do
 		fail_allocations report --format $format "${recording[@]}"
 	done
+}
+
+@test "allocations: a copy of a recording, with no debug info to pack" {
+	mkdir empty
+	fail_allocations report --format frec --symfs empty "${recording[@]}"
+}
+
+@test "allocations: reading DWARF" {
+	skip "known fault: libdw crashes, or drops inline frames, when an allocation fails"
 }
 
 @test "allocations: folded stacks, perf.data and its text" {
