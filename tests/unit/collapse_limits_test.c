@@ -179,7 +179,7 @@ TEST(a_deep_stack_in_many_threads_is_refused_before_it_is_walked)
 {
 	SCENE(scene);
 	write_wide(&scene, "f", 8000);
-	assert_refused(&scene, "", "frames, which is the limit");
+	assert_refused(&scene, "--tid", "frames, which is the limit");
 }
 
 TEST(a_tree_far_larger_than_its_file_is_refused)
