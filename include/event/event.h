@@ -369,8 +369,7 @@ static inline bool event_is_timed(enum event_type type)
 	return type >= EVENT_SEGMENT;
 }
 
-/* Lower-case names for messages and JSON: "switch-out", "uninterruptible", "library", "timing". */
+/* Lower-case names for messages and JSON: "switch-out", "uninterruptible", "timing". */
 const char *event_type_name(enum event_type type);
 const char *task_state_name(enum task_state state);
-const char *module_kind_name(enum module_kind kind);
 const char *loss_kind_name(enum loss_kind kind);

@@ -22,14 +22,6 @@ const char *task_state_name(enum task_state state)
 	return NAME_OF(names, state);
 }
 
-const char *module_kind_name(enum module_kind kind)
-{
-	static const char *const names[MODULE_KIND_COUNT] = {
-		"unknown", "program", "library", "vdso", "kernel", "jit",
-	};
-	return NAME_OF(names, kind);
-}
-
 const char *loss_kind_name(enum loss_kind kind)
 {
 	static const char *const names[LOSS_KIND_COUNT] = {
