@@ -112,3 +112,8 @@ as_nobody() {
 assert_status() {
 	((status == $1)) || fail "exit status $status, expected $1: $output ${stderr:-}"
 }
+
+# measured NAME: a figure from the "NAME VALUE" lines that a workload left in the file `measured`.
+measured() {
+	awk -v name="$1" '$1 == name { print $2 }' measured
+}

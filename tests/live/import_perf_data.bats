@@ -21,10 +21,6 @@ perf_samples() {
 	perf script -F event "$@" | grep -c "${EVENT:-cpu-clock}"
 }
 
-measured() {
-	awk -v name="$1" '$1 == name { print $2 }' measured
-}
-
 @test "a DWARF perf.data has perf's samples, whole stacks and kernel names, however it arrives" {
 	require_tool gzip zstd
 	record_spin

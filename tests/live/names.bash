@@ -11,13 +11,14 @@ fold() {
 	timeout 60 flamerec-collapse "$@" >folded 2>warnings || fail "collapse failed: $(<warnings)"
 }
 
-measured() {
+# measured_total LABEL: the sum of its lines.
+measured_total() {
 	awk -v label="$1" '$1 == label { sum += $2 } END { print sum }' measured
 }
 
 # assert_time LABEL REGEX [PERCENT]: the matching stacks weigh what the workload measured.
 assert_time() {
-	assert_weight "$2" folded "$(measured "$1")" "${3:-15}" 10
+	assert_weight "$2" folded "$(measured_total "$1")" "${3:-15}" 10
 }
 
 assert_work_named() {

@@ -13,7 +13,7 @@ setup() {
 # Removes the files that the workload left in /tmp. The recording must not need them.
 remove_jit_files() {
 	[[ -e measured ]] || return 0
-	$contained || rm -f "/tmp/perf-$(measured pid).map" "/tmp/jit-$(measured pid).dump"
+	$contained || rm -f "/tmp/perf-$(measured_total pid).map" "/tmp/jit-$(measured_total pid).dump"
 	rm -f jit-*.dump
 }
 
@@ -82,7 +82,7 @@ assert_map_ignored() {
 	build_workload names/compiler
 	echo '0 7fffffffffffffff wrong name' >wrong
 	record_jit timeout 60 sh -ec "map=/tmp/perf-\$\$.map; rm -f \$map; $1; exec ./compiler none"
-	assert_weight ';\[jit\](;|$)' folded "$(calculate "$(measured heavy) + $(measured light)")" 15
+	assert_weight ';\[jit\](;|$)' folded "$(calculate "$(measured_total heavy) + $(measured_total light)")" 15
 }
 
 # shellcheck disable=SC2016 # For the workload's shell.

@@ -15,10 +15,10 @@ attach_to_replaced() {
 	build_workload names/work "${@:2}"
 	"$1" sh -c 'echo "pid $$" && exec ./work 100 go' >measured 3>&- &
 	wait_until grep -q pid measured
-	wait_until grep -qx work "/proc/$(measured pid)/comm"
+	wait_until grep -qx work "/proc/$(measured_total pid)/comm"
 	rm work
 	build_decoy work "${@:2}"
-	"$1" flamerec-record -q --no-sched -p "$(measured pid)" 3>&- &
+	"$1" flamerec-record -q --no-sched -p "$(measured_total pid)" 3>&- &
 	wait_until test -s flamerec.frec
 	touch go
 	wait

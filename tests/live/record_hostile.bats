@@ -12,7 +12,7 @@ setup() {
 }
 
 teardown() {
-	[[ ! -s measured ]] || rm -f "/tmp/perf-$(measured pid).map"
+	[[ ! -s measured ]] || rm -f "/tmp/perf-$(measured_total pid).map"
 	common_teardown
 }
 
@@ -21,7 +21,7 @@ survives() {
 	echo "$1 $2"
 	rm -f flamerec.frec
 	"${@:3}" timeout -s KILL 60 flamerec-record -q -- ./hostile "$1" "$2" >measured
-	rm -f "/tmp/perf-$(measured pid).map"
+	rm -f "/tmp/perf-$(measured_total pid).map"
 	fold --strict
 	assert_time honest ';main;honest_work' 25
 	assert_at_most "$(stat -c %s flamerec.frec)" 200000

@@ -12,10 +12,6 @@ teardown() {
 	common_teardown
 }
 
-measured() {
-	awk -v name="$1" '$1 == name { print $2 }' measured
-}
-
 # start_shifts: runs it on its own, and sets $target.
 start_shifts() {
 	rm -f ready stop

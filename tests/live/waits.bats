@@ -3,10 +3,6 @@
 
 load helpers
 
-measured() {
-	awk -v name="$1" '$1 == name { print $2 }' measured
-}
-
 # check_naps LOCK_LIMIT FLAG...
 check_naps() {
 	require_nobody

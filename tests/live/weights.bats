@@ -9,10 +9,6 @@ record_mode() {
 	flamerec record -q "${@:2}" -- ./timed_waits "$1" >measured
 }
 
-measured() {
-	awk -v name="$1" '$1 == name { print $2 }' measured
-}
-
 @test "spinning, sleeping and lock waits are each within 5%, and --wall within 2% of a life" {
 	require_kernel_perf
 	record_mode lock
