@@ -34,7 +34,7 @@ int procfs_read_at(int directory, const char *path, struct buffer *text)
 	return 0;
 }
 
-PRINTF_LIKE(2, 3) static int read_named(struct buffer *text, const char *format, ...)
+int procfs_read(struct buffer *text, const char *format, ...)
 {
 	char path[128];
 	va_list arguments;
@@ -47,7 +47,7 @@ PRINTF_LIKE(2, 3) static int read_named(struct buffer *text, const char *format,
 long procfs_setting(const char *name, long otherwise)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	if (read_named(&text, "/proc/sys/kernel/%s", name) || !text.size)
+	if (procfs_read(&text, "/proc/sys/kernel/%s", name) || !text.size)
 		return otherwise;
 	return strtol(buffer_text(&text), NULL, 10);
 }
@@ -56,7 +56,7 @@ int procfs_cpus(const char *which, struct cpu_list *list)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	struct error ignored;
-	int result = read_named(&text, "/sys/devices/system/cpu/%s", which);
+	int result = procfs_read(&text, "/sys/devices/system/cpu/%s", which);
 	if (result == -ENOENT) { /* a chroot with no /sys */
 		buffer_printf(&text, "0-%ld", GREATER(sysconf(_SC_NPROCESSORS_CONF), 1) - 1);
 		result = buffer_status(&text);
@@ -146,17 +146,24 @@ int procfs_read_thread(uint32_t tid, struct procfs_thread *thread)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	/* /proc/TID/stat would add up every thread of the process. */
-	TRY(read_named(&text, "/proc/%u/task/%u/stat", tid, tid));
+	TRY(procfs_read(&text, "/proc/%u/task/%u/stat", tid, tid));
 	return procfs_parse_stat(buffer_text(&text), thread) ? 0 : -ESRCH;
+}
+
+void procfs_status_number(const char *status, const char *label, uint32_t *number)
+{
+	const char *line = strstr(status, label);
+	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+	if (tab)
+		*number = (uint32_t)strtoul(tab, NULL, 10);
 }
 
 int procfs_process_of(uint32_t tid, uint32_t *pid)
 {
-	static const char label[] = "\nTgid:";
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	TRY(read_named(&text, "/proc/%u/status", tid));
-	const char *line = strstr(buffer_text(&text), label);
-	*pid = line ? (uint32_t)strtoul(line + strlen(label), NULL, 10) : 0;
+	TRY(procfs_read(&text, "/proc/%u/status", tid));
+	*pid = 0;
+	procfs_status_number(buffer_text(&text), "\nTgid:", pid);
 	return *pid ? 0 : -ESRCH;
 }
 

@@ -17,6 +17,11 @@ void id_list_deinit(struct id_list *list);
 
 /* Replaces `text`, which then has a NUL after its end. `directory` may be AT_FDCWD. */
 int procfs_read_at(int directory, const char *path, struct buffer *text);
+/* The same, by a path that is put together. */
+int procfs_read(struct buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The last number on a status file's line, such as "\nUid:". It may leave `number` alone. */
+void procfs_status_number(const char *status, const char *label, uint32_t *number);
 
 /* The value of /proc/sys/kernel/NAME, or `otherwise`. */
 long procfs_setting(const char *name, long otherwise);

@@ -9,10 +9,8 @@
 static int read_mappings(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error)
 {
 	/* Through the thread, since a leader that has exited shows none. */
-	char path[64];
-	(void)snprintf(path, sizeof(path), "/proc/%u/task/%u/maps", pid, tid);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	int result = procfs_read_at(AT_FDCWD, path, &text);
+	int result = procfs_read(&text, "/proc/%u/task/%u/maps", pid, tid);
 	if (result == -ENOMEM)
 		return error_no_memory(error);
 	if (result || !text.size)

@@ -20,20 +20,9 @@ enum {
 	FORKED_WITHOUT_EXEC = 0x40, /* the kernel's PF_FORKNOEXEC */
 };
 
-/* The last number on the line that starts with `key`. */
-static void last_number(const char *text, const char *key, uint32_t *number)
-{
-	const char *line = strstr(text, key);
-	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
-	if (tab)
-		*number = (uint32_t)strtoul(tab, NULL, 10);
-}
-
 static const char *read_about(uint32_t pid, const char *file, struct buffer *text)
 {
-	char path[32];
-	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/%s", pid, file);
-	return procfs_read_at(AT_FDCWD, path, text) < 0 ? "" : buffer_text(text);
+	return procfs_read(text, "/proc/%" PRIu32 "/%s", pid, file) < 0 ? "" : buffer_text(text);
 }
 
 static uint32_t read_forked_from(uint32_t pid)
@@ -51,8 +40,8 @@ static void read_ids(struct jit_process *process)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	const char *status = read_about(process->pid, "status", &text);
-	last_number(status, "\nNSpid:", &process->own_pid);
-	last_number(status, "\nUid:", &process->user);
+	procfs_status_number(status, "\nNSpid:", &process->own_pid);
+	procfs_status_number(status, "\nUid:", &process->user);
 }
 
 /* The descriptor keeps a container's /tmp readable after its last process has ended. */
