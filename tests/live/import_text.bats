@@ -112,7 +112,8 @@ assert_warns() {
 	flamerec report --format json two >diff.json
 	assert_matches "$(jq -c . diff.json)" '"view":"diff"'
 	assert_equal "$(jq -c '[.total.before, .total.after, .worst.name]' diff.json)" '[3000,4000,"b"]'
-	flamerec collapse two | cmp - two
+	flamerec collapse two >again
+	cmp again two
 	flamerec report two -o diff.html
 	assert_matches "$(flamerec report two --format svg)" '[(]gone[)], shrank'
 	assert_folds_to $'a;b 3\na;thread 1 20' < <(printf 'a;thread 1 20\na;b 3\n')
