@@ -9,8 +9,8 @@ BUILD_DIR=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
 BIN=$BUILD_DIR/bin
 WORKLOAD_CACHE=$BATS_SUITE_TMPDIR
 NOBODY=65534
-# shellcheck source=scripts/lib/common.bash
-CACHE_DIR=$(source "$ROOT/scripts/lib/common.bash" && echo "$CACHE")
+# shellcheck source=scripts/lib/prelude.bash
+CACHE_DIR=$(source "$ROOT/scripts/lib/prelude.bash" && echo "$CACHE")
 PATH=$BIN:$PATH:$CACHE_DIR/bin
 unset DEBUGINFOD_URLS
 

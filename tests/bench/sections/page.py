@@ -19,7 +19,7 @@ def megabytes(path):
 
 
 def find_browser_driver():
-    script = 'source "$0/scripts/lib/common.bash" && echo "$CACHE/npm/test/node_modules"'
+    script = 'source "$0/scripts/lib/prelude.bash" && echo "$CACHE/npm/test/node_modules"'
     modules = measure(["bash", "-c", script, synthetic.ROOT]).output.strip()
     if not os.path.isdir(f"{modules}/playwright-core") or not shutil.which("chromium"):
         raise Unavailable("needs chromium and playwright-core: run scripts/install-deps test")

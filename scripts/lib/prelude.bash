@@ -1,4 +1,4 @@
-# Shared by the scripts: where things are, and how to complain.
+# What each script starts with: where things are, and how to complain.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 # Downloads and lint results. It outlives the checkout, and may be deleted at any time.
