@@ -39,13 +39,6 @@ static int run(enum collapse_action action, const struct profile_options *option
 	return regressed;
 }
 
-static bool tells_threads_apart(const struct profile_options *options)
-{
-	const struct profile_query *query = &options->query;
-	return query->weight == WEIGHT_WALL || query->roots == ROOTS_PID ||
-	       query->roots == ROOTS_TID || options->filter.no_idle || options->comparison.base;
-}
-
 int main(int argc, char **argv)
 {
 	CLEANUP(profile_options_deinit) struct profile_options options = {0};
@@ -60,7 +53,6 @@ int main(int argc, char **argv)
 		(void)fputs("Try '" PROGRAM " --help'.\n", stderr);
 		return PROFILE_EXIT_USAGE;
 	}
-	options.pool_samples = !tells_threads_apart(&options);
 	heap_favor_speed();
 	result = run(action, &options, &error);
 	if (result == 0)

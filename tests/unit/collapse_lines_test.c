@@ -179,7 +179,7 @@ TEST(memory_follows_stacks_rather_than_samples)
 	scene_end(&scene, 150000 * MS);
 	FOLDING(folding, &scene, "");
 	assert_contains(folding.lines, " 150000\n");
-	assert_int_equal(folding.profile.entries.count, 1);
+	assert_int_equal(folding.profile.entries.count, 2); /* the stack, and the thread's time */
 	assert_int_equal(folding.profile.samples.capacity, 0);
 }
 
