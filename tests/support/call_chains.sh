@@ -49,7 +49,7 @@ assert_common_routes() {
 	assert_route "$1" framed_assembly 'framed;framed_assembly'
 	assert_route "$1" frameless_assembly 'frameless;frameless_assembly'
 	assert_route "$1" jit_callee 'jit;[^;]+;jit_callee'
-	assert_chain "$1" 'vdso;.*clock_gettime;.*' "$FROM_START;vdso;[^;]*clock_gettime;.*"
+	assert_chain "$1" 'vdso;.*clock_gettime;.*' "$FROM_START;vdso;(cpu_time;)?[^;]*clock_gettime;.*"
 }
 
 # For "$WAITING_ROUTES raw", asleep.
