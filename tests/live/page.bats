@@ -56,6 +56,15 @@ scene() {
 	scene hostile hostile
 }
 
+@test "a counter's lane adds up to the counters view, and follows the range" {
+	require_perf
+	build_workload counted
+	flamerec record -q --count page-faults -I 100 -o faults.frec -- ./counted phases 2000
+	flamerec report -o faults.html faults.frec
+	EXPECTED=$(flamerec report --view counters --format json faults.frec | jq '.counters[0].value') \
+		scene counters faults
+}
+
 @test "a page with nothing to show is not written" {
 	require_perf
 	flamerec record -q --no-sched -- sleep 0.01
