@@ -8,7 +8,7 @@ struct sum {
 	struct profile_entry entry;
 	uint64_t epoch;	 /* JIT code has the same names throughout one */
 	uint64_t when;	 /* a time in the epoch; not compared */
-	uint8_t stratum; /* for thinned waits; see lib/profile/share.h */
+	uint8_t stratum; /* for thinned waits; see lib/profile/share/share.h */
 };
 
 struct sums {

@@ -1,7 +1,7 @@
 #include "profile/weights.h"
 
 #include "base/units.h"
-#include "lib/profile/share.h"
+#include "lib/profile/share/share.h"
 #include "lib/profile/sources.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "format/packer.h"
 #include "lib/format/layout.h"
 #include "lib/import/text/lines.h"
-#include "lib/profile/limits.h"
+#include "lib/profile/load/limits.h"
 #include "tests/support/folding.h"
 
 enum {

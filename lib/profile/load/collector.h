@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "lib/profile/jit.h"
+#include "lib/profile/load/jit.h"
 
 /* What is known of a thread while loading, whatever the filters say. */
 struct thread_facts {

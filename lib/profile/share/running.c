@@ -1,5 +1,5 @@
 #include "base/units.h"
-#include "lib/profile/share.h"
+#include "lib/profile/share/share.h"
 #include "lib/profile/sources.h"
 
 enum {

@@ -1,9 +1,9 @@
-#include "lib/profile/loader.h"
+#include "lib/profile/load/loader.h"
 
 #include "event/info.h"
-#include "lib/profile/labels.h"
-#include "lib/profile/limits.h"
+#include "lib/profile/load/limits.h"
 #include "lib/profile/sources.h"
+#include "lib/profile/tree/labels.h"
 #include "profile/input.h"
 
 static int end_run(struct loader *loader, struct error *error)

@@ -1,4 +1,4 @@
-#include "lib/profile/diff_judge.h"
+#include "lib/profile/diff/judge.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Turns a draft into the nodes of its tree. */
-#include "lib/profile/draft.h"
 #include "lib/profile/sums.h"
+#include "lib/profile/tree/draft.h"
 
 /* A node of the draft that waits for its place. */
 struct pending {

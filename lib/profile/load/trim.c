@@ -1,4 +1,4 @@
-#include "lib/profile/trim.h"
+#include "lib/profile/load/trim.h"
 
 #include "base/id_map.h"
 

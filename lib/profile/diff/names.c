@@ -1,7 +1,7 @@
-#include "lib/profile/diff_names.h"
+#include "lib/profile/diff/names.h"
 
 #include "event/info.h"
-#include "lib/profile/labels.h"
+#include "lib/profile/tree/labels.h"
 
 /* `name`, or the later program's if it is the earlier one's, as far as `length` bytes show. */
 static const char *renamed(const struct diff_naming *naming, const char *name, size_t length)

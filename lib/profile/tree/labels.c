@@ -1,4 +1,4 @@
-#include "lib/profile/labels.h"
+#include "lib/profile/tree/labels.h"
 
 #include <inttypes.h>
 

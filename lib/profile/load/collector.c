@@ -1,7 +1,7 @@
-#include "lib/profile/collector.h"
+#include "lib/profile/load/collector.h"
 
-#include "lib/profile/labels.h"
-#include "lib/profile/share.h"
+#include "lib/profile/share/share.h"
+#include "lib/profile/tree/labels.h"
 
 static bool has_id(const uint32_t *ids, size_t count, uint32_t id)
 {

@@ -1,7 +1,7 @@
-#include "lib/profile/pack_sieve.h"
+#include "lib/profile/pack/sieve.h"
 
-#include "lib/profile/pack_definer.h"
-#include "lib/profile/share.h"
+#include "lib/profile/pack/definer.h"
+#include "lib/profile/share/share.h"
 
 static int compare_intervals(const void *first, const void *second)
 {

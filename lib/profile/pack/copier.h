@@ -1,9 +1,9 @@
 /* Plays spooled events into the copy, leaving out what the sieve and --time do not let through. */
 #pragma once
 
-#include "lib/profile/pack_definer.h"
-#include "lib/profile/pack_sieve.h"
-#include "lib/profile/pack_spool.h"
+#include "lib/profile/pack/definer.h"
+#include "lib/profile/pack/sieve.h"
+#include "lib/profile/pack/spool.h"
 
 /* The part of a run that is copied. */
 struct window {

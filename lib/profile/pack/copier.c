@@ -1,6 +1,6 @@
-#include "lib/profile/pack_copier.h"
+#include "lib/profile/pack/copier.h"
 
-#include "lib/profile/catalog.h"
+#include "lib/profile/load/catalog.h"
 
 struct known_thread {
 	struct event task; /* its latest EVENT_TASK */

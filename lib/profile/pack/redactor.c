@@ -1,4 +1,4 @@
-#include "lib/profile/pack_redactor.h"
+#include "lib/profile/pack/redactor.h"
 
 #include <ctype.h>
 

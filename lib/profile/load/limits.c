@@ -1,4 +1,4 @@
-#include "lib/profile/limits.h"
+#include "lib/profile/load/limits.h"
 
 #include "base/allowance.h"
 #include "base/units.h"

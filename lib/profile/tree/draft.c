@@ -1,4 +1,4 @@
-#include "lib/profile/draft.h"
+#include "lib/profile/tree/draft.h"
 
 #include "lib/profile/sums.h"
 

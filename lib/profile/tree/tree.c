@@ -5,8 +5,8 @@
 #include "base/allowance.h"
 #include "base/buffer.h"
 #include "base/id_map.h"
-#include "lib/profile/draft.h"
-#include "lib/profile/limits.h"
+#include "lib/profile/load/limits.h"
+#include "lib/profile/tree/draft.h"
 
 /* Where a stack ends in the draft, under the thread's node `root`. */
 struct stack_place {

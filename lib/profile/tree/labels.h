@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "lib/profile/jit.h"
+#include "lib/profile/load/jit.h"
 
 /* Appends a name as a folded line may hold it: printable, and with ':' for ';'. */
 void label_add_name(struct buffer *out, const char *name);

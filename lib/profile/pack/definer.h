@@ -1,7 +1,7 @@
 /* Defines a profile's stacks in the copy as they are first used, with their modules and names. */
 #pragma once
 
-#include "lib/profile/jit.h"
+#include "lib/profile/load/jit.h"
 
 /* Stands for the stack of MARKER_FILTERED, which the profile may not have. */
 #define STACK_FILTERED UINT32_MAX

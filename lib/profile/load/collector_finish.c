@@ -1,7 +1,7 @@
 #include "base/units.h"
-#include "lib/profile/collector.h"
-#include "lib/profile/share.h"
-#include "lib/profile/trim.h"
+#include "lib/profile/load/collector.h"
+#include "lib/profile/load/trim.h"
+#include "lib/profile/share/share.h"
 
 /* The kernel's own total shows whether a thread also ran where nobody watched. */
 static bool surely_stayed(const struct thread_facts *facts)

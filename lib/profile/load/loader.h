@@ -1,8 +1,8 @@
 /* Reads the inputs into a profile: finds where runs begin and end, and routes each event. */
 #pragma once
 
-#include "lib/profile/catalog.h"
-#include "lib/profile/collector.h"
+#include "lib/profile/load/catalog.h"
+#include "lib/profile/load/collector.h"
 
 /* Sees each event once it has been taken, with the profile's stack ids, and its thread. */
 struct loader_tap {

@@ -1,6 +1,6 @@
 #include "base/id_map.h"
 #include "base/units.h"
-#include "lib/profile/share.h"
+#include "lib/profile/share/share.h"
 
 /* From this length on, a wait has its own stack or none. */
 #define LONG_WAIT (10 * NS_PER_MS)

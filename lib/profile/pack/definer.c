@@ -1,4 +1,4 @@
-#include "lib/profile/pack_definer.h"
+#include "lib/profile/pack/definer.h"
 
 void definer_restart(struct definer *definer)
 {

@@ -2,11 +2,11 @@
 
 #include "base/id_map.h"
 #include "base/units.h"
-#include "lib/profile/diff_judge.h"
-#include "lib/profile/diff_names.h"
-#include "lib/profile/draft.h"
+#include "lib/profile/diff/judge.h"
+#include "lib/profile/diff/names.h"
 #include "lib/profile/sources.h"
 #include "lib/profile/sums.h"
+#include "lib/profile/tree/draft.h"
 
 /* Waits are timed exactly, but differ between runs. A long one counts as several of this length. */
 #define WAIT_GRAIN (10 * NS_PER_MS)

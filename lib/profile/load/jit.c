@@ -1,4 +1,4 @@
-#include "lib/profile/jit.h"
+#include "lib/profile/load/jit.h"
 
 enum {
 	/* Half of this is how many samples late a name may come: 30 s of one CPU by default. */

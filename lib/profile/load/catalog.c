@@ -1,4 +1,4 @@
-#include "lib/profile/catalog.h"
+#include "lib/profile/load/catalog.h"
 
 /* The profile's number for a segment's id: 0 for none. */
 #define MAPPED(map, id) ((id) < (map)->count ? (map)->items[id] : 0)

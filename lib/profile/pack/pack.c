@@ -2,9 +2,9 @@
 
 #include "event/texts.h"
 #include "format/writer.h"
-#include "lib/profile/loader.h"
-#include "lib/profile/pack_copier.h"
-#include "lib/profile/pack_redactor.h"
+#include "lib/profile/load/loader.h"
+#include "lib/profile/pack/copier.h"
+#include "lib/profile/pack/redactor.h"
 
 struct packing {
 	struct profile_options options;

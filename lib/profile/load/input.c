@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "import/import.h"
-#include "lib/profile/limits.h"
+#include "lib/profile/load/limits.h"
 
 static int read_recording(struct byte_stream *stream, const struct event_sink *sink,
 			  struct format_outcome *outcome, struct error *error)

@@ -1,4 +1,4 @@
-#include "lib/profile/pack_spool.h"
+#include "lib/profile/pack/spool.h"
 
 enum {
 	WORDS = sizeof(struct spooled) / sizeof(uint64_t)
