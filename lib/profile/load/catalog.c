@@ -1,5 +1,7 @@
 #include "lib/profile/load/catalog.h"
 
+#include "event/texts.h"
+
 /* The profile's number for a segment's id: 0 for none. */
 #define MAPPED(map, id) ((id) < (map)->count ? (map)->items[id] : 0)
 
@@ -84,12 +86,6 @@ int catalog_restart(struct catalog *catalog, struct error *error)
 	return index_stacks(&catalog->profile->stacks, error);
 }
 
-int catalog_keep(struct catalog *catalog, const char **text)
-{
-	*text = string_pool_copy(&catalog->profile->strings, *text ? *text : "");
-	return *text ? 0 : -ENOMEM;
-}
-
 /* Finds where an interned string has its place, or gives it `next`. */
 static int find_place(struct id_map *places, const char *text, size_t next, uint32_t *place)
 {
@@ -102,8 +98,8 @@ static int define_info(struct catalog *catalog, struct event_info info)
 {
 	struct profile *profile = catalog->profile;
 	uint32_t place;
-	TRY(catalog_keep(catalog, &info.key));
-	TRY(catalog_keep(catalog, &info.value));
+	TRY(event_keep_text(&catalog->profile->strings, &info.key));
+	TRY(event_keep_text(&catalog->profile->strings, &info.value));
 	TRY(find_place(&catalog->info_places, info.key, profile->info.count, &place));
 	if (place == profile->info.count) {
 		TRY(vector_append(&catalog->info_recordings, catalog->recording));
@@ -118,7 +114,7 @@ static int define_tally(struct catalog *catalog, struct event_tally tally)
 {
 	struct profile *profile = catalog->profile;
 	uint32_t place;
-	TRY(catalog_keep(catalog, &tally.name));
+	TRY(event_keep_text(&catalog->profile->strings, &tally.name));
 	TRY(find_place(&catalog->tally_places, tally.name, profile->tallies.count, &place));
 	if (place == profile->tallies.count)
 		return vector_append(&profile->tallies, tally);
@@ -130,7 +126,7 @@ static int define_note(struct catalog *catalog, const char *text)
 {
 	struct profile *profile = catalog->profile;
 	uint32_t place;
-	TRY(catalog_keep(catalog, &text));
+	TRY(event_keep_text(&catalog->profile->strings, &text));
 	TRY(find_place(&catalog->note_places, text, profile->notes.count, &place));
 	return place == profile->notes.count ? vector_append(&profile->notes, text) : 0;
 }
@@ -170,9 +166,7 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 	uint32_t id = source.id;
 	uint32_t leader =
 		source.leader == id ? PROFILE_NONE : catalog_source(catalog, source.leader);
-	TRY(catalog_keep(catalog, &source.name));
-	TRY(catalog_keep(catalog, &source.scale));
-	TRY(catalog_keep(catalog, &source.label));
+	TRY(event_keep_source_texts(&catalog->profile->strings, &source));
 	uint32_t position = count_members(catalog, leader, id);
 	bool taken[1 + EVENT_SOURCES_MOST] = {0};
 	mark_taken(catalog, id, taken);
@@ -197,7 +191,7 @@ static int define_module(struct catalog *catalog, struct event_module module)
 	struct profile *profile = catalog->profile;
 	uint32_t id = module.id;
 	uint32_t build_id = 0;
-	TRY(catalog_keep(catalog, &module.path));
+	TRY(event_keep_text(&catalog->profile->strings, &module.path));
 	if (module.build_id_size)
 		TRY(string_pool_add(&profile->strings, (const char *)module.build_id,
 				    module.build_id_size, &build_id));

@@ -34,9 +34,6 @@ void catalog_deinit(struct catalog *catalog);
 /* Forgets the segment's ids. */
 int catalog_restart(struct catalog *catalog, struct error *error);
 
-/* Replaces `*text` with the profile's copy. Gives 0 or -ENOMEM. */
-int catalog_keep(struct catalog *catalog, const char **text);
-
 /* Takes an event that has no time. */
 int catalog_define(struct catalog *catalog, const struct event *event, struct error *error);
 

@@ -1,5 +1,7 @@
 #include "lib/profile/load/jit.h"
 
+#include "base/sorted.h"
+
 enum {
 	/* Half of this is how many samples late a name may come: 30 s of one CPU by default. */
 	HELD_MOST = 1 << 16
@@ -43,21 +45,13 @@ int jit_epochs_note_symbol(struct jit_epochs *jit, const struct event_symbol *sy
 	return symbol->died ? vector_append(&jit->starts, symbol->died) : 0;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void sort_starts(struct jit_epochs *jit)
 {
 	if (jit->sorted_starts == jit->starts.count)
 		return;
-	vector_sort(&jit->starts, compare_times);
-	size_t kept = 0;
-	vector_for_each(start, &jit->starts)
-		if (!kept || *start != jit->starts.items[kept - 1])
-			jit->starts.items[kept++] = *start;
-	jit->sorted_starts = jit->starts.count = kept;
+	vector_sort(&jit->starts, sorted_compare_u64);
+	sorted_drop_repeats(&jit->starts);
+	jit->sorted_starts = jit->starts.count;
 }
 
 /* How many epochs have started by `time`. */
