@@ -11,8 +11,9 @@ on_host() {
 	cp "$GUEST_MODULES/drivers/block/brd.ko" .
 }
 
+# On one CPU: the emulator runs the CPUs in long turns, and the other's would count as running time.
 record_and_fold() {
-	flamerec record -q --no-sched -- "$@" >measured
+	taskset 1 flamerec record -q --no-sched -- "$@" >measured
 	flamerec collapse >folded
 }
 

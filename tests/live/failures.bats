@@ -103,8 +103,10 @@ fail_writes() {
 }
 
 @test "allocations: a copy of a recording, with no debug info to pack" {
-	mkdir empty
-	fail_allocations report --format frec --symfs empty "${recording[@]}"
+	# Static, since the machine may have debug info for its C library.
+	build_workload three_jobs -static -g0
+	flamerec record -q -F 99 --count task-clock -I 100 -- ./three_jobs
+	fail_allocations report --format frec flamerec.frec
 }
 
 @test "allocations: reading DWARF" {
