@@ -3,9 +3,12 @@
 enum {
 	/* With less room than this, a ring may have turned away even a switch record. */
 	NEARLY_FULL = 64,
-	/* Each release costs the writing CPU a cache miss, so small records share one. */
-	RELEASE_BYTES = 4096,
+	/* Each release costs the writing CPU a cache miss, so records share one. */
+	RELEASE_BYTES_LEAST = 4096,
+	RELEASES_IN_A_RING = 32,
+	CACHE_LINE = 64,
 	PREFETCH_BYTES = 256,
+	PREFETCH_SAMPLE_BYTES = 1280, /* a chain, registers and the innermost frames */
 };
 
 struct lane {
@@ -103,6 +106,20 @@ static uint64_t read_place(const struct lane *lane, const struct perf_event_head
 	return at ? perf_ring_word(&lane->ring, at * sizeof(uint64_t)) : 0;
 }
 
+/* Another CPU wrote what comes next, so it is not in our cache. */
+static void prefetch_after(const struct perf_ring *ring, uint32_t size)
+{
+	if (size < PREFETCH_SAMPLE_BYTES) {
+		perf_ring_prefetch(ring, size + PREFETCH_BYTES);
+		return;
+	}
+	/* The size of a stack copy is at the record's far end, beside the next one's header. */
+	perf_ring_prefetch(ring, size - sizeof(uint64_t));
+	perf_ring_prefetch(ring, size + CACHE_LINE / 2);
+	for (uint32_t at = CACHE_LINE; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
+		perf_ring_prefetch(ring, at);
+}
+
 /* Finds the lane's next record and its place in time, without decoding it. */
 static bool peek(struct perf_merge *merge, struct lane *lane, struct heap_entry *entry)
 {
@@ -118,8 +135,7 @@ static bool peek(struct perf_merge *merge, struct lane *lane, struct heap_entry 
 		lane->ring.tail = lane->ring.head;
 		return false;
 	}
-	/* Another CPU wrote what comes next, so it is not in our cache. */
-	perf_ring_prefetch(&lane->ring, header.size + PREFETCH_BYTES);
+	prefetch_after(&lane->ring, header.size);
 	uint32_t event = lane->event;
 	if (event == PERF_ANY_EVENT && decoder->layouts.count) {
 		struct perf_place id = decoder->layouts.items[decoder->first_with_id].id;
@@ -187,7 +203,8 @@ static int hand_out(struct perf_merge *merge, uint32_t ring, struct error *error
 		merge->malformed++;
 	}
 	perf_ring_skip(&lane->ring, lane->next_size);
-	if (lane->ring.tail - lane->released >= RELEASE_BYTES)
+	if (lane->ring.tail - lane->released >=
+	    GREATER(lane->ring.size / RELEASES_IN_A_RING, RELEASE_BYTES_LEAST))
 		release(lane);
 	return result;
 }
