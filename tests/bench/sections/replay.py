@@ -24,7 +24,8 @@ def run(bench):
                     for name in ("tape.c", "replay.c"))
     measure([tape, "tape", "-o", os.devnull, "--no-sched", "--", *programs.COMPILE])
     results = bench.alternate(
-        MODES, lambda mode: json.loads(measure([replay, "tape", CPUS, MODES[mode][1], mode]).output))
+        MODES,
+        lambda mode: json.loads(measure([replay, "tape", CPUS, MODES[mode][1], mode]).output))
     os.remove("tape")
     for mode, runs in results.items():
         label = MODES[mode][0]
