@@ -52,14 +52,16 @@ static struct runner *find_runner(const struct runners *runners, const struct su
 	if (entry->kind != ENTRY_SAMPLES || !entry->on_cpu || entry->thread == SCHED_NO_THREAD ||
 	    !runners->all.count)
 		return NULL;
+	/* The earliest of several: the order of probes depends on addresses. */
+	struct runner *first = NULL;
 	hash_index_for_each(probe, &runners->index, hash_runner(entry)) {
 		struct runner *runner = &runners->all.items[probe.id];
 		const struct profile_entry *running = &sums->all.items[runner->running].entry;
 		if (running->thread == entry->thread && running->comm == entry->comm &&
-		    running->source == entry->source)
-			return runner;
+		    running->source == entry->source && (!first || runner < first))
+			first = runner;
 	}
-	return NULL;
+	return first;
 }
 
 static uint64_t weight_of(const struct profile_entry *entry)
