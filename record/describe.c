@@ -7,9 +7,9 @@
 #include "base/shell.h"
 #include "base/version.h"
 #include "event/info.h"
-#include "record/account.h"
 #include "record/clock.h"
 #include "record/procfs.h"
+#include "record/target/account.h"
 
 enum {
 	COMMAND_TEXT_MOST = 16384 /* a linker's arguments would dwarf its profile */

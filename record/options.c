@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "record/counters/flags.h"
-#include "record/tracefs.h"
+#include "record/events/tracefs.h"
 
 enum {
 	FLAG_CALL_GRAPH = 256,

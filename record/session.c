@@ -5,11 +5,11 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
-#include "record/attach.h"
 #include "record/clock.h"
 #include "record/console.h"
 #include "record/describe.h"
 #include "record/procfs.h"
+#include "record/target/attach.h"
 #include "unwind/registers.h"
 
 enum {

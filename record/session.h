@@ -4,16 +4,16 @@
  */
 #pragma once
 
-#include "record/boundaries.h"
-#include "record/command.h"
 #include "record/counters/counters.h"
-#include "record/destination.h"
-#include "record/hotplug.h"
+#include "record/events/hotplug.h"
 #include "record/names/names.h"
+#include "record/output/boundaries.h"
+#include "record/output/destination.h"
+#include "record/output/stream.h"
 #include "record/signals.h"
-#include "record/stream.h"
 #include "record/summary.h"
-#include "record/target.h"
+#include "record/target/command.h"
+#include "record/target/target.h"
 
 struct session {
 	/* Borrowed; they outlive the recording, since the command may. */

@@ -6,8 +6,8 @@
 #include "base/shell.h"
 #include "base/units.h"
 #include "record/console.h"
-#include "record/file_series.h"
-#include "record/output_file.h"
+#include "record/output/file_series.h"
+#include "record/output/output_file.h"
 
 static uint64_t records_lost(const struct summary *summary)
 {

@@ -4,7 +4,7 @@
 #include "record/console.h"
 #include "record/counters/selection.h"
 #include "record/event_list/resolve.h"
-#include "record/perf_call.h"
+#include "record/events/perf_call.h"
 
 struct listing {
 	struct event_catalog *catalog;

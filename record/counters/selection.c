@@ -2,7 +2,7 @@
 
 #include <stdarg.h>
 
-#include "record/perf_call.h"
+#include "record/events/perf_call.h"
 
 PRINTF_LIKE(2, 3) static int add_note(struct selection *selection, const char *format, ...)
 {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "record/event_list/event_list.h"
-#include "record/permission.h"
+#include "record/events/permission.h"
 
 struct counter_member {
 	struct perf_event_attr attr;

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <sys/ioctl.h>
 
-#include "record/perf_call.h"
+#include "record/events/perf_call.h"
 
 enum {
 	READ_FORMAT =

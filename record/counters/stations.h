@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/counters/station.h"
-#include "record/target.h"
+#include "record/target/target.h"
 
 /* The caller fills in the first part, all of which is borrowed, and zeroes the rest. */
 struct stations {

@@ -16,9 +16,9 @@
 #include "base/units.h"
 #include "capture/capture.h"
 #include "record/clock.h"
+#include "record/events/rings.h"
 #include "record/names/names.h"
-#include "record/rings.h"
-#include "record/stream.h"
+#include "record/output/stream.h"
 #include "tests/bench/tape.h"
 #include "unwind/registers.h"
 

@@ -1,7 +1,7 @@
 /* The parts of attaching that need no kernel: /proc's text, duplicate records and ring sizes. */
-#include "record/duplicates.h"
+#include "record/events/rings.h"
 #include "record/procfs.h"
-#include "record/rings.h"
+#include "record/target/duplicates.h"
 #include "tests/support/unit.h"
 
 TEST(a_name_may_hold_parentheses_and_spaces)

@@ -1,6 +1,6 @@
 /* What the flight recorder keeps, and when segments and files end. */
-#include "record/boundaries.h"
-#include "record/recent_past.h"
+#include "record/output/boundaries.h"
+#include "record/output/recent_past.h"
 #include "tests/support/unit.h"
 
 enum {

@@ -4,7 +4,7 @@
 
 #include "format/packer.h"
 #include "format/reader.h"
-#include "record/stream.h"
+#include "record/output/stream.h"
 #include "tests/support/unit.h"
 
 struct rig {

@@ -1,7 +1,7 @@
 /* The pure parts of the recorder's work on waits: storms, and the text of a thread's files. */
 #include "base/units.h"
-#include "record/storm.h"
-#include "record/thread_files.h"
+#include "record/waits/storm.h"
+#include "record/waits/thread_files.h"
 #include "tests/support/unit.h"
 
 struct weather {

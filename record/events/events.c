@@ -1,0 +1,224 @@
+#include "record/events/events.h"
+
+#include <sys/ioctl.h>
+
+#include "record/events/perf_call.h"
+
+static bool belongs_on(const struct planned_event *planned, const struct ring_pair *pair,
+		       unsigned scopes)
+{
+	if (planned->cpus && !cpu_list_has(planned->cpus, pair->cpu))
+		return false;
+	return planned->scope & scopes & ~(pair->selected ? SCOPE_ELSEWHERE : SCOPE_TARGET);
+}
+
+static uint32_t light_event_of(const struct plan *plan, const struct ring_pair *pair)
+{
+	vector_for_each(planned, &plan->events)
+		if (planned->ring == RING_LIGHT && belongs_on(planned, pair, SCOPE_TARGET_ANYWHERE))
+			return planned->number;
+	return PERF_ANY_EVENT;
+}
+
+int events_add_rings(struct events *events, bool by_id, struct error *error)
+{
+	vector_for_each(pair, &events->rings->pairs) {
+		for (enum ring_kind kind = 0; kind < RING_BELL; kind++) {
+			struct ring *ring = &pair->rings[kind];
+			struct capture_ring description = {
+				.memory = ring->memory,
+				.size = ring->mapped,
+				.cpu = pair->cpu,
+				.event = kind == RING_LIGHT && !by_id
+						 ? light_event_of(events->plan, pair)
+						 : PERF_ANY_EVENT,
+				.loss = kind == RING_LIGHT || events->plan->heavy_tracks
+						? LOSS_TIMING
+						: LOSS_STACKS,
+			};
+			TRY(capture_add_ring(events->capture, &description, &ring->number, error));
+		}
+	}
+	return 0;
+}
+
+size_t events_per_thread(const struct events *events, unsigned scopes)
+{
+	size_t count = 0;
+	vector_for_each(pair, &events->rings->pairs)
+		vector_for_each(planned, &events->plan->events)
+			count += belongs_on(planned, pair, scopes);
+	return count;
+}
+
+static int explain_refusal(const struct events *events, const struct open_event *event, int tid,
+			   struct error *error)
+{
+	int number = -event->fd;
+	if (number == EMFILE || number == ENFILE)
+		return error_set(error, number,
+				 "out of descriptors after %zu events; raise 'ulimit -n'",
+				 events->open.count);
+	if (number == ENOENT && event->whole_cpu && events->cgroup >= 0)
+		return error_set(
+			error, number,
+			"the kernel has no perf events for that cgroup; perf_event may be bound to a v1 hierarchy (see /proc/cgroups), or no controller be enabled in the root's cgroup.subtree_control");
+	if (number == EINVAL && event->planned->is_member)
+		return error_set(
+			error, number,
+			"the PMU cannot count %s together with the rest of its group; split it",
+			event->planned->name);
+	int result = permission_explain(&events->plan->facts,
+					event->whole_cpu ? WISH_MACHINE : WISH_OTHER_TASK, number,
+					error);
+	if (event->whole_cpu)
+		error_prefix(error, "cannot open %s on CPU %u", event->planned->name,
+			     event->pair->cpu);
+	else
+		error_prefix(error, "cannot record task %d", tid);
+	return result;
+}
+
+static int last_leader(const struct events *events)
+{
+	const struct open_event *event = vector_last(&events->open);
+	while (event->planned->is_member)
+		event--;
+	return event->fd;
+}
+
+/* `tid` is -1 for a whole CPU. */
+static int open_one(struct events *events, const struct planned_event *planned,
+		    struct ring_pair *pair, int tid, struct error *error)
+{
+	if (vector_reserve(&events->open, events->open.count + 1))
+		return error_no_memory(error);
+	bool in_cgroup = tid < 0 && events->cgroup >= 0 && planned->scope != SCOPE_MACHINE;
+	struct open_event event = {
+		.fd = perf_call_open_member(&planned->attr, in_cgroup ? events->cgroup : tid,
+					    (int)pair->cpu,
+					    planned->is_member ? last_leader(events) : -1,
+					    in_cgroup ? PERF_FLAG_PID_CGROUP : 0),
+		.planned = planned,
+		.pair = pair,
+		.whole_cpu = tid < 0,
+	};
+	if (event.fd < 0)
+		return explain_refusal(events, &event, tid, error);
+	events->open.items[events->open.count++] = event;
+	if (planned->is_member)
+		return 0;
+
+	uint64_t id;
+	if (ioctl(event.fd, PERF_EVENT_IOC_SET_OUTPUT, pair->rings[planned->ring].fd) ||
+	    ioctl(event.fd, PERF_EVENT_IOC_ID, &id))
+		return error_from_errno(error, "cannot direct %s into its ring", planned->name);
+	if (planned->ring != RING_BELL)
+		TRY(capture_add_id(events->capture, planned->number, id, error));
+	if (planned->is_twin &&
+	    waits_add_twins(events->waits, vector_last(&events->open)[-1].fd, event.fd))
+		return error_no_memory(error);
+	return 0;
+}
+
+static int open_all(struct events *events, struct ring_pair *pair, int tid, unsigned scopes,
+		    struct error *error)
+{
+	vector_for_each(planned, &events->plan->events)
+		if (belongs_on(planned, pair, scopes))
+			TRY(open_one(events, planned, pair, tid, error));
+	return 0;
+}
+
+int events_open_thread(struct events *events, uint32_t tid, unsigned scopes, struct error *error)
+{
+	/* Offline CPUs too: a task's events start working when their CPU appears. */
+	vector_for_each(pair, &events->rings->pairs)
+		TRY(open_all(events, pair, (int)tid, scopes, error));
+	return 0;
+}
+
+int events_open_cpu(struct events *events, struct ring_pair *pair, struct error *error)
+{
+	return open_all(events, pair, -1, events->cpu_scopes, error);
+}
+
+static void count_losses(const struct open_event *event)
+{
+	/* A value and its losses; for a group, one such pair for each event, after their number. */
+	uint64_t words[1 + 2 * EVENT_VALUES_MOST], format = event->planned->attr.read_format;
+	if (format & PERF_CALL_FORMAT_LOST && read(event->fd, words, sizeof(words)) > 0)
+		event->pair->rings[event->planned->ring].lost +=
+			words[format & PERF_FORMAT_GROUP ? 2 : 1];
+}
+
+void events_close_cpu(struct events *events, const struct ring_pair *pair)
+{
+	size_t kept = 0;
+	vector_for_each(event, &events->open) {
+		if (!event->whole_cpu || event->pair != pair) {
+			events->open.items[kept++] = *event;
+			continue;
+		}
+		if (events->waits)
+			waits_remove_twins(events->waits, event->fd);
+		count_losses(event);
+		close(event->fd);
+	}
+	events->open.count = kept;
+}
+
+static bool only_samples(const struct planned_event *planned)
+{
+	return planned->ring == RING_HEAVY && !planned->attr.task;
+}
+
+static void enable(struct events *events, bool samplers, size_t first)
+{
+	for (size_t i = first; i < events->open.count; i++) {
+		const struct planned_event *planned = events->open.items[i].planned;
+		if (only_samples(planned) == samplers && !planned->is_twin &&
+		    !planned->attr.enable_on_exec)
+			ioctl(events->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+void events_start_tracking(struct events *events, size_t first)
+{
+	/* A thread that is born during the first pass may copy its events while they are disabled.
+	 */
+	enable(events, false, first);
+	enable(events, false, first);
+}
+
+void events_start_sampling(struct events *events, size_t first)
+{
+	enable(events, true, first);
+	enable(events, true, first);
+}
+
+void events_stop_sampling(struct events *events)
+{
+	vector_for_each(event, &events->open)
+		if (only_samples(event->planned))
+			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+int events_settle(struct events *events, struct error *error)
+{
+	if (!events->plan->common.read_format)
+		return 0;
+	vector_for_each(event, &events->open)
+		count_losses(event);
+	vector_for_each(pair, &events->rings->pairs)
+		for (struct ring *ring = pair->rings; ring < pair->rings + RING_BELL; ring++)
+			TRY(capture_settle_ring(events->capture, ring->number, ring->lost, error));
+	return 0;
+}
+
+void events_deinit(struct events *events)
+{
+	vector_for_each(event, &events->open)
+		close(event->fd);
+	vector_deinit(&events->open);
+}

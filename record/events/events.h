@@ -1,0 +1,51 @@
+/* The open events: one descriptor for each planned event, CPU, and thread that it is opened on. */
+#pragma once
+
+#include "record/events/rings.h"
+#include "record/plan/plan.h"
+#include "record/waits/waits.h"
+
+struct open_event {
+	int fd;
+	const struct planned_event *planned;
+	struct ring_pair *pair;
+	bool whole_cpu; /* rather than following a task; it dies when its CPU goes offline */
+};
+
+/* The caller fills in the first part, all of which is borrowed. */
+struct events {
+	const struct plan *plan;
+	struct rings *rings;
+	struct capture *capture;
+	struct waits *waits; /* NULL with --no-sched */
+	int cgroup;	     /* a directory for -G, or -1 */
+	unsigned cpu_scopes; /* those that events_open_cpu opens */
+
+	VECTOR(struct open_event) open;
+};
+
+/* Tells capture about the rings. `by_id` means that several events will share a light one. */
+int events_add_rings(struct events *events, bool by_id, struct error *error);
+
+/* How many descriptors a thread takes. */
+size_t events_per_thread(const struct events *events, unsigned scopes);
+
+/* Events open disabled. Gives -ESRCH if the thread has ended, and keeps what it got till then. */
+int events_open_thread(struct events *events, uint32_t tid, unsigned scopes, struct error *error);
+
+/* Gives -ENODEV if the CPU is offline. */
+int events_open_cpu(struct events *events, struct ring_pair *pair, struct error *error);
+void events_close_cpu(struct events *events, const struct ring_pair *pair);
+
+/*
+ * Each enables its events from `open.items[first]` on, but not twins, nor those that wait for the
+ * command's exec.
+ */
+void events_start_tracking(struct events *events, size_t first);
+void events_start_sampling(struct events *events, size_t first);
+void events_stop_sampling(struct events *events);
+
+/* After the last drain: reports the losses that no record told of, where the kernel counts them. */
+int events_settle(struct events *events, struct error *error);
+
+void events_deinit(struct events *events);

@@ -1,0 +1,112 @@
+#include "record/events/hotplug.h"
+
+#include <sys/stat.h>
+
+#include "record/clock.h"
+#include "record/console.h"
+#include "record/procfs.h"
+
+/* The kernel makes this directory anew each time, which shows even a brief absence. */
+static uint64_t incarnation_of(uint32_t cpu, const struct cpu_list *online)
+{
+	if (!cpu_list_has(online, cpu))
+		return 0;
+	char path[64];
+	(void)snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/topology", cpu);
+	struct stat status;
+	return stat(path, &status) ? 1 : status.st_ino;
+}
+
+/* Gives 1 if the CPU has new events, which are still disabled. */
+static int follow_cpu(struct hotplug *hotplug, size_t index, const struct cpu_list *online,
+		      size_t *first, struct error *error)
+{
+	struct events *events = hotplug->events;
+	struct ring_pair *pair = &events->rings->pairs.items[index];
+	uint64_t *known = &hotplug->incarnations.items[index];
+	uint64_t incarnation = incarnation_of(pair->cpu, online);
+	if (incarnation == *known)
+		return 0;
+	events_close_cpu(events, pair);
+	*first = events->open.count;
+	int result = incarnation ? events_open_cpu(events, pair, error) : -ENODEV;
+	*known = result ? 0 : incarnation;
+	if (result != -ENODEV)
+		return result ? result : 1;
+	events_close_cpu(events, pair);
+	error->message[0] = '\0';
+	return 0;
+}
+
+int hotplug_init(struct hotplug *hotplug, struct events *events, const struct event_sink *sink,
+		 struct error *error)
+{
+	*hotplug = (struct hotplug){.events = events, .sink = sink, .checked = clock_now()};
+	if (!events->cpu_scopes)
+		return 0;
+	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
+	TRY(procfs_cpus("online", &online));
+	TRY(vector_resize(&hotplug->incarnations, events->rings->pairs.count));
+	size_t first;
+	for (size_t i = 0; i < hotplug->incarnations.count; i++)
+		TRY(follow_cpu(hotplug, i, &online, &first, error));
+	return 0;
+}
+
+void hotplug_deinit(struct hotplug *hotplug)
+{
+	vector_deinit(&hotplug->incarnations);
+}
+
+static int report_gap(struct hotplug *hotplug, uint32_t cpu, uint64_t now, struct error *error)
+{
+	bool tracks = hotplug->events->cpu_scopes & SCOPE_TARGET;
+	struct event gap = {
+		.type = EVENT_LOSS,
+		.cpu = cpu,
+		.time = now,
+		.loss = {.kind = tracks ? LOSS_TIMING : LOSS_STACKS,
+			 .since = hotplug->checked,
+			 .until = clock_now(),
+			 .lower_bound = true},
+	};
+	return capture_started(hotplug->events->capture) ? event_send(hotplug->sink, &gap, error)
+							 : 0;
+}
+
+static int report_stranger(struct hotplug *hotplug, const struct cpu_list *online,
+			   struct error *error)
+{
+	static const char note[] =
+		"a CPU was added to the machine while recording, and what ran on it is missing; record again";
+	size_t watched = 0;
+	vector_for_each(pair, &hotplug->events->rings->pairs)
+		watched += cpu_list_has(online, pair->cpu);
+	if (watched == online->cpus.count || hotplug->stranger_reported)
+		return 0;
+	hotplug->stranger_reported = true;
+	console_say("%s", note);
+	return capture_note(hotplug->events->capture, note, error);
+}
+
+int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error)
+{
+	/* With no events on whole CPUs there is only a warning to give, and that can wait. */
+	if (!hotplug->incarnations.count && now < hotplug->checked + NS_PER_S)
+		return 0;
+	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
+	if (procfs_cpus("online", &online))
+		return 0; /* the next check will see whatever has changed */
+	for (size_t i = 0; i < hotplug->incarnations.count; i++) {
+		size_t first = 0;
+		int reopened = follow_cpu(hotplug, i, &online, &first, error);
+		TRY(reopened);
+		if (!reopened)
+			continue;
+		events_start_tracking(hotplug->events, first);
+		events_start_sampling(hotplug->events, first);
+		TRY(report_gap(hotplug, hotplug->events->rings->pairs.items[i].cpu, now, error));
+	}
+	hotplug->checked = now;
+	return report_stranger(hotplug, &online, error);
+}

@@ -1,0 +1,197 @@
+#include "record/events/rings.h"
+
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "base/units.h"
+#include "record/events/perf_call.h"
+#include "record/procfs.h"
+
+enum {
+	HEAVY_USUAL = 16 << 20,
+	HEAVY_MOST = 64 << 20,
+	HEAVY_SPAN_MS = 100, /* of samples, which a ring should hold at a high rate */
+	HEAVY_LEAST = 16 << 10,
+	HEAVY_BUDGET = 512 << 20, /* for all CPUs together */
+	HEAVY_DEFAULT_LEAST = 512 << 10,
+	LIGHT_DEFAULT_LEAST = 512 << 10,
+	LIGHT_MOST = 16 << 20,
+	LIGHT_USEFUL_LEAST = 128 << 10,
+	/* The reader wakes when this part of a ring is full, which leaves the rest as slack. */
+	WAKE_DIVISOR = 4,
+	/* Hypervisors advertise hundreds of CPUs that never come, and each slows every fork. */
+	ABSENT_CPUS_MOST = 16,
+};
+
+static struct ring_sizes sizes_around(uint64_t heavy)
+{
+	uint64_t light = GREATER(heavy / 8, LIGHT_DEFAULT_LEAST);
+	return (struct ring_sizes){.heavy = heavy, .light = LESSER(light, LIGHT_MOST)};
+}
+
+struct ring_sizes rings_choose_sizes(size_t cpus, uint64_t rate, uint64_t memory)
+{
+	uint64_t budget = LESSER(memory / 16, HEAVY_BUDGET), heavy = HEAVY_USUAL;
+	while (heavy < HEAVY_MOST && heavy < rate * OPTIONS_STACK_COPY_MOST * HEAVY_SPAN_MS / 1000)
+		heavy *= 2;
+	while (heavy * cpus > budget && heavy > HEAVY_DEFAULT_LEAST)
+		heavy /= 2;
+	return sizes_around(heavy);
+}
+
+bool rings_shrink(struct ring_sizes *sizes, uint64_t page)
+{
+	if (sizes->light > GREATER(sizes->heavy / 16, LIGHT_USEFUL_LEAST) ||
+	    (sizes->light >= sizes->heavy && sizes->light > page))
+		sizes->light /= 2;
+	else if (sizes->heavy > GREATER(page, HEAVY_LEAST))
+		sizes->heavy /= 2;
+	else
+		return false;
+	return true;
+}
+
+static int list_cpus(struct rings *rings, const struct options *options, struct error *error)
+{
+	CLEANUP(cpu_list_deinit) struct cpu_list online = {0}, present = {0}, possible = {0};
+	if (procfs_cpus("online", &online) || procfs_cpus("present", &present) ||
+	    procfs_cpus("possible", &possible))
+		return error_set(error, EIO, "cannot list the CPUs in /sys/devices/system/cpu");
+	const struct cpu_list *all =
+		possible.cpus.count <= present.cpus.count + ABSENT_CPUS_MOST ? &possible : &present;
+	bool any_online = !options->cpu_text;
+	vector_for_each(cpu, &options->cpus.cpus) {
+		if (!cpu_list_has(&present, *cpu))
+			return error_set(
+				error, EINVAL,
+				"-C %s: there is no CPU %u; /sys/devices/system/cpu/present lists them",
+				options->cpu_text, *cpu);
+		any_online |= cpu_list_has(&online, *cpu);
+	}
+	if (!any_online)
+		return error_set(error, EINVAL, "-C %s: none of those CPUs is online",
+				 options->cpu_text);
+	vector_for_each(cpu, &all->cpus) {
+		struct ring_pair pair = {
+			.cpu = *cpu,
+			.selected = !options->cpu_text || cpu_list_has(&options->cpus, *cpu),
+			.online = cpu_list_has(&online, *cpu),
+			.rings = {{.fd = -1}, {.fd = -1}, {.fd = -1}},
+		};
+		TRY(vector_append(&rings->pairs, pair));
+	}
+	return 0;
+}
+
+static int watch_ring(int epoll, int operation, struct ring_pair *pair, enum ring_kind kind)
+{
+	struct epoll_event wish = {.events = EPOLLIN};
+	if (kind == RING_BELL)
+		wish = (struct epoll_event){.events = EPOLLIN | EPOLLONESHOT, .data.ptr = pair};
+	return epoll_ctl(epoll, operation, pair->rings[kind].fd, &wish) ? error_negative(errno) : 0;
+}
+
+static int map_ring(struct ring_pair *pair, enum ring_kind kind, uint64_t size, int epoll)
+{
+	struct ring *ring = &pair->rings[kind];
+	struct perf_event_attr attr = perf_call_dummy();
+	attr.watermark = 1;
+	attr.wakeup_watermark = kind == RING_BELL ? 1 : (uint32_t)(size / WAKE_DIVISOR);
+	ring->fd = perf_call_open(&attr, 0, (int)pair->cpu, 0);
+	TRY(ring->fd);
+	size_t mapped = size + (size_t)sysconf(_SC_PAGESIZE);
+	/* The kernel writes round and round in a ring that is read-only. */
+	int protection = kind == RING_BELL ? PROT_READ : PROT_READ | PROT_WRITE;
+	void *memory = mmap(NULL, mapped, protection, MAP_SHARED, ring->fd, 0);
+	if (memory == MAP_FAILED)
+		return error_negative(errno);
+	ring->memory = memory;
+	ring->mapped = mapped;
+	return watch_ring(epoll, EPOLL_CTL_ADD, pair, kind);
+}
+
+void rings_rearm_bells(struct rings *rings)
+{
+	vector_for_each(pair, &rings->pairs) {
+		if (pair->rung)
+			(void)watch_ring(rings->epoll, EPOLL_CTL_MOD, pair, RING_BELL);
+		pair->rung = false;
+	}
+}
+
+static bool is_busy(const struct ring_pair *pair, const struct options *options)
+{
+	return pair->online && (pair->selected || options->wakers == WAKERS_ALL);
+}
+
+static int map_all(struct rings *rings, const struct options *options)
+{
+	struct ring_sizes spare = {
+		.heavy = LESSER(rings->sizes.heavy, GREATER(rings->sizes.heavy / 4, 256 << 10)),
+		.light = LESSER(rings->sizes.light, LIGHT_DEFAULT_LEAST),
+	};
+	vector_for_each(pair, &rings->pairs) {
+		struct ring_sizes sizes = is_busy(pair, options) ? rings->sizes : spare;
+		TRY(map_ring(pair, RING_HEAVY, sizes.heavy, rings->epoll));
+		TRY(map_ring(pair, RING_LIGHT, sizes.light, rings->epoll));
+		TRY(map_ring(pair, RING_BELL, (uint64_t)sysconf(_SC_PAGESIZE), rings->epoll));
+	}
+	return 0;
+}
+
+static void unmap_all(struct rings *rings)
+{
+	vector_for_each(pair, &rings->pairs) {
+		for (struct ring *ring = pair->rings; ring < pair->rings + RING_KIND_COUNT;
+		     ring++) {
+			if (ring->memory)
+				munmap(ring->memory, ring->mapped);
+			cleanup_close(&ring->fd);
+			*ring = (struct ring){.fd = -1};
+		}
+	}
+}
+
+static int explain_failure(int result, struct error *error)
+{
+	struct rlimit limit = {0};
+	getrlimit(RLIMIT_MEMLOCK, &limit);
+	if (result == -EPERM)
+		return error_set(
+			error, EPERM,
+			"cannot lock even the smallest rings: 'ulimit -l' is %s and kernel.perf_event_mlock_kb, which all your recordings share, is %ld; raise either, or use sudo",
+			units_size(limit.rlim_cur).text,
+			procfs_setting("perf_event_mlock_kb", 516));
+	return error_set(error, -result, "cannot make the rings: %s%s", strerror(-result),
+			 result == -EMFILE ? "; raise 'ulimit -n'" : "");
+}
+
+int rings_open(struct rings *rings, const struct options *options, int epoll, struct error *error)
+{
+	rings->epoll = epoll;
+	TRY(list_cpus(rings, options, error));
+	size_t busy = 0;
+	vector_for_each(pair, &rings->pairs)
+		busy += is_busy(pair, options);
+	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t rate = options->call_graph == CALL_GRAPH_DWARF ? options->frequency : 0;
+	rings->sizes =
+		options->ring_size
+			? sizes_around(options->ring_size)
+			: rings_choose_sizes(busy, rate, (uint64_t)sysconf(_SC_PHYS_PAGES) * page);
+	for (;;) {
+		int result = map_all(rings, options);
+		if (!result)
+			return 0;
+		unmap_all(rings);
+		if ((result != -EPERM && result != -ENOMEM) || !rings_shrink(&rings->sizes, page))
+			return explain_failure(result, error);
+	}
+}
+
+void rings_deinit(struct rings *rings)
+{
+	unmap_all(rings);
+	vector_deinit(&rings->pairs);
+}

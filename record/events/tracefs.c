@@ -1,0 +1,56 @@
+#include "record/events/tracefs.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/vfs.h>
+
+#include "base/cleanup.h"
+#include "base/error.h"
+#include "record/procfs.h"
+
+static int open_mounted(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct statfs status;
+	if (fd < 0 || fstatfs(fd, &status))
+		return error_negative(errno);
+	return status.f_type == TRACEFS_MAGIC ? take_fd(&fd) : -ENOENT;
+}
+
+/* A mount namespace belongs to a thread, so this one is gone when the thread is. */
+static void *mount_privately(void *result)
+{
+	const char *place = "/sys";
+	if (unshare(CLONE_NEWNS) || mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
+	    mount("tracefs", place, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
+		*(int *)result = error_negative(errno);
+	else
+		*(int *)result = open_mounted(place);
+	return NULL;
+}
+
+int tracefs_open(void)
+{
+	int fd = open_mounted("/sys/kernel/tracing");
+	pthread_t thread;
+	if (fd < 0 && pthread_create(&thread, NULL, mount_privately, &fd) == 0)
+		pthread_join(thread, NULL);
+	if (fd >= 0)
+		return fd;
+	/* Last, because looking there makes the kernel mount it for everyone. */
+	int legacy = open_mounted("/sys/kernel/debug/tracing");
+	return legacy >= 0 ? legacy : fd;
+}
+
+int tracefs_read_event(int tracefs, const char *name, uint64_t *id, struct buffer *format)
+{
+	char path[512];
+	(void)snprintf(path, sizeof(path), "events/%s/id", name);
+	TRY(procfs_read_at(tracefs, path, format));
+	*id = strtoull(buffer_text(format), NULL, 10);
+	(void)snprintf(path, sizeof(path), "events/%s/format", name);
+	return procfs_read_at(tracefs, path, format);
+}

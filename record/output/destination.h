@@ -1,0 +1,28 @@
+/*
+ * Where the options send a recording: to one file, to a series of them (--rotate), or to memory
+ * (--last), from which it is dumped at each OUTPUT_ENDS_FILE and written out at the end. Between
+ * destination_commit and the end of the output thread, it is that thread's.
+ */
+#pragma once
+
+#include "record/options.h"
+#include "record/output/file_series.h"
+#include "record/output/output_file.h"
+#include "record/output/recent_past.h"
+
+struct destination {
+	const struct options *options; /* borrowed */
+	struct output_file file;       /* unless it rotates */
+	struct file_series series;     /* the rotated files, or the dumps */
+	struct recent_past past;
+	_Atomic uint64_t flushed; /* bytes of it, at the end; for any thread to read */
+};
+
+/* Call destination_deinit whether or not it succeeds. A zeroed one may be given to that, too. */
+int destination_open(struct destination *destination, const struct options *options,
+		     struct error *error);
+/* The recording has really begun. A failure is only worth a warning. */
+int destination_commit(struct destination *destination, struct error *error);
+void destination_deinit(struct destination *destination);
+
+struct output_stage destination_stage(struct destination *destination);

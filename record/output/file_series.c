@@ -1,0 +1,174 @@
+#include "record/output/file_series.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/text_line.h"
+#include "record/clock.h"
+#include "record/output/output_file.h"
+
+enum {
+	NAME_ATTEMPTS_MOST = 1000
+};
+
+int file_series_init(struct file_series *series, const char *pattern, uint64_t keep,
+		     struct error *error)
+{
+	size_t size = strlen(pattern);
+	if (text_line_ends_with(cursor_over(pattern, size), FILE_SERIES_SUFFIX))
+		size -= strlen(FILE_SERIES_SUFFIX);
+	const char *slash = strrchr(pattern, '/');
+	*series = (struct file_series){
+		.stem = strndup(pattern, size),
+		.folder_size = slash ? (size_t)(slash + 1 - pattern) : 0,
+		.folder = -1,
+		.keep = keep,
+		.fd = -1,
+	};
+	AUTO_FREE char *folder = slash ? strndup(pattern, series->folder_size) : strdup(".");
+	if (!series->stem || !folder)
+		return error_no_memory(error);
+	series->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (series->folder < 0)
+		return error_set(error, errno, "cannot open %s: %s; name another place with -o",
+				 folder, strerror(errno));
+	return 0;
+}
+
+void file_series_deinit(struct file_series *series)
+{
+	if (!series->stem)
+		return;
+	if (!series->has_chunks)
+		file_series_discard(series);
+	cleanup_close(&series->fd);
+	cleanup_close(&series->folder);
+	vector_deinit(&series->stamps);
+	free(series->name);
+	free(series->part);
+	free(TAKE(series->stem));
+}
+
+static char *path_for(const struct file_series *series, uint64_t stamp, const char *ending)
+{
+	char date[32], *path;
+	struct tm fields = {0};
+	gmtime_r(&(time_t){(time_t)(stamp / 1000)}, &fields);
+	(void)strftime(date, sizeof(date), "%Y%m%dT%H%M%S", &fields);
+	int size = asprintf(&path, "%s-%s.%03uZ" FILE_SERIES_SUFFIX "%s", series->stem, date,
+			    (unsigned)(stamp % 1000), ending);
+	return size < 0 ? NULL : path;
+}
+
+static const char *in_folder(const struct file_series *series, const char *path)
+{
+	return path + series->folder_size;
+}
+
+static int create_stamped(struct file_series *series)
+{
+	free(series->name);
+	free(series->part);
+	series->name = path_for(series, series->stamp, "");
+	series->part = path_for(series, series->stamp, ".part");
+	if (!series->name || !series->part)
+		return -ENOMEM;
+	struct stat status;
+	if (!fstatat(series->folder, in_folder(series, series->name), &status, AT_SYMLINK_NOFOLLOW))
+		return -EEXIST;
+	int fd = output_file_create_at(series->folder, in_folder(series, series->part));
+	TRY(fd);
+	series->fd = fd;
+	series->has_chunks = false;
+	return 0;
+}
+
+static int write_failed(const struct file_series *series, int number, struct error *error)
+{
+	return error_set(error, number, "cannot write %s: %s", series->part, strerror(number));
+}
+
+int file_series_begin(struct file_series *series, uint64_t time, struct error *error)
+{
+	uint64_t stamp = (clock_read(CLOCK_REALTIME) + time - clock_now()) / NS_PER_MS;
+	int result = -EEXIST;
+	for (int i = 0; result == -EEXIST && i < NAME_ATTEMPTS_MOST; i++) {
+		/* The names stay in order even if the wall clock is set back. */
+		series->stamp = GREATER(stamp, series->stamp + 1);
+		result = create_stamped(series);
+	}
+	if (result == -ENOMEM)
+		return error_no_memory(error);
+	if (result)
+		return error_set(error, -result, "cannot create %s: %s", series->part,
+				 strerror(-result));
+	return 0;
+}
+
+int file_series_write(struct file_series *series, const void *bytes, size_t size,
+		      struct error *error)
+{
+	int result = series->has_chunks ? 0 : output_file_write_header(series->fd);
+	if (!result)
+		result = output_file_write(series->fd, bytes, size);
+	series->has_chunks |= !result;
+	return result ? write_failed(series, -result, error) : 0;
+}
+
+static int give_name(const struct file_series *series)
+{
+	const char *part = in_folder(series, series->part), *name = in_folder(series, series->name);
+	if (renameat2(series->folder, part, series->folder, name, RENAME_NOREPLACE) == 0)
+		return 0;
+	/* NFS has no such flag. The name was free when the file was begun. */
+	bool unsupported = errno == EINVAL || errno == ENOSYS;
+	return unsupported ? renameat(series->folder, part, series->folder, name) : -1;
+}
+
+static int remove_surplus(struct file_series *series)
+{
+	TRY(vector_append(&series->stamps, series->stamp));
+	if (series->stamps.count <= series->keep)
+		return 0;
+	AUTO_FREE char *oldest = path_for(series, series->stamps.items[0], "");
+	if (!oldest)
+		return -ENOMEM;
+	/* An uploader may have taken it already. */
+	(void)unlinkat(series->folder, in_folder(series, oldest), 0);
+	memmove(series->stamps.items, series->stamps.items + 1,
+		--series->stamps.count * sizeof(*series->stamps.items));
+	return 0;
+}
+
+int file_series_finish(struct file_series *series, struct error *error)
+{
+	if (fdatasync(series->fd) && errno != EINVAL)
+		return write_failed(series, errno, error);
+	if (give_name(series))
+		return error_from_errno(error, "cannot rename %s", series->part);
+	close(take_fd(&series->fd));
+	series->finished++;
+	return series->keep && remove_surplus(series) ? error_no_memory(error) : 0;
+}
+
+void file_series_discard(struct file_series *series)
+{
+	if (series->fd < 0)
+		return;
+	close(take_fd(&series->fd));
+	(void)unlinkat(series->folder, in_folder(series, series->part), 0);
+}
+
+static int take_chunk(void *context, const struct output_chunk *chunk, struct error *error)
+{
+	struct file_series *series = context;
+	if (series->fd < 0)
+		TRY(file_series_begin(series, chunk->place.since, error));
+	TRY(file_series_write(series, chunk->bytes, chunk->size, error));
+	return chunk->place.ending == OUTPUT_GOES_ON ? 0 : file_series_finish(series, error);
+}
+
+struct output_stage file_series_stage(struct file_series *series)
+{
+	return (struct output_stage){.take = take_chunk, .context = series};
+}

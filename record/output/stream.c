@@ -1,0 +1,102 @@
+#include "record/output/stream.h"
+
+static int report_stall(struct stream *stream, uint64_t time, struct error *error)
+{
+	struct event loss = {
+		.type = EVENT_LOSS,
+		.cpu = EVENT_NO_CPU,
+		.time = time,
+		.loss = {.kind = LOSS_OUTPUT,
+			 .since = stream->marked,
+			 .until = time,
+			 .count = stream->dropped},
+	};
+	stream->dropped_in_all += stream->dropped;
+	stream->dropped = 0;
+	stream->stalled = false;
+	return event_send(stream->encoder_sink, &loss, error);
+}
+
+static int push(struct stream *stream, enum output_ending ending, struct error *error)
+{
+	struct output_place place = {stream->began, stream->marked, ending};
+	return output_push(stream->output, stream->encoder, place, error);
+}
+
+/* In a chunk of its own, which the flight recorder leaves out of later dumps. */
+static int end_file(struct stream *stream, uint64_t time, struct error *error)
+{
+	struct event end = {.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = time};
+	stream->ending_file = false;
+	stream->marked = time;
+	TRY(event_send(stream->encoder_sink, &end, error));
+	return push(stream, OUTPUT_ENDS_FILE, error);
+}
+
+static int begin_segment(struct stream *stream, const struct event *event, struct error *error)
+{
+	TRY(stream_cut(stream, error));
+	if (stream->ending_file)
+		TRY(end_file(stream, event->time, error));
+	stream->segment_size = 0;
+	TRY(event_send(stream->encoder_sink, event, error));
+	if (stream->stalled)
+		TRY(report_stall(stream, event->time, error));
+	stream->began = stream->marked = event->time;
+	return 0;
+}
+
+static int take_event(void *context, const struct event *event, struct error *error)
+{
+	struct stream *stream = context;
+	if (unlikely(event->type == EVENT_SEGMENT && !stream->holding))
+		return begin_segment(stream, event, error);
+	if (unlikely(stream->stalled)) {
+		stream->dropped += event_is_timed(event->type) && event->type != EVENT_MARK;
+		return 0;
+	}
+	if (event->type == EVENT_MARK || event->type == EVENT_END)
+		stream->marked = event->time;
+	stream->ended = event->type == EVENT_END;
+	return event_send(stream->encoder_sink, event, error);
+}
+
+int stream_init(struct stream *stream, struct output *output, struct stream_limits limits,
+		struct error *error)
+{
+	*stream = (struct stream){
+		.sink = {.take = take_event, .context = stream},
+		.limits = limits,
+		.output = output,
+		.encoder = format_encoder_create(),
+	};
+	if (!stream->encoder)
+		return error_no_memory(error);
+	stream->encoder_sink = format_encoder_sink(stream->encoder);
+	return 0;
+}
+
+void stream_deinit(struct stream *stream)
+{
+	if (stream->encoder)
+		format_encoder_destroy(TAKE(stream->encoder));
+}
+
+int stream_cut(struct stream *stream, struct error *error)
+{
+	size_t pending = format_encoder_pending(stream->encoder);
+	stream->segment_size += pending;
+	return pending ? push(stream, stream->ended ? OUTPUT_ENDS_RECORDING : OUTPUT_GOES_ON, error)
+		       : 0;
+}
+
+enum stream_need stream_need(const struct stream *stream, const struct output_status *status)
+{
+	if (stream->stalled)
+		return status->queued <= stream->limits.queue / 2 ? STREAM_NEEDS_SEGMENT
+								  : STREAM_FLOWING;
+	if (status->queued > stream->limits.queue)
+		return STREAM_NEEDS_STALL;
+	return stream->segment_size >= stream->limits.segment ? STREAM_NEEDS_SEGMENT
+							      : STREAM_FLOWING;
+}

@@ -1,0 +1,86 @@
+/*
+ * Decides which events to open, from the options and from what this kernel lets us have. Each
+ * feature is tried on the recorder itself; what has to be given up is put into `notes`.
+ */
+#pragma once
+
+#include "base/string_pool.h"
+#include "capture/capture.h"
+#include "record/events/permission.h"
+#include "record/events/rings.h"
+#include "record/options.h"
+
+/* Where an event is opened. They are bits, so that a caller can ask for several. */
+enum plan_scope {
+	SCOPE_TARGET = 1 << 0,	  /* on the target, on the CPUs that -C selects */
+	SCOPE_ELSEWHERE = 1 << 1, /* on the target, on the other CPUs */
+	SCOPE_SIBLINGS = 1 << 2,  /* on the threads that share memory with those of -t */
+	SCOPE_MACHINE = 1 << 3,	  /* on every CPU, whatever runs there */
+	SCOPE_TARGET_ANYWHERE = SCOPE_TARGET | SCOPE_ELSEWHERE,
+};
+
+struct planned_event {
+	struct perf_event_attr attr;
+	const char *name;
+	enum capture_role role;
+	enum ring_kind ring;
+	unsigned scope;
+	uint32_t source;
+	const char *format; /* a tracepoint's */
+	bool is_twin;	    /* of the event before it: see waits.h */
+	bool is_member;	    /* of the last group's leader before it; it writes nothing itself */
+	const struct cpu_list *cpus; /* those of its core type, or NULL for all */
+	uint32_t number;	     /* as capture knows it */
+};
+
+struct plan {
+	VECTOR(struct planned_event) events;
+	VECTOR(struct event_source) sources;
+	VECTOR(const char *) notes;
+	struct permission_facts facts;
+	struct perf_event_attr common; /* what every event starts from */
+	bool kernel;		       /* we may sample in it */
+	bool switch_stacks;
+	bool heavy_tracks; /* switches, mappings and forks share the ring of the samples */
+	enum wakers wakers;
+	uint32_t stack_copy; /* bytes, or 0 if stacks are not copied */
+
+	struct string_pool strings;
+	/* Closing a tracepoint's last event takes tens of milliseconds, so probes stay open. */
+	VECTOR(int) probes;
+};
+
+/* Call plan_deinit whether or not it succeeds. */
+int plan_make(struct plan *plan, const struct options *options, struct error *error);
+
+/* Once the rings' size is known: settles the size of stack copies, and adds the twins. */
+int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ring,
+	     struct error *error);
+
+/*
+ * After plan_fit: makes do with fewer events for each thread. Gives what that costs the user, or
+ * NULL if there is nothing left to give up.
+ */
+const char *plan_open_fewer(struct plan *plan);
+
+/* Tells `capture` about the events and the sources. */
+int plan_declare(struct plan *plan, struct capture *capture, struct error *error);
+
+void plan_close_probes(struct plan *plan);
+void plan_deinit(struct plan *plan);
+
+/* The rest is shared by plan.c and samples.c. */
+
+int plan_samples(struct plan *plan, const struct options *options, struct error *error);
+int plan_add_note(struct plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Gives 0 if the event can be opened on ourselves, or else a negative errno. */
+int plan_probe(struct plan *plan, const struct perf_event_attr *attr);
+
+/* Explains why `what` failed with the negative errno `result`. */
+int plan_refuse(const struct plan *plan, enum permission_wish wish, int result, const char *what,
+		struct error *error);
+
+/* An event that takes a stack with each of its samples. */
+struct planned_event plan_heavy_event(const struct plan *plan, const struct options *options,
+				      enum capture_role role);

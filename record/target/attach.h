@@ -1,0 +1,24 @@
+/*
+ * Opens events on threads that are already running, without stopping them. New threads inherit
+ * events from a parent that has them, so /proc is read again until it shows nobody new.
+ */
+#pragma once
+
+#include "record/events/events.h"
+#include "record/target/duplicates.h"
+
+/* Raises the descriptor limit as far as we may. Children that exist already keep theirs. */
+void attach_raise_limit(void);
+
+/*
+ * Cuts the plan back, with a note, until the limit has room for the events of that many threads of
+ * the target and siblings of theirs, or it can be cut no more. Gives 0 or -ENOMEM.
+ */
+int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size_t siblings);
+
+/*
+ * Opens the events of `scopes` on every thread of the process that is not yet a key of `attached`,
+ * and adds it there.
+ */
+int attach_process(struct events *events, uint32_t pid, unsigned scopes, struct id_map *attached,
+		   struct duplicates *duplicates, struct error *error);

@@ -1,0 +1,56 @@
+#include "record/target/duplicates.h"
+
+int duplicates_suspect(struct duplicates *duplicates, uint32_t tid)
+{
+	if (id_map_find(&duplicates->places, tid))
+		return 0;
+	TRY(vector_reserve(&duplicates->threads, duplicates->threads.count + 1));
+	TRY(id_map_set(&duplicates->places, tid, (uint32_t)duplicates->threads.count));
+	return vector_append(&duplicates->threads, (struct doubtful_thread){.tid = tid});
+}
+
+static void forget(struct duplicates *duplicates, uint32_t place)
+{
+	struct doubtful_thread *thread = &duplicates->threads.items[place];
+	uint32_t tid = thread->tid;
+	id_map_deinit(&thread->believed);
+	*thread = *vector_last(&duplicates->threads);
+	duplicates->threads.count--;
+	*id_map_find(&duplicates->places, thread->tid) = place;
+	id_map_remove(&duplicates->places, tid);
+}
+
+int duplicates_admit(struct duplicates *duplicates, const struct perf_record *record)
+{
+	/* A name or a mapping may come from another thread's event, and does no harm twice. */
+	bool forked = record->type == PERF_RECORD_FORK, exited = record->type == PERF_RECORD_EXIT;
+	if (!forked && !exited && record->type != PERF_RECORD_SAMPLE &&
+	    record->type != PERF_RECORD_SWITCH)
+		return 1;
+	uint32_t *place =
+		id_map_find(&duplicates->places, forked ? record->family.parent_tid : record->tid);
+	if (!place)
+		return 1;
+	if (exited) { /* a second exit is of a thread that nobody knows any more */
+		forget(duplicates, *place);
+		return 1;
+	}
+	struct id_map *believed = &duplicates->threads.items[*place].believed;
+	uint64_t key = id_map_key(record->cpu, record->event);
+	const uint32_t *id = id_map_find(believed, key);
+	if (id && *id != (uint32_t)record->stream)
+		return 0;
+	if (!id)
+		TRY(id_map_set(believed, key, (uint32_t)record->stream));
+	if (forked)
+		TRY(duplicates_suspect(duplicates, record->tid));
+	return 1;
+}
+
+void duplicates_deinit(struct duplicates *duplicates)
+{
+	vector_for_each(thread, &duplicates->threads)
+		id_map_deinit(&thread->believed);
+	vector_deinit(&duplicates->threads);
+	id_map_deinit(&duplicates->places);
+}

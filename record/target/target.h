@@ -1,0 +1,47 @@
+/*
+ * What is being recorded: a command, processes, threads, a cgroup or the machine. In order: find
+ * it, open the events on it, begin, and then ask now and again whether it has ended.
+ */
+#pragma once
+
+#include "record/events/events.h"
+#include "record/target/duplicates.h"
+#include "record/target/seed.h"
+
+/* One of -p or -t. */
+struct target_task {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t born;
+	uint64_t threads; /* in its process, when it was found */
+};
+
+struct target {
+	const struct options *options;
+	const struct plan *plan;
+	VECTOR(struct target_task) tasks; /* that have not been seen to end */
+	int cgroup;
+	bool cgroup_was_populated;
+	struct id_map members; /* of the cgroup, by tid */
+	struct duplicates duplicates;
+	struct seeder seeder;
+};
+
+/* Call target_deinit whether or not it succeeds. */
+int target_find(struct target *target, const struct options *options, struct error *error);
+void target_deinit(struct target *target);
+
+/* Cuts the plan back if the target has too many threads for our descriptors. 0 or -ENOMEM. */
+int target_fit_plan(const struct target *target, struct plan *plan, struct rings *rings);
+
+/* Opens the events that follow tasks, and says in `events` which are for whole CPUs. */
+int target_open(struct target *target, struct events *events, pid_t command, struct error *error);
+
+/* Enables the events, and seeds what exists already. */
+int target_begin(struct target *target, struct events *events, struct error *error);
+
+/* Whether capture should take this record: 1, 0, or a negative errno. Not needed for a command. */
+int target_admit(struct target *target, const struct perf_record *record, struct error *error);
+
+/* Never true of a command, whose end is its parent's to see, or of the machine. */
+bool target_has_ended(struct target *target);

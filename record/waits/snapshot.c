@@ -1,0 +1,51 @@
+#include "record/waits/snapshot.h"
+
+#include <sys/uio.h>
+
+#include "record/clock.h"
+
+static bool is_refusal(int result)
+{
+	return result == -EPERM || result == -EACCES;
+}
+
+static int read_user(struct snapshot_reader *reader, struct capture_snapshot *snapshot)
+{
+	struct thread_syscall call;
+	TRY(thread_read_syscall(snapshot->wait.pid, snapshot->wait.tid, &call));
+	if (!call.sp || !call.pc)
+		return 0; /* a kernel thread */
+	/* The read stops early at the top of the stack. */
+	struct iovec ours = {reader->stack, sizeof(reader->stack)};
+	struct iovec theirs = {(void *)call.sp, ours.iov_len}; // NOLINT(performance-no-int-to-ptr)
+	ssize_t size = process_vm_readv((pid_t)snapshot->wait.tid, &ours, 1, &theirs, 1, 0);
+	int result = size < 0 ? error_negative(errno) : 0;
+	snapshot->stack = reader->stack;
+	snapshot->stack_size = size < 0 ? 0 : (size_t)size;
+	bool is_64_bit = (call.sp | call.pc) > UINT32_MAX;
+	unwind_registers_from_syscall(&snapshot->registers, UNWIND_HOST_MACHINE, is_64_bit, call.sp,
+				      call.pc, call.in_call ? call.arguments : NULL);
+	return result;
+}
+
+bool snapshot_read(struct snapshot_reader *reader, struct capture_wait wait,
+		   struct capture_snapshot *snapshot)
+{
+	*snapshot = (struct capture_snapshot){.wait = wait, .began = clock_now()};
+	snapshot->state = thread_read_wait(wait.pid, wait.tid);
+	if (snapshot->state == TASK_UNKNOWN)
+		return false;
+	int result = read_user(reader, snapshot);
+	if (result == -EAGAIN)
+		return false;
+	reader->was_refused |= is_refusal(result);
+	/* Kernel frames alone would pass for a whole stack, as a kernel thread's are. */
+	if (result == 0 && !reader->no_kernel_stacks) {
+		result = thread_read_kernel_stack(wait.pid, wait.tid, &reader->kernel);
+		reader->no_kernel_stacks = result == -EACCES;
+		snapshot->kernel_functions = reader->kernel.functions;
+		snapshot->kernel_function_count = reader->kernel.count;
+	}
+	snapshot->ended = clock_now();
+	return true;
+}

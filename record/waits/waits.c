@@ -1,0 +1,219 @@
+#include "record/waits/waits.h"
+
+#include <sys/ioctl.h>
+
+#include "base/units.h"
+#include "record/clock.h"
+#include "record/procfs.h"
+#include "record/target/seed.h"
+#include "record/waits/snapshot.h"
+#include "record/waits/storm.h"
+
+/* A wait longer than the sum of these two is sure to be seen. */
+#define SNAPSHOT_INTERVAL (6 * NS_PER_MS)
+#define SNAPSHOT_AGE (2 * NS_PER_MS)
+/* Snapshots may take this long at a stretch, as at an attach, and then a share of one CPU. */
+#define BUDGET_MOST (500 * NS_PER_MS)
+#define BUDGET_SHARE 4
+/* The longest that they keep the main loop from its other duties. */
+#define ROUND_MOST (20 * NS_PER_MS)
+
+struct twins {
+	int event_fd;
+	int twin_fd;
+};
+
+struct waits {
+	struct capture *capture;
+	struct waits_settings settings;
+	VECTOR(struct twins) twins;
+	struct storm storm;
+	bool told_of_storm;
+	bool told_of_wakers;
+	bool told_of_refusal;
+	bool told_of_proc;
+	bool has_proc;
+	uint64_t budget;
+	uint64_t tended_at;
+	uint64_t deadline;
+	struct snapshot_reader reader;
+};
+
+struct waits *waits_create(struct capture *capture, const struct waits_settings *settings)
+{
+	struct capture_probe probe = {
+		.read_times = thread_read_times,
+		.read_comm = thread_read_comm,
+		.seed_mappings = seed_mappings_again,
+		.snapshots = settings->snapshots,
+	};
+	struct waits *waits = calloc(1, sizeof(*waits));
+	bool has_proc = procfs_is_ours();
+	if (!waits || (has_proc && capture_set_probe(capture, probe) < 0)) {
+		free(waits);
+		return NULL;
+	}
+	waits->capture = capture;
+	waits->settings = *settings;
+	waits->has_proc = has_proc;
+	return waits;
+}
+
+void waits_destroy(struct waits *waits)
+{
+	if (!waits)
+		return;
+	vector_deinit(&waits->twins);
+	free(waits);
+}
+
+void waits_make_twin(struct perf_event_attr *attr, enum capture_role *role)
+{
+	attr->disabled = 1;
+	attr->enable_on_exec = 0;
+	if (*role == CAPTURE_SWITCHES) {
+		*role = CAPTURE_THINNED;
+		attr->freq = 0;
+		attr->sample_period = STORM_PERIOD;
+		/* With this, the kernel would sample every switch, whatever the period. */
+		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+		return;
+	}
+	/* Every waking is still seen, since any may end a long wait, but without its stack. */
+	attr->sample_type &=
+		~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	attr->sample_regs_user = 0;
+	attr->sample_stack_user = 0;
+}
+
+/* A failure leaves a descriptor as it was, which costs time or stacks and is counted as such. */
+static void choose_twin(struct twins twins, bool storm)
+{
+	if (ioctl(storm ? twins.twin_fd : twins.event_fd, PERF_EVENT_IOC_ENABLE, 0) == 0)
+		ioctl(storm ? twins.event_fd : twins.twin_fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+int waits_add_twins(struct waits *waits, int event_fd, int twin_fd)
+{
+	TRY(vector_append(&waits->twins, (struct twins){event_fd, twin_fd}));
+	if (waits->storm.raging)
+		choose_twin(*vector_last(&waits->twins), true);
+	return 0;
+}
+
+void waits_remove_twins(struct waits *waits, int event_fd)
+{
+	for (size_t at = waits->twins.count; at-- > 0;)
+		if (waits->twins.items[at].event_fd == event_fd)
+			waits->twins.items[at] = waits->twins.items[--waits->twins.count];
+}
+
+static int tell(struct waits *waits, bool *told, const char *sentence, struct error *error)
+{
+	if (*told)
+		return 0;
+	*told = true;
+	if (waits->settings.warn)
+		waits->settings.warn(sentence);
+	return capture_note(waits->capture, sentence, error);
+}
+
+static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *error)
+{
+	struct capture_counts counts = capture_counts(waits->capture);
+	/* What a light ring loses is nearly all switches, two records each. */
+	uint64_t switches = GREATER(counts.switches, counts.wakings) + counts.lost[LOSS_TIMING] / 2;
+	if (waits->twins.count &&
+	    storm_update(&waits->storm, horizon, switches, counts.lost[LOSS_STACKS])) {
+		bool raging = waits->storm.raging;
+		uint64_t before = clock_now();
+		vector_for_each(twins, &waits->twins)
+			choose_twin(*twins, raging);
+		capture_set_thinning(waits->capture, raging, raging ? before : clock_now());
+	}
+	if (!waits->storm.raging || !capture_started(waits->capture))
+		return 0;
+	TRY(tell(
+		waits, &waits->told_of_storm,
+		"switches came too fast for each to get a stack, so stack capture was thinned: "
+		"that changes no total, long waits keep their stacks, and short ones share a fair draw",
+		error));
+	if (!counts.wakings)
+		return 0;
+	return tell(waits, &waits->told_of_wakers,
+		    "while stack capture was thinned, wakers were recorded without their stacks",
+		    error);
+}
+
+static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *error)
+{
+	uint64_t start = clock_now();
+	uint64_t earned = (start - waits->tended_at) / BUDGET_SHARE;
+	waits->budget = LESSER(waits->budget + earned, BUDGET_MOST);
+	waits->tended_at = start;
+
+	uint64_t spent = 0;
+	struct capture_wait wait;
+	while (spent < LESSER(waits->budget, ROUND_MOST) &&
+	       capture_next_wait(waits->capture, horizon - SNAPSHOT_AGE, &wait)) {
+		struct capture_snapshot snapshot;
+		if (snapshot_read(&waits->reader, wait, &snapshot)) {
+			TRY(capture_drain(waits->capture, snapshot.ended, error));
+			TRY(capture_take_snapshot(waits->capture, &snapshot, error));
+		}
+		spent = clock_now() - start;
+	}
+	waits->budget -= LESSER(spent, waits->budget);
+	if (spent >= ROUND_MOST)
+		waits->deadline = horizon;
+	else if (!waits->settings.switch_stacks || waits->storm.raging ||
+		 capture_has_waits(waits->capture))
+		waits->deadline = LESSER(waits->deadline, horizon + SNAPSHOT_INTERVAL);
+	if (!waits->reader.was_refused)
+		return 0;
+	return tell(
+		waits, &waits->told_of_refusal,
+		"some blocked threads could not be read, so their waits have no stack: that takes "
+		"the right to trace them (see kernel.yama.ptrace_scope), which sudo gives",
+		error);
+}
+
+/* Readings are dated by the horizon, so it must be fresh. */
+static int read_times(struct waits *waits, uint64_t horizon, struct error *error)
+{
+	if (horizon >= capture_times_due(waits->capture)) {
+		uint64_t now = clock_now();
+		TRY(capture_drain(waits->capture, now, error));
+		TRY(capture_poll_times(waits->capture, now, false, error));
+	}
+	waits->deadline = capture_times_due(waits->capture);
+	return 0;
+}
+
+int waits_tend(struct waits *waits, uint64_t horizon, struct error *error)
+{
+	/* With no stacks to take, there is nothing to thin. */
+	if (waits->settings.snapshots)
+		TRY(watch_for_storm(waits, horizon, error));
+	if (!waits->has_proc) {
+		waits->deadline = CLOCK_NEVER;
+		return tell(
+			waits, &waits->told_of_proc,
+			"/proc is not this PID namespace's, so there are no snapshots of blocked "
+			"threads and no queue totals; mount it, as 'unshare --mount-proc' does",
+			error);
+	}
+	TRY(capture_recover(waits->capture, horizon, error));
+	TRY(read_times(waits, horizon, error));
+	return waits->settings.snapshots ? take_snapshots(waits, horizon, error) : 0;
+}
+
+uint64_t waits_deadline(const struct waits *waits)
+{
+	return waits->deadline;
+}
+
+int waits_finish(struct waits *waits, uint64_t horizon, struct error *error)
+{
+	return capture_poll_times(waits->capture, horizon, true, error);
+}
