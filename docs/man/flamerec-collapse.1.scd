@@ -172,6 +172,18 @@ bare number is seconds.
 *3*
 	There is a regression that *--fail-above* does not allow.
 
+# ENVIRONMENT
+
+*DEBUGINFOD_URLS*
+	Servers to ask for debug info that is not on this machine. They are told
+	the build ids.
+
+*PERF_BUILDID_DIR*
+	perf's cache of programs, for a _perf.data_. The default is _~/.debug_.
+
+*TMPDIR*
+	Where a piped or compressed _perf.data_ file is copied before it is read.
+
 # EXAMPLES
 
 ```

@@ -1,4 +1,4 @@
-flamerec-record(1)
+flamerec-record(1) "flamerec" "flamerec manual"
 
 # NAME
 
@@ -77,8 +77,9 @@ New threads and children are followed.
 
 *--call-graph* *dwarf*[,_size_] | *fp* | *none*
 	*dwarf*, the default, unwinds a copy of the top of the stack: _size_ bytes,
-	or 64K where the rings allow. *fp* takes the kernel's walk of the frame
-	pointers. *none* keeps only the sampled address.
+	up to 64K, which is the default where the rings allow. *fp* takes the
+	kernel's walk of the frame pointers.
+	*none* keeps only the sampled address.
 
 *-g*
 	Accepted for those used to *perf*(1). Stacks are on already.
@@ -117,10 +118,12 @@ New threads and children are followed.
 *--rotate* _time_ | _size_
 	Write a series of timestamped files, each ending after _time_ (*5m*; a bare
 	number is seconds), just past _size_ (*10M*), or at SIGUSR2. Give it twice
-	for both limits. Read together, they are one recording.
+	for both limits. Read together, they are one recording. It cannot be given
+	with *--last*.
 
 *--keep* _n_
 	Remove all but the newest _n_ timestamped files that this run has made.
+	It needs *--rotate* or *--last*.
 
 With *-o* _app.frec_, a timestamped file is _app-20270131T094500.123Z.frec_, in
 UTC. Its name ends in _.part_ until it is whole. Each file stands alone, with

@@ -11,8 +11,8 @@ flamerec-report - show where the time went in a recording
 # DESCRIPTION
 
 Reads recordings (default: _flamerec.frec_; *-* is standard input), merges them,
-and writes one view as text or JSON, a flame graph, an offline page, or a new
-recording.
+and writes one view as text or JSON, a flame graph, an offline page, an export
+for another tool, or a new recording.
 
 An input may also be _perf.data_, the text of *perf script*, or folded stacks,
 compressed with gzip or zstd or not. Each is recognised by its content; see
@@ -67,7 +67,8 @@ so.
 	*text* or *json* for a view; *svg* for a flame graph; *html* for one offline
 	page with flame graphs, tables and a timeline; *frec* for a new recording.
 	Without it the ending of *-o* decides (_.txt_, _.json_, _.svg_, _.html_,
-	_.frec_), and otherwise it is text.
+	_.frec_), and otherwise it is text. An ending that promises something else,
+	such as _.png_, _.csv_ or _.folded_, is refused.
 
 	*pprof* (_.pb.gz_) is for *go tool pprof* and profile stores, and *trace*
 	(_.trace.json_) for Perfetto; see _docs/exports.md_.
@@ -95,6 +96,16 @@ so.
 
 *--limit* _N_
 	Show at most _N_ rows in each list; 0 shows all.
+
+*-i*, *--input* _FILE_
+	The same as naming _FILE_.
+
+*-o*, *--output* _FILE_
+	Write to _FILE_, which may not be an input.
+
+*--strict*
+	Fail on a cut or damaged input, or on a line or record that cannot be read,
+	rather than give what survives.
 
 *-h*, *--help*
 	Show the flags, with examples.
@@ -163,6 +174,10 @@ Escape to reset.
 
 *3*
 	A regression that *--fail-above* does not allow.
+
+# ENVIRONMENT
+
+As for *flamerec-collapse*(1).
 
 # EXAMPLES
 
