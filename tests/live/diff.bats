@@ -9,7 +9,8 @@ use() {
 	require_perf
 	if [[ ! -e $BATS_FILE_TMPDIR/$1.frec ]]; then
 		build_workload -o "jobs-$1" three_jobs "${@:2}"
-		flamerec record -q -F 4000 -o "$BATS_FILE_TMPDIR/$1.frec" -- "./jobs-$1"
+		# The kernel's share follows the machine's load, which really does differ between runs.
+		flamerec record -q -F 4000 -e cpu-clock:u --no-sched -o "$BATS_FILE_TMPDIR/$1.frec" -- "./jobs-$1"
 	fi
 	cp "$BATS_FILE_TMPDIR/$1.frec" .
 }
