@@ -64,7 +64,10 @@ static void print_figures(const struct summary *summary, const struct options *o
 {
 	const struct capture_counts *counts = &summary->counts;
 	CLEANUP(buffer_deinit) struct buffer line = {0};
-	add_count(&line, counts->samples, "sample");
+	if (options->no_samples)
+		buffer_add_text(&line, "no sampling");
+	else
+		add_count(&line, counts->samples, "sample");
 	if (counts->user_stacks && options->call_graph == CALL_GRAPH_DWARF) {
 		/* Rounded down, so that 100% means all. */
 		uint64_t per_mille = counts->complete_stacks * 1000 / counts->user_stacks;
@@ -72,7 +75,7 @@ static void print_figures(const struct summary *summary, const struct options *o
 			      per_mille % 10);
 	}
 	if (options->sched) {
-		buffer_add_text(&line, " and ");
+		buffer_add_text(&line, options->no_samples ? "; " : " and ");
 		buffer_printf(&line, "%s switch%s", units_count(counts->switches).text,
 			      counts->switches == 1 ? "" : "es");
 	}

@@ -226,6 +226,8 @@ static int weigh_entries(struct weigher *weigher, struct error *error)
 		if (!amount)
 			continue;
 		weights->total = add_saturating(weights->total, amount);
+		if (weights->unit == PROFILE_UNIT_SAMPLES && entry->kind != ENTRY_SAMPLES)
+			weights->estimated += amount;
 		ns += (double)time_of(profile, entry);
 		TRY(vector_append(&weights->entries, (struct weighed_entry){i, amount}));
 	}

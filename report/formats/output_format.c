@@ -37,8 +37,8 @@ int output_format_for_path(const char *path, const struct output_format **format
 			   struct error *error)
 {
 	/* Nobody who gives one of these wants plain text in the file. */
-	static const char *const misleading[] = {".htm", ".png", ".jpg", ".pdf",
-						 ".csv", ".gz",	 ".zst", ".folded"};
+	static const char *const misleading[] = {".htm", ".png", ".jpg",    ".pdf", ".csv",
+						 ".gz",	 ".zst", ".folded", ".pb",  ".pprof"};
 	for (const struct output_format *const *known = output_formats; *known; known++) {
 		if (ends_with(path, (*known)->ending)) {
 			*format = *known;

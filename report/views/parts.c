@@ -13,10 +13,11 @@ json_t *parts_weight(const struct profile_tree *tree)
 {
 	uint64_t scale = GREATER(tree->scale, 1);
 	uint64_t total = (tree->nodes.items[0].total + scale / 2) / scale;
-	return json_pack("{ss so ss so so}", "kind", profile_weight_name(tree->query.weight),
+	return json_pack("{ss so ss so so so}", "kind", profile_weight_name(tree->query.weight),
 			 "event", value_text(tree->weights.event), "unit",
 			 profile_unit_name(tree->weights.unit), "total", value_count(total),
-			 "total_ns", parts_time(tree, total));
+			 "total_ns", parts_time(tree, total), "estimated",
+			 value_count(tree->weights.estimated));
 }
 
 const char *parts_weight_title(const json_t *weight)
@@ -48,6 +49,9 @@ void parts_add_weight_total(struct buffer *out, const json_t *weight)
 		buffer_printf(out, " of %s", value_text_at(weight, "event"));
 	if (value_at(weight, "total_ns"))
 		buffer_printf(out, " (%s)", time.text);
+	if (value_count_at(weight, "estimated"))
+		buffer_printf(out, ", %s of them estimated from time that gave none",
+			      page_number(weight, "estimated", STYLE_COUNT).text);
 }
 
 void parts_print_weight(struct page *page, const json_t *weight)

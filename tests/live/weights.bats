@@ -67,6 +67,10 @@ record_mode() {
 	flamerec collapse --wall >wall
 	assert_weight ';\[unsampled kernel\]$' wall "$(measured kernel)" 15
 	assert_weight ';spin$' wall "$(measured spin)" 10
+	flamerec collapse >samples
+	assert_equal "$(flamerec report --view top --format json | jq .weight.estimated)" \
+		"$(weight ';\[(unsampled kernel|no stack)\]$' samples)"
+	assert_matches "$(flamerec report --view top)" ' of them estimated '
 }
 
 @test "time on a CPU that was not recorded is not a wait" {
