@@ -10,6 +10,7 @@ import os
 import programs
 from measure import measure
 
+TAPE = "compile.tape"
 CPUS = 128
 NEEDED = CPUS * 1000
 # A mode of replay.c, what it stands for, and its passes.
@@ -22,11 +23,11 @@ MODES = {
 def run(bench):
     tape, replay = (programs.build_with_recorder(programs.HERE / name)
                     for name in ("tape.c", "replay.c"))
-    measure([tape, "tape", "-o", os.devnull, "--no-sched", "--", *programs.COMPILE])
+    measure([tape, TAPE, "-o", os.devnull, "--no-sched", "--", *programs.COMPILE])
     results = bench.alternate(
         MODES,
-        lambda mode: json.loads(measure([replay, "tape", CPUS, MODES[mode][1], mode]).output))
-    os.remove("tape")
+        lambda mode: json.loads(measure([replay, TAPE, CPUS, MODES[mode][1], mode]).output))
+    os.remove(TAPE)
     for mode, runs in results.items():
         label = MODES[mode][0]
         bench.show(f"{label}: samples a second",
