@@ -106,6 +106,21 @@ static Dwarf_Frame *signal_frame_after(struct object *object, uint64_t address)
 	return is_signal_frame ? TAKE(frame) : NULL;
 }
 
+/*
+ * A landing pad changes no register, so the rule after it holds at it too. glibc's arm64 resolver
+ * describes what the PLT has pushed only from there on.
+ */
+static bool is_landing_pad(struct object *object, uint64_t address)
+{
+	const uint32_t nop = 0xd503201f, bti_c = 0xd503245f;
+	uint32_t code;
+	struct object_extent function;
+	return object->machine == EM_AARCH64 && address % sizeof(code) == 0 &&
+	       object_read_code(object, address, &code, sizeof(code)) == sizeof(code) &&
+	       (code == nop || code == bti_c) && object_function(object, address, &function) &&
+	       function.start == address && function.end - address > sizeof(code);
+}
+
 static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 {
 	const struct abi *abi = object->rules->abi;
@@ -115,6 +130,8 @@ static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 	 */
 	if (object->is_program && address == object->entry)
 		return (struct cfi_rule){.kind = CFI_OUTERMOST};
+	if (is_landing_pad(object, address))
+		address += sizeof(uint32_t);
 	for (int section = 0; section < FRAME_SECTION_COUNT; section++) {
 		AUTO_FREE Dwarf_Frame *frame =
 			frame_table_frame(table_of(object, section), address);

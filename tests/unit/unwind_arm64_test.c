@@ -27,7 +27,7 @@ static const char program[] =
 	"  bl bare; in_no_record: nop; end\n"
 	"function waits; push_record 32; bl framed; bl leaf; in_waits: nop; end\n"
 	"function calls_waits; push_record 16; bl waits; in_calls_waits: nop; end\n"
-	"function resolver; .cfi_rel_offset x30, 8; nop; end\n"
+	"function resolver; nop; .cfi_rel_offset x30, 8; in_resolver: nop; end\n"
 	"function calls_bare; push_record 32; bl bare_leaf; in_calls_bare: nop; end\n"
 	"bare_leaf: nop; in_bare_leaf: nop; ret\n"
 	"bare: stp x29, x30, [sp, -80]!; mov x29, sp; bl leaf; in_bare: nop; ret\n"
@@ -134,6 +134,10 @@ TEST(the_resolver_pops_what_the_plt_pushed)
 	fake_store_label(&thread, 8, "in_framed");
 	fake_store_label(&thread, 24, "in_start");
 	fake_expect(&thread, UNWIND_COMPLETE, "resolver in_framed-1 in_start-1");
+	call("in_resolver", "stub");
+	fake_store_label(&thread, 8, "in_framed");
+	fake_store_label(&thread, 24, "in_start");
+	fake_expect(&thread, UNWIND_COMPLETE, "in_resolver in_framed-1 in_start-1");
 }
 
 TEST(a_snapshot_finds_the_caller_of_a_leaf_from_the_next_record)
