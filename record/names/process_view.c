@@ -41,6 +41,15 @@ static uint64_t root_id(const char *path)
 	return hash_pair(hash_pair(device, status.stx_ino), status.stx_mnt_id) | 1;
 }
 
+static void close_root(struct process_root *root)
+{
+	if (root->id) {
+		close(root->fd);
+		cleanup_close(&root->mounts);
+	}
+	*root = (struct process_root){0};
+}
+
 uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 {
 	char path[32];
@@ -58,9 +67,10 @@ uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 		int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		if (fd < 0)
 			return 0;
-		if (place->id)
-			close(place->fd);
-		*place = (struct process_root){.id = id, .fd = fd};
+		close_root(place);
+		(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/ns/mnt", tid);
+		*place = (struct process_root){
+			.id = id, .fd = fd, .mounts = open(path, O_RDONLY | O_CLOEXEC)};
 	}
 	place->last_use = clock_now();
 	return id;
@@ -80,13 +90,9 @@ bool process_roots_path(const struct process_roots *roots, uint64_t id, struct r
 
 void process_roots_forget(struct process_roots *roots, uint64_t before)
 {
-	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++) {
-		struct process_root *root = &roots->roots[i];
-		if (root->id && root->last_use < before) {
-			close(root->fd);
-			*root = (struct process_root){0};
-		}
-	}
+	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++)
+		if (roots->roots[i].last_use < before)
+			close_root(&roots->roots[i]);
 }
 
 size_t process_view_path_length(const struct perf_mapping *mapping)

@@ -16,6 +16,7 @@ struct process_root {
 	uint64_t id; /* 0 for a free place */
 	uint64_t last_use;
 	int fd;
+	int mounts; /* its namespace, or -1: without it, the last process takes the mounts along */
 };
 
 /* The roots of recent containers, for their processes that end before we hear of them. */

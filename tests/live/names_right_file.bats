@@ -119,6 +119,30 @@ assert_loaded_named() {
 	refute_matches "$(<folded)" ';[0-9]+\+0x'
 }
 
+has_recorded() {
+	flamerec-report --view threads 2>/dev/null | grep -w "$1" >/dev/null
+}
+
+@test "a container's program is named when the container has ended before the recorder looks" {
+	require_containers
+	build_workload names/work
+	build_decoy first
+	mkdir app
+	mkfifo gate
+	flamerec-record -q --no-sched -- unshare --mount --pid --fork sh -ec 'mount -t tmpfs none app
+		cp work app/ && ./first 5 >/dev/null && read -r _ <gate && app/work 30' >measured 3>&- &
+	local recorder=$! container
+	wait_until has_recorded first
+	container=$(pgrep -P $recorder)
+	kill -STOP $recorder
+	echo >gate
+	wait_until grep -q '^State:.*zombie' "/proc/$container/status" || true
+	kill -CONT $recorder
+	wait $recorder
+	fold
+	assert_work_named
+}
+
 @test "a FIFO in place of a program or its debug file blocks neither recorder nor reader" {
 	build_workload names/work
 	split_debug work
