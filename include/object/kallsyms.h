@@ -40,7 +40,7 @@ bool kallsyms_find(const struct kallsyms *table, uint64_t address,
 
 /*
  * The same from the kernel's own "name+0x1f/0x80 [module]", which it cuts after the name. That text
- * has only the first of a function's aliases, so this refuses the ones that would mislead.
+ * has only the first of a function's aliases, so this mends or refuses those that would mislead.
  */
 bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function *function);
 

@@ -99,11 +99,37 @@ bool kallsyms_find(const struct kallsyms *table, uint64_t address,
 	return true;
 }
 
-/* A system call with no arguments has one body for all of its entry points. */
-static bool is_shared_system_call(struct cursor name)
+static bool takes_no_arguments(struct cursor call)
 {
-	return text_line_starts_with(name, "__ia32_sys_") ||
-	       text_line_starts_with(name, "__do_sys_");
+	static const char *const calls[] = {
+		"fork",	       "getegid",    "geteuid", "getgid",	   "getpgrp",
+		"getpid",      "getppid",    "gettid",	"getuid",	   "inotify_init",
+		"munlockall",  "ni_syscall", "pause",	"restart_syscall", "rt_sigreturn",
+		"sched_yield", "setsid",     "sync",	"vfork",	   "vhangup",
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++)
+		if (text_line_is(call, calls[i]))
+			return true;
+	return false;
+}
+
+/*
+ * On x86, a system call with no arguments has one body for all of its entry points. This gives it
+ * the name that kallsyms_find() does. The name may grow by a byte. False if it stays in doubt.
+ */
+static bool settle_system_call(char *name)
+{
+	static const char chosen[] = "__x64_sys_";
+	struct cursor whole = cursor_over(name, strlen(name));
+	bool is_32_bit = text_line_starts_with(whole, "__ia32_sys_");
+	if (!is_32_bit && !text_line_starts_with(whole, "__do_sys_"))
+		return true;
+	const char *call = strstr(name, "sys_") + strlen("sys_");
+	if (!takes_no_arguments(cursor_over(call, strlen(call))))
+		return !is_32_bit;
+	memmove(name + strlen(chosen), call, strlen(call) + 1);
+	memcpy(name, chosen, sizeof(chosen) - 1);
+	return true;
 }
 
 bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function *function)
@@ -119,11 +145,11 @@ bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function
 	bool has_size = cursor_u8(&rest) == '/';
 	uint64_t size = text_line_hex(&rest);
 	if (rest.failed || !has_size || within >= size || within > address || !name.left ||
-	    is_mark(name) || is_shared_system_call(name))
+	    is_mark(name))
 		return false;
 	text[name.left] = 0;
 	*function = (struct kallsyms_function){text, address - within, size};
-	return true;
+	return settle_system_call(text);
 }
 
 void kallsyms_deinit(struct kallsyms *table)

@@ -20,6 +20,17 @@ TEST(reads_a_place_as_the_kernel_prints_it)
 	assert_string_equal(function.name, "memcpy");
 }
 
+TEST(gives_a_system_call_with_one_body_one_name)
+{
+	struct kallsyms_function function;
+	assert_true(parse("__ia32_sys_vfork+0x1/0x10", &function));
+	assert_string_equal(function.name, "__x64_sys_vfork");
+	assert_true(parse("__do_sys_getpid+0x1/0x10", &function));
+	assert_string_equal(function.name, "__x64_sys_getpid");
+	assert_true(parse("__do_sys_clone+0x1/0x10", &function));
+	assert_string_equal(function.name, "__do_sys_clone");
+}
+
 TEST(leaves_doubtful_places_to_kallsyms)
 {
 	const char *const texts[] = {"",
@@ -31,8 +42,7 @@ TEST(leaves_doubtful_places_to_kallsyms)
 				     "f+0x6000/0x7000",
 				     "__pfx_schedule+0x1/0x10",
 				     "__sched_text_start+0x1/0x10",
-				     "__ia32_sys_getpid+0x1/0x10",
-				     "__do_sys_getpid+0x1/0x10"};
+				     "__ia32_sys_read+0x1/0x10"};
 	struct kallsyms_function function;
 	for (size_t i = 0; i < ARRAY_LENGTH(texts); i++)
 		assert_false(parse(texts[i], &function));
@@ -66,6 +76,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reads_a_place_as_the_kernel_prints_it),
+		cmocka_unit_test(gives_a_system_call_with_one_body_one_name),
 		cmocka_unit_test(leaves_doubtful_places_to_kallsyms),
 		cmocka_unit_test(agrees_with_kallsyms_on_every_function),
 	};
