@@ -70,9 +70,14 @@ static inline void buffer_add_varint(struct buffer *buffer, uint64_t value)
 	buffer->size = (size_t)(room - buffer->bytes);
 }
 
+static inline uint64_t zigzag_encode(int64_t value)
+{
+	return (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0);
+}
+
 static inline void buffer_add_zigzag(struct buffer *buffer, int64_t value)
 {
-	buffer_add_varint(buffer, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
+	buffer_add_varint(buffer, zigzag_encode(value));
 }
 
 /* Neither adds a NUL. */

@@ -114,11 +114,15 @@ static inline uint64_t cursor_varint_upto(struct cursor *cursor, uint64_t most)
 	return 0;
 }
 
-/* A varint that holds 0, -1, 1, -2... as 0, 1, 2, 3... */
+/* 0, 1, 2, 3... stand for 0, -1, 1, -2... */
+static inline int64_t zigzag_decode(uint64_t value)
+{
+	return (int64_t)((value >> 1) ^ -(value & 1));
+}
+
 static inline int64_t cursor_zigzag(struct cursor *cursor)
 {
-	uint64_t value = cursor_varint(cursor);
-	return (int64_t)((value >> 1) ^ -(value & 1));
+	return zigzag_decode(cursor_varint(cursor));
 }
 
 /* A NUL-terminated string, in place; "" on failure. */

@@ -48,6 +48,12 @@ int decode_definitions(struct decoder *decoder, struct error *error)
 	return 0;
 }
 
+static uint64_t read_spread(struct decoder *decoder, enum column column)
+{
+	return spread_read(&decoder->columns[column], &decoder->columns[COLUMN_BITS],
+			   &decoder->bits);
+}
+
 int decode_symbols(struct decoder *decoder, struct error *error)
 {
 	struct cursor *columns = decoder->columns;
@@ -59,9 +65,9 @@ int decode_symbols(struct decoder *decoder, struct error *error)
 			symbol->module += (uint32_t)(head >> SYMBOL_FLAG_BITS);
 			symbol->start = 0;
 		}
-		symbol->start += cursor_varint(&columns[COLUMN_SYMBOL_STARTS]) *
+		symbol->start += read_spread(decoder, COLUMN_SYMBOL_STARTS) *
 				 (head & SYMBOL_ALIGNED ? 16 : 1);
-		symbol->size = cursor_varint(&columns[COLUMN_SYMBOL_SIZES]);
+		symbol->size = read_spread(decoder, COLUMN_SYMBOL_SIZES);
 		symbol->name = cursor_string(&columns[COLUMN_SYMBOL_NAMES]);
 		symbol->born =
 			head & SYMBOL_HAS_LIFE ? cursor_varint(&columns[COLUMN_SYMBOL_LIVES]) : 0;
@@ -85,7 +91,7 @@ static int read_new_frame(struct decoder *decoder, uint32_t caller, enum frame_c
 		const struct model_frame *neighbour = call_model_neighbour(&decoder->calls, caller);
 		frame->module = neighbour->module;
 		frame->address = neighbour->address +
-				 (uint64_t)cursor_zigzag(&decoder->columns[COLUMN_FRAME_NEAR]);
+				 (uint64_t)zigzag_decode(read_spread(decoder, COLUMN_FRAME_NEAR));
 	} else {
 		frame->module = (uint32_t)cursor_varint_upto(far, decoder->module_count);
 		frame->address = cursor_varint(far);
@@ -101,11 +107,10 @@ static int read_new_frame(struct decoder *decoder, uint32_t caller, enum frame_c
 	return event_send(decoder->sink, &event, error);
 }
 
-static int read_callee(struct decoder *decoder, uint32_t caller, uint32_t *callee,
+static int read_callee(struct decoder *decoder, uint32_t caller, uint8_t code, uint32_t *callee,
 		       struct error *error)
 {
 	struct call_model *calls = &decoder->calls;
-	uint8_t code = cursor_u8(&decoder->columns[COLUMN_FRAME_CODES]);
 	if (code >= FRAME_FIRST_RANK) {
 		*callee = code == FRAME_FIRST_RANK
 				  ? call_model_latest_callee(calls, caller)
@@ -129,13 +134,18 @@ static int read_run(struct decoder *decoder, struct error *error)
 	struct call_model *calls = &decoder->calls;
 	struct event event = {.type = EVENT_STACK, .stack.id = (uint32_t)calls->stacks.count};
 	struct event_stack *stack = &event.stack;
-	uint64_t back = cursor_varint_upto(&decoder->columns[COLUMN_RUN_PARENTS], stack->id);
-	uint64_t length = cursor_varint(&decoder->columns[COLUMN_RUN_LENGTHS]);
-	if (!length || decoder->columns[COLUMN_RUN_PARENTS].failed)
+	struct cursor *codes = &decoder->columns[COLUMN_FRAME_CODES];
+	uint64_t back = read_spread(decoder, COLUMN_RUN_PARENTS);
+	if (back > stack->id || decoder->columns[COLUMN_RUN_PARENTS].failed)
 		return DECODE_MALFORMED;
 	stack->parent = back ? stack->id - (uint32_t)back : 0;
-	for (stack->frame = calls->stacks.items[stack->parent].frame; length; length--) {
-		DECODE(read_callee(decoder, stack->frame, &stack->frame, error));
+	stack->frame = calls->stacks.items[stack->parent].frame;
+	for (uint8_t code = 0; !(code & FRAME_ENDS_RUN);) {
+		if (!codes->left)
+			return DECODE_MALFORMED;
+		code = cursor_u8(codes);
+		DECODE(read_callee(decoder, stack->frame, code & ~FRAME_ENDS_RUN, &stack->frame,
+				   error));
 		int result = call_model_add_stack(calls, stack->parent, stack->frame);
 		if (result)
 			return result == -ENOMEM ? error_no_memory(error) : DECODE_MALFORMED;
@@ -147,7 +157,7 @@ static int read_run(struct decoder *decoder, struct error *error)
 
 int decode_stacks(struct decoder *decoder, struct error *error)
 {
-	while (!decoder->has_gap && decoder->columns[COLUMN_RUN_LENGTHS].left)
+	while (!decoder->has_gap && decoder->columns[COLUMN_RUN_PARENTS].left)
 		DECODE(read_run(decoder, error));
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "lib/format/call_model.h"
 #include "lib/format/layout.h"
+#include "lib/format/spread.h"
 #include "lib/format/time_model.h"
 
 /* A positive result, so that it cannot be taken for a failure of the sink. */
@@ -22,6 +23,7 @@ enum {
 struct decoder {
 	const struct event_sink *sink;
 	struct cursor columns[COLUMN_COUNT];
+	struct spread_bits bits;
 	struct call_model calls;
 	struct time_model times;
 	uint32_t module_count;

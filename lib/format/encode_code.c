@@ -1,6 +1,16 @@
 /* Fills the columns that describe code: symbols, frames and stacks. */
 #include "lib/format/encoder_state.h"
 
+enum {
+	STACK_SIZE_GUESS = 2
+};
+
+static void write_spread(struct format_encoder *encoder, enum column column, uint64_t value)
+{
+	spread_write(&encoder->columns[column], &encoder->columns[COLUMN_BITS], &encoder->bits,
+		     value);
+}
+
 int encode_symbol(struct format_encoder *encoder, const struct event_symbol *symbol)
 {
 	if (!symbol->module || symbol->module > encoder->module_count)
@@ -23,7 +33,7 @@ static int compare_symbols(const void *left, const void *right)
 }
 
 /* In order of address the starts are small steps, and related names stand together. */
-void encode_pending_symbols(struct format_encoder *encoder)
+static void write_symbols(struct format_encoder *encoder)
 {
 	struct buffer *columns = encoder->columns;
 	struct event_symbol previous = {0};
@@ -44,8 +54,8 @@ void encode_pending_symbols(struct format_encoder *encoder)
 			buffer_add_varint(&columns[COLUMN_SYMBOL_LIVES], symbol->died);
 		}
 		buffer_add_varint(&columns[COLUMN_SYMBOL_HEADS], head);
-		buffer_add_varint(&columns[COLUMN_SYMBOL_STARTS], step);
-		buffer_add_varint(&columns[COLUMN_SYMBOL_SIZES], symbol->size);
+		write_spread(encoder, COLUMN_SYMBOL_STARTS, step);
+		write_spread(encoder, COLUMN_SYMBOL_SIZES, symbol->size);
 		buffer_add(&columns[COLUMN_SYMBOL_NAMES], name, strlen(name) + 1);
 		previous = *symbol;
 	}
@@ -62,6 +72,7 @@ int encode_frame(struct format_encoder *encoder, const struct event_frame *frame
 	if (frame->name)
 		TRY(string_pool_add(&encoder->frame_names, frame->name, strlen(frame->name),
 				    &offered.name));
+	encoder->has_named_frames |= offered.name != 0;
 	return vector_append(&encoder->frames, offered);
 }
 
@@ -72,8 +83,8 @@ static int write_new_frame(struct format_encoder *encoder, uint32_t caller,
 	const struct model_frame *neighbour = call_model_neighbour(&encoder->calls, caller);
 	if (!frame->name && frame->module == neighbour->module) {
 		buffer_add_u8(&columns[COLUMN_FRAME_CODES], FRAME_NEAR);
-		buffer_add_zigzag(&columns[COLUMN_FRAME_NEAR],
-				  (int64_t)(frame->address - neighbour->address));
+		write_spread(encoder, COLUMN_FRAME_NEAR,
+			     zigzag_encode((int64_t)(frame->address - neighbour->address)));
 	} else {
 		buffer_add_u8(&columns[COLUMN_FRAME_CODES], frame->name ? FRAME_NAMED : FRAME_FAR);
 		buffer_add_varint(&columns[COLUMN_FRAME_FAR], frame->module);
@@ -108,11 +119,17 @@ static int write_callee(struct format_encoder *encoder, uint32_t caller,
 
 int encode_end_of_run(struct format_encoder *encoder)
 {
-	if (!encoder->run_length)
+	if (!encoder->in_run)
 		return 0;
-	buffer_add_varint(&encoder->columns[COLUMN_RUN_LENGTHS], encoder->run_length);
-	encoder->run_length = 0;
+	encoder->in_run = false;
 	return vector_append(&encoder->times.run_ends, (uint32_t)encoder->calls.stacks.count - 1);
+}
+
+static void count_name(struct format_encoder *encoder, struct offered_frame *frame)
+{
+	if (frame->name && !frame->name_counted)
+		encoder->stacks_size += string_pool_length(&encoder->frame_names, frame->name);
+	frame->name_counted = true;
 }
 
 int encode_stack(struct format_encoder *encoder, const struct event_stack *stack)
@@ -122,10 +139,48 @@ int encode_stack(struct format_encoder *encoder, const struct event_stack *stack
 		return -EINVAL;
 	if (stack->parent != stack->id - 1)
 		TRY(encode_end_of_run(encoder));
-	if (encoder->run_length++ == 0)
-		buffer_add_varint(&encoder->columns[COLUMN_RUN_PARENTS],
-				  stack->parent ? stack->id - stack->parent : 0);
-	struct offered_frame *frame = &encoder->frames.items[stack->frame - 1];
-	TRY(write_callee(encoder, encoder->calls.stacks.items[stack->parent].frame, frame));
-	return call_model_add_stack(&encoder->calls, stack->parent, frame->file_id);
+	TRY(vector_reserve(&encoder->run_parents, encoder->run_parents.count + 1));
+	TRY(call_model_add_stack(&encoder->calls, stack->parent, stack->frame));
+	if (!encoder->in_run)
+		encoder->run_parents.items[encoder->run_parents.count++] = stack->parent;
+	encoder->in_run = true;
+	encoder->stacks_size += STACK_SIZE_GUESS;
+	if (unlikely(encoder->has_named_frames))
+		count_name(encoder, &encoder->frames.items[stack->frame - 1]);
+	return 0;
+}
+
+static struct offered_frame *frame_of(const struct format_encoder *encoder, uint32_t stack)
+{
+	return &encoder->frames.items[encoder->calls.stacks.items[stack].frame - 1];
+}
+
+static int write_run(struct format_encoder *encoder, uint32_t parent, uint32_t first, uint32_t last)
+{
+	struct buffer *codes = &encoder->columns[COLUMN_FRAME_CODES];
+	uint32_t caller = parent ? frame_of(encoder, parent)->file_id : 0;
+	write_spread(encoder, COLUMN_RUN_PARENTS, parent ? first - parent : 0);
+	for (uint32_t stack = first; stack <= last; stack++) {
+		struct offered_frame *frame = frame_of(encoder, stack);
+		TRY(write_callee(encoder, caller, frame));
+		caller = frame->file_id;
+	}
+	TRY(buffer_status(codes));
+	codes->bytes[codes->size - 1] |= FRAME_ENDS_RUN;
+	return 0;
+}
+
+/* All at once, since between two samples the call model drops out of the CPU's cache. */
+int encode_pending_code(struct format_encoder *encoder)
+{
+	write_symbols(encoder);
+	TRY(encode_end_of_run(encoder));
+	for (size_t run = 0; run < encoder->times.run_ends.count; run++) {
+		uint32_t last = encoder->times.run_ends.items[run];
+		TRY(write_run(encoder, encoder->run_parents.items[run], encoder->first_stack,
+			      last));
+		encoder->first_stack = last + 1;
+	}
+	spread_finish(&encoder->columns[COLUMN_BITS], &encoder->bits);
+	return 0;
 }

@@ -8,6 +8,9 @@ static void begin_chunk(struct format_encoder *encoder, uint64_t index, uint64_t
 	encoder->chunk_time = time;
 	time_model_begin_chunk(&encoder->times, time);
 	id_map_clear(&encoder->thread_slots);
+	encoder->run_parents.count = 0;
+	encoder->first_stack = (uint32_t)encoder->calls.stacks.count;
+	encoder->stacks_size = 0;
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		buffer_clear(&encoder->columns[i]);
 }
@@ -21,6 +24,7 @@ static int begin_segment(struct format_encoder *encoder, const struct event *eve
 	encoder->segment = event->segment;
 	encoder->module_count = 0;
 	encoder->frames.count = 0;
+	encoder->has_named_frames = false;
 	encoder->times.sources.count = 0;
 	string_pool_deinit(&encoder->frame_names);
 	begin_chunk(encoder, 0, event->time);
@@ -100,6 +104,7 @@ void format_encoder_destroy(struct format_encoder *encoder)
 	call_model_deinit(&encoder->calls);
 	time_model_deinit(&encoder->times);
 	id_map_deinit(&encoder->thread_slots);
+	vector_deinit(&encoder->run_parents);
 	vector_deinit(&encoder->symbols);
 	buffer_deinit(&encoder->symbol_names);
 	free(encoder);
@@ -114,7 +119,8 @@ size_t format_encoder_pending(const struct format_encoder *encoder)
 {
 	if (!encoder->has_events)
 		return 0;
-	size_t size = 1 + encoder->symbol_names.size + encoder->symbols.count * 8;
+	size_t size =
+		1 + encoder->symbol_names.size + encoder->symbols.count * 8 + encoder->stacks_size;
 	for (size_t i = 0; i < COLUMN_COUNT; i++)
 		size += encoder->columns[i].size;
 	return size;
@@ -147,8 +153,7 @@ int format_encoder_take(struct format_encoder *encoder, struct format_chunk *chu
 	buffer_add_varint(place, encoder->segment.sequence);
 	buffer_add_varint(place, encoder->chunk_index);
 	buffer_add_varint(place, encoder->chunk_time);
-	encode_pending_symbols(encoder);
-	if (encode_end_of_run(encoder) || join_columns(encoder, &chunk->payload))
+	if (encode_pending_code(encoder) || join_columns(encoder, &chunk->payload))
 		return error_no_memory(error);
 	if (chunk->payload.size > PAYLOAD_MOST)
 		return error_set(error, E2BIG,

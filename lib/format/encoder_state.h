@@ -6,6 +6,7 @@
 #include "format/encoder.h"
 #include "lib/format/call_model.h"
 #include "lib/format/layout.h"
+#include "lib/format/spread.h"
 #include "lib/format/time_model.h"
 
 /* A frame is written when a stack first uses it, and numbered in that order. */
@@ -14,6 +15,7 @@ struct offered_frame {
 	uint32_t module;
 	uint32_t name;
 	uint32_t file_id;
+	bool name_counted;
 };
 
 struct pending_symbol {
@@ -32,7 +34,8 @@ struct format_encoder {
 	uint32_t module_count;
 	VECTOR(struct offered_frame) frames;
 	struct string_pool frame_names;
-	struct call_model calls;
+	bool has_named_frames;
+	struct call_model calls; /* whose stacks have offered frames */
 
 	/* The chunk. */
 	bool has_events;
@@ -40,7 +43,11 @@ struct format_encoder {
 	uint64_t chunk_time;
 	struct time_model times;
 	struct id_map thread_slots;
-	uint32_t run_length; /* of the run that the next stack may extend */
+	bool in_run; /* that the next stack may extend */
+	VECTOR(uint32_t) run_parents;
+	uint32_t first_stack;
+	size_t stacks_size; /* about what the runs will take */
+	struct spread_bits bits;
 	VECTOR(struct pending_symbol) symbols;
 	struct buffer symbol_names;
 };
@@ -50,5 +57,7 @@ int encode_frame(struct format_encoder *encoder, const struct event_frame *frame
 int encode_stack(struct format_encoder *encoder, const struct event_stack *stack);
 int encode_end_of_run(struct format_encoder *encoder);
 int encode_symbol(struct format_encoder *encoder, const struct event_symbol *symbol);
-void encode_pending_symbols(struct format_encoder *encoder);
 int encode_timed(struct format_encoder *encoder, const struct event *event);
+
+/* Writes the chunk's symbols and stacks, which the above only keep. Gives 0 or -ENOMEM. */
+int encode_pending_code(struct format_encoder *encoder);

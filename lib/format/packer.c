@@ -5,10 +5,15 @@
 #include "lib/format/layout.h"
 
 enum {
-	/* Names gain from a long search. A chunk as large as a storm's must above all be quick. */
-	SMALL_CHUNK_LEVEL = 7,
-	LARGE_CHUNK_LEVEL = 1,
-	LARGE_CHUNK = 256 << 10,
+	/* Text gains from a long search, unless there is so much that the output would fall behind.
+	 */
+	TEXT_LEVEL = 7,
+	TEXT_SEARCHED_MOST = 256 << 10,
+	/* In numbers, short matches are chance, and cost more than the bytes that they replace. */
+	QUICK_LEVEL = 1,
+	NUMBERS_MATCH_LEAST = 7,
+	/* Text and numbers share a frame unless there is this much of each. */
+	OWN_FRAME_LEAST = 256,
 	/* A column gets entropy tables of its own once it is large enough to pay for them. */
 	OWN_BLOCK_LEAST = 128,
 	BLOCK_OVERHEAD_MOST = 32,
@@ -56,28 +61,51 @@ void format_packer_destroy(struct format_packer *packer)
 	free(packer);
 }
 
-/* `out` has room for the worst case, so one call finishes each step. Gives zstd's result. */
-static size_t compress(ZSTD_CCtx *zstd, const struct buffer *payload, ZSTD_outBuffer *out)
+struct payload {
+	const uint8_t *bytes;
+	struct cursor columns[COLUMN_COUNT]; /* all empty if it is malformed */
+};
+
+/*
+ * Makes a frame of the bytes from `start` to `end`. `out` has room for the worst case, so one call
+ * finishes each step. Gives zstd's result.
+ */
+static size_t add_frame(ZSTD_CCtx *zstd, const struct payload *payload, size_t start, size_t end,
+			bool is_text, ZSTD_outBuffer *out)
 {
-	struct cursor columns[COLUMN_COUNT];
-	ZSTD_inBuffer in = {.src = payload->bytes};
+	ZSTD_inBuffer in = {.src = payload->bytes, .pos = start};
+	bool searched = is_text && end - start < TEXT_SEARCHED_MOST;
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel,
-			       payload->size < LARGE_CHUNK ? SMALL_CHUNK_LEVEL : LARGE_CHUNK_LEVEL);
-	ZSTD_CCtx_setPledgedSrcSize(zstd, payload->size);
-	bool has_columns = format_split_columns(payload->bytes, payload->size, columns);
-	for (size_t i = 1; has_columns && i < COLUMN_COUNT; i++) {
-		if (!columns[i].left)
-			continue;
-		in.size = (size_t)(columns[i].at - payload->bytes);
-		if (in.size - in.pos < OWN_BLOCK_LEAST && columns[i].left < OWN_BLOCK_LEAST)
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, searched ? TEXT_LEVEL : QUICK_LEVEL);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, is_text ? 0 : NUMBERS_MATCH_LEAST);
+	ZSTD_CCtx_setPledgedSrcSize(zstd, end - start);
+	for (size_t i = 1; i < COLUMN_COUNT; i++) {
+		const struct cursor *column = &payload->columns[i];
+		in.size = column->left ? (size_t)(column->at - payload->bytes) : 0;
+		if (in.size <= start || in.size >= end ||
+		    (in.size - in.pos < OWN_BLOCK_LEAST && column->left < OWN_BLOCK_LEAST))
 			continue;
 		size_t result = ZSTD_compressStream2(zstd, out, &in, ZSTD_e_flush);
 		if (result)
 			return result;
 	}
-	in.size = payload->size;
+	in.size = end;
 	return ZSTD_compressStream2(zstd, out, &in, ZSTD_e_end);
+}
+
+static size_t compress(ZSTD_CCtx *zstd, const struct buffer *whole, ZSTD_outBuffer *out)
+{
+	struct payload payload = {.bytes = whole->bytes};
+	if (!format_split_columns(whole->bytes, whole->size, payload.columns))
+		memset(payload.columns, 0, sizeof(payload.columns));
+	size_t numbers = 0;
+	for (size_t i = COLUMN_SYMBOL_NAMES + 1; i < COLUMN_COUNT; i++)
+		numbers += payload.columns[i].left;
+	size_t text = whole->size - numbers;
+	if (LESSER(text, numbers) < OWN_FRAME_LEAST)
+		return add_frame(zstd, &payload, 0, whole->size, text > numbers, out);
+	return add_frame(zstd, &payload, 0, text, true, out)
+		       ?: add_frame(zstd, &payload, text, whole->size, false, out);
 }
 
 int format_pack(struct format_packer *packer, const struct format_chunk *chunk, struct buffer *out,
@@ -85,7 +113,7 @@ int format_pack(struct format_packer *packer, const struct format_chunk *chunk, 
 {
 	const struct buffer *payload = &chunk->payload;
 	size_t most =
-		ZSTD_compressBound(payload->size) + (size_t)COLUMN_COUNT * BLOCK_OVERHEAD_MOST;
+		ZSTD_compressBound(payload->size) + (COLUMN_COUNT + 2UL) * BLOCK_OVERHEAD_MOST;
 	uint8_t *room = buffer_room(out, HEADER_SIZE + most);
 	if (!room)
 		return error_no_memory(error);

@@ -115,6 +115,7 @@ static int decode_payload(struct format_reader *reader, struct error *error)
 	TRY(report_damage(reader, place.time, error));
 
 	time_model_begin_chunk(&decoder->times, place.time);
+	decoder->bits = (struct spread_bits){0};
 	int result = decode_definitions(decoder, error);
 	result = result ?: decode_symbols(decoder, error);
 	result = result ?: decode_stacks(decoder, error);
