@@ -352,10 +352,20 @@ struct event {
 	};
 };
 
-/* `take` gives 0, or a negative errno that stops the producer, which passes it on. */
+/* Stands for `count` EVENT_STACKs from id `first` up, each the parent of the next. */
+struct event_run {
+	uint32_t first;
+	uint32_t parent;
+	uint32_t count;
+	const uint32_t *frames;
+};
+
+/* Both functions give 0, or a negative errno that stops the producer, which passes it on. */
 struct event_sink {
 	int (*take)(void *context, const struct event *event, struct error *error);
 	void *context;
+	/* May be NULL. Nine events in ten are stacks, so a sink gains from taking them in runs. */
+	int (*take_run)(void *context, const struct event_run *run, struct error *error);
 };
 
 static inline int event_send(const struct event_sink *sink, const struct event *event,
@@ -363,6 +373,9 @@ static inline int event_send(const struct event_sink *sink, const struct event *
 {
 	return sink->take(sink->context, event, error);
 }
+
+/* As single events, to a sink with no `take_run`. */
+int event_send_run(const struct event_sink *sink, const struct event_run *run, struct error *error);
 
 static inline bool event_is_timed(enum event_type type)
 {

@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+	SMALL_SLOTS = 1 << 14
+};
+
 static void place(struct hash_index *index, struct hash_slot slot)
 {
 	uint32_t at = slot.hash;
@@ -16,7 +20,9 @@ static int grow(struct hash_index *index)
 {
 	if (index->mask >= UINT32_MAX / 2)
 		return -ENOMEM;
-	struct hash_index grown = {.mask = index->slots ? index->mask * 2 + 1 : 63,
+	/* While memory is no concern, longer steps spare most of the rehashing. */
+	uint32_t factor = index->mask < SMALL_SLOTS ? 4 : 2;
+	struct hash_index grown = {.mask = index->slots ? (index->mask + 1) * factor - 1 : 63,
 				   .count = index->count};
 	grown.slots = calloc((size_t)grown.mask + 1, sizeof(*grown.slots));
 	if (!grown.slots)

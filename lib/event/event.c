@@ -2,6 +2,19 @@
 
 #define NAME_OF(names, value) ((size_t)(value) < ARRAY_LENGTH(names) ? (names)[value] : "unknown")
 
+int event_send_run(const struct event_sink *sink, const struct event_run *run, struct error *error)
+{
+	if (sink->take_run)
+		return sink->take_run(sink->context, run, error);
+	struct event event = {.type = EVENT_STACK, .stack = {run->first, run->parent}};
+	for (uint32_t i = 0; i < run->count; i++) {
+		event.stack.frame = run->frames[i];
+		TRY(event_send(sink, &event, error));
+		event.stack.parent = event.stack.id++;
+	}
+	return 0;
+}
+
 const char *event_type_name(enum event_type type)
 {
 	static const char *const names[EVENT_TYPE_COUNT] = {

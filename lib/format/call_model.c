@@ -2,8 +2,8 @@
 
 int call_model_reset(struct call_model *model)
 {
-	model->frames.count = model->stacks.count = model->calls.count = 0;
-	TRY(vector_resize(&model->frames, 1));
+	model->frames.count = model->callers.count = model->stacks.count = model->calls.count = 0;
+	TRY(call_model_add_frame(model, 0, 0));
 	TRY(vector_resize(&model->stacks, 1));
 	return vector_resize(&model->calls, 1);
 }
@@ -11,28 +11,40 @@ int call_model_reset(struct call_model *model)
 void call_model_deinit(struct call_model *model)
 {
 	vector_deinit(&model->frames);
+	vector_deinit(&model->callers);
 	vector_deinit(&model->stacks);
 	vector_deinit(&model->calls);
 }
 
-/* Moves the call that `link` points to to the head of the caller's list, and gives its callee. */
-static uint32_t move_to_front(struct call_model *model, uint32_t caller, uint32_t *link)
+int call_model_add_frame(struct call_model *model, uint32_t module, uint64_t address)
 {
-	uint32_t *head = &model->frames.items[caller].latest_call;
+	TRY(vector_reserve(&model->callers, model->callers.count + 1));
+	TRY(vector_append(&model->frames, (struct model_frame){address, module}));
+	model->callers.items[model->callers.count++] = (struct model_caller){0};
+	return 0;
+}
+
+/* The call that `link` points to changes places with the latest, and goes to the list's head. */
+static uint32_t move_to_front(struct call_model *model, struct model_caller *caller, uint32_t *link)
+{
 	uint32_t id = *link;
 	struct model_call *call = &model->calls.items[id];
+	uint32_t callee = call->callee;
 	*link = call->next;
-	call->next = *head;
-	*head = id;
-	return call->callee;
+	*call = (struct model_call){caller->latest, caller->earlier};
+	*caller = (struct model_caller){callee, id};
+	return callee;
 }
 
 int call_model_rank_of(struct call_model *model, uint32_t caller, uint32_t callee)
 {
-	uint32_t *link = &model->frames.items[caller].latest_call;
-	for (int rank = 0; *link && rank < CALL_RANKS; rank++) {
+	struct model_caller *known = &model->callers.items[caller];
+	if (known->latest == callee)
+		return 0;
+	uint32_t *link = &known->earlier;
+	for (int rank = 1; *link && rank < CALL_RANKS; rank++) {
 		if (model->calls.items[*link].callee == callee) {
-			move_to_front(model, caller, link);
+			move_to_front(model, known, link);
 			return rank;
 		}
 		link = &model->calls.items[*link].next;
@@ -42,18 +54,23 @@ int call_model_rank_of(struct call_model *model, uint32_t caller, uint32_t calle
 
 uint32_t call_model_callee_at(struct call_model *model, uint32_t caller, uint64_t rank)
 {
-	if (rank >= CALL_RANKS)
-		return 0;
-	uint32_t *link = &model->frames.items[caller].latest_call;
-	for (; *link && rank; rank--)
+	struct model_caller *known = &model->callers.items[caller];
+	if (!rank || rank >= CALL_RANKS)
+		return rank ? 0 : known->latest;
+	uint32_t *link = &known->earlier;
+	while (--rank && *link)
 		link = &model->calls.items[*link].next;
-	return *link ? move_to_front(model, caller, link) : 0;
+	return *link ? move_to_front(model, known, link) : 0;
 }
 
 int call_model_add_call(struct call_model *model, uint32_t caller, uint32_t callee)
 {
-	uint32_t *head = &model->frames.items[caller].latest_call;
-	TRY(vector_append(&model->calls, (struct model_call){callee, *head}));
-	*head = (uint32_t)model->calls.count - 1;
+	struct model_caller *known = &model->callers.items[caller];
+	if (known->latest) {
+		TRY(vector_append(&model->calls,
+				  (struct model_call){known->latest, known->earlier}));
+		known->earlier = (uint32_t)model->calls.count - 1;
+	}
+	known->latest = callee;
 	return 0;
 }

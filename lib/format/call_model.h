@@ -18,7 +18,11 @@ enum {
 struct model_frame {
 	uint64_t address;
 	uint32_t module;
-	uint32_t latest_call; /* the head of its list of callees, or 0 */
+};
+
+struct model_caller {
+	uint32_t latest;  /* the callee of rank 0, or 0 */
+	uint32_t earlier; /* the head of the list of the others, or 0 */
 };
 
 struct model_stack {
@@ -34,6 +38,7 @@ struct model_call {
 /* Item 0 of each vector stands for "none": the empty stack, and the caller of every root. */
 struct call_model {
 	VECTOR(struct model_frame) frames;
+	VECTOR(struct model_caller) callers; /* for each frame; apart, so as to stay in the cache */
 	VECTOR(struct model_stack) stacks;
 	VECTOR(struct model_call) calls;
 };
@@ -44,7 +49,7 @@ void call_model_deinit(struct call_model *model);
 /* The callee of rank 0, or 0. */
 static inline uint32_t call_model_latest_callee(const struct call_model *model, uint32_t caller)
 {
-	return model->calls.items[model->frames.items[caller].latest_call].callee;
+	return model->callers.items[caller].latest;
 }
 
 /* The frame near which a new callee of `caller` is expected. */
@@ -54,6 +59,9 @@ static inline const struct model_frame *call_model_neighbour(const struct call_m
 	return &model->frames.items[call_model_latest_callee(model, caller) ?: caller];
 }
 
+/* Defines the next frame. Gives 0 or -ENOMEM. */
+int call_model_add_frame(struct call_model *model, uint32_t module, uint64_t address);
+
 /* Both move what they find to the front. They give -1 and 0 when there is no such callee. */
 int call_model_rank_of(struct call_model *model, uint32_t caller, uint32_t callee);
 uint32_t call_model_callee_at(struct call_model *model, uint32_t caller, uint64_t rank);
@@ -61,11 +69,17 @@ uint32_t call_model_callee_at(struct call_model *model, uint32_t caller, uint64_
 /* Puts a callee that had no rank at the front. Gives 0 or -ENOMEM. */
 int call_model_add_call(struct call_model *model, uint32_t caller, uint32_t callee);
 
-/* Defines the next stack. Gives 0, -ENOMEM, or -E2BIG if it is too deep. */
-static inline int call_model_add_stack(struct call_model *model, uint32_t parent, uint32_t frame)
+/* Defines the next stacks, each the parent of the next. Gives 0, -ENOMEM, or -E2BIG if too deep. */
+static inline int call_model_add_stacks(struct call_model *model, uint32_t parent,
+					const uint32_t *frames, uint32_t count)
 {
-	uint32_t depth = model->stacks.items[parent].depth + 1;
-	if (depth > EVENT_DEPTH_MOST)
+	uint32_t depth = model->stacks.items[parent].depth;
+	if (count > EVENT_DEPTH_MOST - depth)
 		return -E2BIG;
-	return vector_append(&model->stacks, (struct model_stack){frame, depth});
+	TRY(vector_reserve(&model->stacks, model->stacks.count + count));
+	struct model_stack *added = model->stacks.items + model->stacks.count;
+	for (uint32_t i = 0; i < count; i++)
+		added[i] = (struct model_stack){frames[i], ++depth};
+	model->stacks.count += count;
+	return 0;
 }

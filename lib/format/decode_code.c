@@ -101,22 +101,16 @@ static int read_new_frame(struct decoder *decoder, uint32_t caller, enum frame_c
 	if (decoder_overran(decoder, COLUMN_FRAME_CODES, COLUMN_FRAME_FAR) ||
 	    (!frame->module && frame->address >= MARKER_COUNT))
 		return DECODE_MALFORMED;
-	if (vector_append(&decoder->calls.frames,
-			  (struct model_frame){.address = frame->address, .module = frame->module}))
+	if (call_model_add_frame(&decoder->calls, frame->module, frame->address))
 		return error_no_memory(error);
 	return event_send(decoder->sink, &event, error);
 }
 
-static int read_callee(struct decoder *decoder, uint32_t caller, uint8_t code, uint32_t *callee,
-		       struct error *error)
+__attribute__((noinline)) static int read_new_callee(struct decoder *decoder, uint32_t caller,
+						     enum frame_code code, uint32_t *callee,
+						     struct error *error)
 {
 	struct call_model *calls = &decoder->calls;
-	if (code >= FRAME_FIRST_RANK) {
-		*callee = code == FRAME_FIRST_RANK
-				  ? call_model_latest_callee(calls, caller)
-				  : call_model_callee_at(calls, caller, code - FRAME_FIRST_RANK);
-		return *callee ? 0 : DECODE_MALFORMED;
-	}
 	if (code == FRAME_KNOWN) {
 		*callee = (uint32_t)cursor_varint_upto(&decoder->columns[COLUMN_FRAME_IDS],
 						       calls->frames.count - 1);
@@ -129,30 +123,50 @@ static int read_callee(struct decoder *decoder, uint32_t caller, uint8_t code, u
 	return call_model_add_call(calls, caller, *callee) ? error_no_memory(error) : 0;
 }
 
+/* Fills the decoder's `run_frames`, and sets `count`. */
+static int read_run_frames(struct decoder *decoder, uint32_t caller, uint32_t *count,
+			   struct error *error)
+{
+	struct cursor *in = &decoder->columns[COLUMN_FRAME_CODES];
+	const uint8_t *codes = in->at;
+	uint32_t *frames = decoder->run_frames;
+	for (size_t at = 0, most = LESSER(in->left, EVENT_DEPTH_MOST); at < most; at++) {
+		uint8_t code = codes[at] & ~FRAME_ENDS_RUN;
+		if (code == FRAME_FIRST_RANK)
+			frames[at] = call_model_latest_callee(&decoder->calls, caller);
+		else if (code > FRAME_FIRST_RANK)
+			frames[at] = call_model_callee_at(&decoder->calls, caller,
+							  code - FRAME_FIRST_RANK);
+		else
+			DECODE(read_new_callee(decoder, caller, code, &frames[at], error));
+		caller = frames[at];
+		if (!caller)
+			break;
+		if (codes[at] & FRAME_ENDS_RUN) {
+			*count = (uint32_t)at + 1;
+			cursor_bytes(in, *count);
+			return 0;
+		}
+	}
+	return DECODE_MALFORMED;
+}
+
 static int read_run(struct decoder *decoder, struct error *error)
 {
 	struct call_model *calls = &decoder->calls;
-	struct event event = {.type = EVENT_STACK, .stack.id = (uint32_t)calls->stacks.count};
-	struct event_stack *stack = &event.stack;
-	struct cursor *codes = &decoder->columns[COLUMN_FRAME_CODES];
+	struct event_run run = {.first = (uint32_t)calls->stacks.count,
+				.frames = decoder->run_frames};
 	uint64_t back = read_spread(decoder, COLUMN_RUN_PARENTS);
-	if (back > stack->id || decoder->columns[COLUMN_RUN_PARENTS].failed)
+	if (back > run.first || decoder->columns[COLUMN_RUN_PARENTS].failed)
 		return DECODE_MALFORMED;
-	stack->parent = back ? stack->id - (uint32_t)back : 0;
-	stack->frame = calls->stacks.items[stack->parent].frame;
-	for (uint8_t code = 0; !(code & FRAME_ENDS_RUN);) {
-		if (!codes->left)
-			return DECODE_MALFORMED;
-		code = cursor_u8(codes);
-		DECODE(read_callee(decoder, stack->frame, code & ~FRAME_ENDS_RUN, &stack->frame,
-				   error));
-		int result = call_model_add_stack(calls, stack->parent, stack->frame);
-		if (result)
-			return result == -ENOMEM ? error_no_memory(error) : DECODE_MALFORMED;
-		DECODE(event_send(decoder->sink, &event, error));
-		stack->parent = stack->id++;
-	}
-	return vector_append(&decoder->times.run_ends, stack->parent) ? error_no_memory(error) : 0;
+	run.parent = back ? run.first - (uint32_t)back : 0;
+	DECODE(read_run_frames(decoder, calls->stacks.items[run.parent].frame, &run.count, error));
+	int result = call_model_add_stacks(calls, run.parent, run.frames, run.count);
+	if (result == -E2BIG)
+		return DECODE_MALFORMED;
+	if (result || vector_append(&decoder->times.run_ends, run.first + run.count - 1))
+		return error_no_memory(error);
+	return event_send_run(decoder->sink, &run, error);
 }
 
 int decode_stacks(struct decoder *decoder, struct error *error)

@@ -95,8 +95,7 @@ static int write_new_frame(struct format_encoder *encoder, uint32_t caller,
 				   string_pool_length(&encoder->frame_names, frame->name) + 1);
 	}
 	frame->file_id = (uint32_t)encoder->calls.frames.count;
-	return vector_append(&encoder->calls.frames, (struct model_frame){.address = frame->address,
-									  .module = frame->module});
+	return call_model_add_frame(&encoder->calls, frame->module, frame->address);
 }
 
 static int write_callee(struct format_encoder *encoder, uint32_t caller,
@@ -140,7 +139,7 @@ int encode_stack(struct format_encoder *encoder, const struct event_stack *stack
 	if (stack->parent != stack->id - 1)
 		TRY(encode_end_of_run(encoder));
 	TRY(vector_reserve(&encoder->run_parents, encoder->run_parents.count + 1));
-	TRY(call_model_add_stack(&encoder->calls, stack->parent, stack->frame));
+	TRY(call_model_add_stacks(&encoder->calls, stack->parent, &stack->frame, 1));
 	if (!encoder->in_run)
 		encoder->run_parents.items[encoder->run_parents.count++] = stack->parent;
 	encoder->in_run = true;

@@ -88,7 +88,7 @@ struct format_encoder *format_encoder_create(void)
 {
 	struct format_encoder *encoder = calloc(1, sizeof(*encoder));
 	if (encoder)
-		encoder->sink = (struct event_sink){take_event, encoder};
+		encoder->sink = (struct event_sink){.take = take_event, .context = encoder};
 	return encoder;
 }
 

@@ -39,7 +39,7 @@ struct format_writer *format_writer_create(FILE *file)
 	CLEANUP(format_writer_destroyp) struct format_writer *writer = calloc(1, sizeof(*writer));
 	if (!writer)
 		return NULL;
-	writer->sink = (struct event_sink){take_event, writer};
+	writer->sink = (struct event_sink){.take = take_event, .context = writer};
 	writer->file = file;
 	writer->encoder = format_encoder_create();
 	writer->packer = format_packer_create();

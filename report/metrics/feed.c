@@ -120,7 +120,7 @@ static int take_event(void *context, const struct event *event, struct error *er
 
 int feed_init(struct feed *feed)
 {
-	feed->sink = (struct event_sink){take_event, feed};
+	feed->sink = (struct event_sink){.take = take_event, .context = feed};
 	feed->tracker = sched_tracker_create(&(struct sched_listener){
 		.thread = number_thread, .interval = take_interval, .context = &feed->metrics});
 	return feed->tracker ? 0 : -ENOMEM;

@@ -11,7 +11,7 @@ static int check_symbol(void *context UNUSED, const struct event *event, struct 
 
 static void name_addresses(struct jit_table *table)
 {
-	static const struct event_sink sink = {check_symbol, NULL};
+	static const struct event_sink sink = {.take = check_symbol, .context = NULL};
 	CLEANUP(jit_table_deinit) struct jit_table child = {0};
 	struct error error;
 	vector_for_each(entry, &table->entries) {

@@ -172,7 +172,7 @@ static int take_step(struct machine *machine, struct cursor *in)
 
 static void read_back(const char *bytes, size_t size)
 {
-	static const struct event_sink sink = {pass_event, NULL};
+	static const struct event_sink sink = {.take = pass_event, .context = NULL};
 	CLEANUP(format_reader_destroyp) struct format_reader *reader = format_reader_create(&sink);
 	struct format_outcome outcome;
 	struct error error;

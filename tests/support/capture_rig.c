@@ -199,7 +199,7 @@ int rig_set_up(void **state)
 {
 	struct rig *rig = *state = test_calloc(1, sizeof(*rig));
 	rig->pid = 10;
-	rig->sink = (struct event_sink){take, rig};
+	rig->sink = (struct event_sink){.take = take, .context = rig};
 	rig->kernel.identity = (struct event_module){.kind = MODULE_KERNEL, .path = "k"};
 	struct capture_settings settings = {
 		.sink = &rig->sink,

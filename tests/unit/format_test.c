@@ -115,7 +115,7 @@ static int make_recording(void **state)
 {
 	static struct recording recording = {.time = 1000000000};
 	struct recording *r = *state = &recording;
-	struct event_sink sink = {send_both, r};
+	struct event_sink sink = {.take = send_both, .context = r};
 	struct error error = {0};
 	FILE *file = open_memstream(&r->bytes, &r->size);
 	r->writer = format_writer_create(file);

@@ -72,8 +72,8 @@ static struct reading read_bytes(const void *bytes, size_t size)
 	memcpy(copy, bytes, size);
 	CLEANUP(byte_stream_deinit) struct byte_stream stream = byte_stream_from_memory(copy, size);
 	reading.result = perf_data_read(&stream, &(struct import_options){0},
-					&(struct event_sink){take, &reading}, &reading.outcome,
-					&reading.error);
+					&(struct event_sink){.take = take, .context = &reading},
+					&reading.outcome, &reading.error);
 	return reading;
 }
 

@@ -211,7 +211,8 @@ TEST(samples_and_frames_agree_with_perf)
 	struct import_outcome outcome;
 	struct error error;
 	assert_ok(perf_data_read(&stream, &(struct import_options){0},
-				 &(struct event_sink){take, &all}, &outcome, &error),
+				 &(struct event_sink){.take = take, .context = &all}, &outcome,
+				 &error),
 		  &error);
 	(void)snprintf(
 		command, sizeof(command),

@@ -21,7 +21,9 @@ static void assert_sends(struct jit_table *table, uint64_t address, const char *
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	struct error error;
 	assert_int_equal(jit_table_record(table, address), 0);
-	assert_ok(jit_table_send(table, 1, &(struct event_sink){describe, &text}, &error), &error);
+	assert_ok(jit_table_send(table, 1, &(struct event_sink){.take = describe, .context = &text},
+				 &error),
+		  &error);
 	assert_string_equal(buffer_text(&text), expected);
 }
 

@@ -93,7 +93,7 @@ TEST(a_symbol_is_sent_once_a_segment)
 	CLEANUP(function_finder_destroyp)
 	struct function_finder *finder = function_finder_create(object, NULL);
 	int count = 0;
-	struct event_sink sink = {count_event, &count};
+	struct event_sink sink = {.take = count_event, .context = &count};
 	struct error error;
 	for (int segment = 1; segment <= 2; segment++) {
 		for (int i = 0; i < 16; i++)

@@ -98,7 +98,7 @@ static void read_back(struct rig *rig)
 	assert_ok(stream_cut(&rig->stream, &rig->error), &rig->error);
 	output_close(rig->output);
 	assert_ok(await_end(rig), &rig->error);
-	struct event_sink sink = {note_event, rig};
+	struct event_sink sink = {.take = note_event, .context = rig};
 	CLEANUP(format_reader_destroyp) struct format_reader *reader = format_reader_create(&sink);
 	struct format_outcome outcome;
 	assert_ok(format_reader_feed(reader, rig->file.bytes, rig->file.size, &rig->error),

@@ -194,8 +194,9 @@ TEST(packing_passes_on_everything_whatever_the_options)
 					     at(0, 0)};
 	struct error error;
 	for (size_t i = 0; i < ARRAY_LENGTH(frames); i++)
-		assert_ok(symbolizer_pack_frame(from, &frames[i], frames[i].module, last_component,
-						&(struct event_sink){forward, to}, &error),
+		assert_ok(symbolizer_pack_frame(
+				  from, &frames[i], frames[i].module, last_component,
+				  &(struct event_sink){.take = forward, .context = to}, &error),
 			  &error);
 	assert_levels(to, at(LIBRARY, 4), 0, "outer a.c:9;+inner a.h:3");
 	assert_generated_code(to);

@@ -236,8 +236,8 @@ static uint32_t mapped_stack(const struct catalog *catalog, uint32_t id)
 	return id <= catalog->same_stacks ? id : MAPPED(&catalog->stacks, id);
 }
 
-__attribute__((noinline)) static int
-define_stack(struct catalog *catalog, const struct event_stack *stack, struct error *error)
+int catalog_define_stack(struct catalog *catalog, const struct event_stack *stack,
+			 struct error *error)
 {
 	struct stack_table *table = &catalog->profile->stacks;
 	uint32_t frame = MAPPED(&catalog->frames, stack->frame);
@@ -257,19 +257,22 @@ define_stack(struct catalog *catalog, const struct event_stack *stack, struct er
 	return 0;
 }
 
-int catalog_define_stack(struct catalog *catalog, const struct event_stack *stack,
-			 struct error *error)
+int catalog_append_run(struct catalog *catalog, const struct event_run *run)
 {
 	__auto_type stacks = &catalog->profile->stacks.stacks;
-	uint32_t frame = MAPPED(&catalog->frames, stack->frame);
-	bool is_plain = !catalog->seeks_repeats && frame && stack->parent &&
-			stack->parent < stack->id && stacks->count == catalog->same_stacks &&
-			stack->id == stacks->count + 1 && stacks->count < stacks->capacity;
-	if (!is_plain)
-		return define_stack(catalog, stack, error);
-	stacks->items[stacks->count++] = (struct table_stack){stack->parent, frame};
-	catalog->same_stacks++;
-	return 0;
+	if (catalog->seeks_repeats || !run->parent || run->parent >= run->first ||
+	    stacks->count != catalog->same_stacks || run->first != stacks->count + 1)
+		return 0;
+	TRY(vector_reserve(stacks, stacks->count + run->count));
+	struct table_stack *added = stacks->items + stacks->count;
+	const struct event_run given = *run;
+	for (uint32_t i = 0, parent = given.parent; i < given.count; parent = given.first + i++) {
+		added[i] = (struct table_stack){parent, MAPPED(&catalog->frames, given.frames[i])};
+		if (!added[i].frame)
+			return 0;
+	}
+	stacks->count = catalog->same_stacks += given.count;
+	return 1;
 }
 
 static int define_symbol(struct catalog *catalog, struct event_symbol symbol)

@@ -41,6 +41,9 @@ int catalog_define(struct catalog *catalog, const struct event *event, struct er
 int catalog_define_stack(struct catalog *catalog, const struct event_stack *stack,
 			 struct error *error);
 
+/* Takes a run whole if its stacks can keep their ids. Gives 1 if it did, 0 if not, or -ENOMEM. */
+int catalog_append_run(struct catalog *catalog, const struct event_run *run);
+
 /* Each rewrites that id of the event, if it has one, as the profile's. */
 void catalog_translate_stack(const struct catalog *catalog, struct event *event);
 int catalog_translate_source(const struct catalog *catalog, struct event *event,

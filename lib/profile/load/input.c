@@ -56,7 +56,7 @@ static int read_descriptor(int fd, const struct profile_naming *naming,
 			error, ENODATA, "%s; make a recording with: flamerec record -- CMD",
 			stream.cut ? "its compression is damaged or cut short" : "it is empty");
 	struct limits_gate gate = {.stream = &stream, .next = sink};
-	const struct event_sink limited = {limits_take, &gate};
+	const struct event_sink limited = limits_sink(&gate);
 	if (format_recognize(stream.window.at, stream.window.left))
 		TRY(read_recording(&stream, &limited, &input->outcome, error));
 	else

@@ -61,36 +61,45 @@ static uint64_t cost_of(const struct event *event)
 	}
 }
 
-__attribute__((noinline)) static int charge_and_send(struct limits_gate *gate,
-						     const struct event *event, struct error *error)
+static int charge(struct limits_gate *gate, uint64_t cost, struct error *error)
 {
+	gate->spent += cost;
+	if (likely(gate->spent <= gate->allowed))
+		return 0;
+	uint64_t stored = byte_stream_stored(gate->stream);
+	gate->allowed = allowance_items(stored);
+	return gate->spent > gate->allowed
+		       ? allowance_refuse(gate->allowed, "events", stored, error)
+		       : 0;
+}
+
+static int take_event(void *context, const struct event *event, struct error *error)
+{
+	struct limits_gate *gate = context;
 	size_t length = longest_name(event);
 	if (length > NAME_LENGTH_MOST)
 		return error_set(error, E2BIG, "it has a name of %s, and the limit is %s",
 				 units_size(length).text, units_size(NAME_LENGTH_MOST).text);
-	gate->spent += cost_of(event) + length / NAME_STEP;
+	uint64_t cost = cost_of(event) + length / NAME_STEP;
 	uint32_t *recent = &gate->recent_tids[event->tid % GATE_TIDS];
 	if (event_is_timed(event->type) && *recent != event->tid) {
 		*recent = event->tid;
-		gate->spent += THREAD_COST;
+		cost += THREAD_COST;
 	}
-	if (unlikely(gate->spent > gate->allowed)) {
-		uint64_t stored = byte_stream_stored(gate->stream);
-		gate->allowed = allowance_items(stored);
-		if (gate->spent > gate->allowed)
-			return allowance_refuse(gate->allowed, "events", stored, error);
-	}
+	TRY(charge(gate, cost, error));
 	return event_send(gate->next, event, error);
 }
 
-int limits_take(void *context, const struct event *event, struct error *error)
+static int take_run(void *context, const struct event_run *run, struct error *error)
 {
 	struct limits_gate *gate = context;
-	/* Nine events in ten are stacks. */
-	if (event->type != EVENT_STACK || gate->spent >= gate->allowed)
-		return charge_and_send(gate, event, error);
-	gate->spent++;
-	return event_send(gate->next, event, error);
+	TRY(charge(gate, run->count, error));
+	return event_send_run(gate->next, run, error);
+}
+
+struct event_sink limits_sink(struct limits_gate *gate)
+{
+	return (struct event_sink){take_event, gate, take_run};
 }
 
 uint64_t limits_stored(const struct profile *profile)

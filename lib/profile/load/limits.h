@@ -18,8 +18,7 @@ struct limits_gate {
 	uint32_t recent_tids[GATE_TIDS]; /* any other may be a new thread */
 };
 
-/* The `take` of a sink whose context is a gate. */
-int limits_take(void *context, const struct event *event, struct error *error);
+struct event_sink limits_sink(struct limits_gate *gate);
 
 /* The size of all the inputs as stored. */
 uint64_t limits_stored(const struct profile *profile);

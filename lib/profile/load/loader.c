@@ -175,6 +175,17 @@ static int take_event(void *context, const struct event *event, struct error *er
 	return take_any_event(loader, event, error);
 }
 
+static int take_run(void *context, const struct event_run *run, struct error *error)
+{
+	struct loader *loader = context;
+	bool is_watched = loader->tap.take || loader->profile->options->observer;
+	int taken = is_watched ? 0 : catalog_append_run(&loader->catalog, run);
+	if (taken)
+		return LESSER(taken, 0);
+	return event_send_run(&(struct event_sink){.take = take_event, .context = loader}, run,
+			      error);
+}
+
 static int read_input(struct loader *loader, const char *path, struct error *error)
 {
 	struct profile *profile = loader->profile;
@@ -185,7 +196,7 @@ static int read_input(struct loader *loader, const char *path, struct error *err
 	struct profile_input *input = vector_last(&profile->inputs);
 	const struct format_outcome *outcome = &input->outcome;
 	TRY(profile_input_read(path, &profile->options->naming,
-			       &(struct event_sink){take_event, loader}, input, error));
+			       &(struct event_sink){take_event, loader, take_run}, input, error));
 	if (profile->options->strict && (outcome->cut || outcome->damaged_spans))
 		return error_set(error, EBADMSG,
 				 "%s is %s; leave out --strict to get what survives", input->name,

@@ -74,7 +74,7 @@ static int write_copy(struct packing *packing, bool redact, FILE *file, struct e
 	CLEANUP(format_writer_destroyp) struct format_writer *writer = format_writer_create(file);
 	if (!writer)
 		return -ENOMEM;
-	const struct event_sink redacting = {redactor_take, &packing->redactor};
+	const struct event_sink redacting = {.take = redactor_take, .context = &packing->redactor};
 	packing->redactor.next = format_writer_sink(writer);
 	const struct copy_plan plan = {
 		.spool = &packing->spool,

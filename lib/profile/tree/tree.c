@@ -15,13 +15,19 @@ struct stack_place {
 	float weight;  /* of the entries that pass through it */
 };
 
+/* Stacks with consecutive ids, each the parent of the next. */
+struct stack_run {
+	uint32_t first;
+	uint32_t last;
+};
+
 struct builder {
 	const struct profile *profile;
 	struct profile_tree *tree;
 	struct draft draft;
 	uint64_t nodes_most;
 	VECTOR(struct stack_place) places; /* by stack: under the latest thread to use it */
-	VECTOR(uint32_t) walk;
+	VECTOR(struct stack_run) walk;
 	struct id_map own_labels; /* by name and kind */
 	struct profile_path path;
 	struct buffer text;
@@ -125,28 +131,80 @@ static int weigh_stacks(struct builder *builder)
 	return 0;
 }
 
-static int descend_stack(struct builder *builder, uint32_t *node, uint32_t stack)
+static int descend_frame(struct builder *builder, uint32_t *node, uint32_t stack)
 {
 	const struct profile *profile = builder->profile;
+	uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
+	struct profile_frame_names names = profile->frame_names.items[frame];
+	for (uint32_t i = 0; i < names.count; i++)
+		TRY(descend_weighed(builder, node, profile->frame_labels.items[names.first + i],
+				    builder->places.items[stack].weight));
+	return 0;
+}
+
+/* Below the newest node there is nothing to look up, and most of a tree is made this way. */
+static int extend_newest(struct builder *builder, uint32_t root, uint32_t first, uint32_t last)
+{
+	const struct profile *profile = builder->profile;
+	const struct table_stack *stack = stack_table_stack(&profile->stacks, first);
+	const struct profile_frame_names *frame_names = profile->frame_names.items;
+	const uint32_t *labels = profile->frame_labels.items;
+	struct stack_place *place = &builder->places.items[first];
+	__auto_type nodes = &builder->draft.nodes;
+	for (uint32_t left = last - first + 1; left; left--, stack++, place++) {
+		struct profile_frame_names names = frame_names[stack->frame];
+		size_t count = nodes->count;
+		if (count + names.count > builder->nodes_most)
+			return -E2BIG;
+		TRY(vector_reserve(nodes, count + names.count));
+		for (uint32_t i = 0; i < names.count; i++, count++)
+			nodes->items[count] = (struct draft_node){.label = labels[names.first + i],
+								  .parent = (uint32_t)count - 1,
+								  .label_weight = place->weight};
+		nodes->count = count;
+		place->root = root;
+		place->node = (uint32_t)count - 1;
+	}
+	return 0;
+}
+
+static int descend_run(struct builder *builder, uint32_t root, uint32_t *node, struct stack_run run)
+{
 	struct stack_place *places = builder->places.items;
+	for (; run.first <= run.last && *node + 1 != builder->draft.nodes.count; run.first++) {
+		TRY(descend_frame(builder, node, run.first));
+		places[run.first].root = root;
+		places[run.first].node = *node;
+	}
+	if (run.first <= run.last)
+		TRY(extend_newest(builder, root, run.first, run.last));
+	*node = places[run.last].node;
+	return 0;
+}
+
+static bool is_placed(const struct stack_place *place, uint32_t root)
+{
+	return place->node && place->root == root;
+}
+
+static int descend_stack(struct builder *builder, uint32_t *node, uint32_t stack)
+{
+	const struct stack_table *table = &builder->profile->stacks;
+	const struct stack_place *places = builder->places.items;
 	uint32_t root = *node;
 	builder->walk.count = 0;
-	for (; stack && !(places[stack].node && places[stack].root == root);
-	     stack = stack_table_stack(&profile->stacks, stack)->parent)
-		TRY(vector_append(&builder->walk, stack));
+	while (stack && !is_placed(&places[stack], root)) {
+		uint32_t last = stack;
+		while (stack > 1 && stack_table_stack(table, stack)->parent == stack - 1 &&
+		       !is_placed(&places[stack - 1], root))
+			stack--;
+		TRY(vector_append(&builder->walk, (struct stack_run){stack, last}));
+		stack = stack_table_stack(table, stack)->parent;
+	}
 	if (stack)
 		*node = places[stack].node;
-	while (builder->walk.count) {
-		stack = builder->walk.items[--builder->walk.count];
-		uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
-		struct profile_frame_names names = profile->frame_names.items[frame];
-		for (uint32_t i = 0; i < names.count; i++)
-			TRY(descend_weighed(builder, node,
-					    profile->frame_labels.items[names.first + i],
-					    places[stack].weight));
-		places[stack].root = root;
-		places[stack].node = *node;
-	}
+	while (builder->walk.count)
+		TRY(descend_run(builder, root, node, builder->walk.items[--builder->walk.count]));
 	return 0;
 }
 
@@ -230,6 +288,9 @@ static int build(struct builder *builder)
 	TRY(find_own_label(builder, (struct profile_label){.name = "all", .kind = LABEL_ROOT},
 			   &root));
 	TRY(draft_init(&builder->draft, tree, root));
+	TRY(vector_reserve(&builder->draft.nodes,
+			   LESSER(profile->stacks.stacks.count + tree->weights.entries.count,
+				  builder->nodes_most)));
 	TRY(weigh_stacks(builder));
 	vector_for_each(weighed, &tree->weights.entries)
 		TRY(add_entry(builder, weighed));

@@ -41,7 +41,7 @@ int main(int count, char **arguments)
 	static struct error error;
 	dump.symbolizer =
 		symbolizer_create(&(struct symbolizer_options){.lines = true, .no_demangle = true});
-	struct event_sink sink = {take, &dump};
+	struct event_sink sink = {.take = take, .context = &dump};
 	CLEANUP(format_reader_destroyp) struct format_reader *reader = format_reader_create(&sink);
 	if (count != 2 || file_read(arguments[1], SIZE_MAX, &file) < 0 ||
 	    format_reader_feed(reader, file.bytes, file.size, &error) < 0)
