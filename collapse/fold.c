@@ -62,9 +62,7 @@ static int add_steps(struct folder *folder, uint32_t parent)
 		if (nodes[node].first_child)
 			TRY(vector_append(&folder->steps, step));
 	}
-	if (folder->steps.count - first > 1)
-		qsort(folder->steps.items + first, folder->steps.count - first, sizeof(struct step),
-		      compare_backwards);
+	vector_sort_tail(&folder->steps, first, compare_backwards);
 	return 0;
 }
 

@@ -1,7 +1,8 @@
 #include "lib/symbol/known_names.h"
 
 enum {
-	/* Sorting waits for a run of lookups with no new symbol, long enough to pay for it. */
+	/* Sorting again waits for a run of lookups with no new symbol, long enough to pay for it.
+	 */
 	SORT_AFTER_LEAST = 16
 };
 
@@ -103,7 +104,8 @@ static const struct sorted_symbol *search_sorted(const struct known_names *names
 struct known_symbol *known_names_symbol(struct known_names *names, uint64_t address)
 {
 	size_t count = names->symbols.count;
-	if (names->sorted.count != count && names->slow_lookups++ == count / 4 + SORT_AFTER_LEAST)
+	size_t wait = names->sorted.count ? count / 4 + SORT_AFTER_LEAST : SORT_AFTER_LEAST;
+	if (names->sorted.count != count && names->slow_lookups++ == wait)
 		sort_symbols(names);
 	if (count && names->sorted.count == count) {
 		const struct sorted_symbol *entry = search_sorted(names, address);

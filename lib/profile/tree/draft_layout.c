@@ -43,9 +43,7 @@ static int queue_children(struct layout *layout, uint32_t node, uint32_t place)
 		     draft->junctions.items[draft->nodes.items[node].junction].first_branch;
 	     branch; branch = draft->branches.items[branch].next)
 		TRY(queue(layout, draft->branches.items[branch].node, place));
-	if (layout->pending.count - first > 1)
-		qsort(layout->pending.items + first, layout->pending.count - first,
-		      sizeof(struct pending), compare_backwards);
+	vector_sort_tail(&layout->pending, first, compare_backwards);
 	return 0;
 }
 
@@ -63,12 +61,20 @@ static int join_run(struct layout *layout, uint32_t *node, uint32_t place)
 	if (!only_passes_on(draft, *node) || !only_passes_on(draft, *node + 1))
 		return 0;
 	tree->nodes.items[place].run = (uint32_t)tree->runs.count;
-	do {
-		struct draft_node *joined = &draft->nodes.items[++*node];
-		joined->place = 0;
-		TRY(vector_append(&tree->runs, joined->label));
-	} while (only_passes_on(draft, *node + 1));
-	return vector_append(&tree->runs, PROFILE_NONE);
+	struct draft_node *nodes = draft->nodes.items;
+	uint32_t first = *node + 1, end = first + 1;
+	while (only_passes_on(draft, end))
+		end++;
+	TRY(vector_reserve(&tree->runs, tree->runs.count + (end - first) + 1));
+	uint32_t *run = tree->runs.items + tree->runs.count;
+	for (uint32_t joined = first; joined < end; joined++) {
+		nodes[joined].place = 0;
+		*run++ = nodes[joined].label;
+	}
+	*run++ = PROFILE_NONE;
+	tree->runs.count = (size_t)(run - tree->runs.items);
+	*node = end - 1;
+	return 0;
 }
 
 /*
@@ -153,6 +159,17 @@ static int place_nodes(struct layout *layout)
 	return 0;
 }
 
+/* A node with no place takes that of its nearest caller, and so do those between them. */
+static uint32_t settle_place(struct draft_node *nodes, uint32_t node)
+{
+	uint32_t placed = node;
+	while (placed && !nodes[placed].place)
+		placed = nodes[placed].parent;
+	for (; node != placed; node = nodes[node].parent)
+		nodes[node].place = nodes[placed].place;
+	return nodes[placed].place;
+}
+
 int draft_lay_out(struct draft *draft)
 {
 	struct profile_tree *tree = draft->tree;
@@ -162,13 +179,10 @@ int draft_lay_out(struct draft *draft)
 	tree->scale = has_fractions ? tree->weights.divisor : 1;
 	layout.divisor = tree->weights.divisor / tree->scale;
 	layout.carry = layout.divisor / 2;
+	TRY(vector_reserve(&tree->runs, tree->query.join_runs ? draft->nodes.count : 1));
 	TRY(vector_append(&tree->runs, PROFILE_NONE));
 	TRY(place_nodes(&layout));
-	struct draft_node *nodes = draft->nodes.items;
-	vector_for_each(node, &draft->nodes)
-		if (!node->place)
-			node->place = nodes[node->parent].place;
 	vector_for_each(node, &tree->entry_nodes)
-		*node = nodes[*node].place;
+		*node = settle_place(draft->nodes.items, *node);
 	return 0;
 }

@@ -12,7 +12,6 @@
 struct stack_place {
 	uint32_t root;
 	uint32_t node; /* 0 if it has not been placed */
-	float weight;  /* of the entries that pass through it */
 };
 
 /* Stacks with consecutive ids, each the parent of the next. */
@@ -27,6 +26,7 @@ struct builder {
 	struct draft draft;
 	uint64_t nodes_most;
 	VECTOR(struct stack_place) places; /* by stack: under the latest thread to use it */
+	VECTOR(float) weights; /* by stack: of the entries that pass through it. May be empty. */
 	VECTOR(struct stack_run) walk;
 	struct id_map own_labels; /* by name and kind */
 	struct profile_path path;
@@ -37,6 +37,7 @@ static void builder_deinit(struct builder *builder)
 {
 	draft_deinit(&builder->draft);
 	vector_deinit(&builder->places);
+	vector_deinit(&builder->weights);
 	vector_deinit(&builder->walk);
 	id_map_deinit(&builder->own_labels);
 	profile_path_deinit(&builder->path);
@@ -121,14 +122,18 @@ static int descend_weighed(struct builder *builder, uint32_t *node, uint32_t lab
 static int weigh_stacks(struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
-	TRY(vector_resize(&builder->places, profile->stacks.stacks.count + 1));
-	struct stack_place *places = builder->places.items;
+	TRY(vector_resize(&builder->weights, profile->stacks.stacks.count + 1));
+	float *weights = builder->weights.items;
 	vector_for_each(weighed, &builder->tree->weights.entries)
-		places[profile->entries.items[weighed->entry].stack].weight +=
-			(float)weighed->amount;
+		weights[profile->entries.items[weighed->entry].stack] += (float)weighed->amount;
 	for (uint32_t id = (uint32_t)profile->stacks.stacks.count; id; id--)
-		places[stack_table_stack(&profile->stacks, id)->parent].weight += places[id].weight;
+		weights[stack_table_stack(&profile->stacks, id)->parent] += weights[id];
 	return 0;
+}
+
+static float weight_of(const struct builder *builder, uint32_t stack)
+{
+	return builder->weights.count ? builder->weights.items[stack] : 0;
 }
 
 static int descend_frame(struct builder *builder, uint32_t *node, uint32_t stack)
@@ -138,7 +143,7 @@ static int descend_frame(struct builder *builder, uint32_t *node, uint32_t stack
 	struct profile_frame_names names = profile->frame_names.items[frame];
 	for (uint32_t i = 0; i < names.count; i++)
 		TRY(descend_weighed(builder, node, profile->frame_labels.items[names.first + i],
-				    builder->places.items[stack].weight));
+				    weight_of(builder, stack)));
 	return 0;
 }
 
@@ -151,16 +156,17 @@ static int extend_newest(struct builder *builder, uint32_t root, uint32_t first,
 	const uint32_t *labels = profile->frame_labels.items;
 	struct stack_place *place = &builder->places.items[first];
 	__auto_type nodes = &builder->draft.nodes;
-	for (uint32_t left = last - first + 1; left; left--, stack++, place++) {
+	for (uint32_t id = first; id <= last; id++, stack++, place++) {
 		struct profile_frame_names names = frame_names[stack->frame];
 		size_t count = nodes->count;
 		if (count + names.count > builder->nodes_most)
 			return -E2BIG;
 		TRY(vector_reserve(nodes, count + names.count));
 		for (uint32_t i = 0; i < names.count; i++, count++)
-			nodes->items[count] = (struct draft_node){.label = labels[names.first + i],
-								  .parent = (uint32_t)count - 1,
-								  .label_weight = place->weight};
+			nodes->items[count] =
+				(struct draft_node){.label = labels[names.first + i],
+						    .parent = (uint32_t)count - 1,
+						    .label_weight = weight_of(builder, id)};
 		nodes->count = count;
 		place->root = root;
 		place->node = (uint32_t)count - 1;
@@ -291,7 +297,10 @@ static int build(struct builder *builder)
 	TRY(vector_reserve(&builder->draft.nodes,
 			   LESSER(profile->stacks.stacks.count + tree->weights.entries.count,
 				  builder->nodes_most)));
-	TRY(weigh_stacks(builder));
+	TRY(vector_resize(&builder->places, profile->stacks.stacks.count + 1));
+	/* Paths show only names, so any label of that name will do. */
+	if (!tree->query.join_runs)
+		TRY(weigh_stacks(builder));
 	vector_for_each(weighed, &tree->weights.entries)
 		TRY(add_entry(builder, weighed));
 	return draft_lay_out(&builder->draft);
