@@ -117,16 +117,17 @@ static int intern_frame(struct capture *capture, struct thread *thread, const st
 static int intern_steps(struct capture *capture, struct thread *thread, struct step *steps,
 			size_t known, size_t count, uint32_t *stack, struct error *error)
 {
-	*stack = known ? steps[known - 1].stack : 0;
+	struct stack_builder *builder = &capture->builder;
 	/* Frames first: their lookups do not depend on each other, so their cache misses overlap.
 	 */
 	for (size_t at = known; at < count; at++)
-		TRY(intern_frame(capture, thread, &steps[at], &steps[at].stack, error));
-	for (size_t at = known; at < count; at++) {
-		uint32_t frame = steps[at].stack;
-		TRY(stack_table_add_stack(&capture->builder.table, *stack, frame, stack, error));
-		steps[at].stack = *stack;
-	}
+		TRY(intern_frame(capture, thread, &steps[at], &builder->frame_ids[at], error));
+	TRY(stack_table_add_path(&builder->table, known ? steps[known - 1].stack : 0,
+				 builder->frame_ids + known, (uint32_t)(count - known),
+				 builder->stack_ids + known, error));
+	for (size_t at = known; at < count; at++)
+		steps[at].stack = builder->stack_ids[at];
+	*stack = count ? steps[count - 1].stack : 0;
 	return 0;
 }
 

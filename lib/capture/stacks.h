@@ -12,6 +12,7 @@
 enum {
 	USER_FRAMES_MOST = 8192,
 	KERNEL_FRAMES_MOST = 1024,
+	STEPS_MOST = 1 + USER_FRAMES_MOST + KERNEL_FRAMES_MOST,
 };
 
 enum step_kind {
@@ -61,7 +62,9 @@ struct stack_builder {
 
 	/* The stack in hand. */
 	uint32_t count;
-	struct step steps[1 + USER_FRAMES_MOST + KERNEL_FRAMES_MOST];
+	struct step steps[STEPS_MOST];
+	uint32_t frame_ids[STEPS_MOST];
+	uint32_t stack_ids[STEPS_MOST];
 	struct unwind_frame frames[USER_FRAMES_MOST];
 };
 

@@ -36,35 +36,65 @@ static bool stack_is(const struct stack_table *table, uint32_t stack, uint32_t p
 	return known->parent == parent && known->frame == frame;
 }
 
+static uint64_t hash_stack(uint32_t parent, uint32_t frame)
+{
+	return hash_u64((uint64_t)parent << 32 | frame);
+}
+
 /*
  * New stacks come in runs, each the child of the one before. Such a child is found next to its
  * parent and stays out of the index, which spares most of the cache misses and of the memory.
  */
+static inline uint32_t find_stack(const struct stack_table *table, uint32_t parent, uint32_t frame)
+{
+	if (parent >= table->stacks.count)
+		return 0;
+	if (stack_is(table, parent + 1, parent, frame))
+		return parent + 1;
+	hash_index_for_each(probe, &table->stack_index, hash_stack(parent, frame))
+		if (stack_is(table, probe.id, parent, frame))
+			return probe.id;
+	return 0;
+}
+
+static int add_run(struct stack_table *table, uint32_t parent, const uint32_t *frames,
+		   uint32_t count, uint32_t *stacks, struct error *error)
+{
+	const struct event_run run = {(uint32_t)table->stacks.count + 1, parent, count, frames};
+	if (vector_reserve(&table->stacks, table->stacks.count + count) ||
+	    (parent + 1 != run.first &&
+	     hash_index_add(&table->stack_index, hash_stack(parent, *frames), run.first)))
+		return error_no_memory(error);
+	struct table_stack *added = table->stacks.items + table->stacks.count;
+	for (uint32_t i = 0; i < count; i++) {
+		added[i] = (struct table_stack){parent, frames[i]};
+		parent = stacks[i] = run.first + i;
+	}
+	table->stacks.count += count;
+	return table->sink ? event_send_run(table->sink, &run, error) : 0;
+}
+
 int stack_table_add_stack(struct stack_table *table, uint32_t parent, uint32_t frame,
 			  uint32_t *stack, struct error *error)
 {
-	bool follows_parent = parent == table->stacks.count;
-	uint64_t hash = hash_u64((uint64_t)parent << 32 | frame);
-	if (parent < table->stacks.count && stack_is(table, parent + 1, parent, frame)) {
-		*stack = parent + 1;
+	uint32_t known = find_stack(table, parent, frame);
+	if (known) {
+		*stack = known;
 		return 0;
 	}
-	if (!follows_parent) {
-		hash_index_for_each(probe, &table->stack_index, hash) {
-			if (stack_is(table, probe.id, parent, frame)) {
-				*stack = probe.id;
-				return 0;
-			}
-		}
+	TRY(add_run(table, parent, &frame, 1, stack, error));
+	return 1;
+}
+
+int stack_table_add_path(struct stack_table *table, uint32_t parent, const uint32_t *frames,
+			 uint32_t count, uint32_t *stacks, struct error *error)
+{
+	for (uint32_t at = 0; at < count; parent = stacks[at++]) {
+		stacks[at] = find_stack(table, parent, frames[at]);
+		if (!stacks[at])
+			return add_run(table, parent, frames + at, count - at, stacks + at, error);
 	}
-	if (vector_reserve(&table->stacks, table->stacks.count + 1) ||
-	    (!follows_parent &&
-	     hash_index_add(&table->stack_index, hash, (uint32_t)table->stacks.count + 1)))
-		return error_no_memory(error);
-	table->stacks.items[table->stacks.count++] = (struct table_stack){parent, frame};
-	*stack = (uint32_t)table->stacks.count;
-	struct event event = {.type = EVENT_STACK, .stack = {*stack, parent, frame}};
-	return announce(table, &event, error);
+	return 0;
 }
 
 void stack_table_clear(struct stack_table *table)

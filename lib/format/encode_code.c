@@ -131,21 +131,24 @@ static void count_name(struct format_encoder *encoder, struct offered_frame *fra
 	frame->name_counted = true;
 }
 
-int encode_stack(struct format_encoder *encoder, const struct event_stack *stack)
+int encode_run(struct format_encoder *encoder, const struct event_run *run)
 {
-	if (stack->id != encoder->calls.stacks.count || stack->parent >= stack->id ||
-	    !stack->frame || stack->frame > encoder->frames.count)
+	bool valid =
+		run->count && run->first == encoder->calls.stacks.count && run->parent < run->first;
+	for (uint32_t i = 0; i < run->count; i++)
+		valid &= run->frames[i] && run->frames[i] <= encoder->frames.count;
+	if (!valid)
 		return -EINVAL;
-	if (stack->parent != stack->id - 1)
+	if (run->parent != run->first - 1)
 		TRY(encode_end_of_run(encoder));
 	TRY(vector_reserve(&encoder->run_parents, encoder->run_parents.count + 1));
-	TRY(call_model_add_stacks(&encoder->calls, stack->parent, &stack->frame, 1));
+	TRY(call_model_add_stacks(&encoder->calls, run->parent, run->frames, run->count));
 	if (!encoder->in_run)
-		encoder->run_parents.items[encoder->run_parents.count++] = stack->parent;
+		encoder->run_parents.items[encoder->run_parents.count++] = run->parent;
 	encoder->in_run = true;
-	encoder->stacks_size += STACK_SIZE_GUESS;
-	if (unlikely(encoder->has_named_frames))
-		count_name(encoder, &encoder->frames.items[stack->frame - 1]);
+	encoder->stacks_size += (size_t)run->count * STACK_SIZE_GUESS;
+	for (uint32_t i = 0; encoder->has_named_frames && i < run->count; i++)
+		count_name(encoder, &encoder->frames.items[run->frames[i] - 1]);
 	return 0;
 }
 

@@ -58,7 +58,8 @@ static int encode(struct format_encoder *encoder, const struct event *event)
 	case EVENT_FRAME:
 		return encode_frame(encoder, &event->frame);
 	case EVENT_STACK:
-		return encode_stack(encoder, &event->stack);
+		return encode_run(encoder, &(struct event_run){event->stack.id, event->stack.parent,
+							       1, &event->stack.frame});
 	case EVENT_SYMBOL:
 		return encode_symbol(encoder, &event->symbol);
 	default:
@@ -66,10 +67,9 @@ static int encode(struct format_encoder *encoder, const struct event *event)
 	}
 }
 
-static int take_event(void *context, const struct event *event, struct error *error)
+static int conclude(struct format_encoder *encoder, enum event_type type, int result,
+		    struct error *error)
 {
-	struct format_encoder *encoder = context;
-	int result = encode(encoder, event);
 	encoder->has_events = true;
 	if (likely(result == 0))
 		return 0;
@@ -81,14 +81,26 @@ static int take_event(void *context, const struct event *event, struct error *er
 				 EVENT_DEPTH_MOST);
 	return error_set(error, EINVAL,
 			 "cannot store a '%s' event that is out of order or out of range",
-			 event_type_name(event->type));
+			 event_type_name(type));
+}
+
+static int take_event(void *encoder, const struct event *event, struct error *error)
+{
+	return conclude(encoder, event->type, encode(encoder, event), error);
+}
+
+static int take_run(void *context, const struct event_run *run, struct error *error)
+{
+	struct format_encoder *encoder = context;
+	return conclude(encoder, EVENT_STACK,
+			encoder->in_segment ? encode_run(encoder, run) : -EINVAL, error);
 }
 
 struct format_encoder *format_encoder_create(void)
 {
 	struct format_encoder *encoder = calloc(1, sizeof(*encoder));
 	if (encoder)
-		encoder->sink = (struct event_sink){.take = take_event, .context = encoder};
+		encoder->sink = (struct event_sink){take_event, encoder, take_run};
 	return encoder;
 }
 

@@ -141,33 +141,22 @@ static const uint8_t *header_entries(const struct frame_table *table, size_t *co
 	return header.failed ? NULL : entries;
 }
 
-bool frame_header_is_sorted(const struct frame_table *table)
+static struct header_entry header_entry_at(const uint8_t *entries, size_t at)
 {
-	size_t count;
-	return header_entries(table, &count) != NULL;
+	struct header_entry entry;
+	memcpy(&entry, entries + at * sizeof(entry), sizeof(entry));
+	return entry;
 }
 
-static bool search_header(const struct frame_table *table, const uint8_t *entries, size_t count,
-			  uint64_t address, struct frame_function *function)
+/* Counted from the lowest address that the header could hold, so that nothing wraps. */
+static uint64_t start_in_header(const void *entries, size_t at)
 {
-	struct header_entry best = {0};
-	size_t low = 0;
-	for (size_t high = count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		struct header_entry entry;
-		memcpy(&entry, entries + middle * sizeof(entry), sizeof(entry));
-		if (table->header_address + (uint64_t)entry.function <= address) {
-			best = entry;
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
-	}
-	Dwarf_Off offset = table->header_address + (uint64_t)best.entry - table->entries_address;
-	Dwarf_CFI_Entry entry;
-	function->entry = offset;
-	return low && !read_entry(table, offset, &offset, &entry) &&
-	       entry_extent(table, &entry, &function->extent);
+	return (uint64_t)((int64_t)header_entry_at(entries, at).function - INT32_MIN);
+}
+
+static uint64_t start_in_list(const void *functions, size_t at)
+{
+	return ((const struct frame_function *)functions)[at].extent.start;
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -177,9 +166,8 @@ static int compare_starts(const void *left, const void *right)
 	return COMPARE(a->extent.start, b->extent.start);
 }
 
-static void list_functions(struct frame_table *table)
+static int list_functions(struct frame_table *table)
 {
-	table->listed = true;
 	for (Dwarf_Off offset = 0, next = 0;; offset = next) {
 		Dwarf_CFI_Entry entry;
 		struct object_extent extent;
@@ -187,49 +175,55 @@ static void list_functions(struct frame_table *table)
 		if (result > 0 || next <= offset)
 			break;
 		/* The linker leaves the entries of discarded functions at address 0. */
-		if (!result && entry_extent(table, &entry, &extent) && extent.start &&
-		    vector_append(&table->functions, (struct frame_function){extent, offset}) < 0)
-			break;
+		if (!result && entry_extent(table, &entry, &extent) && extent.start)
+			TRY(vector_append(&table->listed, (struct frame_function){extent, offset}));
 	}
-	vector_sort(&table->functions, compare_starts);
+	vector_sort(&table->listed, compare_starts);
+	return start_index_build(&table->index, table->listed.items, table->listed.count,
+				 start_in_list);
 }
 
-static bool search_list(struct frame_table *table, uint64_t address,
-			struct frame_function *function)
+bool frame_table_index(struct frame_table *table)
 {
-	if (!table->listed)
-		list_functions(table);
-	size_t low = 0;
-	for (size_t high = table->functions.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (table->functions.items[middle].extent.start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low)
-		*function = table->functions.items[low - 1];
-	return low > 0;
-}
-
-static bool search(struct frame_table *table, uint64_t address, struct frame_function *function)
-{
-	if (!table->cfi)
+	size_t count = 0;
+	table->sorted = header_entries(table, &count);
+	if (table->sorted ? start_index_build(&table->index, table->sorted, count, start_in_header)
+			  : list_functions(table))
 		return false;
-	size_t count;
-	const uint8_t *entries = header_entries(table, &count);
-	bool found = entries ? search_header(table, entries, count, address, function)
-			     : search_list(table, address, function);
-	return found && function->extent.start <= address && address < function->extent.end;
+	table->first_spans = calloc((table->sorted ? count : table->listed.count) + 1,
+				    sizeof(*table->first_spans));
+	return table->first_spans;
 }
 
-bool frame_table_function(struct frame_table *table, uint64_t address,
+size_t frame_table_find(const struct frame_table *table, uint64_t address)
+{
+	if (table->sorted)
+		address -= table->header_address + (uint64_t)INT32_MIN;
+	return start_index_count_up_to(&table->index, address);
+}
+
+/* False unless it covers `address`. */
+static bool read_function(const struct frame_table *table, size_t number, uint64_t address,
+			  Dwarf_CFI_Entry *entry, struct object_extent *extent)
+{
+	if (!number)
+		return false;
+	Dwarf_Off offset =
+		table->sorted ? table->header_address - table->entries_address +
+					(uint64_t)header_entry_at(table->sorted, number - 1).entry
+			      : table->listed.items[number - 1].entry;
+	return !read_entry(table, offset, &offset, entry) && entry_extent(table, entry, extent) &&
+	       extent->start <= address && address < extent->end;
+}
+
+bool frame_table_function(const struct frame_table *table, uint64_t address,
 			  struct object_extent *function)
 {
-	struct frame_function found;
-	if (!search(table, address, &found))
+	Dwarf_CFI_Entry entry;
+	struct object_extent extent;
+	if (!read_function(table, frame_table_find(table, address), address, &entry, &extent))
 		return false;
-	*function = found.extent;
+	*function = extent;
 	return true;
 }
 
@@ -238,23 +232,32 @@ static struct cursor between(const uint8_t *start, const uint8_t *end)
 	return cursor_over(start, start < end ? (size_t)(end - start) : 0);
 }
 
-bool frame_table_is_safe_at(struct frame_table *table, uint64_t address)
+static bool is_modest(const struct frame_table *table, const Dwarf_FDE *own)
 {
-	struct frame_function function;
-	Dwarf_CFI_Entry own, common;
+	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
-	if (!search(table, address, &function) || read_entry(table, function.entry, &next, &own) ||
-	    read_entry(table, own.fde.CIE_pointer, &next, &common))
+	if (read_entry(table, own->CIE_pointer, &next, &common))
 		return false;
 	const Dwarf_CIE *cie = &common.cie;
 	uint8_t encoding = address_encoding(table, cie);
-	struct cursor rest = between(own.fde.start, own.fde.end);
+	struct cursor rest = between(own->start, own->end);
 	read_encoded(&rest, encoding, is_64_bit(table));
-	size_t size = (encoding & 7) == DW_EH_PE_uleb128 ? 0 : (size_t)(rest.at - own.fde.start);
+	size_t size = (encoding & 7) == DW_EH_PE_uleb128 ? 0 : (size_t)(rest.at - own->start);
 	read_encoded(&rest, encoding, is_64_bit(table));
 	cursor_bytes(&rest, cie->augmentation[0] == 'z' ? cursor_varint(&rest)
 							: cie->fde_augmentation_data_size);
 	return frame_instructions_are_modest(rest, size) &&
 	       frame_instructions_are_modest(
 		       between(cie->initial_instructions, cie->initial_instructions_end), size);
+}
+
+bool frame_table_is_safe_at(const struct frame_table *table, size_t number, uint64_t address,
+			    uint64_t *end)
+{
+	Dwarf_CFI_Entry entry;
+	struct object_extent extent;
+	if (!read_function(table, number, address, &entry, &extent))
+		return false;
+	*end = extent.end;
+	return table->first_spans[number] || is_modest(table, &entry.fde);
 }

@@ -2,12 +2,14 @@
 
 #include <gelf.h>
 
+#include "lib/object/cfi_reduce.h"
 #include "lib/object/object_private.h"
 
 enum {
 	SECTION_SIZE_MOST = 256 << 20,
 	IMAGE_ALIGNMENT = 8,
 	LOOKUPS_REMEMBERED = 32,
+	SPANS_MOST = 1 << 17,
 };
 
 /* The image's sections, in the order that libdw needs. */
@@ -171,7 +173,7 @@ void frame_table_load(struct frame_table *table, const struct object *object,
 	bool found = section == FRAME_SECTION_EH ? find_eh_frame(object, parts)
 						 : find_debug_frame(object, parts);
 	if (!found || !build_image(&table->image, object, parts) ||
-	    !open_image(table, parts, section))
+	    !open_image(table, parts, section) || !frame_table_index(table))
 		frame_table_deinit(table);
 }
 
@@ -188,16 +190,61 @@ static void forget_entries(struct frame_table *table)
 	table->cfi = fresh;
 }
 
-Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address)
+/* Sets `end` to that of the function. */
+static Dwarf_Frame *ask_libdw(struct frame_table *table, size_t function, uint64_t address,
+			      uint64_t *end)
 {
-	if (table->cfi && ++table->lookups % LOOKUPS_REMEMBERED == 0 &&
-	    frame_header_is_sorted(table))
-		forget_entries(table);
 	/* In .debug_frame, libdw would also believe the entries of functions that were dropped. */
-	if (!frame_table_is_safe_at(table, address))
+	if (!frame_table_is_safe_at(table, function, address, end))
 		return NULL;
+	if (table->sorted && ++table->lookups % LOOKUPS_REMEMBERED == 0)
+		forget_entries(table);
 	Dwarf_Frame *frame;
 	return dwarf_cfi_addrframe(table->cfi, address, &frame) ? NULL : frame;
+}
+
+Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address)
+{
+	uint64_t end;
+	return ask_libdw(table, frame_table_find(table, address), address, &end);
+}
+
+static const struct frame_span *find_span(const struct frame_table *table, size_t function,
+					  uint64_t address)
+{
+	for (uint32_t next = function ? table->first_spans[function] : 0; next;) {
+		const struct frame_span *span = &table->spans.items[next - 1];
+		if (address - span->start < span->size)
+			return span;
+		next = span->next;
+	}
+	return NULL;
+}
+
+bool frame_table_rule(struct frame_table *table, uint64_t address, const struct abi *abi,
+		      struct cfi_rule *rule)
+{
+	size_t function = frame_table_find(table, address);
+	const struct frame_span *known = find_span(table, function, address);
+	if (known) {
+		*rule = known->rule;
+		return true;
+	}
+	uint64_t function_end;
+	AUTO_FREE Dwarf_Frame *frame = ask_libdw(table, function, address, &function_end);
+	if (!frame)
+		return false;
+	*rule = cfi_reduce_to_rule(frame, abi);
+
+	/* Not the row's start: after DW_CFA_restore_state, libdw gives that of the saved row. */
+	Dwarf_Addr end = 0;
+	dwarf_frame_info(frame, NULL, &end, NULL);
+	end = GREATER(LESSER(end, function_end), address);
+	struct frame_span span = {address, (uint32_t)LESSER(end - address, UINT32_MAX),
+				  table->first_spans[function], *rule};
+	if (table->spans.count < SPANS_MOST && vector_append(&table->spans, span) == 0)
+		table->first_spans[function] = (uint32_t)table->spans.count;
+	return true;
 }
 
 void frame_table_deinit(struct frame_table *table)
@@ -208,6 +255,9 @@ void frame_table_deinit(struct frame_table *table)
 		dwarf_cfi_end(table->cfi);
 	elf_end(table->elf);
 	buffer_deinit(&table->image);
-	vector_deinit(&table->functions);
+	vector_deinit(&table->listed);
+	start_index_deinit(&table->index);
+	free(table->first_spans);
+	vector_deinit(&table->spans);
 	*table = (struct frame_table){0};
 }

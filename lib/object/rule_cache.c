@@ -133,11 +133,9 @@ static struct cfi_rule compute_rule(struct object *object, uint64_t address)
 	if (is_landing_pad(object, address))
 		address += sizeof(uint32_t);
 	for (int section = 0; section < FRAME_SECTION_COUNT; section++) {
-		AUTO_FREE Dwarf_Frame *frame =
-			frame_table_frame(table_of(object, section), address);
-		if (!frame)
+		struct cfi_rule rule;
+		if (!frame_table_rule(table_of(object, section), address, abi, &rule))
 			continue;
-		struct cfi_rule rule = cfi_reduce_to_rule(frame, abi);
 		if (!object->is_go || section == FRAME_SECTION_EH ||
 		    (go_rule_is_reliable(rule, abi) &&
 		     known_code_rule(object, address).kind == CFI_NONE))

@@ -180,6 +180,11 @@ static void settle_sizes(struct symbol_table *table)
 	}
 }
 
+static uint64_t start_of(const void *symbols, size_t at)
+{
+	return ((const struct table_symbol *)symbols)[at].start;
+}
+
 int symbol_table_finish(struct symbol_table *table)
 {
 	if (!table->symbols.count)
@@ -187,33 +192,21 @@ int symbol_table_finish(struct symbol_table *table)
 	TRY(sort_by_start(table));
 	drop_labels(table);
 	settle_sizes(table);
-	return 0;
-}
-
-/* How many symbols start at `address` or before. */
-static size_t count_up_to(const struct symbol_table *table, uint64_t address)
-{
-	size_t low = 0;
-	for (size_t high = table->symbols.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (table->symbols.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return start_index_build(&table->index, table->symbols.items, table->symbols.count,
+				 start_of);
 }
 
 const struct table_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
 	const struct table_symbol *symbols = table->symbols.items;
-	size_t end = count_up_to(table, address);
+	size_t end = start_index_count_up_to(&table->index, address);
 	for (size_t i = end; i > 0 && end - i < NESTED_MOST; i--) {
 		uint64_t start = symbols[i - 1].start;
 		if (address - start >= symbols[i - 1].size)
 			continue;
 		if (i > 1 && symbols[i - 2].start == start)
-			return &symbols[start ? count_up_to(table, start - 1) : 0];
+			return &symbols[start ? start_index_count_up_to(&table->index, start - 1)
+					      : 0];
 		return &symbols[i - 1];
 	}
 	return NULL;
@@ -288,7 +281,8 @@ int symbol_table_name(const struct symbol_table *table, const struct table_symbo
 
 size_t symbol_table_memory(const struct symbol_table *table)
 {
-	size_t bytes = table->symbols.capacity * sizeof(struct table_symbol);
+	size_t bytes = table->symbols.capacity * sizeof(struct table_symbol) +
+		       table->index.buckets * sizeof(*table->index.before);
 	for (uint32_t i = 0; i < table->source_count; i++)
 		bytes += table->sources[i].copy ? strings_size(&table->sources[i]) : 0;
 	return bytes;
@@ -299,5 +293,6 @@ void symbol_table_deinit(struct symbol_table *table)
 	for (uint32_t i = 0; i < table->source_count; i++)
 		free(table->sources[i].copy);
 	vector_deinit(&table->symbols);
+	start_index_deinit(&table->index);
 	table->source_count = 0;
 }

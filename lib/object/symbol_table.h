@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/start_index.h"
 #include "base/vector.h"
 #include "object/object.h"
 
@@ -29,6 +30,7 @@ struct symbol_source {
 
 struct symbol_table {
 	VECTOR(struct table_symbol) symbols;
+	struct start_index index;
 	struct symbol_source sources[SYMBOL_SOURCES_MOST];
 	uint32_t source_count;
 };

@@ -113,11 +113,10 @@ static void prefetch_after(const struct perf_ring *ring, uint32_t size)
 		perf_ring_prefetch(ring, size + PREFETCH_BYTES);
 		return;
 	}
-	/* The size of a stack copy is at the record's far end, beside the next one's header. */
-	perf_ring_prefetch(ring, size - sizeof(uint64_t));
-	perf_ring_prefetch(ring, size + CACHE_LINE / 2);
-	for (uint32_t at = CACHE_LINE; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
-		perf_ring_prefetch(ring, at);
+	/* The next is likely a sample as large, with the size of its stack copy at the far end. */
+	perf_ring_prefetch(ring, 2ULL * size - sizeof(uint64_t));
+	for (uint32_t at = 0; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
+		perf_ring_prefetch(ring, size + at);
 }
 
 /* Finds the lane's next record and its place in time, without decoding it. */

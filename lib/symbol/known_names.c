@@ -74,6 +74,11 @@ static int compare_starts(const void *a, const void *b)
 		       ((const struct sorted_symbol *)b)->start);
 }
 
+static uint64_t start_of(const void *sorted, size_t at)
+{
+	return ((const struct sorted_symbol *)sorted)[at].start;
+}
+
 /* Without the memory for it, lookups just stay slow. */
 static void sort_symbols(struct known_names *names)
 {
@@ -83,6 +88,9 @@ static void sort_symbols(struct known_names *names)
 		names->sorted.items[id] =
 			(struct sorted_symbol){names->symbols.items[id].start, id, false};
 	vector_sort(&names->sorted, compare_starts);
+	if (start_index_build(&names->starts, names->sorted.items, names->sorted.count, start_of) <
+	    0)
+		names->sorted.count = 0;
 	uint64_t reach = 0;
 	vector_for_each(entry, &names->sorted) {
 		uint64_t size =
@@ -92,26 +100,18 @@ static void sort_symbols(struct known_names *names)
 	}
 }
 
-/* The last that starts at or before `address`, or else the first. */
-static const struct sorted_symbol *search_sorted(const struct known_names *names, uint64_t address)
-{
-	const struct sorted_symbol *first = names->sorted.items;
-	for (size_t count = names->sorted.count; count > 1; count -= count / 2)
-		first += first[count / 2].start <= address ? count / 2 : 0;
-	return first;
-}
-
 struct known_symbol *known_names_symbol(struct known_names *names, uint64_t address)
 {
 	size_t count = names->symbols.count;
 	size_t wait = names->sorted.count ? count / 4 + SORT_AFTER_LEAST : SORT_AFTER_LEAST;
 	if (names->sorted.count != count && names->slow_lookups++ == wait)
 		sort_symbols(names);
-	if (count && names->sorted.count == count) {
-		const struct sorted_symbol *entry = search_sorted(names, address);
+	size_t after =
+		names->sorted.count == count ? start_index_count_up_to(&names->starts, address) : 0;
+	if (after) {
+		const struct sorted_symbol *entry = &names->sorted.items[after - 1];
 		struct known_symbol *symbol = &names->symbols.items[entry->id];
-		if (!entry->overlaps && address >= symbol->start &&
-		    address - symbol->start < symbol->size)
+		if (!entry->overlaps && address - symbol->start < symbol->size)
 			return symbol;
 	}
 	struct known_symbol *best = NULL;
@@ -175,6 +175,7 @@ void known_names_deinit(struct known_names *names)
 	hash_index_deinit(&names->symbol_index);
 	range_index_deinit(&names->ranges);
 	vector_deinit(&names->sorted);
+	start_index_deinit(&names->starts);
 	vector_deinit(&names->levels);
 	vector_deinit(&names->lines);
 	id_map_deinit(&names->lines_at);

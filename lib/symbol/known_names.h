@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/range_index.h"
+#include "base/start_index.h"
 #include "base/string_pool.h"
 #include "event/event.h"
 
@@ -31,6 +32,7 @@ struct known_names {
 	struct hash_index symbol_index;
 	struct range_index ranges;
 	VECTOR(struct sorted_symbol) sorted; /* a shortcut, good while it has all the symbols */
+	struct start_index starts;	     /* of `sorted` */
 	size_t slow_lookups;		     /* since the latest symbol */
 	VECTOR(struct event_line) levels;
 	VECTOR(struct known_lines) lines;
