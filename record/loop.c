@@ -10,7 +10,9 @@
 enum {
 	CHUNK_INTERVAL_MS = 1000,
 	CHECK_INTERVAL_MS = 100, /* for the target's end, hotplug and late names */
-	BELL_INTERVAL_MS = 2,	 /* so that a flood of new processes cannot keep us awake */
+	/* A check is made this much sooner if a ring has woken us, which spares a wake-up. */
+	CHECK_LEAD_MS = 50,
+	BELL_INTERVAL_MS = 2, /* so that a flood of new processes cannot keep us awake */
 	SEGMENT_STACKS_MOST = 500000,
 };
 
@@ -111,7 +113,7 @@ static int report_hidden(struct session *session, struct error *error)
 static int do_what_is_due(struct session *session, struct timers *timers, uint64_t now,
 			  struct error *error)
 {
-	if (now >= timers->check) {
+	if (now + CHECK_LEAD_MS * NS_PER_MS >= timers->check) {
 		if (target_has_ended(&session->target))
 			return 1;
 		TRY(report_hidden(session, error));

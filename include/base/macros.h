@@ -25,3 +25,5 @@
 		if (tried_ < 0)        \
 			return tried_; \
 	} while (0)
+
+#define CACHE_LINE 64

@@ -5,6 +5,10 @@
 #include "event/info.h"
 #include "lib/capture/state.h"
 
+enum {
+	PREFETCH_MOST = 12 << 10
+};
+
 void stacks_init(struct capture *capture)
 {
 	struct stack_builder *builder = &capture->builder;
@@ -186,6 +190,9 @@ static struct unwind_result push_user(struct capture *capture, struct thread *th
 	input->machine = capture->settings.machine;
 	input->find = find_site;
 	input->context = &thread->task.process->space;
+	/* Another CPU wrote the copy, and each step of the walk would wait for one line of it. */
+	for (size_t at = 0; at < LESSER(input->stack_size, PREFETCH_MOST); at += CACHE_LINE)
+		__builtin_prefetch((const uint8_t *)input->stack + at);
 	struct unwind_result result = unwind_stack(input, builder->frames, USER_FRAMES_MOST);
 	if (result.stop == UNWIND_NO_REGISTERS)
 		return result;

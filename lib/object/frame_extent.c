@@ -179,19 +179,19 @@ static int list_functions(struct frame_table *table)
 			TRY(vector_append(&table->listed, (struct frame_function){extent, offset}));
 	}
 	vector_sort(&table->listed, compare_starts);
+	table->count = table->listed.count;
 	return start_index_build(&table->index, table->listed.items, table->listed.count,
 				 start_in_list);
 }
 
 bool frame_table_index(struct frame_table *table)
 {
-	size_t count = 0;
-	table->sorted = header_entries(table, &count);
-	if (table->sorted ? start_index_build(&table->index, table->sorted, count, start_in_header)
-			  : list_functions(table))
+	table->sorted = header_entries(table, &table->count);
+	if (table->sorted
+		    ? start_index_build(&table->index, table->sorted, table->count, start_in_header)
+		    : list_functions(table))
 		return false;
-	table->first_spans = calloc((table->sorted ? count : table->listed.count) + 1,
-				    sizeof(*table->first_spans));
+	table->first_spans = calloc(table->count + 1, sizeof(*table->first_spans));
 	return table->first_spans;
 }
 
@@ -200,6 +200,16 @@ size_t frame_table_find(const struct frame_table *table, uint64_t address)
 	if (table->sorted)
 		address -= table->header_address + (uint64_t)INT32_MIN;
 	return start_index_count_up_to(&table->index, address);
+}
+
+void frame_table_prefetch_search(const struct frame_table *table, size_t number)
+{
+	for (size_t low = 0, high = table->sorted ? table->count : 0; low < high;) {
+		size_t middle = (low + high) / 2;
+		__builtin_prefetch(table->sorted + middle * sizeof(struct header_entry));
+		low = middle < number ? middle + 1 : low;
+		high = middle < number ? high : middle;
+	}
 }
 
 /* False unless it covers `address`. */

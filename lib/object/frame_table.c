@@ -194,6 +194,7 @@ static void forget_entries(struct frame_table *table)
 static Dwarf_Frame *ask_libdw(struct frame_table *table, size_t function, uint64_t address,
 			      uint64_t *end)
 {
+	frame_table_prefetch_search(table, function);
 	/* In .debug_frame, libdw would also believe the entries of functions that were dropped. */
 	if (!frame_table_is_safe_at(table, function, address, end))
 		return NULL;

@@ -46,6 +46,7 @@ struct frame_table {
 	 * `listed`. */
 	const uint8_t *sorted; /* the header's table, or NULL */
 	VECTOR(struct frame_function) listed;
+	size_t count;
 	struct start_index index;
 	uint32_t *first_spans; /* by function. One that has a span has been found safe. */
 	VECTOR(struct frame_span) spans;
@@ -71,6 +72,9 @@ bool frame_table_index(struct frame_table *table);
 
 /* The last function that starts at `address` or before, or 0. */
 size_t frame_table_find(const struct frame_table *table, uint64_t address);
+
+/* Fetches at once what libdw's own search for that function will read one step after another. */
+void frame_table_prefetch_search(const struct frame_table *table, size_t number);
 
 /* Whether that function covers `address`, and libdw can follow it at a modest cost. Sets `end`. */
 bool frame_table_is_safe_at(const struct frame_table *table, size_t number, uint64_t address,

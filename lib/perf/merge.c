@@ -6,7 +6,6 @@ enum {
 	/* Each release costs the writing CPU a cache miss, so records share one. */
 	RELEASE_BYTES_LEAST = 4096,
 	RELEASES_IN_A_RING = 32,
-	CACHE_LINE = 64,
 	PREFETCH_BYTES = 256,
 	PREFETCH_SAMPLE_BYTES = 1280, /* a chain, registers and the innermost frames */
 };
