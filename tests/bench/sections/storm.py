@@ -8,6 +8,7 @@ from recorders import FLAMEREC, FLOOR, UNRECORDED, Floor, Perf, folded
 
 # perf would write a gigabyte; it is spared the disk.
 SWITCH_PERF = Perf("perf, stacks at switches", "-e", "context-switches/period=1/", "-o", os.devnull)
+DRAW_FLOOR = Floor("floor, a draw of the switches", "draw")
 SWITCH_FLOOR = Floor("floor, switch records only", "switches")
 
 
@@ -21,7 +22,7 @@ def napper_share():
 def run(bench):
     storm = ["taskset", "-c", min(os.sched_getaffinity(0)),
              programs.build(programs.WORKLOADS / "storm.c")]
-    recorders = bench.with_peers(SWITCH_PERF, FLOOR, SWITCH_FLOOR)
+    recorders = bench.with_peers(SWITCH_PERF, FLOOR, DRAW_FLOOR, SWITCH_FLOOR)
     shares = []
 
     def round_trip(recorder):
