@@ -30,6 +30,11 @@ struct cfi_rule {
 	int16_t fp_offset;     /* from the CFA; 0 if the frame pointer is unchanged */
 };
 
+static inline bool cfi_rule_is_plain(struct cfi_rule rule)
+{
+	return rule.kind == CFI_FROM_SP || rule.kind == CFI_FROM_FP;
+}
+
 /* One step of a DWARF expression. A branch's operand is the index of its target. */
 struct cfi_operation {
 	uint8_t code; /* DW_OP_... */

@@ -97,10 +97,10 @@ bool object_function(struct object *object, uint64_t address, struct object_exte
 struct cfi_rule object_rule(struct object *object, uint64_t address);
 
 /*
- * A number that the object's one user keeps beside an address's rule, where it costs no second
- * cache miss. It is a cache too: 0 means that there is none, or that it was not kept.
+ * The same, with a number that the object's one user keeps beside an address's rule, where it costs
+ * no second lookup. That is a cache too: 0 means that there is none, or that it was not kept.
  */
-uint32_t object_note(const struct object *object, uint64_t address);
+struct cfi_rule object_rule_and_note(struct object *object, uint64_t address, uint32_t *note);
 void object_set_note(struct object *object, uint64_t address, uint32_t note);
 void object_clear_notes(struct object *object);
 

@@ -32,7 +32,18 @@ struct proc_space {
 MUST_CHECK int proc_space_map(struct proc_space *space, struct proc_region region);
 
 /* The region, good until the space changes, or NULL. */
-const struct proc_region *proc_space_find(struct proc_space *space, uint64_t address);
+const struct proc_region *proc_space_search(struct proc_space *space, uint64_t address);
+
+/* The same, but first it tries the region that was last found, as most callers are in that. */
+static inline const struct proc_region *proc_space_find(struct proc_space *space, uint64_t address)
+{
+	if (likely(space->last_found < space->regions.count)) {
+		const struct proc_region *last = &space->regions.items[space->last_found];
+		if (likely(last->start <= address && address < last->end))
+			return last;
+	}
+	return proc_space_search(space, address);
+}
 
 /* `copy` must be empty. Gives 0 or -ENOMEM. */
 MUST_CHECK int proc_space_copy(struct proc_space *copy, const struct proc_space *original);

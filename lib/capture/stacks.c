@@ -74,18 +74,13 @@ static int intern_hosted(struct capture *capture, struct capture_module *module,
 	return host->frame(host->context, module, address, error);
 }
 
-/* The unwinder has just fetched the address's rule, so the frame's id is kept beside that. */
+/* The frame's id is kept beside the address's rule, for the unwinder to bring along next time. */
 static int intern_mapped(struct capture *capture, struct capture_module *module, uint64_t address,
 			 uint32_t *frame, struct error *error)
 {
-	if (!module->object)
-		return intern_hosted(capture, module, address, frame, error);
-	TRY(define_module(capture, module, error));
-	*frame = object_note(module->object, address);
-	if (likely(*frame))
-		return 0;
 	TRY(intern_hosted(capture, module, address, frame, error));
-	object_set_note(module->object, address, *frame);
+	if (module->object)
+		object_set_note(module->object, address, *frame);
 	return 0;
 }
 
@@ -117,15 +112,16 @@ static int intern_frame(struct capture *capture, struct thread *thread, const st
 	return stack_table_add_frame(&builder->table, 0, value, NULL, frame, error);
 }
 
-/* Fills in the stack of each step from `known` on. */
+/* Fills in the stack of each step from `known` on, and first the frame ids that are 0. */
 static int intern_steps(struct capture *capture, struct thread *thread, struct step *steps,
 			size_t known, size_t count, uint32_t *stack, struct error *error)
 {
 	struct stack_builder *builder = &capture->builder;
-	/* Frames first: their lookups do not depend on each other, so their cache misses overlap.
-	 */
+
 	for (size_t at = known; at < count; at++)
-		TRY(intern_frame(capture, thread, &steps[at], &builder->frame_ids[at], error));
+		if (!builder->frame_ids[at])
+			TRY(intern_frame(capture, thread, &steps[at], &builder->frame_ids[at],
+					 error));
 	TRY(stack_table_add_path(&builder->table, known ? steps[known - 1].stack : 0,
 				 builder->frame_ids + known, (uint32_t)(count - known),
 				 builder->stack_ids + known, error));
@@ -167,19 +163,30 @@ int stacks_restate(struct capture *capture, struct thread *thread, uint32_t *sta
 		return 0;
 	}
 	path->epoch = capture->builder.epoch;
+	memset(capture->builder.frame_ids, 0, path->steps.count * sizeof(uint32_t));
 	return intern_steps(capture, thread, path->steps.items, 0, path->steps.count, stack, error);
 }
 
-static bool find_site(void *space, uint64_t address, struct unwind_site *site)
+struct site_finder {
+	struct proc_space *space;
+	uint64_t segment; /* what a module has if its notes are of this one */
+};
+
+/* The site's tag is its frame's id, or 0. */
+static bool find_site(void *context, uint64_t address, struct unwind_site *site)
 {
-	const struct proc_region *region = proc_space_find(space, address);
+	const struct site_finder *finder = context;
+	const struct proc_region *region = proc_space_find(finder->space, address);
 	if (!region)
 		return false;
 	const struct mapping *mapping = mapping_of(region);
+	const struct capture_module *module = mapping->module;
 	site->address = address - mapping->bias;
-	site->object = mapping->module->object;
+	site->object = module->object;
 	if (site->object)
-		site->rule = object_rule(site->object, site->address);
+		site->rule = object_rule_and_note(site->object, site->address, &site->tag);
+	if (unlikely(module->segment != finder->segment))
+		site->tag = 0;
 	return true;
 }
 
@@ -187,9 +194,10 @@ static struct unwind_result push_user(struct capture *capture, struct thread *th
 				      struct unwind_input *input)
 {
 	struct stack_builder *builder = &capture->builder;
+	struct site_finder finder = {&thread->task.process->space, capture->segments + 1};
 	input->machine = capture->settings.machine;
 	input->find = find_site;
-	input->context = &thread->task.process->space;
+	input->context = &finder;
 	/* Another CPU wrote the copy, and each step of the walk would wait for one line of it. */
 	for (size_t at = 0; at < LESSER(input->stack_size, PREFETCH_MOST); at += CACHE_LINE)
 		__builtin_prefetch((const uint8_t *)input->stack + at);
@@ -200,7 +208,7 @@ static struct unwind_result push_user(struct capture *capture, struct thread *th
 		recovery_note_unmapped(capture, thread);
 	if (unlikely(thread->in_exec)) {
 		/* The program that called exec is gone, and the new one has not begun. */
-		if (!result.count || !proc_space_find(input->context, builder->frames[0].pc))
+		if (!result.count || !proc_space_find(finder.space, builder->frames[0].pc))
 			return (struct unwind_result){.stop = UNWIND_NO_REGISTERS};
 		thread->in_exec = false;
 	}
@@ -210,7 +218,8 @@ static struct unwind_result push_user(struct capture *capture, struct thread *th
 	if (result.stop != UNWIND_COMPLETE)
 		stack_builder_push(builder, STEP_MARKER, MARKER_TRUNCATED);
 	for (uint32_t at = result.count; at-- > 0;)
-		stack_builder_push(builder, STEP_USER, builder->frames[at].pc);
+		stack_builder_push_frame(builder, STEP_USER, builder->frames[at].pc,
+					 builder->frames[at].tag);
 	return result;
 }
 

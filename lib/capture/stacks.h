@@ -68,10 +68,18 @@ struct stack_builder {
 	struct unwind_frame frames[USER_FRAMES_MOST];
 };
 
+/* `frame` is the step's frame id, or 0 if that has to be looked up. */
+static inline void stack_builder_push_frame(struct stack_builder *builder, enum step_kind kind,
+					    uint64_t value, uint32_t frame)
+{
+	builder->frame_ids[builder->count] = frame;
+	builder->steps[builder->count++] = (struct step){.value = value, .kind = kind};
+}
+
 static inline void stack_builder_push(struct stack_builder *builder, enum step_kind kind,
 				      uint64_t value)
 {
-	builder->steps[builder->count++] = (struct step){.value = value, .kind = kind};
+	stack_builder_push_frame(builder, kind, value, 0);
 }
 
 enum stack_use {

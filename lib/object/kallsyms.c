@@ -4,14 +4,24 @@
 #include "base/text_line.h"
 #include "lib/object/alias.h"
 
-/* Padding before functions, and the bounds of sections, which would hide the first function. */
+/* The bounds of sections, which would hide the first function. */
 static bool is_mark(struct cursor name)
 {
 	return name.at[0] == '$' || name.at[0] == '.' ||
 	       (name.at[0] == '_' &&
-		(text_line_starts_with(name, "__pfx_") || text_line_starts_with(name, "__cfi_") ||
-		 text_line_ends_with(name, "text_start") || text_line_ends_with(name, "text_end") ||
+		(text_line_ends_with(name, "text_start") || text_line_ends_with(name, "text_end") ||
 		 text_line_is(name, "_text") || text_line_is(name, "_stext")));
+}
+
+/*
+ * The padding before a function counts as that function. An interrupt at its first instruction
+ * leaves an address that is looked up less one, as if it were a return address.
+ */
+static struct cursor without_padding_prefix(struct cursor name)
+{
+	if (text_line_starts_with(name, "__pfx_") || text_line_starts_with(name, "__cfi_"))
+		cursor_bytes(&name, strlen("__pfx_"));
+	return name;
 }
 
 /* "ffffffff81000000 T name", with "\t[module]" after it for what is not in the image. */
@@ -22,7 +32,8 @@ static int add_line(struct kallsyms *table, struct cursor line)
 	if (line.failed || !line.left || !strchr("tTwW", type[1]))
 		return 0;
 	const uint8_t *tab = memchr(line.at, '\t', line.left);
-	struct cursor name = cursor_over(line.at, tab ? (size_t)(tab - line.at) : line.left);
+	size_t length = tab ? (size_t)(tab - line.at) : line.left;
+	struct cursor name = without_padding_prefix(cursor_over(line.at, length));
 	table->hidden = !address;
 	if (!tab && text_line_is(name, "_stext"))
 		table->text_start = address;
@@ -32,7 +43,7 @@ static int add_line(struct kallsyms *table, struct cursor line)
 	struct kallsyms_entry entry = {
 		.address = address,
 		.name = (uint32_t)table->names.size,
-		.owner = tab ? (uint16_t)hash_bytes(tab, line.left - name.left) | 1 : 0,
+		.owner = tab ? (uint16_t)hash_bytes(tab, line.left - length) | 1 : 0,
 		.local = type[1] == 't',
 	};
 	buffer_add(&table->names, name.at, name.left);
@@ -134,6 +145,7 @@ static bool settle_system_call(char *name)
 
 bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function *function)
 {
+	text += strlen(text) - without_padding_prefix(cursor_over(text, strlen(text))).left;
 	/* Boot code calls some functions by a second name, which has this in front. */
 	static const char boot_prefix[] = "__pi_";
 	if (!strncmp(text, boot_prefix, strlen(boot_prefix)))

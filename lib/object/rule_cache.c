@@ -202,16 +202,17 @@ static inline struct rule_slot *find_slot(const struct object *object, uint64_t 
 	return likely(slot && slot->key) ? slot : NULL;
 }
 
-struct cfi_rule object_rule(struct object *object, uint64_t address)
+struct cfi_rule object_rule_and_note(struct object *object, uint64_t address, uint32_t *note)
 {
 	const struct rule_slot *slot = find_slot(object, address);
+	*note = likely(slot) ? slot->note : 0;
 	return likely(slot) ? slot->rule : learn_rule(object, address);
 }
 
-uint32_t object_note(const struct object *object, uint64_t address)
+struct cfi_rule object_rule(struct object *object, uint64_t address)
 {
-	const struct rule_slot *slot = find_slot(object, address);
-	return slot ? slot->note : 0;
+	uint32_t note;
+	return object_rule_and_note(object, address, &note);
 }
 
 void object_set_note(struct object *object, uint64_t address, uint32_t note)

@@ -53,13 +53,10 @@ int proc_space_map(struct proc_space *space, struct proc_region region)
 	return 0;
 }
 
-const struct proc_region *proc_space_find(struct proc_space *space, uint64_t address)
+const struct proc_region *proc_space_search(struct proc_space *space, uint64_t address)
 {
 	const struct proc_region *regions = space->regions.items;
-	size_t at = space->last_found;
-	if (at < space->regions.count && regions[at].start <= address && address < regions[at].end)
-		return &regions[at];
-	at = first_ending_after(space, address);
+	size_t at = first_ending_after(space, address);
 	if (at == space->regions.count || regions[at].start > address)
 		return NULL;
 	space->last_found = at;

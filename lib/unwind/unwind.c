@@ -1,6 +1,6 @@
 #include "unwind/unwind.h"
 
-#include "lib/unwind/chain.h"
+#include "lib/unwind/stride.h"
 #include "lib/unwind/walk.h"
 
 enum {
@@ -22,16 +22,12 @@ static void start_walk(struct walk *walk, const struct unwind_input *input,
 	walk->stack_size = walk_knows(walk, walk->abi.sp) ? input->stack_size : 0;
 }
 
-static bool is_plain(struct cfi_rule rule)
-{
-	return rule.kind == CFI_FROM_SP || rule.kind == CFI_FROM_FP;
-}
-
 static enum unwind_stop step_slowly(struct walk *walk, bool by_rows)
 {
 	if (walk->site.rule.kind == CFI_NONE)
 		return step_without_cfi(walk);
-	if (by_rows && is_plain(walk->site.rule) && !walk->sp_is_too_low && walk->site.object)
+	if (by_rows && cfi_rule_is_plain(walk->site.rule) && !walk->sp_is_too_low &&
+	    walk->site.object)
 		return step_by_row(walk);
 	return step_by_cfi(walk);
 }
@@ -44,10 +40,20 @@ static bool guess_register(struct walk *walk)
 	return !walk_knows(walk, walk->abi.fp) && guess_frame_pointer(walk);
 }
 
+static void move_to_next_byte(const struct unwind_input *input, struct unwind_frame *frame)
+{
+	struct unwind_site site = {.address = ++frame->pc};
+	input->find(input->context, frame->pc, &site);
+	frame->address = site.address;
+	frame->tag = site.tag;
+}
+
 /* The first `row_frames` frames restore every register; the rest only sp and fp. */
 static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, uint32_t row_frames)
 {
 	for (int guesses = 0;;) {
+		if (list->count >= row_frames)
+			stride_on(walk, list);
 		bool mapped = walk_locate(walk);
 		if (unlikely(!mapped) && list->count)
 			return UNWIND_UNMAPPED;
@@ -58,7 +64,7 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 		if (unlikely(walk->sp_is_too_low) && walk->site.rule.kind == CFI_FROM_SP)
 			guess_stack_pointer(walk);
 		bool by_rows = list->count <= row_frames;
-		if (likely(is_plain(walk->site.rule) && !by_rows &&
+		if (likely(cfi_rule_is_plain(walk->site.rule) && !by_rows &&
 			   step_by_rule(walk, walk->site.rule) == STEP_TAKEN))
 			continue;
 
@@ -70,10 +76,8 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 		if (stop != STEP_TAKEN)
 			return stop;
 		/* A signal trampoline is entered at its first byte, with no call before it. */
-		if (walk->interrupted && was_returned_to) {
-			list->frames[list->count - 1].pc++;
-			list->frames[list->count - 1].address++;
-		}
+		if (walk->interrupted && was_returned_to)
+			move_to_next_byte(walk->input, &list->frames[list->count - 1]);
 	}
 }
 

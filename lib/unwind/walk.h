@@ -85,9 +85,8 @@ static inline void walk_return(struct walk *walk, uint64_t return_address, uint6
 	walk_set(walk, walk->abi.sp, sp);
 }
 
-/* For CFI_FROM_SP and CFI_FROM_FP. This is the hot path, and restores only sp and fp. */
-static inline __attribute__((always_inline)) enum unwind_stop step_by_rule(struct walk *walk,
-									   struct cfi_rule rule)
+/* For CFI_FROM_SP and CFI_FROM_FP. It restores only sp and fp. */
+static inline enum unwind_stop step_by_rule(struct walk *walk, struct cfi_rule rule)
 {
 	unsigned base = rule.kind == CFI_FROM_FP ? walk->abi.fp : walk->abi.sp;
 	int64_t distance = rule.cfa_offset;

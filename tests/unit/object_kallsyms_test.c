@@ -39,7 +39,8 @@ TEST(functions_end_at_the_next_of_their_own_module)
 	assert_false(table.hidden);
 	assert_int_equal(table.text_start, 0xffffffff81000000);
 	assert_function(&table, 0xffffffff81000000, "startup_64", 0x100);
-	assert_function(&table, 0xffffffff81000101, "__schedule", 0x100);
+	assert_function(&table, 0xffffffff81000101, "__schedule", 0xf0);
+	assert_function(&table, 0xffffffff810001ff, "memcpy", 0x10);
 	assert_function(&table, 0xffffffff810002ff, "memcpy", 0x100);
 	assert_function(&table, 0xffffffffc0001000, "first", 0x40);
 	assert_function(&table, 0xffffffffc0001041, "second", 0);

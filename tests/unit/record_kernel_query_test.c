@@ -18,6 +18,8 @@ TEST(reads_a_place_as_the_kernel_prints_it)
 	assert_int_equal(function.size, 0x2a0);
 	assert_true(parse("__pi_memcpy+0x0/0x20", &function));
 	assert_string_equal(function.name, "memcpy");
+	assert_true(parse("__pfx_schedule+0xf/0x10", &function));
+	assert_string_equal(function.name, "schedule");
 }
 
 TEST(gives_a_system_call_with_one_body_one_name)
@@ -40,7 +42,6 @@ TEST(leaves_doubtful_places_to_kallsyms)
 				     "f+0x1/",
 				     "f+0x10/0x10",
 				     "f+0x6000/0x7000",
-				     "__pfx_schedule+0x1/0x10",
 				     "__sched_text_start+0x1/0x10",
 				     "__ia32_sys_read+0x1/0x10"};
 	struct kallsyms_function function;

@@ -1,0 +1,7 @@
+/* The unwinder's quick way through ordinary frames. */
+#pragma once
+
+#include "lib/unwind/chain.h"
+
+/* Adds frames, and moves `walk` past them, until one is unusual. That may be the first. */
+void stride_on(struct walk *walk, struct frame_list *list);
