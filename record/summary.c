@@ -35,10 +35,15 @@ static void print_warnings(const struct summary *summary)
 	if (summary->missed)
 		console_say(
 			"nothing was recorded, since the end came during the delay; shorten -D");
-	if (lost[LOSS_STACKS])
+	uint64_t declined = LESSER(summary->counts.declined, lost[LOSS_STACKS]);
+	if (declined)
+		console_say(
+			"the kernel dropped %s samples although the rings had room; lower -F, or copy less with --call-graph dwarf,16K",
+			units_count(declined).text);
+	if (lost[LOSS_STACKS] > declined)
 		console_say(
 			"lost %s%s stacks to a full ring; raise -m, lower -F, or copy less with --call-graph dwarf,16K",
-			bound, units_count(lost[LOSS_STACKS]).text);
+			bound, units_count(lost[LOSS_STACKS] - declined).text);
 	if (lost[LOSS_TIMING])
 		console_say(
 			"lost %s%s switch, fork or map records to a full ring, so some times are unknown; raise -m",

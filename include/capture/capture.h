@@ -66,6 +66,7 @@ struct capture_counts {
 	uint64_t wakings;		/* seen, of any task */
 	uint64_t wakes;			/* of targets */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records; for LOSS_THROTTLED, pauses */
+	uint64_t declined; /* of the lost stacks: dropped although their ring had room */
 	uint64_t malformed;
 	uint64_t threads; /* ever seen */
 	uint64_t live_threads;

@@ -46,5 +46,11 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
  */
 int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, struct error *error);
 
+/*
+ * How many of the losses that settling found were in rings that always had room. The kernel drops
+ * samples for reasons of its own too, such as that the one before took longer than a period.
+ */
+uint64_t perf_merge_declined(const struct perf_merge *merge);
+
 /* How many records could not be decoded. */
 uint64_t perf_merge_malformed(const struct perf_merge *merge);

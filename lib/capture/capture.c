@@ -134,7 +134,15 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
 {
-	return perf_merge_settle(capture->merge, ring, lost, error);
+	static const char note[] =
+		"the kernel dropped samples although the rings had room, and their time is shared among the others; record with a lower -F";
+	uint64_t before = perf_merge_declined(capture->merge);
+	TRY(perf_merge_settle(capture->merge, ring, lost, error));
+	uint64_t declined = perf_merge_declined(capture->merge) - before;
+	if (!declined || capture->rings.items[ring] != LOSS_STACKS)
+		return 0;
+	capture->counts.declined += declined;
+	return capture_note(capture, note, error);
 }
 
 int capture_create(const struct capture_settings *settings, struct capture **created,

@@ -23,6 +23,7 @@ struct lane {
 	uint64_t free_since; /* when the ring surely had room after it; 0 if not yet known */
 	uint64_t full_at;    /* the head at which it was last found full; 0 once reported */
 	uint64_t lost;
+	bool was_crowded; /* the largest record might not have fitted */
 };
 
 struct heap_entry {
@@ -38,6 +39,7 @@ struct perf_merge {
 	VECTOR(struct heap_entry) heap; /* has room for every lane */
 	uint64_t horizon;
 	uint64_t malformed;
+	uint64_t declined;
 	uint64_t spare[PERF_RECORD_SIZE_MOST / sizeof(uint64_t)];
 };
 
@@ -82,10 +84,17 @@ uint64_t perf_merge_malformed(const struct perf_merge *merge)
 	return merge->malformed;
 }
 
+uint64_t perf_merge_declined(const struct perf_merge *merge)
+{
+	return merge->declined;
+}
+
 static void refresh(struct lane *lane)
 {
 	perf_ring_refresh(&lane->ring);
-	if (lane->ring.head - lane->released + NEARLY_FULL > lane->ring.size)
+	uint64_t used = lane->ring.head - lane->released;
+	lane->was_crowded |= used + PERF_RECORD_SIZE_MOST + NEARLY_FULL > lane->ring.size;
+	if (used + NEARLY_FULL > lane->ring.size)
 		lane->full_at = lane->ring.head;
 }
 
@@ -269,5 +278,9 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
 int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, struct error *error)
 {
 	struct lane *lane = &merge->lanes.items[ring];
-	return lost > lane->lost ? report_loss(merge, lane, lost - lane->lost, error) : 0;
+	if (lost <= lane->lost)
+		return 0;
+	if (!lane->was_crowded && !lane->lost)
+		merge->declined += lost;
+	return report_loss(merge, lane, lost - lane->lost, error);
 }

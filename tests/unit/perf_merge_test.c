@@ -180,6 +180,23 @@ TEST(settling_reports_a_loss_that_left_no_record)
 	drain(rig, 50);
 	assert_ok(perf_merge_settle(rig->merge, 0, 7, &rig->error), &rig->error);
 	assert_loss(vector_last(&rig->seen), 7, 5, 50);
+	assert_int_equal(perf_merge_declined(rig->merge), 0);
+}
+
+TEST(a_loss_from_a_ring_with_room_is_told_apart)
+{
+	struct rig *rig = *state;
+	struct fake_ring roomy;
+	uint32_t ring;
+	fake_ring_init(&roomy, 1 << 17);
+	assert_int_equal(
+		perf_merge_add(rig->merge, roomy.control, roomy.mapped, 0, PERF_ANY_EVENT, &ring),
+		0);
+	drain(rig, 50);
+	assert_ok(perf_merge_settle(rig->merge, ring, 7, &rig->error), &rig->error);
+	assert_int_equal(vector_last(&rig->seen)->record.loss.count, 7);
+	assert_int_equal(perf_merge_declined(rig->merge), 7);
+	fake_ring_deinit(&roomy);
 }
 
 TEST(bad_records_are_counted_and_passed_over)
@@ -222,6 +239,7 @@ int main(void)
 		RIGGED(only_a_record_that_wraps_is_copied),
 		RIGGED(a_full_ring_is_reported_at_the_start_of_its_loss),
 		RIGGED(settling_reports_a_loss_that_left_no_record),
+		RIGGED(a_loss_from_a_ring_with_room_is_told_apart),
 		RIGGED(bad_records_are_counted_and_passed_over),
 		RIGGED(a_removed_ring_is_left_alone_and_a_bad_one_refused),
 	};
