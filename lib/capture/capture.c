@@ -135,7 +135,7 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
 {
 	static const char note[] =
-		"the kernel dropped samples although the rings had room, and their time is shared among the others; record with a lower -F";
+		"the kernel dropped samples although the rings had room, so a larger -m will not help; record with a lower -F";
 	uint64_t before = perf_merge_declined(capture->merge);
 	TRY(perf_merge_settle(capture->merge, ring, lost, error));
 	uint64_t declined = perf_merge_declined(capture->merge) - before;

@@ -19,10 +19,12 @@ def examine(recorder):
     stacks = recorder.stacks()
     samples = sum(count for _, count in stacks)
     complete = sum(count for frames, count in stacks if is_complete(frames))
+    kept = samples - sum(count for frames, count in stacks if "[no stack]" in frames)
     return {
         "rate": samples / cost.children_cpu,
         "lost": 100 * lost / (samples + lost),
         "complete": 100 * complete / samples,
+        "complete of kept": 100 * complete / kept,
         "cpu": 100 * cost.own_cpu / cost.children_cpu,
     }
 
@@ -34,5 +36,6 @@ def run(bench):
     bench.show("the recorder's CPU time", [each["cpu"] for each in fast], "%")
     bench.show("complete stacks", [each["complete"] for each in fast], "%")
     # Two runs at 999 Hz differ by about 0.2.
-    bench.show("complete stacks, less 999 Hz's",
-               [a["complete"] - b["complete"] for a, b in zip(fast, usual)], "%", at_least=[-0.3])
+    for key, label in (("complete", "complete stacks, less 999 Hz's"),
+                       ("complete of kept", "the same without the lost samples")):
+        bench.show(label, [a[key] - b[key] for a, b in zip(fast, usual)], "%", at_least=[-0.3])
