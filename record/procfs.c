@@ -111,10 +111,12 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 {
 	enum {
 		FIELD_STATE = 3,
+		FIELD_PARENT = 4,
 		FIELD_FLAGS = 9,
 		FIELD_THREADS = 20,
 		FIELD_BORN = 22,
 		FLAG_EXITING = 4,
+		FLAG_FORKED_WITHOUT_EXEC = 0x40,
 	};
 	/* The name may hold anything, parentheses too. */
 	const char *name = strchr(text, '('), *at = strrchr(text, ')');
@@ -135,6 +137,10 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 			return false;
 		if (field == FIELD_FLAGS && strtoull(at, NULL, 10) & FLAG_EXITING)
 			thread->dead = true;
+		if (field == FIELD_PARENT)
+			thread->forked_from = (uint32_t)strtoul(at, NULL, 10);
+		if (field == FIELD_FLAGS && !(strtoull(at, NULL, 10) & FLAG_FORKED_WITHOUT_EXEC))
+			thread->forked_from = 0;
 		if (field == FIELD_THREADS)
 			thread->threads = strtoull(at, NULL, 10);
 	}

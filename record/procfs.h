@@ -36,9 +36,10 @@ int procfs_list_threads(uint32_t pid, struct id_list *list);
 struct procfs_thread {
 	char comm[64];
 	enum task_state state;
-	bool dead;	  /* exiting, or a zombie; a leader may still have living threads */
-	uint64_t threads; /* in its process */
-	uint64_t born;	  /* in ticks; tells apart threads with one id */
+	bool dead;	      /* exiting, or a zombie; a leader may still have living threads */
+	uint64_t threads;     /* in its process */
+	uint64_t born;	      /* in ticks; tells apart threads with one id */
+	uint32_t forked_from; /* its parent, or 0 once it has called exec */
 };
 
 int procfs_read_thread(uint32_t tid, struct procfs_thread *thread);

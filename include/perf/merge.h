@@ -34,9 +34,6 @@ DEFINE_DESTROY_GUARD(perf_merge)
 int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t cpu,
 		   uint32_t event, uint32_t *ring);
 
-/* Forgets a ring, with whatever is left in it. Its number is not used again. */
-void perf_merge_remove(struct perf_merge *merge, uint32_t ring);
-
 /* Hands out every record up to `horizon`. Fails only when the handler does. */
 int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *error);
 

@@ -11,7 +11,7 @@ enum {
 };
 
 struct lane {
-	struct perf_ring ring; /* `control` is NULL once it is removed */
+	struct perf_ring ring;
 	uint32_t cpu;
 	uint32_t event;
 	uint64_t released;
@@ -72,11 +72,6 @@ int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t
 	*ring = (uint32_t)merge->lanes.count;
 	TRY(vector_reserve(&merge->heap, merge->lanes.count + 1));
 	return vector_append(&merge->lanes, lane);
-}
-
-void perf_merge_remove(struct perf_merge *merge, uint32_t ring)
-{
-	merge->lanes.items[ring].ring.control = NULL;
 }
 
 uint64_t perf_merge_malformed(const struct perf_merge *merge)
@@ -240,8 +235,7 @@ static size_t build_heap(struct perf_merge *merge)
 	for (uint32_t ring = 0; ring < merge->lanes.count; ring++) {
 		struct lane *lane = &merge->lanes.items[ring];
 		struct heap_entry entry = {.lane = ring};
-		if (!lane->ring.control)
-			continue;
+
 		refresh(lane);
 		/* An earlier drain made room, and this one's horizon was read after that. */
 		if (!lane->free_since && lane->released)

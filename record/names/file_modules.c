@@ -1,6 +1,7 @@
 #include "record/names/file_modules.h"
 
 #include "base/vector.h"
+#include "event/texts.h"
 #include "object/debug_file.h"
 #include "object/functions.h"
 #include "record/clock.h"
@@ -287,14 +288,11 @@ static int load_names(struct file_modules *modules, struct file_module *module)
 static int note_unread(struct file_modules *modules, const struct file_module *module,
 		       struct error *error)
 {
-	struct event event = {
-		.type = EVENT_NOTE,
-		.note.text =
-			module->lacked_descriptor
-				? "The recorder ran out of file descriptors, so some code has no names and cut stacks; raise `ulimit -n`."
-				: "Some code was in a file that the recorder could not open, or that was gone by then, so its stacks may be cut; to name it, give --symfs or --debug-dir a folder with that file.",
-	};
-	return event_send(modules->sink, &event, error);
+	return event_send_note(
+		modules->sink, error, "%s",
+		module->lacked_descriptor
+			? "The recorder ran out of file descriptors, so some code has no names and cut stacks; raise `ulimit -n`."
+			: "Some code was in a file that the recorder could not open, or that was gone by then, so its stacks may be cut; to name it, give --symfs or --debug-dir a folder with that file.");
 }
 
 int file_modules_frame(struct file_modules *modules, struct capture_module *module,

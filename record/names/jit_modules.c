@@ -1,5 +1,6 @@
 #include "record/names/jit_modules.h"
 
+#include "event/texts.h"
 #include "jit/paths.h"
 #include "record/clock.h"
 #include "record/names/jit_process.h"
@@ -159,12 +160,9 @@ static int send_names(struct jit_modules *modules, struct jit_module *module, st
 	if (!table->forgotten || module->noted)
 		return 0;
 	module->noted = true;
-	struct event event = {
-		.type = EVENT_NOTE,
-		.note.text =
-			"A process named more generated code than the recorder keeps, so its oldest functions may be shown as [jit].",
-	};
-	return event_send(modules->sink, &event, error);
+	return event_send_note(
+		modules->sink, error,
+		"A process named more generated code than the recorder keeps, so its oldest functions may be shown as [jit].");
 }
 
 static int read_names(struct jit_module *module, uint64_t most, struct error *error)

@@ -17,29 +17,14 @@
 enum {
 	PIECE_SIZE = 8 * JIT_PIECE_LEAST,
 	TAIL_SIZE = 256,
-	FORKED_WITHOUT_EXEC = 0x40, /* the kernel's PF_FORKNOEXEC */
 };
-
-static const char *read_about(uint32_t pid, const char *file, struct buffer *text)
-{
-	return procfs_read(text, "/proc/%" PRIu32 "/%s", pid, file) < 0 ? "" : buffer_text(text);
-}
-
-static uint32_t read_forked_from(uint32_t pid)
-{
-	CLEANUP(buffer_deinit) struct buffer text = {0};
-	const char *fields = strrchr(read_about(pid, "stat", &text), ')');
-	uint32_t parent = 0;
-	uint32_t flags = 0;
-	if (fields)
-		(void)sscanf(fields, ") %*c %" SCNu32 " %*d %*d %*d %*d %" SCNu32, &parent, &flags);
-	return flags & FORKED_WITHOUT_EXEC ? parent : 0;
-}
 
 static void read_ids(struct jit_process *process)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	const char *status = read_about(process->pid, "status", &text);
+	if (procfs_read(&text, "/proc/%" PRIu32 "/status", process->pid) < 0)
+		return;
+	const char *status = buffer_text(&text);
 	procfs_status_number(status, "\nNSpid:", &process->own_pid);
 	procfs_status_number(status, "\nUid:", &process->user);
 }
@@ -73,7 +58,7 @@ void jit_process_init(struct jit_process *process, const struct capture_mapper *
 	*process = (struct jit_process){
 		.pid = mapper->pid,
 		.own_pid = mapper->pid,
-		.forked_from = read_forked_from(mapper->pid),
+
 		.started = age < now ? now - age : 0,
 		.tmp = open_tmp(mapper->tid),
 		.map_file.fd = -1,
@@ -81,8 +66,10 @@ void jit_process_init(struct jit_process *process, const struct capture_mapper *
 	};
 	read_ids(process);
 	struct procfs_thread thread;
-	if (!procfs_read_thread(mapper->pid, &thread))
-		process->started = thread.born * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	if (procfs_read_thread(mapper->pid, &thread))
+		return;
+	process->forked_from = thread.forked_from;
+	process->started = thread.born * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 static void follow(struct growing_file *file, int fd, ino_t inode)

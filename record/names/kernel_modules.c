@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/id_map.h"
+#include "event/texts.h"
 #include "object/kernel_layout.h"
 #include "record/clock.h"
 #include "record/names/bpf_programs.h"
@@ -207,12 +208,9 @@ int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
 	if (place->module || kernel->noted_hidden)
 		return 0;
 	kernel->noted_hidden = true;
-	struct event event = {
-		.type = EVENT_NOTE,
-		.note.text =
-			"Kernel functions are shown as [kernel], because /proc/kallsyms hides their addresses; to see them, record as root with kernel.kptr_restrict at 0 or 1.",
-	};
-	return event_send(kernel->sink, &event, error);
+	return event_send_note(
+		kernel->sink, error,
+		"Kernel functions are shown as [kernel], because /proc/kallsyms hides their addresses; to see them, record as root with kernel.kptr_restrict at 0 or 1.");
 }
 
 static void *read_symbols(void *context)

@@ -215,13 +215,9 @@ TEST(bad_records_are_counted_and_passed_over)
 	assert_int_equal(perf_merge_malformed(rig->merge), 2);
 }
 
-TEST(a_removed_ring_is_left_alone_and_a_bad_one_refused)
+TEST(a_bad_ring_is_refused)
 {
 	struct rig *rig = *state;
-	sample(rig, 0, 1);
-	perf_merge_remove(rig->merge, 0);
-	drain(rig, 5);
-	assert_int_equal(rig->seen.count, 0);
 	uint32_t number;
 	assert_int_equal(perf_merge_add(rig->merge, rig->rings[0].control, rig->rings[0].mapped - 8,
 					0, 0, &number),
@@ -241,7 +237,7 @@ int main(void)
 		RIGGED(settling_reports_a_loss_that_left_no_record),
 		RIGGED(a_loss_from_a_ring_with_room_is_told_apart),
 		RIGGED(bad_records_are_counted_and_passed_over),
-		RIGGED(a_removed_ring_is_left_alone_and_a_bad_one_refused),
+		RIGGED(a_bad_ring_is_refused),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

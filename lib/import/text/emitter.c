@@ -1,7 +1,6 @@
 #include "lib/import/text/emitter.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
 #include "base/units.h"
 #include "event/info.h"
@@ -25,26 +24,16 @@ int emitter_start(struct emitter *emitter, const char *producer, uint64_t time, 
 			  &(struct event){EVENT_INFO, .info = {INFO_PRODUCER, producer}}, error);
 }
 
-int emitter_note(struct emitter *emitter, struct error *error, const char *format, ...)
-{
-	char text[1024];
-	va_list arguments;
-	va_start(arguments, format);
-	(void)vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	return event_send(emitter->sink, &(struct event){EVENT_NOTE, .note = {text}}, error);
-}
-
 int emitter_finish(struct emitter *emitter, const struct lines *lines, uint64_t time,
 		   struct error *error)
 {
 	bool one = lines->unread == 1;
 	if (lines->unread)
-		TRY(emitter_note(emitter, error,
-				 "%s line%s " NOTE_UNREAD " %s left out; %sline %" PRIu64 ": %s",
-				 units_count(lines->unread).text, one ? "" : "s",
-				 one ? "was" : "were", one ? "" : "the first is ",
-				 lines->first_unread_number, lines->first_unread));
+		TRY(event_send_note(emitter->sink, error,
+				    "%s line%s " NOTE_UNREAD " %s left out; %sline %" PRIu64 ": %s",
+				    units_count(lines->unread).text, one ? "" : "s",
+				    one ? "was" : "were", one ? "" : "the first is ",
+				    lines->first_unread_number, lines->first_unread));
 	return event_send(emitter->sink,
 			  &(struct event){EVENT_END, .cpu = EVENT_NO_CPU, .time = time}, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/stack_table.h"
+#include "event/texts.h"
 #include "lib/import/text/lines.h"
 
 /* Set `sink` and `table.sink`, and zero the rest. */
@@ -22,9 +23,6 @@ int emitter_start(struct emitter *emitter, const char *producer, uint64_t time,
 /* Says which lines were skipped, and ends the stream at `time`. */
 int emitter_finish(struct emitter *emitter, const struct lines *lines, uint64_t time,
 		   struct error *error);
-
-int emitter_note(struct emitter *emitter, struct error *error, const char *format, ...)
-	PRINTF_LIKE(3, 4);
 
 /* An empty `name` leaves the frame unnamed. */
 int emitter_frame(struct emitter *emitter, enum module_kind kind, struct span path,

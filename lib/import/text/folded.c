@@ -143,8 +143,8 @@ static int send_sources(const struct folded *folded, uint32_t decimals, struct e
 	}
 	if (!decimals)
 		return 0;
-	return emitter_note(
-		folded->emitter, error,
+	return event_send_note(
+		folded->emitter->sink, error,
 		"some weights have fractions, which graphs keep, and tables and folded lines round");
 }
 

@@ -239,8 +239,8 @@ static int finish(struct script *script, struct error *error)
 	TRY(start_at(script, 0, error));
 	TRY(script_threads_finish(&script->threads, error));
 	if (script->lacks_call_chains)
-		TRY(emitter_note(
-			script->emitter, error,
+		TRY(event_send_note(
+			script->emitter->sink, error,
 			"the text has no call chains, so each stack is one frame; record them with: perf record -g"));
 	return emitter_finish(script->emitter, script->lines, script->end, error);
 }

@@ -224,8 +224,8 @@ int script_threads_finish(struct script_threads *threads, struct error *error)
 		return 0;
 	/* Since switch-ins are missing, a wait that looks open may have ended long before. */
 	TRY(end_threads(threads, THREAD_OFF_CPU, error));
-	return emitter_note(
-		threads->emitter, error,
+	return event_send_note(
+		threads->emitter->sink, error,
 		"%s of %s waits have no switch-in to end them, and are left out; record them with: "
 		"perf record -g -e sched:sched_switch --switch-events -- CMD && perf script --show-switch-events",
 		units_count(threads->missed_ends).text, units_count(threads->waits).text);

@@ -22,7 +22,7 @@ def examine(recorder):
     kept = samples - sum(count for frames, count in stacks if "[no stack]" in frames)
     return {
         "rate": samples / cost.children_cpu,
-        "lost": 100 * lost / (samples + lost),
+        "lost": 100 * lost / (kept + lost),
         "complete": 100 * complete / samples,
         "complete of kept": 100 * complete / kept,
         "cpu": 100 * cost.own_cpu / cost.children_cpu,
