@@ -24,3 +24,5 @@
 #define TALLY_UNWIND_PREFIX "unwind."
 /* Followed by its kind: how often something was guessed rather than measured. */
 #define TALLY_GUESS_PREFIX "guess."
+/* Of the lost stacks, those that the kernel dropped although their ring had room. */
+#define TALLY_DECLINED "loss.declined"

@@ -1,4 +1,5 @@
 /* Sets a capture up, and hands each record to the file that knows its type. */
+#include "event/info.h"
 #include "lib/capture/state.h"
 
 static int take_sample(struct capture *capture, const struct known_event *known,
@@ -134,15 +135,14 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
 {
-	static const char note[] =
-		"the kernel dropped samples although the rings had room, so a larger -m will not help; record with a lower -F";
 	uint64_t before = perf_merge_declined(capture->merge);
 	TRY(perf_merge_settle(capture->merge, ring, lost, error));
 	uint64_t declined = perf_merge_declined(capture->merge) - before;
 	if (!declined || capture->rings.items[ring] != LOSS_STACKS)
 		return 0;
 	capture->counts.declined += declined;
-	return capture_note(capture, note, error);
+	struct event event = {.type = EVENT_TALLY, .tally = {TALLY_DECLINED, declined}};
+	return capture_send(capture, &event, error);
 }
 
 int capture_create(const struct capture_settings *settings, struct capture **created,

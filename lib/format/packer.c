@@ -5,15 +5,14 @@
 #include "lib/format/layout.h"
 
 enum {
-	/* Text gains from a long search, unless there is so much that the output would fall behind.
-	 */
-	TEXT_LEVEL = 7,
-	TEXT_SEARCHED_MOST = 256 << 10,
-	/* In numbers, short matches are chance, and cost more than the bytes that they replace. */
-	QUICK_LEVEL = 1,
-	NUMBERS_MATCH_LEAST = 7,
-	/* Text and numbers share a frame unless there is this much of each. */
-	OWN_FRAME_LEAST = 256,
+	/* Names gain from a long search. A chunk as large as a storm's must above all be quick. */
+	SMALL_CHUNK_LEVEL = 7,
+	LARGE_CHUNK_LEVEL = 1,
+	LARGE_CHUNK = 256 << 10,
+	/* Among many frame codes, short matches are chance, and cost more than they save. */
+	CODES_LEVEL = 1,
+	CODES_MATCH_LEAST = 7,
+	OWN_FRAME_LEAST = 4096,
 	/* A column gets entropy tables of its own once it is large enough to pay for them. */
 	OWN_BLOCK_LEAST = 128,
 	BLOCK_OVERHEAD_MOST = 32,
@@ -63,6 +62,7 @@ void format_packer_destroy(struct format_packer *packer)
 
 struct payload {
 	const uint8_t *bytes;
+	size_t size;
 	struct cursor columns[COLUMN_COUNT]; /* all empty if it is malformed */
 };
 
@@ -71,13 +71,13 @@ struct payload {
  * finishes each step. Gives zstd's result.
  */
 static size_t add_frame(ZSTD_CCtx *zstd, const struct payload *payload, size_t start, size_t end,
-			bool is_text, ZSTD_outBuffer *out)
+			bool is_codes, ZSTD_outBuffer *out)
 {
 	ZSTD_inBuffer in = {.src = payload->bytes, .pos = start};
-	bool searched = is_text && end - start < TEXT_SEARCHED_MOST;
+	int level = payload->size < LARGE_CHUNK ? SMALL_CHUNK_LEVEL : LARGE_CHUNK_LEVEL;
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, searched ? TEXT_LEVEL : QUICK_LEVEL);
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, is_text ? 0 : NUMBERS_MATCH_LEAST);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, is_codes ? CODES_LEVEL : level);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, is_codes ? CODES_MATCH_LEAST : 0);
 	ZSTD_CCtx_setPledgedSrcSize(zstd, end - start);
 	for (size_t i = 1; i < COLUMN_COUNT; i++) {
 		const struct cursor *column = &payload->columns[i];
@@ -95,17 +95,16 @@ static size_t add_frame(ZSTD_CCtx *zstd, const struct payload *payload, size_t s
 
 static size_t compress(ZSTD_CCtx *zstd, const struct buffer *whole, ZSTD_outBuffer *out)
 {
-	struct payload payload = {.bytes = whole->bytes};
+	struct payload payload = {.bytes = whole->bytes, .size = whole->size};
 	if (!format_split_columns(whole->bytes, whole->size, payload.columns))
 		memset(payload.columns, 0, sizeof(payload.columns));
-	size_t numbers = 0;
-	for (size_t i = COLUMN_SYMBOL_NAMES + 1; i < COLUMN_COUNT; i++)
-		numbers += payload.columns[i].left;
-	size_t text = whole->size - numbers;
-	if (LESSER(text, numbers) < OWN_FRAME_LEAST)
-		return add_frame(zstd, &payload, 0, whole->size, text > numbers, out);
-	return add_frame(zstd, &payload, 0, text, true, out)
-		       ?: add_frame(zstd, &payload, text, whole->size, false, out);
+	const struct cursor *codes = &payload.columns[COLUMN_FRAME_CODES];
+	if (codes->left < OWN_FRAME_LEAST)
+		return add_frame(zstd, &payload, 0, whole->size, false, out);
+	size_t start = (size_t)(codes->at - whole->bytes), end = start + codes->left;
+	size_t result = add_frame(zstd, &payload, 0, start, false, out);
+	result = result ?: add_frame(zstd, &payload, start, end, true, out);
+	return result ?: add_frame(zstd, &payload, end, whole->size, false, out);
 }
 
 int format_pack(struct format_packer *packer, const struct format_chunk *chunk, struct buffer *out,
@@ -113,7 +112,7 @@ int format_pack(struct format_packer *packer, const struct format_chunk *chunk, 
 {
 	const struct buffer *payload = &chunk->payload;
 	size_t most =
-		ZSTD_compressBound(payload->size) + (COLUMN_COUNT + 2UL) * BLOCK_OVERHEAD_MOST;
+		ZSTD_compressBound(payload->size) + (COLUMN_COUNT + 3UL) * BLOCK_OVERHEAD_MOST;
 	uint8_t *room = buffer_room(out, HEADER_SIZE + most);
 	if (!room)
 		return error_no_memory(error);

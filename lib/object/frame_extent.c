@@ -184,12 +184,26 @@ static int list_functions(struct frame_table *table)
 				 start_in_list);
 }
 
+static int compare_header_entries(const void *left, const void *right)
+{
+	return COMPARE(start_in_header(left, 0), start_in_header(right, 0));
+}
+
+/* lld puts code that lies before the header last. libdw searches the same copy, and gains too. */
+static int index_header(struct frame_table *table)
+{
+	int result = start_index_build(&table->index, table->sorted, table->count, start_in_header);
+	if (result != -EINVAL)
+		return result;
+	qsort((uint8_t *)table->sorted, table->count, sizeof(struct header_entry),
+	      compare_header_entries);
+	return start_index_build(&table->index, table->sorted, table->count, start_in_header);
+}
+
 bool frame_table_index(struct frame_table *table)
 {
 	table->sorted = header_entries(table, &table->count);
-	if (table->sorted
-		    ? start_index_build(&table->index, table->sorted, table->count, start_in_header)
-		    : list_functions(table))
+	if (table->sorted ? index_header(table) : list_functions(table))
 		return false;
 	table->first_spans = calloc(table->count + 1, sizeof(*table->first_spans));
 	return table->first_spans;

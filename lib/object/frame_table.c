@@ -210,23 +210,40 @@ Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address)
 	return ask_libdw(table, frame_table_find(table, address), address, &end);
 }
 
-static const struct frame_span *find_span(const struct frame_table *table, size_t function,
-					  uint64_t address)
+/* The span that holds `address`, or else the one that ends at `end`, or NULL. */
+static struct frame_span *find_span(const struct frame_table *table, size_t function,
+				    uint64_t address, uint64_t end)
 {
 	for (uint32_t next = function ? table->first_spans[function] : 0; next;) {
-		const struct frame_span *span = &table->spans.items[next - 1];
-		if (address - span->start < span->size)
+		struct frame_span *span = &table->spans.items[next - 1];
+		if (address - span->start < span->size || span->start + span->size == end)
 			return span;
 		next = span->next;
 	}
 	return NULL;
 }
 
+static void keep_span(struct frame_table *table, size_t function, uint64_t start, uint64_t end,
+		      struct cfi_rule rule)
+{
+	if (end <= start || end - start > UINT32_MAX)
+		return;
+	struct frame_span span = {start, (uint32_t)(end - start), table->first_spans[function],
+				  rule};
+	struct frame_span *shorter = find_span(table, function, start, end);
+	if (shorter) {
+		span.next = shorter->next;
+		*shorter = span;
+	} else if (table->spans.count < SPANS_MOST && vector_append(&table->spans, span) == 0) {
+		table->first_spans[function] = (uint32_t)table->spans.count;
+	}
+}
+
 bool frame_table_rule(struct frame_table *table, uint64_t address, const struct abi *abi,
 		      struct cfi_rule *rule)
 {
 	size_t function = frame_table_find(table, address);
-	const struct frame_span *known = find_span(table, function, address);
+	const struct frame_span *known = find_span(table, function, address, 0);
 	if (known) {
 		*rule = known->rule;
 		return true;
@@ -240,11 +257,7 @@ bool frame_table_rule(struct frame_table *table, uint64_t address, const struct 
 	/* Not the row's start: after DW_CFA_restore_state, libdw gives that of the saved row. */
 	Dwarf_Addr end = 0;
 	dwarf_frame_info(frame, NULL, &end, NULL);
-	end = GREATER(LESSER(end, function_end), address);
-	struct frame_span span = {address, (uint32_t)LESSER(end - address, UINT32_MAX),
-				  table->first_spans[function], *rule};
-	if (table->spans.count < SPANS_MOST && vector_append(&table->spans, span) == 0)
-		table->first_spans[function] = (uint32_t)table->spans.count;
+	keep_span(table, function, address, LESSER(end, function_end), *rule);
 	return true;
 }
 

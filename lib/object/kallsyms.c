@@ -116,7 +116,8 @@ static bool takes_no_arguments(struct cursor call)
 		"fork",	       "getegid",    "geteuid", "getgid",	   "getpgrp",
 		"getpid",      "getppid",    "gettid",	"getuid",	   "inotify_init",
 		"munlockall",  "ni_syscall", "pause",	"restart_syscall", "rt_sigreturn",
-		"sched_yield", "setsid",     "sync",	"vfork",	   "vhangup",
+		"sched_yield", "setsid",     "sync",	"uprobe",	   "uretprobe",
+		"vfork",       "vhangup",
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++)
 		if (text_line_is(call, calls[i]))

@@ -1,4 +1,4 @@
-/* Answers questions about frames from the CFI sections, asking libdw once for each address. */
+/* Answers questions about frames from the CFI sections, and keeps the answer for each address. */
 #include "base/hash.h"
 #include "lib/object/cfi_reduce.h"
 #include "lib/object/frame_table.h"

@@ -84,6 +84,17 @@ static struct lost_text count_lost(const struct profile_loss *loss)
 	return text;
 }
 
+/* A larger ring does nothing for what the kernel dropped while there was room. */
+static const char *mend_for_lost_stacks(const struct profile *profile)
+{
+	vector_for_each(tally, &profile->tallies)
+		if (!strcmp(tally->name, TALLY_DECLINED))
+			return tally->amount >= profile->losses[LOSS_STACKS].count
+				       ? "a lower -F"
+				       : "a larger -m and a lower -F";
+	return "a larger -m";
+}
+
 static int warn_of_losses(struct profile_warnings *warnings, const struct profile *profile)
 {
 	const struct profile_loss *stacks = &profile->losses[LOSS_STACKS];
@@ -93,10 +104,10 @@ static int warn_of_losses(struct profile_warnings *warnings, const struct profil
 	const struct profile_loss *damage = &profile->losses[LOSS_DAMAGE];
 	if (stacks->times)
 		TRY(profile_warnings_add(
-			warnings, "%s samples and stacks were lost%s; record with a larger -m",
+			warnings, "%s samples and stacks were lost%s; record with %s",
 			count_lost(stacks).text,
-			profile->has_switches ? ", and their time shows as " PROFILE_NO_STACK
-					      : ""));
+			profile->has_switches ? ", and their time shows as " PROFILE_NO_STACK : "",
+			mend_for_lost_stacks(profile)));
 	if (timing->times)
 		TRY(profile_warnings_add(warnings,
 					 "%s switches, maps or forks were lost, so some time is "

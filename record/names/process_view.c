@@ -68,9 +68,11 @@ uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 		if (fd < 0)
 			return 0;
 		close_root(place);
+		*place = (struct process_root){.id = id, .fd = fd, .mounts = -1};
+	}
+	if (place->mounts < 0) {
 		(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/ns/mnt", tid);
-		*place = (struct process_root){
-			.id = id, .fd = fd, .mounts = open(path, O_RDONLY | O_CLOEXEC)};
+		place->mounts = open(path, O_RDONLY | O_CLOEXEC);
 	}
 	place->last_use = clock_now();
 	return id;

@@ -68,7 +68,7 @@ static int join_run(struct layout *layout, uint32_t *node, uint32_t place)
 	TRY(vector_reserve(&tree->runs, tree->runs.count + (end - first) + 1));
 	uint32_t *run = tree->runs.items + tree->runs.count;
 	for (uint32_t joined = first; joined < end; joined++) {
-		nodes[joined].place = 0;
+		nodes[joined].place = PROFILE_NONE;
 		*run++ = nodes[joined].label;
 	}
 	*run++ = PROFILE_NONE;
@@ -102,7 +102,7 @@ static uint32_t finish_node(struct layout *layout, uint32_t place)
 	struct tree_node *parent = &tree->nodes.items[node->parent];
 	parent->total_count = add_saturating(parent->total_count, node->total_count);
 	if (!node->total) {
-		layout->draft->nodes.items[node->next_sibling].place = 0;
+		layout->draft->nodes.items[node->next_sibling].place = PROFILE_NONE;
 		tree->nodes.count--;
 		return node->parent;
 	}
@@ -163,7 +163,7 @@ static int place_nodes(struct layout *layout)
 static uint32_t settle_place(struct draft_node *nodes, uint32_t node)
 {
 	uint32_t placed = node;
-	while (placed && !nodes[placed].place)
+	while (nodes[placed].place == PROFILE_NONE)
 		placed = nodes[placed].parent;
 	for (; node != placed; node = nodes[node].parent)
 		nodes[node].place = nodes[placed].place;
