@@ -6,7 +6,7 @@ int event_send_run(const struct event_sink *sink, const struct event_run *run, s
 {
 	if (sink->take_run)
 		return sink->take_run(sink->context, run, error);
-	struct event event = {.type = EVENT_STACK, .stack = {run->first, run->parent}};
+	struct event event = {.type = EVENT_STACK, .stack = {run->first, run->parent, 0}};
 	for (uint32_t i = 0; i < run->count; i++) {
 		event.stack.frame = run->frames[i];
 		TRY(event_send(sink, &event, error));

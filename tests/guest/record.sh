@@ -95,11 +95,17 @@ test_sees_timers_and_outsiders_with_all_wakers() {
 	refute_matches "$(cat folded)" '^sh;'
 }
 
+# Snapshots have a budget of time, so a slow guest takes a while to reach every sleeping thread.
+has_sleepers_stack() {
+	flamerec collapse --no-inline --off-cpu 2>/dev/null | grep '^sleeper;.*sleep_soundly' >/dev/null
+}
+
 test_records_the_whole_machine() {
 	start_service ./service idle 1
 	start_service ./service pair
 	start_recorder -a
 	run_service
+	wait_until has_sleepers_stack
 	stop_recorder
 	assert_long_spin
 	refute_matches "$(cat folded)" '^swapper'

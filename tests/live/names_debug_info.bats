@@ -198,26 +198,33 @@ line_numbers() {
 	sed -E 's/\t[^\t]* ([0-9]+)/ \1/g'
 }
 
-# assert_agrees PEER FILTER: on 99.9% of the addresses in `frames`.
-assert_agrees() {
-	"$2" <frames >ours
-	cut -f 1 frames | "$1" -a -f -i -e inlined | tabulate | "$2" >theirs
-	local all differing
-	all=$(wc -l <ours)
-	differing=$(diff ours theirs | grep -c '^<' || true)
-	echo "$1: $differing of $all addresses differ"
-	diff ours theirs | head -n 20
-	assert_at_most "$differing" "$((all / 1000))"
+# differing PEER FILTER: our lines for the addresses in `frames` of which the peer says otherwise.
+differing() {
+	cut -f 1 frames | "$1" -a -f -i -e inlined | tabulate | "$2" >"$1.$2"
+	"$2" <frames | grep -vxFf "$1.$2" || true
 }
 
-@test "inline frames agree with eu-addr2line, and lines with addr2line, on a large C++ program" {
+# assert_rare FILE: its lines are at most 0.1% of those in `frames`.
+assert_rare() {
+	head -n 10 "$1"
+	assert_at_most "$(wc -l <"$1")" "$(($(wc -l <frames) / 1000))"
+}
+
+@test "inline frames and lines agree with binutils and elfutils, on a large C++ program" {
 	require_tool eu-addr2line addr2line c++
 	build_workload ../bench/workloads/inlined
 	flamerec-record -q --no-sched -F 4000 -- ./inlined 1000 >/dev/null
 	build_tool frame_dump
 	./frame_dump flamerec.frec | grep "^$PWD/inlined" | cut -f 2- >frames
 	assert_at_least "$(grep -cP '(\t.*){4}' frames)" 300
-	assert_agrees eu-addr2line inlined_names
-	# Where a function is inlined twice, eu-addr2line 0.188 can give the other call's line.
-	assert_agrees addr2line line_numbers
+	differing addr2line inlined_names >from_binutils
+	assert_rare from_binutils
+	# eu-addr2line 0.188 is alone in its answer at about one instruction in 150 of this program,
+	# and now and then those are sampled. Wherever it differs, binutils must be on our side.
+	differing eu-addr2line inlined_names >from_elfutils
+	assert_equal "$(grep -xFf from_binutils from_elfutils)" ""
+	assert_at_most "$(wc -l <from_elfutils)" "$(($(wc -l <frames) / 100))"
+	# Where a function is inlined twice, it can also give the other call's line.
+	differing addr2line line_numbers >lines
+	assert_rare lines
 }

@@ -24,5 +24,6 @@ void transcript_deinit(struct transcript *transcript);
 int transcript_read(const void *bytes, size_t size, size_t piece, struct transcript *transcript,
 		    struct format_outcome *outcome, struct error *error);
 
-#define TRANSCRIPT(name) \
-	CLEANUP(transcript_deinit) struct transcript name = {.sink = {transcript_take, &(name)}}
+#define TRANSCRIPT(name)           \
+	CLEANUP(transcript_deinit) \
+	struct transcript name = {.sink = {.take = transcript_take, .context = &(name)}}
