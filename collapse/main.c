@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "collapse/arguments.h"
 #include "collapse/collapse.h"
+#include "profile/input.h"
 #include "profile/output.h"
 
 #define PROGRAM "flamerec collapse"
@@ -53,7 +54,7 @@ int main(int argc, char **argv)
 		(void)fputs("Try '" PROGRAM " --help'.\n", stderr);
 		return PROFILE_EXIT_USAGE;
 	}
-	heap_favor_speed();
+	heap_favor_speed(profile_input_expect_memory(&options));
 	result = run(action, &options, &error);
 	if (result == 0)
 		return PROFILE_EXIT_RESULT;

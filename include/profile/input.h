@@ -10,3 +10,6 @@ const char *profile_input_name(const char *path);
 int profile_input_read(const char *path, const struct profile_naming *naming,
 		       const struct event_sink *sink, struct profile_input *input,
 		       struct error *error);
+
+/* A guess at the memory that loading the inputs will take. Only recordings in files count. */
+uint64_t profile_input_expect_memory(const struct profile_options *options);

@@ -1,7 +1,9 @@
 #include "profile/input.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
+#include "base/file.h"
 #include "import/import.h"
 #include "lib/profile/load/limits.h"
 
@@ -91,4 +93,21 @@ int profile_input_read(const char *path, const struct profile_naming *naming,
 	if (result < 0)
 		error_prefix(error, "%s", profile_input_name(path));
 	return result;
+}
+
+uint64_t profile_input_expect_memory(const struct profile_options *options)
+{
+	enum {
+		BYTES_FOR_EACH_STORED = 80
+	};
+	uint64_t stored = 0;
+	vector_for_each(path, &options->inputs) {
+		AUTO_CLOSE int fd = strcmp(*path, "-") == 0 ? -1 : file_open_regular(*path);
+		char magic[FORMAT_MAGIC_SIZE];
+		struct stat status;
+		if (fd >= 0 && pread(fd, magic, sizeof(magic), 0) == sizeof(magic) &&
+		    format_recognize(magic, sizeof(magic)) && !fstat(fd, &status))
+			stored += (uint64_t)LESSER(status.st_size, INT32_MAX);
+	}
+	return stored * BYTES_FOR_EACH_STORED;
 }
