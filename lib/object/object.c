@@ -161,6 +161,14 @@ static int read_headers(struct object *object, struct error *error)
 	return 0;
 }
 
+/* When memory runs out, libelf calls a file damaged, or leaves part of it unread. */
+static int read_whole_headers(struct object *object, struct error *error)
+{
+	errno = 0;
+	int result = read_headers(object, error);
+	return errno == ENOMEM ? error_no_memory(error) : result;
+}
+
 int object_open_fd(int fd, struct object **object, struct error *error)
 {
 	CLEANUP(object_destroyp) struct object *opened = calloc(1, sizeof(*opened));
@@ -176,7 +184,7 @@ int object_open_fd(int fd, struct object **object, struct error *error)
 		return error_set(error, ENOEXEC, "not a regular file");
 	opened->size = (uint64_t)status.st_size;
 	opened->modified = status.st_mtim;
-	TRY(read_headers(opened, error));
+	TRY(read_whole_headers(opened, error));
 	*object = TAKE(opened);
 	return 0;
 }
@@ -194,7 +202,7 @@ int object_open_memory(const void *bytes, size_t size, struct object **object, s
 	if (!opened->image)
 		return error_no_memory(error);
 	memcpy(opened->image, bytes, size);
-	TRY(read_headers(opened, error));
+	TRY(read_whole_headers(opened, error));
 	*object = TAKE(opened);
 	return 0;
 }

@@ -32,6 +32,7 @@ struct rule_cache {
 	uint64_t base; /* the object's lowest address */
 	const struct abi *abi;
 	bool loaded[FRAME_SECTION_COUNT];
+	bool starved; /* some CFI could not be read for lack of memory */
 	struct frame_table tables[FRAME_SECTION_COUNT];
 	struct row_slot *rows[ROW_SLOTS];
 };
@@ -68,8 +69,13 @@ void rule_cache_destroy(struct rule_cache *cache)
 static struct frame_table *table_of(struct object *object, enum frame_section section)
 {
 	struct rule_cache *cache = object->rules;
-	if (!cache->loaded[section])
+	if (!cache->loaded[section]) {
+		int before = errno; /* learn_rule() looks at it */
+		errno = 0;
 		frame_table_load(&cache->tables[section], object, section);
+		cache->starved |= errno == ENOMEM;
+		errno = before;
+	}
 	cache->loaded[section] = true;
 	return &cache->tables[section];
 }
@@ -183,9 +189,17 @@ static void make_room(struct rule_cache *cache)
 static __attribute__((noinline)) struct cfi_rule learn_rule(struct object *object, uint64_t address)
 {
 	struct rule_cache *cache = cache_of(object);
-	if (!cache || address == UINT64_MAX)
+	if (address == UINT64_MAX)
 		return (struct cfi_rule){.kind = CFI_NONE};
+	/* CFI_NONE would invite a guess. With this, the stack ends unless a row can be had later.
+	 */
+	const struct cfi_rule unread = {.kind = CFI_GENERAL};
+	if (!cache)
+		return unread;
+	errno = 0;
 	struct cfi_rule rule = compute_rule(object, address);
+	if (rule.kind == CFI_NONE && (cache->starved || errno == ENOMEM))
+		return unread;
 	uint64_t key = key_of(cache, address);
 	if (!key)
 		return rule;

@@ -51,8 +51,9 @@ test_names_a_program_that_is_deleted_while_it_runs() {
 	assert_share ';run_work;light_work(;|$)' working 20
 }
 
+# Several runs, since a stall of the guest can take most of one short phase's samples.
 test_names_generated_code() {
-	record_and_fold ./compiler dump reuse
+	record_and_fold sh -c 'for round in 1 2 3 4 5; do ./compiler dump reuse; done'
 	grep ' code' folded >generated
 	assert_share ';heavy code(;|$)' generated 50
 	assert_share ';light code(;|$)' generated 20

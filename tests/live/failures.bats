@@ -21,7 +21,10 @@ setup() {
 
 # Where the unwinder runs out of memory, it ends the stack and marks it.
 shows_more_truncation() {
-	[[ -n ${unwinds:-} ]] && (($(weight '\[truncated]' out) > $(weight '\[truncated]' right)))
+	[[ -n ${unwinds:-} ]] || return
+	(($(weight '\[truncated]' out) > $(weight '\[truncated]' right))) ||
+		# A stack that was marked already may end sooner.
+		cmp -s <(grep -vF '[truncated]' out) <(grep -vF '[truncated]' right)
 }
 
 # judge WHAT STATUS: `out` is whole and right, or was warned of; or it is absent, with a reason.

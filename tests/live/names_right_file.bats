@@ -107,7 +107,8 @@ assert_loaded_named() {
 
 @test "a container's processes that live for milliseconds are named, with few descriptors" {
 	require_containers
-	build_workload names/work
+	# Lazy binding runs the PLT's first entry, which has no name in any file.
+	build_workload names/work -Wl,-z,now
 	mkdir app
 	# Each copy is a module of its own, and there are more of them than descriptors.
 	ulimit -n 256
