@@ -166,7 +166,9 @@ static int read_whole_headers(struct object *object, struct error *error)
 {
 	errno = 0;
 	int result = read_headers(object, error);
-	return errno == ENOMEM ? error_no_memory(error) : result;
+	/* A malloc that succeeds at its second try leaves that errno too. */
+	bool is_lacking = result < 0 || !object->build_id_size;
+	return is_lacking && errno == ENOMEM ? error_no_memory(error) : result;
 }
 
 int object_open_fd(int fd, struct object **object, struct error *error)
