@@ -12,7 +12,7 @@
 #include "record/target/account.h"
 
 enum {
-	COMMAND_TEXT_MOST = 16384 /* a linker's arguments would dwarf its profile */
+	COMMAND_TEXT_MAX = 16384 /* a linker's arguments would dwarf its profile */
 };
 
 /* /proc/cpuinfo is slow on large machines, so only its start is read. */
@@ -57,7 +57,7 @@ static int describe_command(struct capture *capture, char *const *words, struct 
 	for (char *const *word = words; *word; word++) {
 		if (word != words)
 			buffer_add_u8(&text, ' ');
-		if (text.size + strlen(*word) > COMMAND_TEXT_MOST) {
+		if (text.size + strlen(*word) > COMMAND_TEXT_MAX) {
 			buffer_add_text(&text, "...");
 			break;
 		}

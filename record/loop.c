@@ -13,7 +13,7 @@ enum {
 	/* A check is made this much sooner if a ring has woken us, which spares a wake-up. */
 	CHECK_LEAD_MS = 50,
 	BELL_INTERVAL_MS = 2, /* so that a flood of new processes cannot keep us awake */
-	SEGMENT_STACKS_MOST = 500000,
+	SEGMENT_STACKS_MAX = 500000,
 };
 
 struct timers {
@@ -42,7 +42,7 @@ static int cut_chunk(struct session *session, uint64_t now, struct error *error)
 	TRY(output_check(session->output, &status, error));
 	enum stream_need need = stream_need(&session->stream, &status);
 	session->stream.stalled |= need == STREAM_NEEDS_STALL;
-	if (capture_counts(session->capture).stacks < SEGMENT_STACKS_MOST &&
+	if (capture_counts(session->capture).stacks < SEGMENT_STACKS_MAX &&
 	    need != STREAM_NEEDS_SEGMENT)
 		return 0;
 	/* In a stall the tables still have to be emptied, but nothing more may be queued. */
@@ -133,19 +133,19 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 	if (now < timers->stop)
 		TRY(tend_boundaries(session, now, error));
 	/* Last, since it may drain past `now`. */
-	return session->waits ? LESSER(waits_tend(session->waits, now, error), 0) : 0;
+	return session->waits ? MIN(waits_tend(session->waits, now, error), 0) : 0;
 }
 
 static int sleep_ms(const struct session *session, const struct timers *timers)
 {
-	uint64_t deadline = LESSER(timers->stop, LESSER(timers->chunk, timers->check));
+	uint64_t deadline = MIN(timers->stop, MIN(timers->chunk, timers->check));
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
-	deadline = LESSER(deadline, LESSER(waits, timers->bell));
-	deadline = LESSER(deadline, counters_deadline(&session->counters));
+	deadline = MIN(deadline, MIN(waits, timers->bell));
+	deadline = MIN(deadline, counters_deadline(&session->counters));
 	if (!session->stream.stalled)
-		deadline = LESSER(deadline, session->boundaries.due);
+		deadline = MIN(deadline, session->boundaries.due);
 	if (!capture_started(session->capture))
-		deadline = LESSER(deadline, session->start);
+		deadline = MIN(deadline, session->start);
 	uint64_t now = clock_now();
 	return deadline <= now ? 0 : (int)((deadline - now + NS_PER_MS - 1) / NS_PER_MS);
 }
@@ -171,7 +171,7 @@ static int await_work(struct session *session, struct timers *timers, struct err
 				return 1;
 		} else if (source) {
 			((struct ring_pair *)source)->rung = true;
-			timers->bell = LESSER(timers->bell, now + BELL_INTERVAL_MS * NS_PER_MS);
+			timers->bell = MIN(timers->bell, now + BELL_INTERVAL_MS * NS_PER_MS);
 		}
 	}
 	if (now >= timers->bell) {

@@ -112,7 +112,7 @@ static int set_call_graph(struct options *options, const char *text, struct erro
 		if (size < 8 || size > 65536)
 			return error_set(error, EINVAL, "the copy must be from 8 bytes to 64K");
 		options->call_graph = CALL_GRAPH_DWARF;
-		options->stack_copy = (uint32_t)LESSER((size + 7) & ~7ULL, OPTIONS_STACK_COPY_MOST);
+		options->stack_copy = (uint32_t)MIN((size + 7) & ~7ULL, OPTIONS_STACK_COPY_MAX);
 	} else {
 		return error_set(error, EINVAL, "'%s' is not dwarf, dwarf,SIZE, fp or none", text);
 	}
@@ -303,7 +303,7 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 	};
 	optind = 0;
 	for (;;) {
-		int word = GREATER(optind, 1), index = -1;
+		int word = MAX(optind, 1), index = -1;
 		int flag = getopt_long(argc, argv, short_flags, long_flags, &index);
 		if (flag == -1)
 			break;

@@ -15,7 +15,7 @@
 enum {
 	OPTIONS_DEFAULT_FREQUENCY = 999,
 	/* The kernel takes multiples of 8 below 64 KiB, and trims that to fit a record. */
-	OPTIONS_STACK_COPY_MOST = 65528,
+	OPTIONS_STACK_COPY_MAX = 65528,
 };
 
 enum options_action {

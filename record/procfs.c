@@ -58,7 +58,7 @@ int procfs_cpus(const char *which, struct cpu_list *list)
 	struct error ignored;
 	int result = procfs_read(&text, "/sys/devices/system/cpu/%s", which);
 	if (result == -ENOENT) { /* a chroot with no /sys */
-		buffer_printf(&text, "0-%ld", GREATER(sysconf(_SC_NPROCESSORS_CONF), 1) - 1);
+		buffer_printf(&text, "0-%ld", MAX(sysconf(_SC_NPROCESSORS_CONF), 1) - 1);
 		result = buffer_status(&text);
 	}
 	return result ? result : cpu_list_parse(list, buffer_text(&text), &ignored);
@@ -126,7 +126,7 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 		.state = state_of(at[2]),
 		.dead = at[2] == 'Z' || at[2] == 'X',
 	};
-	memcpy(thread->comm, name + 1, LESSER((size_t)(at - name - 1), sizeof(thread->comm) - 1));
+	memcpy(thread->comm, name + 1, MIN((size_t)(at - name - 1), sizeof(thread->comm) - 1));
 	/* /proc adds a worker's latest job to its name, which would be blamed for all the others.
 	 */
 	if (strncmp(thread->comm, "kworker/", strlen("kworker/")) == 0 && strchr(thread->comm, ':'))

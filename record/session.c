@@ -13,8 +13,8 @@
 #include "unwind/registers.h"
 
 enum {
-	QUEUE_MOST = 32 << 20,
-	SEGMENT_MOST = 32 << 20,
+	QUEUE_MAX = 32 << 20,
+	SEGMENT_MAX = 32 << 20,
 	NICENESS = -10,
 	/* After a signal, how long a write may make no progress before we give up on it. */
 	STALL_PATIENCE_MS = 5000,
@@ -78,7 +78,7 @@ static int create_pipeline(struct session *session, struct error *error)
 {
 	const struct options *options = session->options;
 	TRY(stream_init(&session->stream, session->output,
-			(struct stream_limits){QUEUE_MOST, SEGMENT_MOST}, error));
+			(struct stream_limits){QUEUE_MAX, SEGMENT_MAX}, error));
 	session->names = names_create(&session->stream.sink);
 	if (!session->names)
 		return error_no_memory(error);
@@ -176,7 +176,7 @@ int session_start(struct session *session, struct error *error)
 
 	/* For this thread alone, where it is allowed: on a busy machine, being late loses stacks.
 	 */
-	(void)setpriority(PRIO_PROCESS, 0, LESSER(getpriority(PRIO_PROCESS, 0), NICENESS));
+	(void)setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), NICENESS));
 	TRY(target_begin(&session->target, &session->events, error));
 	session->start = clock_now() + options->delay;
 	capture_start_at(session->capture, session->start);
@@ -199,7 +199,7 @@ int session_summarize(struct session *session, uint64_t now, struct summary *sum
 	TRY(output_check(session->output, &status, error));
 	*summary = (struct summary){
 		.counts = capture_counts(session->capture),
-		.duration = now - LESSER(session->start, now),
+		.duration = now - MIN(session->start, now),
 		.written = session->options->last ? 0 : status.written,
 		.signal = session->interrupted,
 		.dropped = session->stream.dropped_in_all + session->stream.dropped,

@@ -5,17 +5,17 @@
 #include "base/macros.h"
 
 enum {
-	PAGE_LEAST = 4096,
-	PAGES_MOST = 32
+	PAGE_MIN = 4096,
+	PAGES_MAX = 32
 };
 
 void stack_pages_map(void *context UNUSED, uint32_t tid, uint64_t from, uint64_t to)
 {
-	struct iovec theirs[PAGES_MOST];
-	char discarded[PAGES_MOST];
-	size_t count = LESSER((GREATER(from, to) - LESSER(from, to)) / PAGE_LEAST + 1, PAGES_MOST);
+	struct iovec theirs[PAGES_MAX];
+	char discarded[PAGES_MAX];
+	size_t count = MIN((MAX(from, to) - MIN(from, to)) / PAGE_MIN + 1, PAGES_MAX);
 	for (size_t i = 0; i < count; i++) {
-		uint64_t address = to < from ? from - i * PAGE_LEAST : from + i * PAGE_LEAST;
+		uint64_t address = to < from ? from - i * PAGE_MIN : from + i * PAGE_MIN;
 		theirs[i] = (struct iovec){(void *)address, 1}; // NOLINT(performance-no-int-to-ptr)
 	}
 	/* The call stops at the first address that is outside the stack. */

@@ -35,7 +35,7 @@ static void print_warnings(const struct summary *summary)
 	if (summary->missed)
 		console_say(
 			"nothing was recorded, since the end came during the delay; shorten -D");
-	uint64_t declined = LESSER(summary->counts.declined, lost[LOSS_STACKS]);
+	uint64_t declined = MIN(summary->counts.declined, lost[LOSS_STACKS]);
 	if (declined)
 		console_say(
 			"the kernel dropped %s samples although the rings had room; lower -F, or copy less with --call-graph dwarf,16K",

@@ -245,7 +245,7 @@ int report_options_parse(struct report_options *options, int argc, char **argv, 
 			return result;
 		}
 		if (code >= OPTION_TITLE)
-			flame_flag = GREATER(flame_flag, code);
+			flame_flag = MAX(flame_flag, code);
 	}
 	TRY(profile_options_finish(&options->shared, argc - optind, argv + optind, error));
 	TRY(choose_format(options, flame_flag, error));

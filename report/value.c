@@ -17,7 +17,7 @@ json_t *value_text(const char *text)
 
 json_t *value_count(uint64_t count)
 {
-	return json_integer((json_int_t)LESSER(count, (uint64_t)INT64_MAX));
+	return json_integer((json_int_t)MIN(count, (uint64_t)INT64_MAX));
 }
 
 json_t *value_measured(bool measured, uint64_t count)

@@ -1,6 +1,8 @@
 /* Small language extensions that C lacks. */
 #pragma once
 
+#include <sys/param.h> /* MIN() and MAX(), which evaluate an argument twice */
+
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 #define PRINTF_LIKE(format_at, arguments_at) \
@@ -10,10 +12,6 @@
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
-
-/* Both evaluate an argument twice. */
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-#define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -25,11 +25,11 @@ struct capture_settings {
 };
 
 enum capture_role {
-	CAPTURE_TRACKING, /* mmap2, comm, task and context_switch records; no samples */
-	CAPTURE_SAMPLES,  /* gives EVENT_SAMPLE */
-	CAPTURE_SWITCHES, /* sched:sched_switch, or the software context-switch event */
-	CAPTURE_THINNED,  /* the same, for a draw of the switches */
-	CAPTURE_WAKINGS,  /* sched:sched_waking in the target */
+	CAPTURE_TRACKING,   /* mmap2, comm, task and context_switch records; no samples */
+	CAPTURE_SAMPLES,    /* gives EVENT_SAMPLE */
+	CAPTURE_SWITCHES,   /* sched:sched_switch, or the software context-switch event */
+	CAPTURE_SUBSAMPLED, /* the same, for a draw of the switches */
+	CAPTURE_WAKINGS,    /* sched:sched_waking in the target */
 	/* The same, in every task. Use it in place of CAPTURE_WAKINGS, not beside it. */
 	CAPTURE_ALL_WAKINGS,
 	/* sched:sched_switch in every task, with no switch records. It needs its format. */

@@ -26,11 +26,11 @@
 #define EVENT_NO_CPU UINT32_MAX
 
 enum {
-	EVENT_BUILD_ID_MOST = 64,  /* bytes */
-	EVENT_VALUES_MOST = 64,	   /* group values in a sample */
-	EVENT_LINES_MOST = 256,	   /* inline levels at one address */
-	EVENT_SOURCES_MOST = 4096, /* in a recording */
-	EVENT_DEPTH_MOST = 16384,  /* frames in a stack */
+	EVENT_BUILD_ID_MAX = 64,  /* bytes */
+	EVENT_VALUES_MAX = 64,	  /* group values in a sample */
+	EVENT_LINES_MAX = 256,	  /* inline levels at one address */
+	EVENT_SOURCES_MAX = 4096, /* in a recording */
+	EVENT_DEPTH_MAX = 16384,  /* frames in a stack */
 };
 
 enum event_type {
@@ -239,10 +239,10 @@ enum task_state {
 
 /* How a wait's stack was taken, or why it has none. */
 enum wait_origin {
-	WAIT_AT_SWITCH, /* every switch was to get a stack; none means lost or not permitted */
-	WAIT_THINNED,	/* only a fair draw of switches got a stack, and stands for the rest */
-	WAIT_SNAPSHOT,	/* read from the blocked thread */
-	WAIT_GUESSED,	/* the same, with a register recovered by a guess */
+	WAIT_AT_SWITCH,	 /* every switch was to get a stack; none means lost or not permitted */
+	WAIT_SUBSAMPLED, /* only a fair draw of switches got a stack, and stands for the rest */
+	WAIT_SNAPSHOT,	 /* read from the blocked thread */
+	WAIT_GUESSED,	 /* the same, with a register recovered by a guess */
 	WAIT_ORIGIN_COUNT,
 };
 
@@ -353,7 +353,7 @@ struct event {
 };
 
 /* Stands for `count` EVENT_STACKs from id `first` up, each the parent of the next. */
-struct event_run {
+struct event_chain {
 	uint32_t first;
 	uint32_t parent;
 	uint32_t count;
@@ -365,7 +365,7 @@ struct event_sink {
 	int (*take)(void *context, const struct event *event, struct error *error);
 	void *context;
 	/* May be NULL. Nine events in ten are stacks, so a sink gains from taking them in runs. */
-	int (*take_run)(void *context, const struct event_run *run, struct error *error);
+	int (*take_chain)(void *context, const struct event_chain *run, struct error *error);
 };
 
 static inline int event_send(const struct event_sink *sink, const struct event *event,
@@ -374,8 +374,9 @@ static inline int event_send(const struct event_sink *sink, const struct event *
 	return sink->take(sink->context, event, error);
 }
 
-/* As single events, to a sink with no `take_run`. */
-int event_send_run(const struct event_sink *sink, const struct event_run *run, struct error *error);
+/* As single events, to a sink with no `take_chain`. */
+int event_send_chain(const struct event_sink *sink, const struct event_chain *run,
+		     struct error *error);
 
 static inline bool event_is_timed(enum event_type type)
 {

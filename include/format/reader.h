@@ -4,7 +4,7 @@
  * whole. Files joined end to end read as one stream, with an EVENT_END for each.
  *
  * The sink can trust what it gets: every module, frame, stack and source id has been defined in
- * the segment, enums are in range, and no stack is deeper than EVENT_DEPTH_MOST. Damage is skipped
+ * the segment, enums are in range, and no stack is deeper than EVENT_DEPTH_MAX. Damage is skipped
  * and reported as LOSS_DAMAGE; stacks that depended on it become 0, and an EVENT_TASK may be lost.
  */
 #pragma once
@@ -43,7 +43,7 @@ int format_reader_feed(struct format_reader *reader, const void *bytes, size_t s
 
 /*
  * For bytes that were compressed once more: their size so far as stored, which is what the limit on
- * unpacking goes by (base/allowance.h).
+ * unpacking goes by (base/budget.h).
  */
 void format_reader_set_stored(struct format_reader *reader, uint64_t stored);
 

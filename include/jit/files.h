@@ -1,7 +1,7 @@
 /*
  * Parses the two kinds of file in which a JIT compiler names its code, into a table. Both grow
  * while they are read, so a parser takes what is whole and says how many bytes that was; the caller
- * offers the rest again, with what follows. Offer at least JIT_PIECE_LEAST bytes while the file has
+ * offers the rest again, with what follows. Offer at least JIT_PIECE_MIN bytes while the file has
  * them. The bytes are untrusted. Both give 0 or -ENOMEM.
  */
 #pragma once
@@ -9,7 +9,7 @@
 #include "jit/table.h"
 
 enum {
-	JIT_PIECE_LEAST = 2 * JIT_NAME_MOST
+	JIT_PIECE_MIN = 2 * JIT_NAME_MAX
 };
 
 /*

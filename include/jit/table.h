@@ -12,9 +12,9 @@
 #include "event/event.h"
 
 enum {
-	JIT_NAME_MOST = 4096, /* bytes; a longer name is cut */
-	JIT_ENTRIES_MOST = 1 << 18,
-	JIT_NAME_BYTES_MOST = 24 << 20,
+	JIT_NAME_MAX = 4096, /* bytes; a longer name is cut */
+	JIT_ENTRIES_MAX = 1 << 18,
+	JIT_NAME_BYTES_MAX = 24 << 20,
 };
 
 struct jit_code {

@@ -11,7 +11,7 @@
 
 enum {
 	CFI_REGISTERS = 32,
-	CFI_OPERATIONS_MOST = 128, /* in all the expressions of a row */
+	CFI_OPERATIONS_MAX = 128, /* in all the expressions of a row */
 };
 
 enum cfi_kind {
@@ -62,5 +62,5 @@ struct cfi_row {
 	struct cfi_value cfa;
 	struct cfi_value return_address;
 	struct cfi_value registers[CFI_REGISTERS];
-	struct cfi_operation operations[CFI_OPERATIONS_MOST];
+	struct cfi_operation operations[CFI_OPERATIONS_MAX];
 };

@@ -22,4 +22,4 @@ MUST_CHECK int kernel_layout_read_symbols(struct kallsyms *table);
 bool kernel_layout_next_module(struct cursor *text, struct kernel_part *module);
 
 /* Of a module, or of the kernel itself for NULL. Gives the size, 0 if it is not known. */
-uint32_t kernel_layout_build_id(const char *module, uint8_t build_id[EVENT_BUILD_ID_MOST]);
+uint32_t kernel_layout_build_id(const char *module, uint8_t build_id[EVENT_BUILD_ID_MAX]);

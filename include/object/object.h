@@ -18,7 +18,7 @@
 #include "object/cfi.h"
 
 enum {
-	OBJECT_BUILD_ID_MOST = 64 /* bytes; a longer one counts as none */
+	OBJECT_BUILD_ID_MAX = 64 /* bytes; a longer one counts as none */
 };
 
 struct object;

@@ -12,7 +12,7 @@
 #include "base/cursor.h"
 
 enum {
-	PERF_RECORD_SIZE_MOST = 1 << 16
+	PERF_RECORD_SIZE_MAX = 1 << 16
 };
 
 struct perf_ring {

@@ -49,11 +49,11 @@ struct diff_ranking {
 };
 
 /* To be significant, a change must be this share of the whole, and move the odds by this ratio. */
-#define DIFF_SHARE_LEAST 0.01
-#define DIFF_ODDS_LEAST 1.1
+#define DIFF_SHARE_MIN 0.01
+#define DIFF_ODDS_MIN 1.1
 
 /* Standard deviations: the limit of noise for one test alone. */
-#define DIFF_NOISE_LEAST 2.0
+#define DIFF_NOISE_MIN 2.0
 
 struct profile_diff {
 	/*

@@ -21,7 +21,7 @@
 #define PROFILE_NO_STACK "[no stack]"
 
 enum {
-	PROFILE_COMM_MOST = 15 /* bytes of a thread's name that the kernel keeps */
+	PROFILE_COMM_MAX = 15 /* bytes of a thread's name that the kernel keeps */
 };
 
 struct profile_input {

@@ -9,7 +9,7 @@ uint8_t *buffer_grow(struct buffer *buffer, size_t more)
 {
 	size_t wanted;
 	if (__builtin_add_overflow(buffer->size, more, &wanted) ||
-	    vector_grow(&buffer->bytes, &buffer->capacity, GREATER(wanted, 64), 1)) {
+	    vector_grow(&buffer->bytes, &buffer->capacity, MAX(wanted, 64), 1)) {
 		buffer->failed = true;
 		return NULL;
 	}

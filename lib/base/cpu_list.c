@@ -34,7 +34,7 @@ static int parse_range(struct cpu_list *list, const char **text, struct error *e
 		return error_set(error, EINVAL, "the stride of %lu-%lu is zero", first, last);
 	if (last > CPU_LIST_LARGEST)
 		return error_set(error, EINVAL, "there is no CPU %lu", last);
-	for (unsigned long cpu = first; cpu <= last; cpu += LESSER(stride, last + 1))
+	for (unsigned long cpu = first; cpu <= last; cpu += MIN(stride, last + 1))
 		if (vector_append(&list->cpus, (uint32_t)cpu))
 			return error_no_memory(error);
 	return 0;

@@ -14,10 +14,10 @@
 
 enum {
 	/* Larger blocks keep mappings of their own, which grow without being copied. */
-	BLOCK_MOST = 32 << 20,
+	BLOCK_MAX = 32 << 20,
 	BLOCKS_RESERVED = 4,
 	HUGE_PAGE = 2 << 20,
-	PREPARED_MOST = 16 << 20,
+	PREPARED_MAX = 16 << 20,
 	THREAD_STACK = 256 << 10,
 	POPULATE_WRITE = 23, /* MADV_POPULATE_WRITE, which older headers lack */
 };
@@ -55,13 +55,13 @@ static void populate_aside(struct stretch wanted)
 
 void heap_favor_speed(uint64_t expected)
 {
-	if (!mallopt(M_MMAP_THRESHOLD, BLOCK_MOST) ||
-	    !mallopt(M_TRIM_THRESHOLD, 2 * BLOCKS_RESERVED * BLOCK_MOST))
+	if (!mallopt(M_MMAP_THRESHOLD, BLOCK_MAX) ||
+	    !mallopt(M_TRIM_THRESHOLD, 2 * BLOCKS_RESERVED * BLOCK_MAX))
 		return;
 	/* Advice holds only for addresses that the heap has, so stretch it without touching it. */
 	void *volatile blocks[BLOCKS_RESERVED];
 	size_t page = (size_t)getpagesize();
-	size_t size = BLOCK_MOST - page;
+	size_t size = BLOCK_MAX - page;
 	for (size_t i = 0; i < ARRAY_LENGTH(blocks); i++)
 		blocks[i] = malloc(size);
 	uintptr_t start = (uintptr_t)blocks[0];
@@ -73,7 +73,7 @@ void heap_favor_speed(uint64_t expected)
 	}
 	if (start)
 		populate_aside((struct stretch){(char *)(start - start % page),
-						LESSER(expected, PREPARED_MOST)});
+						MIN(expected, PREPARED_MAX)});
 }
 
 #else

@@ -16,7 +16,7 @@ static size_t position_of(const struct id_map *map, uint64_t key)
 
 static int grow(struct id_map *map)
 {
-	struct id_map grown = {.capacity = GREATER(map->capacity * 2, 16), .count = map->count};
+	struct id_map grown = {.capacity = MAX(map->capacity * 2, 16), .count = map->count};
 	grown.entries = calloc(grown.capacity, sizeof(*grown.entries));
 	if (!grown.entries)
 		return -ENOMEM;

@@ -41,7 +41,7 @@ size_t start_index_count_up_to(const struct start_index *index, uint64_t address
 {
 	if (!index->buckets || address < index->lowest)
 		return 0;
-	size_t bucket = LESSER((address - index->lowest) >> index->shift, index->buckets - 1);
+	size_t bucket = MIN((address - index->lowest) >> index->shift, index->buckets - 1);
 	size_t low = index->before[bucket];
 	for (size_t high = index->before[bucket + 1]; low < high;) {
 		size_t middle = low + (high - low) / 2;

@@ -19,8 +19,8 @@ static int make_room(struct string_pool *pool, size_t size)
 {
 	if (size <= pool->room_size)
 		return 0;
-	size_t usual = (size_t)SMALLEST_BLOCK << LESSER(pool->blocks.count, LARGEST_DOUBLING);
-	size = GREATER(size, usual);
+	size_t usual = (size_t)SMALLEST_BLOCK << MIN(pool->blocks.count, LARGEST_DOUBLING);
+	size = MAX(size, usual);
 	TRY(vector_reserve(&pool->blocks, pool->blocks.count + 1));
 	char *block = malloc(size);
 	if (!block)

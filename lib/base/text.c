@@ -40,7 +40,7 @@ void text_add_printable(struct buffer *out, const char *text)
 			buffer_add(out, at, length);
 		else
 			buffer_add_u8(out, '_');
-		at += GREATER(length, 1);
+		at += MAX(length, 1);
 	}
 }
 

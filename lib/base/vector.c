@@ -2,7 +2,7 @@
 
 int vector_grow(void *items_field, size_t *capacity, size_t wanted, size_t item_size)
 {
-	size_t grown = GREATER(wanted, GREATER(*capacity * 2, 8));
+	size_t grown = MAX(wanted, MAX(*capacity * 2, 8));
 	void *items;
 	memcpy(&items, items_field, sizeof(items));
 	items = reallocarray(items, grown, item_size);

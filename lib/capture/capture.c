@@ -46,7 +46,7 @@ static int route_sample(struct capture *capture, const struct perf_record *recor
 	case CAPTURE_SAMPLES:
 		return take_sample(capture, known, record, error);
 	case CAPTURE_SWITCHES:
-	case CAPTURE_THINNED:
+	case CAPTURE_SUBSAMPLED:
 		return switches_take_sample(capture, known, record, error);
 	case CAPTURE_BARE_SWITCHES:
 		return switches_take_bare(capture, known, record, error);
@@ -203,7 +203,7 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 		.has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 	};
 	bool bare = role == CAPTURE_BARE_SWITCHES;
-	if (description->format && (role == CAPTURE_SWITCHES || role == CAPTURE_THINNED || bare))
+	if (description->format && (role == CAPTURE_SWITCHES || role == CAPTURE_SUBSAMPLED || bare))
 		TRY(tracepoint_parse_switch(description->format, &known.layout, error));
 	if (description->format && (role == CAPTURE_WAKINGS || role == CAPTURE_ALL_WAKINGS))
 		TRY(tracepoint_parse_waking(description->format, &known.layout, error));

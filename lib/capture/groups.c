@@ -19,7 +19,7 @@ int group_totals_step(struct group_totals *totals, const struct perf_record *rec
 		      struct group_steps *steps)
 {
 	const struct perf_values *values = &record->sample.values;
-	steps->count = values->count > 1 ? LESSER(values->count, EVENT_VALUES_MOST) : 0;
+	steps->count = values->count > 1 ? MIN(values->count, EVENT_VALUES_MAX) : 0;
 	if (likely(!steps->count))
 		return 0;
 	uint64_t *last;

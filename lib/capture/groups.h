@@ -18,7 +18,7 @@ struct group_totals {
 /* How far each event moved since the previous sample; the leader is first. */
 struct group_steps {
 	uint32_t count; /* 0 if the sample has no group */
-	uint64_t values[EVENT_VALUES_MOST];
+	uint64_t values[EVENT_VALUES_MAX];
 };
 
 /* Gives 0 or -ENOMEM. */

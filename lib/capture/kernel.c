@@ -32,7 +32,7 @@ int kernel_push_chain(struct capture *capture, const struct perf_record *record,
 		chain = (struct perf_words){(const uint8_t *)&record->sample.ip, 1};
 	}
 	bool hidden = false;
-	for (uint64_t at = LESSER(chain.count, KERNEL_FRAMES_MOST); at-- > 0;) {
+	for (uint64_t at = MIN(chain.count, KERNEL_FRAMES_MAX); at-- > 0;) {
 		uint64_t address = perf_word(chain, at) - (at > 0);
 		const struct capture_kernel_place *site;
 		TRY(kernel_locate(capture, address, &site, error));
@@ -47,7 +47,7 @@ int kernel_push_chain(struct capture *capture, const struct perf_record *record,
 
 int kernel_push_names(struct stack_builder *builder, const char *const *functions, size_t count)
 {
-	for (size_t at = LESSER(count, KERNEL_FRAMES_MOST); at-- > 0;) {
+	for (size_t at = MIN(count, KERNEL_FRAMES_MAX); at-- > 0;) {
 		uint32_t name;
 		TRY(string_pool_add(&builder->kernel_names, functions[at], strlen(functions[at]),
 				    &name));

@@ -2,7 +2,7 @@
 #include "lib/capture/state.h"
 
 enum {
-	THROTTLES_MOST = 4096
+	THROTTLES_MAX = 4096
 };
 
 /* A loss is met where it begins, which may be before there is a segment to put it in. */
@@ -10,7 +10,7 @@ static void keep_for_start(struct capture *capture, struct event_loss loss)
 {
 	struct event_loss *early = &capture->early_losses[loss.kind];
 	early->kind = loss.kind;
-	early->until = GREATER(early->until, loss.until);
+	early->until = MAX(early->until, loss.until);
 	early->count += loss.count;
 	early->lower_bound |= loss.lower_bound;
 }
@@ -27,10 +27,10 @@ static int send_loss(struct capture *capture, uint32_t cpu, struct event_loss lo
 		return 0;
 	}
 	capture->counts.lost[loss.kind] += loss.count;
-	loss.since = GREATER(loss.since, capture->start_time);
+	loss.since = MAX(loss.since, capture->start_time);
 	struct event event = {.type = EVENT_LOSS,
 			      .cpu = cpu,
-			      .time = GREATER(time, capture->start_time),
+			      .time = MAX(time, capture->start_time),
 			      .loss = loss};
 	return capture_send(capture, &event, error);
 }
@@ -66,7 +66,7 @@ static int end_throttle(struct capture *capture, struct throttle *throttle, uint
 {
 	struct throttle ended = *throttle;
 	*throttle = capture->throttles.items[--capture->throttles.count];
-	struct event_loss loss = {LOSS_THROTTLED, ended.since, GREATER(time, ended.since), 1, true};
+	struct event_loss loss = {LOSS_THROTTLED, ended.since, MAX(time, ended.since), 1, true};
 	return send_loss(capture, ended.cpu, loss, time, error);
 }
 
@@ -82,7 +82,7 @@ int losses_take_throttle(struct capture *capture, const struct perf_record *reco
 	if (record->type == PERF_RECORD_UNTHROTTLE)
 		return 0;
 	/* A thread that exits while it is throttled leaves its entry behind. */
-	if (capture->throttles.count == THROTTLES_MOST)
+	if (capture->throttles.count == THROTTLES_MAX)
 		TRY(losses_finish(capture, record->time, error));
 	return vector_append(&capture->throttles,
 			     (struct throttle){record->stream, record->time, record->cpu});

@@ -4,7 +4,7 @@
 /* The time from which the thread's present state is certain to show in the switch records. */
 static uint64_t certain_from(const struct capture *capture, const struct thread *thread)
 {
-	return GREATER(thread->since, capture->doubt_until);
+	return MAX(thread->since, capture->doubt_until);
 }
 
 static bool needs_snapshot(const struct capture *capture, const struct thread *thread)
@@ -15,7 +15,7 @@ static bool needs_snapshot(const struct capture *capture, const struct thread *t
 		return true;
 	/* A long wait that was drawn is taken too, so that it need not stand for short ones. */
 	return thread->now.state >= TASK_SLEEPING &&
-	       (!thread->now.stack || thread->now.origin == WAIT_THINNED);
+	       (!thread->now.stack || thread->now.origin == WAIT_SUBSAMPLED);
 }
 
 int snapshots_consider(struct capture *capture, struct thread *thread)

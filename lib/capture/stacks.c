@@ -6,7 +6,7 @@
 #include "lib/capture/state.h"
 
 enum {
-	PREFETCH_MOST = 12 << 10
+	PREFETCH_MAX = 12 << 10
 };
 
 void stacks_init(struct capture *capture)
@@ -141,7 +141,7 @@ static int intern(struct capture *capture, struct thread *thread, uint32_t *stac
 	struct stack_path *path = &thread->path;
 	TRY(vector_reserve(&path->steps, count));
 	struct step *steps = path->steps.items;
-	size_t most = path->epoch == builder->epoch ? LESSER(count, path->steps.count) : 0;
+	size_t most = path->epoch == builder->epoch ? MIN(count, path->steps.count) : 0;
 	size_t known = 0;
 	while (known < most && steps[known].value == builder->steps[known].value &&
 	       steps[known].kind == builder->steps[known].kind)
@@ -199,9 +199,9 @@ static struct unwind_result push_user(struct capture *capture, struct thread *th
 	input->find = find_site;
 	input->context = &finder;
 	/* Another CPU wrote the copy, and each step of the walk would wait for one line of it. */
-	for (size_t at = 0; at < LESSER(input->stack_size, PREFETCH_MOST); at += CACHE_LINE)
+	for (size_t at = 0; at < MIN(input->stack_size, PREFETCH_MAX); at += CACHE_LINE)
 		__builtin_prefetch((const uint8_t *)input->stack + at);
-	struct unwind_result result = unwind_stack(input, builder->frames, USER_FRAMES_MOST);
+	struct unwind_result result = unwind_stack(input, builder->frames, USER_FRAMES_MAX);
 	if (result.stop == UNWIND_NO_REGISTERS)
 		return result;
 	if (unlikely(result.stop == UNWIND_UNMAPPED || result.stop == UNWIND_CHAIN_ENDED))
@@ -232,8 +232,8 @@ static void bridge_gaps(const struct capture *capture, const struct thread *thre
 			const struct unwind_input *input, enum unwind_stop stop, bool is_first)
 {
 	enum {
-		PAGE_LEAST = 4096,
-		COPY_MOST = 64 << 10,
+		PAGE_MIN = 4096,
+		COPY_MAX = 64 << 10,
 		FIRST_STACK_SIZE = 128 << 10
 	};
 	const struct capture_host *host = &capture->settings.host;
@@ -242,8 +242,8 @@ static void bridge_gaps(const struct capture *capture, const struct thread *thre
 	uint64_t sp = unwind_registers_sp(input->registers), end = sp + input->stack_size;
 	if (is_first)
 		host->map_stack(host->context, thread->task.tid, sp, sp - FIRST_STACK_SIZE);
-	if (stop != UNWIND_COMPLETE && end % PAGE_LEAST == 0)
-		host->map_stack(host->context, thread->task.tid, end, sp + COPY_MOST);
+	if (stop != UNWIND_COMPLETE && end % PAGE_MIN == 0)
+		host->map_stack(host->context, thread->task.tid, end, sp + COPY_MAX);
 }
 
 static struct unwind_result push_sampled_user(struct capture *capture, struct thread *thread,

@@ -10,9 +10,9 @@
 #include "unwind/unwind.h"
 
 enum {
-	USER_FRAMES_MOST = 8192,
-	KERNEL_FRAMES_MOST = 1024,
-	STEPS_MOST = 1 + USER_FRAMES_MOST + KERNEL_FRAMES_MOST,
+	USER_FRAMES_MAX = 8192,
+	KERNEL_FRAMES_MAX = 1024,
+	STEPS_MAX = 1 + USER_FRAMES_MAX + KERNEL_FRAMES_MAX,
 };
 
 enum step_kind {
@@ -62,10 +62,10 @@ struct stack_builder {
 
 	/* The stack in hand. */
 	uint32_t count;
-	struct step steps[STEPS_MOST];
-	uint32_t frame_ids[STEPS_MOST];
-	uint32_t stack_ids[STEPS_MOST];
-	struct unwind_frame frames[USER_FRAMES_MOST];
+	struct step steps[STEPS_MAX];
+	uint32_t frame_ids[STEPS_MAX];
+	uint32_t stack_ids[STEPS_MAX];
+	struct unwind_frame frames[USER_FRAMES_MAX];
 };
 
 /* `frame` is the step's frame id, or 0 if that has to be looked up. */

@@ -63,8 +63,8 @@ struct capture {
 	/* switches.c */
 	bool cpu_wide;	       /* switches are seen even after a thread's exit record */
 	struct id_map running; /* a tid by CPU; only if cpu_wide */
-	uint64_t thinned_from;
-	uint64_t thinned_until;
+	uint64_t subsampled_from;
+	uint64_t subsampled_until;
 
 	/* wakers.c */
 	struct id_map local_tids; /* by the tid outside our PID namespace */

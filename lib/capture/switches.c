@@ -5,11 +5,11 @@
  */
 #include "lib/capture/state.h"
 
-void capture_set_thinning(struct capture *capture, bool thinning, uint64_t time)
+void capture_set_subsampling(struct capture *capture, bool thinning, uint64_t time)
 {
 	if (thinning)
-		capture->thinned_from = time;
-	capture->thinned_until = thinning ? NEVER : time;
+		capture->subsampled_from = time;
+	capture->subsampled_until = thinning ? NEVER : time;
 }
 
 /* Tid 0 is a CPU's idle task, or any task outside our PID namespace. */
@@ -27,7 +27,7 @@ int switches_take_sample(struct capture *capture, const struct known_event *even
 	TRY(threads_get(capture, record, TASK_RUNNING, &thread, error));
 	TRY(wakers_learn_tid(capture, thread, &event->layout, &record->sample));
 	/* Both twins are on for a moment as a storm begins or ends. */
-	if (event->role == CAPTURE_THINNED && thread->pending.present)
+	if (event->role == CAPTURE_SUBSAMPLED && thread->pending.present)
 		return 0;
 	struct built_stack built = {0};
 	if (event->has_stacks)
@@ -36,7 +36,8 @@ int switches_take_sample(struct capture *capture, const struct known_event *even
 		.present = true,
 		.cpu = record->cpu,
 		.wait = {.state = tracepoint_state(&event->layout, &record->sample),
-			 .origin = event->role == CAPTURE_THINNED ? WAIT_THINNED : WAIT_AT_SWITCH,
+			 .origin = event->role == CAPTURE_SUBSAMPLED ? WAIT_SUBSAMPLED
+								     : WAIT_AT_SWITCH,
 			 .stack = built.stack},
 	};
 	return 0;
@@ -51,8 +52,9 @@ static struct event_wait describe_wait(const struct capture *capture, const stru
 	if (thread->pending.present &&
 	    (cpu == record->cpu || cpu == PERF_NO_CPU || record->cpu == PERF_NO_CPU))
 		wait = thread->pending.wait;
-	else if (capture->thinned_from <= record->time && record->time < capture->thinned_until)
-		wait.origin = WAIT_THINNED;
+	else if (capture->subsampled_from <= record->time &&
+		 record->time < capture->subsampled_until)
+		wait.origin = WAIT_SUBSAMPLED;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
 		wait.state = TASK_RUNNABLE;
 	return wait;

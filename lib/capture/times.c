@@ -4,8 +4,8 @@
 
 /* What a thread does after its last reading is lost with it: at most this share of its life. */
 #define UNREAD_SHARE 16
-#define INTERVAL_LEAST (20 * NS_PER_MS)
-#define INTERVAL_MOST (500 * NS_PER_MS)
+#define INTERVAL_MIN (20 * NS_PER_MS)
+#define INTERVAL_MAX (500 * NS_PER_MS)
 /* A reading takes some 10 microseconds, so this keeps them to 2% of a CPU. */
 #define INTERVAL_PER_THREAD (500 * NS_PER_US)
 
@@ -16,8 +16,8 @@ int times_note_activity(struct capture *capture, struct thread *thread)
 		return 0;
 	times->listed = true;
 	if (!times->due && thread->now.state == TASK_RUNNABLE)
-		times->due = thread->born + INTERVAL_LEAST;
-	capture->times_due = LESSER(capture->times_due, times->due);
+		times->due = thread->born + INTERVAL_MIN;
+	capture->times_due = MIN(capture->times_due, times->due);
 	return vector_append(&capture->active, thread->task.tid);
 }
 
@@ -62,8 +62,8 @@ int times_read(struct capture *capture, struct thread *thread, uint64_t time, st
 static uint64_t interval_for(const struct thread *thread, uint64_t now, size_t active)
 {
 	uint64_t interval = now > thread->born ? (now - thread->born) / UNREAD_SHARE : 0;
-	interval = LESSER(GREATER(interval, INTERVAL_LEAST), INTERVAL_MOST);
-	return GREATER(interval, active * INTERVAL_PER_THREAD);
+	interval = MIN(MAX(interval, INTERVAL_MIN), INTERVAL_MAX);
+	return MAX(interval, active * INTERVAL_PER_THREAD);
 }
 
 uint64_t capture_times_due(const struct capture *capture)
@@ -86,11 +86,11 @@ int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct e
 			stays = thread->times.listed = thread->now.state < TASK_SLEEPING;
 		}
 		if (stays)
-			earliest = LESSER(earliest, thread->times.due);
+			earliest = MIN(earliest, thread->times.due);
 		else
 			*tid = capture->active.items[--capture->active.count];
 	}
 	/* Threads that fall due close together share one round. */
-	capture->times_due = GREATER(earliest, now + INTERVAL_LEAST / 2);
+	capture->times_due = MAX(earliest, now + INTERVAL_MIN / 2);
 	return 0;
 }

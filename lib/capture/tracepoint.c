@@ -9,7 +9,7 @@ enum {
 	IN_HARD_INTERRUPT = 0x08,
 	IN_SOFT_INTERRUPT = 0x10,
 	IN_NMI = 0x40,
-	NESTING_MOST = 16,
+	NESTING_MAX = 16,
 };
 
 static void release_parser(struct tep_handle **parser)
@@ -49,11 +49,11 @@ static void learn_letters(struct tracepoint_layout *layout, const struct tep_pri
 static void learn_states(struct tracepoint_layout *layout, const struct tep_print_arg *arguments)
 {
 	for (; arguments; arguments = arguments->next) {
-		const struct tep_print_arg *pending[NESTING_MOST] = {arguments};
+		const struct tep_print_arg *pending[NESTING_MAX] = {arguments};
 		for (size_t count = 1; count;) {
 			const struct tep_print_arg *argument = pending[--count];
 			if (argument && argument->type == TEP_PRINT_OP &&
-			    count + 2 <= NESTING_MOST) {
+			    count + 2 <= NESTING_MAX) {
 				pending[count++] = argument->op.left;
 				pending[count++] = argument->op.right;
 			}

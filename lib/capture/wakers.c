@@ -12,7 +12,7 @@
 #define NAME_LIFETIME (100 * NS_PER_MS)
 
 enum {
-	OUTSIDERS_MOST = 4096
+	OUTSIDERS_MAX = 4096
 };
 
 void wakers_forget_thread(struct capture *capture, const struct thread *thread)
@@ -56,7 +56,7 @@ static struct outsider *find_outsider(struct capture *capture, uint32_t tid)
 	const uint32_t *index = id_map_find(&capture->outsiders, tid);
 	if (index)
 		return &capture->outsider_list.items[*index];
-	if (capture->outsider_list.count == OUTSIDERS_MOST)
+	if (capture->outsider_list.count == OUTSIDERS_MAX)
 		wakers_forget_outsiders(capture);
 	uint32_t added = (uint32_t)capture->outsider_list.count;
 	if (vector_append(&capture->outsider_list, (struct outsider){0}) < 0 ||

@@ -2,10 +2,11 @@
 
 #define NAME_OF(names, value) ((size_t)(value) < ARRAY_LENGTH(names) ? (names)[value] : "unknown")
 
-int event_send_run(const struct event_sink *sink, const struct event_run *run, struct error *error)
+int event_send_chain(const struct event_sink *sink, const struct event_chain *run,
+		     struct error *error)
 {
-	if (sink->take_run)
-		return sink->take_run(sink->context, run, error);
+	if (sink->take_chain)
+		return sink->take_chain(sink->context, run, error);
 	struct event event = {.type = EVENT_STACK, .stack = {run->first, run->parent, 0}};
 	for (uint32_t i = 0; i < run->count; i++) {
 		event.stack.frame = run->frames[i];

@@ -60,7 +60,7 @@ static inline uint32_t find_stack(const struct stack_table *table, uint32_t pare
 static int add_run(struct stack_table *table, uint32_t parent, const uint32_t *frames,
 		   uint32_t count, uint32_t *stacks, struct error *error)
 {
-	const struct event_run run = {(uint32_t)table->stacks.count + 1, parent, count, frames};
+	const struct event_chain run = {(uint32_t)table->stacks.count + 1, parent, count, frames};
 	if (vector_reserve(&table->stacks, table->stacks.count + count) ||
 	    (parent + 1 != run.first &&
 	     hash_index_add(&table->stack_index, hash_stack(parent, *frames), run.first)))
@@ -71,7 +71,7 @@ static int add_run(struct stack_table *table, uint32_t parent, const uint32_t *f
 		parent = stacks[i] = run.first + i;
 	}
 	table->stacks.count += count;
-	return table->sink ? event_send_run(table->sink, &run, error) : 0;
+	return table->sink ? event_send_chain(table->sink, &run, error) : 0;
 }
 
 int stack_table_add_stack(struct stack_table *table, uint32_t parent, uint32_t frame,

@@ -74,7 +74,7 @@ static inline int call_model_add_stacks(struct call_model *model, uint32_t paren
 					const uint32_t *frames, uint32_t count)
 {
 	uint32_t depth = model->stacks.items[parent].depth;
-	if (count > EVENT_DEPTH_MOST - depth)
+	if (count > EVENT_DEPTH_MAX - depth)
 		return -E2BIG;
 	TRY(vector_reserve(&model->stacks, model->stacks.count + count));
 	struct model_stack *added = model->stacks.items + model->stacks.count;

@@ -130,7 +130,7 @@ static int read_run_frames(struct decoder *decoder, uint32_t caller, uint32_t *c
 	struct cursor *in = &decoder->columns[COLUMN_FRAME_CODES];
 	const uint8_t *codes = in->at;
 	uint32_t *frames = decoder->run_frames;
-	for (size_t at = 0, most = LESSER(in->left, EVENT_DEPTH_MOST); at < most; at++) {
+	for (size_t at = 0, most = MIN(in->left, EVENT_DEPTH_MAX); at < most; at++) {
 		uint8_t code = codes[at] & ~FRAME_ENDS_RUN;
 		if (code == FRAME_FIRST_RANK)
 			frames[at] = call_model_latest_callee(&decoder->calls, caller);
@@ -154,8 +154,8 @@ static int read_run_frames(struct decoder *decoder, uint32_t caller, uint32_t *c
 static int read_run(struct decoder *decoder, struct error *error)
 {
 	struct call_model *calls = &decoder->calls;
-	struct event_run run = {.first = (uint32_t)calls->stacks.count,
-				.frames = decoder->run_frames};
+	struct event_chain run = {.first = (uint32_t)calls->stacks.count,
+				  .frames = decoder->run_frames};
 	uint64_t back = read_spread(decoder, COLUMN_RUN_PARENTS);
 	if (back > run.first || decoder->columns[COLUMN_RUN_PARENTS].failed)
 		return DECODE_MALFORMED;
@@ -166,7 +166,7 @@ static int read_run(struct decoder *decoder, struct error *error)
 		return DECODE_MALFORMED;
 	if (result || vector_append(&decoder->times.run_ends, run.first + run.count - 1))
 		return error_no_memory(error);
-	return event_send_run(decoder->sink, &run, error);
+	return event_send_chain(decoder->sink, &run, error);
 }
 
 int decode_stacks(struct decoder *decoder, struct error *error)

@@ -51,7 +51,7 @@ static uint32_t read_stack(struct decoder *decoder, uint32_t *before)
 }
 
 static void read_sample(struct decoder *decoder, struct model_thread *thread,
-			struct event_sample *sample, uint64_t values[EVENT_VALUES_MOST])
+			struct event_sample *sample, uint64_t values[EVENT_VALUES_MAX])
 {
 	struct time_model *times = &decoder->times;
 	struct cursor *numbers = &decoder->columns[COLUMN_SAMPLE_NUMBERS];
@@ -68,7 +68,7 @@ static void read_sample(struct decoder *decoder, struct model_thread *thread,
 	sample->count = head & SAMPLE_HAS_COUNT ? cursor_varint(numbers) : 1;
 	sample->values = values;
 	if (head & SAMPLE_HAS_VALUES)
-		sample->value_count = (uint32_t)cursor_varint_upto(numbers, EVENT_VALUES_MOST);
+		sample->value_count = (uint32_t)cursor_varint_upto(numbers, EVENT_VALUES_MAX);
 	for (uint32_t i = 0; i < sample->value_count; i++)
 		values[i] = cursor_varint(numbers);
 
@@ -123,7 +123,7 @@ static int read_event(struct decoder *decoder, struct error *error)
 {
 	struct time_model *times = &decoder->times;
 	struct cursor *columns = decoder->columns;
-	uint64_t values[EVENT_VALUES_MOST];
+	uint64_t values[EVENT_VALUES_MAX];
 	struct event event = {.type = cursor_u8(&columns[COLUMN_TYPES]), .sample = {0}};
 	DECODE(read_thread(decoder, error));
 	struct model_thread *thread = &times->threads.items[times->thread];

@@ -32,8 +32,8 @@ struct decoder {
 	bool ended;
 	uint64_t reached; /* the time of the last event sent */
 	uint64_t orphaned_stacks;
-	struct event_line levels[EVENT_LINES_MOST];
-	uint32_t run_frames[EVENT_DEPTH_MOST];
+	struct event_line levels[EVENT_LINES_MAX];
+	uint32_t run_frames[EVENT_DEPTH_MAX];
 };
 
 /* In this order, for each chunk. Each gives 0, DECODE_MALFORMED or a negative errno. */

@@ -131,7 +131,7 @@ static void count_name(struct format_encoder *encoder, struct offered_frame *fra
 	frame->name_counted = true;
 }
 
-int encode_run(struct format_encoder *encoder, const struct event_run *run)
+int encode_chain(struct format_encoder *encoder, const struct event_chain *run)
 {
 	bool valid =
 		run->count && run->first == encoder->calls.stacks.count && run->parent < run->first;

@@ -60,7 +60,7 @@ static int write_sample(struct format_encoder *encoder, struct model_thread *thr
 	const struct event_sample *sample = &event->sample;
 	struct buffer *numbers = &encoder->columns[COLUMN_SAMPLE_NUMBERS];
 	if (sample->source >= encoder->times.sources.count ||
-	    sample->value_count > EVENT_VALUES_MOST)
+	    sample->value_count > EVENT_VALUES_MAX)
 		return -EINVAL;
 	struct model_source *source = &encoder->times.sources.items[sample->source];
 	uint64_t head = (uint64_t)sample->source << SAMPLE_FLAG_BITS;

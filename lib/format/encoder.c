@@ -39,7 +39,7 @@ static int encode_definition(struct format_encoder *encoder, const struct event 
 		return -EINVAL;
 	if (event->type == EVENT_LINES &&
 	    (!event->lines.module || event->lines.module > encoder->module_count ||
-	     event->lines.count > EVENT_LINES_MOST))
+	     event->lines.count > EVENT_LINES_MAX))
 		return -EINVAL;
 	buffer_add_u8(&encoder->columns[COLUMN_DEFINITIONS], (uint8_t)event->type);
 	record_write(&encoder->columns[COLUMN_DEFINITIONS], event, &encoder->scratch);
@@ -58,8 +58,9 @@ static int encode(struct format_encoder *encoder, const struct event *event)
 	case EVENT_FRAME:
 		return encode_frame(encoder, &event->frame);
 	case EVENT_STACK:
-		return encode_run(encoder, &(struct event_run){event->stack.id, event->stack.parent,
-							       1, &event->stack.frame});
+		return encode_chain(encoder,
+				    &(struct event_chain){event->stack.id, event->stack.parent, 1,
+							  &event->stack.frame});
 	case EVENT_SYMBOL:
 		return encode_symbol(encoder, &event->symbol);
 	default:
@@ -78,7 +79,7 @@ static int conclude(struct format_encoder *encoder, enum event_type type, int re
 	if (result == -E2BIG)
 		return error_set(error, E2BIG,
 				 "a stack is deeper than the %d frames that a recording can hold",
-				 EVENT_DEPTH_MOST);
+				 EVENT_DEPTH_MAX);
 	return error_set(error, EINVAL,
 			 "cannot store a '%s' event that is out of order or out of range",
 			 event_type_name(type));
@@ -89,18 +90,18 @@ static int take_event(void *encoder, const struct event *event, struct error *er
 	return conclude(encoder, event->type, encode(encoder, event), error);
 }
 
-static int take_run(void *context, const struct event_run *run, struct error *error)
+static int take_chain(void *context, const struct event_chain *run, struct error *error)
 {
 	struct format_encoder *encoder = context;
 	return conclude(encoder, EVENT_STACK,
-			encoder->in_segment ? encode_run(encoder, run) : -EINVAL, error);
+			encoder->in_segment ? encode_chain(encoder, run) : -EINVAL, error);
 }
 
 struct format_encoder *format_encoder_create(void)
 {
 	struct format_encoder *encoder = calloc(1, sizeof(*encoder));
 	if (encoder)
-		encoder->sink = (struct event_sink){take_event, encoder, take_run};
+		encoder->sink = (struct event_sink){take_event, encoder, take_chain};
 	return encoder;
 }
 
@@ -167,10 +168,10 @@ int format_encoder_take(struct format_encoder *encoder, struct format_chunk *chu
 	buffer_add_varint(place, encoder->chunk_time);
 	if (encode_pending_code(encoder) || join_columns(encoder, &chunk->payload))
 		return error_no_memory(error);
-	if (chunk->payload.size > PAYLOAD_MOST)
+	if (chunk->payload.size > PAYLOAD_MAX)
 		return error_set(error, E2BIG,
 				 "a chunk is larger than the %s that a recording can hold",
-				 units_size(PAYLOAD_MOST).text);
+				 units_size(PAYLOAD_MAX).text);
 	chunk->opens_segment = encoder->chunk_index == 0;
 	begin_chunk(encoder, encoder->chunk_index + 1, encoder->times.clock);
 	return 0;

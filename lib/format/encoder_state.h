@@ -54,7 +54,7 @@ struct format_encoder {
 
 /* Each gives 0, -ENOMEM, -E2BIG, or -EINVAL for an event that breaks the stream's rules. */
 int encode_frame(struct format_encoder *encoder, const struct event_frame *frame);
-int encode_run(struct format_encoder *encoder, const struct event_run *run);
+int encode_chain(struct format_encoder *encoder, const struct event_chain *run);
 int encode_end_of_run(struct format_encoder *encoder);
 int encode_symbol(struct format_encoder *encoder, const struct event_symbol *symbol);
 int encode_timed(struct format_encoder *encoder, const struct event *event);

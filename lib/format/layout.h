@@ -16,8 +16,8 @@ enum {
 	HEADER_BODY_SIZE = HEADER_SIZE - 8,
 	HEADER_CHECKED_SIZE = HEADER_SIZE - 4,
 
-	PAYLOAD_MOST = 64 << 20,
-	PACKED_MOST = PAYLOAD_MOST + (PAYLOAD_MOST >> 7),
+	PAYLOAD_MAX = 64 << 20,
+	PACKED_MAX = PAYLOAD_MAX + (PAYLOAD_MAX >> 7),
 
 	/* A record of this type or above may be skipped by a reader that does not know it. */
 	FIRST_OPTIONAL_TYPE = 64,

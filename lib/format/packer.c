@@ -11,11 +11,11 @@ enum {
 	LARGE_CHUNK = 256 << 10,
 	/* Among many frame codes, short matches are chance, and cost more than they save. */
 	CODES_LEVEL = 1,
-	CODES_MATCH_LEAST = 7,
-	OWN_FRAME_LEAST = 4096,
+	CODES_MATCH_MIN = 7,
+	OWN_FRAME_MIN = 4096,
 	/* A column gets entropy tables of its own once it is large enough to pay for them. */
-	OWN_BLOCK_LEAST = 128,
-	BLOCK_OVERHEAD_MOST = 32,
+	OWN_BLOCK_MIN = 128,
+	BLOCK_OVERHEAD_MAX = 32,
 };
 
 struct format_packer {
@@ -77,13 +77,13 @@ static size_t add_frame(ZSTD_CCtx *zstd, const struct payload *payload, size_t s
 	int level = payload->size < LARGE_CHUNK ? SMALL_CHUNK_LEVEL : LARGE_CHUNK_LEVEL;
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, is_codes ? CODES_LEVEL : level);
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, is_codes ? CODES_MATCH_LEAST : 0);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, is_codes ? CODES_MATCH_MIN : 0);
 	ZSTD_CCtx_setPledgedSrcSize(zstd, end - start);
 	for (size_t i = 1; i < COLUMN_COUNT; i++) {
 		const struct cursor *column = &payload->columns[i];
 		in.size = column->left ? (size_t)(column->at - payload->bytes) : 0;
 		if (in.size <= start || in.size >= end ||
-		    (in.size - in.pos < OWN_BLOCK_LEAST && column->left < OWN_BLOCK_LEAST))
+		    (in.size - in.pos < OWN_BLOCK_MIN && column->left < OWN_BLOCK_MIN))
 			continue;
 		size_t result = ZSTD_compressStream2(zstd, out, &in, ZSTD_e_flush);
 		if (result)
@@ -99,7 +99,7 @@ static size_t compress(ZSTD_CCtx *zstd, const struct buffer *whole, ZSTD_outBuff
 	if (!format_split_columns(whole->bytes, whole->size, payload.columns))
 		memset(payload.columns, 0, sizeof(payload.columns));
 	const struct cursor *codes = &payload.columns[COLUMN_FRAME_CODES];
-	if (codes->left < OWN_FRAME_LEAST)
+	if (codes->left < OWN_FRAME_MIN)
 		return add_frame(zstd, &payload, 0, whole->size, false, out);
 	size_t start = (size_t)(codes->at - whole->bytes), end = start + codes->left;
 	size_t result = add_frame(zstd, &payload, 0, start, false, out);
@@ -111,8 +111,7 @@ int format_pack(struct format_packer *packer, const struct format_chunk *chunk, 
 		struct error *error)
 {
 	const struct buffer *payload = &chunk->payload;
-	size_t most =
-		ZSTD_compressBound(payload->size) + (COLUMN_COUNT + 3UL) * BLOCK_OVERHEAD_MOST;
+	size_t most = ZSTD_compressBound(payload->size) + (COLUMN_COUNT + 3UL) * BLOCK_OVERHEAD_MAX;
 	uint8_t *room = buffer_room(out, HEADER_SIZE + most);
 	if (!room)
 		return error_no_memory(error);

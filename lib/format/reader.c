@@ -2,7 +2,7 @@
 
 #include <zstd.h>
 
-#include "base/allowance.h"
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "lib/format/decoder.h"
 
@@ -53,7 +53,7 @@ static int report_damage(struct format_reader *reader, uint64_t until, struct er
 		.type = EVENT_LOSS,
 		.cpu = EVENT_NO_CPU,
 		.time = since,
-		.loss = {LOSS_DAMAGE, since, GREATER(since, until), reader->damage_size, false},
+		.loss = {LOSS_DAMAGE, since, MAX(since, until), reader->damage_size, false},
 	};
 	reader->in_damage = false;
 	reader->damage_size = 0;
@@ -176,8 +176,8 @@ static bool take_header(struct cursor *in, uint32_t *magic, struct cursor *body)
 static int spend(struct format_reader *reader, uint64_t size, struct error *error)
 {
 	reader->unpacked += size;
-	return allowance_check_unpacked(reader->unpacked, reader->stored ?: reader->outcome.bytes,
-					error);
+	return budget_check_unpacked(reader->unpacked, reader->stored ?: reader->outcome.bytes,
+				     error);
 }
 
 /* Consumes a header, a chunk or some damage; or nothing, if the chunk is not all there yet. */
@@ -194,10 +194,10 @@ static int read_next(struct format_reader *reader, struct cursor *in, struct err
 		return read_file_header(reader, body, error);
 	}
 	uint32_t packed_size = cursor_u32(&body), payload_size = cursor_u32(&body);
-	if (packed_size > PACKED_MOST || payload_size > PAYLOAD_MOST)
+	if (packed_size > PACKED_MAX || payload_size > PAYLOAD_MAX)
 		return error_set(error, E2BIG, "it has a chunk of %s, and the limit is %s",
-				 units_size(GREATER(packed_size, payload_size)).text,
-				 units_size(PAYLOAD_MOST).text);
+				 units_size(MAX(packed_size, payload_size)).text,
+				 units_size(PAYLOAD_MAX).text);
 	struct cursor packed = cursor_slice(&rest, packed_size);
 	if (packed.failed)
 		return 0;
@@ -212,7 +212,7 @@ static int read_next(struct format_reader *reader, struct cursor *in, struct err
 	if (result == DECODE_MALFORMED)
 		note_damage(reader, HEADER_SIZE + (size_t)packed_size);
 	reader->outcome.chunks += result == 0;
-	return LESSER(result, 0);
+	return MIN(result, 0);
 }
 
 static int read_whole_chunks(struct format_reader *reader, struct cursor *in, struct error *error)

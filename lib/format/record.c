@@ -28,13 +28,13 @@ struct field {
 #define TIME(member) FIELD(FIELD_TIME, member, 0)
 
 enum {
-	FIELDS_MOST = 12,
+	FIELDS_MAX = 12,
 	DECIMALS_LIMIT = 19
 };
 
-static const struct field record_fields[EVENT_TYPE_COUNT][FIELDS_MOST + 1] = {
+static const struct field record_fields[EVENT_TYPE_COUNT][FIELDS_MAX + 1] = {
 	[EVENT_INFO] = {STRING(info.key), STRING(info.value)},
-	[EVENT_SOURCE] = {BELOW(source.id, EVENT_SOURCES_MOST), STRING(source.name),
+	[EVENT_SOURCE] = {BELOW(source.id, EVENT_SOURCES_MAX), STRING(source.name),
 			  BELOW(source.use, SOURCE_USE_COUNT), BELOW(source.unit, UNIT_COUNT),
 			  BELOW(source.status, SOURCE_STATUS_COUNT), U32(source.flags),
 			  U32(source.leader), U64(source.frequency), U64(source.period),
@@ -81,7 +81,7 @@ static void write_field(struct buffer *out, const struct field *field, const str
 		buffer_add_zigzag(out, (int64_t)(event->time - number));
 		break;
 	case FIELD_BUILD_ID:
-		number = LESSER(event->module.build_id_size, EVENT_BUILD_ID_MOST);
+		number = MIN(event->module.build_id_size, EVENT_BUILD_ID_MAX);
 		buffer_add_varint(out, number);
 		buffer_add(out, event->module.build_id, number);
 		break;
@@ -110,7 +110,7 @@ void record_write(struct buffer *out, const struct event *event, struct buffer *
 
 static void read_levels(struct cursor *in, struct event_lines *lines, struct event_line *levels)
 {
-	lines->count = (uint32_t)cursor_varint_upto(in, EVENT_LINES_MOST);
+	lines->count = (uint32_t)cursor_varint_upto(in, EVENT_LINES_MAX);
 	lines->levels = levels;
 	for (uint32_t i = 0; i < lines->count; i++) {
 		levels[i].function = cursor_string(in);
@@ -139,7 +139,7 @@ static void read_field(struct cursor *in, const struct field *field, struct even
 		memcpy(member, &number, sizeof(number));
 		break;
 	case FIELD_BUILD_ID:
-		event->module.build_id_size = (uint32_t)cursor_varint_upto(in, EVENT_BUILD_ID_MOST);
+		event->module.build_id_size = (uint32_t)cursor_varint_upto(in, EVENT_BUILD_ID_MAX);
 		event->module.build_id = cursor_bytes(in, event->module.build_id_size);
 		break;
 	case FIELD_LEVELS:
@@ -150,7 +150,7 @@ static void read_field(struct cursor *in, const struct field *field, struct even
 	}
 }
 
-bool record_read(struct cursor *in, struct event *event, struct event_line levels[EVENT_LINES_MOST])
+bool record_read(struct cursor *in, struct event *event, struct event_line levels[EVENT_LINES_MAX])
 {
 	struct cursor body = cursor_slice(in, cursor_varint(in));
 	if (event->type < EVENT_TYPE_COUNT)

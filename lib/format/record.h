@@ -15,5 +15,4 @@ void record_write(struct buffer *out, const struct event *event, struct buffer *
  * Reads them for `event->type`, or only skips the record if the type is unknown. Strings point into
  * the cursor's bytes, and EVENT_LINES uses `levels`. Enums are checked, ids are not.
  */
-bool record_read(struct cursor *in, struct event *event,
-		 struct event_line levels[EVENT_LINES_MOST]);
+bool record_read(struct cursor *in, struct event *event, struct event_line levels[EVENT_LINES_MAX]);

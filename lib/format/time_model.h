@@ -50,7 +50,7 @@ static inline void time_model_begin_chunk(struct time_model *model, uint64_t clo
 /* Gives 0, -ENOMEM, or -EINVAL if it leaves a gap in the ids or its leader comes after it. */
 static inline int time_model_add_source(struct time_model *model, const struct event_source *source)
 {
-	if (source->id > model->sources.count || source->id >= EVENT_SOURCES_MOST ||
+	if (source->id > model->sources.count || source->id >= EVENT_SOURCES_MAX ||
 	    source->leader > source->id)
 		return -EINVAL;
 	if (source->id < model->sources.count)

@@ -23,7 +23,7 @@ static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, st
 	TRY(byte_stream_fill(in, 1, error));
 	if (!in->window.left && !gzip->in_member)
 		return 0;
-	uInt offered = (uInt)LESSER(in->window.left, PULL_SIZE);
+	uInt offered = (uInt)MIN(in->window.left, PULL_SIZE);
 	zlib->next_in = (Bytef *)in->window.at;
 	zlib->avail_in = offered;
 	zlib->next_out = buffer_room(out, PULL_SIZE);

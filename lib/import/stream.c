@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/allowance.h"
+#include "base/budget.h"
 
 enum {
 	READ_SIZE = 128 * 1024
@@ -69,7 +69,7 @@ int byte_stream_fill(struct byte_stream *stream, size_t least, struct error *err
 	if (held->failed)
 		return error_no_memory(error);
 	TRY(more);
-	return allowance_check_unpacked(stream->given, byte_stream_stored(stream), error);
+	return budget_check_unpacked(stream->given, byte_stream_stored(stream), error);
 }
 
 int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter, void *state,

@@ -35,8 +35,7 @@ static int parse_record(struct jit_dump *dump, struct jit_table *table, struct c
 	/* A writer that maps its file has made it longer, and will fill in the zeros. */
 	if (bytes.failed || size < RECORD_HEADER_SIZE)
 		return 0;
-	struct cursor body =
-		cursor_slice(&bytes, LESSER(size, JIT_PIECE_LEAST) - RECORD_HEADER_SIZE);
+	struct cursor body = cursor_slice(&bytes, MIN(size, JIT_PIECE_MIN) - RECORD_HEADER_SIZE);
 	if (body.failed)
 		return 0;
 	dump->skip = size;
@@ -66,7 +65,7 @@ int jit_dump_parse(struct jit_dump *dump, struct jit_table *table, const void *b
 			TRY(parse_record(dump, table, rest));
 		if (!dump->skip)
 			break;
-		size_t step = LESSER(dump->skip, rest.left);
+		size_t step = MIN(dump->skip, rest.left);
 		cursor_bytes(&rest, step);
 		dump->skip -= step;
 	}

@@ -13,7 +13,7 @@ static int parse_line(struct jit_map *map, struct jit_table *table, struct curso
 	if (line.failed || line.left == before_blanks)
 		return 0;
 	/* A later line always replaces an earlier one. */
-	code.born = map->last_born = GREATER(written, map->last_born + 1);
+	code.born = map->last_born = MAX(written, map->last_born + 1);
 	return jit_table_add(table, code, (const char *)line.at,
 			     line.left - text_line_ends_with(line, "\r"));
 }
@@ -27,7 +27,7 @@ int jit_map_parse(struct jit_map *map, struct jit_table *table, const void *byte
 		if (!map->in_long_line)
 			TRY(parse_line(map, table, line,
 				       map->since + span / size * (size - text.left)));
-	if (text.left >= JIT_PIECE_LEAST) {
+	if (text.left >= JIT_PIECE_MIN) {
 		if (!map->in_long_line)
 			TRY(parse_line(map, table, text, map->since + span));
 		map->in_long_line = true;

@@ -3,7 +3,7 @@
 #include "event/info.h"
 
 enum {
-	WAITING_MOST = 1 << 18 /* nameless addresses that are carried into a new segment */
+	WAITING_MAX = 1 << 18 /* nameless addresses that are carried into a new segment */
 };
 
 enum address_state {
@@ -32,8 +32,8 @@ static int append(struct jit_table *table, struct jit_entry entry, const char *n
 
 static bool is_fuller_than(const struct jit_table *table, size_t quarters)
 {
-	return table->entries.count >= JIT_ENTRIES_MOST / 4 * quarters ||
-	       table->names.size >= JIT_NAME_BYTES_MOST / 4 * quarters;
+	return table->entries.count >= JIT_ENTRIES_MAX / 4 * quarters ||
+	       table->names.size >= JIT_NAME_BYTES_MAX / 4 * quarters;
 }
 
 /* Keeps the newest half, and up to a quarter's worth of the older names that are in use. */
@@ -51,8 +51,8 @@ static int make_room(struct jit_table *table)
 	old.addresses = (struct id_map){0};
 	for (size_t i = 0; i < old.entries.count; i++) {
 		const struct jit_entry *entry = &old.entries.items[i];
-		bool recent = old.entries.count - i <= JIT_ENTRIES_MOST / 2 &&
-			      old.names.size - entry->name <= JIT_NAME_BYTES_MOST / 2;
+		bool recent = old.entries.count - i <= JIT_ENTRIES_MAX / 2 &&
+			      old.names.size - entry->name <= JIT_NAME_BYTES_MAX / 2;
 		const char *name = name_of(&old, entry);
 		if (recent || (in_use[i] && !is_fuller_than(table, 1)))
 			TRY(append(table, *entry, name, strlen(name)));
@@ -64,7 +64,7 @@ static int make_room(struct jit_table *table)
 
 int jit_table_add(struct jit_table *table, struct jit_code code, const char *name, size_t length)
 {
-	length = strnlen(name, LESSER(length, JIT_NAME_MOST));
+	length = strnlen(name, MIN(length, JIT_NAME_MAX));
 	if (!length || !code.size || code.size > UINT64_MAX - code.start)
 		return 0;
 	if (is_fuller_than(table, 4))
@@ -80,7 +80,7 @@ int jit_table_move(struct jit_table *table, uint64_t from, struct jit_code code)
 	struct jit_entry *old = &table->entries.items[*id];
 	old->died = code.born;
 	old->sent = false;
-	char name[JIT_NAME_MOST + 1];
+	char name[JIT_NAME_MAX + 1];
 	int length = snprintf(name, sizeof(name), "%s", name_of(table, old));
 	return jit_table_add(table, code, name, (size_t)length);
 }
@@ -166,7 +166,7 @@ int jit_table_restart(struct jit_table *table)
 	CLEANUP(id_map_deinit) struct id_map old = table->addresses;
 	table->addresses = (struct id_map){0};
 	id_map_for_each(address, &old)
-		if (address->value == ADDRESS_NAMELESS && table->addresses.count < WAITING_MOST)
+		if (address->value == ADDRESS_NAMELESS && table->addresses.count < WAITING_MAX)
 			TRY(id_map_set(&table->addresses, address->key, ADDRESS_NAMELESS));
 	return 0;
 }

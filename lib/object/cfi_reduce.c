@@ -5,7 +5,7 @@
 #include "base/macros.h"
 
 enum {
-	CFA_OFFSET_MOST = 1 << 22,
+	CFA_OFFSET_MAX = 1 << 22,
 	BRANCH_SIZE = 3,
 };
 
@@ -105,7 +105,7 @@ struct cfi_rule cfi_reduce_to_rule(Dwarf_Frame *frame, const struct abi *abi)
 	Dwarf_Op *cfa;
 	size_t count;
 	if (dwarf_frame_cfa(frame, &cfa, &count) < 0 || count != 1 || cfa->atom != DW_OP_bregx ||
-	    cfa->number2 > CFA_OFFSET_MOST || (cfa->number != abi->sp && cfa->number != abi->fp))
+	    cfa->number2 > CFA_OFFSET_MAX || (cfa->number != abi->sp && cfa->number != abi->fp))
 		return general;
 	rule.kind = cfa->number == abi->sp ? CFI_FROM_SP : CFI_FROM_FP;
 	rule.cfa_offset = (int32_t)cfa->number2;
@@ -114,7 +114,7 @@ struct cfi_rule cfi_reduce_to_rule(Dwarf_Frame *frame, const struct abi *abi)
 
 static struct cfi_operation register_operation(uint64_t number, uint64_t offset)
 {
-	return (struct cfi_operation){DW_OP_bregx, (uint8_t)LESSER(number, UINT8_MAX), offset};
+	return (struct cfi_operation){DW_OP_bregx, (uint8_t)MIN(number, UINT8_MAX), offset};
 }
 
 /* A branch that leaves the expression, or lands inside an operation, ends it. */
@@ -148,7 +148,7 @@ static struct cfi_operation translate(const Dwarf_Op *operations, size_t count, 
 
 static struct cfi_value add_value(struct cfi_row *row, const struct location *location)
 {
-	if (location->count > (size_t)(CFI_OPERATIONS_MOST - row->operation_count))
+	if (location->count > (size_t)(CFI_OPERATIONS_MAX - row->operation_count))
 		return (struct cfi_value){.recovery = CFI_LOST};
 	struct cfi_value value = {location->recovery, row->operation_count,
 				  (uint8_t)location->count};

@@ -33,14 +33,14 @@ size_t object_read_code(struct object *object, uint64_t address, void *bytes, si
 	if (!object->code_lines)
 		return object_read(object, address, bytes, size);
 	uint64_t offset = segment->offset + (address - segment->address);
-	size = LESSER(size, segment->file_size - (address - segment->address));
+	size = MIN(size, segment->file_size - (address - segment->address));
 	size_t done = 0;
 	while (done < size) {
 		const struct code_line *line = line_at(object, offset + done);
 		size_t within = (offset + done) % LINE_SIZE;
 		if (within >= line->size)
 			break;
-		size_t part = LESSER(size - done, line->size - within);
+		size_t part = MIN(size - done, line->size - within);
 		memcpy((uint8_t *)bytes + done, line->bytes + within, part);
 		done += part;
 	}

@@ -18,7 +18,7 @@
 
 enum {
 	BLOCK_SIZE = 64 << 10,
-	FINGERPRINT_BLOCKS_MOST = 256,
+	FINGERPRINT_BLOCKS_MAX = 256,
 };
 
 /* What is looked for, and the best that has been found. */
@@ -67,14 +67,14 @@ uint64_t debug_file_fingerprint(const struct object *object)
 	for (size_t i = 0, count = object_segments(object, &segments); i < count; i++) {
 		uint64_t size = segments[i].executable ? segments[i].file_size : 0;
 		/* The blocks of a huge segment are spread over it. */
-		uint64_t step = GREATER(sizeof(block), size / FINGERPRINT_BLOCKS_MOST);
+		uint64_t step = MAX(sizeof(block), size / FINGERPRINT_BLOCKS_MAX);
 		for (uint64_t at = segments[i].offset ? 0 : header_size;
-		     at < size && blocks++ <= FINGERPRINT_BLOCKS_MOST; at += step)
-			hash = XXH3_64bits_withSeed(
-				block,
-				object_read_at(object, segments[i].offset + at, block,
-					       LESSER(sizeof(block), size - at)),
-				hash);
+		     at < size && blocks++ <= FINGERPRINT_BLOCKS_MAX; at += step)
+			hash = XXH3_64bits_withSeed(block,
+						    object_read_at(object, segments[i].offset + at,
+								   block,
+								   MIN(sizeof(block), size - at)),
+						    hash);
 	}
 	return hash ? hash : 1;
 }
@@ -169,8 +169,8 @@ static bool folder_at(const struct debug_search *search, size_t index, char fold
 
 static void try_build_id_trees(struct hunt *hunt, const char *ending)
 {
-	char digits[2 * OBJECT_BUILD_ID_MOST + 1];
-	if (hunt->build_id_size < 2 || hunt->build_id_size > OBJECT_BUILD_ID_MOST)
+	char digits[2 * OBJECT_BUILD_ID_MAX + 1];
+	if (hunt->build_id_size < 2 || hunt->build_id_size > OBJECT_BUILD_ID_MAX)
 		return;
 	text_hex(digits, hunt->build_id, hunt->build_id_size);
 	char folder[PATH_MAX];
@@ -218,7 +218,7 @@ static void read_debug_link(struct hunt *hunt, const struct object *object)
 	uint8_t bytes[sizeof(hunt->link) + sizeof(hunt->checksum)];
 	struct cursor link =
 		cursor_over(bytes, object_read_at(object, section.sh_offset, bytes,
-						  LESSER(section.sh_size, sizeof(bytes))));
+						  MIN(section.sh_size, sizeof(bytes))));
 	const char *name = cursor_string(&link);
 	cursor_bytes(&link, -(strlen(name) + 1) & 3);
 	hunt->checksum = cursor_u32(&link);

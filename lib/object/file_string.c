@@ -10,11 +10,11 @@ const char *file_string_read(const struct object *object, uint64_t offset, uint6
 			     struct buffer *text)
 {
 	buffer_clear(text);
-	while (offset < end && text->size < FILE_STRING_LENGTH_MOST) {
+	while (offset < end && text->size < FILE_STRING_LENGTH_MAX) {
 		char *room = (char *)buffer_room(text, STEP);
 		if (!room)
 			break;
-		size_t got = object_read_at(object, offset, room, LESSER(STEP, end - offset));
+		size_t got = object_read_at(object, offset, room, MIN(STEP, end - offset));
 		size_t length = strnlen(room, got);
 		text->size += length;
 		offset += length;

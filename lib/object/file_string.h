@@ -5,7 +5,7 @@
 #include "object/object.h"
 
 enum {
-	FILE_STRING_LENGTH_MOST = 16384
+	FILE_STRING_LENGTH_MAX = 16384
 };
 
 /* Replaces `text` with what lies at `offset` up to a NUL, the offset `end` or a limit on length. */

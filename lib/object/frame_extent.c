@@ -63,7 +63,7 @@ bool frame_header_target(const struct object *object, uint64_t *address)
 	uint8_t bytes[12];
 	struct cursor header =
 		cursor_over(bytes, object_read_at(object, place->offset, bytes,
-						  LESSER(place->file_size, sizeof(bytes))));
+						  MIN(place->file_size, sizeof(bytes))));
 	uint8_t version = cursor_u8(&header);
 	uint8_t encoding = cursor_u8(&header);
 	cursor_u16(&header);

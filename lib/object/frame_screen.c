@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 enum {
-	REGISTER_MOST = 255,
-	REMEMBERED_MOST = 256,
+	REGISTER_MAX = 255,
+	REMEMBERED_MAX = 256,
 	PRIMARY_MASK = 0xc0,
 };
 
@@ -46,7 +46,7 @@ static void skip_number(struct cursor *in)
 static void skip_operand(struct cursor *in, char kind, size_t address_size)
 {
 	if (kind == 'r')
-		cursor_varint_upto(in, REGISTER_MOST);
+		cursor_varint_upto(in, REGISTER_MAX);
 	else if (kind == 'b')
 		cursor_bytes(in, cursor_varint(in));
 	else if (kind == 'n' || (kind == 'a' && !address_size))
@@ -66,7 +66,7 @@ bool frame_instructions_are_modest(struct cursor instructions, size_t address_si
 			skip_operand(&instructions, *kinds, address_size);
 		remembered += code == DW_CFA_remember_state;
 		remembered -= code == DW_CFA_restore_state && remembered;
-		if (remembered > REMEMBERED_MOST)
+		if (remembered > REMEMBERED_MAX)
 			return false;
 	}
 	return !instructions.failed;

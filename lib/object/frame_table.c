@@ -6,10 +6,10 @@
 #include "lib/object/object_private.h"
 
 enum {
-	SECTION_SIZE_MOST = 256 << 20,
+	SECTION_SIZE_MAX = 256 << 20,
 	IMAGE_ALIGNMENT = 8,
 	LOOKUPS_REMEMBERED = 32,
-	SPANS_MOST = 1 << 17,
+	SPANS_MAX = 1 << 17,
 };
 
 /* The image's sections, in the order that libdw needs. */
@@ -81,7 +81,7 @@ static bool find_debug_frame(const struct object *object, GElf_Shdr *parts)
 	else if (part->sh_flags)
 		object_read_at(object, part->sh_offset + offsetof(Elf32_Chdr, ch_size), &inflated,
 			       4);
-	return inflated <= SECTION_SIZE_MOST;
+	return inflated <= SECTION_SIZE_MAX;
 }
 
 static void add_word(struct buffer *image, const struct object *object, uint64_t value)
@@ -128,7 +128,7 @@ static bool build_image(struct buffer *image, const struct object *object, GElf_
 	size_t end = sizeof(Elf64_Ehdr) + PART_COUNT * sizeof(Elf64_Shdr);
 	add_file_header(image, object);
 	for (int i = 0; i < PART_COUNT; i++) {
-		if (parts[i].sh_size > LESSER(object->size, SECTION_SIZE_MOST))
+		if (parts[i].sh_size > MIN(object->size, SECTION_SIZE_MAX))
 			return false;
 		offsets[i] = (end + IMAGE_ALIGNMENT - 1) / IMAGE_ALIGNMENT * IMAGE_ALIGNMENT;
 		end = offsets[i] + parts[i].sh_size;
@@ -234,7 +234,7 @@ static void keep_span(struct frame_table *table, size_t function, uint64_t start
 	if (shorter) {
 		span.next = shorter->next;
 		*shorter = span;
-	} else if (table->spans.count < SPANS_MOST && vector_append(&table->spans, span) == 0) {
+	} else if (table->spans.count < SPANS_MAX && vector_append(&table->spans, span) == 0) {
 		table->first_spans[function] = (uint32_t)table->spans.count;
 	}
 }
@@ -257,7 +257,7 @@ bool frame_table_rule(struct frame_table *table, uint64_t address, const struct 
 	/* Not the row's start: after DW_CFA_restore_state, libdw gives that of the saved row. */
 	Dwarf_Addr end = 0;
 	dwarf_frame_info(frame, NULL, &end, NULL);
-	keep_span(table, function, address, LESSER(end, function_end), *rule);
+	keep_span(table, function, address, MIN(end, function_end), *rule);
 	return true;
 }
 

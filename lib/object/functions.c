@@ -10,7 +10,7 @@
 #include "lib/object/symbol_table.h"
 
 enum {
-	VDSO_SYMBOLS_MOST = 64,
+	VDSO_SYMBOLS_MAX = 64,
 	/* By then, reading names one at a time has cost as much as copying a string table. */
 	NAMES_READ_SINGLY = 200,
 };
@@ -62,7 +62,7 @@ static int load_symbols(struct function_finder *finder)
 static bool is_vdso(struct function_finder *finder)
 {
 	const struct symbol_table *table = &finder->table;
-	for (size_t i = 0; table->symbols.count <= VDSO_SYMBOLS_MOST && i < table->symbols.count;
+	for (size_t i = 0; table->symbols.count <= VDSO_SYMBOLS_MAX && i < table->symbols.count;
 	     i++)
 		if (!symbol_table_name(table, &table->symbols.items[i], &finder->name) &&
 		    alias_is_of_vdso(buffer_text(&finder->name)))
@@ -150,7 +150,7 @@ static bool match_address(struct function_finder *finder, uint64_t address, stru
 	uint64_t end = match->code.end;
 	*match = match_symbol(symbol);
 	if (has_extent)
-		match->code.end = LESSER(match->code.end, end);
+		match->code.end = MIN(match->code.end, end);
 	return true;
 }
 
@@ -189,7 +189,7 @@ int function_finder_send(struct function_finder *finder, uint32_t module, uint64
 	struct match match;
 	if (!match_address(finder, address, &match))
 		return 0;
-	uint32_t size = (uint32_t)LESSER(match.code.end - match.code.start, UINT32_MAX);
+	uint32_t size = (uint32_t)MIN(match.code.end - match.code.start, UINT32_MAX);
 	const uint32_t *sent = id_map_find(&finder->sent, match.code.start);
 	if (sent && *sent >= size)
 		return 0;

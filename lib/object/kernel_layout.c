@@ -9,7 +9,7 @@
 enum {
 	GLANCE_SIZE = 2048,
 	PIECE_SIZE = 65536,
-	NOTES_SIZE_MOST = 65536,
+	NOTES_SIZE_MAX = 65536,
 };
 
 static int read_symbols(struct kallsyms *table, bool only_start)
@@ -64,14 +64,14 @@ bool kernel_layout_next_module(struct cursor *text, struct kernel_part *module)
 	return false;
 }
 
-uint32_t kernel_layout_build_id(const char *module, uint8_t build_id[EVENT_BUILD_ID_MOST])
+uint32_t kernel_layout_build_id(const char *module, uint8_t build_id[EVENT_BUILD_ID_MAX])
 {
 	char path[128] = "/sys/kernel/notes";
 	if (module)
 		(void)snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id",
 			       module);
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
-	if (file_read(path, NOTES_SIZE_MOST, &contents) < 0)
+	if (file_read(path, NOTES_SIZE_MAX, &contents) < 0)
 		return 0;
 	for (struct cursor notes = cursor_over(contents.bytes, contents.size); notes.left;) {
 		uint64_t owner_size = cursor_u32(&notes);
@@ -79,7 +79,7 @@ uint32_t kernel_layout_build_id(const char *module, uint8_t build_id[EVENT_BUILD
 		uint32_t type = cursor_u32(&notes);
 		const char *owner = cursor_bytes(&notes, (owner_size + 3) & ~3ULL);
 		const void *value = cursor_bytes(&notes, (size + 3) & ~3ULL);
-		if (owner && value && type == NT_GNU_BUILD_ID && size <= EVENT_BUILD_ID_MOST &&
+		if (owner && value && type == NT_GNU_BUILD_ID && size <= EVENT_BUILD_ID_MAX &&
 		    owner_size == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(owner, ELF_NOTE_GNU, owner_size)) {
 			memcpy(build_id, value, size);

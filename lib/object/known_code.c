@@ -7,7 +7,7 @@
 
 enum {
 	ANY = 0x100, /* in a pattern, matches every byte */
-	PATTERN_MOST = 16,
+	PATTERN_MAX = 16,
 	/* How far the code that runs at the entry point reaches. */
 	PROGRAM_START_SIZE = 56,
 	LOADER_START_SIZE = 160,
@@ -19,7 +19,7 @@ struct pattern {
 	int8_t first;
 	int8_t last;
 	uint8_t size;
-	uint16_t bytes[PATTERN_MOST];
+	uint16_t bytes[PATTERN_MAX];
 };
 
 /* glibc ends its CFI before the system call, since no one rule fits both parent and child. */
@@ -51,7 +51,7 @@ static const struct pattern signal_trampolines[] = {
 
 static bool matches_at(const struct pattern *pattern, struct object *object, uint64_t start)
 {
-	uint8_t code[PATTERN_MOST];
+	uint8_t code[PATTERN_MAX];
 	if (object_read_code(object, start, code, pattern->size) != pattern->size)
 		return false;
 	for (size_t i = 0; i < pattern->size; i++)

@@ -7,19 +7,19 @@
 #include "lib/object/object_private.h"
 
 enum {
-	PACKED_MOST = 16 << 20,
-	UNPACKED_MOST = 64 << 20,
-	DECODER_MEMORY_MOST = 80 << 20, /* enough for `xz -9` */
+	PACKED_MAX = 16 << 20,
+	UNPACKED_MAX = 64 << 20,
+	DECODER_MEMORY_MAX = 80 << 20, /* enough for `xz -9` */
 	STEP = 64 << 10,
 };
 
 static lzma_ret unpack(const uint8_t *packed, size_t size, struct buffer *image)
 {
 	CLEANUP(lzma_end) lzma_stream stream = LZMA_STREAM_INIT;
-	lzma_ret result = lzma_stream_decoder(&stream, DECODER_MEMORY_MOST, 0);
+	lzma_ret result = lzma_stream_decoder(&stream, DECODER_MEMORY_MAX, 0);
 	stream.next_in = packed;
 	stream.avail_in = size;
-	while (result == LZMA_OK && image->size < UNPACKED_MOST) {
+	while (result == LZMA_OK && image->size < UNPACKED_MAX) {
 		stream.next_out = buffer_room(image, STEP);
 		if (!stream.next_out)
 			return LZMA_MEM_ERROR;
@@ -35,7 +35,7 @@ int mini_debug_open(const struct object *object, struct object **mini)
 	*mini = NULL;
 	GElf_Shdr section;
 	if (!gelf_getshdr(object_section(object, ".gnu_debugdata"), &section) || !section.sh_size ||
-	    section.sh_size > PACKED_MOST)
+	    section.sh_size > PACKED_MAX)
 		return 0;
 	AUTO_FREE uint8_t *packed = malloc(section.sh_size);
 	if (!packed)

@@ -7,10 +7,10 @@
 #include "lib/object/object_private.h"
 
 enum {
-	PROGRAM_HEADERS_MOST = 1024,
-	SECTIONS_MOST = 1 << 17,
-	NOTES_SIZE_MOST = 4096,
-	DYNAMIC_SIZE_MOST = 8192,
+	PROGRAM_HEADERS_MAX = 1024,
+	SECTIONS_MAX = 1 << 17,
+	NOTES_SIZE_MAX = 4096,
+	DYNAMIC_SIZE_MAX = 8192,
 	GO_BUILD_ID_NOTE = 4,
 };
 
@@ -18,7 +18,7 @@ size_t object_read_at(const struct object *object, uint64_t offset, void *bytes,
 {
 	if (offset >= object->size)
 		return 0;
-	size = LESSER(size, object->size - offset);
+	size = MIN(size, object->size - offset);
 	if (object->image) {
 		memcpy(bytes, object->image + offset, size);
 		return size;
@@ -30,14 +30,14 @@ size_t object_read_at(const struct object *object, uint64_t offset, void *bytes,
 static void skip_padding(struct cursor *notes, const uint8_t *start, size_t alignment)
 {
 	size_t padding = -(size_t)(notes->at - start) & (alignment - 1);
-	cursor_bytes(notes, LESSER(padding, notes->left));
+	cursor_bytes(notes, MIN(padding, notes->left));
 }
 
 static void read_notes(struct object *object, uint64_t offset, uint64_t size, uint64_t alignment)
 {
-	uint8_t bytes[NOTES_SIZE_MOST];
-	struct cursor notes = cursor_over(
-		bytes, object_read_at(object, offset, bytes, LESSER(size, sizeof(bytes))));
+	uint8_t bytes[NOTES_SIZE_MAX];
+	struct cursor notes =
+		cursor_over(bytes, object_read_at(object, offset, bytes, MIN(size, sizeof(bytes))));
 	alignment = alignment == 8 ? 8 : 4;
 	while (notes.left) {
 		uint32_t name_size = cursor_u32(&notes);
@@ -52,7 +52,7 @@ static void read_notes(struct object *object, uint64_t offset, uint64_t size, ui
 		if (type == GO_BUILD_ID_NOTE && name_size >= 3 && !memcmp(name, "Go", 3))
 			object->is_go = true;
 		if (type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4) &&
-		    value_size <= OBJECT_BUILD_ID_MOST && !object->build_id_size) {
+		    value_size <= OBJECT_BUILD_ID_MAX && !object->build_id_size) {
 			memcpy(object->build_id, value, value_size);
 			object->build_id_size = value_size;
 		}
@@ -71,10 +71,10 @@ static void read_note_sections(struct object *object)
 
 static void read_dynamic(struct object *object, const GElf_Phdr *header, bool *has_soname)
 {
-	uint8_t bytes[DYNAMIC_SIZE_MOST];
+	uint8_t bytes[DYNAMIC_SIZE_MAX];
 	struct cursor entries =
 		cursor_over(bytes, object_read_at(object, header->p_offset, bytes,
-						  LESSER(header->p_filesz, sizeof(bytes))));
+						  MIN(header->p_filesz, sizeof(bytes))));
 	size_t word = object->is_64_bit ? 8 : 4;
 	for (uint64_t tag; (tag = cursor_fixed(&entries, word)) != DT_NULL;) {
 		uint64_t value = cursor_fixed(&entries, word);
@@ -89,7 +89,7 @@ static int read_program_headers(struct object *object)
 	bool has_interpreter = false;
 	bool has_soname = false;
 	GElf_Phdr header;
-	for (int i = 0; i < PROGRAM_HEADERS_MOST && gelf_getphdr(object->elf, i, &header); i++) {
+	for (int i = 0; i < PROGRAM_HEADERS_MAX && gelf_getphdr(object->elf, i, &header); i++) {
 		struct object_segment segment = {header.p_offset, header.p_vaddr, header.p_filesz,
 						 header.p_flags & PF_X};
 		if (header.p_type == PT_LOAD)
@@ -122,8 +122,8 @@ static bool counts_are_sane(const struct object *object, const uint8_t *start)
 		object_read_at(object, table + offsetof(Elf64_Shdr, sh_size), &count, 8);
 	else if (table && !count)
 		object_read_at(object, table + offsetof(Elf32_Shdr, sh_size), &count, 4);
-	return count <= SECTIONS_MOST &&
-	       (is_wide ? wide.e_phnum : narrow.e_phnum) <= PROGRAM_HEADERS_MOST;
+	return count <= SECTIONS_MAX &&
+	       (is_wide ? wide.e_phnum : narrow.e_phnum) <= PROGRAM_HEADERS_MAX;
 }
 
 static void start_libelf(void)
@@ -288,10 +288,10 @@ bool object_address_of(const struct object *object, uint64_t offset, uint64_t *a
 
 static uint64_t overlap(const struct object_segment *segment, uint64_t offset, uint64_t size)
 {
-	uint64_t start = GREATER(offset, segment->offset);
+	uint64_t start = MAX(offset, segment->offset);
 	if (start - offset >= size || start - segment->offset >= segment->file_size)
 		return 0;
-	return LESSER(size - (start - offset), segment->file_size - (start - segment->offset));
+	return MIN(size - (start - offset), segment->file_size - (start - segment->offset));
 }
 
 bool object_mapping_bias(const struct object *object, uint64_t offset, uint64_t size,
@@ -335,8 +335,8 @@ struct object_extent object_plt(struct object *object)
 		GElf_Shdr header;
 		if (!gelf_getshdr(object_section(object, names[i]), &header))
 			continue;
-		plt->start = plt->end ? LESSER(plt->start, header.sh_addr) : header.sh_addr;
-		plt->end = GREATER(plt->end, header.sh_addr + header.sh_size);
+		plt->start = plt->end ? MIN(plt->start, header.sh_addr) : header.sh_addr;
+		plt->end = MAX(plt->end, header.sh_addr + header.sh_size);
 	}
 	object->plt_is_known = true;
 	return *plt;
@@ -358,5 +358,5 @@ size_t object_read(const struct object *object, uint64_t address, void *bytes, s
 		return 0;
 	uint64_t within = address - segment->address;
 	return object_read_at(object, segment->offset + within, bytes,
-			      LESSER(size, segment->file_size - within));
+			      MIN(size, segment->file_size - within));
 }

@@ -21,7 +21,7 @@ struct object {
 	bool needs_libraries;
 	bool is_go;
 	uint64_t entry;
-	uint8_t build_id[OBJECT_BUILD_ID_MOST];
+	uint8_t build_id[OBJECT_BUILD_ID_MAX];
 	size_t build_id_size;
 	VECTOR(struct object_segment) segments;
 	struct object_segment eh_frame_header; /* PT_GNU_EH_FRAME; empty if there is none */

@@ -9,8 +9,8 @@
 enum {
 	STUB_SIZE = 16,
 	SHORT_STUB_SIZE = 8,
-	STUB_SIZE_MOST = 24, /* on arm64, with branch protection */
-	RELOCATION_BYTES_MOST = 32 << 20,
+	STUB_SIZE_MAX = 24, /* on arm64, with branch protection */
+	RELOCATION_BYTES_MAX = 32 << 20,
 };
 
 /* Sets `slot` to where the stub's code loads its target from. */
@@ -50,7 +50,7 @@ static bool decode_arm64(const struct object *object, const struct plt_section *
 	const uint32_t bti_c = 0xd503245f;
 	address &= ~(uint64_t)3;
 	*code = (struct object_extent){address, address + 4};
-	for (uint64_t back = 0; back < STUB_SIZE_MOST && back <= address - section->code.start;
+	for (uint64_t back = 0; back < STUB_SIZE_MAX && back <= address - section->code.start;
 	     back += 4) {
 		uint32_t words[3] = {0};
 		uint64_t at = address - back;
@@ -64,7 +64,7 @@ static bool decode_arm64(const struct object *object, const struct plt_section *
 		pages = (pages ^ 1 << 20) - (1 << 20);
 		*slot = ((at + 4 * skip) & ~(uint64_t)0xfff) + (pages << 12) +
 			(ldr >> 10 & 0xfff) * 8;
-		*code = (struct object_extent){at, GREATER(at + STUB_SIZE, address + 4)};
+		*code = (struct object_extent){at, MAX(at + STUB_SIZE, address + 4)};
 		return true;
 	}
 	return false;
@@ -109,10 +109,10 @@ static bool search_relocations(const struct object *object, const GElf_Shdr *sec
 			       Elf64_Rela *found)
 {
 	Elf64_Rela batch[1024];
-	uint64_t size = LESSER(section->sh_size, RELOCATION_BYTES_MOST);
+	uint64_t size = MIN(section->sh_size, RELOCATION_BYTES_MAX);
 	/* Those that name a symbol come last, after any number that only move a pointer. */
 	for (uint64_t left = size - size % sizeof(*batch); left;) {
-		size_t wanted = LESSER(left, sizeof(batch));
+		size_t wanted = MIN(left, sizeof(batch));
 		left -= wanted;
 		if (object_read_at(object, section->sh_offset + left, batch, wanted) != wanted)
 			return false;

@@ -6,8 +6,8 @@
 #include "lib/object/object_private.h"
 
 enum {
-	SLOTS_LEAST = 256,
-	SLOTS_MOST = 1 << 19, /* 8 MiB; a table that fills starts again */
+	SLOTS_MIN = 256,
+	SLOTS_MAX = 1 << 19, /* 8 MiB; a table that fills starts again */
 	ROW_SLOTS = 64,
 	NOTE_BITS = 24,
 };
@@ -44,10 +44,10 @@ static struct rule_cache *cache_of(struct object *object)
 	AUTO_FREE struct rule_cache *cache = calloc(1, sizeof(*cache));
 	if (!cache)
 		return NULL;
-	cache->slots = calloc(SLOTS_LEAST, sizeof(*cache->slots));
+	cache->slots = calloc(SLOTS_MIN, sizeof(*cache->slots));
 	if (!cache->slots)
 		return NULL;
-	cache->mask = SLOTS_LEAST - 1;
+	cache->mask = SLOTS_MIN - 1;
 	cache->base = object->segments.count ? object->segments.items[0].address : 0;
 	cache->abi = abi_of_machine(object->machine);
 	object->rules = TAKE(cache);
@@ -172,7 +172,7 @@ static void make_room(struct rule_cache *cache)
 	size_t size = cache->mask + 1;
 	if (cache->count < size / 2)
 		return;
-	struct rule_slot *larger = size < SLOTS_MOST ? calloc(2 * size, sizeof(*larger)) : NULL;
+	struct rule_slot *larger = size < SLOTS_MAX ? calloc(2 * size, sizeof(*larger)) : NULL;
 	if (!larger) {
 		memset(cache->slots, 0, size * sizeof(*cache->slots));
 		cache->count = 0;

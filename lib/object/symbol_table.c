@@ -8,11 +8,11 @@
 #include "lib/object/object_private.h"
 
 enum {
-	TABLE_BYTES_MOST = 256 << 20,
-	SYMBOL_SIZE_MOST = (1 << 28) - 1,
-	ALIASES_MOST = 64, /* identical code folding can give one address thousands */
-	NESTED_MOST = 64,  /* symbols inside another that a search steps back over */
-	COPY_BYTES_MOST = 4 << 20,
+	TABLE_BYTES_MAX = 256 << 20,
+	SYMBOL_SIZE_MAX = (1 << 28) - 1,
+	ALIASES_MAX = 64, /* identical code folding can give one address thousands */
+	NESTED_MAX = 64,  /* symbols inside another that a search steps back over */
+	COPY_BYTES_MAX = 4 << 20,
 	DIGIT_BITS = 11,
 };
 
@@ -70,7 +70,7 @@ static int add_symbol(struct symbol_table *table, const GElf_Sym *symbol)
 			     (struct table_symbol){
 				     .start = symbol->st_value,
 				     .name = symbol->st_name,
-				     .size = LESSER(size, SYMBOL_SIZE_MOST),
+				     .size = MIN(size, SYMBOL_SIZE_MAX),
 				     .source = table->source_count - 1,
 				     .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
 				     .unsized = !symbol->st_size,
@@ -83,10 +83,10 @@ static int add_symbols(struct symbol_table *table, const struct object *object,
 	bool wide = object_is_64_bit(object);
 	uint8_t bytes[2048 * sizeof(Elf64_Sym)];
 	_Static_assert(sizeof(bytes) % sizeof(Elf32_Sym) == 0, "no symbol spans two reads");
-	uint64_t size = LESSER(section->sh_size, TABLE_BYTES_MOST);
+	uint64_t size = MIN(section->sh_size, TABLE_BYTES_MAX);
 	for (uint64_t done = 0; done < size; done += sizeof(bytes)) {
 		size_t got = object_read_at(object, section->sh_offset + done, bytes,
-					    LESSER(sizeof(bytes), size - done));
+					    MIN(sizeof(bytes), size - done));
 		for (struct cursor symbols = cursor_over(bytes, got); symbols.left;) {
 			GElf_Sym symbol = decode_symbol(&symbols, wide);
 			if (!symbols.failed)
@@ -104,7 +104,7 @@ int symbol_table_add(struct symbol_table *table, const struct object *object, ui
 		GElf_Shdr strings;
 		if (!gelf_getshdr(section, &symbols) || symbols.sh_type != type)
 			continue;
-		if (table->source_count == SYMBOL_SOURCES_MOST ||
+		if (table->source_count == SYMBOL_SOURCES_MAX ||
 		    !gelf_getshdr(elf_getscn(elf, symbols.sh_link), &strings) ||
 		    strings.sh_type != SHT_STRTAB ||
 		    (symbols.sh_flags | strings.sh_flags) & SHF_COMPRESSED)
@@ -155,7 +155,7 @@ static void drop_labels(struct symbol_table *table)
 		uint64_t start = symbols[first].start;
 		for (end = first; end < count && symbols[end].start == start; end++)
 			if (!symbols[end].unsized)
-				covered = GREATER(covered, start + symbols[end].size);
+				covered = MAX(covered, start + symbols[end].size);
 		for (size_t i = first; i < end; i++)
 			if (!symbols[i].unsized || start >= covered)
 				symbols[kept++] = symbols[i];
@@ -172,9 +172,9 @@ static void settle_sizes(struct symbol_table *table)
 		uint64_t start = symbols[first].start;
 		uint64_t size = 0;
 		for (end = first; end < count && symbols[end].start == start; end++)
-			size = GREATER(size, symbols[end].size);
+			size = MAX(size, symbols[end].size);
 		if (symbols[first].unsized && end < count)
-			size = LESSER(size, symbols[end].start - start);
+			size = MIN(size, symbols[end].start - start);
 		for (size_t i = first; i < end; i++)
 			symbols[i].size = size;
 	}
@@ -200,7 +200,7 @@ const struct table_symbol *symbol_table_find(const struct symbol_table *table, u
 {
 	const struct table_symbol *symbols = table->symbols.items;
 	size_t end = start_index_count_up_to(&table->index, address);
-	for (size_t i = end; i > 0 && end - i < NESTED_MOST; i--) {
+	for (size_t i = end; i > 0 && end - i < NESTED_MAX; i--) {
 		uint64_t start = symbols[i - 1].start;
 		if (address - start >= symbols[i - 1].size)
 			continue;
@@ -223,7 +223,7 @@ void symbol_table_copy_names(struct symbol_table *table)
 		struct symbol_source *source = &table->sources[i];
 		uint64_t size = strings_size(source);
 		AUTO_FREE char *copy =
-			source->copy || size > COPY_BYTES_MOST ? NULL : malloc(size + 1);
+			source->copy || size > COPY_BYTES_MAX ? NULL : malloc(size + 1);
 		if (!copy ||
 		    object_read_at(source->object, source->strings.start, copy, size) != size ||
 		    object_has_changed(source->object))
@@ -247,8 +247,8 @@ static const char *read_name(const struct symbol_source *source, uint32_t offset
 	if (!source->copy)
 		return file_string_read_symbol(source->object, source->strings.start + offset,
 					       source->strings.end, text);
-	const char *name = source->copy + LESSER(offset, strings_size(source));
-	size_t length = strnlen(name, FILE_STRING_LENGTH_MOST);
+	const char *name = source->copy + MIN(offset, strings_size(source));
+	size_t length = strnlen(name, FILE_STRING_LENGTH_MAX);
 	const char *version = memchr(name, '@', length);
 	buffer_clear(text);
 	buffer_add(text, name, version ? (size_t)(version - name) : length);
@@ -261,8 +261,7 @@ int symbol_table_name(const struct symbol_table *table, const struct table_symbo
 	CLEANUP(buffer_deinit) struct buffer other = {0};
 	size_t left = table->symbols.count - (size_t)(symbol - table->symbols.items);
 	bool local = false;
-	for (size_t i = 0; i < LESSER(left, ALIASES_MOST) && symbol[i].start == symbol->start;
-	     i++) {
+	for (size_t i = 0; i < MIN(left, ALIASES_MAX) && symbol[i].start == symbol->start; i++) {
 		const struct symbol_source *source = &table->sources[symbol[i].source];
 		struct buffer *text = i ? &other : name;
 		struct alias alias = {read_name(source, symbol[i].name, text), symbol[i].local};

@@ -10,7 +10,7 @@
 #include "object/object.h"
 
 enum {
-	SYMBOL_SOURCES_MOST = 3
+	SYMBOL_SOURCES_MAX = 3
 };
 
 struct table_symbol {
@@ -31,7 +31,7 @@ struct symbol_source {
 struct symbol_table {
 	VECTOR(struct table_symbol) symbols;
 	struct start_index index;
-	struct symbol_source sources[SYMBOL_SOURCES_MOST];
+	struct symbol_source sources[SYMBOL_SOURCES_MAX];
 	uint32_t source_count;
 };
 

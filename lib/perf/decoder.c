@@ -214,7 +214,7 @@ static void take_mapping(struct cursor *body, struct perf_record *record)
 	if (record->type == PERF_RECORD_MMAP2) {
 		if (record->misc & MISC_MMAP_BUILD_ID) {
 			uint8_t size = (uint8_t)cursor_u32(body);
-			mapping->build_id_size = LESSER(size, BUILD_ID_ROOM);
+			mapping->build_id_size = MIN(size, BUILD_ID_ROOM);
 			mapping->build_id = cursor_bytes(body, BUILD_ID_ROOM);
 		} else {
 			mapping->major = cursor_u32(body);

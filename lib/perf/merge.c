@@ -4,7 +4,7 @@ enum {
 	/* With less room than this, a ring may have turned away even a switch record. */
 	NEARLY_FULL = 64,
 	/* Each release costs the writing CPU a cache miss, so records share one. */
-	RELEASE_BYTES_LEAST = 4096,
+	RELEASE_BYTES_MIN = 4096,
 	RELEASES_IN_A_RING = 32,
 	PREFETCH_BYTES = 256,
 	PREFETCH_SAMPLE_BYTES = 1280, /* a chain, registers and the innermost frames */
@@ -40,7 +40,7 @@ struct perf_merge {
 	uint64_t horizon;
 	uint64_t malformed;
 	uint64_t declined;
-	uint64_t spare[PERF_RECORD_SIZE_MOST / sizeof(uint64_t)];
+	uint64_t spare[PERF_RECORD_SIZE_MAX / sizeof(uint64_t)];
 };
 
 struct perf_merge *perf_merge_create(const struct perf_decoder *decoder,
@@ -88,7 +88,7 @@ static void refresh(struct lane *lane)
 {
 	perf_ring_refresh(&lane->ring);
 	uint64_t used = lane->ring.head - lane->released;
-	lane->was_crowded |= used + PERF_RECORD_SIZE_MOST + NEARLY_FULL > lane->ring.size;
+	lane->was_crowded |= used + PERF_RECORD_SIZE_MAX + NEARLY_FULL > lane->ring.size;
 	if (used + NEARLY_FULL > lane->ring.size)
 		lane->full_at = lane->ring.head;
 }
@@ -206,7 +206,7 @@ static int hand_out(struct perf_merge *merge, uint32_t ring, struct error *error
 	}
 	perf_ring_skip(&lane->ring, lane->next_size);
 	if (lane->ring.tail - lane->released >=
-	    GREATER(lane->ring.size / RELEASES_IN_A_RING, RELEASE_BYTES_LEAST))
+	    MAX(lane->ring.size / RELEASES_IN_A_RING, RELEASE_BYTES_MIN))
 		release(lane);
 	return result;
 }

@@ -39,7 +39,7 @@ bool perf_ring_peek(const struct perf_ring *ring, struct perf_event_header *head
 		return true;
 	uint64_t word = perf_ring_word(ring, 0);
 	memcpy(header, &word, sizeof(*header));
-	if (header->size % sizeof(uint64_t) || header->size > LESSER(waiting, ring->size))
+	if (header->size % sizeof(uint64_t) || header->size > MIN(waiting, ring->size))
 		header->size = 0;
 	return true;
 }

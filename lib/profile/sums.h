@@ -43,7 +43,7 @@ static inline uint64_t divider_next(struct divider *divider, uint64_t weight)
 {
 	if (!divider->whole)
 		return 0;
-	divider->weighed = LESSER(add_saturating(divider->weighed, weight), divider->whole);
+	divider->weighed = MIN(add_saturating(divider->weighed, weight), divider->whole);
 	uint64_t due = (uint64_t)((__uint128_t)divider->amount * divider->weighed / divider->whole);
 	uint64_t part = due - divider->given;
 	divider->given = due;

@@ -10,7 +10,7 @@
 
 enum {
 	SAMPLES_FEW = 100,
-	NOTES_MOST = 50,
+	NOTES_MAX = 50,
 };
 
 /* Shares of a result from which it is worth a warning. */
@@ -158,11 +158,11 @@ static int warn_of_flags(struct profile_warnings *warnings, const struct profile
 
 static int add_notes(struct profile_warnings *warnings, const char *const *notes, size_t count)
 {
-	for (size_t i = 0; i < LESSER(count, NOTES_MOST); i++)
+	for (size_t i = 0; i < MIN(count, NOTES_MAX); i++)
 		TRY(profile_warnings_add(warnings, "%s", notes[i]));
-	if (count <= NOTES_MOST)
+	if (count <= NOTES_MAX)
 		return 0;
-	return profile_warnings_add(warnings, "and %zu more like those", count - NOTES_MOST);
+	return profile_warnings_add(warnings, "and %zu more like those", count - NOTES_MAX);
 }
 
 static int warn_of_stacks(struct profile_warnings *warnings, const struct profile *profile,

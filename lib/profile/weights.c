@@ -5,7 +5,7 @@
 #include "lib/profile/sources.h"
 
 enum {
-	DECIMALS_MOST = 9
+	DECIMALS_MAX = 9
 };
 
 struct weigher {
@@ -121,11 +121,10 @@ static int choose_sources(struct weigher *weigher, struct error *error)
 			weigher->source = source;
 		if (is_sampled(query->weight))
 			TRY(check_mergeable(weigher, source, error));
-		weigher->decimals = GREATER(weigher->decimals, source->is.decimals);
+		weigher->decimals = MAX(weigher->decimals, source->is.decimals);
 	}
-	if (weigher->decimals > DECIMALS_MOST)
-		return error_set(error, ERANGE, "weights have more than %d decimals",
-				 DECIMALS_MOST);
+	if (weigher->decimals > DECIMALS_MAX)
+		return error_set(error, ERANGE, "weights have more than %d decimals", DECIMALS_MAX);
 	return 0;
 }
 
@@ -151,7 +150,7 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 	if (!is_sampled(query->weight) && !ns_in(weights->unit))
 		weights->unit = PROFILE_UNIT_US;
 	weights->event = weigher->source ? weigher->source->is.name : "";
-	weights->divisor = GREATER(ns_in(weights->unit), 1);
+	weights->divisor = MAX(ns_in(weights->unit), 1);
 	if (weights->unit == PROFILE_UNIT_SAMPLES)
 		weights->divisor = power_of_ten(weigher->decimals);
 	if (!is_sampled(query->weight) || !weigher->source || weights->unit == PROFILE_UNIT_SAMPLES)
@@ -175,7 +174,7 @@ static uint64_t estimate(const struct weigher *weigher, const struct profile_ent
 	enum profile_unit unit = weigher->weights->unit;
 	if (ns_in(unit) || (unit == PROFILE_UNIT_EVENTS && source->is.unit == UNIT_NANOSECONDS))
 		return entry->ns;
-	uint64_t samples = entry->ns / GREATER(share_sample_time(source), 1);
+	uint64_t samples = entry->ns / MAX(share_sample_time(source), 1);
 	if (unit == PROFILE_UNIT_SAMPLES)
 		return samples;
 	return source->samples ? samples * (source->period / source->samples) : 0;

@@ -1,7 +1,7 @@
 #include "lib/sched/blind_spans.h"
 
 enum {
-	BLIND_SPANS_MOST = 256
+	BLIND_SPANS_MAX = 256
 };
 
 int blind_spans_add(struct blind_spans *blind, const struct event *event)
@@ -9,12 +9,12 @@ int blind_spans_add(struct blind_spans *blind, const struct event *event)
 	struct blind_span span = {event->loss.since, event->loss.until, event->cpu};
 	if (event->loss.kind == LOSS_STACKS || event->loss.kind == LOSS_THROTTLED)
 		return 0;
-	blind->until = GREATER(blind->until, span.until);
-	if (blind->spans.count == BLIND_SPANS_MOST) {
+	blind->until = MAX(blind->until, span.until);
+	if (blind->spans.count == BLIND_SPANS_MAX) {
 		/* Only an interval that is long under way can still meet the oldest two. */
 		struct blind_span *old = blind->spans.items;
-		old[1].since = LESSER(old[0].since, old[1].since);
-		old[1].until = GREATER(old[0].until, old[1].until);
+		old[1].since = MIN(old[0].since, old[1].since);
+		old[1].until = MAX(old[0].until, old[1].until);
 		old[1].cpu = old[0].cpu == old[1].cpu ? old[0].cpu : EVENT_NO_CPU;
 		memmove(old, old + 1, --blind->spans.count * sizeof(*old));
 	}
@@ -30,8 +30,8 @@ bool blind_spans_search(const struct blind_spans *blind, uint64_t start, uint64_
 			cpu != EVENT_NO_CPU && span->cpu != EVENT_NO_CPU && span->cpu != cpu;
 		if (elsewhere || span->since >= end || span->until <= start)
 			continue;
-		hull->since = LESSER(hull->since, GREATER(span->since, start));
-		hull->until = GREATER(hull->until, LESSER(span->until, end));
+		hull->since = MIN(hull->since, MAX(span->since, start));
+		hull->until = MAX(hull->until, MIN(span->until, end));
 	}
 	return hull->since <= hull->until;
 }

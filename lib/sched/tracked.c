@@ -63,7 +63,7 @@ static int close_interval(const struct sched_tracker *tracker, struct tracked *t
 {
 	struct sched_interval interval = tracked->open;
 	bool assumed = tracked->assumed || interval.state == TASK_UNKNOWN;
-	ending.time = GREATER(ending.time, interval.start);
+	ending.time = MAX(ending.time, interval.start);
 	tracked->open = found_at(interval.thread, ending.time, TASK_UNKNOWN);
 	tracked->assumed = false;
 
@@ -181,7 +181,7 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 	if (open->state == TASK_BLOCKED && is_asleep(now->state))
 		open->state = now->state;
 	/* A wait with a snapshot no longer stands for others, even if it was drawn too. */
-	if (now->stack && (!open->stack || open->origin == WAIT_THINNED))
+	if (now->stack && (!open->stack || open->origin == WAIT_SUBSAMPLED))
 		open->origin = now->origin;
 	if (!open->stack)
 		open->stack = now->stack;

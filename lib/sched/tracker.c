@@ -113,7 +113,7 @@ int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time)
 {
 	for (size_t at = tracker->threads.count; at-- > 0;) {
 		struct tracked *tracked = &tracker->threads.items[at];
-		if (tracked->watched || time - LESSER(tracked->open.start, time) <= DYING_TIME)
+		if (tracked->watched || time - MIN(tracked->open.start, time) <= DYING_TIME)
 			continue;
 		TRY(id_map_set(&tracker->by_tid, vector_last(&tracker->threads)->tid,
 			       (uint32_t)at));

@@ -9,8 +9,8 @@
 
 enum {
 	/* libiberty refuses C++ names over 1 KB for its stack's sake; real ones are longer. */
-	MANGLED_MOST = 8192,
-	NAME_MOST = 32768,
+	MANGLED_MAX = 8192,
+	NAME_SIZE_MAX = 32768,
 };
 
 typedef int demangler(const char *raw, int options, demangle_callbackref add, void *context);
@@ -26,7 +26,7 @@ static void add_text(const char *text, size_t size, void *context)
 {
 	struct output *output = context;
 	buffer_add(output->name, text, size);
-	if (output->name->size > NAME_MOST || output->name->failed)
+	if (output->name->size > NAME_SIZE_MAX || output->name->failed)
 		longjmp(output->too_long, 1);
 }
 
@@ -74,9 +74,9 @@ bool demangle(const char *raw, struct buffer *name)
 	if (raw[0] != '_' || !raw[1] || !strchr("ZRD", raw[1]))
 		return false;
 	size_t length = strcspn(raw, "@");
-	if (length > MANGLED_MOST)
+	if (length > MANGLED_MAX)
 		return false;
-	char mangled[MANGLED_MOST + 1];
+	char mangled[MANGLED_MAX + 1];
 	memcpy(mangled, raw, length);
 	mangled[length] = 0;
 	if (!demangle_any(mangled, name))

@@ -9,8 +9,8 @@
 #define NONE UINT32_MAX
 
 enum {
-	NESTING_MOST = 512, /* of DIEs */
-	RANGES_MOST = 1 << 20,
+	NESTING_MAX = 512, /* of DIEs */
+	RANGES_MAX = 1 << 20,
 };
 
 enum unit_progress {
@@ -52,8 +52,8 @@ static int add_ranges(struct range_index *index, Dwarf_Die *die, size_t id)
 	Dwarf_Addr start;
 	Dwarf_Addr end;
 	ptrdiff_t next = 0;
-	for (int i = 0;
-	     i < RANGES_MOST && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0; i++) {
+	for (int i = 0; i < RANGES_MAX && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;
+	     i++) {
 		/* Linkers leave the code that they discard at address 0 or 1. */
 		if (start <= 1 || start >= end)
 			continue;
@@ -148,7 +148,7 @@ static int add_functions(struct inlines *inlines, struct unit *unit, Dwarf_Die *
 {
 	bool skimming = unit->progress == UNIT_SKIMMED;
 	Dwarf_Die die;
-	for (int end = nesting > NESTING_MOST || dwarf_child(parent, &die); !end;
+	for (int end = nesting > NESTING_MAX || dwarf_child(parent, &die); !end;
 	     end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_subprogram && hidden != skimming)
@@ -166,7 +166,7 @@ static int add_functions(struct inlines *inlines, struct unit *unit, Dwarf_Die *
 static int add_calls(struct inlines *inlines, Dwarf_Die *parent, uint32_t caller, int nesting)
 {
 	Dwarf_Die die;
-	for (int end = nesting > NESTING_MOST || dwarf_child(parent, &die); !end;
+	for (int end = nesting > NESTING_MAX || dwarf_child(parent, &die); !end;
 	     end = dwarf_siblingof(&die, &die)) {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
@@ -192,7 +192,7 @@ static uint32_t first_covering(const struct range_index *index, uint64_t address
 	uint32_t first = NONE;
 	range_index_for_each(probe, index, address)
 		if (probe.id >= least)
-			first = LESSER(first, probe.id);
+			first = MIN(first, probe.id);
 	return first;
 }
 
@@ -220,7 +220,7 @@ static int find_innermost(struct inlines *inlines, uint32_t function, uint64_t a
 	range_index_for_each(probe, &inlines->calls, address) {
 		const struct scope *call = &inlines->scopes.items[probe.id];
 		uint32_t depth = inlines->scopes.items[*innermost].depth;
-		if (call->function == function && call->depth < EVENT_LINES_MOST &&
+		if (call->function == function && call->depth < EVENT_LINES_MAX &&
 		    (call->depth > depth || (call->depth == depth && probe.id < *innermost)))
 			*innermost = probe.id;
 	}
@@ -262,7 +262,7 @@ static void locate_call(struct unit *unit, Dwarf_Die *call, struct event_line *l
 }
 
 int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
-		 struct event_line levels[EVENT_LINES_MOST])
+		 struct event_line levels[EVENT_LINES_MAX])
 {
 	/* Each unit that had a copy of a C++ inline function may claim it. The first one's is kept.
 	 */

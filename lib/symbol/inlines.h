@@ -23,4 +23,4 @@ DEFINE_DESTROY_GUARD(inlines)
  * slow to read, so files and lines come only `with_lines`. Gives the count, or -ENOMEM.
  */
 MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
-			    struct event_line levels[EVENT_LINES_MOST]);
+			    struct event_line levels[EVENT_LINES_MAX]);

@@ -3,7 +3,7 @@
 enum {
 	/* Sorting again waits for a run of lookups with no new symbol, long enough to pay for it.
 	 */
-	SORT_AFTER_LEAST = 16
+	SORT_AFTER_MIN = 16
 };
 
 static const char *or_empty(const char *text)
@@ -27,7 +27,7 @@ int known_names_add_symbol(struct known_names *names, struct string_pool *string
 		struct known_symbol *known = &names->symbols.items[probe.id];
 		if (known->start == added.start && known->size == added.size &&
 		    known->born == added.born && known->raw == added.raw) {
-			known->died = LESSER(known->died, added.died);
+			known->died = MIN(known->died, added.died);
 			return 0;
 		}
 	}
@@ -44,7 +44,7 @@ int known_names_add_lines(struct known_names *names, struct string_pool *strings
 	if (!lines->count || id_map_find(&names->lines_at, lines->address))
 		return 0;
 	struct known_lines added = {(uint32_t)names->levels.count,
-				    LESSER(lines->count, EVENT_LINES_MOST)};
+				    MIN(lines->count, EVENT_LINES_MAX)};
 	for (uint32_t i = 0; i < added.count; i++) {
 		struct event_line level = {
 			string_pool_copy(strings, or_empty(lines->levels[i].function)),
@@ -94,16 +94,16 @@ static void sort_symbols(struct known_names *names)
 	uint64_t reach = 0;
 	vector_for_each(entry, &names->sorted) {
 		uint64_t size =
-			LESSER(names->symbols.items[entry->id].size, UINT64_MAX - entry->start);
+			MIN(names->symbols.items[entry->id].size, UINT64_MAX - entry->start);
 		entry->overlaps = entry->start < reach;
-		reach = GREATER(reach, entry->start + size);
+		reach = MAX(reach, entry->start + size);
 	}
 }
 
 struct known_symbol *known_names_symbol(struct known_names *names, uint64_t address)
 {
 	size_t count = names->symbols.count;
-	size_t wait = names->sorted.count ? count / 4 + SORT_AFTER_LEAST : SORT_AFTER_LEAST;
+	size_t wait = names->sorted.count ? count / 4 + SORT_AFTER_MIN : SORT_AFTER_MIN;
 	if (names->sorted.count != count && names->slow_lookups++ == wait)
 		sort_symbols(names);
 	size_t after =
@@ -131,9 +131,9 @@ static bool is_younger(const struct known_symbol *a, const struct known_symbol *
 static void narrow(uint64_t change, uint64_t time, uint64_t *since, uint64_t *until)
 {
 	if (change <= time)
-		*since = GREATER(*since, change);
+		*since = MAX(*since, change);
 	else
-		*until = LESSER(*until, change);
+		*until = MIN(*until, change);
 }
 
 struct known_symbol *known_names_symbol_at(const struct known_names *names, uint64_t address,

@@ -257,7 +257,7 @@ static int load_dwarf(struct module_files *files)
 }
 
 static int find_lines(struct module_files *files, uint64_t address, const char *function,
-		      bool with_lines, struct event_line levels[EVENT_LINES_MOST])
+		      bool with_lines, struct event_line levels[EVENT_LINES_MAX])
 {
 	TRY(load_dwarf(files));
 	if (!files->inlines || !address_in_file(files, address, &address))
@@ -272,7 +272,7 @@ static int find_lines(struct module_files *files, uint64_t address, const char *
 }
 
 int module_files_lines(struct module_files *files, uint64_t address, const char *function,
-		       bool with_lines, struct event_line levels[EVENT_LINES_MOST])
+		       bool with_lines, struct event_line levels[EVENT_LINES_MAX])
 {
 	int lost_before = mappings_pages_lost();
 	int count = find_lines(files, address, function, with_lines, levels);

@@ -31,4 +31,4 @@ MUST_CHECK int module_files_function(struct module_files *files, uint64_t addres
 /* Like inlines_find. `function` is the raw name of the symbol there, or "". */
 MUST_CHECK int module_files_lines(struct module_files *files, uint64_t address,
 				  const char *function, bool with_lines,
-				  struct event_line levels[EVENT_LINES_MOST]);
+				  struct event_line levels[EVENT_LINES_MAX]);

@@ -10,7 +10,7 @@
 
 struct named_module {
 	struct event_module identity;
-	uint8_t build_id[EVENT_BUILD_ID_MOST];
+	uint8_t build_id[EVENT_BUILD_ID_MAX];
 	struct known_names names;
 	bool recorded_names;
 	struct module_files *files; /* NULL if none are to be looked for */
@@ -24,8 +24,8 @@ struct symbolizer {
 	VECTOR(uint32_t) demangled; /* by the id of the raw name; 0 until it is needed */
 	struct buffer text;
 	uint32_t pack_round;
-	struct event_line lines[EVENT_LINES_MOST];
-	struct symbol_level levels[EVENT_LINES_MOST];
+	struct event_line lines[EVENT_LINES_MAX];
+	struct symbol_level levels[EVENT_LINES_MAX];
 };
 
 /* The outermost function of a frame. */
@@ -95,7 +95,7 @@ int symbolizer_add_module(struct symbolizer *symbolizer, const struct event_modu
 	*identity = *module;
 	identity->path = string_pool_copy(&symbolizer->strings, module->path ? module->path : "");
 	identity->build_id = added->build_id;
-	identity->build_id_size = LESSER(module->build_id_size, EVENT_BUILD_ID_MOST);
+	identity->build_id_size = MIN(module->build_id_size, EVENT_BUILD_ID_MAX);
 	if (identity->build_id_size)
 		memcpy(added->build_id, module->build_id, identity->build_id_size);
 	if (!identity->path ||

@@ -2,8 +2,8 @@
 
 enum {
 	LOWEST_CODE = 4096,
-	CODE_MOST = 2048,	    /* bytes of a function that are examined */
-	BARE_FUNCTION_MOST = 16384, /* unrolled assembly is long */
+	CODE_MAX = 2048,	   /* bytes of a function that are examined */
+	BARE_FUNCTION_MAX = 16384, /* unrolled assembly is long */
 	TRIAL_STEPS = 4,
 	BLOCK_SIZE = 16, /* functions are aligned to this */
 	BLOCK_OVERLAP = 3,
@@ -27,9 +27,9 @@ static enum evidence weigh_jumps(const struct unwind_cpu *cpu, struct object *ob
 	struct object_extent called;
 	if (!object_function(object, target, &called))
 		return EVIDENCE_OTHER_CALL;
-	uint8_t code[CODE_MOST];
+	uint8_t code[CODE_MAX];
 	size_t size =
-		object_read_code(object, target, code, LESSER(called.end - target, sizeof(code)));
+		object_read_code(object, target, code, MIN(called.end - target, sizeof(code)));
 	return cpu->jumps_into(code, size, target, wanted) || cpu->jumps_indirectly(code, size)
 		       ? EVIDENCE_SOME_CALL
 		       : EVIDENCE_OTHER_CALL;
@@ -43,11 +43,11 @@ static enum evidence weigh_bare_target(const struct walk *callee, uint64_t targe
 {
 	const struct unwind_site *site = &callee->site;
 	if (target > site->address || object_rule(site->object, target).kind != CFI_NONE) {
-		uint64_t earliest = site->address - LESSER(site->address, BARE_FUNCTION_MOST);
+		uint64_t earliest = site->address - MIN(site->address, BARE_FUNCTION_MAX);
 		return weigh_jumps(callee->cpu, site->object, target,
 				   (struct object_extent){earliest, site->address + 1});
 	}
-	uint8_t code[CODE_MOST];
+	uint8_t code[CODE_MAX];
 	uint64_t size = site->address - target;
 	if (size > sizeof(code) || object_read_code(site->object, target, code, size) != size)
 		return EVIDENCE_SOME_CALL;
@@ -104,9 +104,9 @@ bool evidence_of_no_record(const struct walk *walk)
 {
 	const struct unwind_site *site = &walk->site;
 	uint64_t block = site->address - site->address % BLOCK_SIZE;
-	for (int blocks = 1; blocks <= CODE_MOST / BLOCK_SIZE; blocks++, block -= BLOCK_SIZE) {
+	for (int blocks = 1; blocks <= CODE_MAX / BLOCK_SIZE; blocks++, block -= BLOCK_SIZE) {
 		uint8_t code[BLOCK_SIZE + BLOCK_OVERLAP];
-		size_t size = LESSER(site->address - block, sizeof(code));
+		size_t size = MIN(site->address - block, sizeof(code));
 		if (object_read_code(site->object, block, code, size) != size)
 			return true;
 		bool has_setup = walk->cpu->sets_frame_pointer(code, size);

@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 enum {
-	DEPTH_MOST = 32,
-	STEPS_MOST = 256, /* an expression may loop */
+	DEPTH_MAX = 32,
+	STEPS_MAX = 256, /* an expression may loop */
 };
 
 /* The first failure stays in `stop`, so operations need not check each push and pop. */
@@ -14,7 +14,7 @@ struct machine {
 	enum unwind_stop stop;
 	size_t next;
 	size_t depth;
-	uint64_t stack[DEPTH_MOST];
+	uint64_t stack[DEPTH_MAX];
 };
 
 static uint64_t fail(struct machine *machine, enum unwind_stop stop)
@@ -26,7 +26,7 @@ static uint64_t fail(struct machine *machine, enum unwind_stop stop)
 
 static void push(struct machine *machine, uint64_t value)
 {
-	if (machine->depth == DEPTH_MOST)
+	if (machine->depth == DEPTH_MAX)
 		fail(machine, UNWIND_BAD_RULE);
 	else
 		machine->stack[machine->depth++] =
@@ -95,7 +95,7 @@ static uint64_t combine(struct machine *machine, uint8_t code, uint64_t a, uint6
 	case DW_OP_shr:
 		return b < 64 ? a >> b : 0;
 	case DW_OP_shra:
-		return (uint64_t)(left >> LESSER(b, 63));
+		return (uint64_t)(left >> MIN(b, 63));
 	case DW_OP_eq:
 		return left == right;
 	case DW_OP_ne:
@@ -195,7 +195,7 @@ enum unwind_stop expression_evaluate(const struct walk *walk, const struct cfi_r
 	struct machine machine = {.walk = walk, .cfa = cfa, .stop = STEP_TAKEN};
 	for (size_t steps = 0; machine.next < expression.count && machine.stop == STEP_TAKEN;
 	     steps++) {
-		if (steps == STEPS_MOST)
+		if (steps == STEPS_MAX)
 			return UNWIND_BAD_RULE;
 		execute(&machine, &row->operations[expression.first + machine.next++]);
 	}

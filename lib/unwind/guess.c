@@ -6,12 +6,12 @@
 #include "lib/unwind/walk.h"
 
 enum {
-	PROLOGUE_MOST = 256, /* bytes */
+	PROLOGUE_MAX = 256, /* bytes */
 	CHAIN_LINKS = 3,
 	STACK_ALIGNMENT = 16,
-	FRAME_SIZE_MOST = 4096,
-	CALLER_SIZE_MOST = 8192,
-	CALLERS_MOST = 8,
+	FRAME_SIZE_MAX = 4096,
+	CALLER_SIZE_MAX = 8192,
+	CALLERS_MAX = 8,
 	INSTRUCTION_SIZE = 4,
 };
 
@@ -43,7 +43,7 @@ static bool try_record(struct walk *walk, uint64_t record, enum evidence least)
 	walk_set(&trial, walk->abi.fp, record);
 	if (walk->site.rule.kind == CFI_NONE
 		    ? !records_are_linked(walk, record)
-		    : !evidence_walk_goes_on(&trial, LESSER(least, EVIDENCE_SOME_CALL)))
+		    : !evidence_walk_goes_on(&trial, MIN(least, EVIDENCE_SOME_CALL)))
 		return false;
 	walk_set(walk, walk->abi.fp, record);
 	walk->guesses |= 1U << UNWIND_GUESS_FRAME_POINTER;
@@ -58,9 +58,9 @@ static bool try_prologue(struct walk *walk)
 	if (!walk->cpu->measure_frame || !object ||
 	    !object_function(object, walk->site.address, &function))
 		return false;
-	uint8_t code[PROLOGUE_MOST];
+	uint8_t code[PROLOGUE_MAX];
 	size_t size = object_read_code(object, function.start, code,
-				       LESSER(walk->site.address - function.start, sizeof(code)));
+				       MIN(walk->site.address - function.start, sizeof(code)));
 	uint64_t frame_size;
 	return walk->cpu->measure_frame(code, size, &frame_size) &&
 	       try_record(walk, walk_sp(walk) + frame_size, EVIDENCE_OTHER_CALL);
@@ -92,7 +92,7 @@ void guess_stack_pointer(struct walk *walk)
 	struct walk trial = *walk;
 	trial.sp_is_too_low = false;
 	uint64_t lowest = (walk_sp(walk) + STACK_ALIGNMENT - 1) / STACK_ALIGNMENT * STACK_ALIGNMENT;
-	for (uint64_t extra = 0; extra < FRAME_SIZE_MOST; extra += STACK_ALIGNMENT) {
+	for (uint64_t extra = 0; extra < FRAME_SIZE_MAX; extra += STACK_ALIGNMENT) {
 		walk_set(&trial, walk->abi.sp, lowest + extra);
 		if (evidence_walk_goes_on(&trial,
 					  extra ? EVIDENCE_SOME_CALL : EVIDENCE_OTHER_CALL)) {
@@ -129,7 +129,7 @@ bool guess_link_register(struct walk *walk)
 {
 	uint64_t word = walk->abi.word_size;
 	int callers = 0;
-	for (uint64_t offset = 0; offset < FRAME_SIZE_MOST && callers < CALLERS_MOST;
+	for (uint64_t offset = 0; offset < FRAME_SIZE_MAX && callers < CALLERS_MAX;
 	     offset += word) {
 		uint64_t record = walk_sp(walk) + offset;
 		struct walk outer = *walk;
@@ -149,7 +149,7 @@ bool guess_link_register(struct walk *walk)
 		    !object_function(site->object, target, &caller))
 			break;
 		uint64_t start = target + (walk_lookup_address(&outer) - site->address);
-		uint64_t size = LESSER(caller.end - target, CALLER_SIZE_MOST);
+		uint64_t size = MIN(caller.end - target, CALLER_SIZE_MAX);
 		for (uint64_t at = INSTRUCTION_SIZE; at <= size; at += INSTRUCTION_SIZE)
 			if (try_link(walk, start + at, record, outer.pc))
 				return true;

@@ -5,7 +5,7 @@
 
 enum {
 	/* Each may scan the whole copy. A real stack needs one. */
-	GUESSES_MOST = 4
+	GUESSES_MAX = 4
 };
 
 static void start_walk(struct walk *walk, const struct unwind_input *input,
@@ -70,8 +70,7 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 
 		bool was_returned_to = !walk->interrupted;
 		enum unwind_stop stop = step_slowly(walk, by_rows);
-		if (stop == UNWIND_LOST_REGISTER && guesses++ < GUESSES_MOST &&
-		    guess_register(walk))
+		if (stop == UNWIND_LOST_REGISTER && guesses++ < GUESSES_MAX && guess_register(walk))
 			stop = step_slowly(walk, by_rows);
 		if (stop != STEP_TAKEN)
 			return stop;

@@ -94,7 +94,7 @@ static int send_movements(struct counters *counters, uint32_t cpu, uint64_t now,
 			.counter = {.source = counters->selection.sources.items[i].id,
 				    .since = counters->since,
 				    .value = movement.value,
-				    .enabled = GREATER(movement.enabled, movement.running),
+				    .enabled = MAX(movement.enabled, movement.running),
 				    .running = movement.running},
 		};
 		if (movement.read && !counters->warming_up)

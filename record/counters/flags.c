@@ -6,7 +6,7 @@
 #include "base/units.h"
 
 enum {
-	CONFIG_MOST = 1 << 20
+	CONFIG_MAX = 1 << 20
 };
 
 int counter_flags_add_list(struct options *options, const char *text, struct error *error)
@@ -24,14 +24,14 @@ int counter_flags_add_config(struct options *options, const char *path, struct e
 	AUTO_CLOSE int fd = is_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (!is_stdin && fd < 0)
 		return error_from_errno(error, "cannot open %s", path);
-	AUTO_FREE char *json = malloc(CONFIG_MOST);
+	AUTO_FREE char *json = malloc(CONFIG_MAX);
 	if (!json)
 		return error_no_memory(error);
-	ssize_t size = file_read_fully(is_stdin ? STDIN_FILENO : fd, json, CONFIG_MOST);
+	ssize_t size = file_read_fully(is_stdin ? STDIN_FILENO : fd, json, CONFIG_MAX);
 	if (size < 0)
 		return error_set(error, (int)-size, "cannot read %s: %s", path,
 				 strerror((int)-size));
-	if (size == CONFIG_MOST)
+	if (size == CONFIG_MAX)
 		return error_set(error, EFBIG, "%s is too large for a list of events", path);
 	int result = event_list_parse_cadvisor(&options->counted, &options->catalog, json,
 					       (size_t)size, error);

@@ -146,7 +146,7 @@ static int add_source(struct selection *selection, const struct listed_event *ev
 /* Whether the kernel takes the members together, as it has each alone. */
 static bool fits(const struct counter_group *group)
 {
-	int fds[EVENT_VALUES_MOST], last = 0;
+	int fds[EVENT_VALUES_MAX], last = 0;
 	size_t opened = 0;
 	vector_for_each(member, &group->members) {
 		struct perf_event_attr attr = member->attr;
@@ -194,7 +194,7 @@ static int add_group(struct selection *selection, size_t leader, const struct ve
 static int select_group(struct selection *selection, size_t leader)
 {
 	const struct event_list *list = selection->list;
-	struct verdict verdicts[EVENT_VALUES_MOST] = {0};
+	struct verdict verdicts[EVENT_VALUES_MAX] = {0};
 	uint32_t first_source = (uint32_t)selection->sources.count;
 	for (size_t i = leader, end = event_list_group_end(list, leader); i < end; i++) {
 		const struct listed_event *event = &list->events.items[i];

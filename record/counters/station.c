@@ -15,7 +15,7 @@ struct reading {
 	uint64_t count;
 	uint64_t enabled;
 	uint64_t running;
-	uint64_t values[EVENT_VALUES_MOST];
+	uint64_t values[EVENT_VALUES_MAX];
 };
 
 static int open_here(const struct station *station, struct perf_event_attr attr, int leader,
@@ -119,7 +119,7 @@ static bool read_one(struct station *station, struct station_group *open,
 		enabled = advance(&open->clock, clock.running);
 	else if (station->tid >= 0 && open->group->repeats_time)
 		enabled = 0;
-	for (size_t i = 0; i < LESSER(reading.count, open->group->members.count); i++) {
+	for (size_t i = 0; i < MIN(reading.count, open->group->members.count); i++) {
 		struct movement *movement = &movements[counters[i].source];
 		movement->value += advance(&counters[i].value, reading.values[i]);
 		movement->enabled += enabled;

@@ -8,7 +8,7 @@
 #include "base/units.h"
 
 enum {
-	FILE_MOST = 16384
+	FILE_MAX = 16384
 };
 
 static int read_line(int directory, const char *path, struct buffer *text)
@@ -17,8 +17,8 @@ static int read_line(int directory, const char *path, struct buffer *text)
 	if (fd < 0)
 		return error_negative(errno);
 	buffer_clear(text);
-	uint8_t *room = buffer_room(text, FILE_MOST);
-	ssize_t size = room ? file_read_fully(fd, room, FILE_MOST - 1) : -ENOMEM;
+	uint8_t *room = buffer_room(text, FILE_MAX);
+	ssize_t size = room ? file_read_fully(fd, room, FILE_MAX - 1) : -ENOMEM;
 	if (size < 0)
 		return (int)size;
 	room[size] = '\0';

@@ -5,13 +5,13 @@
 int event_list_add(struct event_list *list, struct event_catalog *catalog, const char *name,
 		   size_t leader, struct listed_event **event, struct error *error)
 {
-	if (list->events.count - leader >= EVENT_VALUES_MOST)
+	if (list->events.count - leader >= EVENT_VALUES_MAX)
 		return error_set(error, E2BIG, "a group can have at most %d events",
-				 EVENT_VALUES_MOST);
+				 EVENT_VALUES_MAX);
 	/* Half, since the sampled and the counted lists share the recording's sources. */
-	if (list->events.count >= EVENT_SOURCES_MOST / 2)
+	if (list->events.count >= EVENT_SOURCES_MAX / 2)
 		return error_set(error, E2BIG, "there can be at most %d events",
-				 EVENT_SOURCES_MOST / 2);
+				 EVENT_SOURCES_MAX / 2);
 	struct listed_event added = {.name = string_pool_copy(&catalog->strings, name),
 				     .leader = leader};
 	if (!added.name || vector_append(&list->events, added))

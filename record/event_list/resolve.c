@@ -4,7 +4,7 @@
 #include "event/generic.h"
 
 enum {
-	PRECISE_MOST = 3,
+	PRECISE_MAX = 3,
 	PMU_TYPE_SHIFT = 32, /* where a generic event's config names a core type */
 };
 
@@ -13,7 +13,7 @@ bool resolve_modifiers(struct listed_event *event, const char *letters)
 	size_t precise = event->precise;
 	for (const char *letter = letters; *letter; letter++)
 		precise += *letter == 'p';
-	if (!*letters || letters[strspn(letters, "ukp")] || precise > PRECISE_MOST)
+	if (!*letters || letters[strspn(letters, "ukp")] || precise > PRECISE_MAX)
 		return false;
 	event->user |= strchr(letters, 'u') != NULL;
 	event->kernel |= strchr(letters, 'k') != NULL;

@@ -3,8 +3,8 @@
 #include "record/event_list/resolve.h"
 
 enum {
-	LENGTH_MOST = sizeof(((struct suggestion *)0)->best) - 1,
-	DISTANCE_MOST = 3,
+	LENGTH_MAX = sizeof(((struct suggestion *)0)->best) - 1,
+	DISTANCE_MAX = 3,
 };
 
 static int fold(char letter)
@@ -15,8 +15,8 @@ static int fold(char letter)
 /* How many letters must be added, dropped, changed or swapped with a neighbour, if few. */
 static size_t distance_between(const char *a, const char *b)
 {
-	size_t rows[3][LENGTH_MOST + 1] = {0}, a_length = strlen(a), b_length = strlen(b);
-	if (GREATER(a_length, b_length) - LESSER(a_length, b_length) > DISTANCE_MOST)
+	size_t rows[3][LENGTH_MAX + 1] = {0}, a_length = strlen(a), b_length = strlen(b);
+	if (MAX(a_length, b_length) - MIN(a_length, b_length) > DISTANCE_MAX)
 		return SIZE_MAX;
 	for (size_t i = 0; i <= a_length; i++) {
 		size_t *row = rows[i % 3], *above = rows[(i + 2) % 3],
@@ -27,10 +27,10 @@ static size_t distance_between(const char *a, const char *b)
 				continue;
 			}
 			size_t changed = above[j - 1] + (fold(a[i - 1]) != fold(b[j - 1]));
-			row[j] = LESSER(above[j], row[j - 1]) + 1;
-			row[j] = LESSER(row[j], changed);
+			row[j] = MIN(above[j], row[j - 1]) + 1;
+			row[j] = MIN(row[j], changed);
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				row[j] = LESSER(row[j], two_above[j - 2] + 1);
+				row[j] = MIN(row[j], two_above[j - 2] + 1);
 		}
 	}
 	return rows[a_length % 3][b_length];
@@ -40,16 +40,16 @@ int suggestion_consider(void *context, const char *name)
 {
 	struct suggestion *suggestion = context;
 	const char *typed = suggestion->typed;
-	if (strlen(typed) > LENGTH_MOST || strlen(name) > LENGTH_MOST)
+	if (strlen(typed) > LENGTH_MAX || strlen(name) > LENGTH_MAX)
 		return 0;
 	/* People leave out a tracepoint's subsystem. */
 	const char *colon = strchr(typed, ':') ? NULL : strchr(name, ':');
 	size_t distance = distance_between(typed, name);
 	if (colon) {
 		size_t without = distance_between(typed, colon + 1);
-		distance = LESSER(distance, without);
+		distance = MIN(distance, without);
 	}
-	size_t allowed = LESSER(strlen(typed) / 4 + 1, DISTANCE_MOST);
+	size_t allowed = MIN(strlen(typed) / 4 + 1, DISTANCE_MAX);
 	if (distance <= allowed && (!*suggestion->best || distance < suggestion->distance)) {
 		memcpy(suggestion->best, name, strlen(name) + 1);
 		suggestion->distance = distance;

@@ -3,7 +3,7 @@
 #include "record/event_list/resolve.h"
 
 enum {
-	NAME_MOST = 512
+	NAME_SIZE_MAX = 512
 };
 
 #define SPACES " \t\r\n"
@@ -59,7 +59,7 @@ static int parse_name(struct parser *parser, size_t leader, bool in_group)
 	if (!length)
 		return error_set(parser->error, EINVAL, "an event's name is missing %s%.20s%s",
 				 *start ? "before '" : "at the end", start, *start ? "'" : "");
-	char name[NAME_MOST];
+	char name[NAME_SIZE_MAX];
 	if (length >= sizeof(name))
 		return error_set(parser->error, EINVAL, "'%.40s...' is too long for a name", start);
 	memcpy(name, start, length);
@@ -92,7 +92,7 @@ static int parse_group_modifiers(struct parser *parser, size_t leader)
 			return error_set(parser->error, EINVAL,
 					 "%s has a modifier, and so has its group; give only one",
 					 event->name);
-		char name[NAME_MOST + sizeof(letters)];
+		char name[NAME_SIZE_MAX + sizeof(letters)];
 		bool bare = event->name[strlen(event->name) - 1] == '/';
 		(void)snprintf(name, sizeof(name), "%s%s%s", event->name, bare ? "" : ":", letters);
 		event->name = string_pool_copy(&parser->catalog->strings, name);

@@ -212,7 +212,7 @@ static int apply_term(struct encoding *encoding, const char *term, const char *v
 	int applied = apply_field(encoding, term, value);
 	if (!applied && !value)
 		applied = apply_word(encoding, term);
-	return applied ? LESSER(applied, 0) : refuse_term(encoding, term);
+	return applied ? MIN(applied, 0) : refuse_term(encoding, term);
 }
 
 static int finish(struct encoding *encoding)

@@ -146,7 +146,7 @@ int events_open_cpu(struct events *events, struct ring_pair *pair, struct error 
 static void count_losses(const struct open_event *event)
 {
 	/* A value and its losses; for a group, one such pair for each event, after their number. */
-	uint64_t words[1 + 2 * EVENT_VALUES_MOST], format = event->planned->attr.read_format;
+	uint64_t words[1 + 2 * EVENT_VALUES_MAX], format = event->planned->attr.read_format;
 	if (format & PERF_CALL_FORMAT_LOST && read(event->fd, words, sizeof(words)) > 0)
 		event->pair->rings[event->planned->ring].lost +=
 			words[format & PERF_FORMAT_GROUP ? 2 : 1];

@@ -10,42 +10,42 @@
 
 enum {
 	HEAVY_USUAL = 16 << 20,
-	HEAVY_MOST = 64 << 20,
+	HEAVY_MAX = 64 << 20,
 	HEAVY_SPAN_MS = 100, /* of samples, which a ring should hold at a high rate */
-	HEAVY_LEAST = 16 << 10,
+	HEAVY_MIN = 16 << 10,
 	HEAVY_BUDGET = 512 << 20, /* for all CPUs together */
-	HEAVY_DEFAULT_LEAST = 512 << 10,
-	LIGHT_DEFAULT_LEAST = 512 << 10,
-	LIGHT_MOST = 16 << 20,
-	LIGHT_USEFUL_LEAST = 128 << 10,
+	HEAVY_DEFAULT_MIN = 512 << 10,
+	LIGHT_DEFAULT_MIN = 512 << 10,
+	LIGHT_MAX = 16 << 20,
+	LIGHT_USEFUL_MIN = 128 << 10,
 	/* The reader wakes when this part of a ring is full, which leaves the rest as slack. */
 	WAKE_DIVISOR = 4,
 	/* Hypervisors advertise hundreds of CPUs that never come, and each slows every fork. */
-	ABSENT_CPUS_MOST = 16,
+	ABSENT_CPUS_MAX = 16,
 };
 
 static struct ring_sizes sizes_around(uint64_t heavy)
 {
-	uint64_t light = GREATER(heavy / 8, LIGHT_DEFAULT_LEAST);
-	return (struct ring_sizes){.heavy = heavy, .light = LESSER(light, LIGHT_MOST)};
+	uint64_t light = MAX(heavy / 8, LIGHT_DEFAULT_MIN);
+	return (struct ring_sizes){.heavy = heavy, .light = MIN(light, LIGHT_MAX)};
 }
 
 struct ring_sizes rings_choose_sizes(size_t cpus, uint64_t rate, uint64_t memory)
 {
-	uint64_t budget = LESSER(memory / 16, HEAVY_BUDGET), heavy = HEAVY_USUAL;
-	while (heavy < HEAVY_MOST && heavy < rate * OPTIONS_STACK_COPY_MOST * HEAVY_SPAN_MS / 1000)
+	uint64_t budget = MIN(memory / 16, HEAVY_BUDGET), heavy = HEAVY_USUAL;
+	while (heavy < HEAVY_MAX && heavy < rate * OPTIONS_STACK_COPY_MAX * HEAVY_SPAN_MS / 1000)
 		heavy *= 2;
-	while (heavy * cpus > budget && heavy > HEAVY_DEFAULT_LEAST)
+	while (heavy * cpus > budget && heavy > HEAVY_DEFAULT_MIN)
 		heavy /= 2;
 	return sizes_around(heavy);
 }
 
 bool rings_shrink(struct ring_sizes *sizes, uint64_t page)
 {
-	if (sizes->light > GREATER(sizes->heavy / 16, LIGHT_USEFUL_LEAST) ||
+	if (sizes->light > MAX(sizes->heavy / 16, LIGHT_USEFUL_MIN) ||
 	    (sizes->light >= sizes->heavy && sizes->light > page))
 		sizes->light /= 2;
-	else if (sizes->heavy > GREATER(page, HEAVY_LEAST))
+	else if (sizes->heavy > MAX(page, HEAVY_MIN))
 		sizes->heavy /= 2;
 	else
 		return false;
@@ -59,7 +59,7 @@ static int list_cpus(struct rings *rings, const struct options *options, struct 
 	    procfs_cpus("possible", &possible))
 		return error_set(error, EIO, "cannot list the CPUs in /sys/devices/system/cpu");
 	const struct cpu_list *all =
-		possible.cpus.count <= present.cpus.count + ABSENT_CPUS_MOST ? &possible : &present;
+		possible.cpus.count <= present.cpus.count + ABSENT_CPUS_MAX ? &possible : &present;
 	bool any_online = !options->cpu_text;
 	vector_for_each(cpu, &options->cpus.cpus) {
 		if (!cpu_list_has(&present, *cpu))
@@ -128,8 +128,8 @@ static bool is_busy(const struct ring_pair *pair, const struct options *options)
 static int map_all(struct rings *rings, const struct options *options)
 {
 	struct ring_sizes spare = {
-		.heavy = LESSER(rings->sizes.heavy, GREATER(rings->sizes.heavy / 4, 256 << 10)),
-		.light = LESSER(rings->sizes.light, LIGHT_DEFAULT_LEAST),
+		.heavy = MIN(rings->sizes.heavy, MAX(rings->sizes.heavy / 4, 256 << 10)),
+		.light = MIN(rings->sizes.light, LIGHT_DEFAULT_MIN),
 	};
 	vector_for_each(pair, &rings->pairs) {
 		struct ring_sizes sizes = is_busy(pair, options) ? rings->sizes : spare;

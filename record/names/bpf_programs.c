@@ -4,8 +4,8 @@
 #include "record/names/bpf_call.h"
 
 enum {
-	FUNCTIONS_MOST = 256, /* in a program; the kernel's own limit */
-	PROGRAMS_MOST = 8192,
+	FUNCTIONS_MAX = 256, /* in a program; the kernel's own limit */
+	PROGRAMS_MAX = 8192,
 };
 
 static int add_name(struct bpf_programs *programs, const struct bpf_prog_info *info, uint32_t *id)
@@ -25,11 +25,11 @@ static int add_program(struct bpf_programs *programs, uint32_t id)
 	union bpf_attr request = bpf_call_blank;
 	request.prog_id = id;
 	AUTO_CLOSE int fd = bpf_call(BPF_PROG_GET_FD_BY_ID, &request);
-	uint64_t starts[FUNCTIONS_MOST] = {0};
-	uint32_t sizes[FUNCTIONS_MOST] = {0};
+	uint64_t starts[FUNCTIONS_MAX] = {0};
+	uint32_t sizes[FUNCTIONS_MAX] = {0};
 	struct bpf_prog_info info;
 	memset(&info, 0, sizeof(info));
-	info.nr_jited_ksyms = info.nr_jited_func_lens = FUNCTIONS_MOST;
+	info.nr_jited_ksyms = info.nr_jited_func_lens = FUNCTIONS_MAX;
 	info.jited_ksyms = (uintptr_t)starts;
 	info.jited_func_lens = (uintptr_t)sizes;
 	request = bpf_call_blank;
@@ -40,7 +40,7 @@ static int add_program(struct bpf_programs *programs, uint32_t id)
 		return 0;
 	uint32_t name;
 	TRY(add_name(programs, &info, &name));
-	for (size_t i = 0; i < FUNCTIONS_MOST && starts[i]; i++)
+	for (size_t i = 0; i < FUNCTIONS_MAX && starts[i]; i++)
 		TRY(range_index_add(&programs->code, starts[i], sizes[i], name));
 	return 0;
 }
@@ -49,7 +49,7 @@ int bpf_programs_list(struct bpf_programs *programs)
 {
 	range_index_deinit(&programs->code);
 	union bpf_attr request = bpf_call_blank;
-	for (int i = 0; i < PROGRAMS_MOST && !bpf_call(BPF_PROG_GET_NEXT_ID, &request); i++) {
+	for (int i = 0; i < PROGRAMS_MAX && !bpf_call(BPF_PROG_GET_NEXT_ID, &request); i++) {
 		TRY(add_program(programs, request.next_id));
 		request.start_id = request.next_id;
 	}

@@ -9,12 +9,12 @@
 
 #define VDSO_PATH "[vdso]"
 /* An open file keeps its disk space, and its file system from being unmounted. */
-#define IDLE_TIME_MOST (10 * NS_PER_S)
+#define IDLE_TIME_MAX (10 * NS_PER_S)
 
 enum {
-	IDLE_BYTES_MOST = 24 << 20,
-	IDLE_LEAST = 8, /* kept whatever they cost: a build runs the same large programs by turns */
-	CHECKSUM_BYTES_MOST = 16 << 20,
+	IDLE_BYTES_MAX = 24 << 20,
+	IDLE_MIN = 8, /* kept whatever they cost: a build runs the same large programs by turns */
+	CHECKSUM_BYTES_MAX = 16 << 20,
 };
 
 struct file_module {
@@ -28,7 +28,7 @@ struct file_module {
 	bool noted; /* as unread, in this segment */
 	struct found_file debug;
 	struct function_finder *finder;
-	uint8_t build_id[EVENT_BUILD_ID_MOST];
+	uint8_t build_id[EVENT_BUILD_ID_MAX];
 	char path[];
 };
 
@@ -136,7 +136,7 @@ static void describe(struct file_module *module, const struct capture_mapper *ma
 		.flags = object ? 0 : MODULE_FILE_OFFSETS,
 		.path = module->path,
 		.build_id = module->build_id,
-		.build_id_size = (uint32_t)LESSER(size, sizeof(module->build_id)),
+		.build_id_size = (uint32_t)MIN(size, sizeof(module->build_id)),
 	};
 	if (is_vdso(mapping))
 		identity->kind = MODULE_VDSO;
@@ -243,7 +243,7 @@ static size_t memory_of(const struct file_module *module)
 	const struct object_segment *segments;
 	for (size_t i = 0, count = object_segments(module->shared.object, &segments); i < count;
 	     i++)
-		bytes += segments[i].executable ? LESSER(segments[i].file_size / 8, UINT32_MAX) : 0;
+		bytes += segments[i].executable ? MIN(segments[i].file_size / 8, UINT32_MAX) : 0;
 	return bytes;
 }
 
@@ -256,19 +256,19 @@ void file_modules_unmap(struct file_modules *modules, struct capture_module *mod
 	released->idle_bytes = memory_of(released);
 	modules->idle_count++;
 	modules->idle_bytes += released->idle_bytes;
-	while (modules->idle_count > FILE_MODULES_IDLE_MOST ||
-	       (modules->idle_count > IDLE_LEAST && modules->idle_bytes > IDLE_BYTES_MOST))
+	while (modules->idle_count > FILE_MODULES_IDLE_MAX ||
+	       (modules->idle_count > IDLE_MIN && modules->idle_bytes > IDLE_BYTES_MAX))
 		evict_oldest(modules, CLOCK_NEVER);
 }
 
 void file_modules_poll(struct file_modules *modules, uint64_t now)
 {
-	if (now < IDLE_TIME_MOST || now - modules->last_poll < NS_PER_S)
+	if (now < IDLE_TIME_MAX || now - modules->last_poll < NS_PER_S)
 		return;
 	modules->last_poll = now;
-	while (evict_oldest(modules, now - IDLE_TIME_MOST))
+	while (evict_oldest(modules, now - IDLE_TIME_MAX))
 		continue;
-	process_roots_forget(&modules->roots, now - IDLE_TIME_MOST);
+	process_roots_forget(&modules->roots, now - IDLE_TIME_MAX);
 }
 
 static int load_names(struct file_modules *modules, struct file_module *module)
@@ -278,7 +278,7 @@ static int load_names(struct file_modules *modules, struct file_module *module)
 		struct root_path root;
 		bool contained = process_roots_path(&modules->roots, module->root, &root);
 		struct debug_search search = {.root = contained ? root.text : NULL,
-					      .checksum_most = CHECKSUM_BYTES_MOST};
+					      .checksum_most = CHECKSUM_BYTES_MAX};
 		TRY(debug_file_find(&search, &module->shared.identity, object, &module->debug));
 	}
 	module->finder = function_finder_create(object, module->debug.object);

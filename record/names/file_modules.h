@@ -8,7 +8,7 @@
 #include "capture/host.h"
 
 enum {
-	FILE_MODULES_IDLE_MOST = 96
+	FILE_MODULES_IDLE_MAX = 96
 };
 
 struct file_modules;

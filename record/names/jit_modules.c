@@ -10,10 +10,10 @@
 #define AFTERLIFE (5 * NS_PER_S)
 
 enum {
-	POLL_BYTES_MOST = 1 << 20, /* of a file, so that the rings are not kept waiting */
-	SEGMENT_BYTES_MOST = 32 << 20,
-	LAST_BYTES_MOST = 512 << 20,
-	ENDED_MOST = 32,
+	POLL_BYTES_MAX = 1 << 20, /* of a file, so that the rings are not kept waiting */
+	SEGMENT_BYTES_MAX = 32 << 20,
+	LAST_BYTES_MAX = 512 << 20,
+	ENDED_MAX = 32,
 };
 
 struct jit_module {
@@ -142,7 +142,7 @@ static int inherit_names(struct jit_modules *modules, struct jit_module *module)
 	     child->parent_image && (parent = find_image(modules, child->parent_image));
 	     child = parent) {
 		if (!parent->recorded)
-			TRY(jit_process_read(&parent->process, POLL_BYTES_MOST));
+			TRY(jit_process_read(&parent->process, POLL_BYTES_MAX));
 		parent->recorded = true;
 		TRY(jit_table_inherit(&module->process.table, &parent->process.table, child->born));
 	}
@@ -184,8 +184,8 @@ int jit_modules_poll(struct jit_modules *modules, uint64_t now, struct error *er
 	for (size_t i = modules->all.count; i-- > 0;) {
 		struct jit_module *module = modules->all.items[i];
 		bool expired = !module->mappings &&
-			       (++ended > ENDED_MOST || now > module->ended + AFTERLIFE);
-		TRY(read_names(module, expired ? LAST_BYTES_MOST : POLL_BYTES_MOST, error));
+			       (++ended > ENDED_MAX || now > module->ended + AFTERLIFE);
+		TRY(read_names(module, expired ? LAST_BYTES_MAX : POLL_BYTES_MAX, error));
 		if (sending || expired)
 			TRY(send_names(modules, module, error));
 		if (expired)
@@ -198,7 +198,7 @@ int jit_modules_end_segment(struct jit_modules *modules, bool is_last, struct er
 {
 	vector_for_each(each, &modules->all) {
 		struct jit_module *module = *each;
-		TRY(read_names(module, is_last ? LAST_BYTES_MOST : SEGMENT_BYTES_MOST, error));
+		TRY(read_names(module, is_last ? LAST_BYTES_MAX : SEGMENT_BYTES_MAX, error));
 		TRY(send_names(modules, module, error));
 		module->in_segment = module->noted = false;
 		if (jit_table_restart(&module->process.table) < 0)

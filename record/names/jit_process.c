@@ -15,7 +15,7 @@
 #define STAMP_SLACK (20 * NS_PER_MS)
 
 enum {
-	PIECE_SIZE = 8 * JIT_PIECE_LEAST,
+	PIECE_SIZE = 8 * JIT_PIECE_MIN,
 	TAIL_SIZE = 256,
 };
 
@@ -119,7 +119,7 @@ static void look_for_map(struct jit_process *process)
 static uint64_t hash_tail(const struct growing_file *file)
 {
 	uint8_t bytes[TAIL_SIZE];
-	size_t size = LESSER(file->offset, sizeof(bytes));
+	size_t size = MIN(file->offset, sizeof(bytes));
 	ssize_t got = pread(file->fd, bytes, size, (off_t)(file->offset - size));
 	return hash_bytes(bytes, got < 0 ? 0 : (size_t)got);
 }
@@ -145,7 +145,7 @@ static int read_news(struct jit_process *process, struct growing_file *file,
 	uint64_t first = file->offset;
 	size_t taken = 1;
 	while (taken && file->offset < end && file->offset - first < most) {
-		ssize_t got = pread(file->fd, piece, LESSER(sizeof(piece), end - file->offset),
+		ssize_t got = pread(file->fd, piece, MIN(sizeof(piece), end - file->offset),
 				    (off_t)file->offset);
 		size_t size = got < 0 ? 0 : (size_t)got;
 		if (file == &process->map_file)
@@ -178,7 +178,7 @@ static int read_map(struct jit_process *process, uint64_t most)
 	}
 	if (ended > 0 && process->map_file.offset)
 		process->checked = now;
-	return LESSER(ended, 0);
+	return MIN(ended, 0);
 }
 
 int jit_process_read(struct jit_process *process, uint64_t most)

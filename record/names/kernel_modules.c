@@ -17,9 +17,9 @@
 #define X86_64_MODULES_START 0xffffffffc0000000
 
 enum {
-	IMAGE_SIZE_MOST = 96 << 20,
-	FUNCTION_SIZE_MOST = 256 << 10,
-	MODULE_LIST_SIZE_MOST = 1 << 20,
+	IMAGE_SIZE_MAX = 96 << 20,
+	FUNCTION_SIZE_MAX = 256 << 10,
+	MODULE_LIST_SIZE_MAX = 1 << 20,
 };
 
 struct kernel_module {
@@ -28,7 +28,7 @@ struct kernel_module {
 	bool loaded;
 	uint64_t first_reading; /* that has its names */
 	struct id_map sent;	/* starts */
-	uint8_t build_id[EVENT_BUILD_ID_MOST];
+	uint8_t build_id[EVENT_BUILD_ID_MAX];
 	char path[sizeof(((struct kernel_part *)0)->name) + 2];
 };
 
@@ -119,7 +119,7 @@ static struct kernel_module *add_module(struct kernel_modules *kernel, struct ke
 static int list_modules(struct kernel_modules *kernel)
 {
 	CLEANUP(buffer_deinit) struct buffer list = {0};
-	int result = file_read("/proc/modules", MODULE_LIST_SIZE_MOST, &list);
+	int result = file_read("/proc/modules", MODULE_LIST_SIZE_MAX, &list);
 	if (result < 0)
 		return result == -ENOMEM ? result : 0;
 	vector_for_each(module, &kernel->all)
@@ -149,11 +149,11 @@ static int list_loaded_code(struct kernel_modules *kernel)
 static int survey(struct kernel_modules *kernel)
 {
 	kernel->surveyed = true;
-	struct kernel_part image = {"kernel", kernel_layout_text_start(), IMAGE_SIZE_MOST};
+	struct kernel_part image = {"kernel", kernel_layout_text_start(), IMAGE_SIZE_MAX};
 	if (!image.start)
 		return 0;
 	if (image.start < X86_64_MODULES_START)
-		image.size = LESSER(image.size, X86_64_MODULES_START - image.start);
+		image.size = MIN(image.size, X86_64_MODULES_START - image.start);
 	kernel->image = add_module(kernel, image);
 	if (kernel->image)
 		kernel->generated = add_module(kernel, (struct kernel_part){.name = "kernel.jit"});
@@ -237,7 +237,7 @@ static int send_function(struct kernel_modules *kernel, struct nameless_frame fr
 {
 	struct kernel_module *module = frame.module;
 	uint64_t within = module->part.start + frame.address - function->start;
-	if (function->start < module->part.start || within > FUNCTION_SIZE_MOST)
+	if (function->start < module->part.start || within > FUNCTION_SIZE_MAX)
 		return 0;
 
 	/* The gap from a module's last function to another's first is not for the recording. */
@@ -247,7 +247,7 @@ static int send_function(struct kernel_modules *kernel, struct nameless_frame fr
 			   function->size ? function->size : within + 1, function->name, 0, 0},
 	};
 	const uint32_t *sent = id_map_find(&module->sent, event.symbol.start);
-	uint32_t size = (uint32_t)LESSER(event.symbol.size, UINT32_MAX);
+	uint32_t size = (uint32_t)MIN(event.symbol.size, UINT32_MAX);
 	if (sent && *sent >= size)
 		return 0;
 	if (id_map_set(&module->sent, event.symbol.start, size) < 0)
@@ -282,7 +282,7 @@ int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *m
 		return send_function(kernel, frame, &function, error);
 	int named = name_frame(kernel, frame, error);
 	if (named)
-		return LESSER(named, 0);
+		return MIN(named, 0);
 	if (!kernel->reading.started)
 		start_reading(&kernel->reading, clock_now());
 	return vector_append(&kernel->nameless, frame) < 0 ? error_no_memory(error) : 0;

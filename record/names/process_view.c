@@ -20,8 +20,8 @@
 #define DELETED " (deleted)"
 
 enum {
-	DESCRIPTORS_MOST = 1024, /* of a process, that are searched for a file with no name */
-	VDSO_SIZE_MOST = 1 << 20,
+	DESCRIPTORS_MAX = 1024, /* of a process, that are searched for a file with no name */
+	VDSO_SIZE_MAX = 1 << 20,
 };
 
 struct attempt {
@@ -60,7 +60,7 @@ uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 	if (!id || id == roots->own_id)
 		return 0;
 	struct process_root *place = roots->roots;
-	for (size_t i = 1; i < PROCESS_ROOTS_MOST && place->id != id; i++)
+	for (size_t i = 1; i < PROCESS_ROOTS_MAX && place->id != id; i++)
 		if (roots->roots[i].id == id || roots->roots[i].last_use < place->last_use)
 			place = &roots->roots[i];
 	if (place->id != id) {
@@ -80,7 +80,7 @@ uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 
 bool process_roots_path(const struct process_roots *roots, uint64_t id, struct root_path *path)
 {
-	for (size_t i = 0; id && i < PROCESS_ROOTS_MOST; i++) {
+	for (size_t i = 0; id && i < PROCESS_ROOTS_MAX; i++) {
 		if (roots->roots[i].id == id) {
 			(void)snprintf(path->text, sizeof(path->text), "/proc/self/fd/%d",
 				       roots->roots[i].fd);
@@ -92,7 +92,7 @@ bool process_roots_path(const struct process_roots *roots, uint64_t id, struct r
 
 void process_roots_forget(struct process_roots *roots, uint64_t before)
 {
-	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++)
+	for (size_t i = 0; i < PROCESS_ROOTS_MAX; i++)
 		if (roots->roots[i].last_use < before)
 			close_root(&roots->roots[i]);
 }
@@ -174,7 +174,7 @@ static void try_descriptors(struct attempt *attempt, size_t path_length)
 	if (!descriptors)
 		return;
 	const struct dirent *entry;
-	for (int i = 0; i < DESCRIPTORS_MOST && (entry = readdir(descriptors)); i++) {
+	for (int i = 0; i < DESCRIPTORS_MAX && (entry = readdir(descriptors)); i++) {
 		char target[PATH_MAX];
 		ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, target, PATH_MAX);
 		if (length >= (ssize_t)path_length &&
@@ -204,7 +204,7 @@ int process_view_open_object(const struct process_roots *roots, const struct cap
 {
 	struct attempt attempt = {mapper, mapping, object, -ENOENT};
 	try_process(&attempt);
-	for (size_t i = 0; i < PROCESS_ROOTS_MOST; i++)
+	for (size_t i = 0; i < PROCESS_ROOTS_MAX; i++)
 		if (roots->roots[i].id)
 			try_path(&attempt, "/proc/self/fd/%d%.*s", roots->roots[i].fd,
 				 (int)process_view_path_length(mapping), mapping->path);
@@ -233,7 +233,7 @@ int process_view_open_vdso(const struct capture_mapper *mapper, const struct per
 	char path[32];
 	(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/mem", mapper->tid);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	size_t size = LESSER(mapping->size, VDSO_SIZE_MOST);
+	size_t size = MIN(mapping->size, VDSO_SIZE_MAX);
 	AUTO_FREE void *image = malloc(size);
 	if (!image)
 		return -ENOMEM;

@@ -9,7 +9,7 @@
 #include "capture/host.h"
 
 enum {
-	PROCESS_ROOTS_MOST = 16
+	PROCESS_ROOTS_MAX = 16
 };
 
 struct process_root {
@@ -21,7 +21,7 @@ struct process_root {
 
 /* The roots of recent containers, for their processes that end before we hear of them. */
 struct process_roots {
-	struct process_root roots[PROCESS_ROOTS_MOST];
+	struct process_root roots[PROCESS_ROOTS_MAX];
 	uint64_t own_id;
 };
 

@@ -3,12 +3,12 @@
 #include "record/clock.h"
 
 #define SEGMENTS_KEPT 10
-#define SEGMENT_LEAST (100 * NS_PER_MS)
+#define SEGMENT_MIN (100 * NS_PER_MS)
 
 /* Whole seconds where it can, so that they end together with chunks and counter readings. */
 static uint64_t segment_length(uint64_t kept)
 {
-	uint64_t length = GREATER(kept / SEGMENTS_KEPT, SEGMENT_LEAST);
+	uint64_t length = MAX(kept / SEGMENTS_KEPT, SEGMENT_MIN);
 	return length < NS_PER_S ? length : length - length % NS_PER_S;
 }
 

@@ -6,7 +6,7 @@
 #include "record/console.h"
 
 enum {
-	PAST_BYTES_MOST = 256 << 20
+	PAST_BYTES_MAX = 256 << 20
 };
 
 static bool can_name_a_file(const char *path)
@@ -32,7 +32,7 @@ int destination_open(struct destination *destination, const struct options *opti
 	*destination = (struct destination){
 		.options = options,
 		.file.fd = -1,
-		.past = {.span = options->last, .most = PAST_BYTES_MOST},
+		.past = {.span = options->last, .most = PAST_BYTES_MAX},
 	};
 	if (options_rotate(options))
 		return open_rotation(destination, error);
@@ -92,7 +92,7 @@ static int keep_chunk(void *context, const struct output_chunk *chunk, struct er
 		console_say(
 			"--last: only %s fits in %s of memory, so no more is kept; lower -F, or use --rotate with --keep",
 			units_duration(recent_past_duration(&destination->past)).text,
-			units_size(PAST_BYTES_MOST).text);
+			units_size(PAST_BYTES_MAX).text);
 	if (chunk->place.ending == OUTPUT_ENDS_FILE)
 		dump(destination, chunk);
 	return 0;

@@ -8,7 +8,7 @@
 #include "record/output/output_file.h"
 
 enum {
-	NAME_ATTEMPTS_MOST = 1000
+	NAME_ATTEMPTS_MAX = 1000
 };
 
 int file_series_init(struct file_series *series, const char *pattern, uint64_t keep,
@@ -92,9 +92,9 @@ int file_series_begin(struct file_series *series, uint64_t time, struct error *e
 {
 	uint64_t stamp = (clock_read(CLOCK_REALTIME) + time - clock_now()) / NS_PER_MS;
 	int result = -EEXIST;
-	for (int i = 0; result == -EEXIST && i < NAME_ATTEMPTS_MOST; i++) {
+	for (int i = 0; result == -EEXIST && i < NAME_ATTEMPTS_MAX; i++) {
 		/* The names stay in order even if the wall clock is set back. */
-		series->stamp = GREATER(stamp, series->stamp + 1);
+		series->stamp = MAX(stamp, series->stamp + 1);
 		result = create_stamped(series);
 	}
 	if (result == -ENOMEM)

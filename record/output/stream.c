@@ -61,17 +61,17 @@ static int take_event(void *context, const struct event *event, struct error *er
 	return event_send(stream->encoder_sink, event, error);
 }
 
-static int take_run(void *context, const struct event_run *run, struct error *error)
+static int take_chain(void *context, const struct event_chain *run, struct error *error)
 {
 	struct stream *stream = context;
-	return stream->stalled ? 0 : event_send_run(stream->encoder_sink, run, error);
+	return stream->stalled ? 0 : event_send_chain(stream->encoder_sink, run, error);
 }
 
 int stream_init(struct stream *stream, struct output *output, struct stream_limits limits,
 		struct error *error)
 {
 	*stream = (struct stream){
-		.sink = {.take = take_event, .context = stream, .take_run = take_run},
+		.sink = {.take = take_event, .context = stream, .take_chain = take_chain},
 		.limits = limits,
 		.output = output,
 		.encoder = format_encoder_create(),

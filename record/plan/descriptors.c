@@ -45,7 +45,7 @@ static bool track_with_samples(struct plan *plan)
 const char *plan_open_fewer(struct plan *plan)
 {
 	if (drop_events(plan, CAPTURE_SWITCHES)) {
-		drop_events(plan, CAPTURE_THINNED);
+		drop_events(plan, CAPTURE_SUBSAMPLED);
 		plan->switch_stacks = false;
 		return "the stacks of waits under about 10 ms";
 	}

@@ -12,7 +12,7 @@
 
 enum {
 	COPIES_IN_A_RING = 32, /* so that a late recorder loses nothing */
-	COPIES_IN_A_RING_LEAST = 2,
+	COPIES_IN_A_RING_MIN = 2,
 };
 
 int plan_add_note(struct plan *plan, const char *format, ...)
@@ -30,7 +30,7 @@ int plan_probe(struct plan *plan, const struct perf_event_attr *attr)
 {
 	AUTO_CLOSE int fd = perf_call_open(attr, 0, -1, 0);
 	if (fd < 0 || attr->type != PERF_TYPE_TRACEPOINT)
-		return LESSER(fd, 0);
+		return MIN(fd, 0);
 	TRY(vector_append(&plan->probes, fd));
 	take_fd(&fd);
 	return 0;
@@ -39,8 +39,8 @@ int plan_probe(struct plan *plan, const struct perf_event_attr *attr)
 static int probe_machine(void)
 {
 	struct perf_event_attr attr = perf_call_dummy();
-	AUTO_CLOSE int fd = perf_call_open(&attr, -1, GREATER(sched_getcpu(), 0), 0);
-	return LESSER(fd, 0);
+	AUTO_CLOSE int fd = perf_call_open(&attr, -1, MAX(sched_getcpu(), 0), 0);
+	return MIN(fd, 0);
 }
 
 int plan_refuse(const struct plan *plan, enum permission_wish wish, int result, const char *what,
@@ -231,7 +231,7 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 				 "cannot unwind stacks on this CPU type; use --call-graph fp");
 	if (options->call_graph == CALL_GRAPH_DWARF)
 		plan->stack_copy =
-			options->stack_copy ? options->stack_copy : OPTIONS_STACK_COPY_MOST;
+			options->stack_copy ? options->stack_copy : OPTIONS_STACK_COPY_MAX;
 	TRY(probe_basics(plan, options, error));
 	TRY(plan_tracking(plan, options));
 	TRY(plan_doorbell(plan, options));
@@ -246,7 +246,7 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 static int fit_stack_copy(struct plan *plan, const struct options *options, uint64_t heavy_ring)
 {
 	uint64_t fits =
-		heavy_ring / (options->stack_copy ? COPIES_IN_A_RING_LEAST : COPIES_IN_A_RING);
+		heavy_ring / (options->stack_copy ? COPIES_IN_A_RING_MIN : COPIES_IN_A_RING);
 	if (plan->stack_copy <= fits)
 		return 0;
 	plan->stack_copy = (uint32_t)fits;

@@ -4,13 +4,13 @@
 #include "record/procfs.h"
 
 enum {
-	CLOCK_PERIOD_LEAST = 10000 /* ns; the kernel's timers go no faster */
+	CLOCK_PERIOD_MIN = 10000 /* ns; the kernel's timers go no faster */
 };
 
 static uint64_t rate_most(void)
 {
 	long setting = procfs_setting("perf_event_max_sample_rate", 100000);
-	return (uint64_t)GREATER(setting, 1);
+	return (uint64_t)MAX(setting, 1);
 }
 
 static int note_rate_limit(struct plan *plan)
@@ -25,7 +25,7 @@ static int note_rate_limit(struct plan *plan)
 static int fix_clock_period(struct plan *plan, struct event_source *source)
 {
 	uint64_t allowed = NS_PER_S / rate_most();
-	uint64_t least = GREATER(allowed, CLOCK_PERIOD_LEAST);
+	uint64_t least = MAX(allowed, CLOCK_PERIOD_MIN);
 	if (source->frequency)
 		source->period = NS_PER_S / source->frequency;
 	if (source->period >= least)
@@ -33,7 +33,7 @@ static int fix_clock_period(struct plan *plan, struct event_source *source)
 	source->period = least;
 	if (source->frequency)
 		source->frequency = NS_PER_S / least;
-	if (allowed <= CLOCK_PERIOD_LEAST)
+	if (allowed <= CLOCK_PERIOD_MIN)
 		return plan_add_note(
 			plan, "sampling at 100,000 Hz, the most that the kernel's clocks give");
 	return note_rate_limit(plan);

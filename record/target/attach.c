@@ -7,7 +7,7 @@
 
 enum {
 	/* Only a process that never stops making threads gets this far, and those inherit. */
-	ROUNDS_MOST = 16,
+	ROUNDS_MAX = 16,
 	SPARE_DESCRIPTORS = 64, /* for the output and for mapped files */
 	/* A plan is cut back before the limit is reached, since threads and files may yet come. */
 	HEADROOM_DIVISOR = 8,
@@ -19,7 +19,7 @@ void attach_raise_limit(void)
 	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return;
 	/* Root may raise the hard limit too, up to the default of fs.nr_open. */
-	rlim_t most = GREATER(limit.rlim_max, 1 << 20);
+	rlim_t most = MAX(limit.rlim_max, 1 << 20);
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most})) {
 		limit.rlim_cur = limit.rlim_max;
 		(void)setrlimit(RLIMIT_NOFILE, &limit);
@@ -44,7 +44,7 @@ int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size
 		size_t needed = descriptors_needed(&events, threads, SCOPE_TARGET_ANYWHERE) +
 				siblings * events_per_thread(&events, SCOPE_SIBLINGS);
 		needed += needed / HEADROOM_DIVISOR;
-		wanted = GREATER(wanted, needed);
+		wanted = MAX(wanted, needed);
 		const char *cost = needed > limit.rlim_cur ? plan_open_fewer(plan) : NULL;
 		if (!cost)
 			break;
@@ -90,7 +90,7 @@ int attach_process(struct events *events, uint32_t pid, unsigned scopes, struct 
 		   struct duplicates *duplicates, struct error *error)
 {
 	CLEANUP(id_list_deinit) struct id_list threads = {0};
-	for (int round = 0; round < ROUNDS_MOST; round++) {
+	for (int round = 0; round < ROUNDS_MAX; round++) {
 		TRY(list_newcomers(pid, attached, &threads));
 		if (!threads.ids.count)
 			break;

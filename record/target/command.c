@@ -68,7 +68,7 @@ int command_fork(struct command *command, const struct command_request *request,
 	int number = pid < 0 ? errno : ECHILD;
 	close(gate[1]);
 	*command = (struct command){
-		.pid = GREATER(pid, 0),
+		.pid = MAX(pid, 0),
 		.gate = gate[0],
 		.program = request->words[0],
 	};

@@ -28,7 +28,7 @@ static int read_mappings(struct capture *capture, uint32_t pid, uint32_t tid, st
 int seed_mappings_again(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error)
 {
 	int result = read_mappings(capture, pid, tid, error);
-	return result == -EACCES ? 0 : LESSER(result, 0);
+	return result == -EACCES ? 0 : MIN(result, 0);
 }
 
 static int seed_mappings(struct seeder *seeder, uint32_t pid, uint32_t tid, struct error *error)

@@ -65,7 +65,7 @@ int target_fit_plan(const struct target *target, struct plan *plan, struct rings
 		TRY(id_map_set(&counted, task->pid, 0));
 	}
 	size_t chosen = target->options->target == TARGET_THREADS ? target->tasks.count : all;
-	return all ? attach_fit_plan(plan, rings, chosen, all - LESSER(chosen, all)) : 0;
+	return all ? attach_fit_plan(plan, rings, chosen, all - MIN(chosen, all)) : 0;
 }
 
 static int open_threads(struct target *target, struct events *events, struct id_map *attached,

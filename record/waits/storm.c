@@ -5,8 +5,8 @@
 #define CALM_SPAN (200 * NS_PER_MS)
 
 enum {
-	BURST_MOST = 1000,
-	BURST_MOST_WITH_LOSS = 200,
+	BURST_MAX = 1000,
+	BURST_MAX_WITH_LOSS = 200,
 };
 
 static uint64_t allowance(uint64_t span, uint64_t rate)
@@ -17,19 +17,19 @@ static uint64_t allowance(uint64_t span, uint64_t rate)
 bool storm_update(struct storm *storm, uint64_t time, uint64_t switches, uint64_t lost)
 {
 	uint64_t span = time - storm->time;
-	uint64_t count = switches - LESSER(storm->switches, switches);
+	uint64_t count = switches - MIN(storm->switches, switches);
 	bool was_raging = storm->raging;
 	if (was_raging) {
-		bool calm = count <= allowance(GREATER(span, CALM_SPAN), STORM_CALM_RATE);
+		bool calm = count <= allowance(MAX(span, CALM_SPAN), STORM_CALM_RATE);
 		if (calm && span < CALM_SPAN)
 			return false;
 		storm->raging = !calm;
 		storm->excess = 0;
 	} else {
 		storm->excess += count;
-		storm->excess -= LESSER(storm->excess, allowance(span, STORM_RATE));
+		storm->excess -= MIN(storm->excess, allowance(span, STORM_RATE));
 		storm->raging =
-			storm->excess > (lost > storm->lost ? BURST_MOST_WITH_LOSS : BURST_MOST);
+			storm->excess > (lost > storm->lost ? BURST_MAX_WITH_LOSS : BURST_MAX);
 	}
 	storm->time = time;
 	storm->switches = switches;

@@ -93,8 +93,7 @@ void thread_parse_kernel_stack(struct thread_kernel_stack *stack)
 	/* Each line is "[<0>] FUNCTION+OFFSET/SIZE", and perhaps a module. */
 	stack->count = 0;
 	char *rest = stack->text;
-	for (char *line;
-	     (line = strsep(&rest, "\n")) && stack->count < THREAD_KERNEL_FRAMES_MOST;) {
+	for (char *line; (line = strsep(&rest, "\n")) && stack->count < THREAD_KERNEL_FRAMES_MAX;) {
 		char *function = strchr(line, ' ');
 		char *offset = function ? strchr(function, '+') : NULL;
 		if (offset) {

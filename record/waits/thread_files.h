@@ -4,7 +4,7 @@
 #include "capture/probe.h"
 
 enum {
-	THREAD_KERNEL_FRAMES_MOST = 64 /* the kernel's own limit */
+	THREAD_KERNEL_FRAMES_MAX = 64 /* the kernel's own limit */
 };
 
 /* These two serve as the callbacks of struct capture_probe. */
@@ -25,7 +25,7 @@ struct thread_syscall {
 int thread_read_syscall(uint32_t pid, uint32_t tid, struct thread_syscall *call);
 
 struct thread_kernel_stack {
-	const char *functions[THREAD_KERNEL_FRAMES_MOST]; /* innermost first, in `text` */
+	const char *functions[THREAD_KERNEL_FRAMES_MAX]; /* innermost first, in `text` */
 	size_t count;
 	char text[8192];
 };

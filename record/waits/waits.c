@@ -13,10 +13,10 @@
 #define SNAPSHOT_INTERVAL (6 * NS_PER_MS)
 #define SNAPSHOT_AGE (2 * NS_PER_MS)
 /* Snapshots may take this long at a stretch, as at an attach, and then a share of one CPU. */
-#define BUDGET_MOST (500 * NS_PER_MS)
+#define BUDGET_MAX (500 * NS_PER_MS)
 #define BUDGET_SHARE 4
 /* The longest that they keep the main loop from its other duties. */
-#define ROUND_MOST (20 * NS_PER_MS)
+#define ROUND_MAX (20 * NS_PER_MS)
 
 struct twins {
 	int event_fd;
@@ -72,7 +72,7 @@ void waits_make_twin(struct perf_event_attr *attr, enum capture_role *role)
 	attr->disabled = 1;
 	attr->enable_on_exec = 0;
 	if (*role == CAPTURE_SWITCHES) {
-		*role = CAPTURE_THINNED;
+		*role = CAPTURE_SUBSAMPLED;
 		attr->freq = 0;
 		attr->sample_period = STORM_PERIOD;
 		/* With this, the kernel would sample every switch, whatever the period. */
@@ -122,14 +122,14 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 {
 	struct capture_counts counts = capture_counts(waits->capture);
 	/* What a light ring loses is nearly all switches, two records each. */
-	uint64_t switches = GREATER(counts.switches, counts.wakings) + counts.lost[LOSS_TIMING] / 2;
+	uint64_t switches = MAX(counts.switches, counts.wakings) + counts.lost[LOSS_TIMING] / 2;
 	if (waits->twins.count &&
 	    storm_update(&waits->storm, horizon, switches, counts.lost[LOSS_STACKS])) {
 		bool raging = waits->storm.raging;
 		uint64_t before = clock_now();
 		vector_for_each(twins, &waits->twins)
 			choose_twin(*twins, raging);
-		capture_set_thinning(waits->capture, raging, raging ? before : clock_now());
+		capture_set_subsampling(waits->capture, raging, raging ? before : clock_now());
 	}
 	if (!waits->storm.raging || !capture_started(waits->capture))
 		return 0;
@@ -149,12 +149,12 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 {
 	uint64_t start = clock_now();
 	uint64_t earned = (start - waits->tended_at) / BUDGET_SHARE;
-	waits->budget = LESSER(waits->budget + earned, BUDGET_MOST);
+	waits->budget = MIN(waits->budget + earned, BUDGET_MAX);
 	waits->tended_at = start;
 
 	uint64_t spent = 0;
 	struct capture_wait wait;
-	while (spent < LESSER(waits->budget, ROUND_MOST) &&
+	while (spent < MIN(waits->budget, ROUND_MAX) &&
 	       capture_next_wait(waits->capture, horizon - SNAPSHOT_AGE, &wait)) {
 		struct capture_snapshot snapshot;
 		if (snapshot_read(&waits->reader, wait, &snapshot)) {
@@ -163,12 +163,12 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 		}
 		spent = clock_now() - start;
 	}
-	waits->budget -= LESSER(spent, waits->budget);
-	if (spent >= ROUND_MOST)
+	waits->budget -= MIN(spent, waits->budget);
+	if (spent >= ROUND_MAX)
 		waits->deadline = horizon;
 	else if (!waits->settings.switch_stacks || waits->storm.raging ||
 		 capture_has_waits(waits->capture))
-		waits->deadline = LESSER(waits->deadline, horizon + SNAPSHOT_INTERVAL);
+		waits->deadline = MIN(waits->deadline, horizon + SNAPSHOT_INTERVAL);
 	if (!waits->reader.was_refused)
 		return 0;
 	return tell(

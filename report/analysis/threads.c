@@ -39,13 +39,13 @@ int thread_list_build(struct thread_list *list, const struct profile *profile)
 
 uint64_t thread_queued(const struct profile_thread *thread)
 {
-	return GREATER(thread->time[TASK_RUNNABLE], thread->schedstat.queued);
+	return MAX(thread->time[TASK_RUNNABLE], thread->schedstat.queued);
 }
 
 bool thread_is_starved(const struct profile_thread *thread)
 {
 	uint64_t queued = thread_queued(thread);
-	uint64_t life = GREATER(profile_thread_life(thread), thread->schedstat.span);
+	uint64_t life = MAX(profile_thread_life(thread), thread->schedstat.span);
 	return queued >= starved_least_ns && queued >= life / 10 &&
 	       queued >= running_time(thread) / 2;
 }

@@ -125,7 +125,7 @@ static struct wait_link longest_within(const struct wait_index *index, uint32_t 
 		const struct sched_interval *wait = &index->waits.items[i];
 		if (wait->thread != thread || wait->start >= end)
 			break;
-		uint64_t from = GREATER(wait->start, start), to = LESSER(wait->end, end);
+		uint64_t from = MAX(wait->start, start), to = MIN(wait->end, end);
 		if (to > from && to - from > best.overlap)
 			best = (struct wait_link){wait, to - from};
 	}
@@ -137,7 +137,7 @@ struct wait_chain wait_chain_behind(const struct wait_index *index,
 {
 	struct wait_chain chain = {0};
 	uint64_t start = wait->start, end = wait->end;
-	while (chain.count < WAIT_CHAIN_MOST && wait->state != TASK_RUNNABLE &&
+	while (chain.count < WAIT_CHAIN_MAX && wait->state != TASK_RUNNABLE &&
 	       wait->waker.kind == SCHED_WAKER_TASK && wait->waker.thread != SCHED_NO_THREAD &&
 	       wait->waker.thread != wait->thread) {
 		struct wait_link link = longest_within(index, wait->waker.thread, start, end);
@@ -145,8 +145,8 @@ struct wait_chain wait_chain_behind(const struct wait_index *index,
 			break;
 		chain.links[chain.count++] = link;
 		wait = link.wait;
-		start = GREATER(start, wait->start);
-		end = LESSER(end, wait->end);
+		start = MAX(start, wait->start);
+		end = MIN(end, wait->end);
 	}
 	return chain;
 }

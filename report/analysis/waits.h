@@ -36,14 +36,14 @@ MUST_CHECK int wait_index_longest(const struct wait_index *index, size_t limit, 
 				  struct wait_list *list);
 
 enum {
-	WAIT_CHAIN_MOST = 8
+	WAIT_CHAIN_MAX = 8
 };
 
 struct wait_chain {
 	struct wait_link {
 		const struct sched_interval *wait;
 		uint64_t overlap; /* how much of the chain's first wait it accounts for */
-	} links[WAIT_CHAIN_MOST];
+	} links[WAIT_CHAIN_MAX];
 	size_t count;
 };
 

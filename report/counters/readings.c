@@ -32,8 +32,8 @@ static int sum_all(struct readings *readings)
 	uint64_t covered_until = 0;
 	vector_for_each(reading, &readings->timeline) {
 		TRY(counter_tally_add(&readings->tally, reading->cpu, &reading->counter));
-		uint64_t from = GREATER(covered_until, reading->counter.since);
-		readings->span += reading->time - LESSER(from, reading->time);
+		uint64_t from = MAX(covered_until, reading->counter.since);
+		readings->span += reading->time - MIN(from, reading->time);
 		covered_until = reading->time;
 	}
 	TRY(counter_tally_sort(&readings->tally));

@@ -117,7 +117,7 @@ static int add_series(const struct readings *readings, size_t limit, json_t *row
 	vector_for_each(reading, &readings->timeline) {
 		struct counter_sum step = counter_sum_of(&reading->counter);
 		counter_sum_add(&sums[reading->counter.source], &step);
-		since = LESSER(since, reading->counter.since);
+		since = MIN(since, reading->counter.since);
 		if (reading != vector_last(&readings->timeline) &&
 		    (reading[1].time == reading->time || ++taken % in_a_row))
 			continue;

@@ -106,7 +106,7 @@ static const json_t *column_at(const struct grid *grid, size_t index)
 static int column_width(const json_t *column)
 {
 	size_t length = strlen(value_text_at(column, "name"));
-	return (int)LESSER(GREATER(length, CELL_WIDTH), 200);
+	return (int)MIN(MAX(length, CELL_WIDTH), 200);
 }
 
 /* With no row, it prints the headings. */

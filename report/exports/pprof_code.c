@@ -50,7 +50,7 @@ static void place_in_module(struct pprof_code *code, uint32_t frame, Pprof__Loca
 	struct pprof_module_use *use = &code->modules.items[place->module];
 	location->mapping = place->module;
 	location->address = place->address;
-	use->limit = GREATER(use->limit, LESSER(place->address, UINT64_MAX - 1) + 1);
+	use->limit = MAX(use->limit, MIN(place->address, UINT64_MAX - 1) + 1);
 	use->frames++;
 }
 

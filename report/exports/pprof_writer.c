@@ -39,7 +39,7 @@ static int write_gzip(const struct buffer *bytes, FILE *out)
 	int status = Z_OK;
 	while (status == Z_OK) {
 		size_t left = bytes->size - (size_t)(stream.next_in - bytes->bytes);
-		stream.avail_in = (uInt)LESSER(left, GZIP_STEP);
+		stream.avail_in = (uInt)MIN(left, GZIP_STEP);
 		stream.next_out = packed;
 		stream.avail_out = sizeof(packed);
 		status = deflate(&stream, left <= GZIP_STEP ? Z_FINISH : Z_NO_FLUSH);

@@ -125,7 +125,7 @@ static void add_amount(const struct drawing *drawing, uint64_t weight)
 {
 	const struct flame *flame = drawing->flame;
 	if (flame->microseconds) {
-		uint64_t ns = LESSER(weight, UINT64_MAX / NS_PER_US) * NS_PER_US;
+		uint64_t ns = MIN(weight, UINT64_MAX / NS_PER_US) * NS_PER_US;
 		buffer_add_text(drawing->out, units_duration(ns).text);
 	} else {
 		if (flame->scale > 1)
@@ -254,7 +254,7 @@ uint32_t flame_depth(const struct flame *flame)
 {
 	uint32_t deepest = 0;
 	vector_for_each(box, &flame->boxes)
-		deepest = GREATER(deepest, box->depth);
+		deepest = MAX(deepest, box->depth);
 	return deepest;
 }
 

@@ -6,8 +6,8 @@
 
 /* A graph beyond these is slow to open and mostly empty sky. */
 enum {
-	BOXES_USUAL_MOST = 8000,
-	DEPTH_USUAL_MOST = 80,
+	BOXES_USUAL_MAX = 8000,
+	DEPTH_USUAL_MAX = 80,
 };
 static const double min_width_first = 0.1, min_width_last = 1.6;
 
@@ -210,8 +210,8 @@ int flame_lay_out(struct flame *flame, const struct profile *profile,
 	style->min_width = min_width_first;
 	for (;;) {
 		TRY(lay_out(layout));
-		if (style->min_width >= min_width_last || (flame->boxes.count <= BOXES_USUAL_MOST &&
-							   flame_depth(flame) <= DEPTH_USUAL_MOST))
+		if (style->min_width >= min_width_last || (flame->boxes.count <= BOXES_USUAL_MAX &&
+							   flame_depth(flame) <= DEPTH_USUAL_MAX))
 			return 0;
 		flame->boxes.count = 0;
 		style->min_width *= 2;

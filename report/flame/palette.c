@@ -71,7 +71,7 @@ const struct legend_item palette_change_legend[] = {
 static uint32_t fill_by_change(const struct flame_box *box)
 {
 	double before = (double)box->before, after = (double)(box->weight - box->before);
-	double larger = GREATER(before, after), smaller = LESSER(before, after);
+	double larger = MAX(before, after), smaller = MIN(before, after);
 	if (!box->significant)
 		return palette_change_legend[4].fill;
 	uint32_t fill =

@@ -5,7 +5,7 @@
 #include "report/formats/output_format.h"
 
 enum {
-	LABELS_MOST = 5
+	LABELS_MAX = 5
 };
 
 /* One of pprof's sample types. */
@@ -57,7 +57,7 @@ static int add_column(struct export *export, const char *type, struct profile_qu
 	vector_for_each(weighed, &weights.entries) {
 		uint64_t whole = weighed->amount / weights.divisor +
 				 (weighed->amount % weights.divisor > (weights.divisor - 1) / 2);
-		values[weighed->entry] = (int64_t)LESSER(whole, INT64_MAX);
+		values[weighed->entry] = (int64_t)MIN(whole, INT64_MAX);
 	}
 	return 0;
 }
@@ -163,8 +163,8 @@ static void write_comment(struct pprof_writer *writer, const char *text)
 }
 
 struct label_set {
-	Pprof__Label labels[LABELS_MOST];
-	Pprof__Label *pointers[LABELS_MOST];
+	Pprof__Label labels[LABELS_MAX];
+	Pprof__Label *pointers[LABELS_MAX];
 	size_t count;
 };
 

@@ -5,7 +5,7 @@
 
 enum {
 	WIDTH_USUAL = 100,
-	WIDTH_LEAST = 40,
+	WIDTH_MIN = 40,
 };
 
 struct text_writer {
@@ -24,7 +24,7 @@ static size_t page_width(FILE *out)
 	struct winsize window;
 	if (ioctl(fileno(out), TIOCGWINSZ, &window) < 0 || !window.ws_col)
 		return WIDTH_USUAL;
-	return GREATER(window.ws_col, WIDTH_LEAST);
+	return MAX(window.ws_col, WIDTH_MIN);
 }
 
 static int flush_page(struct text_writer *writer)

@@ -52,7 +52,7 @@ static double microseconds(uint64_t ns)
 
 static double timestamp(const struct trace *trace, uint64_t time)
 {
-	return microseconds(time - LESSER(time, trace->report->profile.origin));
+	return microseconds(time - MIN(time, trace->report->profile.origin));
 }
 
 /* Text that does not give a thread's process makes it a process of its own. */

@@ -1,7 +1,7 @@
 #include "report/metrics/feed.h"
 
 enum {
-	WARNINGS_MOST = 1000 /* that are remembered, so as not to repeat them */
+	WARNINGS_MAX = 1000 /* that are remembered, so as not to repeat them */
 };
 
 static int number_thread(void *context UNUSED, const struct event *event, uint32_t *thread,
@@ -38,9 +38,9 @@ static int take_source(struct feed *feed, struct event_source source, struct err
 			return id_map_set(&feed->indexes, source.id, known->id);
 		}
 	}
-	if (feed->metrics.counted.sources.count == EVENT_SOURCES_MOST)
+	if (feed->metrics.counted.sources.count == EVENT_SOURCES_MAX)
 		return error_set(error, E2BIG, "there are more than %d different events",
-				 EVENT_SOURCES_MOST);
+				 EVENT_SOURCES_MAX);
 	uint32_t index = (uint32_t)feed->metrics.counted.sources.count;
 	const uint32_t *leader = id_map_find(&feed->indexes, source.leader);
 	source.leader = leader ? *leader : index;
@@ -68,7 +68,7 @@ static int warn_once(struct feed *feed, const char *sentence)
 	if (string_pool_find(&feed->warned, sentence, strlen(sentence), &id))
 		return 0;
 	feed->warn(sentence);
-	return string_pool_count(&feed->warned) > WARNINGS_MOST
+	return string_pool_count(&feed->warned) > WARNINGS_MAX
 		       ? 0
 		       : string_pool_add(&feed->warned, sentence, strlen(sentence), &id);
 }

@@ -29,13 +29,13 @@ void glyphs_add_fitted(struct buffer *out, const char *text, size_t room, const 
 		buffer_add_text(out, text);
 		return;
 	}
-	buffer_add(out, text, prefix_size(text, room - LESSER(room, glyphs_count(ellipsis))));
+	buffer_add(out, text, prefix_size(text, room - MIN(room, glyphs_count(ellipsis))));
 	buffer_add_text(out, ellipsis);
 }
 
 size_t glyphs_wrap(const char *text, size_t room)
 {
-	size_t size = prefix_size(text, GREATER(room, 1));
+	size_t size = prefix_size(text, MAX(room, 1));
 	if (!text[size])
 		return size;
 	const char *space = memrchr(text + 1, ' ', size);

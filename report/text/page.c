@@ -38,7 +38,7 @@ void page_paragraph(struct page *page, const char *label, const char *format, ..
 	AUTO_FREE char *text = expand(page, format, arguments);
 	va_end(arguments);
 	size_t indent = strlen(label);
-	size_t room = page->width - LESSER(indent, page->width / 2);
+	size_t room = page->width - MIN(indent, page->width / 2);
 	for (const char *rest = text; rest && *rest; label = "") {
 		size_t size = glyphs_wrap(rest, room);
 		page_printf(page, "%-*s%.*s\n", (int)indent, label, (int)size, rest);
@@ -93,7 +93,7 @@ struct units_text page_number(const json_t *object, const char *path, enum style
 	case STYLE_DURATION:
 		return count ? units_duration(count) : (struct units_text){"0"};
 	case STYLE_MICROS:
-		count = LESSER(count, UINT64_MAX / NS_PER_US) * NS_PER_US;
+		count = MIN(count, UINT64_MAX / NS_PER_US) * NS_PER_US;
 		return count ? units_duration(count) : (struct units_text){"0"};
 	case STYLE_TIME:
 		(void)snprintf(result.text, sizeof(result.text), "%llu.%06llu", count / NS_PER_S,

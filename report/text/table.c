@@ -5,8 +5,8 @@
 
 enum {
 	GAP = 2,
-	INNER_WIDTH_MOST = 28,
-	LAST_WIDTH_LEAST = 24,
+	INNER_WIDTH_MAX = 28,
+	LAST_WIDTH_MIN = 24,
 };
 
 /* A NULL row is the headings. `number` holds the text if it has to be made. */
@@ -30,12 +30,12 @@ static size_t column_width(const struct column *column, const json_t *rows)
 		const json_t *row = json_array_get(rows, i);
 		struct units_text number;
 		size_t cell = glyphs_count(cell_text(column, row, &number));
-		width = GREATER(width, cell);
+		width = MAX(width, cell);
 		const json_t *value = value_at(row, column->path);
 		wanted |= json_is_string(value) || json_number_value(value) != 0;
 	}
 	if (column->style == STYLE_TEXT && column[1].path)
-		width = LESSER(width, INNER_WIDTH_MOST);
+		width = MIN(width, INNER_WIDTH_MAX);
 	return wanted ? width : 0;
 }
 
@@ -52,9 +52,9 @@ static void print_row(struct page *page, const struct column *columns, const siz
 		size_t room = widths[i];
 		used += GAP;
 		if (!columns[i + 1].path && page->clip_names)
-			room = LESSER(room, GREATER(page->width, used + LAST_WIDTH_LEAST) - used);
+			room = MIN(room, MAX(page->width, used + LAST_WIDTH_MIN) - used);
 		size_t length = glyphs_count(text);
-		size_t slack = room - LESSER(length, room);
+		size_t slack = room - MIN(length, room);
 		bool to_left = columns[i].style == STYLE_TEXT || columns[i].style == STYLE_BAR;
 		spaces += GAP + (to_left ? 0 : slack);
 		if (*text) {
@@ -70,8 +70,8 @@ static void print_row(struct page *page, const struct column *columns, const siz
 
 void table_print(struct page *page, const struct column *columns, const json_t *rows)
 {
-	size_t widths[TABLE_COLUMNS_MOST] = {0};
-	for (size_t i = 0; i < TABLE_COLUMNS_MOST && columns[i].path; i++)
+	size_t widths[TABLE_COLUMNS_MAX] = {0};
+	for (size_t i = 0; i < TABLE_COLUMNS_MAX && columns[i].path; i++)
 		widths[i] = column_width(&columns[i], rows);
 	print_row(page, columns, widths, NULL);
 	for (size_t i = 0; i < json_array_size(rows); i++)

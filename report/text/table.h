@@ -4,7 +4,7 @@
 #include "report/text/page.h"
 
 enum {
-	TABLE_COLUMNS_MOST = 16
+	TABLE_COLUMNS_MAX = 16
 };
 
 struct column {

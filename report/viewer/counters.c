@@ -15,10 +15,9 @@ static void spread_reading(const struct time_axis *axis, const struct profile_re
 	uint32_t last = time_axis_bucket(axis, reading->time - 1);
 	for (uint32_t bucket = time_axis_bucket(axis, counter->since); bucket <= last; bucket++) {
 		uint64_t start = axis->start + bucket * axis->step;
-		uint64_t from = GREATER(start, counter->since);
-		uint64_t to = bucket == axis->buckets - 1
-				      ? reading->time
-				      : LESSER(start + axis->step, reading->time);
+		uint64_t from = MAX(start, counter->since);
+		uint64_t to = bucket == axis->buckets - 1 ? reading->time
+							  : MIN(start + axis->step, reading->time);
 		if (from < to)
 			values[bucket] = (isnan(values[bucket]) ? 0 : values[bucket]) +
 					 rate * (double)(to - from);

@@ -4,10 +4,10 @@
 #include "report/viewer/parts.h"
 
 enum {
-	BUCKETS_MOST = 1000,
-	BUCKETS_LEAST = 25,
+	BUCKETS_MAX = 1000,
+	BUCKETS_MIN = 25,
 	/* A cell costs the page about two bytes. */
-	CELLS_MOST = 1000000,
+	CELLS_MAX = 1000000,
 };
 
 struct time_axis time_axis_for(const struct profile *profile)
@@ -15,9 +15,9 @@ struct time_axis time_axis_for(const struct profile *profile)
 	size_t items = profile->samples.count + profile->intervals.count;
 	if (!items || profile->end <= profile->start || profile->start < profile->origin)
 		return (struct time_axis){0};
-	size_t most = BUCKETS_MOST;
-	if (items > CELLS_MOST && profile->entries.count > CELLS_MOST / BUCKETS_MOST)
-		most = GREATER(CELLS_MOST / profile->entries.count, BUCKETS_LEAST);
+	size_t most = BUCKETS_MAX;
+	if (items > CELLS_MAX && profile->entries.count > CELLS_MAX / BUCKETS_MAX)
+		most = MAX(CELLS_MAX / profile->entries.count, BUCKETS_MIN);
 
 	uint64_t step = 10 * NS_PER_US;
 	for (unsigned turn = 0; (profile->end - profile->start) / step >= most; turn++)
@@ -28,8 +28,8 @@ struct time_axis time_axis_for(const struct profile *profile)
 
 uint32_t time_axis_bucket(const struct time_axis *axis, uint64_t time)
 {
-	uint64_t bucket = (time - LESSER(time, axis->start)) / axis->step;
-	return (uint32_t)LESSER(bucket, axis->buckets - 1);
+	uint64_t bucket = (time - MIN(time, axis->start)) / axis->step;
+	return (uint32_t)MIN(bucket, axis->buckets - 1);
 }
 
 static int add_cell(struct series_set *set, struct series_cell cell)

@@ -42,9 +42,10 @@ static struct spread_key state_key(const char *comm, uint32_t thread, enum task_
 }
 
 /* A borrowed stack may bring its kind of sleep with it, so only queueing is kept apart. */
-static struct spread_key thinned_key(const char *comm, uint32_t thread, enum task_state state)
+static struct spread_key subsampled_key(const char *comm, uint32_t thread, enum task_state state)
 {
-	return (struct spread_key){comm, thread, SPREAD_THINNED, state == TASK_RUNNABLE, 0, 0, 0};
+	return (struct spread_key){comm, thread, SPREAD_SUBSAMPLED, state == TASK_RUNNABLE, 0,
+				   0,	 0};
 }
 
 int spread_of_running(struct spread *spread, const struct profile_entry *entry, uint32_t *series)
@@ -78,7 +79,8 @@ int spread_of_entry(struct spread *spread, const struct profile *profile,
 	if (entry->kind != ENTRY_WAITS)
 		return spread_of_running(spread, entry, series);
 	if (entry->estimated)
-		return ask(spread, thinned_key(entry->comm, entry->thread, entry->state), series);
+		return ask(spread, subsampled_key(entry->comm, entry->thread, entry->state),
+			   series);
 	return ask(spread,
 		   state_key(entry->comm, entry->thread, entry->state, entry->stack, &entry->waker),
 		   series);
@@ -108,10 +110,11 @@ static int add_interval(const struct spread *spread, const struct sched_interval
 					      interval->stack, &interval->waker));
 	if (series)
 		TRY(series_add_span(set, axis, series, interval->start, interval->end));
-	if (interval->origin != WAIT_THINNED || interval->stack || !sched_is_wait(interval->state))
+	if (interval->origin != WAIT_SUBSAMPLED || interval->stack ||
+	    !sched_is_wait(interval->state))
 		return 0;
-	series =
-		find_series(spread, thinned_key(interval->comm, interval->thread, interval->state));
+	series = find_series(spread,
+			     subsampled_key(interval->comm, interval->thread, interval->state));
 	return series ? series_add_span(set, axis, series, interval->start, interval->end) : 0;
 }
 

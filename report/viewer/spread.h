@@ -10,11 +10,11 @@
 #include "report/viewer/series.h"
 
 enum spread_kind {
-	SPREAD_COUNTS,	/* an entry's samples */
-	SPREAD_PERIODS, /* the same by period, where that varies */
-	SPREAD_SAMPLED, /* the periods of all of a thread's samples */
-	SPREAD_STATE,	/* the time in one state, with one stack and waker */
-	SPREAD_THINNED, /* the time in waits that were not drawn for a stack */
+	SPREAD_COUNTS,	   /* an entry's samples */
+	SPREAD_PERIODS,	   /* the same by period, where that varies */
+	SPREAD_SAMPLED,	   /* the periods of all of a thread's samples */
+	SPREAD_STATE,	   /* the time in one state, with one stack and waker */
+	SPREAD_SUBSAMPLED, /* the time in waits that were not drawn for a stack */
 };
 
 struct spread_key {

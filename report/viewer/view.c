@@ -180,7 +180,7 @@ int viewer_add_diff_part(struct viewer *viewer, const struct profile_diff *diff,
 		column_add(&writer.columns[ROW_AMOUNTS], self->after);
 		column_add(&writer.columns[BASE_AMOUNTS], self->before);
 		column_add(&writer.columns[BASE_VARIANCES],
-			   (uint64_t)LESSER(self->variance / VIEW_VARIANCE_SCALE + 0.5, 0x1p53));
+			   (uint64_t)MIN(self->variance / VIEW_VARIANCE_SCALE + 0.5, 0x1p53));
 	}
 	return add_part(&writer, index);
 }

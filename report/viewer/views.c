@@ -60,8 +60,8 @@ static json_t *describe_comparison(const struct profile_diff *diff)
 {
 	const struct diff_change *whole = &diff->nodes.items[0].total;
 	return json_pack("{sb sf sf sf sf sf s[oof]}", "compares", true, "noise", diff->noise,
-			 "varianceScale", VIEW_VARIANCE_SCALE, "leastShare", DIFF_SHARE_LEAST,
-			 "leastOdds", DIFF_ODDS_LEAST, "leastNoise", DIFF_NOISE_LEAST, "totals",
+			 "varianceScale", VIEW_VARIANCE_SCALE, "leastShare", DIFF_SHARE_MIN,
+			 "leastOdds", DIFF_ODDS_MIN, "leastNoise", DIFF_NOISE_MIN, "totals",
 			 value_count(whole->after), value_count(whole->before), whole->variance);
 }
 

@@ -29,7 +29,7 @@ static json_t *call_rows(const struct function_rows *rows, const struct function
 			 const struct function_list *calls, size_t limit)
 {
 	AUTO_VALUE json_t *list = json_array();
-	for (size_t i = 0; i < LESSER(calls->sums.count, limit); i++) {
+	for (size_t i = 0; i < MIN(calls->sums.count, limit); i++) {
 		const struct function_sum *call = &calls->sums.items[i];
 		json_t *weights = json_pack("{so so so}", "weight", value_count(call->total),
 					    "percent", value_percent(call->total, function->total),
@@ -69,8 +69,7 @@ static int compute_callers(struct report *report, json_t *result, struct error *
 			profile_weight_name(rows.tree.query.weight), name ? name : "");
 	TRY(value_set(result, "function_count", value_count(chosen.sums.count)));
 	json_t *functions = value_add_array(result, "functions");
-	for (size_t i = 0; i < LESSER(chosen.sums.count, report_limit(report, USUAL_FUNCTIONS));
-	     i++)
+	for (size_t i = 0; i < MIN(chosen.sums.count, report_limit(report, USUAL_FUNCTIONS)); i++)
 		TRY(value_append(functions, function_with_calls(&rows, &chosen.sums.items[i],
 								report_screen_limit(report))));
 	return 0;

@@ -82,7 +82,7 @@ static json_t *spell_row(json_t *row)
 	bool timed = value_at(row, "after_ns");
 	uint64_t before = value_count_at(row, timed ? "before_ns" : "before");
 	uint64_t after = value_count_at(row, timed ? "after_ns" : "after");
-	uint64_t size = GREATER(before, after) - LESSER(before, after);
+	uint64_t size = MAX(before, after) - MIN(before, after);
 	return value_join(json_copy(row),
 			  json_pack("{ss+ ss}", "signed", shrank ? "-" : "+",
 				    (timed && size ? units_duration(size) : units_count(size)).text,

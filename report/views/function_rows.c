@@ -42,7 +42,7 @@ int function_rows_add(const struct function_rows *rows, size_t limit, json_t *re
 	const struct function_list *all = &rows->table.all;
 	TRY(value_set(result, "function_count", value_count(all->sums.count)));
 	json_t *functions = value_add_array(result, "functions");
-	for (size_t i = 0; i < LESSER(all->sums.count, limit); i++)
+	for (size_t i = 0; i < MIN(all->sums.count, limit); i++)
 		TRY(value_append(functions, function_rows_row(rows, &all->sums.items[i])));
 	return functions ? 0 : -ENOMEM;
 }

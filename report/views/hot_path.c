@@ -4,10 +4,10 @@
 #include "report/value.h"
 
 enum {
-	ROWS_MOST = 4,
-	NAME_WIDTH_MOST = 48,
-	LEAST_PERCENT = 20, /* of the whole, for the path to go on */
-	STEP_PERCENT = 5,   /* of the whole, that must branch off for a function to be shown */
+	ROWS_MAX = 4,
+	NAME_WIDTH_MAX = 48,
+	PERCENT_MIN = 20, /* of the whole, for the path to go on */
+	STEP_PERCENT = 5, /* of the whole, that must branch off for a function to be shown */
 };
 
 static uint32_t heaviest_child(const struct profile_tree *tree, uint32_t parent)
@@ -28,7 +28,7 @@ static double percent_of(const struct profile_tree *tree, uint32_t node)
 /* The next named function on the path, or 0. */
 static uint32_t step_down(const struct profile_tree *tree, uint32_t node)
 {
-	while ((node = heaviest_child(tree, node)) && percent_of(tree, node) >= LEAST_PERCENT)
+	while ((node = heaviest_child(tree, node)) && percent_of(tree, node) >= PERCENT_MIN)
 		if (!profile_tree_label(tree, node)->unnamed)
 			return node;
 	return 0;
@@ -41,7 +41,7 @@ json_t *hot_path_rows(const struct profile_tree *tree)
 		next = step_down(tree, node);
 		if (next && percent_of(tree, node) - percent_of(tree, next) < STEP_PERCENT)
 			continue;
-		if (json_array_size(rows) == ROWS_MOST)
+		if (json_array_size(rows) == ROWS_MAX)
 			json_array_remove(rows, 0);
 		json_t *row = json_pack(
 			"{so so}", "name", value_text(profile_tree_label(tree, node)->name),
@@ -59,7 +59,7 @@ void hot_path_print(struct page *page, const json_t *rows)
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
 		buffer_add_text(&path, i ? " > " : "");
-		glyphs_add_fitted(&path, value_text_at(row, "name"), NAME_WIDTH_MOST, "...");
+		glyphs_add_fitted(&path, value_text_at(row, "name"), NAME_WIDTH_MAX, "...");
 		buffer_printf(&path, " (%s)",
 			      page_number(row, "total_percent", STYLE_PERCENT).text);
 	}

@@ -80,7 +80,7 @@ void next_steps_print(struct page *page, const json_t *result)
 	size_t widest = 0;
 	for (size_t i = 0; i < json_array_size(steps); i++) {
 		size_t width = glyphs_count(value_text_at(json_array_get(steps, i), "command"));
-		widest = GREATER(widest, width);
+		widest = MAX(widest, width);
 	}
 	if (widest)
 		page_heading(page, "Next");

@@ -11,7 +11,7 @@ json_t *parts_time(const struct profile_tree *tree, uint64_t amount)
 
 json_t *parts_weight(const struct profile_tree *tree)
 {
-	uint64_t scale = GREATER(tree->scale, 1);
+	uint64_t scale = MAX(tree->scale, 1);
 	uint64_t total = (tree->nodes.items[0].total + scale / 2) / scale;
 	return json_pack("{ss so ss so so so}", "kind", profile_weight_name(tree->query.weight),
 			 "event", value_text(tree->weights.event), "unit",
@@ -63,7 +63,7 @@ void parts_print_weight(struct page *page, const json_t *weight)
 
 json_t *parts_moment(const struct profile *profile, uint64_t time)
 {
-	return value_count(time - LESSER(time, profile->origin));
+	return value_count(time - MIN(time, profile->origin));
 }
 
 json_t *parts_thread(const struct profile *profile, uint32_t thread)
@@ -95,7 +95,7 @@ void parts_add_thread_name(struct buffer *out, const json_t *thread)
 struct build_id_text parts_build_id(const struct event_module *module)
 {
 	struct build_id_text result = {0};
-	text_hex(result.text, module->build_id, LESSER(module->build_id_size, EVENT_BUILD_ID_MOST));
+	text_hex(result.text, module->build_id, MIN(module->build_id_size, EVENT_BUILD_ID_MAX));
 	return result;
 }
 

@@ -28,7 +28,7 @@ void parts_add_thread_name(struct buffer *out, const json_t *thread);
 
 /* In hexadecimal; "" if it has none. Returned by value, for use in one expression. */
 struct build_id_text {
-	char text[2 * EVENT_BUILD_ID_MOST + 1];
+	char text[2 * EVENT_BUILD_ID_MAX + 1];
 };
 struct build_id_text parts_build_id(const struct event_module *module);
 

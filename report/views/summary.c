@@ -94,7 +94,7 @@ static int add_functions(const struct report *report, const struct function_rows
 	size_t with_self = 0;
 	vector_for_each(sum, &rows->table.all.sums)
 		with_self += sum->self > 0;
-	TRY(function_rows_add(rows, report_limit(report, LESSER(with_self, USUAL_FUNCTIONS)),
+	TRY(function_rows_add(rows, report_limit(report, MIN(with_self, USUAL_FUNCTIONS)),
 			      running));
 	return value_set(running, "hot_path", hot_path_rows(&rows->tree));
 }

@@ -95,7 +95,7 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 		all_samples += (*thread)->samples;
 	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
 	json_t *rows = value_add_array(result, "threads");
-	for (size_t i = 0; i < LESSER(list.threads.count, report_screen_limit(report)); i++)
+	for (size_t i = 0; i < MIN(list.threads.count, report_screen_limit(report)); i++)
 		TRY(value_append(rows, thread_row(profile, list.threads.items[i], all_samples)));
 	return 0;
 }
@@ -103,11 +103,11 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 static json_t *starved_row(const struct profile *profile, const struct profile_thread *thread)
 {
 	uint64_t queued = thread_queued(thread);
-	uint64_t life = GREATER(profile_thread_life(thread), thread->schedstat.span);
+	uint64_t life = MAX(profile_thread_life(thread), thread->schedstat.span);
 	return value_join(
 		identity(profile, thread),
 		json_pack("{so so so so}", "queued_ns", value_count(queued), "queued_percent",
-			  value_percent(queued, GREATER(life, queued)), "hidden_ns",
+			  value_percent(queued, MAX(life, queued)), "hidden_ns",
 			  value_measured(thread->schedstat.span,
 					 queued - thread->time[TASK_RUNNABLE]),
 			  "running_ns",
@@ -152,6 +152,6 @@ void thread_rows_print_starved(struct page *page, const json_t *result)
 		return;
 	page_heading(page, "%zu %s starved of CPU", count,
 		     count == 1 ? "thread was" : "threads were");
-	for (size_t i = 0; i < LESSER(count, STARVED_SHOWN); i++)
+	for (size_t i = 0; i < MIN(count, STARVED_SHOWN); i++)
 		print_starved_thread(page, json_array_get(starved, i));
 }

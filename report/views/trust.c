@@ -88,7 +88,7 @@ static void add_quality(struct buffer *out, const json_t *quality)
 
 static void add_unnamed_modules(struct buffer *out, const json_t *modules, size_t shown)
 {
-	for (size_t i = 0; i < LESSER(json_array_size(modules), shown); i++) {
+	for (size_t i = 0; i < MIN(json_array_size(modules), shown); i++) {
 		const json_t *module = json_array_get(modules, i);
 		buffer_printf(out, "%s%s (%s self, %s total)", i ? ", " : "Names are missing in ",
 			      value_at(module, "module") ? value_text_at(module, "module")

@@ -45,7 +45,7 @@ json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights 
 	if (wait_sums_build(&sums, finder, weights, grouping) < 0)
 		return NULL;
 	AUTO_VALUE json_t *rows = json_array();
-	for (size_t i = 0; i < LESSER(sums.sums.count, limit); i++) {
+	for (size_t i = 0; i < MIN(sums.sums.count, limit); i++) {
 		const struct wait_sum *sum = &sums.sums.items[i];
 		json_t *figures = json_pack("{so so so}", "ns", value_count(sum->ns), "percent",
 					    value_percent(sum->ns, sums.total_ns), "waits",

@@ -91,7 +91,7 @@ static void print_place(struct page *page, const json_t *holder)
 	const char *where = value_text_at(holder, "where");
 	size_t depth = depth_of_site(stack, where);
 	CLEANUP(buffer_deinit) struct buffer callers = {0};
-	for (size_t i = depth - LESSER(depth, CALLERS_SHOWN); i < depth; i++)
+	for (size_t i = depth - MIN(depth, CALLERS_SHOWN); i < depth; i++)
 		buffer_printf(&callers, "%s > ", name_at(stack, i));
 	page_paragraph(page, "        in ", "%s%s", buffer_text(&callers), where);
 	page->text.failed |= callers.failed;

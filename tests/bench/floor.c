@@ -32,13 +32,13 @@ enum {
 	HEAVY_RING = 16 << 20,
 	STACK_COPY = 65528,
 	DRAW_PERIOD = 211,
-	MOST_RINGS = 4096
+	RINGS_MAX = 4096
 };
 
 /* The last entry of `polled` is the command's. */
 struct rings {
-	struct pollfd polled[MOST_RINGS + 1];
-	struct perf_event_mmap_page *pages[MOST_RINGS];
+	struct pollfd polled[RINGS_MAX + 1];
+	struct perf_event_mmap_page *pages[RINGS_MAX];
 	size_t count;
 };
 
@@ -79,7 +79,7 @@ static int add_ring(struct rings *rings, struct perf_event_attr attr, pid_t pid,
 	int fd = open_event(attr, pid, cpu);
 	if (fd < 0)
 		return -1;
-	if (rings->count == MOST_RINGS)
+	if (rings->count == RINGS_MAX)
 		errx(1, "too many CPUs");
 
 	void *pages = mmap(NULL, size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);

@@ -171,7 +171,7 @@ static void write_bytes(struct perf_event_mmap_page *ring, uint64_t offset, cons
 {
 	uint8_t *data = (uint8_t *)ring + ring->data_offset;
 	uint64_t at = (ring->data_head + offset) % ring->data_size;
-	size_t first = LESSER(size, ring->data_size - at);
+	size_t first = MIN(size, ring->data_size - at);
 	memcpy(data + at, bytes, first);
 	memcpy(data, (const uint8_t *)bytes + first, size - first);
 }
@@ -248,7 +248,7 @@ static int report(struct replay *replay, struct error *error)
 
 static int run(struct replay *replay, char **arguments, struct error *error)
 {
-	replay->cpus = (uint32_t)GREATER(strtoul(arguments[1], NULL, 10), 1);
+	replay->cpus = (uint32_t)MAX(strtoul(arguments[1], NULL, 10), 1);
 	replay->sizes = rings_choose_sizes(replay->cpus, RATE, MACHINE_MEMORY);
 	replay->now = replay->cut_at = clock_now();
 	TRY(create_pipeline(replay, error));

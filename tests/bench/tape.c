@@ -30,7 +30,7 @@ static void copy_record(FILE *tape, const uint8_t *bytes, size_t size,
 static void copy_ring(FILE *tape, const struct session *session, const struct ring *mapped,
 		      uint32_t event)
 {
-	static uint64_t spare[PERF_RECORD_SIZE_MOST / sizeof(uint64_t)];
+	static uint64_t spare[PERF_RECORD_SIZE_MAX / sizeof(uint64_t)];
 	struct perf_ring ring;
 	if (perf_ring_init(&ring, mapped->memory, mapped->mapped))
 		errx(1, "cannot read a ring");

@@ -5,7 +5,7 @@
 static int check_symbol(void *context UNUSED, const struct event *event, struct error *error UNUSED)
 {
 	if (event->type == EVENT_SYMBOL)
-		REQUIRE(strlen(event->symbol.name) <= JIT_NAME_MOST);
+		REQUIRE(strlen(event->symbol.name) <= JIT_NAME_MAX);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "tests/fuzz/fuzz.h"
 
 enum {
-	SEED_SOURCE_MOST = 16 << 20
+	SEED_SOURCE_MAX = 16 << 20
 };
 
 struct target {
@@ -50,7 +50,7 @@ const char *fuzz_file(const void *bytes, size_t size)
 static void print_seed(const char *path)
 {
 	struct buffer source = {0}, seed = {0};
-	REQUIRE(target->make_seed && file_read(path, SEED_SOURCE_MOST, &source) == 0);
+	REQUIRE(target->make_seed && file_read(path, SEED_SOURCE_MAX, &source) == 0);
 	target->make_seed(cursor_over(source.bytes, source.size), &seed);
 	REQUIRE(seed.size && file_write_all(STDOUT_FILENO, seed.bytes, seed.size) == 0);
 	_exit(EXIT_SUCCESS);

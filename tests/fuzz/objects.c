@@ -7,7 +7,7 @@
 #include "unwind/unwind.h"
 
 enum {
-	FRAMES_MOST = 64,
+	FRAMES_MAX = 64,
 	STACK_WORDS = 64,
 	STACK_ADDRESS = 0x7000,
 	PLACES_A_SEGMENT = 24,
@@ -50,9 +50,9 @@ static void unwind_at(struct object *object, uint64_t pc)
 				     .find = find_site,
 				     .context = object};
 	for (int pass = 0; pass < 2; pass++) {
-		struct unwind_frame frames[FRAMES_MOST];
-		struct unwind_result result = unwind_stack(&input, frames, FRAMES_MOST);
-		REQUIRE(result.count <= FRAMES_MOST && result.stop < UNWIND_STOP_COUNT);
+		struct unwind_frame frames[FRAMES_MAX];
+		struct unwind_result result = unwind_stack(&input, frames, FRAMES_MAX);
+		REQUIRE(result.count <= FRAMES_MAX && result.stop < UNWIND_STOP_COUNT);
 		registers.known = UINT32_MAX;
 		for (size_t i = 0; i < CFI_REGISTERS; i++)
 			registers.values[i] = registers.values[i] ?: STACK_ADDRESS + 8 * i;
@@ -132,7 +132,7 @@ void fuzz_elf(struct cursor in)
 	visit(object, finder, object_plt(object).end - 1);
 	const struct object_segment *segments;
 	size_t count = object_segments(object, &segments);
-	for (size_t i = 0; i < LESSER(count, 4); i++) {
+	for (size_t i = 0; i < MIN(count, 4); i++) {
 		const struct object_segment *segment = &segments[i];
 		uint64_t bias;
 		if (!object_mapping_bias(object, segment->offset, segment->file_size, &bias))

@@ -6,7 +6,7 @@
 #include "tests/fuzz/fuzz.h"
 
 enum {
-	WORDS_MOST = 16
+	WORDS_MAX = 16
 };
 
 /* An @ stands for the input, which is also added at the end. */
@@ -64,7 +64,7 @@ static ssize_t count_bytes(void *total, const char *bytes UNUSED, size_t size)
 
 void fuzz_readers(const void *bytes, size_t size, size_t choice)
 {
-	char line[128], *argv[WORDS_MOST] = {0};
+	char line[128], *argv[WORDS_MAX] = {0};
 	char *path = (char *)fuzz_file(bytes, size);
 	int argc = 0;
 	/* The paths inside the input are looked up among the seeds' own files. */

@@ -31,7 +31,7 @@ enum step {
 	STEP_HEAVY_RECORD,
 	STEP_DRAIN,
 	STEP_SEGMENT,
-	STEP_THIN,
+	STEP_SUBSAMPLE,
 	STEP_COUNT,
 };
 
@@ -40,7 +40,7 @@ enum event_id {
 	ID_SAMPLES,
 	ID_GROUP,
 	ID_SWITCHES,
-	ID_THINNED,
+	ID_SUBSAMPLED,
 	ID_WAKINGS,
 };
 
@@ -56,7 +56,7 @@ static const struct {
 	[ID_SWITCHES] = {CAPTURE_SWITCHES, CHAIN_TYPE | PERF_SAMPLE_RAW,
 			 SCHED_FORMAT("sched_switch",
 				      SCHED_FIELD("prev_pid", 8) SCHED_FIELD("prev_state", 12))},
-	[ID_THINNED] = {CAPTURE_THINNED, CHAIN_TYPE, NULL},
+	[ID_SUBSAMPLED] = {CAPTURE_SUBSAMPLED, CHAIN_TYPE, NULL},
 	[ID_WAKINGS] = {CAPTURE_ALL_WAKINGS, CHAIN_TYPE | PERF_SAMPLE_RAW,
 			SCHED_FORMAT("sched_waking", SCHED_FIELD("pid", 8))},
 };
@@ -163,8 +163,8 @@ static int take_step(struct machine *machine, struct cursor *in)
 	}
 	machine->now += STEP_NS;
 	TRY(capture_drain(machine->capture, machine->now, &machine->error));
-	if (step == STEP_THIN)
-		capture_set_thinning(machine->capture, byte & 1, machine->now);
+	if (step == STEP_SUBSAMPLE)
+		capture_set_subsampling(machine->capture, byte & 1, machine->now);
 	return step == STEP_SEGMENT
 		       ? capture_start_segment(machine->capture, machine->now, &machine->error)
 		       : capture_mark(machine->capture, machine->now, &machine->error);
@@ -248,5 +248,5 @@ void seed_ring(struct cursor ignored UNUSED, struct buffer *seed)
 	add_record(seed, PERF_RECORD_THROTTLE, 0, ID_SAMPLES, FAKE_WORDS(1, 2, 2));
 	add_record(seed, PERF_RECORD_LOST, 0, ID_SAMPLES, FAKE_WORDS(2, 5));
 	add_record(seed, PERF_RECORD_EXIT, 0, ID_TRACKING, FAKE_WORDS(task, task, 1));
-	buffer_add_u8(seed, STEP_THIN);
+	buffer_add_u8(seed, STEP_SUBSAMPLE);
 }

@@ -52,7 +52,7 @@ void fake_store(struct fake_thread *thread, size_t offset, uint64_t value)
 	size_t size = abi_of_machine(object_machine(thread->object))->word_size;
 	assert_true(offset + size <= sizeof(thread->stack));
 	memcpy(thread->stack + offset, &value, size);
-	thread->stack_size = GREATER(thread->stack_size, offset + size);
+	thread->stack_size = MAX(thread->stack_size, offset + size);
 }
 
 void fake_store_label(struct fake_thread *thread, size_t offset, const char *label)
@@ -94,7 +94,7 @@ static bool find(void *context, uint64_t address, struct unwind_site *site)
 void fake_unwind(struct fake_thread *thread)
 {
 	/* An exact copy, so that a sanitizer sees any read past its end. */
-	AUTO_FREE void *stack = malloc(GREATER(thread->stack_size, 1));
+	AUTO_FREE void *stack = malloc(MAX(thread->stack_size, 1));
 	assert_non_null(stack);
 	struct unwind_input input = {
 		.registers = &thread->registers,
@@ -105,12 +105,12 @@ void fake_unwind(struct fake_thread *thread)
 		.machine = host_machine(thread),
 		.find = find,
 		.context = thread};
-	thread->result = unwind_stack(&input, thread->frames, FAKE_FRAMES_MOST);
+	thread->result = unwind_stack(&input, thread->frames, FAKE_FRAMES_MAX);
 }
 
 void fake_expect(struct fake_thread *thread, enum unwind_stop stop, const char *labels)
 {
-	uint64_t expected[FAKE_FRAMES_MOST];
+	uint64_t expected[FAKE_FRAMES_MAX];
 	size_t count = parse_labels(thread, labels, expected);
 	fake_unwind(thread);
 	bool same = thread->result.stop == stop && thread->result.count == count;

@@ -10,7 +10,7 @@ enum {
 	FAKE_STACK = 0x70000000,    /* where the copy of the stack starts */
 	FAKE_LOAD_BIAS = 0x1000000, /* where the object is mapped */
 	FAKE_JIT = 0x60000000,	    /* a page of code with no object */
-	FAKE_FRAMES_MOST = 16,
+	FAKE_FRAMES_MAX = 16,
 };
 
 struct fake_thread {
@@ -18,9 +18,9 @@ struct fake_thread {
 	struct unwind_registers registers;
 	uint8_t stack[4096];
 	size_t stack_size;
-	uint64_t chain[FAKE_FRAMES_MOST];
+	uint64_t chain[FAKE_FRAMES_MAX];
 	size_t chain_length;
-	struct unwind_frame frames[FAKE_FRAMES_MOST];
+	struct unwind_frame frames[FAKE_FRAMES_MAX];
 	struct unwind_result result;
 };
 

@@ -4,15 +4,15 @@
 #include "collapse/collapse.h"
 
 enum {
-	WORDS_MOST = 32
+	WORDS_MAX = 32
 };
 
 static int parse(struct folding *folding, const char *path, const char *flags, struct error *error)
 {
-	char *words[WORDS_MOST + 1] = {0};
+	char *words[WORDS_MAX + 1] = {0};
 	int count = 0;
 	assert_true(asprintf(&folding->words, "collapse %s %s", path ? path : "", flags) > 0);
-	for (char *rest = folding->words; rest && count < WORDS_MOST;) {
+	for (char *rest = folding->words; rest && count < WORDS_MAX;) {
 		char *word = strsep(&rest, " ");
 		if (*word)
 			words[count++] = word;

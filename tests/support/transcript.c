@@ -135,7 +135,7 @@ int transcript_read(const void *bytes, size_t size, size_t piece, struct transcr
 	struct format_reader *reader = format_reader_create(&transcript->sink);
 	*outcome = (struct format_outcome){0};
 	for (size_t at = 0; at < size; at += piece)
-		TRY(format_reader_feed(reader, (const char *)bytes + at, LESSER(piece, size - at),
+		TRY(format_reader_feed(reader, (const char *)bytes + at, MIN(piece, size - at),
 				       error));
 	return format_reader_finish(reader, outcome, error);
 }

@@ -98,11 +98,11 @@ TEST(a_format_without_the_field_is_refused)
 TEST(switches_in_a_storm_are_marked_whether_drawn_or_not)
 {
 	struct rig *rig = *state;
-	rig_add_event(rig, RIG_THINNED, CAPTURE_THINNED, NULL);
+	rig_add_event(rig, RIG_SUBSAMPLED, CAPTURE_SUBSAMPLED, NULL);
 	rig_start(rig);
-	capture_set_thinning(rig->capture, true, 3);
-	capture_set_thinning(rig->capture, false, 6);
-	rig_sample(rig, RIG_THINNED, 4, 10, RIG_USER(0x1010), FAKE_NOTHING);
+	capture_set_subsampling(rig->capture, true, 3);
+	capture_set_subsampling(rig->capture, false, 6);
+	rig_sample(rig, RIG_SUBSAMPLED, 4, 10, RIG_USER(0x1010), FAKE_NOTHING);
 	rig_switch(rig, 2, 11, OUT);
 	for (uint64_t time = 4; time <= 6; time++)
 		rig_switch(rig, time, 10, OUT);

@@ -78,7 +78,7 @@ TEST(a_chunk_past_the_limit_is_refused_before_it_is_read)
 {
 	BYTES(file);
 	format_add_header(&file);
-	add_chunk_header(&file, 100, PAYLOAD_MOST + 1);
+	add_chunk_header(&file, 100, PAYLOAD_MAX + 1);
 	assert_bytes_refused(&file, "the limit is 64");
 }
 
@@ -120,7 +120,7 @@ TEST(an_endless_line_is_refused)
 {
 	BYTES(text);
 	buffer_add_text(&text, "main;work 1\n");
-	add_repeated(&text, "0123456789abcdef", LINE_MOST / 8);
+	add_repeated(&text, "0123456789abcdef", LINE_LENGTH_MAX / 8);
 	assert_refused_when_packed(&text, 1, "line 2 is longer than the limit");
 }
 
@@ -130,8 +130,8 @@ TEST(names_and_stacks_are_read_up_to_their_limits)
 		const char *piece;
 		size_t count;
 		const char *reason;
-	} lines[] = {{"x", NAME_LENGTH_MOST - 1, "it has a name of"},
-		     {"f;", EVENT_DEPTH_MOST - 1, "deeper than the limit"}};
+	} lines[] = {{"x", NAME_LENGTH_MAX - 1, "it has a name of"},
+		     {"f;", EVENT_DEPTH_MAX - 1, "deeper than the limit"}};
 	for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
 		BYTES(text);
 		BYTES(longer);
@@ -164,7 +164,7 @@ TEST(a_flood_of_threads_in_a_few_bytes_is_refused)
 static void write_wide(struct scene *scene, const char *name, uint32_t threads)
 {
 	BYTES(text);
-	for (int depth = 0; depth < EVENT_DEPTH_MOST; depth++)
+	for (int depth = 0; depth < EVENT_DEPTH_MAX; depth++)
 		buffer_printf(&text, "%s%s", depth ? ";" : "", name);
 	scene_begin(scene, 0);
 	uint32_t stack = scene_stack(scene, buffer_text(&text));
@@ -195,7 +195,7 @@ TEST(the_most_events_that_a_recording_may_have_can_all_be_alike)
 {
 	SCENE(scene);
 	scene_begin(&scene, 0);
-	for (uint32_t id = 1; id < EVENT_SOURCES_MOST; id++)
+	for (uint32_t id = 1; id < EVENT_SOURCES_MAX; id++)
 		scene_send(&scene, (struct event){EVENT_SOURCE, .source = {.id = id,
 									   .name = "same",
 									   .use = SOURCE_COUNTED,

@@ -104,9 +104,9 @@ TEST(inputs_merge_into_one_copy)
 	assert_copy_agrees(&first, second.path);
 }
 
-TEST(thinned_waits_keep_their_shares)
+TEST(subsampled_waits_keep_their_shares)
 {
-	SCENE(scene, .origin = WAIT_THINNED);
+	SCENE(scene, .origin = WAIT_SUBSAMPLED);
 	scene_begin(&scene, 0);
 	scene_info(&scene, INFO_WAKERS, "target");
 	scene_start(&scene, 0, 100, "app");
@@ -202,11 +202,11 @@ TEST(any_events_give_a_whole_life_and_a_faithful_copy)
 static const char *contents(const struct scene *scene, struct buffer *plain)
 {
 	enum {
-		PLAIN_MOST = 1 << 16
+		PLAIN_MAX = 1 << 16
 	};
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
-	assert_int_equal(file_read(scene->path, PLAIN_MOST, &packed), 0);
-	size_t size = ZSTD_decompress(buffer_room(plain, PLAIN_MOST), PLAIN_MOST, packed.bytes,
+	assert_int_equal(file_read(scene->path, PLAIN_MAX, &packed), 0);
+	size_t size = ZSTD_decompress(buffer_room(plain, PLAIN_MAX), PLAIN_MAX, packed.bytes,
 				      packed.size);
 	assert_false(ZSTD_isError(size));
 	for (plain->size = 0; plain->size < size; plain->size++)
@@ -293,7 +293,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_copy_folds_as_its_input_does_under_each_filter),
 		cmocka_unit_test(inputs_merge_into_one_copy),
-		cmocka_unit_test(thinned_waits_keep_their_shares),
+		cmocka_unit_test(subsampled_waits_keep_their_shares),
 		cmocka_unit_test(any_events_give_a_whole_life_and_a_faithful_copy),
 		cmocka_unit_test(what_is_filtered_out_is_not_in_the_file),
 		cmocka_unit_test(redaction_leaves_names_and_nothing_private),

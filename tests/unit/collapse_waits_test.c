@@ -97,30 +97,31 @@ TEST(kernel_time_that_could_not_be_sampled_is_shown_as_such)
 }
 
 /* Gives the time at which the wait ends. */
-static uint64_t thinned_wait(struct scene *scene, uint64_t time, uint64_t length, const char *stack)
+static uint64_t subsampled_wait(struct scene *scene, uint64_t time, uint64_t length,
+				const char *stack)
 {
 	scene_out(scene, time, 100, *stack ? TASK_SLEEPING : TASK_BLOCKED, stack);
 	scene_in(scene, time + length, 100);
 	return time + length;
 }
 
-TEST(thinned_waits_take_the_stacks_of_their_like)
+TEST(subsampled_waits_take_the_stacks_of_their_like)
 {
-	SCENE(scene, .origin = WAIT_THINNED);
+	SCENE(scene, .origin = WAIT_SUBSAMPLED);
 	scene_begin(&scene, 0);
 	scene_start(&scene, 0, 100, "app");
 	uint64_t time = 0;
 	/* The draw happens to take one in 10 of the quick waits, and one in 2 of the slow. */
 	for (unsigned i = 0; i < 400; i++)
-		time = thinned_wait(&scene, time, 2, i % 10 ? "" : i % 40 ? "read" : "write");
+		time = subsampled_wait(&scene, time, 2, i % 10 ? "" : i % 40 ? "read" : "write");
 	for (unsigned i = 0; i < 2; i++)
-		time = thinned_wait(&scene, time, 500, i ? "" : "poll");
+		time = subsampled_wait(&scene, time, 500, i ? "" : "poll");
 	scene_out(&scene, time, 100, TASK_BLOCKED, "");
 	scene_snapshot(&scene, time + 8 * MS, 100, "nap");
 	scene_in(&scene, time += 9 * MS, 100);
-	time = thinned_wait(&scene, time, 30 * MS, "drawn_but_long");
-	time = thinned_wait(&scene, time, 50 * MS, "");
-	time = thinned_wait(&scene, time, 9 * MS, "");
+	time = subsampled_wait(&scene, time, 30 * MS, "drawn_but_long");
+	time = subsampled_wait(&scene, time, 50 * MS, "");
+	time = subsampled_wait(&scene, time, 9 * MS, "");
 	scene_end(&scene, time);
 	assert_folds(&scene, "--off-cpu",
 		     "app;[no stack];[blocked] 59000\n"
@@ -266,7 +267,7 @@ int main(void)
 		cmocka_unit_test(running_time_that_the_samples_miss_is_pointed_out),
 		cmocka_unit_test(time_whose_samples_were_lost_has_no_stack),
 		cmocka_unit_test(kernel_time_that_could_not_be_sampled_is_shown_as_such),
-		cmocka_unit_test(thinned_waits_take_the_stacks_of_their_like),
+		cmocka_unit_test(subsampled_waits_take_the_stacks_of_their_like),
 		cmocka_unit_test(lost_switches_give_unknown_time),
 		cmocka_unit_test(a_restated_wait_counts_once_across_segments_and_files),
 		cmocka_unit_test(a_reused_tid_is_another_thread),

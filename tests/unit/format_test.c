@@ -294,11 +294,11 @@ TEST(the_encoder_refuses_what_the_reader_would)
 	assert_ok(event_send(sink, &(struct event){.type = EVENT_SEGMENT}, &error), &error);
 	assert_int_equal(event_send(sink, &(struct event){.type = EVENT_SAMPLE}, &error), -EINVAL);
 	assert_ok(event_send(sink, &(struct event){EVENT_FRAME, .frame.id = 1}, &error), &error);
-	for (uint32_t id = 1; id <= EVENT_DEPTH_MOST + 1; id++)
+	for (uint32_t id = 1; id <= EVENT_DEPTH_MAX + 1; id++)
 		assert_int_equal(event_send(sink,
 					    &(struct event){EVENT_STACK, .stack = {id, id - 1, 1}},
 					    &error),
-				 id <= EVENT_DEPTH_MOST ? 0 : -E2BIG);
+				 id <= EVENT_DEPTH_MAX ? 0 : -E2BIG);
 }
 
 int main(void)

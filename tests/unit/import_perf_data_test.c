@@ -67,7 +67,7 @@ static int take(void *context, const struct event *event, struct error *error UN
 static struct reading read_bytes(const void *bytes, size_t size)
 {
 	struct reading reading = {0};
-	AUTO_FREE void *copy = malloc(GREATER(size, 1));
+	AUTO_FREE void *copy = malloc(MAX(size, 1));
 	assert_non_null(copy);
 	memcpy(copy, bytes, size);
 	CLEANUP(byte_stream_deinit) struct byte_stream stream = byte_stream_from_memory(copy, size);

@@ -17,7 +17,7 @@
 
 enum {
 	ENTRY_SIZE = 64, /* bytes of a program's first function */
-	DEPTH_MOST = 1024,
+	DEPTH_MAX = 1024,
 };
 
 static const char *given_path;
@@ -144,13 +144,13 @@ static void compare(struct comparison *all, uint64_t time, uint32_t tid, const s
 
 static void compare_with_script(struct comparison *all, FILE *script)
 {
-	static struct place theirs[DEPTH_MOST];
+	static struct place theirs[DEPTH_MAX];
 	size_t count = 0;
 	uint64_t time = 0;
 	uint32_t tid = 0;
 	for (char line[16 * PATH_MAX], *rest; fgets(line, sizeof(line), script);) {
 		if (*line == '\t') {
-			count += count < DEPTH_MOST && parse_frame(all, line, &theirs[count]);
+			count += count < DEPTH_MAX && parse_frame(all, line, &theirs[count]);
 		} else if (*line != '\n') {
 			tid = (uint32_t)strtoul(line, &rest, 10);
 			time = strtoull(rest, &rest, 10) * 1000000000;

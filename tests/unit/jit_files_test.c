@@ -54,9 +54,9 @@ TEST(a_line_waits_for_its_end_and_an_endless_one_is_cut)
 	struct jit_map map = {0};
 	assert_int_equal(parse_map(&map, &table, "10 1 a\n20 1 ha"), 7);
 	assert_sends(&table, 0x20, "");
-	char endless[JIT_PIECE_LEAST + 1] = "20 1 ha";
-	memset(endless + 7, 'x', JIT_PIECE_LEAST - 7);
-	assert_int_equal(parse_map(&map, &table, endless), JIT_PIECE_LEAST);
+	char endless[JIT_PIECE_MIN + 1] = "20 1 ha";
+	memset(endless + 7, 'x', JIT_PIECE_MIN - 7);
+	assert_int_equal(parse_map(&map, &table, endless), JIT_PIECE_MIN);
 	parse_map(&map, &table, "30 1 still the name\n40 1 b\n");
 	assert_sends(&table, 0x30, "(20+1 haxxxxxxxxxxxxxxxxxx 2-0)");
 	assert_sends(&table, 0x40, "(40+1 b 3-0)");
@@ -84,14 +84,14 @@ TEST(a_full_table_keeps_new_names_and_those_in_use)
 {
 	CLEANUP(jit_table_deinit) struct jit_table table = {0};
 	assert_int_equal(jit_table_record(&table, 16), 0);
-	for (uint64_t i = 0; i <= JIT_ENTRIES_MOST; i++)
+	for (uint64_t i = 0; i <= JIT_ENTRIES_MAX; i++)
 		assert_int_equal(jit_table_add(&table,
 					       (struct jit_code){.start = 16 * i, .size = 1}, "f",
 					       1),
 				 0);
-	assert_int_equal(table.forgotten, JIT_ENTRIES_MOST / 2 - 1);
+	assert_int_equal(table.forgotten, JIT_ENTRIES_MAX / 2 - 1);
 	assert_sends(&table, 32, "(10+1 f 0-0)");
-	assert_sends(&table, 16ULL * JIT_ENTRIES_MOST, "(400000+1 f 0-0)");
+	assert_sends(&table, 16ULL * JIT_ENTRIES_MAX, "(400000+1 f 0-0)");
 }
 
 static void add_record(struct buffer *dump, uint32_t type, uint64_t time, const uint64_t *fields,
@@ -123,7 +123,7 @@ static void parse_growing(struct jit_table *table, const struct buffer *file, si
 {
 	struct jit_dump dump = {0};
 	for (size_t done = 0, written = 0, taken; written < file->size; done += taken) {
-		written = LESSER(written + step, file->size);
+		written = MIN(written + step, file->size);
 		assert_int_equal(
 			jit_dump_parse(&dump, table, file->bytes + done, written - done, &taken),
 			0);

@@ -25,7 +25,7 @@ static void assert_same_rules(struct object *forwards, struct object *backwards)
 	object_segments(forwards, &code);
 	while (!code->executable)
 		code++;
-	size_t count = LESSER(code->file_size, ADDRESSES), changes = 0;
+	size_t count = MIN(code->file_size, ADDRESSES), changes = 0;
 	AUTO_FREE struct cfi_rule *rules = calloc(count, sizeof(*rules));
 	for (size_t at = count; at--;)
 		rules[at] = object_rule(backwards, code->address + at);

@@ -35,7 +35,7 @@ TEST(overlapping_mappings_agree_with_a_page_table)
 	struct proc_space space = {0};
 	for (size_t at = 0; at < FILES; at++) {
 		uint64_t start = hash_pair(at, 1) % PAGES;
-		uint64_t end = start + 1 + hash_pair(at, 2) % LESSER(PAGES - start, 12);
+		uint64_t end = start + 1 + hash_pair(at, 2) % MIN(PAGES - start, 12);
 		map(&space, start, end, &files[at]);
 		for (uint64_t page = start; page < end; page++)
 			pages[page] = &files[at];

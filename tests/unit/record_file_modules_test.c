@@ -56,9 +56,9 @@ TEST(idle_files_are_closed_by_number_and_by_age)
 	int before = count_descriptors();
 	struct file_modules *modules = file_modules_create(NULL);
 	struct capture_module *in_use = map_self(modules, -1, true);
-	for (int i = 0; i < 3 * FILE_MODULES_IDLE_MOST; i++)
+	for (int i = 0; i < 3 * FILE_MODULES_IDLE_MAX; i++)
 		file_modules_unmap(modules, map_self(modules, i, true));
-	assert_int_equal(count_descriptors(), before + 1 + FILE_MODULES_IDLE_MOST);
+	assert_int_equal(count_descriptors(), before + 1 + FILE_MODULES_IDLE_MAX);
 	file_modules_poll(modules, clock_now() + 60 * NS_PER_S);
 	assert_int_equal(count_descriptors(), before + 1);
 	assert_ptr_equal(map_self(modules, -1, true), in_use);

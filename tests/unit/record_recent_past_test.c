@@ -22,7 +22,7 @@ TEST(it_keeps_the_span_and_less_than_a_segment_more)
 	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .most = SIZE_MAX};
 	for (uint64_t now = 1; now < 1000; now++) {
 		add(&past, now, OUTPUT_GOES_ON);
-		assert_in_range(recent_past_duration(&past), LESSER(now, 30), 32);
+		assert_in_range(recent_past_duration(&past), MIN(now, 30), 32);
 		assert_true(past.first->opens_segment);
 		assert_int_equal(past.size, recent_past_duration(&past) * CHUNK_SIZE);
 	}
@@ -34,7 +34,7 @@ TEST(past_its_memory_it_keeps_less_and_says_so)
 	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .most = 1000};
 	for (uint64_t now = 1; now < 100; now++) {
 		add(&past, now, OUTPUT_GOES_ON);
-		assert_in_range(past.size, LESSER(now, 8) * CHUNK_SIZE, 1000);
+		assert_in_range(past.size, MIN(now, 8) * CHUNK_SIZE, 1000);
 		assert_int_equal(past.overflowed, now > 10);
 	}
 	past.most = 1;

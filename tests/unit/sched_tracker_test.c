@@ -252,7 +252,7 @@ TEST(states_add_up_to_the_observed_life_for_any_order_of_events)
 			const struct life *life = &bench.lives.items[i];
 			uint64_t end = ends[i] ? ends[i] : now;
 			assert_int_equal(sum_of_states(life), life->reached - life->start);
-			assert_in_range(life->reached, end, LESSER(end + 29, now));
+			assert_in_range(life->reached, end, MIN(end + 29, now));
 		}
 	}
 }

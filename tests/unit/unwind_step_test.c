@@ -9,8 +9,8 @@
 #include "tests/support/unit.h"
 
 enum {
-	DEPTH_MOST = 128,
-	CALL_SIZE_MOST = 8,
+	DEPTH_MAX = 128,
+	CALL_SIZE_MAX = 8,
 	PUSHED_BY_CALL = UNWIND_HOST_MACHINE == EM_X86_64 ? 8 : 0,
 };
 
@@ -26,7 +26,7 @@ struct true_frame {
 
 struct run {
 	struct tracee tracee;
-	struct true_frame callers[DEPTH_MOST];
+	struct true_frame callers[DEPTH_MAX];
 	size_t depth;
 	size_t steps;
 	size_t wrong;
@@ -36,7 +36,7 @@ struct run {
 
 static void enter(struct run *run, struct true_frame frame)
 {
-	assert_true(run->depth < DEPTH_MOST);
+	assert_true(run->depth < DEPTH_MAX);
 	run->callers[run->depth++] = frame;
 }
 
@@ -58,7 +58,7 @@ static bool step(struct run *run)
 		   (!top->sp || top->sp == tracee->sp)) {
 		run->depth--;
 	} else if (tracee->sp == sp - PUSHED_BY_CALL && link > pc && jumped &&
-		   link - pc <= (PUSHED_BY_CALL ? CALL_SIZE_MOST : 4)) {
+		   link - pc <= (PUSHED_BY_CALL ? CALL_SIZE_MAX : 4)) {
 		enter(run, (struct true_frame){link - 1, link, sp});
 	}
 	return true;
@@ -67,8 +67,8 @@ static bool step(struct run *run)
 static bool unwinds_truly(struct run *run, const struct unwind_registers *registers,
 			  uint32_t *guesses)
 {
-	struct unwind_frame frames[DEPTH_MOST];
-	struct unwind_result result = tracee_unwind(&run->tracee, registers, frames, DEPTH_MOST);
+	struct unwind_frame frames[DEPTH_MAX];
+	struct unwind_result result = tracee_unwind(&run->tracee, registers, frames, DEPTH_MAX);
 	*guesses = result.guesses;
 	bool same = result.stop == UNWIND_COMPLETE && result.count == run->depth + 1;
 	for (size_t i = 1; same && i < result.count; i++)
@@ -125,9 +125,9 @@ static size_t check_from_main(const char *compiler)
 	static struct run run;
 	start(&run, compiler);
 	tracee_run_to_stop(&run.tracee);
-	struct unwind_frame frames[DEPTH_MOST];
+	struct unwind_frame frames[DEPTH_MAX];
 	struct unwind_result result =
-		tracee_unwind(&run.tracee, &run.tracee.registers, frames, DEPTH_MOST);
+		tracee_unwind(&run.tracee, &run.tracee.registers, frames, DEPTH_MAX);
 	assert_int_equal(result.stop, UNWIND_COMPLETE);
 	for (uint32_t i = result.count - 1; i > 0; i--)
 		enter(&run, (struct true_frame){frames[i].pc, frames[i].pc + 1, 0});

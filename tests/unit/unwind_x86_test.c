@@ -133,11 +133,11 @@ TEST(every_walk_ends_with_its_reason)
 	fake_store_label(&thread, 0, "in_stuck");
 	fake_store_label(&thread, 16, "in_stuck");
 	fake_expect(&thread, UNWIND_BAD_RULE, "leaf in_stuck-1");
-	for (size_t i = 0; i < FAKE_FRAMES_MOST; i++)
+	for (size_t i = 0; i < FAKE_FRAMES_MAX; i++)
 		fake_store_label(&thread, 8 * i, "in_plain");
 	fake_unwind(&thread);
 	assert_int_equal(thread.result.stop, UNWIND_TOO_DEEP);
-	assert_int_equal(thread.result.count, FAKE_FRAMES_MOST);
+	assert_int_equal(thread.result.count, FAKE_FRAMES_MAX);
 
 	/* A frame pointer of zero does not prove that this is the first frame. */
 	fake_interrupt(&thread, "jit");
@@ -255,7 +255,7 @@ TEST(any_stack_and_registers_give_a_bounded_walk)
 				fake_set(&thread, (unsigned)i, word);
 		}
 		fake_unwind(&thread);
-		assert_in_range(thread.result.count, 1, FAKE_FRAMES_MOST);
+		assert_in_range(thread.result.count, 1, FAKE_FRAMES_MAX);
 		assert_in_range(thread.result.stop, 0, UNWIND_STOP_COUNT - 1);
 	}
 }

@@ -15,7 +15,7 @@
 
 /* So that a busy machine delays them, rather than piling them up. */
 enum {
-	ALIVE_MOST = 16
+	ALIVE_MAX = 16
 };
 
 static void *work(void *unused)
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 		next.tv_sec += (next.tv_nsec + step) / 1000000000;
 		next.tv_nsec = (next.tv_nsec + step) % 1000000000;
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
-		for (alive++; waitpid(-1, NULL, alive < ALIVE_MOST ? WNOHANG : 0) > 0;)
+		for (alive++; waitpid(-1, NULL, alive < ALIVE_MAX ? WNOHANG : 0) > 0;)
 			alive--;
 	}
 	while (wait(NULL) > 0)

@@ -18,7 +18,7 @@
 
 enum {
 	NAPS = 100,
-	THREADS_MOST = 64,
+	THREADS_MAX = 64,
 };
 
 static __attribute__((noinline)) void fault_in(long pages)
@@ -68,8 +68,8 @@ static void *fault_when_told(void *pages)
 
 static void run_threads(long count, long pages)
 {
-	pthread_t threads[THREADS_MOST];
-	count = count < THREADS_MOST ? count : THREADS_MOST;
+	pthread_t threads[THREADS_MAX];
+	count = count < THREADS_MAX ? count : THREADS_MAX;
 	for (long i = 0; i < count; i++)
 		if (pthread_create(&threads[i], NULL, fault_when_told, &pages))
 			abort();

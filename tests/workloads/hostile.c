@@ -23,7 +23,7 @@
 #include "names/timed.h"
 
 enum {
-	CONTENT_MOST = 1 << 20,
+	CONTENT_MAX = 1 << 20,
 	DUMP_HEADER_SIZE = 40,
 	NAMES = 2000,
 };
@@ -31,7 +31,7 @@ enum {
 struct victim {
 	char path[64];
 	int fd;
-	char content[CONTENT_MOST];
+	char content[CONTENT_MAX];
 	size_t size;
 	size_t spared; /* the bytes at its start that stay as they are */
 	void (*code)(void);
@@ -75,7 +75,7 @@ static char *map_code(int fd, size_t size)
 
 static void make_elf(struct victim *victim)
 {
-	ssize_t size = read(open("/proc/self/exe", O_RDONLY), victim->content, CONTENT_MOST);
+	ssize_t size = read(open("/proc/self/exe", O_RDONLY), victim->content, CONTENT_MAX);
 	if (size <= 0)
 		err(1, "/proc/self/exe");
 	victim->size = (size_t)size;

@@ -9,7 +9,7 @@
 enum {
 	CPU_US = 150000,
 	/* A guest's CPU time includes the time that its host ran something else. */
-	LEAST_ROUNDS = 10,
+	ROUNDS_MIN = 10,
 };
 
 __attribute__((noinline)) int hold_marker(const char *marker)
@@ -18,7 +18,7 @@ __attribute__((noinline)) int hold_marker(const char *marker)
 	size_t length = strlen(marker);
 	long end = cpu_us() + CPU_US;
 
-	for (int round = 0; round < LEAST_ROUNDS || cpu_us() < end; round++)
+	for (int round = 0; round < ROUNDS_MIN || cpu_us() < end; round++)
 		for (size_t i = 0; i < 100 * sizeof(copies); i++)
 			copies[i % sizeof(copies)] = marker[i % sizeof(copies) % length];
 	usleep(100000);

@@ -27,7 +27,7 @@
 #define KEEP __attribute__((noinline))
 
 enum {
-	WORKERS_MOST = 600
+	WORKERS_MAX = 600
 };
 
 static int gate[2]; /* a pipe that is closed at the signal */
@@ -139,7 +139,7 @@ static void start_worker(void *(*function)(void *), const char *name)
 static void *spawner(void *name)
 {
 	prctl(PR_SET_NAME, name);
-	while (!released && workers < WORKERS_MOST) {
+	while (!released && workers < WORKERS_MAX) {
 		start_worker(spin_briefly, "worker");
 		usleep(1000);
 	}

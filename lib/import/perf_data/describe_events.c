@@ -71,7 +71,7 @@ static enum capture_role role_of(const struct plan *plan, const struct header_ev
 	if (event == plan->switches && !plan->has_switch_records)
 		return CAPTURE_BARE_SWITCHES;
 	if (event == plan->switches)
-		return samples_every_one(&event->attr) ? CAPTURE_SWITCHES : CAPTURE_THINNED;
+		return samples_every_one(&event->attr) ? CAPTURE_SWITCHES : CAPTURE_SUBSAMPLED;
 	if (!plan->has_wakers && is_tracepoint(plan, event, "sched:sched_waking"))
 		return plan->header->whole_cpus ? CAPTURE_ALL_WAKINGS : CAPTURE_WAKINGS;
 	return CAPTURE_SAMPLES;
@@ -148,8 +148,8 @@ static int add_event(struct capture *capture, struct plan *plan, const struct he
 	TRY(capture_add_event(capture, &description, &number, error));
 	plan->has_wakers |=
 		description.role == CAPTURE_WAKINGS || description.role == CAPTURE_ALL_WAKINGS;
-	if (description.role == CAPTURE_THINNED)
-		capture_set_thinning(capture, true, 0);
+	if (description.role == CAPTURE_SUBSAMPLED)
+		capture_set_subsampling(capture, true, 0);
 	/* With `{a,b}:S`, perf takes the period away from all but the leader. */
 	if (!attr->sample_period && plan->leader != NO_SOURCE)
 		return declare_source(capture, plan, event, SOURCE_MEMBER, error);
@@ -169,7 +169,7 @@ static int describe_stacks(struct capture *capture, const struct perf_header *he
 	vector_for_each(event, &header->events) {
 		const struct perf_event_attr *attr = &event->attr;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-			copy = GREATER(copy, attr->sample_stack_user);
+			copy = MAX(copy, attr->sample_stack_user);
 		has_chains |= (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
 		if (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 			TRY(capture_note(

@@ -22,7 +22,7 @@ bool finder_cache_path(const struct event_module *module, const char *kind, char
 	const char *home = cache ? cache : getenv("HOME");
 	if (!home || module->build_id_size < 2)
 		return false;
-	char digits[2 * EVENT_BUILD_ID_MOST + 1];
+	char digits[2 * EVENT_BUILD_ID_MAX + 1];
 	text_hex(digits, module->build_id, module->build_id_size);
 	return snprintf(path, PATH_MAX, "%s%s/.build-id/%.2s/%s/%s", home, cache ? "" : "/.debug",
 			digits, digits + 2, kind) < PATH_MAX;

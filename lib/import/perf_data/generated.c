@@ -73,7 +73,7 @@ static int read_names(const struct finder *finder, const char *path, bool is_dum
 	struct jit_dump dump = {0};
 	for (size_t taken = fd >= 0; taken;) {
 		struct error ignored;
-		int filled = byte_stream_fill(&stream, JIT_PIECE_LEAST, &ignored);
+		int filled = byte_stream_fill(&stream, JIT_PIECE_MIN, &ignored);
 		if (filled < 0 || !stream.window.left)
 			return filled == -ENOMEM ? filled : 1;
 		struct cursor piece = stream.window;

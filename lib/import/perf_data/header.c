@@ -5,7 +5,7 @@
 #define MISC_BUILD_ID_SIZE (1U << 15)
 
 enum {
-	WORDS_MOST = 4096
+	WORDS_MAX = 4096
 };
 
 void header_deinit(struct perf_header *header)
@@ -24,10 +24,10 @@ int header_add_event(struct perf_header *header, struct cursor attr, struct curs
 {
 	if (attr.left < PERF_ATTR_SIZE_VER0)
 		return error_set(error, EBADMSG, "the description of one of its events is damaged");
-	if (header->events.count == EVENT_SOURCES_MOST)
-		return error_set(error, E2BIG, "it has more than %d events", EVENT_SOURCES_MOST);
+	if (header->events.count == EVENT_SOURCES_MAX)
+		return error_set(error, E2BIG, "it has more than %d events", EVENT_SOURCES_MAX);
 	struct header_event event = {0};
-	memcpy(&event.attr, attr.at, LESSER(attr.left, sizeof(event.attr)));
+	memcpy(&event.attr, attr.at, MIN(attr.left, sizeof(event.attr)));
 	uint32_t number;
 	TRY(vector_append(&header->events, event));
 	TRY(perf_decoder_add_event(&header->decoder, &event.attr, &number));
@@ -59,7 +59,7 @@ static int take_words(struct perf_header *header, struct cursor *section)
 {
 	uint32_t count = cursor_u32(section);
 	header->words.count = 0;
-	for (uint32_t i = 0; i < LESSER(count, WORDS_MOST) && !section->failed; i++) {
+	for (uint32_t i = 0; i < MIN(count, WORDS_MAX) && !section->failed; i++) {
 		const char *word = NULL;
 		TRY(take_text(header, section, &word));
 		if (word)
@@ -72,7 +72,7 @@ static int take_event_names(struct perf_header *header, struct cursor *section)
 {
 	uint32_t count = cursor_u32(section);
 	uint32_t attr_size = cursor_u32(section);
-	for (size_t i = 0; i < LESSER(count, header->events.count) && !section->failed; i++) {
+	for (size_t i = 0; i < MIN(count, header->events.count) && !section->failed; i++) {
 		cursor_bytes(section, attr_size);
 		uint32_t ids = cursor_u32(section);
 		TRY(take_text(header, section, &header->events.items[i].name));
@@ -84,17 +84,17 @@ static int take_event_names(struct perf_header *header, struct cursor *section)
 int header_take_build_id(struct perf_header *header, uint16_t misc, struct cursor body)
 {
 	cursor_u32(&body); /* the machine */
-	const uint8_t *bytes = cursor_bytes(&body, HEADER_BUILD_ID_MOST);
+	const uint8_t *bytes = cursor_bytes(&body, HEADER_BUILD_ID_MAX);
 	uint8_t size = (uint8_t)cursor_u32(&body);
 	header->unread += body.failed;
 	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	if (body.failed || mode == PERF_RECORD_MISC_GUEST_KERNEL ||
 	    mode == PERF_RECORD_MISC_GUEST_USER)
 		return 0;
-	struct header_build_id build_id = {.size = HEADER_BUILD_ID_MOST};
+	struct header_build_id build_id = {.size = HEADER_BUILD_ID_MAX};
 	memcpy(build_id.bytes, bytes, sizeof(build_id.bytes));
 	if (misc & MISC_BUILD_ID_SIZE)
-		build_id.size = LESSER(size, HEADER_BUILD_ID_MOST);
+		build_id.size = MIN(size, HEADER_BUILD_ID_MAX);
 	const char *path = header_keep_text(header, body);
 	if (!path)
 		return -ENOMEM;

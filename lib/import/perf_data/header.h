@@ -15,8 +15,8 @@
 #define HEADER_KERNEL_PATH "[kernel.kallsyms]"
 
 enum {
-	HEADER_BUILD_ID_MOST = 20,
-	HEADER_SECTION_MOST = 256 << 20, /* bytes */
+	HEADER_BUILD_ID_MAX = 20,
+	HEADER_SECTION_MAX = 256 << 20, /* bytes */
 };
 
 enum header_feature {
@@ -47,7 +47,7 @@ struct header_tracepoint {
 };
 
 struct header_build_id {
-	uint8_t bytes[HEADER_BUILD_ID_MOST];
+	uint8_t bytes[HEADER_BUILD_ID_MAX];
 	uint32_t size;
 };
 

@@ -8,10 +8,10 @@
 #include "object/kernel_layout.h"
 
 enum {
-	PART_SIZE_MOST = 96 << 20,
-	PARTS_MOST = 4096,
-	LISTING_SIZE_MOST = 256 << 20,
-	FUNCTION_SIZE_MOST = 256 << 10,
+	PART_SIZE_MAX = 96 << 20,
+	PARTS_MAX = 4096,
+	LISTING_SIZE_MAX = 256 << 20,
+	FUNCTION_SIZE_MAX = 256 << 10,
 };
 
 struct recorded_part {
@@ -39,7 +39,7 @@ int recorded_kernel_map(struct recorded_kernel *kernel, const struct finder *fin
 	bool is_image = !strncmp(path, HEADER_KERNEL_PATH, strlen(HEADER_KERNEL_PATH));
 	/* For the image, the offset is the anchor's address. It is 0 under kptr_restrict. */
 	uint64_t start = is_image ? mapping->offset : mapping->start;
-	if (!start || kernel->parts.count == PARTS_MOST || (is_image && kernel->image) ||
+	if (!start || kernel->parts.count == PARTS_MAX || (is_image && kernel->image) ||
 	    (*path != '[' && *path != '/'))
 		return 0;
 	struct recorded_part *part = calloc(1, sizeof(*part));
@@ -47,7 +47,7 @@ int recorded_kernel_map(struct recorded_kernel *kernel, const struct finder *fin
 		free(part);
 		return -ENOMEM;
 	}
-	part->place = (struct kernel_part){"kernel", start, LESSER(mapping->size, PART_SIZE_MOST)};
+	part->place = (struct kernel_part){"kernel", start, MIN(mapping->size, PART_SIZE_MAX)};
 	if (is_image) {
 		kernel->image = part;
 		(void)snprintf(kernel->anchor, sizeof(kernel->anchor), "%s",
@@ -68,7 +68,7 @@ int recorded_kernel_map(struct recorded_kernel *kernel, const struct finder *fin
 
 static bool runs_here(const struct recorded_part *part, const char *module)
 {
-	uint8_t here[EVENT_BUILD_ID_MOST] = {0};
+	uint8_t here[EVENT_BUILD_ID_MAX] = {0};
 	uint32_t size = kernel_layout_build_id(module, here);
 	return size && size <= part->build_id.size &&
 	       !memcmp(here, part->build_id.bytes, part->build_id.size);
@@ -77,7 +77,7 @@ static bool runs_here(const struct recorded_part *part, const char *module)
 /* Offsets count from _stext, which on arm64 is not where perf's anchor is. */
 static void move_to_text(struct recorded_part *image, uint64_t anchor, uint64_t text)
 {
-	uint64_t distance = LESSER(text - anchor, image->place.size);
+	uint64_t distance = MIN(text - anchor, image->place.size);
 	image->place.start += distance;
 	image->place.size -= distance;
 	image->named_start = text;
@@ -96,7 +96,7 @@ static uint64_t find_anchor(const struct recorded_kernel *kernel, struct cursor 
 static int try_kallsyms(struct recorded_kernel *kernel, const char *path)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	int result = file_read(path, LISTING_SIZE_MOST, &text);
+	int result = file_read(path, LISTING_SIZE_MAX, &text);
 	uint64_t anchor = result < 0 ? 0 : find_anchor(kernel, cursor_over(text.bytes, text.size));
 	if (!anchor)
 		return result == -ENOMEM ? result : 0;
@@ -131,7 +131,7 @@ static int try_vmlinux(struct recorded_kernel *kernel, const struct finder *find
 static int find_loaded_modules(struct recorded_kernel *kernel)
 {
 	CLEANUP(buffer_deinit) struct buffer list = {0};
-	int result = file_read("/proc/modules", LISTING_SIZE_MOST, &list);
+	int result = file_read("/proc/modules", LISTING_SIZE_MAX, &list);
 	if (result < 0)
 		return result == -ENOMEM ? result : 0;
 	struct cursor text = cursor_over(list.bytes, list.size);
@@ -200,7 +200,7 @@ static int find_function(struct recorded_kernel *kernel, uint64_t address,
 		return function_finder_find(kernel->functions, address, symbol);
 	struct kallsyms_function function;
 	if (!kallsyms_find(&kernel->symbols, address, &function) ||
-	    address - function.start > FUNCTION_SIZE_MOST)
+	    address - function.start > FUNCTION_SIZE_MAX)
 		return 0;
 	symbol->name = function.name;
 	symbol->start = function.start;
@@ -217,7 +217,7 @@ int recorded_kernel_name(struct recorded_kernel *kernel, const struct finder *fi
 	int found =
 		part->named_start ? find_function(kernel, part->named_start + address, symbol) : 0;
 	if (found <= 0 || symbol->start < part->named_start)
-		return LESSER(found, 0);
+		return MIN(found, 0);
 	symbol->module = module->identity.id;
 	symbol->start -= part->named_start;
 	uint64_t extent = hash_pair(symbol->start, symbol->size);

@@ -6,7 +6,7 @@
 #include "lib/import/perf_data/kernel.h"
 
 enum {
-	CHECKSUM_BYTES_MOST = 1 << 30
+	CHECKSUM_BYTES_MAX = 1 << 30
 };
 
 struct modules {
@@ -24,7 +24,7 @@ struct modules *modules_create(const struct perf_header *header,
 		modules->finder = (struct finder){
 			.header = header,
 			.search = {options->symfs, options->debug_dirs, options->debug_dir_count,
-				   CHECKSUM_BYTES_MOST},
+				   CHECKSUM_BYTES_MAX},
 			.sink = sink,
 		};
 	return modules;

@@ -2,7 +2,7 @@
 
 #include <zstd_errors.h>
 
-#include "base/allowance.h"
+#include "base/budget.h"
 
 enum {
 	HEAD_SIZE = sizeof(struct perf_event_header),
@@ -134,7 +134,7 @@ static int take_compressed(struct records *records, struct cursor body, struct e
 			return error_no_memory(error);
 		records->unpacked.size += plain.pos;
 		records->unpacked_size += plain.pos;
-		TRY(allowance_check_unpacked(records->unpacked_size, records->stored, error));
+		TRY(budget_check_unpacked(records->unpacked_size, records->stored, error));
 		TRY(take_unpacked(records, error));
 		records->cut |= ZSTD_isError(result);
 		more = packed.pos < packed.size || plain.pos == plain.size;
@@ -174,7 +174,7 @@ int records_read(struct records *records, struct byte_stream *stream, uint64_t s
 			break;
 		uint64_t own = head_of(stream->window).size;
 		uint64_t whole = own + tail_size(stream->window);
-		bool plausible = own >= HEAD_SIZE && whole <= LESSER(size, HEADER_SECTION_MOST);
+		bool plausible = own >= HEAD_SIZE && whole <= MIN(size, HEADER_SECTION_MAX);
 		if (plausible)
 			TRY(byte_stream_fill(stream, whole, error));
 		if (!plausible || stream->window.left < whole) {

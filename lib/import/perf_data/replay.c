@@ -43,7 +43,7 @@ static int date_loss(struct replay *replay, struct perf_record *record)
 	}
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES) {
 		record->loss.until = record->time;
-		record->loss.since = LESSER(replay->last_seen.items[index], record->time);
+		record->loss.since = MIN(replay->last_seen.items[index], record->time);
 		replay->lost_told += record->loss.count;
 	}
 	replay->last_seen.items[index] = record->time;
@@ -85,13 +85,13 @@ int replay_take(void *context, struct cursor bytes, struct error *error)
 	}
 	int intercepted = intercept(replay, &record);
 	if (intercepted)
-		return LESSER(intercepted, 0);
+		return MIN(intercepted, 0);
 	if (replay->untimed || !record.time || record.time > INT64_MAX)
 		record.time = replay->latest;
 	if (record.time || record.type == PERF_RECORD_SAMPLE)
 		TRY(start(replay, record.time, error));
 	TRY(date_loss(replay, &record));
-	replay->latest = GREATER(replay->latest, record.time);
+	replay->latest = MAX(replay->latest, record.time);
 	return capture_take(replay->capture, &record, error);
 }
 

@@ -1,8 +1,8 @@
 #include "lib/import/perf_data/rounds.h"
 
 enum {
-	ROUND_BYTES_MOST = 512 << 20,
-	HELD_MOST = 8 << 20,
+	ROUND_BYTES_MAX = 512 << 20,
+	HELD_MAX = 8 << 20,
 };
 
 static int compare_held(const void *left, const void *right)
@@ -33,8 +33,8 @@ int rounds_end_round(struct rounds *rounds, struct error *error)
 
 int rounds_add(struct rounds *rounds, uint64_t time, struct cursor record, struct error *error)
 {
-	if (rounds->bytes[rounds->round % 2].size > ROUND_BYTES_MOST ||
-	    rounds->held.count >= HELD_MOST) {
+	if (rounds->bytes[rounds->round % 2].size > ROUND_BYTES_MAX ||
+	    rounds->held.count >= HELD_MAX) {
 		rounds->overflowed = true;
 		TRY(rounds_end_round(rounds, error));
 	}
@@ -42,7 +42,7 @@ int rounds_add(struct rounds *rounds, uint64_t time, struct cursor record, struc
 	struct held_record held = {time, rounds->round, (uint32_t)bytes->size,
 				   (uint16_t)record.left};
 	buffer_add(bytes, record.at, record.left);
-	rounds->latest = GREATER(rounds->latest, time);
+	rounds->latest = MAX(rounds->latest, time);
 	TRY(buffer_status(bytes));
 	return vector_append(&rounds->held, held);
 }

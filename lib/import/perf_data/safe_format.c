@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-	STATES_MOST = 64
+	STATES_MAX = 64
 };
 
 static unsigned long number_after(const char *text, const char *label)
@@ -30,7 +30,7 @@ static bool restate_field(const char *format, const char *name, struct buffer *r
 static void restate_states(const char *format, struct buffer *restated)
 {
 	buffer_add_text(restated, "\"%s\", __print_flags(REC->prev_state, \"|\", { 0, \"R\" }");
-	for (int count = 0; count < STATES_MOST && (format = strchr(format, '{')); count++) {
+	for (int count = 0; count < STATES_MAX && (format = strchr(format, '{')); count++) {
 		char *rest;
 		unsigned long bits = strtoul(++format, &rest, 0) & INT32_MAX;
 		rest += strspn(rest, ", ");

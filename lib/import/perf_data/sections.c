@@ -85,7 +85,7 @@ static int load(const struct sections *sections, struct span span, struct buffer
 		struct cursor *section, struct error *error)
 {
 	*section = (struct cursor){.failed = true};
-	if (!holds(sections, span) || span.size > HEADER_SECTION_MOST)
+	if (!holds(sections, span) || span.size > HEADER_SECTION_MAX)
 		return 0;
 	if (sections->fd < 0) {
 		*section = cursor_over(sections->memory.at + span.offset, span.size);

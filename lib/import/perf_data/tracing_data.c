@@ -19,7 +19,7 @@ static int take_format(struct perf_header *header, const char *system, struct cu
 	cursor_bytes(&name, strlen("name: "));
 	cursor_bytes(&id, strlen("ID: "));
 	CLEANUP(buffer_deinit) struct buffer full_name = {0};
-	buffer_printf(&full_name, "%.100s:%.*s", system, (int)LESSER(name.left, 200), name.at);
+	buffer_printf(&full_name, "%.100s:%.*s", system, (int)MIN(name.left, 200), name.at);
 	TRY(buffer_status(&full_name));
 	struct header_tracepoint tracepoint = {
 		.name = string_pool_copy(&header->texts, buffer_text(&full_name)),

@@ -75,5 +75,5 @@ int emitter_too_deep(const struct lines *lines, struct error *error)
 {
 	return error_set(error, E2BIG,
 			 "line %" PRIu64 ": the stack is deeper than the limit of %d frames",
-			 lines->number, EVENT_DEPTH_MOST);
+			 lines->number, EVENT_DEPTH_MAX);
 }

@@ -3,7 +3,7 @@
 #include "base/id_map.h"
 
 enum {
-	DECIMALS_MOST = 6,
+	DECIMALS_MAX = 6,
 	BILLION = 1000000000
 };
 
@@ -82,7 +82,7 @@ static int add_line(struct folded *folded, struct span text, struct folded_sum s
 	for (size_t depth = 0;; depth++) {
 		const char *end = text.size ? memchr(text.at, ';', text.size) : NULL;
 		struct span name = end ? span_before(text, end) : text;
-		if (depth >= EVENT_DEPTH_MOST)
+		if (depth >= EVENT_DEPTH_MAX)
 			return emitter_too_deep(folded->lines, error);
 		if (!depth)
 			TRY(string_pool_add(&folded->names, name.at, name.size, &sum.comm));
@@ -123,7 +123,7 @@ static uint64_t find_step(const struct folded *folded, uint32_t *decimals)
 	uint64_t step = BILLION;
 	*decimals = 0;
 	vector_for_each(sum, &folded->sums)
-		for (; *decimals < DECIMALS_MOST &&
+		for (; *decimals < DECIMALS_MAX &&
 		       (sum->billionths[0] % step || sum->billionths[1] % step);
 		     step /= 10)
 			++*decimals;

@@ -27,7 +27,7 @@ int lines_open(struct lines *lines, struct byte_stream *stream, struct error *er
 	TRY(choose_encoding(stream, error));
 	TRY(byte_stream_fill(stream, LINES_SAMPLE_SIZE, error));
 	struct cursor start = stream->window;
-	if (!start.left || memchr(start.at, 0, LESSER(start.left, BINARY_TEST_SIZE)))
+	if (!start.left || memchr(start.at, 0, MIN(start.left, BINARY_TEST_SIZE)))
 		return -ENOEXEC;
 	bool returns_only =
 		!memchr(start.at, '\n', start.left) && memchr(start.at, '\r', start.left);
@@ -46,10 +46,10 @@ int lines_next(struct lines *lines, struct span *line, struct error *error)
 				     left - searched);
 		if (end || stream->ended)
 			break;
-		if (left > LINE_MOST)
+		if (left > LINE_LENGTH_MAX)
 			return error_set(error, E2BIG,
 					 "line %" PRIu64 " is longer than the limit of %s",
-					 lines->number + 1, units_size(LINE_MOST).text);
+					 lines->number + 1, units_size(LINE_LENGTH_MAX).text);
 		searched = left;
 		TRY(byte_stream_fill(stream, left + left / 2 + 1, error));
 	}
@@ -68,7 +68,7 @@ void lines_skip(struct lines *lines, struct span line)
 {
 	if (lines->unread++)
 		return;
-	size_t size = LESSER(line.size, sizeof(lines->first_unread) - 1);
+	size_t size = MIN(line.size, sizeof(lines->first_unread) - 1);
 	memcpy(lines->first_unread, line.at, size);
 	lines->first_unread_number = lines->number;
 }

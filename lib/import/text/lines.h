@@ -8,7 +8,7 @@
 #include "lib/import/text/span.h"
 
 enum {
-	LINE_MOST = 16 << 20,
+	LINE_LENGTH_MAX = 16 << 20,
 	/* Formats are told apart by this much of the start. */
 	LINES_SAMPLE_SIZE = 256 << 10,
 };

@@ -60,7 +60,7 @@ static int take_comment(struct script *script, struct span line)
 
 static int start_at(struct script *script, uint64_t time, struct error *error)
 {
-	script->end = GREATER(script->end, time);
+	script->end = MAX(script->end, time);
 	if (script->emitter->started)
 		return 0;
 	TRY(emitter_start(script->emitter, "perf script", time, error));
@@ -83,9 +83,9 @@ static int find_source(struct script *script, const struct script_heading *headi
 	TRY(string_pool_add(&script->events, name.at, name.size, source));
 	if (--*source < known)
 		return 0;
-	if (*source >= EVENT_SOURCES_MOST)
+	if (*source >= EVENT_SOURCES_MAX)
 		return error_set(error, E2BIG, "it names more than the limit of %d events",
-				 EVENT_SOURCES_MOST);
+				 EVENT_SOURCES_MAX);
 	struct event event = {EVENT_SOURCE,
 			      .source = {*source, string_pool_text(&script->events, *source + 1),
 					 .unit = UNIT_UNKNOWN, .flags = SOURCE_FROM_TEXT,
@@ -150,7 +150,7 @@ static int add_frame(struct script *script, struct span text, uint64_t address, 
 		script->frames.count = 0;
 	open->from_heading = open->after_blank = false;
 	TRY(script_frames_find(&script->known_frames, text, address, open->java, &place, error));
-	if (script->frames.count + place.count > EVENT_DEPTH_MOST)
+	if (script->frames.count + place.count > EVENT_DEPTH_MAX)
 		return emitter_too_deep(script->lines, error);
 	for (uint32_t i = 0; i < place.count; i++)
 		TRY(vector_append(&script->frames,
@@ -174,9 +174,8 @@ static int take_heading(struct script *script, struct script_heading *heading, s
 	*open = (struct open_event){.java = span_starts(heading->comm, "java")};
 	TRY(start_at(script, heading->time, error));
 	TRY(script_threads_meet(&script->threads, heading, &open->action, error));
-	open->sample =
-		(struct event){EVENT_SAMPLE, heading->tid, heading->cpu, heading->time,
-			       .sample = {.count = 1, .period = GREATER(heading->period, 1)}};
+	open->sample = (struct event){EVENT_SAMPLE, heading->tid, heading->cpu, heading->time,
+				      .sample = {.count = 1, .period = MAX(heading->period, 1)}};
 	TRY(find_source(script, heading, &open->sample.sample.source, error));
 	script->is_open = true;
 	script->frames.count = 0;

@@ -4,7 +4,7 @@
 
 enum {
 	/* A thread's name has at most 15 bytes, and so at most 8 words. */
-	COMM_WORDS_MOST = 8,
+	COMM_WORDS_MAX = 8,
 	ADDRESS_COLUMNS = 16,
 };
 
@@ -33,7 +33,7 @@ static bool read_cpu(struct span word, struct script_heading *heading)
 	if (!span_is(word, "[-01]") &&
 	    !(span_take(&word, "[") && span_take_number(&word, &cpu) && span_is(word, "]")))
 		return false;
-	heading->cpu = (uint32_t)LESSER(cpu, EVENT_NO_CPU);
+	heading->cpu = (uint32_t)MIN(cpu, EVENT_NO_CPU);
 	return true;
 }
 
@@ -80,7 +80,7 @@ bool script_parse_heading(struct span line, struct script_heading *heading)
 	line = span_trim_start(line);
 	struct span rest = line;
 	span_take_word(&rest);
-	for (int words = 0; words < COMM_WORDS_MOST && rest.size; words++) {
+	for (int words = 0; words < COMM_WORDS_MAX && rest.size; words++) {
 		*heading = (struct script_heading){span_before(line, rest.at), .cpu = EVENT_NO_CPU,
 						   .event = {"", 0}};
 		if (!read_ids(span_take_word(&rest), heading))

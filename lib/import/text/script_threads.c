@@ -208,7 +208,7 @@ static int end_threads(struct script_threads *threads, enum script_state state, 
 				    .cpu = EVENT_NO_CPU,
 				    .time = thread->since};
 		if (state == THREAD_ON_CPU)
-			end.time = GREATER(end.time, thread->last_seen);
+			end.time = MAX(end.time, thread->last_seen);
 		if (thread->state == state)
 			TRY(change_state(threads, &end, error));
 	}

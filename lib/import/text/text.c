@@ -41,7 +41,7 @@ static int take_census(const struct lines *lines, struct census *census, struct 
 {
 	struct cursor start = lines->stream->window;
 	struct byte_stream sample =
-		byte_stream_from_memory(start.at, LESSER(start.left, LINES_SAMPLE_SIZE));
+		byte_stream_from_memory(start.at, MIN(start.left, LINES_SAMPLE_SIZE));
 	/* So that a line that the sample cuts in two is left out. */
 	sample.cut = !lines->stream->ended || start.left > LINES_SAMPLE_SIZE;
 	struct lines sample_lines = {.stream = &sample, .separator = lines->separator};

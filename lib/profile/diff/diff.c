@@ -210,9 +210,9 @@ static void add_variances(struct profile_diff *diff, const struct side *side,
 		const struct weighed_entry *weighed = &weights->entries.items[i];
 		const struct profile_entry *entry = &side->profile->entries.items[weighed->entry];
 		double amount = (double)weighed->amount / (double)weights->divisor;
-		double grain = amount / (double)GREATER(entry->count, 1);
+		double grain = amount / (double)MAX(entry->count, 1);
 		if (entry->kind != ENTRY_SAMPLES && weights->ns_per_unit > 0)
-			grain = LESSER(grain, (double)WAIT_GRAIN / weights->ns_per_unit);
+			grain = MIN(grain, (double)WAIT_GRAIN / weights->ns_per_unit);
 		diff->nodes.items[places[side->tree.entry_nodes.items[i]]].self.variance +=
 			amount * grain * scale * scale;
 	}
@@ -271,7 +271,7 @@ static int merge(struct merger *merger)
 	TRY(weigh_side(merger, after, total_of(after)));
 	TRY(weigh_side(merger, before, before_total));
 	TRY(draft_lay_out(&merger->draft));
-	return fill_nodes(merger, (double)before_total / (double)GREATER(total_of(before), 1));
+	return fill_nodes(merger, (double)before_total / (double)MAX(total_of(before), 1));
 }
 
 int profile_diff_build(struct profile_diff *diff, const struct profile *before,

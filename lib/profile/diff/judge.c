@@ -33,7 +33,7 @@ static double excess_of(const struct diff_change *whole, const struct diff_chang
 bool profile_diff_exceeds_noise(const struct profile_diff *diff, const struct diff_change *change)
 {
 	double size = fabs(growth(change));
-	return size >= DIFF_SHARE_LEAST * (double)whole_of(diff)->before &&
+	return size >= DIFF_SHARE_MIN * (double)whole_of(diff)->before &&
 	       size > diff->noise * sqrt(change->variance);
 }
 
@@ -52,10 +52,10 @@ bool profile_diff_is_significant(const struct profile_diff *diff, const struct d
 	double odds_after = (double)change->after * rest_before;
 	double odds_before = (double)change->before * rest_after;
 	/* If the rest stood still, there is no drift to mistake for this change. */
-	double rest_noise = DIFF_NOISE_LEAST * sqrt(fmax(whole->variance - change->variance, 0));
-	double noise = fabs(rest_after - rest_before) > rest_noise ? diff->noise : DIFF_NOISE_LEAST;
+	double rest_noise = DIFF_NOISE_MIN * sqrt(fmax(whole->variance - change->variance, 0));
+	double noise = fabs(rest_after - rest_before) > rest_noise ? diff->noise : DIFF_NOISE_MIN;
 	return excess > noise * sqrt(change->variance * drift_of(whole) * rest) &&
-	       fmax(odds_after, odds_before) > DIFF_ODDS_LEAST * fmin(odds_after, odds_before);
+	       fmax(odds_after, odds_before) > DIFF_ODDS_MIN * fmin(odds_after, odds_before);
 }
 
 /* What is known of the path from the root to a node. */
@@ -118,7 +118,7 @@ static int sum_functions(struct profile_diff *diff)
 		outlasts_cut[step.label] |= step.truncated;
 		diff_change_add(&diff->by_self.all.items[step.label].change, &node->self);
 		struct diff_function *total = &diff->by_total.all.items[step.label];
-		total->depth = total->depth ? LESSER(total->depth, depth) : depth;
+		total->depth = total->depth ? MIN(total->depth, depth) : depth;
 		if (!open_calls[step.label]++)
 			diff_change_add(&total->change, &node->total);
 	}
@@ -128,10 +128,9 @@ static int sum_functions(struct profile_diff *diff)
 
 static bool is_testable(const struct diff_change *whole, const struct diff_change *change)
 {
-	double least = DIFF_SHARE_LEAST * (double)whole->before;
-	return (double)GREATER(change->before, change->after) > least &&
-	       (double)GREATER(whole->before - change->before, whole->after - change->after) >
-		       least;
+	double least = DIFF_SHARE_MIN * (double)whole->before;
+	return (double)MAX(change->before, change->after) > least &&
+	       (double)MAX(whole->before - change->before, whole->after - change->after) > least;
 }
 
 /* The whole, and each different weight that is large enough to count, but is not nearly all. */
@@ -153,7 +152,7 @@ static size_t count_tests(const struct profile_diff *diff)
 /* The more functions are tested, the further the luckiest of them strays. */
 static double noise_for(size_t tests)
 {
-	double deviations = DIFF_NOISE_LEAST;
+	double deviations = DIFF_NOISE_MIN;
 	while (erfc(deviations / M_SQRT2) * (double)tests > FALSE_ALARM)
 		deviations += 1.0 / 64;
 	return deviations;

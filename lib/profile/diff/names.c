@@ -51,9 +51,9 @@ static bool spell_unnamed(const struct diff_naming *naming, const struct profile
 
 static void spell_thread(const struct diff_naming *naming, const char *comm, struct buffer *out)
 {
-	const char *name = renamed(naming, comm, PROFILE_COMM_MOST);
-	char cut[PROFILE_COMM_MOST + 1] = "";
-	memcpy(cut, name, strnlen(name, PROFILE_COMM_MOST));
+	const char *name = renamed(naming, comm, PROFILE_COMM_MAX);
+	char cut[PROFILE_COMM_MAX + 1] = "";
+	memcpy(cut, name, strnlen(name, PROFILE_COMM_MAX));
 	label_add_name(out, name == comm || naming->own == naming->after ? comm : cut);
 }
 
@@ -73,7 +73,7 @@ bool diff_naming_spell(const struct diff_naming *naming, const struct profile_la
 	for (size_t i = 0; i < ARRAY_LENGTH(copy_marks); i++) {
 		const char *mark = strstr(label->function, copy_marks[i]);
 		if (mark && strspn(mark + strlen(copy_marks[i]), "0123456789"))
-			kept = LESSER(kept, (size_t)(mark - label->function));
+			kept = MIN(kept, (size_t)(mark - label->function));
 	}
 	buffer_add(out, label->name, kept);
 	buffer_add_text(out, label->name + whole);

@@ -150,7 +150,7 @@ static void mark_taken(const struct catalog *catalog, uint32_t but_for, bool *ta
 static uint32_t count_members(const struct catalog *catalog, uint32_t leader, uint32_t id)
 {
 	uint32_t count = 0;
-	for (uint32_t other = 0; other < LESSER(id, catalog->sources.count); other++) {
+	for (uint32_t other = 0; other < MIN(id, catalog->sources.count); other++) {
 		uint32_t index = catalog_source(catalog, other);
 		if (index == PROFILE_NONE)
 			continue;
@@ -168,7 +168,7 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 		source.leader == id ? PROFILE_NONE : catalog_source(catalog, source.leader);
 	TRY(event_keep_source_texts(&catalog->profile->strings, &source));
 	uint32_t position = count_members(catalog, leader, id);
-	bool taken[1 + EVENT_SOURCES_MOST] = {0};
+	bool taken[1 + EVENT_SOURCES_MAX] = {0};
 	mark_taken(catalog, id, taken);
 	vector_for_each(known, &profile->sources) {
 		const struct event_source *is = &known->is;
@@ -176,9 +176,9 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 		    is->leader == (leader == PROFILE_NONE ? is->id : leader) && !taken[1 + is->id])
 			return SET_MAPPED(&catalog->sources, id, is->id + 1);
 	}
-	if (profile->sources.count == EVENT_SOURCES_MOST || id >= EVENT_SOURCES_MOST)
+	if (profile->sources.count == EVENT_SOURCES_MAX || id >= EVENT_SOURCES_MAX)
 		return error_set(error, E2BIG, "there are more than %d different events",
-				 EVENT_SOURCES_MOST);
+				 EVENT_SOURCES_MAX);
 	source.id = (uint32_t)profile->sources.count;
 	source.leader = leader == PROFILE_NONE ? source.id : leader;
 	TRY(vector_append(&profile->sources,
@@ -257,7 +257,7 @@ int catalog_define_stack(struct catalog *catalog, const struct event_stack *stac
 	return 0;
 }
 
-int catalog_append_run(struct catalog *catalog, const struct event_run *run)
+int catalog_append_chain(struct catalog *catalog, const struct event_chain *run)
 {
 	__auto_type stacks = &catalog->profile->stacks.stacks;
 	if (catalog->seeks_repeats || !run->parent || run->parent >= run->first ||
@@ -265,7 +265,7 @@ int catalog_append_run(struct catalog *catalog, const struct event_run *run)
 		return 0;
 	TRY(vector_reserve(stacks, stacks->count + run->count));
 	struct table_stack *added = stacks->items + stacks->count;
-	const struct event_run given = *run;
+	const struct event_chain given = *run;
 	for (uint32_t i = 0, parent = given.parent; i < given.count; parent = given.first + i++) {
 		added[i] = (struct table_stack){parent, MAPPED(&catalog->frames, given.frames[i])};
 		if (!added[i].frame)

@@ -42,7 +42,7 @@ int catalog_define_stack(struct catalog *catalog, const struct event_stack *stac
 			 struct error *error);
 
 /* Takes a run whole if its stacks can keep their ids. Gives 1 if it did, 0 if not, or -ENOMEM. */
-int catalog_append_run(struct catalog *catalog, const struct event_run *run);
+int catalog_append_chain(struct catalog *catalog, const struct event_chain *run);
 
 /* Each rewrites that id of the event, if it has one, as the profile's. */
 void catalog_translate_stack(const struct catalog *catalog, struct event *event);

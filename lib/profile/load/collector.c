@@ -14,9 +14,9 @@ static bool has_id(const uint32_t *ids, size_t count, uint32_t id)
 static bool has_comm(const struct profile_filter *filter, const char *comm, const char *shown)
 {
 	vector_for_each(wanted, &filter->comms) {
-		bool cut = strlen(comm) == PROFILE_COMM_MOST;
+		bool cut = strlen(comm) == PROFILE_COMM_MAX;
 		if (strcmp(*wanted, shown) == 0 || strcmp(*wanted, comm) == 0 ||
-		    (cut && strncmp(*wanted, comm, PROFILE_COMM_MOST) == 0))
+		    (cut && strncmp(*wanted, comm, PROFILE_COMM_MAX) == 0))
 			return true;
 	}
 	return filter->comms.count == 0;
@@ -86,8 +86,8 @@ static bool cpu_passes(const struct collector *collector, uint32_t cpu)
 
 static void extend_life(struct profile_thread *thread, uint64_t start, uint64_t end)
 {
-	thread->start = thread->selected ? LESSER(thread->start, start) : start;
-	thread->end = GREATER(thread->end, end);
+	thread->start = thread->selected ? MIN(thread->start, start) : start;
+	thread->end = MAX(thread->end, end);
 	thread->selected = true;
 }
 
@@ -148,8 +148,8 @@ static int take_interval(void *context, const struct sched_interval *whole,
 		count_transition(thread, whole);
 
 	struct sched_interval interval = *whole;
-	interval.start = GREATER(whole->start, run->from);
-	interval.end = LESSER(whole->end, run->to);
+	interval.start = MAX(whole->start, run->from);
+	interval.end = MIN(whole->end, run->to);
 	if (interval.start >= interval.end ||
 	    (sched_is_wait(whole->state) && length < profile->options->filter.min_wait))
 		return 0;
@@ -245,8 +245,8 @@ static void take_task_times(struct collector *collector, const struct event *eve
 static void count_loss(struct collector *collector, const struct event_loss *loss)
 {
 	struct profile_loss *total = &collector->profile->losses[loss->kind];
-	uint64_t since = GREATER(loss->since, collector->run.from);
-	uint64_t until = LESSER(GREATER(loss->until, loss->since), collector->run.to);
+	uint64_t since = MAX(loss->since, collector->run.from);
+	uint64_t until = MIN(MAX(loss->until, loss->since), collector->run.to);
 	if (since > until)
 		return;
 	total->times++;

@@ -68,7 +68,7 @@ static void total_threads(struct profile *profile, const struct sums *sums)
 /* Waiting for a disk is work too. */
 static uint64_t work_of(const struct profile_thread *thread)
 {
-	return add_saturating(GREATER(thread->time[TASK_RUNNING], thread->sampled_ns),
+	return add_saturating(MAX(thread->time[TASK_RUNNING], thread->sampled_ns),
 			      thread->time[TASK_UNINTERRUPTIBLE]);
 }
 
@@ -76,7 +76,7 @@ static void mark_idle_threads(struct profile *profile)
 {
 	uint64_t busiest = 0;
 	vector_for_each(thread, &profile->threads)
-		busiest = GREATER(busiest, work_of(thread));
+		busiest = MAX(busiest, work_of(thread));
 	vector_for_each(thread, &profile->threads) {
 		uint64_t life = profile_thread_life(thread);
 		if (!life)
@@ -118,7 +118,7 @@ int collector_finish(struct collector *collector, struct error *error)
 	TRY(jit_epochs_finish(&collector->jit, error));
 	TRY(trim_wait_stacks(profile, collector->jit.symbolizer, &collector->sums, error));
 	TRY(doubt_unwatched_waits(collector));
-	TRY(share_thinned_waits(&collector->sums));
+	TRY(share_subsampled_waits(&collector->sums));
 	total_threads(profile, &collector->sums);
 	mark_idle_threads(profile);
 	TRY(share_running_time(&collector->sums, profile));

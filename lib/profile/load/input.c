@@ -107,7 +107,7 @@ uint64_t profile_input_expect_memory(const struct profile_options *options)
 		struct stat status;
 		if (fd >= 0 && pread(fd, magic, sizeof(magic), 0) == sizeof(magic) &&
 		    format_recognize(magic, sizeof(magic)) && !fstat(fd, &status))
-			stored += (uint64_t)LESSER(status.st_size, INT32_MAX);
+			stored += (uint64_t)MIN(status.st_size, INT32_MAX);
 	}
 	return stored * BYTES_FOR_EACH_STORED;
 }

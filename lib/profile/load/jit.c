@@ -4,7 +4,7 @@
 
 enum {
 	/* Half of this is how many samples late a name may come: 30 s of one CPU by default. */
-	HELD_MOST = 1 << 16
+	HELD_MAX = 1 << 16
 };
 
 static bool is_jit_frame(const struct profile *profile, uint32_t frame)
@@ -30,7 +30,7 @@ static int mark_new_stacks(struct jit_epochs *jit)
 	if (likely(known > table->stacks.count))
 		return 0;
 	TRY(vector_resize(&jit->stack_has_jit, table->stacks.count + 1));
-	for (size_t id = GREATER(known, 1); id <= table->stacks.count; id++) {
+	for (size_t id = MAX(known, 1); id <= table->stacks.count; id++) {
 		const struct table_stack *stack = stack_table_stack(table, (uint32_t)id);
 		jit->stack_has_jit.items[id] = jit->stack_has_jit.items[stack->parent] ||
 					       is_jit_frame(jit->profile, stack->frame);
@@ -98,8 +98,8 @@ int jit_epochs_add(struct jit_epochs *jit, const struct sum *sum, const uint64_t
 		alone.epoch = alone.when;
 		return sums_add(jit->sums, &alone, values);
 	}
-	if (jit->held.count == HELD_MOST)
-		TRY(release(jit, HELD_MOST / 2));
+	if (jit->held.count == HELD_MAX)
+		TRY(release(jit, HELD_MAX / 2));
 	return vector_append(&jit->held, *sum);
 }
 

@@ -1,6 +1,6 @@
 #include "lib/profile/load/limits.h"
 
-#include "base/allowance.h"
+#include "base/budget.h"
 #include "base/units.h"
 
 enum {
@@ -33,8 +33,8 @@ static size_t longest_name(const struct event *event)
 	case EVENT_LINES:
 		for (uint32_t i = 0; i < event->lines.count; i++) {
 			const struct event_line *level = &event->lines.levels[i];
-			longest = GREATER(longest, length_of(level->function));
-			longest = GREATER(longest, length_of(level->file));
+			longest = MAX(longest, length_of(level->function));
+			longest = MAX(longest, length_of(level->file));
 		}
 		return longest;
 	default:
@@ -67,19 +67,18 @@ static int charge(struct limits_gate *gate, uint64_t cost, struct error *error)
 	if (likely(gate->spent <= gate->allowed))
 		return 0;
 	uint64_t stored = byte_stream_stored(gate->stream);
-	gate->allowed = allowance_items(stored);
-	return gate->spent > gate->allowed
-		       ? allowance_refuse(gate->allowed, "events", stored, error)
-		       : 0;
+	gate->allowed = budget_items(stored);
+	return gate->spent > gate->allowed ? budget_refuse(gate->allowed, "events", stored, error)
+					   : 0;
 }
 
 static int take_event(void *context, const struct event *event, struct error *error)
 {
 	struct limits_gate *gate = context;
 	size_t length = longest_name(event);
-	if (length > NAME_LENGTH_MOST)
+	if (length > NAME_LENGTH_MAX)
 		return error_set(error, E2BIG, "it has a name of %s, and the limit is %s",
-				 units_size(length).text, units_size(NAME_LENGTH_MOST).text);
+				 units_size(length).text, units_size(NAME_LENGTH_MAX).text);
 	uint64_t cost = cost_of(event) + length / NAME_STEP;
 	uint32_t *recent = &gate->recent_tids[event->tid % GATE_TIDS];
 	if (event_is_timed(event->type) && *recent != event->tid) {
@@ -90,16 +89,16 @@ static int take_event(void *context, const struct event *event, struct error *er
 	return event_send(gate->next, event, error);
 }
 
-static int take_run(void *context, const struct event_run *run, struct error *error)
+static int take_chain(void *context, const struct event_chain *run, struct error *error)
 {
 	struct limits_gate *gate = context;
 	TRY(charge(gate, run->count, error));
-	return event_send_run(gate->next, run, error);
+	return event_send_chain(gate->next, run, error);
 }
 
 struct event_sink limits_sink(struct limits_gate *gate)
 {
-	return (struct event_sink){take_event, gate, take_run};
+	return (struct event_sink){take_event, gate, take_chain};
 }
 
 uint64_t limits_stored(const struct profile *profile)
@@ -112,7 +111,7 @@ uint64_t limits_stored(const struct profile *profile)
 
 static uint32_t add_costs(uint64_t first, uint64_t second)
 {
-	return (uint32_t)LESSER(first + second, UINT32_MAX);
+	return (uint32_t)MIN(first + second, UINT32_MAX);
 }
 
 /* Fills `stacks` with what each costs to spell out. */
@@ -145,7 +144,7 @@ int limits_check_stacks(const struct profile *profile, struct error *error)
 	vector_for_each(entry, &profile->entries)
 		total += (uint64_t)costs[entry->stack] + costs[entry->waker.stack] +
 			 strlen(entry->comm) / NAME_STEP;
-	if (total > allowance_frames(stored))
-		return allowance_refuse(allowance_frames(stored), "frames", stored, error);
+	if (total > budget_frames(stored))
+		return budget_refuse(budget_frames(stored), "frames", stored, error);
 	return 0;
 }

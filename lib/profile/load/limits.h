@@ -1,11 +1,11 @@
-/* Refuses input that would cost far more than its size suggests: see base/allowance.h. */
+/* Refuses input that would cost far more than its size suggests: see base/budget.h. */
 #pragma once
 
 #include "import/stream.h"
 #include "profile/profile.h"
 
 enum {
-	NAME_LENGTH_MOST = 1 << 20,
+	NAME_LENGTH_MAX = 1 << 20,
 	GATE_TIDS = 256,
 };
 

@@ -13,13 +13,13 @@ static int end_run(struct loader *loader, struct error *error)
 	if (!loader->in_run)
 		return 0;
 	loader->in_run = false;
-	uint64_t start = GREATER(loader->run_start, run->from);
-	uint64_t end = LESSER(loader->run_end, run->to);
+	uint64_t start = MAX(loader->run_start, run->from);
+	uint64_t end = MIN(loader->run_end, run->to);
 	profile->unfiltered_duration =
 		add_saturating(profile->unfiltered_duration, loader->run_end - loader->run_start);
 	if (start <= end) {
-		profile->start = profile->end ? LESSER(profile->start, start) : start;
-		profile->end = GREATER(profile->end, end);
+		profile->start = profile->end ? MIN(profile->start, start) : start;
+		profile->end = MAX(profile->end, end);
 		profile->duration = add_saturating(profile->duration, end - start);
 		TRY(vector_append(&loader->spans, (struct run_span){run->recording, start, end}));
 	}
@@ -142,7 +142,7 @@ static int take_timed(struct loader *loader, struct event event, uint32_t *threa
 		TRY(take_segment(loader, &event, error));
 	else if (unlikely(!loader->in_run) && event.type != EVENT_LOSS)
 		TRY(begin_run(loader, 0, event.time));
-	loader->run_end = GREATER(loader->run_end, event.time);
+	loader->run_end = MAX(loader->run_end, event.time);
 	if (event.type == EVENT_SWITCH_IN || event.type == EVENT_SWITCH_OUT)
 		note_switches(loader);
 	if (event.type == EVENT_WAKE)
@@ -175,15 +175,15 @@ static int take_event(void *context, const struct event *event, struct error *er
 	return take_any_event(loader, event, error);
 }
 
-static int take_run(void *context, const struct event_run *run, struct error *error)
+static int take_chain(void *context, const struct event_chain *run, struct error *error)
 {
 	struct loader *loader = context;
 	bool is_watched = loader->tap.take || loader->profile->options->observer;
-	int taken = is_watched ? 0 : catalog_append_run(&loader->catalog, run);
+	int taken = is_watched ? 0 : catalog_append_chain(&loader->catalog, run);
 	if (taken)
-		return LESSER(taken, 0);
-	return event_send_run(&(struct event_sink){.take = take_event, .context = loader}, run,
-			      error);
+		return MIN(taken, 0);
+	return event_send_chain(&(struct event_sink){.take = take_event, .context = loader}, run,
+				error);
 }
 
 static int read_input(struct loader *loader, const char *path, struct error *error)
@@ -196,7 +196,7 @@ static int read_input(struct loader *loader, const char *path, struct error *err
 	struct profile_input *input = vector_last(&profile->inputs);
 	const struct format_outcome *outcome = &input->outcome;
 	TRY(profile_input_read(path, &profile->options->naming,
-			       &(struct event_sink){take_event, loader, take_run}, input, error));
+			       &(struct event_sink){take_event, loader, take_chain}, input, error));
 	if (profile->options->strict && (outcome->cut || outcome->damaged_spans))
 		return error_set(error, EBADMSG,
 				 "%s is %s; leave out --strict to get what survives", input->name,
@@ -228,9 +228,9 @@ static uint64_t measure_repeats(struct loader *loader)
 		if (span->recording != covered.recording)
 			covered = (struct run_span){.recording = span->recording};
 		if (span->start < covered.end)
-			repeated = add_saturating(repeated,
-						  LESSER(span->end, covered.end) - span->start);
-		covered.end = GREATER(covered.end, span->end);
+			repeated =
+				add_saturating(repeated, MIN(span->end, covered.end) - span->start);
+		covered.end = MAX(covered.end, span->end);
 	}
 	return repeated;
 }

@@ -85,7 +85,7 @@ static int drop_tracer(struct trimmer *trimmer, uint32_t *stack)
 		uint32_t parent = stack_table_stack(&trimmer->profile->stacks, *stack)->parent;
 		int role = find_role(trimmer, *stack);
 		if (role != ROLE_TRACER || !parent)
-			return LESSER(role, 0);
+			return MIN(role, 0);
 		*stack = parent;
 		trimmer->changed = true;
 	}

@@ -39,7 +39,7 @@ static int emit(struct copier *copier, struct event event, struct error *error)
 	if (stack)
 		TRY(definer_define(&copier->definer, stack, error));
 	if (event_is_timed(event.type))
-		copier->reached = GREATER(copier->reached, event.time);
+		copier->reached = MAX(copier->reached, event.time);
 	return event_send(copier->plan->sink, &event, error);
 }
 
@@ -87,7 +87,7 @@ static int open_window(struct copier *copier, struct error *error)
 	uint64_t from = copier->window.from;
 	copier->open = true;
 	copier->reached = copier->passed = 0;
-	TRY(send_segment(copier, GREATER(copier->segment.time, from), error));
+	TRY(send_segment(copier, MAX(copier->segment.time, from), error));
 	vector_for_each(event, &copier->early) {
 		event->time = from;
 		TRY(emit(copier, *event, error));
@@ -247,7 +247,7 @@ static int copy_fact(struct copier *copier, struct event event, struct error *er
 	if (event.type == EVENT_LOSS) {
 		if (event.loss.until < copier->window.from || event.loss.since > copier->window.to)
 			return 0;
-		event.time = LESSER(event.time, copier->window.to);
+		event.time = MIN(event.time, copier->window.to);
 	}
 	if (!copier->open)
 		return vector_append(&copier->early, event);
@@ -287,7 +287,7 @@ static int copy(struct copier *copier, const struct spooled *item, struct error 
 	}
 	if (!copier->open || copier->closed)
 		return 0;
-	copier->passed = GREATER(copier->passed, event->time);
+	copier->passed = MAX(copier->passed, event->time);
 	TRY(follow_thread(copier, item));
 	return is_segment ? send_segment(copier, event->time, error)
 			  : copy_in_window(copier, item, error);
@@ -306,7 +306,7 @@ int copier_run(const struct copy_plan *plan, uint64_t *end, struct error *error)
 	struct spooled item;
 	for (spool_play(plan->spool, &player); spool_next(&player, &item);)
 		TRY(copy(&copier, &item, error));
-	*end = GREATER(copier.reached, copier.passed);
+	*end = MAX(copier.reached, copier.passed);
 	if (!copier.sequence)
 		return error_set(error, ENODATA,
 				 "nothing was recorded, so there is nothing to copy");

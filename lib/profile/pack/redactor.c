@@ -160,7 +160,7 @@ static bool holds_scripts(const struct redactor *redactor, uint32_t module)
 
 static int take_lines(struct redactor *redactor, struct event event, struct error *error)
 {
-	struct event_line levels[EVENT_LINES_MOST];
+	struct event_line levels[EVENT_LINES_MAX];
 	const struct event_line *old = event.lines.levels;
 	buffer_clear(&redactor->text);
 	for (uint32_t i = 0; i < event.lines.count; i++) {

@@ -24,7 +24,7 @@ struct spool {
 struct spool_player {
 	struct cursor cursor;
 	struct spooled last[EVENT_TYPE_COUNT];
-	uint64_t values[EVENT_VALUES_MOST];
+	uint64_t values[EVENT_VALUES_MAX];
 };
 
 /* Copies a sample's values too. Gives 0 or -ENOMEM. */

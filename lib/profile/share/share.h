@@ -10,7 +10,7 @@
 uint8_t share_stratum(const struct sched_interval *wait);
 
 /* Gives 0 or -ENOMEM. */
-int share_thinned_waits(struct sums *sums);
+int share_subsampled_waits(struct sums *sums);
 
 /*
  * Until now, all running time is in sums of ENTRY_UNSAMPLED. Moves it to the samples of the same

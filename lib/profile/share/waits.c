@@ -13,7 +13,7 @@ enum {
 uint8_t share_stratum(const struct sched_interval *wait)
 {
 	uint64_t length = wait->end - wait->start;
-	if (wait->origin != WAIT_THINNED || !sched_is_wait(wait->state) || length >= LONG_WAIT)
+	if (wait->origin != WAIT_SUBSAMPLED || !sched_is_wait(wait->state) || length >= LONG_WAIT)
 		return 0;
 	unsigned band = 0;
 	for (uint64_t limit = 4 * NS_PER_US; length >= limit; limit *= 4)
@@ -100,7 +100,7 @@ static int borrow_stacks(struct sums *sums, const struct draw *draw, size_t inde
 	return 0;
 }
 
-int share_thinned_waits(struct sums *sums)
+int share_subsampled_waits(struct sums *sums)
 {
 	CLEANUP(draw_deinit) struct draw draw = {0};
 	size_t count = sums->all.count;

@@ -113,7 +113,7 @@ static uint32_t finish_node(struct layout *layout, uint32_t place)
 		parent->first_child = place;
 	parent->next_sibling = place;
 	node->next_sibling = 0;
-	tree->depth = GREATER(tree->depth, node->depth);
+	tree->depth = MAX(tree->depth, node->depth);
 	return node->parent;
 }
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/allowance.h"
+#include "base/budget.h"
 #include "base/buffer.h"
 #include "base/id_map.h"
 #include "lib/profile/load/limits.h"
@@ -295,8 +295,8 @@ static int build(struct builder *builder)
 			   &root));
 	TRY(draft_init(&builder->draft, tree, root));
 	TRY(vector_reserve(&builder->draft.nodes,
-			   LESSER(profile->stacks.stacks.count + tree->weights.entries.count,
-				  builder->nodes_most)));
+			   MIN(profile->stacks.stacks.count + tree->weights.entries.count,
+			       builder->nodes_most)));
 	TRY(vector_resize(&builder->places, profile->stacks.stacks.count + 1));
 	/* Paths show only names, so any label of that name will do. */
 	if (!tree->query.join_runs)
@@ -313,10 +313,10 @@ int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
 	tree->query = *query;
 	TRY(profile_weigh(profile, query, &tree->weights, error));
 	uint64_t stored = limits_stored(profile);
-	builder.nodes_most = allowance_items(stored);
+	builder.nodes_most = budget_items(stored);
 	int result = build(&builder);
 	if (result == -E2BIG)
-		return allowance_refuse(builder.nodes_most, "nodes of a call tree", stored, error);
+		return budget_refuse(builder.nodes_most, "nodes of a call tree", stored, error);
 	return result < 0 ? error_no_memory(error) : 0;
 }
 

@@ -5,7 +5,7 @@ import { extent } from "./weigh.js";
 
 const ROW = 18;
 const THINNEST = 0.5;
-const CRUMBS_MOST = 7;
+const CRUMBS_MAX = 7;
 
 export class Flame {
   constructor(zoomTo) {
@@ -31,7 +31,7 @@ export class Flame {
   }
 
   showCrumbs(boxes) {
-    const cut = boxes.length - CRUMBS_MOST;
+    const cut = boxes.length - CRUMBS_MAX;
     const crumbs = boxes.flatMap((box, index) => {
       if (index > 0 && index < cut) return [];
       const text = index > 0 && index === cut ? "…" : box.name;

@@ -5,7 +5,7 @@ import { formatAmount, formatCount, formatShare, wholeUnits } from "./units.js";
 import { extent } from "./weigh.js";
 
 const PAGE_ROWS = 200;
-const RELATIVES_MOST = 40;
+const RELATIVES_MAX = 40;
 
 export class Table {
   constructor(change) {
@@ -106,7 +106,7 @@ export class Table {
     const entries = this.functions.relatives(this.chosen, callers);
     entries.sort((a, b) => extent(b.total) - extent(a.total));
     const rows = entries
-      .slice(0, RELATIVES_MOST)
+      .slice(0, RELATIVES_MAX)
       .map((entry) => make("tr", {}, ...this.weightCells(entry.total, this.chosen.total), this.nameCell(entry)));
     const omitted = entries.length - rows.length;
     const note = omitted ? `and ${formatCount(omitted)} smaller` : "none";

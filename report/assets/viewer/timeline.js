@@ -4,7 +4,7 @@ import { formatCount, formatDuration, formatShare } from "./units.js";
 import { sumSeries } from "./weigh.js";
 
 const LANE_HEIGHT = 16;
-const DRAG_LEAST = 3;
+const DRAG_MIN = 3;
 
 export class Timeline {
   constructor(about, series, change) {
@@ -176,7 +176,7 @@ export class Timeline {
     if (start.button || !start.target.closest(".track, #axis")) return;
     const tracks = byId("tracks");
     const rangeTo = (event) => {
-      if (Math.abs(event.clientX - start.clientX) < DRAG_LEAST) return null;
+      if (Math.abs(event.clientX - start.clientX) < DRAG_MIN) return null;
       return [start, event].map((end) => this.bucketAt(end, Math.round)).sort((a, b) => a - b);
     };
     tracks.setPointerCapture(start.pointerId);

@@ -8,7 +8,7 @@ import programs
 from measure import measure
 from recorders import PLAIN_PERF
 
-LEAST_BYTES = 300e6
+BYTES_MIN = 300e6
 PERL_SCRIPT = "stackcollapse-perf.pl"
 
 
@@ -19,7 +19,7 @@ def write_text():
     with open("once.txt", "wb") as text:
         text.write(once)
     with open("long.txt", "wb") as text:
-        while text.tell() < LEAST_BYTES:
+        while text.tell() < BYTES_MIN:
             text.write(once)
     return len(once), os.path.getsize("long.txt")
 

@@ -13,8 +13,8 @@
 
 enum {
 	FLIPS = 1000,
-	MEMORY_MOST = 256 << 20,
-	SECONDS_MOST = 20,
+	MEMORY_MAX = 256 << 20,
+	SECONDS_MAX = 20,
 };
 
 struct reading {
@@ -71,7 +71,7 @@ static struct reading read_bytes(const void *bytes, size_t size)
 	AUTO_CLOSE int fd = memfd_create("recording", MFD_CLOEXEC);
 	EXPECT(file_write_all(fd, bytes, size) == 0);
 	(void)snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	alarm(SECONDS_MOST);
+	alarm(SECONDS_MAX);
 	reading.result = fold(path, &reading, &error);
 	EXPECT(reading.result != -ENOMEM);
 	EXPECT(reading.result < 0 ? *error.message != 0 : reading.size != 0);
@@ -135,8 +135,8 @@ static void flip_bits(struct buffer *file, const struct reading *whole)
 int main(int argc, char **argv)
 {
 	CLEANUP(buffer_deinit) struct buffer file = {0};
-	EXPECT(argc == 3 && file_read(argv[2], MEMORY_MOST, &file) == 0);
-	EXPECT(setrlimit(RLIMIT_AS, &(struct rlimit){MEMORY_MOST, MEMORY_MOST}) == 0);
+	EXPECT(argc == 3 && file_read(argv[2], MEMORY_MAX, &file) == 0);
+	EXPECT(setrlimit(RLIMIT_AS, &(struct rlimit){MEMORY_MAX, MEMORY_MAX}) == 0);
 	CLEANUP(reading_deinit) struct reading whole = read_bytes(file.bytes, file.size);
 	EXPECT(whole.result == 0 && whole.chunks >= 3 && !whole.says_cut && !whole.says_damaged);
 	if (strcmp(argv[1], "cut") == 0)

@@ -1,0 +1,19 @@
+#include "base/budget.h"
+
+#include "base/units.h"
+
+int budget_refuse(uint64_t most, const char *what, uint64_t stored, struct error *error)
+{
+	return error_set(error, E2BIG,
+			 "%s of input comes to over %s %s, which is the limit for that size",
+			 units_size(stored).text, units_count(most).text, what);
+}
+
+int budget_check_unpacked(uint64_t unpacked, uint64_t stored, struct error *error)
+{
+	if (unpacked <= budget_unpacked(stored))
+		return 0;
+	return error_set(error, E2BIG,
+			 "%s of input unpacks to over %s, which is the limit for that size",
+			 units_size(stored).text, units_size(budget_unpacked(stored)).text);
+}
