@@ -49,7 +49,7 @@ static:
 	$(MAKE) STATIC=1 programs
 
 # A program's own rules. They add the headers that they make under $(BUILD)/gen to GENERATED.
--include $(wildcard record/*.mk report/*.mk collapse/*.mk)
+-include $(wildcard report/formats/*.mk report/formats/*/*.mk)
 generated: $(GENERATED)
 
 # Each file under settings/ is rewritten only when its text changes, which rebuilds what depends on

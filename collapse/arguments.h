@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profile/options.h"
+#include "cli/reading.h"
 
 enum collapse_action {
 	COLLAPSE_FOLD,

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "profile/diff.h"
+#include "diff/diff.h"
 
 /* Stops at a failed write, which is left for the caller to find in `file`. Gives 0 or -ENOMEM. */
 int fold_write(const struct profile_tree *tree, FILE *file);

@@ -6,7 +6,7 @@
 #include "collapse/arguments.h"
 #include "collapse/collapse.h"
 #include "profile/input.h"
-#include "profile/output.h"
+#include "cli/output.h"
 
 #define PROGRAM "flamerec collapse"
 

@@ -3,9 +3,9 @@
 #include <signal.h>
 
 #include "base/version.h"
-#include "profile/output.h"
+#include "cli/output.h"
 #include "report/formats/output_format.h"
-#include "report/metrics/follow.h"
+#include "report/formats/prometheus/follow.h"
 
 #define PROGRAM "flamerec report"
 

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "report/flame/palette.h"
+#include "report/formats/svg/palette.h"
 #include "report/formats/output_format.h"
-#include "report/metrics/follow.h"
-#include "report/metrics/names.h"
+#include "report/formats/prometheus/follow.h"
+#include "report/formats/prometheus/names.h"
 #include "report/views/view.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* The command line of flamerec-report. Options borrow the strings of argv. */
 #pragma once
 
-#include "profile/options.h"
-#include "report/flame/flame.h"
+#include "cli/reading.h"
+#include "report/formats/svg/flame.h"
 
 struct report_options {
 	struct profile_options shared;

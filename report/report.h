@@ -1,7 +1,7 @@
 /* What every view and format works from: the options, the profile, and the warnings so far. */
 #pragma once
 
-#include "profile/diff.h"
+#include "diff/diff.h"
 #include "report/options.h"
 
 /* The shared flags that change nothing in a view or a format. */

@@ -12,7 +12,8 @@
 
 #include "event/stack_table.h"
 #include "format/reader.h"
-#include "profile/options.h"
+#include "cli/reading.h"
+#include "profile/label.h"
 #include "sched/tracker.h"
 
 #define PROFILE_NONE UINT32_MAX
@@ -119,31 +120,6 @@ struct profile_reading {
 	struct event_counter counter; /* with `source` as an index in the profile */
 };
 
-enum label_kind {
-	LABEL_PROGRAM,
-	LABEL_LIBRARY,
-	LABEL_KERNEL,
-	LABEL_JIT,
-	LABEL_UNKNOWN, /* code in no known module */
-	LABEL_MARKER,  /* [truncated], [no stack], --, [interrupt], [unknown waker] */
-	LABEL_WAIT,    /* [sleeping] and its like */
-	LABEL_THREAD,
-	LABEL_ROOT,
-};
-
-/* What a frame is shown as. */
-struct profile_label {
-	const char *name;     /* as in a folded line */
-	const char *function; /* the name without "_[k]", "_[j]" or what --lines adds */
-	const char *file;     /* with --lines; else "" */
-	uint32_t line;
-	uint32_t module;
-	enum label_kind kind;
-	enum task_state state; /* for LABEL_WAIT */
-	bool inlined;
-	bool unnamed;
-};
-
 /* A run of profile.frame_labels: the function, then those inlined into it, innermost last. */
 struct profile_frame_names {
 	uint32_t first;
@@ -222,6 +198,3 @@ struct profile_path {
 /* Replaces `path` with a stack's labels, outermost first. Gives 0 or -ENOMEM. */
 int profile_stack_path(const struct profile *profile, uint32_t stack, struct profile_path *path);
 void profile_path_deinit(struct profile_path *path);
-
-/* "program", "library", "kernel", "jit", "unknown", "marker", "wait", "thread" or "root". */
-const char *label_kind_name(enum label_kind kind);

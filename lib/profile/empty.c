@@ -80,7 +80,7 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 static int blame_filters(const struct profile *profile, const char *what, const char *filters,
 			 struct error *error)
 {
-	const struct profile_filter *filter = &profile->options->filter;
+	const struct selection *filter = &profile->options->filter;
 	const char *path = profile->options->inputs.items[0];
 	if (filter->from && !profile->duration)
 		return error_set(error, ENODATA,
@@ -140,7 +140,7 @@ int profile_explain_empty(const struct profile *profile, const struct profile_qu
 				 subject(profile));
 
 	CLEANUP(buffer_deinit) struct buffer filters = {0};
-	profile_filter_describe(&profile->options->filter, &filters);
+	selection_describe(&profile->options->filter, &filters);
 	const char *what = sampled ? "samples" : query->weight == WEIGHT_WALL ? "time" : "waits";
 	if (filters.size)
 		return blame_filters(profile, what, buffer_text(&filters), error);

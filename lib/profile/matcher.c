@@ -13,7 +13,7 @@ static bool any_matches(const regex_t *regexes, size_t count, const char *name)
 	return false;
 }
 
-static uint8_t match_name(const struct profile_filter *filter, const char *name)
+static uint8_t match_name(const struct selection *filter, const char *name)
 {
 	bool grep = any_matches(filter->greps.items, filter->greps.count, name);
 	bool exclude = any_matches(filter->excludes.items, filter->excludes.count, name);
@@ -22,7 +22,7 @@ static uint8_t match_name(const struct profile_filter *filter, const char *name)
 
 int profile_matcher_init(struct profile_matcher *matcher, const struct profile *profile)
 {
-	const struct profile_filter *filter = &profile->options->filter;
+	const struct selection *filter = &profile->options->filter;
 	*matcher = (struct profile_matcher){.profile = profile};
 	if (!filter->greps.count && !filter->excludes.count)
 		return 0;
@@ -57,7 +57,7 @@ bool profile_matcher_keeps(const struct profile_matcher *matcher, uint32_t threa
 			   enum task_state state, uint32_t stack, uint32_t waker_stack)
 {
 	const struct profile *profile = matcher->profile;
-	const struct profile_filter *filter = &profile->options->filter;
+	const struct selection *filter = &profile->options->filter;
 	if (stack && stack == profile->filtered_stack)
 		return false;
 	if (filter->states && !(filter->states & 1U << state))

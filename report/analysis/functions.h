@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "profile/tree.h"
+#include "tree/tree.h"
 
 struct function_sum {
 	uint32_t id;

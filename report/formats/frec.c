@@ -1,4 +1,4 @@
-#include "profile/pack.h"
+#include "pack/pack.h"
 #include "report/formats/output_format.h"
 
 static int write_frec(struct report *report, FILE *out, struct error *error)

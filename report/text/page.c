@@ -5,7 +5,7 @@
 #include <stdarg.h>
 
 #include "report/text/glyphs.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 enum {
 	BAR_COLUMNS = 30

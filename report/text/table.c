@@ -1,7 +1,7 @@
 #include "report/text/table.h"
 
 #include "report/text/glyphs.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 enum {
 	GAP = 2,

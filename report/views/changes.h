@@ -1,9 +1,9 @@
-/* How a comparison's numbers read, in each format. Makers follow report/value.h. */
+/* How a comparison's numbers read, in each format. Makers follow report/text/value.h. */
 #pragma once
 
-#include "profile/diff.h"
+#include "diff/diff.h"
 #include "report/text/page.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 /* "grew" or "shrank" if it is significant; else "with the total", or "noise". */
 const char *changes_verdict(const struct profile_diff *diff, const struct diff_change *change);

@@ -4,7 +4,7 @@
 #include "report/analysis/functions.h"
 #include "report/report.h"
 #include "report/text/page.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 /* Zeroed is empty. It must not move once it is filled. */
 struct function_rows {

@@ -1,7 +1,7 @@
 #include "report/views/hot_path.h"
 
 #include "report/text/glyphs.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 enum {
 	ROWS_MAX = 4,

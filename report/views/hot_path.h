@@ -1,9 +1,9 @@
 /* The heaviest line of calls in a tree. It says what a flat list of small functions cannot. */
 #pragma once
 
-#include "profile/tree.h"
+#include "tree/tree.h"
 #include "report/text/page.h"
 
-/* The few functions on that line at which the weight divides. Follows report/value.h. */
+/* The few functions on that line at which the weight divides. Follows report/text/value.h. */
 json_t *hot_path_rows(const struct profile_tree *tree);
 void hot_path_print(struct page *page, const json_t *rows);

@@ -2,7 +2,7 @@
 
 #include "report/analysis/latency.h"
 #include "report/text/table.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 /* From the first bucket that has anything to the last. */
 static json_t *histogram(const struct latency *latency)

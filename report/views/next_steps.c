@@ -1,8 +1,8 @@
 #include "report/views/next_steps.h"
 
-#include "report/counters/readings.h"
+#include "report/analysis/counter_readings.h"
 #include "report/text/glyphs.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 enum {
 	NOTABLE_WAITING_PERCENT = 10

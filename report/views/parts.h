@@ -1,9 +1,9 @@
-/* Objects that several views' results share, and how they read. Makers follow report/value.h. */
+/* Objects that several views' results share, and how they read. Makers follow report/text/value.h. */
 #pragma once
 
-#include "profile/tree.h"
+#include "tree/tree.h"
 #include "report/text/page.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 /* What a tree's numbers count. */
 json_t *parts_weight(const struct profile_tree *tree);

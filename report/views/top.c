@@ -1,4 +1,4 @@
-#include "report/counters/function_cpi.h"
+#include "report/views/function_cpi.h"
 #include "report/views/function_rows.h"
 #include "report/views/parts.h"
 #include "report/views/view.h"

@@ -6,7 +6,7 @@
 
 #include "report/report.h"
 #include "report/text/page.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 struct item_sink {
 	int (*take)(void *context, const json_t *item);

@@ -1,9 +1,9 @@
-/* Sums of waiting time, as `sched` and the summary list them. Makers follow report/value.h. */
+/* Sums of waiting time, as `sched` and the summary list them. Makers follow report/text/value.h. */
 #pragma once
 
 #include "report/analysis/wait_sums.h"
 #include "report/text/page.h"
-#include "report/value.h"
+#include "report/text/value.h"
 
 /* "update > pthread_mutex_lock", or null. */
 json_t *wait_rows_where_of_stack(struct site_finder *finder, uint32_t stack);

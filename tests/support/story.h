@@ -6,7 +6,7 @@
 #pragma once
 
 #include "report/report.h"
-#include "report/value.h"
+#include "report/text/value.h"
 #include "tests/support/scene.h"
 #include "tests/support/unit.h"
 

@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "base/units.h"
 #include "event/info.h"
-#include "profile/diff.h"
+#include "diff/diff.h"
 #include "tests/support/folding.h"
 
 /* `stacks` is "main;f 10 main;g 20". */

@@ -1,7 +1,7 @@
 /* Weights, filters, names and merging, as folded lines show them. */
 #include "base/units.h"
 #include "event/info.h"
-#include "profile/tree.h"
+#include "tree/tree.h"
 #include "tests/support/folding.h"
 
 /* `app` runs for 10 ms, sleeps for 20 and is preempted for 5. `helper` reads a disk on CPU 1. */

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "event/info.h"
-#include "profile/pack.h"
+#include "pack/pack.h"
 #include "tests/support/folding.h"
 
 static int pack(struct scene *copy, const struct scene *scene, const char *flags, bool redact,

@@ -1,7 +1,7 @@
 /* Scaling, ratios and metrics, from readings that no emulated PMU gives. */
 #include "base/units.h"
 #include "event/info.h"
-#include "report/metrics/feed.h"
+#include "report/formats/prometheus/feed.h"
 #include "tests/support/unit.h"
 
 static struct feed feed;

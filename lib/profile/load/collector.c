@@ -1,7 +1,7 @@
 #include "lib/profile/load/collector.h"
 
 #include "lib/profile/share/share.h"
-#include "lib/profile/tree/labels.h"
+#include "lib/profile/labels.h"
 
 static bool has_id(const uint32_t *ids, size_t count, uint32_t id)
 {
@@ -11,7 +11,7 @@ static bool has_id(const uint32_t *ids, size_t count, uint32_t id)
 	return count == 0;
 }
 
-static bool has_comm(const struct profile_filter *filter, const char *comm, const char *shown)
+static bool has_comm(const struct selection *filter, const char *comm, const char *shown)
 {
 	vector_for_each(wanted, &filter->comms) {
 		bool cut = strlen(comm) == PROFILE_COMM_MAX;
@@ -24,7 +24,7 @@ static bool has_comm(const struct profile_filter *filter, const char *comm, cons
 
 static int name_thread(struct collector *collector, uint32_t index, const char *comm)
 {
-	const struct profile_filter *filter = &collector->profile->options->filter;
+	const struct selection *filter = &collector->profile->options->filter;
 	struct profile_thread *thread = &collector->profile->threads.items[index];
 	if (!comm || !*comm)
 		comm = thread->comm ? thread->comm : thread->tid ? "[unknown]" : "swapper";
@@ -233,7 +233,7 @@ static void take_task_times(struct collector *collector, const struct event *eve
 	uint64_t span = event->time - times->since;
 	facts->kernel_span += span;
 	facts->kernel_running += times->running;
-	const struct profile_filter *filter = &collector->profile->options->filter;
+	const struct selection *filter = &collector->profile->options->filter;
 	if (times->since < collector->run.from || event->time > collector->run.to ||
 	    filter->cpus.cpus.count || filter->min_wait)
 		return;

@@ -3,7 +3,7 @@
 #include "event/info.h"
 #include "lib/profile/load/limits.h"
 #include "lib/profile/sources.h"
-#include "lib/profile/tree/labels.h"
+#include "lib/profile/labels.h"
 #include "profile/input.h"
 
 static int end_run(struct loader *loader, struct error *error)
@@ -28,7 +28,7 @@ static int end_run(struct loader *loader, struct error *error)
 
 static int begin_run(struct loader *loader, uint64_t recording, uint64_t time)
 {
-	const struct profile_filter *filter = &loader->profile->options->filter;
+	const struct selection *filter = &loader->profile->options->filter;
 	struct run *run = &loader->collector.run;
 	const uint32_t *known = id_map_find(&loader->recordings, recording);
 	if (known) {

@@ -1,0 +1,157 @@
+#include "cli/output.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+
+enum {
+	NAME_ATTEMPTS = 100,
+};
+
+static bool is_same_file(const char *path, const struct stat *output)
+{
+	struct stat input;
+	int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input);
+	return !failed && input.st_dev == output->st_dev && input.st_ino == output->st_ino;
+}
+
+static int refuse_input(const struct profile_options *options, const struct stat *output,
+			const char *name, struct error *error)
+{
+	bool is_input = options->comparison.base && is_same_file(options->comparison.base, output);
+	vector_for_each(path, &options->inputs)
+		is_input |= is_same_file(*path, output);
+	if (!is_input || !S_ISREG(output->st_mode))
+		return 0;
+	return error_set(error, EEXIST,
+			 "%s is also an input, and will not be overwritten; give -o another name",
+			 name);
+}
+
+/* Calls `create` with names beside the final one until it finds one that is free. */
+static int claim_temporary(struct profile_output *output, int (*create)(const char *, int),
+			   int argument)
+{
+	AUTO_FREE char *copy = strdup(output->path);
+	const char *folder = copy ? dirname(copy) : NULL;
+	for (int attempt = 0; folder && attempt < NAME_ATTEMPTS; attempt++) {
+		char *name;
+		if (asprintf(&name, "%s/.flamerec-%d-%d", folder, getpid(), attempt) < 0)
+			break;
+		int result = create(name, argument);
+		if (result >= 0) {
+			output->temporary = name;
+			return result;
+		}
+		free(name);
+		if (errno != EEXIST)
+			break;
+	}
+	return -1;
+}
+
+static int create_named(const char *name, int mode)
+{
+	return open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)mode);
+}
+
+static int link_unnamed(const char *name, int fd)
+{
+	char self[32];
+	(void)snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+	return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
+/* A file with no name leaves nothing behind if we are killed, but not every file system has them.
+ */
+static int create_hidden(struct profile_output *output, mode_t mode)
+{
+	AUTO_FREE char *copy = strdup(output->path);
+	if (copy && access("/proc/self/fd", X_OK) == 0) {
+		int fd = open(dirname(copy), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+		if (fd >= 0)
+			return fd;
+	}
+	return claim_temporary(output, create_named, (int)mode);
+}
+
+static bool is_standard_output(const struct stat *file)
+{
+	struct stat standard;
+	return fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == file->st_dev &&
+	       standard.st_ino == file->st_ino;
+}
+
+static int open_file(struct profile_output *output, const struct stat *old, mode_t mode)
+{
+	if (old && !S_ISREG(old->st_mode))
+		return open(output->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	if (old && access(output->name, W_OK) < 0)
+		return -1;
+	/* Through a link, it is the file that is replaced, as it would be by a shell. */
+	output->path = old ? realpath(output->name, NULL) : strdup(output->name);
+	if (!output->path)
+		return -1;
+	return create_hidden(output, old ? old->st_mode & mode : mode);
+}
+
+int profile_output_open(struct profile_output *output, const struct profile_options *options,
+			struct error *error)
+{
+	bool named = options->output && strcmp(options->output, "-") != 0;
+	struct stat old;
+	bool exists = (named ? stat(options->output, &old) : fstat(STDOUT_FILENO, &old)) == 0;
+	output->name = named ? options->output : "standard output";
+	if (exists)
+		TRY(refuse_input(options, &old, output->name, error));
+	if (!named || (exists && is_standard_output(&old))) {
+		output->file = stdout;
+		return 0;
+	}
+	AUTO_CLOSE int fd =
+		open_file(output, exists ? &old : NULL, output->owner_only ? 0600 : 0666);
+	output->file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!output->file)
+		return error_from_errno(error, "cannot write %s", output->name);
+	take_fd(&fd);
+	return 0;
+}
+
+int profile_output_commit(struct profile_output *output, struct error *error)
+{
+	/* If the write that failed left nothing to flush, errno still has its reason. */
+	if (fflush(output->file) != 0 || ferror(output->file))
+		return error_from_errno(error, "cannot write %s", output->name);
+	if (output->path && !output->temporary &&
+	    claim_temporary(output, link_unnamed, fileno(output->file)) < 0)
+		return error_from_errno(error, "cannot create %s", output->name);
+	FILE *file = TAKE(output->file);
+	if (file != stdout && fclose(file) != 0)
+		return error_from_errno(error, "cannot write %s", output->name);
+	if (output->path && rename(output->temporary, output->path) < 0)
+		return error_from_errno(error, "cannot create %s", output->name);
+	free(TAKE(output->temporary));
+	return 0;
+}
+
+void profile_output_deinit(struct profile_output *output)
+{
+	if (output->file && output->file != stdout)
+		(void)fclose(output->file);
+	if (output->temporary)
+		unlink(output->temporary);
+	free(output->temporary);
+	free(output->path);
+	*output = (struct profile_output){0};
+}
+
+void profile_write_message(FILE *file, const char *program, const char *label, const char *sentence)
+{
+	CLEANUP(buffer_deinit) struct buffer printable = {0};
+	text_add_printable(&printable, sentence);
+	const char *text = buffer_text(&printable);
+	(void)fprintf(file, "%s: %s%s\n", program, label,
+		      printable.failed ? "out of memory" : text);
+}

@@ -1,0 +1,298 @@
+#include "diff/diff.h"
+
+#include "base/id_map.h"
+#include "base/units.h"
+#include "lib/diff/judge.h"
+#include "lib/diff/names.h"
+#include "lib/profile/sources.h"
+#include "lib/profile/sums.h"
+#include "lib/tree/draft.h"
+
+/* Waits are timed exactly, but differ between runs. A long one counts as several of this length. */
+#define WAIT_GRAIN (10 * NS_PER_MS)
+
+struct side {
+	const struct profile *profile;
+	struct profile_tree tree; /* it has no nodes if the filters left nothing */
+	VECTOR(uint32_t) places;  /* of its nodes: in the draft, and then in the merged tree */
+};
+
+struct merger {
+	struct profile_diff *diff;
+	struct side before;
+	struct side after;
+	struct draft draft;
+	struct id_map labels; /* by name, and whether it is a thread's */
+	struct buffer text;
+};
+
+static void merger_deinit(struct merger *merger)
+{
+	profile_tree_deinit(&merger->before.tree);
+	profile_tree_deinit(&merger->after.tree);
+	vector_deinit(&merger->before.places);
+	vector_deinit(&merger->after.places);
+	draft_deinit(&merger->draft);
+	id_map_deinit(&merger->labels);
+	buffer_deinit(&merger->text);
+}
+
+int profile_base_load(struct profile_base *base, const struct profile_options *options,
+		      struct error *error)
+{
+	base->options = *options;
+	base->path = options->comparison.base;
+	base->options.inputs.items = &base->path;
+	base->options.inputs.count = 1;
+	base->options.keep_timeline = false;
+	base->options.observer = NULL;
+	return profile_load(&base->profile, &base->options, error);
+}
+
+void profile_base_deinit(struct profile_base *base)
+{
+	profile_deinit(&base->profile);
+}
+
+bool profile_is_comparison(const struct profile *profile)
+{
+	vector_for_each(source, &profile->sources)
+		if ((source->is.flags & SOURCE_BASELINE) && source->unfiltered)
+			return true;
+	return false;
+}
+
+static int build_side(struct side *side, const struct profile_query *query, struct error *error)
+{
+	profile_tree_deinit(&side->tree);
+	side->tree = (struct profile_tree){0};
+	TRY(profile_require(side->profile, query, error));
+	int result = profile_tree_build(&side->tree, side->profile, query, error);
+	bool may_be_empty = !side->profile->options->comparison.normalize;
+	return result == -ENODATA && may_be_empty ? 0 : result;
+}
+
+static int build_sides(struct merger *merger, const struct profile_query *query,
+		       struct error *error)
+{
+	struct profile_query earlier = *query;
+	earlier.baseline = merger->before.profile == merger->after.profile;
+	TRY(build_side(&merger->before, &earlier, error));
+	TRY(build_side(&merger->after, query, error));
+	if (!merger->before.tree.nodes.count && !merger->after.tree.nodes.count)
+		return -ENODATA;
+	*error = (struct error){0};
+	return 0;
+}
+
+static const struct event_source *source_of(const struct side *side)
+{
+	vector_for_each(source, &side->profile->sources)
+		if (side->tree.nodes.count && source->is.name == side->tree.weights.event)
+			return &source->is;
+	return NULL;
+}
+
+/* Samples that were taken at different rates are compared by their periods. */
+static int build_in_one_unit(struct merger *merger, struct profile_query query,
+			     struct profile_warnings *warnings, struct error *error)
+{
+	TRY(build_sides(merger, &query, error));
+	const struct event_source *before = source_of(&merger->before);
+	const struct event_source *after = source_of(&merger->after);
+	if (merger->before.profile == merger->after.profile || !before || !after ||
+	    (query.weight != WEIGHT_ON_CPU && query.weight != WEIGHT_EVENT))
+		return 0;
+	if (!sources_convert(before, after)) {
+		buffer_add_text(&merger->text, "cannot compare ");
+		source_describe(&merger->text, merger->before.profile, before);
+		buffer_add_text(&merger->text, " with ");
+		source_describe(&merger->text, merger->after.profile, after);
+		return error_set(error, EDOM,
+				 "%s: their units do not convert; record both with the same -e",
+				 buffer_text(&merger->text));
+	}
+	enum profile_unit unit = merger->after.tree.weights.unit;
+	if (unit == merger->before.tree.weights.unit &&
+	    (unit != PROFILE_UNIT_SAMPLES || !sources_differ_in_rate(before, after)))
+		return 0;
+	if (query.unit == PROFILE_UNIT_SAMPLES)
+		return profile_warnings_add(warnings,
+					    "the two sides were sampled at different rates, "
+					    "so their samples are not worth the same");
+	query.unit = after->unit == UNIT_NANOSECONDS ? PROFILE_UNIT_US : PROFILE_UNIT_EVENTS;
+	return build_sides(merger, &query, error);
+}
+
+static int warn_of_sides(const struct merger *merger, struct profile_warnings *warnings)
+{
+	CLEANUP(profile_warnings_deinit) struct profile_warnings earlier = {0};
+	TRY(profile_warn(warnings, merger->after.profile, &merger->after.tree.weights));
+	if (merger->before.profile != merger->after.profile)
+		TRY(profile_warn(&earlier, merger->before.profile, &merger->before.tree.weights));
+	vector_for_each(sentence, &earlier.sentences)
+		TRY(profile_warnings_add(warnings, "in the base, %s", *sentence));
+	if (merger->before.tree.nodes.count && merger->after.tree.nodes.count)
+		return 0;
+	return profile_warnings_add(warnings, "%s has nothing to show",
+				    merger->after.tree.nodes.count ? "the base" : "the later side");
+}
+
+/* What one of a side's labels is in the merged tree. */
+struct match {
+	uint32_t label; /* 0 until it is known */
+	bool lumped;
+};
+
+static int match_label(struct merger *merger, const struct diff_naming *naming,
+		       struct profile_label label, struct match *match)
+{
+	struct profile_tree *tree = &merger->diff->tree;
+	uint32_t name;
+	buffer_clear(&merger->text);
+	match->lumped = diff_naming_spell(naming, &label, &merger->text);
+	const char *text = buffer_text(&merger->text);
+	TRY(buffer_status(&merger->text));
+	TRY(string_pool_add(&tree->strings, text, merger->text.size, &name));
+	uint64_t key = id_map_key(name, label.kind == LABEL_THREAD);
+	const uint32_t *known = id_map_find(&merger->labels, key);
+	match->label = known ? *known : (uint32_t)tree->labels.count;
+	if (known)
+		return 0;
+	label.name = label.function = string_pool_text(&tree->strings, name);
+	label.module = diff_naming_module(naming, label.module);
+	TRY(vector_append(&tree->labels, label));
+	return id_map_set(&merger->labels, key, match->label);
+}
+
+static int draft_side(struct merger *merger, struct side *side, const struct side *other)
+{
+	const struct profile_tree *tree = &side->tree;
+	const struct diff_naming naming = {side->profile, other->profile, merger->after.profile};
+	AUTO_FREE struct match *matches = calloc(tree->labels.count + 1, sizeof(*matches));
+	TRY(matches ? vector_resize(&side->places, tree->nodes.count) : -ENOMEM);
+	for (size_t i = 1; i < tree->nodes.count; i++) {
+		const struct tree_node *node = &tree->nodes.items[i];
+		struct match *match = &matches[node->label];
+		uint32_t place = side->places.items[node->parent];
+		if (!match->label)
+			TRY(match_label(merger, &naming, tree->labels.items[node->label], match));
+		/* How deep the calls go within lumped code is not known to match either. */
+		if (!match->lumped || merger->draft.nodes.items[place].label != match->label)
+			TRY(draft_descend(&merger->draft, &place, match->label));
+		side->places.items[i] = place;
+	}
+	return 0;
+}
+
+/* Scales the side to `total`, and adds it to the draft. Its nodes keep the scaled weights. */
+static int weigh_side(struct merger *merger, struct side *side, uint64_t total)
+{
+	if (!side->tree.nodes.count)
+		return 0;
+	struct divider scaled = {.amount = total, .whole = side->tree.nodes.items[0].total};
+	for (size_t i = 0; i < side->tree.nodes.count; i++) {
+		struct tree_node *node = &side->tree.nodes.items[i];
+		node->self = divider_next(&scaled, node->self);
+		if (node->self)
+			TRY(draft_add_weight(&merger->draft, side->places.items[i], node->self, 0));
+		TRY(vector_append(&merger->diff->tree.entry_nodes, side->places.items[i]));
+	}
+	return 0;
+}
+
+/* Samples come at random, so a weight's variance is the weight times that of one of them. */
+static void add_variances(struct profile_diff *diff, const struct side *side,
+			  const uint32_t *places, double scale)
+{
+	const struct profile_weights *weights = &side->tree.weights;
+	for (size_t i = 0; i < side->tree.entry_nodes.count; i++) {
+		const struct weighed_entry *weighed = &weights->entries.items[i];
+		const struct profile_entry *entry = &side->profile->entries.items[weighed->entry];
+		double amount = (double)weighed->amount / (double)weights->divisor;
+		double grain = amount / (double)MAX(entry->count, 1);
+		if (entry->kind != ENTRY_SAMPLES && weights->ns_per_unit > 0)
+			grain = MIN(grain, (double)WAIT_GRAIN / weights->ns_per_unit);
+		diff->nodes.items[places[side->tree.entry_nodes.items[i]]].self.variance +=
+			amount * grain * scale * scale;
+	}
+}
+
+static uint64_t total_of(const struct side *side)
+{
+	return side->tree.nodes.count ? side->tree.nodes.items[0].total : 0;
+}
+
+static int fill_nodes(const struct merger *merger, double scale)
+{
+	struct profile_diff *diff = merger->diff;
+	const uint32_t *after_places = diff->tree.entry_nodes.items;
+	const uint32_t *before_places = after_places + merger->after.tree.nodes.count;
+	TRY(vector_resize(&diff->nodes, diff->tree.nodes.count));
+	struct diff_node *nodes = diff->nodes.items;
+	for (size_t i = 0; i < merger->after.tree.nodes.count; i++)
+		nodes[after_places[i]].self.after += merger->after.tree.nodes.items[i].self;
+	for (size_t i = 0; i < merger->before.tree.nodes.count; i++)
+		nodes[before_places[i]].self.before += merger->before.tree.nodes.items[i].self;
+	add_variances(diff, &merger->after, after_places, 1);
+	add_variances(diff, &merger->before, before_places, scale);
+	for (size_t i = diff->nodes.count; i--;) {
+		diff_change_add(&nodes[i].total, &nodes[i].self);
+		if (i)
+			diff_change_add(&nodes[diff->tree.nodes.items[i].parent].total,
+					&nodes[i].total);
+	}
+	vector_deinit(&diff->tree.entry_nodes);
+	return 0;
+}
+
+static int merge(struct merger *merger)
+{
+	struct profile_tree *tree = &merger->diff->tree;
+	struct side *before = &merger->before;
+	struct side *after = &merger->after;
+	const struct profile_tree *model = total_of(after) ? &after->tree : &before->tree;
+	bool normalize = after->profile->options->comparison.normalize;
+	uint64_t before_total = total_of(normalize ? after : before);
+	tree->query = model->query;
+	tree->weights = (struct profile_weights){
+		.weight = model->weights.weight,
+		.unit = model->weights.unit,
+		.divisor = 1,
+		.total = before_total + total_of(after),
+		.ns_per_unit = model->weights.ns_per_unit,
+		.event = model->weights.event,
+	};
+	TRY(vector_append(&tree->labels,
+			  (struct profile_label){"all", "all", "", .kind = LABEL_ROOT}));
+	TRY(draft_init(&merger->draft, tree, 0));
+	TRY(draft_side(merger, after, before));
+	TRY(draft_side(merger, before, after));
+	TRY(weigh_side(merger, after, total_of(after)));
+	TRY(weigh_side(merger, before, before_total));
+	TRY(draft_lay_out(&merger->draft));
+	return fill_nodes(merger, (double)before_total / (double)MAX(total_of(before), 1));
+}
+
+int profile_diff_build(struct profile_diff *diff, const struct profile *before,
+		       const struct profile *after, const struct profile_query *query,
+		       struct profile_warnings *warnings, struct error *error)
+{
+	CLEANUP(merger_deinit)
+	struct merger merger = {.diff = diff, .before.profile = before, .after.profile = after};
+	int result = build_in_one_unit(&merger, *query, warnings, error);
+	if (result < 0 && result != -ENOMEM)
+		return result;
+	if (result < 0 || warn_of_sides(&merger, warnings) < 0 || merge(&merger) < 0 ||
+	    diff_judge(diff) < 0)
+		return error_no_memory(error);
+	return 0;
+}
+
+void profile_diff_deinit(struct profile_diff *diff)
+{
+	profile_tree_deinit(&diff->tree);
+	vector_deinit(&diff->nodes);
+	vector_deinit(&diff->by_self.all);
+	vector_deinit(&diff->by_total.all);
+}

@@ -1,0 +1,81 @@
+#include "lib/diff/names.h"
+
+#include "event/info.h"
+#include "lib/profile/labels.h"
+
+/* `name`, or the later program's if it is the earlier one's, as far as `length` bytes show. */
+static const char *renamed(const struct diff_naming *naming, const char *name, size_t length)
+{
+	const char *own = profile_info(naming->own, INFO_PROGRAM);
+	const char *later = profile_info(naming->after, INFO_PROGRAM);
+	if (!own || !later || !*basename(later) || strncmp(name, basename(own), length) != 0)
+		return name;
+	return basename(later);
+}
+
+uint32_t diff_naming_module(const struct diff_naming *naming, uint32_t module)
+{
+	if (!module || naming->own == naming->after)
+		return module;
+	const char *name = renamed(naming, profile_module_name(naming->own, module), SIZE_MAX);
+	vector_for_each(later, &naming->after->modules)
+		if (strcmp(basename(later->path), name) == 0)
+			return later->id;
+	return 0;
+}
+
+static bool is_in_both(const struct diff_naming *naming, uint32_t id)
+{
+	const struct event_module *module = profile_module(naming->own, id);
+	vector_for_each(other, &naming->other->modules)
+		if (module->build_id_size && other->build_id_size == module->build_id_size &&
+		    memcmp(other->build_id, module->build_id, module->build_id_size) == 0)
+			return true;
+	return false;
+}
+
+static bool spell_unnamed(const struct diff_naming *naming, const struct profile_label *label,
+			  struct buffer *out)
+{
+	const char *module = profile_module_name(naming->own, label->module);
+	size_t length = strlen(module);
+	if (strncmp(label->name, module, length) != 0 || label->name[length] != '+') {
+		buffer_add_text(out, label->name);
+		return false;
+	}
+	bool moved = !is_in_both(naming, label->module);
+	label_add_name(out, renamed(naming, module, SIZE_MAX));
+	buffer_add_text(out, moved ? "+?" : label->name + length);
+	return moved;
+}
+
+static void spell_thread(const struct diff_naming *naming, const char *comm, struct buffer *out)
+{
+	const char *name = renamed(naming, comm, PROFILE_COMM_MAX);
+	char cut[PROFILE_COMM_MAX + 1] = "";
+	memcpy(cut, name, strnlen(name, PROFILE_COMM_MAX));
+	label_add_name(out, name == comm || naming->own == naming->after ? comm : cut);
+}
+
+bool diff_naming_spell(const struct diff_naming *naming, const struct profile_label *label,
+		       struct buffer *out)
+{
+	static const char *const copy_marks[] = {".constprop.", ".isra.", ".part.", ".lto_priv.",
+						 ".llvm."};
+	if (label->unnamed)
+		return spell_unnamed(naming, label, out);
+	if (label->kind == LABEL_THREAD) {
+		spell_thread(naming, label->name, out);
+		return false;
+	}
+	size_t whole = strlen(label->function);
+	size_t kept = whole;
+	for (size_t i = 0; i < ARRAY_LENGTH(copy_marks); i++) {
+		const char *mark = strstr(label->function, copy_marks[i]);
+		if (mark && strspn(mark + strlen(copy_marks[i]), "0123456789"))
+			kept = MIN(kept, (size_t)(mark - label->function));
+	}
+	buffer_add(out, label->name, kept);
+	buffer_add_text(out, label->name + whole);
+	return false;
+}

@@ -1,0 +1,314 @@
+#include "lib/pack/copier.h"
+
+#include "lib/profile/load/catalog.h"
+
+struct known_thread {
+	struct event task; /* its latest EVENT_TASK */
+	bool alive;
+	uint64_t named_in; /* for one that is left out: `sequence` when it was last named */
+};
+
+struct copier {
+	const struct copy_plan *plan;
+	struct definer definer;
+	VECTOR(struct known_thread) threads;
+	struct id_map holders; /* of tids, in this run */
+	uint32_t run;
+	struct window window;
+	struct event segment;	    /* the latest that was read */
+	bool open;		    /* the run's window has been reached */
+	bool closed;		    /* and passed */
+	VECTOR(struct event) early; /* what must be said once it is open */
+	uint64_t sequence;
+	uint32_t sent_run; /* that of the latest segment in the copy */
+	uint64_t reached;
+	uint64_t passed; /* the latest time in the window, whether or not it was copied */
+};
+
+static void copier_deinit(struct copier *copier)
+{
+	definer_deinit(&copier->definer);
+	vector_deinit(&copier->threads);
+	id_map_deinit(&copier->holders);
+	vector_deinit(&copier->early);
+}
+
+static int emit(struct copier *copier, struct event event, struct error *error)
+{
+	uint32_t *stack = event_stack_field(&event);
+	if (stack)
+		TRY(definer_define(&copier->definer, stack, error));
+	if (event_is_timed(event.type))
+		copier->reached = MAX(copier->reached, event.time);
+	return event_send(copier->plan->sink, &event, error);
+}
+
+static int send_mark(struct copier *copier, uint64_t time, struct error *error)
+{
+	return emit(copier, (struct event){.type = EVENT_MARK, .cpu = EVENT_NO_CPU, .time = time},
+		    error);
+}
+
+static int send_segment(struct copier *copier, uint64_t time, struct error *error)
+{
+	/* Each run has its own end, and its own clock, which may be behind the last one's. */
+	if (copier->sequence && copier->sent_run != copier->run) {
+		struct event end = {
+			.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = copier->reached};
+		TRY(emit(copier, end, error));
+		copier->reached = 0;
+	}
+	copier->sent_run = copier->run;
+	struct event event = copier->segment;
+	event.time = time;
+	event.segment.sequence = copier->sequence++;
+	definer_restart(&copier->definer);
+	return emit(copier, event, error);
+}
+
+/* Says what a thread that was there before the window is doing as it opens. */
+static int restate(struct copier *copier, uint32_t thread, struct error *error)
+{
+	const struct sieve *sieve = copier->plan->sieve;
+	struct event event = copier->threads.items[thread].task;
+	event.time = copier->window.from;
+	event.task.reason = TASK_PRESENT;
+	event.task.parent_tid = 0;
+	const struct sched_interval *now = sieve_interval(sieve, thread, event.time);
+	event.task.now = now ? (struct event_wait){now->state, now->origin, now->stack}
+			     : (struct event_wait){TASK_BLOCKED, WAIT_AT_SWITCH, STACK_FILTERED};
+	if (sched_is_wait(event.task.now.state))
+		sieve_hide_wait(sieve, thread, event.time, &event.task.now);
+	return emit(copier, event, error);
+}
+
+static int open_window(struct copier *copier, struct error *error)
+{
+	uint64_t from = copier->window.from;
+	copier->open = true;
+	copier->reached = copier->passed = 0;
+	TRY(send_segment(copier, MAX(copier->segment.time, from), error));
+	vector_for_each(event, &copier->early) {
+		event->time = from;
+		TRY(emit(copier, *event, error));
+	}
+	copier->early.count = 0;
+	for (uint32_t thread = 0; thread < copier->threads.count; thread++)
+		if (copier->threads.items[thread].alive &&
+		    sieve_keeps_thread(copier->plan->sieve, thread))
+			TRY(restate(copier, thread, error));
+	return 0;
+}
+
+/* A wait that is open at the end may have got its stack only later. */
+static int close_window(struct copier *copier, struct error *error)
+{
+	const struct sieve *sieve = copier->plan->sieve;
+	struct event event = {
+		.type = EVENT_WAIT_STACK, .cpu = EVENT_NO_CPU, .time = copier->window.to};
+	copier->closed = true;
+	for (uint32_t thread = 0; thread < copier->threads.count; thread++) {
+		const struct sched_interval *last = sieve_interval(sieve, thread, event.time - 1);
+		if (!copier->threads.items[thread].alive || !last || !last->stack ||
+		    !sieve_keeps_thread(sieve, thread))
+			continue;
+		event.tid = sieve->profile->threads.items[thread].tid;
+		event.wait = (struct event_wait){last->state, last->origin, last->stack};
+		if (!sieve_hide_wait(sieve, thread, event.time - 1, &event.wait))
+			TRY(emit(copier, event, error));
+	}
+	return send_mark(copier, event.time, error);
+}
+
+static void begin_run(struct copier *copier, uint32_t run)
+{
+	/* A gap in the numbers keeps the runs apart in the copy too. */
+	copier->sequence += copier->open;
+	copier->run = run;
+	copier->window = copier->plan->windows[run];
+	copier->open = copier->closed = false;
+	copier->passed = 0;
+	copier->early.count = 0;
+	id_map_for_each(holder, &copier->holders)
+		copier->threads.items[holder->value].alive = false;
+	id_map_clear(&copier->holders);
+}
+
+static int follow_thread(struct copier *copier, const struct spooled *item)
+{
+	const struct event *event = &item->event;
+	if (item->thread == SCHED_NO_THREAD)
+		return 0;
+	struct known_thread *thread = &copier->threads.items[item->thread];
+	if (event->type == EVENT_EXIT)
+		thread->alive = false;
+	if (event->type != EVENT_TASK)
+		return 0;
+	const uint32_t *holder = id_map_find(&copier->holders, event->tid);
+	if (holder && *holder != item->thread)
+		copier->threads.items[*holder].alive = false;
+	thread->alive |= event->task.reason != TASK_OUTSIDE;
+	thread->task = *event;
+	thread->named_in = 0;
+	return id_map_set(&copier->holders, event->tid, item->thread);
+}
+
+/* A thread that is left out is still named where it wakes one that is not. */
+static int name_waker(struct copier *copier, const struct event *wake, struct error *error)
+{
+	const uint32_t *holder = id_map_find(&copier->holders, wake->wake.tid);
+	if (!wake->wake.tid || !holder || sieve_keeps_thread(copier->plan->sieve, *holder))
+		return 0;
+	struct known_thread *waker = &copier->threads.items[*holder];
+	if (waker->named_in == copier->sequence)
+		return 0;
+	waker->named_in = copier->sequence;
+	struct event event = waker->task;
+	event.time = wake->time;
+	event.task = (struct event_task){
+		.reason = TASK_OUTSIDE, .pid = event.task.pid, .comm = event.task.comm};
+	return emit(copier, event, error);
+}
+
+static int copy_wake(struct copier *copier, uint32_t thread, struct event event,
+		     struct error *error)
+{
+	struct event_wait wait = {0};
+	if (sieve_hide_wait(copier->plan->sieve, thread, event.time - 1, &wait))
+		event.wake.tid = event.wake.stack = 0;
+	TRY(name_waker(copier, &event, error));
+	return emit(copier, event, error);
+}
+
+/* A new thread's first wait has no event that could carry a stack. */
+static int copy_fork(struct copier *copier, uint32_t thread, struct event event,
+		     struct error *error)
+{
+	TRY(emit(copier, event, error));
+	event.type = EVENT_WAIT_STACK;
+	event.wait = (struct event_wait){.state = TASK_RUNNABLE};
+	if (!copier->plan->sieve->profile->has_switches ||
+	    !sieve_hide_wait(copier->plan->sieve, thread, event.time, &event.wait))
+		return 0;
+	return emit(copier, event, error);
+}
+
+static int copy_thread_event(struct copier *copier, const struct spooled *item, struct error *error)
+{
+	const struct sieve *sieve = copier->plan->sieve;
+	struct event event = item->event;
+	if (!sieve_keeps_thread(sieve, item->thread))
+		return 0;
+	switch (event.type) {
+	case EVENT_SAMPLE:
+		if (sieve->filters &&
+		    (!item->sample ||
+		     !sieve_keeps_sample(sieve, &sieve->profile->samples.items[item->sample - 1])))
+			event.sample.stack = STACK_FILTERED;
+		break;
+	case EVENT_SWITCH_OUT:
+	case EVENT_WAIT_STACK:
+		sieve_hide_wait(sieve, item->thread, event.time, &event.wait);
+		break;
+	case EVENT_TASK:
+		if (event.task.reason == TASK_FORKED)
+			return copy_fork(copier, item->thread, event, error);
+		if (event.task.reason == TASK_PRESENT && event.task.now.state != TASK_UNKNOWN)
+			sieve_hide_wait(sieve, item->thread, event.time, &event.task.now);
+		break;
+	case EVENT_WAKE:
+		return copy_wake(copier, item->thread, event, error);
+	case EVENT_TASK_TIMES:
+		if (event.task_times.since < copier->window.from)
+			return 0;
+		break;
+	default:
+		break;
+	}
+	return emit(copier, event, error);
+}
+
+static int copy_in_window(struct copier *copier, const struct spooled *item, struct error *error)
+{
+	const struct cpu_list *cpus = &copier->plan->sieve->profile->options->filter.cpus;
+	const struct event *event = &item->event;
+	if (item->thread != SCHED_NO_THREAD)
+		return copy_thread_event(copier, item, error);
+	if (event->type == EVENT_MARK || event->type == EVENT_END)
+		return send_mark(copier, event->time, error);
+	if (event->type == EVENT_COUNTER && (!cpus->cpus.count || cpu_list_has(cpus, event->cpu)))
+		return emit(copier, *event, error);
+	return 0;
+}
+
+/* Facts and losses count wherever in the run they come. */
+static int copy_fact(struct copier *copier, struct event event, struct error *error)
+{
+	if (event.type == EVENT_LOSS) {
+		if (event.loss.until < copier->window.from || event.loss.since > copier->window.to)
+			return 0;
+		event.time = MIN(event.time, copier->window.to);
+	}
+	if (!copier->open)
+		return vector_append(&copier->early, event);
+	return copier->closed && event.type == EVENT_SOURCE ? 0 : emit(copier, event, error);
+}
+
+/* Sources are stated anew in each segment, and only once. */
+static void forget_early_sources(struct copier *copier)
+{
+	size_t kept = 0;
+	vector_for_each(event, &copier->early)
+		if (event->type != EVENT_SOURCE)
+			copier->early.items[kept++] = *event;
+	copier->early.count = kept;
+}
+
+static int copy(struct copier *copier, const struct spooled *item, struct error *error)
+{
+	const struct event *event = &item->event;
+	if (item->run != copier->run) {
+		if (copier->passed > copier->reached)
+			TRY(send_mark(copier, copier->passed, error));
+		begin_run(copier, item->run);
+	}
+	if (!event_is_timed(event->type) || event->type == EVENT_LOSS)
+		return copy_fact(copier, *event, error);
+	bool is_segment = event->type == EVENT_SEGMENT;
+	if (!copier->open && !is_segment && event->time < copier->window.from)
+		return follow_thread(copier, item);
+	if (!copier->open && !is_segment && copier->segment.time < copier->window.to)
+		TRY(open_window(copier, error));
+	if (copier->open && !copier->closed && event->time >= copier->window.to)
+		TRY(close_window(copier, error));
+	if (is_segment) {
+		copier->segment = *event;
+		forget_early_sources(copier);
+	}
+	if (!copier->open || copier->closed)
+		return 0;
+	copier->passed = MAX(copier->passed, event->time);
+	TRY(follow_thread(copier, item));
+	return is_segment ? send_segment(copier, event->time, error)
+			  : copy_in_window(copier, item, error);
+}
+
+int copier_run(const struct copy_plan *plan, uint64_t *end, struct error *error)
+{
+	CLEANUP(copier_deinit)
+	struct copier copier = {
+		.plan = plan,
+		.definer = {.jit = plan->jit, .table.sink = plan->sink},
+		.segment = {.type = EVENT_SEGMENT, .cpu = EVENT_NO_CPU},
+	};
+	TRY(vector_resize(&copier.threads, plan->sieve->profile->threads.count));
+	struct spool_player player;
+	struct spooled item;
+	for (spool_play(plan->spool, &player); spool_next(&player, &item);)
+		TRY(copy(&copier, &item, error));
+	*end = MAX(copier.reached, copier.passed);
+	if (!copier.sequence)
+		return error_set(error, ENODATA,
+				 "nothing was recorded, so there is nothing to copy");
+	return 0;
+}

@@ -1,0 +1,221 @@
+#include "lib/pack/redactor.h"
+
+#include <ctype.h>
+
+#include "event/info.h"
+
+/* What may stand before the start of a path. */
+#define PATH_OPENERS " \t:(['\"`=@<,"
+
+static bool is_among(const char *text, size_t length, const char *const *list, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strlen(list[i]) == length && memcmp(text, list[i], length) == 0)
+			return true;
+	return false;
+}
+
+int redactor_learn(struct redactor *redactor, const struct event_info *info)
+{
+	bool is_name = strcmp(info->key, INFO_HOST) == 0 || strcmp(info->key, INFO_USER) == 0;
+	const char *name = info->value;
+	/* "root" names nobody, and the notes advise it. */
+	if (!is_name || !*name || strcmp(name, "root") == 0 ||
+	    is_among(name, strlen(name), redactor->names.items, redactor->names.count))
+		return 0;
+	return vector_append(&redactor->names, name);
+}
+
+static bool is_script(const char *file)
+{
+	static const char *const endings[] = {"js", "mjs", "cjs", "jsx", "ts",	"tsx",
+					      "py", "rb",  "lua", "php", "pl",	"pm",
+					      "jl", "erl", "ex",  "exs", "wasm"};
+	size_t length = strcspn(file, ": )");
+	const char *dot = memrchr(file, '.', length);
+	return dot &&
+	       is_among(dot + 1, (size_t)(file + length - dot - 1), endings, ARRAY_LENGTH(endings));
+}
+
+static bool is_kernel_setting(const char *path)
+{
+	return strncmp(path, "/proc/sys/", 10) == 0 || strncmp(path, "/sys/kernel/", 12) == 0;
+}
+
+/* Java's and Go's package names have slashes too, so a relative path must look like one. */
+static bool starts_path(const char *start, const char *slash, bool scripts)
+{
+	if (start == slash)
+		return slash[1] && slash[1] != ' ' && !is_kernel_setting(slash);
+	if (*start == '~' || strspn(start, ".") == (size_t)(slash - start))
+		return true;
+	return scripts && is_script(strrchr(slash, '/') + 1);
+}
+
+/* A directory's name may hold anything, so all goes from a path's start to the last slash. */
+static void add_without_directories(struct buffer *out, const char *text, bool scripts)
+{
+	for (const char *from = text, *slash; (slash = strchr(from, '/'));) {
+		const char *start = slash;
+		while (start > from && !strchr(PATH_OPENERS, start[-1]))
+			start--;
+		if (starts_path(start, slash, scripts)) {
+			buffer_add(out, text, (size_t)(start - text));
+			text = strrchr(slash, '/') + 1;
+			break;
+		}
+		from = slash + strcspn(slash, PATH_OPENERS);
+	}
+	buffer_add_text(out, text);
+}
+
+static bool is_word_part(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+static void add_without_word(struct buffer *out, const char *text, const char *word)
+{
+	size_t length = strlen(word);
+	const char *from = text;
+	for (const char *at = text; (at = strstr(at, word)); at += length) {
+		if ((at > text && is_word_part(at[-1])) || is_word_part(at[length]))
+			continue;
+		buffer_add(out, from, (size_t)(at - from));
+		buffer_add_text(out, "[redacted]");
+		from = at + length;
+	}
+	buffer_add_text(out, from);
+}
+
+static int scrub_paths(struct redactor *redactor, const char **text, bool scripts)
+{
+	if (!*text)
+		return 0;
+	buffer_clear(&redactor->text);
+	add_without_directories(&redactor->text, *text, scripts);
+	*text = buffer_text(&redactor->text);
+	return buffer_status(&redactor->text);
+}
+
+static int scrub_sentence(struct redactor *redactor, const char **text)
+{
+	TRY(scrub_paths(redactor, text, true));
+	vector_for_each(name, &redactor->names) {
+		struct buffer result = redactor->spare;
+		buffer_clear(&result);
+		add_without_word(&result, *text, *name);
+		redactor->spare = redactor->text;
+		redactor->text = result;
+		*text = buffer_text(&redactor->text);
+		TRY(buffer_status(&redactor->text));
+	}
+	return 0;
+}
+
+/* A line that an importer left out is often a shell prompt, with its user, host and command. */
+static int take_note(struct redactor *redactor, struct event event, struct error *error)
+{
+	const char *text = event.note.text;
+	const char *unread = strstr(text, NOTE_UNREAD);
+	const char *quote = unread ? strstr(unread, ": ") : NULL;
+	AUTO_FREE char *unquoted = strndup(text, quote ? (size_t)(quote - text) : strlen(text));
+	if (!unquoted)
+		return -ENOMEM;
+	event.note.text = unquoted;
+	TRY(scrub_sentence(redactor, &event.note.text));
+	return event_send(redactor->next, &event, error);
+}
+
+/* A key that is not known to be harmless is dropped. */
+static int take_info(struct redactor *redactor, struct event event, struct error *error)
+{
+	static const char *const harmless[] = {
+		INFO_PRODUCER,	 INFO_ARCH,   INFO_KERNEL,     INFO_CPU_MODEL,
+		INFO_CPUS,	 INFO_TARGET, INFO_CPU_FILTER, INFO_CLOCK_ANCHOR,
+		INFO_CALL_GRAPH, INFO_SCHED,  INFO_WAKERS,     INFO_EXIT_STATUS,
+	};
+	const char *key = event.info.key;
+	if (strcmp(key, INFO_PROGRAM) == 0)
+		event.info.value = basename(event.info.value);
+	else if (!is_among(key, strlen(key), harmless, ARRAY_LENGTH(harmless)))
+		return 0;
+	return event_send(redactor->next, &event, error);
+}
+
+static int scrub_module(struct redactor *redactor, struct event_module *module)
+{
+	if (module->id >= redactor->holds_scripts.count)
+		TRY(vector_resize(&redactor->holds_scripts, module->id + 1ULL));
+	redactor->holds_scripts.items[module->id] =
+		module->kind == MODULE_JIT || (module->flags & MODULE_NAMES_FINAL);
+	module->path = basename(module->path);
+	return 0;
+}
+
+static bool holds_scripts(const struct redactor *redactor, uint32_t module)
+{
+	return !module || redactor->holds_scripts.items[module];
+}
+
+static int take_lines(struct redactor *redactor, struct event event, struct error *error)
+{
+	struct event_line levels[EVENT_LINES_MAX];
+	const struct event_line *old = event.lines.levels;
+	buffer_clear(&redactor->text);
+	for (uint32_t i = 0; i < event.lines.count; i++) {
+		add_without_directories(&redactor->text, old[i].function ? old[i].function : "",
+					false);
+		buffer_add_u8(&redactor->text, 0);
+	}
+	const char *function = buffer_text(&redactor->text);
+	TRY(buffer_status(&redactor->text));
+	for (uint32_t i = 0; i < event.lines.count; i++, function += strlen(function) + 1)
+		levels[i] = (struct event_line){function, old[i].file ? basename(old[i].file) : "",
+						old[i].line};
+	event.lines.levels = levels;
+	return event_send(redactor->next, &event, error);
+}
+
+int redactor_take(void *context, const struct event *event, struct error *error)
+{
+	struct redactor *redactor = context;
+	struct event copy = *event;
+	switch (event->type) {
+	case EVENT_INFO:
+		return take_info(redactor, copy, error);
+	case EVENT_LINES:
+		return take_lines(redactor, copy, error);
+	case EVENT_SEGMENT:
+		TRY(event_send(redactor->next, event, error));
+		copy = (struct event){.type = EVENT_INFO, .info = {INFO_REDACTED, "yes"}};
+		break;
+	case EVENT_NOTE:
+		return take_note(redactor, copy, error);
+	case EVENT_MODULE:
+		TRY(scrub_module(redactor, &copy.module));
+		break;
+	case EVENT_FRAME:
+		TRY(scrub_paths(redactor, &copy.frame.name,
+				holds_scripts(redactor, copy.frame.module)));
+		break;
+	case EVENT_SYMBOL:
+		TRY(scrub_paths(redactor, &copy.symbol.name,
+				holds_scripts(redactor, copy.symbol.module)));
+		break;
+	case EVENT_TASK:
+		TRY(scrub_paths(redactor, &copy.task.comm, false));
+		break;
+	default:
+		break;
+	}
+	return event_send(redactor->next, &copy, error);
+}
+
+void redactor_deinit(struct redactor *redactor)
+{
+	vector_deinit(&redactor->names);
+	vector_deinit(&redactor->holds_scripts);
+	buffer_deinit(&redactor->text);
+	buffer_deinit(&redactor->spare);
+}

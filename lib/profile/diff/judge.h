@@ -1,7 +1,0 @@
-/* Sums a comparison by function, and tells real changes from noise. */
-#pragma once
-
-#include "profile/diff.h"
-
-/* Fills in `noise` and the rankings from the tree and its nodes. Gives 0 or -ENOMEM. */
-int diff_judge(struct profile_diff *diff);

@@ -1,0 +1,213 @@
+#include "lib/profile/labels.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+/* What a label is made from. The symbolizer's strings are compared by pointer. */
+struct label_origin {
+	const char *name;
+	const char *file;
+	uint64_t address; /* 0 unless it is in the name */
+	bool by_address;
+	uint32_t line;
+	uint32_t module;
+	bool inlined;
+};
+
+struct labeller {
+	struct profile *profile;
+	VECTOR(struct label_origin) origins;
+	struct hash_index index;
+	VECTOR(bool) stack_used;
+	struct buffer text;
+};
+
+static void labeller_deinit(struct labeller *labeller)
+{
+	vector_deinit(&labeller->origins);
+	hash_index_deinit(&labeller->index);
+	vector_deinit(&labeller->stack_used);
+	buffer_deinit(&labeller->text);
+}
+
+void label_add_name(struct buffer *out, const char *name)
+{
+	size_t start = out->size;
+	text_add_printable(out, name);
+	if (out->size == start)
+		return;
+	uint8_t *end = out->bytes + out->size;
+	for (uint8_t *at = out->bytes + start; (at = memchr(at, ';', (size_t)(end - at)));)
+		*at = ':';
+}
+
+static enum label_kind kind_of(const struct profile *profile, const struct event_frame *frame)
+{
+	if (!frame->module && *frame->name)
+		return LABEL_UNKNOWN;
+	if (!frame->module)
+		return frame->address == MARKER_KERNEL ? LABEL_KERNEL : LABEL_MARKER;
+	switch (profile_module(profile, frame->module)->kind) {
+	case MODULE_PROGRAM:
+		return LABEL_PROGRAM;
+	case MODULE_LIBRARY:
+	case MODULE_VDSO:
+		return LABEL_LIBRARY;
+	case MODULE_KERNEL:
+		return LABEL_KERNEL;
+	case MODULE_JIT:
+		return LABEL_JIT;
+	default:
+		return LABEL_UNKNOWN;
+	}
+}
+
+static int keep_text(struct labeller *labeller, const char **text)
+{
+	*text = string_pool_copy(&labeller->profile->strings, buffer_text(&labeller->text));
+	return *text ? buffer_status(&labeller->text) : -ENOMEM;
+}
+
+/* As stackcollapse-perf.pl --addrs spells it. */
+static void add_address(struct labeller *labeller, const struct profile_label *label,
+			uint64_t address)
+{
+	const char *module = profile_module_name(labeller->profile, label->module);
+	if (label->kind == LABEL_UNKNOWN || !*module)
+		module = "unknown";
+	buffer_add_u8(&labeller->text, '[');
+	label_add_name(&labeller->text, module);
+	buffer_printf(&labeller->text, " <%" PRIx64 ">]", address);
+}
+
+static int spell(struct labeller *labeller, struct profile_label *label,
+		 const struct label_origin *origin)
+{
+	const struct profile_naming *naming = &labeller->profile->options->naming;
+	struct buffer *text = &labeller->text;
+	buffer_clear(text);
+	if (*origin->file) {
+		text_add_printable(text, origin->file);
+		TRY(keep_text(labeller, &label->file));
+		buffer_clear(text);
+	}
+	if (origin->by_address)
+		add_address(labeller, label, origin->address);
+	else
+		label_add_name(text, origin->name);
+	TRY(keep_text(labeller, &label->function));
+
+	size_t plain_size = text->size;
+	if (*origin->file) {
+		buffer_add_text(text, " (");
+		label_add_name(text, basename(origin->file));
+		if (origin->line)
+			buffer_printf(text, ":%" PRIu32, origin->line);
+		buffer_add_u8(text, ')');
+	}
+	if (label->kind == LABEL_KERNEL && naming->mark_kernel && !strstr(label->function, "_[k]"))
+		buffer_add_text(text, "_[k]");
+	if (label->kind == LABEL_JIT && naming->mark_jit && !strstr(label->function, "_[j]"))
+		buffer_add_text(text, "_[j]");
+	label->name = label->function;
+	return text->size == plain_size ? buffer_status(text) : keep_text(labeller, &label->name);
+}
+
+static int find_label(struct labeller *labeller, const struct event_frame *frame,
+		      const struct symbol_level *level, uint32_t *id)
+{
+	struct profile *profile = labeller->profile;
+	bool by_address = profile->options->naming.addresses && level->unnamed && frame->module;
+	struct label_origin origin = {
+		.name = level->name,
+		.file = level->file ? level->file : "",
+		.address = by_address ? frame->address : 0,
+		.by_address = by_address,
+		.line = level->line,
+		.module = frame->module,
+		.inlined = level->inlined,
+	};
+	uint64_t hash = hash_pair((uintptr_t)origin.name,
+				  id_map_key(origin.module, origin.line) + origin.address);
+	hash_index_for_each(probe, &labeller->index, hash) {
+		const struct label_origin *known = &labeller->origins.items[probe.id];
+		*id = probe.id;
+		if (known->name == origin.name && known->address == origin.address &&
+		    known->line == origin.line && known->module == origin.module &&
+		    known->inlined == origin.inlined && strcmp(known->file, origin.file) == 0)
+			return 0;
+	}
+	struct profile_label label = {
+		.file = "",
+		.line = level->line,
+		.module = frame->module,
+		.kind = kind_of(profile, frame),
+		.inlined = level->inlined,
+		.unnamed = level->unnamed && frame->module,
+	};
+	TRY(spell(labeller, &label, &origin));
+	*id = (uint32_t)profile->labels.count;
+	TRY(vector_append(&profile->labels, label));
+	TRY(vector_append(&labeller->origins, origin));
+	return hash_index_add(&labeller->index, hash, *id);
+}
+
+/* Sets the count of each used frame's names to 1. */
+static int mark_used_frames(struct labeller *labeller)
+{
+	struct profile *profile = labeller->profile;
+	TRY(vector_resize(&labeller->stack_used, profile->stacks.stacks.count + 1));
+	TRY(vector_resize(&profile->frame_names, profile->stacks.frames.count + 1));
+	bool *used = labeller->stack_used.items;
+	vector_for_each(entry, &profile->entries)
+		used[entry->stack] = used[entry->waker.stack] = true;
+	vector_for_each(sample, &profile->samples)
+		used[sample->stack] = true;
+	vector_for_each(interval, &profile->intervals)
+		used[interval->stack] = used[interval->waker.stack] = true;
+	for (uint32_t id = (uint32_t)profile->stacks.stacks.count; id; id--) {
+		const struct table_stack *stack = stack_table_stack(&profile->stacks, id);
+		if (used[id]) {
+			used[stack->parent] = true;
+			profile->frame_names.items[stack->frame].count = 1;
+		}
+	}
+	return 0;
+}
+
+static int keep_warnings(struct profile *profile, const struct symbolizer *symbolizer)
+{
+	const char *warning;
+	for (size_t i = 0; (warning = symbolizer_warning(symbolizer, i)); i++) {
+		const char *copy = string_pool_copy(&profile->strings, warning);
+		if (!copy)
+			return -ENOMEM;
+		TRY(vector_append(&profile->naming_notes, copy));
+	}
+	return 0;
+}
+
+int labels_name_frames(struct profile *profile, struct symbolizer *symbolizer,
+		       const struct jit_epochs *jit)
+{
+	CLEANUP(labeller_deinit) struct labeller labeller = {.profile = profile};
+	TRY(mark_used_frames(&labeller));
+	for (uint32_t id = 1; id < profile->frame_names.count; id++) {
+		struct profile_frame_names *names = &profile->frame_names.items[id];
+		if (!names->count)
+			continue;
+		struct event_frame frame;
+		struct symbol_resolution resolution;
+		uint64_t time = jit_epochs_frame(jit, id, &frame);
+		TRY(symbolizer_resolve(symbolizer, &frame, time, &resolution));
+		names->first = (uint32_t)profile->frame_labels.count;
+		names->count = resolution.count;
+		for (uint32_t level = 0; level < resolution.count; level++) {
+			uint32_t label;
+			TRY(find_label(&labeller, &frame, &resolution.levels[level], &label));
+			TRY(vector_append(&profile->frame_labels, label));
+		}
+	}
+	return keep_warnings(profile, symbolizer);
+}

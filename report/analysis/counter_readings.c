@@ -1,0 +1,93 @@
+#include "report/analysis/counter_readings.h"
+
+bool readings_exist(const struct profile *profile)
+{
+	vector_for_each(source, &profile->sources)
+		if (source->is.use == SOURCE_COUNTED)
+			return true;
+	return false;
+}
+
+int readings_explain_absence(const char *input, struct error *error)
+{
+	return error_set(
+		error, ENODATA,
+		"%s has no counters; record some with: flamerec record --count default -- CMD",
+		input);
+}
+
+static int compare_times(const void *first, const void *second)
+{
+	const struct profile_reading *a = first, *b = second;
+	return a->time != b->time ? COMPARE(a->time, b->time)
+				  : COMPARE(a->counter.since, b->counter.since);
+}
+
+static int sum_all(struct readings *readings)
+{
+	const struct profile *profile = readings->profile;
+	vector_for_each(reading, &profile->readings)
+		TRY(vector_append(&readings->timeline, *reading));
+	vector_sort(&readings->timeline, compare_times);
+	uint64_t covered_until = 0;
+	vector_for_each(reading, &readings->timeline) {
+		TRY(counter_tally_add(&readings->tally, reading->cpu, &reading->counter));
+		uint64_t from = MAX(covered_until, reading->counter.since);
+		readings->span += reading->time - MIN(from, reading->time);
+		covered_until = reading->time;
+	}
+	TRY(counter_tally_sort(&readings->tally));
+	TRY(vector_resize(&readings->totals, profile->sources.count));
+	vector_for_each(cell, &readings->tally.cells)
+		counter_sum_add(&readings->totals.items[cell->source], &cell->total);
+
+	CLEANUP(cleanup_free) struct source_list counted = {0};
+	vector_for_each(source, &profile->sources)
+		if (counter_sum_ran(&readings->totals.items[source->is.id]))
+			TRY(vector_append(&counted.sources, source->is));
+	return ratios_find(&readings->ratios, &counted);
+}
+
+static int warn(const struct readings *readings, struct report *report)
+{
+	const struct selection *filter = &report->options->shared.filter;
+	if (filter->from || filter->to)
+		TRY(profile_warnings_add(&report->warnings,
+					 "counters cover each whole interval that --time touches"));
+	if (selection_is_by_task(filter))
+		TRY(profile_warnings_add(
+			&report->warnings,
+			"counters are for the whole target; only --cpu and --time filter them"));
+	vector_for_each(cell, &readings->tally.cells)
+		if (!counter_sum_ran(&cell->total) &&
+		    counter_sum_ran(&readings->totals.items[cell->source]))
+			TRY(profile_warnings_add(
+				&report->warnings,
+				"%s never ran on some CPUs, which its total lacks",
+				readings->profile->sources.items[cell->source].is.name));
+	return 0;
+}
+
+int readings_sum(struct readings *readings, struct report *report, struct error *error)
+{
+	const struct profile *profile = readings->profile = &report->profile;
+	const struct selection *filter = &report->options->shared.filter;
+	if (!readings_exist(profile))
+		return readings_explain_absence(profile->inputs.items[0].name, error);
+	if (!profile->readings.count && filter->cpus.cpus.count)
+		return error_set(
+			error, ENODATA,
+			"no counter was read on those CPUs; counters are kept by CPU only when recorded with -a, -G or -C");
+	if (!profile->readings.count && (filter->from || filter->to))
+		return error_set(error, ENODATA, "no counter was read in that time; widen --time");
+	TRY(sum_all(readings));
+	return warn(readings, report);
+}
+
+void readings_deinit(struct readings *readings)
+{
+	counter_tally_deinit(&readings->tally);
+	vector_deinit(&readings->totals);
+	vector_deinit(&readings->ratios.ratios);
+	vector_deinit(&readings->timeline);
+}

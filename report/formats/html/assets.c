@@ -1,0 +1,21 @@
+#include "report/formats/asset.h"
+
+ASSET(asset_viewer_page, ASSET_FILE("html/assets/page.html"));
+ASSET(asset_viewer_style, ASSET_FILE("html/assets/page.css"));
+
+/* Each module comes after those that it imports. */
+/* clang-format off */
+ASSET(asset_viewer_script,
+      ASSET_FILE("html/assets/dom.js")
+      ASSET_FILE("html/assets/units.js")
+      ASSET_FILE("html/assets/data.js")
+      ASSET_FILE("html/assets/weigh.js")
+      ASSET_FILE("html/assets/boxes.js")
+      ASSET_FILE("html/assets/paint.js")
+      ASSET_FILE("html/assets/flame.js")
+      ASSET_FILE("html/assets/functions.js")
+      ASSET_FILE("html/assets/table.js")
+      ASSET_FILE("html/assets/timeline.js")
+      ASSET_FILE("html/assets/address.js")
+      ASSET_FILE("html/assets/main.js"));
+/* clang-format on */

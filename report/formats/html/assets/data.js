@@ -1,0 +1,70 @@
+// Unpacks what report/formats/html/ embedded; report/formats/html/viewer.h describes the parts.
+import { byId } from "./dom.js";
+
+async function inflate(name) {
+  const text = atob(byId(`data-${name}`).textContent);
+  const packed = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+// Gives a function that reads the part's next column: a count, then that many varints.
+async function openColumns(name) {
+  const bytes = await inflate(name);
+  let at = 0;
+  function next() {
+    let value = 0;
+    for (let scale = 1; ; scale *= 128) {
+      const byte = bytes[at++] ?? 0;
+      value += (byte & 127) * scale;
+      if (byte < 128) return value;
+    }
+  }
+  return (Type) => {
+    const column = new Type(next());
+    for (let i = 0; i < column.length; i++) column[i] = next();
+    return column;
+  };
+}
+
+export async function loadAbout() {
+  const about = JSON.parse(new TextDecoder().decode(await inflate("about")));
+  const column = await openColumns("labels");
+  const [name, kind, module] = [column(Uint32Array), column(Uint8Array), column(Uint32Array)];
+  return { ...about, labels: { name, kind, module } };
+}
+
+// Series s has the cells from ends[s - 1] to ends[s]. Series 0 is empty, and stands for none.
+export async function loadSeries(name) {
+  const column = await openColumns(name);
+  const [ends, first, span] = [column(Uint32Array), column(Uint32Array), column(Uint32Array)];
+  for (let series = 1; series < ends.length; series++) {
+    ends[series] += ends[series - 1];
+    for (let cell = ends[series - 1] + 1; cell < ends[series]; cell++) first[cell] += first[cell - 1];
+  }
+  return { ends, first, span, amount: column(Float64Array) };
+}
+
+function linkTree(parent, label) {
+  const firstChild = new Uint32Array(parent.length);
+  const nextSibling = new Uint32Array(parent.length);
+  for (let node = parent.length - 1; node > 0; node--) {
+    parent[node] = node - parent[node];
+    nextSibling[node] = firstChild[parent[node]];
+    firstChild[parent[node]] = node;
+  }
+  return { size: parent.length, parent, label, firstChild, nextSibling };
+}
+
+export async function loadView(index) {
+  const column = await openColumns(`view-${index}`);
+  const ids = () => column(Uint32Array);
+  const amounts = () => column(Float64Array);
+  const tree = linkTree(ids(), ids());
+  const rows = { node: ids(), thread: ids(), series: ids(), runner: ids(), amount: amounts() };
+  const runners = { node: ids(), thread: ids(), running: ids(), sampled: ids(), amount: amounts() };
+  const base = { amount: amounts(), variance: amounts() };
+  for (let row = 1; row < rows.node.length; row++) rows.node[row] += rows.node[row - 1];
+  return { tree, rows, runners, base };
+}

@@ -1,0 +1,28 @@
+/* The labels that the page's trees use, each once, with their names and colours. Zeroed is empty.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/id_map.h"
+#include "profile/profile.h"
+#include "report/formats/html/parts.h"
+
+struct viewer_labels {
+	struct string_pool names; /* of functions and modules alike */
+	struct id_map ids;
+	struct column columns[3]; /* name, kind, module */
+	struct buffer text;
+};
+
+/* Each gives 0 or -ENOMEM. `module` is its short name, or "". */
+int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *label,
+		      const char *module, uint32_t *id);
+
+/* Adds "names" and "kinds" to `about`, and the part. */
+int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html);
+
+void viewer_labels_deinit(struct viewer_labels *labels);
+
+/* "#rrggbb", as report/text/value.h makes values. */
+json_t *viewer_colour(uint32_t fill);

@@ -1,0 +1,107 @@
+/* The threads that the page lists, busiest first, and a series for each of their states. */
+#include "report/formats/svg/palette.h"
+#include "report/formats/html/viewer.h"
+
+/* In the order in which a lane stacks them, from the bottom. */
+static const struct {
+	const char *label;
+	enum flame_kind colour;
+} layers[] = {
+	{"running", FLAME_PROGRAM},
+	{"waiting for a CPU", FLAME_RUNNABLE},
+	{"uninterruptible", FLAME_UNINTERRUPTIBLE},
+	{"sleeping", FLAME_SLEEPING},
+	{"other wait", FLAME_OTHER_WAIT},
+	{"unknown", FLAME_MISSING},
+};
+
+static uint32_t series_of(uint32_t lane, enum task_state state)
+{
+	static const uint8_t layer_of[TASK_STATE_COUNT] = {
+		[TASK_RUNNING] = 0,  [TASK_RUNNABLE] = 1, [TASK_UNINTERRUPTIBLE] = 2,
+		[TASK_SLEEPING] = 3, [TASK_STOPPED] = 4,  [TASK_BLOCKED] = 4,
+		[TASK_UNKNOWN] = 5,
+	};
+	return 1 + lane * (uint32_t)ARRAY_LENGTH(layers) + layer_of[state];
+}
+
+static int compare_threads(const void *first, const void *second)
+{
+	const struct profile_thread *a = *(const struct profile_thread *const *)first;
+	const struct profile_thread *b = *(const struct profile_thread *const *)second;
+	if (a->time[TASK_RUNNING] != b->time[TASK_RUNNING])
+		return COMPARE(b->time[TASK_RUNNING], a->time[TASK_RUNNING]);
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a, b);
+}
+
+static int list_threads(struct viewer *viewer, json_t *list)
+{
+	const struct profile *profile = &viewer->report->profile;
+	AUTO_VECTOR VECTOR(const struct profile_thread *) shown = {0};
+	vector_for_each(thread, &profile->threads) {
+		TRY(vector_append(&viewer->lane_of_thread, PROFILE_NONE));
+		if (thread->selected && !(thread->idle && profile->options->filter.no_idle))
+			TRY(vector_append(&shown, thread));
+	}
+	vector_sort(&shown, compare_threads);
+	for (uint32_t lane = 0; lane < shown.count; lane++) {
+		const struct profile_thread *thread = shown.items[lane];
+		viewer->lane_of_thread.items[thread - profile->threads.items] = lane;
+		TRY(value_append(list, json_pack("{ss so}", "comm", thread->comm, "tid",
+						 value_count(thread->tid))));
+	}
+	return 0;
+}
+
+static int describe_time(struct viewer *viewer)
+{
+	const struct profile *profile = &viewer->report->profile;
+	const struct time_axis *axis = &viewer->axis;
+	json_t *time =
+		json_pack("{so so so sb}", "start", value_count(axis->start - profile->origin),
+			  "step", value_count(axis->step), "buckets", value_count(axis->buckets),
+			  "hasSwitches", profile->has_switches);
+	TRY(value_set(viewer->about, "time", time));
+	json_t *states = value_add_array(time, "states");
+	for (size_t i = 0; i < ARRAY_LENGTH(layers); i++)
+		TRY(value_append(states,
+				 json_pack("{ss so}", "label", layers[i].label, "fill",
+					   viewer_colour(palette_kind_fill(layers[i].colour)))));
+	return 0;
+}
+
+/* Without switches, all that is known of a thread is when it was sampled. */
+static int fill_lanes(const struct viewer *viewer, struct series_set *set)
+{
+	const struct profile *profile = &viewer->report->profile;
+	const uint32_t *lanes = viewer->lane_of_thread.items;
+	vector_for_each(interval, &profile->intervals)
+		if (lanes[interval->thread] != PROFILE_NONE)
+			TRY(series_add_span(set, &viewer->axis,
+					    series_of(lanes[interval->thread], interval->state),
+					    interval->start, interval->end));
+	if (profile->has_switches)
+		return 0;
+	vector_for_each(sample, &profile->samples)
+		if (lanes[sample->thread] != PROFILE_NONE)
+			TRY(series_add_at(set, &viewer->axis,
+					  series_of(lanes[sample->thread], TASK_RUNNING),
+					  sample->time, sample->count));
+	return 0;
+}
+
+int viewer_add_lanes(struct viewer *viewer)
+{
+	json_t *threads = value_add_array(viewer->about, "threads");
+	/* Two recordings have no threads or times in common. */
+	if (threads && viewer->report->before)
+		return 0;
+	TRY(threads ? list_threads(viewer, threads) : -ENOMEM);
+	if (!viewer->axis.buckets)
+		return 0;
+	CLEANUP(series_set_deinit) struct series_set set = {0};
+	TRY(describe_time(viewer));
+	TRY(fill_lanes(viewer, &set));
+	return series_add_part(&set, (uint32_t)(json_array_size(threads) * ARRAY_LENGTH(layers)),
+			       "lanes", &viewer->parts);
+}

@@ -1,0 +1,186 @@
+#include "report/formats/html/view.h"
+
+enum view_column {
+	NODE_PARENTS,
+	NODE_LABELS,
+	ROW_NODES,
+	ROW_THREADS,
+	ROW_SERIES,
+	ROW_RUNNERS,
+	ROW_AMOUNTS,
+	RUNNER_NODES,
+	RUNNER_THREADS,
+	RUNNER_RUNNING,
+	RUNNER_SAMPLED,
+	RUNNER_AMOUNTS,
+	BASE_AMOUNTS,
+	BASE_VARIANCES,
+	VIEW_COLUMNS,
+};
+
+struct row {
+	uint32_t node;
+	uint32_t weighed; /* in the tree's weights */
+};
+
+struct view_writer {
+	struct viewer *viewer;
+	const struct profile *profile;
+	const struct profile_tree *tree;
+	struct profile_matcher matcher;
+	struct column columns[VIEW_COLUMNS];
+	struct id_map runners;	       /* by their series of samples; from 1 */
+	struct id_map stackless_nodes; /* by parent */
+	VECTOR(uint64_t) running_times;
+};
+
+static void view_writer_deinit(struct view_writer *writer)
+{
+	profile_matcher_deinit(&writer->matcher);
+	columns_deinit(writer->columns, VIEW_COLUMNS);
+	id_map_deinit(&writer->runners);
+	id_map_deinit(&writer->stackless_nodes);
+	vector_deinit(&writer->running_times);
+}
+
+static int add_nodes(struct view_writer *writer)
+{
+	const struct profile_tree *tree = writer->tree;
+	AUTO_FREE uint32_t *ids_plus_one = calloc(tree->labels.count, sizeof(uint32_t));
+	if (!ids_plus_one)
+		return -ENOMEM;
+	for (uint32_t i = 0; i < tree->nodes.count; i++) {
+		const struct tree_node *node = &tree->nodes.items[i];
+		const struct profile_label *label = profile_tree_label(tree, i);
+		uint32_t *id = &ids_plus_one[node->label];
+		if (!*id) {
+			TRY(viewer_labels_add(&writer->viewer->labels, label,
+					      profile_module_name(writer->profile, label->module),
+					      id));
+			++*id;
+		}
+		column_add(&writer->columns[NODE_PARENTS], i - node->parent);
+		column_add(&writer->columns[NODE_LABELS], *id - 1);
+		if (label->kind == LABEL_MARKER && !strcmp(label->name, PROFILE_NO_STACK))
+			TRY(id_map_set(&writer->stackless_nodes, node->parent, i));
+	}
+	return 0;
+}
+
+/* The thread's "[no stack]", which the tree has only if the whole recording needs it. */
+static int find_stackless_node(struct view_writer *writer, uint32_t below, uint32_t *node)
+{
+	static const struct profile_label marker = {.name = PROFILE_NO_STACK, .kind = LABEL_MARKER};
+	const struct tree_node *nodes = writer->tree->nodes.items;
+	while (nodes[below].depth > 1)
+		below = nodes[below].parent;
+	const uint32_t *known = id_map_find(&writer->stackless_nodes, below);
+	*node = known ? *known : (uint32_t)writer->columns[NODE_PARENTS].count;
+	if (known)
+		return 0;
+	uint32_t label;
+	TRY(viewer_labels_add(&writer->viewer->labels, &marker, "", &label));
+	column_add(&writer->columns[NODE_PARENTS], *node - below);
+	column_add(&writer->columns[NODE_LABELS], label);
+	return id_map_set(&writer->stackless_nodes, below, *node);
+}
+
+static int find_runner(struct view_writer *writer, const struct profile_entry *entry, uint32_t node,
+		       uint32_t *runner)
+{
+	struct viewer *viewer = writer->viewer;
+	uint32_t sampled, running, stackless = 0;
+	TRY(spread_of_sampled(&viewer->spread, entry, &sampled));
+	const uint32_t *known = id_map_find(&writer->runners, sampled);
+	*runner = known ? *known : (uint32_t)writer->runners.count + 1;
+	if (known)
+		return 0;
+	TRY(spread_of_running(&viewer->spread, entry, &running));
+	if (profile_matcher_keeps(&writer->matcher, entry->thread, TASK_RUNNING, 0, 0))
+		TRY(find_stackless_node(writer, node, &stackless));
+	column_add(&writer->columns[RUNNER_NODES], stackless);
+	column_add(&writer->columns[RUNNER_THREADS], viewer->lane_of_thread.items[entry->thread]);
+	column_add(&writer->columns[RUNNER_RUNNING], running);
+	column_add(&writer->columns[RUNNER_SAMPLED], sampled);
+	TRY(vector_append(&writer->running_times, 0));
+	return id_map_set(&writer->runners, sampled, *runner);
+}
+
+static int add_row(struct view_writer *writer, const struct row *row, uint32_t previous_node)
+{
+	struct viewer *viewer = writer->viewer;
+	const struct profile_weights *weights = &writer->tree->weights;
+	const struct weighed_entry *weighed = &weights->entries.items[row->weighed];
+	const struct profile_entry *entry = &writer->profile->entries.items[weighed->entry];
+	uint32_t series = 0, runner = 0;
+	if (viewer->axis.buckets)
+		TRY(spread_of_entry(&viewer->spread, writer->profile, entry,
+				    weights->unit == PROFILE_UNIT_SAMPLES, &series));
+	if (series && entry->kind == ENTRY_SAMPLES && writer->tree->query.weight == WEIGHT_WALL) {
+		TRY(find_runner(writer, entry, row->node, &runner));
+		writer->running_times.items[runner - 1] += weighed->amount;
+	}
+	column_add(&writer->columns[ROW_NODES], row->node - previous_node);
+	column_add(&writer->columns[ROW_THREADS], viewer->lane_of_thread.items[entry->thread]);
+	column_add(&writer->columns[ROW_SERIES], series);
+	column_add(&writer->columns[ROW_RUNNERS], runner);
+	column_add(&writer->columns[ROW_AMOUNTS], weighed->amount);
+	return 0;
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	const struct row *a = first, *b = second;
+	return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a->weighed, b->weighed);
+}
+
+static int add_rows(struct view_writer *writer)
+{
+	AUTO_VECTOR VECTOR(struct row) rows = {0};
+	for (uint32_t i = 0; i < writer->tree->entry_nodes.count; i++)
+		TRY(vector_append(&rows, (struct row){writer->tree->entry_nodes.items[i], i}));
+	vector_sort(&rows, compare_rows);
+	for (size_t i = 0; i < rows.count; i++)
+		TRY(add_row(writer, &rows.items[i], i ? rows.items[i - 1].node : 0));
+	vector_for_each(time, &writer->running_times)
+		column_add(&writer->columns[RUNNER_AMOUNTS], *time);
+	return 0;
+}
+
+static int add_part(struct view_writer *writer, size_t index)
+{
+	char name[32];
+	(void)snprintf(name, sizeof(name), "view-%zu", index);
+	return part_add_columns(&writer->viewer->parts, name, writer->columns, VIEW_COLUMNS);
+}
+
+int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree, size_t index)
+{
+	CLEANUP(view_writer_deinit)
+	struct view_writer writer = {
+		.viewer = viewer, .profile = &viewer->report->profile, .tree = tree};
+	TRY(profile_matcher_init(&writer.matcher, writer.profile));
+	TRY(add_nodes(&writer));
+	TRY(add_rows(&writer));
+	return add_part(&writer, index);
+}
+
+int viewer_add_diff_part(struct viewer *viewer, const struct profile_diff *diff, size_t index)
+{
+	CLEANUP(view_writer_deinit)
+	struct view_writer writer = {
+		.viewer = viewer, .profile = &viewer->report->profile, .tree = &diff->tree};
+	TRY(add_nodes(&writer));
+	for (size_t i = 0; i < diff->nodes.count; i++) {
+		const struct diff_change *self = &diff->nodes.items[i].self;
+		column_add(&writer.columns[ROW_NODES], i > 0);
+		column_add(&writer.columns[ROW_THREADS], 0);
+		column_add(&writer.columns[ROW_SERIES], 0);
+		column_add(&writer.columns[ROW_RUNNERS], 0);
+		column_add(&writer.columns[ROW_AMOUNTS], self->after);
+		column_add(&writer.columns[BASE_AMOUNTS], self->before);
+		column_add(&writer.columns[BASE_VARIANCES],
+			   (uint64_t)MIN(self->variance / VIEW_VARIANCE_SCALE + 0.5, 0x1p53));
+	}
+	return add_part(&writer, index);
+}

@@ -1,0 +1,135 @@
+/* Chooses the weights that the page offers: every one for which the profile has something. */
+#include "report/formats/html/view.h"
+
+static const struct {
+	const char *title;
+	const char *purpose;
+} weights_told[] = {
+	[WEIGHT_ON_CPU] = {"On CPU", "Where the threads ran"},
+	[WEIGHT_OFF_CPU] = {"Off CPU", "Where the threads waited"},
+	[WEIGHT_WALL] = {"Wall", "Running and waiting together"},
+	[WEIGHT_WAKERS] = {"Wakers", "Each wait, and below \"--\" what ended it"},
+	[WEIGHT_EVENT] = {NULL, "Where this event happened"},
+};
+
+static json_t *describe_view(const struct profile_tree *tree, const char *count_name)
+{
+	const struct profile_query *query = &tree->query;
+	const struct profile_weights *weights = &tree->weights;
+	const char *weight = profile_weight_name(query->weight);
+	bool is_event = query->weight == WEIGHT_EVENT;
+	bool is_time =
+		weights->unit != PROFILE_UNIT_SAMPLES && weights->unit != PROFILE_UNIT_EVENTS;
+	json_t *flags = is_event ? json_pack("[so]", "--event", value_text(query->event))
+				 : json_pack("[s+]", "--", weight);
+	return json_pack("{so so ss so so sb so sf}", "id",
+			 value_text(is_event ? query->event : weight), "title",
+			 value_text(is_event ? query->event : weights_told[query->weight].title),
+			 "purpose", weights_told[query->weight].purpose, "flags", flags, "unit",
+			 value_text(count_name ? count_name : profile_unit_name(weights->unit)),
+			 "isTime", is_time, "divisor", value_count(weights->divisor), "nsPerUnit",
+			 weights->ns_per_unit);
+}
+
+/* Takes the reference to `view`. */
+static int list_view(json_t *views, json_t *view, const struct profile_warnings *warnings)
+{
+	TRY(value_append(views, view));
+	json_t *sentences = value_add_array(view, "warnings");
+	vector_for_each(sentence, &warnings->sentences)
+		TRY(value_append(sentences, value_text(*sentence)));
+	return sentences ? 0 : -ENOMEM;
+}
+
+static int add_view(struct viewer *viewer, const struct profile_query *query, bool is_asked,
+		    json_t *views, struct error *error)
+{
+	struct report *report = viewer->report;
+	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
+	struct profile_query exact = *query;
+	exact.keep_fractions = true;
+	TRY(is_asked ? report_build_tree(report, &exact, &tree, error)
+		     : profile_tree_build(&tree, &report->profile, &exact, error));
+	TRY(profile_warn(&warnings, &report->profile, &tree.weights));
+	TRY(viewer_add_view_part(viewer, &tree, json_array_size(views)));
+	return list_view(views, describe_view(&tree, report->options->flame.count_name), &warnings);
+}
+
+static json_t *describe_comparison(const struct profile_diff *diff)
+{
+	const struct diff_change *whole = &diff->nodes.items[0].total;
+	return json_pack("{sb sf sf sf sf sf s[oof]}", "compares", true, "noise", diff->noise,
+			 "varianceScale", VIEW_VARIANCE_SCALE, "leastShare", DIFF_SHARE_MIN,
+			 "leastOdds", DIFF_ODDS_MIN, "leastNoise", DIFF_NOISE_MIN, "totals",
+			 value_count(whole->after), value_count(whole->before), whole->variance);
+}
+
+static int add_comparison(struct viewer *viewer, const struct profile_query *query, bool is_asked,
+			  json_t *views, struct error *error)
+{
+	struct report *report = viewer->report;
+	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
+	int result = is_asked ? report_build_diff(report, &diff, error)
+			      : profile_diff_build(&diff, report->before, &report->profile, query,
+						   &warnings, error);
+	TRY(result == -EDOM && !is_asked ? -ENODATA : result);
+	TRY(viewer_add_diff_part(viewer, &diff, json_array_size(views)));
+	json_t *view = value_join(describe_view(&diff.tree, report->options->flame.count_name),
+				  describe_comparison(&diff));
+	return list_view(views, view, is_asked ? &report->warnings : &warnings);
+}
+
+/* The one that was asked for opens first, and takes --unit. Only it must have something to show. */
+static int offer(struct viewer *viewer, struct profile_query query, json_t *views,
+		 struct error *error)
+{
+	const struct profile_options *options = &viewer->report->options->shared;
+	bool is_asked =
+		query.weight == options->query.weight &&
+		(query.weight != WEIGHT_EVENT || !strcmp(query.event, options->query.event));
+	size_t index = json_array_size(views);
+	int result = (viewer->report->before ? add_comparison : add_view)(
+		viewer, is_asked ? &options->query : &query, is_asked, views, error);
+	if (result == -ENODATA && !(is_asked && options->weight_given)) {
+		*error = (struct error){0};
+		return 0;
+	}
+	TRY(result);
+	return is_asked ? value_set(viewer->about, "firstView", value_count(index)) : 0;
+}
+
+/* Whether no other view shows it: --on-cpu, the event asked for, or an earlier one of its name. */
+static bool needs_own_view(const struct profile *profile, const struct profile_source *source)
+{
+	const struct profile_query *asked = &profile->options->query;
+	if (!source->samples ||
+	    (asked->weight == WEIGHT_EVENT && !strcmp(asked->event, source->is.name)))
+		return false;
+	vector_for_each(input, &profile->inputs)
+		if (input->on_cpu_source == source->is.id)
+			return false;
+	for (const struct profile_source *other = profile->sources.items; other < source; other++)
+		if (other->samples && !strcmp(other->is.name, source->is.name))
+			return false;
+	return true;
+}
+
+int viewer_add_views(struct viewer *viewer, struct error *error)
+{
+	const struct profile *profile = &viewer->report->profile;
+	json_t *views = value_add_array(viewer->about, "views");
+	TRY(views ? value_set(viewer->about, "firstView", value_count(0)) : -ENOMEM);
+	for (enum profile_weight weight = WEIGHT_ON_CPU; weight <= WEIGHT_WAKERS; weight++)
+		TRY(offer(viewer, (struct profile_query){.weight = weight}, views, error));
+	if (profile->options->query.weight == WEIGHT_EVENT)
+		TRY(offer(viewer, profile->options->query, views, error));
+	vector_for_each(source, &profile->sources)
+		if (needs_own_view(profile, source))
+			TRY(offer(viewer,
+				  (struct profile_query){.weight = WEIGHT_EVENT,
+							 .event = source->is.name},
+				  views, error));
+	return json_array_size(views) ? 0 : report_explain_empty(viewer->report, error);
+}

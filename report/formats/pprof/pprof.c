@@ -1,0 +1,270 @@
+#include <inttypes.h>
+
+#include "event/info.h"
+#include "report/formats/pprof/pprof_code.h"
+#include "report/formats/output_format.h"
+
+enum {
+	LABELS_MAX = 5
+};
+
+/* One of pprof's sample types. */
+struct column_type {
+	const char *type;
+	const char *unit;
+	int64_t *values; /* by entry */
+};
+
+struct export
+{
+	struct report *report;
+	struct pprof_writer writer;
+	VECTOR(struct column_type) columns;
+	struct error why_empty; /* of the first weight that had nothing */
+};
+
+static void export_deinit(struct export *export)
+{
+	pprof_writer_deinit(&export->writer);
+	vector_for_each(column, &export->columns)
+		free(column->values);
+	vector_deinit(&export->columns);
+}
+
+/* Adds nothing if the recording has none of that weight, or cannot give it in that unit. */
+static int add_column(struct export *export, const char *type, struct profile_query query)
+{
+	const struct profile *profile = &export->report->profile;
+	CLEANUP(profile_weights_deinit) struct profile_weights weights = {0};
+	struct error error = {0};
+	int result = profile_weigh(profile, &query, &weights, &error);
+	/* Samples always have a count, so any other failure would leave them out unannounced. */
+	bool is_fatal = result == -ENOMEM ||
+			(result < 0 && result != -ENODATA && query.unit != PROFILE_UNIT_NS);
+	if (is_fatal || (result < 0 && !export->why_empty.message[0]))
+		export->why_empty = error;
+	if (result < 0)
+		return is_fatal ? result : 0;
+	TRY(profile_warn(&export->report->warnings, profile, &weights));
+	TRY(vector_append(
+		&export->columns,
+		(struct column_type){
+			type, weights.unit == PROFILE_UNIT_NS ? "nanoseconds" : "count", NULL}));
+	int64_t *values = vector_last(&export->columns)->values =
+		calloc(profile->entries.count, sizeof(*values));
+	if (!values)
+		return -ENOMEM;
+	vector_for_each(weighed, &weights.entries) {
+		uint64_t whole = weighed->amount / weights.divisor +
+				 (weighed->amount % weights.divisor > (weights.divisor - 1) / 2);
+		values[weighed->entry] = (int64_t)MIN(whole, INT64_MAX);
+	}
+	return 0;
+}
+
+static int add_event_column(struct export *export, const char *name)
+{
+	vector_for_each(column, &export->columns)
+		if (!strcmp(column->type, name))
+			return 0;
+	return add_column(export, name,
+			  (struct profile_query){.weight = WEIGHT_EVENT,
+						 .event = name,
+						 .unit = PROFILE_UNIT_DEFAULT});
+}
+
+static bool is_on_cpu_source(const struct profile *profile, uint32_t source)
+{
+	vector_for_each(input, &profile->inputs)
+		if (input->on_cpu_source == source)
+			return true;
+	return false;
+}
+
+/* Every weight that the recording has, or the one that was asked for. */
+static int choose_columns(struct export *export)
+{
+	const struct profile *profile = &export->report->profile;
+	const struct profile_query *asked = &profile->options->query;
+	bool all = !profile->options->weight_given;
+	if (asked->weight == WEIGHT_ON_CPU) {
+		TRY(add_column(export, "samples",
+			       (struct profile_query){.unit = PROFILE_UNIT_SAMPLES}));
+		TRY(add_column(export, "cpu", (struct profile_query){.unit = PROFILE_UNIT_NS}));
+	}
+	if (all || asked->weight == WEIGHT_OFF_CPU || asked->weight == WEIGHT_WAKERS)
+		TRY(add_column(
+			export, "off_cpu",
+			(struct profile_query){.weight = all ? WEIGHT_OFF_CPU : asked->weight,
+					       .unit = PROFILE_UNIT_NS}));
+	if (asked->weight == WEIGHT_WALL)
+		TRY(add_column(
+			export, "wall",
+			(struct profile_query){.weight = WEIGHT_WALL, .unit = PROFILE_UNIT_NS}));
+	if (asked->weight == WEIGHT_EVENT)
+		TRY(add_event_column(export, asked->event));
+	vector_for_each(source, &profile->sources)
+		if (all && source->samples && !is_on_cpu_source(profile, source->is.id))
+			TRY(add_event_column(export, source->is.name));
+	return 0;
+}
+
+static uint64_t start_unix_ns(const struct profile *profile)
+{
+	const char *anchor = profile_info(profile, INFO_CLOCK_ANCHOR);
+	if (!anchor)
+		return 0;
+	char *rest;
+	uint64_t monotonic = strtoull(anchor, &rest, 10);
+	uint64_t real = strtoull(rest, NULL, 10);
+	return real ? real + profile->start - monotonic : 0;
+}
+
+static Pprof__ValueType value_type(struct pprof_writer *writer, const struct column_type *column)
+{
+	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+	type.type = pprof_text(writer, column->type);
+	type.unit = pprof_text(writer, column->unit);
+	return type;
+}
+
+static void write_header(struct export *export)
+{
+	const struct profile *profile = &export->report->profile;
+	const struct column_type *shown = export->columns.items;
+	vector_for_each(column, &export->columns) {
+		Pprof__ValueType type = value_type(&export->writer, column);
+		Pprof__Profile piece = PPROF__PROFILE__INIT;
+		piece.n_sample_types = 1;
+		piece.sample_types = &(Pprof__ValueType *){&type};
+		pprof_add(&export->writer, &piece);
+		if (!strcmp(column->type, "cpu"))
+			shown = column;
+	}
+	Pprof__ValueType period_type = value_type(&export->writer, shown);
+	Pprof__Profile header = PPROF__PROFILE__INIT;
+	header.default_sample_type = period_type.type;
+	header.period_type = &period_type;
+	header.period = 1;
+	uint32_t source = profile->inputs.items[0].on_cpu_source;
+	if (!strcmp(shown->type, "cpu") && source != PROFILE_NONE)
+		header.period = (int64_t)profile->sources.items[source].is.period;
+	header.start_unix_ns = (int64_t)start_unix_ns(profile);
+	header.duration_ns = (int64_t)profile->duration;
+	pprof_add(&export->writer, &header);
+}
+
+static void write_comment(struct pprof_writer *writer, const char *text)
+{
+	Pprof__Profile piece = PPROF__PROFILE__INIT;
+	piece.n_comments = 1;
+	piece.comments = &(int64_t){pprof_text(writer, text)};
+	pprof_add(writer, &piece);
+}
+
+struct label_set {
+	Pprof__Label labels[LABELS_MAX];
+	Pprof__Label *pointers[LABELS_MAX];
+	size_t count;
+};
+
+static void add_label(struct label_set *set, struct pprof_writer *writer, const char *key,
+		      const char *value)
+{
+	if (!value || !*value)
+		return;
+	Pprof__Label *label = set->pointers[set->count] = &set->labels[set->count];
+	set->count++;
+	pprof__label__init(label);
+	label->key = pprof_text(writer, key);
+	label->value = pprof_text(writer, value);
+}
+
+/* Ids are text, since pprof takes a numeric label for a quantity. */
+static void add_id_label(struct label_set *set, struct pprof_writer *writer, const char *key,
+			 uint32_t id)
+{
+	char text[16];
+	(void)snprintf(text, sizeof(text), "%" PRIu32, id);
+	add_label(set, writer, key, id ? text : NULL);
+}
+
+static int write_sample(struct pprof_code *code, const struct profile_entry *entry, int64_t *values,
+			size_t count)
+{
+	const struct profile_thread *thread = &code->profile->threads.items[entry->thread];
+	struct label_set set = {0};
+	add_label(&set, code->writer, "comm", entry->comm);
+	add_id_label(&set, code->writer, "pid", thread->pid);
+	add_id_label(&set, code->writer, "tid", thread->tid);
+	if (entry->kind == ENTRY_WAITS) {
+		add_label(&set, code->writer, "state", task_state_name(entry->state));
+		add_label(&set, code->writer, "waker",
+			  entry->waker.kind == SCHED_WAKER_INTERRUPT ? "[interrupt]"
+								     : entry->waker_comm);
+	}
+	if (entry->kind == ENTRY_KERNEL)
+		add_label(&set, code->writer, "state", "unsampled kernel");
+	TRY(pprof_code_locate(code, entry->stack));
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	sample.n_locations = code->locations.count;
+	sample.locations = code->locations.items;
+	sample.n_values = count;
+	sample.values = values;
+	sample.n_labels = set.count;
+	sample.labels = set.pointers;
+	Pprof__Profile piece = PPROF__PROFILE__INIT;
+	piece.n_samples = 1;
+	piece.samples = &(Pprof__Sample *){&sample};
+	pprof_add(code->writer, &piece);
+	return 0;
+}
+
+static int write_samples(struct export *export)
+{
+	const struct profile *profile = &export->report->profile;
+	CLEANUP(pprof_code_deinit)
+	struct pprof_code code = {.writer = &export->writer, .profile = profile};
+	AUTO_VECTOR VECTOR(int64_t) values = {0};
+	for (size_t entry = 0; entry < profile->entries.count; entry++) {
+		bool any = false;
+		values.count = 0;
+		vector_for_each(column, &export->columns) {
+			TRY(vector_append(&values, column->values[entry]));
+			any |= column->values[entry] != 0;
+		}
+		if (any)
+			TRY(write_sample(&code, &profile->entries.items[entry], values.items,
+					 values.count));
+	}
+	pprof_code_write_mappings(&code);
+	return 0;
+}
+
+static int write_pprof(struct report *report, FILE *out, struct error *error)
+{
+	if (report->to_terminal)
+		return error_set(error, EINVAL,
+				 "pprof is not for a terminal; add -o profile.pb.gz");
+	CLEANUP(export_deinit) struct export export = {.report = report};
+	int result = choose_columns(&export);
+	if (result == -ENOMEM)
+		return result;
+	if (result < 0 || !export.columns.count)
+		return error_set(error, result < 0 ? -result : ENODATA, "%s",
+				 export.why_empty.message);
+	write_header(&export);
+	write_comment(&export.writer, report_subject(report));
+	vector_for_each(sentence, &report->warnings.sentences)
+		write_comment(&export.writer, *sentence);
+	TRY(write_samples(&export));
+	return pprof_finish(&export.writer, out);
+}
+
+const struct output_format output_format_pprof = {
+	.name = "pprof",
+	.ending = ".pb.gz",
+	.purpose = "for go tool pprof and for profile stores",
+	.ignores = IGNORES_UNIT,
+	.write = write_pprof,
+};

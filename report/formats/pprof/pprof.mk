@@ -1,0 +1,13 @@
+# protoc-c runs on the build machine, and what it writes is the same for every target.
+PROTOC_C ?= protoc-c
+PPROF := $(BUILD)/gen/report/formats/pprof/pprof.pb-c
+GENERATED += $(PPROF).h
+
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: %.proto
+	@mkdir -p $(BUILD)/gen
+	$(PROTOC_C) --c_out=$(BUILD)/gen $<
+
+$(PPROF).o: $(PPROF).c $(BUILD)/settings/compile
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/report.a: $(PPROF).o

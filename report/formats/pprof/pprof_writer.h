@@ -1,0 +1,28 @@
+/*
+ * Builds a pprof file piece by piece. Messages that are joined end to end read as one, so each
+ * sample, location or function is packed as a profile of its own, and none has to be kept.
+ *
+ * Like a buffer, the writer remembers running out of memory, and reports it when it finishes.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "base/string_pool.h"
+#include "report/formats/pprof/pprof.pb-c.h"
+
+/* Zeroed is empty. */
+struct pprof_writer {
+	struct buffer bytes;
+	struct buffer scratch;
+	struct string_pool strings;
+};
+
+/* The index of the text, once it has been made safe to print. */
+int64_t pprof_text(struct pprof_writer *writer, const char *text);
+void pprof_add(struct pprof_writer *writer, const Pprof__Profile *piece);
+
+/* Adds the strings, and writes it all with gzip. Gives 0 or -ENOMEM. */
+MUST_CHECK int pprof_finish(struct pprof_writer *writer, FILE *out);
+void pprof_writer_deinit(struct pprof_writer *writer);

@@ -1,0 +1,61 @@
+/*
+ * What --format prometheus shows: counters by CPU, their ratios, and histograms of waits. Its
+ * memory follows the numbers of events and CPUs, however much is added. Zeroed is empty.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/string_pool.h"
+#include "profile/profile.h"
+#include "report/analysis/counter_meaning.h"
+#include "report/analysis/counter_tally.h"
+
+#define METRICS_DEFAULT_PREFIX "flamerec_"
+
+enum {
+	WAIT_BOUNDS = 15
+};
+
+/* The upper bound of each bucket but the last, in nanoseconds. */
+extern const uint64_t wait_bounds[WAIT_BOUNDS];
+
+struct wait_histogram {
+	uint64_t buckets[WAIT_BOUNDS + 1];
+	double total;  /* nanoseconds */
+	bool measured; /* the recording would show such a wait */
+};
+
+struct metrics {
+	struct source_list counted; /* with ids that are indexes here */
+	struct counter_tally tally;
+	struct wait_histogram after_preemption;
+	struct wait_histogram after_wakeup;
+	struct wait_histogram uninterruptible;
+	bool waits_have_kinds;
+	uint64_t unclassified_waits; /* any of which may have been uninterruptible */
+	double lost_records;	     /* of switches: the histograms may lack their waits */
+	struct string_pool strings;
+};
+
+/* Copies a source whose `leader` is an index here, or its own. Gives 0 or -ENOMEM. */
+MUST_CHECK int metrics_add_source(struct metrics *metrics, struct event_source source);
+
+/* Learns from EVENT_INFO which waits were recorded. */
+void metrics_take_info(struct metrics *metrics, const struct event_info *info);
+void metrics_take_interval(struct metrics *metrics, const struct sched_interval *interval);
+
+static inline bool metrics_are_empty(const struct metrics *metrics)
+{
+	return !metrics->counted.sources.count && !metrics->after_preemption.measured;
+}
+
+/*
+ * Writes the text format. Gauges cover what was added since metrics_forget_recent().
+ * Gives 0 or -ENOMEM, and leaves the checking of writes to the caller.
+ */
+MUST_CHECK int metrics_write(struct metrics *metrics, const char *prefix, FILE *out);
+
+void metrics_forget_recent(struct metrics *metrics);
+
+void metrics_deinit(struct metrics *metrics);

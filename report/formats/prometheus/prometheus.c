@@ -1,0 +1,65 @@
+/* --format prometheus, for a recording that is read once. */
+#include "report/analysis/counter_readings.h"
+#include "report/formats/output_format.h"
+#include "report/formats/prometheus/metrics.h"
+
+static int add_counters(struct metrics *metrics, struct report *report, struct error *error)
+{
+	const struct profile *profile = &report->profile;
+	CLEANUP(readings_deinit) struct readings readings = {0};
+	TRY(readings_sum(&readings, report, error));
+	AUTO_FREE uint32_t *indexes = calloc(profile->sources.count, sizeof(*indexes));
+	if (!indexes)
+		return -ENOMEM;
+	vector_for_each(known, &profile->sources) {
+		struct event_source source = known->is;
+		indexes[source.id] = source.use == SOURCE_COUNTED
+					     ? (uint32_t)metrics->counted.sources.count
+					     : PROFILE_NONE;
+		source.leader = indexes[source.leader];
+		if (source.use == SOURCE_COUNTED)
+			TRY(metrics_add_source(metrics, source));
+	}
+	vector_for_each(reading, &readings.timeline) {
+		reading->counter.source = indexes[reading->counter.source];
+		if (reading->counter.source != PROFILE_NONE)
+			TRY(counter_tally_add(&metrics->tally, reading->cpu, &reading->counter));
+	}
+	return 0;
+}
+
+static int add_waits(struct metrics *metrics, const struct profile *profile)
+{
+	CLEANUP(profile_matcher_deinit) struct profile_matcher matcher = {0};
+	TRY(profile_matcher_init(&matcher, profile));
+	metrics->after_preemption.measured = profile->has_switches;
+	vector_for_each(info, &profile->info)
+		metrics_take_info(metrics, info);
+	vector_for_each(interval, &profile->intervals)
+		if (profile_matcher_keeps(&matcher, interval->thread, interval->state,
+					  interval->stack, 0))
+			metrics_take_interval(metrics, interval);
+	metrics->lost_records = (double)profile->losses[LOSS_TIMING].count +
+				(double)profile->losses[LOSS_OUTPUT].count;
+	return 0;
+}
+
+static int write_prometheus(struct report *report, FILE *out, struct error *error)
+{
+	CLEANUP(metrics_deinit) struct metrics metrics = {0};
+	if (readings_exist(&report->profile))
+		TRY(add_counters(&metrics, report, error));
+	TRY(add_waits(&metrics, &report->profile));
+	if (metrics_are_empty(&metrics))
+		return readings_explain_absence(report->profile.inputs.items[0].name, error);
+	return metrics_write(&metrics, report->options->metric_prefix, out);
+}
+
+const struct output_format output_format_prometheus = {
+	.name = "prometheus",
+	.ending = ".prom",
+	.purpose = "counters and histograms of waits, as metrics",
+	.needs_timeline = true,
+	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
+	.write = write_prometheus,
+};

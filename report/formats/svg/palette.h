@@ -1,0 +1,29 @@
+/* The colours of a flame graph. To add a palette, give it a row in palette.c. */
+#pragma once
+
+#include "report/formats/svg/flame.h"
+
+struct legend_item {
+	const char *label;
+	uint32_t fill;
+};
+
+struct flame_palette {
+	const char *name;
+	uint32_t (*fill)(const struct flame_box *box); /* 0xRRGGBB */
+	bool has_legend;
+};
+
+/* NULL is the default's name. Gives NULL for an unknown one. */
+const struct flame_palette *palette_find(const char *name);
+
+/* For a comparison. Its legend ends in an item with no label. */
+extern const struct flame_palette palette_of_changes;
+extern const struct legend_item palette_change_legend[];
+
+/* For the legend. A kind that needs no explaining has no label. */
+const char *palette_kind_label(enum flame_kind kind);
+uint32_t palette_kind_fill(enum flame_kind kind);
+
+/* Whether text on `fill` should be white. */
+bool palette_is_dark(uint32_t fill);

@@ -1,0 +1,160 @@
+/* The counters view as JSON; view_text.c prints it. */
+#include "report/views/view.h"
+
+#include <math.h>
+
+#include "report/analysis/counter_readings.h"
+#include "report/views/counters_text.h"
+#include "report/views/parts.h"
+
+static const struct event_source *source_at(const struct readings *readings, uint32_t id)
+{
+	return &readings->profile->sources.items[id].is;
+}
+
+static json_t *whole_number(double count)
+{
+	return json_integer(count < 0x1p63 ? llround(count) : INT64_MAX);
+}
+
+static json_t *amount(const struct event_source *source, const struct counter_sum *sum)
+{
+	if (!counter_sum_ran(sum))
+		return json_null();
+	double scale = meaning_scale(source);
+	return scale == 1 ? whole_number(sum->value) : json_real(sum->value * scale);
+}
+
+static const char *status_of(const struct event_source *source, const struct counter_sum *sum)
+{
+	if (source->status != SOURCE_WORKING)
+		return source->status == SOURCE_NOT_PERMITTED ? "not permitted" : "not supported";
+	return counter_sum_ran(sum) ? "counted" : "never ran";
+}
+
+static json_t *counter_row(const struct readings *readings, const struct event_source *source)
+{
+	const struct counter_sum *sum = &readings->totals.items[source->id];
+	bool ran = counter_sum_ran(sum);
+	double rate = readings->span ? sum->value * meaning_scale(source) * NS_PER_S /
+					       (double)readings->span
+				     : 0;
+	return json_pack(
+		"{so si ss so sb so so so so so}", "name", value_text(source->name), "group",
+		(int)source->leader, "status", status_of(source, sum), "mode",
+		value_text(meaning_mode(source)), "uncore", !!(source->flags & SOURCE_UNCORE),
+		"unit", value_text(source->unit == UNIT_NANOSECONDS ? "ns" : source->label),
+		"value", amount(source, sum), "raw", ran ? whole_number(sum->raw) : json_null(),
+		"per_second", ran && readings->span ? json_real(rate) : json_null(),
+		"counted_percent", ran ? json_real(100 * counter_sum_coverage(sum)) : json_null());
+}
+
+static json_t *quotient(const struct ratio *ratio, const struct counter_sum *sums)
+{
+	const struct counter_sum *above = &sums[ratio->numerator],
+				 *below = &sums[ratio->denominator];
+	bool known = counter_sum_ran(above) && counter_sum_ran(below) && below->value > 0;
+	return known ? json_real(above->value / below->value) : json_null();
+}
+
+static json_t *ratio_row(const struct readings *readings, const struct ratio *ratio)
+{
+	const struct event_source *above = source_at(readings, ratio->numerator);
+	const struct event_source *below = source_at(readings, ratio->denominator);
+	return json_pack("{ss ss so so sb so so sb}", "name", ratio->kind->key, "title",
+			 ratio->kind->title, "mode", value_text(meaning_mode(above)), "value",
+			 quotient(ratio, readings->totals.items), "is_share", ratio->kind->is_rate,
+			 "numerator", value_text(above->name), "denominator",
+			 value_text(below->name), "same_group", above->leader == below->leader);
+}
+
+/* Appends `row` with the values and ratios of `sums`, and zeroes those for the next. */
+static int add_slice(const struct readings *readings, json_t *rows, json_t *row,
+		     struct counter_sum *sums)
+{
+	TRY(value_append(rows, row));
+	json_t *values = value_add_array(row, "values"), *ratios = value_add_array(row, "ratios");
+	vector_for_each(source, &readings->profile->sources)
+		if (source->is.use == SOURCE_COUNTED)
+			TRY(value_append(values, amount(&source->is, &sums[source->is.id])));
+	vector_for_each(ratio, &readings->ratios.ratios)
+		TRY(value_append(ratios, quotient(ratio, sums)));
+	memset(sums, 0, readings->totals.count * sizeof(*sums));
+	return ratios ? 0 : -ENOMEM;
+}
+
+static int compare_cpus(const void *first, const void *second)
+{
+	return COMPARE(((const struct counter_cell *)first)->cpu,
+		       ((const struct counter_cell *)second)->cpu);
+}
+
+static int add_cpus(const struct readings *readings, json_t *rows, struct counter_sum *sums)
+{
+	AUTO_VECTOR VECTOR(struct counter_cell) cells = {0};
+	vector_for_each(cell, &readings->tally.cells)
+		if (cell->cpu != EVENT_NO_CPU)
+			TRY(vector_append(&cells, *cell));
+	vector_sort(&cells, compare_cpus);
+	vector_for_each(cell, &cells) {
+		sums[cell->source] = cell->total;
+		if (cell == vector_last(&cells) || cell[1].cpu != cell->cpu)
+			TRY(add_slice(readings, rows,
+				      json_pack("{so}", "cpu", value_count(cell->cpu)), sums));
+	}
+	return rows ? 0 : -ENOMEM;
+}
+
+/* Each row has as many readings as it takes to stay within `limit` rows. */
+static int add_series(const struct readings *readings, size_t limit, json_t *rows,
+		      struct counter_sum *sums)
+{
+	size_t moments = 0, taken = 0;
+	vector_for_each(reading, &readings->timeline)
+		moments += reading == readings->timeline.items || reading[-1].time != reading->time;
+	size_t in_a_row = limit && moments > limit ? (moments + limit - 1) / limit : 1;
+	uint64_t since = UINT64_MAX;
+	vector_for_each(reading, &readings->timeline) {
+		struct counter_sum step = counter_sum_of(&reading->counter);
+		counter_sum_add(&sums[reading->counter.source], &step);
+		since = MIN(since, reading->counter.since);
+		if (reading != vector_last(&readings->timeline) &&
+		    (reading[1].time == reading->time || ++taken % in_a_row))
+			continue;
+		TRY(add_slice(readings, rows,
+			      json_pack("{so so}", "start_ns",
+					parts_moment(readings->profile, since), "end_ns",
+					parts_moment(readings->profile, reading->time)),
+			      sums));
+		since = UINT64_MAX;
+	}
+	return rows ? 0 : -ENOMEM;
+}
+
+static int compute_counters(struct report *report, json_t *result, struct error *error)
+{
+	CLEANUP(readings_deinit) struct readings readings = {0};
+	TRY(readings_sum(&readings, report, error));
+	TRY(value_set(result, "span_ns", value_measured(readings.span, readings.span)));
+	json_t *counters = value_add_array(result, "counters"),
+	       *ratios = value_add_array(result, "ratios");
+	vector_for_each(source, &report->profile.sources)
+		if (source->is.use == SOURCE_COUNTED)
+			TRY(value_append(counters, counter_row(&readings, &source->is)));
+	vector_for_each(ratio, &readings.ratios.ratios)
+		TRY(value_append(ratios, ratio_row(&readings, ratio)));
+	AUTO_FREE struct counter_sum *sums = calloc(readings.totals.count, sizeof(*sums));
+	if (!sums || !ratios)
+		return -ENOMEM;
+	TRY(add_cpus(&readings, value_add_array(result, "cpus"), sums));
+	return add_series(&readings, report_screen_limit(report), value_add_array(result, "series"),
+			  sums);
+}
+
+const struct view view_counters = {
+	.name = "counters",
+	.purpose = "totals, rates and ratios of --count, by CPU and over time",
+	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
+	.compute = compute_counters,
+	.print = counters_view_print,
+};
