@@ -128,6 +128,8 @@ struct profile_frame_names {
 
 struct profile {
 	const struct profile_options *options;
+	const struct selection *selection;
+	const struct profile_naming *naming;
 	VECTOR(struct profile_input) inputs;
 	VECTOR(struct event_info) info; /* each key once; the first recording that has it wins */
 	VECTOR(struct event_tally) tallies;

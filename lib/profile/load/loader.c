@@ -254,6 +254,8 @@ int loader_load(struct loader *loader, struct profile *profile,
 		const struct profile_options *options, struct error *error)
 {
 	profile->options = options;
+	profile->selection = &options->filter;
+	profile->naming = &options->naming;
 	loader->profile = profile;
 	int result = load(loader, error);
 	return result == -ENOMEM ? error_no_memory(error) : result;
