@@ -83,13 +83,6 @@ static int take_option(struct profile_options *options, int code, struct error *
 	}
 }
 
-static bool tells_threads_apart(const struct profile_options *options)
-{
-	const struct profile_query *query = &options->query;
-	return query->weight == WEIGHT_WALL || query->roots == ROOTS_PID ||
-	       query->roots == ROOTS_TID || options->filter.no_idle || options->comparison.base;
-}
-
 int arguments_parse(int argc, char **argv, struct profile_options *options,
 		    enum collapse_action *action, struct error *error)
 {
@@ -104,7 +97,5 @@ int arguments_parse(int argc, char **argv, struct profile_options *options,
 			return profile_options_refuse(code, argv[optind - 1], error);
 		TRY(take_option(options, code, error));
 	}
-	TRY(profile_options_finish(options, argc - optind, argv + optind, error));
-	options->pool_samples = !tells_threads_apart(options);
-	return 0;
+	return profile_options_finish(options, argc - optind, argv + optind, error);
 }

@@ -1,11 +1,9 @@
 /* flamerec-collapse: recordings in, folded stacks out. */
 #include <signal.h>
 
-#include "base/heap.h"
 #include "base/version.h"
 #include "collapse/arguments.h"
 #include "collapse/collapse.h"
-#include "profile/input.h"
 #include "cli/output.h"
 
 #define PROGRAM "flamerec collapse"
@@ -54,7 +52,6 @@ int main(int argc, char **argv)
 		(void)fputs("Try '" PROGRAM " --help'.\n", stderr);
 		return PROFILE_EXIT_USAGE;
 	}
-	heap_favor_speed(profile_input_expect_memory(&options));
 	result = run(action, &options, &error);
 	if (result == 0)
 		return PROFILE_EXIT_RESULT;
