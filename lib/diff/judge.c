@@ -72,7 +72,7 @@ static struct step step_below(const struct profile_diff *diff, struct step above
 	const struct profile_label *label = profile_tree_label(&diff->tree, node);
 	struct step step = {.label = diff->tree.nodes.items[node].label, .owner = above.owner};
 	step.in_wait = above.in_wait || label->kind == LABEL_WAIT;
-	bool is_cut = label->kind == LABEL_MARKER && strcmp(label->name, "[truncated]") == 0;
+	bool is_cut = label->marker == LABEL_MARKER_TRUNCATED;
 	step.truncated = above.truncated || is_cut;
 	step.is_frame = !step.in_wait && !is_cut && label->kind != LABEL_THREAD;
 	if (step.is_frame && (label->kind != LABEL_KERNEL || !above.owner ||

@@ -1,7 +1,6 @@
 #include "lib/diff/names.h"
 
 #include "event/info.h"
-#include "lib/profile/labels.h"
 
 /* `name`, or the later program's if it is the earlier one's, as far as `length` bytes show. */
 static const char *renamed(const struct diff_naming *naming, const char *name, size_t length)

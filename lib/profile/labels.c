@@ -4,12 +4,16 @@
 
 #include "base/text.h"
 
-/* What a label is made from. The symbolizer's strings are compared by pointer. */
+/*
+ * What a label is made from. Frames with the same origin share a label. The symbolizer interns its
+ * names, so they are compared by pointer.
+ */
 struct label_origin {
 	const char *name;
 	const char *file;
-	uint64_t address; /* 0 unless it is in the name */
-	bool by_address;
+	uint64_t start;
+	uint64_t address; /* 0 unless `by_address` */
+	bool by_address;  /* with --addrs, unnamed code is named by its address */
 	uint32_t line;
 	uint32_t module;
 	bool inlined;
@@ -17,9 +21,8 @@ struct label_origin {
 
 struct labeller {
 	struct profile *profile;
-	VECTOR(struct label_origin) origins;
-	struct hash_index index;
-	VECTOR(bool) stack_used;
+	VECTOR(struct label_origin) origins; /* by label */
+	struct hash_index index;	     /* of the origins */
 	struct buffer text;
 };
 
@@ -27,19 +30,7 @@ static void labeller_deinit(struct labeller *labeller)
 {
 	vector_deinit(&labeller->origins);
 	hash_index_deinit(&labeller->index);
-	vector_deinit(&labeller->stack_used);
 	buffer_deinit(&labeller->text);
-}
-
-void label_add_name(struct buffer *out, const char *name)
-{
-	size_t start = out->size;
-	text_add_printable(out, name);
-	if (out->size == start)
-		return;
-	uint8_t *end = out->bytes + out->size;
-	for (uint8_t *at = out->bytes + start; (at = memchr(at, ';', (size_t)(end - at)));)
-		*at = ':';
 }
 
 static enum label_kind kind_of(const struct profile *profile, const struct event_frame *frame)
@@ -63,13 +54,14 @@ static enum label_kind kind_of(const struct profile *profile, const struct event
 	}
 }
 
+/* Interns the text that has been put together, and points `*text` at the copy. */
 static int keep_text(struct labeller *labeller, const char **text)
 {
 	*text = string_pool_copy(&labeller->profile->strings, buffer_text(&labeller->text));
 	return *text ? buffer_status(&labeller->text) : -ENOMEM;
 }
 
-/* As stackcollapse-perf.pl --addrs spells it. */
+/* Appends "[module <address>]", as stackcollapse-perf.pl --addrs does. */
 static void add_address(struct labeller *labeller, const struct profile_label *label,
 			uint64_t address)
 {
@@ -81,10 +73,11 @@ static void add_address(struct labeller *labeller, const struct profile_label *l
 	buffer_printf(&labeller->text, " <%" PRIx64 ">]", address);
 }
 
+/* Sets the label's `file`, `function` and `name`. */
 static int spell(struct labeller *labeller, struct profile_label *label,
 		 const struct label_origin *origin)
 {
-	const struct profile_naming *naming = &labeller->profile->options->naming;
+	const struct profile_naming *naming = labeller->profile->naming;
 	struct buffer *text = &labeller->text;
 	buffer_clear(text);
 	if (*origin->file) {
@@ -115,37 +108,43 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 }
 
 static int find_label(struct labeller *labeller, const struct event_frame *frame,
-		      const struct symbol_level *level, uint32_t *id)
+		      const struct symbol_level *level, uint64_t start, uint32_t *id)
 {
 	struct profile *profile = labeller->profile;
-	bool by_address = profile->options->naming.addresses && level->unnamed && frame->module;
+	bool by_address = profile->naming->addresses && level->unnamed && frame->module;
+	bool has_symbol = frame->module && !*frame->name && !level->unnamed && !level->inlined;
 	struct label_origin origin = {
 		.name = level->name,
 		.file = level->file ? level->file : "",
+		.start = has_symbol ? start : 0,
 		.address = by_address ? frame->address : 0,
 		.by_address = by_address,
 		.line = level->line,
 		.module = frame->module,
 		.inlined = level->inlined,
 	};
-	uint64_t hash = hash_pair((uintptr_t)origin.name,
-				  id_map_key(origin.module, origin.line) + origin.address);
+	uint64_t hash = hash_pair((uintptr_t)origin.name, id_map_key(origin.module, origin.line) +
+								  origin.address + origin.start);
 	hash_index_for_each(probe, &labeller->index, hash) {
 		const struct label_origin *known = &labeller->origins.items[probe.id];
 		*id = probe.id;
-		if (known->name == origin.name && known->address == origin.address &&
-		    known->line == origin.line && known->module == origin.module &&
-		    known->inlined == origin.inlined && strcmp(known->file, origin.file) == 0)
+		if (known->name == origin.name && known->start == origin.start &&
+		    known->address == origin.address && known->line == origin.line &&
+		    known->module == origin.module && known->inlined == origin.inlined &&
+		    strcmp(known->file, origin.file) == 0)
 			return 0;
 	}
 	struct profile_label label = {
 		.file = "",
+		.start = origin.start,
 		.line = level->line,
 		.module = frame->module,
 		.kind = kind_of(profile, frame),
 		.inlined = level->inlined,
 		.unnamed = level->unnamed && frame->module,
 	};
+	if (label.kind == LABEL_MARKER && frame->address == MARKER_TRUNCATED)
+		label.marker = LABEL_MARKER_TRUNCATED;
 	TRY(spell(labeller, &label, &origin));
 	*id = (uint32_t)profile->labels.count;
 	TRY(vector_append(&profile->labels, label));
@@ -153,13 +152,13 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 	return hash_index_add(&labeller->index, hash, *id);
 }
 
-/* Sets the count of each used frame's names to 1. */
-static int mark_used_frames(struct labeller *labeller)
+/* Finds the frames that need names, and marks each by giving it a count of 1 in `frame_names`. */
+static int mark_used_frames(struct profile *profile)
 {
-	struct profile *profile = labeller->profile;
-	TRY(vector_resize(&labeller->stack_used, profile->stacks.stacks.count + 1));
+	AUTO_FREE bool *used = calloc(profile->stacks.stacks.count + 1, sizeof(*used));
+	if (!used)
+		return -ENOMEM;
 	TRY(vector_resize(&profile->frame_names, profile->stacks.frames.count + 1));
-	bool *used = labeller->stack_used.items;
 	vector_for_each(entry, &profile->entries)
 		used[entry->stack] = used[entry->waker.stack] = true;
 	vector_for_each(sample, &profile->samples)
@@ -192,7 +191,7 @@ int labels_name_frames(struct profile *profile, struct symbolizer *symbolizer,
 		       const struct jit_epochs *jit)
 {
 	CLEANUP(labeller_deinit) struct labeller labeller = {.profile = profile};
-	TRY(mark_used_frames(&labeller));
+	TRY(mark_used_frames(profile));
 	for (uint32_t id = 1; id < profile->frame_names.count; id++) {
 		struct profile_frame_names *names = &profile->frame_names.items[id];
 		if (!names->count)
@@ -205,7 +204,8 @@ int labels_name_frames(struct profile *profile, struct symbolizer *symbolizer,
 		names->count = resolution.count;
 		for (uint32_t level = 0; level < resolution.count; level++) {
 			uint32_t label;
-			TRY(find_label(&labeller, &frame, &resolution.levels[level], &label));
+			TRY(find_label(&labeller, &frame, &resolution.levels[level],
+				       resolution.start, &label));
 			TRY(vector_append(&profile->frame_labels, label));
 		}
 	}

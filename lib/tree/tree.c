@@ -80,10 +80,9 @@ static int descend_own(struct builder *builder, uint32_t *node, struct profile_l
 	return descend(builder, node, id);
 }
 
-static int descend_marker(struct builder *builder, uint32_t *node, const char *name)
+static int descend_marker(struct builder *builder, uint32_t *node, enum label_marker marker)
 {
-	return descend_own(builder, node,
-			   (struct profile_label){.name = name, .kind = LABEL_MARKER});
+	return descend_own(builder, node, label_of_marker(marker));
 }
 
 /* Spelt as stackcollapse-perf.pl spells --pid and --tid. */
@@ -230,23 +229,11 @@ static int descend_frames(struct builder *builder, uint32_t *node,
 	if (is_sample_with(builder, entry, SOURCE_FROM_TEXT))
 		return *node ? 0 : descend_thread(builder, node, entry->thread, entry->comm);
 	if (entry->kind != ENTRY_KERNEL)
-		return descend_marker(builder, node, PROFILE_NO_STACK);
-	bool marked = builder->profile->options->naming.mark_kernel;
+		return descend_marker(builder, node, LABEL_MARKER_NO_STACK);
+	bool marked = builder->profile->naming->mark_kernel;
 	const char *name = marked ? "[unsampled kernel]_[k]" : "[unsampled kernel]";
 	return descend_own(builder, node,
 			   (struct profile_label){.name = name, .kind = LABEL_KERNEL});
-}
-
-static int descend_state(struct builder *builder, uint32_t *node, enum task_state state)
-{
-	static const char *const names[TASK_STATE_COUNT] = {
-		[TASK_UNKNOWN] = "[unknown state]", [TASK_RUNNABLE] = "[runnable]",
-		[TASK_SLEEPING] = "[sleeping]",	    [TASK_UNINTERRUPTIBLE] = "[uninterruptible]",
-		[TASK_STOPPED] = "[stopped]",	    [TASK_BLOCKED] = "[blocked]",
-	};
-	return descend_own(
-		builder, node,
-		(struct profile_label){.name = names[state], .kind = LABEL_WAIT, .state = state});
 }
 
 static int descend_waker(struct builder *builder, uint32_t *node, const struct profile_entry *entry)
@@ -255,16 +242,16 @@ static int descend_waker(struct builder *builder, uint32_t *node, const struct p
 	/* Nobody wakes a thread that was preempted. */
 	if (waker->kind == SCHED_WAKER_UNSEEN && entry->state == TASK_RUNNABLE)
 		return 0;
-	TRY(descend_marker(builder, node, "--"));
+	TRY(descend_marker(builder, node, LABEL_MARKER_SEPARATOR));
 	TRY(profile_stack_path(builder->profile, waker->stack, &builder->path));
 	for (size_t i = builder->path.labels.count; i--;)
 		TRY(descend(builder, node, builder->path.labels.items[i]));
 	if (waker->kind == SCHED_WAKER_INTERRUPT)
-		return descend_marker(builder, node, "[interrupt]");
+		return descend_marker(builder, node, LABEL_MARKER_INTERRUPT);
 	if (waker->thread == SCHED_NO_THREAD)
-		return descend_marker(builder, node, "[unknown waker]");
+		return descend_marker(builder, node, LABEL_MARKER_UNKNOWN_WAKER);
 	if (!waker->stack)
-		TRY(descend_marker(builder, node, PROFILE_NO_STACK));
+		TRY(descend_marker(builder, node, LABEL_MARKER_NO_STACK));
 	return descend_thread(builder, node, waker->thread, entry->waker_comm);
 }
 
@@ -277,7 +264,7 @@ static int add_entry(struct builder *builder, const struct weighed_entry *weighe
 		TRY(descend_thread(builder, &node, entry->thread, entry->comm));
 	TRY(descend_frames(builder, &node, entry));
 	if (entry->state != TASK_RUNNING)
-		TRY(descend_state(builder, &node, entry->state));
+		TRY(descend_own(builder, &node, label_of_wait(entry->state)));
 	if (query->weight == WEIGHT_WAKERS)
 		TRY(descend_waker(builder, &node, entry));
 	TRY(vector_append(&builder->tree->entry_nodes, node));

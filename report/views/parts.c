@@ -78,10 +78,11 @@ json_t *parts_waker(const struct profile *profile, const struct sched_waker *wak
 	if (waker->kind == SCHED_WAKER_UNSEEN)
 		return json_null();
 	bool interrupt = waker->kind == SCHED_WAKER_INTERRUPT;
+	enum label_marker marker = interrupt ? LABEL_MARKER_INTERRUPT : LABEL_MARKER_UNKNOWN_WAKER;
 	json_t *who = waker->thread != SCHED_NO_THREAD
 			      ? parts_thread(profile, waker->thread)
 			      : json_pack("{sn sn ss}", "pid", "tid", "comm",
-					  interrupt ? "[interrupt]" : "[unknown waker]");
+					  label_of_marker(marker).name);
 	return value_join(json_pack("{ss}", "kind", interrupt ? "interrupt" : "task"), who);
 }
 

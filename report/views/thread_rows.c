@@ -68,7 +68,7 @@ static json_t *thread_row(const struct profile *profile, const struct profile_th
 
 static int warn_of_partial_lives(struct report *report)
 {
-	const struct selection *filter = &report->options->shared.filter;
+	const struct selection *filter = report->profile.selection;
 	if (!report->profile.has_switches || !(filter->min_wait || filter->cpus.cpus.count))
 		return 0;
 	return profile_warnings_add(
@@ -80,7 +80,7 @@ static int warn_of_partial_lives(struct report *report)
 int thread_rows_add(struct report *report, json_t *result, struct error *error)
 {
 	const struct profile *profile = &report->profile;
-	const struct selection *filter = &profile->options->filter;
+	const struct selection *filter = profile->selection;
 	CLEANUP(thread_list_deinit) struct thread_list list = {0};
 	TRY(thread_list_build(&list, profile));
 	if (!list.threads.count)

@@ -1,14 +1,14 @@
 #include <inttypes.h>
 
 #include "event/info.h"
-#include "report/formats/pprof/pprof_code.h"
 #include "report/formats/output_format.h"
+#include "report/formats/pprof/pprof_code.h"
 
 enum {
 	LABELS_MAX = 5
 };
 
-/* One of pprof's sample types. */
+/* One of pprof's sample types. Every sample has a value of each type. */
 struct column_type {
 	const char *type;
 	const char *unit;
@@ -20,7 +20,7 @@ struct export
 	struct report *report;
 	struct pprof_writer writer;
 	VECTOR(struct column_type) columns;
-	struct error why_empty; /* of the first weight that had nothing */
+	struct error why_empty; /* why the first weight that was left out had no column */
 };
 
 static void export_deinit(struct export *export)
@@ -38,7 +38,10 @@ static int add_column(struct export *export, const char *type, struct profile_qu
 	CLEANUP(profile_weights_deinit) struct profile_weights weights = {0};
 	struct error error = {0};
 	int result = profile_weigh(profile, &query, &weights, &error);
-	/* Samples always have a count, so any other failure would leave them out unannounced. */
+	/*
+	 * A weight may be absent, or may not convert to time. Any other failure is fatal, since it
+	 * would leave samples out of the file without a word.
+	 */
 	bool is_fatal = result == -ENOMEM ||
 			(result < 0 && result != -ENODATA && query.unit != PROFILE_UNIT_NS);
 	if (is_fatal || (result < 0 && !export->why_empty.message[0]))
@@ -81,12 +84,13 @@ static bool is_on_cpu_source(const struct profile *profile, uint32_t source)
 	return false;
 }
 
-/* Every weight that the recording has, or the one that was asked for. */
+/* Adds a column for the weight that was asked for or, if none was, for each one in the recording.
+ */
 static int choose_columns(struct export *export)
 {
 	const struct profile *profile = &export->report->profile;
-	const struct profile_query *asked = &profile->options->query;
-	bool all = !profile->options->weight_given;
+	const struct profile_query *asked = &export->report->options->shared.query;
+	bool all = !export->report->options->shared.weight_given;
 	if (asked->weight == WEIGHT_ON_CPU) {
 		TRY(add_column(export, "samples",
 			       (struct profile_query){.unit = PROFILE_UNIT_SAMPLES}));
@@ -200,8 +204,9 @@ static int write_sample(struct pprof_code *code, const struct profile_entry *ent
 	if (entry->kind == ENTRY_WAITS) {
 		add_label(&set, code->writer, "state", task_state_name(entry->state));
 		add_label(&set, code->writer, "waker",
-			  entry->waker.kind == SCHED_WAKER_INTERRUPT ? "[interrupt]"
-								     : entry->waker_comm);
+			  entry->waker.kind == SCHED_WAKER_INTERRUPT
+				  ? label_of_marker(LABEL_MARKER_INTERRUPT).name
+				  : entry->waker_comm);
 	}
 	if (entry->kind == ENTRY_KERNEL)
 		add_label(&set, code->writer, "state", "unsampled kernel");

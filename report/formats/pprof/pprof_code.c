@@ -2,22 +2,42 @@
 
 #include "report/views/parts.h"
 
-/* pprof's ids start at 1. Frame 0, and the label after the last, stand for a missing stack. */
-static uint64_t id_of(uint32_t index)
+/* pprof's ids start at 1. Frame 0, which stands for a missing stack, needs one too. */
+static uint64_t location_id(uint32_t frame)
 {
-	return (uint64_t)index + 1;
+	return (uint64_t)frame + 1;
 }
 
-static void write_function(struct pprof_code *code, uint32_t label, const char *name,
-			   const char *file)
+/*
+ * Gives each label the id of its function. A pprof function has no address, so labels that differ
+ * only in `start` share one. The label after the profile's last is that of a missing stack.
+ */
+static int number_functions(struct pprof_code *code)
 {
-	if (code->labels_written.items[label])
+	CLEANUP(string_pool_deinit) struct string_pool keys = {0};
+	CLEANUP(buffer_deinit) struct buffer key = {0};
+	vector_for_each(label, &code->profile->labels) {
+		uint32_t id;
+		buffer_clear(&key);
+		buffer_printf(&key, "%s\n%s\n%u %u %d", label->name, label->file, label->line,
+			      label->module, label->inlined);
+		TRY(buffer_status(&key));
+		TRY(string_pool_add(&keys, (const char *)key.bytes, key.size, &id));
+		TRY(vector_append(&code->function_ids, id));
+	}
+	TRY(vector_append(&code->function_ids, (uint32_t)string_pool_count(&keys)));
+	return vector_resize(&code->functions_written, string_pool_count(&keys) + 1);
+}
+
+static void write_function(struct pprof_code *code, uint32_t id, const struct profile_label *label)
+{
+	if (code->functions_written.items[id])
 		return;
-	code->labels_written.items[label] = true;
+	code->functions_written.items[id] = true;
 	Pprof__Function function = PPROF__FUNCTION__INIT;
-	function.id = id_of(label);
-	function.name = pprof_text(code->writer, name);
-	function.file = pprof_text(code->writer, file);
+	function.id = id;
+	function.name = pprof_text(code->writer, label->function);
+	function.file = pprof_text(code->writer, label->file);
 	Pprof__Profile piece = PPROF__PROFILE__INIT;
 	piece.n_functions = 1;
 	piece.functions = &(Pprof__Function *){&function};
@@ -27,18 +47,15 @@ static void write_function(struct pprof_code *code, uint32_t label, const char *
 static Pprof__Line line_of(struct pprof_code *code, uint32_t frame, uint32_t level)
 {
 	const struct profile *profile = code->profile;
+	size_t index =
+		frame ? profile->frame_labels.items[profile->frame_names.items[frame].first + level]
+		      : profile->labels.count;
+	struct profile_label label =
+		frame ? profile->labels.items[index] : label_of_marker(LABEL_MARKER_NO_STACK);
+	write_function(code, code->function_ids.items[index], &label);
 	Pprof__Line line = PPROF__LINE__INIT;
-	uint32_t label = (uint32_t)profile->labels.count;
-	if (frame) {
-		label = profile->frame_labels
-				.items[profile->frame_names.items[frame].first + level];
-		write_function(code, label, profile->labels.items[label].function,
-			       profile->labels.items[label].file);
-		line.line = profile->labels.items[label].line;
-	} else {
-		write_function(code, label, PROFILE_NO_STACK, "");
-	}
-	line.function = id_of(label);
+	line.function = code->function_ids.items[index];
+	line.line = label.line;
 	return line;
 }
 
@@ -56,7 +73,7 @@ static void place_in_module(struct pprof_code *code, uint32_t frame, Pprof__Loca
 
 static int add_location(struct pprof_code *code, uint32_t frame)
 {
-	TRY(vector_append(&code->locations, id_of(frame)));
+	TRY(vector_append(&code->locations, location_id(frame)));
 	if (code->frames_written.items[frame])
 		return 0;
 	code->frames_written.items[frame] = true;
@@ -69,7 +86,7 @@ static int add_location(struct pprof_code *code, uint32_t frame)
 		TRY(vector_append(&pointers, line));
 
 	Pprof__Location location = PPROF__LOCATION__INIT;
-	location.id = id_of(frame);
+	location.id = location_id(frame);
 	location.n_lines = pointers.count;
 	location.lines = pointers.items;
 	if (frame)
@@ -85,7 +102,8 @@ int pprof_code_locate(struct pprof_code *code, uint32_t stack)
 {
 	const struct profile *profile = code->profile;
 	TRY(vector_resize(&code->frames_written, profile->stacks.frames.count + 1));
-	TRY(vector_resize(&code->labels_written, profile->labels.count + 1));
+	if (!code->function_ids.count)
+		TRY(number_functions(code));
 	TRY(vector_resize(&code->modules, profile->modules.count + 1));
 	code->locations.count = 0;
 	if (!stack)
@@ -95,11 +113,11 @@ int pprof_code_locate(struct pprof_code *code, uint32_t stack)
 	return 0;
 }
 
-/* Addresses are the file's own, so every mapping starts at 0. */
+/* Our addresses are those within the module's file, so every mapping starts at 0. */
 static void write_mapping(struct pprof_code *code, uint32_t id)
 {
 	const struct event_module *module = profile_module(code->profile, id);
-	const struct profile_naming *naming = &code->profile->options->naming;
+	const struct profile_naming *naming = code->profile->naming;
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 	mapping.id = id;
 	mapping.limit = code->modules.items[id].limit;
@@ -133,6 +151,7 @@ void pprof_code_deinit(struct pprof_code *code)
 {
 	vector_deinit(&code->locations);
 	vector_deinit(&code->frames_written);
-	vector_deinit(&code->labels_written);
+	vector_deinit(&code->function_ids);
+	vector_deinit(&code->functions_written);
 	vector_deinit(&code->modules);
 }

@@ -10,9 +10,10 @@ struct pprof_code {
 	const struct profile *profile;
 	VECTOR(uint64_t) locations; /* of the last stack, innermost first */
 	VECTOR(bool) frames_written;
-	VECTOR(bool) labels_written;
+	VECTOR(uint32_t) function_ids;	/* by label */
+	VECTOR(bool) functions_written; /* by id */
 	VECTOR(struct pprof_module_use {
-		uint64_t limit; /* above its highest address */
+		uint64_t limit; /* one more than the highest address that was used */
 		uint64_t frames;
 	}) modules;
 };

@@ -54,9 +54,9 @@ enum flame_kind flame_kind_of(const struct profile_label *label)
 	case LABEL_WAIT:
 		return kind_of_wait(label->state);
 	case LABEL_MARKER:
-		if (!strcmp(label->name, "[interrupt]"))
+		if (label->marker == LABEL_MARKER_INTERRUPT)
 			return FLAME_KERNEL;
-		return strcmp(label->name, "--") ? FLAME_MISSING : FLAME_STRUCTURE;
+		return label->marker == LABEL_MARKER_SEPARATOR ? FLAME_STRUCTURE : FLAME_MISSING;
 	case LABEL_THREAD:
 		return FLAME_THREAD;
 	case LABEL_ROOT:

@@ -1,0 +1,52 @@
+/* The spelling of labels that does not depend on any recording. */
+#include "profile/label.h"
+
+#include "base/text.h"
+
+static struct profile_label label_named(const char *name, enum label_kind kind)
+{
+	return (struct profile_label){.name = name, .function = name, .file = "", .kind = kind};
+}
+
+struct profile_label label_of_marker(enum label_marker marker)
+{
+	static const char *const names[] = {
+		[LABEL_MARKER_NONE] = "",
+		[LABEL_MARKER_TRUNCATED] = "[truncated]",
+		[LABEL_MARKER_NO_STACK] = PROFILE_NO_STACK,
+		[LABEL_MARKER_SEPARATOR] = "--",
+		[LABEL_MARKER_INTERRUPT] = "[interrupt]",
+		[LABEL_MARKER_UNKNOWN_WAKER] = "[unknown waker]",
+	};
+	struct profile_label label = label_named(names[marker], LABEL_MARKER);
+	label.marker = marker;
+	return label;
+}
+
+struct profile_label label_of_wait(enum task_state state)
+{
+	static const char *const names[TASK_STATE_COUNT] = {
+		[TASK_UNKNOWN] = "[unknown state]", [TASK_RUNNABLE] = "[runnable]",
+		[TASK_SLEEPING] = "[sleeping]",	    [TASK_UNINTERRUPTIBLE] = "[uninterruptible]",
+		[TASK_STOPPED] = "[stopped]",	    [TASK_BLOCKED] = "[blocked]",
+	};
+	struct profile_label label = label_named(names[state], LABEL_WAIT);
+	label.state = state;
+	return label;
+}
+
+struct profile_label label_of_root(void)
+{
+	return label_named("all", LABEL_ROOT);
+}
+
+void label_add_name(struct buffer *out, const char *name)
+{
+	size_t start = out->size;
+	text_add_printable(out, name);
+	if (out->size == start)
+		return;
+	uint8_t *end = out->bytes + out->size;
+	for (uint8_t *at = out->bytes + start; (at = memchr(at, ';', (size_t)(end - at)));)
+		*at = ':';
+}
