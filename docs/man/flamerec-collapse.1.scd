@@ -19,10 +19,11 @@ Weights are whole numbers. Lines are in byte order of their stacks, and the
 same from run to run. In a name, *;* becomes *:* and a control character
 becomes *\_*. Warnings go to standard error.
 
-An input may also be _perf.data_, the text of *perf script*, or folded stacks,
-compressed with gzip or zstd or not. Each is recognised by its content; see
-_docs/perf-data.md_ and _docs/text-input.md_. The samples of *perf script* weigh
-their periods, as they do to _stackcollapse-perf.pl_.
+An input may also be _perf.data_, the text of *perf script*, or folded stacks;
+see _docs/imports.md_.
+
+A frame in brackets, such as *[sleeping]* or *[truncated]*, is a marker rather
+than a function. _docs/weights.md_ explains each marker and each weight.
 
 # WEIGHTS
 
@@ -33,15 +34,14 @@ their periods, as they do to _stackcollapse-perf.pl_.
 	Every kind of wait, in microseconds.
 
 *--wall*
-	Both, in microseconds. A thread's running time comes from its switches,
-	and is shared among its samples.
+	Running and waiting, in microseconds.
 
 *--wakers*
 	Waits, each followed by *--* and the stack that ended it, innermost
 	first. It needs a recording made with *--wakers*.
 
 *--event* _NAME_, *--event-filter* _NAME_
-	Another sampled event, by its count.
+	Another sampled event, by its count. *cycles* also matches *cycles:u*.
 
 *--unit* _UNIT_
 	*samples*, *events*, *ns*, *us* or *ms*.
@@ -52,30 +52,32 @@ Lists have commas between their items. A time takes a unit, as in *500ms*; a
 bare number is seconds.
 
 *--only-pid* _PIDS_, *--only-tid* _TIDS_, *--comm* _NAMES_
-	These processes, threads or thread names.
+	These processes, threads or thread names. A long name matches by its first
+	15 bytes, which are all that the kernel keeps.
 
 *-C*, *--cpu* _CPUS_
 	What ran on, queued for, or went to sleep on these CPUs, as in *0,2-5*.
 
 *--time* _FROM_,_TO_
-	This span, counted from the start of the recording. Either end may be
+	This span, counted from the start of each recording. Either end may be
 	empty. Waits are clipped to it.
 
 *--state* _STATES_
 	*running*, *runnable*, *sleeping*, *uninterruptible*, *stopped*,
-	*blocked* or *unknown*. With no weight given, it chooses one that has
-	those states.
+	*blocked* or *unknown*. With no weight given, it chooses *--off-cpu*, or
+	*--wall* if the states need that.
 
 *--min-wait* _TIME_
-	Waits at least this long. With no weight given, it chooses *--off-cpu*.
+	Waits at least this long before clipping. A sleep and the queueing after it
+	are two waits. With no weight given, it chooses *--off-cpu*.
 
 *--grep* _REGEX_, *--exclude* _REGEX_
-	Stacks with, or without, a function whose name matches the extended
-	regular expression. Both may be repeated.
+	Stacks with, or without, a function whose name matches the POSIX extended
+	regular expression. With *--wakers*, the waker's functions count too. Both
+	may be repeated.
 
 *--no-idle*
-	Leave out threads that worked for under 1% of their life and under a
-	tenth as long as the busiest, unless they were starved of CPU.
+	Leave out threads that did next to no work.
 
 # NAMES
 
@@ -92,7 +94,8 @@ bare number is seconds.
 	Look for the recorded programs under _DIR_.
 
 *--debug-dir* _DIR_
-	Also look for debug files in _DIR_. It may be repeated.
+	Also look for debug files and unstripped programs in _DIR_. It may be
+	repeated.
 
 *--pid*, *--tid*
 	Start each line with _comm_-_PID_, or _comm_-_PID_/_TID_.
@@ -133,30 +136,6 @@ bare number is seconds.
 *-h*, *--help*, *-V*, *--version*
 	Show the help or the version.
 
-# FRAMES THAT ARE NOT FUNCTIONS
-
-*[sleeping]*, *[uninterruptible]*, *[runnable]*, *[stopped]*
-	The kind of wait. Where the wake-up was not seen, the time in the run
-	queue is part of the sleep.
-
-*[blocked]*
-	A wait whose kind was not captured.
-
-*[unknown state]*
-	Time that the records do not explain. Only *--wall* has it.
-
-*[no stack]*
-	Time that was measured, whose stack was not captured.
-
-*[unsampled kernel]*
-	Running in the kernel, where sampling was not allowed.
-
-*[truncated]*
-	The unwinder stopped before the thread's entry.
-
-*[interrupt]*, *[unknown waker]*
-	In place of the waker's thread.
-
 # EXIT STATUS
 
 *0*
@@ -167,7 +146,7 @@ bare number is seconds.
 	nothing to show. The message says why, and what to run instead.
 
 *2*
-	The call is wrong.
+	The command line is wrong.
 
 *3*
 	There is a regression that *--fail-above* does not allow.

@@ -12,10 +12,9 @@ flamerec-record - record where a program's time goes, running and waiting
 
 # DESCRIPTION
 
-Samples the target while it runs, notes every time that it leaves a CPU and
-comes back, and writes both to one file. Stacks are unwound during the
-recording, so the program needs neither frame pointers nor debug info. The file
-carries its own names, and holds no stack memory and no environment.
+Samples the target while it runs, times each of its waits, and writes both to
+one file. _docs/recording.md_ covers signals, lost records and limits, and
+_docs/safety.md_ says what the file reveals.
 
 The recording ends when the target does, after *-d*, or on SIGINT, SIGTERM,
 SIGHUP or SIGQUIT. Messages go to standard error.
@@ -25,7 +24,8 @@ Durations take the units *ns*, *us*, *ms*, *s*, *m*, *h* and *d*, and sizes
 
 # TARGETS
 
-New threads and children are followed.
+New threads and children are followed. Give only one of *-p*, *-t*, *-G* and
+*-a*, except that *-G* may have *-a* beside it, as in *perf*(1).
 
 *--* _command_
 	Run it. Beside another target it is not itself a target, and the recording
@@ -47,8 +47,9 @@ New threads and children are followed.
 	The whole machine.
 
 *-C*, *--cpu* _cpus_
-	Only what the target does on these CPUs, such as *0,2-5,8-15:2*. A stride
-	steps from the start of its range. It never implies *-a*.
+	Only what the target does on these CPUs, such as *0,2-5,8-15:2*, where
+	*:2* takes every second CPU of the range. They must exist. It never implies
+	*-a*.
 
 *--user* _name_
 	Run the command as this user, with that user's groups, *HOME*, *USER* and
@@ -72,8 +73,7 @@ New threads and children are followed.
 *-e*, *--event* _events_
 	What to sample; see *EVENTS*. The default is *cpu-clock*. Each event has
 	its own stacks. A tracepoint is sampled at every hit unless *-F* or *-c* is
-	given. The other events of a group are read with each sample of its first,
-	or sampled on their own where the kernel cannot do that.
+	given. The other events of a group are read with each sample of its first.
 
 *--call-graph* *dwarf*[,_size_] | *fp* | *none*
 	*dwarf*, the default, unwinds a copy of the top of the stack: _size_ bytes,
@@ -93,9 +93,10 @@ New threads and children are followed.
 	processes. Needs root.
 
 *-o*, *--output* _file_
-	The default is _flamerec.frec_. The file has mode 0600, and an existing one
-	becomes _file_.old. A symbolic link is refused. With *-* the recording goes
-	to standard output, and the command's output to standard error.
+	The default is _flamerec.frec_, with mode 0600. An existing file becomes
+	_file_.old once the recording has begun. A symbolic link is refused; a FIFO
+	or a character device is written in place. With *-* the recording goes to
+	standard output, and the command's output to standard error.
 
 *-m*, *--mmap-pages* _size_
 	The size of each CPU's ring for stacks, rounded up to a power of two; a
@@ -111,31 +112,26 @@ New threads and children are followed.
 # LONG RECORDINGS
 
 *--last* _time_
-	Keep only the recent past, in memory: at least _time_, and about a tenth
-	more. It is written to the output at the end, and to a new timestamped file
-	at each SIGUSR2. Past 256M, less is kept.
+	Keep only about the last _time_, in memory. It is written to the output at
+	the end, and to a new timestamped file at each SIGUSR2.
 
 *--rotate* _time_ | _size_
 	Write a series of timestamped files, each ending after _time_ (*5m*; a bare
-	number is seconds), just past _size_ (*10M*), or at SIGUSR2. Give it twice
-	for both limits. Read together, they are one recording. It cannot be given
-	with *--last*.
+	number is seconds; at least 100 ms), after _size_ (*10M*), or at SIGUSR2.
+	Give it twice to end a file at whichever limit comes first. It cannot be
+	given with *--last*.
 
 *--keep* _n_
 	Remove all but the newest _n_ timestamped files that this run has made.
 	It needs *--rotate* or *--last*.
 
-With *-o* _app.frec_, a timestamped file is _app-20270131T094500.123Z.frec_, in
-UTC. Its name ends in _.part_ until it is whole. Each file stands alone, with
-its names and the waits that were open when it began.
+With *-o* _app.frec_, a timestamped file is _app-20270131T094500.123Z.frec_.
 
 # COUNTERS
 
 *--count* _events_
-	Count these for the target and its children; by CPU with *-a*, *-G* or
-	*-C*. *default* is all that node_exporter's perf collector counts and this
-	machine has. An event that is not supported or not permitted is recorded as
-	such, and stops no other.
+	Count these events. *default* is all that node_exporter's perf collector
+	counts and this machine has.
 
 *--count-config* _file_
 	Count the events of a cAdvisor perf events configuration.
@@ -153,54 +149,31 @@ its names and the waits that were open when it began.
 
 # EVENTS
 
-A list is separated by commas, and braces make a group, which is on the PMU
-together or not at all: *{cycles,instructions},page-faults*. An event is one of
-perf's generic names (*cycles*, *LLC-load-misses*, *page-faults*), a tracepoint
-(*sched:sched_switch*), a raw code (*r1a8*), a PMU with terms or a named event
-(*cpu/event=0x3c,umask=1/*, *power/energy-pkg/*), or a libpfm4 name. Add *:u*
-for user mode only, *:k* for the kernel only, or *:p* for precise samples.
-
-An uncore event is summed over its boxes and counts the whole machine. On a
-hybrid CPU an event is summed over the core types. Neither has been tried on
-real hardware.
-
-# THE COMMAND
-
-It gets the recorder's descriptors, environment, limits and signal settings as
-they were at the start. SIGINT and SIGQUIT finish the file and are passed on to
-the command, unless the terminal has sent them to both. The recorder then waits
-for the command, as it does after *-d* or a failed write. SIGTERM and SIGHUP
-finish the file and leave the command running: unless that ends within half a
-second, the recorder exits with 143 or 129.
+Events are named as in *perf*(1). A list is separated by commas, and braces
+make a group: *{cycles,instructions:u},sched:sched_switch*. _docs/counters.md_
+gives the full syntax.
 
 # PERMISSIONS
 
-Root, or *CAP_PERFMON* with a readable tracefs, gets everything. For others
-*kernel.perf_event_paranoid* decides:
-
-[[ *Value*
-:[ *What can be recorded*
-|  3 or more
-:  nothing
-|  2
-:  one's own processes: user stacks, exact waits, and the stacks of long waits
-|  1
-:  also kernel stacks, and the stack of every wait
-|  0 or less
-:  also *-a* and *-G*
+Root can record everything. An ordinary user needs *kernel.perf_event_paranoid*
+of 2 or less, and the recorder says what that leaves out. _docs/recording.md_
+has the table.
 
 # EXIT STATUS
 
 The command's, or 128+_N_ if signal _N_ ended it; 0 with no command. Otherwise:
 
 *125*
-	A wrong call, or the recording failed.
+	The command line is wrong, or the recording failed.
 
 *126*
 	The command cannot run.
 
 *127*
 	The command was not found.
+
+*129*, *143*
+	SIGHUP or SIGTERM ended the recording, and the command was left running.
 
 # ENVIRONMENT
 

@@ -14,13 +14,12 @@ Reads recordings (default: _flamerec.frec_; *-* is standard input), merges them,
 and writes one view as text or JSON, a flame graph, an offline page, an export
 for another tool, or a new recording.
 
-An input may also be _perf.data_, the text of *perf script*, or folded stacks,
-compressed with gzip or zstd or not. Each is recognised by its content; see
-_docs/perf-data.md_ and _docs/text-input.md_.
+An input may also be _perf.data_, the text of *perf script*, or folded stacks;
+see _docs/imports.md_.
 
 The result goes to standard output, or with *-o* _FILE_ to a file that appears
 whole or not at all. Warnings go to standard error and into JSON and flame
-graphs. What was not measured is *null* in JSON and a dash in text, never zero.
+graphs.
 
 The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 *--event*), filter the stacks and name the frames are those of
@@ -36,8 +35,7 @@ so.
 	starved of CPU, how far to trust the figures, and what to run next.
 
 *top*
-	Functions by self and total weight. Recursion counts once. If *cycles* and
-	*instructions* were both sampled, also each one's cycles per instruction.
+	Functions by self and total weight. Recursion counts once.
 
 *callers*
 	The callers and callees of a function, or of the five heaviest.
@@ -67,14 +65,14 @@ so.
 	*text* or *json* for a view; *svg* for a flame graph; *html* for one offline
 	page with flame graphs, tables and a timeline; *frec* for a new recording.
 	Without it the ending of *-o* decides (_.txt_, _.json_, _.svg_, _.html_,
-	_.frec_), and otherwise it is text. An ending that promises something else,
-	such as _.png_, _.csv_ or _.folded_, is refused.
+	_.frec_), and otherwise it is text. An ending that it cannot write, such as
+	_.png_, _.csv_ or _.folded_, is refused.
 
 	*pprof* (_.pb.gz_) is for *go tool pprof* and profile stores, and *trace*
 	(_.trace.json_) for Perfetto; see _docs/exports.md_.
 
-	A new recording is merged and filtered, has its inline frames and lines
-	embedded, and gets mode 0600.
+	A new recording is merged and filtered, and gets mode 0600; see
+	_docs/safety.md_.
 
 *--redact*
 	With *frec*, also remove host and user names, command arguments and
@@ -117,7 +115,7 @@ so.
 
 *--format prometheus*, an *-o* that ends in _.prom_, or either flag below gives
 counters by CPU, their scaling ratios, cycles per instruction, and histograms of
-run-queue and uninterruptible waits. _docs/prometheus.md_ lists the metrics.
+run-queue and uninterruptible waits. _docs/exports.md_ lists the metrics.
 
 *--metric-prefix* _TEXT_
 	What each name starts with; the default is *flamerec\_*. With *node_perf\_*
@@ -156,8 +154,7 @@ and *--countname*.
 *--colors* *kind*|*hot*|*io*
 	By kind of frame, with a legend (the default); warm; or blue.
 
-In a browser, hover for details, click to zoom, press */* to search, and press
-Escape to reset.
+_docs/flame-graphs.md_ says how to use the results in a browser.
 
 # EXIT STATUS
 
@@ -167,10 +164,10 @@ Escape to reset.
 
 *1*
 	An input cannot be read, the output cannot be written, or there is nothing
-	to show. The message says why, and which command would fill it.
+	to show. The message says why, and what to run instead.
 
 *2*
-	A wrong call.
+	The command line is wrong.
 
 *3*
 	A regression that *--fail-above* does not allow.
@@ -193,12 +190,6 @@ Find who holds a lock:
 ```
 flamerec record --wakers -- ./server
 flamerec report --view sched
-```
-
-Make a copy for a bug report:
-
-```
-flamerec report --redact -o bug.frec
 ```
 
 Name the hottest function between the second and the fifth second:

@@ -24,6 +24,9 @@ directory that holds *flamerec* once symbolic links are resolved. The arguments,
 environment and descriptors pass through unchanged. Each of the three programs
 also works alone.
 
+The rest of the manual is in the _docs_ folder of the sources, and the Debian
+package installs it in _/usr/share/doc/flamerec_. Start with _tutorial.md_.
+
 # COMMANDS
 
 *record*
