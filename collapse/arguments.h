@@ -1,18 +1,13 @@
 /* The command line of flamerec-collapse. */
 #pragma once
 
-#include <stdio.h>
-
 #include "cli/reading.h"
 
-enum collapse_action {
-	COLLAPSE_FOLD,
-	COLLAPSE_HELP,
-	COLLAPSE_VERSION,
-};
+/* The earlier name of this enum, which the tests' support code uses. */
+#define collapse_action cli_action
 
-/* Fills zeroed options. A failure is a wrong call. */
-int arguments_parse(int argc, char **argv, struct profile_options *options,
-		    enum collapse_action *action, struct error *error);
+extern const struct cli_program collapse_program;
 
-void arguments_write_help(FILE *file);
+/* Fills zeroed options, which must be released even after a failure. A failure is a wrong call. */
+int arguments_parse(int argc, char **argv, struct profile_options *options, enum cli_action *action,
+		    struct error *error);

@@ -2,11 +2,13 @@
 
 #include <poll.h>
 #include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
+#include <unistd.h>
 
-#include "base/cleanup.h"
-#include "base/text.h"
+#include "cli/program.h"
 
 #define SAVE_CURSOR "\0337"
 #define RESTORE_CURSOR "\0338"
@@ -53,9 +55,6 @@ void console_say(const char *format, ...)
 	va_start(arguments, format);
 	(void)vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	CLEANUP(buffer_deinit) struct buffer line = {0};
-	text_add_printable(&line, text);
-	const char *printable = buffer_text(&line);
 	erase_progress();
-	(void)fprintf(stderr, "flamerec: %s\n", line.failed ? "out of memory" : printable);
+	cli_say(stderr, "flamerec", "", text);
 }

@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "base/units.h"
-#include "base/version.h"
+#include "cli/program.h"
 #include "record/console.h"
 #include "record/counters/listing.h"
 #include "record/session.h"
@@ -24,21 +24,11 @@ static int fail(const struct error *error, int result)
 	return STATUS_RECORDER_FAILED;
 }
 
-static int print_about(struct options *options)
+static int list_events(struct options *options)
 {
 	struct error error = {0};
-	int result = 0;
-	if (options->action == ACTION_HELP)
-		options_print_help(stdout);
-	else if (options->action == ACTION_LIST_EVENTS)
-		result = listing_print(&options->catalog, stdout, &error);
-	else
-		(void)puts("flamerec-record " FLAMEREC_VERSION);
-	if (result)
-		return fail(&error, result);
-	if (fflush(stdout) || ferror(stdout))
-		return fail(&error, error_from_errno(&error, "cannot write to standard output"));
-	return 0;
+	int result = listing_print(&options->catalog, stdout, &error);
+	return result ? fail(&error, result) : cli_answer(&record_program, CLI_RUN, stdout, stderr);
 }
 
 /* Gives 0, or the exit status of a failure. */
@@ -99,14 +89,15 @@ int main(int argc, char **argv)
 	CLEANUP(options_deinit) struct options options;
 	struct error error = {0};
 	int result = options_parse(&options, argc, argv, &error);
-	if (result) {
-		const char *message = error_message(&error, result);
-		bool has_mend = strstr(message, "did you mean") || strstr(message, "--list-events");
-		console_say("%s%s", message, has_mend ? "" : "; see 'flamerec record --help'");
-		return STATUS_RECORDER_FAILED;
-	}
-	if (options.action != ACTION_RECORD)
-		return print_about(&options);
+	/* For a misspelt event, the message has better advice than to read --help. */
+	if (event_list_is_unknown_name(result))
+		return fail(&error, result);
+	if (result)
+		return cli_refuse(&record_program, stderr, &error, result);
+	if (options.action != CLI_RUN)
+		return cli_answer(&record_program, options.action, stdout, stderr);
+	if (options.list_events)
+		return list_events(&options);
 
 	CLEANUP(command_deinit) struct command command = {.gate = -1};
 	struct command_request request = {

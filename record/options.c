@@ -1,64 +1,20 @@
 #include "record/options.h"
 
-#include <getopt.h>
-
 #include "base/units.h"
 #include "record/counters/flags.h"
 #include "record/events/tracefs.h"
+#include "record/target/command.h"
 
-enum {
-	FLAG_CALL_GRAPH = 256,
-	FLAG_COUNT,
-	FLAG_COUNT_CONFIG,
-	FLAG_KEEP,
-	FLAG_LAST,
-	FLAG_LIST_EVENTS,
-	FLAG_NO_SAMPLES,
-	FLAG_NO_SCHED,
-	FLAG_ROTATE,
-	FLAG_USER,
-	FLAG_WAKERS,
-};
+#define FIELD(member) CLI_FIELD(struct options, member)
 
-static const char short_flags[] = "+:ac:C:d:D:e:F:gG:hI:m:o:p:qt:V";
+/* Ten years: far beyond real use, and small enough that sums of times cannot overflow. */
+#define DURATION_MAX (3650ULL * 24 * 3600 * NS_PER_S)
 
-static const struct option long_flags[] = {
-	{"all-cpus", no_argument, NULL, 'a'},
-	{"call-graph", required_argument, NULL, FLAG_CALL_GRAPH},
-	{"cgroup", required_argument, NULL, 'G'},
-	{"count", required_argument, NULL, FLAG_COUNT},
-	{"count-config", required_argument, NULL, FLAG_COUNT_CONFIG},
-	{"cpu", required_argument, NULL, 'C'},
-	{"delay", required_argument, NULL, 'D'},
-	{"duration", required_argument, NULL, 'd'},
-	{"event", required_argument, NULL, 'e'},
-	{"freq", required_argument, NULL, 'F'},
-	{"help", no_argument, NULL, 'h'},
-	{"interval", required_argument, NULL, 'I'},
-	{"keep", required_argument, NULL, FLAG_KEEP},
-	{"last", required_argument, NULL, FLAG_LAST},
-	{"list-events", no_argument, NULL, FLAG_LIST_EVENTS},
-	{"mmap-pages", required_argument, NULL, 'm'},
-	{"no-samples", no_argument, NULL, FLAG_NO_SAMPLES},
-	{"no-sched", no_argument, NULL, FLAG_NO_SCHED},
-	{"output", required_argument, NULL, 'o'},
-	{"period", required_argument, NULL, 'c'},
-	{"pid", required_argument, NULL, 'p'},
-	{"quiet", no_argument, NULL, 'q'},
-	{"rotate", required_argument, NULL, FLAG_ROTATE},
-	{"tid", required_argument, NULL, 't'},
-	{"user", required_argument, NULL, FLAG_USER},
-	{"version", no_argument, NULL, 'V'},
-	{"wakers", optional_argument, NULL, FLAG_WAKERS},
-	{0},
-};
-
-/* Far beyond real use, and small enough that sums of times cannot overflow. */
-static const uint64_t duration_most = 3650ULL * 24 * 3600 * NS_PER_S;
-
-static int set_target(struct options *options, enum target_kind target, struct error *error)
+static int select_target(void *field, int kind, struct error *error)
 {
-	/* perf needs -a beside -G, so people type both. */
+	struct options *options = field;
+	enum target_kind target = kind;
+	/* perf needs -a together with -G, so people type both. */
 	if (!options_follow_tasks(options) &&
 	    (target == TARGET_CGROUP || target == TARGET_SYSTEM)) {
 		options->target = options->cgroup ? TARGET_CGROUP : target;
@@ -95,8 +51,64 @@ static int add_ids(struct options *options, const char *text, struct error *erro
 	return given ? 0 : error_set(error, EINVAL, "the list of ids is empty");
 }
 
-static int set_call_graph(struct options *options, const char *text, struct error *error)
+static int parse_pids(void *field, const char *text, struct error *error)
 {
+	TRY(select_target(field, TARGET_PROCESSES, error));
+	return add_ids(field, text, error);
+}
+
+static int parse_tids(void *field, const char *text, struct error *error)
+{
+	TRY(select_target(field, TARGET_THREADS, error));
+	return add_ids(field, text, error);
+}
+
+static int parse_cgroup(void *field, const char *text, struct error *error)
+{
+	struct options *options = field;
+	if (options->cgroup || !*text)
+		return error_set(error, EINVAL, "name one cgroup");
+	options->cgroup = text;
+	return select_target(options, TARGET_CGROUP, error);
+}
+
+static int parse_cpus(void *field, const char *text, struct error *error)
+{
+	struct options *options = field;
+	options->cpu_text = text;
+	cpu_list_deinit(&options->cpus);
+	return cpu_list_parse(&options->cpus, text, error);
+}
+
+static int parse_frequency(void *field, const char *text, struct error *error)
+{
+	struct options *options = field;
+	options->frequency_given = true;
+	return units_parse_number(text, 1, NS_PER_S, &options->frequency, error);
+}
+
+static int parse_sampled(void *field, const char *text, struct error *error)
+{
+	struct options *options = field;
+	return event_list_parse(&options->sampled, &options->catalog, text, error);
+}
+
+static int select_no_sched(void *field, int constant UNUSED, struct error *error UNUSED)
+{
+	struct options *options = field;
+	options->sched = false;
+	return 0;
+}
+
+static const char *call_graph_choice(size_t index)
+{
+	static const char *const names[] = {"dwarf", "fp", "none", NULL};
+	return names[index];
+}
+
+static int parse_call_graph(void *field, const char *text, struct error *error)
+{
+	struct options *options = field;
 	static const char sized[] = "dwarf,";
 	options->stack_copy = 0;
 	options->call_graph_given = true;
@@ -119,8 +131,9 @@ static int set_call_graph(struct options *options, const char *text, struct erro
 	return 0;
 }
 
-static int set_ring_size(struct options *options, const char *text, struct error *error)
+static int parse_ring_size(void *field, const char *text, struct error *error)
 {
+	struct options *options = field;
 	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), size;
 	TRY(units_parse_size(text, page, &size, error));
 	if (size < 16384 || size > 1 << 30)
@@ -131,8 +144,9 @@ static int set_ring_size(struct options *options, const char *text, struct error
 	return 0;
 }
 
-static int set_wakers(struct options *options, const char *text, struct error *error)
+static int parse_wakers(void *field, const char *text, struct error *error)
 {
+	struct options *options = field;
 	if (text && strcmp(text, "all") != 0)
 		return error_set(error, EINVAL, "write --wakers or --wakers=all");
 	options->wakers = text ? WAKERS_ALL : WAKERS_TARGET;
@@ -142,21 +156,23 @@ static int set_wakers(struct options *options, const char *text, struct error *e
 static int parse_span(const char *text, uint64_t bare_ns, uint64_t *ns, struct error *error)
 {
 	TRY(units_parse_duration(text, bare_ns, ns, error));
-	return *ns > duration_most ? error_set(error, EINVAL, "'%s' is too long", text) : 0;
+	return *ns > DURATION_MAX ? error_set(error, EINVAL, "'%s' is too long", text) : 0;
 }
 
-static int parse_file_span(const char *text, uint64_t *ns, struct error *error)
+static int parse_file_span(void *field, const char *text, struct error *error)
 {
+	uint64_t *ns = field;
 	TRY(parse_span(text, NS_PER_S, ns, error));
 	return *ns < 100 * NS_PER_MS ? error_set(error, EINVAL, "the least is 100ms") : 0;
 }
 
 /* "10m" is a time, and "10M" a size. */
-static int set_rotation(struct options *options, const char *text, struct error *error)
+static int parse_rotation(void *field, const char *text, struct error *error)
 {
+	struct options *options = field;
 	uint64_t value;
 	if (!units_parse_duration(text, NS_PER_S, &value, error))
-		return parse_file_span(text, &options->rotate_time, error);
+		return parse_file_span(&options->rotate_time, text, error);
 	if (units_parse_size(text, 1, &options->rotate_size, error))
 		return error_set(
 			error, EINVAL,
@@ -164,105 +180,119 @@ static int set_rotation(struct options *options, const char *text, struct error 
 	return options->rotate_size < 1024 ? error_set(error, EINVAL, "the least is 1K") : 0;
 }
 
-static int take_target_flag(struct options *options, int flag, const char *value,
-			    struct error *error)
+static int parse_duration(void *field, const char *text, struct error *error)
 {
-	switch (flag) {
-	case 'p':
-	case 't':
-		TRY(set_target(options, flag == 'p' ? TARGET_PROCESSES : TARGET_THREADS, error));
-		return add_ids(options, value, error);
-	case 'G':
-		if (options->cgroup || !*value)
-			return error_set(error, EINVAL, "name one cgroup");
-		options->cgroup = value;
-		return set_target(options, TARGET_CGROUP, error);
-	case 'C':
-		options->cpu_text = value;
-		cpu_list_deinit(&options->cpus);
-		return cpu_list_parse(&options->cpus, value, error);
-	default:
-		return set_target(options, TARGET_SYSTEM, error);
-	}
+	uint64_t *ns = field;
+	TRY(parse_span(text, NS_PER_S, ns, error));
+	return *ns ? 0 : error_set(error, EINVAL, "the duration is zero");
 }
 
-static int take_event_flag(struct options *options, int flag, const char *value,
-			   struct error *error)
+static int parse_delay(void *field, const char *text, struct error *error)
 {
-	switch (flag) {
-	case 'e':
-		return event_list_parse(&options->sampled, &options->catalog, value, error);
-	case 'I':
-		TRY(parse_span(value, NS_PER_MS, &options->interval, error));
-		return options->interval < NS_PER_MS ? error_set(error, EINVAL, "the least is 1ms")
-						     : 0;
-	case FLAG_COUNT:
-		return counter_flags_add_list(options, value, error);
-	case FLAG_COUNT_CONFIG:
-		return counter_flags_add_config(options, value, error);
-	case FLAG_LIST_EVENTS:
-		options->action = ACTION_LIST_EVENTS;
-		return 0;
-	case FLAG_NO_SAMPLES:
-		options->no_samples = true;
-		return 0;
-	default:
-		return take_target_flag(options, flag, value, error);
-	}
+	return parse_span(text, NS_PER_MS, field, error);
 }
 
-static int take_output_flag(struct options *options, int flag, const char *value,
-			    struct error *error)
+static int parse_interval(void *field, const char *text, struct error *error)
 {
-	switch (flag) {
-	case 'o':
-		options->output = value;
-		return *value ? 0 : error_set(error, EINVAL, "the name is empty");
-	case 'q':
-		options->quiet = true;
-		return 0;
-	case FLAG_KEEP:
-		return units_parse_number(value, 1, 1000000, &options->keep, error);
-	case FLAG_LAST:
-		return parse_file_span(value, &options->last, error);
-	case FLAG_ROTATE:
-		return set_rotation(options, value, error);
-	default:
-		return take_event_flag(options, flag, value, error);
-	}
+	uint64_t *ns = field;
+	TRY(parse_span(text, NS_PER_MS, ns, error));
+	return *ns < NS_PER_MS ? error_set(error, EINVAL, "the least is 1ms") : 0;
 }
 
-static int take_flag(struct options *options, int flag, const char *value, struct error *error)
-{
-	switch (flag) {
-	case 'c':
-		return units_parse_number(value, 1, INT64_MAX, &options->period, error);
-	case 'F':
-		options->frequency_given = true;
-		return units_parse_number(value, 1, NS_PER_S, &options->frequency, error);
-	case 'd':
-		TRY(parse_span(value, NS_PER_S, &options->duration, error));
-		return options->duration ? 0 : error_set(error, EINVAL, "the duration is zero");
-	case 'D':
-		return parse_span(value, NS_PER_MS, &options->delay, error);
-	case 'g': /* perf's way to ask for stacks, which are on already */
-		return 0;
-	case 'm':
-		return set_ring_size(options, value, error);
-	case FLAG_CALL_GRAPH:
-		return set_call_graph(options, value, error);
-	case FLAG_NO_SCHED:
-		options->sched = false;
-		return 0;
-	case FLAG_USER:
-		options->user = value;
-		return 0;
-	case FLAG_WAKERS:
-		return set_wakers(options, value, error);
-	default:
-		return take_output_flag(options, flag, value, error);
-	}
-}
+static const struct cli_flag flags[] = {
+	{.help = "Usage: flamerec record [OPTION]... -- COMMAND [ARGUMENT]...\n"
+		 "       flamerec record [OPTION]... -p PIDS | -t TIDS | -G CGROUP | -a\n"
+		 "\n"
+		 "Records where a program's time goes, running and waiting, in one small file.\n"
+		 "\n"
+		 "Target (children and new threads are followed):\n"
+		 "  -- COMMAND             run it; beside another target, record while it runs\n"},
+	{"pid", 'p', "PIDS", "running processes, such as 1200,1207", .parse = parse_pids},
+	{"tid", 't', "TIDS", "running threads", .parse = parse_tids},
+	{"cgroup", 'G', "CGROUP", "a cgroup (v2) and those below it", .parse = parse_cgroup},
+	{"all-cpus", 'a', NULL, "the whole machine", .select = select_target,
+	 .constant = TARGET_SYSTEM},
+	{"cpu", 'C', "CPUS", "only while on these CPUs, such as 0,2-5,8-15:2", .parse = parse_cpus},
+	{"user", 0, "NAME", "run the command as this user, under sudo", FIELD(user)},
+
+	{.help = "\nWhen:\n"},
+	{"duration", 'd', "TIME", "stop after 30s, 5m...; a command is left to finish",
+	 FIELD(duration), .parse = parse_duration},
+	{"delay", 'D', "TIME", "skip this much warm-up; a bare number is milliseconds",
+	 FIELD(delay), .parse = parse_delay},
+
+	{.help = "\nWhat:\n"},
+	{"freq", 'F', "HZ", "samples for each second of CPU time (default 999)",
+	 .parse = parse_frequency},
+	{"period", 'c', "PERIOD", "or one sample every PERIOD nanoseconds of it, or events",
+	 FIELD(period), .min = 1, .max = INT64_MAX},
+	{"event", 'e', "EVENTS",
+	 "what to sample (default cpu-clock), such as cycles:u,\n"
+	 "page-faults, sched:sched_wakeup, '{cycles,instructions}'",
+	 .parse = parse_sampled},
+	{"call-graph", 0, "MODE", "dwarf[,SIZE] (default), fp or none", .parse = parse_call_graph,
+	 .choice = call_graph_choice},
+	{.letter = 'g'}, /* perf's way to ask for stacks; ours are on by default */
+	{"no-sched", 0, NULL, "CPU samples only, and no waits", .select = select_no_sched},
+	{"wakers", 0, "all",
+	 "also who ends each wait; 'all' watches the whole machine\n"
+	 "for timers, interrupts and other processes",
+	 .parse = parse_wakers, .value_is_optional = true},
+
+	{.help = "\nCounters:\n"},
+	{"count", 0, "EVENTS",
+	 "count these, in groups such as '{cycles,instructions},cs';\n"
+	 "'default' is all of node_exporter's that work here",
+	 .parse = counter_flags_parse_list},
+	{"count-config", 0, "FILE", "count the events of cAdvisor's perf events JSON",
+	 .parse = counter_flags_parse_config},
+	{"interval", 'I', "TIME", "between readings (default 1s); a bare number is ms",
+	 FIELD(interval), .parse = parse_interval},
+	{"no-samples", 0, NULL, "no CPU samples, and no stacks without --call-graph",
+	 FIELD(no_samples)},
+	{"list-events", 0, NULL, "show the events that work here", FIELD(list_events)},
+
+	{.help = "\nOutput:\n"},
+	{"output", 'o', "FILE",
+	 "default " OPTIONS_DEFAULT_OUTPUT ", or - for standard output;\n"
+	 "an existing file becomes FILE.old",
+	 FIELD(output), .parse = cli_parse_path},
+	{"last", 0, "TIME",
+	 "keep only this much, in memory; write it at the end, and\n"
+	 "to FILE-TIMESTAMP.frec at each SIGUSR2",
+	 FIELD(last), .parse = parse_file_span},
+	{"rotate", 0, "TIME|SIZE", "a new FILE-TIMESTAMP.frec every 5m, or after 10M",
+	 .parse = parse_rotation},
+	{"keep", 0, "N", "only the newest N of those files", FIELD(keep), .min = 1, .max = 1000000},
+	{"mmap-pages", 'm', "SIZE", "each CPU's ring for stacks, such as 16M, or in pages",
+	 .parse = parse_ring_size},
+	{"quiet", 'q', NULL, "no progress line and no summary", FIELD(quiet)},
+	{"help", 'h', NULL, "show this text", .action = CLI_HELP},
+	{"version", 'V', NULL, "show the version", .action = CLI_VERSION},
+
+	{.help = "\nExamples:\n"
+		 "  flamerec record -- ./server --load\n"
+		 "  flamerec record -p \"$(pidof postgres)\" -d 30s\n"
+		 "  sudo flamerec record --user \"$USER\" --wakers -- make -j8\n"
+		 "  sudo flamerec record -G system.slice/nginx.service -d 1m\n"
+		 "  flamerec record -p 1200 --rotate 5m --keep 12 -o /var/tmp/app.frec\n"
+		 "  flamerec record -o - -- ./job | flamerec collapse --off-cpu -\n"
+		 "\n"
+		 "The exit status is the command's (128+N after signal N), or 125 if recording\n"
+		 "fails, 126 if the command cannot run and 127 if it is not found.\n"
+		 "See flamerec-record(1).\n"},
+	{0},
+};
+
+const struct cli_program record_program = {
+	.command = "record",
+	.speaker = "flamerec",
+	.tables = {flags},
+	.help_column = 25,
+	.runs_command = true,
+	.failure_status = STATUS_RECORDER_FAILED,
+	.wrong_call_status = STATUS_RECORDER_FAILED,
+};
 
 static int check_together(const struct options *options, struct error *error)
 {
@@ -284,15 +314,6 @@ static int check_together(const struct options *options, struct error *error)
 	return 0;
 }
 
-static int refuse_flag(int flag, const char *word, struct error *error)
-{
-	char letter[] = {'-', (char)optopt, '\0'};
-	const char *name = strncmp(word, "--", 2) == 0 ? word : letter;
-	if (flag == ':')
-		return error_set(error, EINVAL, "%s needs a value", name);
-	return error_set(error, EINVAL, "unknown option %s", name);
-}
-
 int options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	*options = (struct options){
@@ -301,33 +322,15 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		.sched = true,
 		.output = OPTIONS_DEFAULT_OUTPUT,
 	};
-	optind = 0;
-	for (;;) {
-		int word = MAX(optind, 1), index = -1;
-		int flag = getopt_long(argc, argv, short_flags, long_flags, &index);
-		if (flag == -1)
-			break;
-		if (flag == '?' || flag == ':')
-			return refuse_flag(flag, argv[word], error);
-		if (flag == 'h' || flag == 'V') {
-			options->action = flag == 'h' ? ACTION_HELP : ACTION_VERSION;
-			return 0;
-		}
-		int result = take_flag(options, flag, optarg, error);
-		if (result == -ENOMEM)
-			return error_no_memory(error);
-		if (result && index >= 0)
-			error_prefix(error, "--%s", long_flags[index].name);
-		else if (result)
-			error_prefix(error, "-%c", flag);
-		TRY(result);
-	}
-	if (optind < argc)
-		options->command = argv + optind;
+	struct cli_call call;
+	TRY(cli_parse(&record_program, argc, argv, options, &call, error));
+	options->action = call.action;
+	if (call.action != CLI_RUN || options->list_events)
+		return 0;
+	if (call.operand_count)
+		options->command = call.operands;
 	if (options->period)
 		options->frequency = 0;
-	if (options->action == ACTION_LIST_EVENTS)
-		return 0;
 	TRY(counter_flags_finish(options, error));
 	return check_together(options, error);
 }

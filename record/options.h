@@ -3,26 +3,19 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
 
 #include "base/cpu_list.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "cli/flags.h"
 #include "record/event_list/event_list.h"
 
 #define OPTIONS_DEFAULT_OUTPUT "flamerec.frec"
 
 enum {
 	OPTIONS_DEFAULT_FREQUENCY = 999,
-	/* The kernel takes multiples of 8 below 64 KiB, and trims that to fit a record. */
+	/* The largest stack copy that the kernel accepts: a multiple of 8 below 64 KiB. */
 	OPTIONS_STACK_COPY_MAX = 65528,
-};
-
-enum options_action {
-	ACTION_RECORD,
-	ACTION_HELP,
-	ACTION_VERSION,
-	ACTION_LIST_EVENTS,
 };
 
 enum target_kind {
@@ -46,11 +39,12 @@ enum wakers {
 };
 
 struct options {
-	enum options_action action;
+	enum cli_action action;
+	bool list_events; /* instead of recording */
 
 	enum target_kind target;
-	char **command;	      /* or NULL; beside another target, it only sets the duration */
-	VECTOR(uint32_t) ids; /* of -p or -t, each once */
+	char **command;	      /* or NULL; with another target, it only sets the duration */
+	VECTOR(uint32_t) ids; /* given to -p or -t, without repeats */
 	const char *cgroup;
 	const char *cpu_text; /* NULL for every CPU */
 	struct cpu_list cpus;
@@ -67,7 +61,7 @@ struct options {
 	enum call_graph call_graph;
 	bool call_graph_given;
 	uint32_t stack_copy; /* bytes, or 0 for the largest that fits the rings */
-	bool sched;
+	bool sched;	     /* record switches, and so waits */
 	enum wakers wakers;
 	uint64_t ring_size; /* of each heavy ring, or 0 to choose */
 
@@ -80,6 +74,8 @@ struct options {
 	uint64_t keep;
 	bool quiet;
 };
+
+extern const struct cli_program record_program;
 
 /* Call options_deinit whether or not it succeeds. */
 int options_parse(struct options *options, int argc, char **argv, struct error *error);
@@ -95,5 +91,3 @@ static inline bool options_rotate(const struct options *options)
 {
 	return options->rotate_time || options->rotate_size;
 }
-
-void options_print_help(FILE *out);

@@ -3,65 +3,60 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "report/formats/svg/palette.h"
 #include "report/formats/output_format.h"
 #include "report/formats/prometheus/follow.h"
 #include "report/formats/prometheus/names.h"
+#include "report/formats/svg/palette.h"
 #include "report/views/view.h"
 
+#define FIELD(member) CLI_FIELD(struct report_options, member)
+
+_Static_assert(offsetof(struct report_options, shared) == 0, "profile_flags count from the start");
+
+/* The `restriction` of a flag that only some formats take. */
 enum {
-	OPTION_VIEW = 0x100,
-	OPTION_FORMAT,
-	OPTION_FUNCTION,
-	OPTION_LIMIT,
-	OPTION_REDACT,
-	OPTION_METRIC_PREFIX,
-	OPTION_FOLLOW,
-	/* From here on, the flame graph's. */
-	OPTION_TITLE,
-	OPTION_SUBTITLE,
-	OPTION_COUNTNAME,
-	/* From here on, the SVG's alone. */
-	OPTION_WIDTH,
-	OPTION_MINWIDTH,
-	OPTION_REVERSE,
-	OPTION_INVERTED,
-	OPTION_COLORS,
-	OPTION_END,
+	FOR_FLAME_GRAPHS = 1,
+	FOR_SVG,
 };
 
-static const struct option long_options[] = {
-	PROFILE_LONG_OPTIONS,
-	{"help", no_argument, NULL, 'h'},
-	{"version", no_argument, NULL, 'V'},
-	{"view", required_argument, NULL, OPTION_VIEW},
-	{"format", required_argument, NULL, OPTION_FORMAT},
-	{"function", required_argument, NULL, OPTION_FUNCTION},
-	{"limit", required_argument, NULL, OPTION_LIMIT},
-	{"redact", no_argument, NULL, OPTION_REDACT},
-	{"metric-prefix", required_argument, NULL, OPTION_METRIC_PREFIX},
-	{"follow", no_argument, NULL, OPTION_FOLLOW},
-	{"title", required_argument, NULL, OPTION_TITLE},
-	{"subtitle", required_argument, NULL, OPTION_SUBTITLE},
-	{"width", required_argument, NULL, OPTION_WIDTH},
-	{"minwidth", required_argument, NULL, OPTION_MINWIDTH},
-	{"countname", required_argument, NULL, OPTION_COUNTNAME},
-	{"reverse", no_argument, NULL, OPTION_REVERSE},
-	{"inverted", no_argument, NULL, OPTION_INVERTED},
-	{"colors", required_argument, NULL, OPTION_COLORS},
-	{0},
-};
-
-static const char *option_name(int code)
+static int parse_view(void *field, const char *text, struct error *error)
 {
-	const struct option *option = long_options;
-	while (option->name && option->val != code)
-		option++;
-	return option->name;
+	return view_find(text, field, error);
 }
 
-static int take_min_width(struct flame_style *style, const char *text, struct error *error)
+static const char *view_choice(size_t index)
 {
+	return views[index] ? views[index]->name : NULL;
+}
+
+static void write_views(FILE *out)
+{
+	(void)fputs("\nViews (--view NAME):\n", out);
+	for (const struct view *const *view = views; *view; view++)
+		(void)fprintf(out, "  %-21s %s\n", (*view)->name, (*view)->purpose);
+}
+
+static int parse_format(void *field, const char *text, struct error *error)
+{
+	return output_format_find(text, field, error);
+}
+
+static const char *format_choice(size_t index)
+{
+	return output_formats[index] ? output_formats[index]->name : NULL;
+}
+
+static void write_formats(FILE *out)
+{
+	(void)fputs("\nFormats (--format NAME; without it, the ending of -o decides):\n", out);
+	for (const struct output_format *const *format = output_formats; *format; format++)
+		(void)fprintf(out, "  %-11s%-10s %s\n", (*format)->name, (*format)->ending,
+			      (*format)->purpose);
+}
+
+static int parse_min_width(void *field, const char *text, struct error *error)
+{
+	struct flame_style *style = field;
 	char *end;
 	style->min_width = strtod(text, &end);
 	style->min_width_given = true;
@@ -74,70 +69,112 @@ static int take_min_width(struct flame_style *style, const char *text, struct er
 	return 0;
 }
 
-static int take_flame_option(struct flame_style *style, int code, const char *argument,
-			     struct error *error)
+static int parse_width(void *field, const char *text, struct error *error)
 {
+	struct flame_style *style = field;
 	uint64_t width;
-	switch (code) {
-	case OPTION_TITLE:
-		style->title = argument;
-		return 0;
-	case OPTION_SUBTITLE:
-		style->subtitle = argument;
-		return 0;
-	case OPTION_COUNTNAME:
-		style->count_name = argument;
-		return 0;
-	case OPTION_WIDTH:
-		TRY(units_parse_number(argument, 200, 100000, &width, error));
-		style->width = (uint32_t)width;
-		return 0;
-	case OPTION_MINWIDTH:
-		return take_min_width(style, argument, error);
-	case OPTION_REVERSE:
-		style->reverse = true;
-		return 0;
-	case OPTION_INVERTED:
-		style->inverted = true;
-		return 0;
-	default:
-		style->palette = palette_find(argument);
-		if (!style->palette)
-			return error_set(error, EINVAL, "'%s' is not one of kind, hot, io",
-					 argument);
-		return 0;
-	}
+	TRY(units_parse_number(text, 200, 100000, &width, error));
+	style->width = (uint32_t)width;
+	return 0;
 }
 
-static int take_option(struct report_options *options, int code, const char *argument,
-		       struct error *error)
+static int parse_colors(void *field, const char *text, struct error *error)
 {
-	uint64_t limit;
-	switch (code) {
-	case OPTION_VIEW:
-		return view_find(argument, &options->view, error);
-	case OPTION_FORMAT:
-		return output_format_find(argument, &options->format, error);
-	case OPTION_FUNCTION:
-		options->function = argument;
-		return 0;
-	case OPTION_REDACT:
-		options->redact = true;
-		return 0;
-	case OPTION_METRIC_PREFIX:
-		options->metric_prefix = argument;
-		return metric_name_check_prefix(argument, error);
-	case OPTION_FOLLOW:
-		options->follow = true;
-		return 0;
-	case OPTION_LIMIT:
-		TRY(units_parse_number(argument, 0, UINT32_MAX, &limit, error));
-		options->limit = limit ? limit : SIZE_MAX;
-		return 0;
-	default:
-		return take_flame_option(&options->flame, code, argument, error);
-	}
+	struct flame_style *style = field;
+	style->palette = palette_find(text);
+	if (!style->palette)
+		return error_set(error, EINVAL, "'%s' is not one of kind, hot, io", text);
+	return 0;
 }
+
+static int parse_limit(void *field, const char *text, struct error *error)
+{
+	struct report_options *options = field;
+	uint64_t limit;
+	TRY(units_parse_number(text, 0, UINT32_MAX, &limit, error));
+	options->limit = limit ? limit : SIZE_MAX;
+	return 0;
+}
+
+static int parse_metric_prefix(void *field, const char *text, struct error *error)
+{
+	struct report_options *options = field;
+	options->metric_prefix = text;
+	return metric_name_check_prefix(text, error);
+}
+
+static const struct cli_flag flags[] = {
+	{.help = "Usage: flamerec report [FLAGS] [FILE...]\n"
+		 "\n"
+		 "Shows where the time went in recordings (default: flamerec.frec). Several are merged.\n"
+		 "A FILE may also be perf.data, perf script text or folded stacks, compressed or not.\n"
+		 "\n"
+		 "Examples:\n"
+		 "  flamerec report                          a one-screen summary\n"
+		 "  flamerec report -o flame.html            one offline page with everything\n"
+		 "  flamerec report -o flame.svg             a flame graph of running time\n"
+		 "  flamerec report --off-cpu -o waits.svg   a flame graph of waiting time\n"
+		 "  flamerec report --function malloc        who calls malloc, and what it calls\n"
+		 "  flamerec report --view sched             why threads waited, and for whom\n"
+		 "  flamerec report --view top -o top.json   every function, for a script\n"
+		 "  flamerec report --diff old.frec          what grew and shrank since old.frec\n"
+		 "  flamerec report --redact -o bug.frec     a copy for a bug report\n"
+		 "  flamerec report perf.data -o f.html      the page for what perf recorded\n"},
+	{"view", 0, "NAME", FIELD(view), .parse = parse_view, .choice = view_choice,
+	 .write_help = write_views},
+	{"format", 0, "NAME", FIELD(format), .parse = parse_format, .choice = format_choice,
+	 .write_help = write_formats},
+
+	{.help = "\nRows:\n"},
+	{"function", 0, "NAME", "the function, or a part of its name, for --view callers",
+	 FIELD(function)},
+	{"limit", 0, "N", "at most N rows in each list; 0 shows all", .parse = parse_limit},
+
+	{.help = "\nPrometheus:\n"},
+	{"metric-prefix", 0, "TEXT", "\ndefault flamerec_; node_perf_ gives node_exporter's names",
+	 .parse = parse_metric_prefix},
+	{"follow", 0, NULL, "read a pipe or a growing file; replace -o at each interval",
+	 FIELD(follow)},
+
+	{.help = "\nCopy (frec):\n"},
+	{"redact", 0, NULL, "remove host and user names, arguments and directories", FIELD(redact)},
+
+	{.help = "\nFlame graph (svg; html takes --title, --subtitle and --countname):\n"},
+	{"title", 0, "TEXT", "the heading", FIELD(flame.title), .restriction = FOR_FLAME_GRAPHS},
+	{"subtitle", 0, "TEXT", "the line under it", FIELD(flame.subtitle),
+	 .restriction = FOR_FLAME_GRAPHS},
+	{"width", 0, "PIXELS", "default 1200", FIELD(flame), .parse = parse_width,
+	 .restriction = FOR_SVG},
+	{"minwidth", 0, "WIDTH", "leave out narrower frames: in pixels, or a share such as 1%",
+	 FIELD(flame), .parse = parse_min_width, .restriction = FOR_SVG},
+	{"countname", 0, "TEXT", "what the weights count", FIELD(flame.count_name),
+	 .restriction = FOR_FLAME_GRAPHS},
+	{"reverse", 0, NULL, "merge stacks from their innermost frames", FIELD(flame.reverse),
+	 .restriction = FOR_SVG},
+	{"inverted", 0, NULL, "draw from the top down", FIELD(flame.inverted),
+	 .restriction = FOR_SVG},
+	{"colors", 0, "NAME", "kind (by kind of frame, the default), hot or io", FIELD(flame),
+	 .parse = parse_colors, .restriction = FOR_SVG},
+	{0},
+};
+
+static const struct cli_flag ending[] = {
+	{.help = "\n"},
+	{"help", 'h', NULL, "show this help", .action = CLI_HELP},
+	{"version", 'V', NULL, "show the version", .action = CLI_VERSION},
+	{.help = "\nExit status: 0 with a result, 1 for unreadable input or nothing to show, 2 for a wrong call,\n"
+		 "3 for a regression with --fail-above.\n"},
+	{0},
+};
+
+const struct cli_program report_program = {
+	.command = "report",
+	.speaker = "flamerec report",
+	.tables = {flags, profile_flags, ending},
+	.help_column = 24,
+	.failure_status = PROFILE_EXIT_FAILURE,
+	.wrong_call_status = PROFILE_EXIT_USAGE,
+};
 
 static int choose_metrics(struct report_options *options, struct error *error)
 {
@@ -150,19 +187,22 @@ static int choose_metrics(struct report_options *options, struct error *error)
 	return options->follow ? follow_check_options(options, error) : 0;
 }
 
-/* `flame_flag` is the highest code among the flame graph's flags that were given, or 0. */
-static int choose_format(struct report_options *options, int flame_flag, struct error *error)
+/* Of the flame graph's flags that were given, `flame_flag` is one that the fewest formats take. */
+static int choose_format(struct report_options *options, const struct cli_flag *flame_flag,
+			 struct error *error)
 {
 	if (!options->format && options->shared.output)
 		TRY(output_format_for_path(options->shared.output, &options->format, error));
 	TRY(choose_metrics(options, error));
 	if (!options->format)
 		options->format = flame_flag ? &output_format_svg : &output_format_text;
-	bool taken = flame_flag >= OPTION_WIDTH ? options->format == &output_format_svg
-						: options->format->draws_flames;
-	if (flame_flag && !taken)
+	if (!flame_flag)
+		return 0;
+	bool taken = flame_flag->restriction == FOR_SVG ? options->format == &output_format_svg
+							: options->format->draws_flames;
+	if (!taken)
 		return error_set(error, EINVAL, "--%s does not apply to %s; use -o flame.svg",
-				 option_name(flame_flag), options->format->name);
+				 flame_flag->name, options->format->name);
 	return 0;
 }
 
@@ -173,7 +213,7 @@ static int check_copy(const struct report_options *options, struct error *error)
 		return error_set(
 			error, EINVAL,
 			"--redact is for a copy of a recording: write one with -o bug.frec, then report on that");
-	/* With --wakers, the filters also look at the wakers' stacks. */
+	/* --wakers is allowed, since it makes the filters look at the wakers' stacks too. */
 	if (options->format->copies_inputs && shared->weight_given &&
 	    shared->query.weight != WEIGHT_WAKERS)
 		return error_set(
@@ -224,31 +264,15 @@ static int choose_view(struct report_options *options, struct error *error)
 int report_options_parse(struct report_options *options, int argc, char **argv, struct error *error)
 {
 	options->flame = (struct flame_style){.width = 1200, .palette = palette_find(NULL)};
-	int flame_flag = 0;
-	opterr = 0;
-	optind = 0;
-	for (int code; (code = getopt_long(argc, argv, ":hV" PROFILE_SHORT_OPTIONS, long_options,
-					   NULL)) != -1;) {
-		options->help = code == 'h';
-		options->version = code == 'V';
-		if (options->help || options->version)
-			return 0;
-		if (code == '?' || code == ':')
-			return profile_options_refuse(code, argv[optind - 1], error);
-		if (code < OPTION_VIEW || code >= OPTION_END) {
-			TRY(profile_options_take(&options->shared, code, optarg, error));
-			continue;
-		}
-		int result = take_option(options, code, optarg, error);
-		if (result < 0) {
-			error_prefix(error, "--%s", option_name(code));
-			return result;
-		}
-		if (code >= OPTION_TITLE)
-			flame_flag = MAX(flame_flag, code);
-	}
-	TRY(profile_options_finish(&options->shared, argc - optind, argv + optind, error));
-	TRY(choose_format(options, flame_flag, error));
+	struct cli_call call;
+	TRY(cli_parse(&report_program, argc, argv, options, &call, error));
+	options->action = call.action;
+	options->help = call.action == CLI_HELP;
+	options->version = call.action == CLI_VERSION;
+	if (call.action != CLI_RUN)
+		return 0;
+	TRY(profile_options_finish(&options->shared, &call, error));
+	TRY(choose_format(options, call.most_restricted, error));
 	TRY(check_copy(options, error));
 	TRY(choose_view(options, error));
 	return check_comparison(options, error);

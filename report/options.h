@@ -14,13 +14,14 @@ struct report_options {
 	bool redact;
 	const char *metric_prefix; /* NULL when not given */
 	bool follow;
+	enum cli_action action;
 	bool help;
 	bool version;
 };
 
-/* Fills zeroed options, which must be released even after a failure, which is a wrong call. */
+extern const struct cli_program report_program;
+
+/* Fills zeroed options, which must be released even after a failure. A failure is a wrong call. */
 int report_options_parse(struct report_options *options, int argc, char **argv,
 			 struct error *error);
 void report_options_deinit(struct report_options *options);
-
-void report_print_help(FILE *out);

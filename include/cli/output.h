@@ -25,7 +25,3 @@ int profile_output_commit(struct profile_output *output, struct error *error);
 
 /* Discards a file that was not committed. */
 void profile_output_deinit(struct profile_output *output);
-
-/* Writes the line "PROGRAM: LABELSENTENCE", with the sentence made safe for a terminal. */
-void profile_write_message(FILE *file, const char *program, const char *label,
-			   const char *sentence);

@@ -4,8 +4,6 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
-
 enum {
 	NAME_ATTEMPTS = 100,
 };
@@ -30,7 +28,7 @@ static int refuse_input(const struct profile_options *options, const struct stat
 			 name);
 }
 
-/* Calls `create` with names beside the final one until it finds one that is free. */
+/* Calls `create` with temporary names in the output's folder, until one is not taken. */
 static int claim_temporary(struct profile_output *output, int (*create)(const char *, int),
 			   int argument)
 {
@@ -64,7 +62,9 @@ static int link_unnamed(const char *name, int fd)
 	return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
 }
 
-/* A file with no name leaves nothing behind if we are killed, but not every file system has them.
+/*
+ * Creates the file without a name (O_TMPFILE), so that nothing is left behind if we are killed. Not
+ * every file system can do that; there it gets a temporary name.
  */
 static int create_hidden(struct profile_output *output, mode_t mode)
 {
@@ -90,7 +90,7 @@ static int open_file(struct profile_output *output, const struct stat *old, mode
 		return open(output->name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 	if (old && access(output->name, W_OK) < 0)
 		return -1;
-	/* Through a link, it is the file that is replaced, as it would be by a shell. */
+	/* If the name is a symbolic link, its target is replaced, as a shell's > would do. */
 	output->path = old ? realpath(output->name, NULL) : strdup(output->name);
 	if (!output->path)
 		return -1;
@@ -145,13 +145,4 @@ void profile_output_deinit(struct profile_output *output)
 	free(output->temporary);
 	free(output->path);
 	*output = (struct profile_output){0};
-}
-
-void profile_write_message(FILE *file, const char *program, const char *label, const char *sentence)
-{
-	CLEANUP(buffer_deinit) struct buffer printable = {0};
-	text_add_printable(&printable, sentence);
-	const char *text = buffer_text(&printable);
-	(void)fprintf(file, "%s: %s%s\n", program, label,
-		      printable.failed ? "out of memory" : text);
 }

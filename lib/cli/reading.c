@@ -1,52 +1,13 @@
 #include "cli/reading.h"
 
-#include <limits.h>
-
 #include "base/units.h"
 
-const char profile_options_help[] =
-	"Weights:\n"
-	"      --on-cpu          running, in samples (the default)\n"
-	"      --off-cpu         every kind of wait, in microseconds\n"
-	"      --wall            running and waiting, in microseconds\n"
-	"      --wakers          waits, each with the stack that ended it\n"
-	"      --event NAME      another sampled event, by its count\n"
-	"      --unit UNIT       samples, events, ns, us or ms\n"
-	"\n"
-	"Filters:\n"
-	"      --only-pid PIDS   these processes, as in 120,134\n"
-	"      --only-tid TIDS   these threads\n"
-	"      --comm NAMES      threads with these names\n"
-	"  -C, --cpu CPUS        what ran or began to wait on these CPUs, as in 0,2-5\n"
-	"      --time FROM,TO    this span, from the start of the recording: 2s,5s or 2s,\n"
-	"      --state STATES    running, runnable, sleeping, uninterruptible, stopped,\n"
-	"                        blocked or unknown\n"
-	"      --min-wait TIME   waits at least this long, as in 10ms\n"
-	"      --grep REGEX      stacks with a frame that matches\n"
-	"      --exclude REGEX   stacks with no frame that matches\n"
-	"      --no-idle         leave out threads that did next to nothing\n"
-	"\n"
-	"Names:\n"
-	"      --no-inline       no frames for inlined functions\n"
-	"      --lines           add the source file and line to each name\n"
-	"      --no-demangle     names as the symbol table spells them\n"
-	"      --symfs DIR       look for the recorded programs under DIR\n"
-	"      --debug-dir DIR   also look for debug files in DIR\n"
-	"\n"
-	"Comparing:\n"
-	"      --diff BASE       show what changed since the recording BASE\n"
-	"      --normalize       compare shares: scale BASE to the same total\n"
-	"      --fail-above PCT  exit 3 if a function or the total grew by more, beyond noise\n"
-	"\n"
-	"Files:\n"
-	"  -i, --input FILE      the same as naming FILE; - is standard input\n"
-	"  -o, --output FILE     write to FILE instead of standard output\n"
-	"      --strict          fail on a cut or damaged input, or an unreadable line\n";
+#define FIELD(member) CLI_FIELD(struct profile_options, member)
 
-static int set_weight(struct profile_options *options, enum profile_weight weight,
-		      struct error *error)
+static int select_weight(void *field, int weight, struct error *error)
 {
-	if (options->weight_given && options->query.weight != weight)
+	struct profile_options *options = field;
+	if (options->weight_given && options->query.weight != (enum profile_weight)weight)
 		return error_set(error, EINVAL, "it cannot go with --%s; choose one weight",
 				 profile_weight_name(options->query.weight));
 	options->weight_given = true;
@@ -54,8 +15,16 @@ static int set_weight(struct profile_options *options, enum profile_weight weigh
 	return 0;
 }
 
-static int set_unit(struct profile_query *query, const char *text, struct error *error)
+int profile_options_parse_event(void *field, const char *text, struct error *error)
 {
+	struct profile_options *options = field;
+	options->query.event = text;
+	return select_weight(options, WEIGHT_EVENT, error);
+}
+
+static int parse_unit(void *field, const char *text, struct error *error)
+{
+	struct profile_query *query = field;
 	for (enum profile_unit unit = PROFILE_UNIT_SAMPLES; unit <= PROFILE_UNIT_MS; unit++) {
 		if (strcmp(text, profile_unit_name(unit)) == 0) {
 			query->unit = unit;
@@ -65,8 +34,9 @@ static int set_unit(struct profile_query *query, const char *text, struct error 
 	return error_set(error, EINVAL, "'%s' is not one of samples, events, ns, us and ms", text);
 }
 
-static int add_state(struct selection *filter, const char *text, struct error *error)
+static int parse_state(void *field, const char *text, struct error *error)
 {
+	struct selection *filter = field;
 	for (enum task_state state = 0; state < TASK_STATE_COUNT; state++) {
 		if (strcmp(text, task_state_name(state)) == 0) {
 			filter->states |= 1U << state;
@@ -79,8 +49,9 @@ static int add_state(struct selection *filter, const char *text, struct error *e
 			 text);
 }
 
-static int add_comm(struct selection *filter, const char *text, struct error *error)
+static int parse_comm(void *field, const char *text, struct error *error)
 {
+	struct selection *filter = field;
 	if (!*text)
 		return error_set(error, EINVAL, "a thread's name cannot be empty");
 	TRY(vector_reserve(&filter->comms, filter->comms.count + 1));
@@ -91,32 +62,35 @@ static int add_comm(struct selection *filter, const char *text, struct error *er
 	return 0;
 }
 
-static int add_list_item(struct selection *filter, int code, const char *item,
-			 struct error *error)
+static int parse_pid(void *field, const char *text, struct error *error)
 {
-	if (code == PROFILE_OPTION_STATE)
-		return add_state(filter, item, error);
-	if (code == PROFILE_OPTION_COMM)
-		return add_comm(filter, item, error);
+	struct selection *filter = field;
 	uint64_t id;
-	TRY(units_parse_number(item, 0, UINT32_MAX, &id, error));
-	if (code == PROFILE_OPTION_ONLY_PID)
-		return vector_append(&filter->pids, (uint32_t)id);
+	TRY(units_parse_number(text, 0, UINT32_MAX, &id, error));
+	return vector_append(&filter->pids, (uint32_t)id);
+}
+
+static int parse_tid(void *field, const char *text, struct error *error)
+{
+	struct selection *filter = field;
+	uint64_t id;
+	TRY(units_parse_number(text, 0, UINT32_MAX, &id, error));
 	return vector_append(&filter->tids, (uint32_t)id);
 }
 
-static int add_list(struct selection *filter, int code, const char *text, struct error *error)
+static int parse_cpus(void *field, const char *text, struct error *error)
 {
-	AUTO_FREE char *copy = strdup(text);
-	if (!copy)
-		return -ENOMEM;
-	for (char *rest = copy; rest;)
-		TRY(add_list_item(filter, code, strsep(&rest, ","), error));
-	return 0;
+	return cpu_list_parse(field, text, error);
 }
 
-static int set_time(struct selection *filter, const char *text, struct error *error)
+static int parse_duration(void *field, const char *text, struct error *error)
 {
+	return units_parse_duration(text, NS_PER_S, field, error);
+}
+
+static int parse_time(void *field, const char *text, struct error *error)
+{
+	struct selection *filter = field;
 	const char *comma = strchr(text, ',');
 	if (!comma)
 		return error_set(error, EINVAL, "'%s' is not FROM,TO, as in 2s,5s or 2s, or ,5s",
@@ -135,26 +109,52 @@ static int set_time(struct selection *filter, const char *text, struct error *er
 	return 0;
 }
 
-static int add_regex(struct selection *filter, int code, const char *text, struct error *error)
+static int compile_regex(regex_t *regex, const char *text, struct error *error)
 {
-	regex_t regex;
-	int failure = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
-	if (failure) {
-		char reason[128];
-		regerror(failure, &regex, reason, sizeof(reason));
-		return error_set(error, EINVAL, "'%s' is not a regular expression: %s", text,
-				 reason);
-	}
-	int result = code == PROFILE_OPTION_GREP ? vector_append(&filter->greps, regex)
-						 : vector_append(&filter->excludes, regex);
-	if (result < 0)
-		regfree(&regex);
-	return result;
+	int failure = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+	if (!failure)
+		return 0;
+	char reason[128];
+	regerror(failure, regex, reason, sizeof(reason));
+	return error_set(error, EINVAL, "'%s' is not a regular expression: %s", text, reason);
 }
 
-static int set_fail_above(struct profile_comparison *comparison, const char *text,
-			  struct error *error)
+static int parse_grep(void *field, const char *text, struct error *error)
 {
+	struct selection *filter = field;
+	TRY(vector_reserve(&filter->greps, filter->greps.count + 1));
+	TRY(compile_regex(&filter->greps.items[filter->greps.count], text, error));
+	filter->greps.count++;
+	return 0;
+}
+
+static int parse_exclude(void *field, const char *text, struct error *error)
+{
+	struct selection *filter = field;
+	TRY(vector_reserve(&filter->excludes, filter->excludes.count + 1));
+	TRY(compile_regex(&filter->excludes.items[filter->excludes.count], text, error));
+	filter->excludes.count++;
+	return 0;
+}
+
+static int parse_debug_dir(void *field, const char *text, struct error *error UNUSED)
+{
+	struct profile_naming *naming = field;
+	return vector_append(&naming->debug_dirs, text);
+}
+
+static int parse_base(void *field, const char *text, struct error *error)
+{
+	struct profile_comparison *comparison = field;
+	if (comparison->base)
+		return error_set(error, EINVAL, "there can be only one base");
+	comparison->base = text;
+	return 0;
+}
+
+static int parse_fail_above(void *field, const char *text, struct error *error)
+{
+	struct profile_comparison *comparison = field;
 	char *end;
 	comparison->may_fail = true;
 	comparison->fail_above = strtod(text, &end);
@@ -163,113 +163,75 @@ static int set_fail_above(struct profile_comparison *comparison, const char *tex
 	return 0;
 }
 
-static int take_switch(struct profile_options *options, int code, struct error *error)
+static int parse_input(void *field, const char *text, struct error *error UNUSED)
 {
-	switch (code) {
-	case PROFILE_OPTION_ON_CPU:
-		return set_weight(options, WEIGHT_ON_CPU, error);
-	case PROFILE_OPTION_OFF_CPU:
-		return set_weight(options, WEIGHT_OFF_CPU, error);
-	case PROFILE_OPTION_WALL:
-		return set_weight(options, WEIGHT_WALL, error);
-	case PROFILE_OPTION_WAKERS:
-		return set_weight(options, WEIGHT_WAKERS, error);
-	case PROFILE_OPTION_NO_IDLE:
-		options->filter.no_idle = true;
-		return 0;
-	case PROFILE_OPTION_NO_INLINE:
-		options->naming.no_inline = true;
-		return 0;
-	case PROFILE_OPTION_LINES:
-		options->naming.lines = true;
-		return 0;
-	case PROFILE_OPTION_NO_DEMANGLE:
-		options->naming.no_demangle = true;
-		return 0;
-	case PROFILE_OPTION_NORMALIZE:
-		options->comparison.normalize = true;
-		return 0;
-	case PROFILE_OPTION_STRICT:
-		options->strict = true;
-		return 0;
-	default:
-		return error_set(error, EINVAL, "unknown option");
-	}
+	struct profile_options *options = field;
+	return vector_append(&options->inputs, text);
 }
 
-static int take(struct profile_options *options, int code, const char *argument,
-		struct error *error)
-{
-	struct selection *filter = &options->filter;
-	switch (code) {
-	case 'i':
-		return vector_append(&options->inputs, argument);
-	case 'o':
-		options->output = argument;
-		return *argument ? 0 : error_set(error, EINVAL, "a file's name cannot be empty");
-	case PROFILE_OPTION_EVENT:
-		options->query.event = argument;
-		return set_weight(options, WEIGHT_EVENT, error);
-	case PROFILE_OPTION_UNIT:
-		return set_unit(&options->query, argument, error);
-	case PROFILE_OPTION_ONLY_PID:
-	case PROFILE_OPTION_ONLY_TID:
-	case PROFILE_OPTION_COMM:
-	case PROFILE_OPTION_STATE:
-		return add_list(filter, code, argument, error);
-	case 'C':
-	case PROFILE_OPTION_CPU:
-		return cpu_list_parse(&filter->cpus, argument, error);
-	case PROFILE_OPTION_TIME:
-		return set_time(filter, argument, error);
-	case PROFILE_OPTION_MIN_WAIT:
-		return units_parse_duration(argument, NS_PER_S, &filter->min_wait, error);
-	case PROFILE_OPTION_GREP:
-	case PROFILE_OPTION_EXCLUDE:
-		return add_regex(filter, code, argument, error);
-	case PROFILE_OPTION_DIFF:
-		if (options->comparison.base)
-			return error_set(error, EINVAL, "there can be only one base");
-		options->comparison.base = argument;
-		return 0;
-	case PROFILE_OPTION_FAIL_ABOVE:
-		return set_fail_above(&options->comparison, argument, error);
-	case PROFILE_OPTION_SYMFS:
-		options->naming.symfs = argument;
-		return 0;
-	case PROFILE_OPTION_DEBUG_DIR:
-		return vector_append(&options->naming.debug_dirs, argument);
-	default:
-		return take_switch(options, code, error);
-	}
-}
+const struct cli_flag profile_flags[] = {
+	{.help = "\nWeights:\n"},
+	{"on-cpu", 0, NULL, "running, in samples (the default)", .select = select_weight,
+	 .constant = WEIGHT_ON_CPU},
+	{"off-cpu", 0, NULL, "every kind of wait, in microseconds", .select = select_weight,
+	 .constant = WEIGHT_OFF_CPU},
+	{"wall", 0, NULL, "running and waiting, in microseconds", .select = select_weight,
+	 .constant = WEIGHT_WALL},
+	{"wakers", 0, NULL, "waits, each with the stack that ended it", .select = select_weight,
+	 .constant = WEIGHT_WAKERS},
+	{"event", 0, "NAME", "another sampled event, by its count",
+	 .parse = profile_options_parse_event},
+	{"unit", 0, "UNIT", "samples, events, ns, us or ms", FIELD(query), .parse = parse_unit},
 
-int profile_options_refuse(int code, const char *word, struct error *error)
-{
-	if (code == ':')
-		return error_set(error, EINVAL, "%s needs a value", word);
-	if (optopt > 0 && optopt <= UCHAR_MAX && strncmp(word, "--", 2) != 0)
-		return error_set(error, EINVAL, "unknown option -%c", optopt);
-	if (optopt)
-		return error_set(error, EINVAL, "%.*s takes no value", (int)strcspn(word, "="),
-				 word);
-	return error_set(error, EINVAL, "unknown or ambiguous option %s", word);
-}
+	{.help = "\nFilters:\n"},
+	{"only-pid", 0, "PIDS", "these processes, as in 120,134", FIELD(filter), .parse = parse_pid,
+	 .value_is_list = true},
+	{"only-tid", 0, "TIDS", "these threads", FIELD(filter), .parse = parse_tid,
+	 .value_is_list = true},
+	{"comm", 0, "NAMES", "threads with these names", FIELD(filter), .parse = parse_comm,
+	 .value_is_list = true},
+	{"cpu", 'C', "CPUS", "what ran or began to wait on these CPUs, as in 0,2-5",
+	 FIELD(filter.cpus), .parse = parse_cpus},
+	{"time", 0, "FROM,TO", "this span, from the start of the recording: 2s,5s or 2s,",
+	 FIELD(filter), .parse = parse_time},
+	{"state", 0, "STATES",
+	 "running, runnable, sleeping, uninterruptible, stopped,\nblocked or unknown",
+	 FIELD(filter), .parse = parse_state, .value_is_list = true},
+	{"min-wait", 0, "TIME", "waits at least this long, as in 10ms", FIELD(filter.min_wait),
+	 .parse = parse_duration},
+	{"grep", 0, "REGEX", "stacks with a frame that matches", FIELD(filter),
+	 .parse = parse_grep},
+	{"exclude", 0, "REGEX", "stacks with no frame that matches", FIELD(filter),
+	 .parse = parse_exclude},
+	{"no-idle", 0, NULL, "leave out threads that did next to nothing", FIELD(filter.no_idle)},
 
-int profile_options_take(struct profile_options *options, int code, const char *argument,
-			 struct error *error)
-{
-	static const struct option table[] = {PROFILE_LONG_OPTIONS};
-	int result = take(options, code, argument, error);
-	if (result == -ENOMEM)
-		return error_no_memory(error);
-	for (size_t i = 0; result < 0 && i < ARRAY_LENGTH(table); i++)
-		if (table[i].val == (code == 'C' ? PROFILE_OPTION_CPU : code))
-			error_prefix(error, "--%s", table[i].name);
-	return result;
-}
+	{.help = "\nNames:\n"},
+	{"no-inline", 0, NULL, "no frames for inlined functions", FIELD(naming.no_inline)},
+	{"lines", 0, NULL, "add the source file and line to each name", FIELD(naming.lines)},
+	{"no-demangle", 0, NULL, "names as the symbol table spells them",
+	 FIELD(naming.no_demangle)},
+	{"symfs", 0, "DIR", "look for the recorded programs under DIR", FIELD(naming.symfs)},
+	{"debug-dir", 0, "DIR", "also look for debug files in DIR", FIELD(naming),
+	 .parse = parse_debug_dir},
 
-/* A filter that is about waits asks for waits. */
+	{.help = "\nComparing:\n"},
+	{"diff", 0, "BASE", "show what changed since the recording BASE", FIELD(comparison),
+	 .parse = parse_base},
+	{"normalize", 0, NULL, "compare shares: scale BASE to the same total",
+	 FIELD(comparison.normalize)},
+	{"fail-above", 0, "PCT", "exit 3 if a function or the total grew by more, beyond noise",
+	 FIELD(comparison), .parse = parse_fail_above},
+
+	{.help = "\nFiles:\n"},
+	{"input", 'i', "FILE", "the same as naming FILE; - is standard input",
+	 .parse = parse_input},
+	{"output", 'o', "FILE", "write to FILE instead of standard output", FIELD(output),
+	 .parse = cli_parse_path},
+	{"strict", 0, NULL, "fail on a cut or damaged input, or an unreadable line", FIELD(strict)},
+	{0},
+};
+
+/* With no weight given, a filter on waits chooses one that has waits. Refuses a mismatch. */
 static int settle_weight(struct profile_options *options, struct error *error)
 {
 	const struct selection *filter = &options->filter;
@@ -291,11 +253,11 @@ static int settle_weight(struct profile_options *options, struct error *error)
 	return 0;
 }
 
-int profile_options_finish(struct profile_options *options, int count, char *const *paths,
+int profile_options_finish(struct profile_options *options, const struct cli_call *call,
 			   struct error *error)
 {
-	for (int i = 0; i < count; i++)
-		if (vector_append(&options->inputs, paths[i]) < 0)
+	for (int i = 0; i < call->operand_count; i++)
+		if (vector_append(&options->inputs, call->operands[i]) < 0)
 			return error_no_memory(error);
 	if (!options->inputs.count && vector_append(&options->inputs, "flamerec.frec") < 0)
 		return error_no_memory(error);

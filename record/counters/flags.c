@@ -9,17 +9,19 @@ enum {
 	CONFIG_MAX = 1 << 20
 };
 
-int counter_flags_add_list(struct options *options, const char *text, struct error *error)
+int counter_flags_parse_list(void *field, const char *text, struct error *error)
 {
-	/* perf record spells -c this way. */
+	struct options *options = field;
+	/* In perf record, --count is the long name of -c. */
 	if (*text && !text[strspn(text, "0123456789")])
 		return error_set(error, EINVAL,
 				 "it takes events; for a sampling period, write -c %s", text);
 	return event_list_parse(&options->counted, &options->catalog, text, error);
 }
 
-int counter_flags_add_config(struct options *options, const char *path, struct error *error)
+int counter_flags_parse_config(void *field, const char *path, struct error *error)
 {
+	struct options *options = field;
 	bool is_stdin = !strcmp(path, "-");
 	AUTO_CLOSE int fd = is_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (!is_stdin && fd < 0)

@@ -3,10 +3,9 @@
 
 #include "record/options.h"
 
-int counter_flags_add_list(struct options *options, const char *text, struct error *error);
+/* These parse --count and --count-config into a `struct options`. `path` may be a pipe, or "-". */
+int counter_flags_parse_list(void *field, const char *text, struct error *error);
+int counter_flags_parse_config(void *field, const char *path, struct error *error);
 
-/* `path` may be a pipe, or "-". */
-int counter_flags_add_config(struct options *options, const char *path, struct error *error);
-
-/* After the last flag: checks them against each other, and fills in the defaults. */
+/* Checks the flags about counters and samples against each other, and fills in their defaults. */
 int counter_flags_finish(struct options *options, struct error *error);

@@ -23,8 +23,9 @@ static int check_keys(json_t *object, const char *const *keys, const char *expec
 		for (; *key && strcmp(*key, suggestion.typed) != 0; key++)
 			suggestion_consider(&suggestion, *key);
 		if (!*key && *suggestion.best && suggestion.distance <= 1)
-			return error_set(error, EINVAL, "unknown key '%s'; did you mean '%s'?",
-					 suggestion.typed, suggestion.best);
+			return error_set(error, -EVENT_LIST_UNKNOWN_NAME,
+					 "unknown key '%s'; did you mean '%s'?", suggestion.typed,
+					 suggestion.best);
 	}
 	return 0;
 }
@@ -136,7 +137,7 @@ static int add_event(const struct section *section, const json_t *value, size_t 
 		: prefixed ? terms_resolve(section->catalog, event, pmu, slash + 1, section->error)
 			   : resolve_event(section->catalog, event, section->error);
 	/* One file serves a fleet, so a PMU that this machine lacks is no mistake in it. */
-	if (result != -ENODEV)
+	if (result != EVENT_LIST_UNKNOWN_PMU)
 		return result;
 	event->unreachable = result;
 	event->uncore = strcmp(section->name, "core") != 0;

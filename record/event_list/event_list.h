@@ -38,6 +38,20 @@ struct event_list {
 	VECTOR(struct listed_event) events;
 };
 
+/*
+ * Two of the ways in which parsing can fail. With either, the message ends with the name that was
+ * probably meant, or with where the names are listed.
+ */
+enum {
+	EVENT_LIST_UNKNOWN_NAME = -ESRCH, /* of an event, a term or a JSON key */
+	EVENT_LIST_UNKNOWN_PMU = -ENODEV,
+};
+
+static inline bool event_list_is_unknown_name(int result)
+{
+	return result == EVENT_LIST_UNKNOWN_NAME || result == EVENT_LIST_UNKNOWN_PMU;
+}
+
 /* Appends the events of `text`. The word "default" stands for node_exporter's. */
 int event_list_parse(struct event_list *list, struct event_catalog *catalog, const char *text,
 		     struct error *error);

@@ -120,7 +120,7 @@ static int refuse_unknown(struct event_catalog *catalog, const char *name, struc
 	error_format(error, "unknown event '%s'", name);
 	suggestion_append(&suggestion, "'flamerec record --list-events' shows what there is",
 			  error);
-	return -ENOENT;
+	return EVENT_LIST_UNKNOWN_NAME;
 }
 
 static int resolve_bare(struct event_catalog *catalog, struct listed_event *event, char *name,

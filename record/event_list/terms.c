@@ -200,7 +200,7 @@ static int refuse_term(const struct encoding *encoding, const char *term)
 	TRY(event_catalog_visit_folder(encoding->catalog, encoding->pmu, "events", &visitor));
 	error_format(encoding->error, "%s has no term or event '%s'", encoding->pmu->name, term);
 	suggestion_append(&suggestion, "see its folder in " CATALOG_SYSFS, encoding->error);
-	return -ENOENT;
+	return EVENT_LIST_UNKNOWN_NAME;
 }
 
 static int apply_term(struct encoding *encoding, const char *term, const char *value)
@@ -257,7 +257,7 @@ int terms_resolve(struct event_catalog *catalog, struct listed_event *event, con
 		return 0;
 	error_format(error, "this machine has no PMU '%s'", pmu_name);
 	suggestion_append(&suggestion, "see " CATALOG_SYSFS, error);
-	return -ENODEV;
+	return EVENT_LIST_UNKNOWN_PMU;
 }
 
 /* Only the instances of one thing may be summed. */

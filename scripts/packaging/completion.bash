@@ -1,17 +1,8 @@
-# Bash completion for flamerec and its three programs. Flags and choices come from the programs
-# themselves, so that they cannot fall out of date.
+# Bash completion for flamerec and its three programs. Flags and choices come from the programs' own
+# tables: `flamerec COMMAND --complete` prints a line for each flag, with its name and its choices.
 
 _flamerec_offer() {
 	mapfile -t COMPREPLY < <(compgen "$@" -- "$current")
-}
-
-# Prints the values that a flag's complaint about a wrong one lists.
-_flamerec_choices() {
-	"${program[@]}" "$1" '?' 2>&1 </dev/null | sed -n 's/.* is not one of //p' | tr -d ,
-}
-
-_flamerec_flags() {
-	"${program[@]}" --help 2>/dev/null | sed -nE 's/^ +(-[a-zA-Z], )?(--[a-z][a-z-]*).*/\2/p'
 }
 
 # An empty COMPREPLY leaves it to bash, which completes file names.
@@ -33,12 +24,19 @@ _flamerec() {
 		return
 	done
 
-	case $previous in
-	--view | --format) _flamerec_offer -W "$(_flamerec_choices "$previous")" ;;
-	--call-graph) _flamerec_offer -W 'dwarf fp none' ;;
-	--user) _flamerec_offer -u ;;
-	*) [[ $current != -* ]] || _flamerec_offer -W "$(_flamerec_flags)" ;;
-	esac
+	if [[ $previous == --user ]]; then
+		_flamerec_offer -u
+		return
+	fi
+	local flag choices flags=
+	while read -r flag choices; do
+		if [[ $flag == "$previous" && $choices ]]; then
+			_flamerec_offer -W "$choices"
+			return
+		fi
+		flags+=" $flag"
+	done < <("${program[@]}" --complete 2>/dev/null </dev/null)
+	[[ $current != -* ]] || _flamerec_offer -W "$flags"
 }
 
 complete -o default -F _flamerec flamerec flamerec-record flamerec-report flamerec-collapse

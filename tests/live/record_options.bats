@@ -24,7 +24,7 @@ refuses() {
 @test "a wrong call is 125, and says what is wrong" {
 	refuses 'nothing to record'
 	refuses '-C only restricts' -C 0
-	refuses 'unknown option --frobnicate' --frobnicate true
+	refuses 'unknown or ambiguous option --frobnicate' --frobnicate true
 	refuses '-F needs a value' -F
 	refuses '-F: ' -F 0 true
 	refuses 'only one of -F and -c' -F 99 -c 100000 true
@@ -35,6 +35,12 @@ refuses() {
 	refuses "no user 'no-such-user'" --user no-such-user true
 	refuses 'stride .* is zero' -C 0-1:0 true
 	refuses 'reversed' -C 3-1 true
+}
+
+@test "a wrong call points to --help, unless the message has better advice" {
+	refuses "^Try 'flamerec record --help'" --call-graph 'did you mean' true
+	refuses "did you mean 'cpu-clock'" -e cpu-clok true
+	refute_matches "$output" '--help'
 }
 
 @test "what does not exist is named" {
