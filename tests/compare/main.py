@@ -24,7 +24,7 @@ ROOT = Path(os.environ["ROOT"])
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="scripts/compare", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter,
-                                     epilog="It compares the programs in $BUILD/bin: make them first.")
+                                     epilog="Run make first: this builds only COMMIT.")
     parser.add_argument("commit", nargs="?", help="default: the latest release")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--quick", action="store_true", help="use only the frozen recordings")

@@ -89,7 +89,8 @@ def excerpt(name, old, new):
                             for data in (old, new))
     first = len(os.path.commonprefix([old_lines, new_lines]))
     old_lines, new_lines = old_lines[first:first + 3], new_lines[first:first + 3]
-    column = max(0, len(os.path.commonprefix(["".join(old_lines[:1]), "".join(new_lines[:1])])) - 60)
+    shared = os.path.commonprefix(["".join(old_lines[:1]), "".join(new_lines[:1])])
+    column = max(0, len(shared) - 60)
     return [f"{name}, from line {first + 1}:"] + [
         f"  {side} {line[0 if index else column:][:160]!r}"
         for side, lines in (("old", old_lines), ("new", new_lines))
