@@ -13,7 +13,9 @@
  * Times are nanoseconds of CLOCK_MONOTONIC. Timed events come in order of time as far as the
  * producer can arrange it; a consumer must survive a step backwards.
  *
- * The values of these enums are stored in files. Add to their ends, and never renumber them.
+ * Each type of event has a row in event/record_table.h, which says how a file stores it. The values
+ * of enum event_type are not stored, but those of the other enums are: never renumber them, and
+ * read "Later versions" in docs/format.md before adding one.
  */
 #pragma once
 
@@ -22,6 +24,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "event/record_table.h"
 
 #define EVENT_NO_CPU UINT32_MAX
 
@@ -95,7 +98,8 @@ enum source_flag {
 	SOURCE_UNTIMED = 1 << 2,  /* its samples have weights and no times */
 	SOURCE_BASELINE = 1 << 3, /* the "before" column of an imported comparison */
 	SOURCE_UNCORE = 1 << 4, /* counts for a part of the machine, not for a CPU or the target */
-	/* As for stackcollapse-perf.pl: the first such source is the default, weighed by period. */
+	/* Imported from text. The first such source is the default, and is weighed by period, as
+	 * stackcollapse-perf.pl does. */
 	SOURCE_FROM_TEXT = 1 << 5,
 	SOURCE_NEVER_ON_CPU = 1 << 6, /* its samples do not stand for running time */
 	SOURCE_WHOLE_STACKS = 1 << 7, /* folded lines: no thread's name goes before its stacks */
@@ -117,12 +121,14 @@ struct event_source {
 	const char *label;
 };
 
-/* A note with these words quotes its input after the next ": ", and that may be anything. */
-#define NOTE_UNREAD "could not be read and"
-
-/* One sentence that every result should show: what was given up or guessed. Repeats are one. */
+/* A sentence that every result should show, about what was given up or guessed. Shown once. */
 struct event_note {
 	const char *text;
+	/*
+	 * If not 0, the text from this offset on quotes the input, which may hold anything, and so
+	 * redaction removes it. The text before the offset reads as a whole without it.
+	 */
+	uint32_t quote_offset;
 };
 
 enum module_kind {
@@ -205,8 +211,7 @@ struct event_line {
 	uint32_t line;
 };
 
-/* Debug info for one address, innermost first. The last level is the function that is not inlined.
- */
+/* Debug info for one address, innermost level first. All but the last level are inlined. */
 struct event_lines {
 	uint32_t module;
 	uint64_t address;
@@ -239,10 +244,10 @@ enum task_state {
 
 /* How a wait's stack was taken, or why it has none. */
 enum wait_origin {
-	WAIT_AT_SWITCH,	 /* every switch was to get a stack; none means lost or not permitted */
-	WAIT_SUBSAMPLED, /* only a fair draw of switches got a stack, and stands for the rest */
+	WAIT_AT_SWITCH,	 /* taken at every switch; if missing, it was lost or not permitted */
+	WAIT_SUBSAMPLED, /* a random subset of switches got stacks, which stand for the rest */
 	WAIT_SNAPSHOT,	 /* read from the blocked thread */
-	WAIT_GUESSED,	 /* the same, with a register recovered by a guess */
+	WAIT_GUESSED,	 /* a snapshot for which a register had to be guessed */
 	WAIT_ORIGIN_COUNT,
 };
 
@@ -309,8 +314,8 @@ struct event_counter {
 };
 
 enum loss_kind {
-	LOSS_STACKS,	/* a heavy ring overflowed: samples, and the stacks of waits and wakers */
-	LOSS_TIMING,	/* a light ring overflowed: switches, maps, forks and exits */
+	LOSS_STACKS,	/* a ring of samples, or of the stacks of waits and wakers, overflowed */
+	LOSS_TIMING,	/* a ring of switches, mappings, forks and exits overflowed */
 	LOSS_THROTTLED, /* the kernel paused sampling */
 	LOSS_OUTPUT,	/* the output stalled, and everything in the span was dropped */
 	LOSS_DAMAGE,	/* from the reader: the span's part of the file cannot be read */
@@ -352,7 +357,7 @@ struct event {
 	};
 };
 
-/* Stands for `count` EVENT_STACKs from id `first` up, each the parent of the next. */
+/* A stack chain: `count` new stacks with ids from `first` up, each the parent of the next. */
 struct event_chain {
 	uint32_t first;
 	uint32_t parent;
@@ -360,12 +365,12 @@ struct event_chain {
 	const uint32_t *frames;
 };
 
-/* Both functions give 0, or a negative errno that stops the producer, which passes it on. */
+/* Both functions return 0 or a negative errno. On an error the producer stops and returns it. */
 struct event_sink {
 	int (*take)(void *context, const struct event *event, struct error *error);
 	void *context;
-	/* May be NULL. Nine events in ten are stacks, so a sink gains from taking them in runs. */
-	int (*take_chain)(void *context, const struct event_chain *run, struct error *error);
+	/* May be NULL. Nine events in ten are stacks, so taking a chain at once is faster. */
+	int (*take_chain)(void *context, const struct event_chain *chain, struct error *error);
 };
 
 static inline int event_send(const struct event_sink *sink, const struct event *event,
@@ -374,13 +379,13 @@ static inline int event_send(const struct event_sink *sink, const struct event *
 	return sink->take(sink->context, event, error);
 }
 
-/* As single events, to a sink with no `take_chain`. */
-int event_send_chain(const struct event_sink *sink, const struct event_chain *run,
+/* A sink that has no `take_chain` gets the chain as one EVENT_STACK after another. */
+int event_send_chain(const struct event_sink *sink, const struct event_chain *chain,
 		     struct error *error);
 
 static inline bool event_is_timed(enum event_type type)
 {
-	return type >= EVENT_SEGMENT;
+	return record_types[type].timed;
 }
 
 /* Lower-case names for messages and JSON: "switch-out", "uninterruptible", "timing". */

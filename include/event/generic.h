@@ -14,14 +14,14 @@ struct generic_event {
 	uint64_t config;
 };
 
-/* Takes any of an event's names, in any case, without modifiers. */
+/* Looks up an event by its name or alias, ignoring case. The name must have no modifiers. */
 bool generic_event_find(const char *name, size_t length, struct generic_event *event);
 
 struct generic_name {
 	char text[40];
 };
 
-/* Lists each event once, by its usual name. False past the last. */
+/* Gives the usual name of the event at `index`. Returns false past the last event. */
 bool generic_event_name(size_t index, struct generic_name *name);
 
 static inline bool generic_event_equal(struct generic_event a, struct generic_event b)
@@ -32,7 +32,8 @@ static inline bool generic_event_equal(struct generic_event a, struct generic_ev
 struct exported_event {
 	const char *name;
 	const char *metric; /* without "node_perf_" and "_total" */
-	bool joins_group;   /* it is the other half of a ratio with the one before it */
+	bool joins_group; /* it forms a ratio with the event before it, so they are counted together
+			   */
 };
 
 /* All that node_exporter's perf collector counts. It ends with a NULL name. */

@@ -35,7 +35,9 @@ int stack_table_add_frame(struct stack_table *table, uint32_t module, uint64_t a
 int stack_table_add_stack(struct stack_table *table, uint32_t parent, uint32_t frame,
 			  uint32_t *stack, struct error *error);
 
-/* Goes down through `count` frames from `parent`, and fills `stacks`. Gives 0 or a negative errno.
+/*
+ * Interns `count` nested calls below `parent`, outermost first, and stores the stack that ends at
+ * each frame in `stacks`. Returns 0 or a negative errno.
  */
 int stack_table_add_path(struct stack_table *table, uint32_t parent, const uint32_t *frames,
 			 uint32_t count, uint32_t *stacks, struct error *error);

@@ -1,18 +1,18 @@
-/* An event only borrows its texts. These keep them for longer, and make the text of a note. */
+/* An event only borrows its strings. These functions copy them for a sink that keeps the event. */
 #pragma once
 
 #include "base/string_pool.h"
 #include "event/event.h"
 
 /*
- * Each points the texts at the pool's copies, so that equal texts have equal pointers. NULL becomes
- * "". They give 0 or -ENOMEM.
+ * Each replaces strings with the pool's copies, so that equal strings have equal pointers. NULL
+ * becomes "". They return 0 or -ENOMEM.
  */
 int event_keep_text(struct string_pool *pool, const char **text);
 int event_keep_source_texts(struct string_pool *pool, struct event_source *source);
-/* For an info, a source, a note, a tally or a task. Other events are left as they are. */
+/* Copies the string fields in the table of records; not the names of frames, symbols or lines. */
 int event_keep_texts(struct string_pool *pool, struct event *event);
 
-/* Sends an EVENT_NOTE, cut to 1,023 bytes. */
+/* Formats and sends an EVENT_NOTE that quotes no input. Its text is cut to 1,023 bytes. */
 int event_send_note(const struct event_sink *sink, struct error *error, const char *format, ...)
 	PRINTF_LIKE(3, 4);

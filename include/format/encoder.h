@@ -27,10 +27,13 @@ struct format_encoder *format_encoder_create(void);
 void format_encoder_destroy(struct format_encoder *encoder);
 DEFINE_DESTROY_GUARD(format_encoder)
 
+/* Follows a borrowed `table` in place of the built-in one. Call it before the first event. */
+void format_encoder_set_table(struct format_encoder *encoder, const struct record_table *table);
+
 /* The sink lives as long as the encoder. */
 const struct event_sink *format_encoder_sink(struct format_encoder *encoder);
 
-/* About how many bytes wait to be taken; 0 if no event does. */
+/* An estimate of the size of the pending chunk, which is 0 only if it has no events. */
 size_t format_encoder_pending(const struct format_encoder *encoder);
 
 /*

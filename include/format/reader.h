@@ -16,7 +16,10 @@ enum {
 	FORMAT_MAGIC_SIZE = 16
 };
 
-/* Whether the first FORMAT_MAGIC_SIZE bytes are a recording's. Ask before testing for zstd. */
+/*
+ * Whether the first FORMAT_MAGIC_SIZE bytes are those of a recording. A recording is valid zstd
+ * too, so ask this before testing for zstd.
+ */
 bool format_recognize(const void *bytes, size_t size);
 
 /* What a reader should warn about. */
@@ -37,13 +40,16 @@ struct format_reader *format_reader_create(const struct event_sink *sink);
 void format_reader_destroy(struct format_reader *reader);
 DEFINE_DESTROY_GUARD(format_reader)
 
+/* Follows a borrowed `table` in place of the built-in one. Call it before the first bytes. */
+void format_reader_set_table(struct format_reader *reader, const struct record_table *table);
+
 /* Fails for a file that is no recording or needs a newer reader, and when the sink fails. */
 int format_reader_feed(struct format_reader *reader, const void *bytes, size_t size,
 		       struct error *error);
 
 /*
- * For bytes that were compressed once more: their size so far as stored, which is what the limit on
- * unpacking goes by (base/budget.h).
+ * For a recording inside a gzip or zstd file: says how many bytes of that outer file have been
+ * read. The limit on how far input may expand (base/budget.h) is then measured against that size.
  */
 void format_reader_set_stored(struct format_reader *reader, uint64_t stored);
 

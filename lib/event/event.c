@@ -2,14 +2,14 @@
 
 #define NAME_OF(names, value) ((size_t)(value) < ARRAY_LENGTH(names) ? (names)[value] : "unknown")
 
-int event_send_chain(const struct event_sink *sink, const struct event_chain *run,
+int event_send_chain(const struct event_sink *sink, const struct event_chain *chain,
 		     struct error *error)
 {
 	if (sink->take_chain)
-		return sink->take_chain(sink->context, run, error);
-	struct event event = {.type = EVENT_STACK, .stack = {run->first, run->parent, 0}};
-	for (uint32_t i = 0; i < run->count; i++) {
-		event.stack.frame = run->frames[i];
+		return sink->take_chain(sink->context, chain, error);
+	struct event event = {.type = EVENT_STACK, .stack = {chain->first, chain->parent, 0}};
+	for (uint32_t i = 0; i < chain->count; i++) {
+		event.stack.frame = chain->frames[i];
 		TRY(event_send(sink, &event, error));
 		event.stack.parent = event.stack.id++;
 	}
@@ -18,13 +18,7 @@ int event_send_chain(const struct event_sink *sink, const struct event_chain *ru
 
 const char *event_type_name(enum event_type type)
 {
-	static const char *const names[EVENT_TYPE_COUNT] = {
-		"info",	   "source",	 "note",      "module",	    "frame", "stack",
-		"symbol",  "lines",	 "tally",     "segment",    "task",  "exit",
-		"sample",  "switch-out", "switch-in", "wait-stack", "wake",  "task-times",
-		"counter", "loss",	 "mark",      "end",
-	};
-	return NAME_OF(names, type);
+	return type < EVENT_TYPE_COUNT ? record_types[type].name : "unknown";
 }
 
 const char *task_state_name(enum task_state state)

@@ -44,7 +44,7 @@ static const struct {
 	{"cgroup-switches", "", {PERF_TYPE_SOFTWARE, SOFTWARE_CGROUP_SWITCHES}},
 };
 
-/* Both are in the order of the kernel's enums. */
+/* Both lists are in the order of the kernel's enums, so an index is part of a config. */
 static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",
 				     "iTLB",	  "branch",    "node"};
 static const char *const cache_outcomes[] = {"loads",	     "load-misses", "stores",
@@ -65,7 +65,7 @@ const struct exported_event exported_events[] = {
 	{"major-faults", "major_faults", false},
 	{"context-switches", "context_switches", false},
 	{"cpu-migrations", "cpu_migrations", false},
-	/* What it calls hits are accesses. */
+	/* The metrics that node_exporter calls hits count all accesses. */
 	{"L1-dcache-loads", "cache_l1d_read_hits", false},
 	{"L1-dcache-load-misses", "cache_l1d_read_misses", true},
 	{"L1-dcache-stores", "cache_l1d_write_hits", false},

@@ -42,8 +42,8 @@ static uint64_t hash_stack(uint32_t parent, uint32_t frame)
 }
 
 /*
- * New stacks come in runs, each the child of the one before. Such a child is found next to its
- * parent and stays out of the index, which spares most of the cache misses and of the memory.
+ * New stacks come in chains, each the child of the one before. Such a child is found next to its
+ * parent and stays out of the index, which saves most of the cache misses and of the memory.
  */
 static inline uint32_t find_stack(const struct stack_table *table, uint32_t parent, uint32_t frame)
 {
@@ -57,21 +57,21 @@ static inline uint32_t find_stack(const struct stack_table *table, uint32_t pare
 	return 0;
 }
 
-static int add_run(struct stack_table *table, uint32_t parent, const uint32_t *frames,
-		   uint32_t count, uint32_t *stacks, struct error *error)
+static int add_chain(struct stack_table *table, uint32_t parent, const uint32_t *frames,
+		     uint32_t count, uint32_t *stacks, struct error *error)
 {
-	const struct event_chain run = {(uint32_t)table->stacks.count + 1, parent, count, frames};
+	const struct event_chain chain = {(uint32_t)table->stacks.count + 1, parent, count, frames};
 	if (vector_reserve(&table->stacks, table->stacks.count + count) ||
-	    (parent + 1 != run.first &&
-	     hash_index_add(&table->stack_index, hash_stack(parent, *frames), run.first)))
+	    (parent + 1 != chain.first &&
+	     hash_index_add(&table->stack_index, hash_stack(parent, *frames), chain.first)))
 		return error_no_memory(error);
 	struct table_stack *added = table->stacks.items + table->stacks.count;
 	for (uint32_t i = 0; i < count; i++) {
 		added[i] = (struct table_stack){parent, frames[i]};
-		parent = stacks[i] = run.first + i;
+		parent = stacks[i] = chain.first + i;
 	}
 	table->stacks.count += count;
-	return table->sink ? event_send_chain(table->sink, &run, error) : 0;
+	return table->sink ? event_send_chain(table->sink, &chain, error) : 0;
 }
 
 int stack_table_add_stack(struct stack_table *table, uint32_t parent, uint32_t frame,
@@ -82,7 +82,7 @@ int stack_table_add_stack(struct stack_table *table, uint32_t parent, uint32_t f
 		*stack = known;
 		return 0;
 	}
-	TRY(add_run(table, parent, &frame, 1, stack, error));
+	TRY(add_chain(table, parent, &frame, 1, stack, error));
 	return 1;
 }
 
@@ -92,7 +92,8 @@ int stack_table_add_path(struct stack_table *table, uint32_t parent, const uint3
 	for (uint32_t at = 0; at < count; parent = stacks[at++]) {
 		stacks[at] = find_stack(table, parent, frames[at]);
 		if (!stacks[at])
-			return add_run(table, parent, frames + at, count - at, stacks + at, error);
+			return add_chain(table, parent, frames + at, count - at, stacks + at,
+					 error);
 	}
 	return 0;
 }

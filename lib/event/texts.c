@@ -17,21 +17,12 @@ int event_keep_source_texts(struct string_pool *pool, struct event_source *sourc
 
 int event_keep_texts(struct string_pool *pool, struct event *event)
 {
-	switch (event->type) {
-	case EVENT_INFO:
-		TRY(event_keep_text(pool, &event->info.key));
-		return event_keep_text(pool, &event->info.value);
-	case EVENT_SOURCE:
-		return event_keep_source_texts(pool, &event->source);
-	case EVENT_NOTE:
-		return event_keep_text(pool, &event->note.text);
-	case EVENT_TALLY:
-		return event_keep_text(pool, &event->tally.name);
-	case EVENT_TASK:
-		return event_keep_text(pool, &event->task.comm);
-	default:
-		return 0;
-	}
+	const struct record_type *type = &record_types[event->type];
+	for (size_t i = 0; i < type->field_count; i++)
+		if (type->fields[i].kind == FIELD_STRING)
+			TRY(event_keep_text(pool,
+					    (void *)((char *)event + type->fields[i].offset)));
+	return 0;
 }
 
 int event_send_note(const struct event_sink *sink, struct error *error, const char *format, ...)
@@ -41,5 +32,5 @@ int event_send_note(const struct event_sink *sink, struct error *error, const ch
 	va_start(arguments, format);
 	(void)vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	return event_send(sink, &(struct event){.type = EVENT_NOTE, .note = {text}}, error);
+	return event_send(sink, &(struct event){.type = EVENT_NOTE, .note.text = text}, error);
 }

@@ -24,7 +24,7 @@ int call_model_add_frame(struct call_model *model, uint32_t module, uint64_t add
 	return 0;
 }
 
-/* The call that `link` points to changes places with the latest, and goes to the list's head. */
+/* Gives rank 0 to the callee at `link`. Its node is reused for the former rank 0, now rank 1. */
 static uint32_t move_to_front(struct call_model *model, struct model_caller *caller, uint32_t *link)
 {
 	uint32_t id = *link;

@@ -38,7 +38,7 @@ struct model_call {
 /* Item 0 of each vector stands for "none": the empty stack, and the caller of every root. */
 struct call_model {
 	VECTOR(struct model_frame) frames;
-	VECTOR(struct model_caller) callers; /* for each frame; apart, so as to stay in the cache */
+	VECTOR(struct model_caller) callers; /* by frame; not in `frames`, for locality */
 	VECTOR(struct model_stack) stacks;
 	VECTOR(struct model_call) calls;
 };
@@ -62,7 +62,10 @@ static inline const struct model_frame *call_model_neighbour(const struct call_m
 /* Defines the next frame. Gives 0 or -ENOMEM. */
 int call_model_add_frame(struct call_model *model, uint32_t module, uint64_t address);
 
-/* Both move what they find to the front. They give -1 and 0 when there is no such callee. */
+/*
+ * These look up a callee's rank, and the callee of a rank, and then move that callee to rank 0.
+ * If there is none, the first returns -1 and the second 0.
+ */
 int call_model_rank_of(struct call_model *model, uint32_t caller, uint32_t callee);
 uint32_t call_model_callee_at(struct call_model *model, uint32_t caller, uint64_t rank);
 

@@ -7,7 +7,19 @@ static int send_if_module_known(struct decoder *decoder, uint32_t module, const 
 {
 	if (module && module <= decoder->module_count)
 		return event_send(decoder->sink, event, error);
-	return decoder->has_gap ? 0 : DECODE_MALFORMED;
+	return decoder->missed_chunk ? 0 : DECODE_MALFORMED;
+}
+
+/*
+ * The first release had no `quote_offset`. It quoted its input in just one note, after the first
+ * ": " that follows these words. They are a stored string of version 1, and must stay as they are
+ * however the importers come to word that note.
+ */
+static uint32_t find_unmarked_quote(const char *text)
+{
+	const char *words = strstr(text, "could not be read and");
+	const char *quote = words ? strstr(words, ": ") : NULL;
+	return quote ? (uint32_t)(quote - text) : 0;
 }
 
 static int send_definition(struct decoder *decoder, struct event *event, struct error *error)
@@ -20,18 +32,20 @@ static int send_definition(struct decoder *decoder, struct event *event, struct 
 			return result == -ENOMEM ? error_no_memory(error) : DECODE_MALFORMED;
 		break;
 	case EVENT_MODULE:
-		if (decoder->has_gap)
+		if (decoder->missed_chunk)
 			return 0;
 		event->module.id = ++decoder->module_count;
 		break;
 	case EVENT_LINES:
 		return send_if_module_known(decoder, event->lines.module, event, error);
-	case EVENT_INFO:
 	case EVENT_NOTE:
-	case EVENT_TALLY:
+		if (!event->note.quote_offset)
+			event->note.quote_offset = find_unmarked_quote(event->note.text);
+		if (event->note.quote_offset > strlen(event->note.text))
+			return DECODE_MALFORMED;
 		break;
 	default:
-		return (int)event->type >= FIRST_OPTIONAL_TYPE ? 0 : DECODE_MALFORMED;
+		break;
 	}
 	return event_send(decoder->sink, event, error);
 }
@@ -40,18 +54,21 @@ int decode_definitions(struct decoder *decoder, struct error *error)
 {
 	struct cursor *in = &decoder->columns[COLUMN_DEFINITIONS];
 	while (in->left) {
-		struct event event = {.type = cursor_u8(in)};
-		if (!record_read(in, &event, decoder->levels))
+		const struct wire_type *wire = &decoder->wire_types[false][cursor_u8(in)];
+		struct event event = {.type = wire->type, .source = {0}};
+		if (!wire->row ||
+		    !record_read(decoder->columns, wire->row, &event, decoder->levels))
 			return DECODE_MALFORMED;
-		DECODE(send_definition(decoder, &event, error));
+		if (event.type != TYPE_SKIPPED)
+			DECODE(send_definition(decoder, &event, error));
 	}
 	return 0;
 }
 
-static uint64_t read_spread(struct decoder *decoder, enum column column)
+static uint64_t read_width_coded(struct decoder *decoder, enum column column)
 {
-	return spread_read(&decoder->columns[column], &decoder->columns[COLUMN_BITS],
-			   &decoder->bits);
+	return width_code_read(&decoder->columns[column], &decoder->columns[COLUMN_BITS],
+			       &decoder->bits);
 }
 
 int decode_symbols(struct decoder *decoder, struct error *error)
@@ -65,9 +82,9 @@ int decode_symbols(struct decoder *decoder, struct error *error)
 			symbol->module += (uint32_t)(head >> SYMBOL_FLAG_BITS);
 			symbol->start = 0;
 		}
-		symbol->start += read_spread(decoder, COLUMN_SYMBOL_STARTS) *
+		symbol->start += read_width_coded(decoder, COLUMN_SYMBOL_STARTS) *
 				 (head & SYMBOL_ALIGNED ? 16 : 1);
-		symbol->size = read_spread(decoder, COLUMN_SYMBOL_SIZES);
+		symbol->size = read_width_coded(decoder, COLUMN_SYMBOL_SIZES);
 		symbol->name = cursor_string(&columns[COLUMN_SYMBOL_NAMES]);
 		symbol->born =
 			head & SYMBOL_HAS_LIFE ? cursor_varint(&columns[COLUMN_SYMBOL_LIVES]) : 0;
@@ -90,22 +107,28 @@ static int read_new_frame(struct decoder *decoder, uint32_t caller, enum frame_c
 	if (code == FRAME_NEAR) {
 		const struct model_frame *neighbour = call_model_neighbour(&decoder->calls, caller);
 		frame->module = neighbour->module;
-		frame->address = neighbour->address +
-				 (uint64_t)zigzag_decode(read_spread(decoder, COLUMN_FRAME_NEAR));
+		frame->address =
+			neighbour->address +
+			(uint64_t)zigzag_decode(read_width_coded(decoder, COLUMN_FRAME_NEAR));
 	} else {
 		frame->module = (uint32_t)cursor_varint_upto(far, decoder->module_count);
 		frame->address = cursor_varint(far);
 		if (code == FRAME_NAMED)
 			frame->name = cursor_string(far);
 	}
-	if (decoder_overran(decoder, COLUMN_FRAME_CODES, COLUMN_FRAME_FAR) ||
-	    (!frame->module && frame->address >= MARKER_COUNT))
+	if (decoder_overran(decoder, COLUMN_FRAME_CODES, COLUMN_FRAME_FAR))
 		return DECODE_MALFORMED;
 	if (call_model_add_frame(&decoder->calls, frame->module, frame->address))
 		return error_no_memory(error);
+	/* A marker from a later version is shown by its name, like any other named marker. */
+	if (!frame->module && frame->address >= MARKER_COUNT) {
+		frame->address = MARKER_TRUNCATED;
+		frame->name = *frame->name ? frame->name : "[unknown]";
+	}
 	return event_send(decoder->sink, &event, error);
 }
 
+/* This is the rare case, and is kept out of line so that the loop over frame codes stays small. */
 __attribute__((noinline)) static int read_new_callee(struct decoder *decoder, uint32_t caller,
 						     enum frame_code code, uint32_t *callee,
 						     struct error *error)
@@ -123,15 +146,15 @@ __attribute__((noinline)) static int read_new_callee(struct decoder *decoder, ui
 	return call_model_add_call(calls, caller, *callee) ? error_no_memory(error) : 0;
 }
 
-/* Fills the decoder's `run_frames`, and sets `count`. */
-static int read_run_frames(struct decoder *decoder, uint32_t caller, uint32_t *count,
-			   struct error *error)
+/* Reads the frames of one chain into the decoder's `chain_frames`, and sets `count`. */
+static int read_chain_frames(struct decoder *decoder, uint32_t caller, uint32_t *count,
+			     struct error *error)
 {
 	struct cursor *in = &decoder->columns[COLUMN_FRAME_CODES];
 	const uint8_t *codes = in->at;
-	uint32_t *frames = decoder->run_frames;
-	for (size_t at = 0, most = MIN(in->left, EVENT_DEPTH_MAX); at < most; at++) {
-		uint8_t code = codes[at] & ~FRAME_ENDS_RUN;
+	uint32_t *frames = decoder->chain_frames;
+	for (size_t at = 0, end = MIN(in->left, EVENT_DEPTH_MAX); at < end; at++) {
+		uint8_t code = codes[at] & ~FRAME_ENDS_CHAIN;
 		if (code == FRAME_FIRST_RANK)
 			frames[at] = call_model_latest_callee(&decoder->calls, caller);
 		else if (code > FRAME_FIRST_RANK)
@@ -142,7 +165,7 @@ static int read_run_frames(struct decoder *decoder, uint32_t caller, uint32_t *c
 		caller = frames[at];
 		if (!caller)
 			break;
-		if (codes[at] & FRAME_ENDS_RUN) {
+		if (codes[at] & FRAME_ENDS_CHAIN) {
 			*count = (uint32_t)at + 1;
 			cursor_bytes(in, *count);
 			return 0;
@@ -151,27 +174,28 @@ static int read_run_frames(struct decoder *decoder, uint32_t caller, uint32_t *c
 	return DECODE_MALFORMED;
 }
 
-static int read_run(struct decoder *decoder, struct error *error)
+static int read_chain(struct decoder *decoder, struct error *error)
 {
 	struct call_model *calls = &decoder->calls;
-	struct event_chain run = {.first = (uint32_t)calls->stacks.count,
-				  .frames = decoder->run_frames};
-	uint64_t back = read_spread(decoder, COLUMN_RUN_PARENTS);
-	if (back > run.first || decoder->columns[COLUMN_RUN_PARENTS].failed)
+	struct event_chain chain = {.first = (uint32_t)calls->stacks.count,
+				    .frames = decoder->chain_frames};
+	uint64_t back = read_width_coded(decoder, COLUMN_CHAIN_PARENTS);
+	if (back > chain.first || decoder->columns[COLUMN_CHAIN_PARENTS].failed)
 		return DECODE_MALFORMED;
-	run.parent = back ? run.first - (uint32_t)back : 0;
-	DECODE(read_run_frames(decoder, calls->stacks.items[run.parent].frame, &run.count, error));
-	int result = call_model_add_stacks(calls, run.parent, run.frames, run.count);
+	chain.parent = back ? chain.first - (uint32_t)back : 0;
+	DECODE(read_chain_frames(decoder, calls->stacks.items[chain.parent].frame, &chain.count,
+				 error));
+	int result = call_model_add_stacks(calls, chain.parent, chain.frames, chain.count);
 	if (result == -E2BIG)
 		return DECODE_MALFORMED;
-	if (result || vector_append(&decoder->times.run_ends, run.first + run.count - 1))
+	if (result || vector_append(&decoder->times.chain_ends, chain.first + chain.count - 1))
 		return error_no_memory(error);
-	return event_send_chain(decoder->sink, &run, error);
+	return event_send_chain(decoder->sink, &chain, error);
 }
 
 int decode_stacks(struct decoder *decoder, struct error *error)
 {
-	while (!decoder->has_gap && decoder->columns[COLUMN_RUN_PARENTS].left)
-		DECODE(read_run(decoder, error));
+	while (!decoder->missed_chunk && decoder->columns[COLUMN_CHAIN_PARENTS].left)
+		DECODE(read_chain(decoder, error));
 	return 0;
 }

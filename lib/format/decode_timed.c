@@ -1,4 +1,6 @@
-/* Reads the columns of timed events. A bad value fails its column, which is checked once an event.
+/*
+ * Reads the columns of timed events. A bad value marks its column's cursor as failed, and the
+ * cursors are checked once for each event.
  */
 #include "lib/format/decoder.h"
 #include "lib/format/record.h"
@@ -29,9 +31,9 @@ static uint32_t read_stack(struct decoder *decoder, uint32_t *before)
 	switch (cursor_varint_upto(codes, STACK_BY_ID)) {
 	case STACK_NONE:
 		return 0;
-	case STACK_NEXT_RUN:
-		*before = times->next_run < times->run_ends.count
-				  ? times->run_ends.items[times->next_run]
+	case STACK_NEXT_CHAIN:
+		*before = times->next_chain < times->chain_ends.count
+				  ? times->chain_ends.items[times->next_chain]
 				  : ORPHAN;
 		break;
 	case STACK_BY_ID:
@@ -43,7 +45,7 @@ static uint32_t read_stack(struct decoder *decoder, uint32_t *before)
 	time_model_pass_stack(times, *before);
 	if (likely(*before < decoder->calls.stacks.count))
 		return *before;
-	if (decoder->has_gap)
+	if (decoder->missed_chunk)
 		decoder->orphaned_stacks++;
 	else
 		cursor_fail(codes);
@@ -82,41 +84,37 @@ static void read_sample(struct decoder *decoder, struct model_thread *thread,
 static bool read_wait(struct decoder *decoder, struct model_thread *thread, struct event_wait *wait)
 {
 	uint8_t both = cursor_u8(&decoder->columns[COLUMN_WAITS]);
-	wait->state = both & ((1 << WAIT_STATE_BITS) - 1);
+	/* A state from a later version is some kind of wait that this one cannot name. */
+	wait->state = MIN(both & ((1 << WAIT_STATE_BITS) - 1), TASK_BLOCKED);
 	wait->origin = both >> WAIT_STATE_BITS;
 	wait->stack = read_stack(decoder, &thread->stacks[ROLE_WAIT]);
-	return wait->state < TASK_STATE_COUNT && wait->origin < WAIT_ORIGIN_COUNT;
+	return wait->origin < WAIT_ORIGIN_COUNT;
 }
 
-static bool read_particulars(struct decoder *decoder, struct model_thread *thread,
-			     struct event *event)
+/* Reads what the models predict, for the types that have any such part beside their record. */
+static bool read_modelled(struct decoder *decoder, struct model_thread *thread, struct event *event)
 {
-	struct cursor *details = &decoder->columns[COLUMN_DETAILS];
 	switch (event->type) {
-	case EVENT_SWITCH_IN:
-		return true;
 	case EVENT_SWITCH_OUT:
 		thread->sampled_us = 0;
 		return read_wait(decoder, thread, &event->wait);
 	case EVENT_WAIT_STACK:
 		return read_wait(decoder, thread, &event->wait);
 	case EVENT_WAKE:
-		event->wake.kind = cursor_varint_upto(details, WAKER_KIND_COUNT - 1);
-		event->wake.tid = (uint32_t)cursor_varint_upto(details, UINT32_MAX);
 		event->wake.stack = read_stack(decoder, &thread->stacks[ROLE_WAKE]);
 		return true;
 	case EVENT_TASK:
-		return record_read(details, event, NULL) &&
-		       read_wait(decoder, thread, &event->task.now);
-	case EVENT_COUNTER:
-		return record_read(details, event, NULL) &&
-		       event->counter.source < decoder->times.sources.count;
+		return read_wait(decoder, thread, &event->task.now);
 	default:
-		return event->type > EVENT_SEGMENT &&
-		       (event->type < EVENT_TYPE_COUNT ||
-			(int)event->type >= FIRST_OPTIONAL_TYPE) &&
-		       record_read(details, event, NULL);
+		return true;
 	}
+}
+
+static bool read_record(struct decoder *decoder, const struct record_type *row, struct event *event)
+{
+	return record_read(decoder->columns, row, event, decoder->levels) &&
+	       (event->type != EVENT_COUNTER ||
+		event->counter.source < decoder->times.sources.count);
 }
 
 static int read_event(struct decoder *decoder, struct error *error)
@@ -124,7 +122,11 @@ static int read_event(struct decoder *decoder, struct error *error)
 	struct time_model *times = &decoder->times;
 	struct cursor *columns = decoder->columns;
 	uint64_t values[EVENT_VALUES_MAX];
-	struct event event = {.type = cursor_u8(&columns[COLUMN_TYPES]), .sample = {0}};
+	const struct wire_type *wire =
+		&decoder->wire_types[true][cursor_u8(&columns[COLUMN_TYPES])];
+	if (!wire->row)
+		return DECODE_MALFORMED;
+	struct event event = {.type = wire->type, .source = {0}};
 	DECODE(read_thread(decoder, error));
 	struct model_thread *thread = &times->threads.items[times->thread];
 	uint64_t cpu = cursor_varint_upto(&columns[COLUMN_CPUS], UINT32_MAX + 1ULL);
@@ -138,12 +140,14 @@ static int read_event(struct decoder *decoder, struct error *error)
 		event.time = times->clock;
 	} else {
 		event.time = times->clock += (uint64_t)cursor_zigzag(&columns[COLUMN_TIMES]);
-		if (!read_particulars(decoder, thread, &event))
+		if (!read_modelled(decoder, thread, &event))
 			return DECODE_MALFORMED;
 	}
+	if (!record_is_empty(wire->row) && !read_record(decoder, wire->row, &event))
+		return DECODE_MALFORMED;
 	if (event.time > INT64_MAX || decoder_overran(decoder, COLUMN_THREADS, COLUMN_DETAILS))
 		return DECODE_MALFORMED;
-	if (event.type >= EVENT_TYPE_COUNT)
+	if (event.type == TYPE_SKIPPED)
 		return 0;
 	decoder->ended = event.type == EVENT_END;
 	decoder->reached = event.time;

@@ -5,10 +5,10 @@ enum {
 	STACK_SIZE_GUESS = 2
 };
 
-static void write_spread(struct format_encoder *encoder, enum column column, uint64_t value)
+static void write_width_coded(struct format_encoder *encoder, enum column column, uint64_t value)
 {
-	spread_write(&encoder->columns[column], &encoder->columns[COLUMN_BITS], &encoder->bits,
-		     value);
+	width_code_write(&encoder->columns[column], &encoder->columns[COLUMN_BITS], &encoder->bits,
+			 value);
 }
 
 int encode_symbol(struct format_encoder *encoder, const struct event_symbol *symbol)
@@ -32,7 +32,7 @@ static int compare_symbols(const void *left, const void *right)
 	return COMPARE(a->name_at, b->name_at);
 }
 
-/* In order of address the starts are small steps, and related names stand together. */
+/* Symbols are sorted by address, which makes the steps small and puts related names together. */
 static void write_symbols(struct format_encoder *encoder)
 {
 	struct buffer *columns = encoder->columns;
@@ -54,8 +54,8 @@ static void write_symbols(struct format_encoder *encoder)
 			buffer_add_varint(&columns[COLUMN_SYMBOL_LIVES], symbol->died);
 		}
 		buffer_add_varint(&columns[COLUMN_SYMBOL_HEADS], head);
-		write_spread(encoder, COLUMN_SYMBOL_STARTS, step);
-		write_spread(encoder, COLUMN_SYMBOL_SIZES, symbol->size);
+		write_width_coded(encoder, COLUMN_SYMBOL_STARTS, step);
+		write_width_coded(encoder, COLUMN_SYMBOL_SIZES, symbol->size);
 		buffer_add(&columns[COLUMN_SYMBOL_NAMES], name, strlen(name) + 1);
 		previous = *symbol;
 	}
@@ -63,28 +63,28 @@ static void write_symbols(struct format_encoder *encoder)
 	buffer_clear(&encoder->symbol_names);
 }
 
+/* The first release takes a marker after MARKER_FILTERED for damage, so none may be written. */
 int encode_frame(struct format_encoder *encoder, const struct event_frame *frame)
 {
-	struct offered_frame offered = {.address = frame->address, .module = frame->module};
+	struct stream_frame added = {.address = frame->address, .module = frame->module};
 	if (frame->id != encoder->frames.count + 1 || frame->module > encoder->module_count ||
-	    (!frame->module && frame->address >= MARKER_COUNT))
+	    (!frame->module && frame->address > MARKER_FILTERED))
 		return -EINVAL;
 	if (frame->name)
 		TRY(string_pool_add(&encoder->frame_names, frame->name, strlen(frame->name),
-				    &offered.name));
-	encoder->has_named_frames |= offered.name != 0;
-	return vector_append(&encoder->frames, offered);
+				    &added.name));
+	return vector_append(&encoder->frames, added);
 }
 
 static int write_new_frame(struct format_encoder *encoder, uint32_t caller,
-			   struct offered_frame *frame)
+			   struct stream_frame *frame)
 {
 	struct buffer *columns = encoder->columns;
 	const struct model_frame *neighbour = call_model_neighbour(&encoder->calls, caller);
 	if (!frame->name && frame->module == neighbour->module) {
 		buffer_add_u8(&columns[COLUMN_FRAME_CODES], FRAME_NEAR);
-		write_spread(encoder, COLUMN_FRAME_NEAR,
-			     zigzag_encode((int64_t)(frame->address - neighbour->address)));
+		write_width_coded(encoder, COLUMN_FRAME_NEAR,
+				  zigzag_encode((int64_t)(frame->address - neighbour->address)));
 	} else {
 		buffer_add_u8(&columns[COLUMN_FRAME_CODES], frame->name ? FRAME_NAMED : FRAME_FAR);
 		buffer_add_varint(&columns[COLUMN_FRAME_FAR], frame->module);
@@ -98,8 +98,7 @@ static int write_new_frame(struct format_encoder *encoder, uint32_t caller,
 	return call_model_add_frame(&encoder->calls, frame->module, frame->address);
 }
 
-static int write_callee(struct format_encoder *encoder, uint32_t caller,
-			struct offered_frame *frame)
+static int write_callee(struct format_encoder *encoder, uint32_t caller, struct stream_frame *frame)
 {
 	struct buffer *columns = encoder->columns;
 	if (!frame->file_id) {
@@ -116,73 +115,82 @@ static int write_callee(struct format_encoder *encoder, uint32_t caller,
 	return call_model_add_call(&encoder->calls, caller, frame->file_id);
 }
 
-int encode_end_of_run(struct format_encoder *encoder)
+/* Whether the latest chain has no end yet, so that the next stack may extend it. */
+static bool chain_is_open(const struct format_encoder *encoder)
 {
-	if (!encoder->in_run)
-		return 0;
-	encoder->in_run = false;
-	return vector_append(&encoder->times.run_ends, (uint32_t)encoder->calls.stacks.count - 1);
+	return encoder->chain_parents.count > encoder->times.chain_ends.count;
 }
 
-static void count_name(struct format_encoder *encoder, struct offered_frame *frame)
+int encode_end_of_chain(struct format_encoder *encoder)
+{
+	if (!chain_is_open(encoder))
+		return 0;
+	return vector_append(&encoder->times.chain_ends, (uint32_t)encoder->calls.stacks.count - 1);
+}
+
+static void count_name(struct format_encoder *encoder, struct stream_frame *frame)
 {
 	if (frame->name && !frame->name_counted)
 		encoder->stacks_size += string_pool_length(&encoder->frame_names, frame->name);
 	frame->name_counted = true;
 }
 
-int encode_chain(struct format_encoder *encoder, const struct event_chain *run)
+int encode_chain(struct format_encoder *encoder, const struct event_chain *chain)
 {
-	bool valid =
-		run->count && run->first == encoder->calls.stacks.count && run->parent < run->first;
-	for (uint32_t i = 0; i < run->count; i++)
-		valid &= run->frames[i] && run->frames[i] <= encoder->frames.count;
+	bool valid = chain->count && chain->first == encoder->calls.stacks.count &&
+		     chain->parent < chain->first;
+	for (uint32_t i = 0; i < chain->count; i++)
+		valid &= chain->frames[i] && chain->frames[i] <= encoder->frames.count;
 	if (!valid)
 		return -EINVAL;
-	if (run->parent != run->first - 1)
-		TRY(encode_end_of_run(encoder));
-	TRY(vector_reserve(&encoder->run_parents, encoder->run_parents.count + 1));
-	TRY(call_model_add_stacks(&encoder->calls, run->parent, run->frames, run->count));
-	if (!encoder->in_run)
-		encoder->run_parents.items[encoder->run_parents.count++] = run->parent;
-	encoder->in_run = true;
-	encoder->stacks_size += (size_t)run->count * STACK_SIZE_GUESS;
-	for (uint32_t i = 0; encoder->has_named_frames && i < run->count; i++)
-		count_name(encoder, &encoder->frames.items[run->frames[i] - 1]);
+	if (chain->parent != chain->first - 1)
+		TRY(encode_end_of_chain(encoder));
+	TRY(vector_reserve(&encoder->chain_parents, encoder->chain_parents.count + 1));
+	TRY(call_model_add_stacks(&encoder->calls, chain->parent, chain->frames, chain->count));
+	if (!chain_is_open(encoder))
+		encoder->chain_parents.items[encoder->chain_parents.count++] = chain->parent;
+	encoder->stacks_size += (size_t)chain->count * STACK_SIZE_GUESS;
+	bool has_names = string_pool_count(&encoder->frame_names) > 1;
+	for (uint32_t i = 0; has_names && i < chain->count; i++)
+		count_name(encoder, &encoder->frames.items[chain->frames[i] - 1]);
 	return 0;
 }
 
-static struct offered_frame *frame_of(const struct format_encoder *encoder, uint32_t stack)
+static struct stream_frame *frame_of(const struct format_encoder *encoder, uint32_t stack)
 {
 	return &encoder->frames.items[encoder->calls.stacks.items[stack].frame - 1];
 }
 
-static int write_run(struct format_encoder *encoder, uint32_t parent, uint32_t first, uint32_t last)
+static int write_chain(struct format_encoder *encoder, uint32_t parent, uint32_t first,
+		       uint32_t last)
 {
 	struct buffer *codes = &encoder->columns[COLUMN_FRAME_CODES];
 	uint32_t caller = parent ? frame_of(encoder, parent)->file_id : 0;
-	write_spread(encoder, COLUMN_RUN_PARENTS, parent ? first - parent : 0);
+	write_width_coded(encoder, COLUMN_CHAIN_PARENTS, parent ? first - parent : 0);
 	for (uint32_t stack = first; stack <= last; stack++) {
-		struct offered_frame *frame = frame_of(encoder, stack);
+		struct stream_frame *frame = frame_of(encoder, stack);
 		TRY(write_callee(encoder, caller, frame));
 		caller = frame->file_id;
 	}
 	TRY(buffer_status(codes));
-	codes->bytes[codes->size - 1] |= FRAME_ENDS_RUN;
+	codes->bytes[codes->size - 1] |= FRAME_ENDS_CHAIN;
 	return 0;
 }
 
-/* All at once, since between two samples the call model drops out of the CPU's cache. */
+/*
+ * Stacks are written together at the end of a chunk rather than as they arrive, because the call
+ * model drops out of the CPU's cache between one sample and the next.
+ */
 int encode_pending_code(struct format_encoder *encoder)
 {
 	write_symbols(encoder);
-	TRY(encode_end_of_run(encoder));
-	for (size_t run = 0; run < encoder->times.run_ends.count; run++) {
-		uint32_t last = encoder->times.run_ends.items[run];
-		TRY(write_run(encoder, encoder->run_parents.items[run], encoder->first_stack,
-			      last));
+	TRY(encode_end_of_chain(encoder));
+	for (size_t i = 0; i < encoder->times.chain_ends.count; i++) {
+		uint32_t last = encoder->times.chain_ends.items[i];
+		TRY(write_chain(encoder, encoder->chain_parents.items[i], encoder->first_stack,
+				last));
 		encoder->first_stack = last + 1;
 	}
-	spread_finish(&encoder->columns[COLUMN_BITS], &encoder->bits);
+	width_code_finish(&encoder->columns[COLUMN_BITS], &encoder->bits);
 	return 0;
 }

@@ -37,14 +37,14 @@ static int write_stack(struct format_encoder *encoder, uint32_t *before, uint32_
 	enum stack_code code = STACK_BY_ID;
 	if (stack >= encoder->calls.stacks.count)
 		return -EINVAL;
-	TRY(encode_end_of_run(encoder));
+	TRY(encode_end_of_chain(encoder));
 	if (!stack)
 		code = STACK_NONE;
 	else if (stack == *before)
 		code = STACK_AS_BEFORE;
-	else if (times->next_run < times->run_ends.count &&
-		 times->run_ends.items[times->next_run] == stack)
-		code = STACK_NEXT_RUN;
+	else if (times->next_chain < times->chain_ends.count &&
+		 times->chain_ends.items[times->next_chain] == stack)
+		code = STACK_NEXT_CHAIN;
 	else
 		buffer_add_varint(&encoder->columns[COLUMN_STACK_IDS], stack);
 	buffer_add_u8(&encoder->columns[COLUMN_STACK_CODES], (uint8_t)code);
@@ -92,35 +92,32 @@ static int write_sample(struct format_encoder *encoder, struct model_thread *thr
 static int write_wait(struct format_encoder *encoder, struct model_thread *thread,
 		      const struct event_wait *wait)
 {
+	if (wait->origin > WAIT_GUESSED)
+		return -EINVAL;
 	buffer_add_u8(&encoder->columns[COLUMN_WAITS],
-		      (uint8_t)(wait->origin << WAIT_STATE_BITS | wait->state));
+		      (uint8_t)(wait->origin << WAIT_STATE_BITS | MIN(wait->state, TASK_BLOCKED)));
 	return write_stack(encoder, &thread->stacks[ROLE_WAIT], wait->stack);
 }
 
-static int write_particulars(struct format_encoder *encoder, struct model_thread *thread,
-			     const struct event *event)
+/* Writes what the models predict, for the types that have any such part beside their record. */
+static int write_modelled(struct format_encoder *encoder, struct model_thread *thread,
+			  const struct event *event)
 {
-	struct buffer *details = &encoder->columns[COLUMN_DETAILS];
 	switch (event->type) {
-	case EVENT_SWITCH_IN:
-		return 0;
+	case EVENT_SAMPLE:
+		return write_sample(encoder, thread, event);
 	case EVENT_SWITCH_OUT:
 		thread->sampled_us = 0;
 		return write_wait(encoder, thread, &event->wait);
 	case EVENT_WAIT_STACK:
 		return write_wait(encoder, thread, &event->wait);
 	case EVENT_WAKE:
-		buffer_add_varint(details, event->wake.kind);
-		buffer_add_varint(details, event->wake.tid);
 		return write_stack(encoder, &thread->stacks[ROLE_WAKE], event->wake.stack);
 	case EVENT_TASK:
-		record_write(details, event, &encoder->scratch);
 		return write_wait(encoder, thread, &event->task.now);
+	case EVENT_COUNTER:
+		return event->counter.source < encoder->times.sources.count ? 0 : -EINVAL;
 	default:
-		if (event->type == EVENT_COUNTER &&
-		    event->counter.source >= encoder->times.sources.count)
-			return -EINVAL;
-		record_write(details, event, &encoder->scratch);
 		return 0;
 	}
 }
@@ -128,15 +125,20 @@ static int write_particulars(struct format_encoder *encoder, struct model_thread
 int encode_timed(struct format_encoder *encoder, const struct event *event)
 {
 	struct time_model *times = &encoder->times;
+	const struct record_type *type = &encoder->table->rows[event->type];
 	if (event->time > INT64_MAX)
 		return -EINVAL;
-	buffer_add_u8(&encoder->columns[COLUMN_TYPES], (uint8_t)event->type);
+	buffer_add_u8(&encoder->columns[COLUMN_TYPES], type->wire_id);
 	TRY(write_thread(encoder, event->tid));
 	struct model_thread *thread = &times->threads.items[times->thread];
 	write_cpu(encoder, thread, event->cpu);
-	if (event->type == EVENT_SAMPLE)
-		return write_sample(encoder, thread, event);
-	buffer_add_zigzag(&encoder->columns[COLUMN_TIMES], (int64_t)(event->time - times->clock));
-	times->clock = event->time;
-	return write_particulars(encoder, thread, event);
+	if (event->type != EVENT_SAMPLE) {
+		buffer_add_zigzag(&encoder->columns[COLUMN_TIMES],
+				  (int64_t)(event->time - times->clock));
+		times->clock = event->time;
+	}
+	TRY(write_modelled(encoder, thread, event));
+	return record_is_empty(type)
+		       ? 0
+		       : record_write(encoder->columns, type, event, &encoder->scratch);
 }

@@ -8,10 +8,10 @@ static void begin_chunk(struct format_encoder *encoder, uint64_t index, uint64_t
 	encoder->chunk_time = time;
 	time_model_begin_chunk(&encoder->times, time);
 	id_map_clear(&encoder->thread_slots);
-	encoder->run_parents.count = 0;
+	encoder->chain_parents.count = 0;
 	encoder->first_stack = (uint32_t)encoder->calls.stacks.count;
 	encoder->stacks_size = 0;
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
+	for (size_t i = 0; i < encoder->column_count; i++)
 		buffer_clear(&encoder->columns[i]);
 }
 
@@ -24,7 +24,6 @@ static int begin_segment(struct format_encoder *encoder, const struct event *eve
 	encoder->segment = event->segment;
 	encoder->module_count = 0;
 	encoder->frames.count = 0;
-	encoder->has_named_frames = false;
 	encoder->times.sources.count = 0;
 	string_pool_deinit(&encoder->frame_names);
 	begin_chunk(encoder, 0, event->time);
@@ -41,18 +40,18 @@ static int encode_definition(struct format_encoder *encoder, const struct event 
 	    (!event->lines.module || event->lines.module > encoder->module_count ||
 	     event->lines.count > EVENT_LINES_MAX))
 		return -EINVAL;
-	buffer_add_u8(&encoder->columns[COLUMN_DEFINITIONS], (uint8_t)event->type);
-	record_write(&encoder->columns[COLUMN_DEFINITIONS], event, &encoder->scratch);
-	return 0;
+	const struct record_type *type = &encoder->table->rows[event->type];
+	buffer_add_u8(&encoder->columns[COLUMN_DEFINITIONS], type->wire_id);
+	return record_write(encoder->columns, type, event, &encoder->scratch);
 }
 
 static int encode(struct format_encoder *encoder, const struct event *event)
 {
 	if (event->type == EVENT_SEGMENT)
 		return begin_segment(encoder, event);
-	if (!encoder->in_segment || event->type >= EVENT_TYPE_COUNT)
+	if (!encoder->in_segment || event->type >= encoder->table->count)
 		return -EINVAL;
-	if (event_is_timed(event->type))
+	if (encoder->table->rows[event->type].timed)
 		return encode_timed(encoder, event);
 	switch (event->type) {
 	case EVENT_FRAME:
@@ -90,26 +89,39 @@ static int take_event(void *encoder, const struct event *event, struct error *er
 	return conclude(encoder, event->type, encode(encoder, event), error);
 }
 
-static int take_chain(void *context, const struct event_chain *run, struct error *error)
+static int take_chain(void *context, const struct event_chain *chain, struct error *error)
 {
 	struct format_encoder *encoder = context;
 	return conclude(encoder, EVENT_STACK,
-			encoder->in_segment ? encode_chain(encoder, run) : -EINVAL, error);
+			encoder->in_segment ? encode_chain(encoder, chain) : -EINVAL, error);
 }
 
 struct format_encoder *format_encoder_create(void)
 {
 	struct format_encoder *encoder = calloc(1, sizeof(*encoder));
-	if (encoder)
-		encoder->sink = (struct event_sink){take_event, encoder, take_chain};
+	if (!encoder)
+		return NULL;
+	encoder->sink = (struct event_sink){take_event, encoder, take_chain};
+	format_encoder_set_table(encoder, &record_table);
 	return encoder;
+}
+
+void format_encoder_set_table(struct format_encoder *encoder, const struct record_table *table)
+{
+	encoder->table = table;
+	encoder->column_count = COLUMN_COUNT;
+	for (const struct record_type *type = table->rows; type < table->rows + table->count;
+	     type++)
+		for (size_t i = 0; i < type->field_count; i++)
+			encoder->column_count =
+				MAX(encoder->column_count, type->fields[i].column + 1U);
 }
 
 void format_encoder_destroy(struct format_encoder *encoder)
 {
 	if (!encoder)
 		return;
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
+	for (size_t i = 0; i < encoder->column_count; i++)
 		buffer_deinit(&encoder->columns[i]);
 	buffer_deinit(&encoder->scratch);
 	vector_deinit(&encoder->frames);
@@ -117,7 +129,7 @@ void format_encoder_destroy(struct format_encoder *encoder)
 	call_model_deinit(&encoder->calls);
 	time_model_deinit(&encoder->times);
 	id_map_deinit(&encoder->thread_slots);
-	vector_deinit(&encoder->run_parents);
+	vector_deinit(&encoder->chain_parents);
 	vector_deinit(&encoder->symbols);
 	buffer_deinit(&encoder->symbol_names);
 	free(encoder);
@@ -134,7 +146,7 @@ size_t format_encoder_pending(const struct format_encoder *encoder)
 		return 0;
 	size_t size =
 		1 + encoder->symbol_names.size + encoder->symbols.count * 8 + encoder->stacks_size;
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
+	for (size_t i = 0; i < encoder->column_count; i++)
 		size += encoder->columns[i].size;
 	return size;
 }
@@ -143,14 +155,14 @@ static int join_columns(struct format_encoder *encoder, struct buffer *payload)
 {
 	struct buffer *sizes = &encoder->scratch;
 	buffer_clear(sizes);
-	for (size_t i = 0; i < COLUMN_COUNT; i++) {
+	for (size_t i = 0; i < encoder->column_count; i++) {
 		TRY(buffer_status(&encoder->columns[i]));
 		buffer_add_varint(sizes, encoder->columns[i].size);
 	}
 	buffer_clear(payload);
 	buffer_add_varint(payload, sizes->size);
 	buffer_add(payload, sizes->bytes, sizes->size);
-	for (size_t i = 0; i < COLUMN_COUNT; i++)
+	for (size_t i = 0; i < encoder->column_count; i++)
 		buffer_add(payload, encoder->columns[i].bytes, encoder->columns[i].size);
 	TRY(buffer_status(sizes));
 	return buffer_status(payload);

@@ -18,9 +18,6 @@ enum {
 
 	PAYLOAD_MAX = 64 << 20,
 	PACKED_MAX = PAYLOAD_MAX + (PAYLOAD_MAX >> 7),
-
-	/* A record of this type or above may be skipped by a reader that does not know it. */
-	FIRST_OPTIONAL_TYPE = 64,
 };
 
 #define FILE_SIGNATURE "flamerec"
@@ -33,7 +30,7 @@ enum column {
 	COLUMN_SYMBOL_STARTS,
 	COLUMN_SYMBOL_SIZES,
 	COLUMN_SYMBOL_LIVES,
-	COLUMN_RUN_PARENTS,
+	COLUMN_CHAIN_PARENTS,
 	COLUMN_FRAME_CODES,
 	COLUMN_FRAME_IDS,
 	COLUMN_FRAME_NEAR,
@@ -50,7 +47,8 @@ enum column {
 	COLUMN_STACK_IDS,
 	COLUMN_WAITS,
 	COLUMN_DETAILS,
-	COLUMN_COUNT,
+	COLUMN_COUNT, /* in version 1; the table of records may give its fields later ones */
+	COLUMNS_MAX = 32,
 };
 
 enum symbol_head {
@@ -65,7 +63,7 @@ enum frame_code {
 	FRAME_NAMED,
 	FRAME_KNOWN,
 	FRAME_FIRST_RANK,
-	FRAME_ENDS_RUN = 1 << 7, /* added to any of them */
+	FRAME_ENDS_CHAIN = 1 << 7, /* a flag on the code of a chain's last frame */
 };
 
 enum thread_code {
@@ -83,7 +81,7 @@ enum sample_head {
 
 enum stack_code {
 	STACK_NONE,
-	STACK_NEXT_RUN,
+	STACK_NEXT_CHAIN,
 	STACK_AS_BEFORE,
 	STACK_BY_ID,
 };
@@ -94,5 +92,5 @@ enum {
 
 uint32_t format_checksum(const void *bytes, size_t size);
 
-/* Splits a payload into its columns. Unknown ones are passed over, and absent ones are empty. */
-bool format_split_columns(const void *payload, size_t size, struct cursor columns[COLUMN_COUNT]);
+/* Splits a payload into its columns. Those that it lacks are empty. False if it is malformed. */
+bool format_split_columns(const void *payload, size_t size, struct cursor columns[COLUMNS_MAX]);

@@ -5,11 +5,17 @@
 #include "lib/format/layout.h"
 
 enum {
-	/* Names gain from a long search. A chunk as large as a storm's must above all be quick. */
+	/*
+	 * Symbol names gain from a high level. A large chunk means that events are arriving fast,
+	 * and then speed matters more than size.
+	 */
 	SMALL_CHUNK_LEVEL = 7,
 	LARGE_CHUNK_LEVEL = 1,
 	LARGE_CHUNK = 256 << 10,
-	/* Among many frame codes, short matches are chance, and cost more than they save. */
+	/*
+	 * Short matches among frame codes are coincidences that cost more than they save, so a
+	 * large column of them is compressed as a zstd frame of its own, with these settings.
+	 */
 	CODES_LEVEL = 1,
 	CODES_MATCH_MIN = 7,
 	OWN_FRAME_MIN = 4096,
@@ -63,12 +69,13 @@ void format_packer_destroy(struct format_packer *packer)
 struct payload {
 	const uint8_t *bytes;
 	size_t size;
-	struct cursor columns[COLUMN_COUNT]; /* all empty if it is malformed */
+	struct cursor columns[COLUMNS_MAX]; /* all empty if the payload is malformed */
 };
 
 /*
- * Makes a frame of the bytes from `start` to `end`. `out` has room for the worst case, so one call
- * finishes each step. Gives zstd's result.
+ * Compresses the payload from `start` to `end` as one zstd frame. `out` has room for the worst
+ * case, so zstd never needs a second call to finish a block. Returns zstd's result, which is 0 on
+ * success.
  */
 static size_t add_frame(ZSTD_CCtx *zstd, const struct payload *payload, size_t start, size_t end,
 			bool is_codes, ZSTD_outBuffer *out)
@@ -79,7 +86,7 @@ static size_t add_frame(ZSTD_CCtx *zstd, const struct payload *payload, size_t s
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, is_codes ? CODES_LEVEL : level);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, is_codes ? CODES_MATCH_MIN : 0);
 	ZSTD_CCtx_setPledgedSrcSize(zstd, end - start);
-	for (size_t i = 1; i < COLUMN_COUNT; i++) {
+	for (size_t i = 1; i < COLUMNS_MAX; i++) {
 		const struct cursor *column = &payload->columns[i];
 		in.size = column->left ? (size_t)(column->at - payload->bytes) : 0;
 		if (in.size <= start || in.size >= end ||
@@ -111,11 +118,11 @@ int format_pack(struct format_packer *packer, const struct format_chunk *chunk, 
 		struct error *error)
 {
 	const struct buffer *payload = &chunk->payload;
-	size_t most = ZSTD_compressBound(payload->size) + (COLUMN_COUNT + 3UL) * BLOCK_OVERHEAD_MAX;
-	uint8_t *room = buffer_room(out, HEADER_SIZE + most);
+	size_t bound = ZSTD_compressBound(payload->size) + (COLUMNS_MAX + 3UL) * BLOCK_OVERHEAD_MAX;
+	uint8_t *room = buffer_room(out, HEADER_SIZE + bound);
 	if (!room)
 		return error_no_memory(error);
-	ZSTD_outBuffer packed = {.dst = room + HEADER_SIZE, .size = most};
+	ZSTD_outBuffer packed = {.dst = room + HEADER_SIZE, .size = bound};
 	size_t result = compress(packer->zstd, payload, &packed);
 	if (result)
 		return error_set(error, ENOMEM, "cannot compress the recording: %s",

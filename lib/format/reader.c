@@ -18,8 +18,8 @@ struct format_reader {
 	struct buffer unread;
 	struct buffer payload;
 	struct format_outcome outcome;
-	uint64_t stored;   /* 0 unless it has been set */
-	uint64_t unpacked; /* with what was checked in vain, which may be checked again */
+	uint64_t stored;   /* from format_reader_set_stored(), or 0 */
+	uint64_t unpacked; /* payload bytes, plus bodies that were hashed and found damaged */
 	bool recognized;
 	bool in_segment;
 	struct chunk_place latest;
@@ -73,7 +73,7 @@ static int open_segment(struct format_reader *reader, const struct chunk_place *
 		return error_no_memory(error);
 	decoder->times.sources.count = 0;
 	decoder->module_count = 0;
-	decoder->has_gap = decoder->ended = false;
+	decoder->missed_chunk = decoder->ended = false;
 	decoder->reached = place->time;
 	reader->in_segment = true;
 	struct event event = {.type = EVENT_SEGMENT,
@@ -91,7 +91,7 @@ static int continue_segment(struct format_reader *reader, const struct chunk_pla
 		return DECODE_MALFORMED;
 	if (place->index != reader->latest.index + 1) {
 		note_damage(reader, 0);
-		reader->decoder.has_gap = true;
+		reader->decoder.missed_chunk = true;
 	}
 	return 0;
 }
@@ -115,12 +115,12 @@ static int decode_payload(struct format_reader *reader, struct error *error)
 	TRY(report_damage(reader, place.time, error));
 
 	time_model_begin_chunk(&decoder->times, place.time);
-	decoder->bits = (struct spread_bits){0};
+	decoder->bits = (struct width_code_bits){0};
 	int result = decode_definitions(decoder, error);
 	result = result ?: decode_symbols(decoder, error);
 	result = result ?: decode_stacks(decoder, error);
 	result = result ?: decode_timed(decoder, error);
-	decoder->has_gap |= result != 0;
+	decoder->missed_chunk |= result != 0;
 	return result;
 }
 
@@ -151,7 +151,7 @@ static int read_file_header(struct format_reader *reader, struct cursor body, st
 		reader->outcome.version, FORMAT_VERSION);
 }
 
-/* Passes over one byte that begins no header, and all after it that cannot. */
+/* Skips at least one byte, and goes on to the next byte that could begin a header. */
 static void skip_damage(struct format_reader *reader, struct cursor *in)
 {
 	size_t size = 1;
@@ -162,7 +162,7 @@ static void skip_damage(struct format_reader *reader, struct cursor *in)
 	note_damage(reader, size);
 }
 
-/* Whether a header with a true checksum starts here. */
+/* Consumes a header, and returns whether its magic, its size and its checksum are valid. */
 static bool take_header(struct cursor *in, uint32_t *magic, struct cursor *body)
 {
 	const uint8_t *start = in->at;
@@ -173,7 +173,7 @@ static bool take_header(struct cursor *in, uint32_t *magic, struct cursor *body)
 	       cursor_u32(in) == format_checksum(start, HEADER_CHECKED_SIZE);
 }
 
-static int spend(struct format_reader *reader, uint64_t size, struct error *error)
+static int charge_budget(struct format_reader *reader, uint64_t size, struct error *error)
 {
 	reader->unpacked += size;
 	return budget_check_unpacked(reader->unpacked, reader->stored ?: reader->outcome.bytes,
@@ -204,9 +204,9 @@ static int read_next(struct format_reader *reader, struct cursor *in, struct err
 	if (cursor_u32(&body) != format_checksum(packed.at, packed.left)) {
 		/* Bytes may be missing rather than changed, so the next chunk may start inside. */
 		skip_damage(reader, in);
-		return spend(reader, packed_size, error);
+		return charge_budget(reader, packed_size, error);
 	}
-	TRY(spend(reader, payload_size, error));
+	TRY(charge_budget(reader, payload_size, error));
 	*in = rest;
 	int result = read_chunk(reader, packed, payload_size, error);
 	if (result == DECODE_MALFORMED)
@@ -258,7 +258,10 @@ void format_reader_set_stored(struct format_reader *reader, uint64_t stored)
 	reader->stored = stored;
 }
 
-/* A chunk that never became whole may hide later ones, if a piece of the file is missing. */
+/*
+ * If a piece is missing from the middle of a file, a header may promise more bytes than are left,
+ * although whole chunks follow it. At the end of the input, this looks for those chunks.
+ */
 static int read_behind_last_header(struct format_reader *reader, struct error *error)
 {
 	static const uint32_t opening[] = {CHUNK_MAGIC, HEADER_BODY_SIZE};
@@ -297,12 +300,30 @@ int format_reader_finish(struct format_reader *reader, struct format_outcome *ou
 				 : "the recording is cut short before its first chunk");
 }
 
+void format_reader_set_table(struct format_reader *reader, const struct record_table *table)
+{
+	static const struct record_type unknown[] = {{.timed = false}, {.timed = true}};
+	struct decoder *decoder = &reader->decoder;
+	for (size_t timed = 0; timed < 2; timed++)
+		for (size_t id = 0; id <= UINT8_MAX; id++)
+			decoder->wire_types[timed][id] = (struct wire_type){
+				id >= RECORD_FIRST_SKIPPABLE_ID ? &unknown[timed] : NULL,
+				TYPE_SKIPPED};
+	for (enum event_type type = 0; type < table->count; type++) {
+		const struct record_type *row = &table->rows[type];
+		if (row->storage != RECORD_IMPLIED)
+			decoder->wire_types[row->timed][row->wire_id] =
+				(struct wire_type){row, type};
+	}
+}
+
 struct format_reader *format_reader_create(const struct event_sink *sink)
 {
 	AUTO_FREE struct format_reader *reader = calloc(1, sizeof(*reader));
 	if (!reader)
 		return NULL;
 	reader->decoder.sink = sink;
+	format_reader_set_table(reader, &record_table);
 	reader->zstd = ZSTD_createDCtx();
 	return reader->zstd ? TAKE(reader) : NULL;
 }

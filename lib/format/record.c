@@ -1,63 +1,9 @@
 #include "lib/format/record.h"
 
-enum field_kind {
-	FIELD_END,
-	FIELD_NUMBER,
-	FIELD_STRING,
-	FIELD_TIME, /* stored as its distance before the event's own time */
-	FIELD_BUILD_ID,
-	FIELD_LEVELS,
-};
-
-struct field {
-	enum field_kind kind;
-	uint8_t offset;
-	uint8_t size;
-	uint64_t most;
-};
-
-#define FIELD(kind, member, most)                                             \
-	{                                                                     \
-		kind, offsetof(struct event, member),                         \
-			sizeof(__typeof__(((struct event *)0)->member)), most \
-	}
-#define U32(member) FIELD(FIELD_NUMBER, member, UINT32_MAX)
-#define U64(member) FIELD(FIELD_NUMBER, member, UINT64_MAX)
-#define BELOW(member, limit) FIELD(FIELD_NUMBER, member, (limit)-1)
-#define STRING(member) FIELD(FIELD_STRING, member, 0)
-#define TIME(member) FIELD(FIELD_TIME, member, 0)
-
-enum {
-	FIELDS_MAX = 12,
-	DECIMALS_LIMIT = 19
-};
-
-static const struct field record_fields[EVENT_TYPE_COUNT][FIELDS_MAX + 1] = {
-	[EVENT_INFO] = {STRING(info.key), STRING(info.value)},
-	[EVENT_SOURCE] = {BELOW(source.id, EVENT_SOURCES_MAX), STRING(source.name),
-			  BELOW(source.use, SOURCE_USE_COUNT), BELOW(source.unit, UNIT_COUNT),
-			  BELOW(source.status, SOURCE_STATUS_COUNT), U32(source.flags),
-			  U32(source.leader), U64(source.frequency), U64(source.period),
-			  BELOW(source.decimals, DECIMALS_LIMIT), STRING(source.scale),
-			  STRING(source.label)},
-	[EVENT_NOTE] = {STRING(note.text)},
-	[EVENT_MODULE] = {BELOW(module.kind, MODULE_KIND_COUNT),
-			  U32(module.flags),
-			  STRING(module.path),
-			  {.kind = FIELD_BUILD_ID},
-			  U32(module.pid),
-			  U64(module.instance)},
-	[EVENT_LINES] = {U32(lines.module), U64(lines.address), {.kind = FIELD_LEVELS}},
-	[EVENT_TALLY] = {STRING(tally.name), U64(tally.amount)},
-	[EVENT_TASK] = {BELOW(task.reason, TASK_REASON_COUNT), U32(task.pid), U32(task.parent_tid),
-			STRING(task.comm)},
-	[EVENT_TASK_TIMES] = {TIME(task_times.since), U64(task_times.running),
-			      U64(task_times.queued)},
-	[EVENT_COUNTER] = {U32(counter.source), TIME(counter.since), U64(counter.value),
-			   U64(counter.enabled), U64(counter.running)},
-	[EVENT_LOSS] = {BELOW(loss.kind, LOSS_KIND_COUNT), TIME(loss.since), TIME(loss.until),
-			U64(loss.count), BELOW(loss.lower_bound, 2)},
-};
+static enum column column_of(const struct record_type *type)
+{
+	return type->timed ? COLUMN_DETAILS : COLUMN_DEFINITIONS;
+}
 
 static void write_string(struct buffer *out, const char *text)
 {
@@ -65,14 +11,17 @@ static void write_string(struct buffer *out, const char *text)
 	buffer_add_u8(out, 0);
 }
 
-static void write_field(struct buffer *out, const struct field *field, const struct event *event)
+static int write_field(struct buffer *out, const struct record_field *field,
+		       const struct event *event)
 {
 	const void *member = (const char *)event + field->offset;
 	uint64_t number = 0;
 	memcpy(&number, member, field->size);
 	switch (field->kind) {
 	case FIELD_NUMBER:
-		buffer_add_varint(out, number);
+		if (number > field->max && !field->has_fallback)
+			return -EINVAL;
+		buffer_add_varint(out, number > field->max ? field->fallback : number);
 		break;
 	case FIELD_STRING:
 		write_string(out, *(const char *const *)member);
@@ -93,19 +42,35 @@ static void write_field(struct buffer *out, const struct field *field, const str
 			buffer_add_varint(out, event->lines.levels[i].line);
 		}
 		break;
-	case FIELD_END:
-		break;
 	}
+	return 0;
 }
 
-void record_write(struct buffer *out, const struct event *event, struct buffer *scratch)
+static bool is_set(const struct record_field *field, const struct event *event)
 {
+	const void *member = (const char *)event + field->offset;
+	if (!memcmp(member, &(uint64_t){0}, field->size))
+		return false;
+	return field->kind != FIELD_STRING || **(const char *const *)member;
+}
+
+int record_write(struct buffer columns[COLUMNS_MAX], const struct record_type *type,
+		 const struct event *event, struct buffer *scratch)
+{
+	struct buffer *out = &columns[column_of(type)];
+	size_t size = 0; /* up to the last field that has to be written */
 	buffer_clear(scratch);
-	for (const struct field *field = record_fields[event->type]; field->kind; field++)
-		write_field(scratch, field, event);
-	buffer_add_varint(out, scratch->size);
-	buffer_add(out, scratch->bytes, scratch->size);
+	for (size_t i = 0; i < type->field_count; i++) {
+		const struct record_field *field = &type->fields[i];
+		TRY(write_field(field->column ? &columns[field->column] : scratch, field, event));
+		if (!field->optional || (!field->column && is_set(field, event)))
+			size = scratch->size;
+	}
+	if (type->storage == RECORD_SIZED)
+		buffer_add_varint(out, size);
+	buffer_add(out, scratch->bytes, size);
 	out->failed |= scratch->failed;
+	return 0;
 }
 
 static void read_levels(struct cursor *in, struct event_lines *lines, struct event_line *levels)
@@ -119,24 +84,35 @@ static void read_levels(struct cursor *in, struct event_lines *lines, struct eve
 	}
 }
 
-static void read_field(struct cursor *in, const struct field *field, struct event *event,
+static void read_number(struct cursor *in, const struct record_field *field, void *member)
+{
+	uint64_t number = cursor_varint(in);
+	if (number <= field->max)
+		memcpy(member, &number, field->size);
+	else if (field->has_fallback)
+		memcpy(member, &(uint64_t){field->fallback}, field->size);
+	else if (!field->optional)
+		cursor_fail(in);
+}
+
+static void read_field(struct cursor *in, const struct record_field *field, struct event *event,
 		       struct event_line *levels)
 {
 	void *member = (char *)event + field->offset;
-	uint64_t number;
+	bool absent = field->optional && !in->left;
+	if (absent && field->kind != FIELD_STRING)
+		return;
 	switch (field->kind) {
 	case FIELD_NUMBER:
-		number = cursor_varint_upto(in, field->most);
-		memcpy(member, &number, field->size);
+		read_number(in, field, member);
 		break;
 	case FIELD_STRING:
-		*(const char **)member = cursor_string(in);
+		*(const char **)member = absent ? "" : cursor_string(in);
 		break;
 	case FIELD_TIME:
-		number = event->time - (uint64_t)cursor_zigzag(in);
-		if (number > INT64_MAX)
+		*(uint64_t *)member = event->time - (uint64_t)cursor_zigzag(in);
+		if (*(uint64_t *)member > INT64_MAX)
 			cursor_fail(in);
-		memcpy(member, &number, sizeof(number));
 		break;
 	case FIELD_BUILD_ID:
 		event->module.build_id_size = (uint32_t)cursor_varint_upto(in, EVENT_BUILD_ID_MAX);
@@ -145,16 +121,23 @@ static void read_field(struct cursor *in, const struct field *field, struct even
 	case FIELD_LEVELS:
 		read_levels(in, &event->lines, levels);
 		break;
-	case FIELD_END:
-		break;
 	}
 }
 
-bool record_read(struct cursor *in, struct event *event, struct event_line levels[EVENT_LINES_MAX])
+bool record_read(struct cursor columns[COLUMNS_MAX], const struct record_type *type,
+		 struct event *event, struct event_line levels[EVENT_LINES_MAX])
 {
-	struct cursor body = cursor_slice(in, cursor_varint(in));
-	if (event->type < EVENT_TYPE_COUNT)
-		for (const struct field *field = record_fields[event->type]; field->kind; field++)
-			read_field(&body, field, event, levels);
-	return !body.failed;
+	struct cursor *record = &columns[column_of(type)], body;
+	if (type->storage == RECORD_SIZED) {
+		body = cursor_slice(record, cursor_varint(record));
+		record = &body;
+	}
+	for (size_t i = 0; i < type->field_count; i++) {
+		const struct record_field *field = &type->fields[i];
+		struct cursor *in = field->column ? &columns[field->column] : record;
+		read_field(in, field, event, levels);
+		if (in->failed)
+			return false;
+	}
+	return !record->failed;
 }

@@ -1,18 +1,29 @@
 /*
- * The rarer events, stored as plain records: a length, then each field in turn. One table drives
- * both directions. Fields that a later version appends are skipped.
+ * Writes and reads an event's fields as its row in the table of records (event/record_table.h)
+ * lists them. The ranges of numbers are checked here; whether an id has been defined is not.
  */
 #pragma once
 
 #include "base/buffer.h"
-#include "base/cursor.h"
 #include "event/event.h"
-
-/* Appends the fields that are particular to the event's type. `scratch` is overwritten. */
-void record_write(struct buffer *out, const struct event *event, struct buffer *scratch);
+#include "lib/format/layout.h"
 
 /*
- * Reads them for `event->type`, or only skips the record if the type is unknown. Strings point into
- * the cursor's bytes, and EVENT_LINES uses `levels`. Enums are checked, ids are not.
+ * Appends the record to the column of definitions or to that of details, and overwrites `scratch`.
+ * Returns 0, or -EINVAL if a number is out of its field's range.
  */
-bool record_read(struct cursor *in, struct event *event, struct event_line levels[EVENT_LINES_MAX]);
+int record_write(struct buffer columns[COLUMNS_MAX], const struct record_type *type,
+		 const struct event *event, struct buffer *scratch);
+
+/*
+ * Reads the record into a zeroed event, and skips any fields after those of the row. Strings point
+ * into the columns, and an EVENT_LINES points to `levels`. Returns false if it is malformed.
+ */
+bool record_read(struct cursor columns[COLUMNS_MAX], const struct record_type *type,
+		 struct event *event, struct event_line levels[EVENT_LINES_MAX]);
+
+/* Samples and switches store nothing here, and are frequent enough to be spared the call. */
+static inline bool record_is_empty(const struct record_type *type)
+{
+	return type->storage != RECORD_SIZED && !type->field_count;
+}

@@ -19,7 +19,7 @@ struct model_thread {
 	uint32_t tid;
 	uint32_t cpu;
 	uint32_t stacks[ROLE_COUNT]; /* the latest in each role */
-	uint64_t sampled_us;	     /* its latest sample if it has run ever since, or 0 */
+	uint64_t sampled_us;	     /* the time of its latest sample; 0 after a switch-out */
 };
 
 struct model_source {
@@ -30,10 +30,10 @@ struct model_source {
 struct time_model {
 	uint64_t clock;
 	VECTOR(struct model_thread) threads;
-	uint32_t thread; /* the latest event's, as an index */
-	VECTOR(uint32_t) run_ends;
-	size_t next_run;		     /* the first whose end no event has passed */
-	VECTOR(struct model_source) sources; /* these last for the segment */
+	uint32_t thread;	     /* the index in `threads` of the latest event's thread */
+	VECTOR(uint32_t) chain_ends; /* the last stack of each of the chunk's stack chains */
+	size_t next_chain;	     /* the first chain that ends above every stack used so far */
+	VECTOR(struct model_source) sources; /* kept until the segment ends */
 };
 
 static inline void time_model_begin_chunk(struct time_model *model, uint64_t clock)
@@ -41,8 +41,8 @@ static inline void time_model_begin_chunk(struct time_model *model, uint64_t clo
 	model->clock = clock;
 	model->threads.count = 0;
 	model->thread = 0;
-	model->run_ends.count = 0;
-	model->next_run = 0;
+	model->chain_ends.count = 0;
+	model->next_chain = 0;
 	vector_for_each(source, &model->sources)
 		source->period = 0;
 }
@@ -69,7 +69,10 @@ static inline uint64_t time_model_expect_sample(const struct time_model *model,
 	return thread->sampled_us + (source->counts_time ? source->period / NS_PER_US : 0);
 }
 
-/* Rounding must not put a sample before the event that it followed. */
+/*
+ * Moves the clock to a sample. Sample times are stored in whole microseconds, so a clock that is
+ * already within that microsecond stays: otherwise the sample would precede the event before it.
+ */
 static inline void time_model_pass_sample(struct time_model *model, struct model_thread *thread,
 					  uint64_t us)
 {
@@ -80,14 +83,14 @@ static inline void time_model_pass_sample(struct time_model *model, struct model
 
 static inline void time_model_pass_stack(struct time_model *model, uint32_t stack)
 {
-	while (model->next_run < model->run_ends.count &&
-	       model->run_ends.items[model->next_run] <= stack)
-		model->next_run++;
+	while (model->next_chain < model->chain_ends.count &&
+	       model->chain_ends.items[model->next_chain] <= stack)
+		model->next_chain++;
 }
 
 static inline void time_model_deinit(struct time_model *model)
 {
 	vector_deinit(&model->threads);
-	vector_deinit(&model->run_ends);
+	vector_deinit(&model->chain_ends);
 	vector_deinit(&model->sources);
 }

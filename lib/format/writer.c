@@ -58,6 +58,11 @@ void format_writer_destroy(struct format_writer *writer)
 	free(writer);
 }
 
+void format_writer_set_table(struct format_writer *writer, const struct record_table *table)
+{
+	format_encoder_set_table(writer->encoder, table);
+}
+
 const struct event_sink *format_writer_sink(struct format_writer *writer)
 {
 	return &writer->sink;

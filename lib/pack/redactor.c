@@ -4,7 +4,7 @@
 
 #include "event/info.h"
 
-/* What may stand before the start of a path. */
+/* The characters that may come just before a path in a name or a sentence. */
 #define PATH_OPENERS " \t:(['\"`=@<,"
 
 static bool is_among(const char *text, size_t length, const char *const *list, size_t count)
@@ -19,7 +19,7 @@ int redactor_learn(struct redactor *redactor, const struct event_info *info)
 {
 	bool is_name = strcmp(info->key, INFO_HOST) == 0 || strcmp(info->key, INFO_USER) == 0;
 	const char *name = info->value;
-	/* "root" names nobody, and the notes advise it. */
+	/* "root" identifies no one, and has to stay in the notes that advise running as root. */
 	if (!is_name || !*name || strcmp(name, "root") == 0 ||
 	    is_among(name, strlen(name), redactor->names.items, redactor->names.count))
 		return 0;
@@ -42,7 +42,10 @@ static bool is_kernel_setting(const char *path)
 	return strncmp(path, "/proc/sys/", 10) == 0 || strncmp(path, "/sys/kernel/", 12) == 0;
 }
 
-/* Java's and Go's package names have slashes too, so a relative path must look like one. */
+/*
+ * Java's and Go's package names have slashes too, and must be kept. So a word counts as a relative
+ * path only if it starts with "~", "./" or "../", or, where `scripts` is set, names a script.
+ */
 static bool starts_path(const char *start, const char *slash, bool scripts)
 {
 	if (start == slash)
@@ -52,7 +55,10 @@ static bool starts_path(const char *start, const char *slash, bool scripts)
 	return scripts && is_script(strrchr(slash, '/') + 1);
 }
 
-/* A directory's name may hold anything, so all goes from a path's start to the last slash. */
+/*
+ * A directory's name may hold spaces or any other character, so there is no telling where a path
+ * ends. Everything from the start of the first path to the text's last slash is removed.
+ */
 static void add_without_directories(struct buffer *out, const char *text, bool scripts)
 {
 	for (const char *from = text, *slash; (slash = strchr(from, '/'));) {
@@ -113,16 +119,15 @@ static int scrub_sentence(struct redactor *redactor, const char **text)
 	return 0;
 }
 
-/* A line that an importer left out is often a shell prompt, with its user, host and command. */
+/* The input that a note quotes is often a pasted shell prompt, with its user, host and command. */
 static int take_note(struct redactor *redactor, struct event event, struct error *error)
 {
-	const char *text = event.note.text;
-	const char *unread = strstr(text, NOTE_UNREAD);
-	const char *quote = unread ? strstr(unread, ": ") : NULL;
-	AUTO_FREE char *unquoted = strndup(text, quote ? (size_t)(quote - text) : strlen(text));
+	AUTO_FREE char *unquoted = event.note.quote_offset
+					   ? strndup(event.note.text, event.note.quote_offset)
+					   : strdup(event.note.text);
 	if (!unquoted)
 		return -ENOMEM;
-	event.note.text = unquoted;
+	event.note = (struct event_note){.text = unquoted};
 	TRY(scrub_sentence(redactor, &event.note.text));
 	return event_send(redactor->next, &event, error);
 }
@@ -177,6 +182,13 @@ static int take_lines(struct redactor *redactor, struct event event, struct erro
 	return event_send(redactor->next, &event, error);
 }
 
+/*
+ * A new type of event may hold private data, so it must not pass by default: this file fails to
+ * compile until the switch below names it, whatever the warning flags.
+ */
+#pragma GCC diagnostic error "-Wswitch"
+#pragma GCC diagnostic error "-Wswitch-enum"
+
 int redactor_take(void *context, const struct event *event, struct error *error)
 {
 	struct redactor *redactor = context;
@@ -206,7 +218,22 @@ int redactor_take(void *context, const struct event *event, struct error *error)
 	case EVENT_TASK:
 		TRY(scrub_paths(redactor, &copy.task.comm, false));
 		break;
-	default:
+	/* These hold only numbers, and the names of perf events and of our own tallies. */
+	case EVENT_SOURCE:
+	case EVENT_STACK:
+	case EVENT_TALLY:
+	case EVENT_EXIT:
+	case EVENT_SAMPLE:
+	case EVENT_SWITCH_OUT:
+	case EVENT_SWITCH_IN:
+	case EVENT_WAIT_STACK:
+	case EVENT_WAKE:
+	case EVENT_TASK_TIMES:
+	case EVENT_COUNTER:
+	case EVENT_LOSS:
+	case EVENT_MARK:
+	case EVENT_END:
+	case EVENT_TYPE_COUNT:
 		break;
 	}
 	return event_send(redactor->next, &copy, error);

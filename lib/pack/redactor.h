@@ -5,7 +5,7 @@
 #include "base/vector.h"
 #include "event/event.h"
 
-/* Zeroed but for `next`, it is ready. */
+/* Set `next`, the sink that gets the redacted events, and zero the rest. */
 struct redactor {
 	const struct event_sink *next;
 	VECTOR(const char *) names; /* of hosts and users */
@@ -14,7 +14,10 @@ struct redactor {
 	struct buffer spare;
 };
 
-/* Shows it a fact from any input, before the stream starts. It borrows the value. */
+/*
+ * Call this with each EVENT_INFO of every input before the stream starts, so that the names of
+ * hosts and users can be removed from notes. The value is borrowed until redactor_deinit().
+ */
 int redactor_learn(struct redactor *redactor, const struct event_info *info);
 
 /* An event_sink's `take`, whose context is the redactor. */

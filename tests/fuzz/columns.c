@@ -56,7 +56,7 @@ void seed_columns(struct cursor recording, struct buffer *seed)
 	buffer_add_u8(seed, (uint8_t)recording.left);
 	cursor_bytes(&recording, HEADER_SIZE);
 	while (recording.left) {
-		struct cursor header = cursor_slice(&recording, HEADER_SIZE), columns[COLUMN_COUNT];
+		struct cursor header = cursor_slice(&recording, HEADER_SIZE), columns[COLUMNS_MAX];
 		cursor_u64(&header);
 		struct cursor packed = cursor_slice(&recording, cursor_u32(&header));
 		size_t size = cursor_u32(&header);

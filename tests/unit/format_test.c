@@ -25,7 +25,7 @@ struct recording {
 	size_t samples_by[CHUNKS]; /* at the end of each chunk */
 };
 
-static uint32_t draw(struct recording *recording, uint32_t below)
+static uint32_t random_below(struct recording *recording, uint32_t below)
 {
 	return (uint32_t)(hash_u64(hash_u64(++recording->random)) % below);
 }
@@ -40,12 +40,12 @@ static int send_both(void *context, const struct event *event, struct error *err
 
 #define SEND(recording, ...) send_both(recording, &(struct event){__VA_ARGS__}, &(struct error){0})
 
-static uint32_t draw_stack(struct recording *r)
+static uint32_t random_stack(struct recording *r)
 {
 	struct error error = {0};
 	uint32_t stack = 0, frame;
-	for (uint32_t depth = 1 + draw(r, 5), level = 0; level < depth; level++) {
-		uint32_t pick = draw(r, level < 2 ? 2 : 50);
+	for (uint32_t depth = 1 + random_below(r, 5), level = 0; level < depth; level++) {
+		uint32_t pick = random_below(r, level < 2 ? 2 : 50);
 		uint64_t address = pick == 7 ? UINT64_MAX - level : pick * 977;
 		int added = stack_table_add_frame(&r->stacks, pick ? 1 + pick % 2 : 0, address,
 						  pick == 9 ? "named" : NULL, &frame, &error);
@@ -59,27 +59,31 @@ static uint32_t draw_stack(struct recording *r)
 	return stack;
 }
 
-static void draw_event(struct recording *r)
+static void random_event(struct recording *r)
 {
 	static const uint64_t values[] = {0, UINT64_MAX, 12345};
-	struct event e = {EVENT_TASK + draw(r, EVENT_END - EVENT_TASK), 4000000 + draw(r, 3),
-			  draw(r, 4) - 1, r->time += draw(r, 3000) - 200ULL, .info = {0}};
-	if (draw(r, 2))
+	struct event e = {EVENT_TASK + random_below(r, EVENT_END - EVENT_TASK),
+			  4000000 + random_below(r, 3), random_below(r, 4) - 1,
+			  r->time += random_below(r, 3000) - 200ULL, .info = {0}};
+	if (random_below(r, 2))
 		e.type = EVENT_SAMPLE;
 	if (e.type == EVENT_SAMPLE)
-		e.sample = (struct event_sample){draw(r, 2),	    draw_stack(r), 1 + draw(r, 2),
-						 1000 + draw(r, 2), draw(r, 4),	   values};
+		e.sample = (struct event_sample){random_below(r, 2),	 random_stack(r),
+						 1 + random_below(r, 2), 1000 + random_below(r, 2),
+						 random_below(r, 4),	 values};
 	else if (e.type == EVENT_TASK)
-		e.task = (struct event_task){draw(r, TASK_REASON_COUNT),
+		e.task = (struct event_task){random_below(r, TASK_REASON_COUNT),
 					     7,
 					     8,
 					     "comm",
-					     {TASK_SLEEPING, WAIT_SNAPSHOT, draw_stack(r)}};
+					     {TASK_SLEEPING, WAIT_SNAPSHOT, random_stack(r)}};
 	else if (e.type == EVENT_SWITCH_OUT || e.type == EVENT_WAIT_STACK)
-		e.wait = (struct event_wait){draw(r, TASK_STATE_COUNT), draw(r, WAIT_ORIGIN_COUNT),
-					     draw(r, 2) ? draw_stack(r) : 0};
+		e.wait = (struct event_wait){random_below(r, TASK_STATE_COUNT),
+					     random_below(r, WAIT_ORIGIN_COUNT),
+					     random_below(r, 2) ? random_stack(r) : 0};
 	else if (e.type == EVENT_WAKE)
-		e.wake = (struct event_wake){draw(r, WAKER_KIND_COUNT), 99, draw_stack(r)};
+		e.wake =
+			(struct event_wake){random_below(r, WAKER_KIND_COUNT), 99, random_stack(r)};
 	else if (e.type == EVENT_TASK_TIMES)
 		e.task_times = (struct event_task_times){e.time - 5, 6, 7};
 	else if (e.type == EVENT_COUNTER)
@@ -96,7 +100,7 @@ static void open_segment(struct recording *r, uint64_t sequence)
 	SEND(r, EVENT_SEGMENT, .cpu = EVENT_NO_CPU, .time = r->time,
 	     .segment = {UINT64_MAX - 1, sequence});
 	SEND(r, EVENT_INFO, .info = {"key", "value"});
-	SEND(r, EVENT_NOTE, .note = {"a note"});
+	SEND(r, EVENT_NOTE, .note.text = "a note");
 	SEND(r, EVENT_TALLY, .tally = {"unwind.entry", 5});
 	SEND(r, EVENT_SOURCE,
 	     .source = {0, "cpu-clock", SOURCE_SAMPLED, UNIT_NANOSECONDS, .frequency = 999,
@@ -124,7 +128,7 @@ static int make_recording(void **state)
 		if (chunk % CHUNKS_A_SEGMENT == 0)
 			open_segment(r, chunk / CHUNKS_A_SEGMENT);
 		for (int i = 0; i < 60; i++)
-			draw_event(r);
+			random_event(r);
 		if (chunk == CHUNKS - 1)
 			SEND(r, EVENT_END, .time = r->time);
 		assert_ok(format_writer_flush(r->writer, &error), &error);
@@ -244,15 +248,18 @@ TEST(a_newer_format_is_refused_by_version)
 	assert_contains(error.message, "version 9");
 }
 
-/* A chunk by hand: an unknown definition, an unknown timed event, the end, and an extra column. */
+/*
+ * A chunk by hand: an unknown definition, a note (2) with an extra field, an unknown timed event,
+ * the end (21), and an extra column.
+ */
 static int read_with_unknown_type(uint8_t type, struct format_outcome *outcome)
 {
 	const struct {
 		uint8_t size, bytes[15];
 	} columns[COLUMN_COUNT + 1] = {
 		[COLUMN_PLACE] = {11, {1, 2, 3, 4, 5, 6, 7, 8, 0, 0, 100}},
-		[COLUMN_DEFINITIONS] = {9, {type, 2, 0xff, 0xff, EVENT_NOTE, 3, 'a', 0, 0xff}},
-		[COLUMN_TYPES] = {2, {type, EVENT_END}},
+		[COLUMN_DEFINITIONS] = {10, {type, 2, 0xff, 0xff, 2, 4, 'a', 0, 0, 0xff}},
+		[COLUMN_TYPES] = {2, {type, 21}},
 		[COLUMN_THREADS] = {3, {THREAD_NEW, 0, THREAD_SAME}},
 		[COLUMN_CPUS] = {2, {0, 0}},
 		[COLUMN_TIMES] = {2, {2, 2}},
@@ -281,9 +288,9 @@ static int read_with_unknown_type(uint8_t type, struct format_outcome *outcome)
 TEST(optional_records_fields_and_columns_are_skipped)
 {
 	struct format_outcome outcome;
-	assert_int_equal(read_with_unknown_type(FIRST_OPTIONAL_TYPE, &outcome), 0);
+	assert_int_equal(read_with_unknown_type(RECORD_FIRST_SKIPPABLE_ID, &outcome), 0);
 	assert_false(outcome.cut || outcome.damaged_spans);
-	assert_int_equal(read_with_unknown_type(FIRST_OPTIONAL_TYPE - 1, &outcome), -EBADMSG);
+	assert_int_equal(read_with_unknown_type(RECORD_FIRST_SKIPPABLE_ID - 1, &outcome), -EBADMSG);
 }
 
 TEST(the_encoder_refuses_what_the_reader_would)

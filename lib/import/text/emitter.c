@@ -24,16 +24,27 @@ int emitter_start(struct emitter *emitter, const char *producer, uint64_t time, 
 			  &(struct event){EVENT_INFO, .info = {INFO_PRODUCER, producer}}, error);
 }
 
+static int note_unread_lines(struct emitter *emitter, const struct lines *lines,
+			     struct error *error)
+{
+	struct buffer *text = &emitter->text;
+	struct event event = {.type = EVENT_NOTE};
+	bool one = lines->unread == 1;
+	buffer_clear(text);
+	buffer_printf(text, "%s line%s could not be read and %s left out; %sline %" PRIu64,
+		      units_count(lines->unread).text, one ? "" : "s", one ? "was" : "were",
+		      one ? "" : "the first is ", lines->first_unread_number);
+	event.note.quote_offset = (uint32_t)text->size;
+	buffer_printf(text, ": %s", lines->first_unread);
+	event.note.text = buffer_text(text);
+	return text->failed ? error_no_memory(error) : event_send(emitter->sink, &event, error);
+}
+
 int emitter_finish(struct emitter *emitter, const struct lines *lines, uint64_t time,
 		   struct error *error)
 {
-	bool one = lines->unread == 1;
 	if (lines->unread)
-		TRY(event_send_note(emitter->sink, error,
-				    "%s line%s " NOTE_UNREAD " %s left out; %sline %" PRIu64 ": %s",
-				    units_count(lines->unread).text, one ? "" : "s",
-				    one ? "was" : "were", one ? "" : "the first is ",
-				    lines->first_unread_number, lines->first_unread));
+		TRY(note_unread_lines(emitter, lines, error));
 	return event_send(emitter->sink,
 			  &(struct event){EVENT_END, .cpu = EVENT_NO_CPU, .time = time}, error);
 }

@@ -1,15 +1,15 @@
 #include "base/cleanup.h"
-#include "lib/format/spread.h"
+#include "lib/format/width_code.h"
 #include "tests/support/unit.h"
 
 TEST(packs_the_bits_below_the_top_one_low_first)
 {
 	CLEANUP(buffer_deinit) struct buffer widths = {0}, packed = {0};
-	struct spread_bits bits = {0};
+	struct width_code_bits bits = {0};
 	const uint64_t values[] = {0, 1, 0x6, 0x1a5};
 	for (size_t i = 0; i < ARRAY_LENGTH(values); i++)
-		spread_write(&widths, &packed, &bits, values[i]);
-	spread_finish(&packed, &bits);
+		width_code_write(&widths, &packed, &bits, values[i]);
+	width_code_finish(&packed, &bits);
 	assert_int_equal(widths.size, 4);
 	assert_memory_equal(widths.bytes, "\0\1\3\11", 4);
 	assert_int_equal(packed.size, 2);
@@ -20,17 +20,17 @@ TEST(every_width_survives_at_every_place_in_a_byte)
 {
 	for (unsigned lead = 0; lead < 8; lead++) {
 		CLEANUP(buffer_deinit) struct buffer widths = {0}, packed = {0};
-		struct spread_bits bits = {0};
-		spread_write(&widths, &packed, &bits, 1U << lead);
+		struct width_code_bits bits = {0};
+		width_code_write(&widths, &packed, &bits, 1U << lead);
 		for (unsigned shift = 0; shift < 64; shift++)
-			spread_write(&widths, &packed, &bits, 0xfedcba9876543211 >> shift);
-		spread_finish(&packed, &bits);
+			width_code_write(&widths, &packed, &bits, 0xfedcba9876543211 >> shift);
+		width_code_finish(&packed, &bits);
 
 		struct cursor in = cursor_over(widths.bytes, widths.size);
 		struct cursor rest = cursor_over(packed.bytes, packed.size);
-		assert_int_equal(spread_read(&in, &rest, &bits), 1U << lead);
+		assert_int_equal(width_code_read(&in, &rest, &bits), 1U << lead);
 		for (unsigned shift = 0; shift < 64; shift++)
-			assert_int_equal(spread_read(&in, &rest, &bits),
+			assert_int_equal(width_code_read(&in, &rest, &bits),
 					 0xfedcba9876543211 >> shift);
 		assert_false(in.failed || in.left || rest.left);
 	}
@@ -40,7 +40,7 @@ static bool is_refused(uint8_t width, size_t packed_size)
 {
 	const uint8_t packed[16] = {0};
 	struct cursor in = cursor_over(&width, 1), rest = cursor_over(packed, packed_size);
-	return !spread_read(&in, &rest, &(struct spread_bits){0}) && in.failed;
+	return !width_code_read(&in, &rest, &(struct width_code_bits){0}) && in.failed;
 }
 
 TEST(refuses_a_number_that_is_too_wide_or_cut_short)

@@ -1,21 +1,22 @@
 /*
- * Numbers whose size is all that can be predicted, such as the distance between two functions. Each
- * is a byte for its width, which compresses well, and the bits below its top one, which cannot be
- * compressed and so are packed into a column apart. Zeroed holds no bits.
+ * Width-coded integers, for numbers of which only the magnitude is predictable, such as the
+ * distance between two functions. Each is stored as a byte that gives its width in bits, which
+ * compresses well, and the bits below its top one. Those are as good as random, so they are packed
+ * into a separate column, where they do not spoil the compression of the widths.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/cursor.h"
 
-/* The bits between whole bytes of the packed column, and the next number. */
-struct spread_bits {
+/* Bits on their way to or from the packed column, which holds whole bytes. Zeroed is empty. */
+struct width_code_bits {
 	unsigned __int128 held;
 	unsigned count;
 };
 
-static inline void spread_write(struct buffer *widths, struct buffer *packed,
-				struct spread_bits *bits, uint64_t value)
+static inline void width_code_write(struct buffer *widths, struct buffer *packed,
+				    struct width_code_bits *bits, uint64_t value)
 {
 	unsigned width = value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 	buffer_add_u8(widths, (uint8_t)width);
@@ -27,16 +28,16 @@ static inline void spread_write(struct buffer *widths, struct buffer *packed,
 }
 
 /* Pads the column to a whole byte. */
-static inline void spread_finish(struct buffer *packed, struct spread_bits *bits)
+static inline void width_code_finish(struct buffer *packed, struct width_code_bits *bits)
 {
 	if (bits->count)
 		buffer_add_u8(packed, (uint8_t)bits->held);
-	*bits = (struct spread_bits){0};
+	*bits = (struct width_code_bits){0};
 }
 
 /* A number that is too wide, or whose bits are missing, fails `widths`. */
-static inline uint64_t spread_read(struct cursor *widths, struct cursor *packed,
-				   struct spread_bits *bits)
+static inline uint64_t width_code_read(struct cursor *widths, struct cursor *packed,
+				       struct width_code_bits *bits)
 {
 	unsigned width = cursor_u8(widths);
 	if (!width)
