@@ -38,16 +38,15 @@ int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t
 int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *error);
 
 /*
- * After the last drain, reports what the ring lost with no record to say so. `lost` is the sum of
- * PERF_FORMAT_LOST over the events that write to it.
+ * Call this after the last drain: a loss at the very end leaves no LOST record, so it is reported
+ * here. `lost` is the sum of PERF_FORMAT_LOST over the events that write to the ring.
+ *
+ * `declined` is set to the number of records that were lost although the ring always had room, so
+ * that a larger ring would not have helped. The kernel's source counts a loss only for a ring that
+ * is full or paused. The other kind has been seen on one kernel, and its cause is not known.
  */
-int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, struct error *error);
-
-/*
- * How many of the losses that settling found were in rings that always had room. The kernel drops
- * samples for reasons of its own too, such as that the one before took longer than a period.
- */
-uint64_t perf_merge_declined(const struct perf_merge *merge);
+int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, uint64_t *declined,
+		      struct error *error);
 
 /* How many records could not be decoded. */
 uint64_t perf_merge_malformed(const struct perf_merge *merge);

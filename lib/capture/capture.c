@@ -135,9 +135,8 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
 {
-	uint64_t before = perf_merge_declined(capture->merge);
-	TRY(perf_merge_settle(capture->merge, ring, lost, error));
-	uint64_t declined = perf_merge_declined(capture->merge) - before;
+	uint64_t declined;
+	TRY(perf_merge_settle(capture->merge, ring, lost, &declined, error));
 	if (!declined || capture->rings.items[ring] != LOSS_STACKS)
 		return 0;
 	capture->counts.declined += declined;

@@ -39,7 +39,6 @@ struct perf_merge {
 	VECTOR(struct heap_entry) heap; /* has room for every lane */
 	uint64_t horizon;
 	uint64_t malformed;
-	uint64_t declined;
 	uint64_t spare[PERF_RECORD_SIZE_MAX / sizeof(uint64_t)];
 };
 
@@ -77,11 +76,6 @@ int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t
 uint64_t perf_merge_malformed(const struct perf_merge *merge)
 {
 	return merge->malformed;
-}
-
-uint64_t perf_merge_declined(const struct perf_merge *merge)
-{
-	return merge->declined;
 }
 
 static void refresh(struct lane *lane)
@@ -269,12 +263,10 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
 	return 0;
 }
 
-int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, struct error *error)
+int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, uint64_t *declined,
+		      struct error *error)
 {
 	struct lane *lane = &merge->lanes.items[ring];
-	if (lost <= lane->lost)
-		return 0;
-	if (!lane->was_crowded && !lane->lost)
-		merge->declined += lost;
-	return report_loss(merge, lane, lost - lane->lost, error);
+	*declined = lane->was_crowded || lane->lost ? 0 : lost;
+	return lost > lane->lost ? report_loss(merge, lane, lost - lane->lost, error) : 0;
 }

@@ -168,7 +168,8 @@ TEST(a_full_ring_is_reported_at_the_start_of_its_loss)
 	assert_loss(&rig->seen.items[0], 40 - SAMPLES_THAT_FIT, SAMPLES_THAT_FIT, 60);
 
 	rig->seen.count = 0;
-	assert_ok(perf_merge_settle(rig->merge, 0, 40 - SAMPLES_THAT_FIT, &rig->error),
+	uint64_t declined = 1;
+	assert_ok(perf_merge_settle(rig->merge, 0, 40 - SAMPLES_THAT_FIT, &declined, &rig->error),
 		  &rig->error);
 	assert_int_equal(rig->seen.count, 0);
 }
@@ -178,9 +179,10 @@ TEST(settling_reports_a_loss_that_left_no_record)
 	struct rig *rig = *state;
 	sample(rig, 0, 5);
 	drain(rig, 50);
-	assert_ok(perf_merge_settle(rig->merge, 0, 7, &rig->error), &rig->error);
+	uint64_t declined = 1;
+	assert_ok(perf_merge_settle(rig->merge, 0, 7, &declined, &rig->error), &rig->error);
 	assert_loss(vector_last(&rig->seen), 7, 5, 50);
-	assert_int_equal(perf_merge_declined(rig->merge), 0);
+	assert_int_equal(declined, 0);
 }
 
 TEST(a_loss_from_a_ring_with_room_is_told_apart)
@@ -193,9 +195,10 @@ TEST(a_loss_from_a_ring_with_room_is_told_apart)
 		perf_merge_add(rig->merge, roomy.control, roomy.mapped, 0, PERF_ANY_EVENT, &ring),
 		0);
 	drain(rig, 50);
-	assert_ok(perf_merge_settle(rig->merge, ring, 7, &rig->error), &rig->error);
+	uint64_t declined = 1;
+	assert_ok(perf_merge_settle(rig->merge, ring, 7, &declined, &rig->error), &rig->error);
 	assert_int_equal(vector_last(&rig->seen)->record.loss.count, 7);
-	assert_int_equal(perf_merge_declined(rig->merge), 7);
+	assert_int_equal(declined, 7);
 	fake_ring_deinit(&roomy);
 }
 
