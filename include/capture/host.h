@@ -9,13 +9,23 @@
 #include "perf/record.h"
 
 struct object;
+struct rule_cache;
 
-/* The host owns it, and may give the same one for many mappings. */
+/*
+ * A file or other source of code. The host allocates it, zeroed, and may return the same one for
+ * many mappings. It may keep it after the last `unmap`, and what capture has cached stays with it.
+ */
 struct capture_module {
 	struct event_module identity; /* capture sets `id`, before it first calls `frame` */
-	struct object *object;	      /* its own, for unwinding; NULL means by frame pointer */
-	uint64_t segment;	      /* starts as 0; capture's note of where `id` is good */
+	/* The host's. It must not change once mapped. With NULL, frame pointers are followed. */
+	struct object *object;
+	/* The rest belongs to capture. */
+	struct rule_cache *rules; /* unwind rules and frame ids, if there is an object */
+	uint64_t id_generation;	  /* tells the segment in which `id` and those ids are valid */
 };
+
+/* Frees what capture keeps in a module. The host calls it before freeing one that has an object. */
+void capture_module_deinit(struct capture_module *module);
 
 /* The process that made a mapping. */
 struct capture_mapper {

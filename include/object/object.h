@@ -37,6 +37,19 @@ struct object_extent {
 	uint64_t end;
 };
 
+/* What is learnt about a file when it is opened. */
+struct object_info {
+	int fd;		  /* owned by the object; -1 for an image in memory */
+	uint64_t size;	  /* of the file, in bytes */
+	uint16_t machine; /* EM_X86_64, EM_386, EM_AARCH64... */
+	bool is_64_bit;
+	bool is_program;      /* rather than a library; it may be PIE or static */
+	bool needs_libraries; /* it has a DT_NEEDED entry */
+	bool is_go;
+	uint64_t entry;
+	struct object_segment eh_frame_header; /* PT_GNU_EH_FRAME; empty if there is none */
+};
+
 /*
  * Takes `fd`, even on failure, and holds it until the object is destroyed. Reads only headers and
  * notes. Gives -ENOEXEC for what is not a regular ELF file.
@@ -56,10 +69,9 @@ Elf *object_elf(const struct object *object);
 /* Whether the file has been written to since it was opened: what is read now may be another's. */
 bool object_has_changed(const struct object *object);
 
-uint16_t object_machine(const struct object *object); /* EM_X86_64, EM_386, EM_AARCH64... */
-bool object_is_64_bit(const struct object *object);
-bool object_is_program(const struct object *object); /* PIE or not, static or not */
-bool object_is_go(const struct object *object);
+/* Valid until the object is destroyed. */
+const struct object_info *object_info(const struct object *object);
+bool object_is_program(const struct object *object);
 uint64_t object_entry(const struct object *object);
 
 /* Gives the size, 0 if there is none. */
@@ -84,25 +96,30 @@ Elf_Scn *object_section(const struct object *object, const char *name);
 /* From the first PLT stub to the last; empty if there are none, or no section headers. */
 struct object_extent object_plt(struct object *object);
 
+/* The segment whose bytes in the file include `address`, or NULL. */
+const struct object_segment *object_segment_at(const struct object *object, uint64_t address);
+
+/* Copies up to `size` bytes from a file offset. Returns the number copied. */
+size_t object_read_at(const struct object *object, uint64_t offset, void *bytes, size_t size);
+
 /* Copies up to `size` bytes from `address`, within one segment. Gives the number copied. */
 size_t object_read(const struct object *object, uint64_t address, void *bytes, size_t size);
 
 /* The same for a few instructions, through a small cache. */
 size_t object_read_code(struct object *object, uint64_t address, void *bytes, size_t size);
 
-/* The function around `address`, according to .eh_frame or .debug_frame. */
+/*
+ * Finds the function around `address` in .eh_frame or .debug_frame. If there is none, it returns
+ * false and `function` means nothing.
+ */
 bool object_function(struct object *object, uint64_t address, struct object_extent *function);
 
-/* How to leave the frame at `address`. Cached, misses too: this is the hot path. */
-struct cfi_rule object_rule(struct object *object, uint64_t address);
-
 /*
- * The same, with a number that the object's one user keeps beside an address's rule, where it costs
- * no second lookup. That is a cache too: 0 means that there is none, or that it was not kept.
+ * Works out how to get from the frame at `address` to its caller. The rule's kind is CFI_NONE if
+ * nothing is known. This is slow, so the unwinder caches the answers (unwind/rule_cache.h).
+ * Returns 0, or -ENOMEM if the CFI that might hold the answer could not be read.
  */
-struct cfi_rule object_rule_and_note(struct object *object, uint64_t address, uint32_t *note);
-void object_set_note(struct object *object, uint64_t address, uint32_t note);
-void object_clear_notes(struct object *object);
+MUST_CHECK int object_find_rule(struct object *object, uint64_t address, struct cfi_rule *rule);
 
-/* The rule with every register, or NULL. Good until the next call. */
-const struct cfi_row *object_row(struct object *object, uint64_t address);
+/* Like object_find_rule(), but for every register. Returns false if there is no usable row. */
+bool object_find_row(struct object *object, uint64_t address, struct cfi_row *row);

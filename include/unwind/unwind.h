@@ -36,12 +36,18 @@ enum unwind_guess {
 	UNWIND_GUESS_COUNT,
 };
 
-/* What the callback knows about an address. It arrives zeroed, but for `address`. */
+struct rule_cache;
+
+/*
+ * What the callback knows about an address. It arrives zeroed, except for `address`. For code in an
+ * ELF file, the callback fills it with rule_cache_find().
+ */
 struct unwind_site {
-	struct cfi_rule rule;  /* object_rule(object, address), or left alone */
-	struct object *object; /* NULL for JIT code and files that cannot be read */
-	uint64_t address;      /* on return: the link-time address, if there is an object */
-	uint32_t tag;	       /* the caller's own, such as a module's number */
+	struct cfi_rule rule;
+	struct object *object; /* NULL for JIT code and for files that cannot be read */
+	struct rule_cache *rules;
+	uint64_t address; /* on return, the link-time address if there is an object */
+	uint32_t tag;	  /* any number of the caller's, which is copied into the frame */
 };
 
 /*
@@ -60,12 +66,20 @@ struct unwind_input {
 	uint16_t machine; /* needed only without registers */
 	unwind_find_fn *find;
 	void *context;
+	bool without_fast_path; /* gives the same result more slowly, for comparing the two */
 };
 
 struct unwind_frame {
-	uint64_t pc;	  /* in the process, inside the instruction: a return address less one */
-	uint64_t address; /* these two are as the callback left them in the site for `pc` */
-	uint32_t tag;
+	/* An address inside the instruction, in the process. For a caller, its return address - 1.
+	 */
+	uint64_t pc;
+	/*
+	 * The stack pointer in this frame: as sampled for the innermost, and for a caller as it
+	 * will be when the call returns. It is 0 where it is not known: in frames from the kernel's
+	 * chain, and on arm64 in a caller that was reached through a frame record.
+	 */
+	uint64_t sp;
+	uint32_t tag; /* as the callback left it in the site for `pc` */
 };
 
 struct unwind_result {
@@ -74,9 +88,9 @@ struct unwind_result {
 	uint32_t guesses; /* a bit for each enum unwind_guess */
 };
 
-/* Fills up to `most` frames, innermost first. Only the first can be in no mapping. */
+/* Fills up to `capacity` frames, innermost first. Only the first can be in no mapping. */
 struct unwind_result unwind_stack(const struct unwind_input *input, struct unwind_frame *frames,
-				  uint32_t most);
+				  uint32_t capacity);
 
 /* For tallies: "complete", "stack_ended"...; "frame_pointer", "return_address". */
 const char *unwind_stop_name(enum unwind_stop stop);

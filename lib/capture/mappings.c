@@ -1,6 +1,11 @@
 /* Ties each executable mapping to the module that the host finds for it. */
 #include "lib/capture/state.h"
 
+void capture_module_deinit(struct capture_module *module)
+{
+	rule_cache_destroy(TAKE(module->rules));
+}
+
 static void release(struct proc_backing *backing)
 {
 	struct mapping *mapping = (struct mapping *)backing;
@@ -41,8 +46,12 @@ int mappings_add(struct capture *capture, struct proc_process *process, uint32_t
 		return result;
 	}
 	capture->builder.epoch++;
-	result = proc_space_map(&process->space,
-				(struct proc_region){mapped->start, end, &mapping->backing});
+	struct capture_module *module = mapping->module;
+	if (module->object && !module->rules)
+		module->rules = rule_cache_create(module->object);
+	struct proc_region region = {mapped->start, end, &mapping->backing};
+	result = module->object && !module->rules ? -ENOMEM
+						  : proc_space_map(&process->space, region);
 	if (result < 0)
 		release(&mapping->backing);
 	return result;

@@ -46,11 +46,11 @@ void stack_path_deinit(struct stack_path *path)
 static int define_module(struct capture *capture, struct capture_module *module,
 			 struct error *error)
 {
-	if (likely(module->segment == capture->segments + 1))
+	if (likely(module->id_generation == capture->segments + 1))
 		return 0;
-	module->segment = capture->segments + 1;
-	if (module->object)
-		object_clear_notes(module->object);
+	module->id_generation = capture->segments + 1;
+	if (module->rules)
+		rule_cache_clear_tags(module->rules);
 	module->identity.id = ++capture->builder.modules;
 	struct event event = {.type = EVENT_MODULE, .module = module->identity};
 	return capture_send(capture, &event, error);
@@ -79,8 +79,8 @@ static int intern_mapped(struct capture *capture, struct capture_module *module,
 			 uint32_t *frame, struct error *error)
 {
 	TRY(intern_hosted(capture, module, address, frame, error));
-	if (module->object)
-		object_set_note(module->object, address, *frame);
+	if (module->rules)
+		rule_cache_set_tag(module->rules, address, *frame);
 	return 0;
 }
 
@@ -181,11 +181,9 @@ static bool find_site(void *context, uint64_t address, struct unwind_site *site)
 		return false;
 	const struct mapping *mapping = mapping_of(region);
 	const struct capture_module *module = mapping->module;
-	site->address = address - mapping->bias;
-	site->object = module->object;
-	if (site->object)
-		site->rule = object_rule_and_note(site->object, site->address, &site->tag);
-	if (unlikely(module->segment != finder->segment))
+	if (module->rules)
+		rule_cache_find(module->rules, address - mapping->bias, site);
+	if (unlikely(module->id_generation != finder->segment))
 		site->tag = 0;
 	return true;
 }

@@ -7,7 +7,7 @@
 #include "capture/probe.h"
 #include "event/stack_table.h"
 #include "proc/space.h"
-#include "unwind/unwind.h"
+#include "unwind/rule_cache.h"
 
 enum {
 	USER_FRAMES_MAX = 8192,

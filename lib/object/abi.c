@@ -3,6 +3,8 @@
 #include <elf.h>
 #include <stddef.h>
 
+#include "base/macros.h"
+
 const struct abi abi_x86_64 = {
 	.machine = EM_X86_64,
 	.word_size = 8,
@@ -35,14 +37,9 @@ const struct abi abi_aarch64 = {
 
 const struct abi *abi_of_machine(uint16_t machine)
 {
-	switch (machine) {
-	case EM_X86_64:
-		return &abi_x86_64;
-	case EM_386:
-		return &abi_i386;
-	case EM_AARCH64:
-		return &abi_aarch64;
-	default:
-		return NULL;
-	}
+	static const struct abi *const all[] = {&abi_x86_64, &abi_i386, &abi_aarch64};
+	for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
+		if (all[i]->machine == machine)
+			return all[i];
+	return NULL;
 }

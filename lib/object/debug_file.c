@@ -11,7 +11,6 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "lib/object/object_private.h"
 #include "object/functions.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
@@ -53,7 +52,7 @@ bool debug_file_has_dwarf(const struct object *object)
 
 int debug_file_descriptor(const struct found_file *file)
 {
-	return file->object->fd;
+	return object_info(file->object)->fd;
 }
 
 uint64_t debug_file_fingerprint(const struct object *object)
@@ -102,7 +101,8 @@ static bool is_the_one(const struct hunt *hunt, const struct object *object)
 	}
 	if (size || hunt->build_id_size)
 		return false;
-	if (hunt->wants_debug && *hunt->link && object->size <= hunt->search->checksum_most &&
+	if (hunt->wants_debug && *hunt->link &&
+	    object_info(object)->size <= hunt->search->checksum_most &&
 	    checksum_of(object) == hunt->checksum)
 		return true;
 	return debug_file_fingerprint(object) == hunt->fingerprint;

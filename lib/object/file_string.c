@@ -1,7 +1,5 @@
 #include "lib/object/file_string.h"
 
-#include "lib/object/object_private.h"
-
 enum {
 	STEP = 256,
 };

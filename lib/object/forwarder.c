@@ -18,12 +18,12 @@ uint64_t forwarder_target(const struct object *object, uint64_t start)
 		code = after_landing_pad;
 		start += sizeof(first);
 	}
-	if (object_machine(object) == EM_AARCH64) {
+	if (object_info(object)->machine == EM_AARCH64) {
 		uint32_t word = cursor_u32(&code);
 		return word >> 26 == ARM64_BRANCH ? start + (uint64_t)((int32_t)(word << 6) >> 4)
 						  : 0;
 	}
-	uint8_t operation = object_machine(object) == EM_X86_64 ? cursor_u8(&code) : 0;
+	uint8_t operation = object_info(object)->machine == EM_X86_64 ? cursor_u8(&code) : 0;
 	if (operation == X86_SHORT_JUMP)
 		return start + 2 + (uint64_t)(int8_t)cursor_u8(&code);
 	return operation == X86_JUMP ? start + 5 + (uint64_t)(int32_t)cursor_u32(&code) : 0;

@@ -1,84 +1,75 @@
 /*
- * One of an object's two CFI sections, in memory and ready for libdw. Given the file itself, libdw
- * would read all of its debug info to reach .debug_frame, and all of a file that has no section
- * headers. So it is given a small ELF image that holds nothing but the CFI.
+ * One CFI section in memory, and libdw's reader for it. The table never touches the object's file:
+ * it owns a small ELF image that holds nothing but the CFI, which frame_load.c puts together.
  */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "base/buffer.h"
-#include "base/start_index.h"
-#include "base/vector.h"
+#include "lib/object/fde_index.h"
 #include "object/abi.h"
-#include "object/object.h"
 
 enum frame_section {
-	FRAME_SECTION_EH,
-	FRAME_SECTION_DEBUG,
+	FRAME_SECTION_EH,    /* .eh_frame */
+	FRAME_SECTION_DEBUG, /* .debug_frame */
 	FRAME_SECTION_COUNT,
 };
 
-struct frame_function {
-	struct object_extent extent;
-	uint64_t entry; /* the offset of its FDE */
+/* The sections of the image, in the order that libdw needs. */
+enum {
+	PART_NULL,
+	PART_NAMES,
+	PART_HEADER,
+	PART_ENTRIES,
+	PART_COUNT,
 };
 
-/* A stretch of a function over which one rule holds. */
+/* A range of addresses in one function, over which one rule holds. */
 struct frame_span {
 	uint64_t start;
 	uint32_t size;
-	uint32_t next; /* the function's, counting from 1; or 0 */
+	uint32_t next; /* the function's next span, counting from 1; 0 ends the list */
 	struct cfi_rule rule;
 };
 
+/* A zeroed table knows of no function. */
 struct frame_table {
-	Dwarf_CFI *cfi; /* NULL if the section is missing or unreadable */
-	Dwarf *dwarf;	/* only for .debug_frame */
-	Elf *elf;
+	bool is_loaded; /* loading has been tried */
+	int status;	/* -ENOMEM if a lack of memory has left the table unusable */
 	struct buffer image;
-	Elf_Data *entries;
-	uint64_t entries_address;
-	Elf_Data *header; /* .eh_frame_hdr, or NULL */
-	uint64_t header_address;
+	Elf *elf;
+	Dwarf *dwarf; /* only for .debug_frame */
+	Dwarf_CFI *cfi;
 	uint32_t lookups;
-	/* Functions are numbered from 1 in order of address: those of `sorted`, or else of
-	 * `listed`. */
-	const uint8_t *sorted; /* the header's table, or NULL */
-	VECTOR(struct frame_function) listed;
-	size_t count;
-	struct start_index index;
-	uint32_t *first_spans; /* by function. One that has a span has been found safe. */
+	struct fde_index fdes;
+	/* The rules that libdw has given so far, as a list for each function number. */
+	uint32_t *first_spans;
 	VECTOR(struct frame_span) spans;
 };
 
-/* Fills a zeroed table. On any failure it is left with no `cfi`. */
-void frame_table_load(struct frame_table *table, const struct object *object,
-		      enum frame_section section);
+/*
+ * libelf and libdw keep their error codes private, so the errno that malloc leaves is the only way
+ * to tell a lack of memory from a damaged file. Clear errno before calling them, and call this when
+ * they have failed. Returns -ENOMEM, or 0 if the file is to blame.
+ */
+static inline int elfutils_failure(void)
+{
+	return errno == ENOMEM ? -ENOMEM : 0;
+}
+
+/* An object stores one table for each section, and frees them. This is in object.c. */
+struct frame_table *object_frame_tables(struct object *object);
+
+/* Takes `image`, and fills a zeroed table. Damaged CFI leaves it empty. Returns 0 or -ENOMEM. */
+MUST_CHECK int frame_table_open(struct frame_table *table, struct buffer *image,
+				enum frame_section section);
 void frame_table_deinit(struct frame_table *table);
 
-/* What libdw knows about `address`, good until the next call. The caller frees it. Or NULL. */
-Dwarf_Frame *frame_table_frame(struct frame_table *table, uint64_t address);
+/*
+ * Sets `frame` to libdw's description of `address`, or to NULL if there is none. It is valid until
+ * the next call, and the caller frees it. Returns 0 or -ENOMEM.
+ */
+int frame_table_frame(struct frame_table *table, uint64_t address, Dwarf_Frame **frame);
 
-/* The same, reduced. False if there is none. */
-bool frame_table_rule(struct frame_table *table, uint64_t address, const struct abi *abi,
-		      struct cfi_rule *rule);
-
-/* Where .eh_frame is, according to the first bytes of .eh_frame_hdr. */
-bool frame_header_target(const struct object *object, uint64_t *address);
-
-/* Numbers the functions, for frame_table_load(). False if that fails. */
-bool frame_table_index(struct frame_table *table);
-
-/* The last function that starts at `address` or before, or 0. */
-size_t frame_table_find(const struct frame_table *table, uint64_t address);
-
-/* Fetches at once what libdw's own search for that function will read one step after another. */
-void frame_table_prefetch_search(const struct frame_table *table, size_t number);
-
-/* Whether that function covers `address`, and libdw can follow it at a modest cost. Sets `end`. */
-bool frame_table_is_safe_at(const struct frame_table *table, size_t number, uint64_t address,
-			    uint64_t *end);
-
-bool frame_table_function(const struct frame_table *table, uint64_t address,
-			  struct object_extent *function);
+/* Reduces that description to a rule, which is CFI_NONE if there is none. Returns 0 or -ENOMEM. */
+MUST_CHECK int frame_table_rule(struct frame_table *table, uint64_t address, const struct abi *abi,
+				struct cfi_rule *rule);

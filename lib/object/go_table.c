@@ -4,7 +4,6 @@
 
 #include "base/cursor.h"
 #include "lib/object/file_string.h"
-#include "lib/object/object_private.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -38,7 +37,7 @@ void go_table_init(struct go_table *table, const struct object *object)
 	cursor_bytes(&header, 4);
 	uint64_t words[WORD_COUNT];
 	for (size_t i = 0; i < WORD_COUNT; i++)
-		words[i] = cursor_fixed(&header, object_is_64_bit(object) ? 8 : 4);
+		words[i] = cursor_fixed(&header, object_info(object)->is_64_bit ? 8 : 4);
 	if (header.failed || section.sh_type == SHT_NOBITS ||
 	    (magic != MAGIC_1_18 && magic != MAGIC_1_20) ||
 	    words[WORD_FUNCTION_COUNT] >= section.sh_size / sizeof(struct go_row))

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text_line.h"
+#include "lib/object/elf_note.h"
 
 enum {
 	GLANCE_SIZE = 2048,
@@ -71,20 +72,12 @@ uint32_t kernel_layout_build_id(const char *module, uint8_t build_id[EVENT_BUILD
 		(void)snprintf(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id",
 			       module);
 	CLEANUP(buffer_deinit) struct buffer contents = {0};
-	if (file_read(path, NOTES_SIZE_MAX, &contents) < 0)
+	struct cursor value;
+	if (file_read(path, NOTES_SIZE_MAX, &contents) < 0 ||
+	    !elf_note_find(cursor_over(contents.bytes, contents.size), 4, ELF_NOTE_GNU,
+			   NT_GNU_BUILD_ID, &value) ||
+	    value.left > EVENT_BUILD_ID_MAX)
 		return 0;
-	for (struct cursor notes = cursor_over(contents.bytes, contents.size); notes.left;) {
-		uint64_t owner_size = cursor_u32(&notes);
-		uint64_t size = cursor_u32(&notes);
-		uint32_t type = cursor_u32(&notes);
-		const char *owner = cursor_bytes(&notes, (owner_size + 3) & ~3ULL);
-		const void *value = cursor_bytes(&notes, (size + 3) & ~3ULL);
-		if (owner && value && type == NT_GNU_BUILD_ID && size <= EVENT_BUILD_ID_MAX &&
-		    owner_size == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(owner, ELF_NOTE_GNU, owner_size)) {
-			memcpy(build_id, value, size);
-			return (uint32_t)size;
-		}
-	}
-	return 0;
+	memcpy(build_id, value.at, value.left);
+	return (uint32_t)value.left;
 }

@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 
-#include "lib/object/object_private.h"
 #include "object/abi.h"
 
 enum {
@@ -65,7 +64,8 @@ static bool matches(const struct pattern *patterns, size_t count, struct object 
 {
 	for (const struct pattern *pattern = patterns; pattern < patterns + count; pattern++)
 		for (int within = (int)pattern->first;
-		     pattern->machine == object->machine && within <= pattern->last; within++)
+		     pattern->machine == object_info(object)->machine && within <= pattern->last;
+		     within++)
 			if (matches_at(pattern, object, address - (uint64_t)within))
 				return true;
 	return false;
@@ -77,13 +77,14 @@ static bool matches(const struct pattern *patterns, size_t count, struct object 
  */
 static bool is_start_code(struct object *object, uint64_t address)
 {
-	if (!object->entry || object->is_go || (!object->is_program && object->needs_libraries))
+	const struct object_info *info = object_info(object);
+	if (!info->entry || info->is_go || (!info->is_program && info->needs_libraries))
 		return false;
-	uint64_t size = object->is_program ? PROGRAM_START_SIZE : LOADER_START_SIZE;
-	if (address - object->entry >= size)
+	uint64_t size = info->is_program ? PROGRAM_START_SIZE : LOADER_START_SIZE;
+	if (address - info->entry >= size)
 		return false;
 	struct object_extent function;
-	for (uint64_t at = object->entry; at != address; at++)
+	for (uint64_t at = info->entry; at != address; at++)
 		if (object_function(object, at, &function))
 			return false;
 	return true;
@@ -94,7 +95,8 @@ struct cfi_rule known_code_rule(struct object *object, uint64_t address)
 	if (known_code_signal_row(object, address, NULL))
 		return (struct cfi_rule){.kind = CFI_GENERAL};
 	if (is_start_code(object, address) ||
-	    (object->is_go && matches(go_entries, ARRAY_LENGTH(go_entries), object, address)))
+	    (object_info(object)->is_go &&
+	     matches(go_entries, ARRAY_LENGTH(go_entries), object, address)))
 		return (struct cfi_rule){.kind = CFI_OUTERMOST};
 	if (matches(clone_tails, ARRAY_LENGTH(clone_tails), object, address))
 		return (struct cfi_rule){.kind = CFI_CLONE, .cfa_offset = 8, .return_offset = -8};
@@ -123,7 +125,7 @@ bool known_code_signal_row(struct object *object, uint64_t address, struct cfi_r
 		return false;
 	if (!row)
 		return true;
-	const struct abi *abi = abi_of_machine(object->machine);
+	const struct abi *abi = abi_of_machine(object_info(object)->machine);
 	bool is_x86 = abi == &abi_x86_64;
 	*row = (struct cfi_row){.signal_frame = true};
 	row->cfa = from_sp(row, abi, CFI_COMPUTED, 0);

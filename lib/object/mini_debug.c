@@ -4,7 +4,6 @@
 #include <lzma.h>
 
 #include "base/buffer.h"
-#include "lib/object/object_private.h"
 
 enum {
 	PACKED_MAX = 16 << 20,

@@ -2,9 +2,10 @@
 
 #include <gelf.h>
 #include <pthread.h>
+#include <sys/stat.h>
 
-#include "base/cursor.h"
-#include "lib/object/object_private.h"
+#include "lib/object/elf_note.h"
+#include "lib/object/frame_table.h"
 
 enum {
 	PROGRAM_HEADERS_MAX = 1024,
@@ -12,25 +13,43 @@ enum {
 	NOTES_SIZE_MAX = 4096,
 	DYNAMIC_SIZE_MAX = 8192,
 	GO_BUILD_ID_NOTE = 4,
+	LINE_SIZE = 256,
+	LINE_COUNT = 128,
+};
+
+/* A piece of the file in the direct-mapped cache of object_read_code(). */
+struct code_line {
+	uint64_t offset;
+	size_t size; /* 0 if unused */
+	uint8_t bytes[LINE_SIZE];
+};
+
+struct object {
+	struct object_info info;
+	Elf *elf;
+	char *image; /* the copy that object_open_memory() makes; NULL for a file */
+	struct timespec modified;
+	uint8_t build_id[OBJECT_BUILD_ID_MAX];
+	size_t build_id_size;
+	VECTOR(struct object_segment) segments;
+	/* The rest is read from the file when it is first needed. */
+	bool plt_is_known;
+	struct object_extent plt;
+	struct code_line *code_lines;
+	struct frame_table frame_tables[FRAME_SECTION_COUNT];
 };
 
 size_t object_read_at(const struct object *object, uint64_t offset, void *bytes, size_t size)
 {
-	if (offset >= object->size)
+	if (offset >= object->info.size)
 		return 0;
-	size = MIN(size, object->size - offset);
+	size = MIN(size, object->info.size - offset);
 	if (object->image) {
 		memcpy(bytes, object->image + offset, size);
 		return size;
 	}
-	ssize_t got = TEMP_FAILURE_RETRY(pread(object->fd, bytes, size, (off_t)offset));
+	ssize_t got = TEMP_FAILURE_RETRY(pread(object->info.fd, bytes, size, (off_t)offset));
 	return got < 0 ? 0 : (size_t)got;
-}
-
-static void skip_padding(struct cursor *notes, const uint8_t *start, size_t alignment)
-{
-	size_t padding = -(size_t)(notes->at - start) & (alignment - 1);
-	cursor_bytes(notes, MIN(padding, notes->left));
 }
 
 static void read_notes(struct object *object, uint64_t offset, uint64_t size, uint64_t alignment)
@@ -39,34 +58,28 @@ static void read_notes(struct object *object, uint64_t offset, uint64_t size, ui
 	struct cursor notes =
 		cursor_over(bytes, object_read_at(object, offset, bytes, MIN(size, sizeof(bytes))));
 	alignment = alignment == 8 ? 8 : 4;
-	while (notes.left) {
-		uint32_t name_size = cursor_u32(&notes);
-		uint32_t value_size = cursor_u32(&notes);
-		uint32_t type = cursor_u32(&notes);
-		const char *name = cursor_bytes(&notes, name_size);
-		skip_padding(&notes, bytes, alignment);
-		const void *value = cursor_bytes(&notes, value_size);
-		if (!name || !value)
-			return;
-		skip_padding(&notes, bytes, alignment);
-		if (type == GO_BUILD_ID_NOTE && name_size >= 3 && !memcmp(name, "Go", 3))
-			object->is_go = true;
-		if (type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(name, "GNU", 4) &&
-		    value_size <= OBJECT_BUILD_ID_MAX && !object->build_id_size) {
-			memcpy(object->build_id, value, value_size);
-			object->build_id_size = value_size;
-		}
+	struct cursor value;
+	object->info.is_go |= elf_note_find(notes, alignment, "Go", GO_BUILD_ID_NOTE, &value);
+	if (!object->build_id_size &&
+	    elf_note_find(notes, alignment, ELF_NOTE_GNU, NT_GNU_BUILD_ID, &value) &&
+	    value.left <= OBJECT_BUILD_ID_MAX) {
+		memcpy(object->build_id, value.at, value.left);
+		object->build_id_size = value.left;
 	}
 }
 
 /* Debug files and Go programs can have notes that no program header leads to. */
-static void read_note_sections(struct object *object)
+static int read_note_sections(struct object *object)
 {
+	errno = 0;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(object->elf, section));) {
 		GElf_Shdr header;
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+		if (!gelf_getshdr(section, &header))
+			TRY(elfutils_failure());
+		else if (header.sh_type == SHT_NOTE)
 			read_notes(object, header.sh_offset, header.sh_size, header.sh_addralign);
 	}
+	return 0;
 }
 
 static void read_dynamic(struct object *object, const GElf_Phdr *header, bool *has_soname)
@@ -75,11 +88,11 @@ static void read_dynamic(struct object *object, const GElf_Phdr *header, bool *h
 	struct cursor entries =
 		cursor_over(bytes, object_read_at(object, header->p_offset, bytes,
 						  MIN(header->p_filesz, sizeof(bytes))));
-	size_t word = object->is_64_bit ? 8 : 4;
+	size_t word = object->info.is_64_bit ? 8 : 4;
 	for (uint64_t tag; (tag = cursor_fixed(&entries, word)) != DT_NULL;) {
 		uint64_t value = cursor_fixed(&entries, word);
-		object->needs_libraries |= tag == DT_NEEDED;
-		object->is_program |= tag == DT_FLAGS_1 && (value & DF_1_PIE);
+		object->info.needs_libraries |= tag == DT_NEEDED;
+		object->info.is_program |= tag == DT_FLAGS_1 && (value & DF_1_PIE);
 		*has_soname |= tag == DT_SONAME;
 	}
 }
@@ -89,13 +102,17 @@ static int read_program_headers(struct object *object)
 	bool has_interpreter = false;
 	bool has_soname = false;
 	GElf_Phdr header;
+	/* libelf allocates and reads all of the headers when it is asked for the first. */
+	errno = 0;
+	if (!gelf_getphdr(object->elf, 0, &header))
+		return elfutils_failure();
 	for (int i = 0; i < PROGRAM_HEADERS_MAX && gelf_getphdr(object->elf, i, &header); i++) {
 		struct object_segment segment = {header.p_offset, header.p_vaddr, header.p_filesz,
 						 header.p_flags & PF_X};
 		if (header.p_type == PT_LOAD)
 			TRY(vector_append(&object->segments, segment));
 		else if (header.p_type == PT_GNU_EH_FRAME)
-			object->eh_frame_header = segment;
+			object->info.eh_frame_header = segment;
 		else if (header.p_type == PT_NOTE)
 			read_notes(object, header.p_offset, header.p_filesz, header.p_align);
 		else if (header.p_type == PT_DYNAMIC)
@@ -104,7 +121,7 @@ static int read_program_headers(struct object *object)
 			has_interpreter = true;
 	}
 	/* Old linkers do not flag a PIE, and libc has an interpreter too. */
-	object->is_program |= has_interpreter && !has_soname;
+	object->info.is_program |= has_interpreter && !has_soname;
 	return 0;
 }
 
@@ -145,30 +162,22 @@ static int read_headers(struct object *object, struct error *error)
 	if (!counts_are_sane(object, start))
 		return error_set(error, ENOEXEC, "damaged ELF file: too many headers");
 
-	object->elf = object->image ? elf_memory(object->image, object->size)
-				    : elf_begin(object->fd, ELF_C_READ, NULL);
+	errno = 0;
+	object->elf = object->image ? elf_memory(object->image, object->info.size)
+				    : elf_begin(object->info.fd, ELF_C_READ, NULL);
+	if (!object->elf && elfutils_failure() < 0)
+		return error_no_memory(error);
 	GElf_Ehdr header;
 	if (!object->elf || !gelf_getehdr(object->elf, &header))
 		return error_set(error, ENOEXEC, "damaged ELF file: %s", elf_errmsg(-1));
-	object->machine = header.e_machine;
-	object->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
-	object->is_program = header.e_type == ET_EXEC;
-	object->entry = header.e_entry;
-	if (read_program_headers(object) < 0)
+	object->info.machine = header.e_machine;
+	object->info.is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
+	object->info.is_program = header.e_type == ET_EXEC;
+	object->info.entry = header.e_entry;
+	if (read_program_headers(object) < 0 ||
+	    (!object->build_id_size && read_note_sections(object) < 0))
 		return error_no_memory(error);
-	if (!object->build_id_size)
-		read_note_sections(object);
 	return 0;
-}
-
-/* When memory runs out, libelf calls a file damaged, or leaves part of it unread. */
-static int read_whole_headers(struct object *object, struct error *error)
-{
-	errno = 0;
-	int result = read_headers(object, error);
-	/* A malloc that succeeds at its second try leaves that errno too. */
-	bool is_lacking = result < 0 || !object->build_id_size;
-	return is_lacking && errno == ENOMEM ? error_no_memory(error) : result;
 }
 
 int object_open_fd(int fd, struct object **object, struct error *error)
@@ -178,15 +187,15 @@ int object_open_fd(int fd, struct object **object, struct error *error)
 		close(fd);
 		return error_no_memory(error);
 	}
-	opened->fd = fd;
+	opened->info.fd = fd;
 	struct stat status;
 	if (fstat(fd, &status) < 0)
 		return error_from_errno(error, "cannot examine the file");
 	if (!S_ISREG(status.st_mode))
 		return error_set(error, ENOEXEC, "not a regular file");
-	opened->size = (uint64_t)status.st_size;
+	opened->info.size = (uint64_t)status.st_size;
 	opened->modified = status.st_mtim;
-	TRY(read_whole_headers(opened, error));
+	TRY(read_headers(opened, error));
 	*object = TAKE(opened);
 	return 0;
 }
@@ -198,13 +207,13 @@ int object_open_memory(const void *bytes, size_t size, struct object **object, s
 	CLEANUP(object_destroyp) struct object *opened = calloc(1, sizeof(*opened));
 	if (!opened)
 		return error_no_memory(error);
-	opened->fd = -1;
-	opened->size = size;
+	opened->info.fd = -1;
+	opened->info.size = size;
 	opened->image = malloc(size);
 	if (!opened->image)
 		return error_no_memory(error);
 	memcpy(opened->image, bytes, size);
-	TRY(read_whole_headers(opened, error));
+	TRY(read_headers(opened, error));
 	*object = TAKE(opened);
 	return 0;
 }
@@ -213,9 +222,10 @@ void object_destroy(struct object *object)
 {
 	if (!object)
 		return;
-	rule_cache_destroy(object->rules);
+	for (int section = 0; section < FRAME_SECTION_COUNT; section++)
+		frame_table_deinit(&object->frame_tables[section]);
 	elf_end(object->elf);
-	cleanup_close(&object->fd);
+	cleanup_close(&object->info.fd);
 	vector_deinit(&object->segments);
 	free(object->code_lines);
 	free(object->image);
@@ -232,34 +242,30 @@ bool object_has_changed(const struct object *object)
 	if (object->image)
 		return false;
 	struct stat status;
-	return fstat(object->fd, &status) < 0 || (uint64_t)status.st_size != object->size ||
+	return fstat(object->info.fd, &status) < 0 ||
+	       (uint64_t)status.st_size != object->info.size ||
 	       status.st_mtim.tv_sec != object->modified.tv_sec ||
 	       status.st_mtim.tv_nsec != object->modified.tv_nsec;
 }
 
-uint16_t object_machine(const struct object *object)
+const struct object_info *object_info(const struct object *object)
 {
-	return object->machine;
+	return &object->info;
 }
 
-bool object_is_64_bit(const struct object *object)
+struct frame_table *object_frame_tables(struct object *object)
 {
-	return object->is_64_bit;
+	return object->frame_tables;
 }
 
 bool object_is_program(const struct object *object)
 {
-	return object->is_program;
-}
-
-bool object_is_go(const struct object *object)
-{
-	return object->is_go;
+	return object->info.is_program;
 }
 
 uint64_t object_entry(const struct object *object)
 {
-	return object->entry;
+	return object->info.entry;
 }
 
 size_t object_build_id(const struct object *object, const uint8_t **bytes)
@@ -359,4 +365,39 @@ size_t object_read(const struct object *object, uint64_t address, void *bytes, s
 	uint64_t within = address - segment->address;
 	return object_read_at(object, segment->offset + within, bytes,
 			      MIN(size, segment->file_size - within));
+}
+
+static const struct code_line *line_at(struct object *object, uint64_t offset)
+{
+	struct code_line *line = &object->code_lines[offset / LINE_SIZE % LINE_COUNT];
+	offset -= offset % LINE_SIZE;
+	if (!line->size || line->offset != offset) {
+		line->offset = offset;
+		line->size = object_read_at(object, offset, line->bytes, LINE_SIZE);
+	}
+	return line;
+}
+
+size_t object_read_code(struct object *object, uint64_t address, void *bytes, size_t size)
+{
+	const struct object_segment *segment = object_segment_at(object, address);
+	if (!segment || !segment->executable)
+		return 0;
+	if (!object->code_lines)
+		object->code_lines = calloc(LINE_COUNT, sizeof(*object->code_lines));
+	if (!object->code_lines)
+		return object_read(object, address, bytes, size);
+	uint64_t offset = segment->offset + (address - segment->address);
+	size = MIN(size, segment->file_size - (address - segment->address));
+	size_t done = 0;
+	while (done < size) {
+		const struct code_line *line = line_at(object, offset + done);
+		size_t within = (offset + done) % LINE_SIZE;
+		if (within >= line->size)
+			break;
+		size_t part = MIN(size - done, line->size - within);
+		memcpy((uint8_t *)bytes + done, line->bytes + within, part);
+		done += part;
+	}
+	return done;
 }

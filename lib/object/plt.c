@@ -4,7 +4,6 @@
 
 #include "base/cursor.h"
 #include "lib/object/file_string.h"
-#include "lib/object/object_private.h"
 
 enum {
 	STUB_SIZE = 16,
@@ -72,11 +71,11 @@ static bool decode_arm64(const struct object *object, const struct plt_section *
 
 static stub_decoder *decoder_for(const struct object *object)
 {
-	if (!object_is_64_bit(object))
+	if (!object_info(object)->is_64_bit)
 		return NULL;
-	if (object_machine(object) == EM_X86_64)
+	if (object_info(object)->machine == EM_X86_64)
 		return decode_x86_64;
-	return object_machine(object) == EM_AARCH64 ? decode_arm64 : NULL;
+	return object_info(object)->machine == EM_AARCH64 ? decode_arm64 : NULL;
 }
 
 /* A static program's stubs are short, and only their first bytes say so. */

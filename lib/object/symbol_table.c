@@ -5,7 +5,6 @@
 #include "base/cursor.h"
 #include "lib/object/alias.h"
 #include "lib/object/file_string.h"
-#include "lib/object/object_private.h"
 
 enum {
 	TABLE_BYTES_MAX = 256 << 20,
@@ -80,7 +79,7 @@ static int add_symbol(struct symbol_table *table, const GElf_Sym *symbol)
 static int add_symbols(struct symbol_table *table, const struct object *object,
 		       const GElf_Shdr *section)
 {
-	bool wide = object_is_64_bit(object);
+	bool wide = object_info(object)->is_64_bit;
 	uint8_t bytes[2048 * sizeof(Elf64_Sym)];
 	_Static_assert(sizeof(bytes) % sizeof(Elf32_Sym) == 0, "no symbol spans two reads");
 	uint64_t size = MIN(section->sh_size, TABLE_BYTES_MAX);

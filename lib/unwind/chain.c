@@ -19,7 +19,7 @@ static const struct cfi_operation *saved_at(const struct cfi_row *row, struct cf
 static bool row_has_record(const struct walk *walk)
 {
 	const struct unwind_site *site = &walk->site;
-	const struct cfi_row *row = site->object ? object_row(site->object, site->address) : NULL;
+	const struct cfi_row *row = rule_cache_row(site->rules, site->address);
 	if (!row || row->signal_frame)
 		return false;
 	const struct cfi_operation *fp = saved_at(row, row->registers[walk->abi.fp]);
@@ -96,23 +96,15 @@ bool chain_can_continue(const struct walk *walk)
 
 enum unwind_stop chain_continue(struct walk *walk, struct frame_list *list)
 {
-	if (!chain_can_continue(walk))
-		return UNWIND_STACK_ENDED;
-	for (size_t index = find_caller(walk);
-	     index < walk->input->chain_length && keeps_record(walk) && move_to(walk, index);
-	     index++) {
-		if (!frame_list_add(list, walk))
-			return UNWIND_TOO_DEEP;
-		if (walk->site.rule.kind == CFI_OUTERMOST)
-			return UNWIND_COMPLETE;
-	}
-	return UNWIND_CHAIN_ENDED;
+	return chain_can_continue(walk) ? chain_follow(walk, find_caller(walk), list)
+					: UNWIND_STACK_ENDED;
 }
 
-enum unwind_stop chain_take_whole(struct walk *walk, struct frame_list *list)
+enum unwind_stop chain_follow(struct walk *walk, size_t first, struct frame_list *list)
 {
-	for (size_t index = 0; index < walk->input->chain_length; index++) {
-		if (!move_to(walk, index) && index)
+	walk->known = 0; /* the chain holds return addresses, and no registers */
+	for (size_t index = first; index < walk->input->chain_length; index++) {
+		if ((first && !keeps_record(walk)) || (!move_to(walk, index) && index))
 			break;
 		if (!frame_list_add(list, walk))
 			return UNWIND_TOO_DEEP;

@@ -10,16 +10,17 @@
 struct frame_list {
 	struct unwind_frame *frames;
 	uint32_t count;
-	uint32_t most;
+	uint32_t capacity;
 };
 
 /* Adds the frame that `walk` has located. False if there is no room. */
 static inline bool frame_list_add(struct frame_list *list, const struct walk *walk)
 {
-	if (unlikely(list->count == list->most))
+	if (unlikely(list->count == list->capacity))
 		return false;
-	list->frames[list->count++] = (struct unwind_frame){walk_lookup_address(walk),
-							    walk->site.address, walk->site.tag};
+	bool knows_sp = walk_knows(walk, walk->abi.sp) && !walk->sp_is_too_low;
+	list->frames[list->count++] = (struct unwind_frame){
+		walk_lookup_address(walk), knows_sp ? walk_sp(walk) : 0, walk->site.tag};
 	return true;
 }
 
@@ -29,5 +30,8 @@ bool chain_can_continue(const struct walk *walk);
 /* Where it can, adds the callers for as long as each one keeps a frame record. */
 enum unwind_stop chain_continue(struct walk *walk, struct frame_list *list);
 
-/* Adds the whole chain, which is all there is with --call-graph fp. */
-enum unwind_stop chain_take_whole(struct walk *walk, struct frame_list *list);
+/*
+ * Adds the chain's entries from index `first` on. From 0 the whole chain is taken on trust, since
+ * it is all there is with --call-graph fp.
+ */
+enum unwind_stop chain_follow(struct walk *walk, size_t first, struct frame_list *list);

@@ -13,7 +13,7 @@ enum {
 static bool is_signal_frame(const struct unwind_site *site)
 {
 	const struct cfi_row *row =
-		site->rule.kind == CFI_GENERAL ? object_row(site->object, site->address) : NULL;
+		site->rule.kind == CFI_GENERAL ? rule_cache_row(site->rules, site->address) : NULL;
 	return row && row->signal_frame;
 }
 
@@ -42,7 +42,10 @@ static enum evidence weigh_jumps(const struct unwind_cpu *cpu, struct object *ob
 static enum evidence weigh_bare_target(const struct walk *callee, uint64_t target)
 {
 	const struct unwind_site *site = &callee->site;
-	if (target > site->address || object_rule(site->object, target).kind != CFI_NONE) {
+	struct unwind_site called = {0};
+	if (target <= site->address)
+		rule_cache_find(site->rules, target, &called);
+	if (target > site->address || called.rule.kind != CFI_NONE) {
 		uint64_t earliest = site->address - MIN(site->address, BARE_FUNCTION_MAX);
 		return weigh_jumps(callee->cpu, site->object, target,
 				   (struct object_extent){earliest, site->address + 1});
@@ -59,7 +62,7 @@ enum evidence evidence_for_return(const struct walk *callee, uint64_t return_add
 {
 	uint64_t pc = return_address & callee->cpu->code_address_mask;
 	struct unwind_site caller = {.address = pc - 1};
-	if (pc < LOWEST_CODE || pc - callee->stack_start < callee->stack_size ||
+	if (pc < LOWEST_CODE || pc - callee->stack.start < callee->stack.size ||
 	    !callee->input->find(callee->input->context, pc - 1, &caller))
 		return EVIDENCE_NO_CALL;
 	if (!caller.object || is_signal_frame(&caller))
@@ -81,7 +84,7 @@ enum evidence evidence_for_return(const struct walk *callee, uint64_t return_add
 	return weigh_bare_target(callee, target);
 }
 
-bool evidence_walk_goes_on(const struct walk *start, enum evidence least)
+bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum)
 {
 	struct walk walk = *start;
 	for (int steps = 0; steps < TRIAL_STEPS; steps++) {
@@ -93,7 +96,7 @@ bool evidence_walk_goes_on(const struct walk *start, enum evidence least)
 			return true;
 		if (stop != STEP_TAKEN)
 			return steps > 0 && stop != UNWIND_BAD_RULE;
-		if (evidence_for_return(&callee, walk.pc) < least)
+		if (evidence_for_return(&callee, walk.pc) < minimum)
 			return false;
 	}
 	return true;

@@ -18,7 +18,7 @@ enum evidence {
 enum evidence evidence_for_return(const struct walk *callee, uint64_t return_address);
 
 /* Whether a few steps by CFI from `start` find return addresses with at least this evidence. */
-bool evidence_walk_goes_on(const struct walk *start, enum evidence least);
+bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum);
 
 /* For a site in an object, with no CFI: whether its function has clearly not set up a record. */
 bool evidence_of_no_record(const struct walk *walk);

@@ -26,24 +26,24 @@ static bool records_are_linked(const struct walk *walk, uint64_t record)
 			return false;
 		if (evidence_for_return(walk, return_address) == EVIDENCE_NO_CALL)
 			return false;
-		if (next <= record || next - walk->stack_start >= walk->stack_size)
+		if (next <= record || next - walk->stack.start >= walk->stack.size)
 			return links > 0;
 		record = next;
 	}
 	return true;
 }
 
-static bool try_record(struct walk *walk, uint64_t record, enum evidence least)
+static bool try_record(struct walk *walk, uint64_t record, enum evidence minimum)
 {
 	uint64_t return_address;
 	if (!walk_read(walk, record + walk->abi.word_size, &return_address) ||
-	    evidence_for_return(walk, return_address) < least)
+	    evidence_for_return(walk, return_address) < minimum)
 		return false;
 	struct walk trial = *walk;
 	walk_set(&trial, walk->abi.fp, record);
 	if (walk->site.rule.kind == CFI_NONE
 		    ? !records_are_linked(walk, record)
-		    : !evidence_walk_goes_on(&trial, MIN(least, EVIDENCE_SOME_CALL)))
+		    : !evidence_walk_goes_on(&trial, MIN(minimum, EVIDENCE_SOME_CALL)))
 		return false;
 	walk_set(walk, walk->abi.fp, record);
 	walk->guesses |= 1U << UNWIND_GUESS_FRAME_POINTER;
@@ -66,12 +66,12 @@ static bool try_prologue(struct walk *walk)
 	       try_record(walk, walk_sp(walk) + frame_size, EVIDENCE_OTHER_CALL);
 }
 
-static bool try_scan(struct walk *walk, enum evidence least)
+static bool try_scan(struct walk *walk, enum evidence minimum)
 {
 	uint64_t word;
 	for (uint64_t record = walk_sp(walk); walk_read(walk, record, &word);
 	     record += walk->abi.word_size)
-		if (try_record(walk, record, least))
+		if (try_record(walk, record, minimum))
 			return true;
 	return false;
 }

@@ -11,7 +11,7 @@ enum {
 
 static bool is_go(const struct walk *walk)
 {
-	return walk->site.object && object_is_go(walk->site.object);
+	return walk->site.object && object_info(walk->site.object)->is_go;
 }
 
 static bool keeps_no_record(const struct walk *walk)
@@ -155,7 +155,7 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 		*walk = by_record;
 		return STEP_TAKEN;
 	}
-	if (!walk->stack_size || chain_can_continue(walk))
+	if (!walk->stack.size || chain_can_continue(walk))
 		return UNWIND_STACK_ENDED;
 	if (!is_go(walk) && step_by_scan(walk, UINT64_MAX))
 		return STEP_TAKEN;

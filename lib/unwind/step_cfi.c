@@ -35,7 +35,7 @@ static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *r
 enum unwind_stop step_by_row(struct walk *walk)
 {
 	const struct unwind_site *site = &walk->site;
-	const struct cfi_row *row = site->object ? object_row(site->object, site->address) : NULL;
+	const struct cfi_row *row = rule_cache_row(site->rules, site->address);
 	if (!row)
 		return UNWIND_BAD_RULE;
 	uint64_t cfa;

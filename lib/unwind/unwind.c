@@ -1,6 +1,6 @@
 #include "unwind/unwind.h"
 
-#include "lib/unwind/stride.h"
+#include "lib/unwind/fast_path.h"
 #include "lib/unwind/walk.h"
 
 enum {
@@ -18,8 +18,8 @@ static void start_walk(struct walk *walk, const struct unwind_input *input,
 	walk->pc = registers->pc;
 	walk->known = registers->known;
 	memcpy(walk->values, registers->values, sizeof(walk->values));
-	walk->stack_start = walk_sp(walk);
-	walk->stack_size = walk_knows(walk, walk->abi.sp) ? input->stack_size : 0;
+	walk->stack = (struct stack_copy){input->stack, walk_sp(walk),
+					  walk_knows(walk, walk->abi.sp) ? input->stack_size : 0};
 }
 
 static enum unwind_stop step_slowly(struct walk *walk, bool by_rows)
@@ -44,7 +44,6 @@ static void move_to_next_byte(const struct unwind_input *input, struct unwind_fr
 {
 	struct unwind_site site = {.address = ++frame->pc};
 	input->find(input->context, frame->pc, &site);
-	frame->address = site.address;
 	frame->tag = site.tag;
 }
 
@@ -52,8 +51,8 @@ static void move_to_next_byte(const struct unwind_input *input, struct unwind_fr
 static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, uint32_t row_frames)
 {
 	for (int guesses = 0;;) {
-		if (list->count >= row_frames)
-			stride_on(walk, list);
+		if (list->count >= row_frames && !walk->input->without_fast_path)
+			fast_path_walk(walk, list);
 		bool mapped = walk_locate(walk);
 		if (unlikely(!mapped) && list->count)
 			return UNWIND_UNMAPPED;
@@ -110,10 +109,10 @@ static enum unwind_stop take_pc_alone(const struct unwind_input *input, uint64_t
 }
 
 struct unwind_result unwind_stack(const struct unwind_input *input, struct unwind_frame *frames,
-				  uint32_t most)
+				  uint32_t capacity)
 {
 	const struct unwind_registers *registers = input->registers;
-	struct frame_list list = {.frames = frames, .most = most};
+	struct frame_list list = {.frames = frames, .capacity = capacity};
 	struct unwind_result result = {.stop = UNWIND_NO_REGISTERS};
 	struct walk walk;
 	if (registers && registers->has_pc && registers->cpu) {
@@ -124,7 +123,7 @@ struct unwind_result unwind_stack(const struct unwind_input *input, struct unwin
 	} else if (input->chain_length) {
 		/* Following a chain takes nothing from the CPU type but its address mask. */
 		start_walk(&walk, input, cpu_of_task(input->machine, true) ?: &cpu_x86_64);
-		result.stop = chain_take_whole(&walk, &list);
+		result.stop = chain_follow(&walk, 0, &list);
 	}
 	result.count = list.count;
 	return result;

@@ -7,17 +7,38 @@
 #include <string.h>
 
 #include "lib/unwind/cpu.h"
-#include "unwind/unwind.h"
+#include "unwind/rule_cache.h"
 
 /* Steps give a reason to stop, or this. */
 #define STEP_TAKEN UNWIND_STOP_COUNT
+
+/* The bytes of a stack that were copied from the thread. */
+struct stack_copy {
+	const uint8_t *bytes;
+	uint64_t start; /* the address that the first byte had */
+	size_t size;
+};
+
+/* Reads a word of 4 or 8 bytes. Returns false unless all of it is in the copy. */
+static inline bool stack_copy_read(struct stack_copy copy, uint64_t address, size_t word_size,
+				   uint64_t *value)
+{
+	uint64_t offset = address - copy.start;
+	if (unlikely(copy.size < word_size || offset > copy.size - word_size))
+		return false;
+	*value = 0; /* we run on little-endian CPUs only */
+	if (likely(word_size == 8))
+		memcpy(value, copy.bytes + offset, 8);
+	else
+		memcpy(value, copy.bytes + offset, 4);
+	return true;
+}
 
 struct walk {
 	const struct unwind_input *input;
 	const struct unwind_cpu *cpu;
 	struct abi abi;
-	uint64_t stack_start; /* the address of the copy's first byte */
-	size_t stack_size;
+	struct stack_copy stack;
 
 	uint64_t pc;
 	bool interrupted;   /* `pc` is the next instruction, rather than a return address */
@@ -48,18 +69,7 @@ static inline uint64_t walk_sp(const struct walk *walk)
 /* Reads a word from the copy of the stack. */
 static inline bool walk_read(const struct walk *walk, uint64_t address, uint64_t *value)
 {
-	uint64_t offset = address - walk->stack_start;
-	if (unlikely(offset >= walk->stack_size || walk->stack_size - offset < walk->abi.word_size))
-		return false;
-	const uint8_t *bytes = (const uint8_t *)walk->input->stack + offset;
-	if (likely(walk->abi.word_size == 8)) {
-		memcpy(value, bytes, 8);
-	} else {
-		uint32_t narrow;
-		memcpy(&narrow, bytes, sizeof(narrow));
-		*value = narrow;
-	}
-	return true;
+	return stack_copy_read(walk->stack, address, walk->abi.word_size, value);
 }
 
 static inline uint64_t walk_lookup_address(const struct walk *walk)

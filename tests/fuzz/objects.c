@@ -4,7 +4,7 @@
 
 #include "object/functions.h"
 #include "tests/fuzz/fuzz.h"
-#include "unwind/unwind.h"
+#include "unwind/rule_cache.h"
 
 enum {
 	FRAMES_MAX = 64,
@@ -27,28 +27,29 @@ struct image {
 	uint8_t no_augmentation;
 } __attribute__((packed));
 
-static bool find_site(void *object, uint64_t address, struct unwind_site *site)
+static bool find_site(void *rules, uint64_t address, struct unwind_site *site)
 {
-	site->object = object;
-	site->rule = object_rule(object, address);
+	rule_cache_find(rules, address, site);
 	return address != 0;
 }
 
 /* The stack holds addresses in itself and near `pc`. A snapshot has to guess its frame pointer. */
 static void unwind_at(struct object *object, uint64_t pc)
 {
-	uint16_t machine = object_machine(object) == EM_AARCH64 ? EM_AARCH64 : EM_X86_64;
+	uint16_t machine = object_info(object)->machine == EM_AARCH64 ? EM_AARCH64 : EM_X86_64;
 	uint64_t stack[STACK_WORDS];
 	for (uint64_t i = 0; i < STACK_WORDS; i++)
 		stack[i] = i % 3 ? pc + i : STACK_ADDRESS + (i + 3) * sizeof(uint64_t);
 	struct unwind_registers registers;
-	unwind_registers_from_syscall(&registers, machine, object_is_64_bit(object), STACK_ADDRESS,
-				      pc, NULL);
+	unwind_registers_from_syscall(&registers, machine, object_info(object)->is_64_bit,
+				      STACK_ADDRESS, pc, NULL);
+	CLEANUP(rule_cache_destroyp) struct rule_cache *rules = rule_cache_create(object);
+	REQUIRE(rules);
 	struct unwind_input input = {.registers = &registers,
 				     .stack = stack,
 				     .stack_size = sizeof(stack),
 				     .find = find_site,
-				     .context = object};
+				     .context = rules};
 	for (int pass = 0; pass < 2; pass++) {
 		struct unwind_frame frames[FRAMES_MAX];
 		struct unwind_result result = unwind_stack(&input, frames, FRAMES_MAX);

@@ -89,6 +89,7 @@ static int map(void *context UNUSED, const struct capture_mapper *mapper UNUSED,
 
 static void unmap(void *context UNUSED, struct capture_module *module)
 {
+	capture_module_deinit(module);
 	free(module);
 }
 

@@ -2,6 +2,7 @@
 
 #include "object/abi.h"
 #include "tests/support/toolchain.h"
+#include "tests/support/tracee.h"
 #include "tests/support/unit.h"
 
 void fake_thread_init(struct fake_thread *thread, const char *compiler, const char *source)
@@ -14,10 +15,13 @@ void fake_thread_init(struct fake_thread *thread, const char *compiler, const ch
 		"cat macros.s source.s | %s -nostdlib -static -Wl,--eh-frame-hdr -x assembler - -o fake",
 		compiler);
 	*thread = (struct fake_thread){.object = toolchain_open("fake")};
+	thread->rules = rule_cache_create(thread->object);
+	assert_non_null(thread->rules);
 }
 
 void fake_thread_deinit(struct fake_thread *thread)
 {
+	rule_cache_destroy(thread->rules);
 	object_destroy(thread->object);
 }
 
@@ -29,15 +33,16 @@ uint64_t fake_address(const struct fake_thread *thread, const char *label)
 
 static uint16_t host_machine(const struct fake_thread *thread)
 {
-	return object_machine(thread->object) == EM_386 ? EM_X86_64
-							: object_machine(thread->object);
+	return object_info(thread->object)->machine == EM_386
+		       ? EM_X86_64
+		       : object_info(thread->object)->machine;
 }
 
 void fake_interrupt(struct fake_thread *thread, const char *label)
 {
-	*thread = (struct fake_thread){.object = thread->object};
+	*thread = (struct fake_thread){.object = thread->object, .rules = thread->rules};
 	unwind_registers_from_syscall(&thread->registers, host_machine(thread),
-				      object_is_64_bit(thread->object), FAKE_STACK,
+				      object_info(thread->object)->is_64_bit, FAKE_STACK,
 				      fake_address(thread, label), NULL);
 }
 
@@ -49,7 +54,7 @@ void fake_set(struct fake_thread *thread, unsigned number, uint64_t value)
 
 void fake_store(struct fake_thread *thread, size_t offset, uint64_t value)
 {
-	size_t size = abi_of_machine(object_machine(thread->object))->word_size;
+	size_t size = abi_of_machine(object_info(thread->object)->machine)->word_size;
 	assert_true(offset + size <= sizeof(thread->stack));
 	memcpy(thread->stack + offset, &value, size);
 	thread->stack_size = MAX(thread->stack_size, offset + size);
@@ -85,9 +90,8 @@ static bool find(void *context, uint64_t address, struct unwind_site *site)
 	uint8_t byte;
 	if (!object_read_code(thread->object, address - FAKE_LOAD_BIAS, &byte, 1))
 		return address - FAKE_JIT < 4096;
-	site->object = thread->object;
-	site->address = address - FAKE_LOAD_BIAS;
-	site->rule = object_rule(site->object, site->address);
+	rule_cache_find(thread->rules, address - FAKE_LOAD_BIAS, site);
+	site->tag = (uint32_t)site->address;
 	return true;
 }
 
@@ -105,7 +109,7 @@ void fake_unwind(struct fake_thread *thread)
 		.machine = host_machine(thread),
 		.find = find,
 		.context = thread};
-	thread->result = unwind_stack(&input, thread->frames, FAKE_FRAMES_MAX);
+	thread->result = tracee_unwind_both_ways(&input, thread->frames, FAKE_FRAMES_MAX);
 }
 
 void fake_expect(struct fake_thread *thread, enum unwind_stop stop, const char *labels)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "unwind/unwind.h"
+#include "unwind/rule_cache.h"
 
 enum {
 	FAKE_STACK = 0x70000000,    /* where the copy of the stack starts */
@@ -15,6 +15,7 @@ enum {
 
 struct fake_thread {
 	struct object *object;
+	struct rule_cache *rules;
 	struct unwind_registers registers;
 	uint8_t stack[4096];
 	size_t stack_size;
@@ -42,6 +43,7 @@ void fake_store_label(struct fake_thread *thread, size_t offset, const char *lab
 /* Appends labels, separated by spaces, to the kernel's chain. */
 void fake_chain(struct fake_thread *thread, const char *labels);
 
+/* Unwinds with the fast path and without it, and fails the test if the two differ. */
 void fake_unwind(struct fake_thread *thread);
 
 /* Unwinds, and checks the frames against labels. A return address is written as "label-1". */

@@ -82,6 +82,8 @@ static void add_mapping(struct tracee *tracee, char *line)
 		assert_true(object_mapping_bias(mapping.object, offset, mapping.end - mapping.start,
 						&mapping.bias));
 		mapping.bias += offset - mapping.start;
+		mapping.rules = rule_cache_create(mapping.object);
+		assert_non_null(mapping.rules);
 	}
 	(void)snprintf(mapping.name, sizeof(mapping.name), "%s", basename(path));
 	assert_int_equal(vector_append(&tracee->mappings, mapping), 0);
@@ -154,29 +156,49 @@ static bool find(void *context, uint64_t address, struct unwind_site *site)
 	const struct tracee_mapping *mapping = mapping_at(tracee, address);
 	if (!mapping)
 		return false;
+	if (mapping->rules)
+		rule_cache_find(mapping->rules, address + mapping->bias, site);
 	site->tag = (uint32_t)(mapping - tracee->mappings.items);
-	site->object = mapping->object;
-	site->address = address + mapping->bias;
-	if (site->object)
-		site->rule = object_rule(site->object, site->address);
 	return true;
 }
 
+struct unwind_result tracee_unwind_both_ways(const struct unwind_input *input,
+					     struct unwind_frame *frames, uint32_t capacity)
+{
+	struct unwind_input plain_input = *input;
+	plain_input.without_fast_path = true;
+	AUTO_FREE struct unwind_frame *plain_frames = calloc(capacity, sizeof(*plain_frames));
+	assert_non_null(plain_frames);
+	struct unwind_result plain = unwind_stack(&plain_input, plain_frames, capacity);
+	struct unwind_result fast = unwind_stack(input, frames, capacity);
+	assert_int_equal(fast.stop, plain.stop);
+	assert_int_equal(fast.count, plain.count);
+	assert_int_equal(fast.guesses, plain.guesses);
+	for (uint32_t i = 0; plain_frames && i < plain.count; i++) {
+		assert_int_equal(frames[i].pc, plain_frames[i].pc);
+		assert_int_equal(frames[i].sp, plain_frames[i].sp);
+		assert_int_equal(frames[i].tag, plain_frames[i].tag);
+	}
+	return fast;
+}
+
 struct unwind_result tracee_unwind(struct tracee *tracee, const struct unwind_registers *registers,
-				   struct unwind_frame *frames, uint32_t most)
+				   struct unwind_frame *frames, uint32_t capacity)
 {
 	struct unwind_input input = {.registers = registers,
 				     .stack = tracee->stack,
 				     .stack_size = tracee->stack_size,
 				     .find = find,
 				     .context = tracee};
-	return unwind_stack(&input, frames, most);
+	return tracee_unwind_both_ways(&input, frames, capacity);
 }
 
 void tracee_deinit(struct tracee *tracee)
 {
-	vector_for_each(mapping, &tracee->mappings)
+	vector_for_each(mapping, &tracee->mappings) {
+		rule_cache_destroy(mapping->rules);
 		object_destroy(mapping->object);
+	}
 	vector_deinit(&tracee->mappings);
 	close(tracee->memory);
 }

@@ -4,13 +4,14 @@
 #include <sys/types.h>
 
 #include "base/vector.h"
-#include "unwind/unwind.h"
+#include "unwind/rule_cache.h"
 
 struct tracee_mapping {
 	uint64_t start;
 	uint64_t end;
 	uint64_t bias; /* from an address in the process to one in the object */
 	struct object *object;
+	struct rule_cache *rules;
 	char name[64];
 };
 
@@ -39,6 +40,10 @@ bool tracee_is_at_syscall(const struct tracee *tracee);
 
 /* With `registers`, which are the tracee's own or a part of them. A frame's tag is its mapping. */
 struct unwind_result tracee_unwind(struct tracee *tracee, const struct unwind_registers *registers,
-				   struct unwind_frame *frames, uint32_t most);
+				   struct unwind_frame *frames, uint32_t capacity);
+
+/* unwind_stack(), with the fast path and without it. Fails the test if the two differ at all. */
+struct unwind_result tracee_unwind_both_ways(const struct unwind_input *input,
+					     struct unwind_frame *frames, uint32_t capacity);
 
 void tracee_deinit(struct tracee *tracee);

@@ -19,6 +19,13 @@ static struct object *open_self(void)
 	return object;
 }
 
+static struct cfi_rule rule_at(struct object *object, uint64_t address)
+{
+	struct cfi_rule rule;
+	assert_int_equal(object_find_rule(object, address, &rule), 0);
+	return rule;
+}
+
 static void assert_same_rules(struct object *forwards, struct object *backwards)
 {
 	const struct object_segment *code;
@@ -28,9 +35,9 @@ static void assert_same_rules(struct object *forwards, struct object *backwards)
 	size_t count = MIN(code->file_size, ADDRESSES), changes = 0;
 	AUTO_FREE struct cfi_rule *rules = calloc(count, sizeof(*rules));
 	for (size_t at = count; at--;)
-		rules[at] = object_rule(backwards, code->address + at);
+		rules[at] = rule_at(backwards, code->address + at);
 	for (size_t at = 0; at < count; at++) {
-		struct cfi_rule rule = object_rule(forwards, code->address + at);
+		struct cfi_rule rule = rule_at(forwards, code->address + at);
 		assert_memory_equal(&rule, &rules[at], sizeof(rule));
 		changes += at && memcmp(&rule, &rules[at - 1], sizeof(rule)) != 0;
 	}

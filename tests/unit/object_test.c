@@ -17,17 +17,30 @@ static struct object *build(const char *flags)
 	return toolchain_open("built");
 }
 
+static struct cfi_rule rule_at(struct object *object, uint64_t address)
+{
+	struct cfi_rule rule;
+	assert_int_equal(object_find_rule(object, address, &rule), 0);
+	return rule;
+}
+
+static bool has_row(struct object *object, uint64_t address)
+{
+	struct cfi_row row;
+	return object_find_row(object, address, &row);
+}
+
 static void assert_describes(struct object *object, uint64_t first, uint64_t next)
 {
 	struct object_extent function = {0};
 	assert_true(object_function(object, first + 8, &function));
 	assert_int_equal(function.start, first);
 	assert_int_equal(function.end, next);
-	assert_int_equal(object_rule(object, first).kind, CFI_FROM_SP);
-	assert_non_null(object_row(object, first));
+	assert_int_equal(rule_at(object, first).kind, CFI_FROM_SP);
+	assert_true(has_row(object, first));
 	assert_false(object_function(object, 8, &function));
-	assert_int_equal(object_rule(object, 8).kind, CFI_NONE);
-	assert_null(object_row(object, 8));
+	assert_int_equal(rule_at(object, 8).kind, CFI_NONE);
+	assert_false(has_row(object, 8));
 }
 
 static void read_built(struct buffer *image)
@@ -42,13 +55,13 @@ TEST(tells_programs_from_libraries)
 		AUTO_OBJECT object = build(programs[i]);
 		assert_true(object_is_program(object));
 		assert_int_equal(object_entry(object), toolchain_symbol(object, "_start"));
-		assert_int_equal(object_rule(object, object_entry(object) + 8).kind, CFI_OUTERMOST);
+		assert_int_equal(rule_at(object, object_entry(object) + 8).kind, CFI_OUTERMOST);
 	}
 	/* A library's entry point is not where any thread starts. */
 	AUTO_OBJECT library = build(
 		"-shared -fPIC -fno-asynchronous-unwind-tables -fno-unwind-tables -Wl,-e,first");
 	assert_false(object_is_program(library));
-	assert_int_equal(object_rule(library, object_entry(library)).kind, CFI_NONE);
+	assert_int_equal(rule_at(library, object_entry(library)).kind, CFI_NONE);
 }
 
 TEST(reads_the_build_id)
@@ -106,31 +119,18 @@ TEST(needs_no_section_headers)
 	assert_describes(object, toolchain_symbol(whole, "first"), toolchain_symbol(whole, "main"));
 }
 
-TEST(rules_stay_the_same_as_the_cache_grows)
-{
-	AUTO_OBJECT object = build("-static");
-	uint64_t entry = object_entry(object);
-	static struct cfi_rule rules[20000];
-	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
-		rules[i] = object_rule(object, entry + i);
-	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
-		struct cfi_rule again = object_rule(object, entry + i);
-		assert_memory_equal(&again, &rules[i], sizeof(again));
-	}
-}
-
 TEST(a_file_that_is_cut_short_keeps_what_was_read_and_gives_nothing_else)
 {
 	AUTO_OBJECT early = build("");
 	AUTO_OBJECT late = toolchain_open("built");
 	uint64_t first = toolchain_symbol(early, "first");
 	uint64_t next = toolchain_symbol(early, "main");
-	object_rule(early, next);
+	rule_at(early, next);
 	assert_false(object_has_changed(early));
 	assert_int_equal(truncate("built", 100), 0);
 	assert_true(object_has_changed(early));
 	assert_describes(early, first, next);
-	assert_int_equal(object_rule(late, first).kind, CFI_NONE);
+	assert_int_equal(rule_at(late, first).kind, CFI_NONE);
 	uint8_t byte;
 	assert_int_equal(object_read(late, first, &byte, 1), 0);
 }
@@ -160,8 +160,8 @@ static size_t query_image(const struct buffer *image, size_t size, uint64_t firs
 		struct object_extent function;
 		if (object_function(object, address, &function))
 			assert_in_range(address, function.start, function.end - 1);
-		object_rule(object, address);
-		found += object_row(object, address) != NULL;
+		rule_at(object, address);
+		found += has_row(object, address);
 	}
 	object_plt(object);
 	return found;
@@ -195,7 +195,6 @@ int main(void)
 		cmocka_unit_test(a_mapping_that_shares_a_page_takes_the_executable_segments_bias),
 		cmocka_unit_test(finds_cfi_in_every_form),
 		cmocka_unit_test(needs_no_section_headers),
-		cmocka_unit_test(rules_stay_the_same_as_the_cache_grows),
 		cmocka_unit_test(
 			a_file_that_is_cut_short_keeps_what_was_read_and_gives_nothing_else),
 		cmocka_unit_test(refuses_what_is_not_elf_and_closes_it),

@@ -71,12 +71,18 @@ static bool unwinds_truly(struct run *run, const struct unwind_registers *regist
 	struct unwind_result result = tracee_unwind(&run->tracee, registers, frames, DEPTH_MAX);
 	*guesses = result.guesses;
 	bool same = result.stop == UNWIND_COMPLETE && result.count == run->depth + 1;
-	for (size_t i = 1; same && i < result.count; i++)
-		same = frames[i].pc == run->callers[run->depth - i].shown;
+	for (size_t i = 1; same && i < result.count; i++) {
+		const struct true_frame *caller = &run->callers[run->depth - i];
+		same = frames[i].pc == caller->shown &&
+		       (!caller->sp || frames[i].sp == caller->sp ||
+			(!frames[i].sp && UNWIND_HOST_MACHINE == EM_AARCH64));
+	}
+	assert_int_equal(frames[0].sp, run->tracee.sp);
+	const struct tracee_mapping *mapping = &run->tracee.mappings.items[frames[0].tag];
 	if (!same && run->wrong + run->wrong_snapshots < 20)
 		print_message("%s at %s+%#" PRIx64 ": %s with %u frames of %zu\n",
 			      registers == &run->tracee.registers ? "sample" : "snapshot",
-			      run->tracee.mappings.items[frames[0].tag].name, frames[0].address,
+			      mapping->name, frames[0].pc + mapping->bias,
 			      unwind_stop_name(result.stop), result.count, run->depth + 1);
 	return same;
 }

@@ -3,52 +3,45 @@
  * return address and the CFA on the stack. This takes such frames with sp and fp in registers, and
  * leaves any other to the steps of walk.h. It must agree with step_by_rule().
  */
-#include "lib/unwind/stride.h"
+#include "lib/unwind/fast_path.h"
 
 enum {
 	SITE_BITS = 7
 };
 
 /* Recursion comes back to the same few return addresses, for a thousand frames or more. */
-struct site_memory {
+struct site_cache {
 	uint64_t addresses[1 << SITE_BITS]; /* 0 for none */
 	struct unwind_site sites[1 << SITE_BITS];
 };
 
 static inline const struct unwind_site *
-find_site(struct site_memory *memory, const struct unwind_input *input, uint64_t address)
+find_site(struct site_cache *cache, const struct unwind_input *input, uint64_t address)
 {
 	size_t slot = address * 0x9e3779b97f4a7c15ULL >> (64 - SITE_BITS);
-	struct unwind_site *site = &memory->sites[slot];
-	if (memory->addresses[slot] == address)
+	struct unwind_site *site = &cache->sites[slot];
+	if (cache->addresses[slot] == address)
 		return site;
-	memory->addresses[slot] = address;
+	cache->addresses[slot] = address;
 	*site = (struct unwind_site){.address = address};
 	return input->find(input->context, address, site) ? site : NULL;
 }
 
-static inline uint64_t word_at(const uint8_t *stack, uint64_t offset)
-{
-	uint64_t word;
-	memcpy(&word, stack + offset, sizeof(word));
-	return word;
-}
-
-void stride_on(struct walk *walk, struct frame_list *list)
+void fast_path_walk(struct walk *walk, struct frame_list *list)
 {
 	const size_t word = sizeof(uint64_t);
 	if (walk->interrupted || walk->sp_is_too_low || walk->abi.word_size != word ||
-	    !walk_knows(walk, walk->abi.fp) || walk->stack_size < word)
+	    !walk_knows(walk, walk->abi.fp) || walk->stack.size < word)
 		return;
-	struct site_memory memory;
-	memset(memory.addresses, 0, sizeof(memory.addresses));
-	const uint8_t *stack = walk->input->stack;
-	const uint64_t start = walk->stack_start, last = walk->stack_size - word;
+	struct site_cache cache;
+	memset(cache.addresses, 0, sizeof(cache.addresses));
+	const struct stack_copy stack = walk->stack;
 	const uint64_t mask = walk->cpu->code_address_mask;
 	uint64_t pc = walk->pc, sp = walk_sp(walk), fp = walk->values[walk->abi.fp];
-	struct unwind_frame *frame = list->frames + list->count, *end = list->frames + list->most;
+	struct unwind_frame *frame = list->frames + list->count,
+			    *end = list->frames + list->capacity;
 	while (frame < end && pc != 1) {
-		const struct unwind_site *site = find_site(&memory, walk->input, pc - 1);
+		const struct unwind_site *site = find_site(&cache, walk->input, pc - 1);
 		if (!site || !cfi_rule_is_plain(site->rule) || !site->rule.return_offset)
 			break;
 		struct cfi_rule rule = site->rule;
@@ -56,13 +49,14 @@ void stride_on(struct walk *walk, struct frame_list *list)
 			(rule.kind == CFI_FROM_FP ? fp : sp) + (uint64_t)(int64_t)rule.cfa_offset;
 		uint64_t return_slot = cfa + (uint64_t)rule.return_offset;
 		uint64_t fp_slot = rule.fp_offset ? cfa + (uint64_t)rule.fp_offset : return_slot;
-		if (cfa <= sp || return_slot < sp || fp_slot < sp || return_slot - start > last ||
-		    fp_slot - start > last)
+		uint64_t return_address, saved_fp;
+		if (cfa <= sp || return_slot < sp || fp_slot < sp ||
+		    !stack_copy_read(stack, return_slot, word, &return_address) ||
+		    !stack_copy_read(stack, fp_slot, word, &saved_fp))
 			break;
-		*frame++ = (struct unwind_frame){pc - 1, site->address, site->tag};
-		uint64_t saved_fp = word_at(stack, fp_slot - start);
+		*frame++ = (struct unwind_frame){pc - 1, sp, site->tag};
 		fp = rule.fp_offset ? saved_fp : fp;
-		pc = word_at(stack, return_slot - start) & mask;
+		pc = return_address & mask;
 		sp = cfa;
 	}
 	if (frame == list->frames + list->count)

@@ -4,4 +4,4 @@
 #include "lib/unwind/chain.h"
 
 /* Adds frames, and moves `walk` past them, until one is unusual. That may be the first. */
-void stride_on(struct walk *walk, struct frame_list *list);
+void fast_path_walk(struct walk *walk, struct frame_list *list);

@@ -1,0 +1,45 @@
+#include "tests/support/toolchain.h"
+#include "tests/support/unit.h"
+#include "unwind/rule_cache.h"
+
+enum {
+	ADDRESSES = 20000 /* enough for the table to double several times */
+};
+
+TEST(rules_and_tags_stay_the_same_as_the_cache_grows)
+{
+	toolchain_write("source.c", "int main(void) { return 0; }\n");
+	toolchain_run("cc -static source.c -o built");
+	CLEANUP(object_destroyp) struct object *object = toolchain_open("built");
+	CLEANUP(rule_cache_destroyp) struct rule_cache *cache = rule_cache_create(object);
+	assert_non_null(cache);
+	uint64_t entry = object_entry(object);
+	struct unwind_site site;
+	for (uint32_t i = 0; i < ADDRESSES; i++) {
+		rule_cache_find(cache, entry + i, &site);
+		assert_int_equal(site.tag, 0);
+		rule_cache_set_tag(cache, entry + i, i + 1);
+	}
+	for (uint32_t i = 0; i < ADDRESSES; i++) {
+		struct cfi_rule rule;
+		assert_int_equal(object_find_rule(object, entry + i, &rule), 0);
+		rule_cache_find(cache, entry + i, &site);
+		assert_memory_equal(&site.rule, &rule, sizeof(rule));
+		assert_int_equal(site.tag, i + 1);
+	}
+
+	rule_cache_set_tag(cache, entry, (1 << 24) + 1);
+	rule_cache_find(cache, entry, &site);
+	assert_int_equal(site.tag, 0);
+	rule_cache_clear_tags(cache);
+	rule_cache_find(cache, entry + 1, &site);
+	assert_int_equal(site.tag, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rules_and_tags_stay_the_same_as_the_cache_grows),
+	};
+	return cmocka_run_group_tests(tests, toolchain_setup, toolchain_teardown);
+}
