@@ -7,7 +7,6 @@ static int fold_alone(const struct profile *profile, FILE *file, struct profile_
 {
 	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
 	struct profile_query query = profile->options->query;
-	query.join_runs = true;
 	TRY(profile_tree_build(&tree, profile, &query, error));
 	TRY(profile_warn(warnings, profile, &tree.weights));
 	size_t idle = tree.query.weight == WEIGHT_WALL ? profile_idle_hint(profile) : 0;

@@ -7,20 +7,20 @@ enum {
 };
 
 /*
- * A node's own line, or the lines below it. The two are not always neighbours: "f.cold" sorts after
- * "f" and before "f;g".
+ * Either the line that ends at a node, or all the lines that go on below it. The two are sorted
+ * apart, because they are not always neighbours: "f.cold" sorts after "f" and before "f;g".
  */
 struct step {
 	const char *name;
 	uint32_t node;
 	bool below;
-	size_t prefix_size;
+	size_t prefix_size; /* of the text that comes before `name` */
 };
 
 struct folder {
 	const struct profile_tree *tree;
-	const struct diff_node *changes;    /* or NULL */
-	VECTOR(struct step) steps;	    /* the next is last */
+	const struct diff_node *changes;    /* by node for a comparison, or else NULL */
+	VECTOR(struct step) steps;	    /* still to be taken, with the next one last */
 	VECTOR(struct pooled_string) names; /* by label */
 	struct buffer prefix;
 	struct buffer out;
@@ -51,15 +51,16 @@ static int compare_backwards(const void *first, const void *second)
 
 static int add_steps(struct folder *folder, uint32_t parent)
 {
-	const struct tree_node *nodes = folder->tree->nodes.items;
+	const struct profile_tree *tree = folder->tree;
+	const struct tree_node *nodes = tree->nodes.items;
 	size_t first = folder->steps.count;
-	for (uint32_t node = nodes[parent].first_child; node; node = nodes[node].next_sibling) {
-		struct step step = {profile_tree_label(folder->tree, node)->name, node, false,
+	for (uint32_t node = parent + 1; node < nodes[parent].end; node = nodes[node].end) {
+		struct step step = {profile_tree_label(tree, node)->name, node, false,
 				    folder->prefix.size};
-		if (nodes[node].self)
+		if (profile_tree_self(tree, node))
 			TRY(vector_append(&folder->steps, step));
 		step.below = true;
-		if (nodes[node].first_child)
+		if (nodes[node].end > node + 1)
 			TRY(vector_append(&folder->steps, step));
 	}
 	vector_sort_tail(&folder->steps, first, compare_backwards);
@@ -92,7 +93,7 @@ static int add_line(struct folder *folder, uint32_t node)
 		add_weight(out, folder->changes[node].self.before);
 		add_weight(out, folder->changes[node].self.after);
 	} else {
-		add_weight(out, folder->tree->nodes.items[node].self);
+		add_weight(out, profile_tree_self(folder->tree, node));
 	}
 	buffer_add_u8(out, '\n');
 	return buffer_status(out);
@@ -100,11 +101,16 @@ static int add_line(struct folder *folder, uint32_t node)
 
 static int go_below(struct folder *folder, uint32_t node)
 {
-	const struct tree_node *top = &folder->tree->nodes.items[node];
-	const uint32_t *run = &folder->tree->runs.items[top->run];
-	for (uint32_t label = top->label; label != PROFILE_NONE; label = *run++) {
-		add_name(folder, &folder->prefix, label);
+	const struct tree_node *nodes = folder->tree->nodes.items;
+	/*
+	 * If all of a node's weight reaches its first grandchild, it has one child, and no line
+	 * ends at that child. Most nodes are like that, and leave nothing to sort.
+	 */
+	for (;; node++) {
+		add_name(folder, &folder->prefix, nodes[node].label);
 		buffer_add_u8(&folder->prefix, ';');
+		if (nodes[node + 1].end == node + 2 || nodes[node + 2].total != nodes[node].total)
+			break;
 	}
 	TRY(buffer_status(&folder->prefix));
 	return add_steps(folder, node);

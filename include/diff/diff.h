@@ -1,11 +1,13 @@
 /*
- * Compares one weight of two profiles, by name (docs/comparing.md). The result is a call tree that
- * has the stacks of both, and the functions that changed, each marked as significant or as noise.
+ * Compares one weight of two profiles (docs/comparing.md). The result is a call tree with the
+ * stacks of both, and lists of the functions, in which each change is marked as significant or as
+ * noise. Frames are matched by name, since addresses differ between builds. A comparison owns its
+ * tree and borrows strings from both profiles.
  */
 #pragma once
 
-#include "tree/tree.h"
 #include "profile/warnings.h"
+#include "tree/tree.h"
 
 /* The profile named by --diff, read with the same filters and names. It must not move. */
 struct profile_base {
@@ -19,7 +21,7 @@ int profile_base_load(struct profile_base *base, const struct profile_options *o
 		      struct error *error);
 void profile_base_deinit(struct profile_base *base);
 
-/* Whether it holds both sides, as folded lines with two weights do. It is then its own base. */
+/* Whether the profile is its own base, as one read from folded lines with two weights is. */
 bool profile_is_comparison(const struct profile *profile);
 
 /* In the tree's unit. With --normalize, `before` is scaled to the same total as `after`. */
@@ -39,29 +41,32 @@ struct diff_function {
 	struct diff_change change;
 	bool significant;
 	double excess;	/* the change, less what the change of the whole would explain */
-	double size;	/* by which it is ranked */
+	double size;	/* of the change, as the ranking measures it */
 	uint32_t depth; /* of its outermost call */
 };
 
 struct diff_ranking {
-	VECTOR(struct diff_function)
-	all; /* significant growth, significant shrinking, then noise */
+	/* First those that grew significantly, then those that shrank, and then the rest. */
+	VECTOR(struct diff_function) all;
 };
 
-/* To be significant, a change must be this share of the whole, and move the odds by this ratio. */
+/*
+ * To be significant, a change must be at least this share of the base's total, and must move the
+ * function's odds (its weight against all other weight) by at least this ratio.
+ */
 #define DIFF_SHARE_MIN 0.01
 #define DIFF_ODDS_MIN 1.1
 
-/* Standard deviations: the limit of noise for one test alone. */
+/* The lowest that a comparison's `noise` can be, in standard deviations. */
 #define DIFF_NOISE_MIN 2.0
 
 struct profile_diff {
 	/*
-	 * Its weights are the two sides added together, and it has no entries. Labels' modules are
-	 * those of the later profile, or 0 for one that is gone.
+	 * The tree's weights are the two sides added together, and it has no entries. Its labels
+	 * refer to the modules of the later profile, or to 0 for a module that is gone.
 	 */
 	struct profile_tree tree;
-	VECTOR(struct diff_node) nodes; /* beside the tree's */
+	VECTOR(struct diff_node) nodes; /* at the same indexes as the tree's */
 	struct diff_ranking by_self;
 	struct diff_ranking by_total;
 	double noise; /* standard deviations within which a change is noise */
@@ -69,12 +74,26 @@ struct profile_diff {
 
 /*
  * Fills a zeroed diff, which must be released even after a failure, and adds both sides' warnings.
- * Filters may leave one side empty. Otherwise it fails as profile_weigh(), or if the units of the
- * two do not convert.
+ * `normalize` scales `before` to the total of `after`; without it, the filters may leave one side
+ * empty. It fails as profile_weigh() does, and with -EDOM if the sides' units do not convert.
  */
-int profile_diff_build(struct profile_diff *diff, const struct profile *before,
-		       const struct profile *after, const struct profile_query *query,
-		       struct profile_warnings *warnings, struct error *error);
+int profile_diff_compare(struct profile_diff *diff, const struct profile *before,
+			 const struct profile *after, const struct profile_query *query,
+			 bool normalize, struct profile_warnings *warnings, struct error *error);
+
+/* The same, with `normalize` from the options that `after` was loaded with. */
+static inline int profile_diff_build(struct profile_diff *diff, const struct profile *before,
+				     const struct profile *after, const struct profile_query *query,
+				     struct profile_warnings *warnings, struct error *error)
+{
+	return profile_diff_compare(diff, before, after, query,
+				    after->options->comparison.normalize, warnings, error);
+}
+
+/* As profile_tree_invert(), for a comparison. The result has no rankings. */
+MUST_CHECK int profile_diff_invert(struct profile_diff *inverted, const struct profile_diff *diff,
+				   uint64_t min_total);
+
 void profile_diff_deinit(struct profile_diff *diff);
 
 static inline void diff_change_add(struct diff_change *sum, const struct diff_change *part)
@@ -84,13 +103,16 @@ static inline void diff_change_add(struct diff_change *sum, const struct diff_ch
 	sum->variance += part->variance;
 }
 
-/* Of `before`; infinite if that is 0. */
+/* The growth as a percentage of `before`, or infinity if that is 0. */
 double diff_change_percent(const struct diff_change *change);
 
-/* Whether it changed by more than sampling explains. A slower machine is enough for that. */
+/* Whether the change is more than sampling explains. A slower machine alone can cause that. */
 bool profile_diff_exceeds_noise(const struct profile_diff *diff, const struct diff_change *change);
 
-/* Whether it also changed against the rest, and the same way. The whole never does. */
+/*
+ * Whether it exceeds noise, and its share of the total also moved in the same direction. So a
+ * change that only follows the total is not significant, and neither is the total's own.
+ */
 bool profile_diff_is_significant(const struct profile_diff *diff, const struct diff_change *change);
 
 /* The function most to blame for growth of more than `percent` of its own weight, or NULL. */

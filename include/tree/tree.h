@@ -1,14 +1,13 @@
 /*
- * The named call tree of one weight. Each path from the root is a folded line: the thread, its
- * frames, then any state frame and waker. Siblings have different names.
+ * The call tree of one weight. Each path from the root is a folded line: the thread, its frames,
+ * and for a wait its state and its waker. Stacks are merged by name, so siblings never share one.
  *
- * Node 0 is the root, and so 0 also means "no node" in a link. Nodes are stored depth first, with
- * siblings in byte order of their names: a parent comes before its children, and a subtree is one
- * run of the array. Trees can be thousands of levels deep. A tree borrows its profile's strings.
+ * The nodes are stored depth first, with siblings in the byte order of their names. So the root is
+ * node 0, a parent comes before its children, and a subtree is one range of the array. A node's
+ * first child follows it, and its next sibling is at its `end`. Trees can be thousands of levels
+ * deep: walk the array, and do not recurse.
  *
- * With the query's `join_runs`, frames that weigh nothing and have one callee need not be nodes:
- * they may be the run of a node above, which lies between that node and its only child. That makes
- * a deep tree several times smaller. Otherwise every run is empty.
+ * A tree owns its nodes and borrows its profile's strings. It cannot be changed once it is built.
  */
 #pragma once
 
@@ -17,16 +16,11 @@
 struct tree_node {
 	uint32_t label; /* in the tree's `labels` */
 	uint32_t parent;
-	uint32_t first_child;
-	uint32_t next_sibling;
+	uint32_t end; /* its subtree is the nodes from itself up to, but not including, this one */
 	uint32_t depth; /* 0 for the root */
-	uint32_t run;	/* where its run starts in the tree's `runs` */
-	/* Whole units, rounded so that totals hold. No node has a total of 0. */
-	uint64_t self;
-	uint64_t total;
-	/* The samples and waits behind those weights, by which to judge their noise. */
-	uint64_t self_count;
-	uint64_t total_count;
+	uint64_t total; /* of its subtree, rounded to a whole number; never 0 */
+	uint64_t
+		total_count; /* the samples and waits behind `total`; set by profile_tree_build() */
 };
 
 struct profile_tree {
@@ -34,20 +28,42 @@ struct profile_tree {
 	VECTOR(struct profile_label) labels; /* the profile's, at the same indexes, and then more */
 	struct profile_query query;
 	struct profile_weights weights; /* its unit, and the entries that it was made from */
-	VECTOR(uint32_t) entry_nodes;	/* where each of those ends, or its nearest ancestor */
-	VECTOR(uint32_t) runs;		/* labels; each run ends with PROFILE_NONE */
-	uint32_t depth;			/* of the deepest node */
-	uint64_t scale; /* 1, or with keep_fractions how many of a node's weights make a unit */
-	struct string_pool strings;
+	/* The node at which each entry ends or, if that rounded to nothing, its nearest ancestor.
+	 */
+	VECTOR(uint32_t) entry_nodes;
+	uint64_t scale; /* a node's weight of this much is one unit; 1 without `keep_fractions` */
+	struct string_pool strings; /* the names that the profile does not have */
 };
 
 /* Fills a zeroed tree, which must be released even after a failure. Fails as profile_weigh(). */
 int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
 		       const struct profile_query *query, struct error *error);
+
+/*
+ * Fills a zeroed tree with the stacks of `tree` read backwards, so that the root's children are the
+ * innermost frames and each node's children are its callers. Such a tree can be far larger than the
+ * original, so a node that weighs less than `min_total` gets no children.
+ *
+ * The result borrows the strings of `tree`, and has only nodes, labels and `entry_nodes`. Those say
+ * where the self weight of each node of `tree` went. Gives 0 or -ENOMEM.
+ */
+MUST_CHECK int profile_tree_invert(struct profile_tree *inverted, const struct profile_tree *tree,
+				   uint64_t min_total);
+
 void profile_tree_deinit(struct profile_tree *tree);
 
 static inline const struct profile_label *profile_tree_label(const struct profile_tree *tree,
 							     uint32_t node)
 {
 	return &tree->labels.items[tree->nodes.items[node].label];
+}
+
+/* The weight of the stacks that end at the node. Most nodes have none, so it is not stored. */
+static inline uint64_t profile_tree_self(const struct profile_tree *tree, uint32_t node)
+{
+	const struct tree_node *nodes = tree->nodes.items;
+	uint64_t self = nodes[node].total;
+	for (uint32_t child = node + 1; child < nodes[node].end; child = nodes[child].end)
+		self -= nodes[child].total;
+	return self;
 }

@@ -6,23 +6,27 @@
 #include "lib/diff/names.h"
 #include "lib/profile/sources.h"
 #include "lib/profile/sums.h"
-#include "lib/tree/draft.h"
+#include "tree/builder.h"
 
-/* Waits are timed exactly, but differ between runs. A long one counts as several of this length. */
+/*
+ * Waits are timed exactly, but still differ from one run to the next. To estimate by how much, a
+ * long wait is treated as several independent ones of this length.
+ */
 #define WAIT_GRAIN (10 * NS_PER_MS)
 
 struct side {
 	const struct profile *profile;
 	struct profile_tree tree; /* it has no nodes if the filters left nothing */
-	VECTOR(uint32_t) places;  /* of its nodes: in the draft, and then in the merged tree */
+	size_t first_stack; /* its nodes are added to the builder as stacks, from this one on */
 };
 
 struct merger {
 	struct profile_diff *diff;
 	struct side before;
 	struct side after;
-	struct draft draft;
-	struct id_map labels; /* by name, and whether it is a thread's */
+	bool normalize;
+	struct tree_builder builder;
+	struct id_map labels; /* the merged tree's, by name and by whether they are threads */
 	struct buffer text;
 };
 
@@ -30,9 +34,7 @@ static void merger_deinit(struct merger *merger)
 {
 	profile_tree_deinit(&merger->before.tree);
 	profile_tree_deinit(&merger->after.tree);
-	vector_deinit(&merger->before.places);
-	vector_deinit(&merger->after.places);
-	draft_deinit(&merger->draft);
+	tree_builder_deinit(&merger->builder);
 	id_map_deinit(&merger->labels);
 	buffer_deinit(&merger->text);
 }
@@ -62,13 +64,13 @@ bool profile_is_comparison(const struct profile *profile)
 	return false;
 }
 
-static int build_side(struct side *side, const struct profile_query *query, struct error *error)
+static int build_side(struct side *side, const struct profile_query *query, bool may_be_empty,
+		      struct error *error)
 {
 	profile_tree_deinit(&side->tree);
 	side->tree = (struct profile_tree){0};
 	TRY(profile_require(side->profile, query, error));
 	int result = profile_tree_build(&side->tree, side->profile, query, error);
-	bool may_be_empty = !side->profile->options->comparison.normalize;
 	return result == -ENODATA && may_be_empty ? 0 : result;
 }
 
@@ -77,8 +79,8 @@ static int build_sides(struct merger *merger, const struct profile_query *query,
 {
 	struct profile_query earlier = *query;
 	earlier.baseline = merger->before.profile == merger->after.profile;
-	TRY(build_side(&merger->before, &earlier, error));
-	TRY(build_side(&merger->after, query, error));
+	TRY(build_side(&merger->before, &earlier, !merger->normalize, error));
+	TRY(build_side(&merger->after, query, !merger->normalize, error));
 	if (!merger->before.tree.nodes.count && !merger->after.tree.nodes.count)
 		return -ENODATA;
 	*error = (struct error){0};
@@ -93,7 +95,7 @@ static const struct event_source *source_of(const struct side *side)
 	return NULL;
 }
 
-/* Samples that were taken at different rates are compared by their periods. */
+/* Builds both trees. Samples that were taken at different rates are compared by their periods. */
 static int build_in_one_unit(struct merger *merger, struct profile_query query,
 			     struct profile_warnings *warnings, struct error *error)
 {
@@ -141,7 +143,7 @@ static int warn_of_sides(const struct merger *merger, struct profile_warnings *w
 /* What one of a side's labels is in the merged tree. */
 struct match {
 	uint32_t label; /* 0 until it is known */
-	bool lumped;
+	bool lumped;	/* it stands for all the unnamed code of a module */
 };
 
 static int match_label(struct merger *merger, const struct diff_naming *naming,
@@ -165,46 +167,46 @@ static int match_label(struct merger *merger, const struct diff_naming *naming,
 	return id_map_set(&merger->labels, key, match->label);
 }
 
-static int draft_side(struct merger *merger, struct side *side, const struct side *other)
+static uint64_t total_of(const struct side *side)
+{
+	return side->tree.nodes.count ? side->tree.nodes.items[0].total : 0;
+}
+
+/* Adds each node of the side to the merged tree as a stack, scaled so that they sum to `total`. */
+static int merge_side(struct merger *merger, struct side *side, const struct side *other,
+		      uint64_t total)
 {
 	const struct profile_tree *tree = &side->tree;
+	struct tree_builder *builder = &merger->builder;
 	const struct diff_naming naming = {side->profile, other->profile, merger->after.profile};
+	struct divider scaled = {.amount = total, .whole = total_of(side)};
 	AUTO_FREE struct match *matches = calloc(tree->labels.count + 1, sizeof(*matches));
-	TRY(matches ? vector_resize(&side->places, tree->nodes.count) : -ENOMEM);
-	for (size_t i = 1; i < tree->nodes.count; i++) {
+	if (!matches)
+		return -ENOMEM;
+	side->first_stack = builder->amounts.count;
+	for (uint32_t i = 0; i < tree->nodes.count; i++) {
 		const struct tree_node *node = &tree->nodes.items[i];
 		struct match *match = &matches[node->label];
-		uint32_t place = side->places.items[node->parent];
-		if (!match->label)
+		uint32_t place =
+			i ? builder->tree->entry_nodes.items[side->first_stack + node->parent] : 0;
+		if (i && !match->label)
 			TRY(match_label(merger, &naming, tree->labels.items[node->label], match));
-		/* How deep the calls go within lumped code is not known to match either. */
-		if (!match->lumped || merger->draft.nodes.items[place].label != match->label)
-			TRY(draft_descend(&merger->draft, &place, match->label));
-		side->places.items[i] = place;
+		/* Calls within lumped code become one frame, as their depth may differ by side. */
+		if (i && !(match->lumped && builder->nodes.items[place].label == match->label))
+			TRY(tree_builder_descend(builder, &place, match->label, 0));
+		TRY(tree_builder_add_stack(builder, place,
+					   divider_next(&scaled, profile_tree_self(tree, i))));
 	}
 	return 0;
 }
 
-/* Scales the side to `total`, and adds it to the draft. Its nodes keep the scaled weights. */
-static int weigh_side(struct merger *merger, struct side *side, uint64_t total)
+/*
+ * The number of samples follows a Poisson distribution. So the variance of a weight is that weight
+ * times its grain, which is the weight of one sample.
+ */
+static void add_variances(struct profile_diff *diff, const struct side *side, double scale)
 {
-	if (!side->tree.nodes.count)
-		return 0;
-	struct divider scaled = {.amount = total, .whole = side->tree.nodes.items[0].total};
-	for (size_t i = 0; i < side->tree.nodes.count; i++) {
-		struct tree_node *node = &side->tree.nodes.items[i];
-		node->self = divider_next(&scaled, node->self);
-		if (node->self)
-			TRY(draft_add_weight(&merger->draft, side->places.items[i], node->self, 0));
-		TRY(vector_append(&merger->diff->tree.entry_nodes, side->places.items[i]));
-	}
-	return 0;
-}
-
-/* Samples come at random, so a weight's variance is the weight times that of one of them. */
-static void add_variances(struct profile_diff *diff, const struct side *side,
-			  const uint32_t *places, double scale)
-{
+	const uint32_t *places = diff->tree.entry_nodes.items + side->first_stack;
 	const struct profile_weights *weights = &side->tree.weights;
 	for (size_t i = 0; i < side->tree.entry_nodes.count; i++) {
 		const struct weighed_entry *weighed = &weights->entries.items[i];
@@ -218,30 +220,30 @@ static void add_variances(struct profile_diff *diff, const struct side *side,
 	}
 }
 
-static uint64_t total_of(const struct side *side)
+/* Sets each node's `total` from the `self` of its subtree. */
+static void sum_changes(struct profile_diff *diff)
 {
-	return side->tree.nodes.count ? side->tree.nodes.items[0].total : 0;
-}
-
-static int fill_nodes(const struct merger *merger, double scale)
-{
-	struct profile_diff *diff = merger->diff;
-	const uint32_t *after_places = diff->tree.entry_nodes.items;
-	const uint32_t *before_places = after_places + merger->after.tree.nodes.count;
-	TRY(vector_resize(&diff->nodes, diff->tree.nodes.count));
 	struct diff_node *nodes = diff->nodes.items;
-	for (size_t i = 0; i < merger->after.tree.nodes.count; i++)
-		nodes[after_places[i]].self.after += merger->after.tree.nodes.items[i].self;
-	for (size_t i = 0; i < merger->before.tree.nodes.count; i++)
-		nodes[before_places[i]].self.before += merger->before.tree.nodes.items[i].self;
-	add_variances(diff, &merger->after, after_places, 1);
-	add_variances(diff, &merger->before, before_places, scale);
 	for (size_t i = diff->nodes.count; i--;) {
 		diff_change_add(&nodes[i].total, &nodes[i].self);
 		if (i)
 			diff_change_add(&nodes[diff->tree.nodes.items[i].parent].total,
 					&nodes[i].total);
 	}
+}
+
+static int fill_nodes(const struct merger *merger, double scale)
+{
+	struct profile_diff *diff = merger->diff;
+	TRY(vector_resize(&diff->nodes, diff->tree.nodes.count));
+	for (size_t i = 0; i < diff->tree.entry_nodes.count; i++) {
+		struct diff_change *self = &diff->nodes.items[diff->tree.entry_nodes.items[i]].self;
+		*(i < merger->before.first_stack ? &self->after : &self->before) +=
+			merger->builder.amounts.items[i];
+	}
+	add_variances(diff, &merger->after, 1);
+	add_variances(diff, &merger->before, scale);
+	sum_changes(diff);
 	vector_deinit(&diff->tree.entry_nodes);
 	return 0;
 }
@@ -252,9 +254,9 @@ static int merge(struct merger *merger)
 	struct side *before = &merger->before;
 	struct side *after = &merger->after;
 	const struct profile_tree *model = total_of(after) ? &after->tree : &before->tree;
-	bool normalize = after->profile->options->comparison.normalize;
-	uint64_t before_total = total_of(normalize ? after : before);
+	uint64_t before_total = total_of(merger->normalize ? after : before);
 	tree->query = model->query;
+	tree->scale = 1;
 	tree->weights = (struct profile_weights){
 		.weight = model->weights.weight,
 		.unit = model->weights.unit,
@@ -263,29 +265,42 @@ static int merge(struct merger *merger)
 		.ns_per_unit = model->weights.ns_per_unit,
 		.event = model->weights.event,
 	};
-	TRY(vector_append(&tree->labels,
-			  (struct profile_label){"all", "all", "", .kind = LABEL_ROOT}));
-	TRY(draft_init(&merger->draft, tree, 0));
-	TRY(draft_side(merger, after, before));
-	TRY(draft_side(merger, before, after));
-	TRY(weigh_side(merger, after, total_of(after)));
-	TRY(weigh_side(merger, before, before_total));
-	TRY(draft_lay_out(&merger->draft));
+	TRY(vector_append(&tree->labels, label_of_root()));
+	TRY(tree_builder_init(&merger->builder, tree, 0, UINT32_MAX));
+	TRY(merge_side(merger, after, before, total_of(after)));
+	TRY(merge_side(merger, before, after, before_total));
+	TRY(tree_builder_finish(&merger->builder, 1));
 	return fill_nodes(merger, (double)before_total / (double)MAX(total_of(before), 1));
 }
 
-int profile_diff_build(struct profile_diff *diff, const struct profile *before,
-		       const struct profile *after, const struct profile_query *query,
-		       struct profile_warnings *warnings, struct error *error)
+int profile_diff_compare(struct profile_diff *diff, const struct profile *before,
+			 const struct profile *after, const struct profile_query *query,
+			 bool normalize, struct profile_warnings *warnings, struct error *error)
 {
 	CLEANUP(merger_deinit)
-	struct merger merger = {.diff = diff, .before.profile = before, .after.profile = after};
+	struct merger merger = {.diff = diff,
+				.before.profile = before,
+				.after.profile = after,
+				.normalize = normalize};
 	int result = build_in_one_unit(&merger, *query, warnings, error);
 	if (result < 0 && result != -ENOMEM)
 		return result;
 	if (result < 0 || warn_of_sides(&merger, warnings) < 0 || merge(&merger) < 0 ||
-	    diff_judge(diff) < 0)
+	    diff_judge(diff, after) < 0)
 		return error_no_memory(error);
+	return 0;
+}
+
+int profile_diff_invert(struct profile_diff *inverted, const struct profile_diff *diff,
+			uint64_t min_total)
+{
+	TRY(profile_tree_invert(&inverted->tree, &diff->tree, min_total));
+	TRY(vector_resize(&inverted->nodes, inverted->tree.nodes.count));
+	for (size_t i = 0; i < diff->nodes.count; i++)
+		diff_change_add(&inverted->nodes.items[inverted->tree.entry_nodes.items[i]].self,
+				&diff->nodes.items[i].self);
+	sum_changes(inverted);
+	inverted->noise = diff->noise;
 	return 0;
 }
 

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-/* The chance that sampling alone makes any function at all look changed. */
+#include "tree/functions.h"
+
+/* The accepted chance that sampling alone makes at least one function look changed. */
 #define FALSE_ALARM 0.02
 
 static double growth(const struct diff_change *change)
@@ -20,11 +22,13 @@ static const struct diff_change *whole_of(const struct profile_diff *diff)
 	return &diff->nodes.items[0].total;
 }
 
+/* The factor by which the total changed. */
 static double drift_of(const struct diff_change *whole)
 {
 	return whole->before && whole->after ? (double)whole->after / (double)whole->before : 1;
 }
 
+/* How much of the change is left after allowing for the drift of the total. */
 static double excess_of(const struct diff_change *whole, const struct diff_change *change)
 {
 	return (double)change->after - drift_of(whole) * (double)change->before;
@@ -51,95 +55,83 @@ bool profile_diff_is_significant(const struct profile_diff *diff, const struct d
 	double excess = copysign(1, growth(change)) * excess_of(whole, change);
 	double odds_after = (double)change->after * rest_before;
 	double odds_before = (double)change->before * rest_after;
-	/* If the rest stood still, there is no drift to mistake for this change. */
+	/* If the other weight did not change, no drift can pass for this change, so less will do.
+	 */
 	double rest_noise = DIFF_NOISE_MIN * sqrt(fmax(whole->variance - change->variance, 0));
 	double noise = fabs(rest_after - rest_before) > rest_noise ? diff->noise : DIFF_NOISE_MIN;
 	return excess > noise * sqrt(change->variance * drift_of(whole) * rest) &&
 	       fmax(odds_after, odds_before) > DIFF_ODDS_MIN * fmin(odds_after, odds_before);
 }
 
-/* What is known of the path from the root to a node. */
-struct step {
-	uint32_t label;
-	uint32_t owner; /* of a wait below it: the innermost frame outside the kernel, if any */
-	bool is_frame;
-	bool in_wait;
-	bool truncated;
-};
-
-static struct step step_below(const struct profile_diff *diff, struct step above, uint32_t node)
-{
-	const struct profile_label *label = profile_tree_label(&diff->tree, node);
-	struct step step = {.label = diff->tree.nodes.items[node].label, .owner = above.owner};
-	step.in_wait = above.in_wait || label->kind == LABEL_WAIT;
-	bool is_cut = label->marker == LABEL_MARKER_TRUNCATED;
-	step.truncated = above.truncated || is_cut;
-	step.is_frame = !step.in_wait && !is_cut && label->kind != LABEL_THREAD;
-	if (step.is_frame && (label->kind != LABEL_KERNEL || !above.owner ||
-			      diff->tree.labels.items[above.owner].kind == LABEL_KERNEL))
-		step.owner = step.label;
-	return step;
-}
-
-/* Callers that truncation hides on one side must not seem to have shrunk, or grown. */
-static void allow_for_truncation(struct profile_diff *diff, const struct diff_change *truncated,
-				 const bool *outlasts_cut)
-{
-	double hidden = excess_of(whole_of(diff), truncated);
-	for (size_t label = 0; label < diff->by_total.all.count; label++) {
-		struct diff_change *total = &diff->by_total.all.items[label].change;
-		if (!outlasts_cut[label] && hidden * growth(total) < 0)
-			total->variance += hidden * hidden;
-	}
-}
-
-/* Both rankings are still by label. A recursive call counts once towards a total. */
-static int sum_functions(struct profile_diff *diff)
+/*
+ * A truncated stack has lost its outer callers. If one side has more such stacks than the other,
+ * those callers seem to shrink on that side. So the weight that may be hidden counts as noise, for
+ * each function that changed in that direction and that no truncated stack still shows.
+ */
+static int allow_for_truncation(struct profile_diff *diff, const struct function_table *table)
 {
 	const struct profile_tree *tree = &diff->tree;
-	AUTO_FREE uint32_t *open_calls = calloc(tree->labels.count, sizeof(*open_calls));
-	AUTO_FREE struct step *path = calloc(tree->depth + 1ULL, sizeof(*path));
-	AUTO_FREE bool *outlasts_cut = calloc(tree->labels.count, sizeof(*outlasts_cut));
-	struct diff_change truncated = {0};
-	if (!open_calls || !path || !outlasts_cut)
+	AUTO_FREE bool *still_shown = calloc(table->by_id.count, sizeof(*still_shown));
+	if (!still_shown)
 		return -ENOMEM;
-	for (uint32_t i = 1, depth = 0; i < tree->nodes.count; i++) {
-		const struct diff_node *node = &diff->nodes.items[i];
-		for (; depth >= tree->nodes.items[i].depth; depth--)
-			open_calls[path[depth].label] -= path[depth].is_frame;
-		struct step above = path[depth++];
-		struct step step = path[depth] = step_below(diff, above, i);
-		if (step.in_wait && !above.in_wait)
-			diff_change_add(&diff->by_self.all.items[step.owner].change, &node->total);
-		if (step.truncated && !above.truncated && !step.in_wait)
-			diff_change_add(&truncated, &node->total);
-		if (!step.is_frame)
-			continue;
-		outlasts_cut[step.label] |= step.truncated;
-		diff_change_add(&diff->by_self.all.items[step.label].change, &node->self);
-		struct diff_function *total = &diff->by_total.all.items[step.label];
-		total->depth = total->depth ? MIN(total->depth, depth) : depth;
-		if (!open_calls[step.label]++)
-			diff_change_add(&total->change, &node->total);
+	struct diff_change truncated = {0};
+	for (uint32_t i = 1, truncated_end = 0; i < tree->nodes.count; i++) {
+		if (i < truncated_end) {
+			still_shown[table->nodes.items[i].function] = true;
+		} else if (profile_tree_label(tree, i)->marker == LABEL_MARKER_TRUNCATED &&
+			   !table->nodes.items[i].in_wait) {
+			diff_change_add(&truncated, &diff->nodes.items[i].total);
+			truncated_end = tree->nodes.items[i].end;
+		}
 	}
-	allow_for_truncation(diff, &truncated, outlasts_cut);
+	double hidden = excess_of(whole_of(diff), &truncated);
+	for (size_t id = 1; id < table->by_id.count; id++) {
+		struct diff_change *total = &diff->by_total.all.items[id].change;
+		if (!still_shown[id] && hidden * growth(total) < 0)
+			total->variance += hidden * hidden;
+	}
 	return 0;
 }
 
-static bool is_testable(const struct diff_change *whole, const struct diff_change *change)
+/* Fills both rankings with the functions of the table, each at the index of its id. */
+static int sum_functions(struct profile_diff *diff, const struct function_table *table)
 {
-	double least = DIFF_SHARE_MIN * (double)whole->before;
-	return (double)MAX(change->before, change->after) > least &&
-	       (double)MAX(whole->before - change->before, whole->after - change->after) > least;
+	vector_for_each(sum, &table->by_id) {
+		TRY(vector_append(&diff->by_self.all, (struct diff_function){.label = sum->label}));
+		TRY(vector_append(
+			&diff->by_total.all,
+			(struct diff_function){.label = sum->label, .depth = UINT32_MAX}));
+	}
+	for (uint32_t i = 1; i < table->nodes.count; i++) {
+		const struct function_node *node = &table->nodes.items[i];
+		struct diff_function *total = &diff->by_total.all.items[node->function];
+		diff_change_add(&diff->by_self.all.items[node->self_owner].change,
+				&diff->nodes.items[i].self);
+		if (node->is_outermost)
+			diff_change_add(&total->change, &diff->nodes.items[i].total);
+		total->depth = MIN(total->depth, diff->tree.nodes.items[i].depth);
+	}
+	return allow_for_truncation(diff, table);
 }
 
-/* The whole, and each different weight that is large enough to count, but is not nearly all. */
+/* Whether a weight is large enough to be significant, and so is all the weight outside it. */
+static bool is_testable(const struct diff_change *whole, const struct diff_change *change)
+{
+	double min = DIFF_SHARE_MIN * (double)whole->before;
+	return (double)MAX(change->before, change->after) > min &&
+	       (double)MAX(whole->before - change->before, whole->after - change->after) > min;
+}
+
+/*
+ * How many chances noise has to look like a change: one for the total, and one for each testable
+ * weight. A function's total counts only if it differs enough from its self weight.
+ */
 static size_t count_tests(const struct profile_diff *diff)
 {
 	size_t tests = 1;
-	for (size_t label = 1; label < diff->by_self.all.count; label++) {
-		const struct diff_change *self = &diff->by_self.all.items[label].change;
-		const struct diff_change *total = &diff->by_total.all.items[label].change;
+	for (size_t id = 1; id < diff->by_self.all.count; id++) {
+		const struct diff_change *self = &diff->by_self.all.items[id].change;
+		const struct diff_change *total = &diff->by_total.all.items[id].change;
 		const struct diff_change callees = {.before = total->before - self->before,
 						    .after = total->after - self->after};
 		tests += is_testable(whole_of(diff), self);
@@ -149,7 +141,7 @@ static size_t count_tests(const struct profile_diff *diff)
 	return tests;
 }
 
-/* The more functions are tested, the further the luckiest of them strays. */
+/* The Bonferroni correction: the more weights are tested, the further one strays by chance. */
 static double noise_for(size_t tests)
 {
 	double deviations = DIFF_NOISE_MIN;
@@ -163,7 +155,10 @@ static int class_of(const struct diff_function *function)
 	return !function->significant ? 2 : function->change.after < function->change.before;
 }
 
-/* A caller shares its callee's change, but has more weight to explain it; and then it is higher. */
+/*
+ * A callee's change is also its callers', and the callee should be listed first. Its excess is
+ * usually the larger one; where the two are equal, the deeper function wins.
+ */
 static int compare_functions(const void *first, const void *second)
 {
 	const struct diff_function *a = first;
@@ -179,9 +174,8 @@ static int compare_functions(const void *first, const void *second)
 static void rank(const struct profile_diff *diff, struct diff_ranking *ranking)
 {
 	size_t kept = 0;
-	for (size_t label = 1; label < ranking->all.count; label++) {
-		struct diff_function function = ranking->all.items[label];
-		function.label = &diff->tree.labels.items[label];
+	for (size_t id = 1; id < ranking->all.count; id++) {
+		struct diff_function function = ranking->all.items[id];
 		function.significant = profile_diff_is_significant(diff, &function.change);
 		function.excess = excess_of(whole_of(diff), &function.change);
 		bool by_excess = function.significant || ranking == &diff->by_total;
@@ -193,11 +187,11 @@ static void rank(const struct profile_diff *diff, struct diff_ranking *ranking)
 	vector_sort(&ranking->all, compare_functions);
 }
 
-int diff_judge(struct profile_diff *diff)
+int diff_judge(struct profile_diff *diff, const struct profile *after)
 {
-	TRY(vector_resize(&diff->by_self.all, diff->tree.labels.count));
-	TRY(vector_resize(&diff->by_total.all, diff->tree.labels.count));
-	TRY(sum_functions(diff));
+	CLEANUP(function_table_deinit) struct function_table table = {0};
+	TRY(function_table_build(&table, after, &diff->tree, FUNCTIONS_OWN_FRAMES));
+	TRY(sum_functions(diff, &table));
 	diff->noise = noise_for(count_tests(diff));
 	rank(diff, &diff->by_self);
 	rank(diff, &diff->by_total);
@@ -218,8 +212,7 @@ const struct diff_function *profile_diff_worst(const struct profile_diff *diff, 
 	const struct diff_function *total = first_above(&diff->by_total, percent);
 	if (!self || !total)
 		return self ? self : total;
-	/* A caller is to blame only if it has grown by clearly more than any one function's own
-	 * code. */
+	/* Blame a caller only if it grew by clearly more than any one function's own code did. */
 	return total->excess > 1.25 * self->excess ? total : self;
 }
 

@@ -4,4 +4,4 @@
 #include "diff/diff.h"
 
 /* Fills in `noise` and the rankings from the tree and its nodes. Gives 0 or -ENOMEM. */
-int diff_judge(struct profile_diff *diff);
+int diff_judge(struct profile_diff *diff, const struct profile *after);

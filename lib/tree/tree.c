@@ -1,54 +1,53 @@
-#include "tree/tree.h"
-
+/*
+ * Makes the call tree of a profile. It weighs the entries, spells each one out as a path of labels,
+ * and hands the paths to the trie builder.
+ */
 #include <inttypes.h>
 
 #include "base/budget.h"
-#include "base/buffer.h"
 #include "base/id_map.h"
 #include "lib/profile/load/limits.h"
-#include "lib/tree/draft.h"
+#include "tree/builder.h"
 
-/* Where a stack ends in the draft, under the thread's node `root`. */
-struct stack_place {
+/* What is known about one stack of the profile. */
+struct stack_note {
+	/*
+	 * Where the stack ended in the trie when it was last added, and the thread's node that it
+	 * was added under. Later stacks of that thread go on from there. `node` is 0 until then.
+	 */
 	uint32_t root;
-	uint32_t node; /* 0 if it has not been placed */
+	uint32_t node;
+	float weight; /* of the entries that pass through it */
 };
 
-/* Stacks with consecutive ids, each the parent of the next. */
-struct stack_run {
-	uint32_t first;
-	uint32_t last;
-};
-
-struct builder {
+struct walker {
 	const struct profile *profile;
 	struct profile_tree *tree;
-	struct draft draft;
-	uint64_t nodes_most;
-	VECTOR(struct stack_place) places; /* by stack: under the latest thread to use it */
-	VECTOR(float) weights; /* by stack: of the entries that pass through it. May be empty. */
-	VECTOR(struct stack_run) walk;
-	struct id_map own_labels; /* by name and kind */
+	struct tree_builder *builder;
+	VECTOR(struct stack_note) notes; /* by stack */
+	VECTOR(uint32_t) new_stacks;	 /* scratch, as are `path` and `text` */
 	struct profile_path path;
 	struct buffer text;
+	struct id_map added_labels; /* the tree's labels that no frame has, by name and kind */
 };
 
-static void builder_deinit(struct builder *builder)
+static void walker_deinit(struct walker *walker)
 {
-	draft_deinit(&builder->draft);
-	vector_deinit(&builder->places);
-	vector_deinit(&builder->weights);
-	vector_deinit(&builder->walk);
-	id_map_deinit(&builder->own_labels);
-	profile_path_deinit(&builder->path);
-	buffer_deinit(&builder->text);
+	vector_deinit(&walker->notes);
+	vector_deinit(&walker->new_stacks);
+	profile_path_deinit(&walker->path);
+	buffer_deinit(&walker->text);
+	id_map_deinit(&walker->added_labels);
 }
 
-/* A label that no frame has. Its name is interned with the frames' names, where it is one too. */
-static int find_own_label(struct builder *builder, struct profile_label label, uint32_t *id)
+/*
+ * Finds or adds a label that no frame has, such as a thread's. If a function has the same name, the
+ * label takes the profile's copy of it, so that the builder merges the two.
+ */
+static int intern_label(struct walker *walker, struct profile_label label, uint32_t *id)
 {
-	const struct string_pool *shared = &builder->profile->strings;
-	struct profile_tree *tree = builder->tree;
+	const struct string_pool *shared = &walker->profile->strings;
+	struct profile_tree *tree = walker->tree;
 	uint32_t string;
 	label.name = string_pool_find(shared, label.name, strlen(label.name), &string)
 			     ? string_pool_text(shared, string)
@@ -56,42 +55,35 @@ static int find_own_label(struct builder *builder, struct profile_label label, u
 	if (!label.name)
 		return -ENOMEM;
 	uint64_t key = (uint64_t)(uintptr_t)label.name << 4 | label.kind;
-	const uint32_t *known = id_map_find(&builder->own_labels, key);
+	const uint32_t *known = id_map_find(&walker->added_labels, key);
 	*id = known ? *known : (uint32_t)tree->labels.count;
 	if (known)
 		return 0;
 	label.function = label.name;
 	label.file = "";
 	TRY(vector_append(&tree->labels, label));
-	return id_map_set(&builder->own_labels, key, *id);
+	return id_map_set(&walker->added_labels, key, *id);
 }
 
-static inline int descend(struct builder *builder, uint32_t *node, uint32_t label)
-{
-	if (builder->draft.nodes.count >= builder->nodes_most)
-		return -E2BIG;
-	return draft_descend(&builder->draft, node, label);
-}
-
-static int descend_own(struct builder *builder, uint32_t *node, struct profile_label label)
+static int add_label(struct walker *walker, uint32_t *node, struct profile_label label)
 {
 	uint32_t id;
-	TRY(find_own_label(builder, label, &id));
-	return descend(builder, node, id);
+	TRY(intern_label(walker, label, &id));
+	return tree_builder_descend(walker->builder, node, id, 0);
 }
 
-static int descend_marker(struct builder *builder, uint32_t *node, enum label_marker marker)
+static int add_marker(struct walker *walker, uint32_t *node, enum label_marker marker)
 {
-	return descend_own(builder, node, label_of_marker(marker));
+	return add_label(walker, node, label_of_marker(marker));
 }
 
-/* Spelt as stackcollapse-perf.pl spells --pid and --tid. */
-static int descend_thread(struct builder *builder, uint32_t *node, uint32_t index, const char *comm)
+/* With --pid and --tid, the name is spelt as stackcollapse-perf.pl spells it. */
+static int add_thread(struct walker *walker, uint32_t *node, uint32_t index, const char *comm)
 {
-	enum profile_roots roots = builder->tree->query.roots;
-	struct buffer *text = &builder->text;
+	enum profile_roots roots = walker->tree->query.roots;
+	struct buffer *text = &walker->text;
 	if (roots == ROOTS_PID || roots == ROOTS_TID) {
-		const struct profile_thread *thread = &builder->profile->threads.items[index];
+		const struct profile_thread *thread = &walker->profile->threads.items[index];
 		buffer_clear(text);
 		if (thread->pid || !thread->tid)
 			buffer_printf(text, "%s-%" PRIu32, comm, thread->pid);
@@ -102,209 +94,156 @@ static int descend_thread(struct builder *builder, uint32_t *node, uint32_t inde
 		comm = buffer_text(text);
 		TRY(buffer_status(text));
 	}
-	return descend_own(builder, node,
-			   (struct profile_label){.name = comm, .kind = LABEL_THREAD});
+	return add_label(walker, node, (struct profile_label){.name = comm, .kind = LABEL_THREAD});
 }
 
-/* Functions of one name share a node, which shows the module and kind of the heaviest. */
-static int descend_weighed(struct builder *builder, uint32_t *node, uint32_t label, float weight)
+/*
+ * Every function of every stack, a waker's too, passes through here on its way to the builder. So
+ * this is the place to reshape stacks: to leave a frame out, return without moving `*node`.
+ *
+ * Functions of one name share a node, which gets the module and kind of the greatest `weight`.
+ */
+static inline int add_function(struct walker *walker, uint32_t *node, uint32_t label, float weight)
 {
-	TRY(descend(builder, node, label));
-	struct draft_node *reached = &builder->draft.nodes.items[*node];
-	if (weight > reached->label_weight) {
-		reached->label = label;
-		reached->label_weight = weight;
-	}
-	return 0;
+	return tree_builder_descend(walker->builder, node, label, weight);
 }
 
-static int weigh_stacks(struct builder *builder)
+static int weigh_stacks(struct walker *walker)
 {
-	const struct profile *profile = builder->profile;
-	TRY(vector_resize(&builder->weights, profile->stacks.stacks.count + 1));
-	float *weights = builder->weights.items;
-	vector_for_each(weighed, &builder->tree->weights.entries)
-		weights[profile->entries.items[weighed->entry].stack] += (float)weighed->amount;
+	const struct profile *profile = walker->profile;
+	TRY(vector_resize(&walker->notes, profile->stacks.stacks.count + 1));
+	struct stack_note *notes = walker->notes.items;
+	vector_for_each(weighed, &walker->tree->weights.entries)
+		notes[profile->entries.items[weighed->entry].stack].weight +=
+			(float)weighed->amount;
 	for (uint32_t id = (uint32_t)profile->stacks.stacks.count; id; id--)
-		weights[stack_table_stack(&profile->stacks, id)->parent] += weights[id];
+		notes[stack_table_stack(&profile->stacks, id)->parent].weight += notes[id].weight;
 	return 0;
 }
 
-static float weight_of(const struct builder *builder, uint32_t stack)
+/* Goes out to the nearest stack that is in the trie already, and adds the frames below that. */
+static int add_stack(struct walker *walker, uint32_t *node, uint32_t stack)
 {
-	return builder->weights.count ? builder->weights.items[stack] : 0;
-}
-
-static int descend_frame(struct builder *builder, uint32_t *node, uint32_t stack)
-{
-	const struct profile *profile = builder->profile;
-	uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
-	struct profile_frame_names names = profile->frame_names.items[frame];
-	for (uint32_t i = 0; i < names.count; i++)
-		TRY(descend_weighed(builder, node, profile->frame_labels.items[names.first + i],
-				    weight_of(builder, stack)));
-	return 0;
-}
-
-/* Below the newest node there is nothing to look up, and most of a tree is made this way. */
-static int extend_newest(struct builder *builder, uint32_t root, uint32_t first, uint32_t last)
-{
-	const struct profile *profile = builder->profile;
-	const struct table_stack *stack = stack_table_stack(&profile->stacks, first);
-	const struct profile_frame_names *frame_names = profile->frame_names.items;
-	const uint32_t *labels = profile->frame_labels.items;
-	struct stack_place *place = &builder->places.items[first];
-	__auto_type nodes = &builder->draft.nodes;
-	for (uint32_t id = first; id <= last; id++, stack++, place++) {
-		struct profile_frame_names names = frame_names[stack->frame];
-		size_t count = nodes->count;
-		if (count + names.count > builder->nodes_most)
-			return -E2BIG;
-		TRY(vector_reserve(nodes, count + names.count));
-		for (uint32_t i = 0; i < names.count; i++, count++)
-			nodes->items[count] =
-				(struct draft_node){.label = labels[names.first + i],
-						    .parent = (uint32_t)count - 1,
-						    .label_weight = weight_of(builder, id)};
-		nodes->count = count;
-		place->root = root;
-		place->node = (uint32_t)count - 1;
-	}
-	return 0;
-}
-
-static int descend_run(struct builder *builder, uint32_t root, uint32_t *node, struct stack_run run)
-{
-	struct stack_place *places = builder->places.items;
-	for (; run.first <= run.last && *node + 1 != builder->draft.nodes.count; run.first++) {
-		TRY(descend_frame(builder, node, run.first));
-		places[run.first].root = root;
-		places[run.first].node = *node;
-	}
-	if (run.first <= run.last)
-		TRY(extend_newest(builder, root, run.first, run.last));
-	*node = places[run.last].node;
-	return 0;
-}
-
-static bool is_placed(const struct stack_place *place, uint32_t root)
-{
-	return place->node && place->root == root;
-}
-
-static int descend_stack(struct builder *builder, uint32_t *node, uint32_t stack)
-{
-	const struct stack_table *table = &builder->profile->stacks;
-	const struct stack_place *places = builder->places.items;
+	const struct profile *profile = walker->profile;
+	struct stack_note *notes = walker->notes.items;
 	uint32_t root = *node;
-	builder->walk.count = 0;
-	while (stack && !is_placed(&places[stack], root)) {
-		uint32_t last = stack;
-		while (stack > 1 && stack_table_stack(table, stack)->parent == stack - 1 &&
-		       !is_placed(&places[stack - 1], root))
-			stack--;
-		TRY(vector_append(&builder->walk, (struct stack_run){stack, last}));
-		stack = stack_table_stack(table, stack)->parent;
-	}
+	for (; stack && !(notes[stack].node && notes[stack].root == root);
+	     stack = stack_table_stack(&profile->stacks, stack)->parent)
+		TRY(vector_append(&walker->new_stacks, stack));
 	if (stack)
-		*node = places[stack].node;
-	while (builder->walk.count)
-		TRY(descend_run(builder, root, node, builder->walk.items[--builder->walk.count]));
+		*node = notes[stack].node;
+	while (walker->new_stacks.count) {
+		stack = walker->new_stacks.items[--walker->new_stacks.count];
+		uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
+		struct profile_frame_names names = profile->frame_names.items[frame];
+		for (uint32_t i = names.first; i < names.first + names.count; i++)
+			TRY(add_function(walker, node, profile->frame_labels.items[i],
+					 notes[stack].weight));
+		notes[stack].root = root;
+		notes[stack].node = *node;
+	}
 	return 0;
 }
 
-static bool is_sample_with(const struct builder *builder, const struct profile_entry *entry,
+static bool is_sample_with(const struct walker *walker, const struct profile_entry *entry,
 			   uint32_t flag)
 {
 	return entry->kind == ENTRY_SAMPLES &&
-	       (builder->profile->sources.items[entry->source].is.flags & flag);
+	       (walker->profile->sources.items[entry->source].is.flags & flag);
 }
 
-static int descend_frames(struct builder *builder, uint32_t *node,
-			  const struct profile_entry *entry)
+static int add_frames(struct walker *walker, uint32_t *node, const struct profile_entry *entry)
 {
 	if (entry->stack)
-		return descend_stack(builder, node, entry->stack);
-	/* In text, a name with no frames after it is a whole stack. */
-	if (is_sample_with(builder, entry, SOURCE_FROM_TEXT))
-		return *node ? 0 : descend_thread(builder, node, entry->thread, entry->comm);
+		return add_stack(walker, node, entry->stack);
+	/* In imported text, a thread's name with no frames after it is a whole stack. */
+	if (is_sample_with(walker, entry, SOURCE_FROM_TEXT))
+		return *node ? 0 : add_thread(walker, node, entry->thread, entry->comm);
 	if (entry->kind != ENTRY_KERNEL)
-		return descend_marker(builder, node, LABEL_MARKER_NO_STACK);
-	bool marked = builder->profile->naming->mark_kernel;
+		return add_marker(walker, node, LABEL_MARKER_NO_STACK);
+	bool marked = walker->profile->naming->mark_kernel;
 	const char *name = marked ? "[unsampled kernel]_[k]" : "[unsampled kernel]";
-	return descend_own(builder, node,
-			   (struct profile_label){.name = name, .kind = LABEL_KERNEL});
+	return add_label(walker, node, (struct profile_label){.name = name, .kind = LABEL_KERNEL});
 }
 
-static int descend_waker(struct builder *builder, uint32_t *node, const struct profile_entry *entry)
+/* A waker's stack is written backwards: its innermost frame comes first, and its thread last. */
+static int add_waker(struct walker *walker, uint32_t *node, const struct profile_entry *entry)
 {
 	const struct sched_waker *waker = &entry->waker;
 	/* Nobody wakes a thread that was preempted. */
 	if (waker->kind == SCHED_WAKER_UNSEEN && entry->state == TASK_RUNNABLE)
 		return 0;
-	TRY(descend_marker(builder, node, LABEL_MARKER_SEPARATOR));
-	TRY(profile_stack_path(builder->profile, waker->stack, &builder->path));
-	for (size_t i = builder->path.labels.count; i--;)
-		TRY(descend(builder, node, builder->path.labels.items[i]));
+	TRY(add_marker(walker, node, LABEL_MARKER_SEPARATOR));
+	TRY(profile_stack_path(walker->profile, waker->stack, &walker->path));
+	for (size_t i = walker->path.labels.count; i--;)
+		TRY(add_function(walker, node, walker->path.labels.items[i], 0));
 	if (waker->kind == SCHED_WAKER_INTERRUPT)
-		return descend_marker(builder, node, LABEL_MARKER_INTERRUPT);
+		return add_marker(walker, node, LABEL_MARKER_INTERRUPT);
 	if (waker->thread == SCHED_NO_THREAD)
-		return descend_marker(builder, node, LABEL_MARKER_UNKNOWN_WAKER);
+		return add_marker(walker, node, LABEL_MARKER_UNKNOWN_WAKER);
 	if (!waker->stack)
-		TRY(descend_marker(builder, node, LABEL_MARKER_NO_STACK));
-	return descend_thread(builder, node, waker->thread, entry->waker_comm);
+		TRY(add_marker(walker, node, LABEL_MARKER_NO_STACK));
+	return add_thread(walker, node, waker->thread, entry->waker_comm);
 }
 
-static int add_entry(struct builder *builder, const struct weighed_entry *weighed)
+static int add_entry(struct walker *walker, const struct weighed_entry *weighed)
 {
-	const struct profile_query *query = &builder->tree->query;
-	const struct profile_entry *entry = &builder->profile->entries.items[weighed->entry];
+	const struct profile_query *query = &walker->tree->query;
+	const struct profile_entry *entry = &walker->profile->entries.items[weighed->entry];
 	uint32_t node = 0;
-	if (query->roots != ROOTS_NONE && !is_sample_with(builder, entry, SOURCE_WHOLE_STACKS))
-		TRY(descend_thread(builder, &node, entry->thread, entry->comm));
-	TRY(descend_frames(builder, &node, entry));
+	if (query->roots != ROOTS_NONE && !is_sample_with(walker, entry, SOURCE_WHOLE_STACKS))
+		TRY(add_thread(walker, &node, entry->thread, entry->comm));
+	TRY(add_frames(walker, &node, entry));
 	if (entry->state != TASK_RUNNING)
-		TRY(descend_own(builder, &node, label_of_wait(entry->state)));
+		TRY(add_label(walker, &node, label_of_wait(entry->state)));
 	if (query->weight == WEIGHT_WAKERS)
-		TRY(descend_waker(builder, &node, entry));
-	TRY(vector_append(&builder->tree->entry_nodes, node));
-	return draft_add_weight(&builder->draft, node, weighed->amount, entry->count);
+		TRY(add_waker(walker, &node, entry));
+	return tree_builder_add_stack(walker->builder, node, weighed->amount);
 }
 
-static int build(struct builder *builder)
+static int add_entries(struct tree_builder *builder, struct profile_tree *tree,
+		       const struct profile *profile, uint64_t nodes_max)
 {
-	const struct profile *profile = builder->profile;
-	struct profile_tree *tree = builder->tree;
+	CLEANUP(walker_deinit)
+	struct walker walker = {.profile = profile, .tree = tree, .builder = builder};
 	vector_for_each(label, &profile->labels)
 		TRY(vector_append(&tree->labels, *label));
 	uint32_t root;
-	TRY(find_own_label(builder, (struct profile_label){.name = "all", .kind = LABEL_ROOT},
-			   &root));
-	TRY(draft_init(&builder->draft, tree, root));
-	TRY(vector_reserve(&builder->draft.nodes,
-			   MIN(profile->stacks.stacks.count + tree->weights.entries.count,
-			       builder->nodes_most)));
-	TRY(vector_resize(&builder->places, profile->stacks.stacks.count + 1));
-	/* Paths show only names, so any label of that name will do. */
-	if (!tree->query.join_runs)
-		TRY(weigh_stacks(builder));
+	TRY(intern_label(&walker, label_of_root(), &root));
+	TRY(tree_builder_init(builder, tree, root, nodes_max));
+	TRY(weigh_stacks(&walker));
 	vector_for_each(weighed, &tree->weights.entries)
-		TRY(add_entry(builder, weighed));
-	return draft_lay_out(&builder->draft);
+		TRY(add_entry(&walker, weighed));
+	return 0;
+}
+
+static void count_entries(struct profile_tree *tree, const struct profile *profile)
+{
+	struct tree_node *nodes = tree->nodes.items;
+	for (size_t i = 0; i < tree->entry_nodes.count; i++)
+		nodes[tree->entry_nodes.items[i]].total_count +=
+			profile->entries.items[tree->weights.entries.items[i].entry].count;
+	for (size_t i = tree->nodes.count - 1; i; i--)
+		nodes[nodes[i].parent].total_count += nodes[i].total_count;
 }
 
 int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
 		       const struct profile_query *query, struct error *error)
 {
-	CLEANUP(builder_deinit) struct builder builder = {.profile = profile, .tree = tree};
 	tree->query = *query;
 	TRY(profile_weigh(profile, query, &tree->weights, error));
+	bool has_fractions = query->keep_fractions && tree->weights.unit == PROFILE_UNIT_SAMPLES;
+	tree->scale = has_fractions ? tree->weights.divisor : 1;
+
+	CLEANUP(tree_builder_deinit) struct tree_builder builder = {0};
 	uint64_t stored = limits_stored(profile);
-	builder.nodes_most = budget_items(stored);
-	int result = build(&builder);
+	int result = add_entries(&builder, tree, profile, budget_items(stored));
 	if (result == -E2BIG)
-		return budget_refuse(builder.nodes_most, "nodes of a call tree", stored, error);
-	return result < 0 ? error_no_memory(error) : 0;
+		return budget_refuse(budget_items(stored), "nodes of a call tree", stored, error);
+	if (result < 0 || tree_builder_finish(&builder, tree->weights.divisor / tree->scale) < 0)
+		return error_no_memory(error);
+	count_entries(tree, profile);
+	return 0;
 }
 
 void profile_tree_deinit(struct profile_tree *tree)
@@ -312,7 +251,6 @@ void profile_tree_deinit(struct profile_tree *tree)
 	vector_deinit(&tree->nodes);
 	vector_deinit(&tree->labels);
 	vector_deinit(&tree->entry_nodes);
-	vector_deinit(&tree->runs);
 	profile_weights_deinit(&tree->weights);
 	string_pool_deinit(&tree->strings);
 }

@@ -3,36 +3,20 @@
 #include "report/analysis/counter_meaning.h"
 #include "report/views/function_rows.h"
 
-/* One event's own weight in each function, by module and then by name. */
-static int add_weights(const struct report *report, const char *event, json_t *weights,
-		       struct error *error)
+/* Sums one event by function. The table stays empty if the filters left none of the event. */
+static int sum_event(const struct profile *profile, uint32_t source, struct function_rows *rows,
+		     struct error *error)
 {
-	struct profile_query query = {.weight = WEIGHT_EVENT, .event = event, .roots = ROOTS_NONE};
-	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
-	int result = profile_tree_build(&rows.tree, &report->profile, &query, error);
+	struct profile_query query = {.weight = WEIGHT_EVENT,
+				      .event = profile->sources.items[source].is.name,
+				      .roots = ROOTS_NONE};
+	int result = profile_tree_build(&rows->tree, profile, &query, error);
 	if (result == -ENODATA) {
 		error->message[0] = '\0';
 		return 0;
 	}
 	TRY(result);
-	TRY(function_table_build(&rows.table, &report->profile, &rows.tree));
-	vector_for_each(sum, &rows.table.all.sums) {
-		AUTO_VALUE json_t *identity = function_rows_identity(sum);
-		if (!identity)
-			return -ENOMEM;
-		const char *module = value_text_at(identity, "module");
-		if (!json_object_get(weights, module))
-			TRY(value_set(weights, module, json_object()));
-		TRY(value_set(json_object_get(weights, module), value_text_at(identity, "name"),
-			      value_count(sum->self)));
-	}
-	return 0;
-}
-
-static uint64_t weight_of(const json_t *weights, const json_t *row)
-{
-	const json_t *module = json_object_get(weights, value_text_at(row, "module"));
-	return (uint64_t)json_integer_value(json_object_get(module, value_text_at(row, "name")));
+	return function_table_build(&rows->table, profile, &rows->tree, FUNCTIONS_ALL);
 }
 
 static int find_cpi(const struct profile *profile, struct ratio *cpi)
@@ -49,7 +33,8 @@ static int find_cpi(const struct profile *profile, struct ratio *cpi)
 	return 0;
 }
 
-int function_cpi_add(const struct report *report, json_t *result, struct error *error)
+int function_cpi_add(const struct report *report, const struct function_list *functions,
+		     json_t *rows, struct error *error)
 {
 	const struct profile *profile = &report->profile;
 	enum profile_weight weight = report->options->shared.query.weight;
@@ -57,16 +42,17 @@ int function_cpi_add(const struct report *report, json_t *result, struct error *
 	TRY(find_cpi(profile, &cpi));
 	if (!cpi.kind || (weight != WEIGHT_ON_CPU && weight != WEIGHT_EVENT))
 		return 0;
-	AUTO_VALUE json_t *cycles = json_object();
-	AUTO_VALUE json_t *instructions = json_object();
-	TRY(add_weights(report, profile->sources.items[cpi.numerator].is.name, cycles, error));
-	TRY(add_weights(report, profile->sources.items[cpi.denominator].is.name, instructions,
-			error));
-	const json_t *rows = value_at(result, "functions");
+	CLEANUP(function_rows_deinit) struct function_rows cycles = {.table.profile = profile};
+	CLEANUP(function_rows_deinit)
+	struct function_rows instructions = {.table.profile = profile};
+	TRY(sum_event(profile, cpi.numerator, &cycles, error));
+	TRY(sum_event(profile, cpi.denominator, &instructions, error));
 	for (size_t i = 0; i < json_array_size(rows); i++) {
-		json_t *row = json_array_get(rows, i);
-		uint64_t above = weight_of(cycles, row), below = weight_of(instructions, row);
-		TRY(value_set(row, "cpi",
+		uint64_t above, below;
+		TRY(function_table_self(&cycles.table, functions->sums.items[i].label, &above));
+		TRY(function_table_self(&instructions.table, functions->sums.items[i].label,
+					&below));
+		TRY(value_set(json_array_get(rows, i), "cpi",
 			      above && below ? json_real((double)above / (double)below)
 					     : json_null()));
 	}

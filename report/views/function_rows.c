@@ -9,7 +9,7 @@ int function_rows_build(struct function_rows *rows, struct report *report,
 	struct profile_query merged = *query;
 	merged.roots = ROOTS_NONE;
 	TRY(report_build_tree(report, &merged, &rows->tree, error));
-	TRY(function_table_build(&rows->table, &report->profile, &rows->tree));
+	TRY(function_table_build(&rows->table, &report->profile, &rows->tree, FUNCTIONS_ALL));
 	return value_set(result, "weight", parts_weight(&rows->tree));
 }
 

@@ -1,10 +1,10 @@
 /* Functions with their weights, as `top`, `callers` and the summary list them. */
 #pragma once
 
-#include "report/analysis/functions.h"
 #include "report/report.h"
 #include "report/text/page.h"
 #include "report/text/value.h"
+#include "tree/functions.h"
 
 /* Zeroed is empty. It must not move once it is filled. */
 struct function_rows {

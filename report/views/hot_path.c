@@ -13,9 +13,9 @@ enum {
 static uint32_t heaviest_child(const struct profile_tree *tree, uint32_t parent)
 {
 	const struct tree_node *nodes = tree->nodes.items;
-	uint32_t best = nodes[parent].first_child;
-	for (uint32_t child = best; child; child = nodes[child].next_sibling)
-		if (nodes[child].total > nodes[best].total)
+	uint32_t best = 0;
+	for (uint32_t child = parent + 1; child < nodes[parent].end; child = nodes[child].end)
+		if (!best || nodes[child].total > nodes[best].total)
 			best = child;
 	return best;
 }

@@ -8,7 +8,7 @@ static int compute_top(struct report *report, json_t *result, struct error *erro
 	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
 	TRY(function_rows_build(&rows, report, &report->options->shared.query, result, error));
 	TRY(function_rows_add(&rows, report_screen_limit(report), result));
-	return function_cpi_add(report, result, error);
+	return function_cpi_add(report, &rows.table.all, value_at(result, "functions"), error);
 }
 
 static void print_top(struct page *page, const json_t *result)

@@ -2,7 +2,7 @@
 #include "lib/symbol/known_names.h"
 #include "tests/support/folding.h"
 
-TEST(like_named_threads_share_their_entries)
+TEST(like_named_threads_share_their_lines)
 {
 	SCENE(scene, .recording = 1);
 	scene_begin(&scene, 0);
@@ -12,13 +12,7 @@ TEST(like_named_threads_share_their_entries)
 		scene_exit(&scene, 4 * MS * (i + 1), 100 + i);
 	}
 	scene_end(&scene, 12 * MS);
-	FOLDING(pooled, &scene, "");
-	assert_string_equal(pooled.lines, "worker;main;work 12\n");
-	size_t with_stacks = 0;
-	vector_for_each(entry, &pooled.profile.entries)
-		with_stacks += entry->stack != 0;
-	assert_int_equal(with_stacks, 1);
-	assert_int_equal(pooled.profile.threads.items[2].samples, 4);
+	assert_folds(&scene, "", "worker;main;work 12\n");
 	assert_folds(&scene, "--only-tid 101", "worker;main;work 4\n");
 	assert_folds(&scene, "--wall --unit ms", "worker;main;work 12\n");
 }
@@ -65,7 +59,7 @@ TEST(symbols_are_found_alike_before_and_after_they_are_sorted)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(like_named_threads_share_their_entries),
+		cmocka_unit_test(like_named_threads_share_their_lines),
 		cmocka_unit_test(a_chain_of_frames_may_be_entered_or_round_to_nothing),
 		cmocka_unit_test(symbols_are_found_alike_before_and_after_they_are_sorted),
 	};

@@ -7,9 +7,9 @@
 enum flame_kind flame_kind_of(const struct profile_label *label);
 
 /*
- * Fills flame->boxes, which borrow from the tree, as flame->style asks. If that gives no least
- * width, it sets one that keeps the graph to a handy size. `diff` is the
- * comparison that the tree belongs to, or NULL. Gives 0 or -ENOMEM.
+ * Fills flame->boxes, which borrow the tree's names, as flame->style asks. If the style gives no
+ * minimum width, this sets one that keeps the graph to a handy size. `diff` is the comparison that
+ * the tree belongs to, or NULL. Gives 0 or -ENOMEM.
  */
 MUST_CHECK int flame_lay_out(struct flame *flame, const struct profile *profile,
 			     const struct profile_tree *tree, const struct profile_diff *diff);
