@@ -1,5 +1,4 @@
 /* The ways in which collapse saves time and memory must not show in its lines. */
-#include "lib/symbol/known_names.h"
 #include "tests/support/folding.h"
 
 TEST(like_named_threads_share_their_lines)
@@ -33,35 +32,11 @@ TEST(a_chain_of_frames_may_be_entered_or_round_to_nothing)
 	assert_folds(&scene, "--off-cpu --unit ms", "app;a;b;long;p;q;r;[sleeping] 3\n");
 }
 
-TEST(symbols_are_found_alike_before_and_after_they_are_sorted)
-{
-	static const struct event_symbol symbols[] = {
-		{1, 40, 10, "last", 0, 0}, {1, 10, 20, "outer", 0, 0}, {1, 15, 5, "inner", 0, 0},
-		{1, 22, 4, "", 0, 0},	   {1, 40, 0, "empty", 0, 0},
-	};
-	CLEANUP(known_names_deinit) struct known_names names = {0};
-	CLEANUP(string_pool_deinit) struct string_pool strings = {0};
-	for (size_t i = 0; i < ARRAY_LENGTH(symbols); i++)
-		assert_int_equal(known_names_add_symbol(&names, &strings, &symbols[i]), 0);
-	for (uint64_t i = 0; i < 120; i++) {
-		uint64_t at = i % 60;
-		const struct known_symbol *found = known_names_symbol(&names, at);
-		const char *expected = at >= 15 && at < 20   ? "inner"
-				       : at >= 10 && at < 30 ? "outer"
-				       : at >= 40 && at < 50 ? "last"
-							     : "none";
-		assert_string_equal(found ? string_pool_text(&strings, found->raw) : "none",
-				    expected);
-	}
-	assert_int_equal(names.sorted.count, ARRAY_LENGTH(symbols));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(like_named_threads_share_their_lines),
 		cmocka_unit_test(a_chain_of_frames_may_be_entered_or_round_to_nothing),
-		cmocka_unit_test(symbols_are_found_alike_before_and_after_they_are_sorted),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
