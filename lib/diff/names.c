@@ -2,7 +2,10 @@
 
 #include "event/info.h"
 
-/* `name`, or the later program's if it is the earlier one's, as far as `length` bytes show. */
+/*
+ * If the first `length` bytes of `name` are those of this side's program, gives the name of the
+ * later side's program. Otherwise gives `name`.
+ */
 static const char *renamed(const struct diff_naming *naming, const char *name, size_t length)
 {
 	const char *own = profile_info(naming->own, INFO_PROGRAM);
@@ -33,6 +36,10 @@ static bool is_in_both(const struct diff_naming *naming, uint32_t id)
 	return false;
 }
 
+/*
+ * Unnamed code is called "module+0x1234". If the module differs between the sides, such offsets do
+ * not match, so all of them become "module+?".
+ */
 static bool spell_unnamed(const struct diff_naming *naming, const struct profile_label *label,
 			  struct buffer *out)
 {

@@ -8,9 +8,9 @@
 #include "profile/profile.h"
 
 struct diff_naming {
-	const struct profile *own;
+	const struct profile *own; /* the side whose labels are being named */
 	const struct profile *other;
-	const struct profile *after; /* one of those two */
+	const struct profile *after; /* whichever of the two is the later one */
 };
 
 /*

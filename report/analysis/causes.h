@@ -16,13 +16,13 @@ enum wait_cause {
 	CAUSE_POLL,
 	CAUSE_TERMINAL,
 	CAUSE_SIGNAL,
-	CAUSE_IO, /* a read or write, where no kernel stack says of what */
+	CAUSE_IO, /* a read or a write, with no kernel stack to say what it was on */
 	CAUSE_STOPPED,
 	CAUSE_COUNT,
 };
 
 const char *cause_name(enum wait_cause cause);
 
-/* Each gives CAUSE_OTHER for a function that says nothing. */
+/* Each gives CAUSE_OTHER for a function whose name does not show a cause. */
 enum wait_cause cause_of_kernel_function(const char *name);
 enum wait_cause cause_of_libc_function(const char *name);

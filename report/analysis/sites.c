@@ -26,7 +26,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 }
 
 /* Whether the frame is the C or C++ library's. In a static program only its name can tell. */
-static bool is_plumbing(struct site_finder *finder, size_t depth)
+static bool is_system_library(struct site_finder *finder, size_t depth)
 {
 	static const char *const modules[] = {"libc.so", "libc-",     "libpthread",
 					      "librt.",	 "libstdc++", "libc++",
@@ -37,7 +37,7 @@ static bool is_plumbing(struct site_finder *finder, size_t depth)
 	       starts_with_any(label->function, names) || cause_at(finder, depth) != CAUSE_OTHER;
 }
 
-/* From the innermost frame that tells, among those from `first` up to `end`. */
+/* The cause of the innermost frame that has one, among those from `first` up to `end`. */
 static enum wait_cause innermost_cause(struct site_finder *finder, size_t first, size_t end)
 {
 	while (end-- > first)
@@ -63,12 +63,12 @@ static struct site read_path(struct site_finder *finder)
 	while (kernel && label_at(finder, kernel - 1)->kind == LABEL_KERNEL)
 		kernel--;
 	size_t library = kernel;
-	while (library && is_plumbing(finder, library - 1))
+	while (library && is_system_library(finder, library - 1))
 		library--;
 
 	struct site site = {.cause = innermost_cause(finder, kernel, end)};
 	enum wait_cause library_cause = innermost_cause(finder, library, kernel);
-	/* To the kernel, joining a thread is one more futex. */
+	/* The kernel's frames show joining a thread as a futex wait. Only the library's tell. */
 	if (site.cause == CAUSE_OTHER || (site.cause == CAUSE_LOCK && library_cause == CAUSE_CHILD))
 		site.cause = library_cause;
 	if (library)

@@ -1,6 +1,6 @@
 /*
- * Boils the stack of a wait, or of a waker, down to what a person asks first: which of the
- * program's functions it was, which call that made, and what kind of wait that is.
+ * Reduces the stack of a wait, or of a waker, to its site: the innermost of the program's own
+ * functions, the library or kernel function that it called, and the kind of wait that this implies.
  */
 #pragma once
 
@@ -21,10 +21,10 @@ struct site_finder {
 	struct profile_path path;
 	VECTOR(struct site) sites;
 	struct id_map by_stack;
-	VECTOR(uint8_t) label_causes; /* each plus 1; 0 until it is looked up */
+	VECTOR(uint8_t) label_causes; /* by label: its cause plus 1, or 0 until it is looked up */
 };
 
-/* Gives 0 or -ENOMEM. A runnable thread was not waiting for anything on its stack. */
+/* Each gives 0 or -ENOMEM. For a runnable or stopped thread, the state alone gives the site. */
 MUST_CHECK int site_of_wait(struct site_finder *finder, enum task_state state, uint32_t stack,
 			    struct site *site);
 MUST_CHECK int site_of_stack(struct site_finder *finder, uint32_t stack, struct site *site);

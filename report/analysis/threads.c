@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-static const uint64_t starved_least_ns = 10 * NS_PER_MS;
+static const uint64_t starved_min_ns = 10 * NS_PER_MS;
 
 static uint64_t running_time(const struct profile_thread *thread)
 {
@@ -46,7 +46,7 @@ bool thread_is_starved(const struct profile_thread *thread)
 {
 	uint64_t queued = thread_queued(thread);
 	uint64_t life = MAX(profile_thread_life(thread), thread->schedstat.span);
-	return queued >= starved_least_ns && queued >= life / 10 &&
+	return queued >= starved_min_ns && queued >= life / 10 &&
 	       queued >= running_time(thread) / 2;
 }
 

@@ -13,15 +13,16 @@ struct thread_list {
  */
 MUST_CHECK int thread_list_build(struct thread_list *list, const struct profile *profile);
 
-/* Keeps those that were starved, worst first. */
+/* Removes the threads that were not starved, and puts those that queued longest first. */
 void thread_list_keep_starved(struct thread_list *list);
 void thread_list_deinit(struct thread_list *list);
 
 /*
- * The best figure for its time in the run queue. Switch records miss the queueing after a wake-up
- * that was not seen, and the kernel's own count may cover only a part of the thread's life.
+ * The thread's time in the run queue: the larger of two figures, since each may be too low. Switch
+ * records miss the queueing after a wake-up that was not seen, and the kernel's own count
+ * (schedstat) may cover only a part of the thread's life.
  */
 uint64_t thread_queued(const struct profile_thread *thread);
 
-/* Whether it queued for long, beside both its life and its running time. */
+/* Whether it queued for at least 10 ms, a tenth of its life, and half of its running time. */
 bool thread_is_starved(const struct profile_thread *thread);

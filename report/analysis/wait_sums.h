@@ -10,7 +10,7 @@ enum wait_grouping {
 	WAITS_BY_WAKER, /* thread and waker; only the waits whose waker was seen */
 };
 
-/* The fields that the grouping does not name are those of the sum's heaviest part. */
+/* Fields that are not a part of the grouping are copied from the heaviest entry in the sum. */
 struct wait_sum {
 	const char *comm;
 	uint32_t thread;

@@ -24,7 +24,7 @@ static int write_json(struct report *report, FILE *out, struct error *error)
 {
 	const struct view *view = view_chosen(report);
 	AUTO_VALUE json_t *result = NULL;
-	TRY(view_compute(view, report, &result, error));
+	TRY(view_compute(view, report, false, &result, error));
 	AUTO_FREE char *text = json_dumps(result, JSON_INDENT(2) | DUMP_FLAGS);
 	if (!text)
 		return -ENOMEM;

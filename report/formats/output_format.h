@@ -9,10 +9,10 @@ struct output_format {
 	const char *purpose;
 	bool shows_view;
 	bool draws_flames;
-	bool copies_inputs; /* it reads them itself, and its file is as private as they are */
+	bool copies_inputs; /* it reads the inputs itself, and only the owner may read its file */
 	bool needs_timeline;
 	unsigned ignores; /* enum report_ignored */
-	/* Need not check its writes: the caller does, once. */
+	/* It need not check its writes, since the caller checks `out` at the end. */
 	int (*write)(struct report *report, FILE *out, struct error *error);
 };
 
@@ -25,6 +25,9 @@ extern const struct output_format *const output_formats[];
 
 int output_format_find(const char *name, const struct output_format **format, struct error *error);
 
-/* Leaves `format` alone if the name says nothing, and fails if it promises what we cannot write. */
+/*
+ * Chooses a format by the ending of a file's name. It leaves `format` alone for an ending that it
+ * does not know, and fails for one that belongs to a format which we cannot write, such as .png.
+ */
 int output_format_for_path(const char *path, const struct output_format **format,
 			   struct error *error);

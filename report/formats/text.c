@@ -47,7 +47,7 @@ static int write_text(struct report *report, FILE *out, struct error *error)
 {
 	const struct view *view = view_chosen(report);
 	AUTO_VALUE json_t *result = NULL;
-	TRY(view_compute(view, report, &result, error));
+	TRY(view_compute(view, report, true, &result, error));
 	CLEANUP(text_writer_deinit)
 	struct text_writer writer = {
 		view, {.width = page_width(out), .clip_names = report->to_terminal}, out};

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdarg.h>
 
-#include "report/text/glyphs.h"
 #include "report/text/value.h"
+#include "report/text/width.h"
 
 enum {
 	BAR_COLUMNS = 30
@@ -40,7 +40,7 @@ void page_paragraph(struct page *page, const char *label, const char *format, ..
 	size_t indent = strlen(label);
 	size_t room = page->width - MIN(indent, page->width / 2);
 	for (const char *rest = text; rest && *rest; label = "") {
-		size_t size = glyphs_wrap(rest, room);
+		size_t size = width_wrap(rest, room);
 		page_printf(page, "%-*s%.*s\n", (int)indent, label, (int)size, rest);
 		rest += size + (rest[size] == ' ');
 	}
@@ -53,8 +53,8 @@ void page_line(struct page *page, const char *format, ...)
 	AUTO_FREE char *text = expand(page, format, arguments);
 	va_end(arguments);
 	if (text)
-		glyphs_add_fitted(&page->text, text, page->clip_names ? page->width : SIZE_MAX,
-				  "...");
+		width_add_fitted(&page->text, text, page->clip_names ? page->width : SIZE_MAX,
+				 "...");
 	buffer_add_u8(&page->text, '\n');
 }
 

@@ -1,7 +1,7 @@
 #include "report/text/table.h"
 
-#include "report/text/glyphs.h"
 #include "report/text/value.h"
+#include "report/text/width.h"
 
 enum {
 	GAP = 2,
@@ -9,7 +9,7 @@ enum {
 	LAST_WIDTH_MIN = 24,
 };
 
-/* A NULL row is the headings. `number` holds the text if it has to be made. */
+/* A NULL row stands for the headings. The text of a number is kept in `number`. */
 static const char *cell_text(const struct column *column, const json_t *row,
 			     struct units_text *number)
 {
@@ -21,15 +21,15 @@ static const char *cell_text(const struct column *column, const json_t *row,
 	return number->text;
 }
 
-/* 0 for a column that is left out. */
+/* Gives 0 for an optional column that has nothing to show. */
 static size_t column_width(const struct column *column, const json_t *rows)
 {
-	size_t width = glyphs_count(column->heading);
+	size_t width = width_of(column->heading);
 	bool wanted = !column->optional;
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
 		struct units_text number;
-		size_t cell = glyphs_count(cell_text(column, row, &number));
+		size_t cell = width_of(cell_text(column, row, &number));
 		width = MAX(width, cell);
 		const json_t *value = value_at(row, column->path);
 		wanted |= json_is_string(value) || json_number_value(value) != 0;
@@ -43,7 +43,7 @@ static void print_row(struct page *page, const struct column *columns, const siz
 		      const json_t *row)
 {
 	size_t used = 0;
-	size_t spaces = 0; /* owed to the next text, so that no line ends in them */
+	size_t spaces = 0; /* held back until more text follows, so that no line ends in spaces */
 	for (size_t i = 0; columns[i].path; i++) {
 		if (!widths[i])
 			continue;
@@ -53,16 +53,15 @@ static void print_row(struct page *page, const struct column *columns, const siz
 		used += GAP;
 		if (!columns[i + 1].path && page->clip_names)
 			room = MIN(room, MAX(page->width, used + LAST_WIDTH_MIN) - used);
-		size_t length = glyphs_count(text);
-		size_t slack = room - MIN(length, room);
+		size_t length = width_of(text);
 		bool to_left = columns[i].style == STYLE_TEXT || columns[i].style == STYLE_BAR;
-		spaces += GAP + (to_left ? 0 : slack);
+		spaces += GAP + (to_left ? 0 : room - MIN(length, room));
 		if (*text) {
 			page_printf(page, "%*s", (int)spaces, "");
-			glyphs_add_fitted(&page->text, text, room, "...");
+			length = width_add_fitted(&page->text, text, room, "...");
 			spaces = 0;
 		}
-		spaces += to_left ? slack : 0;
+		spaces += to_left ? room - MIN(length, room) : 0;
 		used += room;
 	}
 	buffer_add_u8(&page->text, '\n');

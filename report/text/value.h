@@ -2,8 +2,9 @@
  * The JSON values that views are built from. Text from a recording enters a result only through
  * value_text(), so all that is in a result is safe to print. What was not measured is null.
  *
- * Each maker gives a new reference, or NULL when memory runs out. json_pack()'s "o", value_set()
- * and value_append() all take that reference and fail on NULL, so a caller checks once.
+ * A function that makes a value, here or in a view, gives a new reference, or NULL when memory runs
+ * out. json_pack()'s "o", value_set() and value_append() all take over that reference and fail on
+ * NULL, so a caller checks only once.
  */
 #pragma once
 
@@ -15,7 +16,7 @@
 #include "base/cleanup.h"
 #include "base/macros.h"
 
-/* Null for NULL or "". */
+/* The text made safe to print, or JSON's null for NULL or "". */
 json_t *value_text(const char *text);
 json_t *value_count(uint64_t count);
 json_t *value_measured(bool measured, uint64_t count);
@@ -34,7 +35,7 @@ MUST_CHECK int value_set(json_t *object, const char *key, json_t *value);
 MUST_CHECK int value_set_foreign(json_t *object, const char *key_from_file, json_t *value);
 MUST_CHECK int value_append(json_t *array, json_t *value);
 
-/* Adds an empty array to `object` and lends it, or gives NULL, which value_append() refuses. */
+/* Adds an empty array to `object`. Gives a borrowed reference to it, or NULL on failure. */
 json_t *value_add_array(json_t *object, const char *key);
 
 /* Follows a path such as "waker.comm". Gives NULL for null and for what is not there. */

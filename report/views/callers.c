@@ -12,7 +12,7 @@ static bool has_name(const struct function_sum *sum, const char *name)
 	return !strcmp(sum->label->name, name) || !strcmp(sum->label->function, name);
 }
 
-/* The functions with that very name or, failing that, with it in their names. NULL picks all. */
+/* Chooses the functions named `name` or, if none is, those that contain it. NULL chooses all. */
 static int choose_functions(const struct function_list *all, const char *name,
 			    struct function_list *chosen)
 {

@@ -1,4 +1,4 @@
-/* How a comparison's numbers read, in each format. Makers follow report/text/value.h. */
+/* The JSON and the words for one change of a comparison, which every format shares. */
 #pragma once
 
 #include "diff/diff.h"
@@ -8,11 +8,11 @@
 /* "grew" or "shrank" if it is significant; else "with the total", or "noise". */
 const char *changes_verdict(const struct profile_diff *diff, const struct diff_change *change);
 
-/* Both sides, their difference, and the verdict. */
+/* A new object with both sides, their difference and the verdict, or NULL if memory runs out. */
 json_t *changes_describe(const struct profile_diff *diff, const struct diff_change *change);
 
-/* "+12.5%", "new" or "gone", for such an object. */
+/* "+12.5%", "new" or "gone", for an object from changes_describe(). */
 struct units_text changes_percent(const json_t *change);
 
-/* "1.00 s -> 1.30 s (+30.0%)", for the same. */
+/* Appends "1.00 s -> 1.30 s (+30.0%)", for an object from changes_describe(). */
 void changes_add_summary(struct buffer *out, const json_t *change);

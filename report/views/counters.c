@@ -1,4 +1,4 @@
-/* The counters view as JSON; view_text.c prints it. */
+/* The counters view as JSON; counters_text.c prints it. */
 #include "report/views/view.h"
 
 #include <math.h>
@@ -105,7 +105,7 @@ static int add_cpus(const struct readings *readings, json_t *rows, struct counte
 	return rows ? 0 : -ENOMEM;
 }
 
-/* Each row has as many readings as it takes to stay within `limit` rows. */
+/* Adds a row for each moment of reading, and joins moments if that is needed to keep to `limit`. */
 static int add_series(const struct readings *readings, size_t limit, json_t *rows,
 		      struct counter_sum *sums)
 {

@@ -1,7 +1,7 @@
 #include "report/views/hot_path.h"
 
-#include "report/text/glyphs.h"
 #include "report/text/value.h"
+#include "report/text/width.h"
 
 enum {
 	ROWS_MAX = 4,
@@ -59,7 +59,7 @@ void hot_path_print(struct page *page, const json_t *rows)
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
 		buffer_add_text(&path, i ? " > " : "");
-		glyphs_add_fitted(&path, value_text_at(row, "name"), NAME_WIDTH_MAX, "...");
+		width_add_fitted(&path, value_text_at(row, "name"), NAME_WIDTH_MAX, "...");
 		buffer_printf(&path, " (%s)",
 			      page_number(row, "total_percent", STYLE_PERCENT).text);
 	}

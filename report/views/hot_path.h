@@ -1,9 +1,12 @@
-/* The heaviest line of calls in a tree. It says what a flat list of small functions cannot. */
+/*
+ * The hot path: the chain of calls that follows the heaviest child down from the root. It shows
+ * where the weight goes when it is divided among many small functions.
+ */
 #pragma once
 
-#include "tree/tree.h"
 #include "report/text/page.h"
+#include "tree/tree.h"
 
-/* The few functions on that line at which the weight divides. Follows report/text/value.h. */
+/* A new array of the few functions on the path at which the weight divides, or NULL on failure. */
 json_t *hot_path_rows(const struct profile_tree *tree);
 void hot_path_print(struct page *page, const json_t *rows);

@@ -1,8 +1,8 @@
 #include "report/views/next_steps.h"
 
 #include "report/analysis/counter_readings.h"
-#include "report/text/glyphs.h"
 #include "report/text/value.h"
+#include "report/text/width.h"
 
 enum {
 	NOTABLE_WAITING_PERCENT = 10
@@ -27,7 +27,7 @@ static int add_command(json_t *steps, json_t *command, const char *purpose)
 	return value_append(steps, json_pack("{so ss}", "command", command, "purpose", purpose));
 }
 
-/* A `flamerec report` on the same inputs. */
+/* Suggests running `flamerec report` with `flags` on the same inputs. */
 static int add_report(const struct report *report, json_t *steps, const char *flags,
 		      const char *purpose)
 {
@@ -79,16 +79,17 @@ void next_steps_print(struct page *page, const json_t *result)
 	const json_t *steps = value_at(result, "next");
 	size_t widest = 0;
 	for (size_t i = 0; i < json_array_size(steps); i++) {
-		size_t width = glyphs_count(value_text_at(json_array_get(steps, i), "command"));
+		size_t width = width_of(value_text_at(json_array_get(steps, i), "command"));
 		widest = MAX(widest, width);
 	}
 	if (widest)
 		page_heading(page, "Next");
-	/* Never shortened, and with the purpose as a comment, so that a line can be pasted. */
+	/* So that a line can be pasted, it is never shortened, and its purpose is a shell comment.
+	 */
 	for (size_t i = 0; i < json_array_size(steps); i++) {
 		const json_t *step = json_array_get(steps, i);
 		const char *command = value_text_at(step, "command");
-		page_printf(page, "  %s%*s  # %s\n", command, (int)(widest - glyphs_count(command)),
-			    "", value_text_at(step, "purpose"));
+		page_printf(page, "  %s%*s  # %s\n", command, (int)(widest - width_of(command)), "",
+			    value_text_at(step, "purpose"));
 	}
 }

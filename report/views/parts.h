@@ -1,13 +1,16 @@
-/* Objects that several views' results share, and how they read. Makers follow report/text/value.h. */
+/*
+ * The JSON objects that several views have in their results, and the text that those are printed
+ * as. A function that gives a value gives a new reference, or NULL when memory runs out.
+ */
 #pragma once
 
-#include "tree/tree.h"
 #include "report/text/page.h"
 #include "report/text/value.h"
+#include "tree/tree.h"
 
-/* What a tree's numbers count. */
+/* Describes what a tree's numbers count. The three functions after it print such an object. */
 json_t *parts_weight(const struct profile_tree *tree);
-const char *parts_weight_title(const json_t *weight);		       /* "Running time" */
+const char *parts_weight_title(const json_t *weight);		       /* "Running" */
 void parts_add_weight_total(struct buffer *out, const json_t *weight); /* "12 samples of..." */
 void parts_print_weight(struct page *page, const json_t *weight);      /* both, as a heading */
 
@@ -23,10 +26,10 @@ json_t *parts_thread(const struct profile *profile, uint32_t thread);
 /* What ended a wait: a thread or an interrupt. Null if that was not seen. */
 json_t *parts_waker(const struct profile *profile, const struct sched_waker *waker);
 
-/* "worker/1234", or "[interrupt]", for an object from either of those. */
+/* Appends "worker/1234" or "[interrupt]", for an object from parts_thread() or parts_waker(). */
 void parts_add_thread_name(struct buffer *out, const json_t *thread);
 
-/* In hexadecimal; "" if it has none. Returned by value, for use in one expression. */
+/* A module's build id in hexadecimal, or "". It is returned by value, for use in an expression. */
 struct build_id_text {
 	char text[2 * EVENT_BUILD_ID_MAX + 1];
 };
@@ -35,7 +38,7 @@ struct build_id_text parts_build_id(const struct event_module *module);
 /* A stack's names, outermost first; null for stack 0. */
 json_t *parts_stack(const struct profile *profile, uint32_t stack);
 
-/* The command, and a line on when and where it ran. */
+/* Prints the recorded command, and a line on how long and where it ran. */
 void parts_print_recording(struct page *page, const json_t *result);
 
 /* Says how many rows a list lacks, if `count_key` is more than it has. */

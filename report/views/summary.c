@@ -38,7 +38,7 @@ static int add_waiting(struct report *report, uint64_t waited, uint64_t whole, j
 		return value_set(result, "waiting", json_null());
 	CLEANUP(profile_weights_deinit) struct profile_weights weights = {0};
 	TRY(report_weigh_if_any(report, WEIGHT_OFF_CPU, &weights, error));
-	/* Flaws in the stacks of next to no time would only distract. */
+	/* If waiting is under 1% of the time, warnings about its stacks would only distract. */
 	if (weights.entries.count && waited >= whole / 100)
 		TRY(profile_warn(&report->warnings, &report->profile, &weights));
 	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = &report->profile};
@@ -69,7 +69,10 @@ static int add_states_and_waiting(struct report *report, json_t *result, struct 
 			   error);
 }
 
-/* Of the samples or, where none are shown, of the waits: the trust section needs some stacks. */
+/*
+ * Sums the samples by function. If there are none it sums the wall time, which is not listed, so
+ * that the section on trust still has stacks to judge.
+ */
 static int build_functions(struct report *report, struct function_rows *rows, json_t *running,
 			   struct error *error)
 {

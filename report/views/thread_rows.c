@@ -12,7 +12,7 @@ static json_t *identity(const struct profile *profile, const struct profile_thre
 	return parts_thread(profile, (uint32_t)(thread - profile->threads.items));
 }
 
-/* While some waits are of no known kind, nothing shows that a kind had none. */
+/* If some of the thread's waits are of no known kind, a 0 for one kind is not a measurement. */
 static json_t *blocked_time(const struct profile_thread *thread, enum task_state state)
 {
 	bool known =

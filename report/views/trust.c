@@ -32,7 +32,7 @@ static json_t *quality_of(const struct profile *profile, const struct profile_we
 	uint64_t losses = 0;
 	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++)
 		losses += profile->losses[kind].times;
-	/* The 95% confidence interval of a share is widest, at this, for a share of a half. */
+	/* This is the 95% margin of error for a share of one half, which has the widest margin. */
 	double margin = quality.samples ? fmin(1, 0.98 / sqrt((double)quality.samples)) : 0;
 	return json_pack("{so so so so so so}", "samples",
 			 value_measured(quality.samples, quality.samples), "margin_percent",

@@ -1,6 +1,6 @@
 #include "report/views/view.h"
 
-/* Raised only when a key changes its meaning or goes. */
+/* Raise this only when a key is removed or changes its meaning. */
 enum {
 	SCHEMA_VERSION = 1
 };
@@ -44,7 +44,7 @@ static int add_recording(const struct report *report, json_t *result)
 	return 0;
 }
 
-int view_compute(const struct view *view, struct report *report, json_t **result,
+int view_compute(const struct view *view, struct report *report, bool for_text, json_t **result,
 		 struct error *error)
 {
 	*result = json_pack("{si ss}", "schema", SCHEMA_VERSION, "view", view->name);
@@ -54,7 +54,8 @@ int view_compute(const struct view *view, struct report *report, json_t **result
 		return -ENOMEM;
 	if (report->options->shared.weight_given)
 		TRY(profile_require(&report->profile, &report->options->shared.query, error));
-	TRY(view->compute(report, *result, error));
+	TRY((for_text && view->compute_brief ? view->compute_brief : view->compute)(report, *result,
+										    error));
 	vector_for_each(sentence, &report->warnings.sentences)
 		TRY(value_append(warnings, value_text(*sentence)));
 	return 0;

@@ -1,14 +1,14 @@
-/* Sums of waiting time, as `sched` and the summary list them. Makers follow report/text/value.h. */
+/* Sums of waiting time, as `sched` and the summary list them. */
 #pragma once
 
 #include "report/analysis/wait_sums.h"
 #include "report/text/page.h"
 #include "report/text/value.h"
 
-/* "update > pthread_mutex_lock", or null. */
+/* The stack's site as a JSON string, such as "update > pthread_mutex_lock", or JSON's null. */
 json_t *wait_rows_where_of_stack(struct site_finder *finder, uint32_t stack);
 
-/* The `limit` heaviest sums of off-CPU weights. */
+/* A new array of the `limit` heaviest sums of off-CPU weights, or NULL when memory runs out. */
 json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights *weights,
 		       enum wait_grouping grouping, size_t limit);
 

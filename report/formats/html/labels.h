@@ -1,5 +1,4 @@
-/* The labels that the page's trees use, each once, with their names and colours. Zeroed is empty.
- */
+/* The labels of all the page's trees, each once, with their names and colours. Zeroed is empty. */
 #pragma once
 
 #include <jansson.h>
@@ -15,14 +14,14 @@ struct viewer_labels {
 	struct buffer text;
 };
 
-/* Each gives 0 or -ENOMEM. `module` is its short name, or "". */
+/* Gives 0 or -ENOMEM. `module` is the short name of the label's module, or "". */
 int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *label,
 		      const char *module, uint32_t *id);
 
-/* Adds "names" and "kinds" to `about`, and the part. */
+/* Adds "names" and "kinds" to `about`, and appends the page's "labels" part to `html`. */
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html);
 
 void viewer_labels_deinit(struct viewer_labels *labels);
 
-/* "#rrggbb", as report/text/value.h makes values. */
+/* A new JSON string of the form "#rrggbb", or NULL when memory runs out. */
 json_t *viewer_colour(uint32_t fill);

@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "report/formats/svg/assets.h"
 #include "report/formats/svg/palette.h"
-#include "report/text/glyphs.h"
 #include "report/text/markup.h"
+#include "report/text/width.h"
 
 /* In pixels. The script reads the ones that it needs from the document. */
 enum {
@@ -22,7 +22,7 @@ static const double char_width = 6.63;
 struct drawing {
 	const struct flame *flame;
 	struct buffer *out;
-	struct buffer printable; /* scratch, like `line` */
+	struct buffer printable; /* scratch space, as `line` is */
 	struct buffer line;
 	uint32_t width; /* between the margins */
 	uint32_t y;	/* the bottom of what has been drawn */
@@ -47,7 +47,7 @@ static void draw_paragraph(struct drawing *drawing, const char *class, const cha
 	size_t indent = strlen(label);
 	size_t room = (size_t)(drawing->width / char_width) - indent;
 	for (const char *rest = printable(drawing, text); *rest; label = "") {
-		size_t size = glyphs_wrap(rest, room);
+		size_t size = width_wrap(rest, room);
 		drawing->line.size = 0;
 		buffer_add(&drawing->line, rest, size);
 		drawing->y += ROW_HEIGHT;
@@ -74,7 +74,7 @@ static void draw_heading(struct drawing *drawing)
 		draw_paragraph(drawing, "warning", "Warning: ", *warning);
 }
 
-/* Each gives the x at which it ends. */
+/* This and draw_legend() give the x at which what they drew ends. */
 static double draw_legend_item(struct drawing *drawing, double x, const char *label, uint32_t fill)
 {
 	double width = 30 + (double)strlen(label) * char_width;
@@ -200,8 +200,8 @@ static void draw_box(struct drawing *drawing, const struct flame_box *box, uint3
 	double room = (width - 2 * LABEL_PADDING) / char_width;
 	if (room >= 3) {
 		drawing->line.size = 0;
-		glyphs_add_fitted(&drawing->line, printable(drawing, box->name), (size_t)room,
-				  "\u2026");
+		width_add_fitted(&drawing->line, printable(drawing, box->name), (size_t)room,
+				 "\u2026");
 		markup_add_text(drawing->out, buffer_text(&drawing->line));
 	}
 	buffer_add_text(drawing->out, "</text></g>\n");

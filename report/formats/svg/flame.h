@@ -62,16 +62,16 @@ struct flame_style {
 
 struct flame {
 	struct flame_style style;
-	VECTOR(struct flame_box)
-	boxes; /* the root, then each box before its callees, left to right */
+	/* The root comes first, and each box before its children, from left to right. */
+	VECTOR(struct flame_box) boxes;
 	VECTOR(const char *) warnings;
-	uint64_t scale;	   /* weights are in these parts of a unit, if it is over 1 */
+	uint64_t scale;	   /* if over 1, a weight of this much is one unit */
 	bool microseconds; /* weights are shown as durations, with no count name */
-	bool compares;
-	bool omitted; /* some boxes were too narrow to keep */
+	bool compares;	   /* it shows a comparison */
+	bool omitted;	   /* some boxes were too narrow to keep */
 };
 
-/* Of its deepest box. */
+/* The depth of its deepest box. */
 uint32_t flame_depth(const struct flame *flame);
 
 /* Appends a whole SVG document. The root's weight must not be 0. Gives 0 or -ENOMEM. */

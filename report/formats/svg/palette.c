@@ -22,10 +22,10 @@ static const struct legend_item kinds[FLAME_KIND_COUNT] = {
 	[FLAME_STRUCTURE] = {NULL, 0xececec},
 };
 
-/* From 0 to 1, and the same for a name in every graph. `draw` picks one of eight such numbers. */
-static double name_fraction(const struct flame_box *box, unsigned draw)
+/* A number from 0 to 1 that depends only on the name. `which` picks one of eight such numbers. */
+static double name_fraction(const struct flame_box *box, unsigned which)
 {
-	return (uint8_t)(hash_bytes(box->name, strlen(box->name)) >> 8 * draw) / 255.0;
+	return (uint8_t)(hash_bytes(box->name, strlen(box->name)) >> 8 * which) / 255.0;
 }
 
 /* Each channel goes `amount` of the way from one colour to the other. */

@@ -14,7 +14,7 @@ struct flame_palette {
 	bool has_legend;
 };
 
-/* NULL is the default's name. Gives NULL for an unknown one. */
+/* Gives the default palette if `name` is NULL, and NULL if the name is unknown. */
 const struct flame_palette *palette_find(const char *name);
 
 /* For a comparison. Its legend ends in an item with no label. */

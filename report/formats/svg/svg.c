@@ -1,8 +1,8 @@
 #include "base/text.h"
+#include "report/formats/output_format.h"
 #include "report/formats/svg/layout.h"
 #include "report/formats/svg/palette.h"
-#include "report/formats/output_format.h"
-#include "report/text/glyphs.h"
+#include "report/text/width.h"
 #include "report/views/changes.h"
 #include "report/views/parts.h"
 
@@ -16,8 +16,8 @@ static void add_default_title(struct buffer *title, const struct report *report,
 	CLEANUP(buffer_deinit) struct buffer whole = {0};
 	buffer_printf(&whole, "%s: ", parts_weight_title(weight));
 	text_add_printable(&whole, report_subject(report));
-	glyphs_add_fitted(title, buffer_text(&whole),
-			  report->options->flame.width / TITLE_CHAR_WIDTH, "\u2026");
+	width_add_fitted(title, buffer_text(&whole),
+			 report->options->flame.width / TITLE_CHAR_WIDTH, "\u2026");
 	title->failed |= whole.failed;
 }
 
