@@ -45,7 +45,7 @@ int capture_recover(struct capture *capture, uint64_t now, struct error *error);
 uint64_t capture_hidden_programs(const struct capture *capture);
 
 /* Switches from `time` on get a stack by a draw; or, with false, each gets one again. */
-void capture_set_subsampling(struct capture *capture, bool thinning, uint64_t time);
+void capture_set_subsampling(struct capture *capture, bool subsampling, uint64_t time);
 
 /* A wait that would be the better for a snapshot. */
 struct capture_wait {

@@ -26,6 +26,7 @@ struct proc_region {
 struct proc_space {
 	VECTOR(struct proc_region) regions; /* ascending, and never overlapping */
 	size_t last_found;
+	uint64_t generation; /* rises whenever the regions change, so that caches can tell */
 };
 
 /* `start` must be less than `end`. Gives 0, or -ENOMEM with nothing changed. */

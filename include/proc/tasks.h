@@ -17,7 +17,8 @@ struct proc_process {
 	uint32_t threads;
 	uint64_t image; /* counts from 1; a fork or an exec gives a new one */
 	bool has_program;
-	uint64_t looked_at; /* when the owner last checked `space` against the system; 0 if never */
+	uint64_t
+		checked_at; /* when the owner last checked `space` against the system; 0 if never */
 	struct proc_space space;
 };
 

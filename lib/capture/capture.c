@@ -1,23 +1,81 @@
-/* Sets a capture up, and hands each record to the file that knows its type. */
+/*
+ * Owns the parts of a capture, and hands each record and each call to the one that deals with it.
+ * No other file sees struct capture, and each part calls only those that are listed before it.
+ */
 #include "event/info.h"
-#include "lib/capture/state.h"
+#include "lib/capture/losses.h"
+#include "lib/capture/waits.h"
+#include "perf/merge.h"
+
+struct capture {
+	struct capture_settings settings;
+	struct capture_probe probe;
+
+	struct perf_decoder decoder;
+	struct perf_merge *merge;
+	VECTOR(struct known_event) events;
+	VECTOR(enum loss_kind) rings;	  /* what an overflow of each ring loses */
+	struct group_totals group_totals; /* of events that are not inherited */
+
+	struct sender sender;
+	struct losses losses;
+	struct threads threads;
+	struct recovery recovery;
+	struct stacks stacks;
+	struct wait_tracker waits;
+};
+
+int capture_start_segment(struct capture *capture, uint64_t time, struct error *error)
+{
+	const struct capture_host *host = &capture->settings.host;
+	bool is_first = !capture_started(capture);
+	if (is_first) {
+		/* The sender drops these, and so the warm-up's tallies are not counted. */
+		TRY(stacks_send_tallies(&capture->stacks, error));
+		TRY(times_restart(&capture->threads.times, &capture->threads.tasks));
+	}
+	TRY(host->segment(host->context, error));
+	stacks_clear(&capture->stacks);
+	TRY(sender_start_segment(&capture->sender, time, error));
+	TRY(threads_restate(&capture->threads, &capture->stacks.interner, time, error));
+	return is_first ? losses_send_early(&capture->losses, error) : 0;
+}
+
+void capture_start_at(struct capture *capture, uint64_t time)
+{
+	if (!capture_started(capture))
+		capture->sender.start_time = time;
+}
+
+bool capture_started(const struct capture *capture)
+{
+	return capture->sender.segments > 0;
+}
+
+static int start_if_due(struct capture *capture, uint64_t time, struct error *error)
+{
+	uint64_t start = capture->sender.start_time;
+	if (likely(capture_started(capture)) || time < start || start == NEVER)
+		return 0;
+	return capture_start_segment(capture, start, error);
+}
 
 static int take_sample(struct capture *capture, const struct known_event *known,
 		       const struct perf_record *record, struct error *error)
 {
 	struct thread *thread;
 	struct built_stack built;
-	TRY(threads_get(capture, record, record->tid ? TASK_RUNNING : TASK_UNKNOWN, &thread,
-			error));
+	TRY(threads_get(&capture->threads, record, record->tid ? TASK_RUNNING : TASK_UNKNOWN,
+			&thread, error));
 	struct group_steps steps;
 	TRY(group_totals_step(known->inherited ? &thread->group_totals : &capture->group_totals,
 			      record, &steps));
-	if (!capture->segments)
+	if (!capture_started(capture))
 		return 0;
-	TRY(stacks_from_sample(capture, thread, record, STACK_SAMPLED, &built, error));
-	capture->counts.samples++;
-	capture->counts.user_stacks += built.user.stop != UNWIND_NO_REGISTERS;
-	capture->counts.complete_stacks += built.user.stop == UNWIND_COMPLETE;
+	TRY(stacks_from_sample(&capture->stacks, thread, record, STACK_SAMPLED, &built, error));
+	capture->sender.counts.samples++;
+	capture->sender.counts.user_stacks += built.user.stop != UNWIND_NO_REGISTERS;
+	capture->sender.counts.complete_stacks += built.user.stop == UNWIND_COMPLETE;
 	struct event event = {
 		.type = EVENT_SAMPLE,
 		.tid = thread->task.tid,
@@ -35,72 +93,46 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 		if (known->in_hardware)
 			event.sample.period = steps.values[0];
 	}
-	return capture_send(capture, &event, error);
-}
-
-static int route_sample(struct capture *capture, const struct perf_record *record,
-			struct error *error)
-{
-	const struct known_event *known = &capture->events.items[record->event];
-	switch (known->role) {
-	case CAPTURE_SAMPLES:
-		return take_sample(capture, known, record, error);
-	case CAPTURE_SWITCHES:
-	case CAPTURE_SUBSAMPLED:
-		return switches_take_sample(capture, known, record, error);
-	case CAPTURE_BARE_SWITCHES:
-		return switches_take_bare(capture, known, record, error);
-	case CAPTURE_WAKINGS:
-	case CAPTURE_ALL_WAKINGS:
-		return wakers_take_sample(capture, known, record, error);
-	default:
-		return 0;
-	}
-}
-
-static int take_mapping(struct capture *capture, const struct perf_record *record,
-			struct error *error)
-{
-	/* The kernel's own mappings, and those of tasks outside our PID namespace. */
-	if (record->pid == PERF_NO_TASK || record->pid == 0)
-		return 0;
-	/* The thread may be no target itself, but only share a target's memory. */
-	struct proc_process *process = proc_find_process(&capture->tasks, record->pid);
-	if (!process) {
-		struct thread *thread;
-		TRY(threads_get(capture, record, TASK_UNKNOWN, &thread, error));
-		process = thread->task.process;
-	}
-	return mappings_add(capture, process, record->tid, &record->mapping, record->time, error);
+	return sender_send(&capture->sender, &event, error);
 }
 
 static int route(struct capture *capture, const struct perf_record *record, enum loss_kind loss,
 		 struct error *error)
 {
-	if (unlikely(!capture->segments))
-		TRY(segments_reach(capture, record->time, error));
+	TRY(start_if_due(capture, record->time, error));
+	struct threads *threads = &capture->threads;
+	const struct known_event *events = capture->events.items;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return route_sample(capture, record, error);
+		if (events[record->event].role == CAPTURE_SAMPLES)
+			return take_sample(capture, &events[record->event], record, error);
+		if (events[record->event].role == CAPTURE_TRACKING)
+			return 0;
+		return wait_take_sample(&capture->waits, &events[record->event], record, error);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return switches_take_record(capture, record, error);
+		return wait_take_switch(&capture->waits, record, error);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		return take_mapping(capture, record, error);
+		return threads_take_mapping(threads, record, error);
 	case PERF_RECORD_COMM:
-		return threads_take_comm(capture, record, error);
+		return threads_take_comm(threads, record, error);
 	case PERF_RECORD_FORK:
-		return threads_take_fork(capture, record, error);
+		return threads_take_fork(threads, record, error);
 	case PERF_RECORD_EXIT:
-		return threads_take_exit(capture, record, error);
+		return threads_take_exit(threads, record,
+					 record->event >= capture->events.count ||
+						 events[record->event].inherited,
+					 error);
 	case PERF_RECORD_LOST:
-		return losses_take(capture, loss, record, error);
+		if (loss == LOSS_TIMING)
+			TRY(threads_extend_loss_window(threads, record->loss.until));
+		return losses_take(&capture->losses, loss, record, error);
 	case PERF_RECORD_LOST_SAMPLES:
-		return losses_take(capture, LOSS_STACKS, record, error);
+		return losses_take(&capture->losses, LOSS_STACKS, record, error);
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
-		return losses_take_throttle(capture, record, error);
+		return losses_take_throttle(&capture->losses, record, error);
 	default:
 		return 0;
 	}
@@ -109,8 +141,8 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 int capture_take(struct capture *capture, const struct perf_record *record, struct error *error)
 {
 	/* Where all records share a ring, a loss may have taken switches. */
-	return route(capture, record, capture->has_switch_records ? LOSS_TIMING : LOSS_STACKS,
-		     error);
+	return route(capture, record,
+		     capture->threads.has_switch_records ? LOSS_TIMING : LOSS_STACKS, error);
 }
 
 static int take_from_ring(void *context, uint32_t ring, const struct perf_record *record,
@@ -129,8 +161,8 @@ static int take_from_ring(void *context, uint32_t ring, const struct perf_record
 int capture_drain(struct capture *capture, uint64_t horizon, struct error *error)
 {
 	TRY(perf_merge_drain(capture->merge, horizon, error));
-	TRY(segments_reach(capture, horizon, error));
-	return threads_sweep(capture, horizon, error);
+	TRY(start_if_due(capture, horizon, error));
+	return threads_sweep(&capture->threads, horizon, error);
 }
 
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
@@ -139,9 +171,9 @@ int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, s
 	TRY(perf_merge_settle(capture->merge, ring, lost, &declined, error));
 	if (!declined || capture->rings.items[ring] != LOSS_STACKS)
 		return 0;
-	capture->counts.declined += declined;
+	capture->sender.counts.declined += declined;
 	struct event event = {.type = EVENT_TALLY, .tally = {TALLY_DECLINED, declined}};
-	return capture_send(capture, &event, error);
+	return sender_send(&capture->sender, &event, error);
 }
 
 int capture_create(const struct capture_settings *settings, struct capture **created,
@@ -151,10 +183,20 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 	if (!capture)
 		return error_no_memory(error);
 	capture->settings = *settings;
-	if (!settings->chain_most)
-		capture->settings.chain_most = PERF_MAX_STACK_DEPTH;
-	segments_init(capture);
-	stacks_init(capture);
+	struct sender *sender = &capture->sender;
+	*sender = (struct sender){settings->sink, settings->recording, .start_time = NEVER};
+	capture->losses.sender = sender;
+	capture->threads = (struct threads){
+		.sender = sender,
+		.host = &capture->settings.host,
+		.probe = &capture->probe,
+		.pid_namespace = settings->pid_namespace,
+		.times = {.sender = sender, .probe = &capture->probe},
+	};
+	capture->recovery = (struct recovery){.threads = &capture->threads, .capture = capture};
+	stacks_init(&capture->stacks, &capture->settings, sender, &capture->recovery);
+	capture->waits = (struct wait_tracker){&capture->threads, &capture->stacks,
+					       .recovery = &capture->recovery};
 	capture->merge = perf_merge_create(&capture->decoder,
 					   (struct perf_handler){take_from_ring, capture});
 	if (!capture->merge) {
@@ -169,22 +211,15 @@ void capture_destroy(struct capture *capture)
 {
 	if (!capture)
 		return;
-	threads_deinit(capture);
-	stacks_deinit(capture);
+	threads_deinit(&capture->threads);
+	stacks_deinit(&capture->stacks);
 	group_totals_deinit(&capture->group_totals);
 	perf_merge_destroy(capture->merge);
 	perf_decoder_deinit(&capture->decoder);
 	vector_deinit(&capture->events);
 	vector_deinit(&capture->rings);
-	vector_deinit(&capture->declarations);
-	string_pool_deinit(&capture->declared_text);
-	id_map_deinit(&capture->running);
-	id_map_deinit(&capture->local_tids);
-	id_map_deinit(&capture->outsiders);
-	vector_deinit(&capture->outsider_list);
-	vector_deinit(&capture->throttles);
-	vector_deinit(&capture->waiting);
-	vector_deinit(&capture->active);
+	vector_deinit(&capture->losses.throttles);
+	sender_deinit(&capture->sender);
 	free(capture);
 }
 
@@ -202,16 +237,15 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 		.has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 	};
 	bool bare = role == CAPTURE_BARE_SWITCHES;
-	if (description->format && (role == CAPTURE_SWITCHES || role == CAPTURE_SUBSAMPLED || bare))
-		TRY(tracepoint_parse_switch(description->format, &known.layout, error));
-	if (description->format && (role == CAPTURE_WAKINGS || role == CAPTURE_ALL_WAKINGS))
-		TRY(tracepoint_parse_waking(description->format, &known.layout, error));
+	bool is_switch = role == CAPTURE_SWITCHES || role == CAPTURE_SUBSAMPLED || bare;
+	if (description->format && role != CAPTURE_TRACKING && role != CAPTURE_SAMPLES)
+		TRY(tracepoint_parse(description->format, is_switch, &known.layout, error));
 	if (vector_reserve(&capture->events, capture->events.count + 1) < 0 ||
 	    perf_decoder_add_event(&capture->decoder, attr, event) < 0)
 		return error_no_memory(error);
 	capture->events.items[capture->events.count++] = known;
-	capture->has_switch_records |= attr->context_switch || bare;
-	capture->cpu_wide |= bare;
+	capture->threads.has_switch_records |= attr->context_switch || bare;
+	capture->threads.cpu_wide |= bare;
 	return 0;
 }
 
@@ -234,26 +268,124 @@ int capture_add_ring(struct capture *capture, const struct capture_ring *descrip
 	return 0;
 }
 
-int capture_set_probe(struct capture *capture, struct capture_probe probe)
-{
-	capture->probe = probe;
-	for (size_t at = 0; at < capture->tasks.threads.count; at++) {
-		struct thread *thread = thread_of(capture->tasks.threads.items[at]);
-		TRY(snapshots_consider(capture, thread));
-		TRY(times_note_activity(capture, thread));
-	}
-	return 0;
-}
-
 const struct perf_decoder *capture_decoder(const struct capture *capture)
 {
 	return &capture->decoder;
 }
 
+int capture_declare(struct capture *capture, const struct event *event, struct error *error)
+{
+	return sender_declare(&capture->sender, event, error);
+}
+
+int capture_info(struct capture *capture, const char *key, const char *value, struct error *error)
+{
+	return capture_declare(capture, &(struct event){.type = EVENT_INFO, .info = {key, value}},
+			       error);
+}
+
+int capture_note(struct capture *capture, const char *text, struct error *error)
+{
+	return capture_declare(capture, &(struct event){.type = EVENT_NOTE, .note = {text}}, error);
+}
+
+int capture_seed_thread(struct capture *capture, const struct capture_seed *seed,
+			struct error *error)
+{
+	return threads_seed(&capture->threads, seed, error);
+}
+
+int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct perf_mapping *mapping,
+			 struct error *error)
+{
+	return threads_seed_mapping(&capture->threads, pid, mapping, error);
+}
+
+static int send_after_tallies(struct capture *capture, enum event_type type, uint64_t time,
+			      struct error *error)
+{
+	TRY(stacks_send_tallies(&capture->stacks, error));
+	return sender_send(&capture->sender,
+			   &(struct event){.type = type, .cpu = EVENT_NO_CPU, .time = time}, error);
+}
+
+int capture_mark(struct capture *capture, uint64_t time, struct error *error)
+{
+	return send_after_tallies(capture, EVENT_MARK, time, error);
+}
+
+int capture_finish(struct capture *capture, uint64_t time, struct error *error)
+{
+	if (!capture_started(capture))
+		TRY(capture_start_segment(capture, time, error));
+	TRY(losses_end_throttles(&capture->losses, time, error));
+	return send_after_tallies(capture, EVENT_END, time, error);
+}
+
 struct capture_counts capture_counts(const struct capture *capture)
 {
-	struct capture_counts counts = capture->counts;
+	struct capture_counts counts = capture->sender.counts;
 	counts.malformed += perf_merge_malformed(capture->merge);
-	counts.stacks = capture->builder.table.stacks.count;
+	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;
+}
+
+/* The rest is the interface of capture/probe.h. */
+
+int capture_set_probe(struct capture *capture, struct capture_probe probe)
+{
+	struct threads *threads = &capture->threads;
+	capture->probe = probe;
+	threads->snapshots.enabled = probe.snapshots;
+	vector_for_each(task, &threads->tasks.threads) {
+		TRY(snapshot_queue_consider(&threads->snapshots, thread_of(*task),
+					    threads->loss_window_end));
+		TRY(times_note_activity(&threads->times, thread_of(*task)));
+	}
+	return 0;
+}
+
+int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct error *error)
+{
+	return times_poll(&capture->threads.times, &capture->threads.tasks, now, all, error);
+}
+
+uint64_t capture_times_due(const struct capture *capture)
+{
+	return capture_started(capture) ? capture->threads.times.due : NEVER;
+}
+
+int capture_recover(struct capture *capture, uint64_t now, struct error *error)
+{
+	return recovery_poll(&capture->recovery, now, error);
+}
+
+uint64_t capture_hidden_programs(const struct capture *capture)
+{
+	return capture->threads.hidden_programs;
+}
+
+void capture_set_subsampling(struct capture *capture, bool subsampling, uint64_t time)
+{
+	if (subsampling)
+		capture->waits.subsampled_from = time;
+	capture->waits.subsampled_until = subsampling ? NEVER : time;
+}
+
+bool capture_next_wait(struct capture *capture, uint64_t before, struct capture_wait *wait)
+{
+	struct threads *threads = &capture->threads;
+	return snapshot_queue_next(&threads->snapshots, &threads->tasks, threads->loss_window_end,
+				   before, wait);
+}
+
+bool capture_has_waits(const struct capture *capture)
+{
+	return capture->threads.snapshots.tids.count > 0;
+}
+
+int capture_take_snapshot(struct capture *capture, const struct capture_snapshot *snapshot,
+			  struct error *error)
+{
+	return wait_take_snapshot(&capture->waits, snapshot, error);
 }

@@ -1,96 +1,83 @@
-/* Rings that overflowed, and pauses in sampling. */
-#include "lib/capture/state.h"
+#include "lib/capture/losses.h"
 
 enum {
 	THROTTLES_MAX = 4096
 };
 
-/* A loss is met where it begins, which may be before there is a segment to put it in. */
-static void keep_for_start(struct capture *capture, struct event_loss loss)
-{
-	struct event_loss *early = &capture->early_losses[loss.kind];
-	early->kind = loss.kind;
-	early->until = MAX(early->until, loss.until);
-	early->count += loss.count;
-	early->lower_bound |= loss.lower_bound;
-}
-
-static int send_loss(struct capture *capture, uint32_t cpu, struct event_loss loss, uint64_t time,
+static int send_loss(struct losses *losses, uint32_t cpu, struct event_loss loss, uint64_t time,
 		     struct error *error)
 {
-	static const char warm_up_note[] =
-		"records of mappings or forks were lost before the start, so some names may be missing; record with a larger -m";
-	if (loss.until < capture->start_time)
-		return loss.kind == LOSS_TIMING ? capture_note(capture, warm_up_note, error) : 0;
-	if (!capture->segments) {
-		keep_for_start(capture, loss);
+	static const struct event warm_up_note = {
+		.type = EVENT_NOTE,
+		.note.text =
+			"records of mappings or forks were lost before the start, so some names may be missing; record with a larger -m"};
+	struct sender *sender = losses->sender;
+	if (loss.until < sender->start_time)
+		return loss.kind == LOSS_TIMING ? sender_declare(sender, &warm_up_note, error) : 0;
+	if (!sender->segments) {
+		/* A loss is reported where it begins, and there is no segment to put it in yet. */
+		struct event_loss *early = &losses->early[loss.kind];
+		early->kind = loss.kind;
+		early->until = MAX(early->until, loss.until);
+		early->count += loss.count;
+		early->lower_bound |= loss.lower_bound;
 		return 0;
 	}
-	capture->counts.lost[loss.kind] += loss.count;
-	loss.since = MAX(loss.since, capture->start_time);
+	sender->counts.lost[loss.kind] += loss.count;
+	loss.since = MAX(loss.since, sender->start_time);
 	struct event event = {.type = EVENT_LOSS,
 			      .cpu = cpu,
-			      .time = MAX(time, capture->start_time),
+			      .time = MAX(time, sender->start_time),
 			      .loss = loss};
-	return capture_send(capture, &event, error);
+	return sender_send(sender, &event, error);
 }
 
-int losses_send_early(struct capture *capture, struct error *error)
+int losses_send_early(struct losses *losses, struct error *error)
 {
 	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++)
-		if (capture->early_losses[kind].until)
-			TRY(send_loss(capture, EVENT_NO_CPU, capture->early_losses[kind], 0,
-				      error));
+		if (losses->early[kind].until)
+			TRY(send_loss(losses, EVENT_NO_CPU, losses->early[kind], 0, error));
 	return 0;
 }
 
-int losses_take(struct capture *capture, enum loss_kind kind, const struct perf_record *record,
+int losses_take(struct losses *losses, enum loss_kind kind, const struct perf_record *record,
 		struct error *error)
 {
 	const struct perf_loss *lost = &record->loss;
-	if (kind == LOSS_TIMING && lost->until > capture->doubt_until) {
-		/* Any thread may have switched unseen. A snapshot can tell that one is blocked. */
-		capture->doubt_until = lost->until;
-		for (size_t at = 0; at < capture->tasks.threads.count; at++) {
-			struct thread *thread = thread_of(capture->tasks.threads.items[at]);
-			thread->pending.present = false;
-			TRY(snapshots_consider(capture, thread));
-		}
-	}
 	struct event_loss loss = {kind, lost->since, lost->until, lost->count, lost->lower_bound};
-	return send_loss(capture, record->cpu, loss, record->time, error);
+	return send_loss(losses, record->cpu, loss, record->time, error);
 }
 
-static int end_throttle(struct capture *capture, struct throttle *throttle, uint64_t time,
+static int end_throttle(struct losses *losses, struct throttle *throttle, uint64_t time,
 			struct error *error)
 {
 	struct throttle ended = *throttle;
-	*throttle = capture->throttles.items[--capture->throttles.count];
+	*throttle = losses->throttles.items[--losses->throttles.count];
 	struct event_loss loss = {LOSS_THROTTLED, ended.since, MAX(time, ended.since), 1, true};
-	return send_loss(capture, ended.cpu, loss, time, error);
+	return send_loss(losses, ended.cpu, loss, time, error);
 }
 
-int losses_take_throttle(struct capture *capture, const struct perf_record *record,
+int losses_take_throttle(struct losses *losses, const struct perf_record *record,
 			 struct error *error)
 {
-	vector_for_each(throttle, &capture->throttles) {
+	vector_for_each(throttle, &losses->throttles) {
 		if (throttle->stream == record->stream) {
-			TRY(end_throttle(capture, throttle, record->time, error));
+			TRY(end_throttle(losses, throttle, record->time, error));
 			break;
 		}
 	}
 	if (record->type == PERF_RECORD_UNTHROTTLE)
 		return 0;
 	/* A thread that exits while it is throttled leaves its entry behind. */
-	if (capture->throttles.count == THROTTLES_MAX)
-		TRY(losses_finish(capture, record->time, error));
-	return vector_append(&capture->throttles,
+	if (losses->throttles.count == THROTTLES_MAX)
+		TRY(losses_end_throttles(losses, record->time, error));
+	return vector_append(&losses->throttles,
 			     (struct throttle){record->stream, record->time, record->cpu});
 }
 
-int losses_finish(struct capture *capture, uint64_t time, struct error *error)
+int losses_end_throttles(struct losses *losses, uint64_t time, struct error *error)
 {
-	while (capture->throttles.count)
-		TRY(end_throttle(capture, vector_last(&capture->throttles), time, error));
+	while (losses->throttles.count)
+		TRY(end_throttle(losses, vector_last(&losses->throttles), time, error));
 	return 0;
 }

@@ -1,5 +1,6 @@
-/* Ties each executable mapping to the module that the host finds for it. */
-#include "lib/capture/state.h"
+#include "lib/capture/mappings.h"
+
+#include "unwind/rule_cache.h"
 
 void capture_module_deinit(struct capture_module *module)
 {
@@ -18,10 +19,9 @@ static bool names_a_file(const char *path)
 	return path[0] == '/' && path[1] != '/';
 }
 
-int mappings_add(struct capture *capture, struct proc_process *process, uint32_t tid,
+int mappings_add(const struct capture_host *host, struct proc_process *process, uint32_t tid,
 		 const struct perf_mapping *mapped, uint64_t time, struct error *error)
 {
-	threads_note_mapping(capture, tid);
 	uint64_t end = mapped->start + mapped->size;
 	if (!mapped->executable || end <= mapped->start)
 		return 0;
@@ -34,7 +34,6 @@ int mappings_add(struct capture *capture, struct proc_process *process, uint32_t
 	};
 	process->has_program |= mapper.program;
 
-	const struct capture_host *host = &capture->settings.host;
 	struct mapping *mapping = malloc(sizeof(*mapping));
 	if (!mapping)
 		return error_no_memory(error);
@@ -45,7 +44,6 @@ int mappings_add(struct capture *capture, struct proc_process *process, uint32_t
 		free(mapping);
 		return result;
 	}
-	capture->builder.epoch++;
 	struct capture_module *module = mapping->module;
 	if (module->object && !module->rules)
 		module->rules = rule_cache_create(module->object);
@@ -57,13 +55,13 @@ int mappings_add(struct capture *capture, struct proc_process *process, uint32_t
 	return result;
 }
 
-int mappings_inherit(struct capture *capture, struct thread *child, uint64_t time,
-		     struct error *error)
+int mappings_inherit(const struct capture_host *host, const struct proc_thread *child,
+		     uint64_t time, struct error *error)
 {
-	const struct proc_space *space = &child->task.process->space;
+	const struct proc_space *space = &child->process->space;
 	for (size_t at = 0; at < space->regions.count; at++) {
 		const struct proc_region *region = &space->regions.items[at];
-		if (mapping_of(region)->module->identity.kind != MODULE_JIT)
+		if (((const struct mapping *)region->backing)->module->identity.kind != MODULE_JIT)
 			continue;
 		struct perf_mapping again = {
 			.start = region->start,
@@ -72,24 +70,7 @@ int mappings_inherit(struct capture *capture, struct thread *child, uint64_t tim
 			.path = "//anon",
 			.executable = true,
 		};
-		TRY(mappings_add(capture, child->task.process, child->task.tid, &again, time,
-				 error));
+		TRY(mappings_add(host, child->process, child->tid, &again, time, error));
 	}
 	return 0;
-}
-
-int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct perf_mapping *mapping,
-			 struct error *error)
-{
-	struct proc_process *process = proc_find_process(&capture->tasks, pid);
-	if (!process)
-		return 0;
-	/* A leader that has exited has no view of the process's files. */
-	const struct thread *thread = threads_find(capture, pid);
-	for (size_t at = capture->tasks.threads.count; !thread && at-- > 0;)
-		if (capture->tasks.threads.items[at]->process == process)
-			thread = thread_of(capture->tasks.threads.items[at]);
-	return thread ? mappings_add(capture, process, thread->task.tid, mapping, thread->born,
-				     error)
-		      : 0;
 }

@@ -1,68 +1,69 @@
-/*
- * A lost exit record would leave a thread alive for ever, and a lost mapping or exec would leave a
- * process without names. After a loss, the probe is asked what is true now.
- */
+#include "lib/capture/recovery.h"
+
 #include "base/units.h"
-#include "lib/capture/state.h"
 
-/* Looking costs time, and a recorder that is losing records has little to spare. */
-#define LOOK_INTERVAL NS_PER_S
+/* Checks take time, and a recorder that is losing records has little to spare. */
+#define CHECK_INTERVAL NS_PER_S
 
-static bool is_due(const struct capture *capture, uint64_t looked_at, uint64_t now)
+static bool is_due(const struct threads *threads, uint64_t checked_at, uint64_t now)
 {
-	return looked_at < capture->doubt_until && (!looked_at || now >= looked_at + LOOK_INTERVAL);
+	return checked_at < threads->loss_window_end &&
+	       (!checked_at || now >= checked_at + CHECK_INTERVAL);
 }
 
-void recovery_note_unmapped(struct capture *capture, const struct thread *thread)
+void recovery_note_unmapped(struct recovery *recovery, const struct thread *thread)
 {
-	if (is_due(capture, thread->task.process->looked_at, thread->last_seen))
-		capture->unmapped_tid = thread->task.tid;
+	if (is_due(recovery->threads, thread->task.process->checked_at, thread->last_seen))
+		recovery->unmapped_tid = thread->task.tid;
 }
 
-static bool read_comm(const struct capture *capture, const struct thread *thread, char *comm)
+static bool read_comm(const struct threads *threads, const struct thread *thread, char *comm)
 {
-	const struct capture_probe *probe = &capture->probe;
+	const struct capture_probe *probe = threads->probe;
 	return probe->read_comm(probe->context, thread->task.process->pid, thread->task.tid, comm,
 				PROC_COMM_SIZE);
 }
 
-static int end_vanished_threads(struct capture *capture, uint64_t now, struct error *error)
+static int end_vanished_threads(struct threads *threads, uint64_t now, struct error *error)
 {
 	char comm[PROC_COMM_SIZE];
-	capture->looked_at = now;
-	for (size_t at = capture->tasks.threads.count; at-- > 0;) {
-		struct thread *thread = thread_of(capture->tasks.threads.items[at]);
-		if (thread->life == THREAD_ALIVE && thread->last_seen < capture->doubt_until &&
+	for (size_t at = threads->tasks.threads.count; at-- > 0;) {
+		struct thread *thread = thread_of(threads->tasks.threads.items[at]);
+		if (thread->life == THREAD_ALIVE && thread->last_seen < threads->loss_window_end &&
 		    thread->task.tid && thread->task.tid != PERF_NO_TASK &&
-		    !read_comm(capture, thread, comm))
-			TRY(threads_discard(capture, thread, now, error));
+		    !read_comm(threads, thread, comm))
+			TRY(threads_discard(threads, thread, now, error));
 	}
 	return 0;
 }
 
-int recovery_remap(struct capture *capture, uint64_t now, struct error *error)
+int recovery_remap(struct recovery *recovery, uint64_t now, bool *remapped, struct error *error)
 {
-	const struct capture_probe *probe = &capture->probe;
-	uint32_t tid = capture->unmapped_tid;
-	struct thread *thread = tid ? threads_find(capture, tid) : NULL;
-	capture->unmapped_tid = 0;
-	if (!thread || !probe->read_comm || !probe->seed_mappings)
+	struct threads *threads = recovery->threads;
+	const struct capture_probe *probe = threads->probe;
+	uint32_t tid = recovery->unmapped_tid;
+	struct thread *thread = tid ? thread_find(&threads->tasks, tid) : NULL;
+	recovery->unmapped_tid = 0;
+	*remapped = thread && probe->read_comm && probe->seed_mappings;
+	if (!*remapped)
 		return 0;
 	struct proc_process *process = thread->task.process;
-	process->looked_at = now;
+	process->checked_at = now;
 	/* An exec may have been lost as well, which names the leader. */
-	struct thread *leader = threads_find(capture, process->pid);
+	struct thread *leader = thread_find(&threads->tasks, process->pid);
 	char comm[PROC_COMM_SIZE];
-	if (leader && read_comm(capture, leader, comm))
-		TRY(threads_rename(capture, leader, comm, now, error));
-	TRY(probe->seed_mappings(capture, process->pid, tid, error));
-	return 1;
+	if (leader && read_comm(threads, leader, comm))
+		TRY(threads_rename(threads, leader, comm, now, error));
+	return probe->seed_mappings(recovery->capture, process->pid, tid, error);
 }
 
-int capture_recover(struct capture *capture, uint64_t now, struct error *error)
+int recovery_poll(struct recovery *recovery, uint64_t now, struct error *error)
 {
-	if (is_due(capture, capture->looked_at, now) && capture->probe.read_comm)
-		TRY(end_vanished_threads(capture, now, error));
-	TRY(recovery_remap(capture, now, error));
-	return 0;
+	if (is_due(recovery->threads, recovery->checked_at, now) &&
+	    recovery->threads->probe->read_comm) {
+		recovery->checked_at = now;
+		TRY(end_vanished_threads(recovery->threads, now, error));
+	}
+	bool remapped;
+	return recovery_remap(recovery, now, &remapped, error);
 }

@@ -1,39 +1,60 @@
 #include "lib/capture/threads.h"
 
 #include "base/units.h"
-#include "lib/capture/state.h"
+#include "lib/capture/mappings.h"
 
 /* How long a thread is remembered after the last sign of it that follows its exit record. */
 #define LINGER (250 * NS_PER_MS)
 
-static struct thread *find_even_gone(const struct capture *capture, uint32_t tid)
+static struct thread *find_even_gone(const struct threads *threads, uint32_t tid)
 {
-	return thread_of(proc_find_thread(&capture->tasks, tid));
+	return thread_of(proc_find_thread(&threads->tasks, tid));
 }
 
-struct thread *threads_find(const struct capture *capture, uint32_t tid)
+struct thread *threads_find_global(const struct threads *threads, uint32_t global_tid)
 {
-	struct thread *thread = find_even_gone(capture, tid);
-	return thread && thread->life != THREAD_GONE ? thread : NULL;
+	if (!threads->pid_namespace)
+		return thread_find(&threads->tasks, global_tid);
+	const uint32_t *local = id_map_find(&threads->local_tids, global_tid);
+	return local ? thread_find(&threads->tasks, *local) : NULL;
+}
+
+static void forget_global_tid(struct threads *threads, const struct thread *thread)
+{
+	const uint32_t *local = id_map_find(&threads->local_tids, thread->global_tid);
+	if (local && *local == thread->task.tid)
+		id_map_remove(&threads->local_tids, thread->global_tid);
+}
+
+int threads_set_global_tid(struct threads *threads, struct thread *thread, uint32_t global_tid)
+{
+	if (global_tid == thread->global_tid)
+		return 0;
+	forget_global_tid(threads, thread);
+	thread->global_tid = global_tid;
+	threads->pid_namespace |= global_tid != thread->task.tid;
+	return threads->pid_namespace
+		       ? id_map_set(&threads->local_tids, global_tid, thread->task.tid)
+		       : 0;
 }
 
 /* A task that has been reaped has no id left, though it may still be on its CPU. */
-static uint32_t tid_of(const struct capture *capture, const struct perf_record *record)
+static uint32_t tid_of(const struct threads *threads, const struct perf_record *record)
 {
 	const uint32_t *running = NULL;
 	if (unlikely(record->tid == PERF_NO_TASK))
-		running = id_map_find(&capture->running, record->cpu);
+		running = id_map_find(&threads->running, record->cpu);
 	return running ? *running : record->tid;
 }
 
-bool threads_is_gone(const struct capture *capture, const struct perf_record *record)
+bool threads_is_gone(const struct threads *threads, const struct perf_record *record)
 {
-	uint32_t tid = tid_of(capture, record);
-	const struct thread *thread = find_even_gone(capture, tid);
+	uint32_t tid = tid_of(threads, record);
+	const struct thread *thread = find_even_gone(threads, tid);
 	return thread ? thread->life == THREAD_GONE : record->tid == PERF_NO_TASK;
 }
 
-static int announce(struct capture *capture, const struct thread *thread, enum task_reason reason,
+static int announce(struct threads *threads, const struct thread *thread, enum task_reason reason,
 		    uint32_t parent_tid, uint64_t time, struct error *error)
 {
 	struct event event = {
@@ -46,302 +67,347 @@ static int announce(struct capture *capture, const struct thread *thread, enum t
 			 .parent_tid = parent_tid,
 			 .comm = thread->task.comm},
 	};
-	if (reason == TASK_PRESENT && capture->has_switch_records &&
-	    thread->since >= capture->doubt_until)
+	if (reason == TASK_PRESENT && threads->has_switch_records &&
+	    thread->since >= threads->loss_window_end)
 		event.task.now = thread->now;
-	return capture_send(capture, &event, error);
+	return sender_send(threads->sender, &event, error);
 }
 
-int threads_end(struct capture *capture, struct thread *thread, uint64_t time, struct error *error)
+int threads_end(struct threads *threads, struct thread *thread, uint64_t time, struct error *error)
 {
 	if (thread->life == THREAD_GONE)
 		return 0;
 	thread->life = THREAD_GONE;
-	capture->counts.live_threads--;
+	threads->sender->counts.live_threads--;
 	struct event event = {
 		.type = EVENT_EXIT, .tid = thread->task.tid, .cpu = EVENT_NO_CPU, .time = time};
-	return capture_send(capture, &event, error);
+	return sender_send(threads->sender, &event, error);
 }
 
-static void destroy(struct capture *capture, struct thread *thread)
+static void destroy(struct threads *threads, struct thread *thread)
 {
-	wakers_forget_thread(capture, thread);
-	proc_remove_thread(&capture->tasks, &thread->task);
+	forget_global_tid(threads, thread);
+	proc_remove_thread(&threads->tasks, &thread->task);
 	group_totals_deinit(&thread->group_totals);
-	stack_path_deinit(&thread->path);
+	last_stack_deinit(&thread->last_stack);
 	free(thread);
 }
 
-int threads_discard(struct capture *capture, struct thread *thread, uint64_t time,
+int threads_discard(struct threads *threads, struct thread *thread, uint64_t time,
 		    struct error *error)
 {
-	int result = threads_end(capture, thread, time, error);
-	destroy(capture, thread);
+	int result = threads_end(threads, thread, time, error);
+	destroy(threads, thread);
 	return result;
 }
 
 /* Discards the threads of a process, but for `survivor`, which may be NULL. */
-static int discard_process(struct capture *capture, uint32_t pid, const struct thread *survivor,
+static int discard_process(struct threads *threads, uint32_t pid, const struct thread *survivor,
 			   uint64_t time, struct error *error)
 {
-	const struct proc_process *process = proc_find_process(&capture->tasks, pid);
+	const struct proc_process *process = proc_find_process(&threads->tasks, pid);
 	uint32_t left = process ? process->threads - (survivor != NULL) : 0;
-	for (size_t at = capture->tasks.threads.count; left && at-- > 0;) {
-		struct thread *thread = thread_of(capture->tasks.threads.items[at]);
+	for (size_t at = threads->tasks.threads.count; left && at-- > 0;) {
+		struct thread *thread = thread_of(threads->tasks.threads.items[at]);
 		if (thread != survivor && thread->task.process->pid == pid) {
 			left--;
-			TRY(threads_discard(capture, thread, time, error));
+			TRY(threads_discard(threads, thread, time, error));
 		}
 	}
 	return 0;
 }
 
 /* Whoever held the tid before has gone, even if its exit record was lost. */
-static int create(struct capture *capture, const struct capture_seed *seed, uint32_t parent_pid,
+static int create(struct threads *threads, const struct capture_seed *seed, uint32_t parent_pid,
 		  struct thread **created, struct error *error)
 {
-	struct thread *previous = find_even_gone(capture, seed->tid);
+	struct thread *previous = find_even_gone(threads, seed->tid);
 	struct thread *thread = calloc(1, sizeof(*thread));
 	if (!thread)
 		return -ENOMEM;
 	thread->task.tid = seed->tid;
 	proc_name_thread(&thread->task, seed->comm ? seed->comm : "");
-	int result = previous ? threads_discard(capture, previous, seed->time, error) : 0;
-	if (result < 0 || proc_add_thread(&capture->tasks, &thread->task, seed->pid,
-					  proc_find_process(&capture->tasks, parent_pid)) < 0) {
+	int result = previous ? threads_discard(threads, previous, seed->time, error) : 0;
+	if (result < 0 || proc_add_thread(&threads->tasks, &thread->task, seed->pid,
+					  proc_find_process(&threads->tasks, parent_pid)) < 0) {
 		free(thread);
 		return result < 0 ? result : -ENOMEM;
 	}
 	thread->born = thread->last_seen = thread->since = seed->time;
 	thread->now.state = seed->state;
-	thread->serial = ++capture->serials;
-	id_map_remove(&capture->outsiders, seed->tid);
-	capture->counts.threads++;
-	capture->counts.live_threads++;
+	thread->serial = ++threads->serials;
+	id_map_remove(&threads->outsiders.by_tid, seed->tid);
+	threads->sender->counts.threads++;
+	threads->sender->counts.live_threads++;
 	*created = thread;
-	return times_note_activity(capture, thread);
+	return times_note_activity(&threads->times, thread);
 }
 
-static int introduce(struct capture *capture, const struct capture_seed *seed,
+static int introduce(struct threads *threads, const struct capture_seed *seed,
 		     struct thread **thread, struct error *error)
 {
-	TRY(create(capture, seed, seed->pid, thread, error));
-	TRY(snapshots_consider(capture, *thread));
-	return announce(capture, *thread, TASK_PRESENT, 0, seed->time, error);
+	TRY(create(threads, seed, seed->pid, thread, error));
+	TRY(snapshot_queue_consider(&threads->snapshots, *thread, threads->loss_window_end));
+	return announce(threads, *thread, TASK_PRESENT, 0, seed->time, error);
 }
 
-int capture_seed_thread(struct capture *capture, const struct capture_seed *seed,
-			struct error *error)
+int threads_seed(struct threads *threads, const struct capture_seed *seed, struct error *error)
 {
-	struct thread *thread = threads_find(capture, seed->tid);
-	return thread ? 0 : introduce(capture, seed, &thread, error);
+	struct thread *thread = thread_find(&threads->tasks, seed->tid);
+	return thread ? 0 : introduce(threads, seed, &thread, error);
 }
 
-static int note_departure(struct capture *capture, struct thread *thread, uint64_t time)
+static int note_departure(struct threads *threads, struct thread *thread, uint64_t time)
 {
 	thread->life = THREAD_EXITING;
-	return vector_append(&capture->departures, (struct departure){thread->task.tid, time});
+	return vector_append(&threads->departures, (struct departure){thread->task.tid, time});
 }
 
-static int meet(struct capture *capture, const struct perf_record *record, enum task_state state,
-		struct thread **thread, struct error *error)
+static int add_from_record(struct threads *threads, const struct perf_record *record,
+			   enum task_state state, struct thread **thread, struct error *error)
 {
 	char comm[PROC_COMM_SIZE];
 	struct capture_seed seed = {record->pid, record->tid, NULL, state, record->time};
-	const struct capture_probe *probe = &capture->probe;
+	const struct capture_probe *probe = threads->probe;
 	if (record->type == PERF_RECORD_COMM)
 		seed.comm = record->comm;
 	else if (record->tid == 0)
-		seed.comm = capture->settings.pid_namespace ? "[outside]" : "swapper";
+		seed.comm = threads->pid_namespace ? "[outside]" : "swapper";
 	else if (record->tid == PERF_NO_TASK)
 		seed.comm = "[exited]";
 	else if (probe->read_comm &&
 		 probe->read_comm(probe->context, seed.pid, seed.tid, comm, sizeof(comm)))
 		seed.comm = comm;
-	return introduce(capture, &seed, thread, error);
+	return introduce(threads, &seed, thread, error);
 }
 
-int threads_get(struct capture *capture, const struct perf_record *record, enum task_state state,
+int threads_get(struct threads *threads, const struct perf_record *record, enum task_state state,
 		struct thread **found, struct error *error)
 {
-	struct thread *thread = find_even_gone(capture, tid_of(capture, record));
+	struct thread *thread = find_even_gone(threads, tid_of(threads, record));
 	if (unlikely(!thread ||
 		     (thread->task.process->pid != record->pid && record->pid != PERF_NO_TASK)))
-		return meet(capture, record, state, found, error);
+		return add_from_record(threads, record, state, found, error);
 	*found = thread;
 	thread->last_seen = record->time;
 	if (likely(thread->life != THREAD_GONE))
 		return 0;
 	/* It is tearing down its memory or its files, and that time is its own. */
-	capture->counts.live_threads++;
+	threads->sender->counts.live_threads++;
 	thread->now = (struct event_wait){.state = state};
 	thread->since = record->time;
 	thread->times.read_at = 0;
-	TRY(note_departure(capture, thread, record->time));
-	return announce(capture, thread, TASK_PRESENT, 0, record->time, error);
+	TRY(note_departure(threads, thread, record->time));
+	return announce(threads, thread, TASK_PRESENT, 0, record->time, error);
 }
 
-int threads_take_fork(struct capture *capture, const struct perf_record *record,
+int threads_take_fork(struct threads *threads, const struct perf_record *record,
 		      struct error *error)
 {
-	struct thread *thread = threads_find(capture, record->tid);
+	struct thread *thread = thread_find(&threads->tasks, record->tid);
 	/* Born outside our PID namespace, or seeded after it was born. */
 	if (record->tid == 0 || (thread && thread->born >= record->time))
 		return 0;
 	bool new_process = record->pid != record->family.parent_pid;
 	if (new_process)
-		TRY(discard_process(capture, record->pid, NULL, record->time, error));
-	const struct thread *parent = find_even_gone(capture, record->family.parent_tid);
+		TRY(discard_process(threads, record->pid, NULL, record->time, error));
+	const struct thread *parent = find_even_gone(threads, record->family.parent_tid);
 	struct capture_seed seed = {record->pid, record->tid, parent ? parent->task.comm : NULL,
 				    TASK_RUNNABLE, record->time};
-	TRY(create(capture, &seed, record->family.parent_pid, &thread, error));
+	TRY(create(threads, &seed, record->family.parent_pid, &thread, error));
 	thread->times.read_at = record->time;
 	if (new_process)
-		TRY(mappings_inherit(capture, thread, record->time, error));
-	return announce(capture, thread, TASK_FORKED, record->family.parent_tid, record->time,
+		TRY(mappings_inherit(threads->host, &thread->task, record->time, error));
+	return announce(threads, thread, TASK_FORKED, record->family.parent_tid, record->time,
 			error);
 }
 
-int threads_rename(struct capture *capture, struct thread *thread, const char *comm, uint64_t time,
+int threads_rename(struct threads *threads, struct thread *thread, const char *comm, uint64_t time,
 		   struct error *error)
 {
 	if (strcmp(thread->task.comm, comm) == 0)
 		return 0;
 	proc_name_thread(&thread->task, comm);
-	return announce(capture, thread, TASK_RENAMED, 0, time, error);
+	return announce(threads, thread, TASK_RENAMED, 0, time, error);
 }
 
-int threads_take_comm(struct capture *capture, const struct perf_record *record,
+int threads_take_comm(struct threads *threads, const struct perf_record *record,
 		      struct error *error)
 {
 	bool exec = record->misc & PERF_RECORD_MISC_COMM_EXEC;
-	if (record->tid == 0 && capture->settings.pid_namespace)
+	if (record->tid == 0 && threads->pid_namespace)
 		return 0;
 	/* Another thread that calls exec takes over the tid of the leader, which has exited. */
-	struct thread *thread = find_even_gone(capture, record->tid);
+	struct thread *thread = find_even_gone(threads, record->tid);
 	if (thread && thread->life != THREAD_ALIVE)
-		TRY(threads_discard(capture, thread, record->time, error));
-	TRY(threads_get(capture, record, exec ? TASK_RUNNING : TASK_UNKNOWN, &thread, error));
+		TRY(threads_discard(threads, thread, record->time, error));
+	TRY(threads_get(threads, record, exec ? TASK_RUNNING : TASK_UNKNOWN, &thread, error));
 	if (!exec)
-		return threads_rename(capture, thread, record->comm, record->time, error);
+		return threads_rename(threads, thread, record->comm, record->time, error);
 	proc_name_thread(&thread->task, record->comm);
-	TRY(discard_process(capture, thread->task.process->pid, thread, record->time, error));
-	proc_exec(&capture->tasks, thread->task.process);
-	capture->builder.epoch++;
+	TRY(discard_process(threads, thread->task.process->pid, thread, record->time, error));
+	proc_exec(&threads->tasks, thread->task.process);
 	thread->in_exec = true;
 	thread->executed_at = thread->since = record->time;
 	thread->now = (struct event_wait){.state = TASK_RUNNING};
-	return announce(capture, thread, TASK_EXECUTED, 0, record->time, error);
+	return announce(threads, thread, TASK_EXECUTED, 0, record->time, error);
+}
+
+static int add_mapping(struct threads *threads, struct proc_process *process, uint32_t tid,
+		       const struct perf_mapping *mapping, uint64_t time, struct error *error)
+{
+	/* A thread that maps something has survived its exec. */
+	struct thread *thread = thread_find(&threads->tasks, tid);
+	if (thread && thread->life == THREAD_MAYBE_EXITING)
+		thread->life = THREAD_ALIVE;
+	return mappings_add(threads->host, process, tid, mapping, time, error);
+}
+
+int threads_take_mapping(struct threads *threads, const struct perf_record *record,
+			 struct error *error)
+{
+	/* The kernel's own mappings, and those of tasks outside our PID namespace. */
+	if (record->pid == PERF_NO_TASK || record->pid == 0)
+		return 0;
+	/* The thread may be no target itself, but only share a target's memory. */
+	struct proc_process *process = proc_find_process(&threads->tasks, record->pid);
+	if (!process) {
+		struct thread *thread;
+		TRY(threads_get(threads, record, TASK_UNKNOWN, &thread, error));
+		process = thread->task.process;
+	}
+	return add_mapping(threads, process, record->tid, &record->mapping, record->time, error);
+}
+
+int threads_seed_mapping(struct threads *threads, uint32_t pid, const struct perf_mapping *mapping,
+			 struct error *error)
+{
+	struct proc_process *process = proc_find_process(&threads->tasks, pid);
+	if (!process)
+		return 0;
+	/* A leader that has exited has no view of the process's files. */
+	const struct thread *thread = thread_find(&threads->tasks, pid);
+	for (size_t at = threads->tasks.threads.count; !thread && at-- > 0;)
+		if (threads->tasks.threads.items[at]->process == process)
+			thread = thread_of(threads->tasks.threads.items[at]);
+	return thread ? add_mapping(threads, process, thread->task.tid, mapping, thread->born,
+				    error)
+		      : 0;
+}
+
+int threads_extend_loss_window(struct threads *threads, uint64_t until)
+{
+	if (until <= threads->loss_window_end)
+		return 0;
+	threads->loss_window_end = until;
+	/* Any thread may have switched unseen. A snapshot can tell that one is blocked. */
+	vector_for_each(task, &threads->tasks.threads) {
+		struct thread *thread = thread_of(*task);
+		thread->pending.present = false;
+		TRY(snapshot_queue_consider(&threads->snapshots, thread, threads->loss_window_end));
+	}
+	return 0;
 }
 
 /*
  * When a program gains privileges or may not be read, the kernel takes away the events that follow
  * it and writes an exit record, after the exec's new name and before its first mapping.
  */
-static bool is_hiding(const struct capture *capture, const struct thread *thread)
+static bool was_detached(const struct threads *threads, const struct thread *thread)
 {
-	return thread->life == THREAD_ALIVE && thread->executed_at > capture->doubt_until &&
+	return thread->life == THREAD_ALIVE && thread->executed_at > threads->loss_window_end &&
 	       !thread->task.process->has_program;
 }
 
-uint64_t capture_hidden_programs(const struct capture *capture)
-{
-	return capture->hidden_programs;
-}
-
-static bool watches_whole_cpus(const struct capture *capture, const struct perf_record *record)
-{
-	return capture->cpu_wide || (record->event < capture->events.count &&
-				     !capture->events.items[record->event].inherited);
-}
-
-void threads_note_mapping(struct capture *capture, uint32_t tid)
-{
-	struct thread *thread = threads_find(capture, tid);
-	if (thread && thread->life == THREAD_DOUBTED)
-		thread->life = THREAD_ALIVE;
-}
-
 /* A sibling that calls exec ends the leader and takes its id, and with that its files in /proc. */
-static bool may_have_heir(const struct capture *capture, const struct thread *thread)
+static bool may_be_replaced(const struct threads *threads, const struct thread *thread)
 {
 	const struct proc_process *process = thread->task.process;
 	if (thread->task.tid != process->pid || process->threads == 1)
 		return false;
-	vector_for_each(task, &capture->tasks.threads)
+	vector_for_each(task, &threads->tasks.threads)
 		if ((*task)->process == process && *task != &thread->task &&
 		    thread_of(*task)->life == THREAD_ALIVE)
 			return true;
 	return false;
 }
 
-int threads_take_exit(struct capture *capture, const struct perf_record *record,
+int threads_take_exit(struct threads *threads, const struct perf_record *record, bool inherited,
 		      struct error *error)
 {
-	struct thread *thread = record->tid ? threads_find(capture, record->tid) : NULL;
+	struct thread *thread = record->tid ? thread_find(&threads->tasks, record->tid) : NULL;
 	if (!thread)
 		return 0;
 	thread->last_seen = record->time;
-	bool hiding = is_hiding(capture, thread);
-	if (!may_have_heir(capture, thread))
-		TRY(times_read(capture, thread, record->time, error));
-	TRY(note_departure(capture, thread, record->time));
-	if (hiding && watches_whole_cpus(capture, record)) {
-		thread->life = THREAD_DOUBTED;
+	bool detached = was_detached(threads, thread);
+	if (!may_be_replaced(threads, thread))
+		TRY(times_read(&threads->times, thread, record->time, error));
+	TRY(note_departure(threads, thread, record->time));
+	if (detached && (threads->cpu_wide || !inherited)) {
+		thread->life = THREAD_MAYBE_EXITING;
 		return 0;
 	}
-	capture->hidden_programs += hiding;
-	if (!capture->cpu_wide)
-		TRY(threads_end(capture, thread, record->time, error));
-	return threads_sweep(capture, record->time, error);
+	threads->hidden_programs += detached;
+	if (!threads->cpu_wide)
+		TRY(threads_end(threads, thread, record->time, error));
+	return threads_sweep(threads, record->time, error);
 }
 
-int threads_sweep(struct capture *capture, uint64_t time, struct error *error)
+int threads_sweep(struct threads *threads, uint64_t time, struct error *error)
 {
-	while (capture->first_departure < capture->departures.count) {
-		struct departure departure = capture->departures.items[capture->first_departure];
+	while (threads->first_departure < threads->departures.count) {
+		struct departure departure = threads->departures.items[threads->first_departure];
 		if (time < LINGER || departure.time > time - LINGER)
 			break;
-		capture->first_departure++;
-		struct thread *thread = find_even_gone(capture, departure.tid);
+		threads->first_departure++;
+		struct thread *thread = find_even_gone(threads, departure.tid);
 		if (!thread || thread->life == THREAD_ALIVE)
 			continue;
 		if (thread->last_seen <= time - LINGER)
-			TRY(threads_discard(capture, thread, thread->last_seen, error));
+			TRY(threads_discard(threads, thread, thread->last_seen, error));
 		else
-			TRY(vector_append(&capture->departures,
+			TRY(vector_append(&threads->departures,
 					  (struct departure){departure.tid, time}));
 	}
-	size_t done = capture->first_departure;
-	if (done > capture->departures.count / 2) {
-		struct departure *items = capture->departures.items;
-		capture->departures.count -= done;
-		memmove(items, items + done, capture->departures.count * sizeof(*items));
-		capture->first_departure = 0;
+	size_t done = threads->first_departure;
+	if (done > threads->departures.count / 2) {
+		struct departure *items = threads->departures.items;
+		threads->departures.count -= done;
+		memmove(items, items + done, threads->departures.count * sizeof(*items));
+		threads->first_departure = 0;
 	}
 	return 0;
 }
 
-int threads_restate(struct capture *capture, uint64_t time, struct error *error)
+int threads_restate(struct threads *threads, struct interner *interner, uint64_t time,
+		    struct error *error)
 {
-	for (size_t at = 0; at < capture->tasks.threads.count; at++) {
-		struct thread *thread = thread_of(capture->tasks.threads.items[at]);
+	outsiders_clear(&threads->outsiders);
+	vector_for_each(task, &threads->tasks.threads) {
+		struct thread *thread = thread_of(*task);
 		if (thread->life == THREAD_GONE)
 			continue;
 		struct event_wait *wait =
 			thread->pending.present ? &thread->pending.wait : &thread->now;
 		if (thread->pending.present)
 			thread->now.stack = 0;
-		TRY(stacks_restate(capture, thread, &wait->stack, error));
-		TRY(announce(capture, thread, TASK_PRESENT, 0, time, error));
+		TRY(interner_restate(interner, &thread->task.process->space, &thread->last_stack,
+				     &wait->stack, error));
+		TRY(announce(threads, thread, TASK_PRESENT, 0, time, error));
 	}
 	return 0;
 }
 
-void threads_deinit(struct capture *capture)
+void threads_deinit(struct threads *threads)
 {
-	while (capture->tasks.threads.count)
-		destroy(capture, thread_of(*vector_last(&capture->tasks.threads)));
-	proc_tasks_deinit(&capture->tasks);
-	vector_deinit(&capture->departures);
+	while (threads->tasks.threads.count)
+		destroy(threads, thread_of(*vector_last(&threads->tasks.threads)));
+	proc_tasks_deinit(&threads->tasks);
+	id_map_deinit(&threads->running);
+	id_map_deinit(&threads->local_tids);
+	vector_deinit(&threads->departures);
+	vector_deinit(&threads->times.active);
+	vector_deinit(&threads->snapshots.tids);
+	id_map_deinit(&threads->outsiders.by_tid);
+	vector_deinit(&threads->outsiders.list);
 }

@@ -1,99 +1,91 @@
-/* A thread's life as the records tell it, and all that capture keeps about each thread. */
+/*
+ * The first step for every record: finds the thread that it is about, and that thread's address
+ * space. This follows each thread from fork through exec to exit, and sends EVENT_TASK and
+ * EVENT_EXIT. It owns the threads, and the lists that must hear when one comes or goes.
+ */
 #pragma once
 
-#include "capture/probe.h"
-#include "lib/capture/groups.h"
-#include "lib/capture/stacks.h"
-#include "proc/tasks.h"
+#include "lib/capture/outsiders.h"
+#include "lib/capture/snapshots.h"
+#include "lib/capture/times.h"
 
-enum thread_life {
-	THREAD_ALIVE,
-	THREAD_DOUBTED, /* its exit record came within an exec, which it may well survive */
-	THREAD_EXITING, /* past its exit record; events on whole CPUs still see it run */
-	THREAD_GONE,	/* its EVENT_EXIT has been sent; kept a moment, for stragglers */
-};
-
-/* What the sample at a switch saw, kept for the switch record that follows it. */
-struct pending_switch {
-	bool present;
-	uint32_t cpu;
-	struct event_wait wait;
-};
-
-struct thread_times {
-	struct capture_times totals;
-	uint64_t read_at; /* 0 if there is no baseline */
-	uint64_t due;
-	bool listed;
-};
-
-struct thread {
-	struct proc_thread task;
-	enum thread_life life;
-	uint64_t born; /* or first seen */
-	uint64_t last_seen;
-	uint64_t executed_at; /* 0 if no exec was seen */
-	uint32_t global_tid;  /* outside our PID namespace; 0 until it is learnt */
-	bool in_exec;	      /* its user registers may still be the old program's */
-
-	struct event_wait now;
-	uint64_t since;	 /* when `now` was last known to be true */
-	uint64_t serial; /* changes at each switch; no two threads share one */
-	struct pending_switch pending;
-	struct stack_path path;
-	struct group_totals group_totals; /* of inherited events */
-
-	uint64_t woken_at; /* 0 if it has not been woken since its last switch */
-	uint32_t woken_by;
-
-	bool listed_waiting;
-	uint64_t offered_at; /* `since` or `doubt_until`, when it was last offered for a snapshot */
-	struct thread_times times;
-};
-
+/* A thread that has exited, and is to be freed once nothing more is heard of it. */
 struct departure {
 	uint32_t tid;
 	uint64_t time;
 };
 
-static inline struct thread *thread_of(struct proc_thread *task)
-{
-	return (struct thread *)task;
-}
+struct threads {
+	struct sender *sender;
+	const struct capture_host *host;
+	const struct capture_probe *probe;
 
-/* NULL if it is unknown or gone. */
-struct thread *threads_find(const struct capture *capture, uint32_t tid);
+	bool has_switch_records; /* without them, a thread's state is not known */
+	bool cpu_wide;		 /* switches are seen even after a thread's exit record */
+	bool pid_namespace;	 /* the tids in tracepoints may differ from those in samples */
+	/*
+	 * The end of the latest loss window: a time in which switch, task or mapping records were
+	 * lost. What was last learnt about a thread before then may be out of date.
+	 */
+	uint64_t loss_window_end;
 
-/* The thread that a record is about. One that is new is announced as being in `state`. */
-int threads_get(struct capture *capture, const struct perf_record *record, enum task_state state,
+	struct proc_tasks tasks;
+	struct id_map running;		     /* the tid on each CPU; only if `cpu_wide` */
+	struct id_map local_tids;	     /* by global tid; only if `pid_namespace` */
+	VECTOR(struct departure) departures; /* a queue in order of time */
+	size_t first_departure;
+	uint64_t serials;
+	uint64_t hidden_programs; /* see capture_hidden_programs() */
+
+	struct times times;
+	struct snapshot_queue snapshots;
+	struct outsiders outsiders;
+};
+
+/* Finds the thread that a record is about. One that is new is announced as being in `state`. */
+int threads_get(struct threads *threads, const struct perf_record *record, enum task_state state,
 		struct thread **found, struct error *error);
 
-/* Whether the record is about a thread whose end has been sent. */
-bool threads_is_gone(const struct capture *capture, const struct perf_record *record);
+/* Whether the record is about a thread whose EVENT_EXIT has been sent. */
+bool threads_is_gone(const struct threads *threads, const struct perf_record *record);
 
-int threads_take_fork(struct capture *capture, const struct perf_record *record,
+/* Tracepoints name a task by its global tid: the one outside any PID namespace. Or NULL. */
+struct thread *threads_find_global(const struct threads *threads, uint32_t global_tid);
+/* Learns that id from a tracepoint that fired while the thread ran. Returns 0 or -ENOMEM. */
+int threads_set_global_tid(struct threads *threads, struct thread *thread, uint32_t global_tid);
+
+int threads_take_fork(struct threads *threads, const struct perf_record *record,
 		      struct error *error);
-int threads_take_comm(struct capture *capture, const struct perf_record *record,
+int threads_take_comm(struct threads *threads, const struct perf_record *record,
 		      struct error *error);
-int threads_take_exit(struct capture *capture, const struct perf_record *record,
+int threads_take_mapping(struct threads *threads, const struct perf_record *record,
+			 struct error *error);
+/* `inherited` says whether the record's event follows tasks, rather than watching a whole CPU. */
+int threads_take_exit(struct threads *threads, const struct perf_record *record, bool inherited,
 		      struct error *error);
 
-/* A thread that maps something is alive, whatever was doubted. */
-void threads_note_mapping(struct capture *capture, uint32_t tid);
+/* See capture_seed_thread() and capture_seed_mapping(). */
+int threads_seed(struct threads *threads, const struct capture_seed *seed, struct error *error);
+int threads_seed_mapping(struct threads *threads, uint32_t pid, const struct perf_mapping *mapping,
+			 struct error *error);
 
-/* Sends EVENT_EXIT. */
-int threads_end(struct capture *capture, struct thread *thread, uint64_t time, struct error *error);
+/* Notes that records were lost up to `until`. Returns 0 or -ENOMEM. */
+int threads_extend_loss_window(struct threads *threads, uint64_t until);
 
-/* Ends it, and frees it at once. */
-int threads_discard(struct capture *capture, struct thread *thread, uint64_t time,
+/* Sends EVENT_EXIT, unless that has been done. */
+int threads_end(struct threads *threads, struct thread *thread, uint64_t time, struct error *error);
+
+/* Ends the thread, and frees it at once. */
+int threads_discard(struct threads *threads, struct thread *thread, uint64_t time,
 		    struct error *error);
 
-int threads_rename(struct capture *capture, struct thread *thread, const char *comm, uint64_t time,
+int threads_rename(struct threads *threads, struct thread *thread, const char *comm, uint64_t time,
 		   struct error *error);
 
 /* Frees the threads that exited well before `time`. */
-int threads_sweep(struct capture *capture, uint64_t time, struct error *error);
+int threads_sweep(struct threads *threads, uint64_t time, struct error *error);
 
-/* For a new segment. */
-int threads_restate(struct capture *capture, uint64_t time, struct error *error);
-void threads_deinit(struct capture *capture);
+/* For a new segment: announces each live thread again, with the stack of its wait. */
+int threads_restate(struct threads *threads, struct interner *interner, uint64_t time,
+		    struct error *error);
+void threads_deinit(struct threads *threads);

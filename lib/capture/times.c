@@ -1,6 +1,6 @@
-/* Turns readings of the kernel's totals for each thread into EVENT_TASK_TIMES. */
+#include "lib/capture/times.h"
+
 #include "base/units.h"
-#include "lib/capture/state.h"
 
 /* What a thread does after its last reading is lost with it: at most this share of its life. */
 #define UNREAD_SHARE 16
@@ -9,36 +9,35 @@
 /* A reading takes some 10 microseconds, so this keeps them to 2% of a CPU. */
 #define INTERVAL_PER_THREAD (500 * NS_PER_US)
 
-int times_note_activity(struct capture *capture, struct thread *thread)
+int times_note_activity(struct times *times, struct thread *thread)
 {
-	struct thread_times *times = &thread->times;
-	if (likely(times->listed) || !capture->probe.read_times)
+	if (likely(thread->times.listed) || !times->probe->read_times)
 		return 0;
-	times->listed = true;
-	if (!times->due && thread->now.state == TASK_RUNNABLE)
-		times->due = thread->born + INTERVAL_MIN;
-	capture->times_due = MIN(capture->times_due, times->due);
-	return vector_append(&capture->active, thread->task.tid);
+	thread->times.listed = true;
+	if (!thread->times.due && thread->now.state == TASK_RUNNABLE)
+		thread->times.due = thread->born + INTERVAL_MIN;
+	times->due = MIN(times->due, thread->times.due);
+	return vector_append(&times->active, thread->task.tid);
 }
 
-int times_restart(struct capture *capture)
+int times_restart(struct times *times, const struct proc_tasks *tasks)
 {
-	for (size_t at = 0; at < capture->tasks.threads.count; at++) {
-		struct thread *thread = thread_of(capture->tasks.threads.items[at]);
+	for (size_t at = 0; at < tasks->threads.count; at++) {
+		struct thread *thread = thread_of(tasks->threads.items[at]);
 		thread->times.read_at = 0;
 		thread->times.due = 1;
-		TRY(times_note_activity(capture, thread));
+		TRY(times_note_activity(times, thread));
 	}
-	capture->times_due = 0;
+	times->due = 0;
 	return 0;
 }
 
-int times_read(struct capture *capture, struct thread *thread, uint64_t time, struct error *error)
+int times_read(struct times *times, struct thread *thread, uint64_t time, struct error *error)
 {
-	const struct capture_probe *probe = &capture->probe;
+	const struct capture_probe *probe = times->probe;
 	struct thread_times before = thread->times;
 	struct capture_times totals;
-	if (!probe->read_times || !capture->segments || time <= before.read_at ||
+	if (!probe->read_times || !times->sender->segments || time <= before.read_at ||
 	    !probe->read_times(probe->context, thread->task.process->pid, thread->task.tid,
 			       &totals))
 		return 0;
@@ -56,7 +55,7 @@ int times_read(struct capture *capture, struct thread *thread, uint64_t time, st
 		.task_times = {before.read_at, totals.running - before.totals.running,
 			       totals.queued - before.totals.queued},
 	};
-	return capture_send(capture, &event, error);
+	return sender_send(times->sender, &event, error);
 }
 
 static uint64_t interval_for(const struct thread *thread, uint64_t now, size_t active)
@@ -66,21 +65,17 @@ static uint64_t interval_for(const struct thread *thread, uint64_t now, size_t a
 	return MAX(interval, active * INTERVAL_PER_THREAD);
 }
 
-uint64_t capture_times_due(const struct capture *capture)
+int times_poll(struct times *times, const struct proc_tasks *tasks, uint64_t now, bool all,
+	       struct error *error)
 {
-	return capture->segments ? capture->times_due : NEVER;
-}
-
-int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct error *error)
-{
-	size_t active = capture->active.count;
+	size_t active = times->active.count;
 	uint64_t earliest = NEVER;
 	for (size_t at = active; at-- > 0;) {
-		uint32_t *tid = &capture->active.items[at];
-		struct thread *thread = threads_find(capture, *tid);
+		uint32_t *tid = &times->active.items[at];
+		struct thread *thread = thread_find(tasks, *tid);
 		bool stays = thread && thread->life < THREAD_EXITING;
 		if (stays && (all || thread->times.due <= now)) {
-			TRY(times_read(capture, thread, now, error));
+			TRY(times_read(times, thread, now, error));
 			thread->times.due = now + interval_for(thread, now, active);
 			/* A blocked thread's totals stand still until its next switch. */
 			stays = thread->times.listed = thread->now.state < TASK_SLEEPING;
@@ -88,9 +83,9 @@ int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct e
 		if (stays)
 			earliest = MIN(earliest, thread->times.due);
 		else
-			*tid = capture->active.items[--capture->active.count];
+			*tid = times->active.items[--times->active.count];
 	}
 	/* Threads that fall due close together share one round. */
-	capture->times_due = MAX(earliest, now + INTERVAL_MIN / 2);
+	times->due = MAX(earliest, now + INTERVAL_MIN / 2);
 	return 0;
 }

@@ -63,8 +63,8 @@ static void learn_states(struct tracepoint_layout *layout, const struct tep_prin
 	}
 }
 
-static int parse(const char *format, const char *subject, struct tracepoint_layout *layout,
-		 struct error *error)
+int tracepoint_parse(const char *format, bool is_switch, struct tracepoint_layout *layout,
+		     struct error *error)
 {
 	CLEANUP(release_parser) struct tep_handle *parser = tep_alloc();
 	if (!parser)
@@ -77,18 +77,11 @@ static int parse(const char *format, const char *subject, struct tracepoint_layo
 	*layout = (struct tracepoint_layout){0};
 	TRY(find_field(event, "common_flags", &layout->flags, error));
 	TRY(find_field(event, "common_pid", &layout->current, error));
-	TRY(find_field(event, subject, &layout->subject, error));
+	TRY(find_field(event, is_switch ? "prev_state" : "pid", &layout->subject, error));
 	struct error ignored;
 	(void)find_field(event, "next_pid", &layout->next, &ignored);
 	if (!(event->flags & TEP_EVENT_FL_FAILED))
 		learn_states(layout, event->print_fmt.args);
-	return 0;
-}
-
-int tracepoint_parse_switch(const char *format, struct tracepoint_layout *layout,
-			    struct error *error)
-{
-	TRY(parse(format, "prev_state", layout, error));
 	if (!layout->sleeping || !layout->uninterruptible) {
 		/* These two have never moved. */
 		layout->sleeping = 1;
@@ -96,12 +89,6 @@ int tracepoint_parse_switch(const char *format, struct tracepoint_layout *layout
 		layout->any_letter = 0xff;
 	}
 	return 0;
-}
-
-int tracepoint_parse_waking(const char *format, struct tracepoint_layout *layout,
-			    struct error *error)
-{
-	return parse(format, "pid", layout, error);
 }
 
 bool tracepoint_read(struct tracepoint_field field, const struct perf_sample *sample,

@@ -22,11 +22,9 @@ struct tracepoint_layout {
 	uint64_t any_letter; /* those, and a dead task's */
 };
 
-/* `format` is the text of the tracepoint's `format` file. */
-int tracepoint_parse_switch(const char *format, struct tracepoint_layout *layout,
-			    struct error *error);
-int tracepoint_parse_waking(const char *format, struct tracepoint_layout *layout,
-			    struct error *error);
+/* `format` is the text of the `format` file of sched_switch, or else of sched_waking. */
+int tracepoint_parse(const char *format, bool is_switch, struct tracepoint_layout *layout,
+		     struct error *error);
 
 /* False if the sample does not hold the field. */
 bool tracepoint_read(struct tracepoint_field field, const struct perf_sample *sample,

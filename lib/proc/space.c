@@ -50,6 +50,7 @@ int proc_space_map(struct proc_space *space, struct proc_region region)
 	memmove(regions + first + piece_count, regions + after, (count - after) * sizeof(*regions));
 	memcpy(regions + first, pieces, piece_count * sizeof(*regions));
 	space->regions.count = count - (after - first) + piece_count;
+	space->generation++;
 	return 0;
 }
 
@@ -79,4 +80,5 @@ void proc_space_deinit(struct proc_space *space)
 	vector_for_each(region, &space->regions)
 		drop(region->backing);
 	vector_deinit(&space->regions);
+	space->generation++;
 }

@@ -1,0 +1,53 @@
+#include "lib/capture/enrich.h"
+
+static void push(struct frames *frames, enum frame_kind kind, uint64_t value, uint32_t id)
+{
+	frames->items[frames->count++] = (struct frame){value, kind, id};
+}
+
+/* The kernel's chain can be the one that lacks its root only if no user frame lies outside it. */
+static bool lacks_root(const struct raw_stack *raw)
+{
+	if (raw->user.stop == UNWIND_NO_REGISTERS)
+		return !raw->user.count && raw->kernel_chain_is_cut;
+	return raw->user.stop != UNWIND_COMPLETE;
+}
+
+/*
+ * Consecutive addresses that the host cannot place become one marker. The frames of the tracing
+ * code itself stay: the readers drop those, since they have the names.
+ */
+static int push_kernel_chain(struct frames *frames, struct kernel_code *kernel,
+			     struct perf_words chain, struct error *error)
+{
+	bool hidden = false;
+	for (uint64_t at = MIN(chain.count, KERNEL_FRAMES_MAX); at-- > 0;) {
+		/* All but the first are return addresses, which lie just after their call. */
+		uint64_t address = perf_word(chain, at) - (at > 0);
+		const struct capture_kernel_place *place;
+		TRY(kernel_code_locate(kernel, address, &place, error));
+		if (place->module)
+			push(frames, FRAME_KERNEL, address, 0);
+		else if (!hidden)
+			push(frames, FRAME_MARKER, MARKER_KERNEL, 0);
+		hidden = !place->module;
+	}
+	return 0;
+}
+
+int enrich_stack(const struct raw_stack *raw, struct kernel_code *kernel, struct frames *frames,
+		 struct error *error)
+{
+	frames->count = 0;
+	if (lacks_root(raw))
+		push(frames, FRAME_MARKER, MARKER_TRUNCATED, 0);
+	for (uint32_t at = raw->user.count; at-- > 0;)
+		push(frames, FRAME_USER, raw->user_frames[at].pc, raw->user_frames[at].tag);
+	for (size_t at = MIN(raw->kernel_function_count, KERNEL_FRAMES_MAX); at-- > 0;) {
+		const char *function = raw->kernel_functions[at];
+		uint32_t name;
+		TRY(string_pool_add(&kernel->names, function, strlen(function), &name));
+		push(frames, FRAME_KERNEL_NAME, name, 0);
+	}
+	return push_kernel_chain(frames, kernel, raw->kernel_chain, error);
+}

@@ -1,0 +1,70 @@
+/* What capture keeps about one thread. threads.c creates and frees these. */
+#pragma once
+
+#include "capture/probe.h"
+#include "lib/capture/groups.h"
+#include "lib/capture/interner.h"
+#include "proc/tasks.h"
+
+enum thread_life {
+	THREAD_ALIVE,
+	/* Its exit record came during an exec. That may only mean that its events were detached. */
+	THREAD_MAYBE_EXITING,
+	THREAD_EXITING, /* past its exit record, but events on whole CPUs still see it run */
+	THREAD_GONE,	/* its EVENT_EXIT has been sent; it is kept a moment for late records */
+};
+
+/* What the sample at a switch saw, kept for the switch record that follows it. */
+struct pending_switch {
+	bool present;
+	uint32_t cpu;
+	struct event_wait wait;
+};
+
+/* The thread's part of the state of times.c. */
+struct thread_times {
+	struct capture_times totals;
+	uint64_t read_at; /* when `totals` were read; 0 if they never were */
+	uint64_t due;	  /* when to read them next */
+	bool listed;
+};
+
+struct thread {
+	struct proc_thread task;
+	enum thread_life life;
+	uint64_t born; /* or when it was first seen */
+	uint64_t last_seen;
+	uint64_t executed_at; /* 0 if no exec was seen */
+	uint32_t global_tid;  /* its id outside our PID namespace; 0 until that is learnt */
+	bool in_exec;	      /* its user registers may still be those of the old program */
+
+	struct event_wait now; /* its state, and the stack of its wait if it has one */
+	uint64_t since;	       /* when `now` was last known to be true */
+	uint64_t serial;       /* changes at each switch; no two threads share one */
+	struct pending_switch pending;
+	struct last_stack last_stack;
+	struct group_totals group_totals; /* of inherited events */
+
+	/* Its latest waking, by which wakers.c recognises a duplicate. */
+	uint64_t woken_at; /* 0 if it has not been woken since its last switch */
+	uint32_t woken_by;
+
+	/* For snapshots.c. `offered_at` identifies the wait that was last offered for a snapshot.
+	 */
+	bool queued_for_snapshot;
+	uint64_t offered_at;
+
+	struct thread_times times;
+};
+
+static inline struct thread *thread_of(struct proc_thread *task)
+{
+	return (struct thread *)task;
+}
+
+/* Returns NULL if the thread is unknown or gone. */
+static inline struct thread *thread_find(const struct proc_tasks *tasks, uint32_t tid)
+{
+	struct thread *thread = thread_of(proc_find_thread(tasks, tid));
+	return thread && thread->life != THREAD_GONE ? thread : NULL;
+}

@@ -1,0 +1,228 @@
+/*
+ * The kernel reports a switch off a CPU twice. First comes a sample with the stack and the kind of
+ * wait, which may be lost or left out by subsampling. Then comes a switch record with the time.
+ * Only the record makes an event, and it takes what the sample left in the thread's `pending`.
+ */
+#include "lib/capture/waits.h"
+
+#include "base/units.h"
+
+/* Some kernels, 5.10 among them, report a waking to the waker's event and again to the woken's. */
+#define DUPLICATE_WITHIN NS_PER_MS
+
+/* Tid 0 is a CPU's idle task, or any task outside our PID namespace. */
+static bool is_followed(const struct threads *threads, const struct perf_record *record)
+{
+	return record->tid != 0 && !threads_is_gone(threads, record);
+}
+
+static int take_switch_sample(struct wait_tracker *waits, const struct known_event *event,
+			      const struct perf_record *record, struct error *error)
+{
+	struct threads *threads = waits->threads;
+	struct thread *thread;
+	if (!is_followed(threads, record))
+		return 0;
+	TRY(threads_get(threads, record, TASK_RUNNING, &thread, error));
+	uint64_t global_tid;
+	if (tracepoint_read(event->layout.current, &record->sample, &global_tid))
+		TRY(threads_set_global_tid(threads, thread, (uint32_t)global_tid));
+	/* Both twins are on for a moment as a storm begins or ends. */
+	if (event->role == CAPTURE_SUBSAMPLED && thread->pending.present)
+		return 0;
+	struct built_stack built = {0};
+	if (event->has_stacks)
+		TRY(stacks_from_sample(waits->stacks, thread, record, STACK_TRACED, &built, error));
+	thread->pending = (struct pending_switch){
+		.present = true,
+		.cpu = record->cpu,
+		.wait = {.state = tracepoint_state(&event->layout, &record->sample),
+			 .origin = event->role == CAPTURE_SUBSAMPLED ? WAIT_SUBSAMPLED
+								     : WAIT_AT_SWITCH,
+			 .stack = built.stack},
+	};
+	return 0;
+}
+
+static struct event_wait describe_wait(const struct wait_tracker *waits,
+				       const struct thread *thread,
+				       const struct perf_record *record)
+{
+	struct event_wait wait = {.state = TASK_BLOCKED};
+	/* In a perf.data, one event may give the CPU and another not. */
+	uint32_t cpu = thread->pending.cpu;
+	if (thread->pending.present &&
+	    (cpu == record->cpu || cpu == PERF_NO_CPU || record->cpu == PERF_NO_CPU))
+		wait = thread->pending.wait;
+	else if (waits->subsampled_from <= record->time && record->time < waits->subsampled_until)
+		wait.origin = WAIT_SUBSAMPLED;
+	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+		wait.state = TASK_RUNNABLE;
+	return wait;
+}
+
+int wait_take_switch(struct wait_tracker *waits, const struct perf_record *record,
+		     struct error *error)
+{
+	struct threads *threads = waits->threads;
+	bool out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+		threads->cpu_wide = true;
+		if (!out)
+			TRY(id_map_set(&threads->running, record->cpu, record->tid));
+	}
+	struct thread *thread;
+	if (!is_followed(threads, record))
+		return 0;
+	TRY(threads_get(threads, record, TASK_UNKNOWN, &thread, error));
+	thread->now = out ? describe_wait(waits, thread, record)
+			  : (struct event_wait){.state = TASK_RUNNING};
+	thread->since = record->time;
+	thread->serial = ++threads->serials;
+	thread->pending.present = false;
+	thread->woken_at = 0;
+	if (unlikely(thread->life == THREAD_EXITING) && out && thread->now.state != TASK_RUNNABLE)
+		return threads_end(threads, thread, record->time, error);
+
+	TRY(times_note_activity(&threads->times, thread));
+	if (out) {
+		threads->sender->counts.switches++;
+		threads->sender->counts.switch_stacks += thread->now.stack != 0;
+		TRY(snapshot_queue_consider(&threads->snapshots, thread, threads->loss_window_end));
+	}
+	struct event event = {
+		.type = out ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN,
+		.tid = thread->task.tid,
+		.cpu = record->cpu,
+		.time = record->time,
+		.wait = thread->now,
+	};
+	return sender_send(threads->sender, &event, error);
+}
+
+/* With no switch records, the tracepoint stands in for those of both tasks. */
+static int take_bare_switch(struct wait_tracker *waits, const struct known_event *event,
+			    const struct perf_record *record, struct error *error)
+{
+	struct threads *threads = waits->threads;
+	uint64_t next_tid;
+	if (!tracepoint_read(event->layout.next, &record->sample, &next_tid)) {
+		threads->sender->counts.malformed++;
+		return 0;
+	}
+	TRY(take_switch_sample(waits, event, record, error));
+	struct perf_record made_up = *record;
+	made_up.type = PERF_RECORD_SWITCH_CPU_WIDE;
+	made_up.misc = PERF_RECORD_MISC_SWITCH_OUT;
+	if (tracepoint_preempted(&event->layout, &record->sample))
+		made_up.misc |= PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+	TRY(wait_take_switch(waits, &made_up, error));
+
+	/* The tracepoint does not give a thread's process, so a new one is met when it leaves. */
+	const struct thread *next = threads_find_global(threads, (uint32_t)next_tid);
+	if (!next) {
+		id_map_remove(&threads->running, record->cpu);
+		return 0;
+	}
+	made_up.misc = 0;
+	made_up.pid = next->task.process->pid;
+	made_up.tid = next->task.tid;
+	return wait_take_switch(waits, &made_up, error);
+}
+
+static bool is_duplicate(struct thread *woken, uint32_t waker, uint64_t time)
+{
+	if (woken->woken_at && woken->woken_by == waker &&
+	    time < woken->woken_at + DUPLICATE_WITHIN)
+		return true;
+	woken->woken_at = time;
+	woken->woken_by = waker;
+	return false;
+}
+
+/* sched_waking fires in the waker, which may be an interrupt or a task that is not a target. */
+static int take_waking(struct wait_tracker *waits, const struct known_event *known,
+		       const struct perf_record *record, struct error *error)
+{
+	struct threads *threads = waits->threads;
+	const struct perf_sample *sample = &record->sample;
+	uint64_t global_waker;
+	uint64_t global_woken;
+	if (!tracepoint_read(known->layout.current, sample, &global_waker) ||
+	    !tracepoint_read(known->layout.subject, sample, &global_woken)) {
+		threads->sender->counts.malformed++;
+		return 0;
+	}
+	threads->sender->counts.wakings++;
+	struct thread *waker = record->tid ? thread_find(&threads->tasks, record->tid) : NULL;
+	if (waker)
+		TRY(threads_set_global_tid(threads, waker, (uint32_t)global_waker));
+	struct thread *woken = threads_find_global(threads, (uint32_t)global_woken);
+	if (!woken || !threads->sender->segments ||
+	    is_duplicate(woken, (uint32_t)global_waker, record->time))
+		return 0;
+
+	struct event event = {.type = EVENT_WAKE,
+			      .tid = woken->task.tid,
+			      .cpu = record->cpu,
+			      .time = record->time};
+	/* The idle task wakes others only to finish what an interrupt began. */
+	if (tracepoint_in_interrupt(&known->layout, sample) || global_waker == 0) {
+		event.wake.kind = WAKER_INTERRUPT;
+		waker = NULL;
+	} else if (waker) {
+		event.wake.tid = record->tid;
+	} else {
+		TRY(outsiders_name(&threads->outsiders, threads->probe, threads->sender, record,
+				   &event.wake.tid, error));
+	}
+	struct built_stack built = {0};
+	if (known->has_stacks)
+		TRY(stacks_from_sample(waits->stacks, waker, record, STACK_TRACED, &built, error));
+	event.wake.stack = built.stack;
+	threads->sender->counts.wakes++;
+	return sender_send(threads->sender, &event, error);
+}
+
+int wait_take_sample(struct wait_tracker *waits, const struct known_event *event,
+		     const struct perf_record *record, struct error *error)
+{
+	if (event->role == CAPTURE_WAKINGS || event->role == CAPTURE_ALL_WAKINGS)
+		return take_waking(waits, event, record, error);
+	if (event->role == CAPTURE_BARE_SWITCHES)
+		return take_bare_switch(waits, event, record, error);
+	return take_switch_sample(waits, event, record, error);
+}
+
+int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot *snapshot,
+		       struct error *error)
+{
+	struct threads *threads = waits->threads;
+	struct thread *thread = thread_find(&threads->tasks, snapshot->wait.tid);
+	/* The thread may have run if it has switched since, or if its switches were being lost. */
+	if (!thread || thread->serial != snapshot->wait.serial ||
+	    threads->loss_window_end > snapshot->began)
+		return 0;
+	struct built_stack built;
+	TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
+	bool remapped;
+	TRY(recovery_remap(waits->recovery, snapshot->ended, &remapped, error));
+	if (remapped)
+		TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
+	thread->now = (struct event_wait){
+		.state = snapshot->state,
+		.origin = built.user.guesses ? WAIT_GUESSED : WAIT_SNAPSHOT,
+		.stack = built.stack,
+	};
+	thread->since = thread->offered_at = snapshot->ended;
+	threads->sender->counts.snapshots += built.stack != 0;
+	struct event event = {
+		.type = EVENT_WAIT_STACK,
+		.tid = thread->task.tid,
+		.cpu = EVENT_NO_CPU,
+		.time = snapshot->ended,
+		.wait = thread->now,
+	};
+	TRY(sender_send(threads->sender, &event, error));
+	return 1;
+}
