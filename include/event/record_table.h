@@ -4,8 +4,8 @@
  * a new field is a change to lib/event/record_table.c and to nothing in lib/format. What a row may
  * do without shutting out older readers is in docs/format.md, under "Later versions".
  *
- * The table does not describe the columns of the frequent events (samples, waits, stacks, frames
- * and symbols). Those are predicted by models that lib/format keeps for the types concerned.
+ * The table does not describe the columns of the frequent events (samples, waits, wakes, stacks,
+ * frames and symbols). Those are predicted by models that lib/format keeps for the types concerned.
  */
 #pragma once
 
@@ -39,7 +39,7 @@ struct record_field {
 	bool optional;
 	/*
 	 * If not 0, the field is stored in this column instead of in the record. That is how a
-	 * field is added to an event whose record has no size. Such a field must be optional, and
+	 * field is added to a columnar event. Such a field must be optional, and
 	 * must have a column to itself, after those of version 1.
 	 */
 	uint8_t column;
@@ -53,9 +53,9 @@ struct record_field {
 };
 
 enum record_storage {
-	RECORD_SIZED,	/* a size and then the fields, so that more can be appended */
-	RECORD_UNSIZED, /* only the fields, which saves a byte on the most frequent events */
-	RECORD_IMPLIED, /* no record and no wire id: the event follows from its own columns */
+	RECORD_SIZED,	 /* a size and then the fields, so that more can be appended */
+	RECORD_COLUMNAR, /* a frequent event with no record: any field needs a `column` */
+	RECORD_IMPLIED,	 /* not even a wire id: the event follows from its own columns */
 };
 
 struct record_type {

@@ -94,6 +94,7 @@ static bool read_wait(struct decoder *decoder, struct model_thread *thread, stru
 /* Reads what the models predict, for the types that have any such part beside their record. */
 static bool read_modelled(struct decoder *decoder, struct model_thread *thread, struct event *event)
 {
+	struct cursor *details = &decoder->columns[COLUMN_DETAILS];
 	switch (event->type) {
 	case EVENT_SWITCH_OUT:
 		thread->sampled_us = 0;
@@ -101,6 +102,8 @@ static bool read_modelled(struct decoder *decoder, struct model_thread *thread, 
 	case EVENT_WAIT_STACK:
 		return read_wait(decoder, thread, &event->wait);
 	case EVENT_WAKE:
+		event->wake.kind = cursor_varint_upto(details, WAKER_INTERRUPT);
+		event->wake.tid = (uint32_t)cursor_varint_upto(details, UINT32_MAX);
 		event->wake.stack = read_stack(decoder, &thread->stacks[ROLE_WAKE]);
 		return true;
 	case EVENT_TASK:

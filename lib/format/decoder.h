@@ -62,6 +62,7 @@ static inline bool decoder_overran(const struct decoder *decoder, enum column fi
 				   enum column last)
 {
 	bool failed = false;
+#pragma GCC unroll 16
 	for (size_t column = first; column <= last; column++)
 		failed |= decoder->columns[column].failed;
 	return failed;

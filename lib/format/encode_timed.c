@@ -112,6 +112,10 @@ static int write_modelled(struct format_encoder *encoder, struct model_thread *t
 	case EVENT_WAIT_STACK:
 		return write_wait(encoder, thread, &event->wait);
 	case EVENT_WAKE:
+		if (event->wake.kind > WAKER_INTERRUPT)
+			return -EINVAL;
+		buffer_add_varint(&encoder->columns[COLUMN_DETAILS], event->wake.kind);
+		buffer_add_varint(&encoder->columns[COLUMN_DETAILS], event->wake.tid);
 		return write_stack(encoder, &thread->stacks[ROLE_WAKE], event->wake.stack);
 	case EVENT_TASK:
 		return write_wait(encoder, thread, &event->task.now);

@@ -66,8 +66,9 @@ int record_write(struct buffer columns[COLUMNS_MAX], const struct record_type *t
 		if (!field->optional || (!field->column && is_set(field, event)))
 			size = scratch->size;
 	}
-	if (type->storage == RECORD_SIZED)
-		buffer_add_varint(out, size);
+	if (type->storage != RECORD_SIZED)
+		return 0;
+	buffer_add_varint(out, size);
 	buffer_add(out, scratch->bytes, size);
 	out->failed |= scratch->failed;
 	return 0;
@@ -127,17 +128,15 @@ static void read_field(struct cursor *in, const struct record_field *field, stru
 bool record_read(struct cursor columns[COLUMNS_MAX], const struct record_type *type,
 		 struct event *event, struct event_line levels[EVENT_LINES_MAX])
 {
-	struct cursor *record = &columns[column_of(type)], body;
-	if (type->storage == RECORD_SIZED) {
-		body = cursor_slice(record, cursor_varint(record));
-		record = &body;
-	}
+	struct cursor *column = &columns[column_of(type)], record = {0};
+	if (type->storage == RECORD_SIZED)
+		record = cursor_slice(column, cursor_varint(column));
 	for (size_t i = 0; i < type->field_count; i++) {
 		const struct record_field *field = &type->fields[i];
-		struct cursor *in = field->column ? &columns[field->column] : record;
+		struct cursor *in = field->column ? &columns[field->column] : &record;
 		read_field(in, field, event, levels);
 		if (in->failed)
 			return false;
 	}
-	return !record->failed;
+	return !record.failed;
 }

@@ -22,7 +22,7 @@ int record_write(struct buffer columns[COLUMNS_MAX], const struct record_type *t
 bool record_read(struct cursor columns[COLUMNS_MAX], const struct record_type *type,
 		 struct event *event, struct event_line levels[EVENT_LINES_MAX]);
 
-/* Samples and switches store nothing here, and are frequent enough to be spared the call. */
+/* Such a type stores nothing here, and its events are frequent enough to be spared the call. */
 static inline bool record_is_empty(const struct record_type *type)
 {
 	return type->storage != RECORD_SIZED && !type->field_count;

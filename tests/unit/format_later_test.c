@@ -56,8 +56,7 @@ static void check_rows(const struct record_table *table)
 		for (size_t i = 0; i < row->field_count; i++) {
 			const struct record_field *field = &row->fields[i];
 			assert_true(field->optional || !i || !field[-1].optional);
-			assert_true(field->column || !field->optional ||
-				    row->storage == RECORD_SIZED);
+			assert_true(field->column || row->storage == RECORD_SIZED);
 			if (!field->column)
 				continue;
 			assert_in_range(field->column, COLUMN_COUNT, COLUMNS_MAX - 1);
@@ -243,6 +242,7 @@ TEST(the_encoder_refuses_a_value_that_the_first_release_takes_for_damage)
 {
 	const struct event events[] = {
 		{EVENT_LOSS, .loss.kind = LOSS_DAMAGE + 1},
+		{EVENT_WAKE, .wake.kind = WAKER_INTERRUPT + 1},
 		{EVENT_TASK, .task.reason = TASK_OUTSIDE + 1},
 		{EVENT_SWITCH_OUT, .wait.origin = WAIT_GUESSED + 1},
 		{EVENT_FRAME, .frame = {1, .address = MARKER_FILTERED + 1}},
