@@ -33,8 +33,8 @@ struct byte_stream byte_stream_from_fd(int fd);
 struct byte_stream byte_stream_from_memory(const void *bytes, size_t size);
 void byte_stream_deinit(struct byte_stream *stream);
 
-/* Makes the window at least `least` bytes long, or as long as it can be. */
-int byte_stream_fill(struct byte_stream *stream, size_t least, struct error *error);
+/* Makes the window at least `wanted` bytes long, unless the stream ends first. */
+int byte_stream_fill(struct byte_stream *stream, size_t wanted, struct error *error);
 
 static inline void byte_stream_consume(struct byte_stream *stream, size_t size)
 {

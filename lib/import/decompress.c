@@ -108,9 +108,10 @@ int byte_stream_decompress(struct byte_stream *stream, struct error *error)
 	TRY(byte_stream_fill(stream, sizeof(uint32_t), error));
 	struct cursor start = stream->window;
 	uint32_t magic = cursor_u32(&start);
+	/* The files that pzstd writes start with a skippable frame. */
 	if ((magic & 0xffffff) == 0x088b1f)
 		TRY(undo_gzip(stream, error));
-	else if (magic == ZSTD_MAGICNUMBER || magic == ZSTD_MAGIC_SKIPPABLE_START) /* pzstd's */
+	else if (magic == ZSTD_MAGICNUMBER || magic == ZSTD_MAGIC_SKIPPABLE_START)
 		TRY(undo_zstd(stream, error));
 	else
 		return 0;

@@ -49,16 +49,16 @@ uint64_t byte_stream_stored(const struct byte_stream *stream)
 	return stream->given;
 }
 
-int byte_stream_fill(struct byte_stream *stream, size_t least, struct error *error)
+int byte_stream_fill(struct byte_stream *stream, size_t wanted, struct error *error)
 {
 	struct buffer *held = &stream->held;
-	if (stream->window.left >= least || stream->ended)
+	if (stream->window.left >= wanted || stream->ended)
 		return 0;
 	if (stream->window.left)
 		memmove(held->bytes, stream->window.at, stream->window.left);
 	held->size = stream->window.left;
 	int more = 1;
-	while (more > 0 && held->size < least && !held->failed)
+	while (more > 0 && held->size < wanted && !held->failed)
 		more = stream->filter ? stream->filter->pull(stream->filter_state, stream->inner,
 							     held, error)
 				      : read_some(stream, error);

@@ -1,4 +1,4 @@
-/* Tells capture what the header says. */
+/* Sets capture up from the header of a perf.data: its facts, its sources and its events. */
 #pragma once
 
 #include "capture/capture.h"
@@ -10,7 +10,7 @@ uint16_t describe_machine(const struct perf_header *header);
 /* Whether every task was watched on some CPUs, and not just a command or a cgroup. */
 bool describe_sees_all_tasks(const struct perf_header *header);
 
-/* The machine and perf's command line. */
+/* Sends the facts about the machine, the target and perf's command line. */
 int describe_header(struct capture *capture, const struct perf_header *header, struct error *error);
 
 /* Gives each event its role, and declares those that are sampled. */

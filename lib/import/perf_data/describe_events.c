@@ -1,4 +1,4 @@
-/* What each event of a perf.data is good for. */
+/* Decides what each event of a perf.data provides: samples, switches, wake-ups or nothing. */
 #include <elf.h>
 #include <inttypes.h>
 
@@ -13,12 +13,12 @@
 
 struct plan {
 	const struct perf_header *header;
-	const struct header_event *switches; /* gives waits their stacks; or NULL */
+	const struct header_event *switches; /* the event whose stacks waits get, or NULL */
 	bool has_switch_records;
 	bool has_waits;
 	bool has_wakers;
 	uint32_t sources;
-	uint32_t leader; /* whose samples hold the values of the events that follow */
+	uint32_t leader; /* the source whose samples carry the following events' values */
 };
 
 struct source_name {
@@ -33,7 +33,8 @@ static bool is_software(const struct perf_event_attr *attr, uint64_t config)
 static bool is_tracepoint(const struct plan *plan, const struct header_event *event,
 			  const char *name)
 {
-	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, &event->attr);
+	const struct recorded_tracepoint *tracepoint =
+		tracing_data_find(&plan->header->tracing, &event->attr);
 	return tracepoint && !strcmp(tracepoint->name, name) && event->attr.sample_period &&
 	       event->attr.sample_type & PERF_SAMPLE_RAW &&
 	       event->attr.sample_type & PERF_SAMPLE_TIME;
@@ -55,7 +56,11 @@ static void plan_waits(struct plan *plan)
 		     samples_every_one(attr)))
 			plan->switches = event;
 	}
-	/* A thread's own sched_switch starts its wait, and only another task's ends it. */
+	/*
+	 * A thread's own sched_switch starts its wait, but the one that ends it belongs to the task
+	 * that ran before. So without switch records, waits can be timed only if all tasks were
+	 * seen.
+	 */
 	const struct perf_event_attr *attr = plan->switches ? &plan->switches->attr : NULL;
 	plan->has_waits = plan->has_switch_records ||
 			  (attr && attr->type == PERF_TYPE_TRACEPOINT && samples_every_one(attr) &&
@@ -84,11 +89,15 @@ static bool is_generic(const char *name, size_t length, const struct perf_event_
 	       generic_event_equal(found, (struct generic_event){attr->type, attr->config});
 }
 
-/* "cpu-clock/freq=999/" is cpu-clock. A file that perf did not finish has no names. */
+/*
+ * Drops the terms from a generic event's name, so that "cpu-clock/freq=999/" is "cpu-clock". A file
+ * that perf did not finish has no names, and then one is made from the event's type and config.
+ */
 static struct source_name name_of(const struct plan *plan, const struct header_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
+	const struct recorded_tracepoint *tracepoint =
+		tracing_data_find(&plan->header->tracing, attr);
 	const char *given = tracepoint ? tracepoint->name : event->name;
 	struct generic_name generic;
 	for (size_t i = 0; !(given && *given) && generic_event_name(i, &generic); i++)
@@ -138,7 +147,8 @@ static int add_event(struct capture *capture, struct plan *plan, const struct he
 		     struct error *error)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
+	const struct recorded_tracepoint *tracepoint =
+		tracing_data_find(&plan->header->tracing, attr);
 	CLEANUP(buffer_deinit) struct buffer format = {0};
 	if (tracepoint)
 		TRY(safe_format_restate(tracepoint->format, &format));

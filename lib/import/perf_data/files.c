@@ -9,7 +9,7 @@
 #include "object/functions.h"
 
 struct mapped_file {
-	struct capture_module shared; /* first, so that capture's pointer is ours */
+	struct capture_module shared; /* must be first: pointers to it are cast to this struct */
 	struct header_build_id recorded_id;
 	struct found_file own;
 	struct found_file debug;
@@ -46,7 +46,10 @@ static int open_own_vdso(const struct finder *finder, const struct perf_mapping 
 	return 0;
 }
 
-/* The pipe form has no build ids, and the file form only those of files that a sample ended in. */
+/*
+ * Opens a file for which no build id was recorded. The pipe form has none, and the file form has
+ * them only for files that held the innermost frame of some sample.
+ */
 static int open_by_path(const struct finder *finder, const struct perf_mapping *mapping,
 			struct mapped_file *file)
 {
@@ -68,7 +71,7 @@ static int open_by_path(const struct finder *finder, const struct perf_mapping *
 	return opened == -ENOMEM || opened == -ENOEXEC ? opened : 0;
 }
 
-/* Gives -ENOEXEC for a file that is there, and is no ELF file. */
+/* Returns -ENOEXEC if the file exists but is not an ELF file. */
 static int open_file(const struct finder *finder, const struct perf_mapping *mapping,
 		     struct mapped_file *file)
 {
@@ -100,7 +103,7 @@ static void identify(struct mapped_file *file, const struct capture_mapper *mapp
 		identity->instance = debug_file_fingerprint(object);
 }
 
-/* Each file stays open, and a whole machine's are more than the usual soft limit. */
+/* Every file stays open, and a system-wide recording may name more than the usual soft limit. */
 static void allow_descriptors(size_t files)
 {
 	struct rlimit limit;
@@ -131,7 +134,7 @@ static int add_file(struct files *files, const struct finder *finder,
 	int opened = open_file(finder, mapping, file);
 	if (opened == -ENOMEM)
 		return opened;
-	/* Some compilers keep their code in a file, so as to map it twice. */
+	/* Some JIT compilers keep code in a memfd, to map it once writable and once executable. */
 	bool in_memory = !strncmp(file->path, "/memfd:", strlen("/memfd:")) && !build_id.size;
 	if (opened == -ENOEXEC || in_memory)
 		file->shared.identity.kind = MODULE_JIT;

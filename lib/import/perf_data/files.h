@@ -8,9 +8,11 @@ struct files {
 	struct id_map by_key;
 };
 
-/* Leaves `module` NULL for what is no ELF file. Gives 0 or -ENOMEM. */
+/* Finds a mapping's module, or leaves `module` alone if it is no ELF file. Gives 0 or -ENOMEM. */
 int files_map(struct files *files, const struct finder *finder, const struct capture_mapper *mapper,
 	      const struct perf_mapping *mapping, struct capture_module **module, uint64_t *bias);
+
+/* Sends the symbol of the function at `address`, if it has one. */
 int files_name(const struct finder *finder, struct capture_module *module, uint64_t address,
 	       struct error *error);
 void files_deinit(struct files *files);

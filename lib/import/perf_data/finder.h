@@ -1,4 +1,4 @@
-/* What the three kinds of module share: where to look for files, and where names and notes go. */
+/* What files.c, generated.c and kernel.c share: where to look for files, and where names go. */
 #pragma once
 
 #include <limits.h>
@@ -13,7 +13,7 @@ struct finder {
 	const struct event_sink *sink;
 };
 
-/* From the mapping if it has one, or else from the header's table. Its size may be 0. */
+/* The mapping's own build id, or else the one in the header's table. Its size is 0 if neither. */
 struct header_build_id finder_build_id(const struct finder *finder,
 				       const struct perf_mapping *mapping, const char *path);
 
@@ -23,5 +23,5 @@ bool finder_cache_path(const struct event_module *module, const char *kind, char
 /* Opens that file, unless `found` has one already. Gives 0 or -ENOMEM. */
 int finder_try_cache(const struct event_module *module, const char *kind, struct found_file *found);
 
-/* Whether the file is from this machine and kernel release, if it says. */
+/* False if the perf.data names a host or a kernel release other than this machine's. */
 bool finder_is_local(const struct finder *finder);

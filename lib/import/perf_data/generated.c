@@ -8,7 +8,7 @@
 #include "jit/paths.h"
 
 struct generated_code {
-	struct capture_module shared; /* first, so that capture's pointer is ours */
+	struct capture_module shared; /* must be first: pointers to it are cast to this struct */
 	struct jit_table table;
 	char *dump_path;
 };
@@ -45,7 +45,10 @@ int generated_record(struct capture_module *module, uint64_t address)
 	return jit_table_record(&((struct generated_code *)module)->table, address);
 }
 
-/* On another machine the same pid is another process, so only folders that were named count. */
+/*
+ * The recorded path is tried only under --symfs or on the machine that was recorded. On any other,
+ * a file of that name would belong to an unrelated process with the same pid.
+ */
 static int open_file(const struct finder *finder, const char *recorded)
 {
 	const struct debug_search *search = &finder->search;
@@ -86,7 +89,7 @@ static int read_names(const struct finder *finder, const char *path, bool is_dum
 
 int generated_name(struct generated *generated, const struct finder *finder, struct error *error)
 {
-	/* A jitdump's times mean something only beside those of `perf record -k 1`. */
+	/* A jitdump uses CLOCK_MONOTONIC, which the samples share only after `perf record -k 1`. */
 	const struct perf_event_attr *attr = &finder->header->events.items[0].attr;
 	bool same_clock = attr->use_clockid && attr->clockid == CLOCK_MONOTONIC;
 	vector_for_each(each, &generated->all) {

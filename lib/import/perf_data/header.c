@@ -12,7 +12,7 @@ void header_deinit(struct perf_header *header)
 {
 	vector_deinit(&header->events);
 	perf_decoder_deinit(&header->decoder);
-	vector_deinit(&header->tracepoints);
+	tracing_data_deinit(&header->tracing);
 	vector_deinit(&header->build_ids);
 	id_map_deinit(&header->build_id_of_path);
 	vector_deinit(&header->words);
@@ -36,7 +36,8 @@ int header_add_event(struct perf_header *header, struct cursor attr, struct curs
 	return 0;
 }
 
-const char *header_keep_text(struct perf_header *header, struct cursor text)
+/* Copies the text up to its first NUL, if it has one. Returns NULL when memory runs out. */
+static const char *keep_text(struct perf_header *header, struct cursor text)
 {
 	const char *start = (const char *)text.at;
 	uint32_t id = 0;
@@ -45,13 +46,13 @@ const char *header_keep_text(struct perf_header *header, struct cursor text)
 	return string_pool_text(&header->texts, id);
 }
 
-/* A length, then that many bytes, padded with NULs. */
+/* perf stores a string as a length and then that many bytes, padded with NULs. */
 static int take_text(struct perf_header *header, struct cursor *section, const char **text)
 {
 	struct cursor padded = cursor_slice(section, cursor_u32(section));
 	if (section->failed)
 		return 0;
-	*text = header_keep_text(header, padded);
+	*text = keep_text(header, padded);
 	return *text ? 0 : -ENOMEM;
 }
 
@@ -95,7 +96,7 @@ int header_take_build_id(struct perf_header *header, uint16_t misc, struct curso
 	memcpy(build_id.bytes, bytes, sizeof(build_id.bytes));
 	if (misc & MISC_BUILD_ID_SIZE)
 		build_id.size = MIN(size, HEADER_BUILD_ID_MAX);
-	const char *path = header_keep_text(header, body);
+	const char *path = keep_text(header, body);
 	if (!path)
 		return -ENOMEM;
 	/* perf lists the kernel under the path of its vmlinux, if it found one. */
@@ -133,7 +134,7 @@ static int take_section(struct perf_header *header, uint64_t feature, struct cur
 {
 	switch (feature) {
 	case FEATURE_TRACING_DATA:
-		return header_take_tracing_data(header, *section);
+		return tracing_data_read(&header->tracing, *section, &header->unread);
 	case FEATURE_BUILD_IDS:
 		return take_build_ids(header, section);
 	case FEATURE_HOST:

@@ -1,6 +1,6 @@
 /*
- * What a perf.data says about itself: its events, its machine and its files' build ids. Both forms
- * fill it, the one from sections and the other from records. Zeroed is empty.
+ * What a perf.data says about itself: its events, its machine and its files' build ids. The file
+ * form has these in sections, and the pipe form in records. Zeroed is empty.
  */
 #pragma once
 
@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/id_map.h"
 #include "base/string_pool.h"
+#include "lib/import/perf_data/tracing_data.h"
 #include "perf/decoder.h"
 
 #define HEADER_KERNEL_PATH "[kernel.kallsyms]"
@@ -40,12 +41,6 @@ struct header_event {
 	const char *name; /* or NULL */
 };
 
-struct header_tracepoint {
-	uint64_t id;
-	const char *name; /* "sched:sched_switch" */
-	const char *format;
-};
-
 struct header_build_id {
 	uint8_t bytes[HEADER_BUILD_ID_MAX];
 	uint32_t size;
@@ -55,7 +50,7 @@ struct header_build_id {
 struct perf_header {
 	VECTOR(struct header_event) events;
 	struct perf_decoder decoder;
-	VECTOR(struct header_tracepoint) tracepoints;
+	struct tracing_data tracing;
 	VECTOR(struct header_build_id) build_ids;
 	struct id_map build_id_of_path;
 	VECTOR(const char *) words; /* of perf's command line */
@@ -63,8 +58,8 @@ struct perf_header {
 	const char *release;
 	const char *arch;
 	const char *cpu_model;
-	uint32_t cpus; /* 0 unless all were online */
-	uint64_t anchor_clock;
+	uint32_t cpus;	       /* 0 unless all were online */
+	uint64_t anchor_clock; /* one instant, on the samples' clock and on the wall clock */
 	uint64_t anchor_wall;
 	bool whole_cpus; /* the events watched every task */
 	time_t written;	 /* when the file last changed, or 0 */
@@ -84,13 +79,7 @@ bool header_wants_feature(uint64_t feature);
 
 /* These count what is malformed in `unread`, and give 0 or -ENOMEM. */
 int header_take_feature(struct perf_header *header, uint64_t feature, struct cursor section);
-int header_take_tracing_data(struct perf_header *header, struct cursor section);
 int header_take_build_id(struct perf_header *header, uint16_t misc, struct cursor body);
 
-/* The text up to its first NUL, if it has one. NULL when memory runs out. */
-const char *header_keep_text(struct perf_header *header, struct cursor text);
-
-/* Each gives NULL if the file does not say. */
+/* Returns NULL if the file lists no build id for the path. */
 const struct header_build_id *header_build_id(const struct perf_header *header, const char *path);
-const struct header_tracepoint *header_tracepoint(const struct perf_header *header,
-						  const struct perf_event_attr *attr);

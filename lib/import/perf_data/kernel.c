@@ -15,10 +15,10 @@ enum {
 };
 
 struct recorded_part {
-	struct capture_module shared; /* first, so that capture's pointer is ours */
+	struct capture_module shared; /* must be first: pointers to it are cast to this struct */
 	struct kernel_part place;     /* as recorded */
 	struct header_build_id build_id;
-	uint64_t named_start; /* the same place among the names; 0 if there are none */
+	uint64_t named_start; /* its start in the symbols that name it; 0 if none were found */
 	struct id_map sent;
 	char path[sizeof(((struct kernel_part *)0)->name) + 2];
 };
@@ -74,7 +74,7 @@ static bool runs_here(const struct recorded_part *part, const char *module)
 	       !memcmp(here, part->build_id.bytes, part->build_id.size);
 }
 
-/* Offsets count from _stext, which on arm64 is not where perf's anchor is. */
+/* Moves the image's start to _stext, where offsets count from. On arm64 the anchor is before it. */
 static void move_to_text(struct recorded_part *image, uint64_t anchor, uint64_t text)
 {
 	uint64_t distance = MIN(text - anchor, image->place.size);
@@ -127,7 +127,7 @@ static int try_vmlinux(struct recorded_kernel *kernel, const struct finder *find
 	return kernel->functions ? 0 : -ENOMEM;
 }
 
-/* A module with no recorded build id is taken for the one that is still at its address. */
+/* Matches recorded modules with loaded ones: by build id, or if none was recorded, by address. */
 static int find_loaded_modules(struct recorded_kernel *kernel)
 {
 	CLEANUP(buffer_deinit) struct buffer list = {0};
@@ -147,10 +147,10 @@ static int find_loaded_modules(struct recorded_kernel *kernel)
 	return 0;
 }
 
-static int survey(struct recorded_kernel *kernel, const struct finder *finder)
+static int find_symbols(struct recorded_kernel *kernel, const struct finder *finder)
 {
 	struct recorded_part *image = kernel->image;
-	kernel->surveyed = true;
+	kernel->searched = true;
 	if (!image->build_id.size)
 		return 0;
 	if (runs_here(image, NULL))
@@ -176,14 +176,17 @@ int recorded_kernel_locate(struct recorded_kernel *kernel, const struct finder *
 			   uint64_t address, struct capture_kernel_place *place,
 			   struct error *error)
 {
-	if (kernel->image && !kernel->surveyed)
-		TRY(survey(kernel, finder));
+	if (kernel->image && !kernel->searched)
+		TRY(find_symbols(kernel, finder));
 	struct recorded_part *nearest = NULL;
 	vector_for_each(part, &kernel->parts)
 		if (address - (*part)->place.start < (*part)->place.size &&
 		    (!nearest || (*part)->place.start > nearest->place.start))
 			nearest = *part;
-	/* With no names and no build id, an offset could never be named, and would split stacks. */
+	/*
+	 * With neither symbols nor a build id, an offset could never be named. It is left out, as
+	 * it would only make equal stacks look different.
+	 */
 	if (nearest && (nearest->named_start || nearest->build_id.size))
 		*place = (struct capture_kernel_place){&nearest->shared,
 						       address - nearest->place.start};

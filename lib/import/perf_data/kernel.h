@@ -1,5 +1,5 @@
 /*
- * The recorded kernel and its modules. Addresses leave here only as offsets. Names come from the
+ * The recorded kernel and its modules. Addresses are passed on as offsets. Names come from the
  * running kernel, perf's cache or a vmlinux, whichever has the recorded build id. Zeroed is empty.
  */
 #pragma once
@@ -12,8 +12,8 @@ struct recorded_kernel {
 	VECTOR(struct recorded_part *) parts;
 	struct recorded_part *image;
 	char anchor[32]; /* the symbol by which perf says where the image was */
-	bool surveyed;
-	bool noted;
+	bool searched;	 /* for its symbols, which is done once */
+	bool noted;	 /* the note on missing names has been sent */
 	struct kallsyms symbols;
 	struct found_file vmlinux;
 	struct function_finder *functions; /* of `vmlinux` */

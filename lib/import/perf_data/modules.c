@@ -52,7 +52,7 @@ static int map(void *context, const struct capture_mapper *mapper,
 	return *module ? 0 : generated_map(&modules->generated, mapper, mapping, module);
 }
 
-/* There is one segment, and every module lasts as long. */
+/* An import has a single segment and keeps every module, so these two have nothing to do. */
 static void unmap(void *context UNUSED, struct capture_module *module UNUSED)
 {
 }

@@ -1,4 +1,7 @@
-/* Capture's host for a perf.data: the code that it names, as far as this machine has it. */
+/*
+ * The capture_host for a perf.data. It looks on this machine for the programs, libraries, kernel
+ * and JIT maps that the file names.
+ */
 #pragma once
 
 #include "capture/host.h"
@@ -13,7 +16,7 @@ struct modules *modules_create(const struct perf_header *header,
 void modules_destroy(struct modules *modules);
 struct capture_host modules_host(struct modules *modules);
 
-/* The kernel's image, or a loadable module. Gives 0 or -ENOMEM. */
+/* Adds the mapping of the kernel's image or of a loadable module. Gives 0 or -ENOMEM. */
 int modules_map_kernel(struct modules *modules, const struct perf_mapping *mapping);
 
 /* Sends the names of generated code. */

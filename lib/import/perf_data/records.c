@@ -48,13 +48,14 @@ static int take_kernel_record(struct records *records, struct cursor bytes, stru
 		records->header->unread++;
 		return 0;
 	}
-	/* perf stamps the samples that it makes up, such as those of --off-cpu, far ahead. */
+	/* perf gives its synthesized samples, such as those of --off-cpu, times far in the future.
+	 */
 	return rounds_add(records->rounds, record.time > INT64_MAX ? 0 : record.time, bytes, error);
 }
 
 static int take_attr(struct records *records, struct cursor body, struct error *error)
 {
-	/* Capture learns the events once, before it sees any record. */
+	/* Capture is told of all events before the first record, so a later one cannot be used. */
 	if (records->has_kernel_records) {
 		records->header->unread++;
 		return 0;
@@ -73,7 +74,7 @@ static int take_feature(struct perf_header *header, struct cursor body, struct e
 	return header_take_feature(header, feature, body);
 }
 
-/* Any record but those that hold others or have a tail. */
+/* Handles any record except a compressed one and the tracing data. */
 static int take_plain(struct records *records, struct cursor record, struct error *error)
 {
 	struct perf_event_header head = head_of(record);
@@ -148,7 +149,7 @@ static int take(struct records *records, struct cursor record, struct cursor tai
 	struct cursor body = body_of(record);
 	switch (head_of(record).type) {
 	case RECORD_TRACING_DATA:
-		return header_take_tracing_data(records->header, tail);
+		return tracing_data_read(&records->header->tracing, tail, &records->header->unread);
 	case RECORD_COMPRESSED:
 		return take_compressed(records, body, error);
 	case RECORD_COMPRESSED_PADDED:

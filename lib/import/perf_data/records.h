@@ -1,4 +1,7 @@
-/* The run of records. perf's own go into the header, and the kernel's into the rounds. */
+/*
+ * Reads the records of a perf.data, and decompresses those of `perf record -z`. The records that
+ * perf adds fill the header, and the kernel's go to the rounds to be sorted.
+ */
 #pragma once
 
 #include <zstd.h>

@@ -31,7 +31,10 @@ static int start(struct replay *replay, uint64_t time, struct error *error)
 		       : capture_start_segment(replay->capture, time, error);
 }
 
-/* A ring is known by its CPU, or else by an event that writes to it. */
+/*
+ * The kernel reports a loss only when it ends, so it is taken to start at the previous record of
+ * the same ring. A ring is identified by its CPU, or else by an event that writes to it.
+ */
 static int date_loss(struct replay *replay, struct perf_record *record)
 {
 	uint64_t ring = record->cpu == PERF_NO_CPU ? ~record->stream : record->cpu;
@@ -50,7 +53,7 @@ static int date_loss(struct replay *replay, struct perf_record *record)
 	return 0;
 }
 
-/* Gives 1 for a record that is not for capture. perf makes up some, and gives them no time. */
+/* Gives 1 for a record that capture must not see. Records that perf synthesized have no time. */
 static int intercept(struct replay *replay, const struct perf_record *record)
 {
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -95,7 +98,7 @@ int replay_take(void *context, struct cursor bytes, struct error *error)
 	return capture_take(replay->capture, &record, error);
 }
 
-/* A loss at the very end has no record of the kernel's. */
+/* The kernel writes no record for a loss at the very end, so only the events' counts show it. */
 static int report_last_loss(struct replay *replay, struct error *error)
 {
 	if (replay->lost_counted <= replay->lost_told)

@@ -6,7 +6,7 @@
 #include "lib/import/perf_data/header.h"
 #include "lib/import/perf_data/modules.h"
 
-/* Start it with the first three set. */
+/* Set the first three members, and zero the rest. */
 struct replay {
 	struct perf_header *header;
 	const struct import_options *options;
@@ -16,13 +16,13 @@ struct replay {
 	struct capture *capture;
 	bool untimed;
 	uint64_t latest;
-	struct id_map rings;	    /* an index in `last_seen` */
-	VECTOR(uint64_t) last_seen; /* a loss is reported at its end, and began after this */
-	uint64_t lost_told;	    /* by the kernel's records */
-	uint64_t lost_counted;	    /* by the events, which perf reads as it finishes */
+	struct id_map rings;	    /* the index in `last_seen`, by ring */
+	VECTOR(uint64_t) last_seen; /* each ring's latest time, when a loss there began */
+	uint64_t lost_told;	    /* the sum of the kernel's loss records */
+	uint64_t lost_counted;	    /* the events' own counts, which perf reads as it finishes */
 };
 
-/* For struct rounds. */
+/* The `take` of a struct rounds, whose context is the replay. */
 int replay_take(void *context, struct cursor bytes, struct error *error);
 int replay_finish(struct replay *replay, const struct import_outcome *outcome, bool disordered,
 		  struct error *error);

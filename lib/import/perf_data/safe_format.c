@@ -26,7 +26,7 @@ static bool restate_field(const char *format, const char *name, struct buffer *r
 	return field;
 }
 
-/* Each `{ 0x0002, "D" }` of the print format. */
+/* Copies each task state of the print format, which looks like `{ 0x0002, "D" }`. */
 static void restate_states(const char *format, struct buffer *restated)
 {
 	buffer_add_text(restated, "\"%s\", __print_flags(REC->prev_state, \"|\", { 0, \"R\" }");

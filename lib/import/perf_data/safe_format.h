@@ -1,6 +1,7 @@
 /*
- * libtraceevent trusts a `format` file, and crashes on some damaged ones. So of a stranger's it
- * sees only a restatement: the numbers' names and places, and the letters of the task states.
+ * libtraceevent trusts a tracepoint's `format` file, and crashes on some damaged ones. So it is
+ * never given one from a perf.data. It gets a new one, built from only the offsets and sizes of the
+ * fields that we read, and the letters of the task states.
  */
 #pragma once
 

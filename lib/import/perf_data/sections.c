@@ -18,7 +18,7 @@ struct span {
 struct file_header {
 	uint64_t magic;
 	uint64_t size;
-	uint64_t attr_size; /* with the span of its ids */
+	uint64_t attr_size; /* of one attr and the span of its ids that follows it */
 	struct span attrs;
 	struct span records;
 	struct span unused;

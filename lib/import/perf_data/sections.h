@@ -8,7 +8,7 @@
 struct sections {
 	struct cursor memory; /* the whole file, if `fd` is -1 */
 	int fd;
-	int spool;	/* a temporary copy of what cannot seek */
+	int spool;	/* a temporary copy of an input that cannot seek */
 	uint64_t start; /* of the file in `fd` */
 	uint64_t size;
 

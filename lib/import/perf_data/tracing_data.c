@@ -1,19 +1,20 @@
-/* The copy of tracefs that a perf.data carries: each recorded tracepoint's `format` file. */
+#include "lib/import/perf_data/tracing_data.h"
+
 #include "base/buffer.h"
 #include "base/text_line.h"
-#include "lib/import/perf_data/header.h"
 
 #define MAGIC "\027\010\104tracing"
 
 /* A format opens with "name: NAME" and "ID: NUMBER". */
-static int take_format(struct perf_header *header, const char *system, struct cursor format)
+static int take_format(struct tracing_data *data, const char *system, struct cursor format,
+		       uint64_t *unread)
 {
 	struct cursor rest = format;
 	struct cursor name;
 	struct cursor id;
 	if (!text_line_next(&rest, &name) || !text_line_starts_with(name, "name: ") ||
 	    !text_line_next(&rest, &id) || !text_line_starts_with(id, "ID: ")) {
-		header->unread++;
+		++*unread;
 		return 0;
 	}
 	cursor_bytes(&name, strlen("name: "));
@@ -21,25 +22,26 @@ static int take_format(struct perf_header *header, const char *system, struct cu
 	CLEANUP(buffer_deinit) struct buffer full_name = {0};
 	buffer_printf(&full_name, "%.100s:%.*s", system, (int)MIN(name.left, 200), name.at);
 	TRY(buffer_status(&full_name));
-	struct header_tracepoint tracepoint = {
-		.name = string_pool_copy(&header->texts, buffer_text(&full_name)),
-		.format = header_keep_text(header, format),
+	uint32_t text;
+	TRY(string_pool_add(&data->texts, (const char *)format.at, format.left, &text));
+	struct recorded_tracepoint tracepoint = {
+		.name = string_pool_copy(&data->texts, buffer_text(&full_name)),
+		.format = string_pool_text(&data->texts, text),
 	};
 	while (id.left)
 		tracepoint.id = 10 * tracepoint.id + cursor_u8(&id) - '0';
-	if (!tracepoint.name || !tracepoint.format)
-		return -ENOMEM;
-	return vector_append(&header->tracepoints, tracepoint);
+	return tracepoint.name ? vector_append(&data->tracepoints, tracepoint) : -ENOMEM;
 }
 
-static int take_system(struct perf_header *header, const char *system, struct cursor *section)
+static int take_system(struct tracing_data *data, const char *system, struct cursor *section,
+		       uint64_t *unread)
 {
 	for (uint32_t left = cursor_u32(section); left && !section->failed; left--)
-		TRY(take_format(header, system, cursor_slice(section, cursor_u64(section))));
+		TRY(take_format(data, system, cursor_slice(section, cursor_u64(section)), unread));
 	return 0;
 }
 
-int header_take_tracing_data(struct perf_header *header, struct cursor section)
+int tracing_data_read(struct tracing_data *data, struct cursor section, uint64_t *unread)
 {
 	if (!text_line_starts_with(section, MAGIC))
 		cursor_fail(&section);
@@ -51,20 +53,26 @@ int header_take_tracing_data(struct perf_header *header, struct cursor section)
 		cursor_string(&section);
 		cursor_bytes(&section, cursor_u64(&section));
 	}
-	TRY(take_system(header, "ftrace", &section));
+	TRY(take_system(data, "ftrace", &section, unread));
 	for (uint32_t left = cursor_u32(&section); left && !section.failed; left--)
-		TRY(take_system(header, cursor_string(&section), &section));
-	header->unread += section.failed;
+		TRY(take_system(data, cursor_string(&section), &section, unread));
+	*unread += section.failed;
 	return 0;
 }
 
-const struct header_tracepoint *header_tracepoint(const struct perf_header *header,
-						  const struct perf_event_attr *attr)
+const struct recorded_tracepoint *tracing_data_find(const struct tracing_data *data,
+						    const struct perf_event_attr *attr)
 {
 	if (attr->type != PERF_TYPE_TRACEPOINT)
 		return NULL;
-	vector_for_each(tracepoint, &header->tracepoints)
+	vector_for_each(tracepoint, &data->tracepoints)
 		if (tracepoint->id == attr->config)
 			return tracepoint;
 	return NULL;
+}
+
+void tracing_data_deinit(struct tracing_data *data)
+{
+	vector_deinit(&data->tracepoints);
+	string_pool_deinit(&data->texts);
 }

@@ -14,8 +14,7 @@ void emitter_deinit(struct emitter *emitter)
 
 int emitter_start(struct emitter *emitter, const char *producer, uint64_t time, struct error *error)
 {
-	/* Text has no id of its own. Files that start at different times are different recordings.
-	 */
+	/* Text has no recording id, so one is made from the time of its first event. */
 	struct event segment = {EVENT_SEGMENT, .cpu = EVENT_NO_CPU, .time = time,
 				.segment.recording = hash_u64(time)};
 	emitter->started = true;

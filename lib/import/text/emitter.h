@@ -9,7 +9,7 @@
 struct emitter {
 	const struct event_sink *sink;
 	struct stack_table table;
-	struct string_pool modules; /* a kind's byte, then the path */
+	struct string_pool modules; /* each is one byte for the module's kind, then its path */
 	struct buffer text;
 	bool started;
 };
@@ -20,13 +20,13 @@ void emitter_deinit(struct emitter *emitter);
 int emitter_start(struct emitter *emitter, const char *producer, uint64_t time,
 		  struct error *error);
 
-/* Says which lines were skipped, and ends the stream at `time`. */
+/* Sends a note if any lines were skipped, and ends the stream at `time`. */
 int emitter_finish(struct emitter *emitter, const struct lines *lines, uint64_t time,
 		   struct error *error);
 
-/* An empty `name` leaves the frame unnamed. */
+/* Interns a frame and its module. An empty `name` leaves the frame unnamed. */
 int emitter_frame(struct emitter *emitter, enum module_kind kind, struct span path,
 		  struct span name, uint64_t address, uint32_t *frame, struct error *error);
 
-/* The error for the latest line of a stack that has too many frames. */
+/* Sets and returns the error for a stack with too many frames, naming the latest line. */
 int emitter_too_deep(const struct lines *lines, struct error *error);

@@ -7,11 +7,14 @@ enum {
 	BILLION = 1000000000
 };
 
-/* Lines are summed before they are sent, since the decimals must be known first. */
+/*
+ * The total of all lines with one stack. Nothing is sent until the text ends, because the source
+ * that comes first must say how many decimals the weights have.
+ */
 struct folded_sum {
-	uint32_t comm; /* the first name, which may as well be a function's */
+	uint32_t comm; /* the line's first name, which is a thread's or a function's */
 	uint32_t stack;
-	__uint128_t billionths[2]; /* the weight, and the one before */
+	__uint128_t billionths[2]; /* the last weight, then the baseline if the line has one */
 };
 
 struct folded {
@@ -19,7 +22,7 @@ struct folded {
 	struct lines *lines;
 	unsigned weight_count;
 	struct string_pool names;
-	VECTOR(uint32_t) frames; /* by name; 0 until it is used as one */
+	VECTOR(uint32_t) frames; /* frame ids by the id of the name; 0 until one is made */
 	struct id_map sum_ids;
 	VECTOR(struct folded_sum) sums;
 };
@@ -32,7 +35,7 @@ static void folded_deinit(struct folded *folded)
 	vector_deinit(&folded->sums);
 }
 
-/* Takes a weight off the end, if there is something before it. */
+/* Takes a weight off the end of the line, unless the number is all that the line has. */
 static bool take_weight(struct span *line, __uint128_t *billionths)
 {
 	size_t start = line->size;
@@ -55,7 +58,7 @@ unsigned folded_count_weights(struct span line)
 	return count;
 }
 
-/* The endings by which flamegraph.pl colours a frame. */
+/* flamegraph.pl knows kernel and JIT frames by these suffixes. */
 static enum module_kind kind_of(struct span name)
 {
 	if (span_ends(name, "_[k]"))
@@ -108,7 +111,7 @@ static int take_line(struct folded *folded, struct span line, struct error *erro
 	struct span stack = span_trim_start(line);
 	if (!stack.size || line_is_comment(stack))
 		return 0;
-	bool readable = !line_is_chatter(stack);
+	bool readable = !line_is_noise(stack);
 	for (unsigned i = 0; i < folded->weight_count; i++)
 		readable &= take_weight(&stack, &sum.billionths[i]);
 	if (readable)
@@ -117,7 +120,7 @@ static int take_line(struct folded *folded, struct span line, struct error *erro
 	return 0;
 }
 
-/* The billionths in one unit of the last decimal that any sum needs. */
+/* Finds how many decimals the sums need, and returns the value of the last one in billionths. */
 static uint64_t find_step(const struct folded *folded, uint32_t *decimals)
 {
 	uint64_t step = BILLION;
@@ -155,7 +158,7 @@ static int compare_sums(const void *first, const void *second)
 	return COMPARE(id_map_key(a->comm, a->stack), id_map_key(b->comm, b->stack));
 }
 
-/* The text has no thread ids, so each first name is another thread 0. */
+/* The text has no thread ids, so each distinct first name is sent as a new thread with tid 0. */
 static int send_sums(struct folded *folded, struct error *error)
 {
 	const struct event_sink *sink = folded->emitter->sink;

@@ -3,7 +3,8 @@
 
 #include "lib/import/text/emitter.h"
 
-/* How many weights the line could have, from 0 to 2. A name may end in a number too. */
+/* How many numbers end the line, up to 2. Not all need be weights: a name may end in a number. */
 unsigned folded_count_weights(struct span line);
 
+/* With `compares`, each line has two weights: the baseline, and then the new one. */
 int folded_read(struct lines *lines, struct emitter *emitter, bool compares, struct error *error);

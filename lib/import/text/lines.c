@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "lib/import/text/utf16.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -53,7 +54,7 @@ int lines_next(struct lines *lines, struct span *line, struct error *error)
 		searched = left;
 		TRY(byte_stream_fill(stream, left + left / 2 + 1, error));
 	}
-	/* Where compressed data is cut, half a line could pass for a smaller weight. */
+	/* A line that was cut off is dropped, since "main 12" may be the start of "main 1234". */
 	if (!stream->window.left || (!end && stream->cut))
 		return 0;
 	size_t size = end ? (size_t)(end - stream->window.at) : stream->window.left;
@@ -73,7 +74,7 @@ void lines_skip(struct lines *lines, struct span line)
 	lines->first_unread_number = lines->number;
 }
 
-/* "$ x", "me@host:~$ x", "[me@host dir]# x", "(env) host% x", "PS C:\dir> x" and their like. */
+/* Prompts such as "$ x", "me@host:~$ x", "[me@host dir]# x", "(env) host% x" and "PS C:\> x". */
 static bool is_prompt(struct span line)
 {
 	if (span_starts(line, "PS ") && span_find(line, "> "))
@@ -84,7 +85,7 @@ static bool is_prompt(struct span line)
 			return false;
 		if (span_is(word, ">") || span_is(word, "\u276f") || span_is(word, "\u279c"))
 			return words == 0;
-		/* A name may end in one of these too, but then only weights follow. */
+		/* A folded stack may end in $, # or % too, but then a weight follows it. */
 		bool command_follows = line.size > 1 && !is_digit(line.at[1]);
 		if (span_ends(word, "$") || span_ends(word, "#") || span_ends(word, "%"))
 			return command_follows && !span_find(line, ";");
@@ -92,7 +93,7 @@ static bool is_prompt(struct span line)
 	return false;
 }
 
-bool line_is_chatter(struct span line)
+bool line_is_noise(struct span line)
 {
 	static const char *const openings[] = {
 		"[ perf ",

@@ -4,7 +4,7 @@
 #include "lib/import/text/script_frames.h"
 #include "lib/import/text/script_threads.h"
 
-/* What `perf script --header` says that a report shows. */
+/* The lines of `perf script --header` that become facts about the recording. */
 static const struct {
 	const char *opening;
 	const char *key;
@@ -19,7 +19,7 @@ struct open_event {
 	struct event sample;
 	struct script_action action;
 	bool java;
-	bool after_blank;  /* only a frame can continue it */
+	bool after_blank;  /* a blank line came last, so anything but a frame ends the event */
 	bool from_heading; /* its frame stood on the heading's line, as perf prints without -g */
 	size_t interrupt_depth; /* how many of the frames are an interrupt's */
 };
@@ -110,7 +110,10 @@ static int intern_stack(struct script *script, size_t depth, uint32_t *stack, st
 	return 0;
 }
 
-/* Text has no flag for an interrupt, so only the stack can clear the task that it interrupted. */
+/*
+ * A wake-up from an interrupt is printed under whichever task was interrupted, and the text has no
+ * flag for that. So the task is named as the waker only if its stack shows no interrupt.
+ */
 static int find_waker(struct script *script, struct event_wake *waker, struct error *error)
 {
 	const struct open_event *open = &script->open;
@@ -164,7 +167,7 @@ static int take_heading(struct script *script, struct script_heading *heading, s
 {
 	TRY(close_event(script, error));
 	if (span_starts(heading->event, "PERF_RECORD_")) {
-		/* Those that perf makes up for what was there before have no time. */
+		/* A record with no time is one that perf synthesized at its start. */
 		if (!heading->time)
 			return 0;
 		TRY(start_at(script, heading->time, error));
@@ -198,7 +201,7 @@ static bool is_heading(const struct script *script, struct span line,
 	if (script->is_open && !script->open.from_heading && !script->open.after_blank &&
 	    span_ends(line, ")"))
 		return false;
-	return !line_is_chatter(line) && (heading->event.size || script->bare_headings);
+	return !line_is_noise(line) && (heading->event.size || script->bare_headings);
 }
 
 static int take_line(struct script *script, struct span line, struct error *error)
@@ -213,8 +216,7 @@ static int take_line(struct script *script, struct span line, struct error *erro
 	if (script->is_open && !script->known_frames.addresses &&
 	    script_skip_aligned_address(&place))
 		return add_frame(script, place, 0, error);
-	/* perf indents frames with a tab, but a paste may have turned that into spaces, or dropped
-	 * it. */
+	/* perf indents frames with a tab, which pasting may have turned into spaces or dropped. */
 	bool is_frame = script->is_open && script_take_address(&place, &address);
 	if (is_frame && *line.at == '\t')
 		return add_frame(script, place, address, error);

@@ -4,8 +4,8 @@
 #include "lib/import/text/emitter.h"
 
 struct script_style {
-	bool addresses;	    /* keep those of frames with no name */
-	bool bare_headings; /* a name and an id are a heading, since the text has no better ones */
+	bool addresses;	    /* keep the addresses of frames that have no name */
+	bool bare_headings; /* headings have only a comm and a tid, with no time or event */
 };
 
 int script_read(struct lines *lines, struct emitter *emitter, struct script_style style,

@@ -16,7 +16,7 @@ static enum module_kind kind_of(struct span module)
 	if (span_is(module, "[heap]") || span_starts(module, "[stack") ||
 	    span_starts(module, "[anon"))
 		return MODULE_UNKNOWN;
-	/* That takes in the vdso, as stackcollapse-perf.pl --kernel does. */
+	/* This counts "[vdso]" as the kernel, as stackcollapse-perf.pl --kernel does. */
 	if (span_starts(module, "[") || span_starts(name, "vmlinux") || span_ends(name, ".ko") ||
 	    span_find(name, ".ko."))
 		return MODULE_KERNEL;
@@ -114,7 +114,7 @@ static int make_place(struct script_frames *frames, struct span text, uint64_t a
 					: tidy(&frames->name, name, java, arrow);
 		TRY(buffer_status(&frames->name));
 		uint32_t frame;
-		/* An inlined frame has its own mark, and so takes no "_[j]". */
+		/* An inlined frame ends in "_[i]". Were its module JIT, it would get "_[j]" too. */
 		TRY(emitter_frame(frames->emitter, arrow ? MODULE_UNKNOWN : kind, module, name,
 				  address, &frame, error));
 		TRY(vector_append(&frames->frames, frame));
@@ -129,7 +129,7 @@ int script_frames_find(struct script_frames *frames, struct span text, uint64_t 
 {
 	__auto_type known = &frames->known[java];
 	if (frames->addresses && (!text.size || span_starts(text, "[unknown]"))) {
-		/* The text alone does not tell these apart, so they are not remembered by it. */
+		/* Unnamed frames differ only by address, so they cannot be cached by their text. */
 		TRY(make_place(frames, text, address, java, place, error));
 		frames->frames.count = place->first;
 		return 0;

@@ -6,7 +6,10 @@
 
 #include "lib/import/text/emitter.h"
 
-/* A run of `frames`, innermost first: a JIT compiler's "outer->inner" is more than one. */
+/*
+ * The frames of one line, as a span of `frames`, innermost first. There are several where a JIT
+ * compiler names inlined code as "outer->inner".
+ */
 struct script_place {
 	uint32_t first;
 	uint32_t count;
@@ -15,11 +18,11 @@ struct script_place {
 
 struct script_frames {
 	struct emitter *emitter;
-	bool addresses; /* keep those of frames with no name */
+	bool addresses; /* keep the addresses of frames that have no name */
 	struct {
 		struct string_pool texts;
 		VECTOR(struct script_place) places;
-	} known[2]; /* Java's names are tidied further */
+	} known[2]; /* the second is for Java threads, whose names are tidied differently */
 	VECTOR(uint32_t) frames;
 	struct buffer name;
 };

@@ -133,7 +133,7 @@ bool script_skip_aligned_address(struct span *line)
 	__uint128_t padding, all;
 	memcpy(&padding, &spaces, sizeof(padding));
 	memcpy(&all, &valid, sizeof(all));
-	/* The padding must be one run at the start, and leave room for a digit. */
+	/* All bytes must be valid, all spaces must be at the start, and there must be a digit. */
 	if (~all || (padding & (padding + 1)) || !~padding)
 		return false;
 	*line = span_trim_start(span_from(*line, ADDRESS_COLUMNS + 2));

@@ -6,7 +6,7 @@
 /* "comm [pid/]tid [[cpu]] [time:] [period] [event:] rest" */
 struct script_heading {
 	struct span comm;
-	uint32_t pid; /* 0 if absent, or -1 in the text; likewise `tid` */
+	uint32_t pid; /* 0 if the text has none or has -1; likewise `tid` */
 	uint32_t tid;
 	uint32_t cpu; /* or EVENT_NO_CPU */
 	bool has_time;
@@ -18,17 +18,20 @@ struct script_heading {
 
 bool script_parse_heading(struct span line, struct script_heading *heading);
 
-/* With only a name and numbers, it could as well be any other line. */
+/* Without a time or an event, a heading is just a name and numbers, as many other lines are. */
 static inline bool script_heading_is_certain(const struct script_heading *heading)
 {
 	return heading->has_time || heading->event.size;
 }
 
-/* "address symbol+0xoffset (module)": takes the address, and leaves the place. */
+/* Takes the address from a frame's line, "address symbol+0xoffset (module)", leaving the rest. */
 bool script_take_address(struct span *line, uint64_t *address);
 
-/* Quicker, but only for a line just as perf prints it: a tab, 16 columns and a space. */
+/*
+ * A fast path for script_take_address() when the address is not wanted. It accepts only a line that
+ * starts exactly as perf prints it: a tab, an address in 16 columns, and a space.
+ */
 bool script_skip_aligned_address(struct span *line);
 
-/* Drops the offset. `module` is empty if the text has none. */
+/* Splits "symbol+0xoffset (module)", and drops the offset. `module` is empty if there is none. */
 void script_split_place(struct span place, struct span *symbol, struct span *module);

@@ -99,7 +99,7 @@ static int read_switch(struct script_threads *threads, struct script_heading *he
 	action->state = read_state(span_before(heading->rest, arrow));
 	if (heading->tid)
 		return heading->tid == tid ? 0 : id_map_set(&threads->own_tids, tid, heading->tid);
-	/* A task that is exiting has lost its id and name, but for the tracepoint's. */
+	/* The heading of an exiting task has no id or name, so those of the tracepoint are used. */
 	const uint32_t *own = id_map_find(&threads->own_tids, tid);
 	heading->tid = own ? *own : tid;
 	if (tid)
@@ -189,7 +189,7 @@ int script_threads_take_record(struct script_threads *threads, struct script_hea
 	bool out = span_starts(heading->rest, "OUT");
 	const struct script_thread *thread = find_thread(threads, heading->tid);
 	threads->has_records = true;
-	/* The tracepoint came first, with the stack or the thread's death. */
+	/* The sched_switch tracepoint may already have reported this switch, or the exit. */
 	if (out &&
 	    (thread ? thread->state == THREAD_OFF_CPU : !!id_map_find(&threads->ids, heading->tid)))
 		return 0;
@@ -217,7 +217,10 @@ static int end_threads(struct script_threads *threads, enum script_state state, 
 
 int script_threads_finish(struct script_threads *threads, struct error *error)
 {
-	/* A program's events close before a thread's last switch, so it seems to run on. */
+	/*
+	 * When perf follows a program, a thread's events are closed before its last switch. Unless
+	 * it is ended here, it would seem to run until the end of the text.
+	 */
 	if (threads->has_records)
 		return threads->has_all_exits ? 0 : end_threads(threads, THREAD_ON_CPU, error);
 	if (!threads->waits || (threads->ended_waits && !threads->missed_ends))

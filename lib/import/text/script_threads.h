@@ -26,17 +26,17 @@ struct script_thread {
 struct script_threads {
 	struct emitter *emitter;
 	struct string_pool comms;
-	struct id_map ids;	/* by tid */
-	struct id_map own_tids; /* a tracepoint's, where a PID namespace makes them differ */
+	struct id_map ids;	/* the index in `all`, by tid */
+	struct id_map own_tids; /* a heading's tid by the tracepoint's, in a PID namespace */
 	VECTOR(struct script_thread) all;
 	uint64_t waits;
 	uint64_t ended_waits;
 	uint64_t missed_ends;
-	bool has_records;
-	bool has_all_exits; /* it covers whole CPUs, or has the records of exits */
+	bool has_records;   /* the text has PERF_RECORD_SWITCH lines */
+	bool has_all_exits; /* the text covers whole CPUs, or has PERF_RECORD_EXIT lines */
 };
 
-/* What a heading says of scheduling, in numbers that outlive its line. */
+/* The switch or wake-up in a heading. It is kept until the stack below it has been read. */
 struct script_action {
 	enum {
 		ACTION_NONE,
@@ -51,12 +51,15 @@ struct script_action {
 int script_threads_meet(struct script_threads *threads, struct script_heading *heading,
 			struct script_action *action, struct error *error);
 
-/* `event` has the heading's time, tid and CPU. `waker` has the stack, and says what woke. */
+/*
+ * Sends the action's events. `event` gives the heading's time, tid and CPU. `waker` gives the
+ * stack, of a switch too, and for a wake-up says who caused it.
+ */
 int script_threads_act(struct script_threads *threads, struct event event,
 		       const struct script_action *action, const struct event_wake *waker,
 		       struct error *error);
 
-/* For a heading whose event is a PERF_RECORD_. */
+/* Handles a heading whose event starts with "PERF_RECORD_": a switch, an exit or a loss. */
 int script_threads_take_record(struct script_threads *threads, struct script_heading *heading,
 			       struct error *error);
 

@@ -1,9 +1,11 @@
-/* A piece of a line, and the small steps of scanning one. A span borrows its text. */
+/*
+ * A piece of a line that borrows its text, and the steps of scanning one that base/text_line.h does
+ * not have. Unlike a cursor, a span cannot fail and fits in two registers, so the parsers can try
+ * one reading after another on copies of it, for every line, without going through memory.
+ */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
+#include "base/text_line.h"
 
 struct span {
 	const char *at;
@@ -18,6 +20,11 @@ static inline bool is_blank(char c)
 static inline bool is_digit(char c)
 {
 	return c >= '0' && c <= '9';
+}
+
+static inline struct cursor span_cursor(struct span span)
+{
+	return cursor_over(span.at, span.size);
 }
 
 static inline struct span span_from(struct span span, size_t start)
@@ -49,23 +56,11 @@ static inline struct span span_trim_end(struct span span)
 	return span;
 }
 
-static inline bool span_starts(struct span span, const char *text)
-{
-	return span.size >= strlen(text) && !memcmp(span.at, text, strlen(text));
-}
+#define span_starts(span, text) text_line_starts_with(span_cursor(span), text)
+#define span_ends(span, text) text_line_ends_with(span_cursor(span), text)
+#define span_is(span, text) text_line_is(span_cursor(span), text)
 
-static inline bool span_ends(struct span span, const char *text)
-{
-	return span.size >= strlen(text) &&
-	       span_starts(span_from(span, span.size - strlen(text)), text);
-}
-
-static inline bool span_is(struct span span, const char *text)
-{
-	return span.size == strlen(text) && span_starts(span, text);
-}
-
-/* Each gives NULL if it is not there. */
+/* These return the first and the last place where `text` occurs, or NULL. */
 static inline const char *span_find(struct span span, const char *text)
 {
 	return span.size ? memmem(span.at, span.size, text, strlen(text)) : NULL;
@@ -79,7 +74,7 @@ static inline const char *span_find_last(struct span span, const char *text)
 	return NULL;
 }
 
-/* All of it, if `mark` is not there. */
+/* What follows the last `mark`, or the whole span if it has none. */
 static inline struct span span_after_last(struct span span, char mark)
 {
 	size_t start = span.size;
@@ -88,7 +83,7 @@ static inline struct span span_after_last(struct span span, char mark)
 	return span_from(span, start);
 }
 
-/* The takers move past what they read, and only if it is there. */
+/* Each span_take function moves past what it reads. If it returns false, it has not moved. */
 static inline bool span_take(struct span *span, const char *text)
 {
 	if (!span_starts(*span, text))
@@ -106,7 +101,7 @@ static inline struct span span_take_word(struct span *span)
 	return word;
 }
 
-/* Up to 19 digits, which always fit. */
+/* A decimal number of up to 19 digits, which always fits in 64 bits. */
 static inline bool span_take_number(struct span *span, uint64_t *number)
 {
 	size_t digits = 0;
@@ -120,7 +115,7 @@ static inline bool span_take_number(struct span *span, uint64_t *number)
 	return true;
 }
 
-/* "12" or "12.5", in billionths. Further digits are dropped. */
+/* A number such as "12" or "12.5", in billionths. Digits after the ninth decimal are dropped. */
 static inline bool span_take_decimal(struct span *span, __uint128_t *billionths)
 {
 	uint64_t whole, scale = 1000000000;

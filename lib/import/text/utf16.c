@@ -1,7 +1,11 @@
-/* UTF-16 to UTF-8, as a stream filter. iconv would load a module, which a static build cannot. */
-#include <stdlib.h>
+/*
+ * The C library cannot do this for a static program on a machine without glibc's files: iconv()
+ * loads its UTF-16 converter as a module, and c16rtomb() needs the files of a UTF-8 locale, even
+ * those of C.UTF-8.
+ */
+#include "lib/import/text/utf16.h"
 
-#include "lib/import/text/lines.h"
+#include <stdlib.h>
 
 enum {
 	PULL_SIZE = 64 * 1024
@@ -27,8 +31,8 @@ static int pull(struct byte_stream *in, bool big_endian, struct buffer *out, str
 	TRY(byte_stream_fill(in, 4, error));
 	/* A pair of surrogates must not be split by the end of the window. */
 	size_t needed = in->ended ? 2 : 4;
-	for (size_t most = out->size + PULL_SIZE;
-	     in->window.left >= needed && out->size < most && !out->failed;) {
+	for (size_t end = out->size + PULL_SIZE;
+	     in->window.left >= needed && out->size < end && !out->failed;) {
 		uint32_t code = take_unit(&in->window, big_endian);
 		struct cursor rest = in->window;
 		uint32_t low = code >> 10 == 0xd800 >> 10 ? take_unit(&rest, big_endian) : 0;
