@@ -39,10 +39,8 @@ static int describe_machine(struct capture *capture, struct error *error)
 	}
 	TRY(describe_cpu_model(capture, error));
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	if (!procfs_read_at(AT_FDCWD, "/sys/devices/system/cpu/online", &text)) {
-		text.size = strcspn(buffer_text(&text), "\n");
+	if (!procfs_read_line(AT_FDCWD, "/sys/devices/system/cpu/online", &text))
 		TRY(capture_info(capture, INFO_CPUS, buffer_text(&text), error));
-	}
 	AUTO_FREE char *user = account_own_name();
 	TRY(user ? capture_info(capture, INFO_USER, user, error) : error_no_memory(error));
 	char anchor[48];

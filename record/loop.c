@@ -21,6 +21,7 @@ struct timers {
 	uint64_t check;
 	uint64_t bell;
 	uint64_t stop;
+	bool stopping; /* the target has ended, the time is up, or a signal has come */
 };
 
 static int drain(struct session *session, uint64_t *now, struct error *error)
@@ -36,20 +37,11 @@ static int cut_chunk(struct session *session, uint64_t now, struct error *error)
 		return 0;
 
 	TRY(capture_mark(session->capture, now, error));
-	TRY(stream_cut(&session->stream, error));
-
-	struct output_status status;
-	TRY(output_check(session->output, &status, error));
-	enum stream_need need = stream_need(&session->stream, &status);
-	session->stream.stalled |= need == STREAM_NEEDS_STALL;
-	if (capture_counts(session->capture).stacks < SEGMENT_STACKS_MAX &&
-	    need != STREAM_NEEDS_SEGMENT)
-		return 0;
-	/* In a stall the tables still have to be emptied, but nothing more may be queued. */
-	session->stream.holding = session->stream.stalled && need != STREAM_NEEDS_SEGMENT;
-	int result = capture_start_segment(session->capture, now, error);
-	session->stream.holding = false;
-	return result;
+	bool needs_segment;
+	TRY(stream_end_chunk(&session->stream, &needs_segment, error));
+	/* A new segment empties capture's tables, which must be bounded in a stall too. */
+	needs_segment |= capture_counts(session->capture).stacks >= SEGMENT_STACKS_MAX;
+	return needs_segment ? capture_start_segment(session->capture, now, error) : 0;
 }
 
 /* Whatever is read at intervals is read now, so that each side has its own share. */
@@ -60,7 +52,8 @@ static int cross_boundary(struct session *session, enum boundary boundary, uint6
 	if (session->waits)
 		TRY(waits_finish(session->waits, now, error));
 	TRY(capture_mark(session->capture, now, error));
-	session->stream.ending_file = boundary == BOUNDARY_FILE;
+	if (boundary == BOUNDARY_FILE)
+		stream_end_file(&session->stream);
 	return capture_start_segment(session->capture, now, error);
 }
 
@@ -81,7 +74,7 @@ static void take_wish_for_file(struct session *session)
 static int tend_boundaries(struct session *session, uint64_t now, struct error *error)
 {
 	take_wish_for_file(session);
-	if (!capture_started(session->capture) || session->stream.stalled)
+	if (!capture_started(session->capture) || stream_is_stalled(&session->stream))
 		return 0;
 	struct output_status status;
 	TRY(output_check(session->output, &status, error));
@@ -102,26 +95,25 @@ static int report_hidden(struct session *session, struct error *error)
 {
 	static const char note[] =
 		"a program gained privileges or may not be read, and the kernel stopped recording it, so it seems to exit at once; record as root with -a or -G, or put sudo before flamerec";
-	if (session->told_of_hidden || !capture_hidden_programs(session->capture))
+	if (!capture_hidden_programs(session->capture))
 		return 0;
-	session->told_of_hidden = true;
-	console_say("%s", note);
-	return capture_note(session->capture, note, error);
+	return note_announce_once(session->capture, &session->told_of_hidden, note, error);
 }
 
-/* Gives 1 when it is time to stop. */
 static int do_what_is_due(struct session *session, struct timers *timers, uint64_t now,
 			  struct error *error)
 {
 	if (now + CHECK_LEAD_MS * NS_PER_MS >= timers->check) {
-		if (target_has_ended(&session->target))
-			return 1;
+		timers->stopping = target_has_ended(&session->target);
+		if (timers->stopping)
+			return 0;
 		TRY(report_hidden(session, error));
 		TRY(hotplug_check(&session->hotplug, now, error));
 		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
 	}
-	int counted = counters_tend(&session->counters, now, session->stream.stalled, error);
-	TRY(counted);
+	bool counted;
+	TRY(counters_tend(&session->counters, now, stream_is_stalled(&session->stream), &counted,
+			  error));
 	/* So that whoever follows the output sees each reading at once. */
 	if (counted && session->options->interval >= CHECK_INTERVAL_MS * NS_PER_MS)
 		timers->chunk = now;
@@ -133,7 +125,7 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 	if (now < timers->stop)
 		TRY(tend_boundaries(session, now, error));
 	/* Last, since it may drain past `now`. */
-	return session->waits ? MIN(waits_tend(session->waits, now, error), 0) : 0;
+	return session->waits ? waits_tend(session->waits, now, error) : 0;
 }
 
 static int sleep_ms(const struct session *session, const struct timers *timers)
@@ -142,7 +134,7 @@ static int sleep_ms(const struct session *session, const struct timers *timers)
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
 	deadline = MIN(deadline, MIN(waits, timers->bell));
 	deadline = MIN(deadline, counters_deadline(&session->counters));
-	if (!session->stream.stalled)
+	if (!stream_is_stalled(&session->stream))
 		deadline = MIN(deadline, session->boundaries.due);
 	if (!capture_started(session->capture))
 		deadline = MIN(deadline, session->start);
@@ -150,7 +142,6 @@ static int sleep_ms(const struct session *session, const struct timers *timers)
 	return deadline <= now ? 0 : (int)((deadline - now + NS_PER_MS - 1) / NS_PER_MS);
 }
 
-/* Gives 1 when it is time to stop. */
 static int await_work(struct session *session, struct timers *timers, struct error *error)
 {
 	struct epoll_event ready[64];
@@ -167,8 +158,10 @@ static int await_work(struct session *session, struct timers *timers, struct err
 		} else if (source == session->signals) {
 			session->interrupted =
 				signals_take(session->signals, session->command->pid);
-			if (session->interrupted || command_has_ended(session->command))
-				return 1;
+			timers->stopping =
+				session->interrupted || command_has_ended(session->command);
+			if (timers->stopping)
+				return 0;
 		} else if (source) {
 			((struct ring_pair *)source)->rung = true;
 			timers->bell = MIN(timers->bell, now + BELL_INTERVAL_MS * NS_PER_MS);
@@ -178,7 +171,8 @@ static int await_work(struct session *session, struct timers *timers, struct err
 		rings_rearm_bells(&session->rings);
 		timers->bell = CLOCK_NEVER;
 	}
-	return now >= timers->stop;
+	timers->stopping = now >= timers->stop;
+	return 0;
 }
 
 static int declare_exit_status(struct session *session, struct error *error)
@@ -194,7 +188,8 @@ static int end_recording(struct session *session, struct error *error)
 {
 	events_stop_sampling(&session->events);
 	TRY(drain(session, &session->end, error));
-	if (!capture_started(session->capture) || session->stream.stalled)
+	stream_resume(&session->stream);
+	if (!capture_started(session->capture) || stream_is_stalled(&session->stream))
 		TRY(capture_start_segment(session->capture, session->end, error));
 	TRY(counters_finish(&session->counters, session->end, error));
 	if (session->waits)
@@ -204,7 +199,7 @@ static int end_recording(struct session *session, struct error *error)
 	TRY(declare_exit_status(session, error));
 	/* Closing tracepoints and reading the kernel's names are both slow, so they overlap. */
 	events_deinit(&session->events);
-	plan_close_probes(&session->plan);
+	probes_close(&session->plan.probes);
 	TRY(names_finish(session->names, error));
 	TRY(capture_finish(session->capture, session->end, error));
 	return stream_cut(&session->stream, error);
@@ -218,14 +213,13 @@ int session_record(struct session *session, struct error *error)
 		.stop = duration ? session->start + duration : CLOCK_NEVER,
 	};
 	/* A command that died at the gate did so before we were watching for SIGCHLD. */
-	int stop = command_has_ended(session->command);
-	while (!stop) {
+	timers.stopping = command_has_ended(session->command);
+	while (!timers.stopping) {
 		uint64_t now;
 		TRY(drain(session, &now, error));
-		stop = do_what_is_due(session, &timers, now, error);
-		if (!stop)
-			stop = await_work(session, &timers, error);
-		TRY(stop);
+		TRY(do_what_is_due(session, &timers, now, error));
+		if (!timers.stopping)
+			TRY(await_work(session, &timers, error));
 	}
 	return end_recording(session, error);
 }

@@ -34,6 +34,13 @@ int procfs_read_at(int directory, const char *path, struct buffer *text)
 	return 0;
 }
 
+int procfs_read_line(int directory, const char *path, struct buffer *text)
+{
+	TRY(procfs_read_at(directory, path, text));
+	text->size = strcspn(buffer_text(text), "\n");
+	return 0;
+}
+
 int procfs_read(struct buffer *text, const char *format, ...)
 {
 	char path[128];

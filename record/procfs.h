@@ -17,7 +17,9 @@ void id_list_deinit(struct id_list *list);
 
 /* Replaces `text`, which then has a NUL after its end. `directory` may be AT_FDCWD. */
 int procfs_read_at(int directory, const char *path, struct buffer *text);
-/* The same, by a path that is put together. */
+/* The same, but keeps only the first line, without its newline. */
+int procfs_read_line(int directory, const char *path, struct buffer *text);
+/* Like procfs_read_at, with the path given as for printf. */
 int procfs_read(struct buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* The last number on a status file's line, such as "\nUid:". It may leave `number` alone. */

@@ -33,8 +33,7 @@ void session_init(struct session *session, const struct options *options, struct
 
 static void leave_kernel(struct session *session)
 {
-	if (session->waits)
-		waits_destroy(TAKE(session->waits));
+	waits_destroy(TAKE(session->waits));
 	counters_deinit(&session->counters);
 	hotplug_deinit(&session->hotplug);
 	events_deinit(&session->events);
@@ -47,8 +46,7 @@ static void leave_kernel(struct session *session)
 void session_deinit(struct session *session)
 {
 	leave_kernel(session);
-	if (session->names)
-		names_destroy(session->names);
+	names_destroy(session->names);
 	output_destroy(session->output);
 	stream_deinit(&session->stream);
 	destination_deinit(&session->destination);
@@ -58,12 +56,9 @@ void session_deinit(struct session *session)
 
 static int admit_record(void *target, const struct perf_record *record, struct error *error)
 {
-	return target_admit(target, record, error);
-}
-
-static void warn(const char *sentence)
-{
-	console_say("%s", sentence);
+	bool admitted;
+	TRY(target_admit(target, record, &admitted, error));
+	return admitted;
 }
 
 static uint64_t random_id(void)
@@ -100,7 +95,6 @@ static int create_pipeline(struct session *session, struct error *error)
 	struct waits_settings waits = {
 		.switch_stacks = session->plan.switch_stacks,
 		.snapshots = options->call_graph != CALL_GRAPH_NONE,
-		.warn = warn,
 	};
 	session->waits = waits_create(session->capture, &waits);
 	return session->waits ? 0 : error_no_memory(error);
@@ -123,8 +117,8 @@ static int open_events(struct session *session, struct error *error)
 
 static int watch(struct session *session, int fd, void *tag, struct error *error)
 {
-	struct epoll_event wish = {.events = EPOLLIN, .data.ptr = tag};
-	if (epoll_ctl(session->epoll, EPOLL_CTL_ADD, fd, &wish))
+	struct epoll_event interest = {.events = EPOLLIN, .data.ptr = tag};
+	if (epoll_ctl(session->epoll, EPOLL_CTL_ADD, fd, &interest))
 		return error_from_errno(error, "epoll_ctl");
 	return 0;
 }
@@ -150,11 +144,7 @@ static int announce_notes(struct session *session, struct error *error)
 	if (!procfs_is_ours())
 		console_say(
 			"/proc is missing or belongs to another PID namespace, so names and stacks may be missing; mount this one's with 'mount -t proc proc /proc'");
-	vector_for_each(note, &session->plan.notes) {
-		console_say("%s", *note);
-		TRY(capture_note(session->capture, *note, error));
-	}
-	return 0;
+	return notes_announce(&session->plan.notes, session->capture, error);
 }
 
 int session_start(struct session *session, struct error *error)
@@ -202,7 +192,7 @@ int session_summarize(struct session *session, uint64_t now, struct summary *sum
 		.duration = now - MIN(session->start, now),
 		.written = session->options->last ? 0 : status.written,
 		.signal = session->interrupted,
-		.dropped = session->stream.dropped_in_all + session->stream.dropped,
+		.dropped = stream_dropped(&session->stream),
 		.losses_exact = session->plan.common.read_format != 0,
 		.missed = now < session->start,
 	};

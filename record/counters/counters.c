@@ -1,13 +1,6 @@
 #include "record/counters/counters.h"
 
 #include "record/clock.h"
-#include "record/console.h"
-
-static int say(struct counters *counters, const char *note, struct error *error)
-{
-	console_say("%s", note);
-	return capture_note(counters->capture, note, error);
-}
 
 static int declare(struct counters *counters, struct error *error)
 {
@@ -15,9 +8,7 @@ static int declare(struct counters *counters, struct error *error)
 		TRY(capture_declare(counters->capture,
 				    &(struct event){.type = EVENT_SOURCE, .source = *source},
 				    error));
-	vector_for_each(note, &counters->selection.notes)
-		TRY(say(counters, *note, error));
-	return 0;
+	return notes_announce(&counters->selection.notes, counters->capture, error);
 }
 
 int counters_open(struct counters *counters, const struct target *target,
@@ -50,14 +41,14 @@ int counters_open(struct counters *counters, const struct target *target,
 		return error_set(error, ENODATA,
 				 "nothing to record: none of the counters works here");
 	TRY(stations_open(&counters->stations, error));
-	if (*counters->stations.refusal.message)
-		TRY(say(counters, counters->stations.refusal.message, error));
+	if (counters->stations.was_refused)
+		TRY(note_announce(counters->capture, error, "%s",
+				  counters->stations.refusal.message));
 	if (!counters->stations.may_miss_threads)
 		return 0;
-	return say(
-		counters,
-		"the counters may lack threads that started while attaching; count its cgroup with -G",
-		error);
+	return note_announce(
+		counters->capture, error,
+		"the counters may lack threads that started while attaching; count its cgroup with -G");
 }
 
 void counters_begin(struct counters *counters, uint64_t start)
@@ -103,19 +94,18 @@ static int send_movements(struct counters *counters, uint32_t cpu, uint64_t now,
 	return 0;
 }
 
-/* Gives 1 if every group could be read, else 0 or a negative errno. */
 static int take_readings(struct counters *counters, uint64_t now, struct error *error)
 {
-	bool whole = true;
+	counters->all_read = true;
 	vector_for_each(station, &counters->stations.all) {
-		whole &= station_read(station, counters->movements.items);
+		counters->all_read &= station_read(station, counters->movements.items);
 		uint32_t cpu = cpu_of(counters, station);
 		if (station == vector_last(&counters->stations.all) ||
 		    cpu_of(counters, station + 1) != cpu)
 			TRY(send_movements(counters, cpu, now, error));
 	}
 	counters->since = now;
-	return whole;
+	return 0;
 }
 
 static int revive_cpus(struct counters *counters, struct error *error)
@@ -128,18 +118,18 @@ static int revive_cpus(struct counters *counters, struct error *error)
 			continue;
 		TRY(result);
 		station_enable(station);
-		char note[128];
-		(void)snprintf(
-			note, sizeof(note),
+		TRY(note_announce(
+			counters->capture, error,
 			"CPU %d came online, and its counters lack up to one interval from then",
-			station->cpu);
-		TRY(say(counters, note, error));
+			station->cpu));
 	}
 	return 0;
 }
 
-int counters_tend(struct counters *counters, uint64_t now, bool stalled, struct error *error)
+int counters_tend(struct counters *counters, uint64_t now, bool stalled, bool *sent,
+		  struct error *error)
 {
+	*sent = false;
 	if (now < counters_deadline(counters))
 		return 0;
 	counters->due += ((now - counters->due) / counters->interval + 1) * counters->interval;
@@ -147,9 +137,9 @@ int counters_tend(struct counters *counters, uint64_t now, bool stalled, struct 
 		return 0;
 	TRY(take_readings(counters, now, error));
 	TRY(revive_cpus(counters, error));
-	bool sent = !counters->warming_up;
+	*sent = !counters->warming_up;
 	counters->warming_up = false;
-	return sent;
+	return 0;
 }
 
 int counters_flush(struct counters *counters, uint64_t now, struct error *error)
@@ -161,12 +151,11 @@ int counters_flush(struct counters *counters, uint64_t now, struct error *error)
 
 int counters_finish(struct counters *counters, uint64_t now, struct error *error)
 {
-	int whole = take_readings(counters, now, error);
-	TRY(whole);
-	return whole ? 0
-		     : say(counters,
-			   "some counters could not be read at the end, so their totals are low",
-			   error);
+	TRY(take_readings(counters, now, error));
+	if (counters->all_read)
+		return 0;
+	return note_announce(counters->capture, error,
+			     "some counters could not be read at the end, so their totals are low");
 }
 
 void counters_deinit(struct counters *counters)

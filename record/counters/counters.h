@@ -15,8 +15,9 @@ struct counters {
 	uint64_t interval; /* 0 when there is nothing to count */
 	uint64_t since;	   /* the last reading, or the start */
 	uint64_t due;
-	bool warming_up;
-	bool by_cpu;
+	bool warming_up; /* the first reading ends the delay of -D, and is not sent */
+	bool by_cpu;	 /* each CPU has its own readings in the recording */
+	bool all_read;	 /* the last reading got every group */
 };
 
 /* Declares the sources, after the plan's. All is borrowed, and the counters must not move. */
@@ -33,7 +34,8 @@ uint64_t counters_deadline(const struct counters *counters);
  * Call it after a drain up to `now`. Gives 1 if it sent readings, else 0 or a negative errno. While
  * the output is `stalled` it reads nothing, so that a later reading has it all.
  */
-int counters_tend(struct counters *counters, uint64_t now, bool stalled, struct error *error);
+int counters_tend(struct counters *counters, uint64_t now, bool stalled, bool *sent,
+		  struct error *error);
 
 /* Sends readings out of turn, so that none spans the end of a segment. */
 int counters_flush(struct counters *counters, uint64_t now, struct error *error);

@@ -1,23 +1,5 @@
 #include "record/counters/selection.h"
 
-#include <stdarg.h>
-
-#include "record/events/perf_call.h"
-
-PRINTF_LIKE(2, 3) static int add_note(struct selection *selection, const char *format, ...)
-{
-	char text[1536];
-	va_list arguments;
-	va_start(arguments, format);
-	(void)vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	const char *note = string_pool_copy(&selection->strings, text);
-	vector_for_each(known, &selection->notes)
-		if (*known == note)
-			return 0;
-	return note ? vector_append(&selection->notes, note) : -ENOMEM;
-}
-
 static int open_probe(const struct perf_event_attr *attr, const struct pmu *pmu, int leader)
 {
 	if (!pmu || pmu->kind != PMU_UNCORE)
@@ -59,17 +41,14 @@ static int judge(struct selection *selection, const struct listed_event *event,
 	*verdict = (struct verdict){.failure = event->unreachable};
 	vector_for_each(code, &event->codes) {
 		struct perf_event_attr attr;
-		AUTO_CLOSE int fd = selection_try(event, code->pmu, &attr);
+		int fd = selection_try(event, code->pmu, &attr);
 		if (fd < 0) {
 			verdict->failure = fd;
 			continue;
 		}
 		verdict->working++;
 		verdict->user_only = attr.exclude_kernel && !event->user;
-		if (attr.type == PERF_TYPE_TRACEPOINT) {
-			TRY(vector_append(&selection->probes, fd));
-			take_fd(&fd);
-		}
+		TRY(probes_adopt(&selection->probes, &attr, fd));
 	}
 	return 0;
 }
@@ -79,7 +58,7 @@ static int explain_denial(struct selection *selection, const char *what, enum pe
 {
 	struct error why;
 	(void)permission_explain(selection->facts, wish, -result, &why);
-	return add_note(selection, "%s: %s", what, why.message);
+	return notes_add(&selection->notes, "%s: %s", what, why.message);
 }
 
 static int explain(struct selection *selection, const struct listed_event *event,
@@ -90,22 +69,22 @@ static int explain(struct selection *selection, const struct listed_event *event
 	if (!verdict->failure)
 		return 0;
 	if (verdict->working)
-		return add_note(selection, "%s is counted on only %zu of its %zu PMUs (%s)",
-				event->name, verdict->working, event->codes.count,
-				strerror(-verdict->failure));
+		return notes_add(&selection->notes,
+				 "%s is counted on only %zu of its %zu PMUs (%s)", event->name,
+				 verdict->working, event->codes.count, strerror(-verdict->failure));
 	if (event->unreachable && permission_denied(event->unreachable))
-		return add_note(selection,
-				"%s is not permitted, since tracefs cannot be read; use sudo",
-				event->name);
+		return notes_add(&selection->notes,
+				 "%s is not permitted, since tracefs cannot be read; use sudo",
+				 event->name);
 	if (permission_denied(verdict->failure)) {
 		char what[600];
 		(void)snprintf(what, sizeof(what), "%s is not permitted", event->name);
 		return explain_denial(selection, what, event->uncore ? WISH_MACHINE : WISH_KERNEL,
 				      verdict->failure);
 	}
-	return add_note(
-		selection, "%s is not supported here (%s); see 'flamerec record --list-events'",
-		event->name,
+	return notes_add(
+		&selection->notes,
+		"%s is not supported here (%s); see 'flamerec record --list-events'", event->name,
 		verdict->failure == -ENOENT ? "no PMU has it" : strerror(-verdict->failure));
 }
 
@@ -184,8 +163,8 @@ static int add_group(struct selection *selection, size_t leader, const struct ve
 	size_t members = group->members.count;
 	vector_deinit(&group->members);
 	selection->groups.count--;
-	return members ? add_note(
-				 selection,
+	return members ? notes_add(
+				 &selection->notes,
 				 "the group of %s never ran, since the PMU cannot count its %zu events at once; split it",
 				 events[0].name, members)
 		       : 0;
@@ -218,6 +197,7 @@ static int select_group(struct selection *selection, size_t leader)
 int selection_make(struct selection *selection)
 {
 	const struct event_list *list = selection->list;
+	selection->notes.skips_repeats = true;
 	for (size_t leader = 0; leader < list->events.count;
 	     leader = event_list_group_end(list, leader))
 		TRY(select_group(selection, leader));
@@ -228,11 +208,8 @@ void selection_deinit(struct selection *selection)
 {
 	vector_for_each(group, &selection->groups)
 		vector_deinit(&group->members);
-	vector_for_each(fd, &selection->probes)
-		close(*fd);
 	vector_deinit(&selection->groups);
-	vector_deinit(&selection->probes);
 	vector_deinit(&selection->sources);
-	vector_deinit(&selection->notes);
-	string_pool_deinit(&selection->strings);
+	probes_close(&selection->probes);
+	notes_deinit(&selection->notes);
 }

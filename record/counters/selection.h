@@ -6,6 +6,8 @@
 
 #include "record/event_list/event_list.h"
 #include "record/events/permission.h"
+#include "record/events/probes.h"
+#include "record/notes.h"
 
 struct counter_member {
 	struct perf_event_attr attr;
@@ -30,9 +32,8 @@ struct selection {
 
 	VECTOR(struct event_source) sources;
 	VECTOR(struct counter_group) groups;
-	VECTOR(const char *) notes;
-	struct string_pool strings;
-	VECTOR(int) probes; /* of tracepoints, whose last event is slow to close */
+	struct notes notes;
+	struct probes probes;
 };
 
 /* Gives 0 or -ENOMEM: an event that fails gets a status and a note. */

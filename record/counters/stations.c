@@ -54,8 +54,10 @@ static int open_station(struct stations *stations, struct station *station, stru
 		int result = belongs_at(stations, group, station) ? station_add(station, group) : 0;
 		if (concerns_all(result))
 			return explain_refusal(stations, group, station, result, error);
-		if (result && result != -ESRCH && result != -ENODEV)
+		if (result && result != -ESRCH && result != -ENODEV) {
+			stations->was_refused = true;
 			(void)explain_refusal(stations, group, station, result, &stations->refusal);
+		}
 	}
 	return 0;
 }

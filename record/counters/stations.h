@@ -12,7 +12,8 @@ struct stations {
 	pid_t command;
 
 	VECTOR(struct station) all; /* in order of CPU */
-	struct error refusal;	    /* the last that left a group unread somewhere, or empty */
+	bool was_refused;	    /* some group could not be opened at some place */
+	struct error refusal;	    /* the reason for the last of those */
 	bool may_miss_threads;	    /* the target kept making them while we attached */
 };
 

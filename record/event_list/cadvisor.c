@@ -7,6 +7,7 @@ struct section {
 	struct event_list *list;
 	struct event_catalog *catalog;
 	const char *name; /* "core" or "uncore" */
+	bool is_core;
 	const json_t *customs;
 	struct error *error;
 };
@@ -102,11 +103,10 @@ static int resolve_custom(const struct section *section, struct listed_event *ev
 {
 	struct event_code code;
 	TRY(read_custom(custom, &code, section->error));
-	bool is_core = !strcmp(section->name, "core");
-	if (is_core && !member(custom, "type"))
+	if (section->is_core && !member(custom, "type"))
 		return error_set(section->error, EINVAL,
 				 "'%s' needs a \"type\", such as 4 for a raw event", event->name);
-	if (is_core || code.type)
+	if (section->is_core || code.type)
 		return resolve_add_code(section->catalog, event, code);
 	if (!pmu)
 		return error_set(section->error, EINVAL,
@@ -140,7 +140,7 @@ static int add_event(const struct section *section, const json_t *value, size_t 
 	if (result != EVENT_LIST_UNKNOWN_PMU)
 		return result;
 	event->unreachable = result;
-	event->uncore = strcmp(section->name, "core") != 0;
+	event->uncore = !section->is_core;
 	section->error->message[0] = '\0';
 	return 0;
 }
@@ -214,8 +214,11 @@ int event_list_parse_cadvisor(struct event_list *list, struct event_catalog *cat
 	TRY(load(json, size, &root, error));
 	TRY(check_keys(root, keys, "\"core\" and \"uncore\"", error));
 	for (const char *const *key = keys; *key; key++) {
-		struct section section = {
-			.list = list, .catalog = catalog, .name = *key, .error = error};
+		struct section section = {.list = list,
+					  .catalog = catalog,
+					  .name = *key,
+					  .is_core = key == keys,
+					  .error = error};
 		int result = add_section(&section, member(root, *key));
 		TRY(result == -ENOMEM ? error_no_memory(error) : result);
 	}

@@ -4,27 +4,8 @@
 #include <fcntl.h>
 #include <limits.h>
 
-#include "base/file.h"
 #include "base/units.h"
-
-enum {
-	FILE_MAX = 16384
-};
-
-static int read_line(int directory, const char *path, struct buffer *text)
-{
-	AUTO_CLOSE int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return error_negative(errno);
-	buffer_clear(text);
-	uint8_t *room = buffer_room(text, FILE_MAX);
-	ssize_t size = room ? file_read_fully(fd, room, FILE_MAX - 1) : -ENOMEM;
-	if (size < 0)
-		return (int)size;
-	room[size] = '\0';
-	text->size = strcspn((char *)room, "\n");
-	return 0;
-}
+#include "record/procfs.h"
 
 /* Names come from the user, and must not lead out of their folder. */
 static bool is_file_name(const char *name)
@@ -37,7 +18,7 @@ int event_catalog_read(const struct event_catalog *catalog, const struct pmu *pm
 {
 	char path[PATH_MAX];
 	(void)snprintf(path, sizeof(path), "%s/%s/%s/%s", catalog->sysfs, pmu->name, folder, name);
-	return is_file_name(name) ? read_line(AT_FDCWD, path, text) : -ENOENT;
+	return is_file_name(name) ? procfs_read_line(AT_FDCWD, path, text) : -ENOENT;
 }
 
 static int visit_directory(int parent, const char *path, const struct name_visitor *visitor)
@@ -147,7 +128,7 @@ int event_catalog_tracepoint(struct event_catalog *catalog, const char *subsyste
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	char path[PATH_MAX];
 	(void)snprintf(path, sizeof(path), "events/%s/%s/id", subsystem, name);
-	int result = read_line(catalog->tracefs, path, &text);
+	int result = procfs_read_line(catalog->tracefs, path, &text);
 	TRY(result == -ENOTDIR ? -ENOENT : result);
 	struct error ignored;
 	return units_parse_number(buffer_text(&text), 0, UINT64_MAX, id, &ignored);

@@ -2,6 +2,10 @@
 
 #include "event/generic.h"
 
+enum {
+	PMU_TYPE_SHIFT = 32 /* the high half of a generic event's config names a core type */
+};
+
 int event_list_add(struct event_list *list, struct event_catalog *catalog, const char *name,
 		   size_t leader, struct listed_event **event, struct error *error)
 {
@@ -18,6 +22,35 @@ int event_list_add(struct event_list *list, struct event_catalog *catalog, const
 		return error_no_memory(error);
 	*event = vector_last(&list->events);
 	return 0;
+}
+
+static bool is_generic_hardware(uint32_t type)
+{
+	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
+}
+
+int resolve_add_pmu_code(struct listed_event *event, const struct pmu *pmu, struct event_code code)
+{
+	code.pmu = pmu->kind == PMU_ANYWHERE ? NULL : pmu;
+	if (!is_generic_hardware(code.type))
+		code.type = pmu->type;
+	else if (pmu->kind == PMU_CORE_TYPE)
+		code.config[0] |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
+	event->uncore |= pmu->kind == PMU_UNCORE;
+	return vector_append(&event->codes, code);
+}
+
+int resolve_add_code(struct event_catalog *catalog, struct listed_event *event,
+		     struct event_code code)
+{
+	if (code.type == PERF_TYPE_SOFTWARE || code.type == PERF_TYPE_TRACEPOINT)
+		return vector_append(&event->codes, code);
+	TRY(event_catalog_load_pmus(catalog));
+	bool any_core = is_generic_hardware(code.type) || code.type == PERF_TYPE_RAW;
+	vector_for_each(pmu, &catalog->pmus)
+		if (any_core ? pmu->kind == PMU_CORE_TYPE : pmu->type == code.type)
+			TRY(resolve_add_pmu_code(event, pmu, code));
+	return event->codes.count ? 0 : vector_append(&event->codes, code);
 }
 
 int event_list_check_group(const struct event_list *list, size_t leader, struct error *error)

@@ -4,8 +4,7 @@
 #include "event/generic.h"
 
 enum {
-	PRECISE_MAX = 3,
-	PMU_TYPE_SHIFT = 32, /* where a generic event's config names a core type */
+	PRECISE_MAX = 3
 };
 
 bool resolve_modifiers(struct listed_event *event, const char *letters)
@@ -19,35 +18,6 @@ bool resolve_modifiers(struct listed_event *event, const char *letters)
 	event->kernel |= strchr(letters, 'k') != NULL;
 	event->precise = (uint8_t)precise;
 	return true;
-}
-
-static bool is_generic_hardware(uint32_t type)
-{
-	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
-}
-
-int resolve_add_pmu_code(struct listed_event *event, const struct pmu *pmu, struct event_code code)
-{
-	code.pmu = pmu->kind == PMU_ANYWHERE ? NULL : pmu;
-	if (!is_generic_hardware(code.type))
-		code.type = pmu->type;
-	else if (pmu->kind == PMU_CORE_TYPE)
-		code.config[0] |= (uint64_t)pmu->type << PMU_TYPE_SHIFT;
-	event->uncore |= pmu->kind == PMU_UNCORE;
-	return vector_append(&event->codes, code);
-}
-
-int resolve_add_code(struct event_catalog *catalog, struct listed_event *event,
-		     struct event_code code)
-{
-	if (code.type == PERF_TYPE_SOFTWARE || code.type == PERF_TYPE_TRACEPOINT)
-		return vector_append(&event->codes, code);
-	TRY(event_catalog_load_pmus(catalog));
-	bool any_core = is_generic_hardware(code.type) || code.type == PERF_TYPE_RAW;
-	vector_for_each(pmu, &catalog->pmus)
-		if (any_core ? pmu->kind == PMU_CORE_TYPE : pmu->type == code.type)
-			TRY(resolve_add_pmu_code(event, pmu, code));
-	return event->codes.count ? 0 : vector_append(&event->codes, code);
 }
 
 static int resolve_with_pmu(struct event_catalog *catalog, struct listed_event *event, char *name,
@@ -134,10 +104,10 @@ static int resolve_bare(struct event_catalog *catalog, struct listed_event *even
 	if (event->codes.count)
 		return 0;
 	struct event_code code;
-	int found = vendor_find(name, event, &code, error);
-	TRY(found);
-	if (!found)
+	int result = vendor_find(name, event, &code, error);
+	if (result == EVENT_LIST_UNKNOWN_NAME)
 		return event->unreachable ? 0 : refuse_unknown(catalog, name, error);
+	TRY(result);
 	event->unreachable = 0;
 	return resolve_add_code(catalog, event, code);
 }

@@ -12,6 +12,13 @@ int event_list_add(struct event_list *list, struct event_catalog *catalog, const
 /* Refuses a group that no kernel could open. */
 int event_list_check_group(const struct event_list *list, size_t leader, struct error *error);
 
+/* Adds a code, once for each core type if it is generic or raw. Gives 0 or -ENOMEM. */
+int resolve_add_code(struct event_catalog *catalog, struct listed_event *event,
+		     struct event_code code);
+
+/* The same, for one PMU. */
+int resolve_add_pmu_code(struct listed_event *event, const struct pmu *pmu, struct event_code code);
+
 /* resolve.c */
 
 /* Finds the codes and the modifiers of event->name. */
@@ -19,13 +26,6 @@ int resolve_event(struct event_catalog *catalog, struct listed_event *event, str
 
 /* Applies letters such as "u" and "kpp". False, with no change, if they are anything else. */
 bool resolve_modifiers(struct listed_event *event, const char *letters);
-
-/* Adds a code, once for each core type if it is generic or raw. Gives 0 or -ENOMEM. */
-int resolve_add_code(struct event_catalog *catalog, struct listed_event *event,
-		     struct event_code code);
-
-/* The same, for one PMU. */
-int resolve_add_pmu_code(struct listed_event *event, const struct pmu *pmu, struct event_code code);
 
 /* terms.c */
 

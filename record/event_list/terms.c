@@ -84,7 +84,11 @@ static int place_value(struct encoding *encoding, const char *term, const char *
 	return 0;
 }
 
-/* Gives 1 if the term is one that has a value, and 0 if it is not. */
+/*
+ * Sets the field that the term names to the number in `text`, or to 1 if that is NULL. Like the
+ * next two apply_ functions, it gives EVENT_LIST_UNKNOWN_NAME, with no message, for a name of
+ * another kind.
+ */
 static int apply_field(struct encoding *encoding, const char *term, const char *text)
 {
 	CLEANUP(buffer_deinit) struct buffer format = {0};
@@ -97,7 +101,7 @@ static int apply_field(struct encoding *encoding, const char *term, const char *
 			   : event_catalog_read(encoding->catalog, encoding->pmu, "format", term,
 						&format);
 	if (result)
-		return result == -ENOMEM ? result : 0;
+		return result == -ENOMEM ? result : EVENT_LIST_UNKNOWN_NAME;
 	uint64_t value = 1;
 	if (text && !terms_parse_number(text, &value))
 		return error_set(encoding->error, EINVAL, "'%s' is not a number, for '%s'", text,
@@ -108,7 +112,7 @@ static int apply_field(struct encoding *encoding, const char *term, const char *
 		TRY(place_value(encoding, term, buffer_text(&format), value));
 	if (!strcmp(term, encoding->required))
 		encoding->required[0] = '\0';
-	return 1;
+	return 0;
 }
 
 static char *trim(char *text)
@@ -144,15 +148,15 @@ static int read_property(struct encoding *encoding, const char *alias, const cha
 	return *property ? 0 : -ENOMEM;
 }
 
-/* Gives 1 if the PMU has an event of this name, and 0 if it has not. */
+/* Applies the terms of an alias, which is an event that the PMU's folder in sysfs defines. */
 static int apply_alias(struct encoding *encoding, const char *alias)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (strchr(alias, '.')) /* those are its properties */
-		return 0;
+		return EVENT_LIST_UNKNOWN_NAME;
 	int result = event_catalog_read(encoding->catalog, encoding->pmu, "events", alias, &text);
 	if (result)
-		return result == -ENOMEM ? result : 0;
+		return result == -ENOMEM ? result : EVENT_LIST_UNKNOWN_NAME;
 	AUTO_FREE char *copy = strdup(buffer_text(&text));
 	if (!copy)
 		return -ENOMEM;
@@ -161,35 +165,36 @@ static int apply_alias(struct encoding *encoding, const char *alias)
 			(void)snprintf(encoding->required, sizeof(encoding->required), "%s", term);
 			continue;
 		}
-		int applied = apply_field(encoding, term, value);
-		TRY(applied);
-		if (!applied)
+		result = apply_field(encoding, term, value);
+		if (result == EVENT_LIST_UNKNOWN_NAME)
 			return error_set(encoding->error, ENOTSUP,
 					 "'%s' uses the term '%s', which %s does not describe",
 					 alias, term, encoding->pmu->name);
+		TRY(result);
 	}
 	TRY(read_property(encoding, alias, "scale", &encoding->event->scale));
-	TRY(read_property(encoding, alias, "unit", &encoding->event->label));
-	return 1;
+	return read_property(encoding, alias, "unit", &encoding->event->label);
 }
 
-/* Gives 1 if the word names an event of this PMU in any way, and 0 if it does not. */
+/* Applies a word that is an alias, a raw code, a generic event or a name from the CPU's manual. */
 static int apply_word(struct encoding *encoding, const char *word)
 {
-	int applied = apply_alias(encoding, word);
-	if (applied || terms_parse_raw(word, &encoding->code.config[0]))
-		return applied ? applied : 1;
+	int result = apply_alias(encoding, word);
+	if (result != EVENT_LIST_UNKNOWN_NAME)
+		return result;
+	if (terms_parse_raw(word, &encoding->code.config[0]))
+		return 0;
 	struct generic_event generic;
 	bool is_core = encoding->pmu->kind == PMU_CORE_TYPE || encoding->pmu->type == PERF_TYPE_RAW;
 	if (is_core && generic_event_find(word, strlen(word), &generic) &&
 	    generic.type != PERF_TYPE_SOFTWARE) {
 		encoding->code =
 			(struct event_code){.type = generic.type, .config = {generic.config}};
-		return 1;
+		return 0;
 	}
 	return is_core || encoding->pmu->kind == PMU_UNCORE
 		       ? vendor_find(word, encoding->event, &encoding->code, encoding->error)
-		       : 0;
+		       : EVENT_LIST_UNKNOWN_NAME;
 }
 
 static int refuse_term(const struct encoding *encoding, const char *term)
@@ -209,10 +214,10 @@ static int apply_term(struct encoding *encoding, const char *term, const char *v
 		encoding->event->name = string_pool_copy(&encoding->catalog->strings, value);
 		return encoding->event->name ? 0 : -ENOMEM;
 	}
-	int applied = apply_field(encoding, term, value);
-	if (!applied && !value)
-		applied = apply_word(encoding, term);
-	return applied ? MIN(applied, 0) : refuse_term(encoding, term);
+	int result = apply_field(encoding, term, value);
+	if (result == EVENT_LIST_UNKNOWN_NAME && !value)
+		result = apply_word(encoding, term);
+	return result == EVENT_LIST_UNKNOWN_NAME ? refuse_term(encoding, term) : result;
 }
 
 static int finish(struct encoding *encoding)
@@ -278,10 +283,10 @@ int terms_resolve_alias(struct event_catalog *catalog, struct listed_event *even
 	const struct pmu *first = NULL;
 	vector_for_each(pmu, &catalog->pmus) {
 		struct encoding encoding = begin(catalog, pmu, event, error);
-		int applied = apply_alias(&encoding, name);
-		TRY(applied);
-		if (!applied)
+		int result = apply_alias(&encoding, name);
+		if (result == EVENT_LIST_UNKNOWN_NAME)
 			continue;
+		TRY(result);
 		if (first && !are_alike(first, pmu))
 			return error_set(error, EINVAL, "'%s' is ambiguous; write %s/%s/ or %s/%s/",
 					 name, first->name, name, pmu->name, name);

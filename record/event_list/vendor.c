@@ -19,13 +19,13 @@ int vendor_find(const char *name, struct listed_event *event, struct event_code 
 	} encoded = {.room = {0}};
 	pfm_perf_encode_arg_t request = {.attr = &encoded.attr, .size = sizeof(request)};
 	if (strchr(name, ',') || pfm_initialize() != PFM_SUCCESS)
-		return 0;
+		return EVENT_LIST_UNKNOWN_NAME;
 	int result =
 		pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
 	if (result == PFM_ERR_NOMEM)
 		return -ENOMEM;
 	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL || result == PFM_ERR_NOTSUPP)
-		return 0;
+		return EVENT_LIST_UNKNOWN_NAME;
 	if (result != PFM_SUCCESS)
 		return error_set(error, EINVAL, "%s: libpfm4 says: %s", name, pfm_strerror(result));
 	const struct perf_event_attr *attr = &encoded.attr;
@@ -35,7 +35,7 @@ int vendor_find(const char *name, struct listed_event *event, struct event_code 
 		event->user |= attr->exclude_kernel;
 		event->kernel |= attr->exclude_user;
 	}
-	return 1;
+	return 0;
 }
 
 static int visit_event(int index, const struct name_visitor *visitor)

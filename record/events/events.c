@@ -173,27 +173,29 @@ static bool only_samples(const struct planned_event *planned)
 	return planned->ring == RING_HEAVY && !planned->attr.task;
 }
 
+/*
+ * A thread that is born during the first pass may inherit its parent's events while they are still
+ * disabled, and be passed over. The second pass enables its copies.
+ */
 static void enable(struct events *events, bool samplers, size_t first)
 {
-	for (size_t i = first; i < events->open.count; i++) {
-		const struct planned_event *planned = events->open.items[i].planned;
-		if (only_samples(planned) == samplers && !planned->is_twin &&
-		    !planned->attr.enable_on_exec)
-			ioctl(events->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = first; i < events->open.count; i++) {
+			const struct planned_event *planned = events->open.items[i].planned;
+			if (only_samples(planned) == samplers && !planned->is_twin &&
+			    !planned->attr.enable_on_exec)
+				ioctl(events->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+		}
 	}
 }
 
 void events_start_tracking(struct events *events, size_t first)
 {
-	/* A thread that is born during the first pass may copy its events while they are disabled.
-	 */
-	enable(events, false, first);
 	enable(events, false, first);
 }
 
 void events_start_sampling(struct events *events, size_t first)
 {
-	enable(events, true, first);
 	enable(events, true, first);
 }
 

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "record/clock.h"
-#include "record/console.h"
 #include "record/procfs.h"
 
 /* The kernel makes this directory anew each time, which shows even a brief absence. */
@@ -17,10 +16,15 @@ static uint64_t incarnation_of(uint32_t cpu, const struct cpu_list *online)
 	return stat(path, &status) ? 1 : status.st_ino;
 }
 
-/* Gives 1 if the CPU has new events, which are still disabled. */
+/*
+ * Closes the events of a CPU that has been offline, and opens them again if it is back. The new
+ * ones are disabled, and start at `*first` among the open events, which is SIZE_MAX if the CPU is
+ * not back.
+ */
 static int follow_cpu(struct hotplug *hotplug, size_t index, const struct cpu_list *online,
 		      size_t *first, struct error *error)
 {
+	*first = SIZE_MAX;
 	struct events *events = hotplug->events;
 	struct ring_pair *pair = &events->rings->pairs.items[index];
 	uint64_t *known = &hotplug->incarnations.items[index];
@@ -28,11 +32,12 @@ static int follow_cpu(struct hotplug *hotplug, size_t index, const struct cpu_li
 	if (incarnation == *known)
 		return 0;
 	events_close_cpu(events, pair);
-	*first = events->open.count;
+	size_t count = events->open.count;
 	int result = incarnation ? events_open_cpu(events, pair, error) : -ENODEV;
 	*known = result ? 0 : incarnation;
+	*first = result ? SIZE_MAX : count;
 	if (result != -ENODEV)
-		return result ? result : 1;
+		return result;
 	events_close_cpu(events, pair);
 	error->message[0] = '\0';
 	return 0;
@@ -82,11 +87,10 @@ static int report_stranger(struct hotplug *hotplug, const struct cpu_list *onlin
 	size_t watched = 0;
 	vector_for_each(pair, &hotplug->events->rings->pairs)
 		watched += cpu_list_has(online, pair->cpu);
-	if (watched == online->cpus.count || hotplug->stranger_reported)
+	if (watched == online->cpus.count)
 		return 0;
-	hotplug->stranger_reported = true;
-	console_say("%s", note);
-	return capture_note(hotplug->events->capture, note, error);
+	return note_announce_once(hotplug->events->capture, &hotplug->stranger_reported, note,
+				  error);
 }
 
 int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error)
@@ -98,10 +102,9 @@ int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error)
 	if (procfs_cpus("online", &online))
 		return 0; /* the next check will see whatever has changed */
 	for (size_t i = 0; i < hotplug->incarnations.count; i++) {
-		size_t first = 0;
-		int reopened = follow_cpu(hotplug, i, &online, &first, error);
-		TRY(reopened);
-		if (!reopened)
+		size_t first;
+		TRY(follow_cpu(hotplug, i, &online, &first, error));
+		if (first == SIZE_MAX)
 			continue;
 		events_start_tracking(hotplug->events, first);
 		events_start_sampling(hotplug->events, first);

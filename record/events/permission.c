@@ -56,3 +56,11 @@ int permission_explain(const struct permission_facts *facts, enum permission_wis
 		"%s (kernel.perf_event_paranoid is %ld); a user namespace or a security module is in the way, so record as root on the host",
 		strerror(number), facts->paranoid);
 }
+
+int permission_refuse(const struct permission_facts *facts, enum permission_wish wish, int result,
+		      const char *what, struct error *error)
+{
+	result = permission_explain(facts, wish, -result, error);
+	error_prefix(error, "cannot record%s%s", *what ? " " : "", what);
+	return result;
+}

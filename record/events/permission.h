@@ -26,6 +26,10 @@ enum permission_wish {
 int permission_explain(const struct permission_facts *facts, enum permission_wish wish, int number,
 		       struct error *error);
 
+/* The whole sentence for why `what`, which may be "", failed with the negative errno `result`. */
+int permission_refuse(const struct permission_facts *facts, enum permission_wish wish, int result,
+		      const char *what, struct error *error);
+
 static inline bool permission_denied(int result)
 {
 	return result == -EACCES || result == -EPERM;

@@ -86,10 +86,11 @@ static int list_cpus(struct rings *rings, const struct options *options, struct 
 
 static int watch_ring(int epoll, int operation, struct ring_pair *pair, enum ring_kind kind)
 {
-	struct epoll_event wish = {.events = EPOLLIN};
+	struct epoll_event interest = {.events = EPOLLIN};
 	if (kind == RING_BELL)
-		wish = (struct epoll_event){.events = EPOLLIN | EPOLLONESHOT, .data.ptr = pair};
-	return epoll_ctl(epoll, operation, pair->rings[kind].fd, &wish) ? error_negative(errno) : 0;
+		interest = (struct epoll_event){.events = EPOLLIN | EPOLLONESHOT, .data.ptr = pair};
+	return epoll_ctl(epoll, operation, pair->rings[kind].fd, &interest) ? error_negative(errno)
+									    : 0;
 }
 
 static int map_ring(struct ring_pair *pair, enum ring_kind kind, uint64_t size, int epoll)

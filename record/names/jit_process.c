@@ -58,7 +58,6 @@ void jit_process_init(struct jit_process *process, const struct capture_mapper *
 	*process = (struct jit_process){
 		.pid = mapper->pid,
 		.own_pid = mapper->pid,
-
 		.started = age < now ? now - age : 0,
 		.tmp = open_tmp(mapper->tid),
 		.map_file.fd = -1,
@@ -136,9 +135,9 @@ static bool has_news(struct growing_file *file, struct stat *status)
 	return true;
 }
 
-/* Gives 1 if it reached the end of what there is, 0 if not, or -ENOMEM. */
+/* Parses up to about `most` new bytes. `at_end` says whether no whole entry is left to parse. */
 static int read_news(struct jit_process *process, struct growing_file *file,
-		     const struct stat *status, uint64_t most)
+		     const struct stat *status, uint64_t most, bool *at_end)
 {
 	uint8_t piece[PIECE_SIZE];
 	uint64_t end = (uint64_t)status->st_size;
@@ -155,18 +154,19 @@ static int read_news(struct jit_process *process, struct growing_file *file,
 		file->offset += taken;
 	}
 	file->tail = hash_tail(file);
-	if (taken && file->offset < end)
+	*at_end = !taken || file->offset >= end;
+	if (!*at_end)
 		return 0;
 	file->seen_size = end;
 	file->seen_stamp = file_stamp(status);
-	return 1;
+	return 0;
 }
 
 static int read_map(struct jit_process *process, uint64_t most)
 {
 	uint64_t now = clock_now();
 	struct stat status;
-	int ended = 1;
+	bool at_end = true;
 	if (has_news(&process->map_file, &status)) {
 		/* What is there at first is for all time so far. A jitdump's times are better. */
 		bool timed = process->checked && process->dump_file.fd < 0;
@@ -174,11 +174,11 @@ static int read_map(struct jit_process *process, uint64_t most)
 		process->map.since = timed ? process->checked : 0;
 		process->map.until = timed ? written : 0;
 		process->map.in_long_line &= process->map_file.offset != 0;
-		ended = read_news(process, &process->map_file, &status, most);
+		TRY(read_news(process, &process->map_file, &status, most, &at_end));
 	}
-	if (ended > 0 && process->map_file.offset)
+	if (at_end && process->map_file.offset)
 		process->checked = now;
-	return MIN(ended, 0);
+	return 0;
 }
 
 int jit_process_read(struct jit_process *process, uint64_t most)
@@ -190,8 +190,8 @@ int jit_process_read(struct jit_process *process, uint64_t most)
 		return 0;
 	if (!process->dump_file.offset)
 		process->dump = (struct jit_dump){0};
-	TRY(read_news(process, &process->dump_file, &status, most));
-	return 0;
+	bool at_end;
+	return read_news(process, &process->dump_file, &status, most, &at_end);
 }
 
 void jit_process_deinit(struct jit_process *process)

@@ -255,16 +255,18 @@ static int send_function(struct kernel_modules *kernel, struct nameless_frame fr
 	return event_send(kernel->sink, &event, error);
 }
 
-/* Gives 1 if the frame is dealt with, 0 if it must wait for another reading. */
-static int name_frame(struct kernel_modules *kernel, struct nameless_frame frame,
-		      struct error *error)
+static bool table_covers(const struct kernel_modules *kernel, struct nameless_frame frame)
 {
-	if (kernel->readings < frame.module->first_reading)
-		return 0;
+	return kernel->readings >= frame.module->first_reading;
+}
+
+static int name_from_table(struct kernel_modules *kernel, struct nameless_frame frame,
+			   struct error *error)
+{
 	struct kallsyms_function function;
-	if (kallsyms_find(&kernel->table, frame.module->part.start + frame.address, &function))
-		TRY(send_function(kernel, frame, &function, error));
-	return 1;
+	if (!kallsyms_find(&kernel->table, frame.module->part.start + frame.address, &function))
+		return 0;
+	return send_function(kernel, frame, &function, error);
 }
 
 int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *module,
@@ -280,9 +282,8 @@ int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *m
 	struct kallsyms_function function;
 	if (kernel_query_find(&kernel->query, frame.module->part.start + address, &function))
 		return send_function(kernel, frame, &function, error);
-	int named = name_frame(kernel, frame, error);
-	if (named)
-		return MIN(named, 0);
+	if (table_covers(kernel, frame))
+		return name_from_table(kernel, frame, error);
 	if (!kernel->reading.started)
 		start_reading(&kernel->reading, clock_now());
 	return vector_append(&kernel->nameless, frame) < 0 ? error_no_memory(error) : 0;
@@ -300,9 +301,9 @@ static int take_reading(struct kernel_modules *kernel, struct error *error)
 
 	size_t kept = 0;
 	vector_for_each(frame, &kernel->nameless) {
-		int named = name_frame(kernel, *frame, error);
-		TRY(named);
-		if (!named)
+		if (table_covers(kernel, *frame))
+			TRY(name_from_table(kernel, *frame, error));
+		else
 			kernel->nameless.items[kept++] = *frame;
 	}
 	kernel->nameless.count = kept;

@@ -108,10 +108,7 @@ int file_series_begin(struct file_series *series, uint64_t time, struct error *e
 int file_series_write(struct file_series *series, const void *bytes, size_t size,
 		      struct error *error)
 {
-	int result = series->has_chunks ? 0 : output_file_write_header(series->fd);
-	if (!result)
-		result = output_file_write(series->fd, bytes, size);
-	series->has_chunks |= !result;
+	int result = output_file_append(series->fd, &series->has_chunks, bytes, size);
 	return result ? write_failed(series, -result, error) : 0;
 }
 

@@ -147,7 +147,8 @@ static int write_failed(const struct output_file *file, int number, struct error
 			 file->has_chunks ? "; what was written before can be read" : "");
 }
 
-int output_file_write(int fd, const uint8_t *bytes, size_t size)
+/* Unlike file_write_all, it gives up on EINTR. */
+static int write_all(int fd, const uint8_t *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t written = write(fd, bytes + done, size - done);
@@ -161,20 +162,22 @@ int output_file_write(int fd, const uint8_t *bytes, size_t size)
 	return 0;
 }
 
-int output_file_write_header(int fd)
+int output_file_append(int fd, bool *has_chunks, const uint8_t *bytes, size_t size)
 {
-	CLEANUP(buffer_deinit) struct buffer header = {0};
-	format_add_header(&header);
-	return header.failed ? -ENOMEM : output_file_write(fd, header.bytes, header.size);
+	if (!*has_chunks) {
+		CLEANUP(buffer_deinit) struct buffer header = {0};
+		format_add_header(&header);
+		TRY(header.failed ? -ENOMEM : write_all(fd, header.bytes, header.size));
+	}
+	TRY(write_all(fd, bytes, size));
+	*has_chunks = true;
+	return 0;
 }
 
 static int write_chunk(void *context, const struct output_chunk *chunk, struct error *error)
 {
 	struct output_file *file = context;
-	int result = file->has_chunks ? 0 : output_file_write_header(file->fd);
-	if (!result)
-		result = output_file_write(file->fd, chunk->bytes, chunk->size);
-	file->has_chunks |= !result;
+	int result = output_file_append(file->fd, &file->has_chunks, chunk->bytes, chunk->size);
 	return result ? write_failed(file, -result, error) : 0;
 }
 

@@ -26,9 +26,11 @@ struct output_stage output_file_stage(struct output_file *file);
  * or a negative errno. */
 int output_file_create_at(int folder, const char *name);
 
-/* Each gives 0 or a negative errno. Unlike file_write_all, they give up on EINTR. */
-int output_file_write(int fd, const uint8_t *bytes, size_t size);
-int output_file_write_header(int fd);
+/*
+ * Writes a chunk, after the file's header if it is the first. Gives 0 or a negative errno, which
+ * includes EINTR, since that is how a stuck output is abandoned.
+ */
+int output_file_append(int fd, bool *has_chunks, const uint8_t *bytes, size_t size);
 
 static inline bool output_is_stdout(const char *path)
 {

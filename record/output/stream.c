@@ -11,9 +11,9 @@ static int report_stall(struct stream *stream, uint64_t time, struct error *erro
 			 .until = time,
 			 .count = stream->dropped},
 	};
-	stream->dropped_in_all += stream->dropped;
+	stream->dropped_before += stream->dropped;
 	stream->dropped = 0;
-	stream->stalled = false;
+	stream->state = STREAM_FLOWING;
 	return event_send(stream->encoder_sink, &loss, error);
 }
 
@@ -24,7 +24,7 @@ static int push(struct stream *stream, enum output_ending ending, struct error *
 }
 
 /* In a chunk of its own, which the flight recorder leaves out of later dumps. */
-static int end_file(struct stream *stream, uint64_t time, struct error *error)
+static int write_file_end(struct stream *stream, uint64_t time, struct error *error)
 {
 	struct event end = {.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = time};
 	stream->ending_file = false;
@@ -37,10 +37,10 @@ static int begin_segment(struct stream *stream, const struct event *event, struc
 {
 	TRY(stream_cut(stream, error));
 	if (stream->ending_file)
-		TRY(end_file(stream, event->time, error));
+		TRY(write_file_end(stream, event->time, error));
 	stream->segment_size = 0;
 	TRY(event_send(stream->encoder_sink, event, error));
-	if (stream->stalled)
+	if (stream_is_stalled(stream))
 		TRY(report_stall(stream, event->time, error));
 	stream->began = stream->marked = event->time;
 	return 0;
@@ -49,9 +49,9 @@ static int begin_segment(struct stream *stream, const struct event *event, struc
 static int take_event(void *context, const struct event *event, struct error *error)
 {
 	struct stream *stream = context;
-	if (unlikely(event->type == EVENT_SEGMENT && !stream->holding))
+	if (unlikely(event->type == EVENT_SEGMENT && stream->state != STREAM_STALLED))
 		return begin_segment(stream, event, error);
-	if (unlikely(stream->stalled)) {
+	if (unlikely(stream_is_stalled(stream))) {
 		stream->dropped += event_is_timed(event->type) && event->type != EVENT_MARK;
 		return 0;
 	}
@@ -61,10 +61,10 @@ static int take_event(void *context, const struct event *event, struct error *er
 	return event_send(stream->encoder_sink, event, error);
 }
 
-static int take_chain(void *context, const struct event_chain *run, struct error *error)
+static int take_chain(void *context, const struct event_chain *chain, struct error *error)
 {
 	struct stream *stream = context;
-	return stream->stalled ? 0 : event_send_chain(stream->encoder_sink, run, error);
+	return stream_is_stalled(stream) ? 0 : event_send_chain(stream->encoder_sink, chain, error);
 }
 
 int stream_init(struct stream *stream, struct output *output, struct stream_limits limits,
@@ -96,13 +96,29 @@ int stream_cut(struct stream *stream, struct error *error)
 		       : 0;
 }
 
-enum stream_need stream_need(const struct stream *stream, const struct output_status *status)
+int stream_end_chunk(struct stream *stream, bool *needs_segment, struct error *error)
 {
-	if (stream->stalled)
-		return status->queued <= stream->limits.queue / 2 ? STREAM_NEEDS_SEGMENT
-								  : STREAM_FLOWING;
-	if (status->queued > stream->limits.queue)
-		return STREAM_NEEDS_STALL;
-	return stream->segment_size >= stream->limits.segment ? STREAM_NEEDS_SEGMENT
-							      : STREAM_FLOWING;
+	TRY(stream_cut(stream, error));
+	struct output_status status;
+	TRY(output_check(stream->output, &status, error));
+	/* Resuming only at half the limit keeps the stream from stalling again at once. */
+	if (status.queued > stream->limits.queue)
+		stream->state = STREAM_STALLED;
+	else if (status.queued <= stream->limits.queue / 2)
+		stream_resume(stream);
+	*needs_segment =
+		stream->state == STREAM_RESUMING ||
+		(stream->state == STREAM_FLOWING && stream->segment_size >= stream->limits.segment);
+	return 0;
+}
+
+void stream_resume(struct stream *stream)
+{
+	if (stream->state == STREAM_STALLED)
+		stream->state = STREAM_RESUMING;
+}
+
+void stream_end_file(struct stream *stream)
+{
+	stream->ending_file = true;
 }

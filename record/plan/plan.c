@@ -1,12 +1,10 @@
 #include "record/plan/plan.h"
 
 #include <sched.h>
-#include <stdarg.h>
 
 #include "base/units.h"
-#include "record/events/perf_call.h"
 #include "record/events/tracefs.h"
-#include "record/procfs.h"
+#include "record/plan/samples.h"
 #include "record/waits/waits.h"
 #include "unwind/registers.h"
 
@@ -15,27 +13,6 @@ enum {
 	COPIES_IN_A_RING_MIN = 2,
 };
 
-int plan_add_note(struct plan *plan, const char *format, ...)
-{
-	char text[1536];
-	va_list arguments;
-	va_start(arguments, format);
-	(void)vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	const char *note = string_pool_copy(&plan->strings, text);
-	return note ? vector_append(&plan->notes, note) : -ENOMEM;
-}
-
-int plan_probe(struct plan *plan, const struct perf_event_attr *attr)
-{
-	AUTO_CLOSE int fd = perf_call_open(attr, 0, -1, 0);
-	if (fd < 0 || attr->type != PERF_TYPE_TRACEPOINT)
-		return MIN(fd, 0);
-	TRY(vector_append(&plan->probes, fd));
-	take_fd(&fd);
-	return 0;
-}
-
 static int probe_machine(void)
 {
 	struct perf_event_attr attr = perf_call_dummy();
@@ -43,44 +20,35 @@ static int probe_machine(void)
 	return MIN(fd, 0);
 }
 
-int plan_refuse(const struct plan *plan, enum permission_wish wish, int result, const char *what,
-		struct error *error)
-{
-	result = permission_explain(&plan->facts, wish, -result, error);
-	error_prefix(error, "cannot record%s%s", *what ? " " : "", what);
-	return result;
-}
-
 static int probe_basics(struct plan *plan, const struct options *options, struct error *error)
 {
 	struct perf_event_attr attr = perf_call_dummy();
 	int result = options_follow_tasks(options) ? 0 : probe_machine();
 	if (result)
-		return plan_refuse(plan, WISH_MACHINE, result,
-				   options->cgroup ? "a cgroup" : "the whole machine", error);
-	result = plan_probe(plan, &attr);
+		return permission_refuse(&plan->facts, WISH_MACHINE, result,
+					 options->cgroup ? "a cgroup" : "the whole machine", error);
+	result = probes_try(&plan->probes, &attr);
 	if (result)
-		return plan_refuse(plan, WISH_OWN_TASKS, result, "", error);
+		return permission_refuse(&plan->facts, WISH_OWN_TASKS, result, "", error);
 	attr.read_format = PERF_CALL_FORMAT_LOST;
-	if (plan_probe(plan, &attr))
+	if (probes_try(&plan->probes, &attr))
 		attr.read_format = 0;
 	plan->common = attr;
 	plan->common.inherit = options_follow_tasks(options);
 	plan->common.enable_on_exec = options->target == TARGET_COMMAND;
 
 	attr.exclude_kernel = 0;
-	result = plan_probe(plan, &attr);
+	result = probes_try(&plan->probes, &attr);
 	plan->kernel = !result;
 	if (plan->kernel)
 		return 0;
 	struct error why;
 	(void)permission_explain(&plan->facts, WISH_KERNEL, -result, &why);
-	return plan_add_note(plan, "recording without kernel stacks%s: %s",
-			     !options->sched ? ""
-			     : options->wakers == WAKERS_OFF
-				     ? " or the stacks of short waits"
-				     : ", wakers or the stacks of short waits",
-			     why.message);
+	return notes_add(&plan->notes, "recording without kernel stacks%s: %s",
+			 !options->sched		 ? ""
+			 : options->wakers == WAKERS_OFF ? " or the stacks of short waits"
+							 : ", wakers or the stacks of short waits",
+			 why.message);
 }
 
 static int plan_tracking(struct plan *plan, const struct options *options)
@@ -95,7 +63,7 @@ static int plan_tracking(struct plan *plan, const struct options *options)
 	if (options->target != TARGET_COMMAND)
 		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
 	attr->mmap = attr->mmap2 = attr->build_id = 1;
-	if (plan_probe(plan, attr))
+	if (probes_try(&plan->probes, attr))
 		attr->build_id = 0;
 	event.scope = SCOPE_SIBLINGS;
 	if (options->target == TARGET_THREADS)
@@ -126,33 +94,6 @@ static int plan_doorbell(struct plan *plan, const struct options *options)
 	return options->ids.count ? 0 : vector_append(&plan->events, event);
 }
 
-struct planned_event plan_heavy_event(const struct plan *plan, const struct options *options,
-				      enum capture_role role)
-{
-	struct planned_event event = {
-		.attr = plan->common,
-		.role = role,
-		.ring = RING_HEAVY,
-		.scope = SCOPE_TARGET,
-	};
-	struct perf_event_attr *attr = &event.attr;
-	attr->sample_period = 1;
-	attr->exclude_kernel = !plan->kernel;
-	attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
-	if (options->call_graph == CALL_GRAPH_NONE) {
-		attr->sample_type |= PERF_SAMPLE_IP;
-		return event;
-	}
-	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->exclude_callchain_kernel = !plan->kernel;
-	if (plan->stack_copy) {
-		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user = unwind_perf_mask(UNWIND_HOST_MACHINE);
-		attr->sample_stack_user = plan->stack_copy;
-	}
-	return event;
-}
-
 /* `tracefs` may be the negative errno of opening it. */
 static int use_tracepoint(struct plan *plan, int tracefs, const char *path,
 			  struct planned_event *event)
@@ -166,7 +107,7 @@ static int use_tracepoint(struct plan *plan, int tracefs, const char *path,
 	event->attr.config = id;
 	event->attr.sample_type |= PERF_SAMPLE_RAW;
 	event->format = string_pool_copy(&plan->strings, buffer_text(&format));
-	return event->format ? plan_probe(plan, &event->attr) : -ENOMEM;
+	return event->format ? probes_try(&plan->probes, &event->attr) : -ENOMEM;
 }
 
 static const char *tracepoint_mend(int result)
@@ -175,6 +116,11 @@ static const char *tracepoint_mend(int result)
 					 : "it needs a kernel with CONFIG_EVENT_TRACING";
 }
 
+/*
+ * The tracepoint costs the target somewhat more than the software event for context switches does,
+ * even when it is subsampled in a storm. It is preferred all the same, because only it tells a
+ * sleep from an uninterruptible wait.
+ */
 static int plan_switches(struct plan *plan, const struct options *options, int tracefs)
 {
 	struct planned_event event = plan_heavy_event(plan, options, CAPTURE_SWITCHES);
@@ -185,8 +131,8 @@ static int plan_switches(struct plan *plan, const struct options *options, int t
 		event = plan_heavy_event(plan, options, CAPTURE_SWITCHES);
 		event.name = "context-switches";
 		event.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-		TRY(plan_add_note(
-			plan,
+		TRY(notes_add(
+			&plan->notes,
 			"waits show as [blocked], since sched:sched_switch is out of reach (%s); %s",
 			strerror(-result), tracepoint_mend(result)));
 	}
@@ -201,9 +147,9 @@ static int plan_wakings(struct plan *plan, const struct options *options, int tr
 	if (result == -ENOMEM)
 		return result;
 	if (result)
-		return plan_add_note(plan,
-				     "no wakers, since sched:sched_waking is out of reach (%s); %s",
-				     strerror(-result), tracepoint_mend(result));
+		return notes_add(&plan->notes,
+				 "no wakers, since sched:sched_waking is out of reach (%s); %s",
+				 strerror(-result), tracepoint_mend(result));
 	plan->wakers = WAKERS_TARGET;
 	if (options->wakers == WAKERS_TARGET && options->target != TARGET_SYSTEM)
 		return vector_append(&plan->events, event);
@@ -212,8 +158,8 @@ static int plan_wakings(struct plan *plan, const struct options *options, int tr
 	if (result) {
 		struct error why;
 		(void)permission_explain(&plan->facts, WISH_MACHINE, -result, &why);
-		TRY(plan_add_note(plan, "recording only the wakers inside the target: %s",
-				  why.message));
+		TRY(notes_add(&plan->notes, "recording only the wakers inside the target: %s",
+			      why.message));
 	} else {
 		plan->wakers = WAKERS_ALL;
 		event.role = CAPTURE_ALL_WAKINGS;
@@ -250,8 +196,8 @@ static int fit_stack_copy(struct plan *plan, const struct options *options, uint
 	if (plan->stack_copy <= fits)
 		return 0;
 	plan->stack_copy = (uint32_t)fits;
-	return plan_add_note(
-		plan, "stacks deeper than %s may be truncated, since a ring is only %s; %s",
+	return notes_add(
+		&plan->notes, "stacks deeper than %s may be truncated, since a ring is only %s; %s",
 		units_size(fits).text, units_size(heavy_ring).text,
 		heavy_ring == options->ring_size ? "raise -m" : "use sudo, or raise 'ulimit -l'");
 }
@@ -260,7 +206,6 @@ static int add_twin(struct plan *plan, size_t index)
 {
 	struct planned_event twin = plan->events.items[index];
 	waits_make_twin(&twin.attr, &twin.role);
-	twin.attr.enable_on_exec = 0;
 	twin.is_twin = true;
 	TRY(vector_append(&plan->events, twin));
 	struct planned_event *place = &plan->events.items[index + 1];
@@ -301,18 +246,11 @@ int plan_declare(struct plan *plan, struct capture *capture, struct error *error
 	return 0;
 }
 
-void plan_close_probes(struct plan *plan)
-{
-	vector_for_each(fd, &plan->probes)
-		close(*fd);
-	vector_deinit(&plan->probes);
-}
-
 void plan_deinit(struct plan *plan)
 {
-	plan_close_probes(plan);
+	probes_close(&plan->probes);
 	vector_deinit(&plan->events);
 	vector_deinit(&plan->sources);
-	vector_deinit(&plan->notes);
+	notes_deinit(&plan->notes);
 	string_pool_deinit(&plan->strings);
 }

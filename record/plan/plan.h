@@ -7,7 +7,9 @@
 #include "base/string_pool.h"
 #include "capture/capture.h"
 #include "record/events/permission.h"
+#include "record/events/probes.h"
 #include "record/events/rings.h"
+#include "record/notes.h"
 #include "record/options.h"
 
 /* Where an event is opened. They are bits, so that a caller can ask for several. */
@@ -36,7 +38,7 @@ struct planned_event {
 struct plan {
 	VECTOR(struct planned_event) events;
 	VECTOR(struct event_source) sources;
-	VECTOR(const char *) notes;
+	struct notes notes;
 	struct permission_facts facts;
 	struct perf_event_attr common; /* what every event starts from */
 	bool kernel;		       /* we may sample in it */
@@ -46,8 +48,7 @@ struct plan {
 	uint32_t stack_copy; /* bytes, or 0 if stacks are not copied */
 
 	struct string_pool strings;
-	/* Closing a tracepoint's last event takes tens of milliseconds, so probes stay open. */
-	VECTOR(int) probes;
+	struct probes probes;
 };
 
 /* Call plan_deinit whether or not it succeeds. */
@@ -66,21 +67,4 @@ const char *plan_open_fewer(struct plan *plan);
 /* Tells `capture` about the events and the sources. */
 int plan_declare(struct plan *plan, struct capture *capture, struct error *error);
 
-void plan_close_probes(struct plan *plan);
 void plan_deinit(struct plan *plan);
-
-/* The rest is shared by plan.c and samples.c. */
-
-int plan_samples(struct plan *plan, const struct options *options, struct error *error);
-int plan_add_note(struct plan *plan, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/* Gives 0 if the event can be opened on ourselves, or else a negative errno. */
-int plan_probe(struct plan *plan, const struct perf_event_attr *attr);
-
-/* Explains why `what` failed with the negative errno `result`. */
-int plan_refuse(const struct plan *plan, enum permission_wish wish, int result, const char *what,
-		struct error *error);
-
-/* An event that takes a stack with each of its samples. */
-struct planned_event plan_heavy_event(const struct plan *plan, const struct options *options,
-				      enum capture_role role);

@@ -1,11 +1,39 @@
-/* The part of the plan that -e asks for: sampled events, alone or as the leaders of groups. */
+#include "record/plan/samples.h"
+
 #include "base/units.h"
-#include "record/plan/plan.h"
 #include "record/procfs.h"
+#include "unwind/registers.h"
 
 enum {
 	CLOCK_PERIOD_MIN = 10000 /* ns; the kernel's timers go no faster */
 };
+
+struct planned_event plan_heavy_event(const struct plan *plan, const struct options *options,
+				      enum capture_role role)
+{
+	struct planned_event event = {
+		.attr = plan->common,
+		.role = role,
+		.ring = RING_HEAVY,
+		.scope = SCOPE_TARGET,
+	};
+	struct perf_event_attr *attr = &event.attr;
+	attr->sample_period = 1;
+	attr->exclude_kernel = !plan->kernel;
+	attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	if (options->call_graph == CALL_GRAPH_NONE) {
+		attr->sample_type |= PERF_SAMPLE_IP;
+		return event;
+	}
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_kernel = !plan->kernel;
+	if (plan->stack_copy) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = unwind_perf_mask(UNWIND_HOST_MACHINE);
+		attr->sample_stack_user = plan->stack_copy;
+	}
+	return event;
+}
 
 static uint64_t rate_most(void)
 {
@@ -15,8 +43,8 @@ static uint64_t rate_most(void)
 
 static int note_rate_limit(struct plan *plan)
 {
-	return plan_add_note(
-		plan,
+	return notes_add(
+		&plan->notes,
 		"sampling at only %llu Hz, the value of kernel.perf_event_max_sample_rate; raise it with sysctl",
 		(unsigned long long)rate_most());
 }
@@ -34,8 +62,8 @@ static int fix_clock_period(struct plan *plan, struct event_source *source)
 	if (source->frequency)
 		source->frequency = NS_PER_S / least;
 	if (allowed <= CLOCK_PERIOD_MIN)
-		return plan_add_note(
-			plan, "sampling at 100,000 Hz, the most that the kernel's clocks give");
+		return notes_add(&plan->notes,
+				 "sampling at 100,000 Hz, the most that the kernel's clocks give");
 	return note_rate_limit(plan);
 }
 
@@ -65,9 +93,10 @@ static int refuse_event(const struct plan *plan, const struct listed_event *list
 	if (result == -ENOMEM)
 		return error_no_memory(error);
 	if (permission_denied(result) && !listed->unreachable)
-		return plan_refuse(plan,
-				   listed_event_needs_kernel(listed) ? WISH_KERNEL : WISH_OWN_TASKS,
-				   result, listed->name, error);
+		return permission_refuse(&plan->facts,
+					 listed_event_needs_kernel(listed) ? WISH_KERNEL
+									   : WISH_OWN_TASKS,
+					 result, listed->name, error);
 	if (listed->unreachable)
 		return error_set(error, -result,
 				 "cannot sample %s: tracefs cannot be read (%s); use sudo",
@@ -137,7 +166,7 @@ static int add_event(struct plan *plan, const struct options *options,
 			listed->name);
 	attr->exclude_kernel |= !plan->kernel;
 	attr->exclude_hv |= !plan->kernel;
-	int result = plan_probe(plan, attr);
+	int result = probes_try(&plan->probes, attr);
 	return result ? refuse_event(plan, listed, result, error)
 		      : vector_append(&plan->events, event);
 }
@@ -178,7 +207,7 @@ static bool can_read_groups(struct plan *plan)
 {
 	struct perf_event_attr attr = plan->common;
 	read_group_in_samples(&attr);
-	return plan_probe(plan, &attr) == 0;
+	return probes_try(&plan->probes, &attr) == 0;
 }
 
 int plan_samples(struct plan *plan, const struct options *options, struct error *error)
@@ -190,8 +219,8 @@ int plan_samples(struct plan *plan, const struct options *options, struct error 
 			TRY(add_group(plan, options, first, end - first, error));
 			continue;
 		}
-		TRY(plan_add_note(
-			plan,
+		TRY(notes_add(
+			&plan->notes,
 			"sampling each event of the group of %s on its own, since this kernel cannot read a group in a task's samples (Linux 6.12 can, as can -a and -G)",
 			list->events.items[first].name));
 		for (size_t i = first; i < end; i++)

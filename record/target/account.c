@@ -18,7 +18,7 @@ static bool parse_id(const char *text, uint32_t *id)
 	return true;
 }
 
-/* Gives 1 if `file`, in the form of /etc/passwd, has the user, 0 if not, or -ENOMEM. */
+/* Looks in `file`, which has the form of /etc/passwd. Gives 0, -ENOENT or -ENOMEM. */
 static int read_user(struct account *account, FILE *file, const char *user)
 {
 	uint32_t uid = 0;
@@ -30,9 +30,9 @@ static int read_user(struct account *account, FILE *file, const char *user)
 		account->gid = entry->pw_gid;
 		account->name = strdup(entry->pw_name);
 		account->home = strdup(entry->pw_dir ? entry->pw_dir : "/");
-		return account->name && account->home ? 1 : -ENOMEM;
+		return account->name && account->home ? 0 : -ENOMEM;
 	}
-	return 0;
+	return -ENOENT;
 }
 
 static int read_local_groups(struct account *account)
@@ -82,14 +82,14 @@ static FILE *ask_getent(const char *database, const char *key)
 static int look_up(struct account *account, const char *user)
 {
 	AUTO_FCLOSE FILE *local = fopen("/etc/passwd", "re");
-	int found = read_user(account, local, user);
-	if (found)
-		return found < 0 ? found : read_local_groups(account);
+	int result = read_user(account, local, user);
+	if (result != -ENOENT)
+		return result ? result : read_local_groups(account);
 
 	AUTO_FCLOSE FILE *remote = ask_getent("passwd", user);
-	found = read_user(account, remote, user);
-	if (found) {
-		TRY(found);
+	result = read_user(account, remote, user);
+	if (result != -ENOENT) {
+		TRY(result);
 		AUTO_FCLOSE FILE *groups = ask_getent("initgroups", account->name);
 		return read_listed_groups(account, groups);
 	}
@@ -126,5 +126,5 @@ char *account_own_name(void)
 	(void)snprintf(number, sizeof(number), "%u", (unsigned)getuid());
 	CLEANUP(account_deinit) struct account account = {0};
 	AUTO_FCLOSE FILE *local = fopen("/etc/passwd", "re");
-	return strdup(read_user(&account, local, number) > 0 ? account.name : number);
+	return strdup(read_user(&account, local, number) == 0 ? account.name : number);
 }

@@ -53,8 +53,8 @@ int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size
 	TRY(buffer_status(&costs));
 	if (!costs.size)
 		return 0;
-	return plan_add_note(
-		plan,
+	return notes_add(
+		&plan->notes,
 		"recording without %s: descriptors are short for %s threads; raise their limit ('ulimit -n %zu' as root), or use -G",
 		buffer_text(&costs), units_count(threads + siblings).text, wanted);
 }

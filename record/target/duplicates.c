@@ -20,31 +20,30 @@ static void forget(struct duplicates *duplicates, uint32_t place)
 	id_map_remove(&duplicates->places, tid);
 }
 
-int duplicates_admit(struct duplicates *duplicates, const struct perf_record *record)
+int duplicates_admit(struct duplicates *duplicates, const struct perf_record *record,
+		     bool *admitted)
 {
+	*admitted = true;
 	/* A name or a mapping may come from another thread's event, and does no harm twice. */
 	bool forked = record->type == PERF_RECORD_FORK, exited = record->type == PERF_RECORD_EXIT;
 	if (!forked && !exited && record->type != PERF_RECORD_SAMPLE &&
 	    record->type != PERF_RECORD_SWITCH)
-		return 1;
+		return 0;
 	uint32_t *place =
 		id_map_find(&duplicates->places, forked ? record->family.parent_tid : record->tid);
 	if (!place)
-		return 1;
+		return 0;
 	if (exited) { /* a second exit is of a thread that nobody knows any more */
 		forget(duplicates, *place);
-		return 1;
+		return 0;
 	}
 	struct id_map *believed = &duplicates->threads.items[*place].believed;
 	uint64_t key = id_map_key(record->cpu, record->event);
 	const uint32_t *id = id_map_find(believed, key);
-	if (id && *id != (uint32_t)record->stream)
-		return 0;
+	*admitted = !id || *id == (uint32_t)record->stream;
 	if (!id)
 		TRY(id_map_set(believed, key, (uint32_t)record->stream));
-	if (forked)
-		TRY(duplicates_suspect(duplicates, record->tid));
-	return 1;
+	return forked && *admitted ? duplicates_suspect(duplicates, record->tid) : 0;
 }
 
 void duplicates_deinit(struct duplicates *duplicates)

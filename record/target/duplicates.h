@@ -24,6 +24,7 @@ struct duplicates {
 int duplicates_suspect(struct duplicates *duplicates, uint32_t tid);
 
 /* Takes every record in order. Gives 1 to keep it, 0 if it is a second copy, or -ENOMEM. */
-int duplicates_admit(struct duplicates *duplicates, const struct perf_record *record);
+int duplicates_admit(struct duplicates *duplicates, const struct perf_record *record,
+		     bool *admitted);
 
 void duplicates_deinit(struct duplicates *duplicates);

@@ -5,7 +5,7 @@
 #include "record/events/permission.h"
 #include "record/procfs.h"
 
-/* Gives 1, 0 if there are none to be had, -EACCES if we may not read them, or another error. */
+/* Gives -ESRCH if /proc shows no mappings, and -EACCES if we may not read them. */
 static int read_mappings(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error)
 {
 	/* Through the thread, since a leader that has exited shows none. */
@@ -14,7 +14,7 @@ static int read_mappings(struct capture *capture, uint32_t pid, uint32_t tid, st
 	if (result == -ENOMEM)
 		return error_no_memory(error);
 	if (result || !text.size)
-		return permission_denied(result) ? -EACCES : 0;
+		return permission_denied(result) ? -EACCES : -ESRCH;
 	char *rest;
 	for (char *line = strtok_r((char *)text.bytes, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest)) {
@@ -22,13 +22,13 @@ static int read_mappings(struct capture *capture, uint32_t pid, uint32_t tid, st
 		if (procfs_parse_mapping(line, &mapping) && mapping.executable)
 			TRY(capture_seed_mapping(capture, pid, &mapping, error));
 	}
-	return 1;
+	return 0;
 }
 
 int seed_mappings_again(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error)
 {
 	int result = read_mappings(capture, pid, tid, error);
-	return result == -EACCES ? 0 : MIN(result, 0);
+	return result == -EACCES || result == -ESRCH ? 0 : result;
 }
 
 static int seed_mappings(struct seeder *seeder, uint32_t pid, uint32_t tid, struct error *error)
@@ -36,8 +36,8 @@ static int seed_mappings(struct seeder *seeder, uint32_t pid, uint32_t tid, stru
 	int result = read_mappings(seeder->capture, pid, tid, error);
 	if (result == -EACCES)
 		seeder->unreadable++;
-	else if (result <= 0)
-		return result;
+	else if (result)
+		return result == -ESRCH ? 0 : result;
 	return id_map_set(&seeder->mapped, pid, 0);
 }
 
@@ -60,9 +60,8 @@ int seed_thread(struct seeder *seeder, uint32_t pid, uint32_t tid, uint64_t time
 		.time = time,
 	};
 	TRY(capture_seed_thread(seeder->capture, &seed, error));
-	if (!id_map_find(&seeder->mapped, pid))
-		TRY(seed_mappings(seeder, pid, tid, error));
-	return 1;
+	seeder->threads++;
+	return id_map_find(&seeder->mapped, pid) ? 0 : seed_mappings(seeder, pid, tid, error);
 }
 
 void seeder_deinit(struct seeder *seeder)

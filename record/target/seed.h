@@ -8,6 +8,7 @@
 struct seeder {
 	struct capture *capture;
 	struct id_map mapped; /* processes whose mappings are known */
+	size_t threads;	      /* that have been seeded */
 	size_t unreadable;    /* processes whose mappings we may not read */
 };
 

@@ -1,7 +1,6 @@
 #include "record/target/target.h"
 
 #include "record/clock.h"
-#include "record/console.h"
 #include "record/target/attach.h"
 #include "record/target/cgroup.h"
 
@@ -114,9 +113,10 @@ static int seed_process(struct target *target, uint32_t pid, uint64_t time, stru
 static int seed_member(struct target *target, uint32_t pid, uint32_t tid, uint64_t time,
 		       struct error *error)
 {
-	int seeded = seed_thread(&target->seeder, pid, tid, time, error);
+	size_t before = target->seeder.threads;
 	target->cgroup_was_populated = true;
-	return seeded > 0 ? id_map_set(&target->members, tid, 0) : seeded;
+	TRY(seed_thread(&target->seeder, pid, tid, time, error));
+	return target->seeder.threads > before ? id_map_set(&target->members, tid, 0) : 0;
 }
 
 static int seed_all(struct target *target, uint64_t time, struct error *error)
@@ -148,13 +148,10 @@ int target_begin(struct target *target, struct events *events, struct error *err
 	events_start_sampling(events, 0);
 	if (!target->seeder.unreadable)
 		return 0;
-	char note[160];
-	(void)snprintf(
-		note, sizeof(note),
+	return note_announce(
+		events->capture, error,
 		"the mappings of %zu of the processes may not be read, so their frames have no names; use sudo",
 		target->seeder.unreadable);
-	console_say("%s", note);
-	return capture_note(events->capture, note, error);
 }
 
 /* A thread may be moved into the cgroup at any time, with no record of what it is. */
@@ -182,19 +179,21 @@ static int follow_member(struct target *target, const struct perf_record *record
 	}
 }
 
-int target_admit(struct target *target, const struct perf_record *record, struct error *error)
+int target_admit(struct target *target, const struct perf_record *record, bool *admitted,
+		 struct error *error)
 {
 	unsigned scope = SCOPE_TARGET;
 	vector_for_each(planned, &target->plan->events)
 		if (planned->number == record->event)
 			scope = planned->scope;
-	if (scope == SCOPE_MACHINE)
-		return 1;
-	if (scope == SCOPE_SIBLINGS) /* it is only there for its mappings */
-		return record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT;
+	/* The siblings of -t are watched only for their mappings, and are not to become threads. */
+	*admitted = scope != SCOPE_SIBLINGS ||
+		    (record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT);
+	if (scope == SCOPE_MACHINE || scope == SCOPE_SIBLINGS)
+		return 0;
 	if (target->cgroup >= 0)
 		TRY(follow_member(target, record, error));
-	return duplicates_admit(&target->duplicates, record);
+	return duplicates_admit(&target->duplicates, record, admitted);
 }
 
 bool target_has_ended(struct target *target)

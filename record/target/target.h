@@ -41,7 +41,8 @@ int target_open(struct target *target, struct events *events, pid_t command, str
 int target_begin(struct target *target, struct events *events, struct error *error);
 
 /* Whether capture should take this record: 1, 0, or a negative errno. Not needed for a command. */
-int target_admit(struct target *target, const struct perf_record *record, struct error *error);
+int target_admit(struct target *target, const struct perf_record *record, bool *admitted,
+		 struct error *error);
 
 /* Never true of a command, whose end is its parent's to see, or of the machine. */
 bool target_has_ended(struct target *target);

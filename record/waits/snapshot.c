@@ -3,11 +3,7 @@
 #include <sys/uio.h>
 
 #include "record/clock.h"
-
-static bool is_refusal(int result)
-{
-	return result == -EPERM || result == -EACCES;
-}
+#include "record/events/permission.h"
 
 static int read_user(struct snapshot_reader *reader, struct capture_snapshot *snapshot)
 {
@@ -38,7 +34,7 @@ bool snapshot_read(struct snapshot_reader *reader, struct capture_wait wait,
 	int result = read_user(reader, snapshot);
 	if (result == -EAGAIN)
 		return false;
-	reader->was_refused |= is_refusal(result);
+	reader->was_refused |= permission_denied(result);
 	/* Kernel frames alone would pass for a whole stack, as a kernel thread's are. */
 	if (result == 0 && !reader->no_kernel_stacks) {
 		result = thread_read_kernel_stack(wait.pid, wait.tid, &reader->kernel);

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "record/clock.h"
+#include "record/notes.h"
 #include "record/procfs.h"
 #include "record/target/seed.h"
 #include "record/waits/snapshot.h"
@@ -108,16 +109,6 @@ void waits_remove_twins(struct waits *waits, int event_fd)
 			waits->twins.items[at] = waits->twins.items[--waits->twins.count];
 }
 
-static int tell(struct waits *waits, bool *told, const char *sentence, struct error *error)
-{
-	if (*told)
-		return 0;
-	*told = true;
-	if (waits->settings.warn)
-		waits->settings.warn(sentence);
-	return capture_note(waits->capture, sentence, error);
-}
-
 static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *error)
 {
 	struct capture_counts counts = capture_counts(waits->capture);
@@ -133,16 +124,17 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 	}
 	if (!waits->storm.raging || !capture_started(waits->capture))
 		return 0;
-	TRY(tell(
-		waits, &waits->told_of_storm,
+	TRY(note_announce_once(
+		waits->capture, &waits->told_of_storm,
 		"switches came too fast for each to get a stack, so stack capture was thinned: "
 		"that changes no total, long waits keep their stacks, and short ones share a fair draw",
 		error));
 	if (!counts.wakings)
 		return 0;
-	return tell(waits, &waits->told_of_wakers,
-		    "while stack capture was thinned, wakers were recorded without their stacks",
-		    error);
+	return note_announce_once(
+		waits->capture, &waits->told_of_wakers,
+		"while stack capture was thinned, wakers were recorded without their stacks",
+		error);
 }
 
 static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *error)
@@ -171,8 +163,8 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 		waits->deadline = MIN(waits->deadline, horizon + SNAPSHOT_INTERVAL);
 	if (!waits->reader.was_refused)
 		return 0;
-	return tell(
-		waits, &waits->told_of_refusal,
+	return note_announce_once(
+		waits->capture, &waits->told_of_refusal,
 		"some blocked threads could not be read, so their waits have no stack: that takes "
 		"the right to trace them (see kernel.yama.ptrace_scope), which sudo gives",
 		error);
@@ -197,8 +189,8 @@ int waits_tend(struct waits *waits, uint64_t horizon, struct error *error)
 		TRY(watch_for_storm(waits, horizon, error));
 	if (!waits->has_proc) {
 		waits->deadline = CLOCK_NEVER;
-		return tell(
-			waits, &waits->told_of_proc,
+		return note_announce_once(
+			waits->capture, &waits->told_of_proc,
 			"/proc is not this PID namespace's, so there are no snapshots of blocked "
 			"threads and no queue totals; mount it, as 'unshare --mount-proc' does",
 			error);

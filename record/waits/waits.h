@@ -10,8 +10,6 @@
 struct waits_settings {
 	bool switch_stacks; /* an event takes a stack at each switch */
 	bool snapshots;	    /* false for --call-graph none */
-	/* Says a sentence to the user, once. The recording gets it as a note without this. */
-	void (*warn)(const char *sentence);
 };
 
 struct waits;
@@ -19,7 +17,6 @@ struct waits;
 /* Borrows `capture`. Gives NULL when memory runs out. */
 struct waits *waits_create(struct capture *capture, const struct waits_settings *settings);
 void waits_destroy(struct waits *waits);
-DEFINE_DESTROY_GUARD(waits)
 
 /*
  * Each event that takes stacks at switches or wakings has a cheap twin, which stands in for it

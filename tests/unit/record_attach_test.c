@@ -38,11 +38,18 @@ TEST(mappings_are_spelt_as_the_kernels_records_spell_them)
 	assert_false(procfs_parse_mapping("1000-2000 r-", &mapping));
 }
 
-static int admit(struct duplicates *duplicates, uint32_t type, uint32_t tid, uint32_t cpu,
-		 uint64_t id)
+static bool admits(struct duplicates *duplicates, const struct perf_record *record)
+{
+	bool admitted;
+	assert_int_equal(duplicates_admit(duplicates, record, &admitted), 0);
+	return admitted;
+}
+
+static bool admit(struct duplicates *duplicates, uint32_t type, uint32_t tid, uint32_t cpu,
+		  uint64_t id)
 {
 	struct perf_record record = {.type = type, .tid = tid, .cpu = cpu, .stream = id};
-	return duplicates_admit(duplicates, &record);
+	return admits(duplicates, &record);
 }
 
 TEST(only_one_copy_of_a_doubtful_threads_event_is_believed)
@@ -50,13 +57,13 @@ TEST(only_one_copy_of_a_doubtful_threads_event_is_believed)
 	CLEANUP(duplicates_deinit) struct duplicates duplicates = {0};
 	assert_int_equal(duplicates_suspect(&duplicates, 7), 0);
 	for (int round = 0; round < 2; round++) {
-		assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 0, 100), 1);
-		assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 0, 200), 0);
+		assert_true(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 0, 100));
+		assert_false(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 0, 200));
 		/* On this CPU it inherited nothing. */
-		assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 1, 201), 1);
+		assert_true(admit(&duplicates, PERF_RECORD_SAMPLE, 7, 1, 201));
 	}
-	assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 8, 0, 100), 1);
-	assert_int_equal(admit(&duplicates, PERF_RECORD_SAMPLE, 8, 0, 200), 1);
+	assert_true(admit(&duplicates, PERF_RECORD_SAMPLE, 8, 0, 100));
+	assert_true(admit(&duplicates, PERF_RECORD_SAMPLE, 8, 0, 200));
 }
 
 TEST(doubt_passes_to_children_and_ends_at_exit)
@@ -65,14 +72,14 @@ TEST(doubt_passes_to_children_and_ends_at_exit)
 	assert_int_equal(duplicates_suspect(&duplicates, 7), 0);
 	struct perf_record birth = {.type = PERF_RECORD_FORK, .tid = 9, .stream = 100};
 	birth.family.parent_tid = 7;
-	assert_int_equal(duplicates_admit(&duplicates, &birth), 1);
+	assert_true(admits(&duplicates, &birth));
 	birth.stream = 200;
-	assert_int_equal(duplicates_admit(&duplicates, &birth), 0);
+	assert_false(admits(&duplicates, &birth));
 
-	assert_int_equal(admit(&duplicates, PERF_RECORD_EXIT, 7, 0, 100), 1);
-	assert_int_equal(admit(&duplicates, PERF_RECORD_SWITCH, 9, 0, 200), 1);
-	assert_int_equal(admit(&duplicates, PERF_RECORD_SWITCH, 9, 0, 100), 0);
-	assert_int_equal(admit(&duplicates, PERF_RECORD_EXIT, 9, 0, 200), 1);
+	assert_true(admit(&duplicates, PERF_RECORD_EXIT, 7, 0, 100));
+	assert_true(admit(&duplicates, PERF_RECORD_SWITCH, 9, 0, 200));
+	assert_false(admit(&duplicates, PERF_RECORD_SWITCH, 9, 0, 100));
+	assert_true(admit(&duplicates, PERF_RECORD_EXIT, 9, 0, 200));
 	assert_int_equal(duplicates.threads.count, 0);
 }
 

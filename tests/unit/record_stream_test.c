@@ -1,5 +1,6 @@
 /* The stream and the output thread, with a disk that the test can stall or break. */
 #include <poll.h>
+#include <sched.h>
 #include <semaphore.h>
 
 #include "format/packer.h"
@@ -11,7 +12,8 @@ struct rig {
 	struct stream stream;
 	struct output *output;
 	struct error error;
-	sem_t writes; /* that the disk will accept */
+	sem_t writes;	/* that the disk will accept */
+	sem_t attempts; /* writes that the output thread has begun */
 	bool broken;
 	struct buffer file;
 
@@ -23,6 +25,7 @@ struct rig {
 static int take_chunk(void *context, const struct output_chunk *chunk, struct error *error)
 {
 	struct rig *rig = context;
+	sem_post(&rig->attempts);
 	if (sem_wait(&rig->writes))
 		return error_from_errno(error, "the write was abandoned");
 	buffer_add(&rig->file, chunk->bytes, chunk->size);
@@ -38,6 +41,7 @@ static void rig_init(struct rig *rig, size_t queue, size_t segment)
 {
 	*rig = (struct rig){0};
 	sem_init(&rig->writes, 0, 0);
+	sem_init(&rig->attempts, 0, 0);
 	format_add_header(&rig->file);
 	struct output_stage stage = {take_chunk, finish_file, rig};
 	assert_ok(output_create(&rig->output, stage, &rig->error), &rig->error);
@@ -59,15 +63,14 @@ static void send_event(struct rig *rig, enum event_type type, uint64_t time)
 	assert_ok(event_send(&rig->stream.sink, &event, &rig->error), &rig->error);
 }
 
-/* One second of a recording, as the loop handles it. */
-static enum stream_need send_chunk(struct rig *rig, uint64_t time)
+/* One second of a recording, as the loop handles it. Says whether a new segment is needed. */
+static bool send_chunk(struct rig *rig, uint64_t time)
 {
 	send_event(rig, EVENT_SWITCH_IN, time);
 	send_event(rig, EVENT_MARK, time);
-	assert_ok(stream_cut(&rig->stream, &rig->error), &rig->error);
-	struct output_status status;
-	assert_ok(output_check(rig->output, &status, &rig->error), &rig->error);
-	return stream_need(&rig->stream, &status);
+	bool needs_segment;
+	assert_ok(stream_end_chunk(&rig->stream, &needs_segment, &rig->error), &rig->error);
+	return needs_segment;
 }
 
 static void unstall(struct rig *rig)
@@ -114,16 +117,18 @@ TEST(a_stall_is_bounded_and_every_dropped_event_is_reported)
 	rig_init(&rig, 4096, SIZE_MAX);
 	uint64_t time = 1;
 	send_event(&rig, EVENT_SEGMENT, time);
-	while (send_chunk(&rig, time) != STREAM_NEEDS_STALL)
+	for (send_chunk(&rig, time); !stream_is_stalled(&rig.stream); send_chunk(&rig, time))
 		assert_in_range(++time, 0, 200);
 	uint64_t last_kept = time;
-	rig.stream.stalled = true;
 	for (int i = 0; i < 1000; i++)
-		assert_int_equal(send_chunk(&rig, ++time), STREAM_FLOWING);
+		assert_false(send_chunk(&rig, ++time));
+	/* While the queue is still long, a new segment is discarded like everything else. */
+	send_event(&rig, EVENT_SEGMENT, time);
+	assert_true(stream_is_stalled(&rig.stream));
 
 	unstall(&rig);
-	while (send_chunk(&rig, ++time) != STREAM_NEEDS_SEGMENT)
-		usleep(1000);
+	while (!send_chunk(&rig, ++time))
+		sched_yield();
 	send_event(&rig, EVENT_SEGMENT, time);
 	send_event(&rig, EVENT_END, time);
 	read_back(&rig);
@@ -133,6 +138,23 @@ TEST(a_stall_is_bounded_and_every_dropped_event_is_reported)
 	assert_int_equal(rig.loss.since, last_kept);
 	assert_int_equal(rig.loss.until, time);
 	assert_int_equal(rig.loss.count, time - last_kept);
+	assert_int_equal(stream_dropped(&rig.stream), time - last_kept);
+}
+
+TEST(a_recording_that_ends_in_a_stall_still_reports_it)
+{
+	CLEANUP(rig_deinit) struct rig rig;
+	rig_init(&rig, 0, SIZE_MAX);
+	send_event(&rig, EVENT_SEGMENT, 0);
+	send_chunk(&rig, 1);
+	send_chunk(&rig, 2);
+	stream_resume(&rig.stream);
+	send_event(&rig, EVENT_SEGMENT, 2);
+	send_event(&rig, EVENT_END, 2);
+	unstall(&rig);
+	read_back(&rig);
+	assert_int_equal(rig.switches, 1);
+	assert_int_equal(rig.loss.count, 1);
 }
 
 TEST(a_large_segment_gives_way_to_another)
@@ -142,7 +164,7 @@ TEST(a_large_segment_gives_way_to_another)
 	unstall(&rig);
 	send_event(&rig, EVENT_SEGMENT, 0);
 	for (uint64_t time = 1; time <= 200; time++)
-		if (send_chunk(&rig, time) == STREAM_NEEDS_SEGMENT)
+		if (send_chunk(&rig, time))
 			send_event(&rig, EVENT_SEGMENT, time);
 	send_event(&rig, EVENT_END, 200);
 	read_back(&rig);
@@ -169,8 +191,7 @@ TEST(a_write_that_never_returns_can_be_abandoned)
 	size_t header_size = rig.file.size;
 	send_event(&rig, EVENT_SEGMENT, 0);
 	send_chunk(&rig, 1);
-	usleep(20000); /* lets the thread get as far as the write, though the test holds either way
-			*/
+	assert_int_equal(sem_wait(&rig.attempts), 0);
 	output_destroy(TAKE(rig.output));
 	assert_int_equal(rig.file.size, header_size);
 }
@@ -179,6 +200,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_stall_is_bounded_and_every_dropped_event_is_reported),
+		cmocka_unit_test(a_recording_that_ends_in_a_stall_still_reports_it),
 		cmocka_unit_test(a_large_segment_gives_way_to_another),
 		cmocka_unit_test(a_failed_write_reaches_the_producer),
 		cmocka_unit_test(a_write_that_never_returns_can_be_abandoned),
