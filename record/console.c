@@ -24,7 +24,7 @@ static bool terminal_is_ready(void)
 	struct termios modes;
 	if (tcgetattr(STDERR_FILENO, &modes) || !(modes.c_lflag & ICANON))
 		return false;
-	/* After Ctrl-S a write would block, and the rings would fill meanwhile. */
+	/* After Ctrl-S a write would block, and the rings would overflow while we waited. */
 	struct pollfd terminal = {.fd = STDERR_FILENO, .events = POLLOUT};
 	return poll(&terminal, 1, 0) == 1 && terminal.revents == POLLOUT;
 }
@@ -35,7 +35,7 @@ void console_draw_progress(const char *text)
 		return;
 	struct winsize window = {0};
 	(void)ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-	/* The spaces cover what is left of a longer note. */
+	/* The note is drawn after three spaces, which erase what a longer one left behind. */
 	int column = (window.ws_col ? window.ws_col : 80) - (int)strlen(text) - 3;
 	if (column > 0)
 		(void)fprintf(stderr, SAVE_CURSOR GO_TO_COLUMN "   %s" RESTORE_CURSOR, column,

@@ -9,5 +9,5 @@
 /* The text is made printable, since it may quote other people's names. */
 void console_say(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Does nothing off a terminal, in the background, or if it would have to wait. */
+/* Draws nothing if there is no terminal, if we are in the background, or if a write would block. */
 void console_draw_progress(const char *text);

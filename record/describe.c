@@ -66,7 +66,10 @@ static int describe_command(struct capture *capture, char *const *words, struct 
 	return capture_info(capture, INFO_COMMAND, buffer_text(&text), error);
 }
 
-/* Only the name: the arguments of a service may hold secrets that the user has never seen. */
+/*
+ * Records only the process's name: a service's arguments may hold secrets that the user has never
+ * seen.
+ */
 static int describe_process(struct capture *capture, uint32_t id, struct error *error)
 {
 	struct procfs_thread thread;

@@ -1,4 +1,7 @@
-/* The draining thread: sleeps until a ring fills or something falls due, and drains them all. */
+/*
+ * The recorder's main loop. It sleeps until a ring needs draining or a timer expires, drains every
+ * ring, and then does whatever is due: cutting a chunk, reading counters, or ending a file.
+ */
 #include <sys/epoll.h>
 
 #include "capture/probe.h"
@@ -10,16 +13,21 @@
 enum {
 	CHUNK_INTERVAL_MS = 1000,
 	CHECK_INTERVAL_MS = 100, /* for the target's end, hotplug and late names */
-	/* A check is made this much sooner if a ring has woken us, which spares a wake-up. */
-	CHECK_LEAD_MS = 50,
-	BELL_INTERVAL_MS = 2, /* so that a flood of new processes cannot keep us awake */
+	/* If we are awake anyway, a check runs up to this much early, which saves a wake-up. */
+	CHECK_EARLY_MS = 50,
+	/*
+	 * The least time between wake-ups for new mappings, so that a flood of new processes cannot
+	 * keep us busy.
+	 */
+	WAKEUP_INTERVAL_MS = 2,
 	SEGMENT_STACKS_MAX = 500000,
 };
 
+/* When each of the loop's jobs is next due. */
 struct timers {
 	uint64_t chunk;
 	uint64_t check;
-	uint64_t bell;
+	uint64_t rearm; /* the wake-up rings */
 	uint64_t stop;
 	bool stopping; /* the target has ended, the time is up, or a signal has come */
 };
@@ -44,7 +52,10 @@ static int cut_chunk(struct session *session, uint64_t now, struct error *error)
 	return needs_segment ? capture_start_segment(session->capture, now, error) : 0;
 }
 
-/* Whatever is read at intervals is read now, so that each side has its own share. */
+/*
+ * Ends the segment. Counters and thread times are read first, so that no reading covers time on
+ * both sides of the boundary.
+ */
 static int cross_boundary(struct session *session, enum boundary boundary, uint64_t now,
 			  struct error *error)
 {
@@ -57,23 +68,23 @@ static int cross_boundary(struct session *session, enum boundary boundary, uint6
 	return capture_start_segment(session->capture, now, error);
 }
 
-static void take_wish_for_file(struct session *session)
+static void handle_dump_request(struct session *session)
 {
-	if (!session->signals->file_wanted)
+	if (!session->signals->dump_requested)
 		return;
-	session->signals->file_wanted = false;
+	session->signals->dump_requested = false;
 	if (!session->options->last && !options_rotate(session->options))
 		console_say("SIGUSR2 does nothing without --last or --rotate");
 	else if (!capture_started(session->capture))
 		console_say("SIGUSR2 came during the delay, when there is nothing to write");
 	else
-		session->boundaries.file_wanted = true;
+		session->boundaries.dump_requested = true;
 }
 
 /* In a stall, boundaries wait until the output flows again. */
-static int tend_boundaries(struct session *session, uint64_t now, struct error *error)
+static int poll_boundaries(struct session *session, uint64_t now, struct error *error)
 {
-	take_wish_for_file(session);
+	handle_dump_request(session);
 	if (!capture_started(session->capture) || stream_is_stalled(&session->stream))
 		return 0;
 	struct output_status status;
@@ -86,7 +97,7 @@ static int show_progress(struct session *session, uint64_t now, struct error *er
 {
 	struct summary summary;
 	TRY(session_summarize(session, now, &summary, error));
-	if (!session->options->quiet && !summary.missed)
+	if (!session->options->quiet && !summary.ended_in_delay)
 		summary_draw_progress(&summary);
 	return 0;
 }
@@ -103,7 +114,7 @@ static int report_hidden(struct session *session, struct error *error)
 static int do_what_is_due(struct session *session, struct timers *timers, uint64_t now,
 			  struct error *error)
 {
-	if (now + CHECK_LEAD_MS * NS_PER_MS >= timers->check) {
+	if (now + CHECK_EARLY_MS * NS_PER_MS >= timers->check) {
 		timers->stopping = target_has_ended(&session->target);
 		if (timers->stopping)
 			return 0;
@@ -112,9 +123,9 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
 	}
 	bool counted;
-	TRY(counters_tend(&session->counters, now, stream_is_stalled(&session->stream), &counted,
+	TRY(counters_poll(&session->counters, now, stream_is_stalled(&session->stream), &counted,
 			  error));
-	/* So that whoever follows the output sees each reading at once. */
+	/* Cut a chunk now, so that a program that follows the output sees each reading at once. */
 	if (counted && session->options->interval >= CHECK_INTERVAL_MS * NS_PER_MS)
 		timers->chunk = now;
 	if (now >= timers->chunk || stream_chunk_is_large(&session->stream)) {
@@ -123,16 +134,16 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 		timers->chunk = now + CHUNK_INTERVAL_MS * NS_PER_MS;
 	}
 	if (now < timers->stop)
-		TRY(tend_boundaries(session, now, error));
-	/* Last, since it may drain past `now`. */
-	return session->waits ? waits_tend(session->waits, now, error) : 0;
+		TRY(poll_boundaries(session, now, error));
+	/* This comes last, since it may drain the rings beyond `now`. */
+	return session->waits ? waits_poll(session->waits, now, error) : 0;
 }
 
 static int sleep_ms(const struct session *session, const struct timers *timers)
 {
 	uint64_t deadline = MIN(timers->stop, MIN(timers->chunk, timers->check));
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
-	deadline = MIN(deadline, MIN(waits, timers->bell));
+	deadline = MIN(deadline, MIN(waits, timers->rearm));
 	deadline = MIN(deadline, counters_deadline(&session->counters));
 	if (!stream_is_stalled(&session->stream))
 		deadline = MIN(deadline, session->boundaries.due);
@@ -163,13 +174,13 @@ static int await_work(struct session *session, struct timers *timers, struct err
 			if (timers->stopping)
 				return 0;
 		} else if (source) {
-			((struct ring_pair *)source)->rung = true;
-			timers->bell = MIN(timers->bell, now + BELL_INTERVAL_MS * NS_PER_MS);
+			((struct ring_pair *)source)->woke = true;
+			timers->rearm = MIN(timers->rearm, now + WAKEUP_INTERVAL_MS * NS_PER_MS);
 		}
 	}
-	if (now >= timers->bell) {
-		rings_rearm_bells(&session->rings);
-		timers->bell = CLOCK_NEVER;
+	if (now >= timers->rearm) {
+		rings_rearm_wakeups(&session->rings);
+		timers->rearm = CLOCK_NEVER;
 	}
 	timers->stopping = now >= timers->stop;
 	return 0;
@@ -197,7 +208,10 @@ static int end_recording(struct session *session, struct error *error)
 	TRY(events_settle(&session->events, error));
 	TRY(report_hidden(session, error));
 	TRY(declare_exit_status(session, error));
-	/* Closing tracepoints and reading the kernel's names are both slow, so they overlap. */
+	/*
+	 * Closing tracepoints is slow. Doing it first lets the thread that reads the kernel's names
+	 * work meanwhile.
+	 */
 	events_deinit(&session->events);
 	probes_close(&session->plan.probes);
 	TRY(names_finish(session->names, error));
@@ -209,10 +223,10 @@ int session_record(struct session *session, struct error *error)
 {
 	uint64_t duration = session->options->duration;
 	struct timers timers = {
-		.bell = CLOCK_NEVER,
+		.rearm = CLOCK_NEVER,
 		.stop = duration ? session->start + duration : CLOCK_NEVER,
 	};
-	/* A command that died at the gate did so before we were watching for SIGCHLD. */
+	/* If the command died before its exec, we were not yet watching for SIGCHLD. */
 	timers.stopping = command_has_ended(session->command);
 	while (!timers.stopping) {
 		uint64_t now;

@@ -8,7 +8,10 @@
 #include "record/counters/listing.h"
 #include "record/session.h"
 
-/* Keeps our files off a closed standard descriptor. The command still finds it closed. */
+/*
+ * If descriptor 0, 1 or 2 is closed, a file of ours could take its number, and get messages written
+ * into it. So /dev/null fills it. That closes on exec, so the command still finds it closed.
+ */
 static void fill_standard_descriptors(void)
 {
 	int fd;
@@ -57,8 +60,8 @@ static int record(const struct options *options, struct command *command, struct
 }
 
 /*
- * The recording may end before the command does, which is never a reason to end the command. Gives
- * the exit status. A dismissed recorder stays only long enough for a command that was signalled
+ * Waits for the command, which may outlive the recording and is never ended for that reason. Gives
+ * the exit status. After SIGTERM or SIGHUP it waits only briefly, in case the command was signalled
  * too.
  */
 static int await_command(struct command *command, struct signals *signals, bool quiet)
@@ -68,12 +71,12 @@ static int await_command(struct command *command, struct signals *signals, bool 
 	};
 	struct pollfd waited = {.fd = signals->fd, .events = POLLIN};
 	while (!command_reap(command)) {
-		if (poll(&waited, 1, quiet && !signals->dismissed_by ? -1 : SILENCE_MS) != 0) {
+		if (poll(&waited, 1, quiet && !signals->terminated_by ? -1 : SILENCE_MS) != 0) {
 			signals_take(signals, command->pid);
-		} else if (signals->dismissed_by) {
+		} else if (signals->terminated_by) {
 			console_say("no longer recording; %s (pid %d) is left running",
 				    command->program, (int)command->pid);
-			return 128 + signals->dismissed_by;
+			return 128 + signals->terminated_by;
 		} else {
 			console_say("no longer recording; waiting for %s (pid %d) to end",
 				    command->program, (int)command->pid);

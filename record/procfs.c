@@ -121,7 +121,7 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 		FIELD_PARENT = 4,
 		FIELD_FLAGS = 9,
 		FIELD_THREADS = 20,
-		FIELD_BORN = 22,
+		FIELD_START_TIME = 22,
 		FLAG_EXITING = 4,
 		FLAG_FORKED_WITHOUT_EXEC = 0x40,
 	};
@@ -134,11 +134,13 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 		.dead = at[2] == 'Z' || at[2] == 'X',
 	};
 	memcpy(thread->comm, name + 1, MIN((size_t)(at - name - 1), sizeof(thread->comm) - 1));
-	/* /proc adds a worker's latest job to its name, which would be blamed for all the others.
+	/*
+	 * /proc appends a kernel worker's latest job to its name. That is cut off, or the one job
+	 * would be blamed for all that the worker does.
 	 */
 	if (strncmp(thread->comm, "kworker/", strlen("kworker/")) == 0 && strchr(thread->comm, ':'))
 		thread->comm[strcspn(thread->comm, "-+")] = '\0';
-	for (int field = FIELD_STATE; field <= FIELD_BORN; field++) {
+	for (int field = FIELD_STATE; field <= FIELD_START_TIME; field++) {
 		at = strchr(at + 1, ' ');
 		if (!at)
 			return false;
@@ -151,14 +153,14 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 		if (field == FIELD_THREADS)
 			thread->threads = strtoull(at, NULL, 10);
 	}
-	thread->born = strtoull(at, NULL, 10);
+	thread->start_time = strtoull(at, NULL, 10);
 	return true;
 }
 
 int procfs_read_thread(uint32_t tid, struct procfs_thread *thread)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	/* /proc/TID/stat would add up every thread of the process. */
+	/* /proc/TID/stat would be slower, since it adds up every thread of the process. */
 	TRY(procfs_read(&text, "/proc/%u/task/%u/stat", tid, tid));
 	return procfs_parse_stat(buffer_text(&text), thread) ? 0 : -ESRCH;
 }
@@ -209,7 +211,7 @@ bool procfs_parse_mapping(const char *line, struct perf_mapping *mapping)
 		.start = start,
 		.size = end - start,
 		.offset = offset,
-		/* As the kernel's own records spell anonymous memory, named or not. */
+		/* Anonymous memory, named or not, is "//anon" in the kernel's own records. */
 		.path = *path && strncmp(path, "[anon:", strlen("[anon:")) != 0 ? path : "//anon",
 		.major = (uint32_t)major,
 		.minor = (uint32_t)minor,

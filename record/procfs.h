@@ -22,7 +22,10 @@ int procfs_read_line(int directory, const char *path, struct buffer *text);
 /* Like procfs_read_at, with the path given as for printf. */
 int procfs_read(struct buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The last number on a status file's line, such as "\nUid:". It may leave `number` alone. */
+/*
+ * Reads the last number on the line of a status file that `label` begins, such as "\nUid:". Without
+ * such a line it leaves `number` alone.
+ */
 void procfs_status_number(const char *status, const char *label, uint32_t *number);
 
 /* The value of /proc/sys/kernel/NAME, or `otherwise`. */
@@ -38,9 +41,10 @@ int procfs_list_threads(uint32_t pid, struct id_list *list);
 struct procfs_thread {
 	char comm[64];
 	enum task_state state;
-	bool dead;	      /* exiting, or a zombie; a leader may still have living threads */
-	uint64_t threads;     /* in its process */
-	uint64_t born;	      /* in ticks; tells apart threads with one id */
+	bool dead;	  /* exiting, or a zombie; a leader may still have living threads */
+	uint64_t threads; /* in its process */
+	/* In clock ticks after boot. It tells apart two threads that have had the same id. */
+	uint64_t start_time;
 	uint32_t forked_from; /* its parent, or 0 once it has called exec */
 };
 

@@ -31,7 +31,7 @@ void session_init(struct session *session, const struct options *options, struct
 	};
 }
 
-static void leave_kernel(struct session *session)
+static void close_events_and_rings(struct session *session)
 {
 	waits_destroy(TAKE(session->waits));
 	counters_deinit(&session->counters);
@@ -45,7 +45,7 @@ static void leave_kernel(struct session *session)
 
 void session_deinit(struct session *session)
 {
-	leave_kernel(session);
+	close_events_and_rings(session);
 	names_destroy(session->names);
 	output_destroy(session->output);
 	stream_deinit(&session->stream);
@@ -125,7 +125,10 @@ static int watch(struct session *session, int fd, void *tag, struct error *error
 
 static int open_output(struct session *session, struct error *error)
 {
-	/* Opening a FIFO waits for its reader, so until then signals end us as they usually do. */
+	/*
+	 * Opening a FIFO waits for its reader. Signals are blocked only afterwards, so that they
+	 * can end that wait.
+	 */
 	TRY(destination_open(&session->destination, session->options, error));
 	TRY(signals_init(session->signals, error));
 	TRY(output_create(&session->output, destination_stage(&session->destination), error));
@@ -164,7 +167,9 @@ int session_start(struct session *session, struct error *error)
 	TRY(open_events(session, error));
 	TRY(announce_notes(session, error));
 
-	/* For this thread alone, where it is allowed: on a busy machine, being late loses stacks.
+	/*
+	 * On a busy machine, a late drain loses stacks. So this thread alone gets a higher
+	 * priority, where that is allowed.
 	 */
 	(void)setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), NICENESS));
 	TRY(target_begin(&session->target, &session->events, error));
@@ -194,7 +199,7 @@ int session_summarize(struct session *session, uint64_t now, struct summary *sum
 		.signal = session->interrupted,
 		.dropped = stream_dropped(&session->stream),
 		.losses_exact = session->plan.common.read_format != 0,
-		.missed = now < session->start,
+		.ended_in_delay = now < session->start,
 	};
 	return 0;
 }
@@ -233,7 +238,8 @@ int session_finish(struct session *session, struct summary *summary, struct erro
 {
 	output_close(session->output);
 	TRY(session_summarize(session, session->end, summary, error));
-	leave_kernel(session); /* slow, so it overlaps with the last writes */
+	close_events_and_rings(
+		session); /* This is slow, so it is done while the output thread finishes. */
 	struct output_status status = {0};
 	TRY(await_output(session, &status, error));
 	const struct destination *destination = &session->destination;

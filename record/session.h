@@ -16,12 +16,15 @@
 #include "record/target/target.h"
 
 struct session {
-	/* Borrowed; they outlive the recording, since the command may. */
+	/*
+	 * These are borrowed. They outlive the session, since the command may outlive the
+	 * recording.
+	 */
 	const struct options *options;
 	struct command *command;
 	struct signals *signals;
 
-	int epoll; /* the rings, the signals and the end of the output thread */
+	int epoll; /* watches the rings, the signals and the output thread's end */
 	struct target target;
 	struct plan plan;
 	struct rings rings;

@@ -13,7 +13,11 @@ static bool is_ignored(int number)
 
 int signals_init(struct signals *signals, struct error *error)
 {
-	/* Shells ignore SIGINT for background jobs, yet scripts stop a profiler with it. */
+	/*
+	 * A shell starts background jobs with SIGINT ignored, but scripts still use it to stop a
+	 * profiler. So it is always taken, and passed on as SIGTERM to a command that would ignore
+	 * it.
+	 */
 	signals->interrupt_ignored = is_ignored(SIGINT);
 	sigset_t set;
 	sigemptyset(&set);
@@ -26,7 +30,10 @@ int signals_init(struct signals *signals, struct error *error)
 	if (!is_ignored(SIGHUP)) /* nohup */
 		sigaddset(&set, SIGHUP);
 
-	/* A failed write is to be reported, and an ignored SIGCHLD would discard the status. */
+	/*
+	 * A failed write must be reported, not kill us. An ignored SIGCHLD would discard the
+	 * command's exit status.
+	 */
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);
 	(void)signal(SIGCHLD, SIG_DFL);
@@ -55,11 +62,11 @@ int signals_take(struct signals *signals, pid_t command)
 	struct signalfd_siginfo info;
 	while (read(signals->fd, &info, sizeof(info)) == sizeof(info)) {
 		int number = (int)info.ssi_signo;
-		signals->file_wanted |= number == SIGUSR2;
+		signals->dump_requested |= number == SIGUSR2;
 		if (number == SIGCHLD || number == SIGUSR2)
 			continue;
 		if (number == SIGTERM || number == SIGHUP)
-			signals->dismissed_by = number;
+			signals->terminated_by = number;
 		else if (command && !reached_command(&info, command))
 			kill(command,
 			     number == SIGINT && signals->interrupt_ignored ? SIGTERM : number);

@@ -1,6 +1,7 @@
 /*
- * Signals, read from a descriptor so that no handler runs. Start the command first, so that it
- * inherits none of this, and start threads afterwards, so that they do.
+ * Signals, read from a descriptor so that no handler runs. Fork the command before signals_init, so
+ * that it keeps the original mask, and start threads afterwards, so that they block the signals
+ * too.
  */
 #pragma once
 
@@ -12,8 +13,8 @@
 struct signals {
 	int fd; /* readable when signals_take has something to do */
 	bool interrupt_ignored;
-	int dismissed_by; /* SIGTERM or SIGHUP, once one has come; else 0 */
-	bool file_wanted; /* SIGUSR2 has come; the caller clears it */
+	int terminated_by;   /* SIGTERM or SIGHUP, once one has come; else 0 */
+	bool dump_requested; /* SIGUSR2 has come; the caller clears it */
 };
 
 int signals_init(struct signals *signals, struct error *error);

@@ -32,7 +32,7 @@ static void print_warnings(const struct summary *summary)
 {
 	const uint64_t *lost = summary->counts.lost;
 	const char *bound = summary->losses_exact ? "" : "at least ";
-	if (summary->missed)
+	if (summary->ended_in_delay)
 		console_say(
 			"nothing was recorded, since the end came during the delay; shorten -D");
 	uint64_t declined = MIN(summary->counts.declined, lost[LOSS_STACKS]);

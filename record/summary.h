@@ -10,11 +10,11 @@ struct summary {
 	uint64_t written; /* bytes */
 	uint64_t kept;	  /* with --last: the time that was written */
 	uint64_t files;	  /* with --rotate: how many were written */
-	const char *stem; /* and how their names begin; borrowed */
+	const char *stem; /* with --rotate: how their names begin; borrowed */
 	int signal;	  /* that stopped the recording, or 0 */
-	uint64_t dropped; /* events, for a stalled output */
+	uint64_t dropped; /* events discarded while the output was stalled */
 	bool losses_exact;
-	bool missed; /* it ended before the delay did */
+	bool ended_in_delay; /* it ended before the delay did */
 };
 
 void summary_draw_progress(const struct summary *summary);

@@ -42,8 +42,7 @@ struct cli_flag {
 	const char
 		*help; /* NULL leaves the flag out of --help; a newline starts an indented line */
 
-	/* The field of the options that the flag sets; see CLI_FIELD. The default is all of them.
-	 */
+	/* The field that the flag sets: see CLI_FIELD. By default, the options as a whole. */
 	size_t offset;
 	enum cli_type type;
 	uint64_t min;

@@ -4,11 +4,11 @@
 
 static int declare(struct counters *counters, struct error *error)
 {
-	vector_for_each(source, &counters->selection.sources)
+	vector_for_each(source, &counters->plan.sources)
 		TRY(capture_declare(counters->capture,
 				    &(struct event){.type = EVENT_SOURCE, .source = *source},
 				    error));
-	return notes_announce(&counters->selection.notes, counters->capture, error);
+	return notes_announce(&counters->plan.notes, counters->capture, error);
 }
 
 int counters_open(struct counters *counters, const struct target *target,
@@ -19,32 +19,32 @@ int counters_open(struct counters *counters, const struct target *target,
 	if (!options->counted.events.count)
 		return 0;
 	*counters = (struct counters){
-		.selection = {.list = &options->counted,
-			      .facts = &events->plan->facts,
-			      .core_types = options->catalog.core_types,
-			      .first_id = (uint32_t)events->plan->sources.count},
-		.stations = {.selection = &counters->selection,
-			     .target = target,
-			     .rings = events->rings,
-			     .command = command},
+		.plan = {.list = &options->counted,
+			 .facts = &events->plan->facts,
+			 .core_types = options->catalog.core_types,
+			 .first_id = (uint32_t)events->plan->sources.count},
+		.placement = {.plan = &counters->plan,
+			      .target = target,
+			      .rings = events->rings,
+			      .command = command},
 		.capture = events->capture,
 		.sink = sink,
 		.interval = options->interval,
 		.warming_up = options->delay > 0,
 		.by_cpu = options->cpu_text || !options_follow_tasks(options),
 	};
-	if (selection_make(&counters->selection) ||
-	    vector_resize(&counters->movements, counters->selection.sources.count))
+	if (counter_plan_make(&counters->plan) ||
+	    vector_resize(&counters->deltas, counters->plan.sources.count))
 		return error_no_memory(error);
 	TRY(declare(counters, error));
-	if (!counters->selection.groups.count && !options->sampled.events.count && !options->sched)
+	if (!counters->plan.groups.count && !options->sampled.events.count && !options->sched)
 		return error_set(error, ENODATA,
 				 "nothing to record: none of the counters works here");
-	TRY(stations_open(&counters->stations, error));
-	if (counters->stations.was_refused)
+	TRY(placement_open(&counters->placement, error));
+	if (counters->placement.was_refused)
 		TRY(note_announce(counters->capture, error, "%s",
-				  counters->stations.refusal.message));
-	if (!counters->stations.may_miss_threads)
+				  counters->placement.refusal.message));
+	if (!counters->placement.may_miss_threads)
 		return 0;
 	return note_announce(
 		counters->capture, error,
@@ -53,11 +53,13 @@ int counters_open(struct counters *counters, const struct target *target,
 
 void counters_begin(struct counters *counters, uint64_t start)
 {
-	/* A thread that is born during the first pass may copy its counters while they are
-	 * disabled. */
+	/*
+	 * A thread that is born during the first pass may inherit counters that are still disabled.
+	 * The second pass enables its copies.
+	 */
 	for (int pass = 0; pass < 2; pass++)
-		vector_for_each(station, &counters->stations.all)
-			station_enable(station);
+		vector_for_each(set, &counters->placement.sets)
+			counter_set_enable(set);
 	counters->since = start;
 	counters->due = counters->warming_up ? start : start + counters->interval;
 }
@@ -67,28 +69,27 @@ uint64_t counters_deadline(const struct counters *counters)
 	return counters->interval ? counters->due : CLOCK_NEVER;
 }
 
-static uint32_t cpu_of(const struct counters *counters, const struct station *station)
+static uint32_t cpu_of(const struct counters *counters, const struct counter_set *set)
 {
-	return counters->by_cpu ? (uint32_t)station->cpu : EVENT_NO_CPU;
+	return counters->by_cpu ? (uint32_t)set->cpu : EVENT_NO_CPU;
 }
 
-static int send_movements(struct counters *counters, uint32_t cpu, uint64_t now,
-			  struct error *error)
+static int send_deltas(struct counters *counters, uint32_t cpu, uint64_t now, struct error *error)
 {
-	for (size_t i = 0; i < counters->movements.count; i++) {
-		struct movement movement = counters->movements.items[i];
-		counters->movements.items[i] = (struct movement){0};
+	for (size_t i = 0; i < counters->deltas.count; i++) {
+		struct counter_delta delta = counters->deltas.items[i];
+		counters->deltas.items[i] = (struct counter_delta){0};
 		struct event event = {
 			.type = EVENT_COUNTER,
 			.cpu = cpu,
 			.time = now,
-			.counter = {.source = counters->selection.sources.items[i].id,
+			.counter = {.source = counters->plan.sources.items[i].id,
 				    .since = counters->since,
-				    .value = movement.value,
-				    .enabled = MAX(movement.enabled, movement.running),
-				    .running = movement.running},
+				    .value = delta.value,
+				    .enabled = MAX(delta.enabled, delta.running),
+				    .running = delta.running},
 		};
-		if (movement.read && !counters->warming_up)
+		if (delta.read && !counters->warming_up)
 			TRY(event_send(counters->sink, &event, error));
 	}
 	return 0;
@@ -97,36 +98,36 @@ static int send_movements(struct counters *counters, uint32_t cpu, uint64_t now,
 static int take_readings(struct counters *counters, uint64_t now, struct error *error)
 {
 	counters->all_read = true;
-	vector_for_each(station, &counters->stations.all) {
-		counters->all_read &= station_read(station, counters->movements.items);
-		uint32_t cpu = cpu_of(counters, station);
-		if (station == vector_last(&counters->stations.all) ||
-		    cpu_of(counters, station + 1) != cpu)
-			TRY(send_movements(counters, cpu, now, error));
+	vector_for_each(set, &counters->placement.sets) {
+		counters->all_read &= counter_set_read(set, counters->deltas.items);
+		uint32_t cpu = cpu_of(counters, set);
+		if (set == vector_last(&counters->placement.sets) ||
+		    cpu_of(counters, set + 1) != cpu)
+			TRY(send_deltas(counters, cpu, now, error));
 	}
 	counters->since = now;
 	return 0;
 }
 
-static int revive_cpus(struct counters *counters, struct error *error)
+static int reopen_cpus(struct counters *counters, struct error *error)
 {
-	vector_for_each(station, &counters->stations.all) {
-		int result = station_is_dead(station)
-				     ? stations_reopen(&counters->stations, station, error)
+	vector_for_each(set, &counters->placement.sets) {
+		int result = counter_set_is_stale(set)
+				     ? placement_reopen(&counters->placement, set, error)
 				     : -ENODEV;
 		if (result == -ENODEV)
 			continue;
 		TRY(result);
-		station_enable(station);
+		counter_set_enable(set);
 		TRY(note_announce(
 			counters->capture, error,
 			"CPU %d came online, and its counters lack up to one interval from then",
-			station->cpu));
+			set->cpu));
 	}
 	return 0;
 }
 
-int counters_tend(struct counters *counters, uint64_t now, bool stalled, bool *sent,
+int counters_poll(struct counters *counters, uint64_t now, bool stalled, bool *sent,
 		  struct error *error)
 {
 	*sent = false;
@@ -136,7 +137,7 @@ int counters_tend(struct counters *counters, uint64_t now, bool stalled, bool *s
 	if (stalled)
 		return 0;
 	TRY(take_readings(counters, now, error));
-	TRY(revive_cpus(counters, error));
+	TRY(reopen_cpus(counters, error));
 	*sent = !counters->warming_up;
 	counters->warming_up = false;
 	return 0;
@@ -160,8 +161,8 @@ int counters_finish(struct counters *counters, uint64_t now, struct error *error
 
 void counters_deinit(struct counters *counters)
 {
-	stations_deinit(&counters->stations);
-	selection_deinit(&counters->selection);
-	vector_deinit(&counters->movements);
+	placement_deinit(&counters->placement);
+	counter_plan_deinit(&counters->plan);
+	vector_deinit(&counters->deltas);
 	*counters = (struct counters){0};
 }

@@ -1,15 +1,16 @@
 /*
- * The counters of --count and --count-config. In order: open, begin, tend at each deadline, finish.
- * Zeroed counters count nothing, and every call on them does nothing.
+ * The counters of --count and --count-config, which are read at intervals and never sampled. Call
+ * counters_open, counters_begin, then counters_poll at each deadline, and counters_finish. Zeroed
+ * counters count nothing, and every call on them does nothing.
  */
 #pragma once
 
-#include "record/counters/stations.h"
+#include "record/counters/placement.h"
 
 struct counters {
-	struct selection selection;
-	struct stations stations;
-	VECTOR(struct movement) movements; /* by source */
+	struct counter_plan plan;
+	struct placement placement;
+	VECTOR(struct counter_delta) deltas; /* by source */
 	struct capture *capture;
 	const struct event_sink *sink;
 	uint64_t interval; /* 0 when there is nothing to count */
@@ -20,7 +21,10 @@ struct counters {
 	bool all_read;	 /* the last reading got every group */
 };
 
-/* Declares the sources, after the plan's. All is borrowed, and the counters must not move. */
+/*
+ * Opens the counters and declares their sources, whose ids follow those of the sampled events. It
+ * borrows every argument, and `counters` must not move.
+ */
 int counters_open(struct counters *counters, const struct target *target,
 		  const struct events *events, pid_t command, const struct event_sink *sink,
 		  struct error *error);
@@ -31,13 +35,14 @@ void counters_begin(struct counters *counters, uint64_t start);
 uint64_t counters_deadline(const struct counters *counters);
 
 /*
- * Call it after a drain up to `now`. Gives 1 if it sent readings, else 0 or a negative errno. While
- * the output is `stalled` it reads nothing, so that a later reading has it all.
+ * Reads the counters if that is due, and says in `sent` whether readings went into the recording.
+ * Call it after a drain up to `now`. While the output is `stalled` it reads nothing, so that the
+ * counts are not discarded but go into a later reading.
  */
-int counters_tend(struct counters *counters, uint64_t now, bool stalled, bool *sent,
+int counters_poll(struct counters *counters, uint64_t now, bool stalled, bool *sent,
 		  struct error *error);
 
-/* Sends readings out of turn, so that none spans the end of a segment. */
+/* Takes a reading before it is due, so that none spans the end of a segment. */
 int counters_flush(struct counters *counters, uint64_t now, struct error *error);
 
 /* Sends the last readings. */

@@ -2,7 +2,7 @@
 
 #include "event/generic.h"
 #include "record/console.h"
-#include "record/counters/selection.h"
+#include "record/counters/counter_plan.h"
 #include "record/event_list/resolve.h"
 #include "record/events/perf_call.h"
 
@@ -41,7 +41,7 @@ static int print_if_working(void *context, const char *name)
 		return result == -ENOMEM ? result : 0;
 	const struct listed_event *event = list.events.items;
 	struct perf_event_attr attr;
-	AUTO_CLOSE int fd = selection_try(event, event->codes.items[0].pmu, &attr);
+	AUTO_CLOSE int fd = counter_plan_try(event, event->codes.items[0].pmu, &attr);
 	listing->denied += permission_denied(fd);
 	listing->missing += fd < 0 && !permission_denied(fd);
 	if (fd < 0)
@@ -96,7 +96,7 @@ int listing_print(struct event_catalog *catalog, FILE *out, struct error *error)
 		return error_no_memory(error);
 	struct permission_facts facts = permission_read_facts();
 	if (!listing.printed) {
-		int result = permission_explain(&facts, WISH_OWN_TASKS,
+		int result = permission_explain(&facts, NEED_OWN_TASKS,
 						listing.denied ? EACCES : ENOSYS, error);
 		error_prefix(error, "no event works here");
 		return result;
@@ -104,7 +104,7 @@ int listing_print(struct event_catalog *catalog, FILE *out, struct error *error)
 	(void)fflush(out);
 	if (listing.denied) {
 		struct error why;
-		(void)permission_explain(&facts, WISH_KERNEL, EACCES, &why);
+		(void)permission_explain(&facts, NEED_KERNEL, EACCES, &why);
 		console_say("left out tracepoints and other events that are not permitted: %s",
 			    why.message);
 	}

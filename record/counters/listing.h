@@ -5,5 +5,5 @@
 
 #include "record/event_list/catalog.h"
 
-/* Prints a name and its kind on each line. It fails if there is not one. */
+/* Prints a line for each event that works, with its name and kind. It fails if none does. */
 int listing_print(struct event_catalog *catalog, FILE *out, struct error *error);

@@ -12,7 +12,7 @@ struct section {
 	struct error *error;
 };
 
-/* cAdvisor passes over keys that it does not know. So do we, unless one looks like a slip. */
+/* cAdvisor ignores keys that it does not know. So do we, unless one looks like a typing error. */
 static int check_keys(json_t *object, const char *const *keys, const char *expected,
 		      struct error *error)
 {
@@ -136,7 +136,10 @@ static int add_event(const struct section *section, const json_t *value, size_t 
 		custom	   ? resolve_custom(section, event, custom, pmu)
 		: prefixed ? terms_resolve(section->catalog, event, pmu, slash + 1, section->error)
 			   : resolve_event(section->catalog, event, section->error);
-	/* One file serves a fleet, so a PMU that this machine lacks is no mistake in it. */
+	/*
+	 * One file often serves many kinds of machine, so a PMU that this one lacks is not an
+	 * error.
+	 */
 	if (result != EVENT_LIST_UNKNOWN_PMU)
 		return result;
 	event->unreachable = result;

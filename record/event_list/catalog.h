@@ -1,4 +1,6 @@
-/* What a machine offers to count: its PMUs, from sysfs, and its tracepoints. Both are read lazily.
+/*
+ * The events that a machine offers: its PMUs (performance monitoring units), from sysfs, and its
+ * tracepoints. Both are read on first use. The catalog owns the names that event lists point to.
  */
 #pragma once
 
@@ -15,7 +17,11 @@ enum {
 enum pmu_kind {
 	PMU_ANYWHERE,  /* the only kind of core, or a PMU in software */
 	PMU_CORE_TYPE, /* one of several kinds of core */
-	PMU_UNCORE,    /* a part of the machine, read through any one of `cpus` for each instance */
+	/*
+	 * Hardware outside the cores, such as a memory controller. `cpus` has one CPU for each
+	 * instance, through which that is read.
+	 */
+	PMU_UNCORE,
 };
 
 struct pmu {

@@ -80,7 +80,7 @@ size_t event_list_group_end(const struct event_list *list, size_t leader)
 	return end;
 }
 
-/* PMUs are in one array, so their addresses order them. */
+/* The group's next PMU after `after`. PMUs are in one array, so their addresses give the order. */
 static const struct pmu *next_pmu(const struct event_list *list, size_t leader,
 				  const struct pmu *after)
 {

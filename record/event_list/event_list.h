@@ -24,7 +24,7 @@ struct listed_event {
 	int unreachable;		 /* the negative errno that kept us from looking it up */
 	bool optional;			 /* leave it out silently if the machine lacks it */
 	bool uncore;
-	bool user; /* with neither of these, it counts wherever it may */
+	bool user; /* with neither `user` nor `kernel`, it counts in every permitted mode */
 	bool kernel;
 	uint8_t precise;
 	uint64_t period; /* from a term; 0 if there was none */

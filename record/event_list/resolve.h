@@ -5,7 +5,10 @@
 
 /* event_list.c */
 
-/* Appends an event that has only a name. `leader` may be its own index. It moves at the next. */
+/*
+ * Appends an event that has only a name. `leader` may be the event's own index. The pointer is good
+ * until the next event is added.
+ */
 int event_list_add(struct event_list *list, struct event_catalog *catalog, const char *name,
 		   size_t leader, struct listed_event **event, struct error *error);
 
@@ -16,7 +19,7 @@ int event_list_check_group(const struct event_list *list, size_t leader, struct 
 int resolve_add_code(struct event_catalog *catalog, struct listed_event *event,
 		     struct event_code code);
 
-/* The same, for one PMU. */
+/* Adds a code for this PMU alone. Gives 0 or -ENOMEM. */
 int resolve_add_pmu_code(struct listed_event *event, const struct pmu *pmu, struct event_code code);
 
 /* resolve.c */
@@ -45,7 +48,10 @@ int terms_resolve_alias(struct event_catalog *catalog, struct listed_event *even
 
 /* vendor.c: the names in CPU manuals, through libpfm4, which starts on first use. */
 
-/* Gives 1 and the code, 0 if the name is unknown, or an error for a known name used wrongly. */
+/*
+ * Gives 0 and the code, EVENT_LIST_UNKNOWN_NAME with no message, or another error for a known name
+ * that is used wrongly.
+ */
 int vendor_find(const char *name, struct listed_event *event, struct event_code *code,
 		struct error *error);
 int vendor_visit(const struct name_visitor *visitor);

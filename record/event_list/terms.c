@@ -152,7 +152,7 @@ static int read_property(struct encoding *encoding, const char *alias, const cha
 static int apply_alias(struct encoding *encoding, const char *alias)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	if (strchr(alias, '.')) /* those are its properties */
+	if (strchr(alias, '.')) /* such files hold an alias's scale and unit */
 		return EVENT_LIST_UNKNOWN_NAME;
 	int result = event_catalog_read(encoding->catalog, encoding->pmu, "events", alias, &text);
 	if (result)
@@ -265,7 +265,10 @@ int terms_resolve(struct event_catalog *catalog, struct listed_event *event, con
 	return EVENT_LIST_UNKNOWN_PMU;
 }
 
-/* Only the instances of one thing may be summed. */
+/*
+ * Whether the counts of two PMUs may be summed: they are core types, or instances of one uncore
+ * unit.
+ */
 static bool are_alike(const struct pmu *a, const struct pmu *b)
 {
 	size_t stem = strlen(a->name);

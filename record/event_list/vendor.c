@@ -3,7 +3,7 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 
-/* Its own PMU of generic events knows no name that we do not. */
+/* libpfm4 also has pseudo-PMUs for perf's generic and raw events, whose names we know already. */
 static bool is_vendor_pmu(pfm_pmu_t pmu)
 {
 	return pmu != PFM_PMU_PERF_EVENT && pmu != PFM_PMU_PERF_EVENT_RAW;

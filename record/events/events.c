@@ -23,7 +23,7 @@ static uint32_t light_event_of(const struct plan *plan, const struct ring_pair *
 int events_add_rings(struct events *events, bool by_id, struct error *error)
 {
 	vector_for_each(pair, &events->rings->pairs) {
-		for (enum ring_kind kind = 0; kind < RING_BELL; kind++) {
+		for (enum ring_kind kind = 0; kind < RING_WAKEUP; kind++) {
 			struct ring *ring = &pair->rings[kind];
 			struct capture_ring description = {
 				.memory = ring->memory,
@@ -69,7 +69,7 @@ static int explain_refusal(const struct events *events, const struct open_event 
 			"the PMU cannot count %s together with the rest of its group; split it",
 			event->planned->name);
 	int result = permission_explain(&events->plan->facts,
-					event->whole_cpu ? WISH_MACHINE : WISH_OTHER_TASK, number,
+					event->whole_cpu ? NEED_MACHINE : NEED_OTHER_TASK, number,
 					error);
 	if (event->whole_cpu)
 		error_prefix(error, "cannot open %s on CPU %u", event->planned->name,
@@ -113,10 +113,10 @@ static int open_one(struct events *events, const struct planned_event *planned,
 	if (ioctl(event.fd, PERF_EVENT_IOC_SET_OUTPUT, pair->rings[planned->ring].fd) ||
 	    ioctl(event.fd, PERF_EVENT_IOC_ID, &id))
 		return error_from_errno(error, "cannot direct %s into its ring", planned->name);
-	if (planned->ring != RING_BELL)
+	if (planned->ring != RING_WAKEUP)
 		TRY(capture_add_id(events->capture, planned->number, id, error));
-	if (planned->is_twin &&
-	    waits_add_twins(events->waits, vector_last(&events->open)[-1].fd, event.fd))
+	if (planned->for_storms &&
+	    waits_add_pair(events->waits, vector_last(&events->open)[-1].fd, event.fd))
 		return error_no_memory(error);
 	return 0;
 }
@@ -145,7 +145,10 @@ int events_open_cpu(struct events *events, struct ring_pair *pair, struct error 
 
 static void count_losses(const struct open_event *event)
 {
-	/* A value and its losses; for a group, one such pair for each event, after their number. */
+	/*
+	 * A read gives the count and then the number of lost records. For a group it gives the
+	 * number of events, and then such a pair for each.
+	 */
 	uint64_t words[1 + 2 * EVENT_VALUES_MAX], format = event->planned->attr.read_format;
 	if (format & PERF_CALL_FORMAT_LOST && read(event->fd, words, sizeof(words)) > 0)
 		event->pair->rings[event->planned->ring].lost +=
@@ -161,7 +164,7 @@ void events_close_cpu(struct events *events, const struct ring_pair *pair)
 			continue;
 		}
 		if (events->waits)
-			waits_remove_twins(events->waits, event->fd);
+			waits_remove_pair(events->waits, event->fd);
 		count_losses(event);
 		close(event->fd);
 	}
@@ -182,7 +185,7 @@ static void enable(struct events *events, bool samplers, size_t first)
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = first; i < events->open.count; i++) {
 			const struct planned_event *planned = events->open.items[i].planned;
-			if (only_samples(planned) == samplers && !planned->is_twin &&
+			if (only_samples(planned) == samplers && !planned->for_storms &&
 			    !planned->attr.enable_on_exec)
 				ioctl(events->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
 		}
@@ -213,7 +216,7 @@ int events_settle(struct events *events, struct error *error)
 	vector_for_each(event, &events->open)
 		count_losses(event);
 	vector_for_each(pair, &events->rings->pairs)
-		for (struct ring *ring = pair->rings; ring < pair->rings + RING_BELL; ring++)
+		for (struct ring *ring = pair->rings; ring < pair->rings + RING_WAKEUP; ring++)
 			TRY(capture_settle_ring(events->capture, ring->number, ring->lost, error));
 	return 0;
 }

@@ -38,14 +38,18 @@ int events_open_cpu(struct events *events, struct ring_pair *pair, struct error 
 void events_close_cpu(struct events *events, const struct ring_pair *pair);
 
 /*
- * Each enables its events from `open.items[first]` on, but not twins, nor those that wait for the
- * command's exec.
+ * Tracking is the records of mappings, forks and switches; sampling is whatever takes stacks. The
+ * two start functions enable the events from `open.items[first]` on, except for storm events and
+ * those that the command's exec will enable.
  */
 void events_start_tracking(struct events *events, size_t first);
 void events_start_sampling(struct events *events, size_t first);
 void events_stop_sampling(struct events *events);
 
-/* After the last drain: reports the losses that no record told of, where the kernel counts them. */
+/*
+ * Call it after the last drain. The kernel reports lost records only when it can next write to the
+ * ring, so this reads the final counts, on kernels that keep them.
+ */
 int events_settle(struct events *events, struct error *error);
 
 void events_deinit(struct events *events);

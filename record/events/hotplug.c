@@ -5,8 +5,11 @@
 #include "record/clock.h"
 #include "record/procfs.h"
 
-/* The kernel makes this directory anew each time, which shows even a brief absence. */
-static uint64_t incarnation_of(uint32_t cpu, const struct cpu_list *online)
+/*
+ * A number that changes each time that the CPU comes online, or 0 while it is offline. It is the
+ * inode of a directory that the kernel makes anew each time, so even a brief absence shows.
+ */
+static uint64_t generation_of(uint32_t cpu, const struct cpu_list *online)
 {
 	if (!cpu_list_has(online, cpu))
 		return 0;
@@ -27,14 +30,14 @@ static int follow_cpu(struct hotplug *hotplug, size_t index, const struct cpu_li
 	*first = SIZE_MAX;
 	struct events *events = hotplug->events;
 	struct ring_pair *pair = &events->rings->pairs.items[index];
-	uint64_t *known = &hotplug->incarnations.items[index];
-	uint64_t incarnation = incarnation_of(pair->cpu, online);
-	if (incarnation == *known)
+	uint64_t *known = &hotplug->generations.items[index];
+	uint64_t generation = generation_of(pair->cpu, online);
+	if (generation == *known)
 		return 0;
 	events_close_cpu(events, pair);
 	size_t count = events->open.count;
-	int result = incarnation ? events_open_cpu(events, pair, error) : -ENODEV;
-	*known = result ? 0 : incarnation;
+	int result = generation ? events_open_cpu(events, pair, error) : -ENODEV;
+	*known = result ? 0 : generation;
 	*first = result ? SIZE_MAX : count;
 	if (result != -ENODEV)
 		return result;
@@ -51,16 +54,16 @@ int hotplug_init(struct hotplug *hotplug, struct events *events, const struct ev
 		return 0;
 	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
 	TRY(procfs_cpus("online", &online));
-	TRY(vector_resize(&hotplug->incarnations, events->rings->pairs.count));
+	TRY(vector_resize(&hotplug->generations, events->rings->pairs.count));
 	size_t first;
-	for (size_t i = 0; i < hotplug->incarnations.count; i++)
+	for (size_t i = 0; i < hotplug->generations.count; i++)
 		TRY(follow_cpu(hotplug, i, &online, &first, error));
 	return 0;
 }
 
 void hotplug_deinit(struct hotplug *hotplug)
 {
-	vector_deinit(&hotplug->incarnations);
+	vector_deinit(&hotplug->generations);
 }
 
 static int report_gap(struct hotplug *hotplug, uint32_t cpu, uint64_t now, struct error *error)
@@ -79,8 +82,8 @@ static int report_gap(struct hotplug *hotplug, uint32_t cpu, uint64_t now, struc
 							 : 0;
 }
 
-static int report_stranger(struct hotplug *hotplug, const struct cpu_list *online,
-			   struct error *error)
+static int report_added_cpu(struct hotplug *hotplug, const struct cpu_list *online,
+			    struct error *error)
 {
 	static const char note[] =
 		"a CPU was added to the machine while recording, and what ran on it is missing; record again";
@@ -89,19 +92,19 @@ static int report_stranger(struct hotplug *hotplug, const struct cpu_list *onlin
 		watched += cpu_list_has(online, pair->cpu);
 	if (watched == online->cpus.count)
 		return 0;
-	return note_announce_once(hotplug->events->capture, &hotplug->stranger_reported, note,
+	return note_announce_once(hotplug->events->capture, &hotplug->told_of_added_cpu, note,
 				  error);
 }
 
 int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error)
 {
 	/* With no events on whole CPUs there is only a warning to give, and that can wait. */
-	if (!hotplug->incarnations.count && now < hotplug->checked + NS_PER_S)
+	if (!hotplug->generations.count && now < hotplug->checked + NS_PER_S)
 		return 0;
 	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
 	if (procfs_cpus("online", &online))
 		return 0; /* the next check will see whatever has changed */
-	for (size_t i = 0; i < hotplug->incarnations.count; i++) {
+	for (size_t i = 0; i < hotplug->generations.count; i++) {
 		size_t first;
 		TRY(follow_cpu(hotplug, i, &online, &first, error));
 		if (first == SIZE_MAX)
@@ -111,5 +114,5 @@ int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error)
 		TRY(report_gap(hotplug, hotplug->events->rings->pairs.items[i].cpu, now, error));
 	}
 	hotplug->checked = now;
-	return report_stranger(hotplug, &online, error);
+	return report_added_cpu(hotplug, &online, error);
 }

@@ -9,9 +9,9 @@
 struct hotplug {
 	struct events *events;
 	const struct event_sink *sink;
-	VECTOR(uint64_t) incarnations; /* for each pair of rings; 0 while its CPU is offline */
+	VECTOR(uint64_t) generations; /* for each pair of rings; 0 while its CPU is offline */
 	uint64_t checked;
-	bool stranger_reported;
+	bool told_of_added_cpu;
 };
 
 /* Opens the events of `events->cpu_scopes` on each online CPU. Call hotplug_deinit in any case. */

@@ -21,12 +21,12 @@ struct permission_facts permission_read_facts(void)
 	};
 }
 
-static long level_needed(enum permission_wish wish)
+static long level_needed(enum permission_need need)
 {
-	return wish == WISH_MACHINE ? 0 : wish == WISH_KERNEL ? 1 : 2;
+	return need == NEED_MACHINE ? 0 : need == NEED_KERNEL ? 1 : 2;
 }
 
-int permission_explain(const struct permission_facts *facts, enum permission_wish wish, int number,
+int permission_explain(const struct permission_facts *facts, enum permission_need need, int number,
 		       struct error *error)
 {
 	if (number == ENOSYS)
@@ -36,8 +36,8 @@ int permission_explain(const struct permission_facts *facts, enum permission_wis
 	if (!permission_denied(-number))
 		return error_set(error, number, "perf_event_open: %s", strerror(number));
 
-	long needed = level_needed(wish);
-	if (number == EPERM && wish == WISH_OWN_TASKS && facts->seccomp)
+	long needed = level_needed(need);
+	if (number == EPERM && need == NEED_OWN_TASKS && facts->seccomp)
 		return error_set(
 			error, number,
 			"a seccomp filter refuses perf_event_open (kernel.perf_event_paranoid is %ld); start the container with --cap-add PERFMON, or record it from the host",
@@ -48,7 +48,7 @@ int permission_explain(const struct permission_facts *facts, enum permission_wis
 			"kernel.perf_event_paranoid is %ld; %s, or run 'sudo sysctl kernel.perf_event_paranoid=%ld'",
 			facts->paranoid, geteuid() ? "use sudo" : "give the container CAP_PERFMON",
 			needed);
-	if (wish == WISH_OTHER_TASK)
+	if (need == NEED_OTHER_TASK)
 		return error_set(error, number,
 				 "it belongs to another user or is not dumpable; use sudo");
 	return error_set(
@@ -57,10 +57,10 @@ int permission_explain(const struct permission_facts *facts, enum permission_wis
 		strerror(number), facts->paranoid);
 }
 
-int permission_refuse(const struct permission_facts *facts, enum permission_wish wish, int result,
+int permission_refuse(const struct permission_facts *facts, enum permission_need need, int result,
 		      const char *what, struct error *error)
 {
-	result = permission_explain(facts, wish, -result, error);
+	result = permission_explain(facts, need, -result, error);
 	error_prefix(error, "cannot record%s%s", *what ? " " : "", what);
 	return result;
 }

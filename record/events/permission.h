@@ -1,4 +1,4 @@
-/* Explains a refusal from perf_event_open: the setting behind it, its value, and the mend. */
+/* Explains a refusal from perf_event_open: the setting behind it, its value, and what to change. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,19 +15,23 @@ struct permission_facts {
 
 struct permission_facts permission_read_facts(void);
 
-enum permission_wish {
-	WISH_OWN_TASKS, /* in user mode */
-	WISH_KERNEL,
-	WISH_MACHINE,
-	WISH_OTHER_TASK,
+/* What an event needs to be allowed to watch. */
+enum permission_need {
+	NEED_OWN_TASKS, /* in user mode */
+	NEED_KERNEL,
+	NEED_MACHINE,
+	NEED_OTHER_TASK,
 };
 
-/* Fills `error` with why a wish failed with `number`, as a clause to put a context before. */
-int permission_explain(const struct permission_facts *facts, enum permission_wish wish, int number,
+/*
+ * Explains why an event that needs `need` failed with the errno `number`. The message is a clause,
+ * for the caller to put a context before.
+ */
+int permission_explain(const struct permission_facts *facts, enum permission_need need, int number,
 		       struct error *error);
 
 /* The whole sentence for why `what`, which may be "", failed with the negative errno `result`. */
-int permission_refuse(const struct permission_facts *facts, enum permission_wish wish, int result,
+int permission_refuse(const struct permission_facts *facts, enum permission_need need, int result,
 		      const char *what, struct error *error);
 
 static inline bool permission_denied(int result)

@@ -11,14 +11,18 @@
 enum {
 	HEAVY_USUAL = 16 << 20,
 	HEAVY_MAX = 64 << 20,
-	HEAVY_SPAN_MS = 100, /* of samples, which a ring should hold at a high rate */
+	HEAVY_SPAN_MS = 100, /* at a high rate, a ring should hold this long a span of samples */
 	HEAVY_MIN = 16 << 10,
 	HEAVY_BUDGET = 512 << 20, /* for all CPUs together */
 	HEAVY_DEFAULT_MIN = 512 << 10,
 	LIGHT_DEFAULT_MIN = 512 << 10,
 	LIGHT_MAX = 16 << 20,
 	LIGHT_USEFUL_MIN = 128 << 10,
-	/* The reader wakes when this part of a ring is full, which leaves the rest as slack. */
+	/*
+	 * The recorder wakes when a quarter of a ring is full, and the rest is slack for when it is
+	 * late. Waking at half would save a few percent of its CPU time, but leave a third less
+	 * slack before samples are lost.
+	 */
 	WAKE_DIVISOR = 4,
 	/* Hypervisors advertise hundreds of CPUs that never come, and each slows every fork. */
 	ABSENT_CPUS_MAX = 16,
@@ -87,7 +91,7 @@ static int list_cpus(struct rings *rings, const struct options *options, struct 
 static int watch_ring(int epoll, int operation, struct ring_pair *pair, enum ring_kind kind)
 {
 	struct epoll_event interest = {.events = EPOLLIN};
-	if (kind == RING_BELL)
+	if (kind == RING_WAKEUP)
 		interest = (struct epoll_event){.events = EPOLLIN | EPOLLONESHOT, .data.ptr = pair};
 	return epoll_ctl(epoll, operation, pair->rings[kind].fd, &interest) ? error_negative(errno)
 									    : 0;
@@ -98,12 +102,12 @@ static int map_ring(struct ring_pair *pair, enum ring_kind kind, uint64_t size, 
 	struct ring *ring = &pair->rings[kind];
 	struct perf_event_attr attr = perf_call_dummy();
 	attr.watermark = 1;
-	attr.wakeup_watermark = kind == RING_BELL ? 1 : (uint32_t)(size / WAKE_DIVISOR);
+	attr.wakeup_watermark = kind == RING_WAKEUP ? 1 : (uint32_t)(size / WAKE_DIVISOR);
 	ring->fd = perf_call_open(&attr, 0, (int)pair->cpu, 0);
 	TRY(ring->fd);
 	size_t mapped = size + (size_t)sysconf(_SC_PAGESIZE);
-	/* The kernel writes round and round in a ring that is read-only. */
-	int protection = kind == RING_BELL ? PROT_READ : PROT_READ | PROT_WRITE;
+	/* In a read-only ring the kernel overwrites old records, so nobody has to drain it. */
+	int protection = kind == RING_WAKEUP ? PROT_READ : PROT_READ | PROT_WRITE;
 	void *memory = mmap(NULL, mapped, protection, MAP_SHARED, ring->fd, 0);
 	if (memory == MAP_FAILED)
 		return error_negative(errno);
@@ -112,12 +116,12 @@ static int map_ring(struct ring_pair *pair, enum ring_kind kind, uint64_t size, 
 	return watch_ring(epoll, EPOLL_CTL_ADD, pair, kind);
 }
 
-void rings_rearm_bells(struct rings *rings)
+void rings_rearm_wakeups(struct rings *rings)
 {
 	vector_for_each(pair, &rings->pairs) {
-		if (pair->rung)
-			(void)watch_ring(rings->epoll, EPOLL_CTL_MOD, pair, RING_BELL);
-		pair->rung = false;
+		if (pair->woke)
+			(void)watch_ring(rings->epoll, EPOLL_CTL_MOD, pair, RING_WAKEUP);
+		pair->woke = false;
 	}
 }
 
@@ -136,7 +140,7 @@ static int map_all(struct rings *rings, const struct options *options)
 		struct ring_sizes sizes = is_busy(pair, options) ? rings->sizes : spare;
 		TRY(map_ring(pair, RING_HEAVY, sizes.heavy, rings->epoll));
 		TRY(map_ring(pair, RING_LIGHT, sizes.light, rings->epoll));
-		TRY(map_ring(pair, RING_BELL, (uint64_t)sysconf(_SC_PAGESIZE), rings->epoll));
+		TRY(map_ring(pair, RING_WAKEUP, (uint64_t)sysconf(_SC_PAGESIZE), rings->epoll));
 	}
 	return 0;
 }

@@ -1,10 +1,13 @@
 /*
- * Each CPU's two rings: a light one for maps, forks, exits and switch records, and a heavy one for
- * whatever has a stack. They belong to idle events on the recorder itself, and real events are
- * directed into them, so a ring outlives any thread of the target and any CPU going offline.
+ * Each CPU has a pair of ring buffers. The light ring takes the small records: mappings, forks,
+ * exits and switches. The heavy ring takes whatever has a stack, so that a flood of stacks cannot
+ * crowd out the records that exact times depend on.
  *
- * A third, of one page, is a doorbell that nobody reads. Each new mapping rings it, so that the
- * recorder opens a short-lived program's files while they are still there.
+ * The rings belong to dummy events on the recorder itself, and the real events are directed into
+ * them. So a ring outlives any thread of the target, and any CPU going offline.
+ *
+ * A third ring, of one page, is never read. It exists to wake the recorder at each new mapping, so
+ * that a short-lived program's files are opened while they are still there.
  */
 #pragma once
 
@@ -13,7 +16,7 @@
 enum ring_kind {
 	RING_LIGHT,
 	RING_HEAVY,
-	RING_BELL,
+	RING_WAKEUP, /* the rings before it are the ones that are read */
 	RING_KIND_COUNT,
 };
 
@@ -22,14 +25,14 @@ struct ring {
 	void *memory;
 	size_t mapped;
 	uint32_t number; /* as capture knows it */
-	uint64_t lost;	 /* by the events that have been closed or counted */
+	uint64_t lost;	 /* records lost by the events whose losses have been read so far */
 };
 
 struct ring_pair {
 	uint32_t cpu;
 	bool selected; /* by -C */
 	bool online;   /* when the rings were made */
-	bool rung;     /* its doorbell is silent until rings_rearm_bells */
+	bool woke;     /* its wake-up ring has fired, and is silent until rings_rearm_wakeups */
 	struct ring rings[RING_KIND_COUNT];
 };
 
@@ -51,11 +54,12 @@ struct ring_sizes rings_choose_sizes(size_t cpus, uint64_t rate, uint64_t memory
 bool rings_shrink(struct ring_sizes *sizes, uint64_t page);
 
 /*
- * `epoll` reports a ring that wants draining with a `data.ptr` of NULL, and a doorbell with its
- * pair, whose `rung` the caller sets. Call rings_deinit whether or not it succeeds.
+ * Maps the rings and adds them to `epoll`. A ring that needs draining is reported with a `data.ptr`
+ * of NULL. A wake-up ring is reported with its pair, whose `woke` the caller then sets. Call
+ * rings_deinit whether or not it succeeds.
  */
 int rings_open(struct rings *rings, const struct options *options, int epoll, struct error *error);
 void rings_deinit(struct rings *rings);
 
-/* Drain afterwards: what rang meanwhile does not ring again. */
-void rings_rearm_bells(struct rings *rings);
+/* Drain afterwards: a mapping made while a wake-up ring was silent does not fire it again. */
+void rings_rearm_wakeups(struct rings *rings);

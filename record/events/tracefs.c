@@ -40,7 +40,10 @@ int tracefs_open(void)
 		pthread_join(thread, NULL);
 	if (fd >= 0)
 		return fd;
-	/* Last, because looking there makes the kernel mount it for everyone. */
+	/*
+	 * The old place is tried last, because looking there makes the kernel mount tracefs for
+	 * everyone.
+	 */
 	int legacy = open_mounted("/sys/kernel/debug/tracing");
 	return legacy >= 0 ? legacy : fd;
 }

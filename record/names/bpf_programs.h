@@ -9,7 +9,7 @@
 #include "base/string_pool.h"
 
 struct bpf_programs {
-	struct range_index code;  /* gives names */
+	struct range_index code;  /* from an address to the id of a name */
 	struct string_pool names; /* "bpf_prog_TAG_NAME"; an id is good for ever */
 };
 

@@ -13,7 +13,11 @@
 
 enum {
 	IDLE_BYTES_MAX = 24 << 20,
-	IDLE_MIN = 8, /* kept whatever they cost: a build runs the same large programs by turns */
+	/*
+	 * This many idle modules are kept whatever their size, since a build runs the same large
+	 * programs again and again.
+	 */
+	IDLE_MIN = 8,
 	CHECKSUM_BYTES_MAX = 16 << 20,
 };
 
@@ -25,7 +29,7 @@ struct file_module {
 	uint64_t idle_since;
 	size_t idle_bytes;
 	bool lacked_descriptor;
-	bool noted; /* as unread, in this segment */
+	bool noted; /* this segment has a note that the file was not read */
 	struct found_file debug;
 	struct function_finder *finder;
 	uint8_t build_id[EVENT_BUILD_ID_MAX];
@@ -35,7 +39,7 @@ struct file_module {
 struct file_modules {
 	const struct event_sink *sink;
 	VECTOR(struct file_module *) all;
-	struct id_map by_key; /* gives places in `all` */
+	struct id_map by_key; /* to indexes in `all` */
 	struct process_roots roots;
 	size_t idle_count;
 	size_t idle_bytes;
@@ -70,7 +74,10 @@ void file_modules_destroy(struct file_modules *modules)
 	free(modules);
 }
 
-/* Says whether any module has been idle since `before`. */
+/*
+ * Closes the module that has been idle longest, if it became idle before `before`. Says whether it
+ * did.
+ */
 static bool evict_oldest(struct file_modules *modules, uint64_t before)
 {
 	struct file_module **oldest = NULL;
@@ -97,7 +104,7 @@ static bool is_vdso(const struct perf_mapping *mapping)
 	return !strcmp(mapping->path, VDSO_PATH);
 }
 
-/* Odd for a module whose file was opened, and even for one without; never 0. */
+/* A hash of the file's identity. It is odd if the file was opened and even if not, and never 0. */
 static uint64_t key_of(const struct perf_mapping *mapping, bool opened)
 {
 	uint64_t key = hash_bytes(mapping->path, process_view_path_length(mapping));
@@ -234,7 +241,7 @@ int file_modules_map(struct file_modules *modules, const struct capture_mapper *
 	return 0;
 }
 
-/* The CFI that has been read is taken to be an eighth of the code. */
+/* Estimates a module's memory. Its unwind tables are taken to be an eighth the size of its code. */
 static size_t memory_of(const struct file_module *module)
 {
 	if (!module->finder)

@@ -7,7 +7,8 @@
 
 #define READ_INTERVAL (10 * NS_PER_MS)
 #define SEND_INTERVAL (500 * NS_PER_MS)
-#define AFTERLIFE (5 * NS_PER_S)
+/* How long the files of a process that has ended are still read. */
+#define LINGER_TIME (5 * NS_PER_S)
 
 enum {
 	POLL_BYTES_MAX = 1 << 20, /* of a file, so that the rings are not kept waiting */
@@ -21,11 +22,11 @@ struct jit_module {
 	struct jit_process process;
 	uint64_t image;
 	uint64_t parent_image; /* whose code it was forked with, or 0 */
-	uint64_t born;
+	uint64_t start_time;
 	uint64_t mappings;
 	uint64_t ended;
-	bool recorded;	 /* ever, or in a child */
-	bool in_segment; /* so its id is good */
+	bool recorded;	 /* it, or a child forked from it, has had a frame */
+	bool in_segment; /* it has a frame in this segment, and so a valid id */
 	bool has_forked;
 	bool noted;
 };
@@ -90,7 +91,7 @@ static struct jit_module *module_of(struct jit_modules *modules,
 		/* Another recording may have the same pid and image. */
 		.instance = clock_read(CLOCK_REALTIME),
 	};
-	module->born = mapper->time;
+	module->start_time = mapper->time;
 	jit_process_init(&module->process, mapper);
 	vector_for_each(known, &modules->all)
 		if ((*known)->mappings && (*known)->process.pid == module->process.forked_from) {
@@ -126,7 +127,10 @@ void jit_modules_unmap(struct jit_modules *modules, struct capture_module *modul
 	if (--jit->mappings)
 		return;
 	jit->ended = clock_now();
-	/* The process may only have unmapped its code, and have more to come for its jitdump. */
+	/*
+	 * Keep it if its names may still be needed. A process with a jitdump may merely have
+	 * unmapped its code, and generate more.
+	 */
 	if (jit->recorded || jit->has_forked || jit->process.dump_file.fd >= 0)
 		return;
 	for (size_t i = modules->all.count; i-- > 0;)
@@ -144,7 +148,8 @@ static int inherit_names(struct jit_modules *modules, struct jit_module *module)
 		if (!parent->recorded)
 			TRY(jit_process_read(&parent->process, POLL_BYTES_MAX));
 		parent->recorded = true;
-		TRY(jit_table_inherit(&module->process.table, &parent->process.table, child->born));
+		TRY(jit_table_inherit(&module->process.table, &parent->process.table,
+				      child->start_time));
 	}
 	return 0;
 }
@@ -165,9 +170,9 @@ static int send_names(struct jit_modules *modules, struct jit_module *module, st
 		"A process named more generated code than the recorder keeps, so its oldest functions may be shown as [jit].");
 }
 
-static int read_names(struct jit_module *module, uint64_t most, struct error *error)
+static int read_names(struct jit_module *module, uint64_t limit, struct error *error)
 {
-	if (module->recorded && jit_process_read(&module->process, most) < 0)
+	if (module->recorded && jit_process_read(&module->process, limit) < 0)
 		return error_no_memory(error);
 	return 0;
 }
@@ -184,7 +189,7 @@ int jit_modules_poll(struct jit_modules *modules, uint64_t now, struct error *er
 	for (size_t i = modules->all.count; i-- > 0;) {
 		struct jit_module *module = modules->all.items[i];
 		bool expired = !module->mappings &&
-			       (++ended > ENDED_MAX || now > module->ended + AFTERLIFE);
+			       (++ended > ENDED_MAX || now > module->ended + LINGER_TIME);
 		TRY(read_names(module, expired ? LAST_BYTES_MAX : POLL_BYTES_MAX, error));
 		if (sending || expired)
 			TRY(send_names(modules, module, error));

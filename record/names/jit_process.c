@@ -52,7 +52,10 @@ static int open_tmp(uint32_t tid)
 
 void jit_process_init(struct jit_process *process, const struct capture_mapper *mapper)
 {
-	/* If it has ended already it lived only for a moment, in which it made this mapping. */
+	/*
+	 * This estimate of its start stands if /proc no longer has the process. It then lived only
+	 * briefly, so it began shortly before this mapping.
+	 */
 	uint64_t age = clock_now() - mapper->time + NS_PER_S;
 	uint64_t now = clock_read(CLOCK_BOOTTIME);
 	*process = (struct jit_process){
@@ -68,7 +71,7 @@ void jit_process_init(struct jit_process *process, const struct capture_mapper *
 	if (procfs_read_thread(mapper->pid, &thread))
 		return;
 	process->forked_from = thread.forked_from;
-	process->started = thread.born * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	process->started = thread.start_time * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 static void follow(struct growing_file *file, int fd, ino_t inode)
@@ -123,8 +126,11 @@ static uint64_t hash_tail(const struct growing_file *file)
 	return hash_bytes(bytes, got < 0 ? 0 : (size_t)got);
 }
 
-/* Goes back to the start of a file that has been written anew, as the JVM's map is. */
-static bool has_news(struct growing_file *file, struct stat *status)
+/*
+ * Whether the file has changed since it was last read. If it was rewritten rather than extended, as
+ * the JVM's map is, the next read starts from its beginning.
+ */
+static bool has_changed(struct growing_file *file, struct stat *status)
 {
 	if (file->fd < 0 || fstat(file->fd, status) ||
 	    ((uint64_t)status->st_size == file->seen_size &&
@@ -135,15 +141,15 @@ static bool has_news(struct growing_file *file, struct stat *status)
 	return true;
 }
 
-/* Parses up to about `most` new bytes. `at_end` says whether no whole entry is left to parse. */
-static int read_news(struct jit_process *process, struct growing_file *file,
-		     const struct stat *status, uint64_t most, bool *at_end)
+/* Parses up to about `limit` new bytes. `at_end` says whether no whole entry is left to parse. */
+static int read_appended(struct jit_process *process, struct growing_file *file,
+			 const struct stat *status, uint64_t limit, bool *at_end)
 {
 	uint8_t piece[PIECE_SIZE];
 	uint64_t end = (uint64_t)status->st_size;
 	uint64_t first = file->offset;
 	size_t taken = 1;
-	while (taken && file->offset < end && file->offset - first < most) {
+	while (taken && file->offset < end && file->offset - first < limit) {
 		ssize_t got = pread(file->fd, piece, MIN(sizeof(piece), end - file->offset),
 				    (off_t)file->offset);
 		size_t size = got < 0 ? 0 : (size_t)got;
@@ -162,36 +168,40 @@ static int read_news(struct jit_process *process, struct growing_file *file,
 	return 0;
 }
 
-static int read_map(struct jit_process *process, uint64_t most)
+static int read_map(struct jit_process *process, uint64_t limit)
 {
 	uint64_t now = clock_now();
 	struct stat status;
 	bool at_end = true;
-	if (has_news(&process->map_file, &status)) {
-		/* What is there at first is for all time so far. A jitdump's times are better. */
+	if (has_changed(&process->map_file, &status)) {
+		/*
+		 * The names found by the first read apply from the start. Later ones were added
+		 * between the last check and the file's last write, unless a jitdump gives exact
+		 * times.
+		 */
 		bool timed = process->checked && process->dump_file.fd < 0;
 		uint64_t written = file_stamp_by(&status, CLOCK_MONOTONIC);
 		process->map.since = timed ? process->checked : 0;
 		process->map.until = timed ? written : 0;
 		process->map.in_long_line &= process->map_file.offset != 0;
-		TRY(read_news(process, &process->map_file, &status, most, &at_end));
+		TRY(read_appended(process, &process->map_file, &status, limit, &at_end));
 	}
 	if (at_end && process->map_file.offset)
 		process->checked = now;
 	return 0;
 }
 
-int jit_process_read(struct jit_process *process, uint64_t most)
+int jit_process_read(struct jit_process *process, uint64_t limit)
 {
 	look_for_map(process);
-	TRY(read_map(process, most));
+	TRY(read_map(process, limit));
 	struct stat status;
-	if (!has_news(&process->dump_file, &status))
+	if (!has_changed(&process->dump_file, &status))
 		return 0;
 	if (!process->dump_file.offset)
 		process->dump = (struct jit_dump){0};
 	bool at_end;
-	return read_news(process, &process->dump_file, &status, most, &at_end);
+	return read_appended(process, &process->dump_file, &status, limit, &at_end);
 }
 
 void jit_process_deinit(struct jit_process *process)

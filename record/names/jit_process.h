@@ -35,11 +35,11 @@ struct jit_process {
 	struct jit_table table;
 };
 
-/* While the process lives, if possible. */
+/* Call it as early as possible: it reads /proc, which only works while the process lives. */
 void jit_process_init(struct jit_process *process, const struct capture_mapper *mapper);
 void jit_process_add_dump(struct jit_process *process, const struct capture_mapper *mapper,
 			  const struct perf_mapping *mapping);
 
-/* Reads up to about `most` new bytes of each file into the table. Gives 0 or -ENOMEM. */
-MUST_CHECK int jit_process_read(struct jit_process *process, uint64_t most);
+/* Reads up to about `limit` new bytes of each file into the table. Gives 0 or -ENOMEM. */
+MUST_CHECK int jit_process_read(struct jit_process *process, uint64_t limit);
 void jit_process_deinit(struct jit_process *process);

@@ -11,7 +11,7 @@
 #include "record/names/bpf_programs.h"
 #include "record/names/kernel_query.h"
 
-#define READING_INTERVAL NS_PER_S
+#define SCAN_INTERVAL NS_PER_S
 #define LISTING_INTERVAL (20 * NS_PER_MS)
 /* On x86-64 the image may end right below the modules and BPF, which start here. */
 #define X86_64_MODULES_START 0xffffffffc0000000
@@ -26,19 +26,19 @@ struct kernel_module {
 	struct capture_module shared; /* first, so that capture's pointer is ours */
 	struct kernel_part part;
 	bool loaded;
-	uint64_t first_reading; /* that has its names */
-	struct id_map sent;	/* starts */
+	uint64_t first_scan; /* the first scan of kallsyms that includes its names */
+	struct id_map sent;  /* from the start of each function sent to its size */
 	uint8_t build_id[EVENT_BUILD_ID_MAX];
 	char path[sizeof(((struct kernel_part *)0)->name) + 2];
 };
 
-struct nameless_frame {
+struct unnamed_frame {
 	struct kernel_module *module;
 	uint64_t address;
 };
 
-/* While `running`, `table` and `result` are the thread's. */
-struct reading {
+/* One scan of /proc/kallsyms. While `running`, `table` and `result` belong to its thread. */
+struct scan {
 	pthread_t thread;
 	bool running;
 	struct kallsyms table;
@@ -48,7 +48,7 @@ struct reading {
 
 struct kernel_modules {
 	const struct event_sink *sink;
-	bool surveyed;
+	bool searched;
 	bool noted_hidden;
 	struct kernel_module *image; /* NULL if addresses are hidden */
 	struct kernel_module *generated;
@@ -57,9 +57,10 @@ struct kernel_modules {
 	struct bpf_programs programs;
 
 	struct kernel_query query;
-	VECTOR(struct nameless_frame) nameless; /* that the query left for a reading */
-	struct reading reading;
-	uint64_t readings; /* finished */
+	/* frames that wait for a scan, since the query failed */
+	VECTOR(struct unnamed_frame) unnamed;
+	struct scan scan;
+	uint64_t scans; /* finished */
 	struct kallsyms table;
 };
 
@@ -75,9 +76,9 @@ void kernel_modules_destroy(struct kernel_modules *kernel)
 {
 	if (!kernel)
 		return;
-	if (kernel->reading.running)
-		pthread_join(kernel->reading.thread, NULL);
-	kallsyms_deinit(&kernel->reading.table);
+	if (kernel->scan.running)
+		pthread_join(kernel->scan.thread, NULL);
+	kallsyms_deinit(&kernel->scan.table);
 	kallsyms_deinit(&kernel->table);
 	vector_for_each(module, &kernel->all) {
 		id_map_deinit(&(*module)->sent);
@@ -86,14 +87,14 @@ void kernel_modules_destroy(struct kernel_modules *kernel)
 	vector_deinit(&kernel->all);
 	kernel_query_deinit(&kernel->query);
 	bpf_programs_deinit(&kernel->programs);
-	vector_deinit(&kernel->nameless);
+	vector_deinit(&kernel->unnamed);
 	free(kernel);
 }
 
-/* The first reading that has not begun yet. */
-static uint64_t next_reading(const struct kernel_modules *kernel)
+/* The number of the first scan that has not begun yet. */
+static uint64_t next_scan(const struct kernel_modules *kernel)
 {
-	return kernel->readings + kernel->reading.running + 1;
+	return kernel->scans + kernel->scan.running + 1;
 }
 
 static struct kernel_module *add_module(struct kernel_modules *kernel, struct kernel_part part)
@@ -102,7 +103,7 @@ static struct kernel_module *add_module(struct kernel_modules *kernel, struct ke
 	if (!module || vector_append(&kernel->all, module) < 0)
 		return NULL;
 	module->part = part;
-	module->first_reading = next_reading(kernel);
+	module->first_scan = next_scan(kernel);
 	(void)snprintf(module->path, sizeof(module->path), "[%s]", part.name);
 	uint32_t size = kernel_layout_build_id(kernel->image ? part.name : NULL, module->build_id);
 	module->shared.identity = (struct event_module){
@@ -146,9 +147,9 @@ static int list_loaded_code(struct kernel_modules *kernel)
 	return 0;
 }
 
-static int survey(struct kernel_modules *kernel)
+static int find_kernel_code(struct kernel_modules *kernel)
 {
-	kernel->surveyed = true;
+	kernel->searched = true;
 	struct kernel_part image = {"kernel", kernel_layout_text_start(), IMAGE_SIZE_MAX};
 	if (!image.start)
 		return 0;
@@ -190,8 +191,8 @@ static bool place_address(const struct kernel_modules *kernel, uint64_t address,
 static int locate(struct kernel_modules *kernel, uint64_t address,
 		  struct capture_kernel_place *place)
 {
-	if (!kernel->surveyed)
-		TRY(survey(kernel));
+	if (!kernel->searched)
+		TRY(find_kernel_code(kernel));
 	if (!kernel->image || place_address(kernel, address, place) ||
 	    clock_now() - kernel->listed < LISTING_INTERVAL)
 		return 0;
@@ -215,24 +216,24 @@ int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
 
 static void *read_symbols(void *context)
 {
-	struct reading *reading = context;
-	reading->result = kernel_layout_read_symbols(&reading->table);
+	struct scan *scan = context;
+	scan->result = kernel_layout_read_symbols(&scan->table);
 	return NULL;
 }
 
-/* If no thread can be had, the end of the segment does the reading. */
-static void start_reading(struct reading *reading, uint64_t now)
+/* If no thread can be started, the end of the segment does the scan itself. */
+static void start_scan(struct scan *scan, uint64_t now)
 {
-	reading->started = now;
+	scan->started = now;
 	sigset_t all;
 	sigset_t before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	reading->running = !pthread_create(&reading->thread, NULL, read_symbols, reading);
+	scan->running = !pthread_create(&scan->thread, NULL, read_symbols, scan);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static int send_function(struct kernel_modules *kernel, struct nameless_frame frame,
+static int send_function(struct kernel_modules *kernel, struct unnamed_frame frame,
 			 const struct kallsyms_function *function, struct error *error)
 {
 	struct kernel_module *module = frame.module;
@@ -240,7 +241,10 @@ static int send_function(struct kernel_modules *kernel, struct nameless_frame fr
 	if (function->start < module->part.start || within > FUNCTION_SIZE_MAX)
 		return 0;
 
-	/* The gap from a module's last function to another's first is not for the recording. */
+	/*
+	 * Where the size is unknown, the symbol ends just after this frame. The distance to the
+	 * next symbol may cross into another module, and would reveal the kernel's layout.
+	 */
 	struct event event = {
 		.type = EVENT_SYMBOL,
 		.symbol = {module->shared.identity.id, function->start - module->part.start,
@@ -255,12 +259,12 @@ static int send_function(struct kernel_modules *kernel, struct nameless_frame fr
 	return event_send(kernel->sink, &event, error);
 }
 
-static bool table_covers(const struct kernel_modules *kernel, struct nameless_frame frame)
+static bool table_covers(const struct kernel_modules *kernel, struct unnamed_frame frame)
 {
-	return kernel->readings >= frame.module->first_reading;
+	return kernel->scans >= frame.module->first_scan;
 }
 
-static int name_from_table(struct kernel_modules *kernel, struct nameless_frame frame,
+static int name_from_table(struct kernel_modules *kernel, struct unnamed_frame frame,
 			   struct error *error)
 {
 	struct kallsyms_function function;
@@ -278,56 +282,56 @@ int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *m
 				      .symbol = {module->identity.id, address, 1, name, 0, 0}};
 		return address ? event_send(kernel->sink, &event, error) : 0;
 	}
-	struct nameless_frame frame = {(struct kernel_module *)module, address};
+	struct unnamed_frame frame = {(struct kernel_module *)module, address};
 	struct kallsyms_function function;
 	if (kernel_query_find(&kernel->query, frame.module->part.start + address, &function))
 		return send_function(kernel, frame, &function, error);
 	if (table_covers(kernel, frame))
 		return name_from_table(kernel, frame, error);
-	if (!kernel->reading.started)
-		start_reading(&kernel->reading, clock_now());
-	return vector_append(&kernel->nameless, frame) < 0 ? error_no_memory(error) : 0;
+	if (!kernel->scan.started)
+		start_scan(&kernel->scan, clock_now());
+	return vector_append(&kernel->unnamed, frame) < 0 ? error_no_memory(error) : 0;
 }
 
-static int take_reading(struct kernel_modules *kernel, struct error *error)
+static int finish_scan(struct kernel_modules *kernel, struct error *error)
 {
-	kernel->reading.running = false;
-	if (kernel->reading.result < 0)
+	kernel->scan.running = false;
+	if (kernel->scan.result < 0)
 		return error_no_memory(error);
 	kallsyms_deinit(&kernel->table);
-	kernel->table = kernel->reading.table;
-	kernel->reading.table = (struct kallsyms){0};
-	kernel->readings++;
+	kernel->table = kernel->scan.table;
+	kernel->scan.table = (struct kallsyms){0};
+	kernel->scans++;
 
 	size_t kept = 0;
-	vector_for_each(frame, &kernel->nameless) {
+	vector_for_each(frame, &kernel->unnamed) {
 		if (table_covers(kernel, *frame))
 			TRY(name_from_table(kernel, *frame, error));
 		else
-			kernel->nameless.items[kept++] = *frame;
+			kernel->unnamed.items[kept++] = *frame;
 	}
-	kernel->nameless.count = kept;
+	kernel->unnamed.count = kept;
 	return 0;
 }
 
 int kernel_modules_poll(struct kernel_modules *kernel, uint64_t now, struct error *error)
 {
-	struct reading *reading = &kernel->reading;
-	if (reading->running)
-		return pthread_tryjoin_np(reading->thread, NULL) ? 0 : take_reading(kernel, error);
-	if (kernel->nameless.count && now > reading->started + READING_INTERVAL)
-		start_reading(reading, now);
+	struct scan *scan = &kernel->scan;
+	if (scan->running)
+		return pthread_tryjoin_np(scan->thread, NULL) ? 0 : finish_scan(kernel, error);
+	if (kernel->unnamed.count && now > scan->started + SCAN_INTERVAL)
+		start_scan(scan, now);
 	return 0;
 }
 
 int kernel_modules_end_segment(struct kernel_modules *kernel, struct error *error)
 {
-	while (kernel->nameless.count) {
-		if (kernel->reading.running)
-			pthread_join(kernel->reading.thread, NULL);
+	while (kernel->unnamed.count) {
+		if (kernel->scan.running)
+			pthread_join(kernel->scan.thread, NULL);
 		else
-			read_symbols(&kernel->reading);
-		TRY(take_reading(kernel, error));
+			read_symbols(&kernel->scan);
+		TRY(finish_scan(kernel, error));
 	}
 	vector_for_each(module, &kernel->all)
 		id_map_clear(&(*module)->sent);

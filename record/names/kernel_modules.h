@@ -1,8 +1,11 @@
 /*
  * The kernel's code as modules, with addresses that do not give away its layout: offsets into the
  * image or into a loadable module, and a number for each BPF program, with 0 for all other code
- * that the kernel generates. Names come from /proc/kallsyms, which another thread reads, and only
- * once an address has been recorded; it is read again for a module that is newer than the reading.
+ * that the kernel generates.
+ *
+ * A name is looked up only once its address has been recorded: by asking the kernel
+ * (kernel_query.h), or else in /proc/kallsyms, which another thread scans. That is scanned again
+ * for a module that was loaded after the last scan.
  */
 #pragma once
 
@@ -19,6 +22,6 @@ int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
 int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *module,
 			 uint64_t address, struct error *error);
 
-/* Sends the names that have become known. The second waits until all are. */
+/* Both send the names that have become known. The second first waits until all are. */
 int kernel_modules_poll(struct kernel_modules *kernel, uint64_t now, struct error *error);
 int kernel_modules_end_segment(struct kernel_modules *kernel, struct error *error);

@@ -28,10 +28,13 @@ struct attempt {
 	const struct capture_mapper *mapper;
 	const struct perf_mapping *mapping;
 	struct object **object; /* NULL if a descriptor is wanted */
-	int result;		/* -ENOENT until there is a verdict */
+	int result;		/* -ENOENT until some path gives an answer */
 };
 
-/* A container may have our root's very folder, with other things mounted under it. */
+/*
+ * Identifies a root folder. The mount is part of that, since a container may have the same root
+ * folder as ours with other things mounted under it.
+ */
 static uint64_t root_id(const char *path)
 {
 	struct statx status = {0};
@@ -104,8 +107,9 @@ size_t process_view_path_length(const struct perf_mapping *mapping)
 }
 
 /*
- * For want of a build id. Overlay file systems and btrfs show another device than the kernel
- * recorded, and may use the inode number's high bits, so neither is compared.
+ * Checks a file against a mapping that has no build id. Overlay file systems and btrfs show another
+ * device than the kernel recorded, and may use the inode number's high bits, so neither is
+ * compared.
  */
 static bool is_mapped_file(const struct attempt *attempt, int fd)
 {

@@ -16,7 +16,11 @@ struct process_root {
 	uint64_t id; /* 0 for a free place */
 	uint64_t last_use;
 	int fd;
-	int mounts; /* its namespace, or -1: without it, the last process takes the mounts along */
+	/*
+	 * Its mount namespace, or -1. Holding it keeps the mounts alive after the container's last
+	 * process ends.
+	 */
+	int mounts;
 };
 
 /* The roots of recent containers, for their processes that end before we hear of them. */
@@ -25,7 +29,7 @@ struct process_roots {
 	uint64_t own_id;
 };
 
-/* A path of our own to a folder in another's view; good while the root is remembered. */
+/* A path by which we can reach a container's root. It is good while that root is remembered. */
 struct root_path {
 	char text[32];
 };

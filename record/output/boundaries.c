@@ -5,7 +5,10 @@
 #define SEGMENTS_KEPT 10
 #define SEGMENT_MIN (100 * NS_PER_MS)
 
-/* Whole seconds where it can, so that they end together with chunks and counter readings. */
+/*
+ * A tenth of what is kept, in whole seconds if possible, so that segments end together with chunks
+ * and counter readings.
+ */
 static uint64_t segment_length(uint64_t kept)
 {
 	uint64_t length = MAX(kept / SEGMENTS_KEPT, SEGMENT_MIN);
@@ -35,9 +38,9 @@ enum boundary boundaries_take(struct boundaries *boundaries, uint64_t now,
 	/* Until the output thread has caught up, the size is still that of an earlier file. */
 	bool full = boundaries->file_size && status->files == boundaries->files &&
 		    status->file_size >= boundaries->file_size;
-	if (full || boundaries->file_wanted)
+	if (full || boundaries->dump_requested)
 		boundary = BOUNDARY_FILE;
-	boundaries->file_wanted = false;
+	boundaries->dump_requested = false;
 	boundaries->files += boundary == BOUNDARY_FILE;
 	return boundary;
 }

@@ -1,6 +1,6 @@
 /*
- * When a segment must end for the sake of --last and --rotate. The flight recorder forgets a
- * segment at a time, so its segments are a small part of what it keeps.
+ * Decides when a segment must end for --last and --rotate. The flight recorder (--last) discards a
+ * whole segment at a time, so each is a small part of what it keeps. It does no I/O.
  */
 #pragma once
 
@@ -16,14 +16,16 @@ enum boundary {
 struct boundaries {
 	enum boundary timed; /* what falls due every `period` */
 	uint64_t period;
-	uint64_t due;	    /* or CLOCK_NEVER */
-	uint64_t file_size; /* 0 for no limit */
-	uint64_t files;	    /* that have been ended */
-	bool file_wanted;   /* set by the caller, after a signal */
+	uint64_t due;	     /* or CLOCK_NEVER */
+	uint64_t file_size;  /* 0 for no limit */
+	uint64_t files;	     /* that have been ended */
+	bool dump_requested; /* set by the caller, after a signal */
 };
 
 struct boundaries boundaries_from(const struct options *options, uint64_t start);
 
-/* The caller must act on the answer. Boundaries that were missed are not made up for. */
+/*
+ * Gives the boundary that is due, and counts it as crossed. Several that are overdue count as one.
+ */
 enum boundary boundaries_take(struct boundaries *boundaries, uint64_t now,
 			      const struct output_status *status);

@@ -32,7 +32,7 @@ int destination_open(struct destination *destination, const struct options *opti
 	*destination = (struct destination){
 		.options = options,
 		.file.fd = -1,
-		.past = {.span = options->last, .most = PAST_BYTES_MAX},
+		.past = {.span = options->last, .size_max = PAST_BYTES_MAX},
 	};
 	if (options_rotate(options))
 		return open_rotation(destination, error);

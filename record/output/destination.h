@@ -15,13 +15,13 @@ struct destination {
 	struct output_file file;       /* unless it rotates */
 	struct file_series series;     /* the rotated files, or the dumps */
 	struct recent_past past;
-	_Atomic uint64_t flushed; /* bytes of it, at the end; for any thread to read */
+	_Atomic uint64_t flushed; /* bytes of `past` written at the end; any thread may read it */
 };
 
 /* Call destination_deinit whether or not it succeeds. A zeroed one may be given to that, too. */
 int destination_open(struct destination *destination, const struct options *options,
 		     struct error *error);
-/* The recording has really begun. A failure is only worth a warning. */
+/* Call it once the recording has begun, to keep the new file. A failure deserves only a warning. */
 int destination_commit(struct destination *destination, struct error *error);
 void destination_deinit(struct destination *destination);
 

@@ -16,10 +16,10 @@ struct file_series {
 	size_t folder_size; /* of the stem's part that names the folder */
 	int folder;
 	uint64_t keep;		 /* how many finished files stay; 0 for all */
-	VECTOR(uint64_t) stamps; /* of those, if there is a limit */
+	VECTOR(uint64_t) stamps; /* of the finished files that stay, if `keep` is set */
 	uint64_t stamp;		 /* the latest file's: milliseconds of the wall clock */
 	char *name;		 /* the latest file's path */
-	char *part;		 /* and its path until it is finished */
+	char *part;		 /* its path until it is finished */
 	int fd;			 /* -1 between files */
 	bool has_chunks;
 	uint64_t finished;
@@ -39,5 +39,5 @@ int file_series_finish(struct file_series *series, struct error *error);
 /* Removes the unfinished file, if there is one. */
 void file_series_discard(struct file_series *series);
 
-/* Rotation: a file for each run of chunks up to an ending. */
+/* The stage for --rotate: it starts a new file after each chunk that ends one. */
 struct output_stage file_series_stage(struct file_series *series);

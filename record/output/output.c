@@ -19,10 +19,10 @@ struct output {
 	bool started;
 	int ended_fd;
 
-	/* The thread's own. */
+	/* Only the output thread uses these. */
 	struct format_packer *packer;
 	struct buffer packed;
-	struct error error; /* anyone's to read once `result` is set */
+	struct error error; /* any thread may read it once `result` is set */
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t changed;
@@ -134,7 +134,10 @@ static void do_nothing(int number UNUSED)
 {
 }
 
-/* Again and again, since a signal may come just before the call that blocks. */
+/*
+ * Signals the thread until it ends. Once is not enough, since that signal may arrive just before
+ * the thread blocks.
+ */
 static void interrupt_thread(struct output *output)
 {
 	enum {

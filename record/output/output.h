@@ -41,8 +41,8 @@ struct output_stage {
 struct output_status {
 	size_t queued;	    /* bytes of memory that wait for the stage */
 	uint64_t written;   /* bytes that it has taken */
-	uint64_t files;	    /* endings among them */
-	uint64_t file_size; /* bytes since the last of those */
+	uint64_t files;	    /* files that it has ended */
+	uint64_t file_size; /* bytes that it has taken for the current file */
 	bool ended;	    /* finished, or failed */
 };
 

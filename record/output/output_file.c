@@ -20,7 +20,10 @@ static int open_stdout(struct output_file *file, struct error *error)
 			error, EINVAL,
 			"a recording is not text; redirect standard output, or use -o FILE");
 	file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-	/* Our copy is then the only one, so the reader sees the end while a command runs on. */
+	/*
+	 * Descriptor 1 is replaced, so that closing our copy shows the reader the end even if the
+	 * command runs on.
+	 */
 	if (file->fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		return error_from_errno(error, "cannot use standard output");
 	return 0;
@@ -181,7 +184,7 @@ static int write_chunk(void *context, const struct output_chunk *chunk, struct e
 	return result ? write_failed(file, -result, error) : 0;
 }
 
-/* Network file systems report a failed write only now. */
+/* Network file systems may report a failed write only when the file is closed. */
 static int close_file(void *context, struct error *error)
 {
 	struct output_file *file = context;

@@ -22,8 +22,10 @@ void output_file_deinit(struct output_file *file);
 
 struct output_stage output_file_stage(struct output_file *file);
 
-/* Makes a new file that only its owner can read, who under sudo is the caller. Gives its descriptor
- * or a negative errno. */
+/*
+ * Makes a new file that only its owner can read. Under sudo, the owner is the user who ran sudo.
+ * Gives the descriptor or a negative errno.
+ */
 int output_file_create_at(int folder, const char *name);
 
 /*

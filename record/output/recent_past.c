@@ -42,7 +42,7 @@ int recent_past_add(struct recent_past *past, const struct output_chunk *chunk)
 	past->until = chunk->place.until;
 	for (const struct kept_chunk *second; (second = second_segment(past));) {
 		bool enough = second->since + past->span <= past->until;
-		if (!enough && past->size <= past->most)
+		if (!enough && past->size <= past->size_max)
 			break;
 		past->overflowed |= !enough;
 		forget_up_to(past, second);

@@ -16,8 +16,9 @@ struct kept_chunk {
 
 /* Set the first two, and zero the rest. */
 struct recent_past {
-	uint64_t span; /* to keep at least */
-	size_t most;   /* bytes; past them, less is kept, but always the latest segment */
+	uint64_t span; /* the time to keep, in nanoseconds */
+	/* Beyond this many bytes less time is kept, but always the latest segment. */
+	size_t size_max;
 
 	struct kept_chunk *first;
 	struct kept_chunk *last;

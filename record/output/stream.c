@@ -23,7 +23,10 @@ static int push(struct stream *stream, enum output_ending ending, struct error *
 	return output_push(stream->output, stream->encoder, place, error);
 }
 
-/* In a chunk of its own, which the flight recorder leaves out of later dumps. */
+/*
+ * The end record gets a chunk of its own, so that the flight recorder can leave it out of later
+ * dumps.
+ */
 static int write_file_end(struct stream *stream, uint64_t time, struct error *error)
 {
 	struct event end = {.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = time};

@@ -1,7 +1,7 @@
 /* What the plan gives up, step by step, when a target has too many threads for our descriptors. */
 #include "record/plan/plan.h"
 
-/* Gives whether there were any. */
+/* Removes the events of that role, and says whether there were any. */
 static bool drop_events(struct plan *plan, enum capture_role role)
 {
 	size_t count = plan->events.count;

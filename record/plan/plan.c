@@ -9,7 +9,7 @@
 #include "unwind/registers.h"
 
 enum {
-	COPIES_IN_A_RING = 32, /* so that a late recorder loses nothing */
+	COPIES_IN_A_RING = 32, /* by default; enough that a late recorder loses nothing */
 	COPIES_IN_A_RING_MIN = 2,
 };
 
@@ -25,11 +25,11 @@ static int probe_basics(struct plan *plan, const struct options *options, struct
 	struct perf_event_attr attr = perf_call_dummy();
 	int result = options_follow_tasks(options) ? 0 : probe_machine();
 	if (result)
-		return permission_refuse(&plan->facts, WISH_MACHINE, result,
+		return permission_refuse(&plan->facts, NEED_MACHINE, result,
 					 options->cgroup ? "a cgroup" : "the whole machine", error);
 	result = probes_try(&plan->probes, &attr);
 	if (result)
-		return permission_refuse(&plan->facts, WISH_OWN_TASKS, result, "", error);
+		return permission_refuse(&plan->facts, NEED_OWN_TASKS, result, "", error);
 	attr.read_format = PERF_CALL_FORMAT_LOST;
 	if (probes_try(&plan->probes, &attr))
 		attr.read_format = 0;
@@ -43,7 +43,7 @@ static int probe_basics(struct plan *plan, const struct options *options, struct
 	if (plan->kernel)
 		return 0;
 	struct error why;
-	(void)permission_explain(&plan->facts, WISH_KERNEL, -result, &why);
+	(void)permission_explain(&plan->facts, NEED_KERNEL, -result, &why);
 	return notes_add(&plan->notes, "recording without kernel stacks%s: %s",
 			 !options->sched		 ? ""
 			 : options->wakers == WAKERS_OFF ? " or the stacks of short waits"
@@ -80,13 +80,16 @@ static int plan_tracking(struct plan *plan, const struct options *options)
 	return vector_append(&plan->events, event);
 }
 
-/* Not for -p and -t, where it would cost a descriptor for every thread and CPU. */
-static int plan_doorbell(struct plan *plan, const struct options *options)
+/*
+ * The event that wakes us at each new mapping. It is left out for -p and -t, where it would cost a
+ * descriptor for every thread and CPU.
+ */
+static int plan_wakeup(struct plan *plan, const struct options *options)
 {
 	struct planned_event event = {
 		.attr = plan->common,
 		.name = "dummy",
-		.ring = RING_BELL,
+		.ring = RING_WAKEUP,
 		.scope = SCOPE_TARGET_ANYWHERE,
 		.number = PERF_ANY_EVENT,
 	};
@@ -110,7 +113,7 @@ static int use_tracepoint(struct plan *plan, int tracefs, const char *path,
 	return event->format ? probes_try(&plan->probes, &event->attr) : -ENOMEM;
 }
 
-static const char *tracepoint_mend(int result)
+static const char *tracepoint_advice(int result)
 {
 	return permission_denied(result) ? "use sudo, or give the container CAP_SYS_ADMIN"
 					 : "it needs a kernel with CONFIG_EVENT_TRACING";
@@ -134,7 +137,7 @@ static int plan_switches(struct plan *plan, const struct options *options, int t
 		TRY(notes_add(
 			&plan->notes,
 			"waits show as [blocked], since sched:sched_switch is out of reach (%s); %s",
-			strerror(-result), tracepoint_mend(result)));
+			strerror(-result), tracepoint_advice(result)));
 	}
 	plan->switch_stacks = true;
 	return vector_append(&plan->events, event);
@@ -149,7 +152,7 @@ static int plan_wakings(struct plan *plan, const struct options *options, int tr
 	if (result)
 		return notes_add(&plan->notes,
 				 "no wakers, since sched:sched_waking is out of reach (%s); %s",
-				 strerror(-result), tracepoint_mend(result));
+				 strerror(-result), tracepoint_advice(result));
 	plan->wakers = WAKERS_TARGET;
 	if (options->wakers == WAKERS_TARGET && options->target != TARGET_SYSTEM)
 		return vector_append(&plan->events, event);
@@ -157,7 +160,7 @@ static int plan_wakings(struct plan *plan, const struct options *options, int tr
 	result = probe_machine();
 	if (result) {
 		struct error why;
-		(void)permission_explain(&plan->facts, WISH_MACHINE, -result, &why);
+		(void)permission_explain(&plan->facts, NEED_MACHINE, -result, &why);
 		TRY(notes_add(&plan->notes, "recording only the wakers inside the target: %s",
 			      why.message));
 	} else {
@@ -180,7 +183,7 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 			options->stack_copy ? options->stack_copy : OPTIONS_STACK_COPY_MAX;
 	TRY(probe_basics(plan, options, error));
 	TRY(plan_tracking(plan, options));
-	TRY(plan_doorbell(plan, options));
+	TRY(plan_wakeup(plan, options));
 	TRY(plan_samples(plan, options, error));
 	if (!options->sched || !plan->kernel)
 		return 0;
@@ -202,15 +205,15 @@ static int fit_stack_copy(struct plan *plan, const struct options *options, uint
 		heavy_ring == options->ring_size ? "raise -m" : "use sudo, or raise 'ulimit -l'");
 }
 
-static int add_twin(struct plan *plan, size_t index)
+static int add_storm_event(struct plan *plan, size_t index)
 {
-	struct planned_event twin = plan->events.items[index];
-	waits_make_twin(&twin.attr, &twin.role);
-	twin.is_twin = true;
-	TRY(vector_append(&plan->events, twin));
+	struct planned_event storm_event = plan->events.items[index];
+	waits_make_storm_event(&storm_event.attr, &storm_event.role);
+	storm_event.for_storms = true;
+	TRY(vector_append(&plan->events, storm_event));
 	struct planned_event *place = &plan->events.items[index + 1];
-	memmove(place + 1, place, (plan->events.count - index - 2) * sizeof(twin));
-	*place = twin;
+	memmove(place + 1, place, (plan->events.count - index - 2) * sizeof(storm_event));
+	*place = storm_event;
 	return 0;
 }
 
@@ -223,7 +226,7 @@ int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ri
 		if (event->attr.sample_stack_user)
 			event->attr.sample_stack_user = plan->stack_copy;
 		if (event->ring == RING_HEAVY && event->role != CAPTURE_SAMPLES)
-			result = add_twin(plan, i++);
+			result = add_storm_event(plan, i++);
 	}
 	return result ? error_no_memory(error) : 0;
 }
@@ -237,7 +240,7 @@ int plan_declare(struct plan *plan, struct capture *capture, struct error *error
 			.source = event->source,
 			.format = event->format,
 		};
-		if (event->ring != RING_BELL && !event->is_member)
+		if (event->ring != RING_WAKEUP && !event->is_member)
 			TRY(capture_add_event(capture, &description, &event->number, error));
 	}
 	vector_for_each(source, &plan->sources)

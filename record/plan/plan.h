@@ -29,8 +29,9 @@ struct planned_event {
 	unsigned scope;
 	uint32_t source;
 	const char *format; /* a tracepoint's */
-	bool is_twin;	    /* of the event before it: see waits.h */
-	bool is_member;	    /* of the last group's leader before it; it writes nothing itself */
+	bool for_storms;    /* It replaces the event before it during a storm: see waits.h. */
+	/* It belongs to the group of the nearest leader before it, and writes no records itself. */
+	bool is_member;
 	const struct cpu_list *cpus; /* those of its core type, or NULL for all */
 	uint32_t number;	     /* as capture knows it */
 };
@@ -41,7 +42,7 @@ struct plan {
 	struct notes notes;
 	struct permission_facts facts;
 	struct perf_event_attr common; /* what every event starts from */
-	bool kernel;		       /* we may sample in it */
+	bool kernel;		       /* we may sample kernel mode */
 	bool switch_stacks;
 	bool heavy_tracks; /* switches, mappings and forks share the ring of the samples */
 	enum wakers wakers;
@@ -54,7 +55,7 @@ struct plan {
 /* Call plan_deinit whether or not it succeeds. */
 int plan_make(struct plan *plan, const struct options *options, struct error *error);
 
-/* Once the rings' size is known: settles the size of stack copies, and adds the twins. */
+/* Once the rings' size is known: fixes the size of stack copies, and adds the storm events. */
 int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ring,
 	     struct error *error);
 

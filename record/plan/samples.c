@@ -35,7 +35,7 @@ struct planned_event plan_heavy_event(const struct plan *plan, const struct opti
 	return event;
 }
 
-static uint64_t rate_most(void)
+static uint64_t max_sample_rate(void)
 {
 	long setting = procfs_setting("perf_event_max_sample_rate", 100000);
 	return (uint64_t)MAX(setting, 1);
@@ -46,21 +46,24 @@ static int note_rate_limit(struct plan *plan)
 	return notes_add(
 		&plan->notes,
 		"sampling at only %llu Hz, the value of kernel.perf_event_max_sample_rate; raise it with sysctl",
-		(unsigned long long)rate_most());
+		(unsigned long long)max_sample_rate());
 }
 
-/* The kernel turns a clock's frequency into a period as well; asking for that keeps it exact. */
+/*
+ * The kernel would turn a clock's frequency into a period too. Doing that here means that we know
+ * the period exactly.
+ */
 static int fix_clock_period(struct plan *plan, struct event_source *source)
 {
-	uint64_t allowed = NS_PER_S / rate_most();
-	uint64_t least = MAX(allowed, CLOCK_PERIOD_MIN);
+	uint64_t allowed = NS_PER_S / max_sample_rate();
+	uint64_t shortest = MAX(allowed, CLOCK_PERIOD_MIN);
 	if (source->frequency)
 		source->period = NS_PER_S / source->frequency;
-	if (source->period >= least)
+	if (source->period >= shortest)
 		return 0;
-	source->period = least;
+	source->period = shortest;
 	if (source->frequency)
-		source->frequency = NS_PER_S / least;
+		source->frequency = NS_PER_S / shortest;
 	if (allowed <= CLOCK_PERIOD_MIN)
 		return notes_add(&plan->notes,
 				 "sampling at 100,000 Hz, the most that the kernel's clocks give");
@@ -81,9 +84,9 @@ static int choose_rate(struct plan *plan, const struct options *options,
 		source->frequency = 0;
 		source->period = 1;
 	}
-	if (source->frequency <= rate_most())
+	if (source->frequency <= max_sample_rate())
 		return 0;
-	source->frequency = rate_most();
+	source->frequency = max_sample_rate();
 	return note_rate_limit(plan);
 }
 
@@ -94,8 +97,8 @@ static int refuse_event(const struct plan *plan, const struct listed_event *list
 		return error_no_memory(error);
 	if (permission_denied(result) && !listed->unreachable)
 		return permission_refuse(&plan->facts,
-					 listed_event_needs_kernel(listed) ? WISH_KERNEL
-									   : WISH_OWN_TASKS,
+					 listed_event_needs_kernel(listed) ? NEED_KERNEL
+									   : NEED_OWN_TASKS,
 					 result, listed->name, error);
 	if (listed->unreachable)
 		return error_set(error, -result,
@@ -136,8 +139,11 @@ static void set_rate(struct perf_event_attr *attr, const struct event_source *so
 	attr->freq = !source->period;
 	attr->sample_period = source->period ? source->period : source->frequency;
 	attr->exclude_idle = source->unit == UNIT_NANOSECONDS;
-	/* With it, a software event fires at every hit whatever its period; a hit may count as
-	 * many. */
+	/*
+	 * With PERF_SAMPLE_PERIOD, a software event is sampled at every hit, whatever its period.
+	 * So it is asked for only with a frequency or a period of 1, where a sample's weight
+	 * varies.
+	 */
 	if (source->period <= 1)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
@@ -202,7 +208,7 @@ static int add_group(struct plan *plan, const struct options *options, size_t fi
 	return 0;
 }
 
-/* Events that children inherit can do so since Linux 6.12. */
+/* Whether a sample can carry its group's counts. Inherited events can since Linux 6.12. */
 static bool can_read_groups(struct plan *plan)
 {
 	struct perf_event_attr attr = plan->common;

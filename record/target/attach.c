@@ -6,7 +6,10 @@
 #include "record/procfs.h"
 
 enum {
-	/* Only a process that never stops making threads gets this far, and those inherit. */
+	/*
+	 * Only a process that never stops making threads gets this far, and its new threads inherit
+	 * the events anyway.
+	 */
 	ROUNDS_MAX = 16,
 	SPARE_DESCRIPTORS = 64, /* for the output and for mapped files */
 	/* A plan is cut back before the limit is reached, since threads and files may yet come. */
@@ -19,8 +22,8 @@ void attach_raise_limit(void)
 	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return;
 	/* Root may raise the hard limit too, up to the default of fs.nr_open. */
-	rlim_t most = MAX(limit.rlim_max, 1 << 20);
-	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most})) {
+	rlim_t highest = MAX(limit.rlim_max, 1 << 20);
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){highest, highest})) {
 		limit.rlim_cur = limit.rlim_max;
 		(void)setrlimit(RLIMIT_NOFILE, &limit);
 	}
@@ -73,7 +76,7 @@ static int check_limit(const struct events *events, size_t threads, unsigned sco
 		units_count(limit.rlim_cur).text, needed);
 }
 
-static int list_newcomers(uint32_t pid, const struct id_map *attached, struct id_list *threads)
+static int list_new_threads(uint32_t pid, const struct id_map *attached, struct id_list *threads)
 {
 	threads->ids.count = 0;
 	if (procfs_list_threads(pid, threads) == -ENOMEM)
@@ -91,7 +94,7 @@ int attach_process(struct events *events, uint32_t pid, unsigned scopes, struct 
 {
 	CLEANUP(id_list_deinit) struct id_list threads = {0};
 	for (int round = 0; round < ROUNDS_MAX; round++) {
-		TRY(list_newcomers(pid, attached, &threads));
+		TRY(list_new_threads(pid, attached, &threads));
 		if (!threads.ids.count)
 			break;
 		TRY(check_limit(events, threads.ids.count, scopes, error));

@@ -11,8 +11,9 @@
 void attach_raise_limit(void);
 
 /*
- * Cuts the plan back, with a note, until the limit has room for the events of that many threads of
- * the target and siblings of theirs, or it can be cut no more. Gives 0 or -ENOMEM.
+ * Drops events from the plan, with a note, until the descriptor limit has room for that many
+ * threads of the target and that many of their siblings, or nothing more can be dropped. Gives 0 or
+ * -ENOMEM.
  */
 int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size_t siblings);
 

@@ -10,7 +10,10 @@
 #include "base/file.h"
 #include "record/target/account.h"
 
-/* The child sends an errno over the gate after getting ready, and another if the exec fails. */
+/*
+ * The gate is a socket between the recorder and its child. The child sends 0 or an errno when it is
+ * ready, waits for a number back before its exec, and sends another errno if that fails.
+ */
 static void send_number(int gate, int number)
 {
 	(void)send(gate, &number, sizeof(number), MSG_NOSIGNAL);
@@ -21,7 +24,7 @@ static bool receive_number(int gate, int *number)
 	return file_read_fully(gate, number, sizeof(*number)) == sizeof(*number);
 }
 
-static int become(const struct account *account)
+static int change_user(const struct account *account)
 {
 	if (account->uid == geteuid() && account->uid == getuid())
 		return 0;
@@ -39,7 +42,7 @@ static int become(const struct account *account)
 static _Noreturn void run_child(int gate, const struct command_request *request,
 				const struct account *account)
 {
-	int number = request->user ? become(account) : 0;
+	int number = request->user ? change_user(account) : 0;
 	if (!number && request->output_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		number = errno;
 	send_number(gate, number);

@@ -17,7 +17,7 @@ enum {
 
 struct command {
 	pid_t pid; /* 0 if there is no command, or once it has been reaped */
-	int gate;  /* -1 unless it is being held */
+	int gate;  /* the socket that holds it back from its exec; else -1 */
 	const char *program;
 	int status; /* as a shell gives it, once `pid` is 0 */
 };
@@ -34,10 +34,10 @@ int command_fork(struct command *command, const struct command_request *request,
 /* Lets it run. If the exec fails, so does this, and `status` says why. */
 int command_release(struct command *command, struct error *error);
 
-/* Whether it waits to be reaped, which leaves its /proc entry readable. */
+/* Whether it has ended. It is not reaped, so its files in /proc stay readable. */
 bool command_has_ended(const struct command *command);
 
-/* Says whether it has ended, without waiting. */
+/* Reaps it if it has ended, and says whether it has. It never waits. */
 bool command_reap(struct command *command);
 
 /* Ends a command that was never released. One that is running is left alone. */

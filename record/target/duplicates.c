@@ -6,14 +6,14 @@ int duplicates_suspect(struct duplicates *duplicates, uint32_t tid)
 		return 0;
 	TRY(vector_reserve(&duplicates->threads, duplicates->threads.count + 1));
 	TRY(id_map_set(&duplicates->places, tid, (uint32_t)duplicates->threads.count));
-	return vector_append(&duplicates->threads, (struct doubtful_thread){.tid = tid});
+	return vector_append(&duplicates->threads, (struct suspect_thread){.tid = tid});
 }
 
 static void forget(struct duplicates *duplicates, uint32_t place)
 {
-	struct doubtful_thread *thread = &duplicates->threads.items[place];
+	struct suspect_thread *thread = &duplicates->threads.items[place];
 	uint32_t tid = thread->tid;
-	id_map_deinit(&thread->believed);
+	id_map_deinit(&thread->chosen);
 	*thread = *vector_last(&duplicates->threads);
 	duplicates->threads.count--;
 	*id_map_find(&duplicates->places, thread->tid) = place;
@@ -33,23 +33,23 @@ int duplicates_admit(struct duplicates *duplicates, const struct perf_record *re
 		id_map_find(&duplicates->places, forked ? record->family.parent_tid : record->tid);
 	if (!place)
 		return 0;
-	if (exited) { /* a second exit is of a thread that nobody knows any more */
+	if (exited) { /* a duplicate exit is then of an unknown thread, which is harmless */
 		forget(duplicates, *place);
 		return 0;
 	}
-	struct id_map *believed = &duplicates->threads.items[*place].believed;
+	struct id_map *chosen = &duplicates->threads.items[*place].chosen;
 	uint64_t key = id_map_key(record->cpu, record->event);
-	const uint32_t *id = id_map_find(believed, key);
+	const uint32_t *id = id_map_find(chosen, key);
 	*admitted = !id || *id == (uint32_t)record->stream;
 	if (!id)
-		TRY(id_map_set(believed, key, (uint32_t)record->stream));
+		TRY(id_map_set(chosen, key, (uint32_t)record->stream));
 	return forked && *admitted ? duplicates_suspect(duplicates, record->tid) : 0;
 }
 
 void duplicates_deinit(struct duplicates *duplicates)
 {
 	vector_for_each(thread, &duplicates->threads)
-		id_map_deinit(&thread->believed);
+		id_map_deinit(&thread->chosen);
 	vector_deinit(&duplicates->threads);
 	id_map_deinit(&duplicates->places);
 }

@@ -12,7 +12,7 @@ struct seeder {
 	size_t unreadable;    /* processes whose mappings we may not read */
 };
 
-/* `pid` may be 0 if it is not known. Gives 1, or 0 if the thread has ended. */
+/* `pid` may be 0 if it is not known. A thread that has ended is skipped. */
 int seed_thread(struct seeder *seeder, uint32_t pid, uint32_t tid, uint64_t time,
 		struct error *error);
 

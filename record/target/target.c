@@ -24,7 +24,7 @@ static int find_task(struct target *target, uint32_t id, struct error *error)
 		return error_set(error, ESRCH, "%s %u has already ended", kind, id);
 	if (task.pid == (uint32_t)getpid())
 		return error_set(error, EINVAL, "%s %u is the recorder itself", kind, id);
-	task.born = thread.born;
+	task.start_time = thread.start_time;
 	task.threads = thread.threads;
 	return vector_append(&target->tasks, task);
 }
@@ -209,7 +209,7 @@ bool target_has_ended(struct target *target)
 		struct procfs_thread thread;
 		int result = procfs_read_thread(task->tid, &thread);
 		if (result ? result != -ENOENT && result != -ESRCH
-			   : thread.born == task->born &&
+			   : thread.start_time == task->start_time &&
 				     is_alive(&thread, target->options->target == TARGET_PROCESSES))
 			return false;
 	}

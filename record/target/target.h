@@ -8,11 +8,11 @@
 #include "record/target/duplicates.h"
 #include "record/target/seed.h"
 
-/* One of -p or -t. */
+/* A process of -p, or a thread of -t. */
 struct target_task {
 	uint32_t pid;
 	uint32_t tid;
-	uint64_t born;
+	uint64_t start_time;
 	uint64_t threads; /* in its process, when it was found */
 };
 
@@ -40,9 +40,9 @@ int target_open(struct target *target, struct events *events, pid_t command, str
 /* Enables the events, and seeds what exists already. */
 int target_begin(struct target *target, struct events *events, struct error *error);
 
-/* Whether capture should take this record: 1, 0, or a negative errno. Not needed for a command. */
+/* Says in `admitted` whether capture should take this record. A command's are all taken. */
 int target_admit(struct target *target, const struct perf_record *record, bool *admitted,
 		 struct error *error);
 
-/* Never true of a command, whose end is its parent's to see, or of the machine. */
+/* Always false for the whole machine, and for a command, whose end is seen through SIGCHLD. */
 bool target_has_ended(struct target *target);

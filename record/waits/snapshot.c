@@ -35,7 +35,10 @@ bool snapshot_read(struct snapshot_reader *reader, struct capture_wait wait,
 	if (result == -EAGAIN)
 		return false;
 	reader->was_refused |= permission_denied(result);
-	/* Kernel frames alone would pass for a whole stack, as a kernel thread's are. */
+	/*
+	 * Without the user frames, kernel frames would be mistaken for a kernel thread's whole
+	 * stack.
+	 */
 	if (result == 0 && !reader->no_kernel_stacks) {
 		result = thread_read_kernel_stack(wait.pid, wait.tid, &reader->kernel);
 		reader->no_kernel_stacks = result == -EACCES;

@@ -4,7 +4,7 @@
 
 #include "record/procfs.h"
 
-/* These files are made whole by the first read. */
+/* The kernel gives all of such a file to the first read, so one is enough. */
 static int read_text(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size)
 {
 	char path[64];
@@ -17,11 +17,11 @@ static int read_text(uint32_t pid, uint32_t tid, const char *name, char *text, s
 	return 0;
 }
 
-/* Reads up to `most` numbers, and gives how many there were. */
-static size_t parse_numbers(const char *text, uint64_t *numbers, size_t most)
+/* Reads up to `limit` numbers, and gives how many there were. */
+static size_t parse_numbers(const char *text, uint64_t *numbers, size_t limit)
 {
 	size_t count = 0;
-	for (char *end; count < most; text = end, count++) {
+	for (char *end; count < limit; text = end, count++) {
 		numbers[count] = strtoull(text, &end, 0);
 		if (end == text)
 			break;

@@ -10,24 +10,27 @@
 #include "record/waits/snapshot.h"
 #include "record/waits/storm.h"
 
-/* A wait longer than the sum of these two is sure to be seen. */
+/* A wait that is longer than the sum of these two is sure to get a snapshot. */
 #define SNAPSHOT_INTERVAL (6 * NS_PER_MS)
 #define SNAPSHOT_AGE (2 * NS_PER_MS)
-/* Snapshots may take this long at a stretch, as at an attach, and then a share of one CPU. */
+/*
+ * Snapshots have a budget of time. It holds up to this much, which an attach may need at once, and
+ * refills at a quarter of real time.
+ */
 #define BUDGET_MAX (500 * NS_PER_MS)
 #define BUDGET_SHARE 4
-/* The longest that they keep the main loop from its other duties. */
+/* The longest that snapshots may keep the main loop from its other work. */
 #define ROUND_MAX (20 * NS_PER_MS)
 
-struct twins {
-	int event_fd;
-	int twin_fd;
+struct event_pair {
+	int full_fd;
+	int storm_fd;
 };
 
 struct waits {
 	struct capture *capture;
 	struct waits_settings settings;
-	VECTOR(struct twins) twins;
+	VECTOR(struct event_pair) pairs;
 	struct storm storm;
 	bool told_of_storm;
 	bool told_of_wakers;
@@ -35,7 +38,7 @@ struct waits {
 	bool told_of_proc;
 	bool has_proc;
 	uint64_t budget;
-	uint64_t tended_at;
+	uint64_t budget_updated;
 	uint64_t deadline;
 	struct snapshot_reader reader;
 };
@@ -64,11 +67,11 @@ void waits_destroy(struct waits *waits)
 {
 	if (!waits)
 		return;
-	vector_deinit(&waits->twins);
+	vector_deinit(&waits->pairs);
 	free(waits);
 }
 
-void waits_make_twin(struct perf_event_attr *attr, enum capture_role *role)
+void waits_make_storm_event(struct perf_event_attr *attr, enum capture_role *role)
 {
 	attr->disabled = 1;
 	attr->enable_on_exec = 0;
@@ -76,7 +79,10 @@ void waits_make_twin(struct perf_event_attr *attr, enum capture_role *role)
 		*role = CAPTURE_SUBSAMPLED;
 		attr->freq = 0;
 		attr->sample_period = STORM_PERIOD;
-		/* With this, the kernel would sample every switch, whatever the period. */
+		/*
+		 * With PERF_SAMPLE_PERIOD, the kernel would sample every switch, whatever the
+		 * period.
+		 */
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 		return;
 	}
@@ -87,42 +93,46 @@ void waits_make_twin(struct perf_event_attr *attr, enum capture_role *role)
 	attr->sample_stack_user = 0;
 }
 
-/* A failure leaves a descriptor as it was, which costs time or stacks and is counted as such. */
-static void choose_twin(struct twins twins, bool storm)
+/*
+ * Changes between the full event and its storm event. The new one is enabled before the old one is
+ * disabled, so that no switch falls between them. If a call fails, the cost is time or stacks, and
+ * lost stacks are counted.
+ */
+static void choose_event(struct event_pair pair, bool storm)
 {
-	if (ioctl(storm ? twins.twin_fd : twins.event_fd, PERF_EVENT_IOC_ENABLE, 0) == 0)
-		ioctl(storm ? twins.event_fd : twins.twin_fd, PERF_EVENT_IOC_DISABLE, 0);
+	if (ioctl(storm ? pair.storm_fd : pair.full_fd, PERF_EVENT_IOC_ENABLE, 0) == 0)
+		ioctl(storm ? pair.full_fd : pair.storm_fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-int waits_add_twins(struct waits *waits, int event_fd, int twin_fd)
+int waits_add_pair(struct waits *waits, int full_fd, int storm_fd)
 {
-	TRY(vector_append(&waits->twins, (struct twins){event_fd, twin_fd}));
-	if (waits->storm.raging)
-		choose_twin(*vector_last(&waits->twins), true);
+	TRY(vector_append(&waits->pairs, (struct event_pair){full_fd, storm_fd}));
+	if (waits->storm.active)
+		choose_event(*vector_last(&waits->pairs), true);
 	return 0;
 }
 
-void waits_remove_twins(struct waits *waits, int event_fd)
+void waits_remove_pair(struct waits *waits, int full_fd)
 {
-	for (size_t at = waits->twins.count; at-- > 0;)
-		if (waits->twins.items[at].event_fd == event_fd)
-			waits->twins.items[at] = waits->twins.items[--waits->twins.count];
+	for (size_t at = waits->pairs.count; at-- > 0;)
+		if (waits->pairs.items[at].full_fd == full_fd)
+			waits->pairs.items[at] = waits->pairs.items[--waits->pairs.count];
 }
 
 static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *error)
 {
 	struct capture_counts counts = capture_counts(waits->capture);
-	/* What a light ring loses is nearly all switches, two records each. */
+	/* Nearly all records that a light ring loses are switches, and a switch has two records. */
 	uint64_t switches = MAX(counts.switches, counts.wakings) + counts.lost[LOSS_TIMING] / 2;
-	if (waits->twins.count &&
+	if (waits->pairs.count &&
 	    storm_update(&waits->storm, horizon, switches, counts.lost[LOSS_STACKS])) {
-		bool raging = waits->storm.raging;
+		bool active = waits->storm.active;
 		uint64_t before = clock_now();
-		vector_for_each(twins, &waits->twins)
-			choose_twin(*twins, raging);
-		capture_set_subsampling(waits->capture, raging, raging ? before : clock_now());
+		vector_for_each(pair, &waits->pairs)
+			choose_event(*pair, active);
+		capture_set_subsampling(waits->capture, active, active ? before : clock_now());
 	}
-	if (!waits->storm.raging || !capture_started(waits->capture))
+	if (!waits->storm.active || !capture_started(waits->capture))
 		return 0;
 	TRY(note_announce_once(
 		waits->capture, &waits->told_of_storm,
@@ -140,9 +150,9 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *error)
 {
 	uint64_t start = clock_now();
-	uint64_t earned = (start - waits->tended_at) / BUDGET_SHARE;
+	uint64_t earned = (start - waits->budget_updated) / BUDGET_SHARE;
 	waits->budget = MIN(waits->budget + earned, BUDGET_MAX);
-	waits->tended_at = start;
+	waits->budget_updated = start;
 
 	uint64_t spent = 0;
 	struct capture_wait wait;
@@ -158,7 +168,7 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 	waits->budget -= MIN(spent, waits->budget);
 	if (spent >= ROUND_MAX)
 		waits->deadline = horizon;
-	else if (!waits->settings.switch_stacks || waits->storm.raging ||
+	else if (!waits->settings.switch_stacks || waits->storm.active ||
 		 capture_has_waits(waits->capture))
 		waits->deadline = MIN(waits->deadline, horizon + SNAPSHOT_INTERVAL);
 	if (!waits->reader.was_refused)
@@ -170,7 +180,9 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 		error);
 }
 
-/* Readings are dated by the horizon, so it must be fresh. */
+/*
+ * Readings of the threads' times are dated by the last drain, so the rings are drained just before.
+ */
 static int read_times(struct waits *waits, uint64_t horizon, struct error *error)
 {
 	if (horizon >= capture_times_due(waits->capture)) {
@@ -182,9 +194,9 @@ static int read_times(struct waits *waits, uint64_t horizon, struct error *error
 	return 0;
 }
 
-int waits_tend(struct waits *waits, uint64_t horizon, struct error *error)
+int waits_poll(struct waits *waits, uint64_t horizon, struct error *error)
 {
-	/* With no stacks to take, there is nothing to thin. */
+	/* With no stacks to take, there is nothing to subsample. */
 	if (waits->settings.snapshots)
 		TRY(watch_for_storm(waits, horizon, error));
 	if (!waits->has_proc) {

@@ -1,7 +1,9 @@
 /*
- * What the recorder does about waits, beside draining the rings: it thins stack capture in a storm
+ * What the recorder does about waits, besides draining the rings: it subsamples stacks in a storm
  * of switches, takes snapshots of blocked threads whose wait has no stack, and reads the kernel's
  * own accounting of each thread. It is not needed with --no-sched.
+ *
+ * A horizon is the time up to which the rings have been drained.
  */
 #pragma once
 
@@ -19,21 +21,21 @@ struct waits *waits_create(struct capture *capture, const struct waits_settings 
 void waits_destroy(struct waits *waits);
 
 /*
- * Each event that takes stacks at switches or wakings has a cheap twin, which stands in for it
- * during a storm. This turns a copy of the event's attr and role into its twin's. Open the twin
- * wherever the event is opened, into the same ring, and never enable it.
+ * Each event that takes stacks at switches or wakings has a cheaper storm event, which replaces it
+ * during a storm. This turns a copy of the full event's attr and role into the storm event's. Open
+ * that wherever the full event is opened, into the same ring, and leave enabling it to this module.
  */
-void waits_make_twin(struct perf_event_attr *attr, enum capture_role *role);
+void waits_make_storm_event(struct perf_event_attr *attr, enum capture_role *role);
 
-/* Borrows the descriptors of an event and its twin. Gives 0 or -ENOMEM. */
-int waits_add_twins(struct waits *waits, int event_fd, int twin_fd);
-/* Before closing them early. */
-void waits_remove_twins(struct waits *waits, int event_fd);
+/* Borrows the descriptors of a full event and its storm event. Gives 0 or -ENOMEM. */
+int waits_add_pair(struct waits *waits, int full_fd, int storm_fd);
+/* Call it before closing a full event while the recording goes on. */
+void waits_remove_pair(struct waits *waits, int full_fd);
 
 /* Call it after each capture_drain, with that horizon. It may drain again, up to the present. */
-int waits_tend(struct waits *waits, uint64_t horizon, struct error *error);
+int waits_poll(struct waits *waits, uint64_t horizon, struct error *error);
 
-/* The time by which the rings should be drained and waits_tend called again. */
+/* The time by which the rings should be drained and waits_poll called again. */
 uint64_t waits_deadline(const struct waits *waits);
 
 /* Takes the last readings: after the last drain, and before the command is reaped. */

@@ -1,9 +1,9 @@
 /*
- * Usage: floor stacks|draw|switches COMMAND...
+ * Usage: floor stacks|subsample|switches COMMAND...
  *
  * The least that a recorder can cost: opens the events that flamerec opens for COMMAND, and throws
- * away what they write. "stacks" copies the stack at each switch too, "draw" at as many as in a
- * storm, and "switches" only times them.
+ * away what they write. "stacks" also copies the stack at each switch, "subsample" at only as many
+ * switches as in a storm, and "switches" only times them.
  */
 #include <err.h>
 #include <errno.h>
@@ -31,7 +31,7 @@ enum {
 	LIGHT_RING = 1 << 20,
 	HEAVY_RING = 16 << 20,
 	STACK_COPY = 65528,
-	DRAW_PERIOD = 211,
+	STORM_PERIOD = 211,
 	RINGS_MAX = 4096
 };
 
@@ -91,7 +91,8 @@ static int add_ring(struct rings *rings, struct perf_event_attr attr, pid_t pid,
 }
 
 /* A `tracepoint` of 0 means no stacks at switches. */
-static void open_cpu(struct rings *rings, pid_t pid, int cpu, unsigned long tracepoint, bool draw)
+static void open_cpu(struct rings *rings, pid_t pid, int cpu, unsigned long tracepoint,
+		     bool subsample)
 {
 	const struct perf_event_attr light = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -118,7 +119,7 @@ static void open_cpu(struct rings *rings, pid_t pid, int cpu, unsigned long trac
 		return;
 	heavy.type = PERF_TYPE_TRACEPOINT;
 	heavy.config = tracepoint;
-	heavy.sample_period = draw ? DRAW_PERIOD : 1;
+	heavy.sample_period = subsample ? STORM_PERIOD : 1;
 	heavy.sample_type |= PERF_SAMPLE_RAW;
 	if (ioctl(open_event(heavy, pid, cpu), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0)
 		err(1, "cannot share a ring");
@@ -150,7 +151,7 @@ int main(int argc, char **argv)
 	char go = 0;
 
 	if (argc < 3)
-		errx(2, "usage: floor stacks|draw|switches COMMAND...");
+		errx(2, "usage: floor stacks|subsample|switches COMMAND...");
 	unsigned long tracepoint = strcmp(argv[1], "switches") == 0 ? 0 : switch_tracepoint();
 	pid_t pid = pipe(gate) == 0 ? fork() : -1;
 	if (pid < 0)
@@ -164,7 +165,7 @@ int main(int argc, char **argv)
 	}
 
 	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
-		open_cpu(&rings, pid, cpu, tracepoint, strcmp(argv[1], "draw") == 0);
+		open_cpu(&rings, pid, cpu, tracepoint, strcmp(argv[1], "stacks") != 0);
 	if (write(gate[1], &go, 1) != 1)
 		err(1, "cannot release the command");
 	discard_until_exit(&rings, pid);

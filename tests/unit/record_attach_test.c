@@ -13,7 +13,7 @@ TEST(a_name_may_hold_parentheses_and_spaces)
 	assert_string_equal(thread.comm, "a) R (b");
 	assert_int_equal(thread.state, TASK_UNINTERRUPTIBLE);
 	assert_int_equal(thread.threads, 17);
-	assert_int_equal(thread.born, 987654);
+	assert_int_equal(thread.start_time, 987654);
 	assert_false(thread.dead);
 	assert_false(procfs_parse_stat("12 (cut) S 1 2", &thread));
 	assert_false(procfs_parse_stat("", &thread));
@@ -52,7 +52,7 @@ static bool admit(struct duplicates *duplicates, uint32_t type, uint32_t tid, ui
 	return admits(duplicates, &record);
 }
 
-TEST(only_one_copy_of_a_doubtful_threads_event_is_believed)
+TEST(only_one_copy_of_a_suspect_threads_event_is_kept)
 {
 	CLEANUP(duplicates_deinit) struct duplicates duplicates = {0};
 	assert_int_equal(duplicates_suspect(&duplicates, 7), 0);
@@ -66,7 +66,7 @@ TEST(only_one_copy_of_a_doubtful_threads_event_is_believed)
 	assert_true(admit(&duplicates, PERF_RECORD_SAMPLE, 8, 0, 200));
 }
 
-TEST(doubt_passes_to_children_and_ends_at_exit)
+TEST(children_of_suspects_are_suspects_until_they_exit)
 {
 	CLEANUP(duplicates_deinit) struct duplicates duplicates = {0};
 	assert_int_equal(duplicates_suspect(&duplicates, 7), 0);
@@ -111,8 +111,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_may_hold_parentheses_and_spaces),
 		cmocka_unit_test(mappings_are_spelt_as_the_kernels_records_spell_them),
-		cmocka_unit_test(only_one_copy_of_a_doubtful_threads_event_is_believed),
-		cmocka_unit_test(doubt_passes_to_children_and_ends_at_exit),
+		cmocka_unit_test(only_one_copy_of_a_suspect_threads_event_is_kept),
+		cmocka_unit_test(children_of_suspects_are_suspects_until_they_exit),
 		cmocka_unit_test(rings_stay_within_their_budget),
 		cmocka_unit_test(rings_shrink_by_steps_to_a_floor),
 	};

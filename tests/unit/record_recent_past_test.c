@@ -19,7 +19,7 @@ static void add(struct recent_past *past, uint64_t until, enum output_ending end
 
 TEST(it_keeps_the_span_and_less_than_a_segment_more)
 {
-	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .most = SIZE_MAX};
+	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .size_max = SIZE_MAX};
 	for (uint64_t now = 1; now < 1000; now++) {
 		add(&past, now, OUTPUT_GOES_ON);
 		assert_in_range(recent_past_duration(&past), MIN(now, 30), 32);
@@ -31,20 +31,20 @@ TEST(it_keeps_the_span_and_less_than_a_segment_more)
 
 TEST(past_its_memory_it_keeps_less_and_says_so)
 {
-	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .most = 1000};
+	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .size_max = 1000};
 	for (uint64_t now = 1; now < 100; now++) {
 		add(&past, now, OUTPUT_GOES_ON);
 		assert_in_range(past.size, MIN(now, 8) * CHUNK_SIZE, 1000);
 		assert_int_equal(past.overflowed, now > 10);
 	}
-	past.most = 1;
+	past.size_max = 1;
 	add(&past, 100, OUTPUT_GOES_ON);
 	assert_int_equal(past.size, CHUNK_SIZE);
 }
 
 TEST(the_end_of_a_dump_is_not_kept_but_that_of_the_recording_is)
 {
-	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .most = SIZE_MAX};
+	CLEANUP(recent_past_deinit) struct recent_past past = {.span = 30, .size_max = SIZE_MAX};
 	add(&past, 1, OUTPUT_GOES_ON);
 	add(&past, 2, OUTPUT_ENDS_FILE);
 	assert_int_equal(past.size, CHUNK_SIZE);

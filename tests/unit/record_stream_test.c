@@ -137,8 +137,9 @@ TEST(a_stall_is_bounded_and_every_dropped_event_is_reported)
 	assert_int_equal(rig.loss.kind, LOSS_OUTPUT);
 	assert_int_equal(rig.loss.since, last_kept);
 	assert_int_equal(rig.loss.until, time);
-	assert_int_equal(rig.loss.count, time - last_kept);
-	assert_int_equal(stream_dropped(&rig.stream), time - last_kept);
+	/* One switch for each chunk, and the start of the discarded segment. */
+	assert_int_equal(rig.loss.count, time - last_kept + 1);
+	assert_int_equal(stream_dropped(&rig.stream), rig.loss.count);
 }
 
 TEST(a_recording_that_ends_in_a_stall_still_reports_it)

@@ -4,42 +4,42 @@
 #include "record/waits/thread_files.h"
 #include "tests/support/unit.h"
 
-struct weather {
+struct traffic {
 	struct storm storm;
 	uint64_t milliseconds;
 	uint64_t switches;
 	int changes;
 };
 
-static void blow(struct weather *weather, uint64_t milliseconds, uint64_t switches_in_each)
+static void add_traffic(struct traffic *traffic, uint64_t milliseconds, uint64_t switches_in_each)
 {
 	while (milliseconds--) {
-		weather->switches += switches_in_each;
-		weather->changes += storm_update(
-			&weather->storm, ++weather->milliseconds * NS_PER_MS, weather->switches, 0);
+		traffic->switches += switches_in_each;
+		traffic->changes += storm_update(
+			&traffic->storm, ++traffic->milliseconds * NS_PER_MS, traffic->switches, 0);
 	}
 }
 
 TEST(steady_traffic_and_short_bursts_are_no_storm)
 {
-	struct weather weather = {0};
-	blow(&weather, 5000, 15);
-	blow(&weather, 2, 400);
-	blow(&weather, 1000, 1);
-	blow(&weather, 2, 400);
-	assert_int_equal(weather.changes, 0);
+	struct traffic traffic = {0};
+	add_traffic(&traffic, 5000, 15);
+	add_traffic(&traffic, 2, 400);
+	add_traffic(&traffic, 1000, 1);
+	add_traffic(&traffic, 2, 400);
+	assert_int_equal(traffic.changes, 0);
 }
 
 TEST(a_storm_begins_at_once_and_ends_only_in_a_real_calm)
 {
-	struct weather weather = {0};
-	blow(&weather, 3, 400);
-	assert_true(weather.storm.raging);
-	blow(&weather, 50, 0);
-	blow(&weather, 2000, 10);
-	assert_int_equal(weather.changes, 1);
-	blow(&weather, 400, 1);
-	assert_false(weather.storm.raging);
+	struct traffic traffic = {0};
+	add_traffic(&traffic, 3, 400);
+	assert_true(traffic.storm.active);
+	add_traffic(&traffic, 50, 0);
+	add_traffic(&traffic, 2000, 10);
+	assert_int_equal(traffic.changes, 1);
+	add_traffic(&traffic, 400, 1);
+	assert_false(traffic.storm.active);
 }
 
 TEST(lost_stacks_bring_a_storm_on_sooner)
@@ -49,13 +49,13 @@ TEST(lost_stacks_bring_a_storm_on_sooner)
 	assert_true(storm_update(&storm, 2 * NS_PER_MS, 400, 50));
 }
 
-TEST(the_draw_falls_evenly_on_threads_that_take_turns)
+TEST(subsampling_falls_evenly_on_threads_that_take_turns)
 {
 	for (unsigned threads = 2; threads <= 64; threads++) {
-		uint64_t drawn = 0;
-		for (unsigned draw = 1; draw <= threads; draw++)
-			drawn |= 1ULL << (draw * STORM_PERIOD % threads);
-		assert_int_equal(__builtin_popcountll(drawn), threads);
+		uint64_t sampled = 0;
+		for (unsigned sample = 1; sample <= threads; sample++)
+			sampled |= 1ULL << (sample * STORM_PERIOD % threads);
+		assert_int_equal(__builtin_popcountll(sampled), threads);
 	}
 }
 
@@ -98,7 +98,7 @@ int main(void)
 		cmocka_unit_test(steady_traffic_and_short_bursts_are_no_storm),
 		cmocka_unit_test(a_storm_begins_at_once_and_ends_only_in_a_real_calm),
 		cmocka_unit_test(lost_stacks_bring_a_storm_on_sooner),
-		cmocka_unit_test(the_draw_falls_evenly_on_threads_that_take_turns),
+		cmocka_unit_test(subsampling_falls_evenly_on_threads_that_take_turns),
 		cmocka_unit_test(each_form_of_the_syscall_file_is_read),
 		cmocka_unit_test(totals_that_are_not_kept_are_not_zero),
 		cmocka_unit_test(a_kernel_stack_is_cut_down_to_its_names),

@@ -1,6 +1,7 @@
 /*
- * Which of the listed counters this machine lets us have, found by trying each on the recorder
- * itself, and the groups in which they are then opened.
+ * The plan for the counters: which of the listed events this machine lets us count, and in which
+ * groups they will be opened. Each is tried on the recorder itself; nothing is opened on the
+ * target.
  */
 #pragma once
 
@@ -18,13 +19,17 @@ struct counter_member {
 struct counter_group {
 	VECTOR(struct counter_member) members;
 	const struct pmu *pmu; /* NULL if any CPU will do */
-	/* Its events have a part on every core type, and this is not the first of those. */
+	/*
+	 * On a hybrid CPU, a listed group is opened once for each core type, and each copy reports
+	 * the same enabled time. This marks the copies after the first, whose time must not be
+	 * added again.
+	 */
 	bool repeats_time;
 	bool some_core_types; /* it has an event that not every core type can count */
 };
 
 /* The caller fills in the first part, and zeroes the rest. */
-struct selection {
+struct counter_plan {
 	const struct event_list *list;
 	const struct permission_facts *facts;
 	size_t core_types;
@@ -37,12 +42,12 @@ struct selection {
 };
 
 /* Gives 0 or -ENOMEM: an event that fails gets a status and a note. */
-int selection_make(struct selection *selection);
-void selection_deinit(struct selection *selection);
+int counter_plan_make(struct counter_plan *plan);
+void counter_plan_deinit(struct counter_plan *plan);
 
 /*
  * Tries an event on one of its PMUs, and in user mode alone if that is all that is allowed. Gives a
  * descriptor or a negative errno, and leaves in `attr` what it tried last.
  */
-int selection_try(const struct listed_event *event, const struct pmu *pmu,
-		  struct perf_event_attr *attr);
+int counter_plan_try(const struct listed_event *event, const struct pmu *pmu,
+		     struct perf_event_attr *attr);
