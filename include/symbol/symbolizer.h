@@ -1,55 +1,70 @@
 /*
- * Turns frames into names. A symbolizer is first told what the recordings hold (modules, symbols
- * and lines, in any order but each module before its names, repeats allowed), and is then asked
- * about frames. What the recordings lack it looks for in files with the module's build id, unless
- * the module is MODULE_PACKED. A missing or damaged file is an outcome, never an error.
+ * The symbolizer turns a frame, which is a module and an address, into function names: one for the
+ * function at that address, and one for each call that the compiler inlined there.
  *
- * Modules go by the caller's own ids: dense, from 1, one for each identity across all segments and
- * files. Every string that it gives out lives as long as the symbolizer, and equal function names
- * have equal pointers. Names are not made safe to print; see base/text.h.
+ * The caller tells it what the recordings hold (modules, symbols and source lines) and asks it
+ * about frames. The two may be interleaved in any order, as long as a module comes before its
+ * names, and repeats are ignored. What the recordings lack is looked for in the files on this
+ * machine that have the module's build id, unless the module is MODULE_PACKED. A missing or damaged
+ * file gives made-up names and perhaps a warning, never an error.
  *
- * The functions that take no `struct error` give 0 or -ENOMEM.
+ * Modules go by the caller's own ids, which count from 1 without gaps: one for each distinct module
+ * across all segments and files. The symbolizer owns every string that it returns, for as long as
+ * it lives, and equal function names have equal pointers. It does not make names safe to print
+ * (see base/text.h), and it is not safe to use from two threads.
+ *
+ * The functions that take no `struct error` return 0 or -ENOMEM.
  */
 #pragma once
 
 #include "base/cleanup.h"
 #include "event/event.h"
 
-/* Zeroed is the default. The strings are borrowed for the symbolizer's life. */
+/* A zeroed struct gives the defaults. The strings must outlive the symbolizer. */
 struct symbolizer_options {
-	bool no_inline;		       /* one level for each frame */
+	bool no_inline;		       /* leave out the functions that were inlined */
 	bool lines;		       /* fill in `file` and `line` */
-	bool no_demangle;	       /* `name` is `raw` */
+	bool no_demangle;	       /* show each name as the symbol table spells it */
 	const char *symfs;	       /* a module's path is looked for under this folder */
 	const char *const *debug_dirs; /* searched for debug files before /usr/lib/debug */
 	size_t debug_dir_count;
 };
 
+/* One of the functions that a frame stands for. */
 struct symbol_level {
-	const char *name; /* to show; never empty */
+	const char *name; /* the name to show; never empty */
 	const char *raw;  /* as the symbol table or the debug info spells it; "" if unnamed */
-	const char *file; /* with `lines`; "" if unknown */
-	uint32_t line;	  /* with `lines`; 0 if unknown. In an outer level, the line of the call. */
-	bool inlined;	  /* into the level before it */
+	const char *file; /* "" if unknown, or without the option `lines` */
+	uint32_t line;	  /* 0 likewise; in an outer level, the line of the inlined call */
+	bool inlined;	  /* it was inlined into the level before it */
 	bool unnamed;	  /* `name` is made up: "libfoo.so+0x1a2b0", "[unknown]", "[jit]" */
 };
 
 struct symbol_resolution {
-	/* Outermost first, at least one. The array is good until the next call. */
+	/* There is at least one level, outermost first. The array is valid until the next call. */
 	const struct symbol_level *levels;
 	uint32_t count;
-	uint64_t start; /* of the function; the frame's own address if that is unknown */
-	/* The answer is the same at any time from `since` up to but not including `until`. */
+	uint64_t start; /* where the function begins; the frame's address if that is unknown */
+	/*
+	 * JIT code changes over time. The answer is the same from `since` up to but not including
+	 * `until`, unless more symbols are added.
+	 */
 	uint64_t since;
 	uint64_t until;
 };
 
 struct symbolizer;
 
-/* Gives NULL when memory runs out. */
+/* Returns NULL when memory runs out. */
 struct symbolizer *symbolizer_create(const struct symbolizer_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 DEFINE_DESTROY_GUARD(symbolizer)
+
+/*
+ * Takes `no_inline`, `lines` and `no_demangle` from `options`, for all later lookups. Files are
+ * still looked for in the folders that symbolizer_create was given.
+ */
+void symbolizer_set_naming(struct symbolizer *symbolizer, const struct symbolizer_options *options);
 
 /* Each copies what it needs. Adding a module id again changes nothing. */
 MUST_CHECK int symbolizer_add_module(struct symbolizer *symbolizer,
@@ -59,29 +74,33 @@ MUST_CHECK int symbolizer_add_symbol(struct symbolizer *symbolizer,
 MUST_CHECK int symbolizer_add_lines(struct symbolizer *symbolizer, const struct event_lines *lines);
 
 /*
- * Names any frame: markers ("[truncated]", "[kernel]") and imported frames that bring their own
- * name too. `frame->id` is ignored. `time` matters only in a MODULE_JIT, where UINT64_MAX asks for
- * the last name that the address had. Each distinct function is demangled once, but each call
- * searches: ask once for each distinct frame. More names may be added between calls.
+ * Names any frame, including a marker such as "[truncated]" and an imported frame that brings its
+ * own name. `frame->id` is ignored. `time` matters only in a MODULE_JIT, where UINT64_MAX asks for
+ * the last name that the address had. Answers are not cached: each call searches, and so sees the
+ * symbols that have been added since the last. A caller should ask once for each distinct frame.
  */
 MUST_CHECK int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *frame,
 				  uint64_t time, struct symbol_resolution *resolution);
 
-/* One sentence for each file that was passed over, such as one with another build id; then NULL. */
+/*
+ * Returns the warning numbered `index`, or NULL after the last. There is one for each file that
+ * could not be used, such as one with another build id. Warnings are never removed or repeated.
+ */
 const char *symbolizer_warning(const struct symbolizer *symbolizer, size_t index);
 
-/* Rewrites a source file's path for a packed recording; the result is used at once. */
+/* Rewrites a source file's path for a packed recording; the result is copied at once. */
 typedef const char *symbolizer_path_filter(const char *path);
 
 /*
- * For a packed recording: sends all that is known about the frame's address, whatever the options
- * say, as EVENT_SYMBOL (each once; for JIT code, every one that ever covered it) and EVENT_LINES
- * of the module numbered `packed_module` in the sink. Call it once for each distinct frame, and
- * give the module its old flags and MODULE_PACKED. `filter` may be NULL.
+ * A packed recording carries all of its names, so that it needs no other file. This sends all that
+ * is known about the frame's address, whatever the naming options say, as EVENT_SYMBOL and
+ * EVENT_LINES of the module numbered `packed_module`. Each symbol is sent once; for JIT code, every
+ * symbol that ever covered the address is sent. Call this once for each distinct frame, and add
+ * MODULE_PACKED to the flags of the module in the copy. `filter` may be NULL.
  */
 int symbolizer_pack_frame(struct symbolizer *symbolizer, const struct event_frame *frame,
 			  uint32_t packed_module, symbolizer_path_filter *filter,
 			  const struct event_sink *sink, struct error *error);
 
-/* Forgets which symbols have been sent: for a new segment of the packed recording. */
+/* Forgets which symbols have been sent. Call it when the packed recording starts a new segment. */
 void symbolizer_pack_restart(struct symbolizer *symbolizer);

@@ -1,40 +1,35 @@
 #include "lib/symbol/known_names.h"
 
-enum {
-	/* Sorting again waits for a run of lookups with no new symbol, long enough to pay for it.
-	 */
-	SORT_AFTER_MIN = 16
-};
-
 static const char *or_empty(const char *text)
 {
 	return text ? text : "";
 }
 
 int known_names_add_symbol(struct known_names *names, struct string_pool *strings,
-			   const struct event_symbol *symbol)
+			   const struct event_symbol *symbol, bool from_file)
 {
+	if (!symbol->size)
+		return 0;
 	struct known_symbol added = {
 		.start = symbol->start,
 		.size = symbol->size,
 		.born = symbol->born,
 		.died = symbol->died ? symbol->died : UINT64_MAX,
+		.from_file = from_file,
 	};
 	const char *name = or_empty(symbol->name);
 	TRY(string_pool_add(strings, name, strlen(name), &added.raw));
-	uint64_t hash = hash_pair(hash_pair(added.start, added.size), added.born + added.raw);
-	hash_index_for_each(probe, &names->symbol_index, hash) {
+	range_index_for_each(probe, &names->ranges, added.start) {
 		struct known_symbol *known = &names->symbols.items[probe.id];
 		if (known->start == added.start && known->size == added.size &&
 		    known->born == added.born && known->raw == added.raw) {
 			known->died = MIN(known->died, added.died);
+			known->from_file &= from_file;
 			return 0;
 		}
 	}
 	uint32_t id = (uint32_t)names->symbols.count;
 	TRY(vector_append(&names->symbols, added));
-	names->slow_lookups = 0;
-	TRY(hash_index_add(&names->symbol_index, hash, id));
 	return range_index_add(&names->ranges, added.start, added.size, id);
 }
 
@@ -59,65 +54,27 @@ int known_names_add_lines(struct known_names *names, struct string_pool *strings
 	return id_map_set(&names->lines_at, lines->address, (uint32_t)names->lines.count - 1);
 }
 
-static bool is_closer(const struct known_symbol *candidate, const struct known_symbol *best)
+/*
+ * Of two names for one function, the recording's wins even if it arrived after the file's had been
+ * looked up. Otherwise a recording that is followed would get other names than one read whole.
+ */
+static bool is_better(const struct known_symbol *candidate, const struct known_symbol *best)
 {
 	if (!candidate->raw != !best->raw)
 		return candidate->raw;
 	if (candidate->start != best->start)
 		return candidate->start > best->start;
+	if (candidate->from_file != best->from_file)
+		return best->from_file;
 	return candidate < best;
 }
 
-static int compare_starts(const void *a, const void *b)
+struct known_symbol *known_names_symbol(const struct known_names *names, uint64_t address)
 {
-	return COMPARE(((const struct sorted_symbol *)a)->start,
-		       ((const struct sorted_symbol *)b)->start);
-}
-
-static uint64_t start_of(const void *sorted, size_t at)
-{
-	return ((const struct sorted_symbol *)sorted)[at].start;
-}
-
-/* Without the memory for it, lookups just stay slow. */
-static void sort_symbols(struct known_names *names)
-{
-	if (vector_resize(&names->sorted, names->symbols.count) < 0)
-		return;
-	for (uint32_t id = 0; id < names->symbols.count; id++)
-		names->sorted.items[id] =
-			(struct sorted_symbol){names->symbols.items[id].start, id, false};
-	vector_sort(&names->sorted, compare_starts);
-	if (start_index_build(&names->starts, names->sorted.items, names->sorted.count, start_of) <
-	    0)
-		names->sorted.count = 0;
-	uint64_t reach = 0;
-	vector_for_each(entry, &names->sorted) {
-		uint64_t size =
-			MIN(names->symbols.items[entry->id].size, UINT64_MAX - entry->start);
-		entry->overlaps = entry->start < reach;
-		reach = MAX(reach, entry->start + size);
-	}
-}
-
-struct known_symbol *known_names_symbol(struct known_names *names, uint64_t address)
-{
-	size_t count = names->symbols.count;
-	size_t wait = names->sorted.count ? count / 4 + SORT_AFTER_MIN : SORT_AFTER_MIN;
-	if (names->sorted.count != count && names->slow_lookups++ == wait)
-		sort_symbols(names);
-	size_t after =
-		names->sorted.count == count ? start_index_count_up_to(&names->starts, address) : 0;
-	if (after) {
-		const struct sorted_symbol *entry = &names->sorted.items[after - 1];
-		struct known_symbol *symbol = &names->symbols.items[entry->id];
-		if (!entry->overlaps && address - symbol->start < symbol->size)
-			return symbol;
-	}
 	struct known_symbol *best = NULL;
 	range_index_for_each(probe, &names->ranges, address) {
 		struct known_symbol *candidate = &names->symbols.items[probe.id];
-		if (!best || is_closer(candidate, best))
+		if (!best || is_better(candidate, best))
 			best = candidate;
 	}
 	return best;
@@ -128,6 +85,7 @@ static bool is_younger(const struct known_symbol *a, const struct known_symbol *
 	return a->born != b->born ? a->born > b->born : a > b;
 }
 
+/* Shortens the span around `time` so that it does not reach across the moment `change`. */
 static void narrow(uint64_t change, uint64_t time, uint64_t *since, uint64_t *until)
 {
 	if (change <= time)
@@ -172,10 +130,7 @@ uint32_t known_names_lines(const struct known_names *names, uint64_t address,
 void known_names_deinit(struct known_names *names)
 {
 	vector_deinit(&names->symbols);
-	hash_index_deinit(&names->symbol_index);
 	range_index_deinit(&names->ranges);
-	vector_deinit(&names->sorted);
-	start_index_deinit(&names->starts);
 	vector_deinit(&names->levels);
 	vector_deinit(&names->lines);
 	id_map_deinit(&names->lines_at);

@@ -1,61 +1,63 @@
-/* The symbols and lines that are known for one module. Zeroed is empty. */
+/*
+ * The symbols and source lines that are known for one module, from a recording or from the module's
+ * files. Either may be added at any time, and none is ever removed. Their text is kept in the
+ * caller's string pool. A zeroed struct is empty.
+ *
+ * Adding a symbol and finding one both take time in proportion to the number of symbols that start
+ * near that address. That is a handful, unless a JIT compiler has reused the address many times.
+ */
 #pragma once
 
 #include "base/range_index.h"
-#include "base/start_index.h"
 #include "base/string_pool.h"
 #include "event/event.h"
 
 struct known_symbol {
 	uint64_t start;
 	uint64_t size;
-	uint64_t born;
-	uint64_t died;	     /* UINT64_MAX if it never did */
-	uint32_t raw;	     /* in the strings; 0 if only the extent is known */
-	uint32_t pack_round; /* in which it was last sent */
-	const char *shown;   /* its name in a profile; NULL until it is needed */
+	uint64_t born;	       /* for JIT code, when it was generated */
+	uint64_t died;	       /* when it was moved away, or UINT64_MAX if it never was */
+	uint32_t raw;	       /* its name's id in the string pool; 0 if it has no name */
+	uint32_t pack_segment; /* the last segment of a packed recording that it was sent to */
+	const char *made_up;   /* the symbolizer's name for it if it has none; NULL until needed */
+	bool from_file;	       /* it was found on this machine, and no recording has it */
 };
 
+/* The inline levels at one address, as a slice of `levels`. */
 struct known_lines {
 	uint32_t first;
 	uint32_t count;
 };
 
-struct sorted_symbol {
-	uint64_t start;
-	uint32_t id;
-	bool overlaps; /* one before it */
-};
-
 struct known_names {
 	VECTOR(struct known_symbol) symbols;
-	struct hash_index symbol_index;
-	struct range_index ranges;
-	VECTOR(struct sorted_symbol) sorted; /* a shortcut, good while it has all the symbols */
-	struct start_index starts;	     /* of `sorted` */
-	size_t slow_lookups;		     /* since the latest symbol */
+	struct range_index ranges; /* from an address to indexes in `symbols` */
 	VECTOR(struct event_line) levels;
 	VECTOR(struct known_lines) lines;
-	struct id_map lines_at;
+	struct id_map lines_at; /* from an address to an index in `lines` */
 };
 
-/* Both keep their text in `strings`, ignore repeats, and give 0 or -ENOMEM. */
+/* Both ignore what they already have, and return 0 or -ENOMEM. */
 MUST_CHECK int known_names_add_symbol(struct known_names *names, struct string_pool *strings,
-				      const struct event_symbol *symbol);
+				      const struct event_symbol *symbol, bool from_file);
 MUST_CHECK int known_names_add_lines(struct known_names *names, struct string_pool *strings,
 				     const struct event_lines *lines);
 
-/* The innermost named symbol at `address`, else the innermost extent, else NULL. */
-struct known_symbol *known_names_symbol(struct known_names *names, uint64_t address);
+/*
+ * Returns the innermost named symbol that covers `address`, or else the innermost nameless one, or
+ * else NULL. The pointer is valid until the next symbol is added.
+ */
+struct known_symbol *known_names_symbol(const struct known_names *names, uint64_t address);
 
 /*
- * The JIT symbol that was there at `time`, or NULL, and the span of time that has this answer.
- * Before any is born it is the first to be: a map may be written long after its code has run.
+ * Returns the JIT symbol that covered `address` at `time`, or NULL, and the span of time for which
+ * the answer is the same. A time before every symbol's birth gets the oldest symbol, because a perf
+ * map may be written long after its code has run.
  */
 struct known_symbol *known_names_symbol_at(const struct known_names *names, uint64_t address,
 					   uint64_t time, uint64_t *since, uint64_t *until);
 
-/* Gives the count, 0 if there are none. */
+/* Points `levels` at the inline levels of `address`, innermost first, and returns their number. */
 uint32_t known_names_lines(const struct known_names *names, uint64_t address,
 			   const struct event_line **levels);
 

@@ -12,8 +12,8 @@ struct named_module {
 	struct event_module identity;
 	uint8_t build_id[EVENT_BUILD_ID_MAX];
 	struct known_names names;
-	bool recorded_names;
-	struct module_files *files; /* NULL if none are to be looked for */
+	bool recorded_names;	    /* a recording has given symbols for it */
+	struct module_files *files; /* NULL if no file on this machine may name its code */
 };
 
 struct symbolizer {
@@ -21,18 +21,18 @@ struct symbolizer {
 	struct file_sources sources;
 	VECTOR(struct named_module *) modules; /* by id */
 	struct string_pool strings;
-	VECTOR(uint32_t) demangled; /* by the id of the raw name; 0 until it is needed */
+	VECTOR(uint32_t) demangled; /* from a raw name's id to the shown one's; 0 until needed */
 	struct buffer text;
-	uint32_t pack_round;
+	uint32_t pack_segment; /* counts from 1, so that a new symbol has been sent to none */
 	struct event_line lines[EVENT_LINES_MAX];
 	struct symbol_level levels[EVENT_LINES_MAX];
 };
 
-/* The outermost function of a frame. */
+/* The function that a frame is in, as opposed to those that were inlined into it. */
 struct function {
 	const char *raw; /* "" if it has no name */
 	uint64_t start;
-	struct known_symbol *symbol; /* or NULL */
+	struct known_symbol *symbol; /* NULL if no symbol covers the frame */
 };
 
 struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
@@ -47,7 +47,7 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
 		.folder_count = options->debug_dir_count,
 		.checksum_most = (uint64_t)4 << 30,
 	};
-	symbolizer->pack_round = 1;
+	symbolizer->pack_segment = 1;
 	return symbolizer;
 }
 
@@ -69,6 +69,11 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	vector_deinit(&symbolizer->demangled);
 	buffer_deinit(&symbolizer->text);
 	free(symbolizer);
+}
+
+void symbolizer_set_naming(struct symbolizer *symbolizer, const struct symbolizer_options *options)
+{
+	symbolizer->options = *options;
 }
 
 static struct named_module *module_by_id(const struct symbolizer *symbolizer, uint32_t id)
@@ -112,7 +117,7 @@ int symbolizer_add_symbol(struct symbolizer *symbolizer, const struct event_symb
 	if (!module)
 		return 0;
 	module->recorded_names = true;
-	return known_names_add_symbol(&module->names, &symbolizer->strings, symbol);
+	return known_names_add_symbol(&module->names, &symbolizer->strings, symbol, false);
 }
 
 int symbolizer_add_lines(struct symbolizer *symbolizer, const struct event_lines *lines)
@@ -121,7 +126,7 @@ int symbolizer_add_lines(struct symbolizer *symbolizer, const struct event_lines
 	return module ? known_names_add_lines(&module->names, &symbolizer->strings, lines) : 0;
 }
 
-/* Turns to files only for what the recording has no name for. */
+/* Looks in the module's files only if the recording has no name for the address. */
 static int find_symbol(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
 		       struct known_symbol **symbol)
 {
@@ -132,12 +137,16 @@ static int find_symbol(struct symbolizer *symbolizer, struct named_module *modul
 	int found = module_files_function(module->files, address, module->recorded_names, &in_file);
 	if (found <= 0 || (*symbol && !*in_file.name))
 		return found;
-	TRY(known_names_add_symbol(&module->names, &symbolizer->strings, &in_file));
+	TRY(known_names_add_symbol(&module->names, &symbolizer->strings, &in_file, true));
 	*symbol = known_names_symbol(&module->names, address);
 	return 0;
 }
 
-/* Gives the count of levels, whose last is nameless if `function` names it; or -ENOMEM. */
+/*
+ * Fills `symbolizer->lines` with the inline levels at `address`, innermost first, and returns their
+ * number or -ENOMEM. The outermost level's name is left empty if the symbol table has one for it
+ * (`function`), so that a function has the same name with debug info as without.
+ */
 static int find_lines(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
 		      const char *function, bool with_lines)
 {
@@ -155,6 +164,7 @@ static int find_lines(struct symbolizer *symbolizer, struct named_module *module
 	return count;
 }
 
+/* A `final` name is shown as it is. Any other is demangled, once for each distinct name. */
 static int set_name(struct symbolizer *symbolizer, const char *raw, bool final,
 		    struct symbol_level *level)
 {
@@ -179,8 +189,9 @@ static int set_name(struct symbolizer *symbolizer, const char *raw, bool final,
 	return 0;
 }
 
-static int make_up_name(struct symbolizer *symbolizer, const struct named_module *module,
-			uint64_t start, struct symbol_level *level)
+/* Returns the name of code that no symbol names, or NULL when memory runs out. */
+static const char *make_up_name(struct symbolizer *symbolizer, const struct named_module *module,
+				uint64_t start)
 {
 	struct buffer *text = &symbolizer->text;
 	buffer_clear(text);
@@ -191,15 +202,13 @@ static int make_up_name(struct symbolizer *symbolizer, const struct named_module
 		buffer_add_text(text, "[jit]");
 	else if (module && module->identity.kind == MODULE_KERNEL && !start &&
 		 *module->identity.path)
-		buffer_add_text(text, module->identity.path); /* the address was withheld */
+		buffer_add_text(text, module->identity.path); /* the kernel hid the address */
 	else if (module && module->identity.kind != MODULE_UNKNOWN && *module->identity.path)
 		buffer_printf(text, "%s+0x%" PRIx64, basename(module->identity.path), start);
 	else
 		buffer_add_text(text, UNKNOWN_NAME);
-	level->name = string_pool_copy(&symbolizer->strings, buffer_text(text));
-	level->raw = "";
-	level->unnamed = true;
-	return level->name ? buffer_status(text) : -ENOMEM;
+	const char *name = string_pool_copy(&symbolizer->strings, buffer_text(text));
+	return text->failed ? NULL : name;
 }
 
 static bool has_final_names(const struct named_module *module)
@@ -207,25 +216,23 @@ static bool has_final_names(const struct named_module *module)
 	return module && module->identity.flags & MODULE_NAMES_FINAL;
 }
 
-/* A function has many frames, and its name is worked out for the first. */
 static int name_function(struct symbolizer *symbolizer, const struct named_module *module,
 			 struct function function, struct symbol_level *level)
 {
+	if (*function.raw)
+		return set_name(symbolizer, function.raw, has_final_names(module), level);
+	/* A stripped program has many frames in each nameless function: format its name once. */
 	struct known_symbol *symbol = function.symbol;
-	if (symbol && symbol->shown) {
-		level->name = symbol->shown;
-		level->raw = function.raw;
-		level->unnamed = !symbol->raw;
-		return 0;
-	}
-	TRY(*function.raw ? set_name(symbolizer, function.raw, has_final_names(module), level)
-			  : make_up_name(symbolizer, module, function.start, level));
+	level->name = symbol && symbol->made_up ? symbol->made_up
+						: make_up_name(symbolizer, module, function.start);
+	level->raw = "";
+	level->unnamed = true;
 	if (symbol)
-		symbol->shown = level->name;
-	return 0;
+		symbol->made_up = level->name;
+	return level->name ? 0 : -ENOMEM;
 }
 
-/* Turns the `count` levels of `lines` into the resolution's, which run the other way. */
+/* Names the `count` levels in `symbolizer->lines`, and reverses them to put the outermost first. */
 static int fill_levels(struct symbolizer *symbolizer, const struct named_module *module,
 		       struct function function, uint32_t count,
 		       struct symbol_resolution *resolution)
@@ -254,6 +261,7 @@ static int fill_levels(struct symbolizer *symbolizer, const struct named_module 
 	return 0;
 }
 
+/* The name of a marker, or the name that an imported frame brought with it; otherwise "". */
 static const char *own_name(const struct event_frame *frame)
 {
 	static const char *const markers[MARKER_COUNT] = {
@@ -278,7 +286,7 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 	struct function function = {own_name(frame), frame->address, NULL};
 	struct named_module *module = module_by_id(symbolizer, frame->module);
 	if (!module || *function.raw) {
-		/* With no module to say otherwise, a name from text keeps its spelling. */
+		/* A frame with a name but no module was imported from text: do not demangle it. */
 		static const struct named_module from_text = {.identity.flags = MODULE_NAMES_FINAL};
 		return fill_levels(symbolizer, module ? module : &from_text, function, 0,
 				   resolution);
@@ -312,9 +320,9 @@ const char *symbolizer_warning(const struct symbolizer *symbolizer, size_t index
 static int pack_symbol(struct symbolizer *symbolizer, struct known_symbol *symbol, uint32_t module,
 		       const struct event_sink *sink, struct error *error)
 {
-	if (!symbol || symbol->pack_round == symbolizer->pack_round)
+	if (!symbol || symbol->pack_segment == symbolizer->pack_segment)
 		return 0;
-	symbol->pack_round = symbolizer->pack_round;
+	symbol->pack_segment = symbolizer->pack_segment;
 	struct event event = {
 		.type = EVENT_SYMBOL,
 		.symbol = {module, symbol->start, symbol->size, raw_name(symbolizer, symbol),
@@ -364,5 +372,5 @@ int symbolizer_pack_frame(struct symbolizer *symbolizer, const struct event_fram
 
 void symbolizer_pack_restart(struct symbolizer *symbolizer)
 {
-	symbolizer->pack_round++;
+	symbolizer->pack_segment++;
 }

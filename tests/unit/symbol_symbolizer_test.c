@@ -1,4 +1,5 @@
 #include "base/buffer.h"
+#include "lib/symbol/known_names.h"
 #include "symbol/symbolizer.h"
 #include "tests/support/unit.h"
 
@@ -30,7 +31,7 @@ static void add(struct symbolizer *symbolizer, struct event_symbol symbol)
 	assert_int_equal(symbolizer_add_symbol(symbolizer, &symbol), 0);
 }
 
-/* Levels read "outer a.c:1;+inlined;?unnamed". */
+/* `expected` lists the levels as in "outer a.c:1;+inlined;?unnamed". */
 static struct symbol_resolution assert_levels(struct symbolizer *symbolizer,
 					      struct event_frame frame, uint64_t time,
 					      const char *expected)
@@ -174,6 +175,54 @@ TEST(options_choose_what_is_shown)
 		    "outer /src/a.c:9");
 }
 
+TEST(one_symbolizer_answers_with_each_naming_in_turn)
+{
+	AUTO_SYMBOLIZER symbolizer = create_with_lines((struct symbolizer_options){0});
+	add(symbolizer, (struct event_symbol){LIBRARY, 8, 8, "_Z5otherv", 0, 0});
+	for (int round = 0; round < 2; round++) {
+		assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer;+inner");
+		assert_levels(symbolizer, at(LIBRARY, 8), 0, "other");
+		symbolizer_set_naming(symbolizer,
+				      &(struct symbolizer_options){.no_demangle = true});
+		assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer;+_Z5innerv");
+		assert_levels(symbolizer, at(LIBRARY, 8), 0, "_Z5otherv");
+		symbolizer_set_naming(
+			symbolizer, &(struct symbolizer_options){.no_inline = true, .lines = true});
+		assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer /src/a.c:9");
+		symbolizer_set_naming(symbolizer, &(struct symbolizer_options){0});
+	}
+}
+
+TEST(names_that_arrive_after_a_lookup_are_used_by_the_next)
+{
+	AUTO_SYMBOLIZER symbolizer = create((struct symbolizer_options){0});
+	assert_levels(symbolizer, at(LIBRARY, 4), 0, "?libfoo.so+0x4");
+	add(symbolizer, (struct event_symbol){LIBRARY, 0, 8, "outer", 0, 0});
+	assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer");
+	static const struct event_line levels[] = {{"inner", "", 0}, {"", "", 0}};
+	assert_int_equal(
+		symbolizer_add_lines(symbolizer, &(struct event_lines){LIBRARY, 4, 2, levels}), 0);
+	assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer;+inner");
+
+	assert_levels(symbolizer, at(JIT, 0x10), 200, "?[jit]");
+	add_generated_code(symbolizer);
+	assert_generated_code(symbolizer);
+}
+
+TEST(a_recorded_name_wins_over_a_name_from_a_file_that_came_first)
+{
+	CLEANUP(string_pool_deinit) struct string_pool strings = {0};
+	CLEANUP(known_names_deinit) struct known_names names = {0};
+	struct event_symbol symbol = {.start = 16, .size = 8, .name = "alias"};
+	assert_int_equal(known_names_add_symbol(&names, &strings, &symbol, true), 0);
+	symbol.name = "recorded";
+	for (int repeat = 0; repeat < 2; repeat++)
+		assert_int_equal(known_names_add_symbol(&names, &strings, &symbol, false), 0);
+	assert_int_equal(names.symbols.count, 2);
+	assert_string_equal(string_pool_text(&strings, known_names_symbol(&names, 20)->raw),
+			    "recorded");
+}
+
 static int forward(void *context, const struct event *event, struct error *error UNUSED)
 {
 	return event->type == EVENT_SYMBOL ? symbolizer_add_symbol(context, &event->symbol)
@@ -210,6 +259,9 @@ int main(void)
 		cmocka_unit_test(frames_without_names),
 		cmocka_unit_test(generated_code_has_the_name_of_its_time),
 		cmocka_unit_test(options_choose_what_is_shown),
+		cmocka_unit_test(one_symbolizer_answers_with_each_naming_in_turn),
+		cmocka_unit_test(names_that_arrive_after_a_lookup_are_used_by_the_next),
+		cmocka_unit_test(a_recorded_name_wins_over_a_name_from_a_file_that_came_first),
 		cmocka_unit_test(packing_passes_on_everything_whatever_the_options),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
