@@ -1,6 +1,7 @@
 /*
- * What a file may cost its reader, given its size as stored: a fixed amount, and some more for each
- * byte. So large files are never refused, and small ones are cheap. docs/limits.md explains each.
+ * Budgets keep a small hostile file from costing its reader unbounded time or memory. Each is a
+ * fixed amount, plus some more for each byte of the file as it is `stored` on disk. An honest large
+ * file therefore fits, while a small one that expands enormously is refused.
  */
 #pragma once
 
@@ -8,26 +9,26 @@
 
 #include "base/error.h"
 
-/* Bytes, once every layer of compression is undone. */
+/* How many bytes the file may come to, once every layer of compression is undone. */
 static inline uint64_t budget_unpacked(uint64_t stored)
 {
 	return (256 << 20) + 2000 * stored;
 }
 
-/* Events that are read; and, apart from those, nodes of a call tree. */
+/* How many events the file may hold. The nodes of a call tree have a budget of the same size. */
 static inline uint64_t budget_items(uint64_t stored)
 {
 	return (4 << 20) + 100 * stored;
 }
 
-/* Frames, over all the stacks of a result. */
+/* How many frames all the stacks of a result may have between them. */
 static inline uint64_t budget_frames(uint64_t stored)
 {
 	return 16 * budget_items(stored);
 }
 
-/* Gives -E2BIG, and says that there are over `most` of `what`. */
-int budget_refuse(uint64_t most, const char *what, uint64_t stored, struct error *error);
+/* Says in `error` that the input has more than `max` of `what`, and returns -E2BIG. */
+int budget_refuse(uint64_t max, const char *what, uint64_t stored, struct error *error);
 
-/* Gives 0 or -E2BIG. */
+/* Returns 0 if `unpacked` is within budget_unpacked(stored), and otherwise -E2BIG. */
 int budget_check_unpacked(uint64_t unpacked, uint64_t stored, struct error *error);

@@ -1,7 +1,7 @@
 /*
- * A growing run of bytes: the writing half of cursor.h. When memory runs out it sets `failed`,
- * which stays set until it is cleared, so an encoder writes a whole record and checks once.
- * Zeroed is empty.
+ * A growing array of bytes, for writing what cursor.h reads. When memory runs out, the bytes are
+ * dropped and `failed` is set. It stays set until the buffer is cleared, so an encoder can write a
+ * whole record and check once. The buffer owns its bytes. A zeroed buffer is empty.
  */
 #pragma once
 
@@ -20,9 +20,10 @@ struct buffer {
 	bool failed;
 };
 
+/* The slow path of buffer_room. */
 uint8_t *buffer_grow(struct buffer *buffer, size_t more);
 
-/* Room for `more` bytes at the end, or NULL. The caller adds what it used to `size`. */
+/* Returns room for `more` bytes at the end, or NULL. The caller adds what it used to `size`. */
 static inline uint8_t *buffer_room(struct buffer *buffer, size_t more)
 {
 	if (likely(buffer->bytes && more <= buffer->capacity - buffer->size))
@@ -80,17 +81,17 @@ static inline void buffer_add_zigzag(struct buffer *buffer, int64_t value)
 	buffer_add_varint(buffer, zigzag_encode(value));
 }
 
-/* Neither adds a NUL. */
+/* Neither of these two adds a terminating NUL; buffer_text does. */
 static inline void buffer_add_text(struct buffer *buffer, const char *text)
 {
 	buffer_add(buffer, text, strlen(text));
 }
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* The contents as a C string, good until the next change; "" if the buffer has failed. */
+/* Returns the contents as a C string, valid until the next change; "" if the buffer has failed. */
 const char *buffer_text(struct buffer *buffer);
 
-/* 0, or -ENOMEM if anything was dropped. */
+/* Returns 0, or -ENOMEM if any bytes were dropped. */
 static inline int buffer_status(const struct buffer *buffer)
 {
 	return buffer->failed ? -ENOMEM : 0;

@@ -35,7 +35,7 @@ static inline void cleanup_fclose(FILE **file)
 		name##_destroy(*variable);                         \
 	}
 
-/* Takes a pointer away from its guard. */
+/* Returns a guarded pointer and sets the variable to NULL, so that the guard releases nothing. */
 #define TAKE(pointer)                           \
 	({                                      \
 		__auto_type taken_ = (pointer); \
@@ -43,6 +43,7 @@ static inline void cleanup_fclose(FILE **file)
 		taken_;                         \
 	})
 
+/* The same for a file descriptor under AUTO_CLOSE. */
 static inline int take_fd(int *fd)
 {
 	int taken = *fd;

@@ -31,7 +31,7 @@ static inline void cursor_fail(struct cursor *cursor)
 	cursor->failed = true;
 }
 
-/* The next `size` bytes, in place and not aligned, or NULL. */
+/* Takes the next `size` bytes. Returns a pointer to them, which may be unaligned, or NULL. */
 static inline const void *cursor_bytes(struct cursor *cursor, uint64_t size)
 {
 	const uint8_t *bytes = cursor->at;
@@ -46,7 +46,7 @@ static inline const void *cursor_bytes(struct cursor *cursor, uint64_t size)
 	return bytes;
 }
 
-/* The next `count` items of `size` bytes each, or NULL. */
+/* The same for `count` items of `size` bytes each, whose product may overflow. */
 static inline const void *cursor_array(struct cursor *cursor, uint64_t count, size_t size)
 {
 	uint64_t total;
@@ -54,7 +54,7 @@ static inline const void *cursor_array(struct cursor *cursor, uint64_t count, si
 			    __builtin_mul_overflow(count, size, &total) ? UINT64_MAX : total);
 }
 
-/* A cursor over the next `size` bytes. */
+/* Takes the next `size` bytes, and returns a cursor that can read only those. */
 static inline struct cursor cursor_slice(struct cursor *cursor, uint64_t size)
 {
 	const uint8_t *bytes = cursor_bytes(cursor, size);
@@ -90,7 +90,7 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
 	return cursor_fixed(cursor, 8);
 }
 
-/* Unsigned LEB128. */
+/* Reads an unsigned LEB128 number: seven bits in each byte, with the lowest bits first. */
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
 	uint64_t value = 0;
@@ -104,17 +104,17 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 	return 0;
 }
 
-/* A varint that fails the cursor if it is above `most`. */
-static inline uint64_t cursor_varint_upto(struct cursor *cursor, uint64_t most)
+/* Reads a varint, and fails the cursor if it is above `max`. */
+static inline uint64_t cursor_varint_upto(struct cursor *cursor, uint64_t max)
 {
 	uint64_t value = cursor_varint(cursor);
-	if (likely(value <= most))
+	if (likely(value <= max))
 		return value;
 	cursor_fail(cursor);
 	return 0;
 }
 
-/* 0, 1, 2, 3... stand for 0, -1, 1, -2... */
+/* Zigzag coding keeps small negative numbers short: 0, 1, 2, 3... stand for 0, -1, 1, -2... */
 static inline int64_t zigzag_decode(uint64_t value)
 {
 	return (int64_t)((value >> 1) ^ -(value & 1));
@@ -125,7 +125,7 @@ static inline int64_t cursor_zigzag(struct cursor *cursor)
 	return zigzag_decode(cursor_varint(cursor));
 }
 
-/* A NUL-terminated string, in place; "" on failure. */
+/* Takes a NUL-terminated string and returns it without copying it, or "" on failure. */
 static inline const char *cursor_string(struct cursor *cursor)
 {
 	const uint8_t *end = cursor->left ? memchr(cursor->at, 0, cursor->left) : NULL;

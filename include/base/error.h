@@ -18,19 +18,19 @@ void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3
 /* Puts "context: " before the message that is already there. */
 void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Appends ": " and the text of errno, which it returns. */
+/* Like error_format, but appends ": " and the text of errno. Returns errno. */
 int error_format_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Lets a static analyser see that the result is a failure. */
+/* Negates an errno. The result is never 0, so a static analyser can see that it is a failure. */
 static inline int error_negative(int number)
 {
 	return number > 0 ? -number : -EIO;
 }
 
-/* Each fills `error` and gives the negative errno to return. */
+/* Each fills `error` and evaluates to the negative errno to return. */
 #define error_set(error, number, ...) (error_format(error, __VA_ARGS__), error_negative(number))
 #define error_from_errno(error, ...) error_negative(error_format_errno(error, __VA_ARGS__))
 #define error_no_memory(error) error_set(error, ENOMEM, "out of memory")
 
-/* The sentence for a failure `result`, also when the failing call took no `struct error`. */
+/* Returns the message in `error`, or the text of the errno `result` if no call has filled it in. */
 const char *error_message(const struct error *error, int result);

@@ -5,17 +5,20 @@
 
 #include "base/buffer.h"
 
-/* Gives 0 or a negative errno. */
+/* Returns 0 or a negative errno. */
 MUST_CHECK int file_write_all(int fd, const void *bytes, size_t size);
 
-/* Reads until `size` bytes or the end. Gives the number read or a negative errno. */
+/* Reads until `size` bytes or the end. Returns the number read or a negative errno. */
 MUST_CHECK ssize_t file_read_fully(int fd, void *bytes, size_t size);
 
 /*
  * Opens `path` for reading only if it is a regular file, without blocking on a FIFO or touching a
- * device. Gives the descriptor or a negative errno, -EINVAL for another kind of file.
+ * device. Returns the descriptor or a negative errno, which is -EINVAL for another kind of file.
  */
 MUST_CHECK int file_open_regular(const char *path);
 
-/* Replaces `contents` with a regular file's. Gives 0 or a negative errno, -EFBIG past `most`. */
-MUST_CHECK int file_read(const char *path, size_t most, struct buffer *contents);
+/*
+ * Reads a whole regular file into `contents`, replacing what was there. Returns 0 or a negative
+ * errno, which is -EFBIG if the file has more than `max` bytes.
+ */
+MUST_CHECK int file_read(const char *path, size_t max, struct buffer *contents);

@@ -1,4 +1,6 @@
-/* Hash functions for the tables in this module. Their values are never stored in a file. */
+/*
+ * Hash functions for tables in memory. Their values are never stored in a file, so they may change.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -6,7 +6,7 @@
  *		if (same_key(&items[probe.id], key))
  *			return probe.id;
  *
- * Zeroed is empty. Nothing can be removed; see id_map.h for that.
+ * A zeroed index is empty. Nothing can be removed from it; id_map.h supports removal.
  */
 #pragma once
 
@@ -51,7 +51,7 @@ static inline bool hash_index_next(const struct hash_index *index, struct hash_p
 	for (struct hash_probe probe = {(uint32_t)(hashed), (uint32_t)(hashed), 0}; \
 	     hash_index_next(index, &(probe));)
 
-/* Gives 0 or -ENOMEM. */
+/* Returns 0 or -ENOMEM. */
 MUST_CHECK int hash_index_add(struct hash_index *index, uint64_t hash, uint32_t id);
 
 /* Empties the index and keeps its memory. */

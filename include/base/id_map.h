@@ -1,6 +1,6 @@
 /*
  * A map from any 64-bit key (a tid, an address, two 32-bit ids) to a 32-bit value, with removal.
- * Its memory follows the number of entries, never the size of the keys. Zeroed is empty.
+ * Its memory follows the number of entries, never the size of the keys. A zeroed struct is empty.
  */
 #pragma once
 
@@ -26,7 +26,7 @@ static inline uint64_t id_map_key(uint32_t high, uint32_t low)
 	return (uint64_t)high << 32 | low;
 }
 
-/* The value's place, good until the map changes, or NULL. */
+/* Returns a pointer to the key's value, valid until the map changes, or NULL if it has none. */
 static inline uint32_t *id_map_find(const struct id_map *map, uint64_t key)
 {
 	if (!map->capacity)
@@ -40,16 +40,16 @@ static inline uint32_t *id_map_find(const struct id_map *map, uint64_t key)
 	}
 }
 
-/* Adds or replaces. Gives 0 or -ENOMEM. */
+/* Adds the key, or replaces its value. Returns 0 or -ENOMEM. */
 MUST_CHECK int id_map_set(struct id_map *map, uint64_t key, uint32_t value);
 
-/* Says whether the key was there. */
+/* Returns whether the key was there. */
 bool id_map_remove(struct id_map *map, uint64_t key);
 
-/* The first entry after `entry`, or the very first after NULL. */
+/* Returns the entry after `entry`, or the first if `entry` is NULL, or NULL after the last. */
 struct id_map_entry *id_map_next(const struct id_map *map, const struct id_map_entry *entry);
 
-/* In no useful order. The body must not add or remove. */
+/* Visits the entries in no particular order. The body must not add or remove any. */
 #define id_map_for_each(entry, map)                                      \
 	for (struct id_map_entry *entry = id_map_next(map, NULL); entry; \
 	     entry = id_map_next(map, entry))

@@ -13,10 +13,10 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* -1, 0 or 1, for qsort. */
+/* Evaluates to -1, 0 or 1, as a comparison function for qsort must. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Returns from the calling function if `call` gives a negative errno. */
+/* Returns from the calling function if `call` returns a negative errno. */
 #define TRY(call)                      \
 	do {                           \
 		int tried_ = (call);   \

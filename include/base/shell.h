@@ -1,4 +1,4 @@
-/* Command lines that can be pasted into a shell. */
+/* Quotes the words of a suggested command, so that it can be pasted into a POSIX shell. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,11 +1,11 @@
-/* Vectors of plain numbers in ascending order. */
+/* Helps to keep a vector of plain numbers in ascending order, with no repeats. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/vector.h"
 
-/* For vector_sort and bsearch. */
+/* Comparison functions for vector_sort and bsearch. */
 static inline int sorted_compare_u32(const void *first, const void *second)
 {
 	return COMPARE(*(const uint32_t *)first, *(const uint32_t *)second);

@@ -1,7 +1,8 @@
 /*
- * Finds an address among items that are sorted by their starts. It goes straight to the few that
- * are near, where a binary search of a large table misses the cache at each step. The items are
- * the caller's, and must not move or change. Zeroed is empty.
+ * Finds an address in an array that is sorted by start address. A binary search of a large array
+ * misses the cache at every step, so this cuts the addresses into equal buckets of about two items
+ * and searches only one bucket. The caller owns the items, which must not move or change; for a set
+ * that grows, use range_index.h. A zeroed index is empty.
  */
 #pragma once
 
@@ -16,16 +17,19 @@ struct start_index {
 	const void *items;
 	start_of_fn *start_of;
 	uint64_t lowest;
-	unsigned shift; /* from a distance above `lowest` to a bucket */
+	unsigned shift; /* an address is in bucket (address - lowest) >> shift */
 	size_t buckets;
-	uint32_t *before; /* for each bucket and one more: how many items start below it */
+	uint32_t *before; /* how many items start before each bucket, and then the total */
 };
 
-/* Replaces what it held. Gives 0, -ENOMEM, or -EINVAL for items out of order; then it is empty. */
+/*
+ * Builds the index anew. Returns 0, -ENOMEM, or -EINVAL if the items are out of order. After a
+ * failure the index is empty.
+ */
 MUST_CHECK int start_index_build(struct start_index *index, const void *items, size_t count,
 				 start_of_fn *start_of);
 
-/* How many items start at `address` or before. */
+/* Returns how many items start at `address` or before. */
 size_t start_index_count_up_to(const struct start_index *index, uint64_t address);
 
 void start_index_deinit(struct start_index *index);

@@ -3,7 +3,10 @@
 
 #include "base/cursor.h"
 
-/* The next whole line, less its newline. False, taking nothing, if no newline is left. */
+/*
+ * Takes the next whole line, without its newline. If no newline is left, it takes nothing and
+ * returns false.
+ */
 static inline bool text_line_next(struct cursor *text, struct cursor *line)
 {
 	const uint8_t *end = text->left ? memchr(text->at, '\n', text->left) : NULL;
@@ -36,7 +39,7 @@ static inline void text_line_skip_blanks(struct cursor *line)
 		cursor_bytes(line, 1);
 }
 
-/* One to sixteen digits, which may follow "0x". Anything else fails the cursor. */
+/* Takes one to sixteen hex digits, which may follow "0x". Anything else fails the cursor. */
 static inline uint64_t text_line_hex(struct cursor *line)
 {
 	if (text_line_starts_with(*line, "0x"))

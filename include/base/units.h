@@ -9,17 +9,23 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
 
-/* A whole decimal number from `least` to `most`. */
-int units_parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *value,
+/* Parses a whole decimal number from `min` to `max`. */
+int units_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value,
 		       struct error *error);
 
-/* "500ms", "1.5s"; also ns, us, m, h and d. A bare number counts `bare_ns`. */
+/*
+ * Parses "500ms" or "1.5s"; also ns, us, m, h and d. A number with no unit is in units of
+ * `bare_ns`.
+ */
 int units_parse_duration(const char *text, uint64_t bare_ns, uint64_t *ns, struct error *error);
 
-/* "64K", "10M", "1G", "512B", in powers of 1024. A bare number counts `bare_bytes`. */
+/*
+ * Parses "64K", "10M", "1G" or "512B", in powers of 1024. A number with no unit is in units of
+ * `bare_bytes`.
+ */
 int units_parse_size(const char *text, uint64_t bare_bytes, uint64_t *bytes, struct error *error);
 
-/* Returned by value, for use in one expression: `printf("%s", units_size(n).text)`. */
+/* Text that is returned by value, for use in one expression: `printf("%s", units_size(n).text)`. */
 struct units_text {
 	char text[32];
 };

@@ -19,24 +19,24 @@
 		size_t capacity; \
 	}
 
-/* The untyped halves of the macros below. */
+/* The macros below call these, which do not depend on the type of the items. */
 MUST_CHECK int vector_grow(void *items_field, size_t *capacity, size_t wanted, size_t item_size);
 MUST_CHECK int vector_set_count(void *items_field, size_t *count, size_t *capacity, size_t wanted,
 				size_t item_size);
 
 #define vector_item_size(v) sizeof(__typeof__(*(v)->items))
 
-/* Makes room for `wanted` items in all. Gives 0 or -ENOMEM. */
+/* Makes room for `wanted` items in all. Returns 0 or -ENOMEM. */
 #define vector_reserve(v, wanted)          \
 	(likely((wanted) <= (v)->capacity) \
 		 ? 0                       \
 		 : vector_grow(&(v)->items, &(v)->capacity, wanted, vector_item_size(v)))
 
-/* Sets the count; new items are zeroed. Gives 0 or -ENOMEM. */
+/* Sets the count; new items are zeroed. Returns 0 or -ENOMEM. */
 #define vector_resize(v, wanted) \
 	vector_set_count(&(v)->items, &(v)->count, &(v)->capacity, wanted, vector_item_size(v))
 
-/* Appends a value, which may be a compound literal. Gives 0 or -ENOMEM. */
+/* Appends a value, which may be a compound literal. Returns 0 or -ENOMEM. */
 #define vector_append(v, ...)                                      \
 	({                                                         \
 		__typeof__(*(v)->items) appended_ = (__VA_ARGS__); \
@@ -74,5 +74,5 @@ MUST_CHECK int vector_set_count(void *items_field, size_t *count, size_t *capaci
 
 #define vector_deinit(v) (free((v)->items), (void)memset(v, 0, sizeof(*(v))))
 
-/* A scope guard for a local vector, whose first member is its storage. */
+/* A scope guard for a local vector. It works because a vector's first member is `items`. */
 #define AUTO_VECTOR CLEANUP(cleanup_free)

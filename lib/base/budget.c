@@ -2,11 +2,11 @@
 
 #include "base/units.h"
 
-int budget_refuse(uint64_t most, const char *what, uint64_t stored, struct error *error)
+int budget_refuse(uint64_t max, const char *what, uint64_t stored, struct error *error)
 {
 	return error_set(error, E2BIG,
 			 "%s of input comes to over %s %s, which is the limit for that size",
-			 units_size(stored).text, units_count(most).text, what);
+			 units_size(stored).text, units_count(max).text, what);
 }
 
 int budget_check_unpacked(uint64_t unpacked, uint64_t stored, struct error *error)

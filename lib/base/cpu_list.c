@@ -4,12 +4,16 @@
 
 #include "base/sorted.h"
 
-/* Reads `lead` (unless it is NUL) and a number, and moves past them only if both are there. */
-static bool take_number(const char **text, char lead, unsigned long *number)
+enum {
+	CPU_NUMBER_MAX = 65535
+};
+
+/* Reads `prefix` (unless it is NUL) and a number, and moves past them only if both are there. */
+static bool take_number(const char **text, char prefix, unsigned long *number)
 {
-	if (lead && **text != lead)
+	if (prefix && **text != prefix)
 		return false;
-	const char *digits = *text + !!lead;
+	const char *digits = *text + !!prefix;
 	if (!isdigit((unsigned char)*digits))
 		return false;
 	char *end;
@@ -20,21 +24,21 @@ static bool take_number(const char **text, char lead, unsigned long *number)
 
 static int parse_range(struct cpu_list *list, const char **text, struct error *error)
 {
-	unsigned long first, last, stride = 1;
+	unsigned long first, last, step = 1;
 	if (!take_number(text, '\0', &first))
 		return error_set(error, EINVAL,
 				 "a CPU number is missing; write it like 0,2-5,8-15:2");
 	if (take_number(text, '-', &last))
-		take_number(text, ':', &stride);
+		take_number(text, ':', &step);
 	else
 		last = first;
 	if (first > last)
 		return error_set(error, EINVAL, "the range %lu-%lu is reversed", first, last);
-	if (!stride)
+	if (!step)
 		return error_set(error, EINVAL, "the stride of %lu-%lu is zero", first, last);
-	if (last > CPU_LIST_LARGEST)
+	if (last > CPU_NUMBER_MAX)
 		return error_set(error, EINVAL, "there is no CPU %lu", last);
-	for (unsigned long cpu = first; cpu <= last; cpu += MIN(stride, last + 1))
+	for (unsigned long cpu = first; cpu <= last; cpu += MIN(step, last + 1))
 		if (vector_append(&list->cpus, (uint32_t)cpu))
 			return error_no_memory(error);
 	return 0;

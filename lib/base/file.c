@@ -44,7 +44,11 @@ static int check_regular(int fd)
 
 int file_open_regular(const char *path)
 {
-	/* O_PATH runs no driver's open(), and reopening it leaves no time to swap the file. */
+	/*
+	 * Merely opening a device can have effects, but O_PATH does not call its driver. Reopening
+	 * that handle through /proc gives the very file that was checked, even if the path has
+	 * changed.
+	 */
 	AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
 	TRY(check_regular(handle));
 	char same_file[32];
@@ -57,7 +61,7 @@ int file_open_regular(const char *path)
 	return take_fd(&fd);
 }
 
-int file_read(const char *path, size_t most, struct buffer *contents)
+int file_read(const char *path, size_t max, struct buffer *contents)
 {
 	enum {
 		STEP = 16384
@@ -74,7 +78,7 @@ int file_read(const char *path, size_t most, struct buffer *contents)
 		if (got < 0)
 			return (int)got;
 		contents->size += (size_t)got;
-		if (contents->size > most)
+		if (contents->size > max)
 			return -EFBIG;
 	}
 	return 0;

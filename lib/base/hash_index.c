@@ -20,7 +20,9 @@ static int grow(struct hash_index *index)
 {
 	if (index->mask >= UINT32_MAX / 2)
 		return -ENOMEM;
-	/* While memory is no concern, longer steps spare most of the rehashing. */
+	/*
+	 * A small table grows fourfold, which costs little memory and saves most of the rehashing.
+	 */
 	uint32_t factor = index->mask < SMALL_SLOTS ? 4 : 2;
 	struct hash_index grown = {.mask = index->slots ? (index->mask + 1) * factor - 1 : 63,
 				   .count = index->count};

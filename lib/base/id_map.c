@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where `key` is, or the free entry where it belongs. */
+/* Returns the position of `key`, or else that of the free entry where it belongs. */
 static size_t position_of(const struct id_map *map, uint64_t key)
 {
 	size_t mask = map->capacity - 1;
@@ -43,7 +43,10 @@ bool id_map_remove(struct id_map *map, uint64_t key)
 		return false;
 	size_t mask = map->capacity - 1;
 	size_t hole = position_of(map, key);
-	/* Pull back each later entry whose search would otherwise stop at the hole. */
+	/*
+	 * A search stops at the first free entry. So each later entry whose search passes over the
+	 * hole is moved into it, which leaves a new hole further on.
+	 */
 	for (size_t at = (hole + 1) & mask; map->entries[at].used; at = (at + 1) & mask) {
 		size_t home = hash_u64(map->entries[at].key) & mask;
 		if (((at - home) & mask) >= ((at - hole) & mask)) {

@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 
 enum {
-	ITEMS_A_BUCKET = 2
+	ITEMS_PER_BUCKET = 2
 };
 
 int start_index_build(struct start_index *index, const void *items, size_t count,
@@ -16,7 +16,7 @@ int start_index_build(struct start_index *index, const void *items, size_t count
 		return 0;
 	uint64_t lowest = start_of(items, 0), highest = start_of(items, count - 1);
 	unsigned shift = 0;
-	while ((highest - lowest) >> shift > count / ITEMS_A_BUCKET)
+	while ((highest - lowest) >> shift > count / ITEMS_PER_BUCKET)
 		shift++;
 	size_t buckets = ((highest - lowest) >> shift) + 1;
 	AUTO_FREE uint32_t *before =

@@ -1,8 +1,8 @@
 #include "base/string_pool.h"
 
 enum {
-	SMALLEST_BLOCK = 1024,
-	LARGEST_DOUBLING = 8
+	BLOCK_SIZE_MIN = 1024,
+	BLOCK_DOUBLINGS_MAX = 8
 };
 
 static uint32_t find(const struct string_pool *pool, const char *text, size_t length, uint64_t hash)
@@ -19,7 +19,7 @@ static int make_room(struct string_pool *pool, size_t size)
 {
 	if (size <= pool->room_size)
 		return 0;
-	size_t usual = (size_t)SMALLEST_BLOCK << MIN(pool->blocks.count, LARGEST_DOUBLING);
+	size_t usual = (size_t)BLOCK_SIZE_MIN << MIN(pool->blocks.count, BLOCK_DOUBLINGS_MAX);
 	size = MAX(size, usual);
 	TRY(vector_reserve(&pool->blocks, pool->blocks.count + 1));
 	char *block = malloc(size);

@@ -1,9 +1,9 @@
 #include "base/text.h"
 
-/* The length of the multi-byte character at `text`, or 0 if there is no valid one. */
+/* Returns the length of the multi-byte UTF-8 character at `text`, or 0 if it is not a valid one. */
 static size_t decode(const uint8_t *text, uint32_t *code)
 {
-	static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+	static const uint32_t code_min[] = {0, 0, 0x80, 0x800, 0x10000};
 	if (text[0] < 0xc2 || text[0] > 0xf4)
 		return 0;
 	size_t length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
@@ -14,7 +14,7 @@ static size_t decode(const uint8_t *text, uint32_t *code)
 		*code = *code << 6 | (text[i] & 0x3f);
 	}
 	bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-	return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+	return *code < code_min[length] || *code > 0x10ffff || surrogate ? 0 : length;
 }
 
 static bool is_control(uint32_t code)

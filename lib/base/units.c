@@ -9,7 +9,7 @@
 
 struct unit {
 	const char *suffix;
-	uint64_t worth;
+	uint64_t scale;
 };
 
 static const struct unit duration_units[] = {
@@ -30,7 +30,10 @@ static const struct unit size_units[] = {
 	{"G", 1 << 30},	  {"GB", 1 << 30}, {"GiB", 1 << 30}, {NULL, 0},
 };
 
-/* Decimal digits with an optional fraction, then a suffix. Exact, and blind to the locale. */
+/*
+ * Parses digits with an optional fraction, and then a unit. Unlike strtod, it is exact and ignores
+ * the locale.
+ */
 static bool parse_scaled(const char *text, const struct unit *units, uint64_t bare, uint64_t *value)
 {
 	__uint128_t digits = 0;
@@ -47,25 +50,25 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t ba
 		divisor *= in_fraction ? 10 : 1;
 		any = true;
 	}
-	uint64_t worth = *text ? 0 : bare;
+	uint64_t scale = *text ? 0 : bare;
 	for (; units->suffix; units++)
 		if (!strcmp(text, units->suffix))
-			worth = units->worth;
-	digits = digits * worth / divisor;
+			scale = units->scale;
+	digits = digits * scale / divisor;
 	*value = (uint64_t)digits;
-	return any && worth && digits <= INT64_MAX;
+	return any && scale && digits <= INT64_MAX;
 }
 
-int units_parse_number(const char *text, uint64_t least, uint64_t most, uint64_t *value,
+int units_parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *value,
 		       struct error *error)
 {
 	char *end;
 	errno = 0;
 	*value = strtoull(text, &end, 10);
-	if (!isdigit((unsigned char)*text) || *end || errno || *value < least || *value > most)
+	if (!isdigit((unsigned char)*text) || *end || errno || *value < min || *value > max)
 		return error_set(error, EINVAL,
 				 "'%s' is not a whole number from %" PRIu64 " to %" PRIu64, text,
-				 least, most);
+				 min, max);
 	return 0;
 }
 
@@ -85,7 +88,9 @@ int units_parse_size(const char *text, uint64_t bare_bytes, uint64_t *bytes, str
 	return 0;
 }
 
-/* Three significant digits in the largest of `names` that the value reaches. */
+/*
+ * Writes three significant digits, in the largest of the units in `names` that the value reaches.
+ */
 static struct units_text format_scaled(uint64_t whole, double step, const char *const names[4])
 {
 	struct units_text result;

@@ -11,7 +11,10 @@ enum {
 	IDS_AND_ADDRESS_SIZE = 16, /* pid, tid, and an address that the next one repeats */
 };
 
-/* Like parse_record, it sets `skip` to the size of what it has understood. */
+/*
+ * This and parse_record set `skip` to the size of the header or the record. They leave it at 0 if
+ * more bytes must be read first.
+ */
 static void parse_header(struct jit_dump *dump, struct cursor bytes)
 {
 	uint32_t magic = cursor_u32(&bytes);
@@ -32,7 +35,10 @@ static int parse_record(struct jit_dump *dump, struct jit_table *table, struct c
 	uint32_t type = cursor_u32(&bytes);
 	uint32_t size = cursor_u32(&bytes);
 	struct jit_code code = {.born = cursor_u64(&bytes), .born_is_guess = !dump->timed};
-	/* A writer that maps its file has made it longer, and will fill in the zeros. */
+	/*
+	 * A compiler that writes through a mapping extends the file first, so a size of zero means
+	 * that the record has not been written yet.
+	 */
 	if (bytes.failed || size < RECORD_HEADER_SIZE)
 		return 0;
 	struct cursor body = cursor_slice(&bytes, MIN(size, JIT_PIECE_MIN) - RECORD_HEADER_SIZE);

@@ -3,7 +3,7 @@
 #include "event/info.h"
 
 enum {
-	WAITING_MAX = 1 << 18 /* nameless addresses that are carried into a new segment */
+	WAITING_MAX = 1 << 18 /* how many nameless addresses are carried into a new segment */
 };
 
 enum address_state {
@@ -36,7 +36,10 @@ static bool is_fuller_than(const struct jit_table *table, size_t quarters)
 	       table->names.size >= JIT_NAME_BYTES_MAX / 4 * quarters;
 }
 
-/* Keeps the newest half, and up to a quarter's worth of the older names that are in use. */
+/*
+ * Rebuilds a full table with its newest half of the names. Older names that cover a recorded
+ * address are kept too, until they fill a quarter of the table.
+ */
 static int make_room(struct jit_table *table)
 {
 	AUTO_FREE bool *in_use = calloc(table->entries.count, sizeof(*in_use));

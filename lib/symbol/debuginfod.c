@@ -42,7 +42,7 @@ int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind, cons
 		return 0;
 	AUTO_FREE char *path = NULL;
 	AUTO_CLOSE int fd = servers->find[kind](servers->client, build_id, (int)size, &path);
-	/* Waiting for a dead server once is enough. */
+	/* Each request to an unreachable server may wait for a timeout, so make no more. */
 	if (is_unreachable(fd))
 		servers->failure = fd;
 	return fd >= 0 && path ? debug_file_open(path, build_id, size, found) : 0;

@@ -1,7 +1,7 @@
 /*
  * Fetches files by build id from the servers in $DEBUGINFOD_URLS, and does nothing when that is
  * unset. elfutils' client library is loaded on first use, so it and its HTTP stack are optional,
- * and cost nothing otherwise. Zeroed is ready.
+ * and cost nothing otherwise. A zeroed struct is ready for use.
  */
 #pragma once
 
@@ -15,15 +15,15 @@ enum debuginfod_kind {
 
 struct debuginfod {
 	bool started;
-	bool lacks_library; /* servers are named, but cannot be asked */
-	int failure;	    /* the negative errno for which the servers were given up */
+	bool lacks_library; /* servers are named, but the client library is missing */
+	int failure;	    /* a negative errno, once the servers proved unreachable */
 	void *client;
 	int (*find[DEBUGINFOD_KIND_COUNT])(void *client, const unsigned char *build_id, int size,
 					   char **path);
 	void (*end)(void *client);
 };
 
-/* Leaves `found` alone if no server has the file. Gives 0 or -ENOMEM. */
+/* Leaves `found` alone if no server has the file. Returns 0 or -ENOMEM. */
 MUST_CHECK int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind,
 				const uint8_t *build_id, size_t size, struct found_file *found);
 void debuginfod_deinit(struct debuginfod *servers);

@@ -8,7 +8,10 @@
 #define STUB_SUFFIX "@plt"
 
 enum {
-	/* libiberty refuses C++ names over 1 KB for its stack's sake; real ones are longer. */
+	/*
+	 * By default libiberty refuses C++ names over 1 KB, to bound its recursion. Real names can
+	 * be longer, so that limit is turned off and this one applies instead.
+	 */
 	MANGLED_MAX = 8192,
 	NAME_SIZE_MAX = 32768,
 };
@@ -20,7 +23,9 @@ struct output {
 	jmp_buf too_long;
 };
 
-/* Back references let a short name expand without end, and the demanglers cannot be told to stop.
+/*
+ * Back references let a short name expand exponentially. The demanglers cannot be told to stop, so
+ * this callback jumps out of them.
  */
 static void add_text(const char *text, size_t size, void *context)
 {
@@ -30,7 +35,7 @@ static void add_text(const char *text, size_t size, void *context)
 		longjmp(output->too_long, 1);
 }
 
-static bool run(demangler *function, const char *raw, int options, struct buffer *name)
+static bool call_demangler(demangler *function, const char *raw, int options, struct buffer *name)
 {
 	struct output output = {.name = name};
 	buffer_clear(name);
@@ -44,7 +49,9 @@ static bool demangle_d(const char *raw, struct buffer *name)
 	AUTO_FREE char *text = dlang_demangle(raw, DMGL_NO_OPTS);
 	if (!text)
 		return false;
-	/* This demangler always adds the parameters. */
+	/*
+	 * The D demangler always adds the parameter list, so find where that starts and cut it off.
+	 */
 	const char *last = strrchr(text, ')');
 	size_t length = last && !strchr(last, '.') ? (size_t)(last - text) + 1 : 0;
 	for (int depth = 0; length;) {
@@ -63,10 +70,12 @@ static bool demangle_any(const char *raw, struct buffer *name)
 	if (raw[1] == 'D')
 		return demangle_d(raw, name);
 	if (raw[1] == 'R')
-		return run(rust_demangle_callback, raw, DMGL_NO_OPTS, name);
+		return call_demangler(rust_demangle_callback, raw, DMGL_NO_OPTS, name);
 	/* Rust's older mangling is valid C++, with a hash as the last component. */
-	return (strstr(raw, "17h") && run(rust_demangle_callback, raw, DMGL_NO_OPTS, name)) ||
-	       run(cplus_demangle_v3_callback, raw, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, name);
+	return (strstr(raw, "17h") &&
+		call_demangler(rust_demangle_callback, raw, DMGL_NO_OPTS, name)) ||
+	       call_demangler(cplus_demangle_v3_callback, raw, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+			      name);
 }
 
 bool demangle(const char *raw, struct buffer *name)

@@ -1,7 +1,13 @@
-/* C++, Rust and D names as people write them, with template arguments and no parameter list. */
+/*
+ * Demangles C++, Rust and D names with libiberty. The result has template arguments, but no
+ * parameter list.
+ */
 #pragma once
 
 #include "base/buffer.h"
 
-/* Replaces `name`. False if `raw` is not mangled, or would grow beyond all reason. */
+/*
+ * Puts the demangled name in `name`, replacing its contents. Returns false if `raw` is not mangled,
+ * or if it or the result is unreasonably long.
+ */
 bool demangle(const char *raw, struct buffer *name);

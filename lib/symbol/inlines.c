@@ -9,21 +9,21 @@
 #define NONE UINT32_MAX
 
 enum {
-	NESTING_MAX = 512, /* of DIEs */
+	NESTING_MAX = 512, /* how deeply DIEs, the nodes of DWARF, are followed */
 	RANGES_MAX = 1 << 20,
 };
 
 enum unit_progress {
 	UNIT_UNREAD,
-	UNIT_SKIMMED, /* the functions in its namespaces are known */
-	UNIT_READ,    /* and those in its types and functions */
+	UNIT_SKIMMED, /* the functions at its top level and in its namespaces are indexed */
+	UNIT_READ,    /* so are the rare ones inside types and other functions */
 };
 
 struct unit {
 	Dwarf_Die die;
-	Dwarf_Die contents; /* another's, if the unit is split */
+	Dwarf_Die contents; /* the same as `die`, or for split DWARF the unit in the .dwo file */
 	enum unit_progress progress;
-	struct range_index functions; /* gives scopes */
+	struct range_index functions; /* from an address to indexes in `scopes` */
 };
 
 /* A function, or a call that was inlined into one. */
@@ -31,7 +31,7 @@ struct scope {
 	Dwarf_Die die;
 	const char *name;  /* NULL until it is needed */
 	uint32_t caller;   /* NONE for a function */
-	uint32_t function; /* the outermost caller */
+	uint32_t function; /* the scope of the function that it is in */
 	uint32_t depth;
 	bool calls_known;
 };
@@ -41,10 +41,10 @@ struct inlines {
 	VECTOR(struct unit) units;
 	VECTOR(struct scope) scopes;
 	struct range_index unit_ranges;
-	struct range_index calls; /* gives scopes */
+	struct range_index calls; /* from an address to indexes in `scopes` */
 };
 
-/* Gives how many ranges the DIE has, or -ENOMEM. */
+/* Returns how many ranges the DIE has, or -ENOMEM. */
 static int add_ranges(struct range_index *index, Dwarf_Die *die, size_t id)
 {
 	int count = 0;
@@ -110,7 +110,10 @@ static bool is_special_file(const char *first, const char *second, const char *n
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
-/* libdw opens a .dwo file by itself, and would wait on a FIFO: look first wherever it may. */
+/*
+ * libdw opens a .dwo file by itself, and would block if that were a FIFO. So this first checks each
+ * place where libdw may look.
+ */
 static void join_split_unit(const struct inlines *inlines, struct unit *unit)
 {
 	Dwarf_Attribute attribute;
@@ -132,17 +135,21 @@ static void join_split_unit(const struct inlines *inlines, struct unit *unit)
 		unit->contents = contents;
 }
 
-/* Adds the scope if its DIE has any code. Gives 1 if so, 0 or -ENOMEM. */
+/* Adds the scope only if its DIE has code. Returns the number of its ranges, or -ENOMEM. */
 static int add_scope(struct inlines *inlines, struct range_index *index, struct scope scope)
 {
 	TRY(vector_append(&inlines->scopes, scope));
 	int count = add_ranges(index, &scope.die, inlines->scopes.count - 1);
 	if (!count)
 		inlines->scopes.count--;
-	return count < 0 ? count : count > 0;
+	return count;
 }
 
-/* `hidden` says that skimming does not come here. */
+/*
+ * A unit is read in two passes. The first skims its top level and its namespaces. The second,
+ * needed only if that did not find the address, adds the `hidden` functions: those inside anything
+ * else.
+ */
 static int add_functions(struct inlines *inlines, struct unit *unit, Dwarf_Die *parent, bool hidden,
 			 int nesting)
 {
@@ -179,19 +186,19 @@ static int add_calls(struct inlines *inlines, Dwarf_Die *parent, uint32_t caller
 					     .function = outer->function,
 					     .depth = outer->depth + 1};
 			uint32_t id = (uint32_t)inlines->scopes.count;
-			int added = add_scope(inlines, &inlines->calls, call);
-			TRY(added > 0 ? add_calls(inlines, &die, id, nesting + 1) : added);
+			int ranges = add_scope(inlines, &inlines->calls, call);
+			TRY(ranges > 0 ? add_calls(inlines, &die, id, nesting + 1) : ranges);
 		}
 	}
 	return 0;
 }
 
-/* The lowest id that covers `address` and is `least` or more. */
-static uint32_t first_covering(const struct range_index *index, uint64_t address, uint32_t least)
+/* Returns the lowest id from `min` up whose range covers `address`, or NONE. */
+static uint32_t first_covering(const struct range_index *index, uint64_t address, uint32_t min)
 {
 	uint32_t first = NONE;
 	range_index_for_each(probe, index, address)
-		if (probe.id >= least)
+		if (probe.id >= min)
 			first = MIN(first, probe.id);
 	return first;
 }
@@ -264,7 +271,9 @@ static void locate_call(struct unit *unit, Dwarf_Die *call, struct event_line *l
 int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
 		 struct event_line levels[EVENT_LINES_MAX])
 {
-	/* Each unit that had a copy of a C++ inline function may claim it. The first one's is kept.
+	/*
+	 * The linker keeps one copy of a C++ inline function, normally the first. Every unit that
+	 * had a copy may still claim its address, so the units are tried in order.
 	 */
 	uint32_t first = first_covering(&inlines->unit_ranges, address, 0);
 	if (first == NONE)

@@ -1,8 +1,8 @@
 /*
- * The inline frames and source lines at an address, from DWARF. It indexes lazily: the units when
- * it is created, a unit's functions when an address falls in the unit, and a function's inlined
- * calls when one falls in the function. It does not use .debug_aranges, which clang and rustc leave
- * out or incomplete.
+ * Finds the inline frames and source lines at an address, from DWARF. It indexes lazily: the units
+ * when it is created, a unit's functions when an address falls in the unit, and a function's
+ * inlined calls when one falls in the function. It does not use .debug_aranges, which clang and
+ * rustc leave out or incomplete.
  */
 #pragma once
 
@@ -13,14 +13,18 @@
 
 struct inlines;
 
-/* Borrows both. `path` is the debug file's, near which .dwo files may be. NULL is -ENOMEM. */
+/*
+ * Borrows both arguments. `path` is that of the debug file, beside which .dwo files are looked for.
+ * Returns NULL when memory runs out.
+ */
 struct inlines *inlines_create(Dwarf *dwarf, const char *path);
 void inlines_destroy(struct inlines *inlines);
 DEFINE_DESTROY_GUARD(inlines)
 
 /*
  * Fills `levels`, innermost first, with strings that live as long as the DWARF. Line tables are
- * slow to read, so files and lines come only `with_lines`. Gives the count, or -ENOMEM.
+ * slow to read, so files and lines are filled in only if `with_lines` is set. Returns the count, or
+ * -ENOMEM.
  */
 MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
 			    struct event_line levels[EVENT_LINES_MAX]);

@@ -22,11 +22,11 @@ struct module_files {
 
 	bool dwarf_tried;
 	Dwarf *dwarf;
-	Dwfl *relocator; /* owns `dwarf`, for a kernel module */
-	struct found_file shared;
+	Dwfl *relocator;	  /* owns `dwarf`, for a kernel module */
+	struct found_file shared; /* the DWARF that dwz moved out, to share between files */
 	Dwarf *shared_dwarf;
 	struct inlines *inlines;
-	uint64_t text; /* for the kernel, whose addresses count from it */
+	uint64_t text; /* the address of .text, from which kernel addresses count; else 0 */
 };
 
 struct module_files *module_files_create(struct file_sources *sources,
@@ -210,14 +210,18 @@ static void begin_dwarf(struct module_files *files, const struct found_file *fil
 		files->text = text.sh_addr;
 }
 
-/* Gives 1 if the DWARF is whole. Left to itself, libdw would open whatever the link names. */
-static int join_shared_dwarf(struct module_files *files, const char *path)
+/*
+ * Attaches the file that .gnu_debugaltlink names, and sets `whole` unless that file is missing.
+ * Left to itself, libdw would open whatever is at the link's path.
+ */
+static int join_shared_dwarf(struct module_files *files, const char *path, bool *whole)
 {
 	const char *link;
 	const void *build_id;
 	ssize_t size = dwelf_dwarf_gnu_debugaltlink(files->dwarf, &link, &build_id);
-	if (size <= 0)
-		return 1;
+	*whole = size <= 0;
+	if (*whole)
+		return 0;
 	TRY(debug_file_find_shared(&files->sources->search, path, link, build_id, (size_t)size,
 				   &files->shared));
 	if (!files->shared.object)
@@ -232,7 +236,8 @@ static int join_shared_dwarf(struct module_files *files, const char *path)
 			"%s is not used, because part of it is in %s, which is missing; name its folder in --debug-dir",
 			path, link);
 	dwarf_setalt(files->dwarf, files->shared_dwarf);
-	return 1;
+	*whole = true;
+	return 0;
 }
 
 static int load_dwarf(struct module_files *files)
@@ -249,9 +254,10 @@ static int load_dwarf(struct module_files *files)
 	if (!files->dwarf)
 		return warn(files->sources, "cannot read the debug info in %s: %s", file->path,
 			    files->relocator ? dwfl_errmsg(-1) : dwarf_errmsg(-1));
-	int whole = join_shared_dwarf(files, file->path);
-	if (whole <= 0)
-		return whole;
+	bool whole;
+	TRY(join_shared_dwarf(files, file->path, &whole));
+	if (!whole)
+		return 0;
 	files->inlines = inlines_create(files->dwarf, file->path);
 	return files->inlines ? 0 : -ENOMEM;
 }
@@ -265,7 +271,10 @@ static int find_lines(struct module_files *files, uint64_t address, const char *
 	int count = inlines_find(files->inlines, files->text + address, with_lines, levels);
 	if (count <= 0 || !files->relocator)
 		return count;
-	/* The kernel may have placed the sections otherwise: trust only what its names confirm. */
+	/*
+	 * The kernel may have laid out a module's sections differently from libdwfl. So the answer
+	 * counts only if its function is the one that the kernel names at this address.
+	 */
 	const char *outermost = levels[count - 1].function;
 	size_t length = strcspn(function, ".");
 	return length == strlen(outermost) && !strncmp(function, outermost, length) ? count : 0;
@@ -276,7 +285,10 @@ int module_files_lines(struct module_files *files, uint64_t address, const char 
 {
 	int lost_before = mappings_pages_lost();
 	int count = find_lines(files, address, function, with_lines, levels);
-	/* Reading the names now makes any fault in them come here too. */
+	/*
+	 * The names point into the mapped file. Reading them now makes a lost page show up in the
+	 * check below, and not later in the caller.
+	 */
 	for (int i = 0; i < count; i++) {
 		volatile size_t length UNUSED = strlen(levels[i].function) + strlen(levels[i].file);
 	}

@@ -1,13 +1,14 @@
 /*
- * What files on this machine can add to a module of a recording. Nothing is opened until it is
- * needed, and what is missing is not looked for twice. Addresses are as the recording has them.
+ * Finds the program and the debug files of one recorded module on this machine, and reads symbols
+ * and lines from them. Nothing is opened until it is needed, and what is missing is not looked for
+ * twice. Open files stay open. Addresses are as the recording has them.
  */
 #pragma once
 
 #include "base/string_pool.h"
 #include "lib/symbol/debuginfod.h"
 
-/* Shared by all modules. */
+/* Where files are looked for, and the warnings about them. All modules share one. */
 struct file_sources {
 	struct debug_search search;
 	struct debuginfod servers;
@@ -16,19 +17,22 @@ struct file_sources {
 
 struct module_files;
 
-/* Borrows both. Gives NULL when memory runs out. */
+/* Borrows both arguments. Returns NULL when memory runs out. */
 struct module_files *module_files_create(struct file_sources *sources,
 					 const struct event_module *module);
 void module_files_destroy(struct module_files *files);
 
 /*
- * Like function_finder_find. `recorded` says that the recorder read the module's file, so that
- * only a full symbol table is worth reading now.
+ * Finds the function at `address`, with the results of function_finder_find. `recorded` says that
+ * the recorder has already read the module's file, so that only a full symbol table can add names.
  */
 MUST_CHECK int module_files_function(struct module_files *files, uint64_t address, bool recorded,
 				     struct event_symbol *symbol);
 
-/* Like inlines_find. `function` is the raw name of the symbol there, or "". */
+/*
+ * Finds the inline levels at `address`, as inlines_find does. `function` is the raw name of the
+ * symbol there, or "".
+ */
 MUST_CHECK int module_files_lines(struct module_files *files, uint64_t address,
 				  const char *function, bool with_lines,
 				  struct event_line levels[EVENT_LINES_MAX]);
