@@ -11,7 +11,7 @@ QUICK_SECONDS = 20
 
 
 def ratios(numerators, denominators):
-    """Round by round, so that a slow spell of the machine cancels out."""
+    """Divide round by round, so that a slow spell of the machine cancels out."""
     return [a / b for a, b in zip(numerators, denominators)]
 
 
@@ -37,7 +37,7 @@ class Bench:
         self.met = self.missed = 0
 
     def with_peers(self, *peers):
-        """flamerec, then those of the peers that are installed and start."""
+        """Returns flamerec, then those of the peers that are installed and start."""
         return [recorders.FLAMEREC, *filter(works, peers)]
 
     def require(self, peer):
@@ -47,8 +47,8 @@ class Bench:
     def alternate(self, contenders, run, rounds=None, quick_seconds=QUICK_SECONDS):
         """Call run(contender) for each in turn, in reverse order every other round.
 
-        Gives each contender's list of results. With --quick, no round but the first starts unless
-        it should end within quick_seconds.
+        Returns each contender's list of results. With --quick, a round after the first starts only
+        if it is expected to end within quick_seconds.
         """
         results = {contender: [] for contender in contenders}
         start = time.monotonic()
@@ -61,15 +61,15 @@ class Bench:
         return results
 
     def show(self, label, values, unit, at_most=(), at_least=()):
-        """Print the median and the spread, and whether the median meets each target."""
+        """Print the median and the range, and whether the median meets each target."""
         median = statistics.median(values)
-        spread = f"[{number(min(values))}, {number(max(values))}] " if len(values) > 1 else ""
+        extremes = f"[{number(min(values))}, {number(max(values))}] " if len(values) > 1 else ""
         targets = [(f"<= {limit:.3g}", median <= limit) for limit in at_most]
         targets += [(f">= {limit:.3g}", median >= limit) for limit in at_least]
         verdicts = ", ".join(f"{text} {'met' if met else 'MISSED'}" for text, met in targets)
         self.met += sum(met for _, met in targets)
         self.missed += sum(not met for _, met in targets)
-        figure = f"{number(median):>8} {unit:2} {spread}n={len(values)}"
+        figure = f"{number(median):>8} {unit:2} {extremes}n={len(values)}"
         print(f"  {label:44}{figure:38}{verdicts}".rstrip())
 
     def show_speed(self, costs, ours, at_least=()):

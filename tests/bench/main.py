@@ -1,6 +1,7 @@
 """Measure flamerec beside its peers.
 
-Each file in sections/ is a section: a docstring, and a function run(bench) that gets a Bench.
+Each file in sections/ is a section: a docstring, a function run(bench) that gets a Bench, and a
+function figures() for --release, which release.py describes.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import release
 from bench import Bench
 from measure import Failure, Unavailable
 
@@ -31,7 +33,7 @@ def parse_arguments(sections):
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description="Measures flamerec beside perf and samply. Run it as root on an idle machine.\n"
-        "A figure is a median, with the least and the most in brackets.",
+        "A figure is a median, with the minimum and the maximum in brackets.",
         epilog=f"sections:\n{listing}\n\n"
         "The exit status is 1 if a section could not be measured; a missed target is only printed.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -40,6 +42,11 @@ def parse_arguments(sections):
     parser.add_argument("--rounds", type=int, default=5, metavar="N", help="default: 5")
     parser.add_argument(
         "--quick", action="store_true", help="only as many rounds as keep a section under a minute"
+    )
+    parser.add_argument(
+        "--release", metavar="COMMIT",
+        help="measure beside the build of COMMIT, in place of the peers; "
+        f"the target is to be at most {release.WORSE_PERCENT_MAX}%% worse",
     )
     options = parser.parse_args()
     for name in options.sections:
@@ -58,6 +65,8 @@ def main():
     print(f"Linux {platform.release()}, {platform.machine()}, {os.cpu_count()} CPUs, "
           f"load {os.getloadavg()[0]:.1f}, uid {os.geteuid()}")
 
+    earlier = options.release and release.build(options.release, HERE.parent.parent)
+
     failed = False
     with tempfile.TemporaryDirectory(prefix="flamerec-bench.") as scratch:
         os.chdir(scratch)
@@ -65,7 +74,10 @@ def main():
         for name in options.sections or sections:
             print(f"\n== {name}: {summary_of(sections[name])}")
             try:
-                sections[name].run(bench)
+                if earlier:
+                    release.compare(bench, sections[name], earlier)
+                else:
+                    sections[name].run(bench)
             except Unavailable as reason:
                 print(f"skipped: {reason}")
             except Failure as reason:

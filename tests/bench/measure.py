@@ -21,13 +21,13 @@ class Cost:
     seconds: float
     own_cpu: float  # Seconds, over all the threads of the command's own process.
     children_cpu: float
-    peak_megabytes: float  # Less its perf rings. None unless it was asked for.
+    peak_megabytes: float  # Not counting its perf rings. None unless it was asked for.
     output: str
     errors: str
 
 
 def process_cpu_seconds(pid):
-    """The clock id is what clock_getcpuclockid gives. A zombie's clock can still be read."""
+    """Builds the id that clock_getcpuclockid would give. That clock works for a zombie too."""
     return time.clock_gettime((~pid << 3) | 2)
 
 
@@ -48,21 +48,21 @@ def memory_kilobytes(pid):
 
 
 def watch_memory(pid):
-    """Poll until the process ends, for its peak in megabytes beside its rings."""
-    most = peak = rings = 0
+    """Poll until the process ends. Returns its peak in megabytes, not counting its rings."""
+    highest = peak = rings = 0
     while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
         try:
             now, peak_now, rings_now = memory_kilobytes(pid)
         except (ProcessLookupError, PermissionError):  # It is exiting.
             continue
-        most = max(most, now - rings_now)
+        highest = max(highest, now - rings_now)
         peak, rings = max(peak, peak_now), max(rings, rings_now)
         time.sleep(0.005)
-    return max(most, peak - rings) * 1024 / 1e6
+    return max(highest, peak - rings) * 1024 / 1e6
 
 
 def measure(command, memory=False, keep_output=True):
-    """Watching memory disturbs the command, so take no times from such a run."""
+    """Returns the command's Cost. Watching memory slows it, so take no times from such a run."""
     command = [str(word) for word in command]
     with tempfile.TemporaryFile("w+", errors="replace") as output, \
             tempfile.TemporaryFile("w+", errors="replace") as errors:
@@ -87,3 +87,11 @@ def measure(command, memory=False, keep_output=True):
         raise Failure(f"{shlex.join(command)} exited with {process.returncode}:\n"
                       + cost.errors.strip())
     return cost
+
+
+def time_and_memory(label, command):
+    """The figures of a command that reads a file, for release.py."""
+    return {
+        f"{label}, ms": 1000 * measure(command, keep_output=False).seconds,
+        f"{label}, MB": measure(command, keep_output=False, memory=True).peak_megabytes,
+    }

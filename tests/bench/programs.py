@@ -2,6 +2,7 @@
 
 import functools
 import shutil
+import tempfile
 from pathlib import Path
 
 from measure import measure
@@ -17,17 +18,22 @@ QUERY = ["sqlite3", ":memory:", "-init", "/dev/null", f'.read "{WORKLOADS / "que
 
 @functools.cache
 def build(source, *flags):
-    """Compile into the scratch directory, once. Gives the program's path."""
-    program = Path(source.stem).resolve()
+    """Compile into the scratch directory, once. Returns the program's path."""
+    program = Path(tempfile.mkdtemp(dir=".")).resolve() / source.stem
     compiler = "c++" if source.suffix == ".cpp" else "cc"
     measure([compiler, "-O2", "-D_GNU_SOURCE", "-pthread", source, *flags, "-o", program])
     return program
 
 
-def build_with_recorder(source):
-    """The same for a program that uses the code of record/ and lib/."""
+def build_with_recorder(name):
+    """The same for a program of this folder that uses the code of record/ and lib/.
+
+    It is built for the flamerec that is first on PATH. An earlier commit has its own copy of the
+    source, which fits its own headers.
+    """
     built = Path(shutil.which("flamerec-record")).resolve().parent.parent
+    root = built.parent if (built.parent / "tests/bench").is_dir() else ROOT
     libraries = measure(["pkg-config", "--libs", "libdw", "libelf", "libtraceevent", "libzstd",
                          "jansson", "zlib", "liblzma"]).output.split()
-    return build(source, f"-I{ROOT}", f"-I{ROOT}/include", built / "record.a", built / "lib.a",
-                 *libraries, "-lpfm", "-lm")
+    return build(root / "tests/bench" / name, f"-I{root}", f"-I{root}/include", built / "record.a",
+                 built / "lib.a", *libraries, "-lpfm", "-lm")

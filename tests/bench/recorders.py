@@ -105,7 +105,10 @@ class Samply(Recorder):
 
 
 class Floor(Recorder):
-    """Opens the same events as flamerec and discards them: the cost that is the kernel's."""
+    """A reader that opens the same events as flamerec and discards them.
+
+    What it costs is the kernel's share, which no recorder can avoid.
+    """
 
     def command(self, workload):
         return [programs.build(programs.HERE / "floor.c"), *self.flags, *workload]
@@ -120,5 +123,5 @@ FLAMEREC = Flamerec("flamerec")
 PERF = Perf("perf -z", "-z")
 PLAIN_PERF = Perf("perf")
 SAMPLY = Samply("samply")
-FLOOR = Floor("floor", "stacks")
+FLOOR = Floor("discarding reader", "stacks")
 UNRECORDED = Unrecorded("unrecorded")

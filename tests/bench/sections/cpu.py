@@ -17,3 +17,7 @@ def run(bench):
     for peer in list(shares)[1:]:
         bench.show(f"flamerec / {peer}", ratios(shares[FLAMEREC], shares[peer]), "x",
                    at_most=[1, 1 / 3] * (peer is PERF))
+
+
+def figures():
+    return lambda: {"the recorder's CPU time, %": share(FLAMEREC)}

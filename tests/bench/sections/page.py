@@ -1,4 +1,4 @@
-"""The size of the HTML page, and how soon a large one paints."""
+"""the size of the HTML page, and how soon a large one paints"""
 
 import os
 import shutil
@@ -26,9 +26,13 @@ def find_browser_driver():
     return ["env", f"NODE_PATH={modules}", "node", programs.HERE / "first_paint.cjs"]
 
 
-def run(bench):
+def record_compile():
     measure(["flamerec", "record", "-q", "-o", "compile.frec", "--", *programs.COMPILE])
-    small, _ = write_page("compile.frec")
+    return "compile.frec"
+
+
+def run(bench):
+    small, _ = write_page(record_compile())
     bench.show("compile: page", [megabytes(small)], "MB", at_most=[1])
 
     large, cost = write_page(synthetic.recording(1_000_000, 100_000))
@@ -39,3 +43,20 @@ def run(bench):
     paints = bench.alternate([small, large], lambda page: float(measure([*driver, page]).output))
     bench.show("compile: first paint", paints[small], "ms")
     bench.show("1M samples, 100k stacks: first paint", paints[large], "ms", at_most=[2000])
+
+
+def figures():
+    driver = find_browser_driver()
+    recordings = {"compile": record_compile(),
+                  "1M samples, 100k stacks": synthetic.recording(1_000_000, 100_000)}
+
+    def measure_once():
+        found = {}
+        for name, recording in recordings.items():
+            page, cost = write_page(recording)
+            found[f"{name}: page, MB"] = megabytes(page)
+            found[f"{name}: writing it, ms"] = 1000 * cost.seconds
+            found[f"{name}: first paint, ms"] = float(measure([*driver, page]).output)
+        return found
+
+    return measure_once

@@ -3,12 +3,14 @@
 import os
 
 import programs
-from measure import measure
+from measure import measure, time_and_memory
 from recorders import PLAIN_PERF
+
+ROUNDS_FACTOR = 2
 
 
 def run(bench):
-    """perf is timed as far as its text, which a script would still have to fold."""
+    """perf is timed only until it has printed its text, which a script would still have to fold."""
     bench.require(PLAIN_PERF)
     PLAIN_PERF.record(programs.COMPILE)
     ours = "flamerec collapse perf.data"
@@ -21,3 +23,16 @@ def run(bench):
     measure(["flamerec", "report", "perf.data", "-o", "small.frec"])
     bench.show("size of perf.data / its .frec",
                [PLAIN_PERF.size() / os.path.getsize("small.frec")], "x")
+
+
+def figures():
+    PLAIN_PERF.record(programs.COMPILE)
+
+    def measure_once():
+        measure(["flamerec", "report", "perf.data", "-o", "small.frec"])
+        return {
+            **time_and_memory("collapse", ["flamerec", "collapse", "perf.data", "--no-inline"]),
+            "its .frec, bytes": os.path.getsize("small.frec"),
+        }
+
+    return measure_once

@@ -1,10 +1,11 @@
-"""sampling `compile` at 20 kHz: the share that is lost, and complete stacks beside 999 Hz's"""
+"""sampling `compile` at 20 kHz: the share that is lost, and whether stacks stay complete"""
 
 import re
 
 import programs
 from measure import Failure
 from recorders import FLAMEREC, Flamerec
+from release import HigherIsBetter
 from sections.stacks import is_complete
 
 FAST = Flamerec("20 kHz", "-F", "20000")
@@ -35,7 +36,19 @@ def run(bench):
     bench.show("lost", [each["lost"] for each in fast], "%", at_most=[1])
     bench.show("the recorder's CPU time", [each["cpu"] for each in fast], "%")
     bench.show("complete stacks", [each["complete"] for each in fast], "%")
-    # Two runs at 999 Hz differ by about 0.2.
-    for key, label in (("complete", "complete stacks, less 999 Hz's"),
+    # Two runs at 999 Hz differ by about 0.2 percentage points, so the target allows 0.3.
+    for key, label in (("complete", "complete stacks, minus those at 999 Hz"),
                        ("complete of kept", "the same without the lost samples")):
         bench.show(label, [a[key] - b[key] for a, b in zip(fast, usual)], "%", at_least=[-0.3])
+
+
+def figures():
+    def measure_once():
+        found = examine(FAST)
+        return {
+            "samples that are not lost, %": HigherIsBetter(100 - found["lost"]),
+            "complete stacks, %": HigherIsBetter(found["complete"]),
+            "the recorder's CPU time, %": found["cpu"],
+        }
+
+    return measure_once

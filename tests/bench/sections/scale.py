@@ -2,7 +2,7 @@
 
 import synthetic
 from bench import ratios
-from measure import measure
+from measure import measure, time_and_memory
 
 STACKS = 100_000
 FEW, MANY = 1_000_000, 10_000_000
@@ -21,3 +21,9 @@ def run(bench):
         bench.show(f"memory for {samples:,} samples", [megabytes[samples]], "MB")
     bench.show("time of 10M / 1M", ratios(seconds[MANY], seconds[FEW]), "x", at_most=[11])
     bench.show("memory of 10M / 1M", [megabytes[MANY] / megabytes[FEW]], "x", at_most=[1.5])
+
+
+def figures():
+    few, many = (["flamerec", "collapse", synthetic.recording(samples, STACKS)]
+                 for samples in (FEW, MANY))
+    return lambda: {**time_and_memory("1M samples", few), **time_and_memory("10M samples", many)}

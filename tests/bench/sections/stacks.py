@@ -1,7 +1,7 @@
 """bytes a sample, and the share of stacks that reach the program's entry
 
-One rule judges every recorder, and it goes by names rather than by what a recorder claims. perf's
-file has no names in it; the others' have.
+A stack counts as complete if its outermost frames have the name of an entry point, whatever the
+recorder claims. The sizes favour perf, whose file holds no names, while the others' files do.
 """
 
 import re
@@ -9,11 +9,12 @@ import re
 import programs
 from bench import ratios
 from recorders import FLAMEREC, PERF, SAMPLY
+from release import HigherIsBetter
 
 # samply drops a leading underscore, and calls a nameless entry EntryPoint.
 ENTRY = re.compile(r"_*(start$|libc_start_|dl_start|clone3?$|start_thread$)|EntryPoint$")
 
-# The command, the most bytes a sample, and the least percentage of complete stacks.
+# The command, and its targets: maximum bytes a sample, and minimum percentage of complete stacks.
 WORKLOADS = {
     "compile": (programs.COMPILE, [25, 18], [98]),
     "interpret": (programs.INTERPRET, [], [99.5]),
@@ -37,16 +38,28 @@ def examine(recorder, command):
 
 def run(bench):
     recorders = bench.with_peers(PERF, SAMPLY)
-    for name, (command, most_bytes, least_complete) in WORKLOADS.items():
+    for name, (command, bytes_max, complete_min) in WORKLOADS.items():
         results = bench.alternate(recorders, lambda each: examine(each, command), quick_seconds=10)
         sizes = {recorder: [size for size, _ in runs] for recorder, runs in results.items()}
         for recorder in recorders:
             ours = recorder is FLAMEREC
             bench.show(f"{name}: {recorder}, complete stacks",
                        [complete for _, complete in results[recorder]], "%",
-                       at_least=least_complete * ours)
+                       at_least=complete_min * ours)
             bench.show(f"{name}: {recorder}, bytes a sample", sizes[recorder], "B",
-                       at_most=most_bytes * ours)
+                       at_most=bytes_max * ours)
             if not ours:
                 bench.show(f"{name}: smaller than {recorder}",
                            ratios(sizes[recorder], sizes[FLAMEREC]), "x")
+
+
+def figures():
+    def measure_once():
+        found = {}
+        for name, (command, _, _) in WORKLOADS.items():
+            size, complete = examine(FLAMEREC, command)
+            found[f"{name}: bytes a sample"] = size
+            found[f"{name}: complete stacks, %"] = HigherIsBetter(complete)
+        return found
+
+    return measure_once

@@ -5,11 +5,14 @@ import os
 import programs
 from bench import ratios
 from recorders import FLAMEREC, FLOOR, UNRECORDED, Floor, Perf, folded
+from release import HigherIsBetter
 
-# perf would write a gigabyte; it is spared the disk.
+ROUNDS_FACTOR = 2
+
+# perf would write a gigabyte, so it writes to /dev/null and is not slowed by the disk.
 SWITCH_PERF = Perf("perf, stacks at switches", "-e", "context-switches/period=1/", "-o", os.devnull)
-DRAW_FLOOR = Floor("floor, a draw of the switches", "draw")
-SWITCH_FLOOR = Floor("floor, switch records only", "switches")
+SUBSAMPLING_FLOOR = Floor("discarding reader, some stacks", "draw")
+SWITCH_FLOOR = Floor("discarding reader, no stacks", "switches")
 
 
 def napper_share():
@@ -19,14 +22,17 @@ def napper_share():
     return 100 * with_stack / sum(weight for _, weight in waits)
 
 
+def workload():
+    return ["taskset", "-c", min(os.sched_getaffinity(0)),
+            programs.build(programs.WORKLOADS / "storm.c")]
+
+
 def run(bench):
-    storm = ["taskset", "-c", min(os.sched_getaffinity(0)),
-             programs.build(programs.WORKLOADS / "storm.c")]
-    recorders = bench.with_peers(SWITCH_PERF, FLOOR, DRAW_FLOOR, SWITCH_FLOOR)
+    recorders = bench.with_peers(SWITCH_PERF, FLOOR, SUBSAMPLING_FLOOR, SWITCH_FLOOR)
     shares = []
 
     def round_trip(recorder):
-        microseconds = float(recorder.record(storm).output)
+        microseconds = float(recorder.record(workload()).output)
         if recorder is FLAMEREC:
             shares.append(napper_share())
         return microseconds
@@ -37,4 +43,11 @@ def run(bench):
     for recorder in recorders:
         bench.show(f"slowdown: {recorder}", ratios(times[recorder], times[UNRECORDED]), "x",
                    at_most=[1.6, 1.5] * (recorder is FLAMEREC))
-    bench.show("napper's waiting that has its stack", shares, "%", at_least=[95])
+    bench.show("the quiet thread's waiting that has a stack", shares, "%", at_least=[95])
+
+
+def figures():
+    return lambda: {
+        "a round trip while recorded, us": float(FLAMEREC.record(workload()).output),
+        "the quiet thread's waiting that has a stack, %": HigherIsBetter(napper_share()),
+    }

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import programs
-from measure import measure
+from measure import measure, time_and_memory
 from recorders import PLAIN_PERF
 
 BYTES_MIN = 300e6
@@ -13,7 +13,10 @@ PERL_SCRIPT = "stackcollapse-perf.pl"
 
 
 def write_text():
-    """Repeats it, so that reading outweighs starting. Gives the sizes of one copy and of all."""
+    """Write the text once, and also many times over, so that reading it outweighs starting up.
+
+    Returns the sizes of the two files.
+    """
     once = subprocess.run([*PLAIN_PERF.PROGRAM, "script", "--no-inline"], check=True,
                           capture_output=True).stdout
     with open("once.txt", "wb") as text:
@@ -44,3 +47,10 @@ def run(bench):
         costs = bench.alternate([ours, PERL_SCRIPT], lambda name: measure(
             [*name.split(), "once.txt"], keep_output=False))
         bench.show_speed(costs, ours, at_least=[20])
+
+
+def figures():
+    PLAIN_PERF.record(programs.COMPILE)
+    write_text()
+    return lambda: {**time_and_memory("one copy", ["flamerec", "collapse", "once.txt"]),
+                    **time_and_memory("many copies", ["flamerec", "collapse", "long.txt"])}
