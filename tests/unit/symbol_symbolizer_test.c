@@ -121,6 +121,26 @@ TEST(frames_without_names)
 	assert_levels(symbolizer, at(LIBRARY, 0x13f), 0, "late");
 }
 
+TEST(the_innermost_symbol_that_has_a_name_is_found)
+{
+	static const struct event_symbol symbols[] = {
+		{LIBRARY, 40, 10, "last", 0, 0}, {LIBRARY, 10, 20, "outer", 0, 0},
+		{LIBRARY, 15, 5, "inner", 0, 0}, {LIBRARY, 22, 4, "", 0, 0},
+		{LIBRARY, 40, 0, "empty", 0, 0},
+	};
+	AUTO_SYMBOLIZER symbolizer = create((struct symbolizer_options){0});
+	for (size_t i = 0; i < ARRAY_LENGTH(symbols); i++)
+		add(symbolizer, symbols[i]);
+	for (uint64_t address = 10; address < 30; address++)
+		assert_levels(symbolizer, at(LIBRARY, address), 0,
+			      address >= 15 && address < 20 ? "inner" : "outer");
+	for (uint64_t address = 40; address < 50; address++)
+		assert_levels(symbolizer, at(LIBRARY, address), 0, "last");
+	assert_levels(symbolizer, at(LIBRARY, 9), 0, "?libfoo.so+0x9");
+	assert_levels(symbolizer, at(LIBRARY, 30), 0, "?libfoo.so+0x1e");
+	assert_levels(symbolizer, at(LIBRARY, 50), 0, "?libfoo.so+0x32");
+}
+
 static void add_generated_code(struct symbolizer *symbolizer)
 {
 	add(symbolizer, (struct event_symbol){JIT, 0x10, 0x10, "third", 300, 0});
@@ -257,6 +277,7 @@ int main(void)
 		cmocka_unit_test(names_are_demangled_without_parameters),
 		cmocka_unit_test(a_long_name_is_demangled_and_one_that_would_explode_is_not),
 		cmocka_unit_test(frames_without_names),
+		cmocka_unit_test(the_innermost_symbol_that_has_a_name_is_found),
 		cmocka_unit_test(generated_code_has_the_name_of_its_time),
 		cmocka_unit_test(options_choose_what_is_shown),
 		cmocka_unit_test(one_symbolizer_answers_with_each_naming_in_turn),
