@@ -49,7 +49,11 @@ TEST(leaves_doubtful_places_to_kallsyms)
 		assert_false(parse(texts[i], &function));
 }
 
-TEST(agrees_with_kallsyms_on_every_function)
+/*
+ * Modules and BPF programs come and go while this runs, so kallsyms may list one whose place the
+ * kernel has since given to another. Only the functions of the kernel's image stay where they are.
+ */
+TEST(agrees_with_kallsyms_on_every_function_of_the_image)
 {
 	CLEANUP(kallsyms_deinit) struct kallsyms table = {0};
 	CLEANUP(kernel_query_deinit) struct kernel_query query = {0};
@@ -58,9 +62,12 @@ TEST(agrees_with_kallsyms_on_every_function)
 	assert_false(kernel_query_find(&query, 1, &asked));
 	if (!query.loaded || !table.entries.count)
 		skip();
-	size_t answered = 0, same = 0;
+	size_t in_image = 0, answered = 0, same = 0;
 	for (size_t i = 0; i < table.entries.count; i++) {
 		uint64_t address = table.entries.items[i].address;
+		if (table.entries.items[i].owner)
+			continue;
+		in_image++;
 		if (!kernel_query_find(&query, address, &asked))
 			continue;
 		assert_true(kallsyms_find(&table, address, &listed));
@@ -68,7 +75,7 @@ TEST(agrees_with_kallsyms_on_every_function)
 		answered++;
 		same += !strcmp(asked.name, listed.name);
 	}
-	assert_true(answered > table.entries.count * 9 / 10);
+	assert_true(answered > in_image * 9 / 10);
 	/* The others have aliases, of which the kernel prefers another. */
 	assert_true(same > answered * 995 / 1000);
 }
@@ -79,7 +86,7 @@ int main(void)
 		cmocka_unit_test(reads_a_place_as_the_kernel_prints_it),
 		cmocka_unit_test(gives_a_system_call_with_one_body_one_name),
 		cmocka_unit_test(leaves_doubtful_places_to_kallsyms),
-		cmocka_unit_test(agrees_with_kallsyms_on_every_function),
+		cmocka_unit_test(agrees_with_kallsyms_on_every_function_of_the_image),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
