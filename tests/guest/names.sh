@@ -18,10 +18,16 @@ record_and_fold() {
 }
 
 test_names_a_module_that_is_loaded_while_recording() {
-	record_and_fold sh -c 'sleep 0.5; insmod brd.ko rd_nr=1 rd_size=16384
+	mkfifo gate
+	# The first command gives kernel frames, so that the kernel's names are read before the load.
+	record_and_fold sh -c 'head -c 2000000 /dev/urandom >/dev/null; read -r _ <gate
+		insmod brd.ko rd_nr=1 rd_size=16384
 		for round in 1 2 3 4 5 6; do
 			dd if=/dev/zero of=/dev/ram0 bs=1M count=16 oflag=direct 2>/dev/null
-		done'
+		done' &
+	wait_until has_stack ';vfs_read;'
+	echo >gate
+	wait $!
 	rmmod brd
 	grep '^dd;' folded >writing
 	assert_share ';brd_submit_bio(;|$)' writing 15
@@ -45,7 +51,11 @@ test_hides_kernel_names_under_kptr_restrict() {
 
 test_names_a_program_that_is_deleted_while_it_runs() {
 	cp work doomed
-	record_and_fold sh -c './doomed 200 go & sleep 0.5; rm doomed; touch go; wait'
+	record_and_fold ./doomed 200 go &
+	wait_until has_recorded doomed
+	rm doomed
+	touch go
+	wait $!
 	grep ';run_work;' folded >working
 	assert_share ';run_work;heavy_work(;|$)' working 50
 	assert_share ';run_work;light_work(;|$)' working 20

@@ -21,6 +21,15 @@ start_recorder() {
 	wait_until test -s flamerec.frec
 }
 
+has_grown_past() {
+	[ "$(wc -c <flamerec.frec)" -gt "$1" ]
+}
+
+# The recorder drains its rings before it writes a chunk, so by then it has seen what came before.
+await_next_chunk() {
+	wait_until has_grown_past "$(wc -c <flamerec.frec)"
+}
+
 run_service() {
 	kill -USR1 "$service"
 	wait "$service"
@@ -121,7 +130,7 @@ test_names_a_program_that_its_user_may_not_read() {
 	for flag in -q --no-sched; do
 		start_recorder -a "$flag"
 		start_service as_nobody ./secret pair
-		sleep 0.5
+		await_next_chunk
 		kill -USR1 "$(pidof secret)"
 		wait "$service"
 		stop_recorder
@@ -189,18 +198,22 @@ test_follows_a_process_onto_a_cpu_that_was_offline() {
 	assert_long_spin
 }
 
+reports_lost_timing() {
+	flamerec report --view events 2>/dev/null | sed -n '/LOST/,+3p' | grep '^ *timing ' >/dev/null
+}
+
 test_reopens_a_cpu_that_went_and_came_back() {
 	start_recorder -a
 	kill -STOP "$recorder" # so that it never sees the CPU offline
 	set_cpu_1 0
 	set_cpu_1 1
 	kill -CONT "$recorder"
-	sleep 1
+	wait_until reports_lost_timing
 	start_service taskset 2 ./service pair
 	run_service
 	stop_recorder
 	assert_long_spin
-	assert_matches "$(flamerec report --view events | sed -n '/LOST/,+3p')" '^ *timing '
+	reports_lost_timing
 }
 
 test_keeps_labels_when_pid_max_is_raised() {

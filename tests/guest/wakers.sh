@@ -15,7 +15,9 @@ test_blames_a_timer_on_the_interrupt_and_not_on_the_busy_task() {
 
 test_names_a_waker_outside_the_target() {
 	mkfifo bell
-	sh -c 'exec 3>bell; sleep 1; echo >&3; sleep 60; exit' &
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	sh -c 'exec 3>bell; until grep -qs pipe_read /proc/$(pidof head)/stack; do sleep 0.05; done
+		echo >&3; sleep 60; exit' &
 	flamerec record -q --wakers=all -- head -n 1 bell
 	ringer=$(cat /proc/$!/comm)
 	kill $!

@@ -4,14 +4,10 @@
 
 load helpers
 
-# Records once for the whole file, and leaves a copy as ./flamerec.frec.
-use_recording() {
-	require_perf
-	if [[ ! -e $BATS_FILE_TMPDIR/lock.frec ]]; then
-		build_workload timed_waits
-		flamerec record -q -o "$BATS_FILE_TMPDIR/lock.frec" -- ./timed_waits lock >/dev/null
-	fi
-	cp "$BATS_FILE_TMPDIR/lock.frec" flamerec.frec
+EXAMPLE=$ROOT/scripts/example.frec
+
+use_example() {
+	cp "$EXAMPLE" flamerec.frec
 }
 
 # assert_fails STATUS REGEX ARGUMENT...: collapse prints no result, and a message that matches.
@@ -42,7 +38,7 @@ assert_fails() {
 }
 
 @test "lines are sorted, and the same from a file, a pipe and -o" {
-	use_recording
+	use_example
 	flamerec collapse --wall >first
 	sed 's/ [0-9]*$//' first | LC_ALL=C sort -cu
 	flamerec collapse --wall - < <(cat flamerec.frec) | cmp - first
@@ -53,7 +49,7 @@ assert_fails() {
 }
 
 @test "an empty result exits 1, says what to run, and leaves -o alone" {
-	use_recording
+	use_example
 	assert_fails 1 'flamerec record --wakers' --wakers
 	assert_fails 1 'flamerec record -e cycles' --event cycles
 	assert_fails 1 'no samples passed --comm.*--view threads' --comm nobody
@@ -61,13 +57,13 @@ assert_fails() {
 	echo kept >old
 	assert_fails 1 'passed --grep' --grep no_such_function -o old
 	assert_equal "$(cat old)" kept
-	flamerec record -q --no-sched -- true
+	use_recording jobs-base
 	assert_fails 1 'without --no-sched: flamerec record' --off-cpu -o new
 	[[ ! -e new ]]
 }
 
 @test "a failed write exits 1 and leaves no file" {
-	use_recording
+	use_example
 	assert_fails 1 'cannot write /dev/full: No space' -o /dev/full
 	assert_fails 1 'cannot write missing/out' -o missing/out
 	run bash -c 'flamerec collapse >/dev/full'
@@ -81,20 +77,20 @@ assert_fails() {
 }
 
 @test "an input is never overwritten" {
-	use_recording
+	use_example
 	ln -s flamerec.frec link
 	assert_fails 1 'is also an input' -o flamerec.frec
 	assert_fails 1 'is also an input' -o link
 	assert_fails 1 'is also an input' -o link - <flamerec.frec
-	cmp flamerec.frec "$BATS_FILE_TMPDIR/lock.frec"
+	cmp flamerec.frec "$EXAMPLE"
 }
 
 @test "a cut recording gives what survives, or fails with --strict" {
-	use_recording
+	use_example
 	cat flamerec.frec <(head -c 60 flamerec.frec) >cut.frec
 	run --separate-stderr flamerec collapse cut.frec
 	assert_status 0
-	assert_matches "$output" ';spin'
+	assert_matches "$output" ';checksum'
 	assert_matches "$stderr" 'warning: cut.frec is (cut short|damaged)'
 	assert_fails 1 'leave out --strict' --strict cut.frec
 }

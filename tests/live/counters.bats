@@ -15,9 +15,18 @@ counter() {
 		jq -r --arg name "$1" ".counters[] | select(.name == \$name) | .${2:-value}"
 }
 
+is_counting() {
+	[[ $(counter page-faults status 2>/dev/null) == counted ]]
+}
+
+teardown() {
+	touch go
+	common_teardown
+}
+
 @test "software and tracepoint counts agree with perf stat on a workload that forks" {
 	require_kernel_perf
-	require_tool perf unshare
+	require_perf_tool
 	local events=(page-faults minor-faults:u task-clock context-switches sched:sched_switch
 		sched:sched_process_fork syscalls:sys_enter_clock_nanosleep) event list theirs
 	list=$(IFS=, && echo "${events[*]}")
@@ -73,7 +82,11 @@ counter() {
 }
 
 @test "-D leaves the warm-up out of the counts" {
-	flamerec record -q --no-samples --count page-faults -D 700 -- ./counted phases 400
+	background flamerec record -q --no-samples --count page-faults -D 700 -I 100 -- ./counted gated 400
+	local recorder=$!
+	wait_until is_counting
+	touch go
+	wait "$recorder"
 	assert_within "$(counter page-faults)" 200 0 20
 }
 
@@ -110,8 +123,11 @@ counter() {
 	assert_within "$(counter page-faults)" 10000 3
 }
 
+# The next three take their samples in a burst. With small copies of the stack, the ring holds them
+# all however late the recorder is.
+
 @test "each of several sampled events has its own stacks" {
-	flamerec record -q -e cpu-clock -e 'software/config=2,period=10,name=faults/' -- \
+	flamerec record -q --call-graph dwarf,512 -e cpu-clock -e 'software/config=2,period=10,name=faults/' -- \
 		sh -c './counted fork 1 20000; ./counted loop 500000000'
 	flamerec collapse --event faults >folded
 	assert_weight ';fault_in' folded 40000 2
@@ -122,13 +138,15 @@ counter() {
 
 @test "a sampled tracepoint takes every hit" {
 	require_kernel_perf
-	flamerec record -q --no-sched -e syscalls:sys_enter_clock_nanosleep -- ./counted fork 2 1
+	flamerec record -q --no-sched --call-graph dwarf,4K -e syscalls:sys_enter_clock_nanosleep -- \
+		./counted fork 2 1
 	flamerec collapse --event syscalls:sys_enter_clock_nanosleep >folded
 	assert_equal "$(weight ';main;.*usleep' folded)" 400
 }
 
 @test "a sampled group gives its members' counts to the leader's stacks" {
-	flamerec record -q --no-sched -c 100 -e '{page-faults,minor-faults}' -- ./counted fork 2 20000
+	flamerec record -q --no-sched --call-graph dwarf,512 -c 100 -e '{page-faults,minor-faults}' -- \
+		./counted fork 2 20000
 	flamerec collapse --event minor-faults >folded
 	assert_weight ';fault_in' folded 80000 2
 }

@@ -2,27 +2,25 @@
 
 load helpers
 
+# It has three chunks, and is small enough to be read once for each of its bytes.
+RECORDING=$ROOT/tests/data/format-1/x86_64-jit.frec
+
 setup_file() {
-	cd "$BATS_FILE_TMPDIR" || return
-	require_perf
-	build_workload three_jobs
-	# Three seconds make at least three chunks.
-	flamerec record -q -F 99 -- sh -c 'for _ in 1 2 3; do timeout 0.2 ./three_jobs; sleep 0.8; done'
 	make -s -C "$ROOT" BUILD="${BUILD:-build}" "${BUILD:-build}/tests/damage"
 }
 
 @test "a cut at any byte gives every whole chunk before it, and a warning" {
-	"$BUILD_DIR/tests/damage" cut "$BATS_FILE_TMPDIR/flamerec.frec" >said || fail "$(cat said)"
+	"$BUILD_DIR/tests/damage" cut "$RECORDING" >said || fail "$(cat said)"
 	sed 's/^/# /' said >&3
 }
 
 @test "a flipped bit is always reported, and costs one chunk" {
-	"$BUILD_DIR/tests/damage" flip "$BATS_FILE_TMPDIR/flamerec.frec" >said || fail "$(cat said)"
+	"$BUILD_DIR/tests/damage" flip "$RECORDING" >said || fail "$(cat said)"
 	sed 's/^/# /' said >&3
 }
 
 @test "the warning about damage says what was lost, and --strict fails" {
-	cp "$BATS_FILE_TMPDIR/flamerec.frec" .
+	cp "$RECORDING" flamerec.frec
 	local first_size
 	first_size=$(od -An -tu4 -j32 -N4 flamerec.frec)
 	printf XXXX | dd of=flamerec.frec bs=1 seek=$((24 + 24 + first_size + 24)) conv=notrunc status=none
@@ -36,6 +34,7 @@ setup_file() {
 }
 
 @test "a path inside a recording that has become a FIFO or a device is not opened" {
+	require_perf
 	require_tool strace
 	build_workload three_jobs
 	flamerec record -q -- ./three_jobs

@@ -4,21 +4,17 @@
 
 load helpers
 
-# use NAME [FLAG...]: records that build of three_jobs once for the file, as NAME.frec.
-use() {
-	require_perf
-	if [[ ! -e $BATS_FILE_TMPDIR/$1.frec ]]; then
-		build_workload -o "jobs-$1" three_jobs "${@:2}"
-		# The kernel's share follows the machine's load, which really does differ between runs.
-		flamerec record -q -F 4000 -e cpu-clock:u --no-sched -o "$BATS_FILE_TMPDIR/$1.frec" -- "./jobs-$1"
-	fi
-	cp "$BATS_FILE_TMPDIR/$1.frec" .
+# The verdicts are statistical, so fresh recordings would now and then rightly give another.
+setup() {
+	common_setup
+	local name
+	for name in base again slower lighter; do
+		cp "$RECORDINGS/jobs-$name.frec" "$name.frec"
+	done
 }
 
 @test "two runs of one program show nothing significant" {
 	require_tool jq
-	use base
-	use again
 	flamerec report --diff base.frec again.frec -o diff.json
 	assert_equal "$(jq -c '[.significant_count, .worst]' diff.json)" '[0,null]'
 	assert_matches "$(flamerec report --diff base.frec again.frec)" '^(Nothing changed|No function stands out)'
@@ -27,8 +23,6 @@ use() {
 
 @test "a function made 30% slower is named first, and fails --fail-above" {
 	require_tool jq
-	use base
-	use slower -DCOMPRESS_PERCENT=130
 	run --separate-stderr flamerec report --diff base.frec slower.frec --normalize --fail-above 10 -o diff.json
 	assert_status 3
 	assert_matches "$stderr" 'regression: compress grew by'
@@ -43,8 +37,6 @@ use() {
 }
 
 @test "folded lines have each side's own weights, under one name" {
-	use base
-	use slower -DCOMPRESS_PERCENT=130
 	flamerec collapse --diff base.frec slower.frec >both
 	assert_equal "$(total_weight both)" "$(flamerec collapse slower.frec | total_weight)"
 	assert_equal "$(sed 's/ [0-9]*$//' both | total_weight)" "$(flamerec collapse base.frec | total_weight)"
@@ -52,8 +44,6 @@ use() {
 }
 
 @test "what vanished is shown in text and in the flame graph" {
-	use base
-	use lighter -DNO_CHECKSUM
 	assert_matches "$(flamerec report --diff base.frec lighter.frec)" ' gone +shrank .* checksum$'
 	local flag
 	for flag in --inverted --reverse; do
@@ -65,18 +55,14 @@ use() {
 @test "the page draws a comparison" {
 	require_npm_package playwright-core
 	require_tool "${CHROMIUM:-chromium}"
-	use base
-	use slower -DCOMPRESS_PERCENT=130
 	flamerec report --diff base.frec slower.frec --normalize -o diff.html
 	node "$BATS_TEST_DIRNAME/page/scenes.cjs" diff diff.html slower.frec
 }
 
 @test "the base is never overwritten, and a view that cannot compare is a wrong call" {
-	use base
-	use again
 	run flamerec collapse --diff base.frec again.frec -o base.frec
 	assert_status 1
-	cmp base.frec "$BATS_FILE_TMPDIR/base.frec"
+	cmp base.frec "$RECORDINGS/jobs-base.frec"
 	local call
 	for call in '--diff base.frec --view threads' '--diff base.frec -o out.frec' '--view diff' --normalize; do
 		# shellcheck disable=SC2086 # Each is several words.

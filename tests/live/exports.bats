@@ -6,8 +6,12 @@ load helpers
 setup() {
 	common_setup
 	require_tool jq
+}
+
+record_ledger() {
 	require_perf
 	build_workload ledger
+	flamerec record -q -- ./ledger --fixed
 }
 
 # top_rows JQ_FIELDS FLAG...: a sorted line for each function of `top`, with namesakes left out.
@@ -30,7 +34,7 @@ assert_rows_in() {
 
 @test "go tool pprof agrees with top, running and waiting" {
 	require_tool go
-	flamerec record -q -- ./ledger --fixed
+	use_recording ledger
 	flamerec report -o out.pb.gz
 	top_rows '.total, .self' >ours
 	pprof_rows samples >theirs
@@ -43,7 +47,7 @@ assert_rows_in() {
 
 @test "pprof gets thread labels, build ids, lines and one weight on request" {
 	require_tool go readelf
-	flamerec record -q -- ./ledger --fixed
+	record_ledger
 	flamerec report --lines -o out.pb.gz
 	run go tool pprof -raw out.pb.gz
 	assert_matches "$output" '^samples/count cpu/nanoseconds\[dflt\] off_cpu/nanoseconds$'
@@ -57,7 +61,7 @@ assert_rows_in() {
 @test "speedscope agrees with top on our folded stacks" {
 	require_tool chromium
 	require_npm_package playwright-core speedscope
-	flamerec record -q -- ./ledger --fixed
+	use_recording ledger
 	flamerec collapse >ledger.folded
 	node "$BATS_TEST_DIRNAME/exports/speedscope.cjs" "$(command -v chromium)" ledger.folded | sort >theirs
 	# Folded lines do not tell the function "teller" from the thread.
@@ -87,7 +91,7 @@ assert_rows_in() {
 }
 
 @test "an export with nothing in it exits 1 and writes no file" {
-	flamerec record -q --no-sched -- ./ledger --fixed
+	use_recording jobs-base
 	local name
 	for name in out.pb.gz out.trace.json; do
 		run flamerec report --off-cpu -o "$name"

@@ -5,16 +5,17 @@ load helpers
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	require_perf
 	cc -O1 -D_GNU_SOURCE -shared -fPIC "$ROOT/tests/live/hostile/fail_allocation.c" -o fail.so
 	build_workload three_jobs
-	flamerec record -q -F 99 --count task-clock -I 100 -o real.frec -- sh -c './three_jobs; sleep 0.02'
 	printf 'app;main;f 2\napp;main;g 1.5\n' | gzip >folded.gz
 }
 
 setup() {
 	common_setup
+	require_perf
 	files=$BATS_FILE_TMPDIR
+	[[ -e $files/real.frec ]] || (cd "$files" && flamerec record -q -F 99 --count task-clock -I 100 \
+		-o real.frec -- sh -c './three_jobs; sleep 0.02')
 	# The names in a recording are enough, and the C library's debug info takes long to read.
 	recording=(--no-inline "$files/real.frec")
 }
@@ -118,9 +119,9 @@ fail_writes() {
 
 @test "allocations: folded stacks, perf.data and its text" {
 	fail_allocations collapse "$files/folded.gz"
-	require_tool perf
-	perf record -q -N -B --no-bpf-event -z -e cpu-clock:u -F 199 --call-graph dwarf,2048 -- "$files/three_jobs"
-	perf script --no-inline >script.txt
+	require_perf_tool
+	private_perf record -q -N -B --no-bpf-event -z -e cpu-clock:u -F 199 --call-graph dwarf,2048 -- "$files/three_jobs"
+	private_perf script --no-inline >script.txt
 	fail_allocations collapse script.txt
 	unwinds=1 fail_allocations collapse --no-inline perf.data
 }

@@ -13,34 +13,43 @@ dump() {
 	wait_until eval "((\$(grep -c 'wrote ' recorder.log) > $before))"
 }
 
-# A busy machine may make the recorder end a segment late, so a dump may hold more than a tenth over.
+# A dump may hold a tenth over, and more by as much as the recorder was late in ending a segment.
+# That is at most its own time in the run queue, but it cannot see the stalls of a virtual machine's
+# host, so 400 ms is always allowed.
+allowed_lateness_us() {
+	awk '{ printf "%.0f\n", ($2 > 4e8 ? $2 : 4e8) / 1000 }' "/proc/$recorder/schedstat" || echo 400000
+}
+
+# assert_holds_the_last_second FILE LATENESS
 assert_holds_the_last_second() {
 	assert_finished "$1"
 	assert_at_least "$(duration_us "$1")" 1000000
-	assert_at_most "$(duration_us "$1")" 1500000
+	assert_at_most "$(duration_us "$1")" $((1100000 + $2))
 	refute_matches "$(flamerec-collapse --wall "$1")" early_work
 }
 
 @test "each SIGUSR2 and the exit write the last second, with names, open waits and counters" {
 	start_on_shifts --last 1s --count page-faults
-	sleep 1.6
+	await_rounds 55
 	assert_equal "$(compgen -G 'flamerec-*')" ''
 	dump
-	sleep 0.3
+	await_rounds 10
 	dump
+	local lateness
+	lateness=$(allowed_lateness_us)
 	: >stop
 	await_recorder 0
 	local dumps=(flamerec-*Z.frec) file
 	assert_equal "${#dumps[@]}" 2
 	for file in "${dumps[@]}"; do
-		assert_holds_the_last_second "$file"
+		assert_holds_the_last_second "$file" "$lateness"
 		assert_stands_alone "$file"
 		# Each round faults 100 pages in, and naps once.
 		assert_within "$(counter page-faults "$file")" "$(flamerec-report --format json "$file" |
 			jq '[.waiting.places[] | select(.where // "" | test("nap")) | .waits] | max * 100')" 5 200
 		assert_equal "$(stat -c %a "$file")" 600
 	done
-	assert_holds_the_last_second flamerec.frec
+	assert_holds_the_last_second flamerec.frec "$lateness"
 	assert_equal "$(info exit_status)" 0
 	assert_matches "$(cat recorder.log)" "kill -USR2 $recorder"
 	assert_matches "$(cat recorder.log)" 'wrote the last 1\.[0-9]+ s to flamerec\.frec'
@@ -57,7 +66,8 @@ assert_holds_the_last_second() {
 	assert_equal "${dumps[*]}" "$(grep -o 'flamerec-[0-9][^ ]*' recorder.log | tail -n 2 | xargs)"
 	flamerec-collapse --strict --wall >folded
 	assert_weight ';stay_parked;' folded "$(measured parked)" 2 5000
-	assert_weight ';early_work' <(flamerec-collapse --unit us) "$(measured early)" 15
+	assert_weight ';early_work' <(flamerec-collapse --unit us) "$(measured early)" 15 \
+		"$(measured stolen)"
 }
 
 @test "with -o -, the exit writes to the pipe and dumps take the default name" {

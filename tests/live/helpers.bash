@@ -7,12 +7,14 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD_DIR=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
 BIN=$BUILD_DIR/bin
-WORKLOAD_CACHE=$BATS_SUITE_TMPDIR
+WORKLOAD_CACHE=$BUILD_DIR/workloads
+RECORDINGS=$ROOT/tests/data/recordings
 NOBODY=65534
 # shellcheck source=scripts/lib/prelude.bash
 CACHE_DIR=$(source "$ROOT/scripts/lib/prelude.bash" && echo "$CACHE")
 PATH=$BIN:$PATH:$CACHE_DIR/bin
 unset DEBUGINFOD_URLS
+export GOCACHE=$WORKLOAD_CACHE/go
 
 # shellcheck source=tests/support/assertions.sh
 source "$ROOT/tests/support/assertions.sh"
@@ -71,6 +73,28 @@ require_root() {
 	((EUID == 0)) || skip "needs root"
 }
 
+# The caller can have mounts of its own. A container usually cannot, even as root.
+require_mount_namespace() {
+	require_root
+	require_tool unshare
+	unshare --mount true || skip "needs mount namespaces"
+}
+
+require_perf_tool() {
+	require_tool perf
+	((EUID != 0)) || require_mount_namespace
+}
+
+# private_perf ARGUMENT...: runs perf, in a mount namespace of its own if it has the privilege to
+# mount tracefs, as it does unasked. Call require_perf_tool first.
+private_perf() {
+	if ((EUID == 0)); then
+		unshare --mount --propagation private perf "$@"
+	else
+		perf "$@"
+	fi
+}
+
 # Asks the kernel rather than flamerec, so that a broken recorder fails instead of skipping.
 probe_perf_events() {
 	local probe=$BATS_SUITE_TMPDIR/perf_probe
@@ -116,4 +140,9 @@ assert_status() {
 # measured NAME: a figure from the "NAME VALUE" lines that a workload left in the file `measured`.
 measured() {
 	awk -v name="$1" '$1 == name { print $2 }' measured
+}
+
+# use_recording NAME: copies tests/data/recordings/NAME.frec to ./flamerec.frec.
+use_recording() {
+	cp "$RECORDINGS/$1.frec" flamerec.frec
 }

@@ -3,22 +3,22 @@
 
 load helpers
 
-# perf mounts tracefs by itself, so it gets a mount namespace of its own.
+# Without --no-bpf-event, perf would also record the BPF programs that other processes load.
 perf_record() {
 	require_kernel_perf
-	require_root
-	require_tool perf unshare
+	require_perf_tool
 	export HOME=$PWD
-	unshare -m --propagation private perf record -q "$@"
+	private_perf record -q --no-bpf-event "$@"
 }
 
+# Its ring holds the whole run, so perf loses nothing however late it is.
 record_spin() {
 	build_workload timed_waits -Wl,--build-id
-	perf_record -e cpu-clock -F 999 --call-graph dwarf "$@" -- ./timed_waits syscalls >measured
+	perf_record -m 8M -e cpu-clock -F 999 --call-graph dwarf "$@" -- ./timed_waits syscalls >measured
 }
 
 perf_samples() {
-	perf script -F event "$@" | grep -c "${EVENT:-cpu-clock}"
+	private_perf script -F event "$@" | grep -c "${EVENT:-cpu-clock}"
 }
 
 @test "a DWARF perf.data has perf's samples, whole stacks and kernel names, however it arrives" {
@@ -37,6 +37,7 @@ perf_samples() {
 
 @test "two perf.data files are two recordings, each with its own start" {
 	perf_record -e cpu-clock -o first.data -- sh -c 'seq 300000 >/dev/null'
+	# The second must start after the end of the range below, counted from the start of the first.
 	sleep 0.5
 	perf_record -e cpu-clock -o second.data -- sh -c 'seq 300000 >/dev/null'
 	flamerec collapse --time ,500ms first.data >apart
@@ -76,7 +77,8 @@ perf_samples() {
 	build_workload timed_waits
 	perf_record -g -e '{cpu-clock,task-clock}:S' -- ./timed_waits syscalls >measured
 	flamerec collapse --event task-clock perf.data >member
-	assert_within "$(total_weight member)" "$((1000 * ($(measured kernel) + $(measured spin))))" 20
+	assert_within "$(total_weight member)" "$((1000 * ($(measured kernel) + $(measured spin))))" 20 \
+		"$((1000 * $(measured stolen)))"
 }
 
 @test "a file is found by its build id, and another build is never used" {

@@ -1,8 +1,6 @@
 # perf script text and folded stacks, from made-up lines and from perf itself.
 load helpers
 
-bats_require_minimum_version 1.5.0
-
 script_text() {
 	cat <<-'EOF' | sed 's/^>/\t/'
 		web worker 7/8 [001] 10.000100: 250 cpu-clock:u:
@@ -81,6 +79,7 @@ assert_warns() {
 @test "folded stacks are summed and sorted" {
 	assert_folds_to "$FOLDED_SUMMED" < <(folded_text)
 	assert_folds_to 'app;main;read file 13' --comm app --grep read < <(folded_text)
+	require_tool jq
 	folded_text | flamerec report --view top --format json - >top.json
 	assert_equal "$(jq -r '[.functions[] | "\(.name)=\(.self)"][:3] | join(",")' top.json)" \
 		'read file=13,alone=4,😀=2'
@@ -92,6 +91,7 @@ assert_warns() {
 	assert_equal "$stderr" ''
 	assert_folds_to 'other;x 3' --exclude '^main$' --tid <folded
 	assert_warns 'no ids for --pid or --tid'
+	require_tool jq
 	flamerec report folded -o copy.frec
 	for input in folded copy.frec; do
 		flamerec report --view top "$input" -o top.json
@@ -108,6 +108,7 @@ assert_warns() {
 }
 
 @test "two weights a line are a comparison, unless only some names end in a number" {
+	require_tool jq
 	printf 'a;b 1000 4000\na;c 2000 0\n' >two
 	flamerec report --format json two >diff.json
 	assert_matches "$(jq -c . diff.json)" '"view":"diff"'
@@ -230,11 +231,11 @@ my_app;pipe_read;schedule;[sleeping] 300000' --off-cpu < <(machine_text)
 
 @test "off-CPU time from perf's own text is what the workload measured" {
 	require_kernel_perf
-	require_tool perf unshare
+	require_perf_tool
 	build_workload waiter -O1 -fno-omit-frame-pointer
-	unshare --mount --propagation private perf record -q -g -e sched:sched_switch --switch-events \
+	private_perf record -q --no-bpf-event -g -e sched:sched_switch --switch-events \
 		--no-buildid-cache -- ./waiter nap >measured
-	unshare --mount --propagation private perf script --show-switch-events >text
+	private_perf script --show-switch-events >text
 	flamerec collapse --off-cpu text >folded
 	assert_weight 'nanosleep' folded "$(awk '$1 == "long_sleep" { print $2 }' measured)" 5
 	flamerec report text -o copy.frec

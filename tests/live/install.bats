@@ -45,7 +45,7 @@ load checkout
 
 @test "the static recorder works alone in an empty root" {
 	require_kernel_perf
-	unshare --mount true || skip "needs mount namespaces"
+	require_mount_namespace
 	copy_checkout checkout
 	make -s -C checkout STATIC=1 build/static/flamerec-record
 	mkdir -p root/{proc,sys}

@@ -60,9 +60,8 @@ build_decoy() {
 }
 
 require_containers() {
-	require_root
-	require_tool unshare
-	unshare --mount --pid --fork true || skip "needs mount and PID namespaces"
+	require_mount_namespace
+	unshare --pid --fork true || skip "needs PID namespaces"
 }
 
 # in_container SCRIPT: records a shell script that has its own mounts and process ids.
@@ -72,7 +71,9 @@ in_container() {
 
 # build_tool NAME: like build_workload, linked with the library of the programs under test.
 build_tool() {
-	local sanitizers=()
+	# The lasting cache would not notice a change in the library.
+	# shellcheck disable=SC2034 # build_workload reads it.
+	local sanitizers=() WORKLOAD_CACHE=$BATS_SUITE_TMPDIR
 	if nm "$BUILD_DIR/lib.a" 2>/dev/null | grep __asan >/dev/null; then
 		sanitizers=("-fsanitize=address,undefined")
 	fi

@@ -198,10 +198,23 @@ line_numbers() {
 	sed -E 's/\t[^\t]* ([0-9]+)/ \1/g'
 }
 
+# answers PEER: its lines for at least the addresses in `frames`. eu-addr2line takes about 30 ms for
+# each, so what a peer has said of this very build of the program is kept for later runs.
+answers() {
+	local kept
+	kept=$WORKLOAD_CACHE/$1-$({ "$1" --version && cat inlined; } | md5sum | cut -c 1-32)
+	touch "$kept"
+	if cut -f 1 frames | grep -vxFf <(cut -f 1 "$kept") >unasked; then
+		"$1" -a -f -i -e inlined <unasked >said || return
+		tabulate <said >>"$kept"
+	fi
+	cat "$kept"
+}
+
 # differing PEER FILTER: our lines for the addresses in `frames` of which the peer says otherwise.
 differing() {
-	cut -f 1 frames | "$1" -a -f -i -e inlined | tabulate | "$2" >"$1.$2"
-	"$2" <frames | grep -vxFf "$1.$2" || true
+	answers "$1" >theirs
+	"$2" <frames | grep -vxFf <("$2" <theirs) || true
 }
 
 # assert_rare FILE: its lines are at most 0.1% of those in `frames`.

@@ -44,8 +44,7 @@ record_rust() {
 # record_go FLAG...
 record_go() {
 	require_tool go
-	GOCACHE=$BATS_FILE_TMPDIR/go GOPATH=$PWD/path GOPROXY=off GOFLAGS='' \
-		go build -o work "$@" "$WORKLOADS/names/work.go"
+	GOPATH=$PWD/path GOPROXY=off GOFLAGS='' go build -o work "$@" "$WORKLOADS/names/work.go"
 	record_work ./work
 	fold
 	assert_time heavy ';runtime\.main;main\.main;main\.\(\*grid\)\.fill(;|$)'

@@ -120,10 +120,6 @@ assert_loaded_named() {
 	refute_matches "$(<folded)" ';[0-9]+\+0x'
 }
 
-has_recorded() {
-	flamerec-report --view threads 2>/dev/null | grep -w "$1" >/dev/null
-}
-
 @test "a container's program is named when the container has ended before the recorder looks" {
 	require_containers
 	build_workload names/work

@@ -8,7 +8,7 @@ record_private_program() {
 	require_perf
 	mkdir "hidden source" "hidden bin"
 	cp "$WORKLOADS/inlined_spin.c" "hidden source/"
-	"${CC:-cc}" -O2 -g "$PWD/hidden source/inlined_spin.c" -o "hidden bin/app"
+	${CC:-cc} -O2 -g "$PWD/hidden source/inlined_spin.c" -o "hidden bin/app"
 	flamerec record -q -- "hidden bin/app" --password=hidden-argument
 }
 

@@ -1,25 +1,27 @@
 # The HTML page, in headless Chromium. Every scene also fails on a console error or a request.
 load helpers
 
-setup_file() {
-	export SHARED=$BATS_FILE_TMPDIR
-}
-
-# scene NAME [STEM]: plays it on STEM.html, which by default shows the ledger workload.
+# scene NAME [STEM]: plays it on STEM.html, which by default shows a kept recording of the ledger.
 scene() {
 	require_npm_package playwright-core
 	require_tool "${CHROMIUM:-chromium}"
-	if [[ -z ${2:-} && ! -e $SHARED/ledger.html ]]; then
-		require_kernel_perf
-		build_workload ledger
-		flamerec record -q --wakers -o "$SHARED/ledger.frec" -- ./ledger
-		flamerec report -o "$SHARED/ledger.html" "$SHARED/ledger.frec"
+	if [[ -z ${2:-} ]]; then
+		use_recording ledger
+		flamerec report -o flamerec.html
 	fi
-	node "$BATS_TEST_DIRNAME/page/scenes.cjs" "$1" "${2:-$SHARED/ledger}".{html,frec}
+	node "$BATS_TEST_DIRNAME/page/scenes.cjs" "$1" "${2:-flamerec}".{html,frec}
+}
+
+record_ledger() {
+	require_kernel_perf
+	build_workload ledger
+	flamerec record -q --wakers -o ledger.frec -- ./ledger
+	flamerec report -o ledger.html ledger.frec
 }
 
 @test "each view's total and a search's share equal collapse's" {
-	scene views
+	record_ledger
+	scene views ledger
 }
 
 @test "a dragged range equals collapse --time, and survives a reload" {
@@ -43,7 +45,8 @@ scene() {
 }
 
 @test "themes, a narrow window and a mangled address" {
-	scene looks
+	record_ledger
+	scene looks ledger
 }
 
 @test "markup in a command and a thread's name stays text" {
@@ -58,6 +61,7 @@ scene() {
 
 @test "a counter's lane adds up to the counters view, and follows the range" {
 	require_perf
+	require_tool jq
 	build_workload counted
 	flamerec record -q --count page-faults -I 100 -o faults.frec -- ./counted phases 2000
 	flamerec report -o faults.html faults.frec
@@ -66,8 +70,7 @@ scene() {
 }
 
 @test "a page with nothing to show is not written" {
-	require_perf
-	flamerec record -q --no-sched -- sleep 0.01
+	use_recording jobs-base
 	run flamerec report --off-cpu -o page.html
 	assert_status 1
 	assert_matches "$output" 'flamerec record'

@@ -18,6 +18,11 @@ same_alone() {
 	diff alone recorded
 }
 
+# has_waited REGEX MICROSECONDS: in flamerec.frec, which may still be growing.
+has_waited() {
+	(($(flamerec-collapse --off-cpu 2>/dev/null | weight "$1") >= $2))
+}
+
 @test "input and output pass through" {
 	run --separate-stderr flamerec-record -q -- sh -c 'cat; echo complaint >&2' <<<'some input'
 	assert_equal "$output" 'some input'
@@ -35,6 +40,7 @@ same_alone() {
 
 @test "Ctrl-C reaches the command once, and finishes the file" {
 	require_tool script
+	# The sleep at its end gives a second, wrong SIGINT the time to arrive.
 	printf '%s\n' 'trap "echo got >>count" INT' ': >ready' \
 		'until [ -e count ]; do :; done' 'sleep 0.3; exit 7' >patient.sh
 	run script -qec 'exec env --default-signal=INT flamerec-record -- sh patient.sh' /dev/null \
@@ -80,22 +86,27 @@ same_alone() {
 }
 
 @test "-D skips the warm-up, and a command that ends within it gets a warning" {
-	flamerec-record -D 1s -- sh -c 'cp /bin/sleep early; ./early 0.01; sleep 1.5'
-	flamerec-collapse --wall >folded
-	refute_matches "$(cat folded)" '^(early|cp);'
-	assert_at_least "$(weight '^sleep;' folded)" 450000
+	mkfifo fifo
+	cp /bin/sleep early
+	start_recorder -D 1s -- sh -c './early 0.01; exec timeout 60 cat <>fifo'
+	wait_until has_waited '^cat;' 450000
+	kill -INT "$recorder"
+	await_recorder 143
+	refute_matches "$(flamerec-collapse --wall)" '^early;'
 	run flamerec-record -q -D 1m -- true
 	assert_status 0
 	assert_matches "$output" 'nothing was recorded.*-D'
 }
 
 @test "a full disk, a size limit and a closed pipe are 125, and the command carries on" {
-	local command=(sh -c 'sleep 1.2; echo >>finished')
-	background flamerec-record -o /dev/full -- "${command[@]}" 2>full.log
+	# The command outlives the failure, which it learns of from the log that it is given.
+	local command=(timeout 60 sh -c 'until grep -q "cannot write" "$0"; do sleep 0.05; done; echo >>finished')
+	background flamerec-record -o /dev/full -- "${command[@]}" full.log 2>full.log
 	local full=$!
-	run bash -c 'flamerec-record -o - -- "$@" | true; exit "${PIPESTATUS[0]}"' - "${command[@]}"
+	run bash -c 'flamerec-record -o - -- "$@" pipe.log 2>pipe.log | true; exit "${PIPESTATUS[0]}"' \
+		- "${command[@]}"
 	assert_status 125
-	assert_matches "$output" 'cannot write to standard output: Broken pipe'
+	assert_matches "$(cat pipe.log)" 'cannot write to standard output: Broken pipe'
 	recorder=$full await_recorder 125
 	assert_matches "$(cat full.log)" 'cannot write /dev/full: No space left'
 	assert_equal "$(wc -l <finished)" 2
@@ -110,8 +121,9 @@ same_alone() {
 	mkfifo stalled
 	exec 8<>stalled
 	dd if=/dev/zero of=stalled bs=4096 oflag=nonblock 2>/dev/null || true
-	background flamerec-record -o stalled -- sh -c 'timeout 1.2 "$@"; : >finished' - "${BUSY[@]}" \
-		2>recorder.log 8>&-
+	build_workload names/work
+	# Its 1.2 s of CPU time give more stacks than a ring holds, and outlast the first chunk.
+	background flamerec-record -o stalled -- sh -c './work 400; : >finished' 2>recorder.log 8>&-
 	recorder=$!
 	wait_until test -e finished
 	exec 9<stalled 8>&-

@@ -17,7 +17,7 @@ attach() {
 	start_on_shifts
 	local began killed
 	began=$(now_us)
-	sleep 3.4
+	await_rounds 110
 	kill -KILL "$recorder"
 	killed=$(now_us)
 	await_recorder 137
@@ -68,11 +68,12 @@ attach() {
 	done
 }
 
-# It fills the disk once there is something to lose, and works on until the recorder has failed.
+# write_disk_filler GLOB: the script fills the disk once the files that match have something to
+# lose, and works on until the recorder has failed.
 write_disk_filler() {
-	cat >script <<-'END'
+	cat >script <<-END
 		./shifts >measured &
-		until flamerec-collapse disk/*.frec* 2>/dev/null | grep -q late_work; do sleep 0.1; done
+		until flamerec-collapse $1 2>/dev/null | grep -q late_work; do sleep 0.1; done
 		head -c 1M /dev/zero >disk/filler
 		until grep -q 'flamerec: cannot' log; do sleep 0.1; done
 		: >stop
@@ -81,7 +82,7 @@ write_disk_filler() {
 }
 
 @test "a full disk ends the recording with a message, and what was written can be read" {
-	write_disk_filler
+	write_disk_filler disk/a.frec
 	in_small_disk 512K 'timeout 60 flamerec-record -o disk/a.frec -- sh script 2>log'
 	assert_status 125
 	assert_matches "$(cat log)" 'cannot write disk/a.frec: No space left on device; .* can be read'
@@ -90,7 +91,7 @@ write_disk_filler() {
 }
 
 @test "a full disk ends a rotation too, and the file that it cut never gets its name" {
-	write_disk_filler
+	write_disk_filler 'disk/a-*Z.frec'
 	in_small_disk 1M 'timeout 60 flamerec-record --rotate 500ms -o disk/a.frec -- sh script 2>log'
 	assert_status 125
 	assert_matches "$(cat log)" 'cannot write disk/a-.*\.part: No space left on device'

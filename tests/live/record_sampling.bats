@@ -87,7 +87,7 @@ require_paranoid_2() {
 
 @test "tracefs need not be mounted, and is not left so" {
 	require_kernel_perf
-	unshare -m true || skip "needs a mount namespace"
+	require_mount_namespace
 	unshare -m sh -ec 'mount -t tmpfs none /sys/kernel; cat /proc/self/mountinfo >before
 		flamerec-record -- sh -c "sleep 0.1; cat /proc/self/mountinfo >during"
 		cat /proc/self/mountinfo >after'
@@ -99,7 +99,7 @@ require_paranoid_2() {
 @test "with no way to tracefs, waits still have their stacks" {
 	require_kernel_perf
 	require_tool setpriv
-	unshare -m true || skip "needs a mount namespace"
+	require_mount_namespace
 	run unshare -m sh -ec 'mount -t tmpfs none /sys/kernel
 		exec setpriv --bounding-set -sys_admin flamerec-record -- sleep 0.1'
 	assert_status 0
@@ -135,6 +135,8 @@ require_paranoid_2() {
 	unshare -pf --mount-proc true || skip "needs a PID namespace"
 	unshare -pf --mount-proc flamerec-record --wakers -- "${PAIR[@]}"
 	assert_pair_samples 300
-	unshare -pf --mount-proc flamerec-record --wakers -- sh -c '{ sleep 0.3; env echo; } | head -n 1'
+	unshare -pf --mount-proc flamerec-record --wakers -- sh -c '{
+		until grep -qs "(head) S" /proc/[0-9]*/stat; do sleep 0.01; done
+		sleep 0.3; env echo; } | head -n 1'
 	assert_at_least "$(flamerec-collapse --wakers | weight '^head;.*;--;.*;echo$')" 200000
 }

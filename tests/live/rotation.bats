@@ -33,7 +33,7 @@ samples() {
 	assert_equal "$(compgen -G '*.frec*' | wc -l)" "${#files[@]}"
 
 	flamerec-collapse --strict --unit us "${files[@]}" >folded
-	assert_weight ';late_work' folded "$(measured late)" 10
+	assert_weight ';late_work' folded "$(measured late)" 10 "$(measured stolen)"
 	assert_equal "$(sum_over_files samples)" "$(samples "${files[@]}")"
 
 	local parked faults
@@ -42,9 +42,10 @@ samples() {
 	assert_within "$(sum_over_files waited ';stay_parked;')" "$parked" 0 100
 	assert_within "$(waited ';nap;' "${files[@]}")" "$(measured napped)" 3
 	assert_within "$(sum_over_files duration_us)" "$(duration_us "${files[@]}")" 0 100
-	# It is one wait, not one in each file.
+	# It is one wait, not one in each file. The thread may also have been preempted there.
 	flamerec-report --format json "${files[@]}" |
-		jq -e '[.waiting.places[] | select(.where // "" | test("stay_parked")) | .waits] | max == 1'
+		jq -e '[.waiting.places[] | select(.cause != "cpu" and (.where // "" | test("stay_parked"))) |
+			.waits] | max == 1'
 
 	faults=$(counter page-faults "${files[@]}")
 	assert_within "$faults" "$(measured faults)" 0 150 # it cannot count its own start
@@ -96,7 +97,11 @@ samples() {
 		assert_finished "$file"
 	done
 	assert_within "$(waited ';stay_parked;' flamerec-*Z.frec)" "$(measured parked)" 1
-	flamerec-record -q --rotate 1M -o large -- sleep 1.2
+
+	start_on_shifts --rotate 1M -o large
+	wait_until eval 'lasts_at_least 900000 large-*Z.frec.part'
+	: >stop
+	await_recorder 0
 	assert_equal "$(compgen -G 'large-*Z.frec' | wc -l)" 1
 }
 

@@ -17,7 +17,7 @@ start_shifts() {
 	rm -f ready stop
 	background ./shifts >measured
 	target=$!
-	wait_until test -e ready
+	wait_until test -s ready
 }
 
 # start_on_shifts FLAG...: runs it under a recorder, and sets $recorder.
@@ -26,7 +26,21 @@ start_on_shifts() {
 	background flamerec-record "$@" -- ./shifts >measured 2>recorder.log
 	# shellcheck disable=SC2034 # The tests read it.
 	recorder=$!
-	wait_until test -e ready
+	wait_until test -s ready
+}
+
+# The page faults of the running workload, which grow by 100 in each of its rounds.
+faults_so_far() {
+	cut -d ' ' -f 10 "/proc/$(<ready)/stat"
+}
+
+has_faulted() {
+	(($(faults_so_far) >= $1))
+}
+
+# await_rounds COUNT: returns once the workload has done that many more, of at least 30 ms each.
+await_rounds() {
+	wait_until has_faulted $(($(faults_so_far) + 100 * ($1 + 1)))
 }
 
 # It is still running, and ends by itself when asked.
@@ -64,7 +78,7 @@ has_files() {
 	(($(compgen -G "$2" | wc -l) >= $1))
 }
 
-# assert_named FILE: without the program, it names the work, and a wait that lasts all through it.
+# assert_named FILE [SLACK]: without the program, it names the work, and a wait that lasts all through it.
 assert_named() {
 	mv shifts elsewhere
 	flamerec-collapse --wall "$1" >folded 2>warnings
@@ -82,8 +96,7 @@ assert_stands_alone() {
 # in_small_disk SIZE SCRIPT: runs it with the folder `disk` on a file system of that size, and
 # leaves what it put there in the folder `saved`.
 in_small_disk() {
-	require_root
-	unshare --mount true || skip "needs mount namespaces"
+	require_mount_namespace
 	mkdir disk
 	run unshare --mount bash -c \
 		"mount -t tmpfs -o size=$1 none disk || exit; $2; ended=\$?; cp -a disk saved; exit \$ended"

@@ -157,7 +157,7 @@ check_linking() {
 	require_tool go
 	local flags
 	for flags in '' -w; do
-		GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go} go build -ldflags="$flags" -o program "$WORKLOADS/call_chains.go"
+		go build -ldflags="$flags" -o program "$WORKLOADS/call_chains.go"
 		fold -- ./program
 		assert_chain folded 'main[.]spin' \
 			'runtime[.]goexit[^;]*;(main[.]main[.][^;]+;)?main[.]worker;main[.]work;main[.]spin'

@@ -58,7 +58,7 @@ check_naps() {
 	assert_weight '^napper;' folded "$(measured napper)" 5
 	grep '^napper;.*\[\(sleeping\|blocked\)\] ' folded >naps
 	assert_share 'nap_through_storm;.*nanosleep' naps 90
-	# A draw that fell into step with the two threads would miss a thread or a call site.
+	# Subsampling that fell into step with the two threads would miss a thread or a call site.
 	grep ';odd_trip;' folded
 	grep ';even_trip;' folded
 	grep '^echo;.*;echo;' folded
@@ -68,7 +68,9 @@ check_naps() {
 check_wakers() {
 	build_workload waiter -O1
 	"$@" flamerec record -q --wakers -- ./waiter wake >measured
-	flamerec collapse --wakers --no-inline | grep '^sleeper;.*await_bytes' >folded
+	# A thread that was preempted has no waker, and on a busy machine that can be a long wait.
+	flamerec collapse --wakers --no-inline | grep '^sleeper;.*await_bytes' |
+		grep -v '\[runnable\] [0-9]*$' >folded
 	assert_share ';--;.*;ring_bell;wake;main;.*;waiter$' folded 95
 }
 

@@ -15,10 +15,10 @@ record_mode() {
 	flamerec collapse --unit us >on
 	flamerec collapse --off-cpu >off
 	flamerec collapse --wall >wall
-	assert_weight '^worker;.*;spin(;|$)' on "$(measured spin)" 5
+	assert_weight '^worker;.*;spin(;|$)' on "$(measured spin)" 5 "$(measured stolen)"
 	assert_weight '^worker;.*;nap;' off "$(measured nap)" 5
 	assert_weight '^worker;.*;take_lock;' off "$(measured lock)" 5
-	assert_weight '^worker;' wall "$(measured life)" 2
+	assert_weight '^worker;' wall "$(measured life)" 2 "$(measured unborn)"
 	refute_matches "$(cat off)" 'perf_trace_|__traceiter_'
 	refute_matches "$(cat off)" '[^]] [0-9]+$'
 }
@@ -35,13 +35,14 @@ record_mode() {
 
 @test "two spinners on one CPU are runnable for as long as the kernel says" {
 	require_perf
+	[[ -r /proc/thread-self/schedstat ]] || skip "needs /proc/PID/schedstat"
 	record_mode contend
-	[[ $(measured first_queued) ]] || skip "needs /proc/PID/schedstat"
 	flamerec collapse --wall >wall
-	local name
+	local name unborn
 	for name in first second; do
-		assert_weight "^$name;.*\[runnable\]$" wall "$(measured "${name}_queued")" 5
-		assert_weight "^$name;" wall "$(measured "${name}_life")" 2
+		unborn=$(measured "${name}_unborn")
+		assert_weight "^$name;.*\[runnable\]$" wall "$(measured "${name}_queued")" 5 "$unborn"
+		assert_weight "^$name;" wall "$(measured "${name}_life")" 2 "$unborn"
 		# Half on a quiet machine, and more on a busy one.
 		assert_at_least "$(calculate "$(weight "^$name;.*\[runnable\]$" wall) / $(measured "${name}_life")")" 0.4
 	done
@@ -65,8 +66,8 @@ record_mode() {
 	build_workload timed_waits
 	as_nobody flamerec record -q -- ./timed_waits syscalls >measured
 	flamerec collapse --wall >wall
-	assert_weight ';\[unsampled kernel\]$' wall "$(measured kernel)" 15
-	assert_weight ';spin$' wall "$(measured spin)" 10
+	assert_weight ';\[unsampled kernel\]$' wall "$(measured kernel)" 15 "$(measured stolen)"
+	assert_weight ';spin$' wall "$(measured spin)" 10 "$(measured stolen)"
 	flamerec collapse >samples
 	assert_equal "$(flamerec report --view top --format json | jq .weight.estimated)" \
 		"$(weight ';\[(unsampled kernel|no stack)\]$' samples)"
@@ -83,5 +84,5 @@ record_mode() {
 	flamerec record -q -C "${cpus[0]}" -- taskset -c "${cpus[0]}" \
 		taskset -c "$((cpus[0] + 1))" ./timed_waits syscalls >measured
 	run --separate-stderr flamerec collapse --off-cpu
-	assert_at_most "$(total_weight <<<"$output")" "$(calculate "$(measured spin) / 2")"
+	assert_at_most "$(total_weight <<<"$output")" "$(calculate "$(measured spin) / 2 + $(measured unborn)")"
 }

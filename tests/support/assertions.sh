@@ -100,7 +100,8 @@ assert_weight() {
 $(heaviest_stacks "$2")"
 }
 
-# wait_until COMMAND...: polls for up to 30 seconds.
+# wait_until COMMAND...: runs it until it succeeds. It gives up after 600 tries, which take 30
+# seconds and the command's own time, and so longer on a busy machine.
 wait_until() {
 	wait_tries=600
 	until "$@"; do
@@ -108,4 +109,17 @@ wait_until() {
 		[ "$wait_tries" -gt 0 ] || fail "gave up waiting for: $*" || return
 		sleep 0.05
 	done
+}
+
+# has_recorded NAME: flamerec.frec, which may still be growing, shows a thread of that name.
+has_recorded() {
+	flamerec-report --view threads 2>/dev/null | grep -w "$1" >/dev/null
+}
+
+# has_stack REGEX [FLAG...]: collapse finds a matching stack in flamerec.frec, which may still be
+# growing.
+has_stack() {
+	stack_wanted=$1
+	shift
+	[ "$(flamerec-collapse --no-inline "$@" 2>/dev/null | weight "$stack_wanted")" -gt 0 ]
 }

@@ -3,7 +3,9 @@
 
 #include "object/object.h"
 
-/* For cmocka_run_group_tests(). The first enters the directory, and sets $ROOT to the one it left.
+/*
+ * The setup and teardown to give to cmocka_run_group_tests(). The setup enters the temporary
+ * directory, and sets $ROOT to the directory that it left.
  */
 int toolchain_setup(void **state);
 int toolchain_teardown(void **state);

@@ -4,6 +4,7 @@
  *   counted fork CHILDREN PAGES    each child and grandchild faults PAGES in, and naps 100 times
  *   counted threads THREADS PAGES  threads start now, and fault PAGES in once a file "go" exists
  *   counted phases PAGES           faults PAGES in, sleeps for a second, then half as many more
+ *   counted gated PAGES            the same, but sleeps until a file "go" exists
  *   counted loop N                 2N instructions
  *   counted churn N                starts N threads, one after another
  *   counted steady                 faults for ever, slowly
@@ -104,6 +105,9 @@ int main(int argc, char **argv)
 		fault_in(first);
 		sleep(1);
 		fault_in(first / 2);
+	} else if (!strcmp(mode, "gated")) {
+		fault_in(first);
+		fault_when_told(&(long){first / 2});
 	} else if (!strcmp(mode, "loop")) {
 		count_down(first);
 	} else if (!strcmp(mode, "churn")) {

@@ -1,6 +1,6 @@
 /*
- * A process to attach to. It creates the file "ready" once it is set up, does its measured work
- * after SIGUSR1, prints what it measured, and exits.
+ * A process to attach to. It creates the file "ready" once its first threads have their names,
+ * does its work after SIGUSR1, prints how many threads worked, and exits.
  *
  *	service pair		two threads spin for 300 ms and 100 ms of CPU time
  *	service idle COUNT	that many threads sleep throughout, and one spins for 100 ms
@@ -32,7 +32,7 @@ enum {
 
 static int gate[2]; /* a pipe that is closed at the signal */
 static int never[2];
-static atomic_int released, workers, unfinished;
+static atomic_int released, workers, unfinished, started, named;
 static volatile unsigned long sink;
 static double (*late_function)(double);
 static const char *mode;
@@ -46,10 +46,16 @@ static inline __attribute__((always_inline)) void spin(int64_t us)
 			sink++;
 }
 
+static void take_name(const char *name)
+{
+	prctl(PR_SET_NAME, name);
+	named++;
+}
+
 static void await_gate(const char *name)
 {
 	char byte;
-	prctl(PR_SET_NAME, name);
+	take_name(name);
 	if (read(gate[0], &byte, 1) != 0)
 		abort();
 }
@@ -111,7 +117,7 @@ KEEP static void sleep_soundly(void)
 
 KEEP static void *sleeper(void *name)
 {
-	prctl(PR_SET_NAME, name);
+	take_name(name);
 	if (getenv("SERVICE_ALLOCA"))
 		wait_for_nothing(strlen(name) * 16);
 	sleep_soundly();
@@ -123,6 +129,7 @@ static void start(void *(*function)(void *), const char *name)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
+	started++;
 	if (pthread_attr_init(&attributes) || pthread_attr_setstacksize(&attributes, 1 << 18) ||
 	    pthread_create(&thread, &attributes, function, (void *)name))
 		abort();
@@ -138,7 +145,7 @@ static void start_worker(void *(*function)(void *), const char *name)
 
 static void *spawner(void *name)
 {
-	prctl(PR_SET_NAME, name);
+	take_name(name);
 	while (!released && workers < WORKERS_MAX) {
 		start_worker(spin_briefly, "worker");
 		usleep(1000);
@@ -159,7 +166,9 @@ static void set_up(void)
 			start(sleeper, "sleeper");
 		start_worker(spin_short, "short");
 	} else if (strcmp(mode, "growing") == 0) {
-		/* One is attached to early and one late, so only the first one's threads inherit.
+		/*
+		 * The recorder attaches to one spawner early and to the other late, so only the
+		 * first one's new threads inherit its events.
 		 */
 		unfinished += 2;
 		start(spawner, "spawner");
@@ -197,6 +206,8 @@ int main(int argc, char **argv)
 	mode = argv[1];
 	count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
 	set_up();
+	for (int first_threads = started; named < first_threads;)
+		usleep(1000);
 	if (strcmp(mode, "headless") != 0)
 		conduct(NULL);
 	start(conduct, "");

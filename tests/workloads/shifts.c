@@ -1,7 +1,8 @@
 /*
- * shifts [ROUNDS]: works in early_work, creates the file "ready", and then takes turns at late_work
- * and naps, for ROUNDS or until there is a file "stop". Another thread waits in stay_parked all the
- * while. At the end it prints what it measured, as "NAME VALUE" lines with times in microseconds.
+ * shifts [ROUNDS]: works in early_work, writes its pid to the file "ready", and then takes turns at
+ * late_work and naps, for ROUNDS or until there is a file "stop". A round lasts at least 30 ms and
+ * faults 100 pages in. Another thread waits in stay_parked all the while. At the end it prints what
+ * it measured, as "NAME VALUE" lines with times in microseconds; clock.h explains "stolen".
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -24,13 +25,16 @@ enum {
 };
 
 static sem_t released;
+static long stolen;
 
 static long spin(long time)
 {
+	stolen -= stolen_us();
 	long start = cpu_us(), spent = 0;
 	for (; spent < time; spent = cpu_us() - start)
 		for (volatile int i = 0; i < 20000; i++)
 			continue;
+	stolen += stolen_us();
 	return spent;
 }
 
@@ -79,16 +83,18 @@ static long faults_so_far(void)
 
 int main(int argc, char **argv)
 {
-	long most = argc > 1 ? strtol(argv[1], NULL, 10) : LONG_MAX;
+	long rounds_max = argc > 1 ? strtol(argv[1], NULL, 10) : LONG_MAX;
 	long parked = 0, worked = 0, napped = 0, rounds = 0, faults = faults_so_far();
 	pthread_t thread;
 	sem_init(&released, 0, 0);
 	if (pthread_create(&thread, NULL, stay_parked, &parked))
 		return 1;
 	printf("early %ld\n", early_work());
-	close(creat("ready", 0666));
+	int ready = creat("ready", 0666);
+	dprintf(ready, "%d\n", getpid());
+	close(ready);
 	/* It also stops when its folder is gone, so that a failed test leaves nothing running. */
-	for (; rounds < most && access("stop", F_OK) && !access("ready", F_OK); rounds++) {
+	for (; rounds < rounds_max && access("stop", F_OK) && !access("ready", F_OK); rounds++) {
 		worked += late_work();
 		fault_in();
 		napped += nap();
@@ -96,6 +102,7 @@ int main(int argc, char **argv)
 	sem_post(&released);
 	pthread_join(thread, NULL);
 	printf("late %ld\nnapped %ld\nparked %ld\n", worked, napped, parked);
+	printf("stolen %ld\n", labs(stolen));
 	printf("rounds %ld\nfaults %ld\n", rounds, faults_so_far() - faults);
 	return 0;
 }

@@ -7,6 +7,10 @@
  *   contend   two threads spin on one CPU
  *   pool      one thread spins while 50 do nothing
  *   syscalls  runs in the kernel, and then spins
+ *
+ * Beside the times of its work it prints how far a recording may rightly differ from them:
+ * "stolen" is explained in clock.h, and "unborn" is a thread's wait for a CPU before it could read
+ * a clock.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -35,18 +39,6 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t lock_wanted;
 static sem_t lock_held;
-
-/* The time for which the kernel has kept this thread waiting for a CPU; -1 if it does not say. */
-static long read_queued(void)
-{
-	char text[128] = "";
-	FILE *file = fopen("/proc/thread-self/schedstat", "re");
-	if (!file)
-		return -1;
-	const char *second = fgets(text, sizeof(text), file) ? strchr(text, ' ') : NULL;
-	(void)fclose(file);
-	return second ? strtol(second, NULL, 10) / 1000 : -1;
-}
 
 FRAME long spin(long length);
 FRAME long spin(long length)
@@ -99,10 +91,14 @@ static void *worker(void *unused)
 	long spun = 0;
 	long napped = 0;
 	long locked = 0;
+	long stolen = 0;
 	prctl(PR_SET_NAME, "worker");
+	long unborn = queued_us();
 	long start = wall_us();
 	for (int round = 0; round < ROUNDS; round++) {
+		stolen -= stolen_us();
 		spun += spin(60 * MS);
+		stolen += stolen_us();
 		napped += nap(40 * MS);
 		sem_post(&lock_wanted);
 		sem_wait(&lock_held);
@@ -111,19 +107,20 @@ static void *worker(void *unused)
 	}
 	long life = wall_us() - start;
 	printf("spin %ld\nnap %ld\nlock %ld\nlife %ld\n", spun, napped, locked, life);
+	printf("stolen %ld\nunborn %ld\n", labs(stolen), unborn);
 	return unused;
 }
 
 static void *contender(void *name)
 {
 	prctl(PR_SET_NAME, name);
-	long queued = read_queued();
+	long unborn = queued_us();
 	long start = wall_us();
 	long spun = spin(250 * MS);
 	long life = wall_us() - start;
 	printf("%s_spin %ld\n%s_life %ld\n", (char *)name, spun, (char *)name, life);
-	if (queued >= 0)
-		printf("%s_queued %ld\n", (char *)name, read_queued() - queued);
+	printf("%s_queued %ld\n", (char *)name, queued_us() - unborn);
+	printf("%s_unborn %ld\n", (char *)name, unborn);
 	return NULL;
 }
 
@@ -167,12 +164,15 @@ static void run_syscalls(void)
 {
 	static char block[1 << 20];
 	int zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+	long unborn = queued_us();
+	long stolen = stolen_us();
 	long start = cpu_us();
 	while (cpu_us() - start < 200 * MS)
 		if (read(zero, block, sizeof(block)) < 0)
 			abort();
 	printf("kernel %ld\n", cpu_us() - start);
 	printf("spin %ld\n", spin(200 * MS));
+	printf("stolen %ld\nunborn %ld\n", labs(stolen_us() - stolen), unborn);
 }
 
 int main(int argc, char **argv)

@@ -1,7 +1,8 @@
 # The guests: what each is made of and how it boots. None needs KVM or has a network.
 
 HARNESS=${ROOT:?}/tests/guest/harness
-ALL_GUESTS=(amd64 amd64-5.10 arm64)
+# The slowest comes first, since scripts/check starts them side by side in this order.
+ALL_GUESTS=(arm64 amd64 amd64-5.10)
 BOOT_SECONDS=${FLAMEREC_GUEST_SECONDS:-420}
 
 # Sets the GUEST variables, which tests may read, and QEMU's command line.
