@@ -32,8 +32,8 @@ MAN_NAMES := $(patsubst docs/man/%.scd,%,$(wildcard docs/man/*.scd))
 MAN_PAGES := $(MAN_NAMES:%=$(BUILD)/man/%)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/*_test.c))
 
-.PHONY: all programs static man generated unit-tests install uninstall test test-guest lint \
-	deb dist print-flags clean FORCE
+.PHONY: all programs static man generated unit-tests test-programs install uninstall test \
+	test-guest lint deb dist print-flags clean FORCE
 .SECONDARY:
 .SECONDEXPANSION:
 .DELETE_ON_ERROR:
@@ -43,6 +43,8 @@ all: programs $(BUILD)/lib.a $(if $(shell command -v scdoc),man)
 programs: $(PROGRAMS)
 man: $(MAN_PAGES)
 unit-tests: $(UNIT_TESTS)
+# Built beforehand, these keep live tests that run side by side from building in one folder at once.
+test-programs: unit-tests $(BUILD)/tests/damage $(BUILD)/tests/later_copy
 
 # The linker warns of dlopen, which a static program never reaches.
 static:
@@ -121,8 +123,9 @@ uninstall:
 deb dist:
 	scripts/package $@
 
+# The quick tier. scripts/check runs everything.
 test:
-	scripts/check unit live
+	scripts/check unit core
 
 test-guest:
 	scripts/check guest

@@ -18,6 +18,8 @@ function count(verdict, what)
 	reported++
 	name = $0
 	sub(/^(not )?ok [0-9]+ (- )?/, "", name)
+	# Bats adds each test's time, which stays in the log.
+	sub(/ in [0-9]+ms/, "", name)
 	# cmocka 1.1 reports a skipped test as "not ok N # SKIP name".
 	if (name ~ /^# SKIP / || (/^ok/ && name ~ / # (skip|SKIP)/)) {
 		sub(/^# SKIP /, "", name)

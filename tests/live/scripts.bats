@@ -2,11 +2,11 @@
 
 load helpers
 
-# count_suite SCRIPT: runs the shell script as scripts/check runs a suite, with a limit of 2 s.
+# count_suite SCRIPT [SECONDS]: runs the shell script as scripts/check runs a suite.
 count_suite() {
 	# shellcheck disable=SC2016 # The inner shell expands them.
 	run env ROOT="$ROOT" bash -c 'source "$ROOT/scripts/lib/tally.bash"
-		tally_start logs; run_suite suite 2 sh -c "$1"; tally_finish' bash "$1"
+		tally_start logs; run_suite suite "$2" sh -c "$1"; tally_finish' bash "$1" "${2:-60}"
 }
 
 # check_includes FILE HEADER
@@ -24,16 +24,35 @@ check_includes() {
 }
 
 @test "a failure, a crash, an early end and a hang each count as one failure" {
-	for ending in 'echo 1..1; echo not ok 2 b; exit 1' 'kill -SEGV $$' 'echo 1..1' 'sleep 60'; do
+	for ending in 'echo 1..1; echo not ok 2 b; exit 1' 'kill -SEGV $$' 'echo 1..1'; do
 		count_suite "echo 1..1; echo ok 1 a; $ending"
 		assert_status 1
 		assert_equal "${lines[-1]}" '1 passed, 1 failed, 0 skipped'
 	done
+	count_suite 'echo 1..1; echo ok 1 a; sleep 60' 2
+	assert_status 1
+	assert_equal "${lines[-1]}" '1 passed, 1 failed, 0 skipped'
 }
 
 @test "a suite that reports nothing fails" {
 	count_suite true
 	assert_equal "${lines[-1]}" '0 passed, 1 failed, 0 skipped'
+}
+
+@test "--repeat makes every run, and one failure among them fails the whole" {
+	mkdir -p scripts/lib
+	cp "$ROOT/scripts/check" scripts
+	cp "$ROOT"/scripts/lib/* scripts/lib
+	# A lint step that fails only the second time.
+	# shellcheck disable=SC2016 # For that script.
+	printf '%s\n' '#!/bin/sh' 'echo >>runs; [ "$(wc -l <runs)" != 2 ]' >scripts/lint
+	chmod +x scripts/lint
+	BUILD=build run -1 scripts/check --repeat 3 lint
+	assert_equal "$(wc -l <runs)" 3
+	assert_matches "$output" '^FAILED run 2: step lint$'
+	assert_equal "${lines[-1]}" '0 passed, 1 failed, 0 skipped'
+	BUILD=build run -0 scripts/check --repeat 2 lint
+	run -2 scripts/check --repeat 0 lint
 }
 
 @test "assertions reject what is out of range, empty or not a number" {
