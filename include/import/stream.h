@@ -14,7 +14,8 @@ struct byte_stream;
 struct stream_filter {
 	/* Moves some of `in` to the end of `out`, and gives 1, or 0 once there is no more. */
 	int (*pull)(void *state, struct byte_stream *in, struct buffer *out, struct error *error);
-	void (*destroy)(void *state);
+	size_t state_size;
+	void (*deinit)(void *state); /* may be NULL */
 };
 
 struct byte_stream {
@@ -44,9 +45,9 @@ static inline void byte_stream_consume(struct byte_stream *stream, size_t size)
 /* How many bytes have been read, as they are stored: before any filter. */
 uint64_t byte_stream_stored(const struct byte_stream *stream);
 
-/* From now on the stream gives what `filter` makes of it. It takes `state`, even on failure. */
-int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter, void *state,
+/* From now on the stream gives what `filter` makes of it. `filter_state` starts out zeroed. */
+int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter,
 		       struct error *error);
 
-/* Undoes gzip or zstd if the stream starts with it. Gives 1 if so, and 0 if not. */
+/* Undoes gzip or zstd if the stream starts with either. */
 int byte_stream_decompress(struct byte_stream *stream, struct error *error);

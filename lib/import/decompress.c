@@ -1,5 +1,4 @@
 /* Gzip and zstd as stream filters. Damage ends the stream there, marked as cut. */
-#include <stdlib.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -20,6 +19,8 @@ static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, st
 {
 	struct gzip *gzip = state;
 	z_stream *zlib = &gzip->zlib;
+	if (!zlib->state && inflateInit2(zlib, GZIP_WINDOW) != Z_OK)
+		return error_no_memory(error);
 	TRY(byte_stream_fill(in, 1, error));
 	if (!in->window.left && !gzip->in_member)
 		return 0;
@@ -40,20 +41,9 @@ static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, st
 	return 0;
 }
 
-static void destroy_gzip(void *state)
+static void deinit_gzip(void *state)
 {
 	inflateEnd(&((struct gzip *)state)->zlib);
-	free(state);
-}
-
-static int undo_gzip(struct byte_stream *stream, struct error *error)
-{
-	static const struct stream_filter filter = {pull_gzip, destroy_gzip};
-	struct gzip *gzip = calloc(1, sizeof(*gzip));
-	if (gzip && inflateInit2(&gzip->zlib, GZIP_WINDOW) == Z_OK)
-		return byte_stream_filter(stream, &filter, gzip, error);
-	free(gzip);
-	return error_no_memory(error);
 }
 
 struct zstd {
@@ -69,7 +59,8 @@ static int pull_zstd(void *state, struct byte_stream *in, struct buffer *out, st
 		return 0;
 	ZSTD_inBuffer packed = {in->window.at, in->window.left, 0};
 	ZSTD_outBuffer plain = {buffer_room(out, PULL_SIZE), PULL_SIZE, 0};
-	if (!plain.dst)
+	zstd->context = zstd->context ?: ZSTD_createDCtx();
+	if (!plain.dst || !zstd->context)
 		return error_no_memory(error);
 	size_t result = ZSTD_decompressStream(zstd->context, &plain, &packed);
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
@@ -87,33 +78,22 @@ static int pull_zstd(void *state, struct byte_stream *in, struct buffer *out, st
 	return 0;
 }
 
-static void destroy_zstd(void *state)
+static void deinit_zstd(void *state)
 {
 	ZSTD_freeDCtx(((struct zstd *)state)->context);
-	free(state);
-}
-
-static int undo_zstd(struct byte_stream *stream, struct error *error)
-{
-	static const struct stream_filter filter = {pull_zstd, destroy_zstd};
-	struct zstd *zstd = calloc(1, sizeof(*zstd));
-	if (zstd && (zstd->context = ZSTD_createDCtx()))
-		return byte_stream_filter(stream, &filter, zstd, error);
-	free(zstd);
-	return error_no_memory(error);
 }
 
 int byte_stream_decompress(struct byte_stream *stream, struct error *error)
 {
+	static const struct stream_filter gzip = {pull_gzip, sizeof(struct gzip), deinit_gzip};
+	static const struct stream_filter zstd = {pull_zstd, sizeof(struct zstd), deinit_zstd};
 	TRY(byte_stream_fill(stream, sizeof(uint32_t), error));
 	struct cursor start = stream->window;
 	uint32_t magic = cursor_u32(&start);
-	/* The files that pzstd writes start with a skippable frame. */
 	if ((magic & 0xffffff) == 0x088b1f)
-		TRY(undo_gzip(stream, error));
-	else if (magic == ZSTD_MAGICNUMBER || magic == ZSTD_MAGIC_SKIPPABLE_START)
-		TRY(undo_zstd(stream, error));
-	else
-		return 0;
-	return 1;
+		return byte_stream_filter(stream, &gzip, error);
+	/* The files that pzstd writes start with a skippable frame. */
+	if (magic == ZSTD_MAGICNUMBER || magic == ZSTD_MAGIC_SKIPPABLE_START)
+		return byte_stream_filter(stream, &zstd, error);
+	return 0;
 }

@@ -22,11 +22,11 @@ struct byte_stream byte_stream_from_memory(const void *bytes, size_t size)
 
 void byte_stream_deinit(struct byte_stream *stream)
 {
-	if (stream->filter) {
-		stream->filter->destroy(stream->filter_state);
+	if (stream->filter && stream->filter->deinit)
+		stream->filter->deinit(stream->filter_state);
+	if (stream->inner)
 		byte_stream_deinit(stream->inner);
-		free(stream->inner);
-	}
+	free(stream->inner);
 	buffer_deinit(&stream->held);
 }
 
@@ -72,16 +72,15 @@ int byte_stream_fill(struct byte_stream *stream, size_t wanted, struct error *er
 	return budget_check_unpacked(stream->given, byte_stream_stored(stream), error);
 }
 
-int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter, void *state,
+int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *filter,
 		       struct error *error)
 {
-	struct byte_stream *inner = malloc(sizeof(*inner));
-	if (!inner) {
-		filter->destroy(state);
+	/* The filter's state follows the inner stream, in one allocation. */
+	struct byte_stream *inner = calloc(1, sizeof(*inner) + filter->state_size);
+	if (!inner)
 		return error_no_memory(error);
-	}
 	*inner = *stream;
 	*stream = (struct byte_stream){
-		.fd = -1, .filter = filter, .filter_state = state, .inner = inner};
+		.fd = -1, .filter = filter, .filter_state = inner + 1, .inner = inner};
 	return 0;
 }

@@ -33,8 +33,7 @@ static bool is_software(const struct perf_event_attr *attr, uint64_t config)
 static bool is_tracepoint(const struct plan *plan, const struct header_event *event,
 			  const char *name)
 {
-	const struct recorded_tracepoint *tracepoint =
-		tracing_data_find(&plan->header->tracing, &event->attr);
+	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, &event->attr);
 	return tracepoint && !strcmp(tracepoint->name, name) && event->attr.sample_period &&
 	       event->attr.sample_type & PERF_SAMPLE_RAW &&
 	       event->attr.sample_type & PERF_SAMPLE_TIME;
@@ -96,8 +95,7 @@ static bool is_generic(const char *name, size_t length, const struct perf_event_
 static struct source_name name_of(const struct plan *plan, const struct header_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	const struct recorded_tracepoint *tracepoint =
-		tracing_data_find(&plan->header->tracing, attr);
+	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
 	const char *given = tracepoint ? tracepoint->name : event->name;
 	struct generic_name generic;
 	for (size_t i = 0; !(given && *given) && generic_event_name(i, &generic); i++)
@@ -147,8 +145,7 @@ static int add_event(struct capture *capture, struct plan *plan, const struct he
 		     struct error *error)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	const struct recorded_tracepoint *tracepoint =
-		tracing_data_find(&plan->header->tracing, attr);
+	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
 	CLEANUP(buffer_deinit) struct buffer format = {0};
 	if (tracepoint)
 		TRY(safe_format_restate(tracepoint->format, &format));

@@ -10,7 +10,6 @@
 #include "base/error.h"
 #include "base/id_map.h"
 #include "base/string_pool.h"
-#include "lib/import/perf_data/tracing_data.h"
 #include "perf/decoder.h"
 
 #define HEADER_KERNEL_PATH "[kernel.kallsyms]"
@@ -41,6 +40,12 @@ struct header_event {
 	const char *name; /* or NULL */
 };
 
+struct header_tracepoint {
+	uint64_t id;
+	const char *name; /* "sched:sched_switch" */
+	const char *format;
+};
+
 struct header_build_id {
 	uint8_t bytes[HEADER_BUILD_ID_MAX];
 	uint32_t size;
@@ -50,7 +55,7 @@ struct header_build_id {
 struct perf_header {
 	VECTOR(struct header_event) events;
 	struct perf_decoder decoder;
-	struct tracing_data tracing;
+	VECTOR(struct header_tracepoint) tracepoints;
 	VECTOR(struct header_build_id) build_ids;
 	struct id_map build_id_of_path;
 	VECTOR(const char *) words; /* of perf's command line */
@@ -79,7 +84,10 @@ bool header_wants_feature(uint64_t feature);
 
 /* These count what is malformed in `unread`, and give 0 or -ENOMEM. */
 int header_take_feature(struct perf_header *header, uint64_t feature, struct cursor section);
+int header_take_tracing_data(struct perf_header *header, struct cursor section);
 int header_take_build_id(struct perf_header *header, uint16_t misc, struct cursor body);
 
-/* Returns NULL if the file lists no build id for the path. */
+/* Each returns NULL if the file does not have it. */
 const struct header_build_id *header_build_id(const struct perf_header *header, const char *path);
+const struct header_tracepoint *header_tracepoint(const struct perf_header *header,
+						  const struct perf_event_attr *attr);

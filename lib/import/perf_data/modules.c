@@ -1,43 +1,12 @@
 #include "lib/import/perf_data/modules.h"
 
 #include "jit/paths.h"
-#include "lib/import/perf_data/files.h"
-#include "lib/import/perf_data/generated.h"
-#include "lib/import/perf_data/kernel.h"
 
-enum {
-	CHECKSUM_BYTES_MAX = 1 << 30
-};
-
-struct modules {
-	struct finder finder;
-	struct files files;
-	struct generated generated;
-	struct recorded_kernel kernel;
-};
-
-struct modules *modules_create(const struct perf_header *header,
-			       const struct import_options *options, const struct event_sink *sink)
+void modules_deinit(struct modules *modules)
 {
-	struct modules *modules = calloc(1, sizeof(*modules));
-	if (modules)
-		modules->finder = (struct finder){
-			.header = header,
-			.search = {options->symfs, options->debug_dirs, options->debug_dir_count,
-				   CHECKSUM_BYTES_MAX},
-			.sink = sink,
-		};
-	return modules;
-}
-
-void modules_destroy(struct modules *modules)
-{
-	if (!modules)
-		return;
 	files_deinit(&modules->files);
 	generated_deinit(&modules->generated);
 	recorded_kernel_deinit(&modules->kernel);
-	free(modules);
 }
 
 static int map(void *context, const struct capture_mapper *mapper,
@@ -84,14 +53,4 @@ static int frame(void *context, struct capture_module *module, uint64_t address,
 struct capture_host modules_host(struct modules *modules)
 {
 	return (struct capture_host){map, unmap, locate_kernel, frame, segment, .context = modules};
-}
-
-int modules_map_kernel(struct modules *modules, const struct perf_mapping *mapping)
-{
-	return recorded_kernel_map(&modules->kernel, &modules->finder, mapping);
-}
-
-int modules_finish(struct modules *modules, struct error *error)
-{
-	return generated_name(&modules->generated, &modules->finder, error);
 }

@@ -4,20 +4,17 @@
  */
 #pragma once
 
-#include "capture/host.h"
-#include "import/import.h"
-#include "lib/import/perf_data/header.h"
+#include "lib/import/perf_data/files.h"
+#include "lib/import/perf_data/generated.h"
+#include "lib/import/perf_data/kernel.h"
 
-struct modules;
+/* Set `finder`, and zero the rest. */
+struct modules {
+	struct finder finder;
+	struct files files;
+	struct generated generated;
+	struct recorded_kernel kernel;
+};
 
-/* Borrows all three. Gives NULL when memory runs out. */
-struct modules *modules_create(const struct perf_header *header,
-			       const struct import_options *options, const struct event_sink *sink);
-void modules_destroy(struct modules *modules);
 struct capture_host modules_host(struct modules *modules);
-
-/* Adds the mapping of the kernel's image or of a loadable module. Gives 0 or -ENOMEM. */
-int modules_map_kernel(struct modules *modules, const struct perf_mapping *mapping);
-
-/* Sends the names of generated code. */
-int modules_finish(struct modules *modules, struct error *error);
+void modules_deinit(struct modules *modules);

@@ -149,7 +149,7 @@ static int take(struct records *records, struct cursor record, struct cursor tai
 	struct cursor body = body_of(record);
 	switch (head_of(record).type) {
 	case RECORD_TRACING_DATA:
-		return tracing_data_read(&records->header->tracing, tail, &records->header->unread);
+		return header_take_tracing_data(records->header, tail);
 	case RECORD_COMPRESSED:
 		return take_compressed(records, body, error);
 	case RECORD_COMPRESSED_PADDED:

@@ -5,16 +5,24 @@
 
 #define MISC_LOST_TO_FILTER (1U << 15)
 
+enum {
+	CHECKSUM_BYTES_MAX = 1 << 30
+};
+
 static int set_up(struct replay *replay, struct error *error)
 {
 	const struct perf_header *header = replay->header;
-	replay->modules = modules_create(header, replay->options, replay->sink);
-	if (!replay->modules)
-		return error_no_memory(error);
+	const struct import_options *options = replay->options;
+	replay->modules.finder = (struct finder){
+		.header = header,
+		.search = {options->symfs, options->debug_dirs, options->debug_dir_count,
+			   CHECKSUM_BYTES_MAX},
+		.sink = replay->sink,
+	};
 	const struct perf_event_attr *first = &header->events.items[0].attr;
 	struct capture_settings settings = {
 		.sink = replay->sink,
-		.host = modules_host(replay->modules),
+		.host = modules_host(&replay->modules),
 		.machine = describe_machine(header),
 		.chain_most = first->sample_max_stack,
 	};
@@ -61,7 +69,8 @@ static int intercept(struct replay *replay, const struct perf_record *record)
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		if (mode == PERF_RECORD_MISC_KERNEL)
-			TRY(modules_map_kernel(replay->modules, &record->mapping));
+			TRY(recorded_kernel_map(&replay->modules.kernel, &replay->modules.finder,
+						&record->mapping));
 		return mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_GUEST_KERNEL;
 	case PERF_RECORD_FORK:
 		/* The thread was there already. Its name and its mappings follow. */
@@ -122,7 +131,7 @@ int replay_finish(struct replay *replay, const struct import_outcome *outcome, b
 	struct capture *capture = replay->capture;
 	TRY(start(replay, replay->latest, error));
 	TRY(report_last_loss(replay, error));
-	TRY(modules_finish(replay->modules, error));
+	TRY(generated_name(&replay->modules.generated, &replay->modules.finder, error));
 	if (disordered)
 		TRY(capture_note(
 			capture,
@@ -142,7 +151,7 @@ int replay_finish(struct replay *replay, const struct import_outcome *outcome, b
 void replay_deinit(struct replay *replay)
 {
 	capture_destroy(replay->capture);
-	modules_destroy(replay->modules);
+	modules_deinit(&replay->modules);
 	id_map_deinit(&replay->rings);
 	vector_deinit(&replay->last_seen);
 }

@@ -12,7 +12,7 @@ struct replay {
 	const struct import_options *options;
 	const struct event_sink *sink;
 
-	struct modules *modules;
+	struct modules modules;
 	struct capture *capture;
 	bool untimed;
 	uint64_t latest;

@@ -7,6 +7,11 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+enum {
+	/* Input with a NUL among this many first bytes is not text. */
+	BINARY_TEST_SIZE = 256
+};
+
 static int choose_encoding(struct byte_stream *stream, struct error *error)
 {
 	TRY(byte_stream_fill(stream, 4, error));
@@ -22,9 +27,6 @@ static int choose_encoding(struct byte_stream *stream, struct error *error)
 
 int lines_open(struct lines *lines, struct byte_stream *stream, struct error *error)
 {
-	enum {
-		BINARY_TEST_SIZE = 256
-	};
 	TRY(choose_encoding(stream, error));
 	TRY(byte_stream_fill(stream, LINES_SAMPLE_SIZE, error));
 	struct cursor start = stream->window;

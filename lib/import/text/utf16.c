@@ -5,8 +5,6 @@
  */
 #include "lib/import/text/utf16.h"
 
-#include <stdlib.h>
-
 enum {
 	PULL_SIZE = 64 * 1024
 };
@@ -26,8 +24,9 @@ static void add_utf8(struct buffer *out, uint32_t code)
 		buffer_add_u8(out, (uint8_t)(0x80 | (code >> 6 * more & 0x3f)));
 }
 
-static int pull(struct byte_stream *in, bool big_endian, struct buffer *out, struct error *error)
+static int pull(void *state, struct byte_stream *in, struct buffer *out, struct error *error)
 {
+	bool big_endian = *(bool *)state;
 	TRY(byte_stream_fill(in, 4, error));
 	/* A pair of surrogates must not be split by the end of the window. */
 	size_t needed = in->ended ? 2 : 4;
@@ -45,20 +44,10 @@ static int pull(struct byte_stream *in, bool big_endian, struct buffer *out, str
 	return !in->ended || in->window.left >= 2;
 }
 
-static int pull_little(void *state UNUSED, struct byte_stream *in, struct buffer *out,
-		       struct error *error)
-{
-	return pull(in, false, out, error);
-}
-
-static int pull_big(void *state UNUSED, struct byte_stream *in, struct buffer *out,
-		    struct error *error)
-{
-	return pull(in, true, out, error);
-}
-
 int utf16_decode(struct byte_stream *stream, bool big_endian, struct error *error)
 {
-	static const struct stream_filter filters[] = {{pull_little, free}, {pull_big, free}};
-	return byte_stream_filter(stream, &filters[big_endian], NULL, error);
+	static const struct stream_filter filter = {pull, .state_size = sizeof(big_endian)};
+	TRY(byte_stream_filter(stream, &filter, error));
+	*(bool *)stream->filter_state = big_endian;
+	return 0;
 }
