@@ -113,6 +113,6 @@ int describe_recording(struct capture *capture, const struct options *options,
 	const char *other = options->call_graph == CALL_GRAPH_FP ? "fp" : "none";
 	TRY(capture_info(capture, INFO_CALL_GRAPH, plan->stack_copy ? dwarf : other, error));
 	const char *sched = plan->switch_stacks ? "stacks" : "switches";
-	TRY(capture_info(capture, INFO_SCHED, options->sched ? sched : "off", error));
+	TRY(capture_info(capture, INFO_SCHED, options->no_sched ? "off" : sched, error));
 	return capture_info(capture, INFO_WAKERS, wakers[plan->wakers], error);
 }

@@ -80,24 +80,10 @@ static int parse_cpus(void *field, const char *text, struct error *error)
 	return cpu_list_parse(&options->cpus, text, error);
 }
 
-static int parse_frequency(void *field, const char *text, struct error *error)
-{
-	struct options *options = field;
-	options->frequency_given = true;
-	return units_parse_number(text, 1, NS_PER_S, &options->frequency, error);
-}
-
 static int parse_sampled(void *field, const char *text, struct error *error)
 {
 	struct options *options = field;
 	return event_list_parse(&options->sampled, &options->catalog, text, error);
-}
-
-static int select_no_sched(void *field, int constant UNUSED, struct error *error UNUSED)
-{
-	struct options *options = field;
-	options->sched = false;
-	return 0;
 }
 
 static const char *call_graph_choice(size_t index)
@@ -222,8 +208,8 @@ static const struct cli_flag flags[] = {
 	 FIELD(delay), .parse = parse_delay},
 
 	{.help = "\nWhat:\n"},
-	{"freq", 'F', "HZ", "samples for each second of CPU time (default 999)",
-	 .parse = parse_frequency},
+	{"freq", 'F', "HZ", "samples for each second of CPU time (default 999)", FIELD(frequency),
+	 .min = 1, .max = NS_PER_S},
 	{"period", 'c', "PERIOD", "or one sample every PERIOD nanoseconds of it, or events",
 	 FIELD(period), .min = 1, .max = INT64_MAX},
 	{"event", 'e', "EVENTS",
@@ -233,7 +219,7 @@ static const struct cli_flag flags[] = {
 	{"call-graph", 0, "MODE", "dwarf[,SIZE] (default), fp or none", .parse = parse_call_graph,
 	 .choice = call_graph_choice},
 	{.letter = 'g'}, /* perf's way to ask for stacks; ours are on by default */
-	{"no-sched", 0, NULL, "CPU samples only, and no waits", .select = select_no_sched},
+	{"no-sched", 0, NULL, "CPU samples only, and no waits", FIELD(no_sched)},
 	{"wakers", 0, "all",
 	 "also who ends each wait; 'all' watches the whole machine\n"
 	 "for timers, interrupts and other processes",
@@ -308,7 +294,7 @@ static int check_together(const struct options *options, struct error *error)
 		return error_set(error, EINVAL, "give only one of --last and --rotate");
 	if (options->keep && !options->last && !options_rotate(options))
 		return error_set(error, EINVAL, "--keep needs --rotate or --last");
-	if (options->wakers != WAKERS_OFF && !options->sched)
+	if (options->wakers != WAKERS_OFF && options->no_sched)
 		return error_set(error, EINVAL,
 				 "--wakers needs the waits that --no-sched leaves out");
 	return 0;
@@ -317,9 +303,7 @@ static int check_together(const struct options *options, struct error *error)
 int options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	*options = (struct options){
-		.frequency = OPTIONS_DEFAULT_FREQUENCY,
 		.catalog = {.sysfs = CATALOG_SYSFS, .open_tracefs = tracefs_open},
-		.sched = true,
 		.output = OPTIONS_DEFAULT_OUTPUT,
 	};
 	struct cli_call call;
@@ -329,8 +313,9 @@ int options_parse(struct options *options, int argc, char **argv, struct error *
 		return 0;
 	if (call.operand_count)
 		options->command = call.operands;
-	if (options->period)
-		options->frequency = 0;
+	options->frequency_given = options->frequency != 0;
+	if (!options->frequency && !options->period)
+		options->frequency = OPTIONS_DEFAULT_FREQUENCY;
 	TRY(counter_flags_finish(options, error));
 	return check_together(options, error);
 }

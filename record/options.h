@@ -61,7 +61,7 @@ struct options {
 	enum call_graph call_graph;
 	bool call_graph_given;
 	uint32_t stack_copy; /* bytes, or 0 for the largest that fits the rings */
-	bool sched;	     /* record switches, and so waits */
+	bool no_sched;	     /* no switches, and so no waits */
 	enum wakers wakers;
 	uint64_t ring_size; /* of each heavy ring, or 0 to choose */
 

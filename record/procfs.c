@@ -8,11 +8,6 @@
 
 #include "base/file.h"
 
-void id_list_deinit(struct id_list *list)
-{
-	vector_deinit(&list->ids);
-}
-
 int procfs_read_at(int directory, const char *path, struct buffer *text)
 {
 	enum {

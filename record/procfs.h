@@ -9,11 +9,10 @@
 #include "event/event.h"
 #include "perf/record.h"
 
+/* Ids of processes or threads. AUTO_VECTOR releases it. */
 struct id_list {
 	VECTOR(uint32_t) ids;
 };
-
-void id_list_deinit(struct id_list *list);
 
 /* Replaces `text`, which then has a NUL after its end. `directory` may be AT_FDCWD. */
 int procfs_read_at(int directory, const char *path, struct buffer *text);

@@ -90,7 +90,7 @@ static int create_pipeline(struct session *session, struct error *error)
 	TRY(capture_create(&settings, &session->capture, error));
 	TRY(describe_recording(session->capture, options, &session->plan, error));
 	TRY(plan_declare(&session->plan, session->capture, error));
-	if (!options->sched)
+	if (options->no_sched)
 		return 0;
 	struct waits_settings waits = {
 		.switch_stacks = session->plan.switch_stacks,

@@ -79,7 +79,7 @@ static void print_figures(const struct summary *summary, const struct options *o
 		buffer_printf(&line, " (%" PRIu64 ".%" PRIu64 "%% complete stacks)", per_mille / 10,
 			      per_mille % 10);
 	}
-	if (options->sched) {
+	if (!options->no_sched) {
 		buffer_add_text(&line, options->no_samples ? "; " : " and ");
 		buffer_printf(&line, "%s switch%s", units_count(counts->switches).text,
 			      counts->switches == 1 ? "" : "es");
@@ -116,7 +116,7 @@ static void print_next_step(const struct summary *summary, const struct options 
 	buffer_add_text(&next, "flamerec report");
 	if (options->no_samples && options->counted.events.count)
 		buffer_add_text(&next, " --view counters");
-	else if (!summary->counts.samples && options->sched)
+	else if (!summary->counts.samples && !options->no_sched)
 		buffer_add_text(&next, " --off-cpu");
 	const char *name = options_rotate(options) ? summary->stem : options->output;
 	if (options_rotate(options) || strcmp(name, OPTIONS_DEFAULT_OUTPUT) != 0) {

@@ -37,7 +37,7 @@ int counters_open(struct counters *counters, const struct target *target,
 	    vector_resize(&counters->deltas, counters->plan.sources.count))
 		return error_no_memory(error);
 	TRY(declare(counters, error));
-	if (!counters->plan.groups.count && !options->sampled.events.count && !options->sched)
+	if (!counters->plan.groups.count && !options->sampled.events.count && options->no_sched)
 		return error_set(error, ENODATA,
 				 "nothing to record: none of the counters works here");
 	TRY(placement_open(&counters->placement, error));

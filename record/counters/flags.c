@@ -72,7 +72,7 @@ int counter_flags_finish(struct options *options, struct error *error)
 	if (options->sampled.events.count || options->period || options->frequency_given)
 		return error_set(error, EINVAL,
 				 "-e, -F and -c are for the samples that --no-samples leaves out");
-	if (!options->sched && !options->counted.events.count)
+	if (options->no_sched && !options->counted.events.count)
 		return error_set(
 			error, EINVAL,
 			"--no-samples and --no-sched leave nothing to record; add --count EVENTS");

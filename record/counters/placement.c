@@ -136,8 +136,8 @@ static bool has_new_thread(const struct id_list *before, const struct id_list *a
  */
 static int attach(struct placement *placement, struct error *error)
 {
-	CLEANUP(id_list_deinit) struct id_list before = {0};
-	CLEANUP(id_list_deinit) struct id_list after = {0};
+	AUTO_VECTOR struct id_list before = {0};
+	AUTO_VECTOR struct id_list after = {0};
 	placement->may_miss_threads = true;
 	for (int attempt = 0; attempt < ATTACH_ATTEMPTS && placement->may_miss_threads; attempt++) {
 		placement_deinit(placement);

@@ -45,7 +45,7 @@ static int probe_basics(struct plan *plan, const struct options *options, struct
 	struct error why;
 	(void)permission_explain(&plan->facts, NEED_KERNEL, -result, &why);
 	return notes_add(&plan->notes, "recording without kernel stacks%s: %s",
-			 !options->sched		 ? ""
+			 options->no_sched		 ? ""
 			 : options->wakers == WAKERS_OFF ? " or the stacks of short waits"
 							 : ", wakers or the stacks of short waits",
 			 why.message);
@@ -75,7 +75,7 @@ static int plan_tracking(struct plan *plan, const struct options *options)
 	if (options->cpu_text)
 		TRY(vector_append(&plan->events, event));
 
-	attr->context_switch = options->sched;
+	attr->context_switch = !options->no_sched;
 	event.scope = SCOPE_TARGET;
 	return vector_append(&plan->events, event);
 }
@@ -185,7 +185,7 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 	TRY(plan_tracking(plan, options));
 	TRY(plan_wakeup(plan, options));
 	TRY(plan_samples(plan, options, error));
-	if (!options->sched || !plan->kernel)
+	if (options->no_sched || !plan->kernel)
 		return 0;
 	AUTO_CLOSE int tracefs = tracefs_open();
 	TRY(plan_switches(plan, options, tracefs));

@@ -92,7 +92,7 @@ static int list_new_threads(uint32_t pid, const struct id_map *attached, struct 
 int attach_process(struct events *events, uint32_t pid, unsigned scopes, struct id_map *attached,
 		   struct duplicates *duplicates, struct error *error)
 {
-	CLEANUP(id_list_deinit) struct id_list threads = {0};
+	AUTO_VECTOR struct id_list threads = {0};
 	for (int round = 0; round < ROUNDS_MAX; round++) {
 		TRY(list_new_threads(pid, attached, &threads));
 		if (!threads.ids.count)

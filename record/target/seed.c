@@ -1,7 +1,5 @@
 #include "record/target/seed.h"
 
-#include <fcntl.h>
-
 #include "record/events/permission.h"
 #include "record/procfs.h"
 

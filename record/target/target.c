@@ -102,7 +102,7 @@ int target_open(struct target *target, struct events *events, pid_t command, str
 
 static int seed_process(struct target *target, uint32_t pid, uint64_t time, struct error *error)
 {
-	CLEANUP(id_list_deinit) struct id_list threads = {0};
+	AUTO_VECTOR struct id_list threads = {0};
 	if (procfs_list_threads(pid, &threads) == -ENOMEM)
 		return error_no_memory(error);
 	vector_for_each(tid, &threads.ids)
@@ -121,7 +121,7 @@ static int seed_member(struct target *target, uint32_t pid, uint32_t tid, uint64
 
 static int seed_all(struct target *target, uint64_t time, struct error *error)
 {
-	CLEANUP(id_list_deinit) struct id_list list = {0};
+	AUTO_VECTOR struct id_list list = {0};
 	enum target_kind kind = target->options->target;
 	int result = kind == TARGET_SYSTEM   ? procfs_list_processes(&list)
 		     : kind == TARGET_CGROUP ? cgroup_list_threads(target->cgroup, &list)

@@ -4,6 +4,7 @@
 
 #include "record/clock.h"
 #include "record/events/permission.h"
+#include "record/procfs.h"
 
 static int read_user(struct snapshot_reader *reader, struct capture_snapshot *snapshot)
 {
@@ -28,9 +29,10 @@ bool snapshot_read(struct snapshot_reader *reader, struct capture_wait wait,
 		   struct capture_snapshot *snapshot)
 {
 	*snapshot = (struct capture_snapshot){.wait = wait, .began = clock_now()};
-	snapshot->state = thread_read_wait(wait.pid, wait.tid);
-	if (snapshot->state == TASK_UNKNOWN)
+	struct procfs_thread thread;
+	if (procfs_read_thread(wait.tid, &thread) || thread.state == TASK_UNKNOWN)
 		return false;
+	snapshot->state = thread.state;
 	int result = read_user(reader, snapshot);
 	if (result == -EAGAIN)
 		return false;

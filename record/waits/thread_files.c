@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "record/procfs.h"
+#include "base/cleanup.h"
 
 /* The kernel gives all of such a file to the first read, so one is enough. */
 static int read_text(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size)
@@ -55,16 +55,6 @@ bool thread_read_comm(void *context UNUSED, uint32_t pid, uint32_t tid, char *co
 	if (length && comm[length - 1] == '\n')
 		comm[length - 1] = '\0';
 	return true;
-}
-
-enum task_state thread_read_wait(uint32_t pid, uint32_t tid)
-{
-	char text[512];
-	struct procfs_thread thread;
-	if (read_text(pid, tid, "stat", text, sizeof(text)) < 0 ||
-	    !procfs_parse_stat(text, &thread))
-		return TASK_UNKNOWN;
-	return thread.state;
 }
 
 int thread_parse_syscall(const char *text, struct thread_syscall *call)

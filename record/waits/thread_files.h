@@ -11,9 +11,6 @@ enum {
 bool thread_read_times(void *context, uint32_t pid, uint32_t tid, struct capture_times *times);
 bool thread_read_comm(void *context, uint32_t pid, uint32_t tid, char *comm, size_t size);
 
-/* The kind of wait that it is in; TASK_UNKNOWN if it is not waiting, or has gone. */
-enum task_state thread_read_wait(uint32_t pid, uint32_t tid);
-
 struct thread_syscall {
 	bool in_call; /* and so has arguments; otherwise it waits in a page fault, say */
 	uint64_t arguments[UNWIND_SYSCALL_ARGUMENTS];
