@@ -60,11 +60,8 @@ struct capture_counts {
 	uint64_t samples;
 	uint64_t user_stacks; /* of those samples, the ones with a user stack */
 	uint64_t complete_stacks;
-	uint64_t switches; /* off a CPU */
-	uint64_t switch_stacks;
-	uint64_t snapshots;
+	uint64_t switches;		/* off a CPU */
 	uint64_t wakings;		/* seen, of any task */
-	uint64_t wakes;			/* of targets */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records; for LOSS_THROTTLED, pauses */
 	uint64_t declined; /* of the lost stacks: dropped although their ring had room */
 	uint64_t malformed;

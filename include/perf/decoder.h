@@ -11,15 +11,15 @@
 #include "perf/record.h"
 
 /* Where a field is, in words: from the start of a sample, and back from the end of the others. */
-struct perf_place {
+struct perf_field {
 	uint8_t in_sample; /* 0 if it is absent */
 	uint8_t from_end;
 };
 
 /* The field's index in a record of `words` words, or 0 if it has none. */
-static inline uint64_t perf_place_index(struct perf_place place, uint32_t type, uint64_t words)
+static inline uint64_t perf_field_index(struct perf_field field, uint32_t type, uint64_t words)
 {
-	uint64_t at = type == PERF_RECORD_SAMPLE ? place.in_sample : words - place.from_end;
+	uint64_t at = type == PERF_RECORD_SAMPLE ? field.in_sample : words - field.from_end;
 	return at < words ? at : 0;
 }
 
@@ -30,8 +30,8 @@ struct perf_layout {
 	uint64_t register_mask;
 	uint64_t period;
 	uint8_t trailer_words;
-	struct perf_place id;
-	struct perf_place time;
+	struct perf_field id;
+	struct perf_field time;
 };
 
 struct perf_decoder {

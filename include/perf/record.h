@@ -22,13 +22,11 @@ static inline uint64_t perf_word(struct perf_words words, uint64_t index)
 	return word;
 }
 
-/* Counter values: `count` entries of `stride` words, each of which starts with its value. */
+/* Counter values: `count` entries of `entry_words` words, each of which starts with its value. */
 struct perf_values {
 	struct perf_words words;
 	uint32_t count;
-	uint32_t stride;
-	uint64_t enabled;
-	uint64_t running;
+	uint32_t entry_words;
 };
 
 /* What the event did not ask for is zero. */

@@ -27,7 +27,7 @@ struct perf_ring {
 int perf_ring_init(struct perf_ring *ring, void *memory, size_t size);
 
 /* Looks for what the kernel has written since the last call. Gives the bytes that wait. */
-uint64_t perf_ring_refresh(struct perf_ring *ring);
+void perf_ring_refresh(struct perf_ring *ring);
 
 /* False if nothing waits. A size that cannot be right becomes 0. */
 bool perf_ring_peek(const struct perf_ring *ring, struct perf_event_header *header);

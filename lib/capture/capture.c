@@ -35,7 +35,7 @@ int capture_start_segment(struct capture *capture, uint64_t time, struct error *
 		TRY(times_restart(&capture->threads.times, &capture->threads.tasks));
 	}
 	TRY(host->segment(host->context, error));
-	stacks_clear(&capture->stacks);
+	interner_clear(&capture->stacks.interner);
 	TRY(sender_start_segment(&capture->sender, time, error));
 	TRY(threads_restate(&capture->threads, &capture->stacks.interner, time, error));
 	return is_first ? losses_send_early(&capture->losses, error) : 0;
@@ -67,9 +67,9 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 	struct built_stack built;
 	TRY(threads_get(&capture->threads, record, record->tid ? TASK_RUNNING : TASK_UNKNOWN,
 			&thread, error));
-	struct group_steps steps;
-	TRY(group_totals_step(known->inherited ? &thread->group_totals : &capture->group_totals,
-			      record, &steps));
+	struct group_deltas deltas;
+	TRY(group_totals_update(known->inherited ? &thread->group_totals : &capture->group_totals,
+				record, &deltas));
 	if (!capture_started(capture))
 		return 0;
 	TRY(stacks_from_sample(&capture->stacks, thread, record, STACK_SAMPLED, &built, error));
@@ -86,12 +86,12 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 			   .count = 1,
 			   .period = record->sample.period},
 	};
-	if (steps.count) {
-		event.sample.value_count = steps.count - 1;
-		event.sample.values = steps.values + 1;
-		/* It has skid and lost samples in it, as the members' steps have. */
+	if (deltas.count) {
+		event.sample.value_count = deltas.count - 1;
+		event.sample.values = deltas.values + 1;
+		/* It has skid and lost samples in it, as the members' deltas have. */
 		if (known->in_hardware)
-			event.sample.period = steps.values[0];
+			event.sample.period = deltas.values[0];
 	}
 	return sender_send(&capture->sender, &event, error);
 }
@@ -194,7 +194,9 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 		.times = {.sender = sender, .probe = &capture->probe},
 	};
 	capture->recovery = (struct recovery){.threads = &capture->threads, .capture = capture};
-	stacks_init(&capture->stacks, &capture->settings, sender, &capture->recovery);
+	capture->stacks.settings = &capture->settings;
+	capture->stacks.recovery = &capture->recovery;
+	interner_init(&capture->stacks.interner, sender, &capture->settings.host);
 	capture->waits = (struct wait_tracker){&capture->threads, &capture->stacks,
 					       .recovery = &capture->recovery};
 	capture->merge = perf_merge_create(&capture->decoder,
@@ -212,7 +214,7 @@ void capture_destroy(struct capture *capture)
 	if (!capture)
 		return;
 	threads_deinit(&capture->threads);
-	stacks_deinit(&capture->stacks);
+	interner_deinit(&capture->stacks.interner);
 	group_totals_deinit(&capture->group_totals);
 	perf_merge_destroy(capture->merge);
 	perf_decoder_deinit(&capture->decoder);

@@ -15,18 +15,18 @@ static int find_place(struct group_totals *totals, uint64_t id, uint32_t count, 
 	return 0;
 }
 
-int group_totals_step(struct group_totals *totals, const struct perf_record *record,
-		      struct group_steps *steps)
+int group_totals_update(struct group_totals *totals, const struct perf_record *record,
+			struct group_deltas *deltas)
 {
 	const struct perf_values *values = &record->sample.values;
-	steps->count = values->count > 1 ? MIN(values->count, EVENT_VALUES_MAX) : 0;
-	if (likely(!steps->count))
+	deltas->count = values->count > 1 ? MIN(values->count, EVENT_VALUES_MAX) : 0;
+	if (likely(!deltas->count))
 		return 0;
 	uint64_t *last;
-	TRY(find_place(totals, record->stream, steps->count, &last));
-	for (uint32_t i = 0; i < steps->count; i++) {
-		uint64_t total = perf_word(values->words, (size_t)i * values->stride);
-		steps->values[i] = total >= last[i] ? total - last[i] : total;
+	TRY(find_place(totals, record->stream, deltas->count, &last));
+	for (uint32_t i = 0; i < deltas->count; i++) {
+		uint64_t total = perf_word(values->words, (size_t)i * values->entry_words);
+		deltas->values[i] = total >= last[i] ? total - last[i] : total;
 		last[i] = total;
 	}
 	return 0;

@@ -3,6 +3,17 @@
 #include "lib/capture/mappings.h"
 #include "unwind/rule_cache.h"
 
+void interner_init(struct interner *interner, struct sender *sender,
+		   const struct capture_host *host)
+{
+	interner->sender = sender;
+	interner->host = interner->kernel.host = host;
+	interner->unknown_module.identity =
+		(struct event_module){.kind = MODULE_UNKNOWN, .path = "[unknown]"};
+	interner->named_kernel.identity =
+		(struct event_module){.kind = MODULE_KERNEL, .path = "[kernel]"};
+}
+
 /* Returns 1 if the frame is new, as stack_table_add_frame() does. */
 static int add_frame(struct interner *interner, struct capture_module *module, uint64_t address,
 		     const char *name, uint32_t *id, struct error *error)
@@ -47,14 +58,14 @@ static int intern_frame(struct interner *interner, struct proc_space *space,
 	}
 	if (frame->kind == FRAME_KERNEL) {
 		const struct capture_kernel_place *place;
-		TRY(kernel_code_locate(interner->kernel, value, &place, error));
+		TRY(kernel_code_locate(&interner->kernel, value, &place, error));
 		if (place->module)
 			return add_host_frame(interner, place->module, place->address, id, error);
 		value = MARKER_KERNEL;
 	}
 	if (frame->kind == FRAME_KERNEL_NAME)
 		return add_frame(interner, &interner->named_kernel, 0,
-				 string_pool_text(&interner->kernel->names, (uint32_t)value), id,
+				 string_pool_text(&interner->kernel.names, (uint32_t)value), id,
 				 error);
 	return stack_table_add_frame(&interner->table, 0, value, NULL, id, error);
 }
@@ -110,6 +121,7 @@ void interner_clear(struct interner *interner)
 	stack_table_clear(&interner->table);
 	interner->table.sink = interner->sender->sink; /* it has none during the warm-up */
 	interner->module_count = 0;
+	kernel_code_clear(&interner->kernel);
 }
 
 int interner_restate(struct interner *interner, struct proc_space *space, struct last_stack *last,
@@ -134,5 +146,6 @@ void last_stack_deinit(struct last_stack *last)
 void interner_deinit(struct interner *interner)
 {
 	stack_table_deinit(&interner->table);
+	kernel_code_deinit(&interner->kernel);
 	last_stack_deinit(&interner->threadless);
 }

@@ -19,7 +19,7 @@ struct last_stack {
 struct interner {
 	struct sender *sender;
 	const struct capture_host *host;
-	struct kernel_code *kernel;
+	struct kernel_code kernel;
 	struct stack_table table;
 	uint32_t module_count;
 	struct capture_module unknown_module; /* for addresses in no mapping */
@@ -34,6 +34,10 @@ static inline bool interner_knows(const struct interner *interner,
 {
 	return module->id_generation == interner->sender->segments + 1;
 }
+
+/* Sets up a zeroed interner, which borrows `sender` and `host`. */
+void interner_init(struct interner *interner, struct sender *sender,
+		   const struct capture_host *host);
 
 /*
  * Sets `stack` to the id of `frames`, which is 0 if there are none. `space` and `last` are the

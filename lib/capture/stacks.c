@@ -13,33 +13,6 @@ enum {
 	FIRST_STACK_SIZE = 128 << 10, /* how much of a new program's stack is mapped in advance */
 };
 
-void stacks_init(struct stacks *stacks, const struct capture_settings *settings,
-		 struct sender *sender, struct recovery *recovery)
-{
-	struct interner *interner = &stacks->interner;
-	stacks->settings = settings;
-	stacks->recovery = recovery;
-	stacks->kernel.host = interner->host = &settings->host;
-	interner->sender = sender;
-	interner->kernel = &stacks->kernel;
-	interner->unknown_module.identity =
-		(struct event_module){.kind = MODULE_UNKNOWN, .path = "[unknown]"};
-	interner->named_kernel.identity =
-		(struct event_module){.kind = MODULE_KERNEL, .path = "[kernel]"};
-}
-
-void stacks_clear(struct stacks *stacks)
-{
-	interner_clear(&stacks->interner);
-	kernel_code_clear(&stacks->kernel);
-}
-
-void stacks_deinit(struct stacks *stacks)
-{
-	interner_deinit(&stacks->interner);
-	kernel_code_deinit(&stacks->kernel);
-}
-
 struct site_finder {
 	struct proc_space *space;
 	const struct interner *interner;
@@ -142,7 +115,7 @@ static int enrich_and_intern(struct stacks *stacks, struct thread *thread,
 			     struct error *error)
 {
 	built->user = raw->user;
-	TRY(enrich_stack(raw, &stacks->kernel, &stacks->frames, error));
+	TRY(enrich_stack(raw, &stacks->interner.kernel, &stacks->frames, error));
 	return interner_add(&stacks->interner, &stacks->frames,
 			    thread ? &thread->task.process->space : NULL,
 			    thread ? &thread->last_stack : NULL, &built->stack, error);

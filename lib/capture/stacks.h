@@ -14,7 +14,6 @@
 struct stacks {
 	const struct capture_settings *settings;
 	struct recovery *recovery;
-	struct kernel_code kernel;
 	/* The tallies that have not been sent yet. */
 	uint64_t stops[UNWIND_STOP_COUNT];
 	uint64_t guesses[UNWIND_GUESS_COUNT];
@@ -35,11 +34,6 @@ struct built_stack {
 	struct unwind_result user; /* UNWIND_NO_REGISTERS if nothing was unwound */
 };
 
-/* Sets up a zeroed `stacks`, which borrows the other arguments. */
-void stacks_init(struct stacks *stacks, const struct capture_settings *settings,
-		 struct sender *sender, struct recovery *recovery);
-void stacks_deinit(struct stacks *stacks);
-
 /* If `thread` is NULL, the stack has kernel frames only. */
 int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 		       const struct perf_record *record, enum stack_use use,
@@ -48,6 +42,5 @@ int stacks_from_snapshot(struct stacks *stacks, struct thread *thread,
 			 const struct capture_snapshot *snapshot, struct built_stack *built,
 			 struct error *error);
 
-/* Forgets every id. Call it as a segment starts. */
-void stacks_clear(struct stacks *stacks);
+/* Sends the tallies, and resets them. */
 int stacks_send_tallies(struct stacks *stacks, struct error *error);

@@ -87,7 +87,6 @@ int wait_take_switch(struct wait_tracker *waits, const struct perf_record *recor
 	TRY(times_note_activity(&threads->times, thread));
 	if (out) {
 		threads->sender->counts.switches++;
-		threads->sender->counts.switch_stacks += thread->now.stack != 0;
 		TRY(snapshot_queue_consider(&threads->snapshots, thread, threads->loss_window_end));
 	}
 	struct event event = {
@@ -180,7 +179,6 @@ static int take_waking(struct wait_tracker *waits, const struct known_event *kno
 	if (known->has_stacks)
 		TRY(stacks_from_sample(waits->stacks, waker, record, STACK_TRACED, &built, error));
 	event.wake.stack = built.stack;
-	threads->sender->counts.wakes++;
 	return sender_send(threads->sender, &event, error);
 }
 
@@ -215,7 +213,6 @@ int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot
 		.stack = built.stack,
 	};
 	thread->since = thread->offered_at = snapshot->ended;
-	threads->sender->counts.snapshots += built.stack != 0;
 	struct event event = {
 		.type = EVENT_WAIT_STACK,
 		.tid = thread->task.tid,

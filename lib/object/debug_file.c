@@ -21,7 +21,7 @@ enum {
 };
 
 /* What is looked for, and the best that has been found. */
-struct hunt {
+struct attempt {
 	const struct debug_search *search;
 	const uint8_t *build_id;
 	size_t build_id_size;
@@ -88,30 +88,30 @@ static uint32_t checksum_of(const struct object *object)
 	return (uint32_t)checksum;
 }
 
-static bool is_the_one(const struct hunt *hunt, const struct object *object)
+static bool is_wanted_build(const struct attempt *attempt, const struct object *object)
 {
 	const uint8_t *build_id;
 	size_t size = object_build_id(object, &build_id);
 	/* Old kernels and perf.data pad a short id with zeros. */
-	if (size && size <= hunt->build_id_size) {
-		for (size_t i = size; i < hunt->build_id_size; i++)
-			if (hunt->build_id[i])
+	if (size && size <= attempt->build_id_size) {
+		for (size_t i = size; i < attempt->build_id_size; i++)
+			if (attempt->build_id[i])
 				return false;
-		return !memcmp(build_id, hunt->build_id, size);
+		return !memcmp(build_id, attempt->build_id, size);
 	}
-	if (size || hunt->build_id_size)
+	if (size || attempt->build_id_size)
 		return false;
-	if (hunt->wants_debug && *hunt->link &&
-	    object_info(object)->size <= hunt->search->checksum_most &&
-	    checksum_of(object) == hunt->checksum)
+	if (attempt->wants_debug && *attempt->link &&
+	    object_info(object)->size <= attempt->search->checksum_most &&
+	    checksum_of(object) == attempt->checksum)
 		return true;
-	return debug_file_fingerprint(object) == hunt->fingerprint;
+	return debug_file_fingerprint(object) == attempt->fingerprint;
 }
 
-static int consider(struct hunt *hunt, const char *path)
+static int consider(struct attempt *attempt, const char *path)
 {
 	int fd = file_open_regular(path);
-	hunt->found->lacked_descriptor |= fd == -EMFILE || fd == -ENFILE;
+	attempt->found->lacked_descriptor |= fd == -EMFILE || fd == -ENFILE;
 	if (fd < 0)
 		return 0;
 	CLEANUP(object_destroyp) struct object *object = NULL;
@@ -120,11 +120,11 @@ static int consider(struct hunt *hunt, const char *path)
 	if (opened < 0)
 		return opened == -ENOMEM ? opened : 0;
 
-	struct found_file *found = hunt->found;
-	bool final = !hunt->wants_debug || debug_file_has_dwarf(object);
+	struct found_file *found = attempt->found;
+	bool final = !attempt->wants_debug || debug_file_has_dwarf(object);
 	if (!final && (found->object || !function_finder_has_all_names(object)))
 		return 0;
-	if (!is_the_one(hunt, object))
+	if (!is_wanted_build(attempt, object))
 		return found->mismatch || (found->mismatch = strdup(path)) ? 0 : -ENOMEM;
 	char *copy = strdup(path);
 	if (!copy)
@@ -133,13 +133,13 @@ static int consider(struct hunt *hunt, const char *path)
 	free(found->path);
 	found->object = TAKE(object);
 	found->path = copy;
-	hunt->done = final;
+	attempt->done = final;
 	return 0;
 }
 
-PRINTF_LIKE(2, 3) static void try_path(struct hunt *hunt, const char *format, ...)
+PRINTF_LIKE(2, 3) static void try_path(struct attempt *attempt, const char *format, ...)
 {
-	if (hunt->done || hunt->result < 0)
+	if (attempt->done || attempt->result < 0)
 		return;
 	char path[PATH_MAX];
 	va_list arguments;
@@ -147,7 +147,7 @@ PRINTF_LIKE(2, 3) static void try_path(struct hunt *hunt, const char *format, ..
 	int length = vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
 	if (length > 0 && (size_t)length < sizeof(path))
-		hunt->result = consider(hunt, path);
+		attempt->result = consider(attempt, path);
 }
 
 static const char *root_of(const struct debug_search *search)
@@ -167,139 +167,142 @@ static bool folder_at(const struct debug_search *search, size_t index, char fold
 	return index <= given + (search->root != NULL);
 }
 
-static void try_build_id_trees(struct hunt *hunt, const char *ending)
+static void try_build_id_trees(struct attempt *attempt, const char *ending)
 {
 	char digits[2 * OBJECT_BUILD_ID_MAX + 1];
-	if (hunt->build_id_size < 2 || hunt->build_id_size > OBJECT_BUILD_ID_MAX)
+	if (attempt->build_id_size < 2 || attempt->build_id_size > OBJECT_BUILD_ID_MAX)
 		return;
-	text_hex(digits, hunt->build_id, hunt->build_id_size);
+	text_hex(digits, attempt->build_id, attempt->build_id_size);
 	char folder[PATH_MAX];
-	for (size_t i = 0; folder_at(hunt->search, i, folder); i++)
-		try_path(hunt, "%s/.build-id/%.2s/%s%s", folder, digits, digits + 2, ending);
+	for (size_t i = 0; folder_at(attempt->search, i, folder); i++)
+		try_path(attempt, "%s/.build-id/%.2s/%s%s", folder, digits, digits + 2, ending);
 }
 
-static struct hunt hunt_for(const struct debug_search *search, const struct event_module *module,
-			    struct found_file *found)
+static struct attempt attempt_for(const struct debug_search *search,
+				  const struct event_module *module, struct found_file *found)
 {
-	return (struct hunt){.search = search,
-			     .build_id = module->build_id,
-			     .build_id_size = module->build_id_size,
-			     .fingerprint = module->instance,
-			     .found = found};
+	return (struct attempt){.search = search,
+				.build_id = module->build_id,
+				.build_id_size = module->build_id_size,
+				.fingerprint = module->instance,
+				.found = found};
 }
 
 int debug_file_open(const char *path, const uint8_t *build_id, size_t build_id_size,
 		    struct found_file *found)
 {
-	struct hunt hunt = {.build_id = build_id, .build_id_size = build_id_size, .found = found};
-	return consider(&hunt, path);
+	struct attempt attempt = {
+		.build_id = build_id, .build_id_size = build_id_size, .found = found};
+	return consider(&attempt, path);
 }
 
 int debug_file_find_module(const struct debug_search *search, const struct event_module *module,
 			   struct found_file *found)
 {
-	struct hunt hunt = hunt_for(search, module, found);
+	struct attempt attempt = attempt_for(search, module, found);
 	const char *name = basename(module->path);
 	if (*module->path == '/')
-		try_path(&hunt, "%s%s", root_of(search), module->path);
+		try_path(&attempt, "%s%s", root_of(search), module->path);
 	if (search->root)
-		try_path(&hunt, "%s/%s", search->root, name);
+		try_path(&attempt, "%s/%s", search->root, name);
 	for (size_t i = 0; i < search->folder_count; i++)
-		try_path(&hunt, "%s/%s", search->folders[i], name);
-	try_build_id_trees(&hunt, "");
-	return hunt.result;
+		try_path(&attempt, "%s/%s", search->folders[i], name);
+	try_build_id_trees(&attempt, "");
+	return attempt.result;
 }
 
-static void read_debug_link(struct hunt *hunt, const struct object *object)
+static void read_debug_link(struct attempt *attempt, const struct object *object)
 {
 	GElf_Shdr section;
 	if (!object || !gelf_getshdr(object_section(object, ".gnu_debuglink"), &section))
 		return;
-	uint8_t bytes[sizeof(hunt->link) + sizeof(hunt->checksum)];
+	uint8_t bytes[sizeof(attempt->link) + sizeof(attempt->checksum)];
 	struct cursor link =
 		cursor_over(bytes, object_read_at(object, section.sh_offset, bytes,
 						  MIN(section.sh_size, sizeof(bytes))));
 	const char *name = cursor_string(&link);
 	cursor_bytes(&link, -(strlen(name) + 1) & 3);
-	hunt->checksum = cursor_u32(&link);
+	attempt->checksum = cursor_u32(&link);
 	if (!link.failed && !strchr(name, '/'))
-		(void)snprintf(hunt->link, sizeof(hunt->link), "%.*s", NAME_MAX, name);
+		(void)snprintf(attempt->link, sizeof(attempt->link), "%.*s", NAME_MAX, name);
 }
 
 /* The places where gdb looks for a linked file, and the top of each folder. */
-static void try_name(struct hunt *hunt, const char *path, const char *name, const char *ending)
+static void try_name(struct attempt *attempt, const char *path, const char *name,
+		     const char *ending)
 {
-	const char *root = root_of(hunt->search);
+	const char *root = root_of(attempt->search);
 	int home = (int)(basename(path) - path);
 	if (*path == '/') {
-		try_path(hunt, "%s%.*s%s%s", root, home, path, name, ending);
-		try_path(hunt, "%s%.*s.debug/%s%s", root, home, path, name, ending);
+		try_path(attempt, "%s%.*s%s%s", root, home, path, name, ending);
+		try_path(attempt, "%s%.*s.debug/%s%s", root, home, path, name, ending);
 	}
 	char folder[PATH_MAX];
-	for (size_t i = 0; folder_at(hunt->search, i, folder); i++) {
+	for (size_t i = 0; folder_at(attempt->search, i, folder); i++) {
 		if (*path == '/')
-			try_path(hunt, "%s%.*s%s%s", folder, home, path, name, ending);
-		try_path(hunt, "%s/%s%s", folder, name, ending);
+			try_path(attempt, "%s%.*s%s%s", folder, home, path, name, ending);
+		try_path(attempt, "%s/%s%s", folder, name, ending);
 	}
 }
 
 /* "[kernel]" is vmlinux, and "[ext4]" is ext4.ko. */
-static void try_kernel_names(struct hunt *hunt, const char *path)
+static void try_kernel_names(struct attempt *attempt, const char *path)
 {
 	char name[NAME_MAX + 1] = "vmlinux";
 	if (*path == '[' && strcmp(path, "[kernel]") != 0)
 		(void)snprintf(name, sizeof(name), "%.*s.ko", (int)strcspn(path + 1, "]"),
 			       path + 1);
-	try_name(hunt, "", name, "");
-	try_name(hunt, "", name, ".debug");
+	try_name(attempt, "", name, "");
+	try_name(attempt, "", name, ".debug");
 }
 
 int debug_file_find(const struct debug_search *search, const struct event_module *module,
 		    const struct object *object, struct found_file *found)
 {
-	struct hunt hunt = hunt_for(search, module, found);
-	hunt.wants_debug = true;
-	read_debug_link(&hunt, object);
-	try_build_id_trees(&hunt, ".debug");
-	if (*hunt.link)
-		try_name(&hunt, module->path, hunt.link, "");
+	struct attempt attempt = attempt_for(search, module, found);
+	attempt.wants_debug = true;
+	read_debug_link(&attempt, object);
+	try_build_id_trees(&attempt, ".debug");
+	if (*attempt.link)
+		try_name(&attempt, module->path, attempt.link, "");
 	if (module->kind == MODULE_KERNEL) {
-		try_kernel_names(&hunt, module->path);
+		try_kernel_names(&attempt, module->path);
 	} else if (*module->path != '[') {
 		const char *name = basename(module->path);
-		try_name(&hunt, module->path, name, ".debug");
+		try_name(&attempt, module->path, name, ".debug");
 		for (size_t i = 0; i < search->folder_count; i++) {
-			try_path(&hunt, "%s/%s", search->folders[i], module->path);
-			try_path(&hunt, "%s/%s", search->folders[i], name);
+			try_path(&attempt, "%s/%s", search->folders[i], module->path);
+			try_path(&attempt, "%s/%s", search->folders[i], name);
 		}
 	}
-	return hunt.result;
+	return attempt.result;
 }
 
 int debug_file_find_shared(const struct debug_search *search, const char *from, const char *link,
 			   const uint8_t *build_id, size_t build_id_size, struct found_file *found)
 {
-	struct hunt hunt = {.search = search,
-			    .build_id = build_id,
-			    .build_id_size = build_id_size,
-			    .found = found};
-	try_build_id_trees(&hunt, ".debug");
+	struct attempt attempt = {.search = search,
+				  .build_id = build_id,
+				  .build_id_size = build_id_size,
+				  .found = found};
+	try_build_id_trees(&attempt, ".debug");
 	/* A relative link counts from the real file, not from its symlink in a build-id tree. */
 	AUTO_FREE char *real = realpath(from, NULL);
 	const char *home = real ? real : from;
 	int home_length = (int)(basename(home) - home);
 	if (*link == '/') {
-		try_path(&hunt, "%s%s", root_of(search), link);
-		try_path(&hunt, "%s", link);
+		try_path(&attempt, "%s%s", root_of(search), link);
+		try_path(&attempt, "%s", link);
 	} else {
-		try_path(&hunt, "%.*s%s", home_length, home, link);
+		try_path(&attempt, "%.*s%s", home_length, home, link);
 	}
-	try_path(&hunt, "%.*s%s", home_length, home, basename(link));
+	try_path(&attempt, "%.*s%s", home_length, home, basename(link));
 	bool in_system_folder = !strncmp(link, SYSTEM_FOLDER "/", sizeof(SYSTEM_FOLDER));
 	for (size_t i = 0; i < search->folder_count; i++) {
 		if (in_system_folder)
-			try_path(&hunt, "%s/%s", search->folders[i], link + sizeof(SYSTEM_FOLDER));
-		try_path(&hunt, "%s/%s", search->folders[i], basename(link));
+			try_path(&attempt, "%s/%s", search->folders[i],
+				 link + sizeof(SYSTEM_FOLDER));
+		try_path(&attempt, "%s/%s", search->folders[i], basename(link));
 	}
-	return hunt.result;
+	return attempt.result;
 }

@@ -240,7 +240,7 @@ static struct cursor between(const uint8_t *start, const uint8_t *end)
 	return cursor_over(start, start < end ? (size_t)(end - start) : 0);
 }
 
-bool fde_index_is_modest(const struct fde_index *index, const Dwarf_FDE *fde)
+bool fde_index_is_safe(const struct fde_index *index, const Dwarf_FDE *fde)
 {
 	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
@@ -254,7 +254,7 @@ bool fde_index_is_modest(const struct fde_index *index, const Dwarf_FDE *fde)
 	read_encoded(&rest, encoding, is_64_bit(index));
 	cursor_bytes(&rest, cie->augmentation[0] == 'z' ? cursor_varint(&rest)
 							: cie->fde_augmentation_data_size);
-	return frame_instructions_are_modest(rest, size) &&
-	       frame_instructions_are_modest(
+	return frame_instructions_are_safe(rest, size) &&
+	       frame_instructions_are_safe(
 		       between(cie->initial_instructions, cie->initial_instructions_end), size);
 }

@@ -47,7 +47,7 @@ bool fde_index_read(const struct fde_index *index, size_t number, uint64_t addre
 		    Dwarf_CFI_Entry *entry, struct object_extent *extent);
 
 /* Whether libdw can run the instructions of this FDE in little memory. See frame_screen.h. */
-bool fde_index_is_modest(const struct fde_index *index, const Dwarf_FDE *fde);
+bool fde_index_is_safe(const struct fde_index *index, const Dwarf_FDE *fde);
 
 /*
  * libdw does its own binary search of .eh_frame_hdr, and each step of it is a cache miss. Given the

@@ -55,7 +55,7 @@ static void skip_operand(struct cursor *in, char kind, size_t address_size)
 		cursor_bytes(in, kind == 'a' ? address_size : (size_t)(kind - '0'));
 }
 
-bool frame_instructions_are_modest(struct cursor instructions, size_t address_size)
+bool frame_instructions_are_safe(struct cursor instructions, size_t address_size)
 {
 	for (int remembered = 0; instructions.left;) {
 		uint8_t code = cursor_u8(&instructions);

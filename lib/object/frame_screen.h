@@ -7,4 +7,4 @@
 #include "base/cursor.h"
 
 /* `address_size` is that of DW_CFA_set_loc's operand, or 0 if it is a LEB128 number. */
-bool frame_instructions_are_modest(struct cursor instructions, size_t address_size);
+bool frame_instructions_are_safe(struct cursor instructions, size_t address_size);

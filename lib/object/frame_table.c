@@ -72,7 +72,7 @@ static int ask_libdw(struct frame_table *table, size_t function, uint64_t addres
 	 */
 	Dwarf_CFI_Entry entry;
 	if (!fde_index_read(&table->fdes, function, address, &entry, extent) ||
-	    (!table->first_spans[function] && !fde_index_is_modest(&table->fdes, &entry.fde)))
+	    (!table->first_spans[function] && !fde_index_is_safe(&table->fdes, &entry.fde)))
 		return 0;
 	if (table->fdes.sorted && ++table->lookups % LOOKUPS_REMEMBERED == 0)
 		forget_entries(table);

@@ -8,7 +8,7 @@
 #include "lib/object/elf_note.h"
 
 enum {
-	GLANCE_SIZE = 2048,
+	FIRST_LINES_SIZE = 2048,
 	PIECE_SIZE = 65536,
 	NOTES_SIZE_MAX = 65536,
 };
@@ -17,7 +17,7 @@ static int read_symbols(struct kallsyms *table, bool only_start)
 {
 	AUTO_CLOSE int fd = file_open_regular("/proc/kallsyms");
 	char text[PIECE_SIZE];
-	size_t room = only_start ? GLANCE_SIZE : sizeof(text);
+	size_t room = only_start ? FIRST_LINES_SIZE : sizeof(text);
 	size_t held = 0;
 	while (fd >= 0 && !table->hidden && !(only_start && table->text_start)) {
 		ssize_t got = file_read_fully(fd, text + held, room - held);

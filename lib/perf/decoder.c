@@ -8,6 +8,7 @@
 #define BRANCH_COUNTERS (1U << 19)
 #define MISC_MMAP_BUILD_ID (1U << 14)
 
+#define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define WORD sizeof(uint64_t)
 #define BUILD_ID_ROOM 20
 
@@ -24,10 +25,10 @@ static uint8_t count_bits(uint64_t bits)
 	return (uint8_t)__builtin_popcountll(bits);
 }
 
-static struct perf_place place_between(const struct perf_event_attr *attr, uint64_t before,
+static struct perf_field field_between(const struct perf_event_attr *attr, uint64_t before,
 				       uint64_t after)
 {
-	return (struct perf_place){
+	return (struct perf_field){
 		.in_sample = 1 + count_bits(attr->sample_type & before),
 		.from_end = attr->sample_id_all ? 1 + count_bits(attr->sample_type & after) : 0,
 	};
@@ -45,11 +46,11 @@ int perf_decoder_add_event(struct perf_decoder *decoder, const struct perf_event
 		.trailer_words = attr->sample_id_all ? count_bits(attr->sample_type & TRAILER) : 0,
 	};
 	if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
-		layout.id = place_between(attr, 0, 0);
+		layout.id = field_between(attr, 0, 0);
 	else if (attr->sample_type & PERF_SAMPLE_ID)
-		layout.id = place_between(attr, BEFORE_ID, AFTER_ID);
+		layout.id = field_between(attr, BEFORE_ID, AFTER_ID);
 	if (attr->sample_type & PERF_SAMPLE_TIME)
-		layout.time = place_between(attr, BEFORE_TIME, AFTER_TIME);
+		layout.time = field_between(attr, BEFORE_TIME, AFTER_TIME);
 
 	*event = (uint32_t)decoder->layouts.count;
 	TRY(vector_append(&decoder->layouts, layout));
@@ -113,8 +114,7 @@ static void take_values(struct cursor *body, uint64_t format, struct perf_values
 	bool group = format & PERF_FORMAT_GROUP;
 	uint8_t extras = count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST));
 	struct perf_words first = take_words(body, 1);
-	values->enabled = take_if(body, format & PERF_FORMAT_TOTAL_TIME_ENABLED);
-	values->running = take_if(body, format & PERF_FORMAT_TOTAL_TIME_RUNNING);
+	take_words(body, count_bits(format & FORMAT_TIMES));
 	if (body->failed)
 		return;
 	uint64_t count = group ? perf_word(first, 0) : 1;
@@ -123,8 +123,8 @@ static void take_values(struct cursor *body, uint64_t format, struct perf_values
 		return;
 	}
 	values->count = (uint32_t)count;
-	values->stride = group ? 1 + extras : 1;
-	values->words = group ? take_words(body, count * values->stride) : first;
+	values->entry_words = group ? 1 + extras : 1;
+	values->words = group ? take_words(body, count * values->entry_words) : first;
 	if (!group)
 		take_words(body, extras);
 }
@@ -133,19 +133,19 @@ static void take_values(struct cursor *body, uint64_t format, struct perf_values
 static void split_chain(struct perf_words chain, uint16_t misc, struct perf_sample *sample)
 {
 	bool in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-	struct perf_words *run = in_kernel ? &sample->kernel_chain : &sample->user_chain;
+	struct perf_words *part = in_kernel ? &sample->kernel_chain : &sample->user_chain;
 	for (uint64_t at = 0; at < chain.count; at++) {
 		uint64_t word = perf_word(chain, at);
 		if (word >= (uint64_t)PERF_CONTEXT_MAX) {
-			run = NULL;
+			part = NULL;
 			if (word == (uint64_t)PERF_CONTEXT_KERNEL)
-				run = &sample->kernel_chain;
+				part = &sample->kernel_chain;
 			else if (word == (uint64_t)PERF_CONTEXT_USER)
-				run = &sample->user_chain;
-			if (run && run->count)
-				run = NULL;
-		} else if (run && run->count++ == 0) {
-			run->bytes = chain.bytes + at * WORD;
+				part = &sample->user_chain;
+			if (part && part->count)
+				part = NULL;
+		} else if (part && part->count++ == 0) {
+			part->bytes = chain.bytes + at * WORD;
 		}
 	}
 }
@@ -286,8 +286,8 @@ static uint32_t find_writer(const struct perf_decoder *decoder, struct perf_word
 {
 	if (!decoder->layouts.count)
 		return PERF_ANY_EVENT;
-	struct perf_place place = decoder->layouts.items[decoder->first_with_id].id;
-	uint64_t at = perf_place_index(place, type, words.count);
+	struct perf_field field = decoder->layouts.items[decoder->first_with_id].id;
+	uint64_t at = perf_field_index(field, type, words.count);
 	return perf_decoder_find(decoder, at ? perf_word(words, at) : 0);
 }
 

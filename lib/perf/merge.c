@@ -10,7 +10,7 @@ enum {
 	PREFETCH_SAMPLE_BYTES = 1280, /* a chain, registers and the innermost frames */
 };
 
-struct lane {
+struct source {
 	struct perf_ring ring;
 	uint32_t cpu;
 	uint32_t event;
@@ -23,20 +23,20 @@ struct lane {
 	uint64_t free_since; /* when the ring surely had room after it; 0 if not yet known */
 	uint64_t full_at;    /* the head at which it was last found full; 0 once reported */
 	uint64_t lost;
-	bool was_crowded; /* the largest record might not have fitted */
+	bool was_nearly_full; /* the largest record might not have fitted */
 };
 
 struct heap_entry {
 	uint64_t time;
-	uint32_t lane;
+	uint32_t source;
 	bool last; /* among equals: on a coarse clock, a switch-out still follows its sample */
 };
 
 struct perf_merge {
 	const struct perf_decoder *decoder;
 	struct perf_handler handler;
-	VECTOR(struct lane) lanes;
-	VECTOR(struct heap_entry) heap; /* has room for every lane */
+	VECTOR(struct source) sources;
+	VECTOR(struct heap_entry) heap; /* has room for every source */
 	uint64_t horizon;
 	uint64_t malformed;
 	uint64_t spare[PERF_RECORD_SIZE_MAX / sizeof(uint64_t)];
@@ -57,7 +57,7 @@ void perf_merge_destroy(struct perf_merge *merge)
 {
 	if (!merge)
 		return;
-	vector_deinit(&merge->lanes);
+	vector_deinit(&merge->sources);
 	vector_deinit(&merge->heap);
 	free(merge);
 }
@@ -65,12 +65,12 @@ void perf_merge_destroy(struct perf_merge *merge)
 int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t cpu,
 		   uint32_t event, uint32_t *ring)
 {
-	struct lane lane = {.cpu = cpu, .event = event, .last_time = merge->horizon};
-	TRY(perf_ring_init(&lane.ring, memory, size));
-	lane.released = lane.ring.tail;
-	*ring = (uint32_t)merge->lanes.count;
-	TRY(vector_reserve(&merge->heap, merge->lanes.count + 1));
-	return vector_append(&merge->lanes, lane);
+	struct source source = {.cpu = cpu, .event = event, .last_time = merge->horizon};
+	TRY(perf_ring_init(&source.ring, memory, size));
+	source.released = source.ring.tail;
+	*ring = (uint32_t)merge->sources.count;
+	TRY(vector_reserve(&merge->heap, merge->sources.count + 1));
+	return vector_append(&merge->sources, source);
 }
 
 uint64_t perf_merge_malformed(const struct perf_merge *merge)
@@ -78,29 +78,29 @@ uint64_t perf_merge_malformed(const struct perf_merge *merge)
 	return merge->malformed;
 }
 
-static void refresh(struct lane *lane)
+static void refresh(struct source *source)
 {
-	perf_ring_refresh(&lane->ring);
-	uint64_t used = lane->ring.head - lane->released;
-	lane->was_crowded |= used + PERF_RECORD_SIZE_MAX + NEARLY_FULL > lane->ring.size;
-	if (used + NEARLY_FULL > lane->ring.size)
-		lane->full_at = lane->ring.head;
+	perf_ring_refresh(&source->ring);
+	uint64_t used = source->ring.head - source->released;
+	source->was_nearly_full |= used + PERF_RECORD_SIZE_MAX + NEARLY_FULL > source->ring.size;
+	if (used + NEARLY_FULL > source->ring.size)
+		source->full_at = source->ring.head;
 }
 
-static void release(struct lane *lane)
+static void release(struct source *source)
 {
-	if (lane->released == lane->ring.tail)
+	if (source->released == source->ring.tail)
 		return;
-	refresh(lane); /* the last chance to see that it filled up */
-	perf_ring_release(&lane->ring);
-	lane->released = lane->ring.tail;
+	refresh(source); /* the last chance to see that it filled up */
+	perf_ring_release(&source->ring);
+	source->released = source->ring.tail;
 }
 
-static uint64_t read_place(const struct lane *lane, const struct perf_event_header *header,
-			   struct perf_place place)
+static uint64_t read_field(const struct source *source, const struct perf_event_header *header,
+			   struct perf_field field)
 {
-	uint64_t at = perf_place_index(place, header->type, header->size / sizeof(uint64_t));
-	return at ? perf_ring_word(&lane->ring, at * sizeof(uint64_t)) : 0;
+	uint64_t at = perf_field_index(field, header->type, header->size / sizeof(uint64_t));
+	return at ? perf_ring_word(&source->ring, at * sizeof(uint64_t)) : 0;
 }
 
 /* Another CPU wrote what comes next, so it is not in our cache. */
@@ -116,92 +116,92 @@ static void prefetch_after(const struct perf_ring *ring, uint32_t size)
 		perf_ring_prefetch(ring, size + at);
 }
 
-/* Finds the lane's next record and its place in time, without decoding it. */
-static bool peek(struct perf_merge *merge, struct lane *lane, struct heap_entry *entry)
+/* Finds the source's next record and its place in time, without decoding it. */
+static bool peek(struct perf_merge *merge, struct source *source, struct heap_entry *entry)
 {
 	const struct perf_decoder *decoder = merge->decoder;
 	struct perf_event_header header;
-	if (lane->ring.tail == lane->ring.head)
-		release(lane);
-	if (!perf_ring_peek(&lane->ring, &header))
+	if (source->ring.tail == source->ring.head)
+		release(source);
+	if (!perf_ring_peek(&source->ring, &header))
 		return false;
 	if (unlikely(!header.size)) {
 		/* There is no telling where the next record starts. */
 		merge->malformed++;
-		lane->ring.tail = lane->ring.head;
+		source->ring.tail = source->ring.head;
 		return false;
 	}
-	prefetch_after(&lane->ring, header.size);
-	uint32_t event = lane->event;
+	prefetch_after(&source->ring, header.size);
+	uint32_t event = source->event;
 	if (event == PERF_ANY_EVENT && decoder->layouts.count) {
-		struct perf_place id = decoder->layouts.items[decoder->first_with_id].id;
-		event = perf_decoder_find(decoder, read_place(lane, &header, id));
+		struct perf_field id = decoder->layouts.items[decoder->first_with_id].id;
+		event = perf_decoder_find(decoder, read_field(source, &header, id));
 	}
-	lane->next_size = header.size;
-	lane->next_event = event;
-	entry->time = lane->last_time;
+	source->next_size = header.size;
+	source->next_event = event;
+	entry->time = source->last_time;
 	entry->last =
 		(header.type == PERF_RECORD_SWITCH || header.type == PERF_RECORD_SWITCH_CPU_WIDE) &&
 		(header.misc & PERF_RECORD_MISC_SWITCH_OUT);
 	if (event < decoder->layouts.count && header.type != PERF_RECORD_LOST)
-		entry->time = read_place(lane, &header, decoder->layouts.items[event].time);
+		entry->time = read_field(source, &header, decoder->layouts.items[event].time);
 	return true;
 }
 
 /* The kernel dates a loss by the next record that fitted, which on a quiet CPU is long after. */
-static void date_loss(struct lane *lane, struct perf_record *record)
+static void date_loss(struct source *source, struct perf_record *record)
 {
 	struct perf_loss *loss = &record->loss;
-	if (lane->free_since && lane->free_since < loss->until)
-		loss->until = lane->free_since;
-	if (lane->last_time && lane->last_time < loss->until)
-		loss->since = lane->last_time;
+	if (source->free_since && source->free_since < loss->until)
+		loss->until = source->free_since;
+	if (source->last_time && source->last_time < loss->until)
+		loss->since = source->last_time;
 	else
 		loss->since = loss->until;
 	record->time = loss->since;
 }
 
-static int report_loss(struct perf_merge *merge, struct lane *lane, uint64_t count,
+static int report_loss(struct perf_merge *merge, struct source *source, uint64_t count,
 		       struct error *error)
 {
 	struct perf_record record = {
 		.type = PERF_RECORD_LOST,
-		.event = lane->event,
+		.event = source->event,
 		.pid = PERF_NO_TASK,
 		.tid = PERF_NO_TASK,
-		.cpu = lane->cpu,
+		.cpu = source->cpu,
 		.loss = {.count = count, .until = merge->horizon, .lower_bound = !count},
 	};
-	date_loss(lane, &record);
-	lane->lost += count;
-	uint32_t ring = (uint32_t)(lane - merge->lanes.items);
+	date_loss(source, &record);
+	source->lost += count;
+	uint32_t ring = (uint32_t)(source - merge->sources.items);
 	return merge->handler.take(merge->handler.context, ring, &record, error);
 }
 
-static int hand_out(struct perf_merge *merge, uint32_t ring, struct error *error)
+static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 {
-	struct lane *lane = &merge->lanes.items[ring];
-	const void *bytes = perf_ring_record(&lane->ring, lane->next_size, merge->spare);
+	struct source *source = &merge->sources.items[ring];
+	const void *bytes = perf_ring_record(&source->ring, source->next_size, merge->spare);
 	struct perf_record record;
 	int result = 0;
-	if (likely(perf_decode(merge->decoder, lane->next_event, bytes, lane->next_size,
+	if (likely(perf_decode(merge->decoder, source->next_event, bytes, source->next_size,
 			       &record))) {
 		if (record.cpu == PERF_NO_CPU)
-			record.cpu = lane->cpu;
+			record.cpu = source->cpu;
 		if (unlikely(record.type == PERF_RECORD_LOST)) {
-			date_loss(lane, &record);
-			lane->lost += record.loss.count;
+			date_loss(source, &record);
+			source->lost += record.loss.count;
 		}
-		lane->last_time = record.time;
-		lane->free_since = 0;
+		source->last_time = record.time;
+		source->free_since = 0;
 		result = merge->handler.take(merge->handler.context, ring, &record, error);
 	} else {
 		merge->malformed++;
 	}
-	perf_ring_skip(&lane->ring, lane->next_size);
-	if (lane->ring.tail - lane->released >=
-	    MAX(lane->ring.size / RELEASES_IN_A_RING, RELEASE_BYTES_MIN))
-		release(lane);
+	perf_ring_skip(&source->ring, source->next_size);
+	if (source->ring.tail - source->released >=
+	    MAX(source->ring.size / RELEASES_IN_A_RING, RELEASE_BYTES_MIN))
+		release(source);
 	return result;
 }
 
@@ -226,15 +226,15 @@ static void sift_down(struct heap_entry *heap, size_t count, size_t at)
 static size_t build_heap(struct perf_merge *merge)
 {
 	size_t count = 0;
-	for (uint32_t ring = 0; ring < merge->lanes.count; ring++) {
-		struct lane *lane = &merge->lanes.items[ring];
-		struct heap_entry entry = {.lane = ring};
+	for (uint32_t ring = 0; ring < merge->sources.count; ring++) {
+		struct source *source = &merge->sources.items[ring];
+		struct heap_entry entry = {.source = ring};
 
-		refresh(lane);
+		refresh(source);
 		/* An earlier drain made room, and this one's horizon was read after that. */
-		if (!lane->free_since && lane->released)
-			lane->free_since = merge->horizon;
-		if (peek(merge, lane, &entry) && entry.time <= merge->horizon)
+		if (!source->free_since && source->released)
+			source->free_since = merge->horizon;
+		if (peek(merge, source, &entry) && entry.time <= merge->horizon)
 			merge->heap.items[count++] = entry;
 	}
 	for (size_t at = count / 2; at-- > 0;)
@@ -247,15 +247,15 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
 	merge->horizon = horizon;
 	struct heap_entry *heap = merge->heap.items;
 	for (size_t count = build_heap(merge); count;) {
-		struct lane *lane = &merge->lanes.items[heap->lane];
-		TRY(hand_out(merge, heap->lane, error));
-		bool more = peek(merge, lane, heap);
-		if (unlikely(!more && lane->full_at == lane->ring.tail)) {
-			lane->full_at = 0;
-			TRY(report_loss(merge, lane, 0, error));
+		struct source *source = &merge->sources.items[heap->source];
+		TRY(deliver(merge, heap->source, error));
+		bool more = peek(merge, source, heap);
+		if (unlikely(!more && source->full_at == source->ring.tail)) {
+			source->full_at = 0;
+			TRY(report_loss(merge, source, 0, error));
 		}
 		if (!more || heap->time > horizon) {
-			release(lane);
+			release(source);
 			*heap = heap[--count];
 		}
 		sift_down(heap, count, 0);
@@ -266,7 +266,7 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
 int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, uint64_t *declined,
 		      struct error *error)
 {
-	struct lane *lane = &merge->lanes.items[ring];
-	*declined = lane->was_crowded || lane->lost ? 0 : lost;
-	return lost > lane->lost ? report_loss(merge, lane, lost - lane->lost, error) : 0;
+	struct source *source = &merge->sources.items[ring];
+	*declined = source->was_nearly_full || source->lost ? 0 : lost;
+	return lost > source->lost ? report_loss(merge, source, lost - source->lost, error) : 0;
 }

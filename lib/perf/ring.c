@@ -22,11 +22,10 @@ int perf_ring_init(struct perf_ring *ring, void *memory, size_t size)
 	return 0;
 }
 
-uint64_t perf_ring_refresh(struct perf_ring *ring)
+void perf_ring_refresh(struct perf_ring *ring)
 {
 	/* Acquire: no read of a record may come before the read of the head that publishes it. */
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	return ring->head - ring->tail;
 }
 
 bool perf_ring_peek(const struct perf_ring *ring, struct perf_event_header *header)

@@ -10,6 +10,7 @@
 
 enum {
 	PERF_REGISTER_PC = 0xfe, /* in `perf_registers` */
+	SYSCALL_RESULT = 0,	 /* the DWARF number of that register, on every CPU type here */
 	RETURN_IN_LINK = -1,	 /* from find_return_slot() */
 };
 
@@ -26,7 +27,6 @@ struct unwind_cpu {
 	const uint8_t *perf_registers;
 	size_t perf_register_count;
 	uint8_t syscall_arguments[UNWIND_SYSCALL_ARGUMENTS];
-	uint8_t syscall_result;
 	/* Whether a frame record always ends at the CFA, so that it also gives the caller's sp. */
 	bool record_ends_frame;
 

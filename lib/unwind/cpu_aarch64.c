@@ -122,7 +122,6 @@ const struct unwind_cpu cpu_aarch64 = {
 	.perf_registers = perf_registers,
 	.perf_register_count = ARRAY_LENGTH(perf_registers),
 	.syscall_arguments = {0, 1, 2, 3, 4, 5},
-	.syscall_result = 0,
 	.call_before = call_before,
 	.find_return_slot = find_return_slot,
 	.sets_frame_pointer = sets_frame_pointer,

@@ -3,7 +3,7 @@
 enum {
 	LOWEST_CODE = 4096,
 	CODE_MAX = 2048,	   /* bytes of a function that are examined */
-	BARE_FUNCTION_MAX = 16384, /* unrolled assembly is long */
+	FUNCTION_SIZE_MAX = 16384, /* unrolled assembly is long */
 	TRIAL_STEPS = 4,
 	BLOCK_SIZE = 16, /* functions are aligned to this */
 	BLOCK_OVERLAP = 3,
@@ -39,14 +39,14 @@ static enum evidence weigh_jumps(const struct unwind_cpu *cpu, struct object *ob
  * For a callee with no CFI, whose start is not known. EVIDENCE_THIS_CALL also means that no frame
  * has been set up since the call.
  */
-static enum evidence weigh_bare_target(const struct walk *callee, uint64_t target)
+static enum evidence weigh_target_without_cfi(const struct walk *callee, uint64_t target)
 {
 	const struct unwind_site *site = &callee->site;
 	struct unwind_site called = {0};
 	if (target <= site->address)
 		rule_cache_find(site->rules, target, &called);
 	if (target > site->address || called.rule.kind != CFI_NONE) {
-		uint64_t earliest = site->address - MIN(site->address, BARE_FUNCTION_MAX);
+		uint64_t earliest = site->address - MIN(site->address, FUNCTION_SIZE_MAX);
 		return weigh_jumps(callee->cpu, site->object, target,
 				   (struct object_extent){earliest, site->address + 1});
 	}
@@ -81,7 +81,7 @@ enum evidence evidence_for_return(const struct walk *callee, uint64_t return_add
 		return target == function.start
 			       ? EVIDENCE_THIS_CALL
 			       : weigh_jumps(callee->cpu, caller.object, target, function);
-	return weigh_bare_target(callee, target);
+	return weigh_target_without_cfi(callee, target);
 }
 
 bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum)

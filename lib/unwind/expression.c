@@ -114,7 +114,7 @@ static uint64_t combine(struct machine *machine, uint8_t code, uint64_t a, uint6
 }
 
 /* Moves the top of the stack under the `count` entries below it. */
-static void sink(struct machine *machine, size_t count)
+static void rotate(struct machine *machine, size_t count)
 {
 	if (machine->depth <= count) {
 		fail(machine, UNWIND_BAD_RULE);
@@ -173,10 +173,10 @@ static void execute(struct machine *machine, const struct cfi_operation *operati
 		pop(machine);
 		break;
 	case DW_OP_swap:
-		sink(machine, 1);
+		rotate(machine, 1);
 		break;
 	case DW_OP_rot:
-		sink(machine, 2);
+		rotate(machine, 2);
 		break;
 	case DW_OP_skip:
 	case DW_OP_bra:

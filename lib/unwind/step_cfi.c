@@ -67,7 +67,6 @@ enum unwind_stop step_by_row(struct walk *walk)
 
 enum unwind_stop step_by_cfi(struct walk *walk)
 {
-	unsigned result = walk->cpu->syscall_result;
 	switch (walk->site.rule.kind) {
 	case CFI_FROM_SP:
 	case CFI_FROM_FP:
@@ -77,7 +76,7 @@ enum unwind_stop step_by_cfi(struct walk *walk)
 	case CFI_OUTERMOST:
 		return UNWIND_COMPLETE;
 	case CFI_CLONE:
-		if (walk_knows(walk, result) && !walk->values[result])
+		if (walk_knows(walk, SYSCALL_RESULT) && !walk->values[SYSCALL_RESULT])
 			return UNWIND_COMPLETE;
 		return step_by_rule(walk, walk->site.rule);
 	default:

@@ -74,7 +74,7 @@ static int define(struct rig *rig, const struct event *event)
 
 static void log_wait(struct rig *rig, struct event_wait wait)
 {
-	static const char *const origins[] = {"", " thinned", " snapshot", " guessed"};
+	static const char *const origins[] = {"", " subsampled", " snapshot", " guessed"};
 	buffer_printf(&rig->log, " %s%s %s", task_state_name(wait.state), origins[wait.origin],
 		      defined_text(&rig->stacks, wait.stack));
 }

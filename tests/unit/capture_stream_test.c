@@ -136,7 +136,7 @@ TEST(on_whole_cpus_a_thread_ends_at_its_last_switch)
 	assert_string_equal(rig_drain(rig, 9), "2 switch-in 11\n4 sample 11 k+0\n5 exit 11\n");
 }
 
-TEST(an_exit_between_an_exec_and_its_mappings_is_a_program_hiding)
+TEST(an_exit_between_an_exec_and_its_mappings_counts_as_a_hidden_program)
 {
 	struct rig *rig = *state;
 	rig_start(rig);
@@ -153,7 +153,7 @@ TEST(an_exit_between_an_exec_and_its_mappings_is_a_program_hiding)
 	assert_int_equal(capture_hidden_programs(rig->capture), 1);
 }
 
-TEST(on_whole_cpus_a_hiding_program_lives_on_if_it_maps_something)
+TEST(on_whole_cpus_a_hidden_program_lives_on_if_it_maps_something)
 {
 	struct rig *rig = *state;
 	rig_start(rig);
@@ -301,8 +301,8 @@ int main(void)
 		RIGGED(a_thread_that_execs_takes_the_leaders_id),
 		RIGGED(a_process_is_released_soon_after_its_last_thread),
 		RIGGED(on_whole_cpus_a_thread_ends_at_its_last_switch),
-		RIGGED(an_exit_between_an_exec_and_its_mappings_is_a_program_hiding),
-		RIGGED(on_whole_cpus_a_hiding_program_lives_on_if_it_maps_something),
+		RIGGED(an_exit_between_an_exec_and_its_mappings_counts_as_a_hidden_program),
+		RIGGED(on_whole_cpus_a_hidden_program_lives_on_if_it_maps_something),
 		RIGGED(a_segment_restates_declarations_threads_and_open_waits),
 		RIGGED(a_warm_up_sends_nothing_and_keeps_its_open_waits),
 		RIGGED(losses_and_throttling_are_sent_and_counted),

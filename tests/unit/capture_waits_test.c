@@ -95,7 +95,7 @@ TEST(a_format_without_the_field_is_refused)
 			 -EINVAL);
 }
 
-TEST(switches_in_a_storm_are_marked_whether_drawn_or_not)
+TEST(switches_in_a_storm_are_marked_with_or_without_a_stack)
 {
 	struct rig *rig = *state;
 	rig_add_event(rig, RIG_SUBSAMPLED, CAPTURE_SUBSAMPLED, NULL);
@@ -107,8 +107,8 @@ TEST(switches_in_a_storm_are_marked_whether_drawn_or_not)
 	for (uint64_t time = 4; time <= 6; time++)
 		rig_switch(rig, time, 10, OUT);
 	assert_string_equal(rig_drain(rig, 9), "2 switch-out 11 blocked -\n"
-					       "4 switch-out 10 blocked thinned cut;app+10\n"
-					       "5 switch-out 10 blocked thinned -\n"
+					       "4 switch-out 10 blocked subsampled cut;app+10\n"
+					       "5 switch-out 10 blocked subsampled -\n"
 					       "6 switch-out 10 blocked -\n");
 }
 
@@ -272,7 +272,7 @@ int main(void)
 		RIGGED(states_are_read_from_the_usual_layout),
 		RIGGED(states_are_read_from_other_offsets_and_bits),
 		RIGGED(a_format_without_the_field_is_refused),
-		RIGGED(switches_in_a_storm_are_marked_whether_drawn_or_not),
+		RIGGED(switches_in_a_storm_are_marked_with_or_without_a_stack),
 		RIGGED(wakers_are_read_with_a_fixed_comm),
 		RIGGED(wakers_are_read_with_a_dynamic_comm),
 		RIGGED(a_pid_namespace_is_learnt_from_the_samples),

@@ -50,8 +50,7 @@ TEST(a_sample_with_every_field_is_decoded_and_a_cut_one_refused)
 	assert_int_equal(record.cpu, 17);
 	assert_int_equal(sample->period, 1000);
 	assert_int_equal(sample->values.count, 2);
-	assert_int_equal(sample->values.running, 40);
-	assert_int_equal(perf_word(sample->values.words, sample->values.stride), 222);
+	assert_int_equal(perf_word(sample->values.words, sample->values.entry_words), 222);
 	assert_int_equal(sample->kernel_chain.count, 2);
 	assert_int_equal(perf_word(sample->kernel_chain, 1), 0xffff2);
 	assert_int_equal(sample->user_chain.count, 1);

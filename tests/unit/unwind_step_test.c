@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "base/id_map.h"
 #include "tests/support/toolchain.h"
 #include "tests/support/tracee.h"
 #include "tests/support/unit.h"
@@ -32,6 +33,12 @@ struct run {
 	size_t wrong;
 	size_t wrong_snapshots;
 	size_t guessed_snapshots;
+	/*
+	 * The vdso reads the clock again whenever a timer tick came in between. Unwinding at each
+	 * instruction can take longer than a tick, and would then keep it in that loop for ever. So
+	 * each place in the vdso is checked only once.
+	 */
+	struct id_map checked_in_vdso;
 };
 
 static void enter(struct run *run, struct true_frame frame)
@@ -64,6 +71,11 @@ static bool step(struct run *run)
 	return true;
 }
 
+static uint64_t place_of(const struct tracee *tracee)
+{
+	return tracee->registers.pc ^ hash_u64(tracee->sp);
+}
+
 static bool unwinds_truly(struct run *run, const struct unwind_registers *registers,
 			  uint32_t *guesses)
 {
@@ -79,6 +91,8 @@ static bool unwinds_truly(struct run *run, const struct unwind_registers *regist
 	}
 	assert_int_equal(frames[0].sp, run->tracee.sp);
 	const struct tracee_mapping *mapping = &run->tracee.mappings.items[frames[0].tag];
+	if (!strcmp(mapping->name, "[vdso]"))
+		assert_int_equal(id_map_set(&run->checked_in_vdso, place_of(&run->tracee), 0), 0);
 	if (!same && run->wrong + run->wrong_snapshots < 20)
 		print_message("%s at %s+%#" PRIx64 ": %s with %u frames of %zu\n",
 			      registers == &run->tracee.registers ? "sample" : "snapshot",
@@ -104,6 +118,8 @@ static void step_to_the_end(struct run *run)
 {
 	do {
 		uint32_t guesses;
+		if (id_map_find(&run->checked_in_vdso, place_of(&run->tracee)))
+			continue;
 		run->steps++;
 		run->wrong += !unwinds_truly(run, &run->tracee.registers, &guesses);
 		/* On arm64 a snapshot lacks the link register, which most wrappers never save. */
@@ -111,6 +127,7 @@ static void step_to_the_end(struct run *run)
 			check_snapshot(run);
 	} while (step(run));
 	tracee_deinit(&run->tracee);
+	id_map_deinit(&run->checked_in_vdso);
 	assert_true(run->steps > 1000);
 	assert_int_equal(run->wrong, 0);
 	assert_int_equal(run->wrong_snapshots, 0);

@@ -123,12 +123,12 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 			break;
 		bool goes_on = caller_goes_on(&caller);
 		/* A caller that is bare too can be neither confirmed nor refuted. */
-		bool is_bare = caller.site.object && caller.site.rule.kind == CFI_NONE;
-		if (goes_on || (is_bare && slot == 0 && walk->interrupted)) {
+		bool lacks_cfi = caller.site.object && caller.site.rule.kind == CFI_NONE;
+		if (goes_on || (lacks_cfi && slot == 0 && walk->interrupted)) {
 			*walk = caller;
 			return true;
 		}
-		if (is_bare)
+		if (lacks_cfi)
 			break; /* to pass it might leave out a frame */
 	}
 	return false;
