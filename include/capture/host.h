@@ -27,13 +27,13 @@ struct capture_module {
 /* Frees what capture keeps in a module. The host calls it before freeing one that has an object. */
 void capture_module_deinit(struct capture_module *module);
 
-/* The process that made a mapping. */
+/* Describes the process that made a mapping. */
 struct capture_mapper {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t image; /* unique to this address space: a fork or an exec gives a new one */
 	uint64_t time;
-	bool program; /* the first file that it mapped */
+	bool program; /* whether this is the first file that it has mapped */
 };
 
 struct capture_kernel_place {
@@ -43,27 +43,29 @@ struct capture_kernel_place {
 
 struct capture_host {
 	/*
-	 * For each executable mapping. An address in the process, less `bias`, is the module's. A
-	 * forked child shares its parent's mappings, but for MODULE_JIT ones, which are asked for
-	 * anew.
+	 * Called for each executable mapping, to find its module. An address in the process, minus
+	 * `bias`, is an address in the module. A forked child shares its parent's mappings, except
+	 * that this is called again for those of MODULE_JIT.
 	 */
 	int (*map)(void *context, const struct capture_mapper *mapper,
 		   const struct perf_mapping *mapping, struct capture_module **module,
 		   uint64_t *bias, struct error *error);
-	/* Once for each `map`, when no process has any of that mapping left. */
+	/* Called once for each `map`, when no process has any part of that mapping left. */
 	void (*unmap)(void *context, struct capture_module *module);
-	/* Once for each kernel address in a segment. `place` comes zeroed. */
+	/* Called once in a segment for each kernel address. `place` arrives zeroed. */
 	int (*locate_kernel)(void *context, uint64_t address, struct capture_kernel_place *place,
 			     struct error *error);
-	/* A frame is new in this segment, and has been sent. The host may send its EVENT_SYMBOL. */
+	/* Called when a new frame has been sent. The host may then send its EVENT_SYMBOL. */
 	int (*frame)(void *context, struct capture_module *module, uint64_t address,
 		     struct error *error);
-	/* A segment is about to begin: the last chance to use the old ids. Also before the first.
+	/*
+	 * Called before each segment, the first included. It is the last chance to use the old ids.
 	 */
 	int (*segment)(void *context, struct error *error);
 	/*
-	 * Maps the untouched pages of a live thread's stack from `from` towards `to`, which may lie
-	 * below it, as far as the stack goes. May be NULL.
+	 * Makes the kernel map the pages of a live thread's stack that were never touched, so that
+	 * later copies of the stack do not stop at them. It works from `from` towards `to`, which
+	 * may be the lower address, and stops at the end of the stack. May be NULL.
 	 */
 	void (*map_stack)(void *context, uint32_t tid, uint64_t from, uint64_t to);
 	void *context;

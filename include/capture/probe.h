@@ -13,57 +13,64 @@ struct capture_times {
 	uint64_t queued;
 };
 
-/* Those that read give false if the thread has gone. Any may be NULL. */
+/* The callbacks that read return false if the thread has gone. Any callback may be NULL. */
 struct capture_probe {
 	bool (*read_times)(void *context, uint32_t pid, uint32_t tid, struct capture_times *times);
 	bool (*read_comm)(void *context, uint32_t pid, uint32_t tid, char *comm, size_t size);
-	/* Gives capture_seed_mapping what the thread has mapped now. */
+	/* Calls capture_seed_mapping() for everything that the thread has mapped now. */
 	int (*seed_mappings)(struct capture *capture, uint32_t pid, uint32_t tid,
 			     struct error *error);
 	void *context;
-	bool snapshots; /* capture_next_wait will be called */
+	bool snapshots; /* whether the recorder will call capture_next_wait() */
 };
 
-/* Times are read as each thread exits, and by capture_poll_times. Gives 0 or -ENOMEM. */
+/*
+ * From now on, times are read when a thread exits and by capture_poll_times(). Returns 0 or
+ * -ENOMEM.
+ */
 int capture_set_probe(struct capture *capture, struct capture_probe probe);
 
 /*
- * Reads the threads that have run and are due, or with `all` every one that has run. A thread's
- * totals vanish with it, so young ones are read often.
+ * Reads the totals of the threads that have run and are due, or with `all` of every thread that has
+ * run. The kernel's totals vanish with a thread, and young threads are the likeliest to exit, so
+ * those are read more often.
  */
 int capture_poll_times(struct capture *capture, uint64_t now, bool all, struct error *error);
-/* When the next is due; UINT64_MAX if none will be without another drain. */
+/* When to call capture_poll_times() next; UINT64_MAX if nothing is due until another drain. */
 uint64_t capture_times_due(const struct capture *capture);
 
 /*
- * After a drain up to `now`: makes up for lost records, by ending the threads that have gone and
- * seeding again a process whose stacks lead nowhere.
+ * Makes up for lost records: ends the threads that have gone, and reads again the mappings of a
+ * process whose stacks run into unmapped addresses. Drain up to `now` first.
  */
 int capture_recover(struct capture *capture, uint64_t now, struct error *error);
 
-/* How many programs the kernel took our events from as they started, warm-up included. */
+/*
+ * How many programs could not be followed, because the kernel detached our events when they gained
+ * privileges or were unreadable. The warm-up is included.
+ */
 uint64_t capture_hidden_programs(const struct capture *capture);
 
-/* Switches from `time` on get a stack by a draw; or, with false, each gets one again. */
+/* Says that from `time` on only a subsample of the switches has stacks, or that all do again. */
 void capture_set_subsampling(struct capture *capture, bool subsampling, uint64_t time);
 
-/* A wait that would be the better for a snapshot. */
+/* A wait whose stack is missing or only subsampled, and which a snapshot would supply. */
 struct capture_wait {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t serial;
 };
 
-/* Gives each such wait that began by `before`, once. False when there is no other. */
+/* Finds the next such wait that began by `before`. Each is offered once. False if none is left. */
 bool capture_next_wait(struct capture *capture, uint64_t before, struct capture_wait *wait);
 
-/* Whether capture_next_wait may have more to give later, without another drain. */
+/* Whether a later capture_next_wait() may find a wait, even without another drain. */
 bool capture_has_waits(const struct capture *capture);
 
 struct capture_snapshot {
 	struct capture_wait wait;
-	uint64_t began; /* the clock before the first read, and after the last */
-	uint64_t ended;
+	uint64_t began; /* the clock before the thread was first read... */
+	uint64_t ended; /* ...and after it was last read */
 	enum task_state state;
 	struct unwind_registers registers; /* zeroed if there are none */
 	const void *stack;
@@ -74,8 +81,8 @@ struct capture_snapshot {
 };
 
 /*
- * Drain up to `ended` first. Gives 1 if the snapshot was used, 0 if the thread may have run while
- * it was taken, or a negative errno.
+ * Drain up to `ended` first. Returns 1 if the snapshot was used, 0 if it was dropped because the
+ * thread may have run while it was taken, or a negative errno.
  */
 int capture_take_snapshot(struct capture *capture, const struct capture_snapshot *snapshot,
 			  struct error *error);

@@ -1,8 +1,10 @@
 /*
- * Call frame information in the two forms that the unwinder uses. A rule is eight bytes, and says
- * how nearly every frame is left. A row says it for any frame and every register. Both describe the
- * caller's registers through the CFA, the stack pointer before the call. Registers have their DWARF
- * numbers.
+ * Call frame information (CFI) says, for each address, how to recover the caller's registers. It
+ * does so in terms of the canonical frame address (CFA), which is the stack pointer before the
+ * call. Registers have their DWARF numbers.
+ *
+ * The unwinder uses it in two forms. A rule is eight bytes, and recovers only the return address,
+ * sp and fp, which is enough for nearly every frame. A row covers every register of any frame.
  */
 #pragma once
 
@@ -18,9 +20,12 @@ enum cfi_kind {
 	CFI_NONE,      /* nothing is known about this code */
 	CFI_FROM_SP,   /* the CFA is the stack pointer plus `cfa_offset` */
 	CFI_FROM_FP,   /* the CFA is the frame pointer plus `cfa_offset` */
-	CFI_GENERAL,   /* only the row can say */
+	CFI_GENERAL,   /* a rule cannot express this frame, so use its row */
 	CFI_OUTERMOST, /* a thread's entry, which has no caller */
-	CFI_CLONE,     /* just after clone(): an entry in the child, a bare leaf in the parent */
+	/*
+	 * Just after clone(): the outermost frame in the child, and a frameless leaf in the parent.
+	 */
+	CFI_CLONE,
 };
 
 struct cfi_rule {
@@ -49,7 +54,7 @@ enum cfi_recovery {
 	CFI_COMPUTED, /* the expression gives the value */
 };
 
-/* The expression is `count` of the row's operations, from `first`. */
+/* How to recover one value. Its expression is `count` of the row's operations, from `first`. */
 struct cfi_value {
 	uint8_t recovery;
 	uint8_t first;

@@ -1,7 +1,8 @@
 /*
- * Finds files by identity: a module's own file, its separate debug file, and the file that dwz
- * shares among debug files. Only regular files are opened, and one with another build id is never
- * given. Not finding a file is an outcome: these functions give 0 or -ENOMEM.
+ * Finds files by their identity: a module's own file, its separate debug file, and the file that
+ * dwz shares among debug files. Only regular files are opened, and one with a different build id is
+ * never returned. Not finding a file is no error: these functions return 0 or -ENOMEM, and leave
+ * the `object` of `found` NULL.
  */
 #pragma once
 
@@ -12,14 +13,18 @@ struct debug_search {
 	const char *root;	    /* where the module's "/" is; NULL for our own */
 	const char *const *folders; /* tried before /usr/lib/debug under `root`, then our own */
 	size_t folder_count;
-	uint64_t checksum_most; /* bytes: the largest debug file to read whole, for want of an id */
+	/*
+	 * The largest debug file, in bytes, whose checksum is computed when there is no build id.
+	 */
+	uint64_t checksum_most;
 };
 
-/* Zeroed is none. */
+/* The caller zeroes this before a search, and owns what is put in it. */
 struct found_file {
 	struct object *object;
 	char *path;
-	char *mismatch; /* the first file that was passed over as being of another build */
+	char *mismatch; /* the first file that was rejected as being of another build */
+	/* A file could not be opened because there were too many open files. */
 	bool lacked_descriptor;
 };
 
@@ -29,25 +34,25 @@ void found_file_deinit(struct found_file *file);
 MUST_CHECK int debug_file_open(const char *path, const uint8_t *build_id, size_t build_id_size,
 			       struct found_file *found);
 
-/* The module's own file: at its path, or by its last component in the root or a folder. */
+/* Finds the module's own file: at its path, or by its base name in the root or a folder. */
 MUST_CHECK int debug_file_find_module(const struct debug_search *search,
 				      const struct event_module *module, struct found_file *found);
 
 /*
- * By build id, by the .gnu_debuglink of `object`, which may be NULL, and by the module's name.
- * A file with DWARF is preferred to one with symbols alone.
+ * Finds a separate debug file: by build id, by the .gnu_debuglink of `object`, which may be NULL,
+ * and by the module's name. A file with DWARF is preferred to one with symbols alone.
  */
 MUST_CHECK int debug_file_find(const struct debug_search *search, const struct event_module *module,
 			       const struct object *object, struct found_file *found);
 
-/* The file that .gnu_debugaltlink of the debug file at `from` names as `link`. */
+/* Finds the file that is named `link` in the .gnu_debugaltlink of the debug file at `from`. */
 MUST_CHECK int debug_file_find_shared(const struct debug_search *search, const char *from,
 				      const char *link, const uint8_t *build_id,
 				      size_t build_id_size, struct found_file *found);
 
 bool debug_file_has_dwarf(const struct object *object);
 
-/* Borrowed from a found file's object. */
+/* The descriptor of a found file, which its object still owns. */
 int debug_file_descriptor(const struct found_file *file);
 
 /*

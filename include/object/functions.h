@@ -13,26 +13,26 @@
 
 struct function_finder;
 
-/* Whether the file has a .symtab, and so would gain no names from a debug file. */
+/* Whether the file has a .symtab, in which case a debug file would add no names. */
 bool function_finder_has_all_names(const struct object *object);
 
-/* Borrows both objects; one of them may be NULL. Gives NULL when memory runs out. */
+/* Borrows both objects; one of them may be NULL. Returns NULL when memory runs out. */
 struct function_finder *function_finder_create(struct object *object, struct object *debug);
 void function_finder_destroy(struct function_finder *finder);
 DEFINE_DESTROY_GUARD(function_finder)
 
 /*
- * Fills in `start`, `size` and `name`, which is "" if only the extent is known and is good until
- * the next call. Gives 1, 0 if nothing is known, or -ENOMEM.
+ * Fills in `start`, `size` and `name`, which is "" if only the extent is known and is valid until
+ * the next call. Returns 1, 0 if nothing is known, or -ENOMEM.
  */
 MUST_CHECK int function_finder_find(struct function_finder *finder, uint64_t address,
 				    struct event_symbol *symbol);
 
-/* Sends the EVENT_SYMBOL that covers `address`, unless it has been sent since the last restart. */
+/* Sends the EVENT_SYMBOL that covers `address`, unless it was sent since the last restart. */
 int function_finder_send(struct function_finder *finder, uint32_t module, uint64_t address,
 			 const struct event_sink *sink, struct error *error);
 
-/* For a new segment. */
+/* Forgets which symbols have been sent, for a new segment. */
 void function_finder_restart(struct function_finder *finder);
 
 /* Bytes in use, roughly. */

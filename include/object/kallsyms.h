@@ -1,7 +1,7 @@
 /*
  * The kernel's functions, from the text of /proc/kallsyms. The caller feeds it the text, and
  * addresses are the real ones: keeping them out of a recording is the caller's job. The text gives
- * no sizes, so a function is taken to end where the next begins. Zeroed is empty.
+ * no sizes, so a function is taken to end where the next begins. A zeroed one is empty.
  */
 #pragma once
 
@@ -28,19 +28,24 @@ struct kallsyms_function {
 	uint64_t size; /* 0 unless the next function is of the same module */
 };
 
-/* Takes the whole lines at the start of `text`, and says how many bytes they are. 0 or -ENOMEM. */
+/*
+ * Takes the whole lines at the start of `text`, and says how many bytes they are. Returns 0 or
+ * -ENOMEM.
+ */
 MUST_CHECK int kallsyms_add(struct kallsyms *table, const char *text, size_t size, size_t *taken);
 
-/* Once, after the last text. */
+/* Sorts the table. Call it once, after the last kallsyms_add(). */
 void kallsyms_finish(struct kallsyms *table);
 
-/* The last function that starts at `address` or before. */
+/* Finds the last function that starts at or before `address`. */
 bool kallsyms_find(const struct kallsyms *table, uint64_t address,
 		   struct kallsyms_function *function);
 
 /*
- * The same from the kernel's own "name+0x1f/0x80 [module]", which it cuts after the name. That text
- * has only the first of a function's aliases, so this mends or refuses those that would mislead.
+ * Like kallsyms_find(), but from the kernel's own text for an address, "name+0x1f/0x80 [module]",
+ * which it truncates after the name. The kernel prints only the first of a function's aliases. So
+ * this changes the name to the one that kallsyms_find() would choose, or returns false if that
+ * cannot be told. The name may grow by a byte.
  */
 bool kallsyms_parse_place(char *text, uint64_t address, struct kallsyms_function *function);
 

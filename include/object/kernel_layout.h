@@ -15,11 +15,11 @@ struct kernel_part {
 /* The start of the kernel's code, from the first lines of kallsyms. 0 if addresses are hidden. */
 uint64_t kernel_layout_text_start(void);
 
-/* Reads all of kallsyms, which takes the kernel some 50 ms. Gives 0 or -ENOMEM. */
+/* Reads all of kallsyms, which takes the kernel some 50 ms. Returns 0 or -ENOMEM. */
 MUST_CHECK int kernel_layout_read_symbols(struct kallsyms *table);
 
 /* Takes the next module from the text of /proc/modules. */
 bool kernel_layout_next_module(struct cursor *text, struct kernel_part *module);
 
-/* Of a module, or of the kernel itself for NULL. Gives the size, 0 if it is not known. */
+/* Reads the build id of a module, or for NULL of the kernel. Returns its size, or 0 if unknown. */
 uint32_t kernel_layout_build_id(const char *module, uint8_t build_id[EVENT_BUILD_ID_MAX]);

@@ -1,10 +1,11 @@
 /*
  * An ELF program or library: its identity, its segments, and its call frame information (CFI).
  *
- * The file is untrusted, and may be cut short or rewritten while it is open. So it is read, never
+ * The file is untrusted, and may be truncated or rewritten while it is open. So it is read, never
  * mapped, and only the parts that are asked for. Addresses are the file's own (link-time) ones.
- * Queries fill caches, so an object belongs to one thread at a time. Where memory or the file
- * fails a query, the answer is "not known". Big-endian files are refused.
+ * Queries load parts of the file, so only one thread at a time may use an object. A query that
+ * returns no errno answers "not known" if memory or the file fails it. Big-endian files are
+ * refused.
  */
 #pragma once
 
@@ -23,7 +24,7 @@ enum {
 
 struct object;
 
-/* A PT_LOAD. Each has its own distance between offset and address. */
+/* A PT_LOAD. The difference between offset and address can vary from segment to segment. */
 struct object_segment {
 	uint64_t offset;
 	uint64_t address;
@@ -52,21 +53,23 @@ struct object_info {
 
 /*
  * Takes `fd`, even on failure, and holds it until the object is destroyed. Reads only headers and
- * notes. Gives -ENOEXEC for what is not a regular ELF file.
+ * notes. Returns -ENOEXEC for what is not a regular ELF file.
  */
 int object_open_fd(int fd, struct object **object, struct error *error);
 
-/* The same for an image in memory, such as the vdso. It keeps a copy of the bytes. */
+/* Opens an image in memory, such as the vdso. It keeps a copy of the bytes. */
 int object_open_memory(const void *bytes, size_t size, struct object **object, struct error *error);
 
 /* Accepts NULL. */
 void object_destroy(struct object *object);
 DEFINE_DESTROY_GUARD(object)
 
-/* Good until the object is destroyed. Avoid elf_rawfile(), which reads the whole file. */
+/* Valid until the object is destroyed. Avoid elf_rawfile(), which reads the whole file. */
 Elf *object_elf(const struct object *object);
 
-/* Whether the file has been written to since it was opened: what is read now may be another's. */
+/*
+ * Whether the file has been written to since it was opened, so that reads can no longer be trusted.
+ */
 bool object_has_changed(const struct object *object);
 
 /* Valid until the object is destroyed. */
@@ -74,18 +77,19 @@ const struct object_info *object_info(const struct object *object);
 bool object_is_program(const struct object *object);
 uint64_t object_entry(const struct object *object);
 
-/* Gives the size, 0 if there is none. */
+/* Sets `bytes` to the build id, and returns its size, which is 0 if there is none. */
 size_t object_build_id(const struct object *object, const uint8_t **bytes);
 
-/* Gives the count. */
+/* Sets `segments` to the loadable segments, and returns their number. */
 size_t object_segments(const struct object *object, const struct object_segment **segments);
 
 /* The address of the byte at a file offset. False if no segment holds it. */
 bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address);
 
 /*
- * For an executable mapping of `size` bytes from file offset `offset`: what to add to a file offset
- * in it to get an address. The mapping may begin in a page that it shares with another segment.
+ * Finds what to add to a file offset to get an address, in an executable mapping of `size` bytes
+ * from file offset `offset`. The mapping may begin in a page that it shares with another segment.
+ * Returns false if it overlaps none.
  */
 bool object_mapping_bias(const struct object *object, uint64_t offset, uint64_t size,
 			 uint64_t *bias);
@@ -102,10 +106,10 @@ const struct object_segment *object_segment_at(const struct object *object, uint
 /* Copies up to `size` bytes from a file offset. Returns the number copied. */
 size_t object_read_at(const struct object *object, uint64_t offset, void *bytes, size_t size);
 
-/* Copies up to `size` bytes from `address`, within one segment. Gives the number copied. */
+/* Copies up to `size` bytes from `address`, within one segment. Returns the number copied. */
 size_t object_read(const struct object *object, uint64_t address, void *bytes, size_t size);
 
-/* The same for a few instructions, through a small cache. */
+/* Like object_read(), but only for executable segments, and through a small cache. */
 size_t object_read_code(struct object *object, uint64_t address, void *bytes, size_t size);
 
 /*

@@ -2,7 +2,7 @@
  * Decodes records of any sample_type, given the attr of the event that wrote them. Events that
  * share a ring or a file are told apart by id, which must be at the same place in all of their
  * records: PERF_SAMPLE_IDENTIFIER sees to that. Fields after the user stack are not decoded.
- * Zeroed is empty.
+ * A zeroed one is empty.
  */
 #pragma once
 
@@ -10,19 +10,23 @@
 #include "base/vector.h"
 #include "perf/record.h"
 
-/* Where a field is, in words: from the start of a sample, and back from the end of the others. */
+/*
+ * Where a field is in a record, in words. In a sample it is counted from the start, and in any
+ * other record back from the end.
+ */
 struct perf_field {
 	uint8_t in_sample; /* 0 if it is absent */
 	uint8_t from_end;
 };
 
-/* The field's index in a record of `words` words, or 0 if it has none. */
+/* The field's index in a record of `words` words, or 0 if the record does not have it. */
 static inline uint64_t perf_field_index(struct perf_field field, uint32_t type, uint64_t words)
 {
 	uint64_t at = type == PERF_RECORD_SAMPLE ? field.in_sample : words - field.from_end;
 	return at < words ? at : 0;
 }
 
+/* What the decoder needs from an event's attr. */
 struct perf_layout {
 	uint64_t sample_type;
 	uint64_t read_format;
@@ -40,7 +44,7 @@ struct perf_decoder {
 	uint32_t first_with_id;
 };
 
-/* Events are numbered from 0 in order of addition. Both give 0 or -ENOMEM. */
+/* Events are numbered from 0 in order of addition. Both return 0 or -ENOMEM. */
 int perf_decoder_add_event(struct perf_decoder *decoder, const struct perf_event_attr *attr,
 			   uint32_t *event);
 int perf_decoder_add_id(struct perf_decoder *decoder, uint32_t event, uint64_t id);
@@ -50,9 +54,9 @@ void perf_decoder_deinit(struct perf_decoder *decoder);
 uint32_t perf_decoder_find(const struct perf_decoder *decoder, uint64_t id);
 
 /*
- * Decodes one whole record, header included. `event` is the one that wrote it, or PERF_ANY_EVENT
- * to go by its id. Of a type that it does not know it gives the common fields. False means that the
- * record is malformed, or its id unknown.
+ * Decodes one whole record, header included. `event` is the event that wrote it, or PERF_ANY_EVENT
+ * to find that by the record's id. For a record of an unknown type, only the common fields are
+ * filled in. Returns false if the record is malformed or its id is unknown.
  */
 bool perf_decode(const struct perf_decoder *decoder, uint32_t event, const void *bytes, size_t size,
 		 struct perf_record *record);

@@ -1,11 +1,14 @@
 /*
- * Merges rings by time, handing out each record while it is still in its ring.
+ * Merges several rings in order of time, and passes each record to a handler while it is still in
+ * its ring. The rings' memory is borrowed.
  *
- * Read the clock, then drain up to that horizon. Whatever caused a record from before the horizon,
- * such as the mmap behind a sample on another CPU, was complete by then, and so comes first.
+ * The caller reads the clock, then drains up to that time, the horizon. If a record is older than
+ * the horizon, whatever caused it, such as an mmap on another CPU, was already in a ring by then,
+ * and so is delivered first.
  *
- * The kernel reports a loss when it is over. The merge moves the report to the start of its span,
- * and reports a ring that it finds full even before the kernel does, with a count of 0.
+ * The kernel writes a LOST record only when a loss is over. The merge delivers it at the start of
+ * the loss instead. A ring that it finds full is reported at once, with a count of 0, without
+ * waiting for the kernel's record.
  */
 #pragma once
 
@@ -21,20 +24,20 @@ struct perf_handler {
 
 struct perf_merge;
 
-/* Borrows `decoder`. Gives NULL when memory runs out. */
+/* Borrows `decoder`. Returns NULL when memory runs out. */
 struct perf_merge *perf_merge_create(const struct perf_decoder *decoder,
 				     struct perf_handler handler);
 void perf_merge_destroy(struct perf_merge *merge);
 DEFINE_DESTROY_GUARD(perf_merge)
 
 /*
- * `cpu` is for records that name none. `event` is the only one that writes to the ring, or
- * PERF_ANY_EVENT. Rings are numbered from 0. Gives 0, -EINVAL or -ENOMEM.
+ * `cpu` is given to records that have no CPU field. `event` is the only event that writes to the
+ * ring, or PERF_ANY_EVENT. Rings are numbered from 0. Returns 0, -EINVAL or -ENOMEM.
  */
 int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t cpu,
 		   uint32_t event, uint32_t *ring);
 
-/* Hands out every record up to `horizon`. Fails only when the handler does. */
+/* Delivers every record up to `horizon`. Fails only when the handler does. */
 int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *error);
 
 /*

@@ -22,17 +22,17 @@ static inline uint64_t perf_word(struct perf_words words, uint64_t index)
 	return word;
 }
 
-/* Counter values: `count` entries of `entry_words` words, each of which starts with its value. */
+/* Counter values: `count` entries of `entry_words` words, each starting with its value. */
 struct perf_values {
 	struct perf_words words;
 	uint32_t count;
 	uint32_t entry_words;
 };
 
-/* What the event did not ask for is zero. */
+/* A field that the event did not ask for is zero. */
 struct perf_sample {
 	uint64_t ip;
-	uint64_t period; /* the event's own, if it is fixed and the sample has none */
+	uint64_t period; /* The sample's period, or else the event's if that is fixed. */
 	struct perf_values values;
 	struct perf_words kernel_chain; /* innermost first, without the context markers */
 	struct perf_words user_chain;
@@ -42,7 +42,7 @@ struct perf_sample {
 	uint64_t register_mask;
 	struct perf_words registers; /* one for each bit of the mask */
 	const uint8_t *stack;
-	uint64_t stack_size; /* what was really copied */
+	uint64_t stack_size; /* how many bytes the kernel could copy */
 };
 
 /* MMAP and MMAP2. It has a build id or a device and inode, never both. */
@@ -66,7 +66,7 @@ struct perf_family {
 	uint32_t parent_tid;
 };
 
-/* LOST and LOST_SAMPLES. The span ends at `until`. */
+/* LOST and LOST_SAMPLES: `count` records were lost between `since` and `until`. */
 struct perf_loss {
 	uint64_t count;
 	uint64_t since;

@@ -20,16 +20,22 @@ struct perf_ring {
 	const uint8_t *data;
 	uint64_t size;
 	uint64_t head; /* as last seen */
-	uint64_t tail; /* ahead of the kernel's copy until it is released */
+	uint64_t tail; /* ahead of data_tail until perf_ring_release() */
 };
 
-/* `memory` is the whole mapping: the control page, then a power of two of bytes. Or -EINVAL. */
+/*
+ * `memory` is the whole mapping: the control page, then a power of two of bytes. Returns 0, or
+ * -EINVAL if the control page does not describe such a ring.
+ */
 int perf_ring_init(struct perf_ring *ring, void *memory, size_t size);
 
-/* Looks for what the kernel has written since the last call. Gives the bytes that wait. */
+/* Updates `head`, to see what the kernel has written since the last call. */
 void perf_ring_refresh(struct perf_ring *ring);
 
-/* False if nothing waits. A size that cannot be right becomes 0. */
+/*
+ * Reads the next record's header, or returns false if there is none. An impossible size is changed
+ * to 0.
+ */
 bool perf_ring_peek(const struct perf_ring *ring, struct perf_event_header *header);
 
 /* The word at `offset`, a multiple of 8, in the next record. */
@@ -46,7 +52,10 @@ static inline void perf_ring_prefetch(const struct perf_ring *ring, uint64_t off
 		__builtin_prefetch(ring->data + ((ring->tail + offset) & (ring->size - 1)));
 }
 
-/* The next record's `size` bytes, in place or in `spare`. Good until they are released. */
+/*
+ * Returns the next record, which is copied into `spare` if it wraps. It is valid until
+ * perf_ring_release().
+ */
 const void *perf_ring_record(const struct perf_ring *ring, size_t size, void *spare);
 
 static inline void perf_ring_skip(struct perf_ring *ring, uint64_t size)

@@ -1,6 +1,7 @@
 /*
- * An address space: the executable regions of one process. The kernel reports no munmap, so a
- * region lasts until another is mapped over it, which cuts or splits it. Zeroed is empty.
+ * An address space: the executable regions of one process. The kernel does not report munmap, so a
+ * region lasts until another is mapped over it, which shortens or splits it. A zeroed space is
+ * empty.
  */
 #pragma once
 
@@ -9,8 +10,9 @@
 #include "base/vector.h"
 
 /*
- * What is mapped. The caller embeds it in a structure of its own. The pieces of a split region and
- * the copies in forked children share it, and the last to go calls `release`.
+ * What is mapped in a region, with a reference count. The caller embeds it in a structure of its
+ * own. The pieces of a split region and the copies in forked children share it, and `release` is
+ * called when the last of them goes.
  */
 struct proc_backing {
 	uint64_t users;
@@ -29,13 +31,16 @@ struct proc_space {
 	uint64_t generation; /* rises whenever the regions change, so that caches can tell */
 };
 
-/* `start` must be less than `end`. Gives 0, or -ENOMEM with nothing changed. */
+/* `start` must be less than `end`. Returns 0, or -ENOMEM with nothing changed. */
 MUST_CHECK int proc_space_map(struct proc_space *space, struct proc_region region);
 
-/* The region, good until the space changes, or NULL. */
+/* Returns the region at `address`, which is valid until the space changes, or NULL. */
 const struct proc_region *proc_space_search(struct proc_space *space, uint64_t address);
 
-/* The same, but first it tries the region that was last found, as most callers are in that. */
+/*
+ * Like proc_space_search(), but first tries the last region found, as a frame's caller is usually
+ * in the same one.
+ */
 static inline const struct proc_region *proc_space_find(struct proc_space *space, uint64_t address)
 {
 	if (likely(space->last_found < space->regions.count)) {
@@ -46,7 +51,7 @@ static inline const struct proc_region *proc_space_find(struct proc_space *space
 	return proc_space_search(space, address);
 }
 
-/* `copy` must be empty. Gives 0 or -ENOMEM. */
+/* `copy` must be empty. Returns 0 or -ENOMEM. */
 MUST_CHECK int proc_space_copy(struct proc_space *copy, const struct proc_space *original);
 
 /* Leaves it empty. */

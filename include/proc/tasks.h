@@ -1,7 +1,8 @@
 /*
- * The threads and processes that exist now. Ids are only keys, so memory follows the number of live
- * threads. The caller owns each thread, which it embeds in a structure of its own; a process
- * belongs to its threads, and goes with the last of them. Zeroed is empty.
+ * The threads and processes that exist now. Their ids are only keys in hash tables, so memory grows
+ * with the number of live threads and not with the highest id. The caller owns each thread, which
+ * it embeds in a structure of its own. A process is freed with its last thread. A zeroed struct is
+ * empty.
  */
 #pragma once
 
@@ -15,7 +16,8 @@ enum {
 struct proc_process {
 	uint32_t pid;
 	uint32_t threads;
-	uint64_t image; /* counts from 1; a fork or an exec gives a new one */
+	/* Identifies the address space: a fork or an exec gives a new number, from 1 up. */
+	uint64_t image;
 	bool has_program;
 	uint64_t
 		checked_at; /* when the owner last checked `space` against the system; 0 if never */
@@ -46,13 +48,13 @@ struct proc_process *proc_find_process(const struct proc_tasks *tasks, uint32_t 
 
 /*
  * Adds `thread`, whose tid must be free, to the process `pid`. If that is new, it starts with a
- * copy of the mappings of `parent`, which may be NULL. Gives 0 or -ENOMEM.
+ * copy of the mappings of `parent`, which may be NULL. Returns 0 or -ENOMEM.
  */
 MUST_CHECK int proc_add_thread(struct proc_tasks *tasks, struct proc_thread *thread, uint32_t pid,
 			       const struct proc_process *parent);
 void proc_remove_thread(struct proc_tasks *tasks, struct proc_thread *thread);
 
-/* Cuts a name that is too long. */
+/* Sets the thread's name, and truncates one that is too long. */
 void proc_name_thread(struct proc_thread *thread, const char *comm);
 
 /* Empties the address space for a new program. */

@@ -24,11 +24,11 @@ enum {
 
 struct unwind_cpu;
 
-/* Zeroed means that the sample has no user registers. */
+/* A zeroed struct means that the sample has no user registers. */
 struct unwind_registers {
 	const struct unwind_cpu *cpu; /* NULL for a CPU type that we cannot unwind */
 	bool has_pc;
-	uint32_t known; /* a bit for each of `values` */
+	uint32_t known; /* a bit for each of `values` that is valid */
 	uint64_t pc;
 	uint64_t values[CFI_REGISTERS]; /* by DWARF number */
 };
@@ -42,9 +42,6 @@ uint64_t unwind_perf_mask(uint16_t machine);
  */
 void unwind_registers_from_perf(struct unwind_registers *registers, uint16_t machine, uint64_t abi,
 				uint64_t mask, const void *values);
-
-/* 0 if it is not known. */
-uint64_t unwind_registers_sp(const struct unwind_registers *registers);
 
 /* From /proc/PID/task/TID/syscall. `arguments` is NULL if the thread is not in a system call. */
 void unwind_registers_from_syscall(struct unwind_registers *registers, uint16_t machine,

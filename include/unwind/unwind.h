@@ -14,24 +14,24 @@
 #include "object/object.h"
 #include "unwind/registers.h"
 
-/* Every reason but the first two makes a truncated stack. */
+/* Why unwinding stopped. Every reason but the first two means that the stack is truncated. */
 enum unwind_stop {
-	UNWIND_COMPLETE,     /* reached the thread's entry */
-	UNWIND_NO_REGISTERS, /* there is no user state, and so no frame: a kernel thread, say */
-	UNWIND_STACK_ENDED,  /* the caller's frame lies outside the copy */
-	UNWIND_NO_RULE,	     /* code with neither CFI nor a usable frame pointer */
-	UNWIND_UNMAPPED,     /* the pc or a return address is in no executable mapping */
-	UNWIND_LOST_REGISTER,
-	UNWIND_BAD_RULE,    /* CFI that cannot be evaluated, or that leads nowhere */
-	UNWIND_TOO_DEEP,    /* no room for more frames */
-	UNWIND_CHAIN_ENDED, /* the kernel's chain broke off, or hit its depth limit */
+	UNWIND_COMPLETE,      /* reached the thread's entry */
+	UNWIND_NO_REGISTERS,  /* there is no user state, and so no frame: a kernel thread, say */
+	UNWIND_STACK_ENDED,   /* the caller's frame lies outside the copy */
+	UNWIND_NO_RULE,	      /* code with neither CFI nor a usable frame pointer */
+	UNWIND_UNMAPPED,      /* the pc or a return address is in no executable mapping */
+	UNWIND_LOST_REGISTER, /* the CFI needs a register whose value is not known */
+	UNWIND_BAD_RULE,      /* CFI that cannot be evaluated, or that leads nowhere */
+	UNWIND_TOO_DEEP,      /* no room for more frames */
+	UNWIND_CHAIN_ENDED,   /* the kernel's chain broke off, or hit its depth limit */
 	UNWIND_UNSUPPORTED_CPU,
 	UNWIND_STOP_COUNT,
 };
 
-/* What a stack rests on, beyond CFI and frame pointers. */
+/* What had to be guessed for a stack, where CFI and frame pointers were not enough. */
 enum unwind_guess {
-	UNWIND_GUESS_FRAME_POINTER,  /* not captured, so taken from a prologue or a scan */
+	UNWIND_GUESS_FRAME_POINTER,  /* not in the registers, so found from a prologue or a scan */
 	UNWIND_GUESS_RETURN_ADDRESS, /* found by a scan, in code with no CFI */
 	UNWIND_GUESS_COUNT,
 };
@@ -59,7 +59,7 @@ typedef bool unwind_find_fn(void *context, uint64_t address, struct unwind_site 
 struct unwind_input {
 	const struct unwind_registers *registers; /* may be NULL */
 	const void *stack;			  /* from the stack pointer up */
-	size_t stack_size;			  /* perf's dyn_size */
+	size_t stack_size;			  /* how many bytes were really copied */
 	/* The 64-bit words after PERF_CONTEXT_USER, the first being the pc. Need not be aligned. */
 	const void *chain;
 	size_t chain_length;
@@ -70,7 +70,8 @@ struct unwind_input {
 };
 
 struct unwind_frame {
-	/* An address inside the instruction, in the process. For a caller, its return address - 1.
+	/*
+	 * An address inside the instruction, in the process. For a caller, its return address - 1.
 	 */
 	uint64_t pc;
 	/*
@@ -88,10 +89,10 @@ struct unwind_result {
 	uint32_t guesses; /* a bit for each enum unwind_guess */
 };
 
-/* Fills up to `capacity` frames, innermost first. Only the first can be in no mapping. */
+/* Fills up to `capacity` frames, innermost first. All but the first are in some mapping. */
 struct unwind_result unwind_stack(const struct unwind_input *input, struct unwind_frame *frames,
 				  uint32_t capacity);
 
-/* For tallies: "complete", "stack_ended"...; "frame_pointer", "return_address". */
+/* The names used in tallies, such as "stack_ended" and "frame_pointer". */
 const char *unwind_stop_name(enum unwind_stop stop);
 const char *unwind_guess_name(enum unwind_guess guess);

@@ -1,6 +1,7 @@
 /*
  * Owns the parts of a capture, and hands each record and each call to the one that deals with it.
- * No other file sees struct capture, and each part calls only those that are listed before it.
+ * No other file sees inside struct capture. From `sender` on, each part calls only those that are
+ * listed before it.
  */
 #include "event/info.h"
 #include "lib/capture/losses.h"
@@ -89,7 +90,10 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 	if (deltas.count) {
 		event.sample.value_count = deltas.count - 1;
 		event.sample.values = deltas.values + 1;
-		/* It has skid and lost samples in it, as the members' deltas have. */
+		/*
+		 * A hardware counter runs on past its period, and samples may be lost. The deltas
+		 * of the group's members include both, so the leader's must too.
+		 */
 		if (known->in_hardware)
 			event.sample.period = deltas.values[0];
 	}
@@ -140,7 +144,7 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 
 int capture_take(struct capture *capture, const struct perf_record *record, struct error *error)
 {
-	/* Where all records share a ring, a loss may have taken switches. */
+	/* In a perf.data all records shared one ring, so a loss may have included switches. */
 	return route(capture, record,
 		     capture->threads.has_switch_records ? LOSS_TIMING : LOSS_STACKS, error);
 }

@@ -1,6 +1,6 @@
 #include "lib/capture/groups.h"
 
-/* Each place holds its length, then that many totals. */
+/* Finds a group's last totals. In `values`, each group has its size, then that many totals. */
 static int find_place(struct group_totals *totals, uint64_t id, uint32_t count, uint64_t **last)
 {
 	const uint32_t *known = id_map_find(&totals->places, id);

@@ -30,7 +30,8 @@ static int add_frame(struct interner *interner, struct capture_module *module, u
 				     error);
 }
 
-/* For a frame in one of the host's modules. The host is told of a new one, so that it can name it.
+/*
+ * For a frame in one of the host's modules. The host is told of a new one, so that it can name it.
  */
 static int add_host_frame(struct interner *interner, struct capture_module *module,
 			  uint64_t address, uint32_t *id, struct error *error)

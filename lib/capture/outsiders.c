@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "proc/tasks.h"
 
-/* We see no forks or execs outside the target, so an outsider's name is read anew after this. */
+/* We see no forks or execs outside the target, so a name is read again after this long. */
 #define NAME_LIFETIME (100 * NS_PER_MS)
 
 enum {

@@ -49,7 +49,7 @@ int recovery_remap(struct recovery *recovery, uint64_t now, bool *remapped, stru
 		return 0;
 	struct proc_process *process = thread->task.process;
 	process->checked_at = now;
-	/* An exec may have been lost as well, which names the leader. */
+	/* The record of an exec may have been lost as well, and with it the leader's new name. */
 	struct thread *leader = thread_find(&threads->tasks, process->pid);
 	char comm[PROC_COMM_SIZE];
 	if (leader && read_comm(threads, leader, comm))

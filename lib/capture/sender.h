@@ -14,8 +14,7 @@ struct sender {
 	const struct event_sink *sink;
 	uint64_t recording;  /* see struct event_segment */
 	uint64_t segments;   /* how many have started */
-	uint64_t start_time; /* of the first segment, which may be to come; NEVER until it is known
-			      */
+	uint64_t start_time; /* of the first segment; NEVER until it is known */
 	struct capture_counts counts;
 	VECTOR(struct event) declarations;
 	struct string_pool declared_text;

@@ -61,17 +61,18 @@ static struct unwind_result unwind(struct stacks *stacks, struct thread *thread,
 }
 
 /*
- * The kernel's copy stops at the first page that the program has never touched, as in a large
- * buffer that is mostly unused. Such pages are mapped when a program starts, and wherever a copy is
- * seen to stop at one, so that later copies pass them.
+ * The kernel's copy of a stack stops at the first page that the program has never touched, as in a
+ * large buffer that is mostly unused. So the host is asked to map such pages when a program starts,
+ * and wherever a copy ends on a page boundary. Later copies then get past them.
  */
-static void map_untouched_pages(const struct capture_host *host, const struct thread *thread,
+static void map_untouched_pages(const struct stacks *stacks, const struct thread *thread,
 				const struct unwind_input *input, enum unwind_stop stop,
 				bool is_first)
 {
+	const struct capture_host *host = &stacks->settings->host;
 	if (!host->map_stack || !input->stack_size || stop == UNWIND_NO_REGISTERS)
 		return;
-	uint64_t sp = unwind_registers_sp(input->registers), end = sp + input->stack_size;
+	uint64_t sp = stacks->user_frames[0].sp, end = sp + input->stack_size;
 	if (is_first)
 		host->map_stack(host->context, thread->task.tid, sp, sp - FIRST_STACK_SIZE);
 	if (stop != UNWIND_COMPLETE && end % PAGE_SIZE_MIN == 0)
@@ -101,8 +102,7 @@ static struct unwind_result unwind_sample(struct stacks *stacks, struct thread *
 	if (input.registers || input.chain_length) {
 		struct unwind_result result = unwind(stacks, thread, &input);
 		if (input.registers && unlikely(is_first || result.stop != UNWIND_COMPLETE))
-			map_untouched_pages(&stacks->settings->host, thread, &input, result.stop,
-					    is_first);
+			map_untouched_pages(stacks, thread, &input, result.stop, is_first);
 		return result;
 	}
 	/* With nothing to unwind, the sampled address may still give one frame. */

@@ -25,8 +25,7 @@ struct stacks {
 
 enum stack_use {
 	STACK_SAMPLED,
-	STACK_TRACED, /* taken by a tracepoint or at a switch, whose own address is of no interest
-		       */
+	STACK_TRACED, /* at a switch or a waking, where the sample's own ip says nothing */
 };
 
 struct built_stack {

@@ -14,7 +14,7 @@ enum thread_life {
 	THREAD_GONE,	/* its EVENT_EXIT has been sent; it is kept a moment for late records */
 };
 
-/* What the sample at a switch saw, kept for the switch record that follows it. */
+/* What the sample at a switch said, kept until the switch record that follows it arrives. */
 struct pending_switch {
 	bool present;
 	uint32_t cpu;
@@ -49,7 +49,8 @@ struct thread {
 	uint64_t woken_at; /* 0 if it has not been woken since its last switch */
 	uint32_t woken_by;
 
-	/* For snapshots.c. `offered_at` identifies the wait that was last offered for a snapshot.
+	/*
+	 * For snapshots.c. `offered_at` identifies the wait that was last offered for a snapshot.
 	 */
 	bool queued_for_snapshot;
 	uint64_t offered_at;

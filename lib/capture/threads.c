@@ -38,7 +38,7 @@ int threads_set_global_tid(struct threads *threads, struct thread *thread, uint3
 		       : 0;
 }
 
-/* A task that has been reaped has no id left, though it may still be on its CPU. */
+/* A task that has been reaped has no tid left, but may still run. It is then known by its CPU. */
 static uint32_t tid_of(const struct threads *threads, const struct perf_record *record)
 {
 	const uint32_t *running = NULL;
@@ -101,7 +101,7 @@ int threads_discard(struct threads *threads, struct thread *thread, uint64_t tim
 	return result;
 }
 
-/* Discards the threads of a process, but for `survivor`, which may be NULL. */
+/* Discards the threads of a process, except for `survivor`, which may be NULL. */
 static int discard_process(struct threads *threads, uint32_t pid, const struct thread *survivor,
 			   uint64_t time, struct error *error)
 {
@@ -117,7 +117,7 @@ static int discard_process(struct threads *threads, uint32_t pid, const struct t
 	return 0;
 }
 
-/* Whoever held the tid before has gone, even if its exit record was lost. */
+/* Any thread that had the tid before is discarded: it has gone, even if its exit was lost. */
 static int create(struct threads *threads, const struct capture_seed *seed, uint32_t parent_pid,
 		  struct thread **created, struct error *error)
 {
@@ -192,7 +192,10 @@ int threads_get(struct threads *threads, const struct perf_record *record, enum 
 	thread->last_seen = record->time;
 	if (likely(thread->life != THREAD_GONE))
 		return 0;
-	/* It is tearing down its memory or its files, and that time is its own. */
+	/*
+	 * The thread is still running after its exit record, to free its memory and files. It is
+	 * announced again, so that this time is counted as its own.
+	 */
 	threads->sender->counts.live_threads++;
 	thread->now = (struct event_wait){.state = state};
 	thread->since = record->time;
@@ -205,7 +208,7 @@ int threads_take_fork(struct threads *threads, const struct perf_record *record,
 		      struct error *error)
 {
 	struct thread *thread = thread_find(&threads->tasks, record->tid);
-	/* Born outside our PID namespace, or seeded after it was born. */
+	/* Ignore a thread outside our PID namespace, and one that was seeded after this fork. */
 	if (record->tid == 0 || (thread && thread->born >= record->time))
 		return 0;
 	bool new_process = record->pid != record->family.parent_pid;
@@ -266,10 +269,10 @@ static int add_mapping(struct threads *threads, struct proc_process *process, ui
 int threads_take_mapping(struct threads *threads, const struct perf_record *record,
 			 struct error *error)
 {
-	/* The kernel's own mappings, and those of tasks outside our PID namespace. */
+	/* Ignore the kernel's own mappings, and those of tasks outside our PID namespace. */
 	if (record->pid == PERF_NO_TASK || record->pid == 0)
 		return 0;
-	/* The thread may be no target itself, but only share a target's memory. */
+	/* The thread need not be a target: it may only share a target's memory. */
 	struct proc_process *process = proc_find_process(&threads->tasks, record->pid);
 	if (!process) {
 		struct thread *thread;
@@ -285,7 +288,9 @@ int threads_seed_mapping(struct threads *threads, uint32_t pid, const struct per
 	struct proc_process *process = proc_find_process(&threads->tasks, pid);
 	if (!process)
 		return 0;
-	/* A leader that has exited has no view of the process's files. */
+	/*
+	 * The host opens files through a thread's /proc folder, so it needs a thread that is alive.
+	 */
 	const struct thread *thread = thread_find(&threads->tasks, pid);
 	for (size_t at = threads->tasks.threads.count; !thread && at-- > 0;)
 		if (threads->tasks.threads.items[at]->process == process)
@@ -310,8 +315,9 @@ int threads_extend_loss_window(struct threads *threads, uint64_t until)
 }
 
 /*
- * When a program gains privileges or may not be read, the kernel takes away the events that follow
- * it and writes an exit record, after the exec's new name and before its first mapping.
+ * Whether an exit record only means that the kernel has detached our events. It does that when a
+ * program gains privileges or is not readable, and the record then comes between the exec's COMM
+ * record and its first mapping.
  */
 static bool was_detached(const struct threads *threads, const struct thread *thread)
 {
@@ -319,7 +325,10 @@ static bool was_detached(const struct threads *threads, const struct thread *thr
 	       !thread->task.process->has_program;
 }
 
-/* A sibling that calls exec ends the leader and takes its id, and with that its files in /proc. */
+/*
+ * Whether this leader may be exiting because another thread called exec. That thread takes over the
+ * leader's tid, so the totals in /proc would be the wrong thread's.
+ */
 static bool may_be_replaced(const struct threads *threads, const struct thread *thread)
 {
 	const struct proc_process *process = thread->task.process;

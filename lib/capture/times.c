@@ -2,7 +2,10 @@
 
 #include "base/units.h"
 
-/* What a thread does after its last reading is lost with it: at most this share of its life. */
+/*
+ * Whatever a thread does after its last reading is lost when it exits. So the interval between
+ * readings is its age divided by this, within the limits below.
+ */
 #define UNREAD_SHARE 16
 #define INTERVAL_MIN (20 * NS_PER_MS)
 #define INTERVAL_MAX (500 * NS_PER_MS)
@@ -43,7 +46,9 @@ int times_read(struct times *times, struct thread *thread, uint64_t time, struct
 		return 0;
 	thread->times.totals = totals;
 	thread->times.read_at = time;
-	/* Totals that fall are those of another thread with the same tid. */
+	/*
+	 * A first reading is only a baseline. So is one that fell, since the tid has been reused.
+	 */
 	if (!before.read_at || totals.running < before.totals.running ||
 	    totals.queued < before.totals.queued)
 		return 0;

@@ -69,7 +69,9 @@ int tracepoint_parse(const char *format, bool is_switch, struct tracepoint_layou
 	CLEANUP(release_parser) struct tep_handle *parser = tep_alloc();
 	if (!parser)
 		return error_no_memory(error);
-	/* A print format that it cannot parse is a failure, but leaves an event with its fields. */
+	/*
+	 * libtraceevent fails on a print format that it cannot parse, but still gives the fields.
+	 */
 	struct tep_event *event = NULL;
 	tep_parse_format(parser, &event, format, strlen(format), "sched");
 	if (!event)
@@ -83,7 +85,10 @@ int tracepoint_parse(const char *format, bool is_switch, struct tracepoint_layou
 	if (!(event->flags & TEP_EVENT_FL_FAILED))
 		learn_states(layout, event->print_fmt.args);
 	if (!layout->sleeping || !layout->uninterruptible) {
-		/* These two have never moved. */
+		/*
+		 * The print format did not tell us, but these two bits are the same in every
+		 * kernel.
+		 */
 		layout->sleeping = 1;
 		layout->uninterruptible = 2;
 		layout->any_letter = 0xff;
@@ -113,8 +118,9 @@ enum task_state tracepoint_state(const struct tracepoint_layout *layout,
 		return TASK_UNINTERRUPTIBLE;
 	if (bits & layout->stopped)
 		return TASK_STOPPED;
-	/* Any other bit is a dead task's or the mark of preemption, which the switch record
-	 * repeats. */
+	/*
+	 * Any other bit marks a dead task, or preemption. The switch record will tell the latter.
+	 */
 	return bits ? TASK_BLOCKED : TASK_RUNNABLE;
 }
 

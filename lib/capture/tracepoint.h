@@ -9,17 +9,17 @@ struct tracepoint_field {
 	uint32_t size; /* 0 if the layout is not known */
 };
 
-/* Zeroed is a layout from which nothing can be read. */
+/* Where a tracepoint's fields are in its RAW data. Nothing can be read with a zeroed layout. */
 struct tracepoint_layout {
 	struct tracepoint_field flags;
-	struct tracepoint_field current; /* the running task, outside any PID namespace */
+	struct tracepoint_field current; /* common_pid: the running task's global tid */
 	struct tracepoint_field subject; /* sched_switch's prev_state; sched_waking's pid */
 	struct tracepoint_field next;	 /* sched_switch's next_pid */
 	/* The bits of prev_state that mean each kind of wait. */
 	uint64_t sleeping;
 	uint64_t uninterruptible;
 	uint64_t stopped;
-	uint64_t any_letter; /* those, and a dead task's */
+	uint64_t any_letter; /* all of those, and the bits of a dead task */
 };
 
 /* `format` is the text of the `format` file of sched_switch, or else of sched_waking. */
@@ -30,11 +30,11 @@ int tracepoint_parse(const char *format, bool is_switch, struct tracepoint_layou
 bool tracepoint_read(struct tracepoint_field field, const struct perf_sample *sample,
 		     uint64_t *value);
 
-/* What a sched_switch leaves the thread in; TASK_BLOCKED if that cannot be told. */
+/* The state that a sched_switch leaves its thread in, or TASK_BLOCKED if that is not known. */
 enum task_state tracepoint_state(const struct tracepoint_layout *layout,
 				 const struct perf_sample *sample);
 
-/* Whether a sched_switch has the mark of preemption, "R+". */
+/* Whether a sched_switch says that the thread was preempted, which is printed as "R+". */
 bool tracepoint_preempted(const struct tracepoint_layout *layout, const struct perf_sample *sample);
 
 bool tracepoint_in_interrupt(const struct tracepoint_layout *layout,

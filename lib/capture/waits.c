@@ -27,7 +27,10 @@ static int take_switch_sample(struct wait_tracker *waits, const struct known_eve
 	uint64_t global_tid;
 	if (tracepoint_read(event->layout.current, &record->sample, &global_tid))
 		TRY(threads_set_global_tid(threads, thread, (uint32_t)global_tid));
-	/* Both twins are on for a moment as a storm begins or ends. */
+	/*
+	 * When subsampling starts or ends, the event for every switch and the subsampled event are
+	 * both enabled for a moment, so that no switch falls between them. The first is preferred.
+	 */
 	if (event->role == CAPTURE_SUBSAMPLED && thread->pending.present)
 		return 0;
 	struct built_stack built = {0};
@@ -49,7 +52,9 @@ static struct event_wait describe_wait(const struct wait_tracker *waits,
 				       const struct perf_record *record)
 {
 	struct event_wait wait = {.state = TASK_BLOCKED};
-	/* In a perf.data, one event may give the CPU and another not. */
+	/*
+	 * The sample belongs to this switch if their CPUs agree. In a perf.data, one may lack it.
+	 */
 	uint32_t cpu = thread->pending.cpu;
 	if (thread->pending.present &&
 	    (cpu == record->cpu || cpu == PERF_NO_CPU || record->cpu == PERF_NO_CPU))
@@ -117,7 +122,10 @@ static int take_bare_switch(struct wait_tracker *waits, const struct known_event
 		made_up.misc |= PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 	TRY(wait_take_switch(waits, &made_up, error));
 
-	/* The tracepoint does not give a thread's process, so a new one is met when it leaves. */
+	/*
+	 * The tracepoint does not say which process the next thread is in. So a thread that is not
+	 * known yet is added only when it switches out.
+	 */
 	const struct thread *next = threads_find_global(threads, (uint32_t)next_tid);
 	if (!next) {
 		id_map_remove(&threads->running, record->cpu);

@@ -13,7 +13,9 @@ bool alias_is_better(struct alias candidate, struct alias best)
 	/* Exported names come first so that a debug file adds names and changes none. */
 	if (candidate.local != best.local)
 		return best.local;
-	/* The vdso's plain names are those of their callers in libc, and would read as recursion.
+	/*
+	 * In the vdso, prefer `__vdso_time` to `time`. The plain name is also that of its caller in
+	 * libc, and the two would look like recursion.
 	 */
 	if (alias_is_of_vdso(candidate.name) != alias_is_of_vdso(best.name))
 		return alias_is_of_vdso(candidate.name);

@@ -37,7 +37,10 @@ static void locate(Dwarf_Frame *frame, int number, struct location *location)
 	}
 }
 
-/* libdw's defaults are not the ABI's: on x86-64 it swaps the fates of rax and rbx. */
+/*
+ * For a register that the CFI does not mention, libdw's defaults are not the ABI's: on x86-64 it
+ * treats rax as preserved and rbx as lost.
+ */
 static void locate_register(Dwarf_Frame *frame, const struct abi *abi, int number,
 			    struct location *location)
 {
@@ -58,7 +61,7 @@ static bool saved_near_cfa(const struct location *location, int16_t *offset)
 	return distance && *offset == distance;
 }
 
-/* True for all but the likes of longjmp() and swapcontext(). */
+/* Whether the caller's sp is the CFA. It is, except in the likes of longjmp() and swapcontext(). */
 static bool sp_becomes_cfa(const struct location *sp)
 {
 	return !sp->count || (sp->count == 2 && sp->operations[0].atom == DW_OP_call_frame_cfa &&
@@ -66,8 +69,9 @@ static bool sp_becomes_cfa(const struct location *sp)
 }
 
 /*
- * glibc's arm64 resolver leaves out of its CFA what the PLT has pushed, which includes the return
- * address. The caller's sp must lie above that.
+ * The CFA of glibc's lazy-binding resolver on arm64 does not cover the two words that the PLT
+ * pushed, one of which is the return address. This raises the CFA above them, so that the caller's
+ * sp comes out right.
  */
 static struct cfi_rule cover_return_address(struct cfi_rule rule, const struct abi *abi)
 {

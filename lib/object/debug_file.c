@@ -20,7 +20,7 @@ enum {
 	FINGERPRINT_BLOCKS_MAX = 256,
 };
 
-/* What is looked for, and the best that has been found. */
+/* One search: what is looked for, and the best file that has been found so far. */
 struct attempt {
 	const struct debug_search *search;
 	const uint8_t *build_id;
@@ -65,7 +65,7 @@ uint64_t debug_file_fingerprint(const struct object *object)
 	const struct object_segment *segments;
 	for (size_t i = 0, count = object_segments(object, &segments); i < count; i++) {
 		uint64_t size = segments[i].executable ? segments[i].file_size : 0;
-		/* The blocks of a huge segment are spread over it. */
+		/* Of a huge segment, only evenly spaced blocks are hashed. */
 		uint64_t step = MAX(sizeof(block), size / FINGERPRINT_BLOCKS_MAX);
 		for (uint64_t at = segments[i].offset ? 0 : header_size;
 		     at < size && blocks++ <= FINGERPRINT_BLOCKS_MAX; at += step)
@@ -155,7 +155,7 @@ static const char *root_of(const struct debug_search *search)
 	return search->root ? search->root : "";
 }
 
-/* The folders that debug files are kept in, from 0 until it gives false. */
+/* Gets the folder number `index` in which debug files may be kept. Returns false after the last. */
 static bool folder_at(const struct debug_search *search, size_t index, char folder[PATH_MAX])
 {
 	size_t given = search->folder_count;
@@ -227,7 +227,7 @@ static void read_debug_link(struct attempt *attempt, const struct object *object
 		(void)snprintf(attempt->link, sizeof(attempt->link), "%.*s", NAME_MAX, name);
 }
 
-/* The places where gdb looks for a linked file, and the top of each folder. */
+/* Tries the places where gdb looks for a .gnu_debuglink, and the top of each debug folder. */
 static void try_name(struct attempt *attempt, const char *path, const char *name,
 		     const char *ending)
 {

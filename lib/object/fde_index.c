@@ -1,6 +1,6 @@
 /*
- * The extents of functions. libdw splits a CFI section into entries but does not reveal the range
- * that one covers, so its two leading addresses are decoded here.
+ * libdw splits a CFI section into entries, but does not reveal which addresses an entry covers. So
+ * the start and the length at the beginning of each FDE are decoded here.
  */
 #include "lib/object/fde_index.h"
 
@@ -139,7 +139,9 @@ static struct header_entry header_entry_at(const uint8_t *entries, size_t at)
 	return entry;
 }
 
-/* Counted from the lowest address that the header could hold, so that nothing wraps. */
+/*
+ * The header holds signed offsets. They are shifted to start at 0, so that they sort as unsigned.
+ */
 static uint64_t start_in_header(const void *entries, size_t at)
 {
 	return (uint64_t)((int64_t)header_entry_at(entries, at).function - INT32_MIN);
@@ -180,7 +182,10 @@ static int compare_header_entries(const void *left, const void *right)
 	return COMPARE(start_in_header(left, 0), start_in_header(right, 0));
 }
 
-/* lld puts code that lies before the header last. libdw searches the same copy, and gains too. */
+/*
+ * lld can leave the table unsorted: it puts last the functions that lie before the header. Sorting
+ * our copy also mends libdw's search, which reads the same bytes.
+ */
 static int index_header(struct fde_index *index)
 {
 	int result =

@@ -42,7 +42,8 @@ static bool find_eh_frame(const struct object *object, GElf_Shdr *parts)
 	uint64_t target;
 	bool has_header = read_header_target(object, &target);
 	if (!find_section(object, ".eh_frame", entries)) {
-		/* With no section headers its size is not known, so take the rest of its segment.
+		/*
+		 * With no section headers its size is not known, so take the rest of its segment.
 		 */
 		const struct object_segment *segment =
 			has_header ? object_segment_at(object, target) : NULL;

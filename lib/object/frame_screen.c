@@ -8,7 +8,10 @@ enum {
 	PRIMARY_MASK = 0xc0,
 };
 
-/* r: a register; n: a LEB128 number; b: a block; a: an address; a digit: that many bytes. */
+/*
+ * The operands of each instruction, one letter each. r: a register; n: a LEB128 number; b: a block;
+ * a: an address; a digit: that many bytes.
+ */
 static const char *const operands[UINT8_MAX - PRIMARY_MASK + 1] = {
 	[DW_CFA_set_loc] = "a",
 	[DW_CFA_advance_loc1] = "1",
@@ -35,7 +38,7 @@ static const char *const operands[UINT8_MAX - PRIMARY_MASK + 1] = {
 	[DW_CFA_GNU_args_size] = "n",
 };
 
-/* A signed one may take all 70 bits, which cursor_varint() would refuse. */
+/* Skips a LEB128 number. A signed one may fill ten bytes, which cursor_varint() would refuse. */
 static void skip_number(struct cursor *in)
 {
 	for (int size = 1; cursor_u8(in) & 0x80; size++)

@@ -1,6 +1,7 @@
 /*
- * libdw sizes its table of registers by the highest number that an instruction names, and copies it
- * for each remembered state, so a few hostile bytes can take gigabytes. This looks first.
+ * libdw sizes its table of registers by the highest number that a CFI instruction names, and copies
+ * the table for each DW_CFA_remember_state. A few hostile bytes can thus make it allocate
+ * gigabytes, so instructions are checked here before libdw runs them.
  */
 #pragma once
 

@@ -47,8 +47,9 @@ int frame_table_open(struct frame_table *table, struct buffer *image, enum frame
 }
 
 /*
- * libdw keeps each entry that it has read in a tree, and searches that first. Once the tree is
- * large it is slower than the header's sorted table, and we seldom ask about a function twice.
+ * Replaces libdw's reader for .eh_frame with a new one. libdw keeps each entry that it has read in
+ * a tree, and searches that first. A large tree is slower than the header's sorted table, and we
+ * seldom ask about a function twice.
  */
 static int forget_entries(struct frame_table *table)
 {
@@ -79,7 +80,8 @@ static int ask_libdw(struct frame_table *table, size_t function, uint64_t addres
 	errno = 0;
 	if (!dwarf_cfi_addrframe(table->cfi, address, frame) || !elfutils_failure())
 		return 0;
-	/* libdw skips for good an entry that it had no memory for, so its reader must be replaced.
+	/*
+	 * libdw skips for good an entry that it had no memory for, so its reader must be replaced.
 	 */
 	table->status = table->dwarf ? -ENOMEM : forget_entries(table);
 	return -ENOMEM;
@@ -91,7 +93,7 @@ int frame_table_frame(struct frame_table *table, uint64_t address, Dwarf_Frame *
 	return ask_libdw(table, fde_index_find(&table->fdes, address), address, &extent, frame);
 }
 
-/* The span that holds `address`, or else the one that ends at `end`, or NULL. */
+/* Finds the function's span that holds `address` or that ends at `end`, or returns NULL. */
 static struct frame_span *find_span(const struct frame_table *table, size_t function,
 				    uint64_t address, uint64_t end)
 {
@@ -134,7 +136,10 @@ int frame_table_rule(struct frame_table *table, uint64_t address, const struct a
 		return 0;
 	*rule = cfi_reduce_to_rule(frame, abi);
 
-	/* Not the row's start: after DW_CFA_restore_state, libdw gives that of the saved row. */
+	/*
+	 * The span starts at `address`, not at the start of the row: after DW_CFA_restore_state,
+	 * libdw gives the start of the row that was saved.
+	 */
 	Dwarf_Addr end = 0;
 	dwarf_frame_info(frame, NULL, &end, NULL);
 	keep_span(table, function, address, MIN(end, extent.end), *rule);

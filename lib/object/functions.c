@@ -11,7 +11,9 @@
 
 enum {
 	VDSO_SYMBOLS_MAX = 64,
-	/* By then, reading names one at a time has cost as much as copying a string table. */
+	/*
+	 * After this many names, reading each by itself has cost as much as copying a string table.
+	 */
 	NAMES_READ_SINGLY = 200,
 };
 
@@ -24,7 +26,7 @@ struct function_finder {
 	struct go_table go;
 	bool is_vdso;
 	struct buffer name;
-	struct id_map sent; /* start -> size */
+	struct id_map sent; /* the size of each function sent, by its start */
 	uint64_t names_sent;
 };
 
@@ -45,7 +47,9 @@ bool function_finder_has_all_names(const struct object *object)
 static int load_symbols(struct function_finder *finder)
 {
 	struct symbol_table *table = &finder->table;
-	/* A .symtab is no superset: `strip -K` and MiniDebugInfo leave part of one. */
+	/*
+	 * A .symtab may lack names that .dynsym has: `strip -K` and MiniDebugInfo keep only some.
+	 */
 	TRY(symbol_table_add(table, finder->object, SHT_DYNSYM));
 	if (finder->debug && function_finder_has_all_names(finder->debug)) {
 		TRY(symbol_table_add(table, finder->debug, SHT_SYMTAB));
@@ -141,7 +145,7 @@ static bool match_address(struct function_finder *finder, uint64_t address, stru
 		return true;
 
 	bool has_extent = object_function(finder->object, address, &match->code);
-	/* A label says nothing about a function that starts after it. */
+	/* A symbol with no size does not name a function that, by its CFI, starts after it. */
 	if (!symbol || (has_extent && match->code.start > symbol->start)) {
 		if (has_extent)
 			match->symbol = find_forwarder(finder, match->code.start);
@@ -199,7 +203,7 @@ int function_finder_send(struct function_finder *finder, uint32_t module, uint64
 	if (name_match(finder, &match, &event.symbol) < 0 ||
 	    id_map_set(&finder->sent, match.code.start, size) < 0)
 		return error_no_memory(error);
-	/* What was just read from a file that has been rewritten would be another program's. */
+	/* A name that was read from a file after it was rewritten would be another program's. */
 	bool was_read = match.is_stub || !match.symbol || !symbol_table_has_copies(&finder->table);
 	if (was_read && *event.symbol.name && files_have_changed(finder))
 		event.symbol.name = "";

@@ -17,7 +17,7 @@ enum {
 	WORD_COUNT,
 };
 
-/* Both a row of the index and the start of a function's record. */
+/* The layout of a row in the index of functions, and also of the start of a function's record. */
 struct go_row {
 	uint32_t entry;	 /* from the start of the text */
 	uint32_t offset; /* of the record, or of the name */
@@ -43,7 +43,10 @@ void go_table_init(struct go_table *table, const struct object *object)
 	    words[WORD_FUNCTION_COUNT] >= section.sh_size / sizeof(struct go_row))
 		return;
 
-	/* Where the header lacks it, it is safe to assume only if no C code was linked in. */
+	/*
+	 * Where the header lacks the start of Go's text, it is the start of .text unless C code was
+	 * linked in, which brings an .init section.
+	 */
 	GElf_Shdr text;
 	if (!words[WORD_TEXT] && !object_section(object, ".init") &&
 	    gelf_getshdr(object_section(object, ".text"), &text))

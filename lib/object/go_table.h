@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "object/object.h"
 
-/* Zeroed has no functions. */
+/* A zeroed one has no functions. */
 struct go_table {
 	uint64_t text; /* the address that entries count from */
 	uint64_t function_count;

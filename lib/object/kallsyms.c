@@ -4,7 +4,9 @@
 #include "base/text_line.h"
 #include "lib/object/alias.h"
 
-/* The bounds of sections, which would hide the first function. */
+/*
+ * Whether a symbol marks the edge of a section, and so would hide the function that starts there.
+ */
 static bool is_mark(struct cursor name)
 {
 	return name.at[0] == '$' || name.at[0] == '.' ||
@@ -14,8 +16,9 @@ static bool is_mark(struct cursor name)
 }
 
 /*
- * The padding before a function counts as that function. An interrupt at its first instruction
- * leaves an address that is looked up less one, as if it were a return address.
+ * The padding before a function has a symbol of its own, which is given the function's name. An
+ * interrupt at the function's first instruction leaves an address that is looked up less one, as if
+ * it were a return address, and so falls into that padding.
  */
 static struct cursor without_padding_prefix(struct cursor name)
 {
@@ -70,7 +73,7 @@ static int compare_entries(const void *left, const void *right)
 
 void kallsyms_finish(struct kallsyms *table)
 {
-	/* The image's are in order already, and often there are no others. */
+	/* The kernel's own symbols are in order already, and often no module adds any. */
 	for (size_t i = 1; i < table->entries.count; i++) {
 		if (table->entries.items[i - 1].address > table->entries.items[i].address) {
 			vector_sort(&table->entries, compare_entries);
@@ -127,7 +130,8 @@ static bool takes_no_arguments(struct cursor call)
 
 /*
  * On x86, a system call with no arguments has one body for all of its entry points. This gives it
- * the name that kallsyms_find() does. The name may grow by a byte. False if it stays in doubt.
+ * the name that kallsyms_find() would choose, which may be a byte longer. Returns false if the
+ * right name cannot be told.
  */
 static bool settle_system_call(char *name)
 {

@@ -7,12 +7,12 @@
 enum {
 	ANY = 0x100, /* in a pattern, matches every byte */
 	PATTERN_MAX = 16,
-	/* How far the code that runs at the entry point reaches. */
+	/* How many bytes after the entry point are taken to be start-up code. */
 	PROGRAM_START_SIZE = 56,
 	LOADER_START_SIZE = 160,
 };
 
-/* Matches the addresses from `first` to `last` bytes after the start of `bytes`. */
+/* A piece of code. It matches the addresses from `first` to `last` bytes after its start. */
 struct pattern {
 	uint16_t machine;
 	int8_t first;
@@ -30,7 +30,7 @@ static const struct pattern clone_tails[] = {
 static const struct pattern go_entries[] = {
 	/* runtime.goexit: nop; call goexit1; nop */
 	{EM_X86_64, 0, 6, 8, {0x90, 0xe8, ANY, ANY, ANY, ANY, 0x90, 0xcc}},
-	/* runtime.mstart, between two runs of padding: call mstart0; ret */
+	/* runtime.mstart, with padding on both sides: call mstart0; ret */
 	{EM_X86_64, 1, 6, 8, {0xcc, 0xe8, ANY, ANY, ANY, ANY, 0xc3, 0xcc}},
 	/* runtime.goexit: mov x0, x0; bl goexit1; mov x0, x0 */
 	{EM_AARCH64,
@@ -40,7 +40,7 @@ static const struct pattern go_entries[] = {
 	 {0xe0, 0x03, 0x00, 0xaa, ANY, ANY, ANY, ANY, 0xe0, 0x03, 0x00, 0xaa}},
 };
 
-/* A handler returns to the first byte, which is looked up as the one before. */
+/* A handler returns to the first byte, which is looked up less one. Hence the -1. */
 static const struct pattern signal_trampolines[] = {
 	/* mov $SYS_rt_sigreturn,%rax; syscall */
 	{EM_X86_64, -1, 9, 9, {0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05}},
@@ -72,8 +72,9 @@ static bool matches(const struct pattern *patterns, size_t count, struct object 
 }
 
 /*
- * The dynamic loader is a library that needs no other. Any other library's entry point is only
- * where its text happens to begin.
+ * Whether `address` is in the code without CFI that follows the entry point of a program or of the
+ * dynamic loader. The loader is recognised as a library that needs no other. Any other library's
+ * entry point is only where its text happens to begin.
  */
 static bool is_start_code(struct object *object, uint64_t address)
 {

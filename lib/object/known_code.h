@@ -6,7 +6,9 @@
 
 #include "object/object.h"
 
-/* For an address that has no CFI, or only Go's. */
+/*
+ * The rule for an address that has no CFI, or only Go's. It is CFI_NONE if the code is not known.
+ */
 struct cfi_rule known_code_rule(struct object *object, uint64_t address);
 
 /* Whether `address` is in a signal trampoline, and if so its row. `row` may be NULL. */

@@ -7,5 +7,5 @@ enum {
 	MINI_DEBUG_BYTES_PER_SYMBOL = 80 /* unpacked, with a typical name */
 };
 
-/* Sets `mini` to NULL if there is none, or it is damaged or too large. Gives 0 or -ENOMEM. */
+/* Sets `mini` to NULL if there is none, or it is damaged or too large. Returns 0 or -ENOMEM. */
 MUST_CHECK int mini_debug_open(const struct object *object, struct object **mini);

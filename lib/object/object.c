@@ -120,7 +120,7 @@ static int read_program_headers(struct object *object)
 		else if (header.p_type == PT_INTERP)
 			has_interpreter = true;
 	}
-	/* Old linkers do not flag a PIE, and libc has an interpreter too. */
+	/* Old linkers do not flag a PIE. It has an interpreter; so has libc, but also a soname. */
 	object->info.is_program |= has_interpreter && !has_soname;
 	return 0;
 }

@@ -78,7 +78,10 @@ static stub_decoder *decoder_for(const struct object *object)
 	return object_info(object)->machine == EM_AARCH64 ? decode_arm64 : NULL;
 }
 
-/* A static program's stubs are short, and only their first bytes say so. */
+/*
+ * A static program's stubs are short, but its section header does not say so. They are recognised
+ * by the two-byte nop after the jump.
+ */
 static uint64_t stub_size_of(const struct object *object, const GElf_Shdr *section)
 {
 	static const uint8_t two_byte_nop[] = {0x66, 0x90};
@@ -109,7 +112,7 @@ static bool search_relocations(const struct object *object, const GElf_Shdr *sec
 {
 	Elf64_Rela batch[1024];
 	uint64_t size = MIN(section->sh_size, RELOCATION_BYTES_MAX);
-	/* Those that name a symbol come last, after any number that only move a pointer. */
+	/* Search from the end: relocations with a symbol come after the many relative ones. */
 	for (uint64_t left = size - size % sizeof(*batch); left;) {
 		size_t wanted = MIN(left, sizeof(batch));
 		left -= wanted;

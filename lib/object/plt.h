@@ -12,7 +12,7 @@ struct plt_section {
 	uint64_t stub_size;
 };
 
-/* Zeroed has no stubs. */
+/* A zeroed one has no stubs. */
 struct plt {
 	struct plt_section sections[4];
 };

@@ -5,7 +5,7 @@
 
 /*
  * Go's CFI does not say where the frame pointer is saved, and does not follow a change of stacks.
- * Its frame pointers do both, so the CFI is kept only for where there is no frame.
+ * Its frame pointers do both, so its CFI is used only where a function has not set up a frame.
  */
 static bool go_rule_is_reliable(struct cfi_rule rule, const struct abi *abi)
 {
@@ -38,8 +38,9 @@ static int find_trampoline_after(struct object *object, uint64_t address, Dwarf_
 }
 
 /*
- * A landing pad changes no register, so the rule after it holds at it too. glibc's arm64 resolver
- * describes what the PLT has pushed only from there on.
+ * Whether a function starts here with a `bti c` or a `nop`. These change no register, so the rule
+ * of the next instruction holds too. It is the better one: glibc's arm64 resolver describes what
+ * the PLT has pushed only from its second instruction on.
  */
 static bool is_landing_pad(struct object *object, uint64_t address)
 {
@@ -85,8 +86,8 @@ bool object_find_row(struct object *object, uint64_t address, struct cfi_row *ro
 	if (!abi)
 		return false;
 	/*
-	 * The CFI of Go's trampoline, and of some arm64 kernels', does not lead to the saved
-	 * registers. So there the known layout of the kernel's signal frame comes first.
+	 * For Go and for arm64, the known layout of the kernel's signal frame is preferred to the
+	 * CFI. Some arm64 kernels describe their trampoline only by its frame record.
 	 */
 	if ((info->is_go || info->machine == EM_AARCH64) &&
 	    known_code_signal_row(object, address, row))

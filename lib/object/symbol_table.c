@@ -10,7 +10,7 @@ enum {
 	TABLE_BYTES_MAX = 256 << 20,
 	SYMBOL_SIZE_MAX = (1 << 28) - 1,
 	ALIASES_MAX = 64, /* identical code folding can give one address thousands */
-	NESTED_MAX = 64,  /* symbols inside another that a search steps back over */
+	NESTED_MAX = 64,  /* How many symbols inside another one a search steps back over. */
 	COPY_BYTES_MAX = 4 << 20,
 	DIGIT_BITS = 11,
 };
@@ -43,7 +43,7 @@ static uint64_t code_after(const struct object *object, const GElf_Sym *symbol)
 	return within < section.sh_size ? section.sh_size - within : 0;
 }
 
-/* Tools leave marks in code, such as ".L3", ".annobin_x" and "$x". */
+/* Whether a symbol is a tool's mark and not a function, such as ".L3", ".annobin_x" or "$x". */
 static bool is_mark(const struct symbol_source *source, const GElf_Sym *symbol)
 {
 	char first = 0;
@@ -143,7 +143,7 @@ static int sort_by_start(struct symbol_table *table)
 	return 0;
 }
 
-/* Drops the labels at the start of a sized function or inside it. */
+/* Drops the symbols with no size that lie at the start of a sized function or inside it. */
 static void drop_labels(struct symbol_table *table)
 {
 	struct table_symbol *symbols = table->symbols.items;

@@ -1,6 +1,6 @@
 /*
  * The functions of up to three ELF symbol tables, sorted by address. Names stay in the files, which
- * must outlive the table, until they are asked for. Zeroed is empty.
+ * must outlive the table, until they are asked for. A zeroed one is empty.
  */
 #pragma once
 
@@ -35,25 +35,30 @@ struct symbol_table {
 	uint32_t source_count;
 };
 
-/* `type` is SHT_SYMTAB or SHT_DYNSYM. A missing or damaged table adds nothing. 0 or -ENOMEM. */
+/*
+ * `type` is SHT_SYMTAB or SHT_DYNSYM. A missing or damaged table adds nothing. Returns 0 or
+ * -ENOMEM.
+ */
 MUST_CHECK int symbol_table_add(struct symbol_table *table, const struct object *object,
 				uint32_t type);
 
-/* Once, after the last addition. Gives 0 or -ENOMEM. */
+/* Sorts the table. Call it once, after the last symbol_table_add(). Returns 0 or -ENOMEM. */
 MUST_CHECK int symbol_table_finish(struct symbol_table *table);
 
 /* The innermost symbol that covers `address`, or NULL. It is the first of its aliases. */
 const struct table_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
-/* Replaces `name` with the best of the aliases. Gives 0 or -ENOMEM. */
+/* Replaces `name` with the best of the aliases. Returns 0 or -ENOMEM. */
 MUST_CHECK int symbol_table_name(const struct symbol_table *table,
 				 const struct table_symbol *symbol, struct buffer *name);
 
-/* For when many names are wanted: copies the string tables, unless they are large or have changed.
+/*
+ * Copies the string tables into memory, which pays when many names will be read. A table that is
+ * large, or whose file has changed, is left in the file.
  */
 void symbol_table_copy_names(struct symbol_table *table);
 
-/* Whether naming a symbol reads no file. */
+/* Whether all the string tables have been copied, so that naming a symbol reads no file. */
 bool symbol_table_has_copies(const struct symbol_table *table);
 
 size_t symbol_table_memory(const struct symbol_table *table);

@@ -129,7 +129,7 @@ static void take_values(struct cursor *body, uint64_t format, struct perf_values
 		take_words(body, extras);
 }
 
-/* A chain is runs of addresses, each after a marker that says whose they are. */
+/* A chain has a part for the kernel and one for the user, each after a PERF_CONTEXT_ marker. */
 static void split_chain(struct perf_words chain, uint16_t misc, struct perf_sample *sample)
 {
 	bool in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;

@@ -1,15 +1,16 @@
 #include "perf/merge.h"
 
 enum {
-	/* With less room than this, a ring may have turned away even a switch record. */
+	/* With less room than this, a ring may have lost even a record as small as a switch. */
 	NEARLY_FULL = 64,
-	/* Each release costs the writing CPU a cache miss, so records share one. */
+	/* Each release costs the writing CPU a cache miss, so many records are released at once. */
 	RELEASE_BYTES_MIN = 4096,
 	RELEASES_IN_A_RING = 32,
 	PREFETCH_BYTES = 256,
 	PREFETCH_SAMPLE_BYTES = 1280, /* a chain, registers and the innermost frames */
 };
 
+/* One ring, and what the merge knows about it. */
 struct source {
 	struct perf_ring ring;
 	uint32_t cpu;
@@ -18,10 +19,11 @@ struct source {
 	/* The record at the tail. */
 	uint32_t next_size;
 	uint32_t next_event;
-	/* For the span of a loss. */
-	uint64_t last_time;  /* of the last record handed out */
-	uint64_t free_since; /* when the ring surely had room after it; 0 if not yet known */
-	uint64_t full_at;    /* the head at which it was last found full; 0 once reported */
+	/* The rest is for working out when a loss began and ended. */
+	uint64_t last_time; /* of the last record delivered */
+	/* When the ring is known to have had room again after that record; 0 if not yet known. */
+	uint64_t free_since;
+	uint64_t full_at; /* the head at which it was last found full; 0 once reported */
 	uint64_t lost;
 	bool was_nearly_full; /* the largest record might not have fitted */
 };
@@ -29,7 +31,11 @@ struct source {
 struct heap_entry {
 	uint64_t time;
 	uint32_t source;
-	bool last; /* among equals: on a coarse clock, a switch-out still follows its sample */
+	/*
+	 * Sorts after others of the same time: even on a coarse clock, a switch-out must follow its
+	 * sample.
+	 */
+	bool last;
 };
 
 struct perf_merge {
@@ -91,7 +97,7 @@ static void release(struct source *source)
 {
 	if (source->released == source->ring.tail)
 		return;
-	refresh(source); /* the last chance to see that it filled up */
+	refresh(source); /* the last chance to notice that the ring was full */
 	perf_ring_release(&source->ring);
 	source->released = source->ring.tail;
 }
@@ -110,13 +116,16 @@ static void prefetch_after(const struct perf_ring *ring, uint32_t size)
 		perf_ring_prefetch(ring, size + PREFETCH_BYTES);
 		return;
 	}
-	/* The next is likely a sample as large, with the size of its stack copy at the far end. */
+	/*
+	 * The next record is probably a sample of the same size. Decoding it reads its start, and
+	 * its last word, which says how much of the stack was copied.
+	 */
 	perf_ring_prefetch(ring, 2ULL * size - sizeof(uint64_t));
 	for (uint32_t at = 0; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
 		perf_ring_prefetch(ring, size + at);
 }
 
-/* Finds the source's next record and its place in time, without decoding it. */
+/* Finds the ring's next record and its place in time, without decoding it. */
 static bool peek(struct perf_merge *merge, struct source *source, struct heap_entry *entry)
 {
 	const struct perf_decoder *decoder = merge->decoder;
@@ -148,7 +157,11 @@ static bool peek(struct perf_merge *merge, struct source *source, struct heap_en
 	return true;
 }
 
-/* The kernel dates a loss by the next record that fitted, which on a quiet CPU is long after. */
+/*
+ * The kernel stamps a LOST record with the time of the next record that fitted, which on a quiet
+ * CPU is long after the loss. This narrows it to the time between the last record before the loss
+ * and the moment when the ring had room again.
+ */
 static void date_loss(struct source *source, struct perf_record *record)
 {
 	struct perf_loss *loss = &record->loss;
@@ -231,7 +244,7 @@ static size_t build_heap(struct perf_merge *merge)
 		struct heap_entry entry = {.source = ring};
 
 		refresh(source);
-		/* An earlier drain made room, and this one's horizon was read after that. */
+		/* An earlier drain made room, so the ring had room by this drain's horizon. */
 		if (!source->free_since && source->released)
 			source->free_since = merge->horizon;
 		if (peek(merge, source, &entry) && entry.time <= merge->horizon)

@@ -30,7 +30,10 @@ int proc_space_map(struct proc_space *space, struct proc_region region)
 	while (after < count && regions[after].start < region.end)
 		after++;
 
-	/* The regions from `first` to `after` give way to the new one and to what sticks out. */
+	/*
+	 * The regions from `first` up to `after` overlap the new one. They are replaced by it, and
+	 * by their parts that extend beyond it on either side.
+	 */
 	struct proc_region pieces[3];
 	size_t piece_count = 0;
 	if (first < after && regions[first].start < region.start) {

@@ -6,7 +6,10 @@ struct proc_process *proc_find_process(const struct proc_tasks *tasks, uint32_t 
 	return index ? tasks->processes.items[*index] : NULL;
 }
 
-/* Removes `gone` from an index, and gives its place in the vector to `last`. */
+/*
+ * Removes the id `gone` from an index, and gives its position in the vector to the id `last`.
+ * Returns that position.
+ */
 static uint32_t hand_over(struct id_map *index, uint32_t gone, uint32_t last)
 {
 	uint32_t place = *id_map_find(index, gone);

@@ -26,7 +26,7 @@ static bool row_has_record(const struct walk *walk)
 	const struct cfi_operation *link = saved_at(row, row->return_address);
 	if (!fp || !link)
 		return false;
-	/* A realigned frame finds the caller's fp at fp itself. */
+	/* In a frame that realigns the stack, the CFI says that the caller's fp is saved at fp. */
 	if (fp->code == DW_OP_bregx)
 		return fp->base == walk->abi.fp && !fp->operand;
 	/* On arm64 the record may lie too far from the CFA for a rule. */
@@ -47,7 +47,7 @@ static bool keeps_record(const struct walk *walk)
 	case CFI_FROM_FP:
 		return adjacent && rule.cfa_offset == -rule.fp_offset;
 	case CFI_FROM_SP:
-		/* On x86 this is a push of rbp as an ordinary register. */
+		/* On x86, such a function has only saved rbp as an ordinary register. */
 		return adjacent && !walk->cpu->record_ends_frame;
 	case CFI_GENERAL:
 		return row_has_record(walk);
@@ -57,8 +57,9 @@ static bool keeps_record(const struct walk *walk)
 }
 
 /*
- * Repeats the kernel's walk over the copy, checking each entry, up to the record that `walk` has in
- * fp. Gives the index of that record's return address, or 0.
+ * Repeats the kernel's walk over the copy, checking each entry of the chain, until it reaches the
+ * frame record that `walk` has in fp. Returns the index in the chain of that record's return
+ * address, or 0 if the chain and the copy disagree.
  */
 static size_t find_caller(const struct walk *walk)
 {

@@ -1,6 +1,7 @@
 /*
- * The kernel's own walk of the frame pointers. It sees the whole stack, where we see a copy of its
- * top, but it cannot tell which functions keep a frame pointer. The CFI can.
+ * Uses the kernel's own walk of the frame pointers (PERF_SAMPLE_CALLCHAIN). The kernel sees the
+ * whole stack, whereas we see only a copy of its top. But it skips the caller of any function that
+ * has no frame record, so its chain is trusted only while the CFI shows that each has one.
  */
 #pragma once
 
@@ -27,7 +28,7 @@ static inline bool frame_list_add(struct frame_list *list, const struct walk *wa
 /* Whether the chain passes through the frame at `walk`, and knows its caller. */
 bool chain_can_continue(const struct walk *walk);
 
-/* Where it can, adds the callers for as long as each one keeps a frame record. */
+/* Goes on beyond the copy with the chain, for as long as each function has a frame record. */
 enum unwind_stop chain_continue(struct walk *walk, struct frame_list *list);
 
 /*

@@ -17,7 +17,7 @@ enum {
 enum call_kind {
 	CALL_NONE,
 	CALL_DIRECT,
-	CALL_INDIRECT, /* or through the PLT */
+	CALL_INDIRECT, /* includes a direct call to a PLT stub */
 };
 
 struct unwind_cpu {
@@ -30,7 +30,7 @@ struct unwind_cpu {
 	/* Whether a frame record always ends at the CFA, so that it also gives the caller's sp. */
 	bool record_ends_frame;
 
-	/* The instruction that ends at `address`. A direct call sets `target`. */
+	/* What kind of call, if any, ends at `address`. A direct call also sets `target`. */
 	enum call_kind (*call_before)(struct object *object, uint64_t address, uint64_t *target);
 	/*
 	 * Whether the instruction at `pc` shows that no frame is set up: in a PLT stub, a prologue
@@ -44,7 +44,7 @@ struct unwind_cpu {
 			   struct object_extent target);
 	/* Whether these instructions may jump through a register or memory. */
 	bool (*jumps_indirectly)(const uint8_t *code, size_t size);
-	/* How far below fp the prologue that starts `code` leaves sp. May be NULL. */
+	/* Finds how far below fp the prologue at the start of `code` leaves sp. May be NULL. */
 	bool (*measure_frame)(const uint8_t *code, size_t size, uint64_t *frame_size);
 };
 
@@ -52,5 +52,5 @@ extern const struct unwind_cpu cpu_x86_64;
 extern const struct unwind_cpu cpu_i386;
 extern const struct unwind_cpu cpu_aarch64;
 
-/* The type of a task on a `machine`, or NULL. */
+/* The CPU type of a 64-bit or 32-bit task on `machine`, or NULL if we cannot unwind it. */
 const struct unwind_cpu *cpu_of_task(uint16_t machine, bool is_64_bit);

@@ -5,7 +5,10 @@
 
 enum {
 	INSTRUCTION_SIZE = 4,
-	/* Programs get larger addresses only by asking. Authentication codes lie above these. */
+	/*
+	 * A program gets wider addresses only if it asks. Pointer authentication uses the bits
+	 * above.
+	 */
 	ADDRESS_BITS = 48,
 	PC = PERF_REGISTER_PC,
 };
@@ -46,7 +49,7 @@ static bool is(uint32_t instruction, struct encoding encoding)
 	return (instruction & encoding.mask) == encoding.bits;
 }
 
-/* Zero, which is no instruction, where there is no code. */
+/* Returns 0, which is not a valid instruction, where there is no code. */
 static uint32_t instruction_at(struct object *object, uint64_t address)
 {
 	uint32_t instruction = 0;

@@ -27,7 +27,10 @@ static const uint8_t perf_registers_32[] = {0, 3, 1, 2, 6, 7, 5, 4, PC};
 
 #define STARTS(code, literal) (!memcmp(code, literal, sizeof(literal) - 1))
 
-/* Gives the place of `address` in `window`. What lies outside the code reads as zero. */
+/*
+ * Reads the code on both sides of `address` into `window`, and returns a pointer to the byte at
+ * `address`. Bytes outside the code read as zero.
+ */
 static const uint8_t *read_around(struct object *object, uint64_t address,
 				  uint8_t window[2 * WINDOW])
 {
@@ -112,7 +115,10 @@ static bool is_frame_setup(const uint8_t *code)
 	return STARTS(code + (code[0] == 0x48), "\x89\xe5");
 }
 
-/* Lazy binding pushes an index in the stub, then the library's handle in the PLT's first entry. */
+/*
+ * For code in a PLT, how many words lie between sp and the return address; otherwise -1. Lazy
+ * binding pushes an index in the stub, then the library's handle in the PLT's first entry.
+ */
 static int plt_return_slot(const uint8_t *code)
 {
 	if (is_table_jump(code) && is_table_push(code - 6))
@@ -201,7 +207,7 @@ static void skip_escaped(struct cursor *code)
 		cursor_fail(code);
 }
 
-/* Passes one of the instructions that compilers mix into a prologue, and fails at any other. */
+/* Skips one of the instructions that compilers mix into a prologue. Any other fails the cursor. */
 static void skip_instruction(struct cursor *code, uint8_t opcode, bool wide)
 {
 	if (opcode == OPCODE_ESCAPE)

@@ -18,8 +18,9 @@ static bool is_signal_frame(const struct unwind_site *site)
 }
 
 /*
- * For a call to some function other than the callee, which may have jumped there: as a tail call,
- * or into its own cold part. `wanted` is where the callee is in `object`, or its stub.
+ * Judges a call to `target`, which is not the callee's function. It may still have led there by a
+ * jump: a tail call, or a jump into its own cold part. `wanted` is the callee's extent in `object`,
+ * or the PLT if the callee is in another object.
  */
 static enum evidence weigh_jumps(const struct unwind_cpu *cpu, struct object *object,
 				 uint64_t target, struct object_extent wanted)
@@ -36,8 +37,8 @@ static enum evidence weigh_jumps(const struct unwind_cpu *cpu, struct object *ob
 }
 
 /*
- * For a callee with no CFI, whose start is not known. EVIDENCE_THIS_CALL also means that no frame
- * has been set up since the call.
+ * Judges a call to `target` when the callee has no CFI, so that its start is not known. Here
+ * EVIDENCE_THIS_CALL also means that no frame has been set up since the call.
  */
 static enum evidence weigh_target_without_cfi(const struct walk *callee, uint64_t target)
 {
@@ -102,7 +103,10 @@ bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum)
 	return true;
 }
 
-/* Reads backwards. The function cannot begin before code that has CFI, or before the segment. */
+/*
+ * Reads backwards from the pc, looking for an instruction that sets fp. The search ends at code
+ * that has CFI or at the start of the segment, since the function cannot begin before either.
+ */
 bool evidence_of_no_record(const struct walk *walk)
 {
 	const struct unwind_site *site = &walk->site;

@@ -1,12 +1,13 @@
 /*
- * Tells a live return address from the stale ones and the other pointers that litter a stack, by
- * the call before it and by whether unwinding can go on from it.
+ * A stack holds stale return addresses and other pointers to code, as well as the live return
+ * addresses. This tells them apart by the instruction before the address, which must be a call, and
+ * by whether unwinding can go on from there.
  */
 #pragma once
 
 #include "lib/unwind/walk.h"
 
-/* In rising order of belief. */
+/* How likely a word is to be the live return address, from least to most. */
 enum evidence {
 	EVIDENCE_NO_CALL,    /* not a return address */
 	EVIDENCE_OTHER_CALL, /* from a call to other code: stale, or a tail call we cannot see */
@@ -14,11 +15,14 @@ enum evidence {
 	EVIDENCE_THIS_CALL,  /* from a call to the function that `callee` is in */
 };
 
-/* Weighs the word `return_address` as the way out of `callee`, which has been located. */
+/* Judges whether `callee`, which has been located, would return to `return_address`. */
 enum evidence evidence_for_return(const struct walk *callee, uint64_t return_address);
 
 /* Whether a few steps by CFI from `start` find return addresses with at least this evidence. */
 bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum);
 
-/* For a site in an object, with no CFI: whether its function has clearly not set up a record. */
+/*
+ * Whether the function at `walk` has clearly not set up a frame record. Its site must be in an
+ * object, and have no CFI.
+ */
 bool evidence_of_no_record(const struct walk *walk);

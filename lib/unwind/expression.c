@@ -57,7 +57,7 @@ static uint64_t load(struct machine *machine, uint64_t address, uint64_t size)
 	return size < sizeof(value) ? value & ((1ULL << (8 * size)) - 1) : value;
 }
 
-/* The column after the last register is the pc, which the PLT's expression uses. */
+/* DWARF numbers the pc just after the last register. The CFI of the PLT uses it. */
 static uint64_t register_value(struct machine *machine, unsigned number)
 {
 	const struct walk *walk = machine->walk;
@@ -126,7 +126,7 @@ static void rotate(struct machine *machine, size_t count)
 	*lowest = top;
 }
 
-/* For the operations that push one result. */
+/* Computes the result of any operation that pushes exactly one value. */
 static uint64_t compute(struct machine *machine, const struct cfi_operation *operation)
 {
 	switch (operation->code) {

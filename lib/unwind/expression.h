@@ -3,7 +3,9 @@
 
 #include "lib/unwind/walk.h"
 
-/* `cfa` is NULL while the CFA itself is evaluated. Gives STEP_TAKEN, or why there is no result. */
+/*
+ * `cfa` is NULL while the CFA itself is evaluated. Returns STEP_TAKEN, or why there is no result.
+ */
 enum unwind_stop expression_evaluate(const struct walk *walk, const struct cfi_row *row,
 				     struct cfi_value expression, const uint64_t *cfa,
 				     uint64_t *result);

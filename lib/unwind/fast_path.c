@@ -1,7 +1,11 @@
 /*
- * Nearly all frames are of one kind: reached by a return, and left by a rule that finds both the
- * return address and the CFA on the stack. This takes such frames with sp and fp in registers, and
- * leaves any other to the steps of walk.h. It must agree with step_by_rule().
+ * Nearly all frames are of one kind: they are reached by a return, and their rule finds the CFA
+ * from sp or fp and the return address on the stack. This loop keeps sp and fp in local variables,
+ * and leaves any other frame to the steps of walk.h. Its results must be those of step_by_rule(),
+ * which tests/unit/unwind_fast_path_test.c checks.
+ *
+ * Every stack is walked to its root. In a compiler only a third of the frames are shared with the
+ * thread's previous stack, and their rules are the likeliest to be in the CPU's cache.
  */
 #include "lib/unwind/fast_path.h"
 
@@ -9,7 +13,10 @@ enum {
 	SITE_BITS = 7
 };
 
-/* Recursion comes back to the same few return addresses, for a thousand frames or more. */
+/*
+ * A direct-mapped cache of the callback's answers, for one walk. Recursion comes back to the same
+ * few return addresses for a thousand frames or more.
+ */
 struct site_cache {
 	uint64_t addresses[1 << SITE_BITS]; /* 0 for none */
 	struct unwind_site sites[1 << SITE_BITS];

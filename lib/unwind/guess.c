@@ -1,6 +1,7 @@
 /*
- * Recovers what the CFI needs and we lack: the frame pointer in the snapshot of a blocked thread,
- * and on arm64 its link register, and the stack pointer after a frame record.
+ * Guesses registers that the CFI needs and we lack. The snapshot of a blocked thread has no frame
+ * pointer, and on arm64 no link register. On arm64 a frame record also does not give the caller's
+ * stack pointer.
  */
 #include "lib/unwind/evidence.h"
 #include "lib/unwind/walk.h"
@@ -15,7 +16,7 @@ enum {
 	INSTRUCTION_SIZE = 4,
 };
 
-/* For code with no CFI, all there is to check is that one record leads to another. */
+/* For code with no CFI, the only possible check is that one frame record leads to another. */
 static bool records_are_linked(const struct walk *walk, uint64_t record)
 {
 	for (int links = 0; links < CHAIN_LINKS; links++) {
@@ -50,7 +51,10 @@ static bool try_record(struct walk *walk, uint64_t record, enum evidence minimum
 	return true;
 }
 
-/* Right unless the function has since moved sp: for alloca(), or to pass arguments. */
+/*
+ * Finds fp from the size of the frame that the prologue sets up. That is right unless the function
+ * has moved sp since, for alloca() or to pass arguments.
+ */
 static bool try_prologue(struct walk *walk)
 {
 	struct object *object = walk->site.object;
@@ -86,7 +90,7 @@ bool guess_frame_pointer(struct walk *walk)
 
 void guess_stack_pointer(struct walk *walk)
 {
-	/* A function that keeps a record is found from fp. */
+	/* A function that has a frame record can be unwound from fp, and needs no exact sp. */
 	if (walk->site.rule.fp_offset && evidence_walk_goes_on(walk, EVIDENCE_OTHER_CALL))
 		return;
 	struct walk trial = *walk;
@@ -103,7 +107,7 @@ void guess_stack_pointer(struct walk *walk)
 	}
 }
 
-/* Whether returning to `link` leads on to the return address in `record`. If so it is taken. */
+/* Takes `link` as the link register if unwinding from it reaches the return address in `record`. */
 static bool try_link(struct walk *walk, uint64_t link, uint64_t record, uint64_t return_address)
 {
 	if (evidence_for_return(walk, link) < EVIDENCE_SOME_CALL)
@@ -122,8 +126,9 @@ static bool try_link(struct walk *walk, uint64_t link, uint64_t record, uint64_t
 }
 
 /*
- * The first live record is the caller's, and the call before its return address names that caller.
- * Of the caller's own calls that could have led here, the first is taken.
+ * The first live frame record on the stack belongs to the caller, and the call before its return
+ * address tells which function that is. Of that function's own calls, the first that could have led
+ * here gives the link register.
  */
 bool guess_link_register(struct walk *walk)
 {
@@ -142,7 +147,10 @@ bool guess_link_register(struct walk *walk)
 		uint64_t target;
 		struct object_extent caller;
 		const struct unwind_site *site = &outer.site;
-		/* To pass a record that may be live, but names nobody, might leave out a frame. */
+		/*
+		 * This record may be live but names no function. Skipping it might leave out a
+		 * frame.
+		 */
 		if (!site->object ||
 		    walk->cpu->call_before(site->object, site->address + 1, &target) !=
 			    CALL_DIRECT ||

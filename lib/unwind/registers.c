@@ -68,9 +68,3 @@ void unwind_registers_from_syscall(struct unwind_registers *registers, uint16_t 
 	for (size_t i = 0; arguments && i < UNWIND_SYSCALL_ARGUMENTS; i++)
 		set_register(registers, cpu->syscall_arguments[i], arguments[i]);
 }
-
-uint64_t unwind_registers_sp(const struct unwind_registers *registers)
-{
-	const struct unwind_cpu *cpu = registers->cpu;
-	return cpu && (registers->known >> cpu->abi->sp & 1) ? registers->values[cpu->abi->sp] : 0;
-}

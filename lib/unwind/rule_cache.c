@@ -6,7 +6,7 @@
 
 enum {
 	SLOTS_MIN = 256,
-	SLOTS_MAX = 1 << 19, /* 8 MiB; a table that fills starts again */
+	SLOTS_MAX = 1 << 19, /* 8 MiB; at this size a full table is emptied */
 	ROW_SLOTS = 64,
 	TAG_BITS = 24,
 };
@@ -61,7 +61,7 @@ void rule_cache_destroy(struct rule_cache *cache)
 	free(cache);
 }
 
-/* 0, which finds a free slot, for an address that is too far from the base to be cached. */
+/* An address too far from the base to be cached gets the key 0, which finds only a free slot. */
 static inline uint64_t key_of(const struct rule_cache *cache, uint64_t address)
 {
 	uint64_t key = address - cache->base + 1;

@@ -1,4 +1,4 @@
-/* The steps by CFI that the hot path does not take. */
+/* Steps by a full CFI row, and chooses the step for each kind of rule. */
 #include "lib/unwind/expression.h"
 #include "lib/unwind/walk.h"
 
@@ -10,7 +10,7 @@ static enum unwind_stop current_value(const struct walk *walk, unsigned number, 
 	return STEP_TAKEN;
 }
 
-/* What the caller had in register `number`. */
+/* Recovers the value that the caller had in register `number`. */
 static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *row,
 				struct cfi_value how, unsigned number, uint64_t cfa,
 				uint64_t *value)
@@ -23,8 +23,9 @@ static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *r
 	if (stop != STEP_TAKEN || how.recovery == CFI_COMPUTED)
 		return stop;
 	/*
-	 * An epilogue's CFI need not notice a pop. The slot is then below sp or, where a realigned
-	 * frame finds it through the register that was popped, in some caller's frame.
+	 * In an epilogue, the CFI may still say that a register is saved after it has been popped.
+	 * Its slot is then below sp. In a realigned frame the slot is found through fp itself, and
+	 * then seems to be in some caller's frame.
 	 */
 	bool popped = *value < walk_sp(walk) || (number == walk->abi.fp && *value >= cfa);
 	if (popped && walk->interrupted && !row->signal_frame)

@@ -6,7 +6,7 @@
 enum {
 	STACK_SIZE_LIKELY = 8 << 20,
 	SCAN_WORDS = 256,
-	FRAMELESS_WORDS = 8, /* a return address under a function's pushes */
+	FRAMELESS_WORDS = 8, /* how far a function's pushes may bury its return address */
 };
 
 static bool is_go(const struct walk *walk)
@@ -59,7 +59,10 @@ static bool step_by_instruction(struct walk *walk)
 	return true;
 }
 
-/* A function that has set up no frame leaves its caller's in fp, which would skip that caller. */
+/*
+ * In a function that has set up no frame, fp still points to its caller's record, and following
+ * that would skip the caller. So this looks for the return address near sp first.
+ */
 static bool step_if_frameless(struct walk *walk)
 {
 	if (!walk->site.object || (is_go(walk) && !walk->interrupted))
@@ -85,7 +88,10 @@ static enum evidence step_by_record(struct walk *walk)
 	if (!walk_knows(walk, walk->abi.fp) || record % word || record < walk_sp(walk) ||
 	    !walk_read(walk, record, &fp) || !walk_read(walk, record + word, &return_address))
 		return EVIDENCE_NO_CALL;
-	/* Go makes up return addresses: under a goroutine's first frame, and to preempt. */
+	/*
+	 * Go writes return addresses that follow no call: under a goroutine's first frame, and when
+	 * it preempts one.
+	 */
 	enum evidence evidence =
 		is_go(walk) ? EVIDENCE_THIS_CALL : evidence_for_return(walk, return_address);
 	if (evidence == EVIDENCE_NO_CALL)
@@ -96,7 +102,10 @@ static enum evidence step_by_record(struct walk *walk)
 	return evidence;
 }
 
-/* Locates `caller`, which a scan has proposed, and recovers its fp if it needs one. */
+/*
+ * Whether unwinding can go on from `caller`, which a scan has proposed. This locates it, and
+ * guesses its fp if that is needed.
+ */
 static bool caller_goes_on(struct walk *caller)
 {
 	if (!walk_locate(caller))
@@ -109,7 +118,7 @@ static bool caller_goes_on(struct walk *caller)
 	       (caller->site.rule.kind == CFI_FROM_FP && guess_frame_pointer(caller));
 }
 
-/* Takes the first believable return address that leaves sp below `limit`. */
+/* Scans up from sp, and takes the first plausible return address that leaves sp below `limit`. */
 static bool step_by_scan(struct walk *walk, uint64_t limit)
 {
 	for (int slot = RETURN_IN_LINK; slot < SCAN_WORDS; slot++) {
@@ -122,14 +131,14 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 		if (walk_sp(&caller) >= limit)
 			break;
 		bool goes_on = caller_goes_on(&caller);
-		/* A caller that is bare too can be neither confirmed nor refuted. */
+		/* A caller that has no CFI either can be neither confirmed nor refuted. */
 		bool lacks_cfi = caller.site.object && caller.site.rule.kind == CFI_NONE;
 		if (goes_on || (lacks_cfi && slot == 0 && walk->interrupted)) {
 			*walk = caller;
 			return true;
 		}
 		if (lacks_cfi)
-			break; /* to pass it might leave out a frame */
+			break; /* skipping it might leave out a frame */
 	}
 	return false;
 }
@@ -140,13 +149,13 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 		return STEP_TAKEN;
 	bool knows_fp = walk_knows(walk, walk->abi.fp) ||
 			(!keeps_no_record(walk) && guess_frame_pointer(walk));
-	/* Go keeps fp in all of its code, so that zero does mean the first frame of a stack. */
+	/* All Go code keeps a frame pointer, so there a zero does mark the outermost frame. */
 	if (is_go(walk) && knows_fp && !walk->values[walk->abi.fp] && !walk->interrupted)
 		return UNWIND_COMPLETE;
 
 	struct walk by_record = *walk;
 	enum evidence record = step_by_record(&by_record);
-	/* If this code keeps no record, fp may point to that of a frame further out. */
+	/* If this code has no frame record, fp may point to that of a frame further out. */
 	if (record != EVIDENCE_NO_CALL && walk->site.object &&
 	    (record == EVIDENCE_OTHER_CALL || keeps_no_record(walk)) &&
 	    step_by_scan(walk, walk_sp(&by_record)))

@@ -4,7 +4,7 @@
 #include "lib/unwind/walk.h"
 
 enum {
-	/* Each may scan the whole copy. A real stack needs one. */
+	/* A guess may scan the whole copy, so their number is limited. A real stack needs one. */
 	GUESSES_MAX = 4
 };
 
@@ -47,7 +47,7 @@ static void move_to_next_byte(const struct unwind_input *input, struct unwind_fr
 	frame->tag = site.tag;
 }
 
-/* The first `row_frames` frames restore every register; the rest only sp and fp. */
+/* The first `row_frames` frames restore every register, and the rest only sp and fp. */
 static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, uint32_t row_frames)
 {
 	for (int guesses = 0;;) {
@@ -73,15 +73,19 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 			stop = step_slowly(walk, by_rows);
 		if (stop != STEP_TAKEN)
 			return stop;
-		/* A signal trampoline is entered at its first byte, with no call before it. */
+		/*
+		 * The frame just left was a signal trampoline. Its handler returned to its first
+		 * byte, with no call before that, so its address must not be reduced by one.
+		 */
 		if (walk->interrupted && was_returned_to)
 			move_to_next_byte(walk->input, &list->frames[list->count - 1]);
 	}
 }
 
 /*
- * Hardly any frame needs a register other than sp and fp. When one does, the walk is repeated with
- * all of them: first as far as that frame, then, if that was not the only one, throughout.
+ * Hardly any frame needs a register other than sp and fp, so the first walk restores only those. If
+ * a frame then lacks one, the walk is repeated with all registers as far as that frame. If a later
+ * frame lacks one too, it is repeated with all registers throughout.
  */
 static enum unwind_stop walk_stack(struct walk *walk, const struct unwind_input *input,
 				   struct frame_list *list)
@@ -121,7 +125,10 @@ struct unwind_result unwind_stack(const struct unwind_input *input, struct unwin
 	} else if (registers && registers->has_pc) {
 		result.stop = take_pc_alone(input, registers->pc, &list);
 	} else if (input->chain_length) {
-		/* Following a chain takes nothing from the CPU type but its address mask. */
+		/*
+		 * Following a chain needs only the CPU type's address mask, and x86-64's masks
+		 * nothing.
+		 */
 		start_walk(&walk, input, cpu_of_task(input->machine, true) ?: &cpu_x86_64);
 		result.stop = chain_follow(&walk, 0, &list);
 	}

@@ -9,7 +9,7 @@
 #include "lib/unwind/cpu.h"
 #include "unwind/rule_cache.h"
 
-/* Steps give a reason to stop, or this. */
+/* A step returns a reason to stop, or this if it has moved to the caller. */
 #define STEP_TAKEN UNWIND_STOP_COUNT
 
 /* The bytes of a stack that were copied from the thread. */
@@ -41,9 +41,11 @@ struct walk {
 	struct stack_copy stack;
 
 	uint64_t pc;
-	bool interrupted;   /* `pc` is the next instruction, rather than a return address */
-	bool sp_is_too_low; /* the last step only showed that sp is at least this */
-	bool skipped_saves; /* a step has dropped registers that a row would have restored */
+	bool interrupted; /* `pc` is the next instruction, rather than a return address */
+	/* The last step gave only a lower bound for sp, as a frame record does on arm64. */
+	bool sp_is_too_low;
+	/* A step by rule has dropped callee-saved registers that a row would have restored. */
+	bool skipped_saves;
 	uint32_t guesses;
 	struct unwind_site site; /* of `pc`, once walk_locate() has found it */
 	uint32_t known;
@@ -85,7 +87,7 @@ static inline bool walk_locate(struct walk *walk)
 	return walk->input->find(walk->input->context, address, &walk->site);
 }
 
-/* Moves to a caller of which only sp and, if it is known now, fp are known. */
+/* Moves to the caller. Of its registers, only sp is known, and fp if that was known before. */
 static inline void walk_return(struct walk *walk, uint64_t return_address, uint64_t sp)
 {
 	walk->pc = return_address & walk->cpu->code_address_mask;
@@ -95,7 +97,10 @@ static inline void walk_return(struct walk *walk, uint64_t return_address, uint6
 	walk_set(walk, walk->abi.sp, sp);
 }
 
-/* For CFI_FROM_SP and CFI_FROM_FP. It restores only sp and fp. */
+/*
+ * Steps by a CFI_FROM_SP or CFI_FROM_FP rule, which restores only sp and fp. fast_path.c does the
+ * common case of this, and the two must agree.
+ */
 static inline enum unwind_stop step_by_rule(struct walk *walk, struct cfi_rule rule)
 {
 	unsigned base = rule.kind == CFI_FROM_FP ? walk->abi.fp : walk->abi.sp;
@@ -133,19 +138,21 @@ static inline enum unwind_stop step_by_rule(struct walk *walk, struct cfi_rule r
 	return STEP_TAKEN;
 }
 
-/* By the site's row, restoring every register that can be. */
+/* Steps by the site's full CFI row, and restores every register that it can. */
 enum unwind_stop step_by_row(struct walk *walk);
 
-/* By whichever of the two the site needs. Gives UNWIND_NO_RULE for code with no CFI. */
+/* Steps by rule or by row, as the site needs. Returns UNWIND_NO_RULE for code with no CFI. */
 enum unwind_stop step_by_cfi(struct walk *walk);
 
-/* For code with no CFI: by its instructions, its frame pointer, or a scan. */
+/* Steps out of code with no CFI, by its instructions, its frame pointer or a scan of the stack. */
 enum unwind_stop step_without_cfi(struct walk *walk);
 
 /* Guesses the frame pointer that the site's CFI needs. False if nothing fits. */
 bool guess_frame_pointer(struct walk *walk);
 
-/* Where sp is only a lower bound, finds one from which the site's CFI leads on. */
+/*
+ * Where sp is only a lower bound, searches for a value from which the site's CFI leads to callers.
+ */
 void guess_stack_pointer(struct walk *walk);
 
 /* Guesses the link register of a function that has not saved it. False if nothing fits. */

@@ -15,7 +15,7 @@ enum {
 	FUNCTION_SIZE = 64,
 };
 
-/* The least that passes for a program. The FDE of its one function comes last. */
+/* The smallest file that passes for a program. The FDE of its one function comes last. */
 struct image {
 	Elf64_Ehdr header;
 	Elf64_Phdr load;

@@ -1,6 +1,6 @@
 /*
  * Records through the rings, the merge, the capture and the unwinder, to a file that must read back
- * with no damage. The input is a run of steps: a byte, and for a record its length in words and
+ * with no damage. The input is a list of steps: a byte, and for a record its length in words and
  * those words. Every mapped file is the seeds' workload.
  */
 #include <fcntl.h>

@@ -1,4 +1,6 @@
-/* Plays the kernel's side of a perf ring: builds records, writes them, and loses what cannot fit.
+/*
+ * Plays the kernel's side of a perf ring: builds records, writes them, and loses those that do not
+ * fit.
  */
 #pragma once
 

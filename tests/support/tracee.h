@@ -38,7 +38,10 @@ bool tracee_step(struct tracee *tracee);
 
 bool tracee_is_at_syscall(const struct tracee *tracee);
 
-/* With `registers`, which are the tracee's own or a part of them. A frame's tag is its mapping. */
+/*
+ * Unwinds from `registers`, which are the tracee's own or some of them. A frame's tag is the index
+ * of its mapping.
+ */
 struct unwind_result tracee_unwind(struct tracee *tracee, const struct unwind_registers *registers,
 				   struct unwind_frame *frames, uint32_t capacity);
 
