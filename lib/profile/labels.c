@@ -192,6 +192,7 @@ int labels_name_frames(struct profile *profile, struct symbolizer *symbolizer,
 {
 	CLEANUP(labeller_deinit) struct labeller labeller = {.profile = profile};
 	TRY(mark_used_frames(profile));
+	TRY(vector_reserve(&labeller.origins, profile->frame_names.count));
 	for (uint32_t id = 1; id < profile->frame_names.count; id++) {
 		struct profile_frame_names *names = &profile->frame_names.items[id];
 		if (!names->count)

@@ -76,7 +76,7 @@ static int place_nodes(struct tree_builder *builder, struct placed *placed)
 	AUTO_VECTOR VECTOR(struct pending) pending = {0}; /* the next to be placed is last */
 	placed[0] = (struct placed){trie[0].label, 0};
 	trie[0].index = 0;
-	for (uint32_t index = 1, node = 0; index < builder->nodes.count; index++) {
+	for (uint32_t index = 1, node = 0;; index++) {
 		node = trie[node].first_child;
 		/* An only child comes next. Otherwise the children have to be sorted. */
 		if (!node || trie[node].next_sibling) {
@@ -85,12 +85,13 @@ static int place_nodes(struct tree_builder *builder, struct placed *placed)
 				TRY(vector_append(&pending,
 						  (struct pending){name_of(builder, node), node}));
 			vector_sort_tail(&pending, first, compare_backwards);
+			if (!pending.count)
+				return 0;
 			node = pending.items[--pending.count].node;
 		}
 		placed[index] = (struct placed){trie[node].label, trie[trie[node].parent].index};
 		trie[node].index = index;
 	}
-	return 0;
 }
 
 /*

@@ -90,7 +90,7 @@ TEST(functions_of_one_name_have_their_own_labels_and_one_line)
 	for (uint64_t start = 0x10; start <= 0x20; start += 0x10)
 		scene_send(&scene,
 			   (struct event){.type = EVENT_SYMBOL,
-					  .symbol = {SCENE_PROGRAM, start, 0x10, "helper"}});
+					  .symbol = {SCENE_PROGRAM, start, 0x10, "helper", 0, 0}});
 	scene_samples(&scene, 0, 100, "p:11", 1);
 	scene_samples(&scene, 1 * MS, 100, "p:12", 1);
 	scene_samples(&scene, 2 * MS, 100, "p:21", 1);

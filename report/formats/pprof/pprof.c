@@ -138,10 +138,7 @@ static void write_header(struct export *export)
 	const struct column_type *shown = export->columns.items;
 	vector_for_each(column, &export->columns) {
 		Pprof__ValueType type = value_type(&export->writer, column);
-		Pprof__Profile piece = PPROF__PROFILE__INIT;
-		piece.n_sample_types = 1;
-		piece.sample_types = &(Pprof__ValueType *){&type};
-		pprof_add(&export->writer, &piece);
+		pprof_add_item(&export->writer, sample_types, &type);
 		if (!strcmp(column->type, "cpu"))
 			shown = column;
 	}
@@ -156,14 +153,6 @@ static void write_header(struct export *export)
 	header.start_unix_ns = (int64_t)start_unix_ns(profile);
 	header.duration_ns = (int64_t)profile->duration;
 	pprof_add(&export->writer, &header);
-}
-
-static void write_comment(struct pprof_writer *writer, const char *text)
-{
-	Pprof__Profile piece = PPROF__PROFILE__INIT;
-	piece.n_comments = 1;
-	piece.comments = &(int64_t){pprof_text(writer, text)};
-	pprof_add(writer, &piece);
 }
 
 struct label_set {
@@ -218,10 +207,7 @@ static int write_sample(struct pprof_code *code, const struct profile_entry *ent
 	sample.values = values;
 	sample.n_labels = set.count;
 	sample.labels = set.pointers;
-	Pprof__Profile piece = PPROF__PROFILE__INIT;
-	piece.n_samples = 1;
-	piece.samples = &(Pprof__Sample *){&sample};
-	pprof_add(code->writer, &piece);
+	pprof_add_item(code->writer, samples, &sample);
 	return 0;
 }
 
@@ -259,9 +245,10 @@ static int write_pprof(struct report *report, FILE *out, struct error *error)
 		return error_set(error, result < 0 ? -result : ENODATA, "%s",
 				 export.why_empty.message);
 	write_header(&export);
-	write_comment(&export.writer, report_subject(report));
+	pprof_add_item(&export.writer, comments,
+		       pprof_text(&export.writer, report_subject(report)));
 	vector_for_each(sentence, &report->warnings.sentences)
-		write_comment(&export.writer, *sentence);
+		pprof_add_item(&export.writer, comments, pprof_text(&export.writer, *sentence));
 	TRY(write_samples(&export));
 	return pprof_finish(&export.writer, out);
 }

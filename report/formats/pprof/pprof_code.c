@@ -38,10 +38,7 @@ static void write_function(struct pprof_code *code, uint32_t id, const struct pr
 	function.id = id;
 	function.name = pprof_text(code->writer, label->function);
 	function.file = pprof_text(code->writer, label->file);
-	Pprof__Profile piece = PPROF__PROFILE__INIT;
-	piece.n_functions = 1;
-	piece.functions = &(Pprof__Function *){&function};
-	pprof_add(code->writer, &piece);
+	pprof_add_item(code->writer, functions, &function);
 }
 
 static Pprof__Line line_of(struct pprof_code *code, uint32_t frame, uint32_t level)
@@ -91,10 +88,7 @@ static int add_location(struct pprof_code *code, uint32_t frame)
 	location.lines = pointers.items;
 	if (frame)
 		place_in_module(code, frame, &location);
-	Pprof__Profile piece = PPROF__PROFILE__INIT;
-	piece.n_locations = 1;
-	piece.locations = &(Pprof__Location *){&location};
-	pprof_add(code->writer, &piece);
+	pprof_add_item(code->writer, locations, &location);
 	return 0;
 }
 
@@ -126,10 +120,7 @@ static void write_mapping(struct pprof_code *code, uint32_t id)
 	mapping.has_functions = true;
 	mapping.has_files = mapping.has_lines = naming->lines;
 	mapping.has_inline_frames = !naming->no_inline;
-	Pprof__Profile piece = PPROF__PROFILE__INIT;
-	piece.n_mappings = 1;
-	piece.mappings = &(Pprof__Mapping *){&mapping};
-	pprof_add(code->writer, &piece);
+	pprof_add_item(code->writer, mappings, &mapping);
 }
 
 void pprof_code_write_mappings(struct pprof_code *code)

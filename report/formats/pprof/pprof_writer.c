@@ -53,10 +53,7 @@ int pprof_finish(struct pprof_writer *writer, FILE *out)
 {
 	for (uint32_t id = 0; id < string_pool_count(&writer->strings); id++) {
 		char *text = (char *)string_pool_text(&writer->strings, id);
-		Pprof__Profile piece = PPROF__PROFILE__INIT;
-		piece.n_strings = 1;
-		piece.strings = &text;
-		pprof_add(writer, &piece);
+		pprof_add_item(writer, strings, text);
 	}
 	TRY(buffer_status(&writer->bytes));
 	return write_gzip(&writer->bytes, out);
