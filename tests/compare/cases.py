@@ -22,13 +22,15 @@ FILTERS = ("{--only-pid PID,--only-tid TID,--comm COMM,-C 0,--cpu 1-3,--time 20m
            "--grep 'main|read',--exclude 'main|read',--no-idle}")
 NAMING = "{--no-inline,--lines,--no-demangle,--symfs .,--debug-dir .,--lines --no-inline}"
 
-# These run on every input.
+# These run on every input. Reading the debug info of libc takes most of a command's time, so
+# here and below the cases that are not about names have --no-inline.
 BROAD = [
     "collapse --tid --all {--on-cpu,--wall} IN",
-    "collapse --wakers --lines IN",
-    "report IN",
-    "report --view {top,threads,sched,counters,events} --format json IN",
-    "report --format {svg,html,pprof,trace,prometheus,frec} IN",
+    "collapse --wakers IN",
+    "collapse --lines --no-demangle IN",
+    "report {,--view top --format json} IN",
+    "report --view {threads,sched,counters,events} --format json --no-inline IN",
+    "report --format {svg,html,pprof,frec,trace --no-inline,prometheus} IN",
 ]
 
 # These run on the few inputs that inputs.py marks as varied.
@@ -38,14 +40,14 @@ DEEP = [
     "report --function FUNC {,--wall,--limit 2} --format {text,json} IN",
     f"report {WEIGHTS} --format {{svg,html,pprof}} IN",
     f"collapse {WEIGHTS} IN",
-    "collapse {--pid,--tid,--kernel,--jit,--addrs,--event-filter EVENT,--strict} IN",
-    "collapse --unit {samples,events,ns,us,ms} IN",
-    "collapse {--off-cpu,--wall} --unit {ns,ms} IN",
+    "collapse {--pid,--tid,--kernel,--jit,--addrs,--event-filter EVENT,--strict} --no-inline IN",
+    "collapse --unit {samples,events,ns,us,ms} --no-inline IN",
+    "collapse {--off-cpu,--wall} --unit {ns,ms} --no-inline IN",
     "report --event EVENT --format {text,json,svg,pprof,html} IN",
     "report --unit ms {--view top,--format svg,--format pprof,--format html} IN",
-    f"collapse --wall --tid {FILTERS} IN",
+    f"collapse --wall --tid --no-inline {FILTERS} IN",
     "collapse {--on-cpu,--wakers} {--only-tid TID,-C 0,--time 20ms\\,150ms,--exclude main} IN",
-    f"report {FILTERS} --format json IN",
+    f"report {FILTERS} --format json --no-inline IN",
     "report {--comm COMM,-C 0,--time 20ms\\,150ms,--min-wait 2ms --state sleeping,--grep main}"
     " {--view threads,--view sched,--view events,--format html,--format trace,"
     "--format prometheus,--format frec} IN",
@@ -55,7 +57,7 @@ DEEP = [
     " {--view top,--view events,--format pprof,--format html,--format frec} IN",
     "report --format svg {--title 'a<b' --subtitle 'c&d' --countname ticks,--width 600,"
     "--minwidth 2%,--minwidth 0,--reverse,--inverted,--reverse --inverted --wakers,--colors hot,"
-    "--colors io,--colors kind} IN",
+    "--colors io,--colors kind} --no-inline IN",
     "report --format html --title 'a<b' --subtitle 'c&d' --countname ticks IN",
     "report --format prometheus --metric-prefix node_perf_ IN",
     "cat IN | report --follow -o out.prom -",

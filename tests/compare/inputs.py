@@ -22,7 +22,6 @@ VARIED = {
     "aarch64-rotated.frec": "x86_64-rotated.frec",
     "old-wakers.frec": "new-wakers.frec",
     "new-group.frec": "old-group.frec",
-    "new-templates.frec": "old-templates.frec",
     "new-jit-dump.frec": "old-jit-map.frec",
     "perf-sched.data": "perf-fp.data",
     "perf-sched.txt": "perf-fp.txt",
