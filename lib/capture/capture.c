@@ -292,7 +292,8 @@ int capture_info(struct capture *capture, const char *key, const char *value, st
 
 int capture_note(struct capture *capture, const char *text, struct error *error)
 {
-	return capture_declare(capture, &(struct event){.type = EVENT_NOTE, .note = {text}}, error);
+	return capture_declare(capture, &(struct event){.type = EVENT_NOTE, .note.text = text},
+			       error);
 }
 
 int capture_seed_thread(struct capture *capture, const struct capture_seed *seed,

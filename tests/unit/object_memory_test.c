@@ -26,11 +26,11 @@ ALLOCATOR static bool fails(void)
 	return true;
 }
 
-#define CALL_NEXT(function, ...)                            \
-	({                                                  \
-		static __typeof__(function) *next;          \
-		next = next ?: dlsym(RTLD_NEXT, #function); \
-		fails() ? NULL : next(__VA_ARGS__);         \
+#define CALL_NEXT(function, ...)                                              \
+	({                                                                    \
+		static __typeof__(function) *next;                            \
+		next = next ?: (__typeof__(next))dlsym(RTLD_NEXT, #function); \
+		fails() ? NULL : next(__VA_ARGS__);                           \
 	})
 
 ALLOCATOR void *malloc(size_t size)
@@ -38,14 +38,14 @@ ALLOCATOR void *malloc(size_t size)
 	return CALL_NEXT(malloc, size);
 }
 
-ALLOCATOR void *calloc(size_t count, size_t size)
+ALLOCATOR void *calloc(size_t nmemb, size_t size)
 {
-	return CALL_NEXT(calloc, count, size);
+	return CALL_NEXT(calloc, nmemb, size);
 }
 
-ALLOCATOR void *realloc(void *old, size_t size)
+ALLOCATOR void *realloc(void *ptr, size_t size)
 {
-	return CALL_NEXT(realloc, old, size);
+	return CALL_NEXT(realloc, ptr, size);
 }
 
 /* Ends the countdown, and says whether an allocation has failed. */
