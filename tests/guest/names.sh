@@ -4,10 +4,10 @@
 # ways of describing a mapping.
 
 on_host() {
-	build_workload names/work
+	build_workload names/work -DCOUNT_STEPS
 	build_workload names/filter
-	build_workload names/compiler
-	build_workload names/stubs -fno-builtin
+	build_workload names/compiler -DCOUNT_STEPS
+	build_workload names/stubs -fno-builtin -DCOUNT_STEPS
 	cp "$GUEST_MODULES/drivers/block/brd.ko" .
 }
 
@@ -61,9 +61,8 @@ test_names_a_program_that_is_deleted_while_it_runs() {
 	assert_share ';run_work;light_work(;|$)' working 20
 }
 
-# Several runs, since a stall of the guest can take most of one short phase's samples.
 test_names_generated_code() {
-	record_and_fold sh -c 'for round in 1 2 3 4 5; do ./compiler dump reuse; done'
+	record_and_fold sh -c 'for round in 1 2; do ./compiler dump reuse; done'
 	grep ' code' folded >generated
 	assert_share ';heavy code(;|$)' generated 50
 	assert_share ';light code(;|$)' generated 20

@@ -3,7 +3,7 @@
 # and the settings that restrict it.
 
 on_host() {
-	build_workload service
+	build_workload service -DROUNDS_A_MS=5
 }
 
 start_service() {

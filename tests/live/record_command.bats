@@ -101,6 +101,7 @@ has_waited() {
 @test "a full disk, a size limit and a closed pipe are 125, and the command carries on" {
 	# The command outlives the failure, which it learns of from the log that it is given.
 	local command=(timeout 60 sh -c 'until grep -q "cannot write" "$0"; do sleep 0.05; done; echo >>finished')
+	# shellcheck disable=SC2094 # The command reads what the recorder writes.
 	background flamerec-record -o /dev/full -- "${command[@]}" full.log 2>full.log
 	local full=$!
 	run bash -c 'flamerec-record -o - -- "$@" pipe.log 2>pipe.log | true; exit "${PIPESTATUS[0]}"' \

@@ -39,9 +39,18 @@ static const char *mode;
 static long count;
 static sigset_t go;
 
+/*
+ * An emulated guest's clocks run on while its host runs something else. With -DROUNDS_A_MS=N a spin
+ * also does at least that much work, so that it gets its samples there.
+ */
+#ifndef ROUNDS_A_MS
+#define ROUNDS_A_MS 0
+#endif
+
 static inline __attribute__((always_inline)) void spin(int64_t us)
 {
-	for (int64_t end = cpu_us() + us; cpu_us() < end;)
+	int64_t rounds_left = us / 1000 * ROUNDS_A_MS;
+	for (int64_t end = cpu_us() + us; cpu_us() < end || rounds_left > 0; rounds_left--)
 		for (int i = 0; i < 20000; i++)
 			sink++;
 }

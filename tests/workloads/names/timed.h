@@ -14,14 +14,25 @@ static INLINED double cpu_ms(void)
 	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+/*
+ * An emulated guest's clocks run on while its host runs something else, so a phase that ends by CPU
+ * time may get few samples there. With -DCOUNT_STEPS it takes one step for each millisecond that
+ * was asked for, and the samples of the phases are in proportion to their work.
+ */
+#ifdef COUNT_STEPS
+#define PROGRESS(steps, start) (steps)
+#else
+#define PROGRESS(steps, start) ((void)(steps), cpu_ms() - (start))
+#endif
+
 /* Prints "LABEL MILLISECONDS". */
-#define TIMED(label, ms, step)                                 \
-	do {                                                   \
-		double start_ = cpu_ms();                      \
-		while (cpu_ms() - start_ < (ms))               \
-			step;                                  \
-		printf("%s %.1f\n", label, cpu_ms() - start_); \
-		fflush(stdout);                                \
+#define TIMED(label, ms, step)                                                  \
+	do {                                                                    \
+		double start_ = cpu_ms();                                       \
+		for (int steps_ = 0; PROGRESS(steps_, start_) < (ms); steps_++) \
+			step;                                                   \
+		printf("%s %.1f\n", label, cpu_ms() - start_);                  \
+		fflush(stdout);                                                 \
 	} while (0)
 
 #define SPIN(turns) for (volatile int turn_ = 0; turn_ < (turns); turn_ = turn_ + 1)
