@@ -19,7 +19,8 @@ int known_names_add_symbol(struct known_names *names, struct string_pool *string
 	};
 	const char *name = or_empty(symbol->name);
 	TRY(string_pool_add(strings, name, strlen(name), &added.raw));
-	range_index_for_each(probe, &names->ranges, added.start) {
+	uint64_t hash = hash_pair(hash_pair(added.start, added.size), added.born + added.raw);
+	hash_index_for_each(probe, &names->seen, hash) {
 		struct known_symbol *known = &names->symbols.items[probe.id];
 		if (known->start == added.start && known->size == added.size &&
 		    known->born == added.born && known->raw == added.raw) {
@@ -30,6 +31,7 @@ int known_names_add_symbol(struct known_names *names, struct string_pool *string
 	}
 	uint32_t id = (uint32_t)names->symbols.count;
 	TRY(vector_append(&names->symbols, added));
+	TRY(hash_index_add(&names->seen, hash, id));
 	return range_index_add(&names->ranges, added.start, added.size, id);
 }
 
@@ -130,6 +132,7 @@ uint32_t known_names_lines(const struct known_names *names, uint64_t address,
 void known_names_deinit(struct known_names *names)
 {
 	vector_deinit(&names->symbols);
+	hash_index_deinit(&names->seen);
 	range_index_deinit(&names->ranges);
 	vector_deinit(&names->levels);
 	vector_deinit(&names->lines);

@@ -2,9 +2,6 @@
  * The symbols and source lines that are known for one module, from a recording or from the module's
  * files. Either may be added at any time, and none is ever removed. Their text is kept in the
  * caller's string pool. A zeroed struct is empty.
- *
- * Adding a symbol and finding one both take time in proportion to the number of symbols that start
- * near that address. That is a handful, unless a JIT compiler has reused the address many times.
  */
 #pragma once
 
@@ -32,6 +29,11 @@ struct known_lines {
 struct known_names {
 	VECTOR(struct known_symbol) symbols;
 	struct range_index ranges; /* from an address to indexes in `symbols` */
+	/*
+	 * Recognizes a repeat, since each segment defines its symbols again. Searching `ranges` for
+	 * it would take quadratic time where a JIT compiler reuses one address many times.
+	 */
+	struct hash_index seen;
 	VECTOR(struct event_line) levels;
 	VECTOR(struct known_lines) lines;
 	struct id_map lines_at; /* from an address to an index in `lines` */
