@@ -14,16 +14,23 @@ function count(verdict, what)
 	next
 }
 
+# cmocka's skip() takes no reason, so a test prints it first, as "# needs ...".
+/^# needs / {
+	reason = " # skip " substr($0, 3)
+}
+
 /^(not )?ok [0-9]+/ {
 	reported++
 	name = $0
+	why = reason
+	reason = ""
 	sub(/^(not )?ok [0-9]+ (- )?/, "", name)
 	# Bats adds each test's time, which stays in the log.
 	sub(/ in [0-9]+ms/, "", name)
 	# cmocka 1.1 reports a skipped test as "not ok N # SKIP name".
 	if (name ~ /^# SKIP / || (/^ok/ && name ~ / # (skip|SKIP)/)) {
 		sub(/^# SKIP /, "", name)
-		count("skipped", name)
+		count("skipped", name why)
 		next
 	}
 	if (/^ok/) {

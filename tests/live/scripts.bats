@@ -17,9 +17,10 @@ check_includes() {
 }
 
 @test "passes and skips are counted, and the skipped are listed" {
-	count_suite 'printf "1..3\nok 1 a\nok 2 b # skip no disk\nnot ok 3 # SKIP c\n"'
+	count_suite 'printf "1..3\nok 1 a\nok 2 b # skip no disk\n# needs a PMU\nnot ok 3 # SKIP c\n"'
 	assert_status 0
 	assert_matches "$output" '^SKIPPED suite: b .*no disk'
+	assert_matches "$output" '^SKIPPED suite: c .*needs a PMU'
 	assert_equal "${lines[-1]}" '1 passed, 0 failed, 2 skipped'
 }
 

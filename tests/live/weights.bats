@@ -68,6 +68,7 @@ record_mode() {
 	flamerec collapse --wall >wall
 	assert_weight ';\[unsampled kernel\]$' wall "$(measured kernel)" 15 "$(measured stolen)"
 	assert_weight ';spin$' wall "$(measured spin)" 10 "$(measured stolen)"
+	require_tool jq
 	flamerec collapse >samples
 	assert_equal "$(flamerec report --view top --format json | jq .weight.estimated)" \
 		"$(weight ';\[(unsampled kernel|no stack)\]$' samples)"

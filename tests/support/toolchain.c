@@ -39,8 +39,10 @@ void toolchain_run(const char *format, ...)
 	va_end(arguments);
 	assert_in_range(size, 1, sizeof(command) - 1);
 	int status = run_shell(command);
-	if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_NOT_FOUND)
+	if (WIFEXITED(status) && WEXITSTATUS(status) == STATUS_NOT_FOUND) {
+		print_message("# needs a program that this uses: %.60s\n", command);
 		skip();
+	}
 	if (status)
 		fail_msg("failed: %s", command);
 }

@@ -60,8 +60,10 @@ TEST(agrees_with_kallsyms_on_every_function_of_the_image)
 	struct kallsyms_function asked, listed;
 	assert_int_equal(kernel_layout_read_symbols(&table), 0);
 	assert_false(kernel_query_find(&query, 1, &asked));
-	if (!query.loaded || !table.entries.count)
+	if (!query.loaded || !table.entries.count) {
+		print_message("# needs the right to load BPF programs and to read kallsyms\n");
 		skip();
+	}
 	size_t in_image = 0, answered = 0, same = 0;
 	for (size_t i = 0; i < table.entries.count; i++) {
 		uint64_t address = table.entries.items[i].address;
