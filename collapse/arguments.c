@@ -13,7 +13,7 @@ static int select_roots(void *field, int roots, struct error *error UNUSED)
 
 static int select_all_marks(void *field, int constant UNUSED, struct error *error UNUSED)
 {
-	struct profile_naming *naming = field;
+	struct naming *naming = field;
 	naming->mark_kernel = naming->mark_jit = true;
 	return 0;
 }
@@ -59,6 +59,7 @@ const struct cli_program collapse_program = {
 	.speaker = "flamerec collapse",
 	.tables = {usage, profile_flags, flags},
 	.help_column = 24,
+	.blames_long_names = true,
 	.failure_status = PROFILE_EXIT_FAILURE,
 	.wrong_call_status = PROFILE_EXIT_USAGE,
 };
@@ -68,6 +69,7 @@ int arguments_parse(int argc, char **argv, struct profile_options *options, enum
 {
 	struct cli_call call;
 	TRY(cli_parse(&collapse_program, argc, argv, options, &call, error));
+	options->naming.thread_ids = options->query.roots != ROOTS_COMM;
 	*action = call.action;
 	return call.action == CLI_RUN ? profile_options_finish(options, &call, error) : 0;
 }

@@ -3,9 +3,6 @@
 
 #include "cli/reading.h"
 
-/* The earlier name of this enum, which the tests' support code uses. */
-#define collapse_action cli_action
-
 extern const struct cli_program collapse_program;
 
 /* Fills zeroed options, which must be released even after a failure. A failure is a wrong call. */

@@ -1,5 +1,6 @@
 #include "collapse/collapse.h"
 
+#include "cli/load.h"
 #include "collapse/fold.h"
 
 static int fold_alone(const struct profile *profile, const struct profile_query *query, FILE *file,
@@ -17,19 +18,21 @@ static int fold_alone(const struct profile *profile, const struct profile_query 
 }
 
 int collapse_write(const struct profile *profile, const struct profile_options *options, FILE *file,
-		   struct profile_warnings *warnings, struct error *regression, struct error *error)
+		   struct profile_warnings *warnings, struct regression *regression,
+		   struct error *error)
 {
 	TRY(profile_warn(warnings, profile, NULL));
 	if (!options->comparison.base && !profile_is_comparison(profile))
 		return fold_alone(profile, &options->query, file, warnings, error);
 
-	CLEANUP(profile_base_deinit) struct profile_base base = {0};
+	CLEANUP(recording_deinit) struct recording recording = {0};
+	CLEANUP(profile_deinit) struct profile base = {0};
 	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
 	if (options->comparison.base)
-		TRY(profile_base_load(&base, options, error));
-	const struct profile *before = options->comparison.base ? &base.profile : profile;
+		TRY(profile_load(&base, &recording, options, LOAD_BASE, error));
+	const struct profile *before = options->comparison.base ? &base : profile;
 	TRY(profile_diff_compare(&diff, before, profile, &options->query,
 				 options->comparison.normalize, warnings, error));
-	profile_diff_fails(&diff, options, regression);
+	profile_diff_check(&diff, &options->comparison, regression);
 	return fold_write_diff(&diff, file);
 }

@@ -1,32 +1,26 @@
 /* flamerec-collapse: recordings in, folded stacks out. */
 #include <signal.h>
 
+#include "cli/load.h"
 #include "cli/output.h"
 #include "cli/program.h"
 #include "collapse/arguments.h"
 #include "collapse/collapse.h"
 
-/* Prints the warnings even after a failure, since a cut input or a loss may be its cause. */
-static int fold(const struct profile_options *options, FILE *file, struct error *error)
-{
-	CLEANUP(profile_deinit) struct profile profile = {0};
-	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
-	TRY(profile_load(&profile, options, error));
-	int result = collapse_run(&profile, file, &warnings, error);
-	vector_for_each(sentence, &warnings.sentences)
-		cli_say(stderr, collapse_program.speaker, "warning: ", *sentence);
-	return result;
-}
-
-/* Gives what collapse_run() does. */
-static int run(const struct profile_options *options, struct error *error)
+static int run(const struct profile_options *options, struct regression *regression,
+	       struct error *error)
 {
 	CLEANUP(profile_output_deinit) struct profile_output output = {0};
+	CLEANUP(recording_deinit) struct recording recording = {0};
+	CLEANUP(profile_deinit) struct profile profile = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
 	TRY(profile_output_open(&output, options, error));
-	int regressed = fold(options, output.file, error);
-	TRY(regressed);
-	TRY(profile_output_commit(&output, error));
-	return regressed;
+	TRY(profile_load(&profile, &recording, options, LOAD_SUMS, error));
+	int result = collapse_write(&profile, options, output.file, &warnings, regression, error);
+	/* Even after a failure, since a cut input or a loss may be its cause. */
+	vector_for_each(sentence, &warnings.sentences)
+		cli_say(stderr, collapse_program.speaker, "warning: ", *sentence);
+	return result < 0 ? result : profile_output_commit(&output, error);
 }
 
 int main(int argc, char **argv)
@@ -42,11 +36,12 @@ int main(int argc, char **argv)
 	if (action != CLI_RUN)
 		return cli_answer(&collapse_program, action, stdout, stderr);
 
-	result = run(&options, &error);
+	struct regression regression = {0};
+	result = run(&options, &regression, &error);
 	if (result < 0)
 		return cli_fail(&collapse_program, stderr, &error, result);
-	if (result == 0)
+	if (!regression.found)
 		return PROFILE_EXIT_RESULT;
-	cli_say(stderr, collapse_program.speaker, "", error.message);
+	cli_say(stderr, collapse_program.speaker, "", regression.why.message);
 	return PROFILE_EXIT_REGRESSION;
 }

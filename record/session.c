@@ -82,7 +82,7 @@ static int create_pipeline(struct session *session, struct error *error)
 		.host = names_host(session->names),
 		.machine = UNWIND_HOST_MACHINE,
 		.recording = random_id(),
-		.chain_most = (uint32_t)procfs_setting("perf_event_max_stack", 0),
+		.chain_max = (uint32_t)procfs_setting("perf_event_max_stack", 0),
 		.pid_namespace = procfs_in_pid_namespace(),
 		.admit = options->target == TARGET_COMMAND ? NULL : admit_record,
 		.admit_context = &session->target,

@@ -6,6 +6,7 @@
 #include "cli/program.h"
 #include "report/formats/output_format.h"
 #include "report/formats/prometheus/follow.h"
+#include "report/write.h"
 
 static void warn(const char *sentence)
 {
@@ -53,8 +54,8 @@ int main(int argc, char **argv)
 			warn(*sentence);
 	if (result < 0)
 		return cli_fail(&report_program, stderr, &error, result);
-	if (!*report.regression.message)
+	if (!report.regression.found)
 		return PROFILE_EXIT_RESULT;
-	cli_say(stderr, report_program.speaker, "", report.regression.message);
+	cli_say(stderr, report_program.speaker, "", report.regression.why.message);
 	return PROFILE_EXIT_REGRESSION;
 }

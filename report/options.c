@@ -172,6 +172,7 @@ const struct cli_program report_program = {
 	.speaker = "flamerec report",
 	.tables = {flags, profile_flags, ending},
 	.help_column = 24,
+	.blames_long_names = true,
 	.failure_status = PROFILE_EXIT_FAILURE,
 	.wrong_call_status = PROFILE_EXIT_USAGE,
 };
@@ -240,7 +241,6 @@ static int check_comparison(const struct report_options *options, struct error *
 
 static int choose_view(struct report_options *options, struct error *error)
 {
-	options->shared.keep_timeline = options->format->needs_timeline;
 	if (!options->format->shows_view) {
 		if (options->view || options->function || options->limit)
 			return error_set(
@@ -257,7 +257,6 @@ static int choose_view(struct report_options *options, struct error *error)
 		return error_set(
 			error, EINVAL,
 			"--function is for --view callers; --grep filters the other views");
-	options->shared.keep_timeline |= options->view->needs_timeline;
 	return 0;
 }
 
@@ -267,8 +266,6 @@ int report_options_parse(struct report_options *options, int argc, char **argv, 
 	struct cli_call call;
 	TRY(cli_parse(&report_program, argc, argv, options, &call, error));
 	options->action = call.action;
-	options->help = call.action == CLI_HELP;
-	options->version = call.action == CLI_VERSION;
 	if (call.action != CLI_RUN)
 		return 0;
 	TRY(profile_options_finish(&options->shared, &call, error));

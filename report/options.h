@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/reading.h"
-#include "report/formats/svg/flame.h"
+#include "report/flame_style.h"
 
 struct report_options {
 	struct profile_options shared;
@@ -15,8 +15,6 @@ struct report_options {
 	const char *metric_prefix; /* NULL when not given */
 	bool follow;
 	enum cli_action action;
-	bool help;
-	bool version;
 };
 
 extern const struct cli_program report_program;

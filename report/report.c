@@ -1,45 +1,10 @@
 #include "report/report.h"
 
 #include "event/info.h"
-#include "report/formats/output_format.h"
-#include "report/views/view.h"
 
 enum {
 	SCREEN_ROWS = 30
 };
-
-static int warn_of_ignored_flags(struct report *report)
-{
-	const struct report_options *options = report->options;
-	const struct profile_query *query = &options->shared.query;
-	unsigned ignores = options->view ? options->view->ignores : options->format->ignores;
-	const char *flag = options->view ? "--view" : "--format";
-	const char *name = options->view ? options->view->name : options->format->name;
-	if ((ignores & IGNORES_WEIGHT) && options->shared.weight_given)
-		TRY(profile_warnings_add(&report->warnings, "--%s has no effect on %s %s",
-					 profile_weight_name(query->weight), flag, name));
-	if ((ignores & IGNORES_UNIT) && query->unit != PROFILE_UNIT_DEFAULT)
-		TRY(profile_warnings_add(&report->warnings, "--unit has no effect on %s %s", flag,
-					 name));
-	return 0;
-}
-
-int report_write(struct report *report, FILE *out, struct error *error)
-{
-	report->to_terminal = isatty(fileno(out));
-	TRY(warn_of_ignored_flags(report));
-	if (!report->options->format->copies_inputs) {
-		TRY(profile_load(&report->profile, &report->options->shared, error));
-		TRY(profile_warn(&report->warnings, &report->profile, NULL));
-	}
-	if (report->options->shared.comparison.base) {
-		TRY(profile_base_load(&report->base, &report->options->shared, error));
-		report->before = &report->base.profile;
-	} else if (profile_is_comparison(&report->profile)) {
-		report->before = &report->profile;
-	}
-	return report->options->format->write(report, out, error);
-}
 
 int report_build_tree(struct report *report, const struct profile_query *query,
 		      struct profile_tree *tree, struct error *error)
@@ -51,9 +16,9 @@ int report_build_tree(struct report *report, const struct profile_query *query,
 int report_build_diff(struct report *report, struct profile_diff *diff, struct error *error)
 {
 	const struct profile_options *options = &report->options->shared;
-	TRY(profile_diff_build(diff, report->before, &report->profile, &options->query,
-			       &report->warnings, error));
-	profile_diff_fails(diff, options, &report->regression);
+	TRY(profile_diff_compare(diff, report->before, &report->profile, &options->query,
+				 options->comparison.normalize, &report->warnings, error));
+	profile_diff_check(diff, &options->comparison, &report->regression);
 	return 0;
 }
 
@@ -69,11 +34,13 @@ int report_weigh_if_any(const struct report *report, enum profile_weight weight,
 	return 0;
 }
 
-int report_explain_empty(const struct report *report, struct error *error)
+int report_walk_timeline(const struct report *report, struct timeline_walk *walk,
+			 struct error *error)
 {
-	struct profile_query query = {.weight = report->profile.has_switches ? WEIGHT_WALL
-									     : WEIGHT_ON_CPU};
-	return profile_explain_empty(&report->profile, &query, error);
+	walk->profile = &report->profile;
+	walk->query = &report->options->shared.query;
+	walk->every_state = !report->options->shared.weight_given;
+	return timeline_walk_start(walk, error);
 }
 
 size_t report_limit(const struct report *report, size_t usual)
@@ -83,21 +50,22 @@ size_t report_limit(const struct report *report, size_t usual)
 
 size_t report_screen_limit(const struct report *report)
 {
-	bool on_screen = report->to_terminal && report->options->format == &output_format_text;
-	return report_limit(report, on_screen ? SCREEN_ROWS : SIZE_MAX);
+	return report_limit(report, report->on_screen ? SCREEN_ROWS : SIZE_MAX);
 }
 
 const char *report_subject(const struct report *report)
 {
-	const char *subject = profile_info(&report->profile, INFO_COMMAND);
+	const char *subject = recording_info(&report->recording, INFO_COMMAND);
 	if (!subject)
-		subject = profile_info(&report->profile, INFO_PROGRAM);
-	return subject ? subject : report->profile.inputs.items[0].name;
+		subject = recording_info(&report->recording, INFO_PROGRAM);
+	return subject ? subject : report->recording.inputs.items[0].name;
 }
 
 void report_deinit(struct report *report)
 {
 	profile_warnings_deinit(&report->warnings);
 	profile_deinit(&report->profile);
-	profile_base_deinit(&report->base);
+	recording_deinit(&report->recording);
+	profile_deinit(&report->base);
+	recording_deinit(&report->base_recording);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diff/diff.h"
+#include "report/analysis/timeline.h"
 #include "report/options.h"
 
 /* The shared flags that change nothing in a view or a format. */
@@ -12,17 +13,17 @@ enum report_ignored {
 
 struct report {
 	const struct report_options *options;
+	struct recording recording;
 	struct profile profile;
-	struct profile_base base;     /* with --diff */
+	struct recording base_recording; /* these two are for --diff */
+	struct profile base;
 	const struct profile *before; /* what it is compared with: the base, itself, or NULL */
 	struct profile_warnings warnings;
-	struct error regression; /* why --fail-above fails; else empty */
+	struct regression regression;
 	bool to_terminal;
+	bool on_screen;	     /* it is text that a person reads as it scrolls by */
 	bool warnings_shown; /* on the terminal, as a part of the result */
 };
-
-/* Loads the inputs and writes them as the options ask. The caller checks `out` for errors. */
-int report_write(struct report *report, FILE *out, struct error *error);
 
 /* As profile_tree_build(), and adds the warnings that concern the tree. */
 int report_build_tree(struct report *report, const struct profile_query *query,
@@ -35,8 +36,9 @@ int report_build_diff(struct report *report, struct profile_diff *diff, struct e
 int report_weigh_if_any(const struct report *report, enum profile_weight weight,
 			struct profile_weights *weights, struct error *error);
 
-/* Says why a view of both samples and waits is empty. Always gives -ENODATA. */
-int report_explain_empty(const struct report *report, struct error *error);
+/* Readies a zeroed walk over the events that the flags ask for. */
+int report_walk_timeline(const struct report *report, struct timeline_walk *walk,
+			 struct error *error);
 
 /* How many rows a list may have: --limit, or else `usual`. */
 size_t report_limit(const struct report *report, size_t usual);

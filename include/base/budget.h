@@ -9,6 +9,11 @@
 
 #include "base/error.h"
 
+enum {
+	/* A name costs one more event, or one more frame, for each this many bytes of it. */
+	BUDGET_NAME_BYTES = 64
+};
+
 /* How many bytes the file may come to, once every layer of compression is undone. */
 static inline uint64_t budget_unpacked(uint64_t stored)
 {

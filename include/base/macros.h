@@ -1,6 +1,7 @@
 /* Small language extensions that C lacks. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/param.h> /* MIN() and MAX(), which evaluate an argument twice */
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -15,6 +16,12 @@
 
 /* Evaluates to -1, 0 or 1, as a comparison function for qsort must. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Figures come from other people's files, and must not wrap around to look small. */
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
 
 /* Returns from the calling function if `call` returns a negative errno. */
 #define TRY(call)                      \

@@ -11,3 +11,6 @@ void text_add_printable(struct buffer *out, const char *text);
 
 /* Writes 2 * `size` lower-case digits, and a NUL. */
 void text_hex(char *digits, const uint8_t *bytes, size_t size);
+
+/* Appends a name in the form that a folded line can hold: printable, and with ':' for ';'. */
+void text_add_frame_name(struct buffer *out, const char *name);

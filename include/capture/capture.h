@@ -17,10 +17,10 @@
 struct capture_settings {
 	const struct event_sink *sink; /* borrowed */
 	struct capture_host host;
-	uint16_t machine;    /* EM_X86_64 or EM_AARCH64 */
-	uint64_t recording;  /* see struct event_segment; 0 makes one from the start time */
-	uint32_t chain_most; /* the sysctl perf_event_max_stack; 0 for its default */
-	bool pid_namespace;  /* The pids in tracepoints may differ from those in samples. */
+	uint16_t machine;   /* EM_X86_64 or EM_AARCH64 */
+	uint64_t recording; /* see struct event_segment; 0 makes one from the start time */
+	uint32_t chain_max; /* the sysctl perf_event_max_stack; 0 for its default */
+	bool pid_namespace; /* The pids in tracepoints may differ from those in samples. */
 	/*
 	 * If set, this sees each record from a ring before capture does, and may seed threads. It
 	 * returns 1 to have the record taken, 0 to have it dropped, or a negative errno.

@@ -78,9 +78,10 @@ struct cli_program {
 	const char *speaker; /* what its messages begin with */
 	/* Its rows, as tables to be read one after the other, so that programs can share one. */
 	const struct cli_flag *tables[4];
-	int help_column;    /* where the description of a flag begins */
-	bool runs_command;  /* the first word that is no flag ends the flags */
-	int failure_status; /* exit statuses */
+	int help_column;	/* where the description of a flag begins */
+	bool runs_command;	/* the first word that is no flag ends the flags */
+	bool blames_long_names; /* an error names a flag by its long name, however it was typed */
+	int failure_status;	/* exit statuses */
 	int wrong_call_status;
 };
 

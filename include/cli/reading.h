@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cli/flags.h"
-#include "profile/selection.h"
+#include "profile/query.h"
 
 enum profile_exit {
 	PROFILE_EXIT_RESULT = 0,
@@ -15,30 +15,15 @@ enum profile_exit {
 	PROFILE_EXIT_REGRESSION = 3, /* a result, which --fail-above does not allow */
 };
 
-struct profile_comparison {
-	const char *base; /* NULL without --diff */
-	bool normalize;
-	bool may_fail;
-	double fail_above; /* percent */
-};
-
 struct profile_options {
 	VECTOR(const char *) inputs; /* "-" is standard input */
 	const char *output;	     /* NULL or "-" is standard output */
 	struct profile_query query;
 	bool weight_given;
 	struct selection filter;
-	struct profile_naming naming;
+	struct naming naming;
 	struct profile_comparison comparison;
 	bool strict;
-	/* No flag sets these. */
-	bool keep_timeline;
-	/*
-	 * Sums a clock's samples by thread name, so that a pool of threads costs the memory of one.
-	 * Their entries then have no thread and no `ns`: not for --wall, --no-idle or ids in roots.
-	 */
-	bool pool_samples;
-	const struct event_sink *observer; /* also gets every event as read, with its file's ids */
 };
 
 /* The "Weights", "Filters", "Names", "Comparing" and "Files" sections of --help. */

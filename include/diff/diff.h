@@ -9,18 +9,6 @@
 #include "profile/warnings.h"
 #include "tree/tree.h"
 
-/* The profile named by --diff, read with the same filters and names. It must not move. */
-struct profile_base {
-	struct profile_options options;
-	const char *path;
-	struct profile profile;
-};
-
-/* Fills a zeroed base, which must be released even after a failure. */
-int profile_base_load(struct profile_base *base, const struct profile_options *options,
-		      struct error *error);
-void profile_base_deinit(struct profile_base *base);
-
 /* Whether the profile is its own base, as one read from folded lines with two weights is. */
 bool profile_is_comparison(const struct profile *profile);
 
@@ -81,15 +69,6 @@ int profile_diff_compare(struct profile_diff *diff, const struct profile *before
 			 const struct profile *after, const struct profile_query *query,
 			 bool normalize, struct profile_warnings *warnings, struct error *error);
 
-/* The same, with `normalize` from the options that `after` was loaded with. */
-static inline int profile_diff_build(struct profile_diff *diff, const struct profile *before,
-				     const struct profile *after, const struct profile_query *query,
-				     struct profile_warnings *warnings, struct error *error)
-{
-	return profile_diff_compare(diff, before, after, query,
-				    after->options->comparison.normalize, warnings, error);
-}
-
 /* As profile_tree_invert(), for a comparison. The result has no rankings. */
 MUST_CHECK int profile_diff_invert(struct profile_diff *inverted, const struct profile_diff *diff,
 				   uint64_t min_total);
@@ -118,6 +97,11 @@ bool profile_diff_is_significant(const struct profile_diff *diff, const struct d
 /* The function most to blame for growth of more than `percent` of its own weight, or NULL. */
 const struct diff_function *profile_diff_worst(const struct profile_diff *diff, double percent);
 
-/* Whether --fail-above is given and exceeded. If so, `why` gets a sentence. */
-bool profile_diff_fails(const struct profile_diff *diff, const struct profile_options *options,
-			struct error *why);
+/* What --fail-above makes of a comparison. Zeroed is no regression. */
+struct regression {
+	bool found;
+	struct error why;
+};
+
+void profile_diff_check(const struct profile_diff *diff,
+			const struct profile_comparison *comparison, struct regression *regression);

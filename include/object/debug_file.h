@@ -16,7 +16,7 @@ struct debug_search {
 	/*
 	 * The largest debug file, in bytes, whose checksum is computed when there is no build id.
 	 */
-	uint64_t checksum_most;
+	uint64_t checksum_max;
 };
 
 /* The caller zeroes this before a search, and owns what is put in it. */

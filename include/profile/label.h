@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "base/buffer.h"
 #include "event/event.h"
 
 /* The name that takes the place of the frames when a sample or a wait has no stack. */
@@ -61,6 +60,3 @@ const char *label_kind_name(enum label_kind kind);
 struct profile_label label_of_marker(enum label_marker marker);
 struct profile_label label_of_wait(enum task_state state);
 struct profile_label label_of_root(void);
-
-/* Appends a name in the form that a folded line can hold: printable, and with ':' for ';'. */
-void label_add_name(struct buffer *out, const char *name);

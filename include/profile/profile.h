@@ -1,48 +1,28 @@
 /*
- * A loaded profile: every input merged, filtered, summed by stack and named. It is read-only once
- * loaded, owns all that it points to, and borrows the options. Its size follows the number of
- * distinct stacks and threads, unless the timeline is asked for.
+ * A profile: the part of a recording that one selection asks for, summed by thread and stack, with
+ * a name for every frame that the sums use. Its size follows the number of distinct stacks and
+ * threads, never the length of the recording. For the single events behind the sums, see
+ * profile/timeline.h.
  *
- * Threads, sources and labels are indexes from 0. Modules, frames and stacks are numbered from 1
- * across the whole profile, with 0 for none. Strings are never NULL. Those of labels and thread
- * names are safe to print and interned, so that equal ones have equal pointers. All others are as
- * the file gave them: pass them through base/text.h.
+ * It is read-only once it is made. It borrows the recording and the selection, and uses the
+ * recording's numbers for threads, sources, modules, frames and stacks. Labels are indexes from 0.
+ * Their strings, like the names of threads, are safe to print and are interned in the recording.
  */
 #pragma once
 
-#include "event/stack_table.h"
-#include "format/reader.h"
-#include "cli/reading.h"
 #include "profile/label.h"
-#include "sched/tracker.h"
+#include "profile/query.h"
+#include "recording/replay.h"
 
-#define PROFILE_NONE UINT32_MAX
+#define PROFILE_NONE RECORDING_NONE
 
-/* What stands in place of the frames of stack 0. */
-#define PROFILE_NO_STACK "[no stack]"
-
-enum {
-	PROFILE_COMM_MAX = 15 /* bytes of a thread's name that the kernel keeps */
-};
-
-struct profile_input {
-	const char *name; /* its path, or "standard input" */
-	uint64_t stored;  /* bytes read, before any decompression */
-	struct format_outcome outcome;
-	bool imported;
-	uint64_t unread; /* lines or records of an imported input */
-	bool has_switches;
-	bool has_wakers;
-	uint32_t on_cpu_source; /* what --on-cpu takes from it, or PROFILE_NONE */
-};
-
-/* Sources of different inputs are one only if they were set up alike. */
+/* One of the recording's sources, with the figures of its selected samples. */
 struct profile_source {
-	struct event_source is; /* with `id` and `leader` as indexes in the profile */
-	uint64_t samples;	/* that passed the filters */
-	uint64_t period;	/* their sum */
-	uint64_t unfiltered;	/* samples in the inputs */
-	uint32_t position;	/* of a SOURCE_MEMBER, among its leader's values */
+	struct event_source is;
+	uint32_t position; /* of a SOURCE_MEMBER, among its leader's values */
+	uint64_t samples;
+	uint64_t period;     /* their sum */
+	uint64_t unfiltered; /* all its samples in the recording */
 };
 
 struct profile_loss {
@@ -52,13 +32,14 @@ struct profile_loss {
 	bool lower_bound;
 };
 
-/* One life of one tid. Its figures cover what passed the filters. */
+/* One of the recording's threads, with the figures of its selected samples and intervals. */
 struct profile_thread {
 	uint32_t pid; /* 0 if unknown */
 	uint32_t tid;
 	const char *comm; /* its last name */
 	bool selected;	  /* it has a sample or an interval; others are filtered out, or wakers */
 	bool idle;	  /* --no-idle leaves it out */
+	bool unwatched;	  /* see struct recording_thread */
 	uint64_t start;	  /* of the first sample or interval */
 	uint64_t end;	  /* of the last */
 	uint64_t samples; /* of the on-CPU source */
@@ -95,23 +76,12 @@ struct profile_entry {
 	uint32_t stack;
 	struct sched_waker waker; /* of a sleep, and of the time in the queue after it */
 	bool on_cpu;		  /* --on-cpu and --wall count it as running */
-	bool estimated;		  /* thinned waits, given the stack of others like them */
-	uint64_t count;		  /* samples or waits */
-	uint64_t period;	  /* the samples' sum */
-	uint64_t ns;		  /* waited; for on-CPU samples, their share of the running time */
-	uint32_t value_count;	  /* sums of the group's members, in profile.values */
+	bool estimated;	      /* subsampled waits that were given the stack of others like them */
+	uint64_t count;	      /* samples or waits */
+	uint64_t period;      /* the samples' sum */
+	uint64_t ns;	      /* waited; for on-CPU samples, their share of the running time */
+	uint32_t value_count; /* sums of the group's members, in profile.values */
 	uint32_t first_value;
-};
-
-struct profile_sample {
-	uint64_t time;
-	uint64_t count;
-	uint64_t period;
-	uint32_t thread;
-	uint32_t cpu;
-	uint32_t source;
-	uint32_t stack;
-	const char *comm; /* the thread's name at the time */
 };
 
 struct profile_reading {
@@ -120,30 +90,23 @@ struct profile_reading {
 	struct event_counter counter; /* with `source` as an index in the profile */
 };
 
-/* A run of profile.frame_labels: the function, then those inlined into it, innermost last. */
+/* A slice of profile.frame_labels: the function, then those inlined into it, innermost last. */
 struct profile_frame_names {
 	uint32_t first;
-	uint32_t count; /* 0 only for a frame that no entry and nothing in the timeline uses */
+	uint32_t count; /* 0 only for a frame that the profile does not use */
 };
 
 struct profile {
-	const struct profile_options *options;
+	struct recording *recording;
 	const struct selection *selection;
-	const struct profile_naming *naming;
-	VECTOR(struct profile_input) inputs;
-	VECTOR(struct event_info) info; /* each key once; the first recording that has it wins */
-	VECTOR(struct event_tally) tallies;
-	VECTOR(const char *) notes;
+	const struct naming *naming;
 	VECTOR(struct profile_source) sources;
 	struct profile_loss losses[LOSS_KIND_COUNT];
-	bool has_switches; /* in any input */
-	bool has_wakers;
 	bool has_unwatched_time; /* under record -C, waits that may have been work elsewhere */
 
-	uint64_t origin; /* the earliest recording's start, from which moments count */
-	uint64_t start;	 /* these three are clipped to --time */
+	uint64_t start; /* these three are clipped to --time */
 	uint64_t end;
-	uint64_t duration; /* the time recorded, without the gaps between recordings */
+	uint64_t duration; /* the time recorded, without the gaps between spans */
 	uint64_t unfiltered_duration;
 	uint64_t repeated_duration; /* the part of `duration` that inputs have in common */
 
@@ -151,44 +114,43 @@ struct profile {
 	VECTOR(struct profile_entry) entries;
 	VECTOR(uint64_t) values;
 	VECTOR(struct profile_reading) readings;
+	uint64_t timeline_length; /* how many samples and intervals the entries sum up */
 
-	/*
-	 * With `keep_timeline`: samples in order of time, and intervals in order of start, clipped
-	 * to --time. Thinned waits are as they were recorded, so most of them have no stack.
-	 * Intervals have their `comm` filled in.
+	/* Its stacks are among the recording's first `stack_count`. A later profile may add more.
 	 */
-	VECTOR(struct profile_sample) samples;
-	VECTOR(struct sched_interval) intervals;
-
-	VECTOR(struct event_module) modules;
-	struct stack_table stacks;
-	uint32_t filtered_stack; /* MARKER_FILTERED, which no result shows; or 0 */
+	uint32_t stack_count;
+	struct refiner *refiner;
 	VECTOR(struct profile_label) labels;
 	VECTOR(struct profile_frame_names) frame_names; /* by frame */
 	VECTOR(uint32_t) frame_labels;
 	VECTOR(const char *) naming_notes; /* what went wrong in looking for debug info */
-	struct string_pool strings;
 };
 
 /*
- * Reads options->inputs into a zeroed profile, which must be released even after a failure. A cut
- * or damaged input gives what survives, or fails with --strict. An empty result is no failure here.
+ * Fills a zeroed profile from one replay of the recording. It must be released even after a
+ * failure, and before the recording is. An empty result is no failure here.
  */
-int profile_load(struct profile *profile, const struct profile_options *options,
-		 struct error *error);
+int profile_aggregate(struct profile *profile, struct recording *recording,
+		      const struct selection *selection, struct error *error);
 void profile_deinit(struct profile *profile);
 
-/* The value of an INFO_ key, or NULL. */
-const char *profile_info(const struct profile *profile, const char *key);
-
-static inline const struct event_module *profile_module(const struct profile *profile,
-							uint32_t module)
+static inline const struct table_stack *profile_stack(const struct profile *profile, uint32_t stack)
 {
-	return &profile->modules.items[module - 1];
+	return stack_table_stack(&profile->recording->stacks, stack);
 }
 
-/* The last part of the module's path, as the file gave it; "" for module 0. */
-const char *profile_module_name(const struct profile *profile, uint32_t module);
+/* Describes a frame as the symbolizer needs it, and gives the time at which to ask for its name. */
+uint64_t profile_frame(const struct profile *profile, uint32_t id, struct event_frame *frame);
+
+/* The label of the innermost function of a stack that is not 0. */
+const struct profile_label *profile_leaf_label(const struct profile *profile, uint32_t stack);
+
+/* Whether results list the thread: the selection leaves something of it. */
+static inline bool profile_shows_thread(const struct profile *profile,
+					const struct profile_thread *thread)
+{
+	return thread->selected && !(thread->idle && profile->selection->no_idle);
+}
 
 /* The sum of its states: the time for which it was watched. */
 uint64_t profile_thread_life(const struct profile_thread *thread);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/matcher.h"
 
 struct weighed_entry {
 	uint32_t entry;
@@ -42,19 +42,8 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 int profile_explain_empty(const struct profile *profile, const struct profile_query *query,
 			  struct error *error);
 
+/* The same for a result that shows both samples and waits. */
+int profile_explain_no_events(const struct profile *profile, struct error *error);
+
 /* Whether --event `name` weighs the samples of that source: its own, or a member's. */
 bool profile_event_takes(const struct profile *profile, const char *name, uint32_t source);
-
-/* Applies --state, --grep, --exclude and --no-idle to the timeline. */
-struct profile_matcher {
-	const struct profile *profile;
-	VECTOR(uint8_t) stack_matches;
-};
-
-/* Gives 0 or -ENOMEM. */
-int profile_matcher_init(struct profile_matcher *matcher, const struct profile *profile);
-void profile_matcher_deinit(struct profile_matcher *matcher);
-
-/* For a sample, `state` is TASK_RUNNING. `waker_stack` is 0 unless wakers are shown. */
-bool profile_matcher_keeps(const struct profile_matcher *matcher, uint32_t thread,
-			   enum task_state state, uint32_t stack, uint32_t waker_stack);

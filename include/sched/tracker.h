@@ -3,7 +3,7 @@
  * meet end to end, so that its states always add up to its observed life. What the events do not
  * prove (after a loss, or between two that contradict each other) is TASK_UNKNOWN.
  *
- * A tracker follows one unbroken run of one recording, across its segments. It does no I/O. Stack
+ * A tracker follows one unbroken span of one recording, across its segments. It does no I/O. Stack
  * ids pass through unread, so the caller gives ids that outlive a segment.
  */
 #pragma once
@@ -79,10 +79,10 @@ DEFINE_DESTROY_GUARD(sched_tracker)
 int sched_tracker_push(struct sched_tracker *tracker, const struct event *event, uint32_t *thread,
 		       struct error *error);
 
-/* Frees what it keeps of threads that ended well before `time`, for a run with no end. */
+/* Frees what it keeps of threads that ended well before `time`, for a span with no end. */
 int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time);
 
-/* Ends every open interval at `time`, and forgets everything, ready for another run. */
+/* Ends every open interval at `time`, and forgets everything, ready for another span. */
 int sched_tracker_finish(struct sched_tracker *tracker, uint64_t time, struct error *error);
 
 static inline bool sched_is_wait(enum task_state state)

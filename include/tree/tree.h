@@ -19,8 +19,6 @@ struct tree_node {
 	uint32_t end; /* its subtree is the nodes from itself up to, but not including, this one */
 	uint32_t depth; /* 0 for the root */
 	uint64_t total; /* of its subtree, rounded to a whole number; never 0 */
-	uint64_t
-		total_count; /* the samples and waits behind `total`; set by profile_tree_build() */
 };
 
 struct profile_tree {

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <string.h>
+
 /* Returns the length of the multi-byte UTF-8 character at `text`, or 0 if it is not a valid one. */
 static size_t decode(const uint8_t *text, uint32_t *code)
 {
@@ -51,4 +53,15 @@ void text_hex(char *digits, const uint8_t *bytes, size_t size)
 		*digits++ = "0123456789abcdef"[bytes[i] & 15];
 	}
 	*digits = '\0';
+}
+
+void text_add_frame_name(struct buffer *out, const char *name)
+{
+	size_t start = out->size;
+	text_add_printable(out, name);
+	if (out->size == start)
+		return;
+	uint8_t *end = out->bytes + out->size;
+	for (uint8_t *at = out->bytes + start; (at = memchr(at, ';', (size_t)(end - at)));)
+		*at = ':';
 }

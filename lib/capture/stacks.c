@@ -131,7 +131,7 @@ int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 		.user.stop = UNWIND_NO_REGISTERS,
 		.kernel_chain = chain,
 		.kernel_chain_is_cut =
-			chain.count >= (stacks->settings->chain_most ?: PERF_MAX_STACK_DEPTH),
+			chain.count >= (stacks->settings->chain_max ?: PERF_MAX_STACK_DEPTH),
 	};
 	if (thread)
 		raw.user = unwind_sample(stacks, thread, record);

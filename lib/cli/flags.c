@@ -117,12 +117,13 @@ static int set_field(const struct cli_flag *flag, void *field, const char *text,
 	return 0;
 }
 
-static int apply(const struct cli_flag *flag, int code, void *options, struct error *error)
+static int apply(const struct cli_program *program, const struct cli_flag *flag, int code,
+		 void *options, struct error *error)
 {
 	int result = set_field(flag, (char *)options + flag->offset, optarg, error);
 	if (result == -ENOMEM)
 		return error_no_memory(error);
-	if (result < 0 && code >= LONG_CODE)
+	if (result < 0 && flag->name && (code >= LONG_CODE || program->blames_long_names))
 		error_prefix(error, "--%s", flag->name);
 	else if (result < 0)
 		error_prefix(error, "-%c", code);
@@ -155,7 +156,7 @@ int cli_parse(const struct cli_program *program, int argc, char **argv, void *op
 		if (code == '?' || code == ':')
 			return refuse(code, argv[optind - 1], error);
 		const struct cli_flag *flag = row_of_code(program, code);
-		TRY(apply(flag, code, options, error));
+		TRY(apply(program, flag, code, options, error));
 		note_restriction(call, flag);
 		call->action = flag->action;
 	}

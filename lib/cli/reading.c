@@ -139,7 +139,7 @@ static int parse_exclude(void *field, const char *text, struct error *error)
 
 static int parse_debug_dir(void *field, const char *text, struct error *error UNUSED)
 {
-	struct profile_naming *naming = field;
+	struct naming *naming = field;
 	return vector_append(&naming->debug_dirs, text);
 }
 

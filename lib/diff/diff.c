@@ -1,11 +1,11 @@
 #include "diff/diff.h"
 
+#include "base/divider.h"
 #include "base/id_map.h"
 #include "base/units.h"
 #include "lib/diff/judge.h"
 #include "lib/diff/names.h"
-#include "lib/profile/sources.h"
-#include "lib/profile/sums.h"
+#include "profile/sources.h"
 #include "tree/builder.h"
 
 /*
@@ -37,23 +37,6 @@ static void merger_deinit(struct merger *merger)
 	tree_builder_deinit(&merger->builder);
 	id_map_deinit(&merger->labels);
 	buffer_deinit(&merger->text);
-}
-
-int profile_base_load(struct profile_base *base, const struct profile_options *options,
-		      struct error *error)
-{
-	base->options = *options;
-	base->path = options->comparison.base;
-	base->options.inputs.items = &base->path;
-	base->options.inputs.count = 1;
-	base->options.keep_timeline = false;
-	base->options.observer = NULL;
-	return profile_load(&base->profile, &base->options, error);
-}
-
-void profile_base_deinit(struct profile_base *base)
-{
-	profile_deinit(&base->profile);
 }
 
 bool profile_is_comparison(const struct profile *profile)

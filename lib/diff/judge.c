@@ -216,22 +216,23 @@ const struct diff_function *profile_diff_worst(const struct profile_diff *diff, 
 	return total->excess > 1.25 * self->excess ? total : self;
 }
 
-bool profile_diff_fails(const struct profile_diff *diff, const struct profile_options *options,
-			struct error *why)
+void profile_diff_check(const struct profile_diff *diff,
+			const struct profile_comparison *comparison, struct regression *regression)
 {
-	const struct profile_comparison *asked = &options->comparison;
-	if (!asked->may_fail)
-		return false;
-	const struct diff_function *worst = profile_diff_worst(diff, asked->fail_above);
+	if (!comparison->may_fail)
+		return;
+	const struct diff_function *worst = profile_diff_worst(diff, comparison->fail_above);
 	const struct diff_change *change = worst ? &worst->change : whole_of(diff);
 	double percent = diff_change_percent(change);
-	if (!worst && !(profile_diff_exceeds_noise(diff, change) && percent > asked->fail_above))
-		return false;
+	if (!worst &&
+	    !(profile_diff_exceeds_noise(diff, change) && percent > comparison->fail_above))
+		return;
 	const char *name = worst ? worst->label->name : "the total";
 	if (change->before)
-		error_format(why, "regression: %.500s grew by %.1f%%, and --fail-above allows %g%%",
-			     name, percent, asked->fail_above);
+		error_format(&regression->why,
+			     "regression: %.500s grew by %.1f%%, and --fail-above allows %g%%",
+			     name, percent, comparison->fail_above);
 	else
-		error_format(why, "regression: %.500s grew from nothing", name);
-	return true;
+		error_format(&regression->why, "regression: %.500s grew from nothing", name);
+	regression->found = true;
 }

@@ -1,5 +1,6 @@
 #include "lib/diff/names.h"
 
+#include "base/text.h"
 #include "event/info.h"
 
 /*
@@ -8,8 +9,8 @@
  */
 static const char *renamed(const struct diff_naming *naming, const char *name, size_t length)
 {
-	const char *own = profile_info(naming->own, INFO_PROGRAM);
-	const char *later = profile_info(naming->after, INFO_PROGRAM);
+	const char *own = recording_info(naming->own->recording, INFO_PROGRAM);
+	const char *later = recording_info(naming->after->recording, INFO_PROGRAM);
 	if (!own || !later || !*basename(later) || strncmp(name, basename(own), length) != 0)
 		return name;
 	return basename(later);
@@ -19,8 +20,9 @@ uint32_t diff_naming_module(const struct diff_naming *naming, uint32_t module)
 {
 	if (!module || naming->own == naming->after)
 		return module;
-	const char *name = renamed(naming, profile_module_name(naming->own, module), SIZE_MAX);
-	vector_for_each(later, &naming->after->modules)
+	const char *name =
+		renamed(naming, recording_module_name(naming->own->recording, module), SIZE_MAX);
+	vector_for_each(later, &naming->after->recording->modules)
 		if (strcmp(basename(later->path), name) == 0)
 			return later->id;
 	return 0;
@@ -28,8 +30,8 @@ uint32_t diff_naming_module(const struct diff_naming *naming, uint32_t module)
 
 static bool is_in_both(const struct diff_naming *naming, uint32_t id)
 {
-	const struct event_module *module = profile_module(naming->own, id);
-	vector_for_each(other, &naming->other->modules)
+	const struct event_module *module = recording_module(naming->own->recording, id);
+	vector_for_each(other, &naming->other->recording->modules)
 		if (module->build_id_size && other->build_id_size == module->build_id_size &&
 		    memcmp(other->build_id, module->build_id, module->build_id_size) == 0)
 			return true;
@@ -43,24 +45,24 @@ static bool is_in_both(const struct diff_naming *naming, uint32_t id)
 static bool spell_unnamed(const struct diff_naming *naming, const struct profile_label *label,
 			  struct buffer *out)
 {
-	const char *module = profile_module_name(naming->own, label->module);
+	const char *module = recording_module_name(naming->own->recording, label->module);
 	size_t length = strlen(module);
 	if (strncmp(label->name, module, length) != 0 || label->name[length] != '+') {
 		buffer_add_text(out, label->name);
 		return false;
 	}
 	bool moved = !is_in_both(naming, label->module);
-	label_add_name(out, renamed(naming, module, SIZE_MAX));
+	text_add_frame_name(out, renamed(naming, module, SIZE_MAX));
 	buffer_add_text(out, moved ? "+?" : label->name + length);
 	return moved;
 }
 
 static void spell_thread(const struct diff_naming *naming, const char *comm, struct buffer *out)
 {
-	const char *name = renamed(naming, comm, PROFILE_COMM_MAX);
-	char cut[PROFILE_COMM_MAX + 1] = "";
-	memcpy(cut, name, strnlen(name, PROFILE_COMM_MAX));
-	label_add_name(out, name == comm || naming->own == naming->after ? comm : cut);
+	const char *name = renamed(naming, comm, RECORDING_COMM_MAX);
+	char cut[RECORDING_COMM_MAX + 1] = "";
+	memcpy(cut, name, strnlen(name, RECORDING_COMM_MAX));
+	text_add_frame_name(out, name == comm || naming->own == naming->after ? comm : cut);
 }
 
 bool diff_naming_spell(const struct diff_naming *naming, const struct profile_label *label,

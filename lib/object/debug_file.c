@@ -102,7 +102,7 @@ static bool is_wanted_build(const struct attempt *attempt, const struct object *
 	if (size || attempt->build_id_size)
 		return false;
 	if (attempt->wants_debug && *attempt->link &&
-	    object_info(object)->size <= attempt->search->checksum_most &&
+	    object_info(object)->size <= attempt->search->checksum_max &&
 	    checksum_of(object) == attempt->checksum)
 		return true;
 	return debug_file_fingerprint(object) == attempt->fingerprint;

@@ -1,6 +1,6 @@
 #include "lib/pack/copier.h"
 
-#include "lib/profile/load/catalog.h"
+#include "lib/pack/definer.h"
 
 struct known_thread {
 	struct event task; /* its latest EVENT_TASK */
@@ -9,19 +9,24 @@ struct known_thread {
 };
 
 struct copier {
-	const struct copy_plan *plan;
+	const struct copy_filter *filter;
+	const struct event_sink *sink;
+	struct replay_position at;
 	struct definer definer;
 	VECTOR(struct known_thread) threads;
-	struct id_map holders; /* of tids, in this run */
-	uint32_t run;
-	struct window window;
+	bool sample_is_kept; /* the filter wants the sample whose event comes next */
+	uint64_t sequence;   /* of the copy's next segment */
+	uint32_t sent_span;  /* that of the copy's latest segment */
+	uint64_t reached;    /* the latest time in the copy */
+
+	/* These are about the span that is being copied. */
+	uint32_t span;
+	struct time_window window;
+	struct id_map holders;	    /* the thread that has each tid */
 	struct event segment;	    /* the latest that was read */
-	bool open;		    /* the run's window has been reached */
+	bool open;		    /* the window has been reached */
 	bool closed;		    /* and passed */
-	VECTOR(struct event) early; /* what must be said once it is open */
-	uint64_t sequence;
-	uint32_t sent_run; /* that of the latest segment in the copy */
-	uint64_t reached;
+	VECTOR(struct event) early; /* facts from before the window, to be sent once it opens */
 	uint64_t passed; /* the latest time in the window, whether or not it was copied */
 };
 
@@ -40,7 +45,7 @@ static int emit(struct copier *copier, struct event event, struct error *error)
 		TRY(definer_define(&copier->definer, stack, error));
 	if (event_is_timed(event.type))
 		copier->reached = MAX(copier->reached, event.time);
-	return event_send(copier->plan->sink, &event, error);
+	return event_send(copier->sink, &event, error);
 }
 
 static int send_mark(struct copier *copier, uint64_t time, struct error *error)
@@ -51,14 +56,14 @@ static int send_mark(struct copier *copier, uint64_t time, struct error *error)
 
 static int send_segment(struct copier *copier, uint64_t time, struct error *error)
 {
-	/* Each run has its own end, and its own clock, which may be behind the last one's. */
-	if (copier->sequence && copier->sent_run != copier->run) {
+	/* Each span has its own end, and its own clock, which may be behind the last one's. */
+	if (copier->sequence && copier->sent_span != copier->span) {
 		struct event end = {
 			.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = copier->reached};
 		TRY(emit(copier, end, error));
 		copier->reached = 0;
 	}
-	copier->sent_run = copier->run;
+	copier->sent_span = copier->span;
 	struct event event = copier->segment;
 	event.time = time;
 	event.segment.sequence = copier->sequence++;
@@ -69,16 +74,16 @@ static int send_segment(struct copier *copier, uint64_t time, struct error *erro
 /* Says what a thread that was there before the window is doing as it opens. */
 static int restate(struct copier *copier, uint32_t thread, struct error *error)
 {
-	const struct sieve *sieve = copier->plan->sieve;
+	const struct copy_filter *filter = copier->filter;
 	struct event event = copier->threads.items[thread].task;
 	event.time = copier->window.from;
 	event.task.reason = TASK_PRESENT;
 	event.task.parent_tid = 0;
-	const struct sched_interval *now = sieve_interval(sieve, thread, event.time);
+	const struct sched_interval *now = copy_filter_interval(filter, thread, event.time);
 	event.task.now = now ? (struct event_wait){now->state, now->origin, now->stack}
 			     : (struct event_wait){TASK_BLOCKED, WAIT_AT_SWITCH, STACK_FILTERED};
 	if (sched_is_wait(event.task.now.state))
-		sieve_hide_wait(sieve, thread, event.time, &event.task.now);
+		copy_filter_hide_wait(filter, thread, event.time, &event.task.now);
 	return emit(copier, event, error);
 }
 
@@ -95,7 +100,7 @@ static int open_window(struct copier *copier, struct error *error)
 	copier->early.count = 0;
 	for (uint32_t thread = 0; thread < copier->threads.count; thread++)
 		if (copier->threads.items[thread].alive &&
-		    sieve_keeps_thread(copier->plan->sieve, thread))
+		    copy_filter_keeps_thread(copier->filter, thread))
 			TRY(restate(copier, thread, error));
 	return 0;
 }
@@ -103,29 +108,30 @@ static int open_window(struct copier *copier, struct error *error)
 /* A wait that is open at the end may have got its stack only later. */
 static int close_window(struct copier *copier, struct error *error)
 {
-	const struct sieve *sieve = copier->plan->sieve;
+	const struct copy_filter *filter = copier->filter;
 	struct event event = {
 		.type = EVENT_WAIT_STACK, .cpu = EVENT_NO_CPU, .time = copier->window.to};
 	copier->closed = true;
 	for (uint32_t thread = 0; thread < copier->threads.count; thread++) {
-		const struct sched_interval *last = sieve_interval(sieve, thread, event.time - 1);
+		const struct sched_interval *last =
+			copy_filter_interval(filter, thread, event.time - 1);
 		if (!copier->threads.items[thread].alive || !last || !last->stack ||
-		    !sieve_keeps_thread(sieve, thread))
+		    !copy_filter_keeps_thread(filter, thread))
 			continue;
-		event.tid = sieve->profile->threads.items[thread].tid;
+		event.tid = filter->profile->threads.items[thread].tid;
 		event.wait = (struct event_wait){last->state, last->origin, last->stack};
-		if (!sieve_hide_wait(sieve, thread, event.time - 1, &event.wait))
+		if (!copy_filter_hide_wait(filter, thread, event.time - 1, &event.wait))
 			TRY(emit(copier, event, error));
 	}
 	return send_mark(copier, event.time, error);
 }
 
-static void begin_run(struct copier *copier, uint32_t run)
+static void begin_span(struct copier *copier)
 {
-	/* A gap in the numbers keeps the runs apart in the copy too. */
+	/* A gap in the segments' numbers keeps the spans apart in the copy too. */
 	copier->sequence += copier->open;
-	copier->run = run;
-	copier->window = copier->plan->windows[run];
+	copier->span = copier->at.span;
+	copier->window = copier->at.window;
 	copier->open = copier->closed = false;
 	copier->passed = 0;
 	copier->early.count = 0;
@@ -134,9 +140,9 @@ static void begin_run(struct copier *copier, uint32_t run)
 	id_map_clear(&copier->holders);
 }
 
-static int follow_thread(struct copier *copier, const struct spooled *item)
+static int follow_thread(struct copier *copier, const struct replay_event *item)
 {
-	const struct event *event = &item->event;
+	const struct event *event = item->event;
 	if (item->thread == SCHED_NO_THREAD)
 		return 0;
 	struct known_thread *thread = &copier->threads.items[item->thread];
@@ -157,7 +163,7 @@ static int follow_thread(struct copier *copier, const struct spooled *item)
 static int name_waker(struct copier *copier, const struct event *wake, struct error *error)
 {
 	const uint32_t *holder = id_map_find(&copier->holders, wake->wake.tid);
-	if (!wake->wake.tid || !holder || sieve_keeps_thread(copier->plan->sieve, *holder))
+	if (!wake->wake.tid || !holder || copy_filter_keeps_thread(copier->filter, *holder))
 		return 0;
 	struct known_thread *waker = &copier->threads.items[*holder];
 	if (waker->named_in == copier->sequence)
@@ -174,7 +180,7 @@ static int copy_wake(struct copier *copier, uint32_t thread, struct event event,
 		     struct error *error)
 {
 	struct event_wait wait = {0};
-	if (sieve_hide_wait(copier->plan->sieve, thread, event.time - 1, &wait))
+	if (copy_filter_hide_wait(copier->filter, thread, event.time - 1, &wait))
 		event.wake.tid = event.wake.stack = 0;
 	TRY(name_waker(copier, &event, error));
 	return emit(copier, event, error);
@@ -187,34 +193,33 @@ static int copy_fork(struct copier *copier, uint32_t thread, struct event event,
 	TRY(emit(copier, event, error));
 	event.type = EVENT_WAIT_STACK;
 	event.wait = (struct event_wait){.state = TASK_RUNNABLE};
-	if (!copier->plan->sieve->profile->has_switches ||
-	    !sieve_hide_wait(copier->plan->sieve, thread, event.time, &event.wait))
+	if (!copier->filter->profile->recording->has_switches ||
+	    !copy_filter_hide_wait(copier->filter, thread, event.time, &event.wait))
 		return 0;
 	return emit(copier, event, error);
 }
 
-static int copy_thread_event(struct copier *copier, const struct spooled *item, struct error *error)
+static int copy_thread_event(struct copier *copier, const struct replay_event *item,
+			     struct error *error)
 {
-	const struct sieve *sieve = copier->plan->sieve;
-	struct event event = item->event;
-	if (!sieve_keeps_thread(sieve, item->thread))
+	const struct copy_filter *filter = copier->filter;
+	struct event event = *item->event;
+	if (!copy_filter_keeps_thread(filter, item->thread))
 		return 0;
 	switch (event.type) {
 	case EVENT_SAMPLE:
-		if (sieve->filters &&
-		    (!item->sample ||
-		     !sieve_keeps_sample(sieve, &sieve->profile->samples.items[item->sample - 1])))
+		if (!filter->keeps_all && !(item->selected && copier->sample_is_kept))
 			event.sample.stack = STACK_FILTERED;
 		break;
 	case EVENT_SWITCH_OUT:
 	case EVENT_WAIT_STACK:
-		sieve_hide_wait(sieve, item->thread, event.time, &event.wait);
+		copy_filter_hide_wait(filter, item->thread, event.time, &event.wait);
 		break;
 	case EVENT_TASK:
 		if (event.task.reason == TASK_FORKED)
 			return copy_fork(copier, item->thread, event, error);
 		if (event.task.reason == TASK_PRESENT && event.task.now.state != TASK_UNKNOWN)
-			sieve_hide_wait(sieve, item->thread, event.time, &event.task.now);
+			copy_filter_hide_wait(filter, item->thread, event.time, &event.task.now);
 		break;
 	case EVENT_WAKE:
 		return copy_wake(copier, item->thread, event, error);
@@ -228,10 +233,11 @@ static int copy_thread_event(struct copier *copier, const struct spooled *item, 
 	return emit(copier, event, error);
 }
 
-static int copy_in_window(struct copier *copier, const struct spooled *item, struct error *error)
+static int copy_in_window(struct copier *copier, const struct replay_event *item,
+			  struct error *error)
 {
-	const struct cpu_list *cpus = &copier->plan->sieve->profile->options->filter.cpus;
-	const struct event *event = &item->event;
+	const struct cpu_list *cpus = &copier->filter->profile->selection->cpus;
+	const struct event *event = item->event;
 	if (item->thread != SCHED_NO_THREAD)
 		return copy_thread_event(copier, item, error);
 	if (event->type == EVENT_MARK || event->type == EVENT_END)
@@ -241,7 +247,7 @@ static int copy_in_window(struct copier *copier, const struct spooled *item, str
 	return 0;
 }
 
-/* Facts and losses count wherever in the run they come. */
+/* Facts and losses count wherever in the span they come. */
 static int copy_fact(struct copier *copier, struct event event, struct error *error)
 {
 	if (event.type == EVENT_LOSS) {
@@ -264,13 +270,14 @@ static void forget_early_sources(struct copier *copier)
 	copier->early.count = kept;
 }
 
-static int copy(struct copier *copier, const struct spooled *item, struct error *error)
+static int take_event(void *context, const struct replay_event *item, struct error *error)
 {
-	const struct event *event = &item->event;
-	if (item->run != copier->run) {
+	struct copier *copier = context;
+	const struct event *event = item->event;
+	if (copier->at.span != copier->span) {
 		if (copier->passed > copier->reached)
 			TRY(send_mark(copier, copier->passed, error));
-		begin_run(copier, item->run);
+		begin_span(copier);
 	}
 	if (!event_is_timed(event->type) || event->type == EVENT_LOSS)
 		return copy_fact(copier, *event, error);
@@ -293,19 +300,29 @@ static int copy(struct copier *copier, const struct spooled *item, struct error 
 			  : copy_in_window(copier, item, error);
 }
 
-int copier_run(const struct copy_plan *plan, uint64_t *end, struct error *error)
+static int take_sample(void *context, const struct replay_sample *sample)
+{
+	struct copier *copier = context;
+	copier->sample_is_kept = copy_filter_keeps_sample(copier->filter, sample);
+	return 0;
+}
+
+int copier_run(const struct copy_filter *filter, const struct event_sink *sink, uint64_t *end,
+	       struct error *error)
 {
 	CLEANUP(copier_deinit)
 	struct copier copier = {
-		.plan = plan,
-		.definer = {.jit = plan->jit, .table.sink = plan->sink},
+		.filter = filter,
+		.sink = sink,
+		.definer = {.profile = filter->profile, .table.sink = sink},
 		.segment = {.type = EVENT_SEGMENT, .cpu = EVENT_NO_CPU},
 	};
-	TRY(vector_resize(&copier.threads, plan->sieve->profile->threads.count));
-	struct spool_player player;
-	struct spooled item;
-	for (spool_play(plan->spool, &player); spool_next(&player, &item);)
-		TRY(copy(&copier, &item, error));
+	TRY(vector_resize(&copier.threads, filter->profile->threads.count));
+	const struct timeline_consumer consumer = {.context = &copier,
+						   .sample = filter->keeps_all ? NULL : take_sample,
+						   .event = take_event,
+						   .position = &copier.at};
+	TRY(timeline_replay(filter->profile, &consumer, error));
 	*end = MAX(copier.reached, copier.passed);
 	if (!copier.sequence)
 		return error_set(error, ENODATA,

@@ -1,23 +1,12 @@
-/* Plays spooled events into the copy, leaving out what the sieve and --time do not let through. */
+/*
+ * Replays a recording into a copy, leaving out what the filter and --time do not let through. When
+ * the window of --time opens, the copy states each live thread and its open wait afresh, as the
+ * start of any segment does.
+ */
 #pragma once
 
-#include "lib/pack/definer.h"
-#include "lib/pack/sieve.h"
-#include "lib/pack/spool.h"
-
-/* The part of a run that is copied. */
-struct window {
-	uint64_t from;
-	uint64_t to;
-};
-
-struct copy_plan {
-	const struct spool *spool;
-	const struct sieve *sieve;
-	const struct jit_epochs *jit;
-	const struct window *windows; /* by run */
-	const struct event_sink *sink;
-};
+#include "lib/pack/filter.h"
 
 /* Sends all but the final EVENT_END, and gives the time for that. */
-int copier_run(const struct copy_plan *plan, uint64_t *end, struct error *error);
+int copier_run(const struct copy_filter *filter, const struct event_sink *sink, uint64_t *end,
+	       struct error *error);

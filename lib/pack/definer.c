@@ -5,7 +5,7 @@ void definer_restart(struct definer *definer)
 	stack_table_clear(&definer->table);
 	id_map_clear(&definer->modules);
 	id_map_clear(&definer->stacks);
-	symbolizer_pack_restart(definer->jit->symbolizer);
+	symbolizer_pack_restart(definer->profile->recording->symbolizer);
 }
 
 static int define_module(struct definer *definer, uint32_t module, uint32_t *id,
@@ -16,7 +16,7 @@ static int define_module(struct definer *definer, uint32_t module, uint32_t *id,
 	if (known)
 		return 0;
 	struct event event = {.type = EVENT_MODULE,
-			      .module = *profile_module(definer->jit->profile, module)};
+			      .module = *recording_module(definer->profile->recording, module)};
 	event.module.id = *id;
 	event.module.flags |= MODULE_PACKED;
 	/* Keeps apart the modules that differ only in a directory, or in having been packed. */
@@ -29,14 +29,14 @@ static int define_frame(struct definer *definer, uint32_t *id, struct error *err
 {
 	struct event_frame frame;
 	uint32_t module = 0;
-	jit_epochs_frame(definer->jit, *id, &frame);
+	profile_frame(definer->profile, *id, &frame);
 	if (frame.module)
 		TRY(define_module(definer, frame.module, &module, error));
 	int added = stack_table_add_frame(&definer->table, module, frame.address, frame.name, id,
 					  error);
 	if (added <= 0)
 		return added;
-	return symbolizer_pack_frame(definer->jit->symbolizer, &frame, module, NULL,
+	return symbolizer_pack_frame(definer->profile->recording->symbolizer, &frame, module, NULL,
 				     definer->table.sink, error);
 }
 
@@ -49,7 +49,7 @@ static int define_filtered(struct definer *definer, uint32_t *stack, struct erro
 
 int definer_define(struct definer *definer, uint32_t *stack, struct error *error)
 {
-	const struct stack_table *stacks = &definer->jit->profile->stacks;
+	const struct stack_table *stacks = &definer->profile->recording->stacks;
 	if (*stack == STACK_FILTERED)
 		return define_filtered(definer, stack, error);
 	const uint32_t *known = NULL;

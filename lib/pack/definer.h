@@ -1,14 +1,15 @@
 /* Defines a profile's stacks in the copy as they are first used, with their modules and names. */
 #pragma once
 
-#include "lib/profile/load/jit.h"
+#include "base/id_map.h"
+#include "profile/profile.h"
 
 /* Stands for the stack of MARKER_FILTERED, which the profile may not have. */
 #define STACK_FILTERED UINT32_MAX
 
-/* Zeroed but for `jit` and `table.sink`, it is ready. */
+/* Zeroed but for `profile` and `table.sink`, it is ready. */
 struct definer {
-	const struct jit_epochs *jit; /* which has the profile and its symbolizer */
+	const struct profile *profile;
 	struct stack_table table;
 	/* From the profile's ids to the segment's. */
 	struct id_map modules;

@@ -1,16 +1,17 @@
 /* Why a result is empty, and which command would fill it. */
 #include "base/units.h"
-#include "lib/profile/sources.h"
+#include "profile/sources.h"
 #include "profile/weights.h"
 
 static const char *subject(const struct profile *profile)
 {
-	return profile->inputs.count == 1 ? profile->inputs.items[0].name : "the input";
+	return profile->recording->inputs.count == 1 ? profile->recording->inputs.items[0].name
+						     : "the input";
 }
 
 static bool is_imported(const struct profile *profile)
 {
-	return profile->inputs.items[0].imported;
+	return profile->recording->inputs.items[0].imported;
 }
 
 static int require_event(const struct profile *profile, const char *name, struct error *error)
@@ -28,7 +29,7 @@ static int require_event(const struct profile *profile, const char *name, struct
 
 static int require_samples(const struct profile *profile, struct error *error)
 {
-	vector_for_each(input, &profile->inputs)
+	vector_for_each(input, &profile->recording->inputs)
 		if (input->on_cpu_source != PROFILE_NONE)
 			return 0;
 	vector_for_each(source, &profile->sources)
@@ -37,7 +38,7 @@ static int require_samples(const struct profile *profile, struct error *error)
 				error, ENODATA,
 				"%s has counters and no samples; see them with: flamerec report --view counters",
 				subject(profile));
-	if (is_imported(profile) && profile->has_switches)
+	if (is_imported(profile) && profile->recording->has_switches)
 		return error_set(
 			error, ENODATA,
 			"%s has scheduling events but no CPU samples; see its waits with --off-cpu",
@@ -56,7 +57,8 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 	if (query->weight == WEIGHT_ON_CPU)
 		return require_samples(profile, error);
 	bool wakers = query->weight == WEIGHT_WAKERS;
-	if (is_imported(profile) && (!profile->has_switches || (wakers && !profile->has_wakers)))
+	if (is_imported(profile) &&
+	    (!profile->recording->has_switches || (wakers && !profile->recording->has_wakers)))
 		return error_set(
 			error, ENODATA,
 			"%s does not say %s; record that with: flamerec record%s -- CMD, or with: "
@@ -64,12 +66,12 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 			subject(profile),
 			wakers ? "who woke each thread" : "when threads stopped and ran again",
 			wakers ? " --wakers" : "", wakers ? ",sched:sched_waking" : "");
-	if (!profile->has_switches)
+	if (!profile->recording->has_switches)
 		return error_set(error, ENODATA,
 				 "%s has no scheduling events, so its waits are unknown; record "
 				 "again without --no-sched: flamerec record%s -- CMD",
 				 subject(profile), wakers ? " --wakers" : "");
-	if (wakers && !profile->has_wakers)
+	if (wakers && !profile->recording->has_wakers)
 		return error_set(error, ENODATA,
 				 "%s does not say who woke each thread; use --off-cpu, or record "
 				 "again, as root, with: flamerec record --wakers -- CMD",
@@ -80,8 +82,8 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 static int blame_filters(const struct profile *profile, const char *what, const char *filters,
 			 struct error *error)
 {
-	const struct selection *filter = &profile->options->filter;
-	const char *path = profile->options->inputs.items[0];
+	const struct selection *filter = profile->selection;
+	const char *path = profile->recording->inputs.items[0].path;
 	if (filter->from && !profile->duration)
 		return error_set(error, ENODATA,
 				 "--time starts at %s, but the recording is only %s long; times "
@@ -119,11 +121,12 @@ static int explain_no_samples(const struct profile *profile, const struct profil
 				 "'%s' gave no samples in %s; sample every one with: flamerec "
 				 "record -e %s -c 1 -- CMD",
 				 query->event, subject(profile), query->event);
-	return error_set(error, ENODATA,
-			 "%s has no CPU samples: the target hardly ran in the %s recorded; %s"
-			 "sample faster with: flamerec record -F 10000 -- CMD",
-			 subject(profile), units_duration(profile->unfiltered_duration).text,
-			 profile->has_switches ? "see where it waited with --off-cpu, or " : "");
+	return error_set(
+		error, ENODATA,
+		"%s has no CPU samples: the target hardly ran in the %s recorded; %s"
+		"sample faster with: flamerec record -F 10000 -- CMD",
+		subject(profile), units_duration(profile->unfiltered_duration).text,
+		profile->recording->has_switches ? "see where it waited with --off-cpu, or " : "");
 }
 
 int profile_explain_empty(const struct profile *profile, const struct profile_query *query,
@@ -140,7 +143,7 @@ int profile_explain_empty(const struct profile *profile, const struct profile_qu
 				 subject(profile));
 
 	CLEANUP(buffer_deinit) struct buffer filters = {0};
-	selection_describe(&profile->options->filter, &filters);
+	selection_describe(profile->selection, &filters);
 	const char *what = sampled ? "samples" : query->weight == WEIGHT_WALL ? "time" : "waits";
 	if (filters.size)
 		return blame_filters(profile, what, buffer_text(&filters), error);
@@ -152,4 +155,11 @@ int profile_explain_empty(const struct profile *profile, const struct profile_qu
 	return error_set(error, ENODATA,
 			 "%s has no %s in its %s; record for longer with: flamerec record -- CMD",
 			 subject(profile), what, units_duration(profile->unfiltered_duration).text);
+}
+
+int profile_explain_no_events(const struct profile *profile, struct error *error)
+{
+	struct profile_query all = {.weight = profile->recording->has_switches ? WEIGHT_WALL
+									       : WEIGHT_ON_CPU};
+	return profile_explain_empty(profile, &all, error);
 }

@@ -1,8 +1,6 @@
 /* The spelling of labels that does not depend on any recording. */
 #include "profile/label.h"
 
-#include "base/text.h"
-
 static struct profile_label label_named(const char *name, enum label_kind kind)
 {
 	return (struct profile_label){.name = name, .function = name, .file = "", .kind = kind};
@@ -38,15 +36,4 @@ struct profile_label label_of_wait(enum task_state state)
 struct profile_label label_of_root(void)
 {
 	return label_named("all", LABEL_ROOT);
-}
-
-void label_add_name(struct buffer *out, const char *name)
-{
-	size_t start = out->size;
-	text_add_printable(out, name);
-	if (out->size == start)
-		return;
-	uint8_t *end = out->bytes + out->size;
-	for (uint8_t *at = out->bytes + start; (at = memchr(at, ';', (size_t)(end - at)));)
-		*at = ':';
 }

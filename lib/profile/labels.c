@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/id_map.h"
 #include "base/text.h"
 
 /*
@@ -39,7 +40,7 @@ static enum label_kind kind_of(const struct profile *profile, const struct event
 		return LABEL_UNKNOWN;
 	if (!frame->module)
 		return frame->address == MARKER_KERNEL ? LABEL_KERNEL : LABEL_MARKER;
-	switch (profile_module(profile, frame->module)->kind) {
+	switch (recording_module(profile->recording, frame->module)->kind) {
 	case MODULE_PROGRAM:
 		return LABEL_PROGRAM;
 	case MODULE_LIBRARY:
@@ -57,7 +58,8 @@ static enum label_kind kind_of(const struct profile *profile, const struct event
 /* Interns the text that has been put together, and points `*text` at the copy. */
 static int keep_text(struct labeller *labeller, const char **text)
 {
-	*text = string_pool_copy(&labeller->profile->strings, buffer_text(&labeller->text));
+	*text = string_pool_copy(&labeller->profile->recording->strings,
+				 buffer_text(&labeller->text));
 	return *text ? buffer_status(&labeller->text) : -ENOMEM;
 }
 
@@ -65,11 +67,11 @@ static int keep_text(struct labeller *labeller, const char **text)
 static void add_address(struct labeller *labeller, const struct profile_label *label,
 			uint64_t address)
 {
-	const char *module = profile_module_name(labeller->profile, label->module);
+	const char *module = recording_module_name(labeller->profile->recording, label->module);
 	if (label->kind == LABEL_UNKNOWN || !*module)
 		module = "unknown";
 	buffer_add_u8(&labeller->text, '[');
-	label_add_name(&labeller->text, module);
+	text_add_frame_name(&labeller->text, module);
 	buffer_printf(&labeller->text, " <%" PRIx64 ">]", address);
 }
 
@@ -77,7 +79,7 @@ static void add_address(struct labeller *labeller, const struct profile_label *l
 static int spell(struct labeller *labeller, struct profile_label *label,
 		 const struct label_origin *origin)
 {
-	const struct profile_naming *naming = labeller->profile->naming;
+	const struct naming *naming = labeller->profile->naming;
 	struct buffer *text = &labeller->text;
 	buffer_clear(text);
 	if (*origin->file) {
@@ -88,13 +90,13 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 	if (origin->by_address)
 		add_address(labeller, label, origin->address);
 	else
-		label_add_name(text, origin->name);
+		text_add_frame_name(text, origin->name);
 	TRY(keep_text(labeller, &label->function));
 
 	size_t plain_size = text->size;
 	if (*origin->file) {
 		buffer_add_text(text, " (");
-		label_add_name(text, basename(origin->file));
+		text_add_frame_name(text, basename(origin->file));
 		if (origin->line)
 			buffer_printf(text, ":%" PRIu32, origin->line);
 		buffer_add_u8(text, ')');
@@ -153,20 +155,19 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 }
 
 /* Finds the frames that need names, and marks each by giving it a count of 1 in `frame_names`. */
-static int mark_used_frames(struct profile *profile)
+static int mark_used_frames(struct profile *profile, const uint32_t *extra_stacks,
+			    size_t extra_count)
 {
-	AUTO_FREE bool *used = calloc(profile->stacks.stacks.count + 1, sizeof(*used));
+	AUTO_FREE bool *used = calloc(profile->stack_count + 1, sizeof(*used));
 	if (!used)
 		return -ENOMEM;
-	TRY(vector_resize(&profile->frame_names, profile->stacks.frames.count + 1));
+	TRY(vector_resize(&profile->frame_names, profile->recording->stacks.frames.count + 1));
 	vector_for_each(entry, &profile->entries)
 		used[entry->stack] = used[entry->waker.stack] = true;
-	vector_for_each(sample, &profile->samples)
-		used[sample->stack] = true;
-	vector_for_each(interval, &profile->intervals)
-		used[interval->stack] = used[interval->waker.stack] = true;
-	for (uint32_t id = (uint32_t)profile->stacks.stacks.count; id; id--) {
-		const struct table_stack *stack = stack_table_stack(&profile->stacks, id);
+	for (size_t i = 0; i < extra_count; i++)
+		used[extra_stacks[i]] = true;
+	for (uint32_t id = (uint32_t)profile->stack_count; id; id--) {
+		const struct table_stack *stack = profile_stack(profile, id);
 		if (used[id]) {
 			used[stack->parent] = true;
 			profile->frame_names.items[stack->frame].count = 1;
@@ -179,7 +180,7 @@ static int keep_warnings(struct profile *profile, const struct symbolizer *symbo
 {
 	const char *warning;
 	for (size_t i = 0; (warning = symbolizer_warning(symbolizer, i)); i++) {
-		const char *copy = string_pool_copy(&profile->strings, warning);
+		const char *copy = string_pool_copy(&profile->recording->strings, warning);
 		if (!copy)
 			return -ENOMEM;
 		TRY(vector_append(&profile->naming_notes, copy));
@@ -187,11 +188,11 @@ static int keep_warnings(struct profile *profile, const struct symbolizer *symbo
 	return 0;
 }
 
-int labels_name_frames(struct profile *profile, struct symbolizer *symbolizer,
-		       const struct jit_epochs *jit)
+int labels_name_frames(struct profile *profile, const uint32_t *extra_stacks, size_t extra_count)
 {
+	struct symbolizer *symbolizer = profile->recording->symbolizer;
 	CLEANUP(labeller_deinit) struct labeller labeller = {.profile = profile};
-	TRY(mark_used_frames(profile));
+	TRY(mark_used_frames(profile, extra_stacks, extra_count));
 	TRY(vector_reserve(&labeller.origins, profile->frame_names.count));
 	for (uint32_t id = 1; id < profile->frame_names.count; id++) {
 		struct profile_frame_names *names = &profile->frame_names.items[id];
@@ -199,7 +200,7 @@ int labels_name_frames(struct profile *profile, struct symbolizer *symbolizer,
 			continue;
 		struct event_frame frame;
 		struct symbol_resolution resolution;
-		uint64_t time = jit_epochs_frame(jit, id, &frame);
+		uint64_t time = profile_frame(profile, id, &frame);
 		TRY(symbolizer_resolve(symbolizer, &frame, time, &resolution));
 		names->first = (uint32_t)profile->frame_labels.count;
 		names->count = resolution.count;

@@ -1,11 +1,7 @@
-/* Asks the symbolizer about a profile's frames, and makes the labels that they are shown as. */
+/* Gives frames the labels under which they are shown. */
 #pragma once
 
-#include "lib/profile/load/jit.h"
+#include "profile/profile.h"
 
-/*
- * Fills the profile's `labels`, `frame_names`, `frame_labels` and `naming_notes`. Only the frames
- * that an entry or the timeline uses are named. Gives 0 or -ENOMEM.
- */
-int labels_name_frames(struct profile *profile, struct symbolizer *symbolizer,
-		       const struct jit_epochs *jit);
+/* Names each frame of the entries' stacks and of `extra_stacks`, once. Gives 0 or -ENOMEM. */
+int labels_name_frames(struct profile *profile, const uint32_t *extra_stacks, size_t extra_count);

@@ -1,4 +1,4 @@
-#include "profile/weights.h"
+#include "profile/matcher.h"
 
 enum {
 	MATCHES_GREP = 1 << 0,
@@ -22,7 +22,7 @@ static uint8_t match_name(const struct selection *filter, const char *name)
 
 int profile_matcher_init(struct profile_matcher *matcher, const struct profile *profile)
 {
-	const struct selection *filter = &profile->options->filter;
+	const struct selection *filter = profile->selection;
 	*matcher = (struct profile_matcher){.profile = profile};
 	if (!filter->greps.count && !filter->excludes.count)
 		return 0;
@@ -35,10 +35,10 @@ int profile_matcher_init(struct profile_matcher *matcher, const struct profile *
 		if (label->function != label->name)
 			by_label[i] |= match_name(filter, label->function);
 	}
-	TRY(vector_resize(&matcher->stack_matches, profile->stacks.stacks.count + 1));
+	TRY(vector_resize(&matcher->stack_matches, profile->stack_count + 1));
 	uint8_t *by_stack = matcher->stack_matches.items;
 	for (uint32_t id = 1; id < matcher->stack_matches.count; id++) {
-		const struct table_stack *stack = stack_table_stack(&profile->stacks, id);
+		const struct table_stack *stack = profile_stack(profile, id);
 		struct profile_frame_names names = profile->frame_names.items[stack->frame];
 		by_stack[id] = by_stack[stack->parent];
 		for (uint32_t level = 0; level < names.count; level++)
@@ -57,8 +57,8 @@ bool profile_matcher_keeps(const struct profile_matcher *matcher, uint32_t threa
 			   enum task_state state, uint32_t stack, uint32_t waker_stack)
 {
 	const struct profile *profile = matcher->profile;
-	const struct selection *filter = &profile->options->filter;
-	if (stack && stack == profile->filtered_stack)
+	const struct selection *filter = profile->selection;
+	if (stack && stack == profile->recording->filtered_stack)
 		return false;
 	if (filter->states && !(filter->states & 1U << state))
 		return false;

@@ -1,38 +1,31 @@
 #include "profile/profile.h"
 
+#include "lib/profile/refiner.h"
+
 void profile_deinit(struct profile *profile)
 {
-	vector_deinit(&profile->inputs);
-	vector_deinit(&profile->info);
-	vector_deinit(&profile->tallies);
-	vector_deinit(&profile->notes);
 	vector_deinit(&profile->sources);
 	vector_deinit(&profile->threads);
 	vector_deinit(&profile->entries);
 	vector_deinit(&profile->values);
 	vector_deinit(&profile->readings);
-	vector_deinit(&profile->samples);
-	vector_deinit(&profile->intervals);
-	vector_deinit(&profile->modules);
-	stack_table_deinit(&profile->stacks);
+	refiner_destroy(profile->refiner);
 	vector_deinit(&profile->labels);
 	vector_deinit(&profile->frame_names);
 	vector_deinit(&profile->frame_labels);
 	vector_deinit(&profile->naming_notes);
-	string_pool_deinit(&profile->strings);
 }
 
-const char *profile_info(const struct profile *profile, const char *key)
+uint64_t profile_frame(const struct profile *profile, uint32_t id, struct event_frame *frame)
 {
-	vector_for_each(info, &profile->info)
-		if (strcmp(info->key, key) == 0)
-			return info->value;
-	return NULL;
+	return jit_dates_frame(&profile->refiner->dates, id, frame);
 }
 
-const char *profile_module_name(const struct profile *profile, uint32_t module)
+const struct profile_label *profile_leaf_label(const struct profile *profile, uint32_t stack)
 {
-	return module ? basename(profile_module(profile, module)->path) : "";
+	struct profile_frame_names names =
+		profile->frame_names.items[profile_stack(profile, stack)->frame];
+	return &profile->labels.items[profile->frame_labels.items[names.first + names.count - 1]];
 }
 
 uint64_t profile_thread_life(const struct profile_thread *thread)
@@ -46,8 +39,8 @@ uint64_t profile_thread_life(const struct profile_thread *thread)
 int profile_stack_path(const struct profile *profile, uint32_t stack, struct profile_path *path)
 {
 	path->labels.count = 0;
-	for (; stack; stack = stack_table_stack(&profile->stacks, stack)->parent) {
-		uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
+	for (; stack; stack = profile_stack(profile, stack)->parent) {
+		uint32_t frame = profile_stack(profile, stack)->frame;
 		struct profile_frame_names names = profile->frame_names.items[frame];
 		while (names.count--)
 			TRY(vector_append(&path->labels,

@@ -8,27 +8,19 @@ enum {
 
 static bool is_truncated_marker(const struct profile *profile, uint32_t id)
 {
-	const struct table_frame *frame = stack_table_frame(&profile->stacks, id);
+	const struct table_frame *frame = stack_table_frame(&profile->recording->stacks, id);
 	return !frame->module && !frame->name && frame->address == MARKER_TRUNCATED;
-}
-
-static const struct profile_label *innermost_label(const struct profile *profile, uint32_t stack)
-{
-	uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
-	struct profile_frame_names names = profile->frame_names.items[frame];
-	uint32_t label = profile->frame_labels.items[names.first + names.count - 1];
-	return &profile->labels.items[label];
 }
 
 int profile_measure_quality(const struct profile *profile, const struct profile_weights *weights,
 			    struct profile_quality *quality)
 {
 	*quality = (struct profile_quality){0};
-	AUTO_FREE bool *truncated = calloc(profile->stacks.stacks.count + 1, sizeof(*truncated));
+	AUTO_FREE bool *truncated = calloc(profile->stack_count + 1, sizeof(*truncated));
 	if (!truncated)
 		return -ENOMEM;
-	for (uint32_t id = 1; id <= profile->stacks.stacks.count; id++) {
-		const struct table_stack *stack = stack_table_stack(&profile->stacks, id);
+	for (uint32_t id = 1; id <= profile->stack_count; id++) {
+		const struct table_stack *stack = profile_stack(profile, id);
 		truncated[id] = stack->parent ? truncated[stack->parent]
 					      : is_truncated_marker(profile, stack->frame);
 	}
@@ -42,7 +34,7 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 		if (truncated[entry->stack])
 			quality->truncated += share;
 		const struct profile_label *leaf =
-			entry->stack ? innermost_label(profile, entry->stack) : NULL;
+			entry->stack ? profile_leaf_label(profile, entry->stack) : NULL;
 		if (leaf && leaf->unnamed) {
 			quality->unnamed += share;
 			quality->unnamed_jit += leaf->kind == LABEL_JIT ? share : 0;
@@ -63,5 +55,5 @@ size_t profile_idle_hint(const struct profile *profile)
 		*(thread->idle ? &idle : &busy) += (double)profile_thread_life(thread);
 	}
 	bool swamped = idle_threads >= IDLE_THREADS_FEW && idle > busy;
-	return swamped && !profile->options->filter.no_idle ? idle_threads : 0;
+	return swamped && !profile->selection->no_idle ? idle_threads : 0;
 }

@@ -1,4 +1,4 @@
-#include "lib/profile/sources.h"
+#include "profile/sources.h"
 
 #include "base/text.h"
 #include "profile/weights.h"
@@ -14,12 +14,6 @@ static size_t plain_length(const char *name)
 	const char *colon = strrchr(name, ':');
 	bool modified = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDW")];
 	return modified ? (size_t)(colon - name) : strlen(name);
-}
-
-bool source_tracks_running(const struct event_source *source)
-{
-	return source->unit == UNIT_NANOSECONDS ||
-	       (strstr(source->name, "cycles") && !strstr(source->name, "stall"));
 }
 
 bool sources_convert(const struct event_source *a, const struct event_source *b)
@@ -40,7 +34,7 @@ void source_describe(struct buffer *out, const struct profile *profile,
 	static const char *const units[UNIT_COUNT] = {"events", "time", "no known unit"};
 	text_add_printable(out, source->name);
 	buffer_printf(out, " (%s)", units[source->unit]);
-	vector_for_each(input, &profile->inputs) {
+	vector_for_each(input, &profile->recording->inputs) {
 		if (input->on_cpu_source == source->id) {
 			buffer_printf(out, " of %s", input->name);
 			break;

@@ -53,7 +53,7 @@ void profile_warnings_deinit(struct profile_warnings *warnings)
 	vector_deinit(&warnings->sentences);
 }
 
-static int warn_of_input(struct profile_warnings *warnings, const struct profile_input *input)
+static int warn_of_input(struct profile_warnings *warnings, const struct recording_input *input)
 {
 	const struct format_outcome *outcome = &input->outcome;
 	if (outcome->damaged_spans)
@@ -87,7 +87,7 @@ static struct lost_text count_lost(const struct profile_loss *loss)
 /* A larger ring does nothing for what the kernel dropped while there was room. */
 static const char *mend_for_lost_stacks(const struct profile *profile)
 {
-	vector_for_each(tally, &profile->tallies)
+	vector_for_each(tally, &profile->recording->tallies)
 		if (!strcmp(tally->name, TALLY_DECLINED))
 			return tally->amount >= profile->losses[LOSS_STACKS].count
 				       ? "a lower -F"
@@ -103,11 +103,13 @@ static int warn_of_losses(struct profile_warnings *warnings, const struct profil
 	const struct profile_loss *output = &profile->losses[LOSS_OUTPUT];
 	const struct profile_loss *damage = &profile->losses[LOSS_DAMAGE];
 	if (stacks->times)
-		TRY(profile_warnings_add(
-			warnings, "%s samples and stacks were lost%s; record with %s",
-			count_lost(stacks).text,
-			profile->has_switches ? ", and their time shows as " PROFILE_NO_STACK : "",
-			mend_for_lost_stacks(profile)));
+		TRY(profile_warnings_add(warnings,
+					 "%s samples and stacks were lost%s; record with %s",
+					 count_lost(stacks).text,
+					 profile->recording->has_switches
+						 ? ", and their time shows as " PROFILE_NO_STACK
+						 : "",
+					 mend_for_lost_stacks(profile)));
 	if (timing->times)
 		TRY(profile_warnings_add(warnings,
 					 "%s switches, maps or forks were lost, so some time is "
@@ -141,17 +143,16 @@ static int warn_of_folder(struct profile_warnings *warnings, const char *flag, c
 
 static int warn_of_flags(struct profile_warnings *warnings, const struct profile *profile)
 {
-	const struct profile_options *options = profile->options;
-	TRY(warn_of_folder(warnings, "--symfs", options->naming.symfs));
-	vector_for_each(folder, &options->naming.debug_dirs)
+	TRY(warn_of_folder(warnings, "--symfs", profile->naming->symfs));
+	vector_for_each(folder, &profile->naming->debug_dirs)
 		TRY(warn_of_folder(warnings, "--debug-dir", *folder));
 	uint32_t flags = 0;
 	vector_for_each(source, &profile->sources)
 		flags |= source->samples ? source->is.flags : 0;
-	if (options->filter.to && (flags & SOURCE_UNTIMED))
+	if (profile->selection->to && (flags & SOURCE_UNTIMED))
 		TRY(profile_warnings_add(
 			warnings, "some samples have no times, and --time keeps all of those"));
-	if (options->query.roots != ROOTS_COMM && (flags & SOURCE_WHOLE_STACKS))
+	if (profile->naming->thread_ids && (flags & SOURCE_WHOLE_STACKS))
 		TRY(profile_warnings_add(warnings, "folded stacks have no ids for --pid or --tid"));
 	return 0;
 }
@@ -168,7 +169,7 @@ static int add_notes(struct profile_warnings *warnings, const char *const *notes
 static int warn_of_stacks(struct profile_warnings *warnings, const struct profile *profile,
 			  const char *what, const struct profile_quality *quality)
 {
-	const char *call_graph = profile_info(profile, INFO_CALL_GRAPH);
+	const char *call_graph = recording_info(profile->recording, INFO_CALL_GRAPH);
 	bool by_frame_pointer = call_graph && strcmp(call_graph, "fp") == 0;
 	bool has_callers = !call_graph || strcmp(call_graph, "none") != 0;
 	if (quality->truncated >= TRUNCATED_MANY && has_callers)
@@ -226,7 +227,7 @@ static int warn_of_hidden_queueing(struct profile_warnings *warnings, const stru
 static int warn_of_waits(struct profile_warnings *warnings, const struct profile *profile,
 			 enum profile_weight weight)
 {
-	vector_for_each(input, &profile->inputs) {
+	vector_for_each(input, &profile->recording->inputs) {
 		if (!input->has_switches)
 			TRY(profile_warnings_add(
 				warnings, "%s has no scheduling events, so its waits are missing",
@@ -297,7 +298,7 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 		[WEIGHT_WALL] = "time",		  [WEIGHT_WAKERS] = "waiting time",
 		[WEIGHT_EVENT] = "count",
 	};
-	vector_for_each(input, &profile->inputs)
+	vector_for_each(input, &profile->recording->inputs)
 		TRY(warn_of_input(warnings, input));
 	if (profile->repeated_duration)
 		TRY(profile_warnings_add(
@@ -306,7 +307,7 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 			units_duration(profile->repeated_duration).text));
 	TRY(warn_of_losses(warnings, profile));
 	TRY(warn_of_flags(warnings, profile));
-	TRY(add_notes(warnings, profile->notes.items, profile->notes.count));
+	TRY(add_notes(warnings, profile->recording->notes.items, profile->recording->notes.count));
 	TRY(add_notes(warnings, profile->naming_notes.items, profile->naming_notes.count));
 	if (!weights || !weights->total)
 		return 0;

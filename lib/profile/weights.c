@@ -1,8 +1,9 @@
 #include "profile/weights.h"
 
 #include "base/units.h"
-#include "lib/profile/share/share.h"
-#include "lib/profile/sources.h"
+#include "lib/profile/sums.h"
+#include "profile/share.h"
+#include "profile/sources.h"
 
 enum {
 	DECIMALS_MAX = 9
@@ -157,9 +158,9 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 		return 0;
 
 	enum source_unit counts = weigher->source->is.unit;
-	bool is_timed = counts == UNIT_NANOSECONDS ||
-			(query->weight == WEIGHT_ON_CPU && weigher->profile->has_switches &&
-			 source_tracks_running(&weigher->source->is));
+	bool is_timed = counts == UNIT_NANOSECONDS || (query->weight == WEIGHT_ON_CPU &&
+						       weigher->profile->recording->has_switches &&
+						       source_tracks_running(&weigher->source->is));
 	if (counts != UNIT_UNKNOWN && (is_timed || weights->unit == PROFILE_UNIT_EVENTS))
 		return 0;
 	source_describe(&weigher->text, weigher->profile, &weigher->source->is);

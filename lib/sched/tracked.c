@@ -16,12 +16,12 @@ static struct sched_interval found_at(uint32_t thread, uint64_t time, enum task_
 	};
 }
 
-static bool is_in_doubt(const struct sched_tracker *tracker, const struct tracked *tracked,
-			uint64_t time)
+static bool is_uncertain(const struct sched_tracker *tracker, const struct tracked *tracked,
+			 uint64_t time)
 {
-	struct blind_span hull;
+	struct loss_window hull;
 	return tracked->open.state == TASK_UNKNOWN ||
-	       blind_spans_find(&tracker->blind, tracked->open.start, time, EVENT_NO_CPU, &hull);
+	       loss_windows_find(&tracker->lost, tracked->open.start, time, EVENT_NO_CPU, &hull);
 }
 
 static int emit(const struct sched_tracker *tracker, struct sched_interval interval, uint64_t end,
@@ -42,19 +42,18 @@ struct ending {
 };
 
 static int emit_around_loss(const struct sched_tracker *tracker, struct sched_interval before,
-			    const struct blind_span *blind, const struct ending *ending,
+			    const struct loss_window *lost, const struct ending *ending,
 			    struct error *error)
 {
-	struct sched_interval after = found_at(before.thread, blind->until, ending->was);
+	struct sched_interval after = found_at(before.thread, lost->until, ending->was);
 	after.cpu = ending->cpu;
 	after.waker = before.waker;
 	after.unfinished = ending->unfinished;
 	before.unfinished = true;
 	before.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
-	TRY(emit(tracker, before, blind->since, error));
-	TRY(emit(tracker, found_at(before.thread, blind->since, TASK_UNKNOWN), blind->until,
-		 error));
-	return blind->until < ending->time ? emit(tracker, after, ending->time, error) : 0;
+	TRY(emit(tracker, before, lost->since, error));
+	TRY(emit(tracker, found_at(before.thread, lost->since, TASK_UNKNOWN), lost->until, error));
+	return lost->until < ending->time ? emit(tracker, after, ending->time, error) : 0;
 }
 
 /* Emits the open interval, and leaves one in an unknown state for the caller to fill in. */
@@ -71,10 +70,10 @@ static int close_interval(const struct sched_tracker *tracker, struct tracked *t
 	bool contradicted = ending.was != TASK_UNKNOWN && running != (ending.was == TASK_RUNNING);
 	bool stayed = running && !contradicted &&
 		      (ending.cpu == interval.cpu || ending.cpu == EVENT_NO_CPU);
-	struct blind_span blind;
-	if (blind_spans_find(&tracker->blind, interval.start, ending.time,
-			     stayed ? interval.cpu : EVENT_NO_CPU, &blind))
-		return emit_around_loss(tracker, interval, &blind, &ending, error);
+	struct loss_window lost;
+	if (loss_windows_find(&tracker->lost, interval.start, ending.time,
+			      stayed ? interval.cpu : EVENT_NO_CPU, &lost))
+		return emit_around_loss(tracker, interval, &lost, &ending, error);
 
 	if (interval.state == TASK_UNKNOWN) {
 		interval.state = ending.was;
@@ -148,11 +147,11 @@ static int wake(const struct sched_tracker *tracker, struct tracked *tracked,
 		.stack = event->wake.stack,
 	};
 	struct sched_interval sleep = tracked->open;
-	bool in_doubt = is_in_doubt(tracker, tracked, event->time);
+	bool uncertain = is_uncertain(tracker, tracked, event->time);
 	struct ending ending = {.time = event->time, .was = TASK_BLOCKED, .cpu = EVENT_NO_CPU};
 	TRY(close_interval(tracker, tracked, ending, error));
 	set_wait(tracked,
-		 &(struct event_wait){TASK_RUNNABLE, sleep.origin, in_doubt ? 0 : sleep.stack});
+		 &(struct event_wait){TASK_RUNNABLE, sleep.origin, uncertain ? 0 : sleep.stack});
 	tracked->open.cause = SCHED_WOKEN;
 	tracked->open.cpu = sleep.cpu;
 	tracked->open.waker = sleep.waker;
@@ -166,11 +165,11 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 	struct sched_interval *open = &tracked->open;
 	if (now->state == TASK_UNKNOWN)
 		return 0;
-	if (is_in_doubt(tracker, tracked, time)) {
+	if (is_uncertain(tracker, tracked, time)) {
 		enum task_state was = is_asleep(now->state) ? TASK_BLOCKED : TASK_UNKNOWN;
-		struct blind_span hull;
+		struct loss_window hull;
 		/* With no loss and no switch since it was found, it was always so. */
-		if (blind_spans_find(&tracker->blind, open->start, time, EVENT_NO_CPU, &hull))
+		if (loss_windows_find(&tracker->lost, open->start, time, EVENT_NO_CPU, &hull))
 			TRY(close_interval(tracker, tracked, cut_at(time, was), error));
 		set_wait(tracked, now);
 		tracked->assumed = true;
@@ -180,7 +179,8 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 		return 0;
 	if (open->state == TASK_BLOCKED && is_asleep(now->state))
 		open->state = now->state;
-	/* A wait with a snapshot no longer stands for others, even if it was drawn too. */
+	/* A wait with a snapshot no longer stands for others, even if it is in the subsample too.
+	 */
 	if (now->stack && (!open->stack || open->origin == WAIT_SUBSAMPLED))
 		open->origin = now->origin;
 	if (!open->stack)
@@ -210,7 +210,7 @@ int tracked_replace(const struct sched_tracker *tracker, struct tracked *tracked
 		    struct error *error)
 {
 	/* If it is still watched, then its exit was missed, and nothing says when. */
-	if (tracked->watched && !is_in_doubt(tracker, tracked, time))
+	if (tracked->watched && !is_uncertain(tracker, tracked, time))
 		set_wait(tracked, &(struct event_wait){.state = TASK_UNKNOWN});
 	return tracked_cut(tracker, tracked, time, error);
 }

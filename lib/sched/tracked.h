@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "lib/sched/blind_spans.h"
+#include "lib/sched/loss_windows.h"
 #include "sched/tracker.h"
 
 struct tracked {
@@ -22,7 +22,7 @@ struct sched_tracker {
 	struct sched_listener listener;
 	VECTOR(struct tracked) threads;
 	struct id_map by_tid;
-	struct blind_spans blind;
+	struct loss_windows lost;
 	bool has_switches;
 };
 

@@ -21,7 +21,7 @@ void sched_tracker_destroy(struct sched_tracker *tracker)
 		return;
 	vector_deinit(&tracker->threads);
 	id_map_deinit(&tracker->by_tid);
-	blind_spans_deinit(&tracker->blind);
+	loss_windows_deinit(&tracker->lost);
 	free(tracker);
 }
 
@@ -80,7 +80,7 @@ int sched_tracker_push(struct sched_tracker *tracker, const struct event *event,
 			tracker->has_switches = strcmp(event->info.value, "off") != 0;
 		return 0;
 	case EVENT_LOSS:
-		return blind_spans_add(&tracker->blind, event);
+		return loss_windows_add(&tracker->lost, event);
 	case EVENT_SWITCH_OUT:
 	case EVENT_SWITCH_IN:
 		tracker->has_switches = reveals_thread = true;
@@ -129,7 +129,7 @@ int sched_tracker_finish(struct sched_tracker *tracker, uint64_t time, struct er
 		TRY(tracked_cut(tracker, tracked, time, error));
 	tracker->threads.count = 0;
 	id_map_clear(&tracker->by_tid);
-	blind_spans_clear(&tracker->blind);
+	loss_windows_clear(&tracker->lost);
 	tracker->has_switches = false;
 	return 0;
 }

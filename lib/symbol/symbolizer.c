@@ -45,7 +45,7 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options)
 		.root = options->symfs,
 		.folders = options->debug_dirs,
 		.folder_count = options->debug_dir_count,
-		.checksum_most = (uint64_t)4 << 30,
+		.checksum_max = (uint64_t)4 << 30,
 	};
 	symbolizer->pack_segment = 1;
 	return symbolizer;

@@ -8,7 +8,7 @@ static int function_key(const struct function_table *table, const struct profile
 {
 	buffer_clear(key);
 	buffer_printf(key, "%s\n%s", label->name,
-		      profile_module_name(table->profile, label->module));
+		      recording_module_name(table->profile->recording, label->module));
 	return buffer_status(key);
 }
 
@@ -62,7 +62,7 @@ static int add_function(struct function_table *table, const struct profile_label
 	TRY(string_pool_add(&table->keys, (const char *)key->bytes, key->size, id));
 	if (*id < table->by_id.count)
 		return 0;
-	const char *module = profile_module_name(table->profile, label->module);
+	const char *module = recording_module_name(table->profile->recording, label->module);
 	return vector_append(&table->by_id,
 			     (struct function_sum){.id = *id, .label = label, .module = module});
 }

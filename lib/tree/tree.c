@@ -6,7 +6,6 @@
 
 #include "base/budget.h"
 #include "base/id_map.h"
-#include "lib/profile/load/limits.h"
 #include "tree/builder.h"
 
 /* What is known about one stack of the profile. */
@@ -46,7 +45,7 @@ static void walker_deinit(struct walker *walker)
  */
 static int intern_label(struct walker *walker, struct profile_label label, uint32_t *id)
 {
-	const struct string_pool *shared = &walker->profile->strings;
+	const struct string_pool *shared = &walker->profile->recording->strings;
 	struct profile_tree *tree = walker->tree;
 	uint32_t string;
 	label.name = string_pool_find(shared, label.name, strlen(label.name), &string)
@@ -111,13 +110,13 @@ static inline int add_function(struct walker *walker, uint32_t *node, uint32_t l
 static int weigh_stacks(struct walker *walker)
 {
 	const struct profile *profile = walker->profile;
-	TRY(vector_resize(&walker->notes, profile->stacks.stacks.count + 1));
+	TRY(vector_resize(&walker->notes, profile->stack_count + 1));
 	struct stack_note *notes = walker->notes.items;
 	vector_for_each(weighed, &walker->tree->weights.entries)
 		notes[profile->entries.items[weighed->entry].stack].weight +=
 			(float)weighed->amount;
-	for (uint32_t id = (uint32_t)profile->stacks.stacks.count; id; id--)
-		notes[stack_table_stack(&profile->stacks, id)->parent].weight += notes[id].weight;
+	for (uint32_t id = (uint32_t)profile->stack_count; id; id--)
+		notes[profile_stack(profile, id)->parent].weight += notes[id].weight;
 	return 0;
 }
 
@@ -128,13 +127,13 @@ static int add_stack(struct walker *walker, uint32_t *node, uint32_t stack)
 	struct stack_note *notes = walker->notes.items;
 	uint32_t root = *node;
 	for (; stack && !(notes[stack].node && notes[stack].root == root);
-	     stack = stack_table_stack(&profile->stacks, stack)->parent)
+	     stack = profile_stack(profile, stack)->parent)
 		TRY(vector_append(&walker->new_stacks, stack));
 	if (stack)
 		*node = notes[stack].node;
 	while (walker->new_stacks.count) {
 		stack = walker->new_stacks.items[--walker->new_stacks.count];
-		uint32_t frame = stack_table_stack(&profile->stacks, stack)->frame;
+		uint32_t frame = profile_stack(profile, stack)->frame;
 		struct profile_frame_names names = profile->frame_names.items[frame];
 		for (uint32_t i = names.first; i < names.first + names.count; i++)
 			TRY(add_function(walker, node, profile->frame_labels.items[i],
@@ -217,16 +216,6 @@ static int add_entries(struct tree_builder *builder, struct profile_tree *tree,
 	return 0;
 }
 
-static void count_entries(struct profile_tree *tree, const struct profile *profile)
-{
-	struct tree_node *nodes = tree->nodes.items;
-	for (size_t i = 0; i < tree->entry_nodes.count; i++)
-		nodes[tree->entry_nodes.items[i]].total_count +=
-			profile->entries.items[tree->weights.entries.items[i].entry].count;
-	for (size_t i = tree->nodes.count - 1; i; i--)
-		nodes[nodes[i].parent].total_count += nodes[i].total_count;
-}
-
 int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
 		       const struct profile_query *query, struct error *error)
 {
@@ -236,13 +225,12 @@ int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
 	tree->scale = has_fractions ? tree->weights.divisor : 1;
 
 	CLEANUP(tree_builder_deinit) struct tree_builder builder = {0};
-	uint64_t stored = limits_stored(profile);
+	uint64_t stored = recording_stored(profile->recording);
 	int result = add_entries(&builder, tree, profile, budget_items(stored));
 	if (result == -E2BIG)
 		return budget_refuse(budget_items(stored), "nodes of a call tree", stored, error);
 	if (result < 0 || tree_builder_finish(&builder, tree->weights.divisor / tree->scale) < 0)
 		return error_no_memory(error);
-	count_entries(tree, profile);
 	return 0;
 }
 

@@ -58,6 +58,7 @@ static void destroy_module(struct file_module *module)
 {
 	function_finder_destroy(module->finder);
 	found_file_deinit(&module->debug);
+	capture_module_deinit(&module->shared);
 	object_destroy(module->shared.object);
 	free(module);
 }
@@ -285,7 +286,7 @@ static int load_names(struct file_modules *modules, struct file_module *module)
 		struct root_path root;
 		bool contained = process_roots_path(&modules->roots, module->root, &root);
 		struct debug_search search = {.root = contained ? root.text : NULL,
-					      .checksum_most = CHECKSUM_BYTES_MAX};
+					      .checksum_max = CHECKSUM_BYTES_MAX};
 		TRY(debug_file_find(&search, &module->shared.identity, object, &module->debug));
 	}
 	module->finder = function_finder_create(object, module->debug.object);

@@ -48,32 +48,32 @@ static int sum_all(struct readings *readings)
 	return ratios_find(&readings->ratios, &counted);
 }
 
-static int warn(const struct readings *readings, struct report *report)
+static int warn(const struct readings *readings, struct profile_warnings *warnings)
 {
-	const struct selection *filter = &report->options->shared.filter;
+	const struct selection *filter = readings->profile->selection;
 	if (filter->from || filter->to)
-		TRY(profile_warnings_add(&report->warnings,
+		TRY(profile_warnings_add(warnings,
 					 "counters cover each whole interval that --time touches"));
 	if (selection_is_by_task(filter))
 		TRY(profile_warnings_add(
-			&report->warnings,
+			warnings,
 			"counters are for the whole target; only --cpu and --time filter them"));
 	vector_for_each(cell, &readings->tally.cells)
 		if (!counter_sum_ran(&cell->total) &&
 		    counter_sum_ran(&readings->totals.items[cell->source]))
 			TRY(profile_warnings_add(
-				&report->warnings,
-				"%s never ran on some CPUs, which its total lacks",
+				warnings, "%s never ran on some CPUs, which its total lacks",
 				readings->profile->sources.items[cell->source].is.name));
 	return 0;
 }
 
-int readings_sum(struct readings *readings, struct report *report, struct error *error)
+int readings_sum(struct readings *readings, const struct profile *profile,
+		 struct profile_warnings *warnings, struct error *error)
 {
-	const struct profile *profile = readings->profile = &report->profile;
-	const struct selection *filter = &report->options->shared.filter;
+	readings->profile = profile;
+	const struct selection *filter = profile->selection;
 	if (!readings_exist(profile))
-		return readings_explain_absence(profile->inputs.items[0].name, error);
+		return readings_explain_absence(profile->recording->inputs.items[0].name, error);
 	if (!profile->readings.count && filter->cpus.cpus.count)
 		return error_set(
 			error, ENODATA,
@@ -81,7 +81,7 @@ int readings_sum(struct readings *readings, struct report *report, struct error 
 	if (!profile->readings.count && (filter->from || filter->to))
 		return error_set(error, ENODATA, "no counter was read in that time; widen --time");
 	TRY(sum_all(readings));
-	return warn(readings, report);
+	return warn(readings, warnings);
 }
 
 void readings_deinit(struct readings *readings)

@@ -1,9 +1,9 @@
 /* The counters of a loaded profile, summed. */
 #pragma once
 
+#include "profile/warnings.h"
 #include "report/analysis/counter_meaning.h"
 #include "report/analysis/counter_tally.h"
-#include "report/report.h"
 
 /* Zeroed is empty. Sources are indexes in the profile. */
 struct readings {
@@ -18,7 +18,8 @@ struct readings {
 bool readings_exist(const struct profile *profile);
 
 /* Fails, saying why, if the filters leave no reading or cannot apply to counters. */
-int readings_sum(struct readings *readings, struct report *report, struct error *error);
+int readings_sum(struct readings *readings, const struct profile *profile,
+		 struct profile_warnings *warnings, struct error *error);
 void readings_deinit(struct readings *readings);
 
 /* Says how to record counters. Always gives -ENODATA. */

@@ -21,7 +21,9 @@ struct counter_sum counter_sum_of(const struct event_counter *reading)
 	return sum;
 }
 
-/* An interval in which it did not run goes at the rate so far, or else at the first that is seen.
+/*
+ * A multiplexed counter may not run at all in an interval. That interval is then estimated at the
+ * counter's rate so far, or if it has never run, at the first rate that is seen afterwards.
  */
 static double fill_gap(const struct counter_sum *before, const struct counter_sum *step)
 {

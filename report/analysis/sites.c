@@ -33,7 +33,8 @@ static bool is_system_library(struct site_finder *finder, size_t depth)
 					      "ld-",	 "[vdso]",    NULL};
 	static const char *const names[] = {"__", "std::", "futex_", "lll_", "syscall", NULL};
 	const struct profile_label *label = label_at(finder, depth);
-	return starts_with_any(profile_module_name(finder->profile, label->module), modules) ||
+	return starts_with_any(recording_module_name(finder->profile->recording, label->module),
+			       modules) ||
 	       starts_with_any(label->function, names) || cause_at(finder, depth) != CAUSE_OTHER;
 }
 

@@ -37,12 +37,17 @@ static void join_continued(struct wait_index *index)
 	index->waits.count = kept;
 }
 
-int wait_index_build(struct wait_index *index, const struct profile *profile)
+static int take_interval(void *context, const struct sched_interval *interval)
+{
+	struct wait_index *index = context;
+	return sched_is_wait(interval->state) ? vector_append(&index->waits, *interval) : 0;
+}
+
+int wait_index_build(struct wait_index *index, const struct profile *profile, struct error *error)
 {
 	TRY(profile_matcher_init(&index->matcher, profile));
-	vector_for_each(interval, &profile->intervals)
-		if (sched_is_wait(interval->state))
-			TRY(vector_append(&index->waits, *interval));
+	TRY(timeline_replay(profile, &(struct timeline_consumer){index, .interval = take_interval},
+			    error));
 	vector_sort(&index->waits, compare_by_thread);
 	join_continued(index);
 	return 0;
@@ -76,7 +81,7 @@ static int compare_longest_first(const void *first, const void *second)
 						: COMPARE(a, b);
 }
 
-int wait_index_longest(const struct wait_index *index, size_t limit, size_t alike_most,
+int wait_index_longest(const struct wait_index *index, size_t limit, size_t alike_max,
 		       struct wait_list *list)
 {
 	CLEANUP(wait_list_deinit) struct wait_list all = {0};
@@ -93,7 +98,7 @@ int wait_index_longest(const struct wait_index *index, size_t limit, size_t alik
 					  wait->state == TASK_RUNNABLE ? UINT64_MAX : wait->stack);
 		const uint32_t *known = id_map_find(&taken, kind);
 		uint32_t alike = known ? *known : 0;
-		if (alike >= alike_most)
+		if (alike >= alike_max)
 			continue;
 		TRY(id_map_set(&taken, kind, alike + 1));
 		TRY(vector_append(&list->waits, wait));

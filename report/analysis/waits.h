@@ -1,7 +1,7 @@
 /* The timeline's waits one by one: the longest, and the chain of waits behind each. */
 #pragma once
 
-#include "profile/weights.h"
+#include "profile/timeline.h"
 
 struct wait_index {
 	/* By thread, then by time. A wait that a renaming cut in two is one again. */
@@ -13,8 +13,9 @@ struct wait_list {
 	VECTOR(const struct sched_interval *) waits;
 };
 
-/* Fills a zeroed index from a profile that kept its timeline. Gives 0 or -ENOMEM. */
-MUST_CHECK int wait_index_build(struct wait_index *index, const struct profile *profile);
+/* Fills a zeroed index from a replay of the profile's recording. */
+MUST_CHECK int wait_index_build(struct wait_index *index, const struct profile *profile,
+				struct error *error);
 void wait_index_deinit(struct wait_index *index);
 
 static inline uint64_t wait_length(const struct sched_interval *wait)
@@ -30,9 +31,9 @@ const struct sched_interval *wait_queue_after(const struct wait_index *index,
 
 /*
  * Adds the `limit` longest waits that pass the filters, longest first. So that one loop or one pool
- * of threads does not fill the list, it takes only `alike_most` with one thread name and stack.
+ * of threads does not fill the list, it takes only `alike_max` with one thread name and stack.
  */
-MUST_CHECK int wait_index_longest(const struct wait_index *index, size_t limit, size_t alike_most,
+MUST_CHECK int wait_index_longest(const struct wait_index *index, size_t limit, size_t alike_max,
 				  struct wait_list *list);
 
 enum {

@@ -6,8 +6,11 @@ static int write_frec(struct report *report, FILE *out, struct error *error)
 	if (report->to_terminal)
 		return error_set(error, EINVAL,
 				 "a recording is not for a terminal; add -o copy.frec");
-	return profile_pack(&report->options->shared, report->options->redact, out,
-			    &report->warnings, error);
+	const struct pack_options options = {
+		.redact = report->options->redact,
+		.with_wakers = report->options->shared.query.weight == WEIGHT_WAKERS,
+	};
+	return profile_pack(&report->profile, &options, out, error);
 }
 
 const struct output_format output_format_frec = {
@@ -15,6 +18,7 @@ const struct output_format output_format_frec = {
 	.ending = ".frec",
 	.purpose = "a merged and filtered recording that needs no other file",
 	.copies_inputs = true,
+	.needs_timeline = true,
 	.ignores = IGNORES_UNIT,
 	.write = write_frec,
 };

@@ -134,7 +134,7 @@ static int add_series(const struct readings *readings, size_t limit, json_t *row
 static int compute_counters(struct report *report, json_t *result, struct error *error)
 {
 	CLEANUP(readings_deinit) struct readings readings = {0};
-	TRY(readings_sum(&readings, report, error));
+	TRY(readings_sum(&readings, &report->profile, &report->warnings, error));
 	TRY(value_set(result, "span_ns", value_measured(readings.span, readings.span)));
 	json_t *counters = value_add_array(result, "counters"),
 	       *ratios = value_add_array(result, "ratios");

@@ -14,7 +14,7 @@ static json_t *describe_function(const struct report *report, const struct profi
 {
 	const struct function_sum identity = {
 		.label = function->label,
-		.module = profile_module_name(&report->profile, function->label->module),
+		.module = recording_module_name(&report->recording, function->label->module),
 	};
 	return value_join(function_rows_identity(&identity),
 			  changes_describe(diff, &function->change));
@@ -58,7 +58,7 @@ static int add_diff(struct report *report, bool brief, json_t *result, struct er
 	TRY(report_build_diff(report, &diff, error));
 	const struct profile_weights *weights = &diff.tree.weights;
 	const struct diff_function *worst = profile_diff_worst(&diff, 0);
-	TRY(value_set(result, "base", value_text(report->before->inputs.items[0].name)));
+	TRY(value_set(result, "base", value_text(report->before->recording->inputs.items[0].name)));
 	TRY(value_set(result, "weight",
 		      json_pack("{ss so ss}", "kind", profile_weight_name(weights->weight), "event",
 				value_text(weights->event), "unit",

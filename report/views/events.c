@@ -11,7 +11,7 @@ static json_t *event_head(const struct profile *profile, const char *type, json_
 			  parts_thread(profile, thread));
 }
 
-static json_t *sample_item(const struct profile *profile, const struct profile_sample *sample)
+static json_t *sample_item(const struct profile *profile, const struct replay_sample *sample)
 {
 	const struct event_source *source = &profile->sources.items[sample->source].is;
 	json_t *time =
@@ -40,8 +40,9 @@ static json_t *interval_item(const struct profile *profile, const struct sched_i
 
 static int produce_events(struct report *report, const struct item_sink *sink)
 {
+	struct error error = {0};
 	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
-	TRY(timeline_walk_init(&walk, &report->profile));
+	TRY(report_walk_timeline(report, &walk, &error));
 	for (size_t left = report_limit(report, SIZE_MAX); left && timeline_walk_next(&walk);
 	     left--) {
 		AUTO_VALUE json_t *item = walk.sample ? sample_item(walk.profile, walk.sample)
@@ -83,7 +84,7 @@ static int add_inventory(const struct profile *profile, json_t *result)
 						   value_measured(loss->ns, loss->ns),
 						   "lower_bound", loss->lower_bound)));
 	}
-	vector_for_each(tally, &profile->tallies)
+	vector_for_each(tally, &profile->recording->tallies)
 		TRY(value_append(tallies, json_pack("{so so}", "name", value_text(tally->name),
 						    "count", value_count(tally->amount))));
 	return sources && losses && tallies ? 0 : -ENOMEM;
@@ -92,14 +93,12 @@ static int add_inventory(const struct profile *profile, json_t *result)
 static int compute_events(struct report *report, json_t *result, struct error *error)
 {
 	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
-	TRY(timeline_walk_init(&walk, &report->profile));
-	uint64_t count = 0;
-	while (timeline_walk_next(&walk))
-		count++;
+	TRY(report_walk_timeline(report, &walk, error));
+	uint64_t count = walk.samples.count + walk.intervals.count;
 	if (!count && report->options->shared.weight_given)
 		return profile_explain_empty(walk.profile, &report->options->shared.query, error);
 	if (!count)
-		return report_explain_empty(report, error);
+		return profile_explain_no_events(walk.profile, error);
 	TRY(add_inventory(walk.profile, result));
 	return value_set(result, "event_count", value_count(count));
 }

@@ -68,7 +68,7 @@ int next_steps_add(const struct report *report, json_t *result)
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (readings_exist(&report->profile))
 		TRY(add_report(report, steps, "--view counters", "what was counted"));
-	if (waited_on_locks(result) && !report->profile.has_wakers)
+	if (waited_on_locks(result) && !report->recording.has_wakers)
 		TRY(add_command(steps, json_string("flamerec record --wakers -- COMMAND"),
 				"who holds the locks"));
 	return steps ? 0 : -ENOMEM;

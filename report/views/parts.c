@@ -63,7 +63,7 @@ void parts_print_weight(struct page *page, const json_t *weight)
 
 json_t *parts_moment(const struct profile *profile, uint64_t time)
 {
-	return value_count(time - MIN(time, profile->origin));
+	return value_count(time - MIN(time, profile->recording->origin));
 }
 
 json_t *parts_thread(const struct profile *profile, uint32_t thread)

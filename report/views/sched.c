@@ -22,7 +22,7 @@ static int add_sums(struct report *report, struct site_finder *finder, json_t *r
 		      wait_rows_list(finder, &weights, WAITS_BY_CAUSE, SIZE_MAX)));
 	TRY(value_set(result, "places", wait_rows_list(finder, &weights, WAITS_BY_PLACE, limit)));
 	return value_set(result, "waits_for",
-			 report->profile.has_wakers
+			 report->recording.has_wakers
 				 ? wait_rows_list(finder, &weights, WAITS_BY_WAKER, limit)
 				 : json_null());
 }
@@ -34,7 +34,7 @@ static int compute_sched(struct report *report, json_t *result, struct error *er
 	TRY(thread_rows_add(report, result, error));
 	TRY(thread_rows_add_starved(report, result));
 	CLEANUP(wait_index_deinit) struct wait_index index = {0};
-	TRY(wait_index_build(&index, profile));
+	TRY(wait_index_build(&index, profile, error));
 	TRY(latency_rows_add(&index, result));
 	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = profile};
 	TRY(add_sums(report, &finder, result, error));

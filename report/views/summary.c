@@ -82,7 +82,7 @@ static int build_functions(struct report *report, struct function_rows *rows, js
 		return function_rows_build(rows, report, &query, running, error);
 	query.weight = WEIGHT_ON_CPU;
 	int result = function_rows_build(rows, report, &query, running, error);
-	if (result != -ENODATA || !report->profile.has_switches)
+	if (result != -ENODATA || !report->recording.has_switches)
 		return result;
 	function_rows_deinit(rows);
 	*rows = (struct function_rows){0};

@@ -49,7 +49,7 @@ static json_t *thread_row(const struct profile *profile, const struct profile_th
 {
 	bool watched = profile_thread_life(thread);
 	bool sampled = false;
-	vector_for_each(input, &profile->inputs)
+	vector_for_each(input, &profile->recording->inputs)
 		sampled |= input->on_cpu_source != PROFILE_NONE;
 	json_t *samples =
 		json_pack("{so so so}", "start_ns",
@@ -69,7 +69,7 @@ static json_t *thread_row(const struct profile *profile, const struct profile_th
 static int warn_of_partial_lives(struct report *report)
 {
 	const struct selection *filter = report->profile.selection;
-	if (!report->profile.has_switches || !(filter->min_wait || filter->cpus.cpus.count))
+	if (!report->recording.has_switches || !(filter->min_wait || filter->cpus.cpus.count))
 		return 0;
 	return profile_warnings_add(
 		&report->warnings,
@@ -84,7 +84,7 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 	CLEANUP(thread_list_deinit) struct thread_list list = {0};
 	TRY(thread_list_build(&list, profile));
 	if (!list.threads.count)
-		return report_explain_empty(report, error);
+		return profile_explain_no_events(&report->profile, error);
 	if (filter->states || filter->greps.count || filter->excludes.count)
 		TRY(profile_warnings_add(
 			&report->warnings,
@@ -119,7 +119,7 @@ int thread_rows_add_starved(struct report *report, json_t *result)
 	CLEANUP(thread_list_deinit) struct thread_list list = {0};
 	TRY(thread_list_build(&list, &report->profile));
 	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
-	if (!report->profile.has_switches)
+	if (!report->recording.has_switches)
 		return value_set(result, "starved", json_null());
 	TRY(warn_of_partial_lives(report));
 	thread_list_keep_starved(&list);

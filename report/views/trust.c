@@ -17,7 +17,7 @@ static json_t *fraction_as_percent(bool measured, double fraction)
 /* Text that other tools wrote does not say what was lost or cut off on its way. */
 static bool records_its_faults(const struct profile *profile)
 {
-	const char *producer = profile_info(profile, INFO_PRODUCER);
+	const char *producer = recording_info(profile->recording, INFO_PRODUCER);
 	return producer && (!strncmp(producer, "flamerec", strlen("flamerec")) ||
 			    !strcmp(producer, "perf.data"));
 }
@@ -27,7 +27,7 @@ static json_t *quality_of(const struct profile *profile, const struct profile_we
 	struct profile_quality quality;
 	if (profile_measure_quality(profile, weights, &quality) < 0)
 		return NULL;
-	const char *call_graph = profile_info(profile, INFO_CALL_GRAPH);
+	const char *call_graph = recording_info(profile->recording, INFO_CALL_GRAPH);
 	bool unwound = records_its_faults(profile) && !(call_graph && !strcmp(call_graph, "none"));
 	uint64_t losses = 0;
 	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++)
@@ -47,8 +47,9 @@ static json_t *module_row(const struct function_rows *rows, const struct functio
 {
 	static const struct event_module none = {.path = ""};
 	const struct event_module *module =
-		sum->label->module ? profile_module(rows->table.profile, sum->label->module)
-				   : &none;
+		sum->label->module
+			? recording_module(rows->table.profile->recording, sum->label->module)
+			: &none;
 
 	uint64_t whole = rows->tree.nodes.items[0].total;
 	return json_pack("{so so so so so}", "module", value_text(sum->module), "path",

@@ -36,9 +36,9 @@ static int add_recording(const struct report *report, json_t *result)
 			  "duration_ns", value_measured(profile->duration, profile->duration),
 			  "inputs", json_array(), "info");
 	TRY(value_set(result, "recording", recording));
-	vector_for_each(input, &profile->inputs)
+	vector_for_each(input, &profile->recording->inputs)
 		TRY(value_append(json_object_get(recording, "inputs"), value_text(input->name)));
-	vector_for_each(info, &profile->info)
+	vector_for_each(info, &profile->recording->info)
 		TRY(value_set_foreign(json_object_get(recording, "info"), info->key,
 				      value_text(info->value)));
 	return 0;

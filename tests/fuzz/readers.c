@@ -1,8 +1,9 @@
 /* Whole files, through the loader and the trees to every view and format. */
 #include "base/cleanup.h"
+#include "cli/load.h"
 #include "collapse/arguments.h"
 #include "collapse/collapse.h"
-#include "report/report.h"
+#include "report/write.h"
 #include "tests/fuzz/fuzz.h"
 
 enum {
@@ -40,12 +41,13 @@ static const char *const commands[] = {
 static int run_collapse(int argc, char **argv, FILE *out, struct error *error)
 {
 	CLEANUP(profile_options_deinit) struct profile_options options = {0};
+	CLEANUP(recording_deinit) struct recording recording = {0};
 	CLEANUP(profile_deinit) struct profile profile = {0};
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
-	enum collapse_action action;
+	enum cli_action action;
 	REQUIRE(arguments_parse(argc, argv, &options, &action, error) == 0);
-	TRY(profile_load(&profile, &options, error));
-	return collapse_run(&profile, out, &warnings, error);
+	TRY(profile_load(&profile, &recording, &options, LOAD_SUMS, error));
+	return collapse_write(&profile, &options, out, &warnings, &(struct regression){0}, error);
 }
 
 static int run_report(int argc, char **argv, FILE *out, struct error *error)

@@ -17,7 +17,7 @@ static int parse(struct folding *folding, const char *path, const char *flags, s
 		if (*word)
 			words[count++] = word;
 	}
-	enum collapse_action action;
+	enum cli_action action;
 	optind = 0;
 	return arguments_parse(count, words, &folding->options, &action, error);
 }
@@ -31,8 +31,12 @@ void folding_parse(struct folding *folding, const char *path, const char *flags)
 static int fold(struct folding *folding, FILE *file, struct error *error)
 {
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
-	TRY(profile_load(&folding->profile, &folding->options, error));
-	int result = collapse_run(&folding->profile, file, &warnings, error);
+	TRY(profile_load(&folding->profile, &folding->recording, &folding->options, LOAD_SUMS,
+			 error));
+	struct regression regression = {0};
+	int result = collapse_write(&folding->profile, &folding->options, file, &warnings,
+				    &regression, error);
+	(void)fputs(regression.why.message, file);
 	vector_for_each(sentence, &warnings.sentences)
 		buffer_printf(&folding->warnings, "%s\n", *sentence);
 	return result;
@@ -49,13 +53,12 @@ void folding_run(struct folding *folding, const char *path, const char *flags)
 		result = fold(folding, file, &error);
 	if (result < 0)
 		(void)fprintf(file, "error: %s", error_message(&error, result));
-	if (result > 0)
-		(void)fputs(error.message, file);
 }
 
 void folding_deinit(struct folding *folding)
 {
 	profile_deinit(&folding->profile);
+	recording_deinit(&folding->recording);
 	profile_options_deinit(&folding->options);
 	buffer_deinit(&folding->warnings);
 	free(folding->lines);

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "profile/profile.h"
+#include "cli/load.h"
 #include "tests/support/scene.h"
 #include "tests/support/unit.h"
 
 struct folding {
 	char *words;
-	struct profile_options options; /* may be prepared before the run */
+	struct profile_options options;
+	struct recording recording;
 	struct profile profile;
 	char *lines; /* or "error: " and the message */
 	struct buffer warnings;

@@ -1,6 +1,7 @@
 #include "tests/support/story.h"
 
 #include "event/info.h"
+#include "report/write.h"
 
 enum {
 	PROGRAM = 1,

@@ -5,7 +5,7 @@
 #include "format/packer.h"
 #include "lib/format/layout.h"
 #include "lib/import/text/lines.h"
-#include "lib/profile/load/limits.h"
+#include "lib/recording/limits.h"
 #include "tests/support/folding.h"
 
 enum {

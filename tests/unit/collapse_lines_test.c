@@ -1,8 +1,9 @@
 /* Weights, filters, names and merging, as folded lines show them. */
 #include "base/units.h"
 #include "event/info.h"
-#include "tree/tree.h"
+#include "profile/timeline.h"
 #include "tests/support/folding.h"
+#include "tree/tree.h"
 
 /* `app` runs for 10 ms, sleeps for 20 and is preempted for 5. `helper` reads a disk on CPU 1. */
 static void tell_two_threads(struct scene *scene)
@@ -145,7 +146,6 @@ TEST(rounding_keeps_the_total)
 	assert_ok(profile_tree_build(&tree, &folding.profile, &folding.options.query, &error),
 		  &error);
 	assert_int_equal(tree.nodes.items[0].total, 40);
-	assert_int_equal(tree.nodes.items[0].total_count, 100);
 	vector_for_each(node, &tree.nodes)
 		assert_int_equal(node->total, node->depth == 3 ? 1 : node->depth == 2 ? 4 : 40);
 	assert_int_equal(tree.entry_nodes.count, 100);
@@ -179,8 +179,8 @@ TEST(memory_follows_stacks_rather_than_samples)
 	scene_end(&scene, 150000 * MS);
 	FOLDING(folding, &scene, "");
 	assert_contains(folding.lines, " 150000\n");
-	assert_int_equal(folding.profile.entries.count, 2); /* the stack, and the thread's time */
-	assert_int_equal(folding.profile.samples.capacity, 0);
+	assert_int_equal(folding.profile.entries.count, 1);
+	assert_null(folding.recording.events);
 }
 
 static void tell_one_sample(struct scene *scene)
@@ -303,7 +303,8 @@ TEST(doubtful_results_come_with_warnings)
 {
 	SCENE(scene, .recording = 1);
 	scene_begin(&scene, 0);
-	scene_send(&scene, (struct event){.type = EVENT_NOTE, .note = {"gave up\033 something"}});
+	scene_send(&scene,
+		   (struct event){.type = EVENT_NOTE, .note.text = "gave up\033 something"});
 	scene_start(&scene, 0, 100, "app");
 	scene_samples(&scene, 0, 100, "[truncated];p:10", 3);
 	scene_samples(&scene, 3 * MS, 100, "main", 1);
@@ -324,21 +325,47 @@ TEST(doubtful_results_come_with_warnings)
 	assert_string_equal(buffer_text(&folding.warnings), "");
 }
 
+struct timeline_totals {
+	size_t samples;
+	size_t intervals;
+	uint64_t ns;
+};
+
+static int count_sample(void *context, const struct replay_sample *sample)
+{
+	assert_string_equal(sample->comm, sample->cpu ? "helper" : "app");
+	((struct timeline_totals *)context)->samples++;
+	return 0;
+}
+
+static int count_interval(void *context, const struct sched_interval *interval)
+{
+	struct timeline_totals *totals = context;
+	totals->intervals++;
+	totals->ns += interval->end - interval->start;
+	return 0;
+}
+
 TEST(the_timeline_and_the_threads_agree_with_the_entries)
 {
 	SCENE(scene, .recording = 1);
 	tell_two_threads(&scene);
-	CLEANUP(folding_deinit) struct folding folding = {.options.keep_timeline = true};
-	folding_run(&folding, scene.path, "--time 1ms,");
+	CLEANUP(folding_deinit) struct folding folding = {0};
+	folding_parse(&folding, scene.path, "--time 1ms,");
+	struct error error = {0};
+	assert_ok(profile_load(&folding.profile, &folding.recording, &folding.options,
+			       LOAD_TIMELINE, &error),
+		  &error);
 	const struct profile *profile = &folding.profile;
+	struct timeline_totals totals = {0};
+	const struct timeline_consumer consumer = {&totals, count_sample,
+						   .interval = count_interval};
+	assert_ok(timeline_replay(profile, &consumer, &error), &error);
 	assert_int_equal(profile->duration, 39 * NS_PER_MS);
-	assert_int_equal(profile->samples.count, 13);
-	vector_for_each(sample, &profile->samples)
-		assert_string_equal(sample->comm, sample->cpu ? "helper" : "app");
-	assert_int_equal(profile->intervals.count, 6);
-	uint64_t total = 0;
-	vector_for_each(interval, &profile->intervals)
-		total += interval->end - interval->start;
+	assert_int_equal(totals.samples, 13);
+	assert_int_equal(totals.intervals, 6);
+	assert_int_equal(profile->timeline_length, 13 + 6);
+	uint64_t total = totals.ns;
 	vector_for_each(entry, &profile->entries)
 		total -= entry->ns;
 	assert_int_equal(total, 0);

@@ -11,10 +11,11 @@ static int pack(struct scene *copy, const struct scene *scene, const char *flags
 		struct error *error)
 {
 	CLEANUP(folding_deinit) struct folding call = {0};
-	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
 	folding_parse(&call, scene->path, flags);
 	scene_create_file(copy);
-	return profile_pack(&call.options, redact, copy->file, &warnings, error);
+	TRY(profile_load(&call.profile, &call.recording, &call.options, LOAD_TIMELINE, error));
+	const struct pack_options options = {redact, call.options.query.weight == WEIGHT_WAKERS};
+	return profile_pack(&call.profile, &options, copy->file, error);
 }
 
 #define PACKED(name, scene, flags, redact) \
@@ -252,10 +253,10 @@ static void tell_secrets(struct scene *scene)
 		scene,
 		(struct event){
 			.type = EVENT_NOTE,
-			.note = {
-				"privateer may not read '/srv/private x/lib.so' on private-host"}});
-	scene_send(scene,
-		   (struct event){.type = EVENT_NOTE, .note = {"see /proc/sys/kernel/x, as root"}});
+			.note.text =
+				"privateer may not read '/srv/private x/lib.so' on private-host"});
+	scene_send(scene, (struct event){.type = EVENT_NOTE,
+					 .note.text = "see /proc/sys/kernel/x, as root"});
 	scene_start(scene, 0, 100, "app");
 	scene_samples(scene, 0, 100, "p:10;j:0;j:1;j:2;j:3", 1);
 	scene_send(scene, (struct event){.type = EVENT_SYMBOL,
@@ -280,8 +281,8 @@ TEST(redaction_leaves_names_and_nothing_private)
 	FOLDING(folding, &copy, "--lines --strict");
 	assert_string_equal(folding.lines, "app;main (main.c:9);JS:*run file:a.js:1:2;py::f:b.py;"
 					   "Ljava/io/File:::read;wrap<(lambda at c.cc:3)> 1\n");
-	assert_string_equal(profile_info(&folding.profile, INFO_PROGRAM), "app");
-	assert_string_equal(profile_info(&folding.profile, INFO_REDACTED), "yes");
+	assert_string_equal(recording_info(&folding.recording, INFO_PROGRAM), "app");
+	assert_string_equal(recording_info(&folding.recording, INFO_REDACTED), "yes");
 	const char *warnings = buffer_text(&folding.warnings);
 	assert_contains(warnings, "[redacted] may not read 'lib.so' on [redacted]");
 	assert_contains(warnings, "see /proc/sys/kernel/x, as root");

@@ -1,32 +1,29 @@
 /* Scaling, ratios and metrics, from readings that no emulated PMU gives. */
+#include "base/file.h"
 #include "base/units.h"
 #include "event/info.h"
-#include "report/formats/prometheus/feed.h"
+#include "report/formats/prometheus/follow.h"
+#include "tests/support/scene.h"
 #include "tests/support/unit.h"
 
-static struct feed feed;
-static char *text;
+static VECTOR(struct event) events;
+static struct buffer metrics;
+static const char *text;
 
-static void ignore(const char *sentence UNUSED)
+static void refuse_warning(const char *sentence)
 {
+	fail_msg("%s", sentence);
 }
 
 static void push(struct event event)
 {
-	struct error error = {0};
-	assert_ok(event_send(&feed.sink, &event, &error), &error);
+	assert_int_equal(vector_append(&events, event), 0);
 }
 
-static int start(void **state UNUSED)
+static int forget(void **state UNUSED)
 {
-	feed = (struct feed){.warn = ignore};
-	return feed_init(&feed);
-}
-
-static int stop(void **state UNUSED)
-{
-	feed_deinit(&feed);
-	free(TAKE(text));
+	vector_deinit(&events);
+	buffer_deinit(&metrics);
 	return 0;
 }
 
@@ -50,15 +47,27 @@ static void count(uint64_t time, uint32_t source, uint64_t value, uint64_t runni
 		.counter = {.source = source, .value = value, .enabled = 100, .running = running}});
 }
 
+/* What --follow makes of a recording of all the events so far. */
 static const char *written(const char *prefix)
 {
-	size_t size;
-	free(TAKE(text));
-	FILE *file = open_memstream(&text, &size);
-	assert_non_null(file);
-	assert_int_equal(metrics_write(&feed.metrics, prefix, file), 0);
-	assert_int_equal(fclose(file), 0);
-	return text;
+	SCENE(scene, .recording = 1);
+	SCENE(output, .recording = 0);
+	scene_open(&scene);
+	scene_create_file(&output);
+	scene_send(&scene, (struct event){.type = EVENT_SEGMENT});
+	vector_for_each(event, &events)
+		scene_send(&scene, *event);
+	scene_end(&scene, 0);
+
+	struct error error = {0};
+	const char *path = scene.path;
+	const struct report_options options = {
+		.shared = {.inputs = {&path, 1, 1}, .output = output.path},
+		.metric_prefix = prefix};
+	assert_ok(follow_run(&options, refuse_warning, &error), &error);
+	buffer_clear(&metrics);
+	assert_int_equal(file_read(output.path, 1 << 20, &metrics), 0);
+	return text = buffer_text(&metrics);
 }
 
 TEST(each_interval_is_scaled_and_a_gap_goes_at_the_known_rate)
@@ -153,39 +162,15 @@ TEST(waits_fall_in_their_histograms)
 	assert_null(strstr(text, "after=\"wakeup\""));
 }
 
-static bool is_remembered(uint32_t tid)
-{
-	struct error error;
-	uint32_t thread;
-	assert_ok(sched_tracker_push(feed.tracker,
-				     &(struct event){.type = EVENT_TASK_TIMES, .tid = tid}, &thread,
-				     &error),
-		  &error);
-	return thread == tid;
-}
-
-TEST(threads_that_have_ended_are_forgotten)
-{
-	for (uint32_t tid = 1; tid <= 100; tid++) {
-		push((struct event){.type = EVENT_SWITCH_IN, .tid = tid, .time = tid});
-		if (tid % 10)
-			push((struct event){.type = EVENT_EXIT, .tid = tid, .time = tid});
-	}
-	push((struct event){.type = EVENT_MARK, .time = 2 * NS_PER_S});
-	for (uint32_t tid = 1; tid <= 100; tid++)
-		assert_int_equal(is_remembered(tid), tid % 10 == 0);
-}
-
-#define WITH_A_FEED(test) cmocka_unit_test_setup_teardown(test, start, stop)
+#define AFRESH(test) cmocka_unit_test_teardown(test, forget)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		WITH_A_FEED(each_interval_is_scaled_and_a_gap_goes_at_the_known_rate),
-		WITH_A_FEED(ratios_pair_one_mode_and_prefer_one_group),
-		WITH_A_FEED(names_are_node_exporters_and_always_valid),
-		WITH_A_FEED(waits_fall_in_their_histograms),
-		WITH_A_FEED(threads_that_have_ended_are_forgotten),
+		AFRESH(each_interval_is_scaled_and_a_gap_goes_at_the_known_rate),
+		AFRESH(ratios_pair_one_mode_and_prefer_one_group),
+		AFRESH(names_are_node_exporters_and_always_valid),
+		AFRESH(waits_fall_in_their_histograms),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -16,7 +16,7 @@ static void tell_hostile_story(struct story *story)
 					   INFO_ARCH,	 INFO_EXIT_STATUS, HOSTILE};
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++)
 		story_info(story, keys[i], HOSTILE);
-	story_send(story, 0, (struct event){.type = EVENT_NOTE, .note = {HOSTILE}});
+	story_send(story, 0, (struct event){.type = EVENT_NOTE, .note.text = HOSTILE});
 	story_send(story, 0, (struct event){.type = EVENT_TALLY, .tally = {HOSTILE, 1}});
 	story_send(story, 0,
 		   (struct event){.type = EVENT_MODULE,

@@ -151,7 +151,7 @@ STORY_TEST(events_come_in_order_after_the_losses)
 /* A box gives its depth, start and weight, and then its name. */
 STORY_TEST(the_flame_graph_places_its_boxes)
 {
-	story_send(story, 0, (struct event){.type = EVENT_NOTE, .note = {"a caveat"}});
+	story_send(story, 0, (struct event){.type = EVENT_NOTE, .note.text = "a caveat"});
 	tell_recursion(story);
 	const char *svg = story_text(story, "--format svg");
 	assert_contains(svg, "\"0 0 100\"><title>all\n100 samples, 100.00%");

@@ -1,4 +1,5 @@
 #include "base/hash.h"
+#include "base/units.h"
 #include "base/vector.h"
 #include "event/info.h"
 #include "sched/tracker.h"
@@ -301,6 +302,21 @@ TEST(a_loss_never_invents_a_state)
 	}
 }
 
+TEST(threads_that_have_ended_are_forgotten)
+{
+	CLEANUP(bench_deinit) struct bench bench = {0};
+	bench_init(&bench);
+	for (uint32_t tid = 1; tid <= 100; tid++) {
+		push(&bench, (struct event){.type = EVENT_SWITCH_IN, .tid = tid, .time = tid});
+		if (tid % 10)
+			push(&bench, (struct event){.type = EVENT_EXIT, .tid = tid, .time = tid});
+	}
+	assert_int_equal(sched_tracker_forget_ended(bench.tracker, 2 * NS_PER_S), 0);
+	for (uint32_t tid = 1; tid <= 100; tid++)
+		assert_int_equal(push(&bench, (struct event){.type = EVENT_TASK_TIMES, .tid = tid}),
+				 tid % 10 ? SCHED_NO_THREAD : tid - 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -310,6 +326,7 @@ int main(void)
 		cmocka_unit_test(a_thread_that_calls_exec_takes_over_its_leaders_tid),
 		cmocka_unit_test(states_add_up_to_the_observed_life_for_any_order_of_events),
 		cmocka_unit_test(a_loss_never_invents_a_state),
+		cmocka_unit_test(threads_that_have_ended_are_forgotten),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -214,6 +214,7 @@ void files_deinit(struct files *files)
 	vector_for_each(file, &files->all) {
 		function_finder_destroy((*file)->functions);
 		found_file_deinit(&(*file)->debug);
+		capture_module_deinit(&(*file)->shared);
 		found_file_deinit(&(*file)->own);
 		free(*file);
 	}

@@ -24,7 +24,7 @@ static int set_up(struct replay *replay, struct error *error)
 		.sink = replay->sink,
 		.host = modules_host(&replay->modules),
 		.machine = describe_machine(header),
-		.chain_most = first->sample_max_stack,
+		.chain_max = first->sample_max_stack,
 	};
 	replay->untimed = !(first->sample_type & PERF_SAMPLE_TIME);
 	TRY(capture_create(&settings, &replay->capture, error));

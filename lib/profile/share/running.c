@@ -1,9 +1,11 @@
 #include "base/units.h"
 #include "lib/profile/share/share.h"
-#include "lib/profile/sources.h"
+#include "profile/sources.h"
 
 enum {
-	/* A thread may stop part of the way to its next sample, on each of the CPUs that it used.
+	/*
+	 * A thread may stop part of the way to its next sample, on each of the CPUs that it used.
+	 * So running time that is missing counts only from this many samples' worth.
 	 */
 	NOISE_SAMPLES = 2
 };
@@ -49,10 +51,9 @@ static uint64_t hash_runner(const struct profile_entry *entry)
 static struct runner *find_runner(const struct runners *runners, const struct sums *sums,
 				  const struct profile_entry *entry)
 {
-	if (entry->kind != ENTRY_SAMPLES || !entry->on_cpu || entry->thread == SCHED_NO_THREAD ||
-	    !runners->all.count)
+	if (entry->kind != ENTRY_SAMPLES || !entry->on_cpu || !runners->all.count)
 		return NULL;
-	/* The earliest of several: the order of probes depends on addresses. */
+	/* If several match, take the earliest: the order of probes varies with addresses. */
 	struct runner *first = NULL;
 	hash_index_for_each(probe, &runners->index, hash_runner(entry)) {
 		struct runner *runner = &runners->all.items[probe.id];
@@ -95,8 +96,8 @@ static bool lost_samples(const struct profile *profile)
 	return profile->losses[LOSS_STACKS].times || profile->losses[LOSS_THROTTLED].times;
 }
 
-/* Only a clock's samples show how much time went where it may not sample. */
-static bool is_blind_to(const struct profile_source *source, uint32_t flags)
+/* Whether it is a clock that may not sample the kernel, or user space. That time goes missing. */
+static bool excludes_mode(const struct profile_source *source, uint32_t flags)
 {
 	return source->is.unit == UNIT_NANOSECONDS && (source->is.flags & flags);
 }
@@ -108,7 +109,7 @@ static uint64_t missing_time(const struct profile *profile, const struct profile
 	uint64_t each = share_sample_time(source);
 	uint64_t sampled = runner->period;
 	if (!each ||
-	    (!lost_samples(profile) && !is_blind_to(source, SOURCE_NO_KERNEL | SOURCE_NO_USER)))
+	    (!lost_samples(profile) && !excludes_mode(source, SOURCE_NO_KERNEL | SOURCE_NO_USER)))
 		return 0;
 	if (source->is.unit != UNIT_NANOSECONDS &&
 	    __builtin_mul_overflow(runner->samples, each, &sampled))
@@ -117,11 +118,11 @@ static uint64_t missing_time(const struct profile *profile, const struct profile
 	return missing / NOISE_SAMPLES >= each ? missing : 0;
 }
 
-/* With no kernel samples as well as losses, the count of lost records tells the two apart. */
+/* Time goes missing both in losses and in the kernel. The count of lost records says how much. */
 static uint64_t lost_part(const struct profile *profile, const struct profile_source *source,
 			  const struct runners *runners, const struct runner *runner)
 {
-	if (!is_blind_to(source, SOURCE_NO_KERNEL | SOURCE_NO_USER))
+	if (!excludes_mode(source, SOURCE_NO_KERNEL | SOURCE_NO_USER))
 		return runner->missing;
 	__uint128_t lost =
 		(__uint128_t)profile->losses[LOSS_STACKS].count * share_sample_time(source) +
@@ -148,7 +149,7 @@ static int plan_shares(struct sums *sums, const struct profile *profile,
 	uint64_t lost = lost_part(profile, source, runners, runner);
 	uint64_t hidden = runner->missing - lost;
 	TRY(split_off(sums, runner->running, ENTRY_LOST, lost));
-	if (is_blind_to(source, SOURCE_NO_KERNEL)) {
+	if (excludes_mode(source, SOURCE_NO_KERNEL)) {
 		TRY(split_off(sums, runner->running, ENTRY_KERNEL, hidden));
 		hidden = 0;
 	}

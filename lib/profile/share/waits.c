@@ -22,44 +22,44 @@ uint8_t share_stratum(const struct sched_interval *wait)
 	return (uint8_t)(kind * BANDS + band);
 }
 
-/* The drawn waits of one thread and stratum, as a chain through `next`. */
-struct lenders {
+/* The waits of one thread and stratum that have a stack, as a list through `next`. */
+struct donors {
 	uint32_t first;
 	uint64_t ns;
 };
 
-struct draw {
+struct subsample {
 	struct id_map by_stratum;
-	VECTOR(struct lenders) lenders;
+	VECTOR(struct donors) donors;
 	VECTOR(uint32_t) next;
 };
 
-static void draw_deinit(struct draw *draw)
+static void subsample_deinit(struct subsample *subsample)
 {
-	id_map_deinit(&draw->by_stratum);
-	vector_deinit(&draw->lenders);
-	vector_deinit(&draw->next);
+	id_map_deinit(&subsample->by_stratum);
+	vector_deinit(&subsample->donors);
+	vector_deinit(&subsample->next);
 }
 
-static int add_lender(struct draw *draw, const struct sum *sum, uint32_t index)
+static int add_donor(struct subsample *subsample, const struct sum *sum, uint32_t index)
 {
 	uint64_t key = id_map_key(sum->entry.thread, sum->stratum);
-	const uint32_t *known = id_map_find(&draw->by_stratum, key);
-	uint32_t place = known ? *known : (uint32_t)draw->lenders.count;
-	if (place >= draw->lenders.count) {
-		TRY(id_map_set(&draw->by_stratum, key, place));
-		TRY(vector_append(&draw->lenders, (struct lenders){.first = PROFILE_NONE}));
+	const uint32_t *known = id_map_find(&subsample->by_stratum, key);
+	uint32_t place = known ? *known : (uint32_t)subsample->donors.count;
+	if (place >= subsample->donors.count) {
+		TRY(id_map_set(&subsample->by_stratum, key, place));
+		TRY(vector_append(&subsample->donors, (struct donors){.first = PROFILE_NONE}));
 	}
-	struct lenders *lenders = &draw->lenders.items[place];
-	TRY(vector_resize(&draw->next, index + 1ULL));
-	draw->next.items[index] = lenders->first;
-	lenders->first = index;
-	lenders->ns = add_saturating(lenders->ns, sum->entry.ns);
+	struct donors *donors = &subsample->donors.items[place];
+	TRY(vector_resize(&subsample->next, index + 1ULL));
+	subsample->next.items[index] = donors->first;
+	donors->first = index;
+	donors->ns = add_saturating(donors->ns, sum->entry.ns);
 	return 0;
 }
 
-/* The nearest band with a draw. A slow wait is too unlike a quick one to take its stack. */
-static const struct lenders *find_lenders(const struct draw *draw, const struct sum *sum)
+/* Looks in the nearest band that has donors. A slow wait never borrows from a much quicker one. */
+static const struct donors *find_donors(const struct subsample *subsample, const struct sum *sum)
 {
 	int band = sum->stratum % BANDS;
 	int reach = band >= FIRST_SLOW_BAND ? 1 : BANDS;
@@ -69,31 +69,32 @@ static const struct lenders *find_lenders(const struct draw *draw, const struct 
 			continue;
 		uint32_t stratum = (uint32_t)(sum->stratum - band + other);
 		const uint32_t *place =
-			id_map_find(&draw->by_stratum, id_map_key(sum->entry.thread, stratum));
-		if (place && *place < draw->lenders.count)
-			return &draw->lenders.items[*place];
+			id_map_find(&subsample->by_stratum, id_map_key(sum->entry.thread, stratum));
+		if (place && *place < subsample->donors.count)
+			return &subsample->donors.items[*place];
 	}
 	return NULL;
 }
 
-static int borrow_stacks(struct sums *sums, const struct draw *draw, size_t index)
+static int borrow_stacks(struct sums *sums, const struct subsample *subsample, size_t index)
 {
 	struct sum borrower = sums->all.items[index];
-	const struct lenders *lenders = find_lenders(draw, &borrower);
-	if (!lenders || !lenders->ns)
+	const struct donors *donors = find_donors(subsample, &borrower);
+	if (!donors || !donors->ns)
 		return 0;
-	struct divider ns = {.amount = borrower.entry.ns, .whole = lenders->ns};
-	struct divider count = {.amount = borrower.entry.count, .whole = lenders->ns};
+	struct divider ns = {.amount = borrower.entry.ns, .whole = donors->ns};
+	struct divider count = {.amount = borrower.entry.count, .whole = donors->ns};
 	sums->all.items[index].entry.ns = sums->all.items[index].entry.count = 0;
-	for (uint32_t at = lenders->first; at < draw->next.count; at = draw->next.items[at]) {
-		const struct profile_entry *lender = &sums->all.items[at].entry;
+	for (uint32_t at = donors->first; at < subsample->next.count;
+	     at = subsample->next.items[at]) {
+		const struct profile_entry *donor = &sums->all.items[at].entry;
 		struct sum part = {.entry = borrower.entry};
-		part.entry.stack = lender->stack;
+		part.entry.stack = donor->stack;
 		part.entry.estimated = true;
 		if (part.entry.state == TASK_BLOCKED)
-			part.entry.state = lender->state;
-		part.entry.ns = divider_next(&ns, lender->ns);
-		part.entry.count = divider_next(&count, lender->ns);
+			part.entry.state = donor->state;
+		part.entry.ns = divider_next(&ns, donor->ns);
+		part.entry.count = divider_next(&count, donor->ns);
 		if (part.entry.ns || part.entry.count)
 			TRY(sums_add(sums, &part, NULL));
 	}
@@ -102,20 +103,20 @@ static int borrow_stacks(struct sums *sums, const struct draw *draw, size_t inde
 
 int share_subsampled_waits(struct sums *sums)
 {
-	CLEANUP(draw_deinit) struct draw draw = {0};
+	CLEANUP(subsample_deinit) struct subsample subsample = {0};
 	size_t count = sums->all.count;
-	bool thinned = false;
+	bool any = false;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct sum *sum = &sums->all.items[i];
-		thinned |= sum->stratum != 0;
+		any |= sum->stratum != 0;
 		if (sum->stratum && sum->entry.stack)
-			TRY(add_lender(&draw, sum, i));
+			TRY(add_donor(&subsample, sum, i));
 	}
-	if (!thinned)
+	if (!any)
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		if (sums->all.items[i].stratum && !sums->all.items[i].entry.stack)
-			TRY(borrow_stacks(sums, &draw, i));
+			TRY(borrow_stacks(sums, &subsample, i));
 	vector_for_each(sum, &sums->all)
 		sum->stratum = 0;
 	return sums_merge(sums);

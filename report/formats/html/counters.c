@@ -1,10 +1,11 @@
-/* Each counter's readings, summed over the CPUs and spread evenly over the time that they cover. */
+/* Each counter's readings, summed over the CPUs and divided evenly over the time that they cover.
+ */
 #include <math.h>
 
 #include "report/formats/html/viewer.h"
 
-static void spread_reading(const struct time_axis *axis, const struct profile_reading *reading,
-			   double *values)
+static void add_reading(const struct time_axis *axis, const struct profile_reading *reading,
+			double *values)
 {
 	const struct event_counter *counter = &reading->counter;
 	if (reading->time <= counter->since || (counter->enabled && !counter->running))
@@ -34,7 +35,7 @@ static int add_counter(const struct viewer *viewer, const struct event_source *s
 		values[bucket] = NAN;
 	vector_for_each(reading, &viewer->report->profile.readings)
 		if (reading->counter.source == source->id)
-			spread_reading(axis, reading, values);
+			add_reading(axis, reading, values);
 
 	json_t *counter = json_pack("{so}", "name", value_text(source->name));
 	TRY(value_append(list, counter));

@@ -12,15 +12,16 @@ static json_t *usual_subtitle(const struct viewer *viewer)
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	if (viewer->report->before) {
 		buffer_printf(&text, "Compared with %s%s \u00b7 Width is before and after together",
-			      viewer->report->before->inputs.items[0].name,
-			      profile->options->comparison.normalize ? ", scaled to the same total"
-								     : "");
+			      viewer->report->before->recording->inputs.items[0].name,
+			      viewer->report->options->shared.comparison.normalize
+				      ? ", scaled to the same total"
+				      : "");
 		return value_from_buffer(&text);
 	}
 	if (profile->duration)
 		buffer_printf(&text, "Recorded for %s", units_duration(profile->duration).text);
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
-		const char *value = profile_info(profile, keys[i]);
+		const char *value = recording_info(profile->recording, keys[i]);
 		if (value && *value)
 			buffer_printf(&text, "%s%s%s", text.size ? " \u00b7 " : "",
 				      strcmp(keys[i], INFO_KERNEL) ? "" : "Linux ", value);
@@ -57,7 +58,7 @@ int viewer_add_facts(struct viewer *viewer)
 	json_t *facts = value_add_array(viewer->about, "facts");
 	if (!facts)
 		return -ENOMEM;
-	vector_for_each(info, &report->profile.info)
+	vector_for_each(info, &report->recording.info)
 		if (strcmp(info->key, INFO_CLOCK_ANCHOR) != 0)
 			TRY(add_fact(facts, info->key, info->value));
 	vector_for_each(source, &report->profile.sources)

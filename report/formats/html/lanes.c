@@ -1,6 +1,8 @@
 /* The threads that the page lists, busiest first, and a series for each of their states. */
-#include "report/formats/svg/palette.h"
+#include "profile/timeline.h"
+#include "report/formats/html/series.h"
 #include "report/formats/html/viewer.h"
+#include "report/formats/svg/palette.h"
 
 /* In the order in which a lane stacks them, from the bottom. */
 static const struct {
@@ -40,7 +42,7 @@ static int list_threads(struct viewer *viewer, json_t *list)
 	AUTO_VECTOR VECTOR(const struct profile_thread *) shown = {0};
 	vector_for_each(thread, &profile->threads) {
 		TRY(vector_append(&viewer->lane_of_thread, PROFILE_NONE));
-		if (thread->selected && !(thread->idle && profile->options->filter.no_idle))
+		if (profile_shows_thread(profile, thread))
 			TRY(vector_append(&shown, thread));
 	}
 	vector_sort(&shown, compare_threads);
@@ -57,10 +59,10 @@ static int describe_time(struct viewer *viewer)
 {
 	const struct profile *profile = &viewer->report->profile;
 	const struct time_axis *axis = &viewer->axis;
-	json_t *time =
-		json_pack("{so so so sb}", "start", value_count(axis->start - profile->origin),
-			  "step", value_count(axis->step), "buckets", value_count(axis->buckets),
-			  "hasSwitches", profile->has_switches);
+	json_t *time = json_pack("{so so so sb}", "start",
+				 value_count(axis->start - profile->recording->origin), "step",
+				 value_count(axis->step), "buckets", value_count(axis->buckets),
+				 "hasSwitches", profile->recording->has_switches);
 	TRY(value_set(viewer->about, "time", time));
 	json_t *states = value_add_array(time, "states");
 	for (size_t i = 0; i < ARRAY_LENGTH(layers); i++)
@@ -70,27 +72,38 @@ static int describe_time(struct viewer *viewer)
 	return 0;
 }
 
-/* Without switches, all that is known of a thread is when it was sampled. */
-static int fill_lanes(const struct viewer *viewer, struct series_set *set)
+struct lanes {
+	const struct viewer *viewer;
+	struct series_set set;
+};
+
+static void lanes_deinit(struct lanes *lanes)
 {
-	const struct profile *profile = &viewer->report->profile;
-	const uint32_t *lanes = viewer->lane_of_thread.items;
-	vector_for_each(interval, &profile->intervals)
-		if (lanes[interval->thread] != PROFILE_NONE)
-			TRY(series_add_span(set, &viewer->axis,
-					    series_of(lanes[interval->thread], interval->state),
-					    interval->start, interval->end));
-	if (profile->has_switches)
-		return 0;
-	vector_for_each(sample, &profile->samples)
-		if (lanes[sample->thread] != PROFILE_NONE)
-			TRY(series_add_at(set, &viewer->axis,
-					  series_of(lanes[sample->thread], TASK_RUNNING),
-					  sample->time, sample->count));
-	return 0;
+	series_set_deinit(&lanes->set);
 }
 
-int viewer_add_lanes(struct viewer *viewer)
+static int take_interval(void *context, const struct sched_interval *interval)
+{
+	struct lanes *lanes = context;
+	uint32_t lane = lanes->viewer->lane_of_thread.items[interval->thread];
+	if (lane == PROFILE_NONE)
+		return 0;
+	return series_add_span(&lanes->set, &lanes->viewer->axis, series_of(lane, interval->state),
+			       interval->start, interval->end);
+}
+
+/* Without switches, all that is known of a thread is when it was sampled. */
+static int take_sample(void *context, const struct replay_sample *sample)
+{
+	struct lanes *lanes = context;
+	uint32_t lane = lanes->viewer->lane_of_thread.items[sample->thread];
+	if (lane == PROFILE_NONE || lanes->viewer->report->recording.has_switches)
+		return 0;
+	return series_add_at(&lanes->set, &lanes->viewer->axis, series_of(lane, TASK_RUNNING),
+			     sample->time, sample->count);
+}
+
+int viewer_add_lanes(struct viewer *viewer, struct error *error)
 {
 	json_t *threads = value_add_array(viewer->about, "threads");
 	/* Two recordings have no threads or times in common. */
@@ -99,9 +112,13 @@ int viewer_add_lanes(struct viewer *viewer)
 	TRY(threads ? list_threads(viewer, threads) : -ENOMEM);
 	if (!viewer->axis.buckets)
 		return 0;
-	CLEANUP(series_set_deinit) struct series_set set = {0};
+	CLEANUP(lanes_deinit) struct lanes lanes = {.viewer = viewer};
 	TRY(describe_time(viewer));
-	TRY(fill_lanes(viewer, &set));
-	return series_add_part(&set, (uint32_t)(json_array_size(threads) * ARRAY_LENGTH(layers)),
-			       "lanes", &viewer->parts);
+	TRY(timeline_replay(
+		&viewer->report->profile,
+		&(struct timeline_consumer){&lanes, take_sample, .interval = take_interval},
+		error));
+	return series_add_part(&lanes.set,
+			       (uint32_t)(json_array_size(threads) * ARRAY_LENGTH(layers)), "lanes",
+			       &viewer->parts);
 }

@@ -54,14 +54,15 @@ static int add_nodes(struct view_writer *writer)
 		const struct profile_label *label = profile_tree_label(tree, i);
 		uint32_t *id = &ids_plus_one[node->label];
 		if (!*id) {
-			TRY(viewer_labels_add(&writer->viewer->labels, label,
-					      profile_module_name(writer->profile, label->module),
-					      id));
+			TRY(viewer_labels_add(
+				&writer->viewer->labels, label,
+				recording_module_name(writer->profile->recording, label->module),
+				id));
 			++*id;
 		}
 		column_add(&writer->columns[NODE_PARENTS], i - node->parent);
 		column_add(&writer->columns[NODE_LABELS], *id - 1);
-		if (label->kind == LABEL_MARKER && !strcmp(label->name, PROFILE_NO_STACK))
+		if (label->marker == LABEL_MARKER_NO_STACK)
 			TRY(id_map_set(&writer->stackless_nodes, node->parent, i));
 	}
 	return 0;
@@ -70,7 +71,7 @@ static int add_nodes(struct view_writer *writer)
 /* The thread's "[no stack]", which the tree has only if the whole recording needs it. */
 static int find_stackless_node(struct view_writer *writer, uint32_t below, uint32_t *node)
 {
-	static const struct profile_label marker = {.name = PROFILE_NO_STACK, .kind = LABEL_MARKER};
+	const struct profile_label marker = label_of_marker(LABEL_MARKER_NO_STACK);
 	const struct tree_node *nodes = writer->tree->nodes.items;
 	while (nodes[below].depth > 1)
 		below = nodes[below].parent;
@@ -90,12 +91,12 @@ static int find_runner(struct view_writer *writer, const struct profile_entry *e
 {
 	struct viewer *viewer = writer->viewer;
 	uint32_t sampled, running, stackless = 0;
-	TRY(spread_of_sampled(&viewer->spread, entry, &sampled));
+	TRY(entry_series_sampled(&viewer->series, entry, &sampled));
 	const uint32_t *known = id_map_find(&writer->runners, sampled);
 	*runner = known ? *known : (uint32_t)writer->runners.count + 1;
 	if (known)
 		return 0;
-	TRY(spread_of_running(&viewer->spread, entry, &running));
+	TRY(entry_series_running(&viewer->series, entry, &running));
 	if (profile_matcher_keeps(&writer->matcher, entry->thread, TASK_RUNNING, 0, 0))
 		TRY(find_stackless_node(writer, node, &stackless));
 	column_add(&writer->columns[RUNNER_NODES], stackless);
@@ -114,8 +115,8 @@ static int add_row(struct view_writer *writer, const struct row *row, uint32_t p
 	const struct profile_entry *entry = &writer->profile->entries.items[weighed->entry];
 	uint32_t series = 0, runner = 0;
 	if (viewer->axis.buckets)
-		TRY(spread_of_entry(&viewer->spread, writer->profile, entry,
-				    weights->unit == PROFILE_UNIT_SAMPLES, &series));
+		TRY(entry_series_own(&viewer->series, writer->profile, entry,
+				     weights->unit == PROFILE_UNIT_SAMPLES, &series));
 	if (series && entry->kind == ENTRY_SAMPLES && writer->tree->query.weight == WEIGHT_WALL) {
 		TRY(find_runner(writer, entry, row->node, &runner));
 		writer->running_times.items[runner - 1] += weighed->amount;

@@ -1,21 +1,21 @@
 /*
- * The offline HTML page. Its script and style are the files of report/formats/html/assets/, and its data
- *is a few compressed parts (parts.h), each unpacked only when it is needed:
+ * The offline HTML page. Its script and style are the files in assets/. Its data is a few
+ * compressed parts (parts.h), each unpacked only when it is needed:
  *
  *	about	JSON: titles, names, threads, counters, and a description of each view
  *	labels	the name, kind and module of each label
  *	view-N	one weight's call tree, and the rows that weigh it (view.c)
- *	series	when the weight of each row arose (spread.h)
+ *	series	when the weight of each row arose (report/analysis/entry_series.h)
  *	lanes	each thread's states over time (lanes.c)
  *
  * The page adds up what lib/profile has weighed, so its numbers are those of `collapse`.
  */
 #pragma once
 
+#include "report/analysis/entry_series.h"
+#include "report/formats/html/labels.h"
 #include "report/report.h"
 #include "report/text/value.h"
-#include "report/formats/html/labels.h"
-#include "report/formats/html/spread.h"
 
 struct viewer {
 	struct report *report;
@@ -23,13 +23,13 @@ struct viewer {
 	struct buffer parts;
 	struct viewer_labels labels;
 	struct time_axis axis;
-	struct spread spread;
+	struct entry_series series;
 	VECTOR(uint32_t) lane_of_thread; /* PROFILE_NONE for a thread that is not shown */
 };
 
-/* Each adds its keys to `about`, and its parts. All but the last give 0 or -ENOMEM. */
+/* Each adds its keys to `about`, and its parts. Those with no `error` give 0 or -ENOMEM. */
 int viewer_add_facts(struct viewer *viewer);
-int viewer_add_lanes(struct viewer *viewer);
+int viewer_add_lanes(struct viewer *viewer, struct error *error);
 int viewer_add_counters(struct viewer *viewer);
 int viewer_add_views(struct viewer *viewer, struct error *error);
 

@@ -72,8 +72,9 @@ static int add_comparison(struct viewer *viewer, const struct profile_query *que
 	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
 	int result = is_asked ? report_build_diff(report, &diff, error)
-			      : profile_diff_build(&diff, report->before, &report->profile, query,
-						   &warnings, error);
+			      : profile_diff_compare(&diff, report->before, &report->profile, query,
+						     report->options->shared.comparison.normalize,
+						     &warnings, error);
 	TRY(result == -EDOM && !is_asked ? -ENODATA : result);
 	TRY(viewer_add_diff_part(viewer, &diff, json_array_size(views)));
 	json_t *view = value_join(describe_view(&diff.tree, report->options->flame.count_name),
@@ -101,13 +102,13 @@ static int offer(struct viewer *viewer, struct profile_query query, json_t *view
 }
 
 /* Whether no other view shows it: --on-cpu, the event asked for, or an earlier one of its name. */
-static bool needs_own_view(const struct profile *profile, const struct profile_source *source)
+static bool needs_own_view(const struct profile *profile, const struct profile_query *asked,
+			   const struct profile_source *source)
 {
-	const struct profile_query *asked = &profile->options->query;
 	if (!source->samples ||
 	    (asked->weight == WEIGHT_EVENT && !strcmp(asked->event, source->is.name)))
 		return false;
-	vector_for_each(input, &profile->inputs)
+	vector_for_each(input, &profile->recording->inputs)
 		if (input->on_cpu_source == source->is.id)
 			return false;
 	for (const struct profile_source *other = profile->sources.items; other < source; other++)
@@ -119,17 +120,18 @@ static bool needs_own_view(const struct profile *profile, const struct profile_s
 int viewer_add_views(struct viewer *viewer, struct error *error)
 {
 	const struct profile *profile = &viewer->report->profile;
+	const struct profile_query *asked = &viewer->report->options->shared.query;
 	json_t *views = value_add_array(viewer->about, "views");
 	TRY(views ? value_set(viewer->about, "firstView", value_count(0)) : -ENOMEM);
 	for (enum profile_weight weight = WEIGHT_ON_CPU; weight <= WEIGHT_WAKERS; weight++)
 		TRY(offer(viewer, (struct profile_query){.weight = weight}, views, error));
-	if (profile->options->query.weight == WEIGHT_EVENT)
-		TRY(offer(viewer, profile->options->query, views, error));
+	if (asked->weight == WEIGHT_EVENT)
+		TRY(offer(viewer, *asked, views, error));
 	vector_for_each(source, &profile->sources)
-		if (needs_own_view(profile, source))
+		if (needs_own_view(profile, asked, source))
 			TRY(offer(viewer,
 				  (struct profile_query){.weight = WEIGHT_EVENT,
 							 .event = source->is.name},
 				  views, error));
-	return json_array_size(views) ? 0 : report_explain_empty(viewer->report, error);
+	return json_array_size(views) ? 0 : profile_explain_no_events(profile, error);
 }

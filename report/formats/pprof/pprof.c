@@ -78,7 +78,7 @@ static int add_event_column(struct export *export, const char *name)
 
 static bool is_on_cpu_source(const struct profile *profile, uint32_t source)
 {
-	vector_for_each(input, &profile->inputs)
+	vector_for_each(input, &profile->recording->inputs)
 		if (input->on_cpu_source == source)
 			return true;
 	return false;
@@ -115,7 +115,7 @@ static int choose_columns(struct export *export)
 
 static uint64_t start_unix_ns(const struct profile *profile)
 {
-	const char *anchor = profile_info(profile, INFO_CLOCK_ANCHOR);
+	const char *anchor = recording_info(profile->recording, INFO_CLOCK_ANCHOR);
 	if (!anchor)
 		return 0;
 	char *rest;
@@ -147,7 +147,7 @@ static void write_header(struct export *export)
 	header.default_sample_type = period_type.type;
 	header.period_type = &period_type;
 	header.period = 1;
-	uint32_t source = profile->inputs.items[0].on_cpu_source;
+	uint32_t source = profile->recording->inputs.items[0].on_cpu_source;
 	if (!strcmp(shown->type, "cpu") && source != PROFILE_NONE)
 		header.period = (int64_t)profile->sources.items[source].is.period;
 	header.start_unix_ns = (int64_t)start_unix_ns(profile);

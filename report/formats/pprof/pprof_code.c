@@ -58,7 +58,8 @@ static Pprof__Line line_of(struct pprof_code *code, uint32_t frame, uint32_t lev
 
 static void place_in_module(struct pprof_code *code, uint32_t frame, Pprof__Location *location)
 {
-	const struct table_frame *place = stack_table_frame(&code->profile->stacks, frame);
+	const struct table_frame *place =
+		stack_table_frame(&code->profile->recording->stacks, frame);
 	if (!place->module)
 		return;
 	struct pprof_module_use *use = &code->modules.items[place->module];
@@ -95,23 +96,23 @@ static int add_location(struct pprof_code *code, uint32_t frame)
 int pprof_code_locate(struct pprof_code *code, uint32_t stack)
 {
 	const struct profile *profile = code->profile;
-	TRY(vector_resize(&code->frames_written, profile->stacks.frames.count + 1));
+	TRY(vector_resize(&code->frames_written, profile->recording->stacks.frames.count + 1));
 	if (!code->function_ids.count)
 		TRY(number_functions(code));
-	TRY(vector_resize(&code->modules, profile->modules.count + 1));
+	TRY(vector_resize(&code->modules, profile->recording->modules.count + 1));
 	code->locations.count = 0;
 	if (!stack)
 		return add_location(code, 0);
-	for (; stack; stack = stack_table_stack(&profile->stacks, stack)->parent)
-		TRY(add_location(code, stack_table_stack(&profile->stacks, stack)->frame));
+	for (; stack; stack = profile_stack(profile, stack)->parent)
+		TRY(add_location(code, profile_stack(profile, stack)->frame));
 	return 0;
 }
 
 /* Our addresses are those within the module's file, so every mapping starts at 0. */
 static void write_mapping(struct pprof_code *code, uint32_t id)
 {
-	const struct event_module *module = profile_module(code->profile, id);
-	const struct profile_naming *naming = code->profile->naming;
+	const struct event_module *module = recording_module(code->profile->recording, id);
+	const struct naming *naming = code->profile->naming;
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 	mapping.id = id;
 	mapping.limit = code->modules.items[id].limit;
@@ -128,7 +129,7 @@ void pprof_code_write_mappings(struct pprof_code *code)
 	/* Readers take the first mapping for the main program. */
 	uint32_t first = 0;
 	for (uint32_t id = 1; id < code->modules.count; id++)
-		if (profile_module(code->profile, id)->kind == MODULE_PROGRAM &&
+		if (recording_module(code->profile->recording, id)->kind == MODULE_PROGRAM &&
 		    code->modules.items[id].frames > code->modules.items[first].frames)
 			first = id;
 	if (first)

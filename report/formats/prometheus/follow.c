@@ -1,26 +1,19 @@
 #include "report/formats/prometheus/follow.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/stat.h>
-
-#include "profile/input.h"
 #include "cli/output.h"
 #include "report/analysis/counter_readings.h"
-#include "report/formats/prometheus/feed.h"
-
-enum {
-	BLOCK_SIZE = 64 * 1024,
-	GROWTH_CHECK_MS = 50,
-};
+#include "report/formats/prometheus/metrics.h"
 
 struct follower {
 	const struct report_options *options;
-	const char *path;
-	struct feed feed;
-	struct format_reader *reader;
-	int fd;
-	struct stat file;
+	void (*warn)(const char *sentence);
+	struct recording recording;
+	struct metrics metrics;
+	struct id_map indexes; /* in the metrics, by the ids of the present segment's sources */
+	size_t notes_shown;
+	bool damage_shown;
+	uint64_t last_reading;
+	bool changed; /* since the metrics were last published */
 	bool published;
 };
 
@@ -32,103 +25,125 @@ int follow_check_options(const struct report_options *options, struct error *err
 				 "--follow replaces a file at each interval; add -o FILE.prom");
 	if (shared->inputs.count != 1)
 		return error_set(error, EINVAL, "--follow reads one recording, or - for a pipe");
-	if (selection_is_by_task(&shared->filter) || shared->filter.cpus.cpus.count ||
-	    shared->filter.from || shared->filter.to)
+	if (!selection_is_everything(&shared->filter))
 		return error_set(
 			error, EINVAL,
 			"--follow takes no filters; narrow the recording with -p, -G or -C");
 	return 0;
 }
 
-static void close_input(struct follower *follower)
-{
-	format_reader_destroy(TAKE(follower->reader));
-	cleanup_close(&follower->fd);
-	follower->fd = -1;
-}
-
 static void follower_deinit(struct follower *follower)
 {
-	close_input(follower);
-	feed_deinit(&follower->feed);
+	recording_deinit(&follower->recording);
+	metrics_deinit(&follower->metrics);
+	id_map_deinit(&follower->indexes);
 }
 
-static bool reads_stdin(const struct follower *follower)
+static bool is_taken(const struct follower *follower, uint32_t index)
 {
-	return !strcmp(follower->path, "-");
+	id_map_for_each(entry, &follower->indexes)
+		if (entry->value == index)
+			return true;
+	return false;
 }
 
-static int open_input(struct follower *follower, struct error *error)
+/*
+ * A recorder that is started again carries on the totals of the events that it shares with the one
+ * before, even if it could set them up differently. A metric must not appear twice.
+ */
+static int take_source(struct follower *follower, struct event_source source)
 {
-	close_input(follower);
-	follower->fd = reads_stdin(follower)
-			       ? dup(STDIN_FILENO)
-			       : open(follower->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (follower->fd < 0 || fstat(follower->fd, &follower->file))
-		return error_from_errno(error, "cannot open %s",
-					profile_input_name(follower->path));
-	if (isatty(follower->fd))
-		return error_set(error, EINVAL,
-				 "%s is a terminal; name a recording, or pipe one in",
-				 profile_input_name(follower->path));
-	follower->reader = format_reader_create(&follower->feed.sink);
-	return follower->reader ? 0 : -ENOMEM;
+	if (source.use != SOURCE_COUNTED)
+		return 0;
+	vector_for_each(known, &follower->metrics.counted.sources) {
+		if (known->name == source.name && known->flags == source.flags &&
+		    !is_taken(follower, known->id)) {
+			known->status = source.status;
+			return id_map_set(&follower->indexes, source.id, known->id);
+		}
+	}
+	uint32_t index = (uint32_t)follower->metrics.counted.sources.count;
+	const uint32_t *leader = id_map_find(&follower->indexes, source.leader);
+	source.leader = leader ? *leader : index;
+	TRY(metrics_add_source(&follower->metrics, source));
+	return id_map_set(&follower->indexes, source.id, index);
 }
 
-static int publish(struct follower *follower, struct error *error)
+static int take_reading(struct follower *follower, const struct event *event)
 {
-	struct feed *feed = &follower->feed;
-	if (metrics_are_empty(&feed->metrics))
-		return readings_explain_absence(profile_input_name(follower->path), error);
+	struct event_counter reading = event->counter;
+	const uint32_t *index = id_map_find(&follower->indexes, reading.source);
+	if (!index)
+		return 0;
+	if (event->time != follower->last_reading)
+		metrics_forget_recent(&follower->metrics);
+	follower->last_reading = event->time;
+	follower->changed = true;
+	reading.source = *index;
+	return counter_tally_add(&follower->metrics.tally, event->cpu, &reading);
+}
+
+static void take_loss(struct follower *follower, const struct event_loss *loss)
+{
+	if (loss->kind == LOSS_TIMING || loss->kind == LOSS_OUTPUT)
+		follower->metrics.lost_records += (double)loss->count;
+	if (loss->kind == LOSS_DAMAGE && !follower->damage_shown)
+		follower->warn("a part of the recording is damaged, and the totals lack it");
+	follower->damage_shown |= loss->kind == LOSS_DAMAGE;
+}
+
+static int take_event(void *context, const struct replay_event *taken, struct error *error UNUSED)
+{
+	struct follower *follower = context;
+	const struct event *event = taken->event;
+	switch (event->type) {
+	case EVENT_SEGMENT:
+		id_map_clear(&follower->indexes);
+		return 0;
+	case EVENT_INFO:
+		metrics_take_info(&follower->metrics, &event->info);
+		return 0;
+	case EVENT_SOURCE:
+		return take_source(follower, event->source);
+	case EVENT_NOTE:
+		while (follower->notes_shown < follower->recording.notes.count)
+			follower->warn(follower->recording.notes.items[follower->notes_shown++]);
+		return 0;
+	case EVENT_COUNTER:
+		return take_reading(follower, event);
+	case EVENT_LOSS:
+		take_loss(follower, &event->loss);
+		return 0;
+	case EVENT_MARK:
+	case EVENT_END:
+		/* Where there are counters, the metrics are published when those are read. */
+		follower->changed |= event->type == EVENT_END || !follower->indexes.count;
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+static int take_interval(void *context, const struct sched_interval *part,
+			 const struct sched_interval *whole UNUSED, struct error *error UNUSED)
+{
+	metrics_take_interval(&((struct follower *)context)->metrics, part);
+	return 0;
+}
+
+static int publish_changes(void *context, struct error *error)
+{
+	struct follower *follower = context;
+	if (!follower->changed)
+		return 0;
+	if (metrics_are_empty(&follower->metrics))
+		return readings_explain_absence(follower->recording.inputs.items[0].name, error);
 	CLEANUP(profile_output_deinit) struct profile_output output = {0};
 	TRY(profile_output_open(&output, &follower->options->shared, error));
-	TRY(metrics_write(&feed->metrics, follower->options->metric_prefix, output.file));
-	feed->changed = false;
+	TRY(metrics_write(&follower->metrics, follower->options->metric_prefix, output.file));
+	follower->changed = false;
 	follower->published = true;
 	return profile_output_commit(&output, error);
-}
-
-/* A recorder that is started again puts a new file under the old name. */
-static bool is_replaced(const struct follower *follower)
-{
-	struct stat now;
-	return !reads_stdin(follower) && stat(follower->path, &now) == 0 &&
-	       (now.st_ino != follower->file.st_ino || now.st_dev != follower->file.st_dev);
-}
-
-static int name_input(const struct follower *follower, int result, struct error *error)
-{
-	if (result < 0 && result != -ENOMEM)
-		error_prefix(error, "%s", profile_input_name(follower->path));
-	return result;
-}
-
-static int read_to_the_end(struct follower *follower, struct error *error)
-{
-	AUTO_FREE uint8_t *block = malloc(BLOCK_SIZE);
-	if (!block)
-		return -ENOMEM;
-	for (;;) {
-		ssize_t size = read(follower->fd, block, BLOCK_SIZE);
-		if (size < 0 && errno != EINTR && errno != EAGAIN)
-			return error_from_errno(error, "cannot read %s",
-						profile_input_name(follower->path));
-		if (size > 0)
-			TRY(name_input(
-				follower,
-				format_reader_feed(follower->reader, block, (size_t)size, error),
-				error));
-		bool is_file = S_ISREG(follower->file.st_mode);
-		/* A file's past is read in one go. */
-		if (follower->feed.changed && !(is_file && size == BLOCK_SIZE))
-			TRY(publish(follower, error));
-		if (size == 0 && (!is_file || follower->feed.ended))
-			return 0;
-		if (size == 0 && is_replaced(follower))
-			TRY(open_input(follower, error));
-		else if (size <= 0)
-			(void)poll(NULL, 0, GROWTH_CHECK_MS);
-	}
 }
 
 /* Finds out at once, rather than after the first interval, that the output cannot be written. */
@@ -141,23 +156,26 @@ static int try_output(const struct report_options *options, struct error *error)
 int follow_run(const struct report_options *options, void (*warn)(const char *sentence),
 	       struct error *error)
 {
-	CLEANUP(follower_deinit)
-	struct follower follower = {.options = options,
-				    .path = options->shared.inputs.items[0],
-				    .feed.warn = warn,
-				    .fd = -1};
-	TRY(feed_init(&follower.feed));
+	const struct profile_options *shared = &options->shared;
+	CLEANUP(follower_deinit) struct follower follower = {.options = options, .warn = warn};
+	const struct recording_options wanted = {
+		.paths = shared->inputs.items,
+		.path_count = 1,
+		.naming = &shared->naming,
+		.follower = &(struct recording_follower){publish_changes, &follower},
+	};
+	const struct replay_consumer consumer = {
+		.event = take_event, .interval = take_interval, .context = &follower};
 	TRY(try_output(options, error));
-	TRY(open_input(&follower, error));
-	TRY(read_to_the_end(&follower, error));
-	struct format_outcome outcome;
-	TRY(name_input(&follower, format_reader_finish(follower.reader, &outcome, error), error));
-	if (!follower.published)
-		TRY(publish(&follower, error));
-	if (outcome.cut)
+	TRY(recording_open(&follower.recording, &wanted, error));
+	TRY(recording_replay(&follower.recording, &shared->filter, &consumer, error));
+	follower.changed = !follower.published;
+	TRY(publish_changes(&follower, error));
+	const struct recording_input *input = &follower.recording.inputs.items[0];
+	if (input->outcome.cut)
 		warn("the recording stopped without its end; the metrics are as of its last interval");
-	if (options->shared.strict && (outcome.cut || outcome.damaged_spans))
+	if (shared->strict && (input->outcome.cut || input->outcome.damaged_spans))
 		return error_set(error, EBADMSG, "%s is cut or damaged, and --strict was given",
-				 profile_input_name(follower.path));
+				 input->name);
 	return 0;
 }

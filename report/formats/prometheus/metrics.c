@@ -1,7 +1,6 @@
 #include "report/formats/prometheus/metrics.h"
 
 #include "event/info.h"
-#include "event/texts.h"
 
 const uint64_t wait_bounds[WAIT_BOUNDS] = {
 	1000,	  3000,	    10000,     30000,	  100000,     300000,	  1000000,     3000000,
@@ -11,7 +10,6 @@ const uint64_t wait_bounds[WAIT_BOUNDS] = {
 int metrics_add_source(struct metrics *metrics, struct event_source source)
 {
 	source.id = (uint32_t)metrics->counted.sources.count;
-	TRY(event_keep_source_texts(&metrics->strings, &source));
 	return vector_append(&metrics->counted.sources, source);
 }
 
@@ -64,5 +62,4 @@ void metrics_deinit(struct metrics *metrics)
 {
 	vector_deinit(&metrics->counted.sources);
 	counter_tally_deinit(&metrics->tally);
-	string_pool_deinit(&metrics->strings);
 }

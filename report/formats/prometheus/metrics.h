@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 
-#include "base/string_pool.h"
 #include "profile/profile.h"
 #include "report/analysis/counter_meaning.h"
 #include "report/analysis/counter_tally.h"
@@ -35,10 +34,9 @@ struct metrics {
 	bool waits_have_kinds;
 	uint64_t unclassified_waits; /* any of which may have been uninterruptible */
 	double lost_records;	     /* of switches: the histograms may lack their waits */
-	struct string_pool strings;
 };
 
-/* Copies a source whose `leader` is an index here, or its own. Gives 0 or -ENOMEM. */
+/* Takes a source whose `leader` is an index here, and borrows its texts. Gives 0 or -ENOMEM. */
 MUST_CHECK int metrics_add_source(struct metrics *metrics, struct event_source source);
 
 /* Learns from EVENT_INFO which waits were recorded. */

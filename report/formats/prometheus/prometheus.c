@@ -1,4 +1,5 @@
 /* --format prometheus, for a recording that is read once. */
+#include "profile/timeline.h"
 #include "report/analysis/counter_readings.h"
 #include "report/formats/output_format.h"
 #include "report/formats/prometheus/metrics.h"
@@ -7,7 +8,7 @@ static int add_counters(struct metrics *metrics, struct report *report, struct e
 {
 	const struct profile *profile = &report->profile;
 	CLEANUP(readings_deinit) struct readings readings = {0};
-	TRY(readings_sum(&readings, report, error));
+	TRY(readings_sum(&readings, profile, &report->warnings, error));
 	AUTO_FREE uint32_t *indexes = calloc(profile->sources.count, sizeof(*indexes));
 	if (!indexes)
 		return -ENOMEM;
@@ -28,20 +29,36 @@ static int add_counters(struct metrics *metrics, struct report *report, struct e
 	return 0;
 }
 
-static int add_waits(struct metrics *metrics, const struct profile *profile)
+struct wait_counter {
+	struct metrics *metrics;
+	struct profile_matcher matcher;
+};
+
+static void wait_counter_deinit(struct wait_counter *counter)
 {
-	CLEANUP(profile_matcher_deinit) struct profile_matcher matcher = {0};
-	TRY(profile_matcher_init(&matcher, profile));
-	metrics->after_preemption.measured = profile->has_switches;
-	vector_for_each(info, &profile->info)
+	profile_matcher_deinit(&counter->matcher);
+}
+
+static int take_interval(void *context, const struct sched_interval *interval)
+{
+	struct wait_counter *counter = context;
+	if (profile_matcher_keeps(&counter->matcher, interval->thread, interval->state,
+				  interval->stack, 0))
+		metrics_take_interval(counter->metrics, interval);
+	return 0;
+}
+
+static int add_waits(struct metrics *metrics, const struct profile *profile, struct error *error)
+{
+	CLEANUP(wait_counter_deinit) struct wait_counter counter = {.metrics = metrics};
+	TRY(profile_matcher_init(&counter.matcher, profile));
+	metrics->after_preemption.measured = profile->recording->has_switches;
+	vector_for_each(info, &profile->recording->info)
 		metrics_take_info(metrics, info);
-	vector_for_each(interval, &profile->intervals)
-		if (profile_matcher_keeps(&matcher, interval->thread, interval->state,
-					  interval->stack, 0))
-			metrics_take_interval(metrics, interval);
 	metrics->lost_records = (double)profile->losses[LOSS_TIMING].count +
 				(double)profile->losses[LOSS_OUTPUT].count;
-	return 0;
+	return timeline_replay(
+		profile, &(struct timeline_consumer){&counter, .interval = take_interval}, error);
 }
 
 static int write_prometheus(struct report *report, FILE *out, struct error *error)
@@ -49,9 +66,9 @@ static int write_prometheus(struct report *report, FILE *out, struct error *erro
 	CLEANUP(metrics_deinit) struct metrics metrics = {0};
 	if (readings_exist(&report->profile))
 		TRY(add_counters(&metrics, report, error));
-	TRY(add_waits(&metrics, &report->profile));
+	TRY(add_waits(&metrics, &report->profile, error));
 	if (metrics_are_empty(&metrics))
-		return readings_explain_absence(report->profile.inputs.items[0].name, error);
+		return readings_explain_absence(report->recording.inputs.items[0].name, error);
 	return metrics_write(&metrics, report->options->metric_prefix, out);
 }
 

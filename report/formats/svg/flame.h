@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "report/flame_style.h"
 
 enum {
 	FLAME_MARGIN = 10 /* pixels */
@@ -42,22 +43,6 @@ struct flame_box {
 	uint64_t before;
 	const char *verdict;
 	bool significant;
-};
-
-struct flame_palette;
-
-/* What the flags of the same names set, with the meanings that they have in flamegraph.pl. */
-struct flame_style {
-	const char *title;
-	const char *subtitle;
-	const char *count_name;
-	const struct flame_palette *palette;
-	uint32_t width;
-	double min_width; /* pixels, or a percentage of the whole */
-	bool min_width_is_percent;
-	bool min_width_given;
-	bool reverse;
-	bool inverted;
 };
 
 struct flame {

@@ -75,8 +75,9 @@ static int add_box(const struct layout *layout, uint32_t node, uint64_t start)
 	const struct profile_label *label = profile_tree_label(layout->tree, node);
 	struct flame_box box = {
 		.name = label->name,
-		.module =
-			label->module ? profile_module_name(layout->profile, label->module) : NULL,
+		.module = label->module
+				  ? recording_module_name(layout->profile->recording, label->module)
+				  : NULL,
 		.kind = flame_kind_of(label),
 		.depth = layout->tree->nodes.items[node].depth,
 		.start = start,

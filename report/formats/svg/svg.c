@@ -40,7 +40,8 @@ static void add_change_of_totals(struct buffer *subtitle, const struct report *r
 {
 	AUTO_VALUE json_t *change = changes_describe(diff, &diff->nodes.items[0].total);
 	subtitle->failed |= !change;
-	buffer_printf(subtitle, "Compared with %s: ", report->before->inputs.items[0].name);
+	buffer_printf(subtitle,
+		      "Compared with %s: ", report->before->recording->inputs.items[0].name);
 	if (report->options->shared.comparison.normalize)
 		buffer_add_text(subtitle, "scaled to the same total");
 	else

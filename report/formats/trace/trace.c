@@ -1,6 +1,6 @@
 /* Trace Event JSON: a track for each thread, arrows for wake-ups, and a track for each counter. */
-#include "report/analysis/timeline.h"
 #include "report/analysis/counter_readings.h"
+#include "report/analysis/timeline.h"
 #include "report/formats/output_format.h"
 #include "report/views/parts.h"
 #include "report/views/wait_rows.h"
@@ -52,7 +52,7 @@ static double microseconds(uint64_t ns)
 
 static double timestamp(const struct trace *trace, uint64_t time)
 {
-	return microseconds(time - MIN(time, trace->report->profile.origin));
+	return microseconds(time - MIN(time, trace->report->recording.origin));
 }
 
 /* Text that does not give a thread's process makes it a process of its own. */
@@ -115,8 +115,7 @@ static json_t *slice_details(struct trace *trace, const struct sched_interval *i
 							      where)));
 }
 
-/* Each end of an arrow must lie inside a slice: the waker's run, and the woken thread's queueing.
- */
+/* A viewer draws an arrow only between slices: the waker's running, and the other's queueing. */
 static int emit_arrow(struct trace *trace, const struct sched_interval *queued)
 {
 	uint32_t waker = queued->waker.thread;
@@ -147,21 +146,14 @@ static int emit_interval(struct trace *trace, const struct sched_interval *inter
 	return interval->cause == SCHED_WOKEN ? emit_arrow(trace, interval) : 0;
 }
 
-static int emit_sample(struct trace *trace, const struct profile_sample *sample)
+static int emit_sample(struct trace *trace, const struct replay_sample *sample)
 {
 	const struct profile *profile = &trace->report->profile;
 	const struct event_source *source = &profile->sources.items[sample->source].is;
 	if (source->flags & SOURCE_UNTIMED)
 		return 0;
-	const char *name = PROFILE_NO_STACK;
-	if (sample->stack) {
-		struct profile_frame_names names =
-			profile->frame_names
-				.items[stack_table_stack(&profile->stacks, sample->stack)->frame];
-		name = profile->labels
-			       .items[profile->frame_labels.items[names.first + names.count - 1]]
-			       .name;
-	}
+	const char *name =
+		sample->stack ? profile_leaf_label(profile, sample->stack)->name : PROFILE_NO_STACK;
 	return emit_on_thread(trace, sample->thread, sample->time,
 			      json_pack("{ss ss ss so s{so}}", "ph", "i", "s", "t", "cat", "sample",
 					"name", value_text(*name ? name : "-"), "args", "event",
@@ -206,19 +198,19 @@ static int write_ending(const struct report *report, FILE *out)
 static int write_trace(struct report *report, FILE *out, struct error *error)
 {
 	const struct profile *profile = &report->profile;
-	if (profile->options->weight_given)
-		TRY(profile_require(profile, &profile->options->query, error));
+	if (report->options->shared.weight_given)
+		TRY(profile_require(profile, &report->options->shared.query, error));
 	CLEANUP(trace_deinit)
 	struct trace trace = {.report = report, .out = out, .finder.profile = profile};
 	TRY(vector_resize(&trace.tracks, profile->threads.count));
 	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
-	TRY(timeline_walk_init(&walk, profile));
+	TRY(report_walk_timeline(report, &walk, error));
 	bool any = false;
 	for (; timeline_walk_next(&walk); any = true)
 		TRY(walk.sample ? emit_sample(&trace, walk.sample)
 				: emit_interval(&trace, walk.interval));
 	/* Counters belong to the whole target, and would mislead beside some of its threads. */
-	if (!selection_is_by_task(&profile->options->filter))
+	if (!selection_is_by_task(profile->selection))
 		vector_for_each(reading, &profile->readings)
 			TRY(emit_reading(&trace, reading));
 	if (trace.events)
@@ -227,7 +219,7 @@ static int write_trace(struct report *report, FILE *out, struct error *error)
 		return error_set(
 			error, ENODATA,
 			"these samples have no times, so there is no trace to write; try -o flame.svg");
-	return report_explain_empty(report, error);
+	return profile_explain_no_events(profile, error);
 }
 
 const struct output_format output_format_trace = {

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
+#include "cli/load.h"
 #include "collapse/collapse.h"
 #include "lib/format/layout.h"
 
@@ -48,12 +49,14 @@ static int fold(const char *path, struct reading *reading, struct error *error)
 	struct profile_options options = {.query.weight = WEIGHT_WALL, .naming.no_inline = true};
 	options.inputs.items = &path;
 	options.inputs.count = 1;
+	CLEANUP(recording_deinit) struct recording recording = {0};
 	CLEANUP(profile_deinit) struct profile profile = {0};
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
 	AUTO_FCLOSE FILE *out = open_memstream(&reading->lines, &reading->size);
-	TRY(profile_load(&profile, &options, error));
-	int result = collapse_run(&profile, out, &warnings, error);
-	reading->chunks = profile.inputs.items[0].outcome.chunks;
+	TRY(profile_load(&profile, &recording, &options, LOAD_SUMS, error));
+	int result =
+		collapse_write(&profile, &options, out, &warnings, &(struct regression){0}, error);
+	reading->chunks = recording.inputs.items[0].outcome.chunks;
 	vector_for_each(source, &profile.sources)
 		reading->samples += source->samples;
 	vector_for_each(sentence, &warnings.sentences) {

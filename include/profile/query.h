@@ -1,0 +1,51 @@
+/* Which measure to take from a profile, as plain data. Zeroed is the default. */
+#pragma once
+
+#include "recording/selection.h"
+
+enum profile_weight {
+	WEIGHT_ON_CPU,
+	WEIGHT_OFF_CPU,
+	WEIGHT_WALL,
+	WEIGHT_WAKERS,
+	WEIGHT_EVENT,
+};
+
+enum profile_unit {
+	PROFILE_UNIT_DEFAULT, /* the weight's own; never the unit of a result */
+	PROFILE_UNIT_SAMPLES,
+	PROFILE_UNIT_EVENTS,
+	PROFILE_UNIT_NS,
+	PROFILE_UNIT_US,
+	PROFILE_UNIT_MS,
+};
+
+/* How a tree's first level tells threads apart. */
+enum profile_roots {
+	ROOTS_COMM, /* "app" */
+	ROOTS_PID,  /* "app-12" */
+	ROOTS_TID,  /* "app-12/13" */
+	ROOTS_NONE, /* no such level: all threads merge */
+};
+
+/* What to take from a loaded profile. Copy it and change a field to ask for something else. */
+struct profile_query {
+	enum profile_weight weight;
+	const char *event; /* for WEIGHT_EVENT */
+	enum profile_unit unit;
+	enum profile_roots roots;
+	bool baseline;	     /* on-CPU is the "before" column of an imported comparison */
+	bool keep_fractions; /* of imported weights; see the tree's `scale` */
+};
+
+/* What to compare a profile with, and how much growth is too much. */
+struct profile_comparison {
+	const char *base; /* NULL without --diff */
+	bool normalize;
+	bool may_fail;
+	double fail_above; /* percent */
+};
+
+/* "on-cpu", "off-cpu", "wall", "wakers", "event"; and "samples", "events", "ns", "us", "ms". */
+const char *profile_weight_name(enum profile_weight weight);
+const char *profile_unit_name(enum profile_unit unit);

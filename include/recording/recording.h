@@ -1,0 +1,131 @@
+/*
+ * One or more inputs, opened as a single recording that can be asked many questions.
+ *
+ * A recording holds what is true whatever the question: the definitions (sources, modules, stacks
+ * and names), the threads, and the symbolizer. It does not unpack the timed events. They go by in
+ * a replay (recording/replay.h), and whoever asked for the replay keeps what it needs of them.
+ *
+ * Most results need just one replay. The inputs are then read during that replay and their timed
+ * events are not kept, so that memory does not follow their length, and the fields below are
+ * complete only once the replay is over. A recording opened with `keep_events` is read at once
+ * instead, and keeps its timed events in packed form for any number of replays.
+ *
+ * Each segment of each input numbers its definitions anew; a recording has one numbering for all.
+ * Threads and sources are indexes from 0. Modules, frames and stacks are numbered from 1, with 0
+ * for none. Strings are never NULL, and are interned, so that equal ones have equal pointers. Only
+ * the names of threads are safe to print: pass the others through base/text.h.
+ */
+#pragma once
+
+#include "event/stack_table.h"
+#include "format/reader.h"
+#include "recording/selection.h"
+#include "symbol/symbolizer.h"
+
+#define RECORDING_NONE UINT32_MAX
+
+enum {
+	RECORDING_COMM_MAX = 15 /* bytes of a thread's name that the kernel keeps */
+};
+
+/*
+ * Reads one recording while it is still being written, until its recorder finishes. So that this
+ * can go on for ever, the recording keeps no stacks and does not tell threads apart.
+ */
+struct recording_follower {
+	/* Called whenever every event that has been written so far has been replayed. */
+	int (*caught_up)(void *context, struct error *error);
+	void *context;
+};
+
+/* A recording borrows all that this points to. */
+struct recording_options {
+	const char *const *paths; /* "-" is standard input */
+	size_t path_count;
+	const struct naming *naming;
+	bool strict; /* fail on a cut or damaged input, rather than take what survives */
+	bool keep_events;
+	const struct recording_follower *follower; /* or NULL */
+};
+
+struct recording_input {
+	const char *path;
+	const char *name; /* for messages: its path, or "standard input" */
+	uint64_t stored;  /* bytes read, before any decompression */
+	struct format_outcome outcome;
+	bool ended; /* the latest event was a clean finish */
+	bool imported;
+	uint64_t unread; /* lines or records of an imported input */
+	bool has_switches;
+	bool has_wakers;
+	uint32_t on_cpu_source; /* what --on-cpu takes from it, or RECORDING_NONE */
+};
+
+/* Sources of different inputs are one only if they were set up alike. */
+struct recording_source {
+	struct event_source is; /* with `id` and `leader` as indexes in the recording */
+	uint32_t position;	/* of a SOURCE_MEMBER, among its leader's values */
+	uint64_t samples;
+};
+
+/* An unbroken stretch of what one recorder saw, however many segments and files it takes up. */
+struct recording_span {
+	uint32_t recorder; /* from 1; the files of one rotation have the same */
+	uint64_t origin;   /* when that recorder started, which is where --time counts from */
+	uint64_t start;
+	uint64_t end;
+};
+
+/* One life of one tid. It has the same index in every replay. */
+struct recording_thread {
+	uint32_t pid; /* 0 if unknown */
+	uint32_t tid;
+	const char *comm; /* its name at the point that the replay has reached */
+	/* Under record -C, its waits cannot be told from work on a CPU that nobody watched. */
+	bool unwatched;
+};
+
+struct recording {
+	struct recording_options options;
+	VECTOR(struct recording_input) inputs;
+	VECTOR(struct event_info) info; /* each key once; the first recorder that has it wins */
+	VECTOR(struct event_tally) tallies;
+	VECTOR(const char *) notes;
+	VECTOR(struct recording_source) sources;
+	VECTOR(struct recording_span) spans;
+	VECTOR(struct recording_thread) threads;
+	bool has_switches; /* in any input */
+	bool has_wakers;
+	uint64_t origin; /* the earliest recorder's start, from which moments count */
+
+	VECTOR(struct event_module) modules;
+	struct stack_table stacks;    /* profiles append the stacks that they derive */
+	uint32_t filtered_stack;      /* MARKER_FILTERED, which no result shows; or 0 */
+	VECTOR(uint64_t) jit_changes; /* when any generated function was born or died */
+	struct symbolizer *symbolizer;
+	struct string_pool strings;
+	struct spool *events; /* with `keep_events` */
+};
+
+/* Fills a zeroed recording, which must not move, and must be released even after a failure. */
+int recording_open(struct recording *recording, const struct recording_options *options,
+		   struct error *error);
+void recording_deinit(struct recording *recording);
+
+/* The value of an INFO_ key, or NULL. */
+const char *recording_info(const struct recording *recording, const char *key);
+
+static inline const struct event_module *recording_module(const struct recording *recording,
+							  uint32_t module)
+{
+	return &recording->modules.items[module - 1];
+}
+
+/* The last part of the module's path, as the file gave it; "" for module 0. */
+const char *recording_module_name(const struct recording *recording, uint32_t module);
+
+/* The size of all the inputs as stored, by which base/budget.h limits what they may cost. */
+uint64_t recording_stored(const struct recording *recording);
+
+/* Whether its samples come evenly while a thread runs, and so can stand for running time. */
+bool source_tracks_running(const struct event_source *source);

@@ -1,0 +1,53 @@
+/*
+ * Which part of a recording to look at, and how to spell its frames. Both are plain data, and
+ * zeroed they ask for everything, spelt the usual way. Turning flags into them is the job of
+ * cli/reading.h.
+ */
+#pragma once
+
+#include <regex.h>
+
+#include "base/buffer.h"
+#include "base/cpu_list.h"
+#include "event/event.h"
+
+/* An empty list lets everything through. It owns its lists. */
+struct selection {
+	/* A replay applies these, since it can tell from each event alone. */
+	VECTOR(uint32_t) pids;
+	VECTOR(uint32_t) tids;
+	VECTOR(char *) comms;
+	struct cpu_list cpus;
+	uint64_t from; /* nanoseconds after the start of the recording */
+	uint64_t to;   /* the same; 0 is its end */
+	uint64_t min_wait;
+	/* These need names or totals, so a profile applies them: see profile/matcher.h. */
+	uint32_t states; /* bits, 1 << enum task_state */
+	VECTOR(regex_t) greps;
+	VECTOR(regex_t) excludes;
+	bool no_idle;
+};
+
+void selection_deinit(struct selection *selection);
+
+/* Whether any filter but --time and --cpu is in force. Counters cannot follow those. */
+bool selection_is_by_task(const struct selection *selection);
+
+/* Whether no filter at all is in force. */
+bool selection_is_everything(const struct selection *selection);
+
+/* Fills an empty buffer with the flags that are in force: "--comm and --time", or nothing. */
+void selection_describe(const struct selection *selection, struct buffer *out);
+
+/* It borrows its strings. */
+struct naming {
+	bool no_inline;
+	bool lines;
+	bool no_demangle;
+	bool mark_kernel; /* "_[k]" after the name */
+	bool mark_jit;	  /* "_[j]" */
+	bool addresses;	  /* unnamed code by its own address, rather than its function's */
+	bool thread_ids;  /* the result shows the ids of threads beside their names */
+	const char *symfs;
+	VECTOR(const char *) debug_dirs;
+};

@@ -1,0 +1,16 @@
+#include "cli/load.h"
+
+int profile_load(struct profile *profile, struct recording *recording,
+		 const struct profile_options *options, enum load_purpose purpose,
+		 struct error *error)
+{
+	const struct recording_options wanted = {
+		.paths = purpose == LOAD_BASE ? &options->comparison.base : options->inputs.items,
+		.path_count = purpose == LOAD_BASE ? 1 : options->inputs.count,
+		.naming = &options->naming,
+		.strict = options->strict,
+		.keep_events = purpose == LOAD_TIMELINE,
+	};
+	TRY(recording_open(recording, &wanted, error));
+	return profile_aggregate(profile, recording, &options->filter, error);
+}

@@ -1,0 +1,37 @@
+/*
+ * Says which threads, samples and waits of a profile's recording belong in the copy. The copy is
+ * written from single switches, but whether a wait is selected shows only once it has ended. So a
+ * first replay collects the selected intervals.
+ */
+#pragma once
+
+#include "profile/timeline.h"
+
+/* Zeroed but for the first two fields, it is ready for copy_filter_prepare(). */
+struct copy_filter {
+	const struct profile *profile;
+	bool with_wakers; /* --grep and --exclude also look at a waker's stack */
+	struct profile_matcher matcher;
+	bool keeps_all;	    /* no filter is in force */
+	bool keeps_some;    /* there is something to copy */
+	bool filters_waits; /* a filter may drop some of a thread's waits, and not by their time */
+	VECTOR(struct sched_interval) intervals; /* by thread, then by time */
+};
+
+int copy_filter_prepare(struct copy_filter *filter, struct error *error);
+void copy_filter_deinit(struct copy_filter *filter);
+
+bool copy_filter_keeps_thread(const struct copy_filter *filter, uint32_t thread);
+bool copy_filter_keeps_sample(const struct copy_filter *filter, const struct replay_sample *sample);
+
+/* What the thread was doing at `time`, or NULL if the replay did not select that. */
+const struct sched_interval *copy_filter_interval(const struct copy_filter *filter, uint32_t thread,
+						  uint64_t time);
+
+/*
+ * If the wait that the thread is in at `time` is left out, gives `wait` the stack STACK_FILTERED
+ * and returns true. A sleep and the time in the queue after it have one stack, so they are kept or
+ * left out together.
+ */
+bool copy_filter_hide_wait(const struct copy_filter *filter, uint32_t thread, uint64_t time,
+			   struct event_wait *wait);

@@ -1,0 +1,175 @@
+/* Makes a profile: collects sums, refines their stacks, shares out time, and names the frames. */
+#include "lib/profile/collector.h"
+#include "lib/profile/cost.h"
+#include "lib/profile/labels.h"
+#include "lib/profile/refiner.h"
+#include "lib/profile/share/share.h"
+
+struct aggregation {
+	struct profile *profile;
+	struct sums sums;
+	/* Stacks that the timeline shows, though their sums may weigh nothing and be dropped. */
+	VECTOR(uint32_t) weightless_stacks;
+};
+
+static void aggregation_deinit(struct aggregation *aggregation)
+{
+	sums_deinit(&aggregation->sums);
+	vector_deinit(&aggregation->weightless_stacks);
+}
+
+static int compare_spans(const void *first, const void *second)
+{
+	const struct recording_span *a = first;
+	const struct recording_span *b = second;
+	return a->recorder != b->recorder ? COMPARE(a->recorder, b->recorder)
+					  : COMPARE(a->start, b->start);
+}
+
+static int measure_time(struct profile *profile)
+{
+	AUTO_VECTOR VECTOR(struct recording_span) parts = {0};
+	vector_for_each(span, &profile->recording->spans) {
+		struct time_window window = selection_window(profile->selection, span);
+		struct recording_span part = {span->recorder, span->origin,
+					      MAX(span->start, window.from),
+					      MIN(span->end, window.to)};
+		profile->unfiltered_duration =
+			add_saturating(profile->unfiltered_duration, span->end - span->start);
+		if (part.start > part.end)
+			continue;
+		profile->start = profile->end ? MIN(profile->start, part.start) : part.start;
+		profile->end = MAX(profile->end, part.end);
+		profile->duration = add_saturating(profile->duration, part.end - part.start);
+		TRY(vector_append(&parts, part));
+	}
+	/* A file and its copy have time in common, and so may two dumps of a flight recorder. */
+	if (profile->recording->inputs.count < 2)
+		return 0;
+	vector_sort(&parts, compare_spans);
+	struct recording_span covered = {0};
+	vector_for_each(part, &parts) {
+		if (part->recorder != covered.recorder)
+			covered = (struct recording_span){.recorder = part->recorder};
+		if (part->start < covered.end)
+			profile->repeated_duration =
+				add_saturating(profile->repeated_duration,
+					       MIN(part->end, covered.end) - part->start);
+		covered.end = MAX(covered.end, part->end);
+	}
+	return 0;
+}
+
+static int refine_sum(struct aggregation *aggregation, struct sum *sum, struct error *error)
+{
+	struct profile *profile = aggregation->profile;
+	struct refiner *refiner = profile->refiner;
+	struct profile_entry *entry = &sum->entry;
+	if (entry->kind == ENTRY_SAMPLES) {
+		TRY(jit_dates_apply(&refiner->dates, &entry->stack, sum->when, error));
+		return entry->count || entry->period
+			       ? 0
+			       : vector_append(&aggregation->weightless_stacks, entry->stack);
+	}
+	TRY(refine_wait(refiner, &entry->stack, &entry->waker, sum->when, error));
+	/* Running time has a waker only after a loss, and most of it will move to the samples. */
+	if (entry->kind != ENTRY_WAITS && entry->waker.stack)
+		return vector_append(&aggregation->weightless_stacks, entry->waker.stack);
+	if (entry->kind == ENTRY_WAITS && profile->threads.items[entry->thread].unwatched) {
+		profile->has_unwatched_time = true;
+		entry->state = TASK_UNKNOWN;
+		entry->stack = 0;
+		entry->waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
+		entry->waker_comm = "";
+		sum->stratum = 0;
+	}
+	return 0;
+}
+
+static int refine_sums(struct aggregation *aggregation, struct error *error)
+{
+	TRY(jit_dates_update(&aggregation->profile->refiner->dates));
+	vector_for_each(sum, &aggregation->sums.all) {
+		TRY(refine_sum(aggregation, sum, error));
+		sum->epoch = 0;
+	}
+	aggregation->profile->stack_count =
+		(uint32_t)aggregation->profile->recording->stacks.stacks.count;
+	return sums_merge(&aggregation->sums);
+}
+
+static void total_threads(struct profile *profile, const struct sums *sums)
+{
+	vector_for_each(sum, &sums->all) {
+		const struct profile_entry *entry = &sum->entry;
+		struct profile_thread *thread = &profile->threads.items[entry->thread];
+		if (entry->kind != ENTRY_SAMPLES) {
+			thread->time[entry->state] =
+				add_saturating(thread->time[entry->state], entry->ns);
+		} else if (entry->on_cpu) {
+			thread->samples = add_saturating(thread->samples, entry->count);
+			if (profile->sources.items[entry->source].is.unit == UNIT_NANOSECONDS)
+				thread->sampled_ns =
+					add_saturating(thread->sampled_ns, entry->period);
+		}
+	}
+}
+
+/* A thread's work is its running time, and its uninterruptible waits, which are mostly for disks.
+ */
+static uint64_t work_of(const struct profile_thread *thread)
+{
+	return add_saturating(MAX(thread->time[TASK_RUNNING], thread->sampled_ns),
+			      thread->time[TASK_UNINTERRUPTIBLE]);
+}
+
+static void mark_idle_threads(struct profile *profile)
+{
+	uint64_t busiest = 0;
+	vector_for_each(thread, &profile->threads)
+		busiest = MAX(busiest, work_of(thread));
+	vector_for_each(thread, &profile->threads) {
+		uint64_t life = profile_thread_life(thread);
+		if (!life)
+			life = profile->duration;
+		thread->idle = thread->selected && work_of(thread) < life / 100 &&
+			       work_of(thread) < busiest / 10 &&
+			       thread->time[TASK_RUNNABLE] < life / 2;
+	}
+}
+
+static int hand_over(struct profile *profile, struct sums *sums)
+{
+	TRY(vector_reserve(&profile->entries, sums->all.count));
+	vector_for_each(sum, &sums->all)
+		if (sum->entry.count | sum->entry.period | sum->entry.ns)
+			TRY(vector_append(&profile->entries, sum->entry));
+	vector_for_each(value, &sums->values)
+		TRY(vector_append(&profile->values, *value));
+	sums_deinit(sums);
+	return 0;
+}
+
+int profile_aggregate(struct profile *profile, struct recording *recording,
+		      const struct selection *selection, struct error *error)
+{
+	profile->recording = recording;
+	profile->selection = selection;
+	profile->naming = recording->options.naming;
+	profile->refiner = refiner_create(recording);
+	if (!profile->refiner)
+		return -ENOMEM;
+	CLEANUP(aggregation_deinit) struct aggregation aggregation = {.profile = profile};
+	struct sums *sums = &aggregation.sums;
+	TRY(collect(profile, sums, error));
+	TRY(measure_time(profile));
+	TRY(refine_sums(&aggregation, error));
+	TRY(share_subsampled_waits(sums));
+	total_threads(profile, sums);
+	mark_idle_threads(profile);
+	TRY(share_running_time(sums, profile));
+	TRY(hand_over(profile, sums));
+	TRY(labels_name_frames(profile, aggregation.weightless_stacks.items,
+			       aggregation.weightless_stacks.count));
+	return cost_check(profile, error);
+}

@@ -1,0 +1,206 @@
+#include "lib/profile/collector.h"
+
+#include "lib/profile/refiner.h"
+#include "lib/profile/share/share.h"
+
+enum {
+	/* Half of this is how many samples late a name may come: 30 s of one CPU by default. */
+	HELD_MAX = 1 << 16
+};
+
+struct collector {
+	struct profile *profile;
+	struct sums *sums;
+	struct replay_position at;
+	/*
+	 * The names of generated code come after the samples that need them. So sums with such code
+	 * in their stacks wait here, until it is likely that their epoch is known.
+	 */
+	VECTOR(struct sum) held;
+};
+
+static void collector_deinit(struct collector *collector)
+{
+	vector_deinit(&collector->held);
+}
+
+static int release_held(struct collector *collector, size_t count)
+{
+	struct sum *held = collector->held.items;
+	for (size_t i = 0; i < count; i++) {
+		held[i].epoch = jit_dates_epoch(&collector->profile->refiner->dates, held[i].when);
+		TRY(sums_add(collector->sums, &held[i], NULL));
+	}
+	collector->held.count -= count;
+	if (collector->held.count)
+		memmove(held, held + count, collector->held.count * sizeof(*held));
+	return 0;
+}
+
+static int add_sum(struct collector *collector, struct sum *sum, const uint64_t *values)
+{
+	struct jit_dates *dates = &collector->profile->refiner->dates;
+	collector->profile->timeline_length++;
+	TRY(jit_dates_update(dates));
+	if (!jit_dates_matter(dates, sum->entry.stack) &&
+	    !jit_dates_matter(dates, sum->entry.waker.stack))
+		return sums_add(collector->sums, sum, values);
+	if (sum->entry.value_count) {
+		/* Its values are only borrowed and cannot wait, so it is an epoch of its own. */
+		sum->epoch = sum->when;
+		return sums_add(collector->sums, sum, values);
+	}
+	if (collector->held.count == HELD_MAX)
+		TRY(release_held(collector, HELD_MAX / 2));
+	return vector_append(&collector->held, *sum);
+}
+
+/* Gives the profile a place for each thread and source that the recording has come to know. */
+static int keep_pace(struct profile *profile)
+{
+	const struct recording *recording = profile->recording;
+	if (unlikely(profile->threads.count < recording->threads.count))
+		TRY(vector_resize(&profile->threads, recording->threads.count));
+	if (unlikely(profile->sources.count < recording->sources.count))
+		TRY(vector_resize(&profile->sources, recording->sources.count));
+	return 0;
+}
+
+static void extend_life(struct profile_thread *thread, uint64_t start, uint64_t end)
+{
+	thread->start = thread->selected ? MIN(thread->start, start) : start;
+	thread->end = MAX(thread->end, end);
+	thread->selected = true;
+}
+
+static int take_transition(void *context, const struct sched_interval *whole)
+{
+	struct profile *profile = ((struct collector *)context)->profile;
+	TRY(keep_pace(profile));
+	struct profile_thread *thread = &profile->threads.items[whole->thread];
+	bool switched_out = whole->cause == SCHED_SWITCHED && sched_is_wait(whole->state);
+	thread->switches += switched_out;
+	thread->preemptions += switched_out && whole->state == TASK_RUNNABLE;
+	thread->migrations += whole->migrated;
+	thread->wakeups_seen += whole->cause == SCHED_WOKEN;
+	return 0;
+}
+
+static int take_interval(void *context, const struct sched_interval *part,
+			 const struct sched_interval *whole, struct error *error UNUSED)
+{
+	struct collector *collector = context;
+	struct profile *profile = collector->profile;
+	TRY(keep_pace(profile));
+	extend_life(&profile->threads.items[part->thread], part->start, part->end);
+	bool running = part->state == TASK_RUNNING;
+	uint32_t waker = part->waker.thread;
+	struct sum sum = {.when = part->end - 1, .stratum = share_stratum(whole)};
+	sum.entry = (struct profile_entry){
+		.comm = part->comm,
+		.waker_comm = waker == SCHED_NO_THREAD
+				      ? ""
+				      : profile->recording->threads.items[waker].comm,
+		.kind = running ? ENTRY_UNSAMPLED : ENTRY_WAITS,
+		.thread = part->thread,
+		.source = running ? collector->at.on_cpu_source : PROFILE_NONE,
+		.state = part->state,
+		.stack = part->stack,
+		.waker = part->waker,
+		.on_cpu = running,
+		.count = !running,
+		.ns = part->end - part->start,
+	};
+	return add_sum(collector, &sum, NULL);
+}
+
+static int take_sample(void *context, const struct replay_sample *sample,
+		       const struct event_sample *event, struct error *error UNUSED)
+{
+	struct collector *collector = context;
+	struct profile *profile = collector->profile;
+	TRY(keep_pace(profile));
+	struct profile_source *source = &profile->sources.items[sample->source];
+	source->samples = add_saturating(source->samples, sample->count);
+	source->period = add_saturating(source->period, sample->period);
+	extend_life(&profile->threads.items[sample->thread], sample->time, sample->time);
+	bool on_cpu = sample->source == collector->at.on_cpu_source;
+	/* With no switches to measure running time, a clock's period is all that is known of it. */
+	bool period_is_time =
+		on_cpu && !collector->at.has_switches &&
+		profile->recording->sources.items[sample->source].is.unit == UNIT_NANOSECONDS;
+	struct sum sum = {.when = sample->time};
+	sum.entry = (struct profile_entry){
+		.comm = sample->comm,
+		.waker_comm = "",
+		.kind = ENTRY_SAMPLES,
+		.thread = sample->thread,
+		.source = sample->source,
+		.state = TASK_RUNNING,
+		.stack = sample->stack,
+		.waker.thread = SCHED_NO_THREAD,
+		.on_cpu = on_cpu,
+		.count = sample->count,
+		.period = sample->period,
+		.ns = period_is_time ? sample->period : 0,
+		.value_count = event->value_count,
+	};
+	return add_sum(collector, &sum, event->values);
+}
+
+static void take_loss(void *context, const struct event_loss *loss)
+{
+	struct profile_loss *total = &((struct collector *)context)->profile->losses[loss->kind];
+	total->times++;
+	total->count = add_saturating(total->count, loss->count);
+	total->ns = add_saturating(total->ns, loss->until - loss->since);
+	total->lower_bound |= loss->lower_bound;
+}
+
+static int take_event(void *context, const struct replay_event *taken, struct error *error UNUSED)
+{
+	struct profile *profile = ((struct collector *)context)->profile;
+	const struct event *event = taken->event;
+	if (taken->selected && event->type == EVENT_COUNTER) {
+		struct profile_reading reading = {event->time, event->cpu, event->counter};
+		reading.counter.source = taken->source;
+		return vector_append(&profile->readings, reading);
+	}
+	if (taken->selected && event->type == EVENT_TASK_TIMES) {
+		TRY(keep_pace(profile));
+		struct profile_thread *thread = &profile->threads.items[taken->thread];
+		thread->schedstat.span += event->time - event->task_times.since;
+		thread->schedstat.running += event->task_times.running;
+		thread->schedstat.queued += event->task_times.queued;
+	}
+	return 0;
+}
+
+int collect(struct profile *profile, struct sums *sums, struct error *error)
+{
+	struct recording *recording = profile->recording;
+	CLEANUP(collector_deinit) struct collector collector = {.profile = profile, .sums = sums};
+	const struct replay_consumer consumer = {.event = take_event,
+						 .sample = take_sample,
+						 .interval = take_interval,
+						 .transition = take_transition,
+						 .loss = take_loss,
+						 .context = &collector,
+						 .position = &collector.at};
+	TRY(recording_replay(recording, profile->selection, &consumer, error));
+	TRY(keep_pace(profile));
+	for (size_t i = 0; i < profile->threads.count; i++) {
+		struct profile_thread *thread = &profile->threads.items[i];
+		thread->pid = recording->threads.items[i].pid;
+		thread->tid = recording->threads.items[i].tid;
+		thread->comm = recording->threads.items[i].comm;
+		thread->unwatched = recording->threads.items[i].unwatched;
+	}
+	for (size_t i = 0; i < profile->sources.count; i++) {
+		struct profile_source *source = &profile->sources.items[i];
+		source->is = recording->sources.items[i].is;
+		source->position = recording->sources.items[i].position;
+		source->unfiltered = recording->sources.items[i].samples;
+	}
+	return release_held(&collector, collector.held.count);
+}

@@ -1,0 +1,54 @@
+#include "profile/timeline.h"
+
+#include "lib/profile/refiner.h"
+
+struct timeline {
+	const struct profile *profile;
+	const struct timeline_consumer *consumer;
+};
+
+static int take_sample(void *context, const struct replay_sample *recorded,
+		       const struct event_sample *event UNUSED, struct error *error)
+{
+	const struct timeline *timeline = context;
+	struct replay_sample sample = *recorded;
+	TRY(jit_dates_apply(&timeline->profile->refiner->dates, &sample.stack, sample.time, error));
+	return timeline->consumer->sample(timeline->consumer->context, &sample);
+}
+
+static int take_interval(void *context, const struct sched_interval *part,
+			 const struct sched_interval *whole UNUSED, struct error *error)
+{
+	const struct timeline *timeline = context;
+	const struct profile *profile = timeline->profile;
+	struct sched_interval interval = *part;
+	if (profile->threads.items[interval.thread].unwatched && interval.state != TASK_RUNNING) {
+		if (sched_is_wait(interval.state))
+			interval.cause = SCHED_FOUND;
+		interval.state = TASK_UNKNOWN;
+		interval.stack = 0;
+		interval.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
+	}
+	TRY(refine_wait(profile->refiner, &interval.stack, &interval.waker, interval.end - 1,
+			error));
+	return timeline->consumer->interval(timeline->consumer->context, &interval);
+}
+
+static int take_event(void *context, const struct replay_event *event, struct error *error)
+{
+	const struct timeline *timeline = context;
+	return timeline->consumer->event(timeline->consumer->context, event, error);
+}
+
+int timeline_replay(const struct profile *profile, const struct timeline_consumer *consumer,
+		    struct error *error)
+{
+	const struct replay_consumer refining = {
+		.event = consumer->event ? take_event : NULL,
+		.sample = consumer->sample ? take_sample : NULL,
+		.interval = consumer->interval ? take_interval : NULL,
+		.context = &(struct timeline){profile, consumer},
+		.position = consumer->position,
+	};
+	return recording_replay(profile->recording, profile->selection, &refining, error);
+}

@@ -1,0 +1,120 @@
+#include "lib/profile/trim.h"
+
+enum role {
+	ROLE_UNASKED,
+	ROLE_OTHER,
+	ROLE_TRACER,
+	ROLE_INTERRUPT_ENTRY,
+};
+
+static const struct {
+	const char *prefix;
+	enum role role;
+} known_functions[] = {
+	{"perf_trace_", ROLE_TRACER},
+	{"do_perf_trace_", ROLE_TRACER},
+	{"__traceiter_", ROLE_TRACER},
+	{"trace_event_", ROLE_TRACER},
+	{"perf_tp_event", ROLE_TRACER},
+	{"perf_swevent", ROLE_TRACER},
+	{"__perf_sw_event", ROLE_TRACER},
+	{"___perf_sw_event", ROLE_TRACER},
+	{"asm_sysvec_", ROLE_INTERRUPT_ENTRY},
+	{"asm_common_interrupt", ROLE_INTERRUPT_ENTRY},
+	{"asm_exc_nmi", ROLE_INTERRUPT_ENTRY},
+	{"asm_fred_entrypoint", ROLE_INTERRUPT_ENTRY},
+	{"el1h_64_irq", ROLE_INTERRUPT_ENTRY},
+	{"el0t_64_irq", ROLE_INTERRUPT_ENTRY},
+	{"el1_irq", ROLE_INTERRUPT_ENTRY},
+	{"el0_irq", ROLE_INTERRUPT_ENTRY},
+	{"do_softirq", ROLE_INTERRUPT_ENTRY},
+	{"__do_softirq", ROLE_INTERRUPT_ENTRY},
+	{"handle_softirqs", ROLE_INTERRUPT_ENTRY},
+};
+
+void trimmer_deinit(struct trimmer *trimmer)
+{
+	vector_deinit(&trimmer->roles);
+	id_map_deinit(&trimmer->interrupts);
+	vector_deinit(&trimmer->frames);
+}
+
+static enum role role_of_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(known_functions); i++)
+		if (strncmp(name, known_functions[i].prefix, strlen(known_functions[i].prefix)) ==
+		    0)
+			return known_functions[i].role;
+	return ROLE_OTHER;
+}
+
+/* Finds the role of the stack's innermost frame. Gives 0 or -ENOMEM. */
+static int find_role(struct trimmer *trimmer, uint32_t stack, enum role *role)
+{
+	const struct stack_table *table = &trimmer->recording->stacks;
+	uint32_t id = stack_table_stack(table, stack)->frame;
+	const struct table_frame *stored = stack_table_frame(table, id);
+	*role = ROLE_OTHER;
+	if (!stored->module ||
+	    recording_module(trimmer->recording, stored->module)->kind != MODULE_KERNEL)
+		return 0;
+	if (id >= trimmer->roles.count)
+		TRY(vector_resize(&trimmer->roles, table->frames.count + 1));
+	if (trimmer->roles.items[id] == ROLE_UNASKED) {
+		struct event_frame frame = {id, stored->module, stored->address,
+					    string_pool_text(&table->names, stored->name)};
+		struct symbol_resolution resolution;
+		TRY(symbolizer_resolve(trimmer->recording->symbolizer, &frame, 0, &resolution));
+		trimmer->roles.items[id] = (uint8_t)role_of_name(resolution.levels[0].name);
+	}
+	*role = trimmer->roles.items[id];
+	return 0;
+}
+
+static int drop_tracer(struct trimmer *trimmer, uint32_t *stack)
+{
+	while (*stack) {
+		uint32_t parent = stack_table_stack(&trimmer->recording->stacks, *stack)->parent;
+		enum role role;
+		TRY(find_role(trimmer, *stack, &role));
+		if (role != ROLE_TRACER || !parent)
+			return 0;
+		*stack = parent;
+	}
+	return 0;
+}
+
+/* Keeps the frames from the interrupt's entry inwards, and none if there is no such entry. */
+static int drop_interrupted(struct trimmer *trimmer, uint32_t *stack, struct error *error)
+{
+	struct stack_table *table = &trimmer->recording->stacks;
+	uint32_t whole = *stack;
+	const uint32_t *known = id_map_find(&trimmer->interrupts, whole);
+	if (known) {
+		*stack = *known;
+		return 0;
+	}
+	enum role role = ROLE_OTHER;
+	trimmer->frames.count = 0;
+	for (uint32_t at = whole; at && role != ROLE_INTERRUPT_ENTRY;
+	     at = stack_table_stack(table, at)->parent) {
+		TRY(vector_append(&trimmer->frames, stack_table_stack(table, at)->frame));
+		TRY(find_role(trimmer, at, &role));
+	}
+	*stack = 0;
+	while (role == ROLE_INTERRUPT_ENTRY && trimmer->frames.count)
+		TRY(stack_table_add_stack(table, *stack,
+					  trimmer->frames.items[--trimmer->frames.count], stack,
+					  error));
+	return id_map_set(&trimmer->interrupts, whole, *stack);
+}
+
+int trimmer_trim(struct trimmer *trimmer, uint32_t *stack, struct sched_waker *waker,
+		 struct error *error)
+{
+	TRY(drop_tracer(trimmer, stack));
+	TRY(drop_tracer(trimmer, &waker->stack));
+	if (waker->kind != SCHED_WAKER_INTERRUPT)
+		return 0;
+	return drop_interrupted(trimmer, &waker->stack, error);
+}

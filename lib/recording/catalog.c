@@ -1,0 +1,274 @@
+#include "lib/recording/catalog.h"
+
+#include "event/texts.h"
+#include "recording/replay.h"
+
+/* The recording's number for one of the segment's ids: 0 for none. */
+#define MAPPED(map, id) ((id) < (map)->count ? (map)->items[id] : 0)
+
+#define SET_MAPPED(map, id, value)                                                      \
+	({                                                                              \
+		int grown_ = (id) < (map)->count ? 0 : vector_resize(map, (id) + 1ULL); \
+		if (grown_ == 0)                                                        \
+			(map)->items[id] = (value);                                     \
+		grown_;                                                                 \
+	})
+
+void catalog_deinit(struct catalog *catalog)
+{
+	vector_deinit(&catalog->modules);
+	vector_deinit(&catalog->frames);
+	vector_deinit(&catalog->stacks);
+	vector_deinit(&catalog->sources);
+	vector_deinit(&catalog->chain);
+	hash_index_deinit(&catalog->module_index);
+	id_map_deinit(&catalog->info_places);
+	id_map_deinit(&catalog->tally_places);
+	id_map_deinit(&catalog->note_places);
+	vector_deinit(&catalog->info_recorders);
+}
+
+void catalog_restart(struct catalog *catalog)
+{
+	catalog->modules.count = 0;
+	catalog->frames.count = 0;
+	catalog->stacks.count = 0;
+	catalog->sources.count = 0;
+}
+
+/* Finds where an interned string has its place, or gives it `next`. */
+static int find_place(struct id_map *places, const char *text, size_t next, uint32_t *place)
+{
+	const uint32_t *known = id_map_find(places, (uintptr_t)text);
+	*place = known ? *known : (uint32_t)next;
+	return known ? 0 : id_map_set(places, (uintptr_t)text, *place);
+}
+
+static int define_info(struct catalog *catalog, struct event_info info)
+{
+	struct recording *recording = catalog->recording;
+	uint32_t place;
+	TRY(find_place(&catalog->info_places, info.key, recording->info.count, &place));
+	if (place == recording->info.count) {
+		TRY(vector_append(&catalog->info_recorders, catalog->recorder));
+		return vector_append(&recording->info, info);
+	}
+	if (catalog->info_recorders.items[place] == catalog->recorder)
+		recording->info.items[place] = info;
+	return 0;
+}
+
+static int define_tally(struct catalog *catalog, struct event_tally tally)
+{
+	struct recording *recording = catalog->recording;
+	uint32_t place;
+	TRY(find_place(&catalog->tally_places, tally.name, recording->tallies.count, &place));
+	if (place == recording->tallies.count)
+		return vector_append(&recording->tallies, tally);
+	recording->tallies.items[place].amount += tally.amount;
+	return 0;
+}
+
+static int define_note(struct catalog *catalog, const char *text)
+{
+	struct recording *recording = catalog->recording;
+	uint32_t place;
+	TRY(find_place(&catalog->note_places, text, recording->notes.count, &place));
+	return place == recording->notes.count ? vector_append(&recording->notes, text) : 0;
+}
+
+static bool same_setup(const struct event_source *a, const struct event_source *b)
+{
+	return a->name == b->name && a->use == b->use && a->unit == b->unit &&
+	       a->status == b->status && a->flags == b->flags && a->frequency == b->frequency &&
+	       a->period == b->period && a->decimals == b->decimals && a->scale == b->scale &&
+	       a->label == b->label;
+}
+
+/* Sets taken[1 + index] for each of the recording's sources that another id stands for. */
+static void mark_taken(const struct catalog *catalog, uint32_t but_for, bool *taken)
+{
+	for (uint32_t id = 0; id < catalog->sources.count; id++)
+		taken[catalog->sources.items[id]] |= id != but_for;
+}
+
+/* Those of the segment's sources before `id` that are read with `leader`'s samples. */
+static uint32_t count_members(const struct catalog *catalog, uint32_t leader, uint32_t id)
+{
+	uint32_t count = 0;
+	for (uint32_t other = 0; other < MIN(id, catalog->sources.count); other++) {
+		uint32_t index = catalog_source(catalog, other);
+		if (index == RECORDING_NONE)
+			continue;
+		const struct event_source *source = &catalog->recording->sources.items[index].is;
+		count += source->use == SOURCE_MEMBER && source->leader == leader;
+	}
+	return count;
+}
+
+static int define_source(struct catalog *catalog, struct event_source source, struct error *error)
+{
+	struct recording *recording = catalog->recording;
+	uint32_t id = source.id;
+	uint32_t leader =
+		source.leader == id ? RECORDING_NONE : catalog_source(catalog, source.leader);
+	uint32_t position = count_members(catalog, leader, id);
+	bool taken[1 + EVENT_SOURCES_MAX] = {0};
+	mark_taken(catalog, id, taken);
+	vector_for_each(known, &recording->sources) {
+		const struct event_source *is = &known->is;
+		if (same_setup(is, &source) && known->position == position &&
+		    is->leader == (leader == RECORDING_NONE ? is->id : leader) &&
+		    !taken[1 + is->id])
+			return SET_MAPPED(&catalog->sources, id, is->id + 1);
+	}
+	if (recording->sources.count == EVENT_SOURCES_MAX || id >= EVENT_SOURCES_MAX)
+		return error_set(error, E2BIG, "there are more than %d different events",
+				 EVENT_SOURCES_MAX);
+	source.id = (uint32_t)recording->sources.count;
+	source.leader = leader == RECORDING_NONE ? source.id : leader;
+	TRY(vector_append(&recording->sources,
+			  (struct recording_source){.is = source, .position = position}));
+	return SET_MAPPED(&catalog->sources, id, source.id + 1);
+}
+
+static int define_module(struct catalog *catalog, struct event_module module)
+{
+	struct recording *recording = catalog->recording;
+	uint32_t id = module.id;
+	uint32_t build_id = 0;
+	TRY(event_keep_text(&catalog->recording->strings, &module.path));
+	if (module.build_id_size)
+		TRY(string_pool_add(&recording->strings, (const char *)module.build_id,
+				    module.build_id_size, &build_id));
+	module.build_id = (const uint8_t *)string_pool_text(&recording->strings, build_id);
+
+	uint64_t hash = hash_pair(hash_pair((uintptr_t)module.path, build_id),
+				  hash_pair(module.pid, module.instance));
+	hash_index_for_each(probe, &catalog->module_index, hash) {
+		const struct event_module *known = recording_module(recording, probe.id);
+		if (known->path == module.path && known->build_id == module.build_id &&
+		    known->kind == module.kind && known->flags == module.flags &&
+		    known->pid == module.pid && known->instance == module.instance)
+			return SET_MAPPED(&catalog->modules, id, probe.id);
+	}
+	module.id = (uint32_t)recording->modules.count + 1;
+	TRY(vector_append(&recording->modules, module));
+	TRY(hash_index_add(&catalog->module_index, hash, module.id));
+	TRY(symbolizer_add_module(recording->symbolizer, &module));
+	return SET_MAPPED(&catalog->modules, id, module.id);
+}
+
+static int define_frame(struct catalog *catalog, const struct event_frame *frame,
+			struct error *error)
+{
+	uint32_t id;
+	TRY(stack_table_add_frame(&catalog->recording->stacks,
+				  MAPPED(&catalog->modules, frame->module), frame->address,
+				  frame->name, &id, error));
+	return SET_MAPPED(&catalog->frames, frame->id, id);
+}
+
+int catalog_define_chain(struct catalog *catalog, const struct event_chain *chain,
+			 struct error *error)
+{
+	struct stack_table *table = &catalog->recording->stacks;
+	uint32_t parent = MAPPED(&catalog->stacks, chain->parent);
+	TRY(vector_reserve(&catalog->chain, chain->count));
+	uint32_t *frames = catalog->chain.items;
+	for (uint32_t i = 0; i < chain->count; i++) {
+		frames[i] = MAPPED(&catalog->frames, chain->frames[i]);
+		if (!frames[i])
+			return error_set(error, EINVAL, "it has a frame that it does not define");
+	}
+	TRY(SET_MAPPED(&catalog->stacks, chain->first + chain->count - 1, 0));
+	uint32_t *stacks = &catalog->stacks.items[chain->first];
+	TRY(stack_table_add_path(table, parent, frames, chain->count, stacks, error));
+	const struct table_frame *outermost = stack_table_frame(table, frames[0]);
+	if (!parent && !outermost->module && !outermost->name &&
+	    outermost->address == MARKER_FILTERED)
+		catalog->recording->filtered_stack = stacks[0];
+	return 0;
+}
+
+static int define_symbol(struct catalog *catalog, struct event_symbol symbol)
+{
+	struct recording *recording = catalog->recording;
+	if (symbol.born)
+		TRY(vector_append(&recording->jit_changes, symbol.born));
+	if (symbol.died)
+		TRY(vector_append(&recording->jit_changes, symbol.died));
+	symbol.module = MAPPED(&catalog->modules, symbol.module);
+	return symbol.module ? symbolizer_add_symbol(recording->symbolizer, &symbol) : 0;
+}
+
+static int define_lines(struct catalog *catalog, struct event_lines lines)
+{
+	lines.module = MAPPED(&catalog->modules, lines.module);
+	return lines.module ? symbolizer_add_lines(catalog->recording->symbolizer, &lines) : 0;
+}
+
+int catalog_define_code(struct catalog *catalog, const struct event *event, struct error *error)
+{
+	const struct event_stack *stack = &event->stack;
+	switch (event->type) {
+	case EVENT_MODULE:
+		return define_module(catalog, event->module);
+	case EVENT_FRAME:
+		return define_frame(catalog, &event->frame, error);
+	case EVENT_STACK:
+		return catalog_define_chain(
+			catalog, &(struct event_chain){stack->id, stack->parent, 1, &stack->frame},
+			error);
+	case EVENT_SYMBOL:
+		return define_symbol(catalog, event->symbol);
+	default:
+		return define_lines(catalog, event->lines);
+	}
+}
+
+int catalog_define_fact(struct catalog *catalog, const struct event *event, struct error *error)
+{
+	switch (event->type) {
+	case EVENT_INFO:
+		return define_info(catalog, event->info);
+	case EVENT_SOURCE:
+		return define_source(catalog, event->source, error);
+	case EVENT_NOTE:
+		return define_note(catalog, event->note.text);
+	case EVENT_TALLY:
+		return define_tally(catalog, event->tally);
+	default:
+		return 0;
+	}
+}
+
+uint32_t catalog_source(const struct catalog *catalog, uint32_t source)
+{
+	uint32_t mapped = MAPPED(&catalog->sources, source);
+	return mapped ? mapped - 1 : RECORDING_NONE;
+}
+
+uint32_t *event_stack_field(struct event *event)
+{
+	switch (event->type) {
+	case EVENT_SAMPLE:
+		return &event->sample.stack;
+	case EVENT_SWITCH_OUT:
+	case EVENT_WAIT_STACK:
+		return &event->wait.stack;
+	case EVENT_WAKE:
+		return &event->wake.stack;
+	case EVENT_TASK:
+		return &event->task.now.stack;
+	default:
+		return NULL;
+	}
+}
+
+void catalog_translate_stack(const struct catalog *catalog, struct event *event)
+{
+	uint32_t *stack = event_stack_field(event);
+	if (stack)
+		*stack = MAPPED(&catalog->stacks, *stack);
+}

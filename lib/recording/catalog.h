@@ -1,0 +1,51 @@
+/*
+ * Takes the definitions of an event stream into a recording, each only once, and turns the ids of
+ * the segment that is being read into the recording's. Symbols and lines go on to the symbolizer.
+ */
+#pragma once
+
+#include "base/id_map.h"
+#include "recording/recording.h"
+
+/* Zeroed but for `recording`, it is ready. */
+struct catalog {
+	struct recording *recording;
+	uint32_t recorder; /* whose segment is being read */
+	/* The recording's numbers, by the segment's ids. */
+	VECTOR(uint32_t) modules;
+	VECTOR(uint32_t) frames;
+	VECTOR(uint32_t) stacks;
+	VECTOR(uint32_t) sources; /* plus 1 */
+	VECTOR(uint32_t) chain;	  /* the frames of the chain that is being defined */
+	struct hash_index module_index;
+	/* Places in the recording's lists, by interned string. */
+	struct id_map info_places;
+	struct id_map tally_places;
+	struct id_map note_places;
+	VECTOR(uint32_t) info_recorders;
+};
+
+void catalog_deinit(struct catalog *catalog);
+
+/* Forgets the segment's ids. */
+void catalog_restart(struct catalog *catalog);
+
+/* Whether events of this type define code: a module, a frame, a stack or a name. */
+static inline bool catalog_is_code(enum event_type type)
+{
+	return type == EVENT_MODULE || type == EVENT_FRAME || type == EVENT_STACK ||
+	       type == EVENT_SYMBOL || type == EVENT_LINES;
+}
+
+int catalog_define_code(struct catalog *catalog, const struct event *event, struct error *error);
+int catalog_define_chain(struct catalog *catalog, const struct event_chain *chain,
+			 struct error *error);
+
+/* Takes any other event that has no time. Its texts must be the recording's own copies. */
+int catalog_define_fact(struct catalog *catalog, const struct event *event, struct error *error);
+
+/* Rewrites the event's stack, if it has one, as the recording's. */
+void catalog_translate_stack(const struct catalog *catalog, struct event *event);
+
+/* The recording's index for one of the segment's sources, or RECORDING_NONE. */
+uint32_t catalog_source(const struct catalog *catalog, uint32_t source);

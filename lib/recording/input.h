@@ -1,0 +1,15 @@
+/*
+ * The one place that opens an input, recognises it by its content, and turns it into events. Each
+ * function takes the input's path and name, fills in what was amiss with it, and names it in every
+ * error.
+ */
+#pragma once
+
+#include "recording/recording.h"
+
+int input_read(struct recording_input *input, const struct naming *naming,
+	       const struct event_sink *sink, struct error *error);
+
+/* Only for a .frec file. It waits for more until the sink has set `input->ended`. */
+int input_follow(struct recording_input *input, const struct recording_follower *follower,
+		 const struct event_sink *sink, struct error *error);

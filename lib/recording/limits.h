@@ -1,0 +1,21 @@
+/* Refuses an input whose events would cost far more than its size suggests: see base/budget.h. */
+#pragma once
+
+#include "event/event.h"
+#include "import/stream.h"
+
+enum {
+	NAME_LENGTH_MAX = 1 << 20,
+	GATE_TIDS = 256,
+};
+
+/* Stands between an input and the reader. The caller sets the pointers, and zeroes the rest. */
+struct limits_gate {
+	const struct byte_stream *stream;
+	const struct event_sink *next;
+	uint64_t spent;
+	uint64_t allowed;
+	uint32_t recent_tids[GATE_TIDS]; /* any other tid is charged as a new thread */
+};
+
+struct event_sink limits_sink(struct limits_gate *gate);

@@ -1,0 +1,73 @@
+#include "recording/recording.h"
+
+#include "lib/recording/reader.h"
+#include "lib/recording/spool.h"
+
+int recording_open(struct recording *recording, const struct recording_options *options,
+		   struct error *error)
+{
+	const struct naming *naming = options->naming;
+	recording->options = *options;
+	recording->symbolizer = symbolizer_create(&(struct symbolizer_options){
+		.no_inline = naming->no_inline,
+		.lines = naming->lines,
+		.no_demangle = naming->no_demangle,
+		.symfs = naming->symfs,
+		.debug_dirs = naming->debug_dirs.items,
+		.debug_dir_count = naming->debug_dirs.count,
+	});
+	if (!recording->symbolizer)
+		return -ENOMEM;
+	if (!options->keep_events)
+		return 0;
+	recording->events = calloc(1, sizeof(*recording->events));
+	if (!recording->events)
+		return -ENOMEM;
+	return reader_run(recording, &(struct step_sink){spool_add, recording->events}, error);
+}
+
+void recording_deinit(struct recording *recording)
+{
+	vector_deinit(&recording->inputs);
+	vector_deinit(&recording->info);
+	vector_deinit(&recording->tallies);
+	vector_deinit(&recording->notes);
+	vector_deinit(&recording->sources);
+	vector_deinit(&recording->spans);
+	vector_deinit(&recording->threads);
+	vector_deinit(&recording->modules);
+	stack_table_deinit(&recording->stacks);
+	vector_deinit(&recording->jit_changes);
+	symbolizer_destroy(recording->symbolizer);
+	string_pool_deinit(&recording->strings);
+	if (recording->events)
+		buffer_deinit(&recording->events->bytes);
+	free(recording->events);
+}
+
+const char *recording_info(const struct recording *recording, const char *key)
+{
+	vector_for_each(info, &recording->info)
+		if (strcmp(info->key, key) == 0)
+			return info->value;
+	return NULL;
+}
+
+const char *recording_module_name(const struct recording *recording, uint32_t module)
+{
+	return module ? basename(recording_module(recording, module)->path) : "";
+}
+
+uint64_t recording_stored(const struct recording *recording)
+{
+	uint64_t stored = 0;
+	vector_for_each(input, &recording->inputs)
+		stored += input->stored;
+	return stored;
+}
+
+bool source_tracks_running(const struct event_source *source)
+{
+	return source->unit == UNIT_NANOSECONDS ||
+	       (strstr(source->name, "cycles") && !strstr(source->name, "stall"));
+}

@@ -1,0 +1,47 @@
+#include "recording/selection.h"
+
+void selection_deinit(struct selection *selection)
+{
+	vector_for_each(comm, &selection->comms)
+		free(*comm);
+	vector_for_each(regex, &selection->greps)
+		regfree(regex);
+	vector_for_each(regex, &selection->excludes)
+		regfree(regex);
+	vector_deinit(&selection->pids);
+	vector_deinit(&selection->tids);
+	vector_deinit(&selection->comms);
+	vector_deinit(&selection->greps);
+	vector_deinit(&selection->excludes);
+	cpu_list_deinit(&selection->cpus);
+}
+
+bool selection_is_by_task(const struct selection *selection)
+{
+	return selection->pids.count || selection->tids.count || selection->comms.count ||
+	       selection->greps.count || selection->excludes.count || selection->states ||
+	       selection->min_wait || selection->no_idle;
+}
+
+bool selection_is_everything(const struct selection *selection)
+{
+	return !selection_is_by_task(selection) && !selection->cpus.cpus.count &&
+	       !selection->from && !selection->to;
+}
+
+void selection_describe(const struct selection *selection, struct buffer *out)
+{
+	const struct {
+		const char *flag;
+		bool given;
+	} filters[] = {
+		{"--only-pid", selection->pids.count},	      {"--only-tid", selection->tids.count},
+		{"--comm", selection->comms.count},	      {"--cpu", selection->cpus.cpus.count},
+		{"--time", selection->from || selection->to}, {"--state", selection->states},
+		{"--min-wait", selection->min_wait},	      {"--grep", selection->greps.count},
+		{"--exclude", selection->excludes.count},     {"--no-idle", selection->no_idle},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
+		if (filters[i].given)
+			buffer_printf(out, "%s%s", out->size ? " and " : "", filters[i].flag);
+}

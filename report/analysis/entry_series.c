@@ -1,0 +1,148 @@
+#include "report/analysis/entry_series.h"
+
+#include "profile/timeline.h"
+
+_Static_assert(sizeof(struct series_key) == sizeof(char *) + 6 * sizeof(uint32_t),
+	       "keys are compared as bytes, so they must have no padding");
+
+/* 0 if nobody asked for it. */
+static uint32_t find_series(const struct entry_series *wanted, struct series_key key)
+{
+	hash_index_for_each(probe, &wanted->index, hash_bytes(&key, sizeof(key)))
+		if (!memcmp(&wanted->keys.items[probe.id], &key, sizeof(key)))
+			return probe.id + 1;
+	return 0;
+}
+
+static int ask(struct entry_series *wanted, struct series_key key, uint32_t *series)
+{
+	*series = find_series(wanted, key);
+	if (*series)
+		return 0;
+	TRY(vector_append(&wanted->keys, key));
+	*series = (uint32_t)wanted->keys.count;
+	return hash_index_add(&wanted->index, hash_bytes(&key, sizeof(key)), *series - 1);
+}
+
+static struct series_key sample_key(const char *comm, uint32_t thread, enum series_kind kind,
+				    uint32_t source, uint32_t stack)
+{
+	return (struct series_key){comm, thread, kind, source, kind == SERIES_SAMPLED ? 0 : stack,
+				   0,	 0};
+}
+
+static struct series_key state_key(const char *comm, uint32_t thread, enum task_state state,
+				   uint32_t stack, const struct sched_waker *waker)
+{
+	struct series_key key = {
+		comm, thread, SERIES_STATE, state, sched_is_wait(state) ? stack : 0, 0, 0};
+	if (sched_is_wait(state) && state != TASK_RUNNABLE && waker->kind != SCHED_WAKER_UNSEEN) {
+		key.waker_thread = waker->thread;
+		key.waker_stack = waker->stack + 1;
+	}
+	return key;
+}
+
+/* A borrowed stack may bring its kind of sleep with it, so only queueing is kept apart. */
+static struct series_key subsampled_key(const char *comm, uint32_t thread, enum task_state state)
+{
+	return (struct series_key){comm, thread, SERIES_SUBSAMPLED, state == TASK_RUNNABLE, 0,
+				   0,	 0};
+}
+
+int entry_series_running(struct entry_series *wanted, const struct profile_entry *entry,
+			 uint32_t *series)
+{
+	return ask(wanted, state_key(entry->comm, entry->thread, TASK_RUNNING, 0, &entry->waker),
+		   series);
+}
+
+int entry_series_sampled(struct entry_series *wanted, const struct profile_entry *entry,
+			 uint32_t *series)
+{
+	return ask(wanted, sample_key(entry->comm, entry->thread, SERIES_SAMPLED, entry->source, 0),
+		   series);
+}
+
+static bool has_one_period(const struct profile_source *source)
+{
+	return source->period == source->samples * source->is.period;
+}
+
+int entry_series_own(struct entry_series *wanted, const struct profile *profile,
+		     const struct profile_entry *entry, bool by_count, uint32_t *series)
+{
+	if (entry->kind == ENTRY_SAMPLES) {
+		by_count |= has_one_period(&profile->sources.items[entry->source]);
+		return ask(wanted,
+			   sample_key(entry->comm, entry->thread,
+				      by_count ? SERIES_COUNTS : SERIES_PERIODS, entry->source,
+				      entry->stack),
+			   series);
+	}
+	if (entry->kind != ENTRY_WAITS)
+		return entry_series_running(wanted, entry, series);
+	if (entry->estimated)
+		return ask(wanted, subsampled_key(entry->comm, entry->thread, entry->state),
+			   series);
+	return ask(wanted,
+		   state_key(entry->comm, entry->thread, entry->state, entry->stack, &entry->waker),
+		   series);
+}
+
+struct filling {
+	const struct entry_series *wanted;
+	const struct profile *profile;
+	const struct time_axis *axis;
+	struct series_set *set;
+};
+
+static int take_sample(void *context, const struct replay_sample *sample)
+{
+	const struct filling *filling = context;
+	bool periods_alike = has_one_period(&filling->profile->sources.items[sample->source]);
+	for (enum series_kind kind = SERIES_COUNTS; kind <= SERIES_SAMPLED; kind++) {
+		uint32_t series =
+			find_series(filling->wanted, sample_key(sample->comm, sample->thread, kind,
+								sample->source, sample->stack));
+		bool by_count = kind == SERIES_COUNTS || periods_alike || !sample->period;
+		if (series)
+			TRY(series_add_at(filling->set, filling->axis, series, sample->time,
+					  by_count ? sample->count : sample->period));
+	}
+	return 0;
+}
+
+static int add_interval(const struct filling *filling, struct series_key key,
+			const struct sched_interval *interval)
+{
+	uint32_t series = find_series(filling->wanted, key);
+	return series ? series_add_span(filling->set, filling->axis, series, interval->start,
+					interval->end)
+		      : 0;
+}
+
+static int take_interval(void *filling, const struct sched_interval *at)
+{
+	TRY(add_interval(filling, state_key(at->comm, at->thread, at->state, at->stack, &at->waker),
+			 at));
+	if (at->origin != WAIT_SUBSAMPLED || at->stack || !sched_is_wait(at->state))
+		return 0;
+	return add_interval(filling, subsampled_key(at->comm, at->thread, at->state), at);
+}
+
+int entry_series_fill(const struct entry_series *wanted, const struct profile *profile,
+		      const struct time_axis *axis, struct series_set *set, struct error *error)
+{
+	struct filling filling = {wanted, profile, axis, set};
+	return timeline_replay(
+		profile,
+		&(struct timeline_consumer){&filling, take_sample, .interval = take_interval},
+		error);
+}
+
+void entry_series_deinit(struct entry_series *wanted)
+{
+	vector_deinit(&wanted->keys);
+	hash_index_deinit(&wanted->index);
+}

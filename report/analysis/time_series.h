@@ -1,0 +1,37 @@
+/* Amounts over time, in buckets. Series are numbered from 1. A zeroed set is empty. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* The buckets begin at round times after the recording's start, which --time can name exactly. */
+struct time_axis {
+	uint64_t start;
+	uint64_t step;
+	uint32_t buckets; /* 0 if the profile has no times */
+};
+
+struct time_axis time_axis_for(const struct profile *profile);
+
+/* A time outside the axis goes to the nearest bucket. */
+uint32_t time_axis_bucket(const struct time_axis *axis, uint64_t time);
+
+/* `span` buckets in a row that each hold `amount`. */
+struct series_cell {
+	uint32_t series;
+	uint32_t first;
+	uint32_t span;
+	uint64_t amount;
+};
+
+struct series_set {
+	VECTOR(struct series_cell) cells;
+	VECTOR(size_t) latest; /* by series: one more than its latest cell's index */
+};
+
+/* Each gives 0 or -ENOMEM. Amounts that come in order of time share their cells. */
+int series_add_at(struct series_set *set, const struct time_axis *axis, uint32_t series,
+		  uint64_t time, uint64_t amount);
+int series_add_span(struct series_set *set, const struct time_axis *axis, uint32_t series,
+		    uint64_t start, uint64_t end);
+
+void series_set_deinit(struct series_set *set);

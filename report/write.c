@@ -1,0 +1,42 @@
+#include "report/write.h"
+
+#include "cli/load.h"
+#include "report/formats/output_format.h"
+#include "report/views/view.h"
+
+static int warn_of_ignored_flags(struct report *report)
+{
+	const struct report_options *options = report->options;
+	const struct profile_query *query = &options->shared.query;
+	unsigned ignores = options->view ? options->view->ignores : options->format->ignores;
+	const char *flag = options->view ? "--view" : "--format";
+	const char *name = options->view ? options->view->name : options->format->name;
+	if ((ignores & IGNORES_WEIGHT) && options->shared.weight_given)
+		TRY(profile_warnings_add(&report->warnings, "--%s has no effect on %s %s",
+					 profile_weight_name(query->weight), flag, name));
+	if ((ignores & IGNORES_UNIT) && query->unit != PROFILE_UNIT_DEFAULT)
+		TRY(profile_warnings_add(&report->warnings, "--unit has no effect on %s %s", flag,
+					 name));
+	return 0;
+}
+
+int report_write(struct report *report, FILE *out, struct error *error)
+{
+	const struct report_options *options = report->options;
+	const struct profile_options *shared = &options->shared;
+	report->to_terminal = isatty(fileno(out));
+	report->on_screen = report->to_terminal && options->format == &output_format_text;
+	TRY(warn_of_ignored_flags(report));
+	bool needs_timeline =
+		options->format->needs_timeline || (options->view && options->view->needs_timeline);
+	TRY(profile_load(&report->profile, &report->recording, shared,
+			 needs_timeline ? LOAD_TIMELINE : LOAD_SUMS, error));
+	TRY(profile_warn(&report->warnings, &report->profile, NULL));
+	if (shared->comparison.base) {
+		TRY(profile_load(&report->base, &report->base_recording, shared, LOAD_BASE, error));
+		report->before = &report->base;
+	} else if (profile_is_comparison(&report->profile)) {
+		report->before = &report->profile;
+	}
+	return options->format->write(report, out, error);
+}
