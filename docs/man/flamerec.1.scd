@@ -51,6 +51,9 @@ package installs it in _/usr/share/doc/flamerec_. Start with _tutorial.md_.
 *-V*, *--version*
 	Print the version.
 
+For shell completion, *flamerec* _COMMAND_ *--complete* prints a line for each
+option of that command, with its choices.
+
 # EXIT STATUS
 
 That of the command. Otherwise 0 after help or the version, 1 if they cannot be
