@@ -170,7 +170,6 @@ make_perf_inputs() {
 		sh -c './waiter nap >/dev/null; ./work 30 >/dev/null' >"$FILES/perf-pipe.data"
 	gzip <"$FILES/perf-fp.data" >"$FILES/perf-fp.data.gz"
 	iconv -t UTF-16 <"$FILES/perf-sched.txt" >"$FILES/perf-sched.utf16"
-	! have xz || xz <"$FILES/perf-dwarf.txt" >"$FILES/perf-dwarf.txt.xz"
 	spoil perf-fp.data
 	spoil perf-fp.txt
 }

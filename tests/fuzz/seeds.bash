@@ -44,18 +44,27 @@ seed_recordings() {
 	FUZZ_TARGET=ring FUZZ_SEED_FROM=workload "$FUZZER" >seeds/ring/life
 }
 
+# perf mounts tracefs unasked wherever it may, so it then gets a mount namespace of its own.
+private_perf() {
+	if unshare --mount true 2>/dev/null; then
+		unshare --mount perf "$@"
+	else
+		perf "$@"
+	fi
+}
+
 # seed_from_perf NAME FLAG...
 seed_from_perf() {
-	perf record -q -N --no-bpf-event -B -o - "${@:2}" -- ./workload >"seeds/perf_data/$1.pipe"
-	perf script --show-switch-events --header -i - <"seeds/perf_data/$1.pipe" | head -n 100 >"seeds/text/$1"
+	private_perf record -q -N --no-bpf-event -B -o - "${@:2}" -- ./workload >"seeds/perf_data/$1.pipe"
+	private_perf script --show-switch-events --header -i - <"seeds/perf_data/$1.pipe" | head -n 100 >"seeds/text/$1"
 }
 
 seed_perf() {
 	command -v perf || return
 	seed_from_perf dwarf -e cpu-clock -F 30 --call-graph dwarf,256 &
 	seed_from_perf two -e '{cpu-clock,page-faults}:S' -F 30 -g --switch-events &
-	perf record -q -N --no-bpf-event -z -e cpu-clock -F 50 -g -o seeds/perf_data/packed -- ./workload &
-	perf record -q -N --no-bpf-event -e cpu-clock -F 30 -g --switch-events -o seeds/perf_data/file -- ./workload &
+	private_perf record -q -N --no-bpf-event -z -e cpu-clock -F 50 -g -o seeds/perf_data/packed -- ./workload &
+	private_perf record -q -N --no-bpf-event -e cpu-clock -F 30 -g --switch-events -o seeds/perf_data/file -- ./workload &
 	# shellcheck disable=SC2016 # For the inner shell.
 	unshare -m sh -c 'mount -t tracefs nodev /sys/kernel/tracing
 		perf record -q -N --no-bpf-event -e sched:sched_switch,sched:sched_waking -g \

@@ -17,6 +17,7 @@ FROZEN=$ROOT/tests/data/format-1
 }
 
 @test "each frozen recording gives the counters that it did" {
+	require_tool jq
 	local expected
 	for expected in "$FROZEN"/*.counters.json; do
 		flamerec report --view counters --format json "${expected%.counters.json}.frec" |

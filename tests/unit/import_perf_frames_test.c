@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <time.h>
 
 #include "base/file.h"
@@ -199,11 +201,12 @@ TEST(samples_and_frames_agree_with_perf)
 	assert_true(fd >= 0);
 	char command[256];
 	(void)snprintf(command, sizeof(command),
-		       "exec perf record -q -e cpu-clock -F 999 --call-graph dwarf -o - -- "
+		       "exec perf record -q -N --no-bpf-event -m 8M -e cpu-clock -F 999 "
+		       "--call-graph dwarf -o - -- "
 		       "/proc/%d/exe --work >/dev/fd/%d",
 		       getpid(), fd);
 	if (!given_path && (unlink(made) < 0 || pclose(run_shell(command)) != 0)) {
-		print_message("perf cannot record here\n");
+		print_message("# needs a perf that may record\n");
 		skip();
 	}
 	CLEANUP(comparison_deinit) struct comparison all = {0};
@@ -228,7 +231,7 @@ TEST(samples_and_frames_agree_with_perf)
 	assert_true(all.ours > 0);
 	assert_int_equal(all.ours, all.theirs);
 	if (all.complete < 200) {
-		print_message("perf unwinds too few stacks here to compare with\n");
+		print_message("# needs a perf that unwinds enough stacks to compare with\n");
 		skip();
 	}
 	assert_true(1000 * all.agreed >= 995 * all.complete);
@@ -238,6 +241,10 @@ int main(int argc, char **argv)
 {
 	if (argc > 1 && !strcmp(argv[1], "--work"))
 		return work();
+	/* perf mounts tracefs unasked. Whoever may not leave this namespace may not mount either.
+	 */
+	if (unshare(CLONE_NEWNS) == 0 && mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return 1;
 	given_path = argc > 1 ? argv[1] : NULL;
 	const struct CMUnitTest tests[] = {cmocka_unit_test(samples_and_frames_agree_with_perf)};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,7 +11,7 @@ ROUNDS_FACTOR = 2
 
 # perf would write a gigabyte, so it writes to /dev/null and is not slowed by the disk.
 SWITCH_PERF = Perf("perf, stacks at switches", "-e", "context-switches/period=1/", "-o", os.devnull)
-SUBSAMPLING_FLOOR = Floor("discarding reader, some stacks", "draw")
+SUBSAMPLING_FLOOR = Floor("discarding reader, some stacks", "subsample")
 SWITCH_FLOOR = Floor("discarding reader, no stacks", "switches")
 
 
