@@ -55,7 +55,7 @@ struct capture_event {
 };
 
 struct capture_ring {
-	void *memory; /* the whole mapping, borrowed until the ring is removed */
+	void *memory; /* the whole mapping, borrowed for as long as the capture is drained */
 	size_t size;
 	uint32_t cpu;
 	/* The only event that writes to the ring, or PERF_ANY_EVENT to tell them apart by id. */
@@ -136,11 +136,7 @@ int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct per
 /* Takes every record up to `horizon`, which must be a clock reading from just before the call. */
 int capture_drain(struct capture *capture, uint64_t horizon, struct error *error);
 
-/*
- * For records that are not in a ring, such as those of a perf.data: decode each with this decoder,
- * and pass them to capture_take() in order of time.
- */
-const struct perf_decoder *capture_decoder(const struct capture *capture);
+/* Takes a decoded record that is not in a ring, as from a perf.data. Keep to order of time. */
 int capture_take(struct capture *capture, const struct perf_record *record, struct error *error);
 
 /* Sends the tallies so far and EVENT_MARK. Call it after a drain, before cutting a chunk. */

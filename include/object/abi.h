@@ -8,7 +8,6 @@ enum {
 };
 
 struct abi {
-	uint16_t machine;
 	uint8_t word_size;
 	uint8_t register_count;
 	uint8_t sp;

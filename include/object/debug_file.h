@@ -52,9 +52,6 @@ MUST_CHECK int debug_file_find_shared(const struct debug_search *search, const c
 
 bool debug_file_has_dwarf(const struct object *object);
 
-/* The descriptor of a found file, which its object still owns. */
-int debug_file_descriptor(const struct found_file *file);
-
 /*
  * The `instance` of a module with no build id: a hash of its code, which copying and stripping
  * leave alone. It is stored in recordings. Never 0.

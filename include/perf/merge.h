@@ -16,19 +16,19 @@
 #include "perf/decoder.h"
 #include "perf/ring.h"
 
-struct perf_handler {
+/* The caller zeroes this, sets the handler, and adds its events to the decoder. */
+struct perf_merge {
 	int (*take)(void *context, uint32_t ring, const struct perf_record *record,
 		    struct error *error);
 	void *context;
+	struct perf_decoder decoder;
+	uint64_t malformed; /* how many records could not be decoded */
+	/* The rest is private to merge.c. */
+	VECTOR(struct perf_source) sources;
+	VECTOR(struct perf_heap_entry) heap; /* has room for every source */
+	uint64_t horizon;
+	uint64_t spare[PERF_RECORD_SIZE_MAX / sizeof(uint64_t)];
 };
-
-struct perf_merge;
-
-/* Borrows `decoder`. Returns NULL when memory runs out. */
-struct perf_merge *perf_merge_create(const struct perf_decoder *decoder,
-				     struct perf_handler handler);
-void perf_merge_destroy(struct perf_merge *merge);
-DEFINE_DESTROY_GUARD(perf_merge)
 
 /*
  * `cpu` is given to records that have no CPU field. `event` is the only event that writes to the
@@ -51,5 +51,4 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
 int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, uint64_t *declined,
 		      struct error *error);
 
-/* How many records could not be decoded. */
-uint64_t perf_merge_malformed(const struct perf_merge *merge);
+void perf_merge_deinit(struct perf_merge *merge);

@@ -19,8 +19,8 @@ struct proc_process {
 	/* Identifies the address space: a fork or an exec gives a new number, from 1 up. */
 	uint64_t image;
 	bool has_program;
-	uint64_t
-		checked_at; /* when the owner last checked `space` against the system; 0 if never */
+	/* When the owner last checked `space` against the system; 0 if never. */
+	uint64_t checked_at;
 	struct proc_space space;
 };
 

@@ -60,12 +60,6 @@ struct symbolizer *symbolizer_create(const struct symbolizer_options *options);
 void symbolizer_destroy(struct symbolizer *symbolizer);
 DEFINE_DESTROY_GUARD(symbolizer)
 
-/*
- * Takes `no_inline`, `lines` and `no_demangle` from `options`, for all later lookups. Files are
- * still looked for in the folders that symbolizer_create was given.
- */
-void symbolizer_set_naming(struct symbolizer *symbolizer, const struct symbolizer_options *options);
-
 /* Each copies what it needs. Adding a module id again changes nothing. */
 MUST_CHECK int symbolizer_add_module(struct symbolizer *symbolizer,
 				     const struct event_module *module);

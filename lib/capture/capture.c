@@ -12,8 +12,7 @@ struct capture {
 	struct capture_settings settings;
 	struct capture_probe probe;
 
-	struct perf_decoder decoder;
-	struct perf_merge *merge;
+	struct perf_merge merge;
 	VECTOR(struct known_event) events;
 	VECTOR(enum loss_kind) rings;	  /* what an overflow of each ring loses */
 	struct group_totals group_totals; /* of events that are not inherited */
@@ -164,7 +163,7 @@ static int take_from_ring(void *context, uint32_t ring, const struct perf_record
 
 int capture_drain(struct capture *capture, uint64_t horizon, struct error *error)
 {
-	TRY(perf_merge_drain(capture->merge, horizon, error));
+	TRY(perf_merge_drain(&capture->merge, horizon, error));
 	TRY(start_if_due(capture, horizon, error));
 	return threads_sweep(&capture->threads, horizon, error);
 }
@@ -172,7 +171,7 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
 {
 	uint64_t declined;
-	TRY(perf_merge_settle(capture->merge, ring, lost, &declined, error));
+	TRY(perf_merge_settle(&capture->merge, ring, lost, &declined, error));
 	if (!declined || capture->rings.items[ring] != LOSS_STACKS)
 		return 0;
 	capture->sender.counts.declined += declined;
@@ -201,14 +200,10 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 	capture->stacks.settings = &capture->settings;
 	capture->stacks.recovery = &capture->recovery;
 	interner_init(&capture->stacks.interner, sender, &capture->settings.host);
-	capture->waits = (struct wait_tracker){&capture->threads, &capture->stacks,
-					       .recovery = &capture->recovery};
-	capture->merge = perf_merge_create(&capture->decoder,
-					   (struct perf_handler){take_from_ring, capture});
-	if (!capture->merge) {
-		free(capture);
-		return error_no_memory(error);
-	}
+	capture->waits =
+		(struct wait_tracker){.threads = &capture->threads, .stacks = &capture->stacks};
+	capture->merge.take = take_from_ring;
+	capture->merge.context = capture;
 	*created = capture;
 	return 0;
 }
@@ -220,8 +215,7 @@ void capture_destroy(struct capture *capture)
 	threads_deinit(&capture->threads);
 	interner_deinit(&capture->stacks.interner);
 	group_totals_deinit(&capture->group_totals);
-	perf_merge_destroy(capture->merge);
-	perf_decoder_deinit(&capture->decoder);
+	perf_merge_deinit(&capture->merge);
 	vector_deinit(&capture->events);
 	vector_deinit(&capture->rings);
 	vector_deinit(&capture->losses.throttles);
@@ -247,7 +241,7 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 	if (description->format && role != CAPTURE_TRACKING && role != CAPTURE_SAMPLES)
 		TRY(tracepoint_parse(description->format, is_switch, &known.layout, error));
 	if (vector_reserve(&capture->events, capture->events.count + 1) < 0 ||
-	    perf_decoder_add_event(&capture->decoder, attr, event) < 0)
+	    perf_decoder_add_event(&capture->merge.decoder, attr, event) < 0)
 		return error_no_memory(error);
 	capture->events.items[capture->events.count++] = known;
 	capture->threads.has_switch_records |= attr->context_switch || bare;
@@ -257,7 +251,8 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 
 int capture_add_id(struct capture *capture, uint32_t event, uint64_t id, struct error *error)
 {
-	return perf_decoder_add_id(&capture->decoder, event, id) < 0 ? error_no_memory(error) : 0;
+	return perf_decoder_add_id(&capture->merge.decoder, event, id) < 0 ? error_no_memory(error)
+									   : 0;
 }
 
 int capture_add_ring(struct capture *capture, const struct capture_ring *description,
@@ -265,18 +260,13 @@ int capture_add_ring(struct capture *capture, const struct capture_ring *descrip
 {
 	int result = vector_reserve(&capture->rings, capture->rings.count + 1);
 	if (result == 0)
-		result = perf_merge_add(capture->merge, description->memory, description->size,
+		result = perf_merge_add(&capture->merge, description->memory, description->size,
 					description->cpu, description->event, ring);
 	if (result < 0)
 		return error_set(error, -result, "cannot read the ring of CPU %u: %s",
 				 description->cpu, strerror(-result));
 	capture->rings.items[capture->rings.count++] = description->loss;
 	return 0;
-}
-
-const struct perf_decoder *capture_decoder(const struct capture *capture)
-{
-	return &capture->decoder;
 }
 
 int capture_declare(struct capture *capture, const struct event *event, struct error *error)
@@ -332,7 +322,7 @@ int capture_finish(struct capture *capture, uint64_t time, struct error *error)
 struct capture_counts capture_counts(const struct capture *capture)
 {
 	struct capture_counts counts = capture->sender.counts;
-	counts.malformed += perf_merge_malformed(capture->merge);
+	counts.malformed += capture->merge.malformed;
 	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;
 }

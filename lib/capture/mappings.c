@@ -34,24 +34,19 @@ int mappings_add(const struct capture_host *host, struct proc_process *process, 
 	};
 	process->has_program |= mapper.program;
 
-	struct mapping *mapping = malloc(sizeof(*mapping));
+	AUTO_FREE struct mapping *mapping = malloc(sizeof(*mapping));
 	if (!mapping)
 		return error_no_memory(error);
 	*mapping = (struct mapping){.backing.release = release, .host = host};
-	int result =
-		host->map(host->context, &mapper, mapped, &mapping->module, &mapping->bias, error);
-	if (result < 0) {
-		free(mapping);
-		return result;
-	}
+	TRY(host->map(host->context, &mapper, mapped, &mapping->module, &mapping->bias, error));
 	struct capture_module *module = mapping->module;
 	if (module->object && !module->rules)
 		module->rules = rule_cache_create(module->object);
-	struct proc_region region = {mapped->start, end, &mapping->backing};
-	result = module->object && !module->rules ? -ENOMEM
-						  : proc_space_map(&process->space, region);
+	struct proc_region region = {mapped->start, end, &TAKE(mapping)->backing};
+	int result = module->object && !module->rules ? -ENOMEM
+						      : proc_space_map(&process->space, region);
 	if (result < 0)
-		release(&mapping->backing);
+		release(region.backing);
 	return result;
 }
 

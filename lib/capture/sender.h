@@ -1,7 +1,7 @@
 /*
- * The end of the line: sends events to the sink. It numbers the segments, repeats the declarations
- * at the start of each, and holds the counts that describe the recording. Before the first segment
- * (the warm-up) it drops every event.
+ * The last step of capture: sends events to the sink. It numbers the segments, repeats the
+ * declarations at the start of each, and holds the counts that describe the recording. Before the
+ * first segment (the warm-up) it drops every event.
  */
 #pragma once
 

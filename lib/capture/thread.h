@@ -45,7 +45,7 @@ struct thread {
 	struct last_stack last_stack;
 	struct group_totals group_totals; /* of inherited events */
 
-	/* Its latest waking, by which wakers.c recognises a duplicate. */
+	/* Its latest waking, by which waits.c recognises a duplicate. */
 	uint64_t woken_at; /* 0 if it has not been woken since its last switch */
 	uint32_t woken_by;
 

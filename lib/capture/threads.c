@@ -122,25 +122,24 @@ static int create(struct threads *threads, const struct capture_seed *seed, uint
 		  struct thread **created, struct error *error)
 {
 	struct thread *previous = find_even_gone(threads, seed->tid);
-	struct thread *thread = calloc(1, sizeof(*thread));
+	AUTO_FREE struct thread *thread = calloc(1, sizeof(*thread));
 	if (!thread)
 		return -ENOMEM;
 	thread->task.tid = seed->tid;
+	/* The name is copied first, because it may be that of `previous`. */
 	proc_name_thread(&thread->task, seed->comm ? seed->comm : "");
-	int result = previous ? threads_discard(threads, previous, seed->time, error) : 0;
-	if (result < 0 || proc_add_thread(&threads->tasks, &thread->task, seed->pid,
-					  proc_find_process(&threads->tasks, parent_pid)) < 0) {
-		free(thread);
-		return result < 0 ? result : -ENOMEM;
-	}
+	if (previous)
+		TRY(threads_discard(threads, previous, seed->time, error));
+	TRY(proc_add_thread(&threads->tasks, &thread->task, seed->pid,
+			    proc_find_process(&threads->tasks, parent_pid)));
 	thread->born = thread->last_seen = thread->since = seed->time;
 	thread->now.state = seed->state;
 	thread->serial = ++threads->serials;
 	id_map_remove(&threads->outsiders.by_tid, seed->tid);
 	threads->sender->counts.threads++;
 	threads->sender->counts.live_threads++;
-	*created = thread;
-	return times_note_activity(&threads->times, thread);
+	*created = TAKE(thread);
+	return times_note_activity(&threads->times, *created);
 }
 
 static int introduce(struct threads *threads, const struct capture_seed *seed,

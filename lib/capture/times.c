@@ -25,8 +25,8 @@ int times_note_activity(struct times *times, struct thread *thread)
 
 int times_restart(struct times *times, const struct proc_tasks *tasks)
 {
-	for (size_t at = 0; at < tasks->threads.count; at++) {
-		struct thread *thread = thread_of(tasks->threads.items[at]);
+	vector_for_each(task, &tasks->threads) {
+		struct thread *thread = thread_of(*task);
 		thread->times.read_at = 0;
 		thread->times.due = 1;
 		TRY(times_note_activity(times, thread));

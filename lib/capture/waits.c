@@ -212,7 +212,7 @@ int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot
 	struct built_stack built;
 	TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
 	bool remapped;
-	TRY(recovery_remap(waits->recovery, snapshot->ended, &remapped, error));
+	TRY(recovery_remap(waits->stacks->recovery, snapshot->ended, &remapped, error));
 	if (remapped)
 		TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
 	thread->now = (struct event_wait){

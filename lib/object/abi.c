@@ -3,10 +3,7 @@
 #include <elf.h>
 #include <stddef.h>
 
-#include "base/macros.h"
-
 const struct abi abi_x86_64 = {
-	.machine = EM_X86_64,
 	.word_size = 8,
 	.register_count = 16,
 	.sp = 7,
@@ -16,7 +13,6 @@ const struct abi abi_x86_64 = {
 };
 
 const struct abi abi_i386 = {
-	.machine = EM_386,
 	.word_size = 4,
 	.register_count = 8,
 	.sp = 4,
@@ -26,7 +22,6 @@ const struct abi abi_i386 = {
 };
 
 const struct abi abi_aarch64 = {
-	.machine = EM_AARCH64,
 	.word_size = 8,
 	.register_count = 32,
 	.sp = 31,
@@ -37,9 +32,9 @@ const struct abi abi_aarch64 = {
 
 const struct abi *abi_of_machine(uint16_t machine)
 {
-	static const struct abi *const all[] = {&abi_x86_64, &abi_i386, &abi_aarch64};
-	for (size_t i = 0; i < ARRAY_LENGTH(all); i++)
-		if (all[i]->machine == machine)
-			return all[i];
-	return NULL;
+	if (machine == EM_AARCH64)
+		return &abi_aarch64;
+	if (machine == EM_386)
+		return &abi_i386;
+	return machine == EM_X86_64 ? &abi_x86_64 : NULL;
 }

@@ -50,11 +50,6 @@ bool debug_file_has_dwarf(const struct object *object)
 	       header.sh_type != SHT_NOBITS;
 }
 
-int debug_file_descriptor(const struct found_file *file)
-{
-	return object_info(file->object)->fd;
-}
-
 uint64_t debug_file_fingerprint(const struct object *object)
 {
 	/* The file's header changes when it is stripped, and may be in an executable segment. */

@@ -96,17 +96,22 @@ static uint8_t address_encoding(const struct fde_index *index, const Dwarf_CIE *
 	return DW_EH_PE_absptr;
 }
 
+static struct cursor between(const uint8_t *start, const uint8_t *end)
+{
+	return cursor_over(start, start < end ? (size_t)(end - start) : 0);
+}
+
 static bool entry_extent(const struct fde_index *index, const Dwarf_CFI_Entry *entry,
 			 struct object_extent *extent)
 {
 	Dwarf_CFI_Entry common;
 	Dwarf_Off next;
 	if (dwarf_cfi_cie_p(entry) || read_entry(index, entry->fde.CIE_pointer, &next, &common) ||
-	    !dwarf_cfi_cie_p(&common) || entry->fde.end < entry->fde.start)
+	    !dwarf_cfi_cie_p(&common))
 		return false;
 	uint8_t encoding = address_encoding(index, &common.cie);
 	const uint8_t *start = entry->fde.start;
-	struct cursor fields = cursor_over(start, (size_t)(entry->fde.end - start));
+	struct cursor fields = between(start, entry->fde.end);
 	uint64_t offset = (uint64_t)(start - (const uint8_t *)index->section.entries->d_buf);
 	extent->start = read_address(&fields, encoding, is_64_bit(index),
 				     index->section.entries_address + offset);
@@ -238,11 +243,6 @@ bool fde_index_read(const struct fde_index *index, size_t number, uint64_t addre
 			      : index->listed.items[number - 1].offset;
 	return !read_entry(index, offset, &offset, entry) && entry_extent(index, entry, extent) &&
 	       extent->start <= address && address < extent->end;
-}
-
-static struct cursor between(const uint8_t *start, const uint8_t *end)
-{
-	return cursor_over(start, start < end ? (size_t)(end - start) : 0);
 }
 
 bool fde_index_is_safe(const struct fde_index *index, const Dwarf_FDE *fde)

@@ -20,27 +20,20 @@ enum {
 
 static bool find_section(const struct object *object, const char *name, GElf_Shdr *part)
 {
-	Elf_Scn *section = object_section(object, name);
-	return section && gelf_getshdr(section, part) && part->sh_type != SHT_NOBITS &&
+	return gelf_getshdr(object_section(object, name), part) && part->sh_type != SHT_NOBITS &&
 	       part->sh_size;
-}
-
-/* Where .eh_frame is, according to .eh_frame_hdr. */
-static bool read_header_target(const struct object *object, uint64_t *address)
-{
-	const struct object_segment *header = &object_info(object)->eh_frame_header;
-	uint8_t bytes[12];
-	size_t size = object_read_at(object, header->offset, bytes,
-				     MIN(header->file_size, sizeof(bytes)));
-	return fde_header_target(cursor_over(bytes, size), header->address,
-				 object_info(object)->is_64_bit, address);
 }
 
 static bool find_eh_frame(const struct object *object, GElf_Shdr *parts)
 {
 	GElf_Shdr *entries = &parts[PART_ENTRIES];
-	uint64_t target;
-	bool has_header = read_header_target(object, &target);
+	const struct object_segment *header = &object_info(object)->eh_frame_header;
+	uint8_t bytes[12];
+	size_t size = object_read_at(object, header->offset, bytes,
+				     MIN(header->file_size, sizeof(bytes)));
+	uint64_t target; /* where .eh_frame is, according to .eh_frame_hdr */
+	bool has_header = fde_header_target(cursor_over(bytes, size), header->address,
+					    object_info(object)->is_64_bit, &target);
 	if (!find_section(object, ".eh_frame", entries)) {
 		/*
 		 * With no section headers its size is not known, so take the rest of its segment.
@@ -56,7 +49,6 @@ static bool find_eh_frame(const struct object *object, GElf_Shdr *parts)
 	}
 	entries->sh_name = NAME_EH_FRAME;
 	entries->sh_flags = 0;
-	const struct object_segment *header = &object_info(object)->eh_frame_header;
 	if (has_header && target == entries->sh_addr)
 		parts[PART_HEADER] = (GElf_Shdr){.sh_name = NAME_HEADER,
 						 .sh_addr = header->address,
@@ -73,12 +65,10 @@ static bool find_debug_frame(const struct object *object, GElf_Shdr *parts)
 	part->sh_name = NAME_DEBUG_FRAME;
 	part->sh_flags &= SHF_COMPRESSED;
 	uint64_t inflated = 0;
-	if (part->sh_flags && object_info(object)->is_64_bit)
-		object_read_at(object, part->sh_offset + offsetof(Elf64_Chdr, ch_size), &inflated,
-			       8);
-	else if (part->sh_flags)
-		object_read_at(object, part->sh_offset + offsetof(Elf32_Chdr, ch_size), &inflated,
-			       4);
+	/* The second word of a compressed section is the size that it inflates to. */
+	size_t word = object_info(object)->is_64_bit ? 8 : 4;
+	if (part->sh_flags)
+		object_read_at(object, part->sh_offset + word, &inflated, word);
 	return inflated <= SECTION_SIZE_MAX;
 }
 
@@ -152,9 +142,12 @@ static int read_table(struct frame_table *table, const struct object *object,
 	errno = 0;
 	if (!(section == FRAME_SECTION_EH ? find_eh_frame : find_debug_frame)(object, parts))
 		return elfutils_failure();
-	CLEANUP(buffer_deinit) struct buffer image = {0};
-	return build_image(&image, object, parts) ? frame_table_open(table, &image, section)
-						  : buffer_status(&image);
+	int result = build_image(&table->image, object, parts)
+			     ? frame_table_open(table, section == FRAME_SECTION_EH)
+			     : buffer_status(&table->image) ?: -EINVAL;
+	if (result < 0)
+		frame_table_deinit(table);
+	return result == -ENOMEM ? result : 0;
 }
 
 int frame_table_load(struct object *object, enum frame_section section, struct frame_table **table)

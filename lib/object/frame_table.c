@@ -18,8 +18,7 @@ static Elf_Data *read_part(Elf *elf, size_t part, uint64_t *address)
 	return header.sh_size ? elf_getdata(elf_getscn(elf, part), NULL) : NULL;
 }
 
-/* Returns 0, -ENOMEM, or -EINVAL if the CFI is damaged. */
-static int open_image(struct frame_table *table, bool is_eh_frame)
+int frame_table_open(struct frame_table *table, bool is_eh_frame)
 {
 	errno = 0;
 	Elf *elf = table->elf = elf_memory((char *)table->image.bytes, table->image.size);
@@ -34,16 +33,6 @@ static int open_image(struct frame_table *table, bool is_eh_frame)
 	TRY(fde_index_build(&table->fdes, section));
 	table->first_spans = calloc(table->fdes.count + 1, sizeof(*table->first_spans));
 	return table->first_spans ? 0 : -ENOMEM;
-}
-
-int frame_table_open(struct frame_table *table, struct buffer *image, enum frame_section section)
-{
-	table->image = *image;
-	*image = (struct buffer){0};
-	int result = open_image(table, section == FRAME_SECTION_EH);
-	if (result < 0)
-		frame_table_deinit(table);
-	return result == -ENOMEM ? result : 0;
 }
 
 /*

@@ -59,9 +59,11 @@ static inline int elfutils_failure(void)
 /* An object stores one table for each section, and frees them. This is in object.c. */
 struct frame_table *object_frame_tables(struct object *object);
 
-/* Takes `image`, and fills a zeroed table. Damaged CFI leaves it empty. Returns 0 or -ENOMEM. */
-MUST_CHECK int frame_table_open(struct frame_table *table, struct buffer *image,
-				enum frame_section section);
+/*
+ * Opens a table whose `image` has been filled. Returns 0, -ENOMEM, or -EINVAL if the CFI is
+ * damaged. After a failure, the table may only be passed to frame_table_deinit().
+ */
+MUST_CHECK int frame_table_open(struct frame_table *table, bool is_eh_frame);
 void frame_table_deinit(struct frame_table *table);
 
 /*

@@ -93,7 +93,7 @@ static bool is_start_code(struct object *object, uint64_t address)
 
 struct cfi_rule known_code_rule(struct object *object, uint64_t address)
 {
-	if (known_code_signal_row(object, address, NULL))
+	if (matches(signal_trampolines, ARRAY_LENGTH(signal_trampolines), object, address))
 		return (struct cfi_rule){.kind = CFI_GENERAL};
 	if (is_start_code(object, address) ||
 	    (object_info(object)->is_go &&
@@ -124,8 +124,6 @@ bool known_code_signal_row(struct object *object, uint64_t address, struct cfi_r
 {
 	if (!matches(signal_trampolines, ARRAY_LENGTH(signal_trampolines), object, address))
 		return false;
-	if (!row)
-		return true;
 	const struct abi *abi = abi_of_machine(object_info(object)->machine);
 	bool is_x86 = abi == &abi_x86_64;
 	*row = (struct cfi_row){.signal_frame = true};

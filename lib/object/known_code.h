@@ -11,5 +11,5 @@
  */
 struct cfi_rule known_code_rule(struct object *object, uint64_t address);
 
-/* Whether `address` is in a signal trampoline, and if so its row. `row` may be NULL. */
+/* Whether `address` is in a signal trampoline, and if so its row. */
 bool known_code_signal_row(struct object *object, uint64_t address, struct cfi_row *row);

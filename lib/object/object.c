@@ -135,10 +135,9 @@ static bool counts_are_sane(const struct object *object, const uint8_t *start)
 	bool is_wide = start[EI_CLASS] == ELFCLASS64;
 	uint64_t table = is_wide ? wide.e_shoff : narrow.e_shoff;
 	uint64_t count = is_wide ? wide.e_shnum : narrow.e_shnum;
-	if (table && !count && is_wide)
-		object_read_at(object, table + offsetof(Elf64_Shdr, sh_size), &count, 8);
-	else if (table && !count)
-		object_read_at(object, table + offsetof(Elf32_Shdr, sh_size), &count, 4);
+	size_t size_at = is_wide ? offsetof(Elf64_Shdr, sh_size) : offsetof(Elf32_Shdr, sh_size);
+	if (table && !count)
+		object_read_at(object, table + size_at, &count, is_wide ? 8 : 4);
 	return count <= SECTIONS_MAX &&
 	       (is_wide ? wide.e_phnum : narrow.e_phnum) <= PROGRAM_HEADERS_MAX;
 }
@@ -282,8 +281,7 @@ size_t object_segments(const struct object *object, const struct object_segment 
 
 bool object_address_of(const struct object *object, uint64_t offset, uint64_t *address)
 {
-	for (size_t i = 0; i < object->segments.count; i++) {
-		const struct object_segment *segment = &object->segments.items[i];
+	vector_for_each(segment, &object->segments) {
 		if (offset - segment->offset < segment->file_size) {
 			*address = offset - segment->offset + segment->address;
 			return true;
@@ -304,8 +302,7 @@ bool object_mapping_bias(const struct object *object, uint64_t offset, uint64_t 
 			 uint64_t *bias)
 {
 	const struct object_segment *best = NULL;
-	for (size_t i = 0; i < object->segments.count; i++) {
-		const struct object_segment *segment = &object->segments.items[i];
+	vector_for_each(segment, &object->segments) {
 		uint64_t shared = overlap(segment, offset, size);
 		if (shared && (!best || segment->executable > best->executable ||
 			       (segment->executable == best->executable &&
@@ -350,10 +347,9 @@ struct object_extent object_plt(struct object *object)
 
 const struct object_segment *object_segment_at(const struct object *object, uint64_t address)
 {
-	for (size_t i = 0; i < object->segments.count; i++)
-		if (address - object->segments.items[i].address <
-		    object->segments.items[i].file_size)
-			return &object->segments.items[i];
+	vector_for_each(segment, &object->segments)
+		if (address - segment->address < segment->file_size)
+			return segment;
 	return NULL;
 }
 

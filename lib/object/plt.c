@@ -12,11 +12,10 @@ enum {
 	RELOCATION_BYTES_MAX = 32 << 20,
 };
 
-/* Sets `slot` to where the stub's code loads its target from. */
-typedef bool stub_decoder(const struct object *object, const struct plt_section *section,
-			  uint64_t address, struct object_extent *code, uint64_t *slot);
-
-/* Finds `jmp *slot(%rip)`, which may follow endbr64, a prefix or mold's `mov $n, %r11d`. */
+/*
+ * Both decoders set `code` to the stub's extent, and `slot` to where it loads its target from. This
+ * one finds `jmp *slot(%rip)`, which may follow endbr64, a prefix or mold's `mov $n, %r11d`.
+ */
 static bool decode_x86_64(const struct object *object, const struct plt_section *section,
 			  uint64_t address, struct object_extent *code, uint64_t *slot)
 {
@@ -69,15 +68,6 @@ static bool decode_arm64(const struct object *object, const struct plt_section *
 	return false;
 }
 
-static stub_decoder *decoder_for(const struct object *object)
-{
-	if (!object_info(object)->is_64_bit)
-		return NULL;
-	if (object_info(object)->machine == EM_X86_64)
-		return decode_x86_64;
-	return object_info(object)->machine == EM_AARCH64 ? decode_arm64 : NULL;
-}
-
 /*
  * A static program's stubs are short, but its section header does not say so. They are recognised
  * by the two-byte nop after the jump.
@@ -97,7 +87,10 @@ void plt_init(struct plt *plt, const struct object *object)
 	static const char *const names[ARRAY_LENGTH(plt->sections)] = {".plt", ".plt.sec",
 								       ".plt.got", ".iplt"};
 	*plt = (struct plt){0};
-	for (size_t i = 0; i < ARRAY_LENGTH(names) && decoder_for(object); i++) {
+	const struct object_info *info = object_info(object);
+	if (!info->is_64_bit || (info->machine != EM_X86_64 && info->machine != EM_AARCH64))
+		return;
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
 		GElf_Shdr header;
 		if (gelf_getshdr(object_section(object, names[i]), &header) &&
 		    header.sh_type == SHT_PROGBITS)
@@ -172,7 +165,9 @@ bool plt_find(const struct plt *plt, const struct object *object, uint64_t addre
 		buffer_clear(callee);
 		stub->resolver = 0;
 		uint64_t slot;
-		if (decoder_for(object)(object, section, address, &stub->code, &slot))
+		bool is_x86 = object_info(object)->machine == EM_X86_64;
+		if ((is_x86 ? decode_x86_64 : decode_arm64)(object, section, address, &stub->code,
+							    &slot))
 			follow_slot(object, slot, stub, callee);
 		return true;
 	}

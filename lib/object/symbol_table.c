@@ -143,8 +143,11 @@ static int sort_by_start(struct symbol_table *table)
 	return 0;
 }
 
-/* Drops the symbols with no size that lie at the start of a sized function or inside it. */
-static void drop_labels(struct symbol_table *table)
+/*
+ * Drops the symbols with no size that lie at the start of a sized function or inside it, and ends
+ * the others at the next symbol. Aliases all get the size of the largest.
+ */
+static void settle_sizes(struct symbol_table *table)
 {
 	struct table_symbol *symbols = table->symbols.items;
 	size_t count = table->symbols.count;
@@ -155,28 +158,20 @@ static void drop_labels(struct symbol_table *table)
 		for (end = first; end < count && symbols[end].start == start; end++)
 			if (!symbols[end].unsized)
 				covered = MAX(covered, start + symbols[end].size);
-		for (size_t i = first; i < end; i++)
-			if (!symbols[i].unsized || start >= covered)
-				symbols[kept++] = symbols[i];
+		size_t aliases = kept;
+		uint64_t size = 0;
+		for (size_t i = first; i < end; i++) {
+			if (symbols[i].unsized && start < covered)
+				continue;
+			size = MAX(size, symbols[i].size);
+			symbols[kept++] = symbols[i];
+		}
+		if (symbols[aliases].unsized && end < count)
+			size = MIN(size, symbols[end].start - start);
+		while (aliases < kept)
+			symbols[aliases++].size = size;
 	}
 	table->symbols.count = kept;
-}
-
-/* Gives aliases one size, and ends each unsized symbol at the next. */
-static void settle_sizes(struct symbol_table *table)
-{
-	struct table_symbol *symbols = table->symbols.items;
-	size_t count = table->symbols.count;
-	for (size_t first = 0, end; first < count; first = end) {
-		uint64_t start = symbols[first].start;
-		uint64_t size = 0;
-		for (end = first; end < count && symbols[end].start == start; end++)
-			size = MAX(size, symbols[end].size);
-		if (symbols[first].unsized && end < count)
-			size = MIN(size, symbols[end].start - start);
-		for (size_t i = first; i < end; i++)
-			symbols[i].size = size;
-	}
 }
 
 static uint64_t start_of(const void *symbols, size_t at)
@@ -189,7 +184,6 @@ int symbol_table_finish(struct symbol_table *table)
 	if (!table->symbols.count)
 		return 0;
 	TRY(sort_by_start(table));
-	drop_labels(table);
 	settle_sizes(table);
 	return start_index_build(&table->index, table->symbols.items, table->symbols.count,
 				 start_of);

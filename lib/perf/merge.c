@@ -11,7 +11,7 @@ enum {
 };
 
 /* One ring, and what the merge knows about it. */
-struct source {
+struct perf_source {
 	struct perf_ring ring;
 	uint32_t cpu;
 	uint32_t event;
@@ -28,7 +28,7 @@ struct source {
 	bool was_nearly_full; /* the largest record might not have fitted */
 };
 
-struct heap_entry {
+struct perf_heap_entry {
 	uint64_t time;
 	uint32_t source;
 	/*
@@ -38,40 +38,17 @@ struct heap_entry {
 	bool last;
 };
 
-struct perf_merge {
-	const struct perf_decoder *decoder;
-	struct perf_handler handler;
-	VECTOR(struct source) sources;
-	VECTOR(struct heap_entry) heap; /* has room for every source */
-	uint64_t horizon;
-	uint64_t malformed;
-	uint64_t spare[PERF_RECORD_SIZE_MAX / sizeof(uint64_t)];
-};
-
-struct perf_merge *perf_merge_create(const struct perf_decoder *decoder,
-				     struct perf_handler handler)
+void perf_merge_deinit(struct perf_merge *merge)
 {
-	struct perf_merge *merge = calloc(1, sizeof(*merge));
-	if (merge) {
-		merge->decoder = decoder;
-		merge->handler = handler;
-	}
-	return merge;
-}
-
-void perf_merge_destroy(struct perf_merge *merge)
-{
-	if (!merge)
-		return;
+	perf_decoder_deinit(&merge->decoder);
 	vector_deinit(&merge->sources);
 	vector_deinit(&merge->heap);
-	free(merge);
 }
 
 int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t cpu,
 		   uint32_t event, uint32_t *ring)
 {
-	struct source source = {.cpu = cpu, .event = event, .last_time = merge->horizon};
+	struct perf_source source = {.cpu = cpu, .event = event, .last_time = merge->horizon};
 	TRY(perf_ring_init(&source.ring, memory, size));
 	source.released = source.ring.tail;
 	*ring = (uint32_t)merge->sources.count;
@@ -79,12 +56,7 @@ int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t
 	return vector_append(&merge->sources, source);
 }
 
-uint64_t perf_merge_malformed(const struct perf_merge *merge)
-{
-	return merge->malformed;
-}
-
-static void refresh(struct source *source)
+static void refresh(struct perf_source *source)
 {
 	perf_ring_refresh(&source->ring);
 	uint64_t used = source->ring.head - source->released;
@@ -93,7 +65,7 @@ static void refresh(struct source *source)
 		source->full_at = source->ring.head;
 }
 
-static void release(struct source *source)
+static void release(struct perf_source *source)
 {
 	if (source->released == source->ring.tail)
 		return;
@@ -102,7 +74,7 @@ static void release(struct source *source)
 	source->released = source->ring.tail;
 }
 
-static uint64_t read_field(const struct source *source, const struct perf_event_header *header,
+static uint64_t read_field(const struct perf_source *source, const struct perf_event_header *header,
 			   struct perf_field field)
 {
 	uint64_t at = perf_field_index(field, header->type, header->size / sizeof(uint64_t));
@@ -126,9 +98,10 @@ static void prefetch_after(const struct perf_ring *ring, uint32_t size)
 }
 
 /* Finds the ring's next record and its place in time, without decoding it. */
-static bool peek(struct perf_merge *merge, struct source *source, struct heap_entry *entry)
+static bool peek(struct perf_merge *merge, struct perf_source *source,
+		 struct perf_heap_entry *entry)
 {
-	const struct perf_decoder *decoder = merge->decoder;
+	const struct perf_decoder *decoder = &merge->decoder;
 	struct perf_event_header header;
 	if (source->ring.tail == source->ring.head)
 		release(source);
@@ -162,7 +135,7 @@ static bool peek(struct perf_merge *merge, struct source *source, struct heap_en
  * CPU is long after the loss. This narrows it to the time between the last record before the loss
  * and the moment when the ring had room again.
  */
-static void date_loss(struct source *source, struct perf_record *record)
+static void date_loss(struct perf_source *source, struct perf_record *record)
 {
 	struct perf_loss *loss = &record->loss;
 	if (source->free_since && source->free_since < loss->until)
@@ -174,7 +147,7 @@ static void date_loss(struct source *source, struct perf_record *record)
 	record->time = loss->since;
 }
 
-static int report_loss(struct perf_merge *merge, struct source *source, uint64_t count,
+static int report_loss(struct perf_merge *merge, struct perf_source *source, uint64_t count,
 		       struct error *error)
 {
 	struct perf_record record = {
@@ -188,16 +161,16 @@ static int report_loss(struct perf_merge *merge, struct source *source, uint64_t
 	date_loss(source, &record);
 	source->lost += count;
 	uint32_t ring = (uint32_t)(source - merge->sources.items);
-	return merge->handler.take(merge->handler.context, ring, &record, error);
+	return merge->take(merge->context, ring, &record, error);
 }
 
 static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 {
-	struct source *source = &merge->sources.items[ring];
+	struct perf_source *source = &merge->sources.items[ring];
 	const void *bytes = perf_ring_record(&source->ring, source->next_size, merge->spare);
 	struct perf_record record;
 	int result = 0;
-	if (likely(perf_decode(merge->decoder, source->next_event, bytes, source->next_size,
+	if (likely(perf_decode(&merge->decoder, source->next_event, bytes, source->next_size,
 			       &record))) {
 		if (record.cpu == PERF_NO_CPU)
 			record.cpu = source->cpu;
@@ -207,7 +180,7 @@ static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 		}
 		source->last_time = record.time;
 		source->free_since = 0;
-		result = merge->handler.take(merge->handler.context, ring, &record, error);
+		result = merge->take(merge->context, ring, &record, error);
 	} else {
 		merge->malformed++;
 	}
@@ -218,14 +191,14 @@ static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 	return result;
 }
 
-static bool precedes(const struct heap_entry *a, const struct heap_entry *b)
+static bool precedes(const struct perf_heap_entry *a, const struct perf_heap_entry *b)
 {
 	return a->time < b->time || (a->time == b->time && a->last < b->last);
 }
 
-static void sift_down(struct heap_entry *heap, size_t count, size_t at)
+static void sift_down(struct perf_heap_entry *heap, size_t count, size_t at)
 {
-	struct heap_entry moving = heap[at];
+	struct perf_heap_entry moving = heap[at];
 	for (size_t child; (child = 2 * at + 1) < count; at = child) {
 		if (child + 1 < count && precedes(&heap[child + 1], &heap[child]))
 			child++;
@@ -240,8 +213,8 @@ static size_t build_heap(struct perf_merge *merge)
 {
 	size_t count = 0;
 	for (uint32_t ring = 0; ring < merge->sources.count; ring++) {
-		struct source *source = &merge->sources.items[ring];
-		struct heap_entry entry = {.source = ring};
+		struct perf_source *source = &merge->sources.items[ring];
+		struct perf_heap_entry entry = {.source = ring};
 
 		refresh(source);
 		/* An earlier drain made room, so the ring had room by this drain's horizon. */
@@ -258,9 +231,9 @@ static size_t build_heap(struct perf_merge *merge)
 int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *error)
 {
 	merge->horizon = horizon;
-	struct heap_entry *heap = merge->heap.items;
+	struct perf_heap_entry *heap = merge->heap.items;
 	for (size_t count = build_heap(merge); count;) {
-		struct source *source = &merge->sources.items[heap->source];
+		struct perf_source *source = &merge->sources.items[heap->source];
 		TRY(deliver(merge, heap->source, error));
 		bool more = peek(merge, source, heap);
 		if (unlikely(!more && source->full_at == source->ring.tail)) {
@@ -279,7 +252,7 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
 int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, uint64_t *declined,
 		      struct error *error)
 {
-	struct source *source = &merge->sources.items[ring];
+	struct perf_source *source = &merge->sources.items[ring];
 	*declined = source->was_nearly_full || source->lost ? 0 : lost;
 	return lost > source->lost ? report_loss(merge, source, lost - source->lost, error) : 0;
 }

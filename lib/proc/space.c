@@ -70,10 +70,9 @@ const struct proc_region *proc_space_search(struct proc_space *space, uint64_t a
 int proc_space_copy(struct proc_space *copy, const struct proc_space *original)
 {
 	TRY(vector_reserve(&copy->regions, original->regions.count));
-	for (size_t at = 0; at < original->regions.count; at++) {
-		struct proc_region region = original->regions.items[at];
-		region.backing->users++;
-		copy->regions.items[copy->regions.count++] = region;
+	vector_for_each(region, &original->regions) {
+		region->backing->users++;
+		copy->regions.items[copy->regions.count++] = *region;
 	}
 	return 0;
 }

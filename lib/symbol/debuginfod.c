@@ -25,12 +25,6 @@ static void start(struct debuginfod *servers)
 	servers->lacks_library = !servers->client;
 }
 
-static bool is_unreachable(int result)
-{
-	return result == -ECONNREFUSED || result == -EHOSTUNREACH || result == -ETIME ||
-	       result == -ETIMEDOUT;
-}
-
 int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind, const uint8_t *build_id,
 		     size_t size, struct found_file *found)
 {
@@ -43,7 +37,7 @@ int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind, cons
 	AUTO_FREE char *path = NULL;
 	AUTO_CLOSE int fd = servers->find[kind](servers->client, build_id, (int)size, &path);
 	/* Each request to an unreachable server may wait for a timeout, so make no more. */
-	if (is_unreachable(fd))
+	if (fd == -ECONNREFUSED || fd == -EHOSTUNREACH || fd == -ETIME || fd == -ETIMEDOUT)
 		servers->failure = fd;
 	return fd >= 0 && path ? debug_file_open(path, build_id, size, found) : 0;
 }

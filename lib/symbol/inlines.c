@@ -96,12 +96,6 @@ void inlines_destroy(struct inlines *inlines)
 	free(inlines);
 }
 
-static const char *string_attribute(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 static bool is_special_file(const char *first, const char *second, const char *name)
 {
 	char path[3 * PATH_MAX];
@@ -238,8 +232,10 @@ static const char *scope_name(struct scope *scope)
 {
 	static const unsigned attributes[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name,
 					      DW_AT_name};
+	Dwarf_Attribute found;
 	for (size_t i = 0; i < ARRAY_LENGTH(attributes) && !scope->name; i++)
-		scope->name = string_attribute(&scope->die, attributes[i]);
+		scope->name =
+			dwarf_formstring(dwarf_attr_integrate(&scope->die, attributes[i], &found));
 	return scope->name ? scope->name : "";
 }
 

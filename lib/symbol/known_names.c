@@ -1,10 +1,5 @@
 #include "lib/symbol/known_names.h"
 
-static const char *or_empty(const char *text)
-{
-	return text ? text : "";
-}
-
 int known_names_add_symbol(struct known_names *names, struct string_pool *strings,
 			   const struct event_symbol *symbol, bool from_file)
 {
@@ -17,7 +12,7 @@ int known_names_add_symbol(struct known_names *names, struct string_pool *string
 		.died = symbol->died ? symbol->died : UINT64_MAX,
 		.from_file = from_file,
 	};
-	const char *name = or_empty(symbol->name);
+	const char *name = symbol->name ?: "";
 	TRY(string_pool_add(strings, name, strlen(name), &added.raw));
 	uint64_t hash = hash_pair(hash_pair(added.start, added.size), added.born + added.raw);
 	hash_index_for_each(probe, &names->seen, hash) {
@@ -40,20 +35,19 @@ int known_names_add_lines(struct known_names *names, struct string_pool *strings
 {
 	if (!lines->count || id_map_find(&names->lines_at, lines->address))
 		return 0;
-	struct known_lines added = {(uint32_t)names->levels.count,
-				    MIN(lines->count, EVENT_LINES_MAX)};
-	for (uint32_t i = 0; i < added.count; i++) {
+	uint32_t first = (uint32_t)names->levels.count;
+	for (uint32_t i = 0; i < MIN(lines->count, EVENT_LINES_MAX); i++) {
 		struct event_line level = {
-			string_pool_copy(strings, or_empty(lines->levels[i].function)),
-			string_pool_copy(strings, or_empty(lines->levels[i].file)),
+			string_pool_copy(strings, lines->levels[i].function ?: ""),
+			string_pool_copy(strings, lines->levels[i].file ?: ""),
 			lines->levels[i].line,
 		};
 		if (!level.function || !level.file)
 			return -ENOMEM;
 		TRY(vector_append(&names->levels, level));
 	}
-	TRY(vector_append(&names->lines, added));
-	return id_map_set(&names->lines_at, lines->address, (uint32_t)names->lines.count - 1);
+	TRY(vector_append(&names->levels, (struct event_line){0}));
+	return id_map_set(&names->lines_at, lines->address, first);
 }
 
 /*
@@ -120,13 +114,13 @@ struct known_symbol *known_names_symbol_at(const struct known_names *names, uint
 }
 
 uint32_t known_names_lines(const struct known_names *names, uint64_t address,
-			   const struct event_line **levels)
+			   struct event_line levels[EVENT_LINES_MAX])
 {
-	const uint32_t *id = id_map_find(&names->lines_at, address);
-	if (!id)
-		return 0;
-	*levels = &names->levels.items[names->lines.items[*id].first];
-	return names->lines.items[*id].count;
+	const uint32_t *first = id_map_find(&names->lines_at, address);
+	uint32_t count = 0;
+	for (; first && names->levels.items[*first + count].function; count++)
+		levels[count] = names->levels.items[*first + count];
+	return count;
 }
 
 void known_names_deinit(struct known_names *names)
@@ -135,6 +129,5 @@ void known_names_deinit(struct known_names *names)
 	hash_index_deinit(&names->seen);
 	range_index_deinit(&names->ranges);
 	vector_deinit(&names->levels);
-	vector_deinit(&names->lines);
 	id_map_deinit(&names->lines_at);
 }

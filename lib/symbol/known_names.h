@@ -20,12 +20,6 @@ struct known_symbol {
 	bool from_file;	       /* it was found on this machine, and no recording has it */
 };
 
-/* The inline levels at one address, as a slice of `levels`. */
-struct known_lines {
-	uint32_t first;
-	uint32_t count;
-};
-
 struct known_names {
 	VECTOR(struct known_symbol) symbols;
 	struct range_index ranges; /* from an address to indexes in `symbols` */
@@ -34,9 +28,8 @@ struct known_names {
 	 * it would take quadratic time where a JIT compiler reuses one address many times.
 	 */
 	struct hash_index seen;
-	VECTOR(struct event_line) levels;
-	VECTOR(struct known_lines) lines;
-	struct id_map lines_at; /* from an address to an index in `lines` */
+	VECTOR(struct event_line) levels; /* those of each address end with a zeroed one */
+	struct id_map lines_at;		  /* from an address to its first index in `levels` */
 };
 
 /* Both ignore what they already have, and return 0 or -ENOMEM. */
@@ -59,8 +52,8 @@ struct known_symbol *known_names_symbol(const struct known_names *names, uint64_
 struct known_symbol *known_names_symbol_at(const struct known_names *names, uint64_t address,
 					   uint64_t time, uint64_t *since, uint64_t *until);
 
-/* Points `levels` at the inline levels of `address`, innermost first, and returns their number. */
+/* Fills `levels` with the inline levels of `address`, innermost first, and returns their number. */
 uint32_t known_names_lines(const struct known_names *names, uint64_t address,
-			   const struct event_line **levels);
+			   struct event_line levels[EVENT_LINES_MAX]);
 
 void known_names_deinit(struct known_names *names);

@@ -1,7 +1,6 @@
 #include "lib/symbol/module_files.h"
 
 #include <elfutils/libdwelf.h>
-#include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/resource.h>
@@ -10,40 +9,8 @@
 #include "lib/symbol/mappings.h"
 #include "object/functions.h"
 
-struct module_files {
-	struct file_sources *sources;
-	const struct event_module *module;
-	bool searched;
-	struct found_file own;
-	struct found_file debug;
-
-	bool finder_tried;
-	struct function_finder *finder;
-
-	bool dwarf_tried;
-	Dwarf *dwarf;
-	Dwfl *relocator;	  /* owns `dwarf`, for a kernel module */
-	struct found_file shared; /* the DWARF that dwz moved out, to share between files */
-	Dwarf *shared_dwarf;
-	struct inlines *inlines;
-	uint64_t text; /* the address of .text, from which kernel addresses count; else 0 */
-};
-
-struct module_files *module_files_create(struct file_sources *sources,
-					 const struct event_module *module)
+void module_files_deinit(struct module_files *files)
 {
-	struct module_files *files = calloc(1, sizeof(*files));
-	if (files) {
-		files->sources = sources;
-		files->module = module;
-	}
-	return files;
-}
-
-void module_files_destroy(struct module_files *files)
-{
-	if (!files)
-		return;
 	inlines_destroy(files->inlines);
 	if (files->relocator)
 		dwfl_end(files->relocator);
@@ -54,7 +21,6 @@ void module_files_destroy(struct module_files *files)
 	found_file_deinit(&files->shared);
 	found_file_deinit(&files->debug);
 	found_file_deinit(&files->own);
-	free(files);
 }
 
 PRINTF_LIKE(2, 3) static int warn(struct file_sources *sources, const char *format, ...)
@@ -180,7 +146,7 @@ static void relocate_dwarf(struct module_files *files, const struct found_file *
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
 						 .section_address = dwfl_offline_section_address};
-	AUTO_CLOSE int fd = fcntl(debug_file_descriptor(file), F_DUPFD_CLOEXEC, 0);
+	AUTO_CLOSE int fd = fcntl(object_info(file->object)->fd, F_DUPFD_CLOEXEC, 0);
 	files->relocator = fd < 0 ? NULL : dwfl_begin(&callbacks);
 	Dwfl_Module *module = dwfl_report_offline(files->relocator, "", file->path, fd);
 	if (!module)
@@ -204,7 +170,7 @@ static void begin_dwarf(struct module_files *files, const struct found_file *fil
 		relocate_dwarf(files, file);
 		return;
 	}
-	files->dwarf = dwarf_begin(debug_file_descriptor(file), DWARF_C_READ);
+	files->dwarf = dwarf_begin(object_info(file->object)->fd, DWARF_C_READ);
 	if (files->module->kind == MODULE_KERNEL &&
 	    gelf_getshdr(object_section(file->object, ".text"), &text))
 		files->text = text.sh_addr;
@@ -229,7 +195,7 @@ static int join_shared_dwarf(struct module_files *files, const char *path, bool 
 			  &files->shared));
 	if (files->shared.object)
 		files->shared_dwarf =
-			dwarf_begin(debug_file_descriptor(&files->shared), DWARF_C_READ);
+			dwarf_begin(object_info(files->shared.object)->fd, DWARF_C_READ);
 	if (!files->shared_dwarf)
 		return warn(
 			files->sources,

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <elfutils/libdwfl.h>
+
 #include "base/string_pool.h"
 #include "lib/symbol/debuginfod.h"
 
@@ -15,12 +17,27 @@ struct file_sources {
 	struct string_pool warnings;
 };
 
-struct module_files;
+/* The caller zeroes this and sets the first two fields, which it borrows. The rest is private. */
+struct module_files {
+	struct file_sources *sources;
+	const struct event_module *module;
+	bool searched;
+	struct found_file own;
+	struct found_file debug;
 
-/* Borrows both arguments. Returns NULL when memory runs out. */
-struct module_files *module_files_create(struct file_sources *sources,
-					 const struct event_module *module);
-void module_files_destroy(struct module_files *files);
+	bool finder_tried;
+	struct function_finder *finder;
+
+	bool dwarf_tried;
+	Dwarf *dwarf;
+	Dwfl *relocator;	  /* owns `dwarf`, for a kernel module */
+	struct found_file shared; /* the DWARF that dwz moved out, to share between files */
+	Dwarf *shared_dwarf;
+	struct inlines *inlines;
+	uint64_t text; /* the address of .text, from which kernel addresses count; else 0 */
+};
+
+void module_files_deinit(struct module_files *files);
 
 /*
  * Finds the function at `address`, with the results of function_finder_find. `recorded` says that

@@ -6,14 +6,12 @@
 #include "lib/symbol/known_names.h"
 #include "lib/symbol/module_files.h"
 
-#define UNKNOWN_NAME "[unknown]"
-
 struct named_module {
 	struct event_module identity;
 	uint8_t build_id[EVENT_BUILD_ID_MAX];
 	struct known_names names;
-	bool recorded_names;	    /* a recording has given symbols for it */
-	struct module_files *files; /* NULL if no file on this machine may name its code */
+	bool recorded_names;	   /* a recording has given symbols for it */
+	struct module_files files; /* used only if may_have_files() */
 };
 
 struct symbolizer {
@@ -59,7 +57,7 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		if (!*module)
 			continue;
 		known_names_deinit(&(*module)->names);
-		module_files_destroy((*module)->files);
+		module_files_deinit(&(*module)->files);
 		free(*module);
 	}
 	vector_deinit(&symbolizer->modules);
@@ -69,11 +67,6 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	vector_deinit(&symbolizer->demangled);
 	buffer_deinit(&symbolizer->text);
 	free(symbolizer);
-}
-
-void symbolizer_set_naming(struct symbolizer *symbolizer, const struct symbolizer_options *options)
-{
-	symbolizer->options = *options;
 }
 
 static struct named_module *module_by_id(const struct symbolizer *symbolizer, uint32_t id)
@@ -103,10 +96,9 @@ int symbolizer_add_module(struct symbolizer *symbolizer, const struct event_modu
 	identity->build_id_size = MIN(module->build_id_size, EVENT_BUILD_ID_MAX);
 	if (identity->build_id_size)
 		memcpy(added->build_id, module->build_id, identity->build_id_size);
-	if (!identity->path ||
-	    (may_have_files(module) &&
-	     !(added->files = module_files_create(&symbolizer->sources, identity))))
+	if (!identity->path)
 		return -ENOMEM;
+	added->files = (struct module_files){.sources = &symbolizer->sources, .module = identity};
 	symbolizer->modules.items[module->id] = TAKE(added);
 	return 0;
 }
@@ -131,10 +123,11 @@ static int find_symbol(struct symbolizer *symbolizer, struct named_module *modul
 		       struct known_symbol **symbol)
 {
 	*symbol = known_names_symbol(&module->names, address);
-	if (!module->files || (*symbol && (*symbol)->raw))
+	if (!may_have_files(&module->identity) || (*symbol && (*symbol)->raw))
 		return 0;
 	struct event_symbol in_file = {0};
-	int found = module_files_function(module->files, address, module->recorded_names, &in_file);
+	int found =
+		module_files_function(&module->files, address, module->recorded_names, &in_file);
 	if (found <= 0 || (*symbol && !*in_file.name))
 		return found;
 	TRY(known_names_add_symbol(&module->names, &symbolizer->strings, &in_file, true));
@@ -150,29 +143,26 @@ static int find_symbol(struct symbolizer *symbolizer, struct named_module *modul
 static int find_lines(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
 		      const char *function, bool with_lines)
 {
-	const struct event_line *known;
-	int count = (int)known_names_lines(&module->names, address, &known);
-	if (count) {
-		memcpy(symbolizer->lines, known, (size_t)count * sizeof(*known));
+	int count = (int)known_names_lines(&module->names, address, symbolizer->lines);
+	if (count)
 		return count;
-	}
-	if (module->files)
-		count = module_files_lines(module->files, address, function, with_lines,
+	if (may_have_files(&module->identity))
+		count = module_files_lines(&module->files, address, function, with_lines,
 					   symbolizer->lines);
 	if (count > 0 && *function)
 		symbolizer->lines[count - 1].function = "";
 	return count;
 }
 
-/* A `final` name is shown as it is. Any other is demangled, once for each distinct name. */
-static int set_name(struct symbolizer *symbolizer, const char *raw, bool final,
-		    struct symbol_level *level)
+/* Unless the module's names are final, each distinct name is demangled once. */
+static int set_name(struct symbolizer *symbolizer, const char *raw,
+		    const struct named_module *module, struct symbol_level *level)
 {
 	struct string_pool *strings = &symbolizer->strings;
 	uint32_t id;
 	TRY(string_pool_add(strings, raw, strlen(raw), &id));
 	level->name = level->raw = string_pool_text(strings, id);
-	if (final || symbolizer->options.no_demangle)
+	if (module->identity.flags & MODULE_NAMES_FINAL || symbolizer->options.no_demangle)
 		return 0;
 	if (id >= symbolizer->demangled.count)
 		TRY(vector_resize(&symbolizer->demangled, string_pool_count(strings)));
@@ -190,41 +180,36 @@ static int set_name(struct symbolizer *symbolizer, const char *raw, bool final,
 }
 
 /* Returns the name of code that no symbol names, or NULL when memory runs out. */
-static const char *make_up_name(struct symbolizer *symbolizer, const struct named_module *module,
+static const char *make_up_name(struct symbolizer *symbolizer, const struct event_module *module,
 				uint64_t start)
 {
 	struct buffer *text = &symbolizer->text;
 	buffer_clear(text);
-	if (module && (module->identity.flags & MODULE_NAMES_FINAL) &&
-	    module->identity.kind != MODULE_UNKNOWN)
-		buffer_printf(text, "[%s]", basename(module->identity.path));
-	else if (module && module->identity.kind == MODULE_JIT)
+	bool is_known = module->kind != MODULE_UNKNOWN;
+	if (is_known && module->flags & MODULE_NAMES_FINAL)
+		buffer_printf(text, "[%s]", basename(module->path));
+	else if (module->kind == MODULE_JIT)
 		buffer_add_text(text, "[jit]");
-	else if (module && module->identity.kind == MODULE_KERNEL && !start &&
-		 *module->identity.path)
-		buffer_add_text(text, module->identity.path); /* the kernel hid the address */
-	else if (module && module->identity.kind != MODULE_UNKNOWN && *module->identity.path)
-		buffer_printf(text, "%s+0x%" PRIx64, basename(module->identity.path), start);
+	else if (!is_known || !*module->path)
+		buffer_add_text(text, "[unknown]");
+	else if (module->kind == MODULE_KERNEL && !start)
+		buffer_add_text(text, module->path); /* the kernel hid the address */
 	else
-		buffer_add_text(text, UNKNOWN_NAME);
+		buffer_printf(text, "%s+0x%" PRIx64, basename(module->path), start);
 	const char *name = string_pool_copy(&symbolizer->strings, buffer_text(text));
 	return text->failed ? NULL : name;
-}
-
-static bool has_final_names(const struct named_module *module)
-{
-	return module && module->identity.flags & MODULE_NAMES_FINAL;
 }
 
 static int name_function(struct symbolizer *symbolizer, const struct named_module *module,
 			 struct function function, struct symbol_level *level)
 {
 	if (*function.raw)
-		return set_name(symbolizer, function.raw, has_final_names(module), level);
+		return set_name(symbolizer, function.raw, module, level);
 	/* A stripped program has many frames in each nameless function: format its name once. */
 	struct known_symbol *symbol = function.symbol;
-	level->name = symbol && symbol->made_up ? symbol->made_up
-						: make_up_name(symbolizer, module, function.start);
+	level->name = symbol && symbol->made_up
+			      ? symbol->made_up
+			      : make_up_name(symbolizer, &module->identity, function.start);
 	level->raw = "";
 	level->unnamed = true;
 	if (symbol)
@@ -248,9 +233,8 @@ static int fill_levels(struct symbolizer *symbolizer, const struct named_module 
 			continue;
 		struct symbol_level *level = &symbolizer->levels[resolution->count++];
 		*level = (struct symbol_level){.file = "", .inlined = i > 0};
-		TRY(*line->function
-			    ? set_name(symbolizer, line->function, has_final_names(module), level)
-			    : name_function(symbolizer, module, function, level));
+		TRY(*line->function ? set_name(symbolizer, line->function, module, level)
+				    : name_function(symbolizer, module, function, level));
 		if (!options->lines)
 			continue;
 		level->line = line->line;

@@ -61,7 +61,7 @@ static bool keeps_record(const struct walk *walk)
  * frame record that `walk` has in fp. Returns the index in the chain of that record's return
  * address, or 0 if the chain and the copy disagree.
  */
-static size_t find_caller(const struct walk *walk)
+static size_t find_record(const struct walk *walk)
 {
 	const struct unwind_registers *start = walk->input->registers;
 	unsigned fp = walk->abi.fp;
@@ -88,17 +88,11 @@ static bool move_to(struct walk *walk, size_t index)
 	return walk_locate(walk);
 }
 
-bool chain_can_continue(const struct walk *walk)
+size_t chain_find_caller(const struct walk *walk)
 {
-	size_t index = keeps_record(walk) ? find_caller(walk) : 0;
+	size_t index = keeps_record(walk) ? find_record(walk) : 0;
 	struct walk caller = *walk;
-	return index && move_to(&caller, index);
-}
-
-enum unwind_stop chain_continue(struct walk *walk, struct frame_list *list)
-{
-	return chain_can_continue(walk) ? chain_follow(walk, find_caller(walk), list)
-					: UNWIND_STACK_ENDED;
+	return index && move_to(&caller, index) ? index : 0;
 }
 
 enum unwind_stop chain_follow(struct walk *walk, size_t first, struct frame_list *list)

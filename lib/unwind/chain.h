@@ -25,14 +25,11 @@ static inline bool frame_list_add(struct frame_list *list, const struct walk *wa
 	return true;
 }
 
-/* Whether the chain passes through the frame at `walk`, and knows its caller. */
-bool chain_can_continue(const struct walk *walk);
-
-/* Goes on beyond the copy with the chain, for as long as each function has a frame record. */
-enum unwind_stop chain_continue(struct walk *walk, struct frame_list *list);
+/* If the chain passes through the frame at `walk`, returns its caller's index there; else 0. */
+size_t chain_find_caller(const struct walk *walk);
 
 /*
- * Adds the chain's entries from index `first` on. From 0 the whole chain is taken on trust, since
- * it is all there is with --call-graph fp.
+ * Adds the chain's entries from index `first` on, for as long as each function has a frame record.
+ * From 0 the whole chain is taken on trust, since it is all there is with --call-graph fp.
  */
 enum unwind_stop chain_follow(struct walk *walk, size_t first, struct frame_list *list);

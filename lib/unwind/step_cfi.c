@@ -2,14 +2,6 @@
 #include "lib/unwind/expression.h"
 #include "lib/unwind/walk.h"
 
-static enum unwind_stop current_value(const struct walk *walk, unsigned number, uint64_t *value)
-{
-	if (!walk_knows(walk, number))
-		return UNWIND_LOST_REGISTER;
-	*value = walk->values[number];
-	return STEP_TAKEN;
-}
-
 /* Recovers the value that the caller had in register `number`. */
 static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *row,
 				struct cfi_value how, unsigned number, uint64_t cfa,
@@ -18,7 +10,7 @@ static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *r
 	if (how.recovery == CFI_LOST)
 		return UNWIND_LOST_REGISTER;
 	if (how.recovery == CFI_UNCHANGED)
-		return current_value(walk, number, value);
+		return walk_get(walk, number, value) ? STEP_TAKEN : UNWIND_LOST_REGISTER;
 	enum unwind_stop stop = expression_evaluate(walk, row, how, &cfa, value);
 	if (stop != STEP_TAKEN || how.recovery == CFI_COMPUTED)
 		return stop;
@@ -29,7 +21,7 @@ static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *r
 	 */
 	bool popped = *value < walk_sp(walk) || (number == walk->abi.fp && *value >= cfa);
 	if (popped && walk->interrupted && !row->signal_frame)
-		return current_value(walk, number, value);
+		return walk_get(walk, number, value) ? STEP_TAKEN : UNWIND_LOST_REGISTER;
 	return walk_read(walk, *value, value) ? STEP_TAKEN : UNWIND_STACK_ENDED;
 }
 

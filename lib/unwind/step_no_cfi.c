@@ -24,10 +24,7 @@ static bool read_slot(const struct walk *walk, int slot, uint64_t *value)
 {
 	if (slot != RETURN_IN_LINK)
 		return walk_read(walk, walk_sp(walk) + (uint64_t)slot * walk->abi.word_size, value);
-	if (!walk_knows(walk, walk->abi.link))
-		return false;
-	*value = walk->values[walk->abi.link];
-	return true;
+	return walk_get(walk, walk->abi.link, value);
 }
 
 static void return_from_slot(struct walk *walk, int slot, uint64_t return_address)
@@ -164,7 +161,7 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 		*walk = by_record;
 		return STEP_TAKEN;
 	}
-	if (!walk->stack.size || chain_can_continue(walk))
+	if (!walk->stack.size || chain_find_caller(walk))
 		return UNWIND_STACK_ENDED;
 	if (!is_go(walk) && step_by_scan(walk, UINT64_MAX))
 		return STEP_TAKEN;

@@ -94,8 +94,9 @@ static enum unwind_stop walk_stack(struct walk *walk, const struct unwind_input 
 		start_walk(walk, input, input->registers->cpu);
 		list->count = 0;
 		enum unwind_stop stop = walk_frames(walk, list, row_frames);
-		if (stop == UNWIND_STACK_ENDED)
-			return chain_continue(walk, list);
+		size_t caller = stop == UNWIND_STACK_ENDED ? chain_find_caller(walk) : 0;
+		if (caller)
+			return chain_follow(walk, caller, list);
 		if (stop != UNWIND_LOST_REGISTER || !walk->skipped_saves ||
 		    row_frames >= list->count)
 			return stop;

@@ -57,6 +57,15 @@ static inline bool walk_knows(const struct walk *walk, unsigned number)
 	return number < CFI_REGISTERS && (walk->known >> number & 1);
 }
 
+/* Reads a register. Returns false if its value is not known. */
+static inline bool walk_get(const struct walk *walk, unsigned number, uint64_t *value)
+{
+	if (!walk_knows(walk, number))
+		return false;
+	*value = walk->values[number];
+	return true;
+}
+
 static inline void walk_set(struct walk *walk, unsigned number, uint64_t value)
 {
 	walk->values[number] = value;
@@ -122,9 +131,7 @@ static inline enum unwind_stop step_by_rule(struct walk *walk, struct cfi_rule r
 	if (likely(rule.return_offset && return_slot >= walk_sp(walk))) {
 		if (unlikely(!walk_read(walk, return_slot, &return_address)))
 			return UNWIND_STACK_ENDED;
-	} else if (walk_knows(walk, walk->abi.link)) {
-		return_address = walk->values[walk->abi.link];
-	} else {
+	} else if (!walk_get(walk, walk->abi.link, &return_address)) {
 		return UNWIND_LOST_REGISTER;
 	}
 	if (rule.fp_offset && likely(fp_slot >= walk_sp(walk))) {

@@ -106,7 +106,9 @@ static int load_tape(struct replay *replay, const char *path, struct error *erro
 	const struct tape_header *header = cursor_bytes(&tape, sizeof(*header));
 	if (!header)
 		return error_set(error, EINVAL, "%s is empty", path);
+	CLEANUP(perf_decoder_deinit) struct perf_decoder decoder = {0};
 	uint32_t tracking;
+	TRY(perf_decoder_add_event(&decoder, &header->tracking, &tracking));
 	TRY(capture_add_event(replay->capture, &(struct capture_event){.attr = &header->tracking},
 			      &tracking, error));
 	struct capture_event samples = {.attr = &header->samples, .role = CAPTURE_SAMPLES};
@@ -117,8 +119,7 @@ static int load_tape(struct replay *replay, const char *path, struct error *erro
 		struct perf_record record;
 		if (header_of(entry)->type == PERF_RECORD_SAMPLE)
 			TRY(vector_append(&replay->samples, entry));
-		else if (perf_decode(capture_decoder(replay->capture), tracking, header_of(entry),
-				     entry->kept, &record))
+		else if (perf_decode(&decoder, tracking, header_of(entry), entry->kept, &record))
 			TRY(vector_append(&replay->mappings, record));
 	}
 	if (replay->samples.count < replay->cpus)

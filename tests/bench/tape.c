@@ -27,20 +27,21 @@ static void copy_record(FILE *tape, const uint8_t *bytes, size_t size,
 		err(1, "cannot write the tape");
 }
 
-static void copy_ring(FILE *tape, const struct session *session, const struct ring *mapped,
-		      uint32_t event)
+static void copy_ring(FILE *tape, const struct ring *mapped, const struct perf_event_attr *attr)
 {
 	static uint64_t spare[PERF_RECORD_SIZE_MAX / sizeof(uint64_t)];
 	struct perf_ring ring;
-	if (perf_ring_init(&ring, mapped->memory, mapped->mapped))
+	CLEANUP(perf_decoder_deinit) struct perf_decoder decoder = {0};
+	uint32_t event;
+	if (perf_ring_init(&ring, mapped->memory, mapped->mapped) ||
+	    perf_decoder_add_event(&decoder, attr, &event))
 		errx(1, "cannot read a ring");
 	perf_ring_refresh(&ring);
 	for (struct perf_event_header header; perf_ring_peek(&ring, &header) && header.size;) {
 		const void *bytes = perf_ring_record(&ring, header.size, spare);
 		struct perf_record record;
 		if ((header.type == PERF_RECORD_SAMPLE || header.type == PERF_RECORD_MMAP2) &&
-		    perf_decode(capture_decoder(session->capture), event, bytes, header.size,
-				&record))
+		    perf_decode(&decoder, event, bytes, header.size, &record))
 			copy_record(tape, bytes, header.size, &record);
 		perf_ring_skip(&ring, header.size);
 	}
@@ -65,8 +66,8 @@ static void copy_rings(FILE *tape, const struct session *session)
 	for (bool ended = false; !ended; poll(NULL, 0, PAUSE_MS)) {
 		ended = command_reap(session->command);
 		vector_for_each(pair, &session->rings.pairs) {
-			copy_ring(tape, session, &pair->rings[RING_LIGHT], tracking->number);
-			copy_ring(tape, session, &pair->rings[RING_HEAVY], samples->number);
+			copy_ring(tape, &pair->rings[RING_LIGHT], &tracking->attr);
+			copy_ring(tape, &pair->rings[RING_HEAVY], &samples->attr);
 		}
 	}
 }

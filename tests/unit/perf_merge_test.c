@@ -17,8 +17,7 @@ struct seen {
 };
 
 struct rig {
-	struct perf_decoder decoder;
-	struct perf_merge *merge;
+	struct perf_merge merge;
 	struct fake_ring rings[RINGS];
 	VECTOR(struct seen) seen;
 	struct error error;
@@ -45,16 +44,17 @@ static int set_up(void **state)
 	struct rig *rig = *state = test_calloc(1, sizeof(*rig));
 	uint32_t number;
 	struct perf_event_attr attr = {.sample_type = FAKE_SAMPLE_TYPE, .sample_id_all = 1};
-	TRY(perf_decoder_add_event(&rig->decoder, &attr, &number));
-	TRY(perf_decoder_add_id(&rig->decoder, number, TRACKING_ID));
+	TRY(perf_decoder_add_event(&rig->merge.decoder, &attr, &number));
+	TRY(perf_decoder_add_id(&rig->merge.decoder, number, TRACKING_ID));
 	attr.sample_type |= PERF_SAMPLE_RAW;
-	TRY(perf_decoder_add_event(&rig->decoder, &attr, &number));
-	TRY(perf_decoder_add_id(&rig->decoder, number, SAMPLE_ID));
-	rig->merge = perf_merge_create(&rig->decoder, (struct perf_handler){take, rig});
+	TRY(perf_decoder_add_event(&rig->merge.decoder, &attr, &number));
+	TRY(perf_decoder_add_id(&rig->merge.decoder, number, SAMPLE_ID));
+	rig->merge.take = take;
+	rig->merge.context = rig;
 	for (uint32_t at = 0; at < RINGS; at++) {
 		struct fake_ring *ring = &rig->rings[at];
 		fake_ring_init(ring, RING_SIZE);
-		TRY(perf_merge_add(rig->merge, ring->control, ring->mapped, at * 3, PERF_ANY_EVENT,
+		TRY(perf_merge_add(&rig->merge, ring->control, ring->mapped, at * 3, PERF_ANY_EVENT,
 				   &number));
 	}
 	return 0;
@@ -63,8 +63,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	struct rig *rig = *state;
-	perf_merge_destroy(rig->merge);
-	perf_decoder_deinit(&rig->decoder);
+	perf_merge_deinit(&rig->merge);
 	for (size_t at = 0; at < RINGS; at++)
 		fake_ring_deinit(&rig->rings[at]);
 	vector_deinit(&rig->seen);
@@ -82,7 +81,7 @@ static void sample(struct rig *rig, uint32_t ring, uint32_t time)
 static void drain(struct rig *rig, uint64_t horizon)
 {
 	rig->seen.count = 0;
-	assert_ok(perf_merge_drain(rig->merge, horizon, &rig->error), &rig->error);
+	assert_ok(perf_merge_drain(&rig->merge, horizon, &rig->error), &rig->error);
 }
 
 static void assert_loss(const struct seen *seen, uint64_t count, uint64_t since, uint64_t until)
@@ -169,7 +168,7 @@ TEST(a_full_ring_is_reported_at_the_start_of_its_loss)
 
 	rig->seen.count = 0;
 	uint64_t declined = 1;
-	assert_ok(perf_merge_settle(rig->merge, 0, 40 - SAMPLES_THAT_FIT, &declined, &rig->error),
+	assert_ok(perf_merge_settle(&rig->merge, 0, 40 - SAMPLES_THAT_FIT, &declined, &rig->error),
 		  &rig->error);
 	assert_int_equal(rig->seen.count, 0);
 }
@@ -180,7 +179,7 @@ TEST(settling_reports_a_loss_that_left_no_record)
 	sample(rig, 0, 5);
 	drain(rig, 50);
 	uint64_t declined = 1;
-	assert_ok(perf_merge_settle(rig->merge, 0, 7, &declined, &rig->error), &rig->error);
+	assert_ok(perf_merge_settle(&rig->merge, 0, 7, &declined, &rig->error), &rig->error);
 	assert_loss(vector_last(&rig->seen), 7, 5, 50);
 	assert_int_equal(declined, 0);
 }
@@ -192,11 +191,11 @@ TEST(a_loss_from_a_ring_with_room_is_told_apart)
 	uint32_t ring;
 	fake_ring_init(&roomy, 1 << 17);
 	assert_int_equal(
-		perf_merge_add(rig->merge, roomy.control, roomy.mapped, 0, PERF_ANY_EVENT, &ring),
+		perf_merge_add(&rig->merge, roomy.control, roomy.mapped, 0, PERF_ANY_EVENT, &ring),
 		0);
 	drain(rig, 50);
 	uint64_t declined = 1;
-	assert_ok(perf_merge_settle(rig->merge, ring, 7, &declined, &rig->error), &rig->error);
+	assert_ok(perf_merge_settle(&rig->merge, ring, 7, &declined, &rig->error), &rig->error);
 	assert_int_equal(vector_last(&rig->seen)->record.loss.count, 7);
 	assert_int_equal(declined, 7);
 	fake_ring_deinit(&roomy);
@@ -215,15 +214,15 @@ TEST(bad_records_are_counted_and_passed_over)
 	sample(rig, 0, 6);
 	drain(rig, 9);
 	assert_int_equal(rig->seen.count, 1);
-	assert_int_equal(perf_merge_malformed(rig->merge), 2);
+	assert_int_equal(rig->merge.malformed, 2);
 }
 
 TEST(a_bad_ring_is_refused)
 {
 	struct rig *rig = *state;
 	uint32_t number;
-	assert_int_equal(perf_merge_add(rig->merge, rig->rings[0].control, rig->rings[0].mapped - 8,
-					0, 0, &number),
+	assert_int_equal(perf_merge_add(&rig->merge, rig->rings[0].control,
+					rig->rings[0].mapped - 8, 0, 0, &number),
 			 -EINVAL);
 }
 

@@ -195,24 +195,6 @@ TEST(options_choose_what_is_shown)
 		    "outer /src/a.c:9");
 }
 
-TEST(one_symbolizer_answers_with_each_naming_in_turn)
-{
-	AUTO_SYMBOLIZER symbolizer = create_with_lines((struct symbolizer_options){0});
-	add(symbolizer, (struct event_symbol){LIBRARY, 8, 8, "_Z5otherv", 0, 0});
-	for (int round = 0; round < 2; round++) {
-		assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer;+inner");
-		assert_levels(symbolizer, at(LIBRARY, 8), 0, "other");
-		symbolizer_set_naming(symbolizer,
-				      &(struct symbolizer_options){.no_demangle = true});
-		assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer;+_Z5innerv");
-		assert_levels(symbolizer, at(LIBRARY, 8), 0, "_Z5otherv");
-		symbolizer_set_naming(
-			symbolizer, &(struct symbolizer_options){.no_inline = true, .lines = true});
-		assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer /src/a.c:9");
-		symbolizer_set_naming(symbolizer, &(struct symbolizer_options){0});
-	}
-}
-
 TEST(names_that_arrive_after_a_lookup_are_used_by_the_next)
 {
 	AUTO_SYMBOLIZER symbolizer = create((struct symbolizer_options){0});
@@ -280,7 +262,6 @@ int main(void)
 		cmocka_unit_test(the_innermost_symbol_that_has_a_name_is_found),
 		cmocka_unit_test(generated_code_has_the_name_of_its_time),
 		cmocka_unit_test(options_choose_what_is_shown),
-		cmocka_unit_test(one_symbolizer_answers_with_each_naming_in_turn),
 		cmocka_unit_test(names_that_arrive_after_a_lookup_are_used_by_the_next),
 		cmocka_unit_test(a_recorded_name_wins_over_a_name_from_a_file_that_came_first),
 		cmocka_unit_test(packing_passes_on_everything_whatever_the_options),
