@@ -1,7 +1,6 @@
 /* Where the running kernel and its loadable modules are, and which builds they are. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/cursor.h"
 #include "event/event.h"
 #include "object/kallsyms.h"

@@ -20,7 +20,7 @@ struct perf_ring {
 	const uint8_t *data;
 	uint64_t size;
 	uint64_t head; /* as last seen */
-	uint64_t tail; /* ahead of data_tail until perf_ring_release() */
+	uint64_t tail; /* the reader moves it past each record; see perf_ring_release() */
 };
 
 /*
@@ -58,10 +58,5 @@ static inline void perf_ring_prefetch(const struct perf_ring *ring, uint64_t off
  */
 const void *perf_ring_record(const struct perf_ring *ring, size_t size, void *spare);
 
-static inline void perf_ring_skip(struct perf_ring *ring, uint64_t size)
-{
-	ring->tail += size;
-}
-
-/* Lets the kernel write over all that was skipped. */
+/* Lets the kernel write over all that lies before `tail`. */
 void perf_ring_release(struct perf_ring *ring);

@@ -1,7 +1,6 @@
 #include "object/kernel_layout.h"
 
 #include <elf.h>
-#include <inttypes.h>
 
 #include "base/file.h"
 #include "base/text_line.h"

@@ -184,7 +184,7 @@ static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 	} else {
 		merge->malformed++;
 	}
-	perf_ring_skip(&source->ring, source->next_size);
+	source->ring.tail += source->next_size;
 	if (source->ring.tail - source->released >=
 	    MAX(source->ring.size / RELEASES_IN_A_RING, RELEASE_BYTES_MIN))
 		release(source);

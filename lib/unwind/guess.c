@@ -4,7 +4,6 @@
  * stack pointer.
  */
 #include "lib/unwind/evidence.h"
-#include "lib/unwind/walk.h"
 
 enum {
 	PROLOGUE_MAX = 256, /* bytes */

@@ -1,6 +1,5 @@
 /* Steps by a full CFI row, and chooses the step for each kind of rule. */
 #include "lib/unwind/expression.h"
-#include "lib/unwind/walk.h"
 
 /* Recovers the value that the caller had in register `number`. */
 static enum unwind_stop recover(const struct walk *walk, const struct cfi_row *row,

@@ -1,7 +1,6 @@
 /* Steps out of code that has no CFI: JIT code, Go, PLT stubs and hand-written assembly. */
 #include "lib/unwind/chain.h"
 #include "lib/unwind/evidence.h"
-#include "lib/unwind/walk.h"
 
 enum {
 	STACK_SIZE_LIKELY = 8 << 20,

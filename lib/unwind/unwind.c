@@ -1,7 +1,6 @@
 #include "unwind/unwind.h"
 
 #include "lib/unwind/fast_path.h"
-#include "lib/unwind/walk.h"
 
 enum {
 	/* A guess may scan the whole copy, so their number is limited. A real stack needs one. */

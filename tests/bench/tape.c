@@ -43,7 +43,7 @@ static void copy_ring(FILE *tape, const struct ring *mapped, const struct perf_e
 		if ((header.type == PERF_RECORD_SAMPLE || header.type == PERF_RECORD_MMAP2) &&
 		    perf_decode(&decoder, event, bytes, header.size, &record))
 			copy_record(tape, bytes, header.size, &record);
-		perf_ring_skip(&ring, header.size);
+		ring.tail += header.size;
 	}
 	perf_ring_release(&ring);
 }
