@@ -1,6 +1,6 @@
 #include "record/names/bpf_programs.h"
 
-#include "base/buffer.h"
+#include "base/text.h"
 #include "record/names/bpf_call.h"
 
 enum {
@@ -10,14 +10,11 @@ enum {
 
 static int add_name(struct bpf_programs *programs, const struct bpf_prog_info *info, uint32_t *id)
 {
-	CLEANUP(buffer_deinit) struct buffer name = {0};
-	buffer_add_text(&name, "bpf_prog_");
-	for (size_t i = 0; i < sizeof(info->tag); i++)
-		buffer_printf(&name, "%02x", info->tag[i]);
-	if (*info->name)
-		buffer_printf(&name, "_%.*s", (int)sizeof(info->name), info->name);
-	TRY(buffer_status(&name));
-	return string_pool_add(&programs->names, (const char *)name.bytes, name.size, id);
+	char tag[2 * sizeof(info->tag) + 1], name[64];
+	text_hex(tag, info->tag, sizeof(info->tag));
+	(void)snprintf(name, sizeof(name), "bpf_prog_%s%s%.*s", tag, *info->name ? "_" : "",
+		       (int)sizeof(info->name), info->name);
+	return string_pool_add(&programs->names, name, strlen(name), id);
 }
 
 static int add_program(struct bpf_programs *programs, uint32_t id)

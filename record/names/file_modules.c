@@ -1,11 +1,9 @@
 #include "record/names/file_modules.h"
 
-#include "base/vector.h"
 #include "event/texts.h"
 #include "object/debug_file.h"
 #include "object/functions.h"
 #include "record/clock.h"
-#include "record/names/process_view.h"
 
 #define VDSO_PATH "[vdso]"
 /* An open file keeps its disk space, and its file system from being unmounted. */
@@ -36,24 +34,6 @@ struct file_module {
 	char path[];
 };
 
-struct file_modules {
-	const struct event_sink *sink;
-	VECTOR(struct file_module *) all;
-	struct id_map by_key; /* to indexes in `all` */
-	struct process_roots roots;
-	size_t idle_count;
-	size_t idle_bytes;
-	uint64_t last_poll;
-};
-
-struct file_modules *file_modules_create(const struct event_sink *sink)
-{
-	struct file_modules *modules = calloc(1, sizeof(*modules));
-	if (modules)
-		modules->sink = sink;
-	return modules;
-}
-
 static void destroy_module(struct file_module *module)
 {
 	function_finder_destroy(module->finder);
@@ -63,16 +43,13 @@ static void destroy_module(struct file_module *module)
 	free(module);
 }
 
-void file_modules_destroy(struct file_modules *modules)
+void file_modules_deinit(struct file_modules *modules)
 {
-	if (!modules)
-		return;
 	vector_for_each(module, &modules->all)
 		destroy_module(*module);
 	vector_deinit(&modules->all);
 	id_map_deinit(&modules->by_key);
 	process_roots_forget(&modules->roots, CLOCK_NEVER);
-	free(modules);
 }
 
 /*
@@ -283,10 +260,9 @@ static int load_names(struct file_modules *modules, struct file_module *module)
 {
 	struct object *object = module->shared.object;
 	if (!function_finder_has_all_names(object)) {
-		struct root_path root;
-		bool contained = process_roots_path(&modules->roots, module->root, &root);
-		struct debug_search search = {.root = contained ? root.text : NULL,
-					      .checksum_max = CHECKSUM_BYTES_MAX};
+		struct debug_search search = {
+			.root = process_roots_path(&modules->roots, module->root),
+			.checksum_max = CHECKSUM_BYTES_MAX};
 		TRY(debug_file_find(&search, &module->shared.identity, object, &module->debug));
 	}
 	module->finder = function_finder_create(object, module->debug.object);

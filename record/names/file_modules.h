@@ -5,17 +5,26 @@
  */
 #pragma once
 
-#include "capture/host.h"
+#include "base/id_map.h"
+#include "base/vector.h"
+#include "record/names/process_view.h"
 
 enum {
 	FILE_MODULES_IDLE_MAX = 96
 };
 
-struct file_modules;
+/* The caller sets `sink`, which is borrowed, and zeroes the rest. */
+struct file_modules {
+	const struct event_sink *sink;
+	VECTOR(struct file_module *) all;
+	struct id_map by_key; /* to indexes in `all` */
+	struct process_roots roots;
+	size_t idle_count;
+	size_t idle_bytes;
+	uint64_t last_poll;
+};
 
-/* Borrows `sink`. Gives NULL when memory runs out. */
-struct file_modules *file_modules_create(const struct event_sink *sink);
-void file_modules_destroy(struct file_modules *modules);
+void file_modules_deinit(struct file_modules *modules);
 
 /* Leaves `module` alone if what is mapped is no ELF file. Gives 0 or -ENOMEM. */
 MUST_CHECK int file_modules_map(struct file_modules *modules, const struct capture_mapper *mapper,

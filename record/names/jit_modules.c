@@ -31,21 +31,6 @@ struct jit_module {
 	bool noted;
 };
 
-struct jit_modules {
-	const struct event_sink *sink;
-	VECTOR(struct jit_module *) all;
-	uint64_t last_read;
-	uint64_t last_send;
-};
-
-struct jit_modules *jit_modules_create(const struct event_sink *sink)
-{
-	struct jit_modules *modules = calloc(1, sizeof(*modules));
-	if (modules)
-		modules->sink = sink;
-	return modules;
-}
-
 static void remove_module(struct jit_modules *modules, size_t place)
 {
 	struct jit_module *module = modules->all.items[place];
@@ -56,14 +41,11 @@ static void remove_module(struct jit_modules *modules, size_t place)
 		(modules->all.count - place) * sizeof(struct jit_module *));
 }
 
-void jit_modules_destroy(struct jit_modules *modules)
+void jit_modules_deinit(struct jit_modules *modules)
 {
-	if (!modules)
-		return;
 	while (modules->all.count)
 		remove_module(modules, modules->all.count - 1);
 	vector_deinit(&modules->all);
-	free(modules);
 }
 
 static struct jit_module *find_image(const struct jit_modules *modules, uint64_t image)

@@ -5,13 +5,18 @@
  */
 #pragma once
 
+#include "base/vector.h"
 #include "capture/host.h"
 
-struct jit_modules;
+/* The caller sets `sink`, which is borrowed, and zeroes the rest. */
+struct jit_modules {
+	const struct event_sink *sink;
+	VECTOR(struct jit_module *) all;
+	uint64_t last_read;
+	uint64_t last_send;
+};
 
-/* Borrows `sink`. Gives NULL when memory runs out. */
-struct jit_modules *jit_modules_create(const struct event_sink *sink);
-void jit_modules_destroy(struct jit_modules *modules);
+void jit_modules_deinit(struct jit_modules *modules);
 
 /* These two give 0 or -ENOMEM. */
 MUST_CHECK int jit_modules_map(struct jit_modules *modules, const struct capture_mapper *mapper,

@@ -1,15 +1,9 @@
 #include "record/names/kernel_modules.h"
 
-#include <pthread.h>
-#include <signal.h>
-
 #include "base/file.h"
-#include "base/id_map.h"
 #include "event/texts.h"
 #include "object/kernel_layout.h"
 #include "record/clock.h"
-#include "record/names/bpf_programs.h"
-#include "record/names/kernel_query.h"
 
 #define SCAN_INTERVAL NS_PER_S
 #define LISTING_INTERVAL (20 * NS_PER_MS)
@@ -32,50 +26,8 @@ struct kernel_module {
 	char path[sizeof(((struct kernel_part *)0)->name) + 2];
 };
 
-struct unnamed_frame {
-	struct kernel_module *module;
-	uint64_t address;
-};
-
-/* One scan of /proc/kallsyms. While `running`, `table` and `result` belong to its thread. */
-struct scan {
-	pthread_t thread;
-	bool running;
-	struct kallsyms table;
-	int result;
-	uint64_t started;
-};
-
-struct kernel_modules {
-	const struct event_sink *sink;
-	bool searched;
-	bool noted_hidden;
-	struct kernel_module *image; /* NULL if addresses are hidden */
-	struct kernel_module *generated;
-	VECTOR(struct kernel_module *) all;
-	uint64_t listed; /* when modules and programs were last listed */
-	struct bpf_programs programs;
-
-	struct kernel_query query;
-	/* frames that wait for a scan, since the query failed */
-	VECTOR(struct unnamed_frame) unnamed;
-	struct scan scan;
-	uint64_t scans; /* finished */
-	struct kallsyms table;
-};
-
-struct kernel_modules *kernel_modules_create(const struct event_sink *sink)
+void kernel_modules_deinit(struct kernel_modules *kernel)
 {
-	struct kernel_modules *kernel = calloc(1, sizeof(*kernel));
-	if (kernel)
-		kernel->sink = sink;
-	return kernel;
-}
-
-void kernel_modules_destroy(struct kernel_modules *kernel)
-{
-	if (!kernel)
-		return;
 	if (kernel->scan.running)
 		pthread_join(kernel->scan.thread, NULL);
 	kallsyms_deinit(&kernel->scan.table);
@@ -88,7 +40,6 @@ void kernel_modules_destroy(struct kernel_modules *kernel)
 	kernel_query_deinit(&kernel->query);
 	bpf_programs_deinit(&kernel->programs);
 	vector_deinit(&kernel->unnamed);
-	free(kernel);
 }
 
 /* The number of the first scan that has not begun yet. */
@@ -216,21 +167,16 @@ int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
 
 static void *read_symbols(void *context)
 {
-	struct scan *scan = context;
+	struct kallsyms_scan *scan = context;
 	scan->result = kernel_layout_read_symbols(&scan->table);
 	return NULL;
 }
 
 /* If no thread can be started, the end of the segment does the scan itself. */
-static void start_scan(struct scan *scan, uint64_t now)
+static void start_scan(struct kallsyms_scan *scan, uint64_t now)
 {
 	scan->started = now;
-	sigset_t all;
-	sigset_t before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	scan->running = !pthread_create(&scan->thread, NULL, read_symbols, scan);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static int send_function(struct kernel_modules *kernel, struct unnamed_frame frame,
@@ -316,7 +262,7 @@ static int finish_scan(struct kernel_modules *kernel, struct error *error)
 
 int kernel_modules_poll(struct kernel_modules *kernel, uint64_t now, struct error *error)
 {
-	struct scan *scan = &kernel->scan;
+	struct kallsyms_scan *scan = &kernel->scan;
 	if (scan->running)
 		return pthread_tryjoin_np(scan->thread, NULL) ? 0 : finish_scan(kernel, error);
 	if (kernel->unnamed.count && now > scan->started + SCAN_INTERVAL)

@@ -9,13 +9,46 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "capture/host.h"
+#include "record/names/bpf_programs.h"
+#include "record/names/kernel_query.h"
 
-struct kernel_modules;
+struct unnamed_frame {
+	struct kernel_module *module;
+	uint64_t address;
+};
 
-/* Borrows `sink`. Gives NULL when memory runs out. */
-struct kernel_modules *kernel_modules_create(const struct event_sink *sink);
-void kernel_modules_destroy(struct kernel_modules *kernel);
+/* One scan of /proc/kallsyms. While `running`, `table` and `result` belong to its thread. */
+struct kallsyms_scan {
+	pthread_t thread;
+	bool running;
+	struct kallsyms table;
+	int result;
+	uint64_t started;
+};
+
+/* The caller sets `sink`, which is borrowed, and zeroes the rest. */
+struct kernel_modules {
+	const struct event_sink *sink;
+	bool searched;
+	bool noted_hidden;
+	struct kernel_module *image; /* NULL if addresses are hidden */
+	struct kernel_module *generated;
+	VECTOR(struct kernel_module *) all;
+	uint64_t listed; /* when modules and programs were last listed */
+	struct bpf_programs programs;
+
+	struct kernel_query query;
+	/* frames that wait for a scan, since the query failed */
+	VECTOR(struct unnamed_frame) unnamed;
+	struct kallsyms_scan scan;
+	uint64_t scans; /* finished */
+	struct kallsyms table;
+};
+
+void kernel_modules_deinit(struct kernel_modules *kernel);
 
 int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
 			  struct capture_kernel_place *place, struct error *error);

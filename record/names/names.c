@@ -4,32 +4,28 @@
 #include "record/names/file_modules.h"
 #include "record/names/jit_modules.h"
 #include "record/names/kernel_modules.h"
-#include "record/stack_pages.h"
 
 struct names {
-	struct file_modules *files;
-	struct jit_modules *jit;
-	struct kernel_modules *kernel;
+	struct file_modules files;
+	struct jit_modules jit;
+	struct kernel_modules kernel;
 };
 
 struct names *names_create(const struct event_sink *sink)
 {
-	CLEANUP(names_destroyp) struct names *names = calloc(1, sizeof(*names));
-	if (!names)
-		return NULL;
-	names->files = file_modules_create(sink);
-	names->jit = jit_modules_create(sink);
-	names->kernel = kernel_modules_create(sink);
-	return names->files && names->jit && names->kernel ? TAKE(names) : NULL;
+	struct names *names = calloc(1, sizeof(*names));
+	if (names)
+		names->files.sink = names->jit.sink = names->kernel.sink = sink;
+	return names;
 }
 
 void names_destroy(struct names *names)
 {
 	if (!names)
 		return;
-	file_modules_destroy(names->files);
-	jit_modules_destroy(names->jit);
-	kernel_modules_destroy(names->kernel);
+	file_modules_deinit(&names->files);
+	jit_modules_deinit(&names->jit);
+	kernel_modules_deinit(&names->kernel);
 	free(names);
 }
 
@@ -42,10 +38,10 @@ static int map(void *context, const struct capture_mapper *mapper,
 	*bias = 0;
 	int result = 0;
 	if (!jit_is_code_path(mapping->path))
-		result = file_modules_map(names->files, mapper, mapping, module, bias);
+		result = file_modules_map(&names->files, mapper, mapping, module, bias);
 	/* Some compilers keep their code in a file, so as to map it twice. */
 	if (!result && !*module)
-		result = jit_modules_map(names->jit, mapper, mapping, module);
+		result = jit_modules_map(&names->jit, mapper, mapping, module);
 	return result < 0 ? error_no_memory(error) : 0;
 }
 
@@ -53,16 +49,16 @@ static void unmap(void *context, struct capture_module *module)
 {
 	struct names *names = context;
 	if (module->identity.kind == MODULE_JIT)
-		jit_modules_unmap(names->jit, module);
+		jit_modules_unmap(&names->jit, module);
 	else
-		file_modules_unmap(names->files, module);
+		file_modules_unmap(&names->files, module);
 }
 
 static int locate_kernel(void *context, uint64_t address, struct capture_kernel_place *place,
 			 struct error *error)
 {
 	struct names *names = context;
-	return kernel_modules_locate(names->kernel, address, place, error);
+	return kernel_modules_locate(&names->kernel, address, place, error);
 }
 
 static int frame(void *context, struct capture_module *module, uint64_t address,
@@ -71,21 +67,21 @@ static int frame(void *context, struct capture_module *module, uint64_t address,
 	struct names *names = context;
 	switch (module->identity.kind) {
 	case MODULE_KERNEL:
-		return kernel_modules_frame(names->kernel, module, address, error);
+		return kernel_modules_frame(&names->kernel, module, address, error);
 	case MODULE_JIT:
 		return jit_modules_frame(module, address) < 0 ? error_no_memory(error) : 0;
 	case MODULE_UNKNOWN:
 		return 0;
 	default:
-		return file_modules_frame(names->files, module, address, error);
+		return file_modules_frame(&names->files, module, address, error);
 	}
 }
 
 static int end_segment(struct names *names, bool is_last, struct error *error)
 {
-	file_modules_end_segment(names->files);
-	TRY(jit_modules_end_segment(names->jit, is_last, error));
-	return kernel_modules_end_segment(names->kernel, error);
+	file_modules_end_segment(&names->files);
+	TRY(jit_modules_end_segment(&names->jit, is_last, error));
+	return kernel_modules_end_segment(&names->kernel, error);
 }
 
 static int segment(void *context, struct error *error)
@@ -101,16 +97,16 @@ struct capture_host names_host(struct names *names)
 		.locate_kernel = locate_kernel,
 		.frame = frame,
 		.segment = segment,
-		.map_stack = stack_pages_map,
+		.map_stack = process_view_map_stack,
 		.context = names,
 	};
 }
 
 int names_poll(struct names *names, uint64_t now, struct error *error)
 {
-	file_modules_poll(names->files, now);
-	TRY(jit_modules_poll(names->jit, now, error));
-	return kernel_modules_poll(names->kernel, now, error);
+	file_modules_poll(&names->files, now);
+	TRY(jit_modules_poll(&names->jit, now, error));
+	return kernel_modules_poll(&names->kernel, now, error);
 }
 
 int names_finish(struct names *names, struct error *error)

@@ -3,12 +3,11 @@
  * the names of recorded addresses into the recording. Names from ELF files follow their frames at
  * once. Those of the kernel and of JIT code follow when they are known, within about a second.
  *
- * It belongs to the thread that drains the rings. It starts one more thread, with signals blocked,
- * if it has to read /proc/kallsyms.
+ * It belongs to the thread that drains the rings. If it has to read /proc/kallsyms it starts one
+ * more thread, which inherits that thread's blocked signals.
  */
 #pragma once
 
-#include "base/cleanup.h"
 #include "capture/host.h"
 
 struct names;
@@ -17,7 +16,6 @@ struct names;
 struct names *names_create(const struct event_sink *sink);
 /* After capture_destroy. */
 void names_destroy(struct names *names);
-DEFINE_DESTROY_GUARD(names)
 
 struct capture_host names_host(struct names *names);
 

@@ -9,7 +9,7 @@
 #include <stdarg.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
+#include <sys/uio.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -22,6 +22,8 @@
 enum {
 	DESCRIPTORS_MAX = 1024, /* of a process, that are searched for a file with no name */
 	VDSO_SIZE_MAX = 1 << 20,
+	PAGE_MIN = 4096,
+	STACK_PAGES_MAX = 32,
 };
 
 struct attempt {
@@ -72,6 +74,7 @@ uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 			return 0;
 		close_root(place);
 		*place = (struct process_root){.id = id, .fd = fd, .mounts = -1};
+		(void)snprintf(place->path, sizeof(place->path), "/proc/self/fd/%d", fd);
 	}
 	if (place->mounts < 0) {
 		(void)snprintf(path, sizeof(path), "/proc/%" PRIu32 "/ns/mnt", tid);
@@ -81,16 +84,12 @@ uint64_t process_roots_add(struct process_roots *roots, uint32_t tid)
 	return id;
 }
 
-bool process_roots_path(const struct process_roots *roots, uint64_t id, struct root_path *path)
+const char *process_roots_path(const struct process_roots *roots, uint64_t id)
 {
-	for (size_t i = 0; id && i < PROCESS_ROOTS_MAX; i++) {
-		if (roots->roots[i].id == id) {
-			(void)snprintf(path->text, sizeof(path->text), "/proc/self/fd/%d",
-				       roots->roots[i].fd);
-			return true;
-		}
-	}
-	return false;
+	for (size_t i = 0; id && i < PROCESS_ROOTS_MAX; i++)
+		if (roots->roots[i].id == id)
+			return roots->roots[i].path;
+	return NULL;
 }
 
 void process_roots_forget(struct process_roots *roots, uint64_t before)
@@ -210,7 +209,7 @@ int process_view_open_object(const struct process_roots *roots, const struct cap
 	try_process(&attempt);
 	for (size_t i = 0; i < PROCESS_ROOTS_MAX; i++)
 		if (roots->roots[i].id)
-			try_path(&attempt, "/proc/self/fd/%d%.*s", roots->roots[i].fd,
+			try_path(&attempt, "%s%.*s", roots->roots[i].path,
 				 (int)process_view_path_length(mapping), mapping->path);
 	return attempt.result;
 }
@@ -243,4 +242,17 @@ int process_view_open_vdso(const struct capture_mapper *mapper, const struct per
 		return -ENOMEM;
 	ssize_t got = fd < 0 ? -1 : pread(fd, image, size, (off_t)mapping->start);
 	return got <= 0 ? -ENOENT : object_open_memory(image, (size_t)got, object, &ignored);
+}
+
+void process_view_map_stack(void *context UNUSED, uint32_t tid, uint64_t from, uint64_t to)
+{
+	struct iovec theirs[STACK_PAGES_MAX];
+	char discarded[STACK_PAGES_MAX];
+	size_t count = MIN((MAX(from, to) - MIN(from, to)) / PAGE_MIN + 1, STACK_PAGES_MAX);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = to < from ? from - i * PAGE_MIN : from + i * PAGE_MIN;
+		theirs[i] = (struct iovec){(void *)address, 1}; // NOLINT(performance-no-int-to-ptr)
+	}
+	/* The call stops at the first address that is outside the stack. */
+	(void)process_vm_readv((pid_t)tid, &(struct iovec){discarded, count}, 1, theirs, count, 0);
 }

@@ -16,6 +16,7 @@ struct process_root {
 	uint64_t id; /* 0 for a free place */
 	uint64_t last_use;
 	int fd;
+	char path[32]; /* by which we can reach it, through `fd` */
 	/*
 	 * Its mount namespace, or -1. Holding it keeps the mounts alive after the container's last
 	 * process ends.
@@ -29,14 +30,10 @@ struct process_roots {
 	uint64_t own_id;
 };
 
-/* A path by which we can reach a container's root. It is good while that root is remembered. */
-struct root_path {
-	char text[32];
-};
-
 /* Remembers the process's root. Gives its id, or 0 if it is ours or cannot be seen. */
 uint64_t process_roots_add(struct process_roots *roots, uint32_t tid);
-bool process_roots_path(const struct process_roots *roots, uint64_t id, struct root_path *path);
+/* Gives a path to the root with that id, or NULL. It is good while the root is remembered. */
+const char *process_roots_path(const struct process_roots *roots, uint64_t id);
 
 /* Closes the roots that were last added before that time. */
 void process_roots_forget(struct process_roots *roots, uint64_t before);
@@ -56,6 +53,12 @@ MUST_CHECK int process_view_open(const struct capture_mapper *mapper,
 /* The kernel's own code in the process. Gives 0, -ENOMEM or another negative errno. */
 MUST_CHECK int process_view_open_vdso(const struct capture_mapper *mapper,
 				      const struct perf_mapping *mapping, struct object **object);
+
+/*
+ * The `map_stack` of capture/host.h. It reads a byte from each page of a thread's stack, which maps
+ * those that were never touched. A failure only leaves the pages as they were.
+ */
+void process_view_map_stack(void *context, uint32_t tid, uint64_t from, uint64_t to);
 
 /* Whether the vdso is the one that we have too. */
 static inline bool process_view_shares_vdso(const struct perf_mapping *mapping)

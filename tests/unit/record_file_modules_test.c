@@ -39,7 +39,7 @@ static struct capture_module *map_self(struct file_modules *modules, int number,
 
 TEST(a_file_is_opened_once_and_only_if_it_is_the_mapped_one)
 {
-	struct file_modules *modules = file_modules_create(NULL);
+	struct file_modules *modules = &(struct file_modules){0};
 	struct capture_module *module = map_self(modules, 0, true);
 	assert_non_null(module->object);
 	assert_string_equal(module->identity.path, "/no/such/program0");
@@ -48,13 +48,13 @@ TEST(a_file_is_opened_once_and_only_if_it_is_the_mapped_one)
 	struct capture_module *other = map_self(modules, 0, false);
 	assert_null(other->object);
 	assert_int_equal(other->identity.flags, MODULE_FILE_OFFSETS);
-	file_modules_destroy(modules);
+	file_modules_deinit(modules);
 }
 
 TEST(idle_files_are_closed_by_number_and_by_age)
 {
 	int before = count_descriptors();
-	struct file_modules *modules = file_modules_create(NULL);
+	struct file_modules *modules = &(struct file_modules){0};
 	struct capture_module *in_use = map_self(modules, -1, true);
 	for (int i = 0; i < 3 * FILE_MODULES_IDLE_MAX; i++)
 		file_modules_unmap(modules, map_self(modules, i, true));
@@ -62,7 +62,7 @@ TEST(idle_files_are_closed_by_number_and_by_age)
 	file_modules_poll(modules, clock_now() + 60 * NS_PER_S);
 	assert_int_equal(count_descriptors(), before + 1);
 	assert_ptr_equal(map_self(modules, -1, true), in_use);
-	file_modules_destroy(modules);
+	file_modules_deinit(modules);
 	assert_int_equal(count_descriptors(), before);
 }
 
