@@ -3,8 +3,10 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "base/file.h"
 
@@ -44,6 +46,15 @@ int procfs_read(struct buffer *text, const char *format, ...)
 	(void)vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
 	return procfs_read_at(AT_FDCWD, path, text);
+}
+
+int procfs_open_directory(int parent, const char *path, long magic)
+{
+	AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct statfs status;
+	if (fd < 0 || fstatfs(fd, &status))
+		return error_negative(errno);
+	return status.f_type == magic ? take_fd(&fd) : -ENOENT;
 }
 
 long procfs_setting(const char *name, long otherwise)
@@ -112,11 +123,6 @@ static enum task_state state_of(char letter)
 bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 {
 	enum {
-		FIELD_STATE = 3,
-		FIELD_PARENT = 4,
-		FIELD_FLAGS = 9,
-		FIELD_THREADS = 20,
-		FIELD_START_TIME = 22,
 		FLAG_EXITING = 4,
 		FLAG_FORKED_WITHOUT_EXEC = 0x40,
 	};
@@ -135,20 +141,15 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 	 */
 	if (strncmp(thread->comm, "kworker/", strlen("kworker/")) == 0 && strchr(thread->comm, ':'))
 		thread->comm[strcspn(thread->comm, "-+")] = '\0';
-	for (int field = FIELD_STATE; field <= FIELD_START_TIME; field++) {
-		at = strchr(at + 1, ' ');
-		if (!at)
-			return false;
-		if (field == FIELD_FLAGS && strtoull(at, NULL, 10) & FLAG_EXITING)
-			thread->dead = true;
-		if (field == FIELD_PARENT)
-			thread->forked_from = (uint32_t)strtoul(at, NULL, 10);
-		if (field == FIELD_FLAGS && !(strtoull(at, NULL, 10) & FLAG_FORKED_WITHOUT_EXEC))
-			thread->forked_from = 0;
-		if (field == FIELD_THREADS)
-			thread->threads = strtoull(at, NULL, 10);
-	}
-	thread->start_time = strtoull(at, NULL, 10);
+	/* Of the fields in proc(5), these are 4 (ppid), 9 (flags), 20 (threads) and 22 (start). */
+	uint32_t parent, flags;
+	if (sscanf(at,
+		   ") %*c %u %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64
+		   " %*s %" SCNu64,
+		   &parent, &flags, &thread->threads, &thread->start_time) != 4)
+		return false;
+	thread->dead |= (flags & FLAG_EXITING) != 0;
+	thread->forked_from = flags & FLAG_FORKED_WITHOUT_EXEC ? parent : 0;
 	return true;
 }
 
@@ -177,42 +178,22 @@ int procfs_process_of(uint32_t tid, uint32_t *pid)
 	return *pid ? 0 : -ESRCH;
 }
 
-/* Reads a number and the `separator` after it. */
-static bool take_field(const char **at, int base, char separator, uint64_t *value)
-{
-	char *end;
-	*value = strtoull(*at, &end, base);
-	if (end == *at || *end != separator)
-		return false;
-	*at = end + 1;
-	return true;
-}
-
 bool procfs_parse_mapping(const char *line, struct perf_mapping *mapping)
 {
-	uint64_t start, end, offset, major, minor;
-	if (!take_field(&line, 16, '-', &start) || !take_field(&line, 16, ' ', &end) ||
-	    end <= start || strnlen(line, 5) < 5)
+	*mapping = (struct perf_mapping){0};
+	uint64_t end;
+	char permissions[4];
+	int path_at;
+	int fields = sscanf(line, "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64 " %x:%x %" SCNu64 " %n",
+			    &mapping->start, &end, permissions, &mapping->offset, &mapping->major,
+			    &mapping->minor, &mapping->inode, &path_at);
+	if (fields != 7 || end <= mapping->start)
 		return false;
-	bool executable = line[2] == 'x';
-	line += strlen("r-xp ");
-	if (!take_field(&line, 16, ' ', &offset) || !take_field(&line, 16, ':', &major) ||
-	    !take_field(&line, 16, ' ', &minor))
-		return false;
-	char *path;
-	uint64_t inode = strtoull(line, &path, 10);
-	path += strspn(path, " ");
-	*mapping = (struct perf_mapping){
-		.start = start,
-		.size = end - start,
-		.offset = offset,
-		/* Anonymous memory, named or not, is "//anon" in the kernel's own records. */
-		.path = *path && strncmp(path, "[anon:", strlen("[anon:")) != 0 ? path : "//anon",
-		.major = (uint32_t)major,
-		.minor = (uint32_t)minor,
-		.inode = inode,
-		.executable = executable,
-	};
+	const char *path = line + path_at;
+	mapping->size = end - mapping->start;
+	mapping->executable = permissions[2] == 'x';
+	/* Anonymous memory, named or not, is "//anon" in the kernel's own records. */
+	mapping->path = *path && strncmp(path, "[anon:", strlen("[anon:")) != 0 ? path : "//anon";
 	return true;
 }
 

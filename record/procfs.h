@@ -27,6 +27,9 @@ int procfs_read(struct buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
  */
 void procfs_status_number(const char *status, const char *label, uint32_t *number);
 
+/* Gives a descriptor, or -ENOENT if the directory is not on a file system of the type `magic`. */
+int procfs_open_directory(int parent, const char *path, long magic);
+
 /* The value of /proc/sys/kernel/NAME, or `otherwise`. */
 long procfs_setting(const char *name, long otherwise);
 

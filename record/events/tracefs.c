@@ -5,20 +5,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/vfs.h>
 
-#include "base/cleanup.h"
-#include "base/error.h"
 #include "record/procfs.h"
-
-static int open_mounted(const char *path)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct statfs status;
-	if (fd < 0 || fstatfs(fd, &status))
-		return error_negative(errno);
-	return status.f_type == TRACEFS_MAGIC ? take_fd(&fd) : -ENOENT;
-}
 
 /* A mount namespace belongs to a thread, so this one is gone when the thread is. */
 static void *mount_privately(void *result)
@@ -28,13 +16,13 @@ static void *mount_privately(void *result)
 	    mount("tracefs", place, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL))
 		*(int *)result = error_negative(errno);
 	else
-		*(int *)result = open_mounted(place);
+		*(int *)result = procfs_open_directory(AT_FDCWD, place, TRACEFS_MAGIC);
 	return NULL;
 }
 
 int tracefs_open(void)
 {
-	int fd = open_mounted("/sys/kernel/tracing");
+	int fd = procfs_open_directory(AT_FDCWD, "/sys/kernel/tracing", TRACEFS_MAGIC);
 	pthread_t thread;
 	if (fd < 0 && pthread_create(&thread, NULL, mount_privately, &fd) == 0)
 		pthread_join(thread, NULL);
@@ -44,7 +32,7 @@ int tracefs_open(void)
 	 * The old place is tried last, because looking there makes the kernel mount tracefs for
 	 * everyone.
 	 */
-	int legacy = open_mounted("/sys/kernel/debug/tracing");
+	int legacy = procfs_open_directory(AT_FDCWD, "/sys/kernel/debug/tracing", TRACEFS_MAGIC);
 	return legacy >= 0 ? legacy : fd;
 }
 

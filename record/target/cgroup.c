@@ -4,23 +4,14 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <mntent.h>
-#include <sys/vfs.h>
-
-static int open_directory(int parent, const char *path)
-{
-	AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct statfs status;
-	if (fd < 0 || fstatfs(fd, &status) || status.f_type != CGROUP2_SUPER_MAGIC)
-		return -1;
-	return take_fd(&fd);
-}
 
 static int open_root(void)
 {
 	AUTO_FCLOSE FILE *mounts = fopen("/proc/self/mounts", "re");
 	for (struct mntent *mount; mounts && (mount = getmntent(mounts));) {
 		int fd = strcmp(mount->mnt_type, "cgroup2") == 0
-				 ? open_directory(AT_FDCWD, mount->mnt_dir)
+				 ? procfs_open_directory(AT_FDCWD, mount->mnt_dir,
+							 CGROUP2_SUPER_MAGIC)
 				 : -1;
 		if (fd >= 0)
 			return fd;
@@ -35,9 +26,9 @@ int cgroup_open(const char *name, struct error *error)
 		return error_set(error, ENOENT,
 				 "-G needs cgroup v2, which is not mounted; use -p instead");
 	const char *relative = name + strspn(name, "/");
-	int fd = open_directory(root, *relative ? relative : ".");
+	int fd = procfs_open_directory(root, *relative ? relative : ".", CGROUP2_SUPER_MAGIC);
 	if (fd < 0)
-		fd = open_directory(AT_FDCWD, name);
+		fd = procfs_open_directory(AT_FDCWD, name, CGROUP2_SUPER_MAGIC);
 	if (fd < 0)
 		return error_set(
 			error, ENOENT,
@@ -64,8 +55,9 @@ static int list_own_threads(int cgroup, struct id_list *list)
 int cgroup_list_threads(int cgroup, struct id_list *list)
 {
 	TRY(list_own_threads(cgroup, list));
-	AUTO_CLOSE int copy = open_directory(cgroup, ".");
-	DIR *directory = copy < 0 ? NULL : fdopendir(copy);
+	AUTO_CLOSE int copy = procfs_open_directory(cgroup, ".", CGROUP2_SUPER_MAGIC);
+	TRY(copy);
+	DIR *directory = fdopendir(copy);
 	if (!directory)
 		return error_negative(errno);
 	take_fd(&copy);
@@ -74,7 +66,8 @@ int cgroup_list_threads(int cgroup, struct id_list *list)
 		if (entry->d_type != DT_DIR || strcmp(entry->d_name, ".") == 0 ||
 		    strcmp(entry->d_name, "..") == 0)
 			continue;
-		AUTO_CLOSE int child = open_directory(cgroup, entry->d_name);
+		AUTO_CLOSE int child =
+			procfs_open_directory(cgroup, entry->d_name, CGROUP2_SUPER_MAGIC);
 		if (child >= 0)
 			result = cgroup_list_threads(child, list);
 	}
