@@ -39,8 +39,8 @@ struct cli_flag {
 	const char *name;  /* without its dashes, or NULL */
 	char letter;	   /* or 0 */
 	const char *value; /* what --help calls the value; NULL if the flag takes none */
-	const char
-		*help; /* NULL leaves the flag out of --help; a newline starts an indented line */
+	/* NULL leaves the flag out of --help. A newline starts an indented line. */
+	const char *help;
 
 	/* The field that the flag sets: see CLI_FIELD. By default, the options as a whole. */
 	size_t offset;

@@ -138,7 +138,6 @@ enum module_kind {
 	MODULE_VDSO,
 	MODULE_KERNEL, /* "[kernel]", or a loadable module such as "[ext4]" */
 	MODULE_JIT,    /* executable memory with no ELF file: one module for each process image */
-	MODULE_KIND_COUNT,
 };
 
 enum module_flag {

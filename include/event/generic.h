@@ -32,8 +32,8 @@ static inline bool generic_event_equal(struct generic_event a, struct generic_ev
 struct exported_event {
 	const char *name;
 	const char *metric; /* without "node_perf_" and "_total" */
-	bool joins_group; /* it forms a ratio with the event before it, so they are counted together
-			   */
+	/* It forms a ratio with the event before it, so they are counted together. */
+	bool joins_group;
 };
 
 /* All that node_exporter's perf collector counts. It ends with a NULL name. */

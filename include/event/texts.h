@@ -9,7 +9,6 @@
  * becomes "". They return 0 or -ENOMEM.
  */
 int event_keep_text(struct string_pool *pool, const char **text);
-int event_keep_source_texts(struct string_pool *pool, struct event_source *source);
 /* Copies the string fields in the table of records; not the names of frames, symbols or lines. */
 int event_keep_texts(struct string_pool *pool, struct event *event);
 

@@ -11,17 +11,10 @@ enum {
 	LONG_CODE = 256
 };
 
-/* A program's tables in the two forms that getopt_long takes. */
-struct getopt_tables {
-	struct buffer letters;
+/* The long flags, as getopt_long takes them. AUTO_VECTOR releases it. */
+struct long_flags {
 	VECTOR(struct option) names;
 };
-
-static void getopt_tables_deinit(struct getopt_tables *tables)
-{
-	buffer_deinit(&tables->letters);
-	vector_deinit(&tables->names);
-}
 
 const struct cli_flag *cli_row(const struct cli_program *program, size_t index)
 {
@@ -47,23 +40,24 @@ static int long_code(const struct cli_program *program, const struct cli_flag *f
 	}
 }
 
-static int getopt_tables_init(struct getopt_tables *tables, const struct cli_program *program)
+static int describe_to_getopt(const struct cli_program *program, struct buffer *letters,
+			      struct long_flags *longs)
 {
 	/* The colon stops getopt_long from printing, and makes it report a missing value as ':'. */
-	buffer_add_text(&tables->letters, program->runs_command ? "+:" : ":");
+	buffer_add_text(letters, program->runs_command ? "+:" : ":");
 	const struct cli_flag *row;
 	for (size_t i = 0; (row = cli_row(program, i)); i++) {
 		if (row->letter)
-			buffer_printf(&tables->letters, "%c%s", row->letter, row->value ? ":" : "");
+			buffer_printf(letters, "%c%s", row->letter, row->value ? ":" : "");
 		int argument = row->value_is_optional ? optional_argument
 			       : row->value	      ? required_argument
 						      : no_argument;
 		struct option option = {row->name, argument, NULL, long_code(program, row)};
 		if (row->name)
-			TRY(vector_append(&tables->names, option));
+			TRY(vector_append(&longs->names, option));
 	}
-	TRY(vector_append(&tables->names, (struct option){0}));
-	return buffer_status(&tables->letters);
+	TRY(vector_append(&longs->names, (struct option){0}));
+	return buffer_status(letters);
 }
 
 static const struct cli_flag *row_of_code(const struct cli_program *program, int code)
@@ -144,13 +138,13 @@ int cli_parse(const struct cli_program *program, int argc, char **argv, void *op
 	/* As a row, --complete would make abbreviations such as --com ambiguous. */
 	bool completing = argc == 2 && strcmp(argv[1], "--complete") == 0;
 	*call = (struct cli_call){.action = completing ? CLI_COMPLETE : CLI_RUN};
-	CLEANUP(getopt_tables_deinit) struct getopt_tables tables = {0};
-	if (getopt_tables_init(&tables, program) < 0)
+	CLEANUP(buffer_deinit) struct buffer letters = {0};
+	AUTO_VECTOR struct long_flags longs = {0};
+	if (describe_to_getopt(program, &letters, &longs) < 0)
 		return error_no_memory(error);
-	const char *letters = buffer_text(&tables.letters);
 	optind = 0; /* makes getopt_long forget any earlier command line */
 	while (call->action == CLI_RUN) {
-		int code = getopt_long(argc, argv, letters, tables.names.items, NULL);
+		int code = getopt_long(argc, argv, buffer_text(&letters), longs.names.items, NULL);
 		if (code == -1)
 			break;
 		if (code == '?' || code == ':')

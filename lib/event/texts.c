@@ -8,13 +8,6 @@ int event_keep_text(struct string_pool *pool, const char **text)
 	return *text ? 0 : -ENOMEM;
 }
 
-int event_keep_source_texts(struct string_pool *pool, struct event_source *source)
-{
-	TRY(event_keep_text(pool, &source->name));
-	TRY(event_keep_text(pool, &source->scale));
-	return event_keep_text(pool, &source->label);
-}
-
 int event_keep_texts(struct string_pool *pool, struct event *event)
 {
 	const struct record_type *type = &record_types[event->type];

@@ -42,8 +42,8 @@ struct format_encoder {
 	uint32_t module_count;
 	VECTOR(struct stream_frame) frames;
 	struct string_pool frame_names;
-	struct call_model
-		calls; /* its stacks hold the stream's frame ids, and the rest the file's */
+	/* Its stacks hold the stream's frame ids, and the rest of it the file's. */
+	struct call_model calls;
 
 	/* The chunk. */
 	bool has_events;
