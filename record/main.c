@@ -37,8 +37,9 @@ static int list_events(struct options *options)
 /* Gives 0, or the exit status of a failure. */
 static int record(const struct options *options, struct command *command, struct signals *signals)
 {
-	CLEANUP(session_deinit) struct session session;
-	session_init(&session, options, command, signals);
+	CLEANUP(session_deinit)
+	struct session session = {
+		.options = options, .command = command, .signals = signals, .epoll = -1};
 	struct error error = {0};
 	struct summary summary;
 	int result = session_start(&session, &error);
@@ -103,12 +104,7 @@ int main(int argc, char **argv)
 		return list_events(&options);
 
 	CLEANUP(command_deinit) struct command command = {.gate = -1};
-	struct command_request request = {
-		.words = options.command,
-		.user = options.user,
-		.output_to_stderr = output_is_stdout(options.output),
-	};
-	result = options.command ? command_fork(&command, &request, &error) : 0;
+	result = options.command ? command_fork(&command, &options, &error) : 0;
 	if (result)
 		return fail(&error, result);
 

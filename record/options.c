@@ -86,6 +86,7 @@ static int parse_sampled(void *field, const char *text, struct error *error)
 	return event_list_parse(&options->sampled, &options->catalog, text, error);
 }
 
+/* The names are in the order of enum call_graph. */
 static const char *call_graph_choice(size_t index)
 {
 	static const char *const names[] = {"dwarf", "fp", "none", NULL};
@@ -98,22 +99,17 @@ static int parse_call_graph(void *field, const char *text, struct error *error)
 	static const char sized[] = "dwarf,";
 	options->stack_copy = 0;
 	options->call_graph_given = true;
-	if (strcmp(text, "fp") == 0) {
-		options->call_graph = CALL_GRAPH_FP;
-	} else if (strcmp(text, "none") == 0) {
-		options->call_graph = CALL_GRAPH_NONE;
-	} else if (strcmp(text, "dwarf") == 0) {
-		options->call_graph = CALL_GRAPH_DWARF;
-	} else if (strncmp(text, sized, strlen(sized)) == 0) {
-		uint64_t size;
-		TRY(units_parse_size(text + strlen(sized), 1, &size, error));
-		if (size < 8 || size > 65536)
-			return error_set(error, EINVAL, "the copy must be from 8 bytes to 64K");
-		options->call_graph = CALL_GRAPH_DWARF;
-		options->stack_copy = (uint32_t)MIN((size + 7) & ~7ULL, OPTIONS_STACK_COPY_MAX);
-	} else {
+	for (options->call_graph = 0; call_graph_choice(options->call_graph); options->call_graph++)
+		if (strcmp(text, call_graph_choice(options->call_graph)) == 0)
+			return 0;
+	if (strncmp(text, sized, strlen(sized)) != 0)
 		return error_set(error, EINVAL, "'%s' is not dwarf, dwarf,SIZE, fp or none", text);
-	}
+	uint64_t size;
+	TRY(units_parse_size(text + strlen(sized), 1, &size, error));
+	if (size < 8 || size > 65536)
+		return error_set(error, EINVAL, "the copy must be from 8 bytes to 64K");
+	options->call_graph = CALL_GRAPH_DWARF;
+	options->stack_copy = (uint32_t)MIN((size + 7) & ~7ULL, OPTIONS_STACK_COPY_MAX);
 	return 0;
 }
 

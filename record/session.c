@@ -20,25 +20,12 @@ enum {
 	STALL_PATIENCE_MS = 5000,
 };
 
-void session_init(struct session *session, const struct options *options, struct command *command,
-		  struct signals *signals)
-{
-	*session = (struct session){
-		.options = options,
-		.command = command,
-		.signals = signals,
-		.epoll = -1,
-	};
-}
-
 static void close_events_and_rings(struct session *session)
 {
 	waits_destroy(TAKE(session->waits));
 	counters_deinit(&session->counters);
-	hotplug_deinit(&session->hotplug);
 	events_deinit(&session->events);
-	if (session->capture)
-		capture_destroy(TAKE(session->capture));
+	capture_destroy(TAKE(session->capture));
 	rings_deinit(&session->rings);
 	plan_deinit(&session->plan);
 }
@@ -92,11 +79,8 @@ static int create_pipeline(struct session *session, struct error *error)
 	TRY(plan_declare(&session->plan, session->capture, error));
 	if (options->no_sched)
 		return 0;
-	struct waits_settings waits = {
-		.switch_stacks = session->plan.switch_stacks,
-		.snapshots = options->call_graph != CALL_GRAPH_NONE,
-	};
-	session->waits = waits_create(session->capture, &waits);
+	session->waits = waits_create(session->capture, session->plan.switch_stacks,
+				      options->call_graph != CALL_GRAPH_NONE);
 	return session->waits ? 0 : error_no_memory(error);
 }
 
@@ -182,7 +166,7 @@ int session_start(struct session *session, struct error *error)
 	TRY(result);
 
 	struct error warning;
-	if (destination_commit(&session->destination, &warning))
+	if (output_file_commit(&session->destination.file, &warning))
 		console_say("%s", warning.message);
 	return 0;
 }
@@ -238,8 +222,8 @@ int session_finish(struct session *session, struct summary *summary, struct erro
 {
 	output_close(session->output);
 	TRY(session_summarize(session, session->end, summary, error));
-	close_events_and_rings(
-		session); /* This is slow, so it is done while the output thread finishes. */
+	/* This is slow, so it is done while the output thread finishes. */
+	close_events_and_rings(session);
 	struct output_status status = {0};
 	TRY(await_output(session, &status, error));
 	const struct destination *destination = &session->destination;

@@ -46,9 +46,10 @@ struct session {
 	bool told_of_hidden;
 };
 
-/* The session must not move. Call session_deinit whether or not anything succeeds. */
-void session_init(struct session *session, const struct options *options, struct command *command,
-		  struct signals *signals);
+/*
+ * The caller sets the three borrowed fields, sets `epoll` to -1, and zeroes the rest. The session
+ * must not move. Call session_deinit whether or not anything succeeds.
+ */
 void session_deinit(struct session *session);
 
 /* Opens everything, starts the events and lets the command go. */

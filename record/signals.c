@@ -46,7 +46,6 @@ int signals_init(struct signals *signals, struct error *error)
 void signals_deinit(struct signals *signals)
 {
 	cleanup_close(&signals->fd);
-	signals->fd = -1;
 }
 
 static bool reached_command(const struct signalfd_siginfo *info, pid_t command)

@@ -3,9 +3,9 @@
 static int open_probe(const struct perf_event_attr *attr, const struct pmu *pmu, int leader)
 {
 	if (!pmu || pmu->kind != PMU_UNCORE)
-		return perf_call_open_member(attr, 0, -1, leader, 0);
+		return perf_call_open(attr, 0, -1, leader, 0);
 	return pmu->cpus.cpus.count
-		       ? perf_call_open_member(attr, -1, (int)pmu->cpus.cpus.items[0], leader, 0)
+		       ? perf_call_open(attr, -1, (int)pmu->cpus.cpus.items[0], leader, 0)
 		       : -ENODEV;
 }
 
@@ -56,19 +56,12 @@ static int try_on_each_pmu(struct counter_plan *plan, const struct listed_event 
 	return 0;
 }
 
-static int explain_denial(struct counter_plan *plan, const char *what, enum permission_need need,
-			  int result)
-{
-	struct error why;
-	(void)permission_explain(plan->facts, need, -result, &why);
-	return notes_add(&plan->notes, "%s: %s", what, why.message);
-}
-
 static int explain(struct counter_plan *plan, const struct listed_event *event,
 		   const struct trial *trial)
 {
 	if (trial->user_only && !listed_event_is_clock(event))
-		TRY(explain_denial(plan, "counting in user mode only", NEED_KERNEL, -EACCES));
+		TRY(notes_add(&plan->notes, "counting in user mode only: %s",
+			      permission_reason(plan->facts, NEED_KERNEL, -EACCES).message));
 	if (!trial->failure)
 		return 0;
 	if (trial->working)
@@ -79,12 +72,10 @@ static int explain(struct counter_plan *plan, const struct listed_event *event,
 		return notes_add(&plan->notes,
 				 "%s is not permitted, since tracefs cannot be read; use sudo",
 				 event->name);
-	if (permission_denied(trial->failure)) {
-		char what[600];
-		(void)snprintf(what, sizeof(what), "%s is not permitted", event->name);
-		return explain_denial(plan, what, event->uncore ? NEED_MACHINE : NEED_KERNEL,
-				      trial->failure);
-	}
+	enum permission_need need = event->uncore ? NEED_MACHINE : NEED_KERNEL;
+	if (permission_denied(trial->failure))
+		return notes_add(&plan->notes, "%s is not permitted: %s", event->name,
+				 permission_reason(plan->facts, need, trial->failure).message);
 	return notes_add(&plan->notes,
 			 "%s is not supported here (%s); see 'flamerec record --list-events'",
 			 event->name,

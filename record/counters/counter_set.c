@@ -25,8 +25,8 @@ static int open_here(const struct counter_set *set, struct perf_event_attr attr,
 	attr.inherit = set->tid >= 0;
 	attr.disabled = leader < 0;
 	attr.enable_on_exec = leader < 0 && set->wait_for_exec;
-	return perf_call_open_member(&attr, cgroup >= 0 ? cgroup : set->tid, set->cpu, leader,
-				     cgroup >= 0 ? PERF_FLAG_PID_CGROUP : 0);
+	return perf_call_open(&attr, cgroup >= 0 ? cgroup : set->tid, set->cpu, leader,
+			      cgroup >= 0 ? PERF_FLAG_PID_CGROUP : 0);
 }
 
 static void close_from(struct counter_set *set, size_t first)

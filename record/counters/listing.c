@@ -82,7 +82,7 @@ static int print_all(struct listing *listing)
 	/* Trying each tracepoint would take a minute, and all need the same privilege. */
 	struct perf_event_attr attr = perf_call_dummy();
 	attr.exclude_kernel = 0;
-	AUTO_CLOSE int fd = perf_call_open(&attr, 0, -1, 0);
+	AUTO_CLOSE int fd = perf_call_open(&attr, 0, -1, -1, 0);
 	listing->kind = "tracepoint";
 	return fd < 0 ? 0
 		      : event_catalog_visit_tracepoints(
@@ -102,12 +102,9 @@ int listing_print(struct event_catalog *catalog, FILE *out, struct error *error)
 		return result;
 	}
 	(void)fflush(out);
-	if (listing.denied) {
-		struct error why;
-		(void)permission_explain(&facts, NEED_KERNEL, EACCES, &why);
+	if (listing.denied)
 		console_say("left out tracepoints and other events that are not permitted: %s",
-			    why.message);
-	}
+			    permission_reason(&facts, NEED_KERNEL, -EACCES).message);
 	if (listing.missing)
 		console_say("left out %zu events that this machine cannot count", listing.missing);
 	return 0;

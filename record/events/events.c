@@ -95,10 +95,9 @@ static int open_one(struct events *events, const struct planned_event *planned,
 		return error_no_memory(error);
 	bool in_cgroup = tid < 0 && events->cgroup >= 0 && planned->scope != SCOPE_MACHINE;
 	struct open_event event = {
-		.fd = perf_call_open_member(&planned->attr, in_cgroup ? events->cgroup : tid,
-					    (int)pair->cpu,
-					    planned->is_member ? last_leader(events) : -1,
-					    in_cgroup ? PERF_FLAG_PID_CGROUP : 0),
+		.fd = perf_call_open(&planned->attr, in_cgroup ? events->cgroup : tid,
+				     (int)pair->cpu, planned->is_member ? last_leader(events) : -1,
+				     in_cgroup ? PERF_FLAG_PID_CGROUP : 0),
 		.planned = planned,
 		.pair = pair,
 		.whole_cpu = tid < 0,

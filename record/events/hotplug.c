@@ -19,53 +19,6 @@ static uint64_t generation_of(uint32_t cpu, const struct cpu_list *online)
 	return stat(path, &status) ? 1 : status.st_ino;
 }
 
-/*
- * Closes the events of a CPU that has been offline, and opens them again if it is back. The new
- * ones are disabled, and start at `*first` among the open events, which is SIZE_MAX if the CPU is
- * not back.
- */
-static int follow_cpu(struct hotplug *hotplug, size_t index, const struct cpu_list *online,
-		      size_t *first, struct error *error)
-{
-	*first = SIZE_MAX;
-	struct events *events = hotplug->events;
-	struct ring_pair *pair = &events->rings->pairs.items[index];
-	uint64_t *known = &hotplug->generations.items[index];
-	uint64_t generation = generation_of(pair->cpu, online);
-	if (generation == *known)
-		return 0;
-	events_close_cpu(events, pair);
-	size_t count = events->open.count;
-	int result = generation ? events_open_cpu(events, pair, error) : -ENODEV;
-	*known = result ? 0 : generation;
-	*first = result ? SIZE_MAX : count;
-	if (result != -ENODEV)
-		return result;
-	events_close_cpu(events, pair);
-	error->message[0] = '\0';
-	return 0;
-}
-
-int hotplug_init(struct hotplug *hotplug, struct events *events, const struct event_sink *sink,
-		 struct error *error)
-{
-	*hotplug = (struct hotplug){.events = events, .sink = sink, .checked = clock_now()};
-	if (!events->cpu_scopes)
-		return 0;
-	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
-	TRY(procfs_cpus("online", &online));
-	TRY(vector_resize(&hotplug->generations, events->rings->pairs.count));
-	size_t first;
-	for (size_t i = 0; i < hotplug->generations.count; i++)
-		TRY(follow_cpu(hotplug, i, &online, &first, error));
-	return 0;
-}
-
-void hotplug_deinit(struct hotplug *hotplug)
-{
-	vector_deinit(&hotplug->generations);
-}
-
 static int report_gap(struct hotplug *hotplug, uint32_t cpu, uint64_t now, struct error *error)
 {
 	bool tracks = hotplug->events->cpu_scopes & SCOPE_TARGET;
@@ -80,6 +33,48 @@ static int report_gap(struct hotplug *hotplug, uint32_t cpu, uint64_t now, struc
 	};
 	return capture_started(hotplug->events->capture) ? event_send(hotplug->sink, &gap, error)
 							 : 0;
+}
+
+/*
+ * Closes the events of each CPU that has been offline, and opens them again if it is back. While
+ * `recording`, the new events are enabled and the gap is reported; before that, they stay disabled.
+ */
+static int follow_cpus(struct hotplug *hotplug, const struct cpu_list *online, bool recording,
+		       uint64_t now, struct error *error)
+{
+	struct events *events = hotplug->events;
+	vector_for_each(pair, &events->rings->pairs) {
+		uint64_t generation = generation_of(pair->cpu, online);
+		if (generation == pair->generation)
+			continue;
+		events_close_cpu(events, pair);
+		size_t first = events->open.count;
+		int result = generation ? events_open_cpu(events, pair, error) : -ENODEV;
+		pair->generation = result ? 0 : generation;
+		if (result == -ENODEV) {
+			events_close_cpu(events, pair);
+			error->message[0] = '\0';
+			continue;
+		}
+		TRY(result);
+		if (recording) {
+			events_start_tracking(events, first);
+			events_start_sampling(events, first);
+			TRY(report_gap(hotplug, pair->cpu, now, error));
+		}
+	}
+	return 0;
+}
+
+int hotplug_init(struct hotplug *hotplug, struct events *events, const struct event_sink *sink,
+		 struct error *error)
+{
+	*hotplug = (struct hotplug){.events = events, .sink = sink, .checked = clock_now()};
+	if (!events->cpu_scopes)
+		return 0;
+	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
+	TRY(procfs_cpus("online", &online));
+	return follow_cpus(hotplug, &online, false, 0, error);
 }
 
 static int report_added_cpu(struct hotplug *hotplug, const struct cpu_list *online,
@@ -99,20 +94,13 @@ static int report_added_cpu(struct hotplug *hotplug, const struct cpu_list *onli
 int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error)
 {
 	/* With no events on whole CPUs there is only a warning to give, and that can wait. */
-	if (!hotplug->generations.count && now < hotplug->checked + NS_PER_S)
+	if (!hotplug->events->cpu_scopes && now < hotplug->checked + NS_PER_S)
 		return 0;
 	CLEANUP(cpu_list_deinit) struct cpu_list online = {0};
 	if (procfs_cpus("online", &online))
 		return 0; /* the next check will see whatever has changed */
-	for (size_t i = 0; i < hotplug->generations.count; i++) {
-		size_t first;
-		TRY(follow_cpu(hotplug, i, &online, &first, error));
-		if (first == SIZE_MAX)
-			continue;
-		events_start_tracking(hotplug->events, first);
-		events_start_sampling(hotplug->events, first);
-		TRY(report_gap(hotplug, hotplug->events->rings->pairs.items[i].cpu, now, error));
-	}
+	if (hotplug->events->cpu_scopes)
+		TRY(follow_cpus(hotplug, &online, true, now, error));
 	hotplug->checked = now;
 	return report_added_cpu(hotplug, &online, error);
 }

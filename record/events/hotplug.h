@@ -9,15 +9,13 @@
 struct hotplug {
 	struct events *events;
 	const struct event_sink *sink;
-	VECTOR(uint64_t) generations; /* for each pair of rings; 0 while its CPU is offline */
 	uint64_t checked;
 	bool told_of_added_cpu;
 };
 
-/* Opens the events of `events->cpu_scopes` on each online CPU. Call hotplug_deinit in any case. */
+/* Opens the events of `events->cpu_scopes` on each online CPU. */
 int hotplug_init(struct hotplug *hotplug, struct events *events, const struct event_sink *sink,
 		 struct error *error);
-void hotplug_deinit(struct hotplug *hotplug);
 
 /* Call it a few times a second, after a drain. */
 int hotplug_check(struct hotplug *hotplug, uint64_t now, struct error *error);

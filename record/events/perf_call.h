@@ -12,19 +12,13 @@
 #define PERF_CALL_FORMAT_LOST (1U << 4)
 
 /* Gives the descriptor or a negative errno. `leader` is its group's descriptor, or -1. */
-static inline int perf_call_open_member(const struct perf_event_attr *attr, int pid, int cpu,
-					int leader, unsigned long flags)
+static inline int perf_call_open(const struct perf_event_attr *attr, int pid, int cpu, int leader,
+				 unsigned long flags)
 {
 	struct perf_event_attr copy = *attr; /* the kernel may write to it */
 	long fd =
 		syscall(SYS_perf_event_open, &copy, pid, cpu, leader, flags | PERF_FLAG_FD_CLOEXEC);
 	return fd < 0 ? error_negative(errno) : (int)fd;
-}
-
-static inline int perf_call_open(const struct perf_event_attr *attr, int pid, int cpu,
-				 unsigned long flags)
-{
-	return perf_call_open_member(attr, pid, cpu, -1, flags);
 }
 
 /* A disabled event that counts nothing, which anyone who may use perf events at all can open. */

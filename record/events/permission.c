@@ -57,6 +57,14 @@ int permission_explain(const struct permission_facts *facts, enum permission_nee
 		strerror(number), facts->paranoid);
 }
 
+struct error permission_reason(const struct permission_facts *facts, enum permission_need need,
+			       int result)
+{
+	struct error reason;
+	(void)permission_explain(facts, need, -result, &reason);
+	return reason;
+}
+
 int permission_refuse(const struct permission_facts *facts, enum permission_need need, int result,
 		      const char *what, struct error *error)
 {

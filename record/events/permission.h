@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/error.h"
 
@@ -29,6 +28,10 @@ enum permission_need {
  */
 int permission_explain(const struct permission_facts *facts, enum permission_need need, int number,
 		       struct error *error);
+
+/* The same clause for the negative errno `result`, by value, for use in a note. */
+struct error permission_reason(const struct permission_facts *facts, enum permission_need need,
+			       int result);
 
 /* The whole sentence for why `what`, which may be "", failed with the negative errno `result`. */
 int permission_refuse(const struct permission_facts *facts, enum permission_need need, int result,

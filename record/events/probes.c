@@ -11,7 +11,7 @@ int probes_adopt(struct probes *probes, const struct perf_event_attr *attr, int 
 
 int probes_try(struct probes *probes, const struct perf_event_attr *attr)
 {
-	int fd = perf_call_open(attr, 0, -1, 0);
+	int fd = perf_call_open(attr, 0, -1, -1, 0);
 	return fd < 0 ? fd : probes_adopt(probes, attr, fd);
 }
 

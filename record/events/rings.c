@@ -103,7 +103,7 @@ static int map_ring(struct ring_pair *pair, enum ring_kind kind, uint64_t size, 
 	struct perf_event_attr attr = perf_call_dummy();
 	attr.watermark = 1;
 	attr.wakeup_watermark = kind == RING_WAKEUP ? 1 : (uint32_t)(size / WAKE_DIVISOR);
-	ring->fd = perf_call_open(&attr, 0, (int)pair->cpu, 0);
+	ring->fd = perf_call_open(&attr, 0, (int)pair->cpu, -1, 0);
 	TRY(ring->fd);
 	size_t mapped = size + (size_t)sysconf(_SC_PAGESIZE);
 	/* In a read-only ring the kernel overwrites old records, so nobody has to drain it. */

@@ -33,6 +33,8 @@ struct ring_pair {
 	bool selected; /* by -C */
 	bool online;   /* when the rings were made */
 	bool woke;     /* its wake-up ring has fired, and is silent until rings_rearm_wakeups */
+	/* For hotplug.c: the generation of the CPU that its events were opened on, or 0. */
+	uint64_t generation;
 	struct ring rings[RING_KIND_COUNT];
 };
 

@@ -44,11 +44,6 @@ int destination_open(struct destination *destination, const struct options *opti
 	return file_series_init(&destination->series, pattern, options->keep, error);
 }
 
-int destination_commit(struct destination *destination, struct error *error)
-{
-	return output_file_commit(&destination->file, error);
-}
-
 void destination_deinit(struct destination *destination)
 {
 	if (!destination->options)
@@ -64,8 +59,8 @@ static int write_dump(struct destination *destination, const struct output_chunk
 	struct file_series *series = &destination->series;
 	TRY(file_series_begin(series, end->place.until, error));
 	for (const struct kept_chunk *kept = destination->past.first; kept; kept = kept->next)
-		TRY(file_series_write(series, kept->bytes, kept->size, error));
-	TRY(file_series_write(series, end->bytes, end->size, error));
+		TRY(file_series_write(series, &kept->chunk, error));
+	TRY(file_series_write(series, end, error));
 	return file_series_finish(series, error);
 }
 
@@ -103,9 +98,8 @@ static int write_past(void *context, struct error *error)
 	struct destination *destination = context;
 	struct output_stage file = output_file_stage(&destination->file);
 	for (const struct kept_chunk *kept = destination->past.first; kept; kept = kept->next) {
-		struct output_chunk chunk = {.bytes = kept->bytes, .size = kept->size};
-		TRY(file.take(file.context, &chunk, error));
-		destination->flushed += kept->size;
+		TRY(file.take(file.context, &kept->chunk, error));
+		destination->flushed += kept->chunk.size;
 	}
 	return file.finish(file.context, error);
 }

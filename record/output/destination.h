@@ -1,7 +1,7 @@
 /*
  * Where the options send a recording: to one file, to a series of them (--rotate), or to memory
- * (--last), from which it is dumped at each OUTPUT_ENDS_FILE and written out at the end. Between
- * destination_commit and the end of the output thread, it is that thread's.
+ * (--last), from which it is dumped at each OUTPUT_ENDS_FILE and written out at the end. Once the
+ * recording has begun, the caller commits `file`; from then on it is the output thread's.
  */
 #pragma once
 
@@ -21,8 +21,6 @@ struct destination {
 /* Call destination_deinit whether or not it succeeds. A zeroed one may be given to that, too. */
 int destination_open(struct destination *destination, const struct options *options,
 		     struct error *error);
-/* Call it once the recording has begun, to keep the new file. A failure deserves only a warning. */
-int destination_commit(struct destination *destination, struct error *error);
 void destination_deinit(struct destination *destination);
 
 struct output_stage destination_stage(struct destination *destination);

@@ -105,10 +105,10 @@ int file_series_begin(struct file_series *series, uint64_t time, struct error *e
 	return 0;
 }
 
-int file_series_write(struct file_series *series, const void *bytes, size_t size,
+int file_series_write(struct file_series *series, const struct output_chunk *chunk,
 		      struct error *error)
 {
-	int result = output_file_append(series->fd, &series->has_chunks, bytes, size);
+	int result = output_file_append(series->fd, &series->has_chunks, chunk);
 	return result ? write_failed(series, -result, error) : 0;
 }
 
@@ -161,7 +161,7 @@ static int take_chunk(void *context, const struct output_chunk *chunk, struct er
 	struct file_series *series = context;
 	if (series->fd < 0)
 		TRY(file_series_begin(series, chunk->place.since, error));
-	TRY(file_series_write(series, chunk->bytes, chunk->size, error));
+	TRY(file_series_write(series, chunk, error));
 	return chunk->place.ending == OUTPUT_GOES_ON ? 0 : file_series_finish(series, error);
 }
 

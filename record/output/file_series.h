@@ -33,7 +33,7 @@ void file_series_deinit(struct file_series *series);
 
 /* Begins a file that is named after `time`, which is on the recording's clock. */
 int file_series_begin(struct file_series *series, uint64_t time, struct error *error);
-int file_series_write(struct file_series *series, const void *bytes, size_t size,
+int file_series_write(struct file_series *series, const struct output_chunk *chunk,
 		      struct error *error);
 int file_series_finish(struct file_series *series, struct error *error);
 /* Removes the unfinished file, if there is one. */

@@ -153,9 +153,9 @@ static void interrupt_thread(struct output *output)
 static void stop_thread(struct output *output)
 {
 	pthread_mutex_lock(&output->lock);
-	output->closed = output->abandoned = true;
-	pthread_cond_signal(&output->changed);
+	output->abandoned = true;
 	pthread_mutex_unlock(&output->lock);
+	output_close(output);
 	interrupt_thread(output);
 	pthread_join(output->thread, NULL);
 }

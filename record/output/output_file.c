@@ -165,14 +165,14 @@ static int write_all(int fd, const uint8_t *bytes, size_t size)
 	return 0;
 }
 
-int output_file_append(int fd, bool *has_chunks, const uint8_t *bytes, size_t size)
+int output_file_append(int fd, bool *has_chunks, const struct output_chunk *chunk)
 {
 	if (!*has_chunks) {
 		CLEANUP(buffer_deinit) struct buffer header = {0};
 		format_add_header(&header);
 		TRY(header.failed ? -ENOMEM : write_all(fd, header.bytes, header.size));
 	}
-	TRY(write_all(fd, bytes, size));
+	TRY(write_all(fd, chunk->bytes, chunk->size));
 	*has_chunks = true;
 	return 0;
 }
@@ -180,7 +180,7 @@ int output_file_append(int fd, bool *has_chunks, const uint8_t *bytes, size_t si
 static int write_chunk(void *context, const struct output_chunk *chunk, struct error *error)
 {
 	struct output_file *file = context;
-	int result = output_file_append(file->fd, &file->has_chunks, chunk->bytes, chunk->size);
+	int result = output_file_append(file->fd, &file->has_chunks, chunk);
 	return result ? write_failed(file, -result, error) : 0;
 }
 

@@ -32,7 +32,7 @@ int output_file_create_at(int folder, const char *name);
  * Writes a chunk, after the file's header if it is the first. Gives 0 or a negative errno, which
  * includes EINTR, since that is how a stuck output is abandoned.
  */
-int output_file_append(int fd, bool *has_chunks, const uint8_t *bytes, size_t size);
+int output_file_append(int fd, bool *has_chunks, const struct output_chunk *chunk);
 
 static inline bool output_is_stdout(const char *path)
 {

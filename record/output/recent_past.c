@@ -2,10 +2,10 @@
 
 static const struct kept_chunk *second_segment(const struct recent_past *past)
 {
-	const struct kept_chunk *chunk = past->first ? past->first->next : NULL;
-	while (chunk && !chunk->opens_segment)
-		chunk = chunk->next;
-	return chunk;
+	const struct kept_chunk *kept = past->first ? past->first->next : NULL;
+	while (kept && !kept->chunk.opens_segment)
+		kept = kept->next;
+	return kept;
 }
 
 static void forget_up_to(struct recent_past *past, const struct kept_chunk *survivor)
@@ -13,7 +13,7 @@ static void forget_up_to(struct recent_past *past, const struct kept_chunk *surv
 	while (past->first != survivor) {
 		struct kept_chunk *oldest = past->first;
 		past->first = oldest->next;
-		past->size -= oldest->size;
+		past->size -= oldest->chunk.size;
 		free(oldest);
 	}
 }
@@ -23,15 +23,11 @@ static int append(struct recent_past *past, const struct output_chunk *chunk)
 	struct kept_chunk *kept = malloc(sizeof(*kept) + chunk->size);
 	if (!kept)
 		return -ENOMEM;
-	*kept = (struct kept_chunk){
-		.since = chunk->place.since,
-		.opens_segment = chunk->opens_segment,
-		.size = chunk->size,
-	};
-	memcpy(kept->bytes, chunk->bytes, chunk->size);
+	*kept = (struct kept_chunk){.chunk = *chunk};
+	kept->chunk.bytes = memcpy(kept->bytes, chunk->bytes, chunk->size);
 	*(past->first ? &past->last->next : &past->first) = kept;
 	past->last = kept;
-	past->size += kept->size;
+	past->size += chunk->size;
 	return 0;
 }
 
@@ -41,7 +37,7 @@ int recent_past_add(struct recent_past *past, const struct output_chunk *chunk)
 		TRY(append(past, chunk));
 	past->until = chunk->place.until;
 	for (const struct kept_chunk *second; (second = second_segment(past));) {
-		bool enough = second->since + past->span <= past->until;
+		bool enough = second->chunk.place.since + past->span <= past->until;
 		if (!enough && past->size <= past->size_max)
 			break;
 		past->overflowed |= !enough;

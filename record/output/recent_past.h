@@ -8,9 +8,7 @@
 
 struct kept_chunk {
 	struct kept_chunk *next;
-	uint64_t since; /* the start of its segment */
-	bool opens_segment;
-	size_t size;
+	struct output_chunk chunk; /* it points to `bytes` */
 	uint8_t bytes[];
 };
 
@@ -36,5 +34,5 @@ void recent_past_deinit(struct recent_past *past);
 
 static inline uint64_t recent_past_duration(const struct recent_past *past)
 {
-	return past->first ? past->until - past->first->since : 0;
+	return past->first ? past->until - past->first->chunk.place.since : 0;
 }

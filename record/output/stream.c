@@ -87,8 +87,7 @@ int stream_init(struct stream *stream, struct output *output, struct stream_limi
 
 void stream_deinit(struct stream *stream)
 {
-	if (stream->encoder)
-		format_encoder_destroy(TAKE(stream->encoder));
+	format_encoder_destroy(TAKE(stream->encoder));
 }
 
 int stream_cut(struct stream *stream, struct error *error)

@@ -16,7 +16,7 @@ enum {
 static int probe_machine(void)
 {
 	struct perf_event_attr attr = perf_call_dummy();
-	AUTO_CLOSE int fd = perf_call_open(&attr, -1, MAX(sched_getcpu(), 0), 0);
+	AUTO_CLOSE int fd = perf_call_open(&attr, -1, MAX(sched_getcpu(), 0), -1, 0);
 	return MIN(fd, 0);
 }
 
@@ -42,13 +42,11 @@ static int probe_basics(struct plan *plan, const struct options *options, struct
 	plan->kernel = !result;
 	if (plan->kernel)
 		return 0;
-	struct error why;
-	(void)permission_explain(&plan->facts, NEED_KERNEL, -result, &why);
 	return notes_add(&plan->notes, "recording without kernel stacks%s: %s",
 			 options->no_sched		 ? ""
 			 : options->wakers == WAKERS_OFF ? " or the stacks of short waits"
 							 : ", wakers or the stacks of short waits",
-			 why.message);
+			 permission_reason(&plan->facts, NEED_KERNEL, result).message);
 }
 
 static int plan_tracking(struct plan *plan, const struct options *options)
@@ -159,10 +157,8 @@ static int plan_wakings(struct plan *plan, const struct options *options, int tr
 
 	result = probe_machine();
 	if (result) {
-		struct error why;
-		(void)permission_explain(&plan->facts, NEED_MACHINE, -result, &why);
 		TRY(notes_add(&plan->notes, "recording only the wakers inside the target: %s",
-			      why.message));
+			      permission_reason(&plan->facts, NEED_MACHINE, result).message));
 	} else {
 		plan->wakers = WAKERS_ALL;
 		event.role = CAPTURE_ALL_WAKINGS;

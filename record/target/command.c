@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "base/cleanup.h"
 #include "base/file.h"
+#include "record/output/output_file.h"
 #include "record/target/account.h"
 
 /*
@@ -39,47 +39,46 @@ static int change_user(const struct account *account)
 	return 0;
 }
 
-static _Noreturn void run_child(int gate, const struct command_request *request,
+static _Noreturn void run_child(int gate, const struct options *options,
 				const struct account *account)
 {
-	int number = request->user ? change_user(account) : 0;
-	if (!number && request->output_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+	int number = options->user ? change_user(account) : 0;
+	if (!number && output_is_stdout(options->output) && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		number = errno;
 	send_number(gate, number);
 	if (number || !receive_number(gate, &number))
 		_exit(STATUS_RECORDER_FAILED);
-	execvp(request->words[0], request->words);
+	execvp(options->command[0], options->command);
 	number = errno;
 	send_number(gate, number);
 	_exit(number == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN);
 }
 
-int command_fork(struct command *command, const struct command_request *request,
-		 struct error *error)
+int command_fork(struct command *command, const struct options *options, struct error *error)
 {
 	CLEANUP(account_deinit) struct account account = {0};
-	if (request->user)
-		TRY(account_find(&account, request->user, error));
+	if (options->user)
+		TRY(account_find(&account, options->user, error));
 	int gate[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
-		return error_from_errno(error, "cannot start %s", request->words[0]);
+		return error_from_errno(error, "cannot start %s", options->command[0]);
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(gate[0]);
-		run_child(gate[1], request, &account);
+		run_child(gate[1], options, &account);
 	}
 	int number = pid < 0 ? errno : ECHILD;
 	close(gate[1]);
 	*command = (struct command){
 		.pid = MAX(pid, 0),
 		.gate = gate[0],
-		.program = request->words[0],
+		.program = options->command[0],
 	};
 	if (receive_number(command->gate, &number) && !number)
 		return 0;
-	if (number == EPERM && request->user)
+	if (number == EPERM && options->user)
 		return error_set(error, EPERM, "only root can run a command as %s; use sudo",
-				 request->user);
+				 options->user);
 	return error_set(error, number, "cannot start %s: %s", command->program, strerror(number));
 }
 

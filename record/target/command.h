@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "record/options.h"
 
 enum {
 	STATUS_RECORDER_FAILED = 125,
@@ -22,14 +21,8 @@ struct command {
 	int status; /* as a shell gives it, once `pid` is 0 */
 };
 
-struct command_request {
-	char *const *words;
-	const char *user;      /* NULL to stay who we are */
-	bool output_to_stderr; /* the recording has taken standard output */
-};
-
-int command_fork(struct command *command, const struct command_request *request,
-		 struct error *error);
+/* Forks `options->command`. If the recording takes standard output, the command gets stderr. */
+int command_fork(struct command *command, const struct options *options, struct error *error);
 
 /* Lets it run. If the exec fails, so does this, and `status` says why. */
 int command_release(struct command *command, struct error *error);

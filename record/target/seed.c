@@ -61,8 +61,3 @@ int seed_thread(struct seeder *seeder, uint32_t pid, uint32_t tid, uint64_t time
 	seeder->threads++;
 	return id_map_find(&seeder->mapped, pid) ? 0 : seed_mappings(seeder, pid, tid, error);
 }
-
-void seeder_deinit(struct seeder *seeder)
-{
-	id_map_deinit(&seeder->mapped);
-}

@@ -4,7 +4,7 @@
 #include "base/id_map.h"
 #include "capture/capture.h"
 
-/* The caller sets `capture`, and zeroes the rest. */
+/* The caller sets `capture`, zeroes the rest, and releases `mapped` at the end. */
 struct seeder {
 	struct capture *capture;
 	struct id_map mapped; /* processes whose mappings are known */
@@ -18,5 +18,3 @@ int seed_thread(struct seeder *seeder, uint32_t pid, uint32_t tid, uint64_t time
 
 /* For a process whose records of mappings may have been lost. */
 int seed_mappings_again(struct capture *capture, uint32_t pid, uint32_t tid, struct error *error);
-
-void seeder_deinit(struct seeder *seeder);

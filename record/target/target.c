@@ -52,7 +52,7 @@ void target_deinit(struct target *target)
 		cleanup_close(&target->cgroup);
 	id_map_deinit(&target->members);
 	duplicates_deinit(&target->duplicates);
-	seeder_deinit(&target->seeder);
+	id_map_deinit(&target->seeder.mapped);
 }
 
 int target_fit_plan(const struct target *target, struct plan *plan, struct rings *rings)

@@ -29,7 +29,8 @@ struct event_pair {
 
 struct waits {
 	struct capture *capture;
-	struct waits_settings settings;
+	bool switch_stacks;
+	bool snapshots;
 	VECTOR(struct event_pair) pairs;
 	struct storm storm;
 	bool told_of_storm;
@@ -43,13 +44,13 @@ struct waits {
 	struct snapshot_reader reader;
 };
 
-struct waits *waits_create(struct capture *capture, const struct waits_settings *settings)
+struct waits *waits_create(struct capture *capture, bool switch_stacks, bool snapshots)
 {
 	struct capture_probe probe = {
 		.read_times = thread_read_times,
 		.read_comm = thread_read_comm,
 		.seed_mappings = seed_mappings_again,
-		.snapshots = settings->snapshots,
+		.snapshots = snapshots,
 	};
 	struct waits *waits = calloc(1, sizeof(*waits));
 	bool has_proc = procfs_is_ours();
@@ -58,7 +59,8 @@ struct waits *waits_create(struct capture *capture, const struct waits_settings 
 		return NULL;
 	}
 	waits->capture = capture;
-	waits->settings = *settings;
+	waits->switch_stacks = switch_stacks;
+	waits->snapshots = snapshots;
 	waits->has_proc = has_proc;
 	return waits;
 }
@@ -168,8 +170,7 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 	waits->budget -= MIN(spent, waits->budget);
 	if (spent >= ROUND_MAX)
 		waits->deadline = horizon;
-	else if (!waits->settings.switch_stacks || waits->storm.active ||
-		 capture_has_waits(waits->capture))
+	else if (!waits->switch_stacks || waits->storm.active || capture_has_waits(waits->capture))
 		waits->deadline = MIN(waits->deadline, horizon + SNAPSHOT_INTERVAL);
 	if (!waits->reader.was_refused)
 		return 0;
@@ -197,7 +198,7 @@ static int read_times(struct waits *waits, uint64_t horizon, struct error *error
 int waits_poll(struct waits *waits, uint64_t horizon, struct error *error)
 {
 	/* With no stacks to take, there is nothing to subsample. */
-	if (waits->settings.snapshots)
+	if (waits->snapshots)
 		TRY(watch_for_storm(waits, horizon, error));
 	if (!waits->has_proc) {
 		waits->deadline = CLOCK_NEVER;
@@ -209,7 +210,7 @@ int waits_poll(struct waits *waits, uint64_t horizon, struct error *error)
 	}
 	TRY(capture_recover(waits->capture, horizon, error));
 	TRY(read_times(waits, horizon, error));
-	return waits->settings.snapshots ? take_snapshots(waits, horizon, error) : 0;
+	return waits->snapshots ? take_snapshots(waits, horizon, error) : 0;
 }
 
 uint64_t waits_deadline(const struct waits *waits)

@@ -9,15 +9,13 @@
 
 #include "capture/capture.h"
 
-struct waits_settings {
-	bool switch_stacks; /* an event takes a stack at each switch */
-	bool snapshots;	    /* false for --call-graph none */
-};
-
 struct waits;
 
-/* Borrows `capture`. Gives NULL when memory runs out. */
-struct waits *waits_create(struct capture *capture, const struct waits_settings *settings);
+/*
+ * `switch_stacks` says that an event takes a stack at each switch, and `snapshots` is false for
+ * --call-graph none. It borrows `capture`, and gives NULL when memory runs out.
+ */
+struct waits *waits_create(struct capture *capture, bool switch_stacks, bool snapshots);
 void waits_destroy(struct waits *waits);
 
 /*

@@ -77,10 +77,11 @@ static int record(FILE *tape, int argc, char **argv, struct error *error)
 	CLEANUP(options_deinit) struct options options;
 	TRY(options_parse(&options, argc, argv, error));
 	CLEANUP(command_deinit) struct command command = {.gate = -1};
-	TRY(command_fork(&command, &(struct command_request){.words = options.command}, error));
+	TRY(command_fork(&command, &options, error));
 	CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
-	CLEANUP(session_deinit) struct session session;
-	session_init(&session, &options, &command, &signals);
+	CLEANUP(session_deinit)
+	struct session session = {
+		.options = &options, .command = &command, .signals = &signals, .epoll = -1};
 	TRY(session_start(&session, error));
 	copy_rings(tape, &session);
 	return command.status ? error_set(error, ECHILD, "the command failed") : 0;

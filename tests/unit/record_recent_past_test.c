@@ -23,7 +23,7 @@ TEST(it_keeps_the_span_and_less_than_a_segment_more)
 	for (uint64_t now = 1; now < 1000; now++) {
 		add(&past, now, OUTPUT_GOES_ON);
 		assert_in_range(recent_past_duration(&past), MIN(now, 30), 32);
-		assert_true(past.first->opens_segment);
+		assert_true(past.first->chunk.opens_segment);
 		assert_int_equal(past.size, recent_past_duration(&past) * CHUNK_SIZE);
 	}
 	assert_false(past.overflowed);
