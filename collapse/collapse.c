@@ -14,7 +14,7 @@ static int fold_alone(const struct profile *profile, const struct profile_query 
 		TRY(profile_warnings_add(
 			warnings,
 			"%zu idle threads make up most of this; --no-idle leaves them out", idle));
-	return fold_write(&tree, file);
+	return fold_write(&tree, NULL, file);
 }
 
 int collapse_write(const struct profile *profile, const struct profile_options *options, FILE *file,
@@ -34,5 +34,5 @@ int collapse_write(const struct profile *profile, const struct profile_options *
 	TRY(profile_diff_compare(&diff, before, profile, &options->query,
 				 options->comparison.normalize, warnings, error));
 	profile_diff_check(&diff, &options->comparison, regression);
-	return fold_write_diff(&diff, file);
+	return fold_write(&diff.tree, diff.nodes.items, file);
 }

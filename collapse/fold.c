@@ -122,7 +122,7 @@ static int take_step(struct folder *folder, struct step step)
 	return step.below ? go_below(folder, step.node) : add_line(folder, step.node);
 }
 
-static int write_lines(const struct profile_tree *tree, const struct diff_node *changes, FILE *file)
+int fold_write(const struct profile_tree *tree, const struct diff_node *changes, FILE *file)
 {
 	CLEANUP(folder_deinit) struct folder folder = {.tree = tree, .changes = changes};
 	struct buffer *out = &folder.out;
@@ -139,14 +139,4 @@ static int write_lines(const struct profile_tree *tree, const struct diff_node *
 		buffer_clear(out);
 	}
 	return 0;
-}
-
-int fold_write(const struct profile_tree *tree, FILE *file)
-{
-	return write_lines(tree, NULL, file);
-}
-
-int fold_write_diff(const struct profile_diff *diff, FILE *file)
-{
-	return write_lines(&diff->tree, diff->nodes.items, file);
 }

@@ -5,8 +5,9 @@
 
 #include "diff/diff.h"
 
-/* Stops at a failed write, which is left for the caller to find in `file`. Gives 0 or -ENOMEM. */
-int fold_write(const struct profile_tree *tree, FILE *file);
-
-/* The same, with two weights a line: before, then after. */
-int fold_write_diff(const struct profile_diff *diff, FILE *file);
+/*
+ * `changes` is NULL, or the nodes of the comparison that the tree belongs to. With those, a line
+ * has two weights: before, then after. It stops at a failed write, which is left for the caller to
+ * find in `file`. Gives 0 or -ENOMEM.
+ */
+int fold_write(const struct profile_tree *tree, const struct diff_node *changes, FILE *file);

@@ -1,6 +1,7 @@
 #include "report/options.h"
 
 #include <math.h>
+#include <strings.h>
 
 #include "base/units.h"
 #include "report/formats/output_format.h"
@@ -19,14 +20,28 @@ enum {
 	FOR_SVG,
 };
 
-static int parse_view(void *field, const char *text, struct error *error)
+/* Fails with a message that lists the names which `choice` gives. */
+static int refuse(const char *asked, const char *problem, const char *(*choice)(size_t),
+		  struct error *error)
 {
-	return view_find(text, field, error);
+	CLEANUP(buffer_deinit) struct buffer names = {0};
+	for (size_t i = 0; choice(i); i++)
+		buffer_printf(&names, "%s%s", i ? ", " : "", choice(i));
+	return error_set(error, EINVAL, "'%s' %s one of %s", asked, problem, buffer_text(&names));
 }
 
 static const char *view_choice(size_t index)
 {
 	return views[index] ? views[index]->name : NULL;
+}
+
+static int parse_view(void *field, const char *text, struct error *error)
+{
+	size_t i = 0;
+	while (views[i] && strcmp(text, views[i]->name) != 0)
+		i++;
+	*(const struct view **)field = views[i];
+	return views[i] ? 0 : refuse(text, "is not", view_choice, error);
 }
 
 static void write_views(FILE *out)
@@ -36,14 +51,18 @@ static void write_views(FILE *out)
 		(void)fprintf(out, "  %-21s %s\n", (*view)->name, (*view)->purpose);
 }
 
-static int parse_format(void *field, const char *text, struct error *error)
-{
-	return output_format_find(text, field, error);
-}
-
 static const char *format_choice(size_t index)
 {
 	return output_formats[index] ? output_formats[index]->name : NULL;
+}
+
+static int parse_format(void *field, const char *text, struct error *error)
+{
+	size_t i = 0;
+	while (output_formats[i] && strcmp(text, output_formats[i]->name) != 0)
+		i++;
+	*(const struct output_format **)field = output_formats[i];
+	return output_formats[i] ? 0 : refuse(text, "is not", format_choice, error);
 }
 
 static void write_formats(FILE *out)
@@ -158,7 +177,7 @@ static const struct cli_flag flags[] = {
 	{0},
 };
 
-static const struct cli_flag ending[] = {
+static const struct cli_flag last_flags[] = {
 	{.help = "\n"},
 	{"help", 'h', NULL, "show this help", .action = CLI_HELP},
 	{"version", 'V', NULL, "show the version", .action = CLI_VERSION},
@@ -170,12 +189,41 @@ static const struct cli_flag ending[] = {
 const struct cli_program report_program = {
 	.command = "report",
 	.speaker = "flamerec report",
-	.tables = {flags, profile_flags, ending},
+	.tables = {flags, profile_flags, last_flags},
 	.help_column = 24,
 	.blames_long_names = true,
 	.failure_status = PROFILE_EXIT_FAILURE,
 	.wrong_call_status = PROFILE_EXIT_USAGE,
 };
+
+static bool ends_with(const char *path, const char *ending)
+{
+	size_t length = strlen(path), wanted = strlen(ending);
+	return length >= wanted && !strcasecmp(path + length - wanted, ending);
+}
+
+/*
+ * Chooses a format by the ending of a file's name. It leaves `format` alone for an ending that it
+ * does not know, and fails for one that belongs to a format which we cannot write, such as .png.
+ */
+static int format_for_path(const char *path, const struct output_format **format,
+			   struct error *error)
+{
+	/* Nobody who gives one of these wants plain text in the file. */
+	static const char *const misleading[] = {".htm", ".png", ".jpg",    ".pdf", ".csv",
+						 ".gz",	 ".zst", ".folded", ".pb",  ".pprof"};
+	for (const struct output_format *const *known = output_formats; *known; known++) {
+		if (ends_with(path, (*known)->ending)) {
+			*format = *known;
+			return 0;
+		}
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(misleading); i++)
+		if (ends_with(path, misleading[i]))
+			return refuse(path, "does not end like any format; give --format",
+				      format_choice, error);
+	return 0;
+}
 
 static int choose_metrics(struct report_options *options, struct error *error)
 {
@@ -193,7 +241,7 @@ static int choose_format(struct report_options *options, const struct cli_flag *
 			 struct error *error)
 {
 	if (!options->format && options->shared.output)
-		TRY(output_format_for_path(options->shared.output, &options->format, error));
+		TRY(format_for_path(options->shared.output, &options->format, error));
 	TRY(choose_metrics(options, error));
 	if (!options->format)
 		options->format = flame_flag ? &output_format_svg : &output_format_text;

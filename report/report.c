@@ -34,13 +34,12 @@ int report_weigh_if_any(const struct report *report, enum profile_weight weight,
 	return 0;
 }
 
-int report_walk_timeline(const struct report *report, struct timeline_walk *walk,
-			 struct error *error)
+int report_walk_timeline(struct report *report, struct error *error)
 {
-	walk->profile = &report->profile;
-	walk->query = &report->options->shared.query;
-	walk->every_state = !report->options->shared.weight_given;
-	return timeline_walk_start(walk, error);
+	report->walk.matcher = &report->matcher;
+	report->walk.query = &report->options->shared.query;
+	report->walk.every_state = !report->options->shared.weight_given;
+	return timeline_walk_start(&report->walk, error);
 }
 
 size_t report_limit(const struct report *report, size_t usual)
@@ -50,7 +49,8 @@ size_t report_limit(const struct report *report, size_t usual)
 
 size_t report_screen_limit(const struct report *report)
 {
-	return report_limit(report, report->on_screen ? SCREEN_ROWS : SIZE_MAX);
+	return report_limit(report,
+			    report->as_text && report->to_terminal ? SCREEN_ROWS : SIZE_MAX);
 }
 
 const char *report_subject(const struct report *report)
@@ -64,6 +64,8 @@ const char *report_subject(const struct report *report)
 void report_deinit(struct report *report)
 {
 	profile_warnings_deinit(&report->warnings);
+	timeline_walk_deinit(&report->walk);
+	profile_matcher_deinit(&report->matcher);
 	profile_deinit(&report->profile);
 	recording_deinit(&report->recording);
 	profile_deinit(&report->base);

@@ -15,13 +15,16 @@ struct report {
 	const struct report_options *options;
 	struct recording recording;
 	struct profile profile;
+	struct profile_matcher matcher;	 /* ready only if the view or format has `needs_timeline` */
+	struct timeline_walk walk;	 /* empty until report_walk_timeline() */
 	struct recording base_recording; /* these two are for --diff */
 	struct profile base;
 	const struct profile *before; /* what it is compared with: the base, itself, or NULL */
 	struct profile_warnings warnings;
 	struct regression regression;
 	bool to_terminal;
-	bool on_screen;	     /* it is text that a person reads as it scrolls by */
+	bool as_text; /* the result will be printed as text, so it need not follow the JSON schema
+		       */
 	bool warnings_shown; /* on the terminal, as a part of the result */
 };
 
@@ -36,9 +39,8 @@ int report_build_diff(struct report *report, struct profile_diff *diff, struct e
 int report_weigh_if_any(const struct report *report, enum profile_weight weight,
 			struct profile_weights *weights, struct error *error);
 
-/* Readies a zeroed walk over the events that the flags ask for. */
-int report_walk_timeline(const struct report *report, struct timeline_walk *walk,
-			 struct error *error);
+/* Fills the report's `walk` with the events that the flags ask for. Call it only once. */
+int report_walk_timeline(struct report *report, struct error *error);
 
 /* How many rows a list may have: --limit, or else `usual`. */
 size_t report_limit(const struct report *report, size_t usual);

@@ -25,12 +25,14 @@ int report_write(struct report *report, FILE *out, struct error *error)
 	const struct report_options *options = report->options;
 	const struct profile_options *shared = &options->shared;
 	report->to_terminal = isatty(fileno(out));
-	report->on_screen = report->to_terminal && options->format == &output_format_text;
+	report->as_text = options->format == &output_format_text;
 	TRY(warn_of_ignored_flags(report));
 	bool needs_timeline =
 		options->format->needs_timeline || (options->view && options->view->needs_timeline);
 	TRY(profile_load(&report->profile, &report->recording, shared,
 			 needs_timeline ? LOAD_TIMELINE : LOAD_SUMS, error));
+	if (needs_timeline)
+		TRY(profile_matcher_init(&report->matcher, &report->profile));
 	TRY(profile_warn(&report->warnings, &report->profile, NULL));
 	if (shared->comparison.base) {
 		TRY(profile_load(&report->base, &report->base_recording, shared, LOAD_BASE, error));

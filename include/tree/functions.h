@@ -30,6 +30,7 @@ struct function_sum {
 	uint64_t total;
 };
 
+/* AUTO_VECTOR releases it. */
 struct function_list {
 	VECTOR(struct function_sum) sums; /* heaviest first: by self, then by total */
 };
@@ -58,15 +59,15 @@ MUST_CHECK int function_table_build(struct function_table *table, const struct p
 MUST_CHECK int function_table_self(const struct function_table *table,
 				   const struct profile_label *label, uint64_t *self);
 
-/* These lists have only totals: the weight of the stacks in which the one calls the other. */
-MUST_CHECK int function_table_callers(const struct function_table *table, uint32_t id,
-				      struct function_list *callers);
-MUST_CHECK int function_table_callees(const struct function_table *table, uint32_t id,
-				      struct function_list *callees);
+/*
+ * Lists the direct callers of function `id`, or else its callees. The list has only totals: the
+ * weight of the stacks in which the one calls the other.
+ */
+MUST_CHECK int function_table_calls(const struct function_table *table, uint32_t id,
+				    bool want_callers, struct function_list *list);
 
 /* The functions that have no name, summed by module. Each sum's label is that of one of them. */
 MUST_CHECK int function_table_unnamed(const struct function_table *table,
 				      struct function_list *modules);
 
 void function_table_deinit(struct function_table *table);
-void function_list_deinit(struct function_list *list);

@@ -145,8 +145,8 @@ int function_table_self(const struct function_table *table, const struct profile
 	return 0;
 }
 
-static int sum_calls(const struct function_table *table, uint32_t id, bool want_callers,
-		     struct function_list *list)
+int function_table_calls(const struct function_table *table, uint32_t id, bool want_callers,
+			 struct function_list *list)
 {
 	TRY(start_list(table, list));
 	for (uint32_t node = 1; node < table->tree->nodes.count; node++) {
@@ -159,18 +159,6 @@ static int sum_calls(const struct function_table *table, uint32_t id, bool want_
 	}
 	finish_list(list);
 	return 0;
-}
-
-int function_table_callers(const struct function_table *table, uint32_t id,
-			   struct function_list *callers)
-{
-	return sum_calls(table, id, true, callers);
-}
-
-int function_table_callees(const struct function_table *table, uint32_t id,
-			   struct function_list *callees)
-{
-	return sum_calls(table, id, false, callees);
 }
 
 int function_table_unnamed(const struct function_table *table, struct function_list *modules)
@@ -197,14 +185,9 @@ int function_table_unnamed(const struct function_table *table, struct function_l
 	return 0;
 }
 
-void function_list_deinit(struct function_list *list)
-{
-	vector_deinit(&list->sums);
-}
-
 void function_table_deinit(struct function_table *table)
 {
-	function_list_deinit(&table->all);
+	vector_deinit(&table->all.sums);
 	vector_deinit(&table->by_id);
 	vector_deinit(&table->nodes);
 	string_pool_deinit(&table->keys);

@@ -41,7 +41,7 @@ static int sum_all(struct readings *readings)
 	vector_for_each(cell, &readings->tally.cells)
 		counter_sum_add(&readings->totals.items[cell->source], &cell->total);
 
-	CLEANUP(cleanup_free) struct source_list counted = {0};
+	AUTO_VECTOR struct source_list counted = {0};
 	vector_for_each(source, &profile->sources)
 		if (counter_sum_ran(&readings->totals.items[source->is.id]))
 			TRY(vector_append(&counted.sources, source->is));

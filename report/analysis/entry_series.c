@@ -2,26 +2,37 @@
 
 #include "profile/timeline.h"
 
+enum series_kind {
+	SERIES_COUNTS,	   /* an entry's samples */
+	SERIES_PERIODS,	   /* the same by period, where that varies */
+	SERIES_SAMPLED,	   /* the periods of all of a thread's samples */
+	SERIES_STATE,	   /* the time in one state, with one stack and waker */
+	SERIES_SUBSAMPLED, /* the time in subsampled waits that have no stack of their own */
+};
+
+struct series_key {
+	const char *comm;
+	uint32_t thread;
+	enum series_kind kind;
+	uint32_t what; /* a source or a state */
+	uint32_t stack;
+	uint32_t waker_thread;
+	uint32_t waker_stack;
+};
+
 _Static_assert(sizeof(struct series_key) == sizeof(char *) + 6 * sizeof(uint32_t),
 	       "keys are compared as bytes, so they must have no padding");
 
-/* 0 if nobody asked for it. */
-static uint32_t find_series(const struct entry_series *wanted, struct series_key key)
+/* Gives 0 if nobody asked for the series. */
+static uint32_t find_series(const struct string_pool *wanted, struct series_key key)
 {
-	hash_index_for_each(probe, &wanted->index, hash_bytes(&key, sizeof(key)))
-		if (!memcmp(&wanted->keys.items[probe.id], &key, sizeof(key)))
-			return probe.id + 1;
-	return 0;
+	uint32_t series;
+	return string_pool_find(wanted, (const char *)&key, sizeof(key), &series) ? series : 0;
 }
 
-static int ask(struct entry_series *wanted, struct series_key key, uint32_t *series)
+static int ask(struct string_pool *wanted, struct series_key key, uint32_t *series)
 {
-	*series = find_series(wanted, key);
-	if (*series)
-		return 0;
-	TRY(vector_append(&wanted->keys, key));
-	*series = (uint32_t)wanted->keys.count;
-	return hash_index_add(&wanted->index, hash_bytes(&key, sizeof(key)), *series - 1);
+	return string_pool_add(wanted, (const char *)&key, sizeof(key), series);
 }
 
 static struct series_key sample_key(const char *comm, uint32_t thread, enum series_kind kind,
@@ -50,18 +61,13 @@ static struct series_key subsampled_key(const char *comm, uint32_t thread, enum 
 				   0,	 0};
 }
 
-int entry_series_running(struct entry_series *wanted, const struct profile_entry *entry,
-			 uint32_t *series)
+int entry_series_thread(struct string_pool *wanted, const struct profile_entry *entry,
+			uint32_t *sampled, uint32_t *running)
 {
+	TRY(ask(wanted, sample_key(entry->comm, entry->thread, SERIES_SAMPLED, entry->source, 0),
+		sampled));
 	return ask(wanted, state_key(entry->comm, entry->thread, TASK_RUNNING, 0, &entry->waker),
-		   series);
-}
-
-int entry_series_sampled(struct entry_series *wanted, const struct profile_entry *entry,
-			 uint32_t *series)
-{
-	return ask(wanted, sample_key(entry->comm, entry->thread, SERIES_SAMPLED, entry->source, 0),
-		   series);
+		   running);
 }
 
 static bool has_one_period(const struct profile_source *source)
@@ -69,7 +75,7 @@ static bool has_one_period(const struct profile_source *source)
 	return source->period == source->samples * source->is.period;
 }
 
-int entry_series_own(struct entry_series *wanted, const struct profile *profile,
+int entry_series_own(struct string_pool *wanted, const struct profile *profile,
 		     const struct profile_entry *entry, bool by_count, uint32_t *series)
 {
 	if (entry->kind == ENTRY_SAMPLES) {
@@ -80,18 +86,16 @@ int entry_series_own(struct entry_series *wanted, const struct profile *profile,
 				      entry->stack),
 			   series);
 	}
-	if (entry->kind != ENTRY_WAITS)
-		return entry_series_running(wanted, entry, series);
-	if (entry->estimated)
-		return ask(wanted, subsampled_key(entry->comm, entry->thread, entry->state),
-			   series);
+	enum task_state state = entry->kind == ENTRY_WAITS ? entry->state : TASK_RUNNING;
+	if (entry->kind == ENTRY_WAITS && entry->estimated)
+		return ask(wanted, subsampled_key(entry->comm, entry->thread, state), series);
 	return ask(wanted,
-		   state_key(entry->comm, entry->thread, entry->state, entry->stack, &entry->waker),
+		   state_key(entry->comm, entry->thread, state, entry->stack, &entry->waker),
 		   series);
 }
 
 struct filling {
-	const struct entry_series *wanted;
+	const struct string_pool *wanted;
 	const struct profile *profile;
 	const struct time_axis *axis;
 	struct series_set *set;
@@ -131,7 +135,7 @@ static int take_interval(void *filling, const struct sched_interval *at)
 	return add_interval(filling, subsampled_key(at->comm, at->thread, at->state), at);
 }
 
-int entry_series_fill(const struct entry_series *wanted, const struct profile *profile,
+int entry_series_fill(const struct string_pool *wanted, const struct profile *profile,
 		      const struct time_axis *axis, struct series_set *set, struct error *error)
 {
 	struct filling filling = {wanted, profile, axis, set};
@@ -139,10 +143,4 @@ int entry_series_fill(const struct entry_series *wanted, const struct profile *p
 		profile,
 		&(struct timeline_consumer){&filling, take_sample, .interval = take_interval},
 		error);
-}
-
-void entry_series_deinit(struct entry_series *wanted)
-{
-	vector_deinit(&wanted->keys);
-	hash_index_deinit(&wanted->index);
 }

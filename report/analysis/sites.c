@@ -47,14 +47,14 @@ static enum wait_cause innermost_cause(struct site_finder *finder, size_t first,
 	return CAUSE_OTHER;
 }
 
-static const char *innermost_outside_scheduler(const struct site_finder *finder)
+/* Makes the innermost frame that is not the scheduler's the site's `call`, if there is one. */
+static void find_kernel_call(const struct site_finder *finder, struct site *site)
 {
-	for (size_t depth = finder->path.labels.count; depth--;) {
+	for (uint32_t depth = (uint32_t)finder->path.labels.count; depth-- && !site->call;) {
 		const struct profile_label *label = label_at(finder, depth);
 		if (!strstr(label->function, "sched") && !strstr(label->function, "wake_up"))
-			return label->name;
+			*site = (struct site){NULL, label->name, site->cause, depth};
 	}
-	return NULL;
 }
 
 /* A stack is the program's frames, then the library's, then the kernel's; any may be absent. */
@@ -72,12 +72,14 @@ static struct site read_path(struct site_finder *finder)
 	/* The kernel's frames show joining a thread as a futex wait. Only the library's tell. */
 	if (site.cause == CAUSE_OTHER || (site.cause == CAUSE_LOCK && library_cause == CAUSE_CHILD))
 		site.cause = library_cause;
+	if (kernel)
+		site.depth = (uint32_t)(library ? library : kernel) - 1;
 	if (library)
 		site.function = label_at(finder, library - 1)->name;
 	if (library < kernel)
 		site.call = label_at(finder, library ? library : kernel - 1)->name;
 	else if (!kernel)
-		site.call = innermost_outside_scheduler(finder);
+		find_kernel_call(finder, &site);
 	return site;
 }
 

@@ -13,6 +13,8 @@ struct site {
 	const char *function;
 	const char *call;
 	enum wait_cause cause;
+	uint32_t
+		depth; /* in the stack, of `function` or else of `call`; the outermost frame is 0 */
 };
 
 /* Remembers each stack's site. Set `profile` and zero the rest. */

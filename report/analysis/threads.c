@@ -67,8 +67,3 @@ void thread_list_keep_starved(struct thread_list *list)
 	list->threads.count = kept;
 	vector_sort(&list->threads, compare_most_queued_first);
 }
-
-void thread_list_deinit(struct thread_list *list)
-{
-	vector_deinit(&list->threads);
-}

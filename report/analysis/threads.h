@@ -3,6 +3,7 @@
 
 #include "profile/weights.h"
 
+/* AUTO_VECTOR releases it. */
 struct thread_list {
 	VECTOR(const struct profile_thread *) threads;
 };
@@ -15,7 +16,6 @@ MUST_CHECK int thread_list_build(struct thread_list *list, const struct profile 
 
 /* Removes the threads that were not starved, and puts those that queued longest first. */
 void thread_list_keep_starved(struct thread_list *list);
-void thread_list_deinit(struct thread_list *list);
 
 /*
  * The thread's time in the run queue: the larger of two figures, since each may be too low. Switch

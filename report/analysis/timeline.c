@@ -7,12 +7,12 @@ static int take_sample(void *context, const struct replay_sample *sample)
 {
 	struct timeline_walk *walk = context;
 	enum profile_weight weight = walk->query->weight;
-	bool weighs =
-		weight == WEIGHT_EVENT
-			? profile_event_takes(walk->profile, walk->query->event, sample->source)
-			: weight == WEIGHT_ON_CPU || weight == WEIGHT_WALL;
+	bool weighs = weight == WEIGHT_EVENT
+			      ? profile_event_takes(walk->matcher->profile, walk->query->event,
+						    sample->source)
+			      : weight == WEIGHT_ON_CPU || weight == WEIGHT_WALL;
 	if (!weighs ||
-	    !profile_matcher_keeps(&walk->matcher, sample->thread, TASK_RUNNING, sample->stack, 0))
+	    !profile_matcher_keeps(walk->matcher, sample->thread, TASK_RUNNING, sample->stack, 0))
 		return 0;
 	return vector_append(&walk->samples, *sample);
 }
@@ -24,7 +24,7 @@ static int take_interval(void *context, const struct sched_interval *interval)
 	bool weighs = walk->every_state || weight == WEIGHT_WALL ||
 		      (sched_is_wait(interval->state) &&
 		       (weight == WEIGHT_OFF_CPU || weight == WEIGHT_WAKERS));
-	if (!weighs || !profile_matcher_keeps(&walk->matcher, interval->thread, interval->state,
+	if (!weighs || !profile_matcher_keeps(walk->matcher, interval->thread, interval->state,
 					      interval->stack, interval->waker.stack))
 		return 0;
 	return vector_append(&walk->intervals, *interval);
@@ -46,9 +46,8 @@ static int compare_intervals(const void *first, const void *second)
 
 int timeline_walk_start(struct timeline_walk *walk, struct error *error)
 {
-	TRY(profile_matcher_init(&walk->matcher, walk->profile));
 	TRY(timeline_replay(
-		walk->profile,
+		walk->matcher->profile,
 		&(struct timeline_consumer){walk, take_sample, .interval = take_interval}, error));
 	vector_sort(&walk->samples, compare_samples);
 	vector_sort(&walk->intervals, compare_intervals);
@@ -57,7 +56,6 @@ int timeline_walk_start(struct timeline_walk *walk, struct error *error)
 
 void timeline_walk_deinit(struct timeline_walk *walk)
 {
-	profile_matcher_deinit(&walk->matcher);
 	vector_deinit(&walk->samples);
 	vector_deinit(&walk->intervals);
 }

@@ -8,10 +8,9 @@
 
 /* Zeroed but for the first three fields, it is ready. */
 struct timeline_walk {
-	const struct profile *profile;
+	const struct profile_matcher *matcher;
 	const struct profile_query *query;
 	bool every_state; /* whatever the weight is */
-	struct profile_matcher matcher;
 	VECTOR(struct replay_sample) samples;
 	VECTOR(struct sched_interval) intervals;
 	size_t samples_done;

@@ -82,8 +82,3 @@ int wait_sums_build(struct wait_sums *sums, struct site_finder *finder,
 	vector_sort(&sums->sums, compare_weights);
 	return 0;
 }
-
-void wait_sums_deinit(struct wait_sums *sums)
-{
-	vector_deinit(&sums->sums);
-}

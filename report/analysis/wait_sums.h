@@ -20,6 +20,7 @@ struct wait_sum {
 	uint64_t count;
 };
 
+/* AUTO_VECTOR releases it. */
 struct wait_sums {
 	VECTOR(struct wait_sum) sums; /* heaviest first */
 	uint64_t total_ns;	      /* of all waits */
@@ -28,4 +29,3 @@ struct wait_sums {
 /* Fills zeroed `sums` from off-CPU weights. Gives 0 or -ENOMEM. */
 MUST_CHECK int wait_sums_build(struct wait_sums *sums, struct site_finder *finder,
 			       const struct profile_weights *weights, enum wait_grouping grouping);
-void wait_sums_deinit(struct wait_sums *sums);

@@ -43,25 +43,20 @@ static int take_interval(void *context, const struct sched_interval *interval)
 	return sched_is_wait(interval->state) ? vector_append(&index->waits, *interval) : 0;
 }
 
-int wait_index_build(struct wait_index *index, const struct profile *profile, struct error *error)
+int wait_index_build(struct wait_index *index, const struct profile_matcher *matcher,
+		     struct error *error)
 {
-	TRY(profile_matcher_init(&index->matcher, profile));
-	TRY(timeline_replay(profile, &(struct timeline_consumer){index, .interval = take_interval},
-			    error));
+	index->matcher = matcher;
+	TRY(timeline_replay(matcher->profile,
+			    &(struct timeline_consumer){index, .interval = take_interval}, error));
 	vector_sort(&index->waits, compare_by_thread);
 	join_continued(index);
 	return 0;
 }
 
-void wait_index_deinit(struct wait_index *index)
-{
-	vector_deinit(&index->waits);
-	profile_matcher_deinit(&index->matcher);
-}
-
 bool wait_passes_filters(const struct wait_index *index, const struct sched_interval *wait)
 {
-	return profile_matcher_keeps(&index->matcher, wait->thread, wait->state, wait->stack, 0);
+	return profile_matcher_keeps(index->matcher, wait->thread, wait->state, wait->stack, 0);
 }
 
 const struct sched_interval *wait_queue_after(const struct wait_index *index,
@@ -84,7 +79,7 @@ static int compare_longest_first(const void *first, const void *second)
 int wait_index_longest(const struct wait_index *index, size_t limit, size_t alike_max,
 		       struct wait_list *list)
 {
-	CLEANUP(wait_list_deinit) struct wait_list all = {0};
+	AUTO_VECTOR struct wait_list all = {0};
 	vector_for_each(wait, &index->waits)
 		if (wait_length(wait) && wait_passes_filters(index, wait))
 			TRY(vector_append(&all.waits, wait));
@@ -93,7 +88,7 @@ int wait_index_longest(const struct wait_index *index, size_t limit, size_t alik
 	CLEANUP(id_map_deinit) struct id_map taken = {0};
 	for (size_t i = 0; i < all.waits.count && list->waits.count < limit; i++) {
 		const struct sched_interval *wait = all.waits.items[i];
-		const char *comm = index->matcher.profile->threads.items[wait->thread].comm;
+		const char *comm = index->matcher->profile->threads.items[wait->thread].comm;
 		uint64_t kind = hash_pair((uintptr_t)comm,
 					  wait->state == TASK_RUNNABLE ? UINT64_MAX : wait->stack);
 		const uint32_t *known = id_map_find(&taken, kind);
@@ -154,9 +149,4 @@ struct wait_chain wait_chain_behind(const struct wait_index *index,
 		end = MIN(end, wait->end);
 	}
 	return chain;
-}
-
-void wait_list_deinit(struct wait_list *list)
-{
-	vector_deinit(&list->waits);
 }

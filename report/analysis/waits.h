@@ -3,20 +3,21 @@
 
 #include "profile/timeline.h"
 
+/* AUTO_VECTOR releases it. */
 struct wait_index {
 	/* By thread, then by time. A wait that a renaming cut in two is one again. */
 	VECTOR(struct sched_interval) waits;
-	struct profile_matcher matcher;
+	const struct profile_matcher *matcher;
 };
 
+/* AUTO_VECTOR releases it. */
 struct wait_list {
 	VECTOR(const struct sched_interval *) waits;
 };
 
-/* Fills a zeroed index from a replay of the profile's recording. */
-MUST_CHECK int wait_index_build(struct wait_index *index, const struct profile *profile,
+/* Fills a zeroed index from a replay of the recording. It borrows the matcher. */
+MUST_CHECK int wait_index_build(struct wait_index *index, const struct profile_matcher *matcher,
 				struct error *error);
-void wait_index_deinit(struct wait_index *index);
 
 static inline uint64_t wait_length(const struct sched_interval *wait)
 {
@@ -51,5 +52,3 @@ struct wait_chain {
 /* What the wait's waker was itself waiting for meanwhile, then that one's waker, and so on. */
 struct wait_chain wait_chain_behind(const struct wait_index *index,
 				    const struct sched_interval *wait);
-
-void wait_list_deinit(struct wait_list *list);

@@ -22,12 +22,3 @@ extern const struct output_format output_format_text, output_format_pprof, outpu
 
 /* Ends in NULL. */
 extern const struct output_format *const output_formats[];
-
-int output_format_find(const char *name, const struct output_format **format, struct error *error);
-
-/*
- * Chooses a format by the ending of a file's name. It leaves `format` alone for an ending that it
- * does not know, and fails for one that belongs to a format which we cannot write, such as .png.
- */
-int output_format_for_path(const char *path, const struct output_format **format,
-			   struct error *error);

@@ -8,17 +8,6 @@ enum {
 	WIDTH_MIN = 40,
 };
 
-struct text_writer {
-	const struct view *view;
-	struct page page;
-	FILE *out;
-};
-
-static void text_writer_deinit(struct text_writer *writer)
-{
-	buffer_deinit(&writer->page.text);
-}
-
 static size_t page_width(FILE *out)
 {
 	struct winsize window;
@@ -27,35 +16,37 @@ static size_t page_width(FILE *out)
 	return MAX(window.ws_col, WIDTH_MIN);
 }
 
-static int flush_page(struct text_writer *writer)
+static int flush_page(struct page *page, FILE *out)
 {
-	TRY(buffer_status(&writer->page.text));
-	(void)fputs(buffer_text(&writer->page.text), writer->out);
-	TRY(buffer_status(&writer->page.text));
-	buffer_clear(&writer->page.text);
+	(void)fputs(buffer_text(&page->text), out);
+	TRY(buffer_status(&page->text));
+	buffer_clear(&page->text);
 	return 0;
 }
 
-static int write_item(void *context, const json_t *item)
+static void page_deinit(struct page *page)
 {
-	struct text_writer *writer = context;
-	writer->view->stream.print(&writer->page, item);
-	return flush_page(writer);
+	buffer_deinit(&page->text);
 }
 
 static int write_text(struct report *report, FILE *out, struct error *error)
 {
 	const struct view *view = view_chosen(report);
 	AUTO_VALUE json_t *result = NULL;
-	TRY(view_compute(view, report, true, &result, error));
-	CLEANUP(text_writer_deinit)
-	struct text_writer writer = {
-		view, {.width = page_width(out), .clip_names = report->to_terminal}, out};
-	view->print(&writer.page, result);
-	TRY(flush_page(&writer));
+	TRY(view_compute(view, report, &result, error));
+	CLEANUP(page_deinit)
+	struct page page = {.width = page_width(out), .clip_names = report->to_terminal};
+	view->print(&page, result);
+	TRY(flush_page(&page, out));
 	report->warnings_shown = view->prints_warnings && report->to_terminal;
-	if (view->stream.key)
-		TRY(view->stream.produce(report, &(struct item_sink){write_item, &writer}));
+	while (view->stream.key) {
+		AUTO_VALUE json_t *item = NULL;
+		TRY(view->stream.next(report, &item));
+		if (!item)
+			break;
+		view->stream.print(&page, item);
+		TRY(flush_page(&page, out));
+	}
 	return 0;
 }
 

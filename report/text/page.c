@@ -21,16 +21,6 @@ PRINTF_LIKE(2, 0) static char *expand(struct page *page, const char *format, va_
 	return NULL;
 }
 
-void page_heading(struct page *page, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	AUTO_FREE char *text = expand(page, format, arguments);
-	va_end(arguments);
-	if (text)
-		page_printf(page, "%s%s\n", page->text.size ? "\n" : "", text);
-}
-
 void page_paragraph(struct page *page, const char *label, const char *format, ...)
 {
 	va_list arguments;
@@ -91,9 +81,6 @@ struct units_text page_number(const json_t *object, const char *path, enum style
 	case STYLE_BAR:
 		return bar_text(json_number_value(value));
 	case STYLE_DURATION:
-		return count ? units_duration(count) : (struct units_text){"0"};
-	case STYLE_MICROS:
-		count = MIN(count, UINT64_MAX / NS_PER_US) * NS_PER_US;
 		return count ? units_duration(count) : (struct units_text){"0"};
 	case STYLE_TIME:
 		(void)snprintf(result.text, sizeof(result.text), "%llu.%06llu", count / NS_PER_S,

@@ -17,8 +17,9 @@ struct page {
 
 #define page_printf(page, ...) buffer_printf(&(page)->text, __VA_ARGS__)
 
-/* A line that opens a section, after a blank one. */
-void page_heading(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A line that opens a section, after a blank one. `format` must be a literal. */
+#define page_heading(page, format, ...) \
+	page_printf(page, "%s" format "\n", (page)->text.size ? "\n" : "", ##__VA_ARGS__)
 
 /* Wrapped text. Its first line starts with `label`, and the others are indented as far. */
 void page_paragraph(struct page *page, const char *label, const char *format, ...)
@@ -34,7 +35,6 @@ enum style {
 	STYLE_COUNT,	/* 12,345 */
 	STYLE_PERCENT,	/* 12.3% */
 	STYLE_DURATION, /* from nanoseconds: 1.25 ms */
-	STYLE_MICROS,	/* the same, from microseconds */
 	STYLE_TIME,	/* from nanoseconds since the start: 1.250000 */
 	STYLE_RATIO,	/* 1.25 */
 	STYLE_BAR,	/* from a percentage: #### */

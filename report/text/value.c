@@ -52,12 +52,6 @@ int value_set(json_t *object, const char *key, json_t *value)
 	return json_object_set_new(object, key, value) ? -ENOMEM : 0;
 }
 
-int value_set_foreign(json_t *object, const char *key_from_file, json_t *value)
-{
-	AUTO_VALUE json_t *key = value_text(*key_from_file ? key_from_file : "_");
-	return value_set(object, json_string_value(key), value);
-}
-
 int value_append(json_t *array, json_t *value)
 {
 	return json_array_append_new(array, value) ? -ENOMEM : 0;

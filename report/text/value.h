@@ -32,7 +32,6 @@ json_t *value_join(json_t *first, json_t *second);
 
 /* Each gives 0 or -ENOMEM. */
 MUST_CHECK int value_set(json_t *object, const char *key, json_t *value);
-MUST_CHECK int value_set_foreign(json_t *object, const char *key_from_file, json_t *value);
 MUST_CHECK int value_append(json_t *array, json_t *value);
 
 /* Adds an empty array to `object`. Gives a borrowed reference to it, or NULL on failure. */

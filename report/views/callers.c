@@ -25,34 +25,23 @@ static int choose_functions(const struct function_list *all, const char *name,
 	return 0;
 }
 
-static json_t *call_rows(const struct function_rows *rows, const struct function_sum *function,
-			 const struct function_list *calls, size_t limit)
+/* Sets the row's "callers" and "caller_count", or else its "callees" and "callee_count". */
+static int add_calls(const struct function_rows *rows, const struct function_sum *function,
+		     bool callers, size_t limit, json_t *row)
 {
-	AUTO_VALUE json_t *list = json_array();
-	for (size_t i = 0; i < MIN(calls->sums.count, limit); i++) {
-		const struct function_sum *call = &calls->sums.items[i];
+	AUTO_VECTOR struct function_list calls = {0};
+	TRY(function_table_calls(&rows->table, function->id, callers, &calls));
+	TRY(value_set(row, callers ? "caller_count" : "callee_count",
+		      value_count(calls.sums.count)));
+	json_t *list = value_add_array(row, callers ? "callers" : "callees");
+	for (size_t i = 0; i < MIN(calls.sums.count, limit); i++) {
+		const struct function_sum *call = &calls.sums.items[i];
 		json_t *weights = json_pack("{so so so}", "weight", value_count(call->total),
 					    "percent", value_percent(call->total, function->total),
 					    "ns", parts_time(&rows->tree, call->total));
-		if (value_append(list, value_join(function_rows_identity(call), weights)) < 0)
-			return NULL;
+		TRY(value_append(list, value_join(function_rows_identity(call), weights)));
 	}
-	return TAKE(list);
-}
-
-static json_t *function_with_calls(const struct function_rows *rows,
-				   const struct function_sum *function, size_t limit)
-{
-	CLEANUP(function_list_deinit) struct function_list callers = {0}, callees = {0};
-	if (function_table_callers(&rows->table, function->id, &callers) < 0 ||
-	    function_table_callees(&rows->table, function->id, &callees) < 0)
-		return NULL;
-	return value_join(function_rows_row(rows, function),
-			  json_pack("{so so so so}", "caller_count",
-				    value_count(callers.sums.count), "callers",
-				    call_rows(rows, function, &callers, limit), "callee_count",
-				    value_count(callees.sums.count), "callees",
-				    call_rows(rows, function, &callees, limit)));
+	return list ? 0 : -ENOMEM;
 }
 
 static int compute_callers(struct report *report, json_t *result, struct error *error)
@@ -60,7 +49,7 @@ static int compute_callers(struct report *report, json_t *result, struct error *
 	const char *name = report->options->function;
 	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
 	TRY(function_rows_build(&rows, report, &report->options->shared.query, result, error));
-	CLEANUP(function_list_deinit) struct function_list chosen = {0};
+	AUTO_VECTOR struct function_list chosen = {0};
 	TRY(choose_functions(&rows.table.all, name, &chosen));
 	if (!chosen.sums.count)
 		return error_set(
@@ -69,9 +58,13 @@ static int compute_callers(struct report *report, json_t *result, struct error *
 			profile_weight_name(rows.tree.query.weight), name ? name : "");
 	TRY(value_set(result, "function_count", value_count(chosen.sums.count)));
 	json_t *functions = value_add_array(result, "functions");
-	for (size_t i = 0; i < MIN(chosen.sums.count, report_limit(report, USUAL_FUNCTIONS)); i++)
-		TRY(value_append(functions, function_with_calls(&rows, &chosen.sums.items[i],
-								report_screen_limit(report))));
+	for (size_t i = 0; i < MIN(chosen.sums.count, report_limit(report, USUAL_FUNCTIONS)); i++) {
+		const struct function_sum *function = &chosen.sums.items[i];
+		json_t *row = function_rows_row(&rows, function);
+		TRY(value_append(functions, row));
+		TRY(add_calls(&rows, function, true, report_screen_limit(report), row));
+		TRY(add_calls(&rows, function, false, report_screen_limit(report), row));
+	}
 	return 0;
 }
 

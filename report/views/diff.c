@@ -20,12 +20,12 @@ static json_t *describe_function(const struct report *report, const struct profi
 			  changes_describe(diff, &function->change));
 }
 
-/* Without --limit, a brief list has all that is significant, and enough of the rest to fill it. */
+/* Without --limit, text lists all that is significant, and enough of the rest to fill a list. */
 static int add_ranking(const struct report *report, const struct profile_diff *diff,
-		       const struct diff_ranking *ranking, bool only_gone, bool brief, json_t *list)
+		       const struct diff_ranking *ranking, bool only_gone, json_t *list)
 {
 	size_t usual = only_gone ? GONE_ROWS_USUAL : ROWS_USUAL;
-	size_t limit = report_limit(report, brief ? usual : SIZE_MAX);
+	size_t limit = report_limit(report, report->as_text ? usual : SIZE_MAX);
 	vector_for_each(function, &ranking->all) {
 		if (json_array_size(list) >= limit &&
 		    (report->options->limit || !function->significant))
@@ -51,7 +51,7 @@ static json_t *count_significant(const struct profile_diff *diff)
 	return seen ? value_count(count) : NULL;
 }
 
-static int add_diff(struct report *report, bool brief, json_t *result, struct error *error)
+static int compute_diff(struct report *report, json_t *result, struct error *error)
 {
 	const struct profile_options *options = &report->options->shared;
 	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
@@ -68,22 +68,9 @@ static int add_diff(struct report *report, bool brief, json_t *result, struct er
 	TRY(value_set(result, "significant_count", count_significant(&diff)));
 	TRY(value_set(result, "worst",
 		      worst ? describe_function(report, &diff, worst) : json_null()));
-	TRY(add_ranking(report, &diff, &diff.by_total, false, brief,
-			value_add_array(result, "by_total")));
-	TRY(add_ranking(report, &diff, &diff.by_self, false, brief,
-			value_add_array(result, "by_self")));
-	return add_ranking(report, &diff, &diff.by_total, true, brief,
-			   value_add_array(result, "gone"));
-}
-
-static int compute_diff(struct report *report, json_t *result, struct error *error)
-{
-	return add_diff(report, false, result, error);
-}
-
-static int compute_brief_diff(struct report *report, json_t *result, struct error *error)
-{
-	return add_diff(report, true, result, error);
+	TRY(add_ranking(report, &diff, &diff.by_total, false, value_add_array(result, "by_total")));
+	TRY(add_ranking(report, &diff, &diff.by_self, false, value_add_array(result, "by_self")));
+	return add_ranking(report, &diff, &diff.by_total, true, value_add_array(result, "gone"));
 }
 
 /* A table prints only unsigned numbers, so this gives a copy of the row with its changes as text.
@@ -161,6 +148,5 @@ const struct view view_diff = {
 	.name = "diff",
 	.purpose = "what grew and shrank since --diff BASE (the default with it)",
 	.compute = compute_diff,
-	.compute_brief = compute_brief_diff,
 	.print = print_diff,
 };

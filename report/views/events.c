@@ -1,4 +1,4 @@
-#include "report/analysis/timeline.h"
+/* The `events` view: what was recorded and lost, then each sample and change of state in order. */
 #include "report/text/table.h"
 #include "report/views/parts.h"
 #include "report/views/view.h"
@@ -38,18 +38,16 @@ static json_t *interval_item(const struct profile *profile, const struct sched_i
 				    parts_stack(profile, interval->stack), "waker", waker));
 }
 
-static int produce_events(struct report *report, const struct item_sink *sink)
+static int next_event(struct report *report, json_t **item)
 {
-	struct error error = {0};
-	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
-	TRY(report_walk_timeline(report, &walk, &error));
-	for (size_t left = report_limit(report, SIZE_MAX); left && timeline_walk_next(&walk);
-	     left--) {
-		AUTO_VALUE json_t *item = walk.sample ? sample_item(walk.profile, walk.sample)
-						      : interval_item(walk.profile, walk.interval);
-		TRY(item ? sink->take(sink->context, item) : -ENOMEM);
-	}
-	return 0;
+	struct timeline_walk *walk = &report->walk;
+	*item = NULL;
+	if (walk->samples_done + walk->intervals_done >= report_limit(report, SIZE_MAX) ||
+	    !timeline_walk_next(walk))
+		return 0;
+	*item = walk->sample ? sample_item(&report->profile, walk->sample)
+			     : interval_item(&report->profile, walk->interval);
+	return *item ? 0 : -ENOMEM;
 }
 
 static json_t *source_row(const struct profile_source *source)
@@ -92,14 +90,14 @@ static int add_inventory(const struct profile *profile, json_t *result)
 
 static int compute_events(struct report *report, json_t *result, struct error *error)
 {
-	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
-	TRY(report_walk_timeline(report, &walk, error));
-	uint64_t count = walk.samples.count + walk.intervals.count;
+	TRY(report_walk_timeline(report, error));
+	uint64_t count = report->walk.samples.count + report->walk.intervals.count;
 	if (!count && report->options->shared.weight_given)
-		return profile_explain_empty(walk.profile, &report->options->shared.query, error);
+		return profile_explain_empty(&report->profile, &report->options->shared.query,
+					     error);
 	if (!count)
-		return profile_explain_no_events(walk.profile, error);
-	TRY(add_inventory(walk.profile, result));
+		return profile_explain_no_events(&report->profile, error);
+	TRY(add_inventory(&report->profile, result));
 	return value_set(result, "event_count", value_count(count));
 }
 
@@ -140,10 +138,8 @@ static void print_inventory(struct page *page, const json_t *result)
 
 static void print_stack(struct page *page, const json_t *stack)
 {
-	for (size_t i = json_array_size(stack); i--;) {
-		const char *name = json_string_value(json_array_get(stack, i));
-		page_printf(page, "      %s\n", name ? name : "-");
-	}
+	for (size_t i = json_array_size(stack); i--;)
+		page_printf(page, "      %s\n", parts_stack_name(stack, i));
 }
 
 static void print_event(struct page *page, const json_t *event)
@@ -174,5 +170,5 @@ const struct view view_events = {
 	.ignores = IGNORES_UNIT,
 	.compute = compute_events,
 	.print = print_inventory,
-	.stream = {"events", produce_events, print_event},
+	.stream = {"events", next_event, print_event},
 };

@@ -1,5 +1,6 @@
 #include "report/views/next_steps.h"
 
+#include "base/shell.h"
 #include "report/analysis/counter_readings.h"
 #include "report/text/value.h"
 #include "report/text/width.h"
@@ -7,20 +8,6 @@
 enum {
 	NOTABLE_WAITING_PERCENT = 10
 };
-
-static void add_shell_word(struct buffer *out, const char *word)
-{
-	static const char plain[] =
-		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
-	if (!word[strspn(word, plain)]) {
-		buffer_add_text(out, word);
-		return;
-	}
-	buffer_add_u8(out, '\'');
-	for (; *word; word++)
-		buffer_printf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
-	buffer_add_u8(out, '\'');
-}
 
 static int add_command(json_t *steps, json_t *command, const char *purpose)
 {
@@ -38,7 +25,7 @@ static int add_report(const struct report *report, json_t *steps, const char *fl
 		if (options->inputs.count == 1 && !strcmp(*input, "flamerec.frec"))
 			break;
 		buffer_add_text(&command, (*input)[0] == '-' && (*input)[1] ? " ./" : " ");
-		add_shell_word(&command, *input);
+		shell_add_word(&command, *input);
 	}
 	return add_command(steps, value_from_buffer(&command), purpose);
 }

@@ -114,6 +114,12 @@ json_t *parts_stack(const struct profile *profile, uint32_t stack)
 	return TAKE(names);
 }
 
+const char *parts_stack_name(const json_t *stack, size_t depth)
+{
+	const char *name = json_string_value(json_array_get(stack, depth));
+	return name ? name : "-";
+}
+
 void parts_print_recording(struct page *page, const json_t *result)
 {
 	const json_t *recording = value_at(result, "recording");

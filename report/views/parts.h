@@ -37,6 +37,7 @@ struct build_id_text parts_build_id(const struct event_module *module);
 
 /* A stack's names, outermost first; null for stack 0. */
 json_t *parts_stack(const struct profile *profile, uint32_t stack);
+const char *parts_stack_name(const json_t *stack, size_t depth); /* "-" for an empty name */
 
 /* Prints the recorded command, and a line on how long and where it ran. */
 void parts_print_recording(struct page *page, const json_t *result);

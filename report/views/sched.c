@@ -33,8 +33,8 @@ static int compute_sched(struct report *report, json_t *result, struct error *er
 	TRY(profile_require(profile, &(struct profile_query){.weight = WEIGHT_OFF_CPU}, error));
 	TRY(thread_rows_add(report, result, error));
 	TRY(thread_rows_add_starved(report, result));
-	CLEANUP(wait_index_deinit) struct wait_index index = {0};
-	TRY(wait_index_build(&index, profile, error));
+	AUTO_VECTOR struct wait_index index = {0};
+	TRY(wait_index_build(&index, &report->matcher, error));
 	TRY(latency_rows_add(&index, result));
 	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = profile};
 	TRY(add_sums(report, &finder, result, error));

@@ -81,7 +81,7 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 {
 	const struct profile *profile = &report->profile;
 	const struct selection *filter = profile->selection;
-	CLEANUP(thread_list_deinit) struct thread_list list = {0};
+	AUTO_VECTOR struct thread_list list = {0};
 	TRY(thread_list_build(&list, profile));
 	if (!list.threads.count)
 		return profile_explain_no_events(&report->profile, error);
@@ -116,7 +116,7 @@ static json_t *starved_row(const struct profile *profile, const struct profile_t
 
 int thread_rows_add_starved(struct report *report, json_t *result)
 {
-	CLEANUP(thread_list_deinit) struct thread_list list = {0};
+	AUTO_VECTOR struct thread_list list = {0};
 	TRY(thread_list_build(&list, &report->profile));
 	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
 	if (!report->recording.has_switches)

@@ -62,7 +62,7 @@ static json_t *module_row(const struct function_rows *rows, const struct functio
 int trust_add(const struct report *report, const struct function_rows *rows, json_t *result)
 {
 	TRY(value_set(result, "quality", quality_of(&report->profile, &rows->tree.weights)));
-	CLEANUP(function_list_deinit) struct function_list modules = {0};
+	AUTO_VECTOR struct function_list modules = {0};
 	TRY(function_table_unnamed(&rows->table, &modules));
 	json_t *list = value_add_array(result, "unnamed_modules");
 	vector_for_each(sum, &modules.sums)

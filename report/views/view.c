@@ -10,18 +10,6 @@ const struct view *const views[] = {
 	&view_counters, &view_events, &view_diff,    NULL,
 };
 
-int view_find(const char *name, const struct view **view, struct error *error)
-{
-	CLEANUP(buffer_deinit) struct buffer names = {0};
-	for (const struct view *const *known = views; *known; known++) {
-		*view = *known;
-		if (!strcmp(name, (*known)->name))
-			return 0;
-		buffer_printf(&names, "%s%s", names.size ? ", " : "", (*known)->name);
-	}
-	return error_set(error, EINVAL, "'%s' is not one of %s", name, buffer_text(&names));
-}
-
 const struct view *view_chosen(const struct report *report)
 {
 	const struct view *asked = report->options->view;
@@ -38,13 +26,16 @@ static int add_recording(const struct report *report, json_t *result)
 	TRY(value_set(result, "recording", recording));
 	vector_for_each(input, &profile->recording->inputs)
 		TRY(value_append(json_object_get(recording, "inputs"), value_text(input->name)));
-	vector_for_each(info, &profile->recording->info)
-		TRY(value_set_foreign(json_object_get(recording, "info"), info->key,
-				      value_text(info->value)));
+	vector_for_each(info, &profile->recording->info) {
+		/* The key comes from the file too, so it must be made safe to print. */
+		AUTO_VALUE json_t *key = value_text(*info->key ? info->key : "_");
+		TRY(value_set(json_object_get(recording, "info"), json_string_value(key),
+			      value_text(info->value)));
+	}
 	return 0;
 }
 
-int view_compute(const struct view *view, struct report *report, bool for_text, json_t **result,
+int view_compute(const struct view *view, struct report *report, json_t **result,
 		 struct error *error)
 {
 	*result = json_pack("{si ss}", "schema", SCHEMA_VERSION, "view", view->name);
@@ -54,8 +45,7 @@ int view_compute(const struct view *view, struct report *report, bool for_text, 
 		return -ENOMEM;
 	if (report->options->shared.weight_given)
 		TRY(profile_require(&report->profile, &report->options->shared.query, error));
-	TRY((for_text && view->compute_brief ? view->compute_brief : view->compute)(report, *result,
-										    error));
+	TRY(view->compute(report, *result, error));
 	vector_for_each(sentence, &report->warnings.sentences)
 		TRY(value_append(warnings, value_text(*sentence)));
 	return 0;

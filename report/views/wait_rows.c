@@ -18,6 +18,13 @@ json_t *wait_rows_where_of_stack(struct site_finder *finder, uint32_t stack)
 	return site_of_stack(finder, stack, &site) < 0 ? NULL : where_of_site(&site);
 }
 
+json_t *wait_rows_waker(struct site_finder *finder, const struct sched_waker *waker)
+{
+	return value_join(
+		parts_waker(finder->profile, waker),
+		json_pack("{so}", "where", wait_rows_where_of_stack(finder, waker->stack)));
+}
+
 static json_t *row_key(struct site_finder *finder, const struct wait_sum *sum,
 		       enum wait_grouping grouping)
 {
@@ -29,19 +36,17 @@ static json_t *row_key(struct site_finder *finder, const struct wait_sum *sum,
 		return json_pack("{so ss so}", "comm", value_text(sum->comm), "cause", cause,
 				 "where", where_of_site(&sum->site));
 	default:
-		return json_pack(
-			"{so ss so so}", "thread", parts_thread(finder->profile, sum->thread),
-			"cause", cause, "where", where_of_site(&sum->site), "waker",
-			value_join(parts_waker(finder->profile, &sum->waker),
-				   json_pack("{so}", "where",
-					     wait_rows_where_of_stack(finder, sum->waker.stack))));
+		return json_pack("{so ss so so}", "thread",
+				 parts_thread(finder->profile, sum->thread), "cause", cause,
+				 "where", where_of_site(&sum->site), "waker",
+				 wait_rows_waker(finder, &sum->waker));
 	}
 }
 
 json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights *weights,
 		       enum wait_grouping grouping, size_t limit)
 {
-	CLEANUP(wait_sums_deinit) struct wait_sums sums = {0};
+	AUTO_VECTOR struct wait_sums sums = {0};
 	if (wait_sums_build(&sums, finder, weights, grouping) < 0)
 		return NULL;
 	AUTO_VALUE json_t *rows = json_array();

@@ -5,94 +5,86 @@
 
 enum {
 	USUAL_WAITS = 6,
-	USUAL_ALIKE = 2,
+	USUAL_ALIKE = 2, /* how many of those may have the same thread name and stack */
 	CALLERS_SHOWN = 2,
 };
 
-static json_t *waker_of(struct site_finder *finder, const struct sched_interval *wait)
+/*
+ * Describes the stack of a wait or of a waker. Text shows only the frames nearest to the site, so
+ * it also gets "site_depth", which is not a part of the JSON schema.
+ */
+static json_t *place_of(const struct report *report, struct site_finder *finder, uint32_t stack)
 {
-	if (wait->waker.kind == SCHED_WAKER_UNSEEN || wait->state == TASK_RUNNABLE)
-		return json_null();
-	return value_join(parts_waker(finder->profile, &wait->waker),
-			  json_pack("{so so}", "where",
-				    wait_rows_where_of_stack(finder, wait->waker.stack), "stack",
-				    parts_stack(finder->profile, wait->waker.stack)));
+	struct site site;
+	if (site_of_stack(finder, stack, &site) < 0)
+		return NULL;
+	return json_pack("{so so so*}", "where", wait_rows_where_of_stack(finder, stack), "stack",
+			 parts_stack(finder->profile, stack), "site_depth",
+			 report->as_text ? value_count(site.depth) : NULL);
 }
 
-static json_t *wait_row(const struct wait_index *index, struct site_finder *finder,
-			const struct sched_interval *wait)
+static json_t *wait_row(const struct report *report, const struct wait_index *index,
+			struct site_finder *finder, const struct sched_interval *wait)
 {
 	const struct profile *profile = finder->profile;
 	const struct sched_interval *queue = wait_queue_after(index, wait);
 	struct site site;
 	if (site_of_wait(finder, wait->state, wait->stack, &site) < 0)
 		return NULL;
-	return json_pack("{so so so sb so ss ss so so so}", "thread",
-			 parts_thread(profile, wait->thread), "start_ns",
-			 parts_moment(profile, wait->start), "duration_ns",
-			 value_count(wait_length(wait)), "unfinished", wait->unfinished,
-			 "queued_ns", queue ? value_count(wait_length(queue)) : json_null(),
-			 "state", task_state_name(wait->state), "cause", cause_name(site.cause),
-			 "where", wait_rows_where_of_stack(finder, wait->stack), "stack",
-			 parts_stack(profile, wait->stack), "waker", waker_of(finder, wait));
+	json_t *waker = json_null();
+	if (wait->waker.kind != SCHED_WAKER_UNSEEN && wait->state != TASK_RUNNABLE)
+		waker = value_join(parts_waker(profile, &wait->waker),
+				   place_of(report, finder, wait->waker.stack));
+	json_t *row =
+		json_pack("{so so so sb so ss ss}", "thread", parts_thread(profile, wait->thread),
+			  "start_ns", parts_moment(profile, wait->start), "duration_ns",
+			  value_count(wait_length(wait)), "unfinished", wait->unfinished,
+			  "queued_ns", queue ? value_count(wait_length(queue)) : json_null(),
+			  "state", task_state_name(wait->state), "cause", cause_name(site.cause));
+	return value_join(value_join(row, place_of(report, finder, wait->stack)),
+			  json_pack("{so}", "waker", waker));
 }
 
-static json_t *wait_with_chain(const struct wait_index *index, struct site_finder *finder,
-			       const struct sched_interval *wait)
+static json_t *wait_with_chain(const struct report *report, const struct wait_index *index,
+			       struct site_finder *finder, const struct sched_interval *wait)
 {
 	struct wait_chain chain = wait_chain_behind(index, wait);
 	AUTO_VALUE json_t *links = json_array();
 	for (size_t i = 0; i < chain.count; i++) {
 		json_t *overlap =
 			json_pack("{so}", "overlap_ns", value_count(chain.links[i].overlap));
-		if (value_append(links, value_join(wait_row(index, finder, chain.links[i].wait),
-						   overlap)) < 0)
+		if (value_append(links,
+				 value_join(wait_row(report, index, finder, chain.links[i].wait),
+					    overlap)) < 0)
 			return NULL;
 	}
-	return value_join(wait_row(index, finder, wait), json_pack("{so}", "chain", TAKE(links)));
+	return value_join(wait_row(report, index, finder, wait),
+			  json_pack("{so}", "chain", TAKE(links)));
 }
 
 int worst_waits_add(const struct report *report, const struct wait_index *index,
 		    struct site_finder *finder, json_t *result)
 {
-	CLEANUP(wait_list_deinit) struct wait_list longest = {0};
+	AUTO_VECTOR struct wait_list longest = {0};
 	TRY(wait_index_longest(index, report_limit(report, USUAL_WAITS),
 			       report_limit(report, USUAL_ALIKE), &longest));
 	json_t *rows = value_add_array(result, "worst_waits");
 	vector_for_each(wait, &longest.waits)
-		TRY(value_append(rows, wait_with_chain(index, finder, *wait)));
+		TRY(value_append(rows, wait_with_chain(report, index, finder, *wait)));
 	return rows ? 0 : -ENOMEM;
 }
 
-static const char *name_at(const json_t *stack, size_t depth)
-{
-	const char *name = json_string_value(json_array_get(stack, depth));
-	return name ? name : "-";
-}
-
-/* The depth of the frame that `where` starts with, or 0. */
-static size_t depth_of_site(const json_t *stack, const char *where)
-{
-	for (size_t depth = json_array_size(stack); depth--;) {
-		size_t length = strlen(name_at(stack, depth));
-		if (!strncmp(where, name_at(stack, depth), length) &&
-		    (!where[length] || where[length] == ' '))
-			return depth;
-	}
-	return 0;
-}
-
-/* The site and its nearest callers. The whole stack would bury the chain. */
+/* Prints the site of a wait or a waker, after its nearest callers. A whole stack is too long. */
 static void print_place(struct page *page, const json_t *holder)
 {
 	if (!value_at(holder, "where"))
 		return;
 	const json_t *stack = value_at(holder, "stack");
 	const char *where = value_text_at(holder, "where");
-	size_t depth = depth_of_site(stack, where);
+	size_t depth = value_count_at(holder, "site_depth");
 	CLEANUP(buffer_deinit) struct buffer callers = {0};
 	for (size_t i = depth - MIN(depth, CALLERS_SHOWN); i < depth; i++)
-		buffer_printf(&callers, "%s > ", name_at(stack, i));
+		buffer_printf(&callers, "%s > ", parts_stack_name(stack, i));
 	page_paragraph(page, "        in ", "%s%s", buffer_text(&callers), where);
 	page->text.failed |= callers.failed;
 }

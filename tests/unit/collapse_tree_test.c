@@ -16,7 +16,7 @@ static void assert_inverts(const struct profile_tree *tree, uint64_t min_total,
 	AUTO_FREE char *lines = NULL;
 	size_t size;
 	FILE *file = open_memstream(&lines, &size);
-	assert_int_equal(fold_write(&inverted, file), 0);
+	assert_int_equal(fold_write(&inverted, NULL, file), 0);
 	assert_int_equal(fclose(file), 0);
 	assert_string_equal(lines, expected);
 }

@@ -1,13 +1,46 @@
-#include "report/formats/html/series.h"
+/* Collects the page's data, and writes it out with the files of assets/ as one document. */
+#include "report/formats/html/assets.h"
 #include "report/formats/html/viewer.h"
 #include "report/formats/output_format.h"
+
+/* Writes the template up to `mark`, and gives what follows the mark. */
+static const char *write_up_to(const char *template, const char *mark, FILE *out)
+{
+	const char *found = strstr(template, mark);
+	(void)fwrite(template, 1, (size_t)(found - template), out);
+	return found + strlen(mark);
+}
+
+/* The modules become one, in which each sees those before it, so their imports must go. */
+static void write_script(FILE *out)
+{
+	for (const char *line = asset_viewer_script; *line;) {
+		const char *end = strchrnul(line, '\n');
+		end += *end != '\0';
+		if (strncmp(line, "import ", strlen("import ")) != 0)
+			(void)fwrite(line, 1, (size_t)(end - line), out);
+		line = end;
+	}
+}
+
+static void write_document(const struct buffer *parts, FILE *out)
+{
+	const char *rest = write_up_to(asset_viewer_page, "<!-- style -->", out);
+	(void)fprintf(out, "<style>\n%s</style>", asset_viewer_style);
+	rest = write_up_to(rest, "<!-- data -->", out);
+	(void)fwrite(parts->bytes, 1, parts->size, out);
+	rest = write_up_to(rest, "<!-- script -->", out);
+	(void)fputs("<script type=\"module\">\n", out);
+	write_script(out);
+	(void)fprintf(out, "</script>%s", rest);
+}
 
 static void viewer_deinit(struct viewer *viewer)
 {
 	json_decref(viewer->about);
 	buffer_deinit(&viewer->parts);
 	viewer_labels_deinit(&viewer->labels);
-	entry_series_deinit(&viewer->series);
+	string_pool_deinit(&viewer->series);
 	vector_deinit(&viewer->lane_of_thread);
 }
 
@@ -16,7 +49,8 @@ static int add_series(struct viewer *viewer, struct error *error)
 	CLEANUP(series_set_deinit) struct series_set set = {0};
 	TRY(entry_series_fill(&viewer->series, &viewer->report->profile, &viewer->axis, &set,
 			      error));
-	return series_add_part(&set, (uint32_t)viewer->series.keys.count, "series", &viewer->parts);
+	return part_add_series(&set, (uint32_t)string_pool_count(&viewer->series) - 1, "series",
+			       &viewer->parts);
 }
 
 static int write_html(struct report *report, FILE *out, struct error *error)
@@ -34,7 +68,7 @@ static int write_html(struct report *report, FILE *out, struct error *error)
 	TRY(viewer_labels_finish(&viewer.labels, viewer.about, &viewer.parts));
 	AUTO_FREE char *about = json_dumps(viewer.about, JSON_COMPACT | JSON_REAL_PRECISION(10));
 	TRY(about ? part_add_bytes(&viewer.parts, "about", about, strlen(about)) : -ENOMEM);
-	viewer_write_document(&viewer.parts, out);
+	write_document(&viewer.parts, out);
 	return 0;
 }
 

@@ -39,13 +39,13 @@ json_t *viewer_colour(uint32_t fill)
 
 static json_t *describe_kind(enum flame_kind kind)
 {
-	uint32_t fill = palette_kind_fill(kind);
-	return json_pack("{so so sb sb sb sb sb sb}", "label", value_text(palette_kind_label(kind)),
-			 "fill", viewer_colour(fill), "dark", palette_is_dark(fill), "isFrame",
-			 kind != FLAME_THREAD && kind != FLAME_STRUCTURE, "isCode",
-			 kind <= FLAME_CODE, "isThread", kind == FLAME_THREAD, "isKernel",
-			 kind == FLAME_KERNEL, "isWait",
-			 kind >= FLAME_SLEEPING && kind <= FLAME_OTHER_WAIT);
+	uint32_t fill = palette_kinds[kind].fill;
+	return json_pack(
+		"{so so sb sb sb sb sb sb}", "label", value_text(palette_kinds[kind].label), "fill",
+		viewer_colour(fill), "dark", palette_is_dark(fill), "isFrame",
+		kind != FLAME_THREAD && kind != FLAME_STRUCTURE, "isCode", kind <= FLAME_CODE,
+		"isThread", kind == FLAME_THREAD, "isKernel", kind == FLAME_KERNEL, "isWait",
+		kind >= FLAME_SLEEPING && kind <= FLAME_OTHER_WAIT);
 }
 
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html)

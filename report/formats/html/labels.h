@@ -10,7 +10,7 @@
 struct viewer_labels {
 	struct string_pool names; /* of functions and modules alike */
 	struct id_map ids;
-	struct column columns[3]; /* name, kind, module */
+	struct part_column columns[3]; /* name, kind, module */
 	struct buffer text;
 };
 

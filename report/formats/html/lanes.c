@@ -1,6 +1,5 @@
 /* The threads that the page lists, busiest first, and a series for each of their states. */
 #include "profile/timeline.h"
-#include "report/formats/html/series.h"
 #include "report/formats/html/viewer.h"
 #include "report/formats/svg/palette.h"
 
@@ -68,19 +67,14 @@ static int describe_time(struct viewer *viewer)
 	for (size_t i = 0; i < ARRAY_LENGTH(layers); i++)
 		TRY(value_append(states,
 				 json_pack("{ss so}", "label", layers[i].label, "fill",
-					   viewer_colour(palette_kind_fill(layers[i].colour)))));
+					   viewer_colour(palette_kinds[layers[i].colour].fill))));
 	return 0;
 }
 
 struct lanes {
 	const struct viewer *viewer;
-	struct series_set set;
+	struct series_set *set;
 };
-
-static void lanes_deinit(struct lanes *lanes)
-{
-	series_set_deinit(&lanes->set);
-}
 
 static int take_interval(void *context, const struct sched_interval *interval)
 {
@@ -88,7 +82,7 @@ static int take_interval(void *context, const struct sched_interval *interval)
 	uint32_t lane = lanes->viewer->lane_of_thread.items[interval->thread];
 	if (lane == PROFILE_NONE)
 		return 0;
-	return series_add_span(&lanes->set, &lanes->viewer->axis, series_of(lane, interval->state),
+	return series_add_span(lanes->set, &lanes->viewer->axis, series_of(lane, interval->state),
 			       interval->start, interval->end);
 }
 
@@ -99,7 +93,7 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	uint32_t lane = lanes->viewer->lane_of_thread.items[sample->thread];
 	if (lane == PROFILE_NONE || lanes->viewer->report->recording.has_switches)
 		return 0;
-	return series_add_at(&lanes->set, &lanes->viewer->axis, series_of(lane, TASK_RUNNING),
+	return series_add_at(lanes->set, &lanes->viewer->axis, series_of(lane, TASK_RUNNING),
 			     sample->time, sample->count);
 }
 
@@ -112,13 +106,13 @@ int viewer_add_lanes(struct viewer *viewer, struct error *error)
 	TRY(threads ? list_threads(viewer, threads) : -ENOMEM);
 	if (!viewer->axis.buckets)
 		return 0;
-	CLEANUP(lanes_deinit) struct lanes lanes = {.viewer = viewer};
+	CLEANUP(series_set_deinit) struct series_set set = {0};
+	struct lanes lanes = {viewer, &set};
 	TRY(describe_time(viewer));
 	TRY(timeline_replay(
 		&viewer->report->profile,
 		&(struct timeline_consumer){&lanes, take_sample, .interval = take_interval},
 		error));
-	return series_add_part(&lanes.set,
-			       (uint32_t)(json_array_size(threads) * ARRAY_LENGTH(layers)), "lanes",
-			       &viewer->parts);
+	return part_add_series(&set, (uint32_t)(json_array_size(threads) * ARRAY_LENGTH(layers)),
+			       "lanes", &viewer->parts);
 }

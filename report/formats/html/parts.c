@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 
-void columns_deinit(struct column *columns, size_t count)
+void columns_deinit(struct part_column *columns, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		buffer_deinit(&columns[i].numbers);
@@ -38,7 +38,7 @@ int part_add_bytes(struct buffer *html, const char *name, const void *bytes, siz
 	return buffer_status(html);
 }
 
-int part_add_columns(struct buffer *html, const char *name, const struct column *columns,
+int part_add_columns(struct buffer *html, const char *name, const struct part_column *columns,
 		     size_t count)
 {
 	CLEANUP(buffer_deinit) struct buffer joined = {0};
@@ -49,4 +49,40 @@ int part_add_columns(struct buffer *html, const char *name, const struct column 
 	}
 	TRY(buffer_status(&joined));
 	return part_add_bytes(html, name, joined.bytes, joined.size);
+}
+
+static int compare_cells(const void *first, const void *second)
+{
+	const struct series_cell *a = first, *b = second;
+	if (a->series != b->series)
+		return COMPARE(a->series, b->series);
+	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->amount, b->amount);
+}
+
+int part_add_series(struct series_set *set, uint32_t last, const char *name, struct buffer *html)
+{
+	enum {
+		LENGTHS,
+		FIRSTS,
+		SPANS,
+		AMOUNTS,
+		COLUMNS
+	};
+	struct part_column columns[COLUMNS] = {0};
+	vector_sort(&set->cells, compare_cells);
+	size_t at = 0;
+	for (uint64_t series = 0; series <= last; series++) {
+		size_t begin = at;
+		for (; at < set->cells.count && set->cells.items[at].series == series; at++) {
+			const struct series_cell *cell = &set->cells.items[at];
+			column_add(&columns[FIRSTS],
+				   cell->first - (at > begin ? cell[-1].first : 0));
+			column_add(&columns[SPANS], cell->span);
+			column_add(&columns[AMOUNTS], cell->amount);
+		}
+		column_add(&columns[LENGTHS], at - begin);
+	}
+	int result = part_add_columns(html, name, columns, COLUMNS);
+	columns_deinit(columns, COLUMNS);
+	return result;
 }

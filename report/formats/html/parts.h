@@ -5,22 +5,26 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "report/analysis/time_series.h"
 
 /* Zeroed is empty. */
-struct column {
+struct part_column {
 	struct buffer numbers;
 	uint64_t count;
 };
 
-static inline void column_add(struct column *column, uint64_t number)
+static inline void column_add(struct part_column *column, uint64_t number)
 {
 	buffer_add_varint(&column->numbers, number);
 	column->count++;
 }
 
-void columns_deinit(struct column *columns, size_t count);
+void columns_deinit(struct part_column *columns, size_t count);
 
 /* Each appends an element to `html`, and gives 0 or -ENOMEM. */
 int part_add_bytes(struct buffer *html, const char *name, const void *bytes, size_t size);
-int part_add_columns(struct buffer *html, const char *name, const struct column *columns,
+int part_add_columns(struct buffer *html, const char *name, const struct part_column *columns,
 		     size_t count);
+
+/* Adds the series from 1 to `last`. It sorts the set, so nothing can be added to it afterwards. */
+int part_add_series(struct series_set *set, uint32_t last, const char *name, struct buffer *html);

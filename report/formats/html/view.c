@@ -27,8 +27,7 @@ struct view_writer {
 	struct viewer *viewer;
 	const struct profile *profile;
 	const struct profile_tree *tree;
-	struct profile_matcher matcher;
-	struct column columns[VIEW_COLUMNS];
+	struct part_column columns[VIEW_COLUMNS];
 	struct id_map runners;	       /* by their series of samples; from 1 */
 	struct id_map stackless_nodes; /* by parent */
 	VECTOR(uint64_t) running_times;
@@ -36,7 +35,6 @@ struct view_writer {
 
 static void view_writer_deinit(struct view_writer *writer)
 {
-	profile_matcher_deinit(&writer->matcher);
 	columns_deinit(writer->columns, VIEW_COLUMNS);
 	id_map_deinit(&writer->runners);
 	id_map_deinit(&writer->stackless_nodes);
@@ -91,13 +89,12 @@ static int find_runner(struct view_writer *writer, const struct profile_entry *e
 {
 	struct viewer *viewer = writer->viewer;
 	uint32_t sampled, running, stackless = 0;
-	TRY(entry_series_sampled(&viewer->series, entry, &sampled));
+	TRY(entry_series_thread(&viewer->series, entry, &sampled, &running));
 	const uint32_t *known = id_map_find(&writer->runners, sampled);
 	*runner = known ? *known : (uint32_t)writer->runners.count + 1;
 	if (known)
 		return 0;
-	TRY(entry_series_running(&viewer->series, entry, &running));
-	if (profile_matcher_keeps(&writer->matcher, entry->thread, TASK_RUNNING, 0, 0))
+	if (profile_matcher_keeps(&viewer->report->matcher, entry->thread, TASK_RUNNING, 0, 0))
 		TRY(find_stackless_node(writer, node, &stackless));
 	column_add(&writer->columns[RUNNER_NODES], stackless);
 	column_add(&writer->columns[RUNNER_THREADS], viewer->lane_of_thread.items[entry->thread]);
@@ -160,7 +157,6 @@ int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree,
 	CLEANUP(view_writer_deinit)
 	struct view_writer writer = {
 		.viewer = viewer, .profile = &viewer->report->profile, .tree = tree};
-	TRY(profile_matcher_init(&writer.matcher, writer.profile));
 	TRY(add_nodes(&writer));
 	TRY(add_rows(&writer));
 	return add_part(&writer, index);

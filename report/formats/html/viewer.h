@@ -23,7 +23,7 @@ struct viewer {
 	struct buffer parts;
 	struct viewer_labels labels;
 	struct time_axis axis;
-	struct entry_series series;
+	struct string_pool series;	 /* the keys of the series that the rows refer to */
 	VECTOR(uint32_t) lane_of_thread; /* PROFILE_NONE for a thread that is not shown */
 };
 
@@ -32,6 +32,3 @@ int viewer_add_facts(struct viewer *viewer);
 int viewer_add_lanes(struct viewer *viewer, struct error *error);
 int viewer_add_counters(struct viewer *viewer);
 int viewer_add_views(struct viewer *viewer, struct error *error);
-
-/* Writes the whole document around the parts. */
-void viewer_write_document(const struct buffer *parts, FILE *out);

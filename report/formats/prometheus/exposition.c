@@ -203,7 +203,7 @@ int metrics_write(struct metrics *metrics, const char *prefix, FILE *file)
 	CLEANUP(exposition_deinit)
 	struct exposition out = {.metrics = metrics,
 				 .prefix = prefix ? prefix : METRICS_DEFAULT_PREFIX};
-	CLEANUP(cleanup_free) struct ratio_list ratios = {0};
+	AUTO_VECTOR struct ratio_list ratios = {0};
 	TRY(counter_tally_sort(&metrics->tally));
 	vector_for_each(source, &metrics->counted.sources) {
 		TRY(name_source(&out, source));

@@ -31,27 +31,22 @@ static int add_counters(struct metrics *metrics, struct report *report, struct e
 
 struct wait_counter {
 	struct metrics *metrics;
-	struct profile_matcher matcher;
+	const struct profile_matcher *matcher;
 };
-
-static void wait_counter_deinit(struct wait_counter *counter)
-{
-	profile_matcher_deinit(&counter->matcher);
-}
 
 static int take_interval(void *context, const struct sched_interval *interval)
 {
 	struct wait_counter *counter = context;
-	if (profile_matcher_keeps(&counter->matcher, interval->thread, interval->state,
+	if (profile_matcher_keeps(counter->matcher, interval->thread, interval->state,
 				  interval->stack, 0))
 		metrics_take_interval(counter->metrics, interval);
 	return 0;
 }
 
-static int add_waits(struct metrics *metrics, const struct profile *profile, struct error *error)
+static int add_waits(struct metrics *metrics, const struct report *report, struct error *error)
 {
-	CLEANUP(wait_counter_deinit) struct wait_counter counter = {.metrics = metrics};
-	TRY(profile_matcher_init(&counter.matcher, profile));
+	const struct profile *profile = &report->profile;
+	struct wait_counter counter = {metrics, &report->matcher};
 	metrics->after_preemption.measured = profile->recording->has_switches;
 	vector_for_each(info, &profile->recording->info)
 		metrics_take_info(metrics, info);
@@ -66,7 +61,7 @@ static int write_prometheus(struct report *report, FILE *out, struct error *erro
 	CLEANUP(metrics_deinit) struct metrics metrics = {0};
 	if (readings_exist(&report->profile))
 		TRY(add_counters(&metrics, report, error));
-	TRY(add_waits(&metrics, &report->profile, error));
+	TRY(add_waits(&metrics, report, error));
 	if (metrics_are_empty(&metrics))
 		return readings_explain_absence(report->recording.inputs.items[0].name, error);
 	return metrics_write(&metrics, report->options->metric_prefix, out);

@@ -6,7 +6,6 @@
 #include "base/units.h"
 #include "report/formats/svg/assets.h"
 #include "report/formats/svg/palette.h"
-#include "report/text/markup.h"
 #include "report/text/width.h"
 
 /* In pixels. The script reads the ones that it needs from the document. */
@@ -41,6 +40,23 @@ static const char *printable(struct drawing *drawing, const char *text)
 	return buffer_text(&drawing->printable);
 }
 
+/* Appends any bytes as the text of an XML element, made printable and escaped. */
+static void add_escaped(struct buffer *out, const char *text)
+{
+	static const char special[] = "&<>\"'";
+	static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+	CLEANUP(buffer_deinit) struct buffer printable = {0};
+	text_add_printable(&printable, text);
+	for (const char *rest = buffer_text(&printable); *rest;) {
+		size_t plain = strcspn(rest, special);
+		buffer_add(out, rest, plain);
+		rest += plain;
+		if (*rest)
+			buffer_add_text(out, entities[strchr(special, *rest++) - special]);
+	}
+	out->failed |= printable.failed;
+}
+
 static void draw_paragraph(struct drawing *drawing, const char *class, const char *label,
 			   const char *text)
 {
@@ -53,7 +69,7 @@ static void draw_paragraph(struct drawing *drawing, const char *class, const cha
 		drawing->y += ROW_HEIGHT;
 		buffer_printf(drawing->out, "<text class=\"%s\" x=\"%d\" y=\"%u\">%-*s", class,
 			      FLAME_MARGIN, drawing->y, (int)indent, label);
-		markup_add_text(drawing->out, buffer_text(&drawing->line));
+		add_escaped(drawing->out, buffer_text(&drawing->line));
 		buffer_add_text(drawing->out, "</text>\n");
 		rest += size + (rest[size] == ' ');
 	}
@@ -65,12 +81,12 @@ static void draw_heading(struct drawing *drawing)
 	drawing->y = TITLE_HEIGHT;
 	buffer_printf(drawing->out, "<text id=\"title\" x=\"%d\" y=\"%u\">", FLAME_MARGIN,
 		      drawing->y);
-	markup_add_text(drawing->out, flame->style.title);
+	add_escaped(drawing->out, flame->style.title);
 	buffer_add_text(drawing->out, "</text>\n");
 	drawing->y += 3;
 	if (flame->style.subtitle)
 		draw_paragraph(drawing, "subtitle", "", flame->style.subtitle);
-	vector_for_each(warning, &flame->warnings)
+	vector_for_each(warning, &flame->warnings->sentences)
 		draw_paragraph(drawing, "warning", "Warning: ", *warning);
 }
 
@@ -96,9 +112,9 @@ static double draw_legend(struct drawing *drawing)
 		present[box->kind] = drawing->flame->style.palette->has_legend;
 	double x = FLAME_MARGIN;
 	for (enum flame_kind kind = 0; kind < FLAME_KIND_COUNT; kind++)
-		if (present[kind] && palette_kind_label(kind))
-			x = draw_legend_item(drawing, x, palette_kind_label(kind),
-					     palette_kind_fill(kind));
+		if (present[kind] && palette_kinds[kind].label)
+			x = draw_legend_item(drawing, x, palette_kinds[kind].label,
+					     palette_kinds[kind].fill);
 	if (drawing->flame->compares)
 		for (const struct legend_item *item = palette_change_legend; item->label; item++)
 			x = draw_legend_item(drawing, x, item->label, item->fill);
@@ -133,7 +149,7 @@ static void add_amount(const struct drawing *drawing, uint64_t weight)
 				      (double)weight / (double)flame->scale);
 		else
 			buffer_printf(drawing->out, "%s ", units_count(weight).text);
-		markup_add_text(drawing->out, flame->style.count_name);
+		add_escaped(drawing->out, flame->style.count_name);
 	}
 }
 
@@ -162,7 +178,7 @@ static void add_change(const struct drawing *drawing, const struct flame_box *bo
 static void draw_tip(const struct drawing *drawing, const struct flame_box *box)
 {
 	buffer_add_text(drawing->out, "<title>");
-	markup_add_text(drawing->out, box->name);
+	add_escaped(drawing->out, box->name);
 	buffer_add_text(drawing->out, "\n");
 	if (drawing->flame->compares)
 		add_change(drawing, box);
@@ -175,7 +191,7 @@ static void draw_tip(const struct drawing *drawing, const struct flame_box *box)
 	if (box->module) {
 		buffer_add_text(drawing->out,
 				box->kind == FLAME_INLINED ? "\ninlined, in " : "\nin ");
-		markup_add_text(drawing->out, box->module);
+		add_escaped(drawing->out, box->module);
 	}
 	buffer_add_text(drawing->out, "</title>");
 }
@@ -202,7 +218,7 @@ static void draw_box(struct drawing *drawing, const struct flame_box *box, uint3
 		drawing->line.size = 0;
 		width_add_fitted(&drawing->line, printable(drawing, box->name), (size_t)room,
 				 "\u2026");
-		markup_add_text(drawing->out, buffer_text(&drawing->line));
+		add_escaped(drawing->out, buffer_text(&drawing->line));
 	}
 	buffer_add_text(drawing->out, "</text></g>\n");
 }
@@ -223,7 +239,7 @@ static void draw_boxes(struct drawing *drawing)
 	drawing->y += (deepest + 1) * ROW_HEIGHT + FLAME_MARGIN;
 }
 
-int flame_draw(const struct flame *flame, struct buffer *svg)
+int flame_draw(const struct flame *flame, FILE *out)
 {
 	/* The document opens with its height, which is known only once the body is drawn. */
 	CLEANUP(buffer_deinit) struct buffer body = {0};
@@ -234,20 +250,21 @@ int flame_draw(const struct flame *flame, struct buffer *svg)
 	draw_legend_and_controls(&drawing);
 	draw_boxes(&drawing);
 
-	buffer_printf(svg,
+	if (body.failed || drawing.printable.failed || drawing.line.failed)
+		return -ENOMEM;
+	(void)fprintf(out,
 		      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%u\" "
 		      "viewBox=\"0 0 %u %u\">\n<style><![CDATA[\n%s]]></style>\n"
 		      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
 		      flame->style.width, drawing.y, flame->style.width, drawing.y,
 		      asset_flame_style);
-	buffer_add(svg, body.bytes, body.size);
-	buffer_printf(
-		svg,
+	(void)fwrite(body.bytes, 1, body.size, out);
+	(void)fprintf(
+		out,
 		"<g id=\"tip\"><rect/><text/></g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
 		asset_flame_script);
-	svg->failed |= body.failed || drawing.printable.failed || drawing.line.failed;
-	return buffer_status(svg);
+	return 0;
 }
 
 uint32_t flame_depth(const struct flame *flame)
@@ -256,10 +273,4 @@ uint32_t flame_depth(const struct flame *flame)
 	vector_for_each(box, &flame->boxes)
 		deepest = MAX(deepest, box->depth);
 	return deepest;
-}
-
-void flame_deinit(struct flame *flame)
-{
-	vector_deinit(&flame->boxes);
-	vector_deinit(&flame->warnings);
 }

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/error.h"
-#include "base/vector.h"
+#include <stdio.h>
+
+#include "profile/warnings.h"
 #include "report/flame_style.h"
 
 enum {
@@ -45,11 +45,12 @@ struct flame_box {
 	bool significant;
 };
 
+/* It owns only its boxes, which come first so that AUTO_VECTOR releases them. */
 struct flame {
-	struct flame_style style;
 	/* The root comes first, and each box before its children, from left to right. */
 	VECTOR(struct flame_box) boxes;
-	VECTOR(const char *) warnings;
+	struct flame_style style;
+	const struct profile_warnings *warnings;
 	uint64_t scale;	   /* if over 1, a weight of this much is one unit */
 	bool microseconds; /* weights are shown as durations, with no count name */
 	bool compares;	   /* it shows a comparison */
@@ -59,7 +60,5 @@ struct flame {
 /* The depth of its deepest box. */
 uint32_t flame_depth(const struct flame *flame);
 
-/* Appends a whole SVG document. The root's weight must not be 0. Gives 0 or -ENOMEM. */
-MUST_CHECK int flame_draw(const struct flame *flame, struct buffer *svg);
-
-void flame_deinit(struct flame *flame);
+/* Writes a whole SVG document. The root's weight must not be 0. Gives 0 or -ENOMEM. */
+MUST_CHECK int flame_draw(const struct flame *flame, FILE *out);

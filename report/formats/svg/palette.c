@@ -6,7 +6,7 @@
  * Tints of Okabe and Ito's colours. Kinds that are often neighbours differ in lightness as well as
  * in hue, so the graph still reads with any colour blindness, and in grey.
  */
-static const struct legend_item kinds[FLAME_KIND_COUNT] = {
+const struct legend_item palette_kinds[FLAME_KIND_COUNT] = {
 	[FLAME_PROGRAM] = {"program", 0xf0a030},
 	[FLAME_LIBRARY] = {"library", 0xf0dc62},
 	[FLAME_KERNEL] = {"kernel", 0xc98bb5},
@@ -43,7 +43,7 @@ static uint32_t blend(uint32_t from, uint32_t to, double amount)
 static uint32_t fill_by_kind(const struct flame_box *box)
 {
 	double paling = box->kind <= FLAME_CODE ? 0.18 * name_fraction(box, 0) : 0;
-	return blend(kinds[box->kind].fill, 0xffffff, paling);
+	return blend(palette_kinds[box->kind].fill, 0xffffff, paling);
 }
 
 static uint32_t fill_hot(const struct flame_box *box)
@@ -93,16 +93,6 @@ const struct flame_palette *palette_find(const char *name)
 		if (!name || !strcmp(name, palettes[i].name))
 			return &palettes[i];
 	return NULL;
-}
-
-const char *palette_kind_label(enum flame_kind kind)
-{
-	return kinds[kind].label;
-}
-
-uint32_t palette_kind_fill(enum flame_kind kind)
-{
-	return kinds[kind].fill;
 }
 
 bool palette_is_dark(uint32_t fill)

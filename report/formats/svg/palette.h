@@ -21,9 +21,8 @@ const struct flame_palette *palette_find(const char *name);
 extern const struct flame_palette palette_of_changes;
 extern const struct legend_item palette_change_legend[];
 
-/* For the legend. A kind that needs no explaining has no label. */
-const char *palette_kind_label(enum flame_kind kind);
-uint32_t palette_kind_fill(enum flame_kind kind);
+/* The default palette's colours. A kind that the legend need not explain has no label. */
+extern const struct legend_item palette_kinds[FLAME_KIND_COUNT];
 
 /* Whether text on `fill` should be white. */
 bool palette_is_dark(uint32_t fill);

@@ -70,14 +70,16 @@ static int draw(const struct report *report, const struct profile_tree *tree,
 	AUTO_VALUE json_t *weight = parts_weight(tree);
 	if (!weight)
 		return -ENOMEM;
-	CLEANUP(flame_deinit)
-	struct flame flame = {
-		.style = report->options->flame, .compares = diff, .scale = tree->scale};
+	AUTO_VECTOR
+	struct flame flame = {.style = report->options->flame,
+			      .warnings = &report->warnings,
+			      .compares = diff,
+			      .scale = tree->scale};
 	if (diff)
 		flame.style.palette = &palette_of_changes;
 	TRY(flame_lay_out(&flame, &report->profile, tree, diff));
 
-	CLEANUP(buffer_deinit) struct buffer title = {0}, subtitle = {0}, svg = {0};
+	CLEANUP(buffer_deinit) struct buffer title = {0}, subtitle = {0};
 	add_default_title(&title, report, weight);
 	if (diff)
 		add_change_of_totals(&subtitle, report, diff);
@@ -94,11 +96,7 @@ static int draw(const struct report *report, const struct profile_tree *tree,
 	}
 	TRY(buffer_status(&title));
 	TRY(buffer_status(&subtitle));
-	vector_for_each(sentence, &report->warnings.sentences)
-		TRY(vector_append(&flame.warnings, *sentence));
-	TRY(flame_draw(&flame, &svg));
-	(void)fwrite(svg.bytes, 1, svg.size, out);
-	return 0;
+	return flame_draw(&flame, out);
 }
 
 static int write_svg(struct report *report, FILE *out, struct error *error)

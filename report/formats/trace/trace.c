@@ -1,8 +1,6 @@
 /* Trace Event JSON: a track for each thread, arrows for wake-ups, and a track for each counter. */
-#include "report/analysis/counter_readings.h"
-#include "report/analysis/timeline.h"
+#include "report/analysis/counter_tally.h"
 #include "report/formats/output_format.h"
-#include "report/views/parts.h"
 #include "report/views/wait_rows.h"
 
 /* Enough digits for microseconds with three decimals, over days. */
@@ -107,12 +105,9 @@ static json_t *slice_details(struct trace *trace, const struct sched_interval *i
 		return NULL;
 	if (interval->waker.kind == SCHED_WAKER_UNSEEN)
 		return TAKE(details);
-	json_t *where = json_pack("{so}", "where",
-				  wait_rows_where_of_stack(&trace->finder, interval->waker.stack));
-	return value_join(TAKE(details), json_pack("{so}", "waker",
-						   value_join(parts_waker(&trace->report->profile,
-									  &interval->waker),
-							      where)));
+	return value_join(
+		TAKE(details),
+		json_pack("{so}", "waker", wait_rows_waker(&trace->finder, &interval->waker)));
 }
 
 /* A viewer draws an arrow only between slices: the waker's running, and the other's queueing. */
@@ -203,19 +198,18 @@ static int write_trace(struct report *report, FILE *out, struct error *error)
 	CLEANUP(trace_deinit)
 	struct trace trace = {.report = report, .out = out, .finder.profile = profile};
 	TRY(vector_resize(&trace.tracks, profile->threads.count));
-	CLEANUP(timeline_walk_deinit) struct timeline_walk walk = {0};
-	TRY(report_walk_timeline(report, &walk, error));
-	bool any = false;
-	for (; timeline_walk_next(&walk); any = true)
-		TRY(walk.sample ? emit_sample(&trace, walk.sample)
-				: emit_interval(&trace, walk.interval));
+	struct timeline_walk *walk = &report->walk;
+	TRY(report_walk_timeline(report, error));
+	while (timeline_walk_next(walk))
+		TRY(walk->sample ? emit_sample(&trace, walk->sample)
+				 : emit_interval(&trace, walk->interval));
 	/* Counters belong to the whole target, and would mislead beside some of its threads. */
 	if (!selection_is_by_task(profile->selection))
 		vector_for_each(reading, &profile->readings)
 			TRY(emit_reading(&trace, reading));
 	if (trace.events)
 		return write_ending(report, out);
-	if (any)
+	if (walk->samples.count || walk->intervals.count)
 		return error_set(
 			error, ENODATA,
 			"these samples have no times, so there is no trace to write; try -o flame.svg");
