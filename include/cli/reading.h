@@ -16,8 +16,8 @@ enum profile_exit {
 };
 
 struct profile_options {
-	VECTOR(const char *) inputs; /* "-" is standard input */
-	const char *output;	     /* NULL or "-" is standard output */
+	path_list inputs;   /* "-" is standard input */
+	const char *output; /* NULL or "-" is standard output */
 	struct profile_query query;
 	bool weight_given;
 	struct selection filter;

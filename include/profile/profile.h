@@ -48,7 +48,6 @@ struct profile_thread {
 	uint64_t switches;		 /* off a CPU */
 	uint64_t preemptions;		 /* those of them that left it runnable */
 	uint64_t migrations;
-	uint64_t wakeups_seen;
 	struct {
 		uint64_t span; /* the time that the readings cover; 0 if there are none */
 		uint64_t running;
@@ -116,8 +115,7 @@ struct profile {
 	VECTOR(struct profile_reading) readings;
 	uint64_t timeline_length; /* how many samples and intervals the entries sum up */
 
-	/* Its stacks are among the recording's first `stack_count`. A later profile may add more.
-	 */
+	/* Its stacks are among the recording's first this many. A later profile may add more. */
 	uint32_t stack_count;
 	struct refiner *refiner;
 	VECTOR(struct profile_label) labels;

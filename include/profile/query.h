@@ -46,6 +46,12 @@ struct profile_comparison {
 	double fail_above; /* percent */
 };
 
+/* Whether the weight comes from samples alone, and so has no waits in it. */
+static inline bool profile_weight_is_sampled(enum profile_weight weight)
+{
+	return weight == WEIGHT_ON_CPU || weight == WEIGHT_EVENT;
+}
+
 /* "on-cpu", "off-cpu", "wall", "wakers", "event"; and "samples", "events", "ns", "us", "ms". */
 const char *profile_weight_name(enum profile_weight weight);
 const char *profile_unit_name(enum profile_unit unit);

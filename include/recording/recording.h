@@ -101,10 +101,11 @@ struct recording {
 	VECTOR(struct event_module) modules;
 	struct stack_table stacks;    /* profiles append the stacks that they derive */
 	uint32_t filtered_stack;      /* MARKER_FILTERED, which no result shows; or 0 */
+	bool has_jit;		      /* some module holds generated code */
 	VECTOR(uint64_t) jit_changes; /* when any generated function was born or died */
 	struct symbolizer *symbolizer;
 	struct string_pool strings;
-	struct spool *events; /* with `keep_events` */
+	struct buffer events; /* with `keep_events`; see lib/recording/spool.h */
 };
 
 /* Fills a zeroed recording, which must not move, and must be released even after a failure. */

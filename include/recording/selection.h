@@ -11,11 +11,15 @@
 #include "base/cpu_list.h"
 #include "event/event.h"
 
+typedef VECTOR(uint32_t) id_list;
+typedef VECTOR(regex_t) regex_list;
+typedef VECTOR(const char *) path_list;
+
 /* An empty list lets everything through. It owns its lists. */
 struct selection {
 	/* A replay applies these, since it can tell from each event alone. */
-	VECTOR(uint32_t) pids;
-	VECTOR(uint32_t) tids;
+	id_list pids;
+	id_list tids;
 	VECTOR(char *) comms;
 	struct cpu_list cpus;
 	uint64_t from; /* nanoseconds after the start of the recording */
@@ -23,8 +27,8 @@ struct selection {
 	uint64_t min_wait;
 	/* These need names or totals, so a profile applies them: see profile/matcher.h. */
 	uint32_t states; /* bits, 1 << enum task_state */
-	VECTOR(regex_t) greps;
-	VECTOR(regex_t) excludes;
+	regex_list greps;
+	regex_list excludes;
 	bool no_idle;
 };
 
@@ -49,5 +53,5 @@ struct naming {
 	bool addresses;	  /* unnamed code by its own address, rather than its function's */
 	bool thread_ids;  /* the result shows the ids of threads beside their names */
 	const char *symfs;
-	VECTOR(const char *) debug_dirs;
+	path_list debug_dirs;
 };

@@ -19,7 +19,7 @@ enum sched_cause {
 	SCHED_SWITCHED,	 /* a switch; if it is TASK_RUNNABLE, the thread was preempted */
 	SCHED_WOKEN,	 /* TASK_RUNNABLE after a wake-up: run-queue latency */
 	SCHED_FORKED,	 /* TASK_RUNNABLE before the thread's first run */
-	SCHED_CONTINUED, /* it goes on running: only its name is new, or our proof of it */
+	SCHED_CONTINUED, /* it was running already: it was renamed, or a sample proved it */
 };
 
 enum sched_waker_kind {

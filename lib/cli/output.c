@@ -8,19 +8,21 @@ enum {
 	NAME_ATTEMPTS = 100,
 };
 
-static bool is_same_file(const char *path, const struct stat *output)
+/* The path "-" stands for the file that is open as `fd`. */
+static bool is_same_file(const char *path, int fd, const struct stat *output)
 {
-	struct stat input;
-	int failed = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input);
-	return !failed && input.st_dev == output->st_dev && input.st_ino == output->st_ino;
+	struct stat file;
+	int failed = strcmp(path, "-") == 0 ? fstat(fd, &file) : stat(path, &file);
+	return !failed && file.st_dev == output->st_dev && file.st_ino == output->st_ino;
 }
 
 static int refuse_input(const struct profile_options *options, const struct stat *output,
 			const char *name, struct error *error)
 {
-	bool is_input = options->comparison.base && is_same_file(options->comparison.base, output);
+	const char *base = options->comparison.base;
+	bool is_input = base && is_same_file(base, STDIN_FILENO, output);
 	vector_for_each(path, &options->inputs)
-		is_input |= is_same_file(*path, output);
+		is_input |= is_same_file(*path, STDIN_FILENO, output);
 	if (!is_input || !S_ISREG(output->st_mode))
 		return 0;
 	return error_set(error, EEXIST,
@@ -77,13 +79,6 @@ static int create_hidden(struct profile_output *output, mode_t mode)
 	return claim_temporary(output, create_named, (int)mode);
 }
 
-static bool is_standard_output(const struct stat *file)
-{
-	struct stat standard;
-	return fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == file->st_dev &&
-	       standard.st_ino == file->st_ino;
-}
-
 static int open_file(struct profile_output *output, const struct stat *old, mode_t mode)
 {
 	if (old && !S_ISREG(old->st_mode))
@@ -106,7 +101,7 @@ int profile_output_open(struct profile_output *output, const struct profile_opti
 	output->name = named ? options->output : "standard output";
 	if (exists)
 		TRY(refuse_input(options, &old, output->name, error));
-	if (!named || (exists && is_standard_output(&old))) {
+	if (!named || (exists && is_same_file("-", STDOUT_FILENO, &old))) {
 		output->file = stdout;
 		return 0;
 	}

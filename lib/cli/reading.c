@@ -62,20 +62,11 @@ static int parse_comm(void *field, const char *text, struct error *error)
 	return 0;
 }
 
-static int parse_pid(void *field, const char *text, struct error *error)
+static int parse_id(void *field, const char *text, struct error *error)
 {
-	struct selection *filter = field;
 	uint64_t id;
 	TRY(units_parse_number(text, 0, UINT32_MAX, &id, error));
-	return vector_append(&filter->pids, (uint32_t)id);
-}
-
-static int parse_tid(void *field, const char *text, struct error *error)
-{
-	struct selection *filter = field;
-	uint64_t id;
-	TRY(units_parse_number(text, 0, UINT32_MAX, &id, error));
-	return vector_append(&filter->tids, (uint32_t)id);
+	return vector_append((id_list *)field, (uint32_t)id);
 }
 
 static int parse_cpus(void *field, const char *text, struct error *error)
@@ -109,38 +100,24 @@ static int parse_time(void *field, const char *text, struct error *error)
 	return 0;
 }
 
-static int compile_regex(regex_t *regex, const char *text, struct error *error)
+static int parse_regex(void *field, const char *text, struct error *error)
 {
-	int failure = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
-	if (!failure)
-		return 0;
-	char reason[128];
-	regerror(failure, regex, reason, sizeof(reason));
-	return error_set(error, EINVAL, "'%s' is not a regular expression: %s", text, reason);
-}
-
-static int parse_grep(void *field, const char *text, struct error *error)
-{
-	struct selection *filter = field;
-	TRY(vector_reserve(&filter->greps, filter->greps.count + 1));
-	TRY(compile_regex(&filter->greps.items[filter->greps.count], text, error));
-	filter->greps.count++;
+	regex_list *list = field;
+	TRY(vector_reserve(list, list->count + 1));
+	int failure = regcomp(&list->items[list->count], text, REG_EXTENDED | REG_NOSUB);
+	if (failure) {
+		char reason[128];
+		regerror(failure, &list->items[list->count], reason, sizeof(reason));
+		return error_set(error, EINVAL, "'%s' is not a regular expression: %s", text,
+				 reason);
+	}
+	list->count++;
 	return 0;
 }
 
-static int parse_exclude(void *field, const char *text, struct error *error)
+static int add_path(void *field, const char *text, struct error *error UNUSED)
 {
-	struct selection *filter = field;
-	TRY(vector_reserve(&filter->excludes, filter->excludes.count + 1));
-	TRY(compile_regex(&filter->excludes.items[filter->excludes.count], text, error));
-	filter->excludes.count++;
-	return 0;
-}
-
-static int parse_debug_dir(void *field, const char *text, struct error *error UNUSED)
-{
-	struct naming *naming = field;
-	return vector_append(&naming->debug_dirs, text);
+	return vector_append((path_list *)field, text);
 }
 
 static int parse_base(void *field, const char *text, struct error *error)
@@ -163,12 +140,6 @@ static int parse_fail_above(void *field, const char *text, struct error *error)
 	return 0;
 }
 
-static int parse_input(void *field, const char *text, struct error *error UNUSED)
-{
-	struct profile_options *options = field;
-	return vector_append(&options->inputs, text);
-}
-
 const struct cli_flag profile_flags[] = {
 	{.help = "\nWeights:\n"},
 	{"on-cpu", 0, NULL, "running, in samples (the default)", .select = select_weight,
@@ -184,9 +155,9 @@ const struct cli_flag profile_flags[] = {
 	{"unit", 0, "UNIT", "samples, events, ns, us or ms", FIELD(query), .parse = parse_unit},
 
 	{.help = "\nFilters:\n"},
-	{"only-pid", 0, "PIDS", "these processes, as in 120,134", FIELD(filter), .parse = parse_pid,
-	 .value_is_list = true},
-	{"only-tid", 0, "TIDS", "these threads", FIELD(filter), .parse = parse_tid,
+	{"only-pid", 0, "PIDS", "these processes, as in 120,134", FIELD(filter.pids),
+	 .parse = parse_id, .value_is_list = true},
+	{"only-tid", 0, "TIDS", "these threads", FIELD(filter.tids), .parse = parse_id,
 	 .value_is_list = true},
 	{"comm", 0, "NAMES", "threads with these names", FIELD(filter), .parse = parse_comm,
 	 .value_is_list = true},
@@ -199,10 +170,10 @@ const struct cli_flag profile_flags[] = {
 	 FIELD(filter), .parse = parse_state, .value_is_list = true},
 	{"min-wait", 0, "TIME", "waits at least this long, as in 10ms", FIELD(filter.min_wait),
 	 .parse = parse_duration},
-	{"grep", 0, "REGEX", "stacks with a frame that matches", FIELD(filter),
-	 .parse = parse_grep},
-	{"exclude", 0, "REGEX", "stacks with no frame that matches", FIELD(filter),
-	 .parse = parse_exclude},
+	{"grep", 0, "REGEX", "stacks with a frame that matches", FIELD(filter.greps),
+	 .parse = parse_regex},
+	{"exclude", 0, "REGEX", "stacks with no frame that matches", FIELD(filter.excludes),
+	 .parse = parse_regex},
 	{"no-idle", 0, NULL, "leave out threads that did next to nothing", FIELD(filter.no_idle)},
 
 	{.help = "\nNames:\n"},
@@ -211,8 +182,8 @@ const struct cli_flag profile_flags[] = {
 	{"no-demangle", 0, NULL, "names as the symbol table spells them",
 	 FIELD(naming.no_demangle)},
 	{"symfs", 0, "DIR", "look for the recorded programs under DIR", FIELD(naming.symfs)},
-	{"debug-dir", 0, "DIR", "also look for debug files in DIR", FIELD(naming),
-	 .parse = parse_debug_dir},
+	{"debug-dir", 0, "DIR", "also look for debug files in DIR", FIELD(naming.debug_dirs),
+	 .parse = add_path},
 
 	{.help = "\nComparing:\n"},
 	{"diff", 0, "BASE", "show what changed since the recording BASE", FIELD(comparison),
@@ -223,8 +194,8 @@ const struct cli_flag profile_flags[] = {
 	 FIELD(comparison), .parse = parse_fail_above},
 
 	{.help = "\nFiles:\n"},
-	{"input", 'i', "FILE", "the same as naming FILE; - is standard input",
-	 .parse = parse_input},
+	{"input", 'i', "FILE", "the same as naming FILE; - is standard input", FIELD(inputs),
+	 .parse = add_path},
 	{"output", 'o', "FILE", "write to FILE instead of standard output", FIELD(output),
 	 .parse = cli_parse_path},
 	{"strict", 0, NULL, "fail on a cut or damaged input, or an unreadable line", FIELD(strict)},
@@ -241,7 +212,7 @@ static int settle_weight(struct profile_options *options, struct error *error)
 	if (about_waits && !options->weight_given)
 		query->weight = filter->states & only_in_wall ? WEIGHT_WALL : WEIGHT_OFF_CPU;
 
-	bool sampled = query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_EVENT;
+	bool sampled = profile_weight_is_sampled(query->weight);
 	const char *weight = profile_weight_name(query->weight);
 	if (sampled && about_waits)
 		return error_set(error, EINVAL,
@@ -257,10 +228,9 @@ int profile_options_finish(struct profile_options *options, const struct cli_cal
 			   struct error *error)
 {
 	for (int i = 0; i < call->operand_count; i++)
-		if (vector_append(&options->inputs, call->operands[i]) < 0)
-			return error_no_memory(error);
-	if (!options->inputs.count && vector_append(&options->inputs, "flamerec.frec") < 0)
-		return error_no_memory(error);
+		TRY(vector_append(&options->inputs, call->operands[i]));
+	if (!options->inputs.count)
+		TRY(vector_append(&options->inputs, "flamerec.frec"));
 	const struct profile_comparison *comparison = &options->comparison;
 	if (!comparison->base && (comparison->normalize || comparison->may_fail))
 		return error_set(error, EINVAL, "--%s needs --diff BASE",

@@ -21,13 +21,12 @@ struct copier {
 
 	/* These are about the span that is being copied. */
 	uint32_t span;
-	struct time_window window;
 	struct id_map holders;	    /* the thread that has each tid */
 	struct event segment;	    /* the latest that was read */
 	bool open;		    /* the window has been reached */
 	bool closed;		    /* and passed */
 	VECTOR(struct event) early; /* facts from before the window, to be sent once it opens */
-	uint64_t passed; /* the latest time in the window, whether or not it was copied */
+	uint64_t passed; /* the time of the window's latest event, even if it was left out */
 };
 
 static void copier_deinit(struct copier *copier)
@@ -48,19 +47,18 @@ static int emit(struct copier *copier, struct event event, struct error *error)
 	return event_send(copier->sink, &event, error);
 }
 
-static int send_mark(struct copier *copier, uint64_t time, struct error *error)
+/* Sends an EVENT_MARK or an EVENT_END, which have only a time. */
+static int send_time(struct copier *copier, enum event_type type, uint64_t time,
+		     struct error *error)
 {
-	return emit(copier, (struct event){.type = EVENT_MARK, .cpu = EVENT_NO_CPU, .time = time},
-		    error);
+	return emit(copier, (struct event){.type = type, .cpu = EVENT_NO_CPU, .time = time}, error);
 }
 
 static int send_segment(struct copier *copier, uint64_t time, struct error *error)
 {
 	/* Each span has its own end, and its own clock, which may be behind the last one's. */
 	if (copier->sequence && copier->sent_span != copier->span) {
-		struct event end = {
-			.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = copier->reached};
-		TRY(emit(copier, end, error));
+		TRY(send_time(copier, EVENT_END, copier->reached, error));
 		copier->reached = 0;
 	}
 	copier->sent_span = copier->span;
@@ -71,12 +69,12 @@ static int send_segment(struct copier *copier, uint64_t time, struct error *erro
 	return emit(copier, event, error);
 }
 
-/* Says what a thread that was there before the window is doing as it opens. */
-static int restate(struct copier *copier, uint32_t thread, struct error *error)
+/* Tells the copy what a thread that began before the window is doing when the window opens. */
+static int send_present_thread(struct copier *copier, uint32_t thread, struct error *error)
 {
 	const struct copy_filter *filter = copier->filter;
 	struct event event = copier->threads.items[thread].task;
-	event.time = copier->window.from;
+	event.time = copier->at.window.from;
 	event.task.reason = TASK_PRESENT;
 	event.task.parent_tid = 0;
 	const struct sched_interval *now = copy_filter_interval(filter, thread, event.time);
@@ -89,7 +87,7 @@ static int restate(struct copier *copier, uint32_t thread, struct error *error)
 
 static int open_window(struct copier *copier, struct error *error)
 {
-	uint64_t from = copier->window.from;
+	uint64_t from = copier->at.window.from;
 	copier->open = true;
 	copier->reached = copier->passed = 0;
 	TRY(send_segment(copier, MAX(copier->segment.time, from), error));
@@ -101,16 +99,16 @@ static int open_window(struct copier *copier, struct error *error)
 	for (uint32_t thread = 0; thread < copier->threads.count; thread++)
 		if (copier->threads.items[thread].alive &&
 		    copy_filter_keeps_thread(copier->filter, thread))
-			TRY(restate(copier, thread, error));
+			TRY(send_present_thread(copier, thread, error));
 	return 0;
 }
 
-/* A wait that is open at the end may have got its stack only later. */
+/* A wait that outlasts the window may get its stack after the window, so that is sent now. */
 static int close_window(struct copier *copier, struct error *error)
 {
 	const struct copy_filter *filter = copier->filter;
 	struct event event = {
-		.type = EVENT_WAIT_STACK, .cpu = EVENT_NO_CPU, .time = copier->window.to};
+		.type = EVENT_WAIT_STACK, .cpu = EVENT_NO_CPU, .time = copier->at.window.to};
 	copier->closed = true;
 	for (uint32_t thread = 0; thread < copier->threads.count; thread++) {
 		const struct sched_interval *last =
@@ -123,7 +121,7 @@ static int close_window(struct copier *copier, struct error *error)
 		if (!copy_filter_hide_wait(filter, thread, event.time - 1, &event.wait))
 			TRY(emit(copier, event, error));
 	}
-	return send_mark(copier, event.time, error);
+	return send_time(copier, EVENT_MARK, event.time, error);
 }
 
 static void begin_span(struct copier *copier)
@@ -131,7 +129,6 @@ static void begin_span(struct copier *copier)
 	/* A gap in the segments' numbers keeps the spans apart in the copy too. */
 	copier->sequence += copier->open;
 	copier->span = copier->at.span;
-	copier->window = copier->at.window;
 	copier->open = copier->closed = false;
 	copier->passed = 0;
 	copier->early.count = 0;
@@ -186,7 +183,7 @@ static int copy_wake(struct copier *copier, uint32_t thread, struct event event,
 	return emit(copier, event, error);
 }
 
-/* A new thread's first wait has no event that could carry a stack. */
+/* A fork cannot carry a stack, so hiding the new thread's first wait takes an extra event. */
 static int copy_fork(struct copier *copier, uint32_t thread, struct event event,
 		     struct error *error)
 {
@@ -224,7 +221,7 @@ static int copy_thread_event(struct copier *copier, const struct replay_event *i
 	case EVENT_WAKE:
 		return copy_wake(copier, item->thread, event, error);
 	case EVENT_TASK_TIMES:
-		if (event.task_times.since < copier->window.from)
+		if (event.task_times.since < copier->at.window.from)
 			return 0;
 		break;
 	default:
@@ -241,26 +238,27 @@ static int copy_in_window(struct copier *copier, const struct replay_event *item
 	if (item->thread != SCHED_NO_THREAD)
 		return copy_thread_event(copier, item, error);
 	if (event->type == EVENT_MARK || event->type == EVENT_END)
-		return send_mark(copier, event->time, error);
+		return send_time(copier, EVENT_MARK, event->time, error);
 	if (event->type == EVENT_COUNTER && (!cpus->cpus.count || cpu_list_has(cpus, event->cpu)))
 		return emit(copier, *event, error);
 	return 0;
 }
 
-/* Facts and losses count wherever in the span they come. */
+/* Copies an event with no time, or a loss. These apply even if they come outside the window. */
 static int copy_fact(struct copier *copier, struct event event, struct error *error)
 {
 	if (event.type == EVENT_LOSS) {
-		if (event.loss.until < copier->window.from || event.loss.since > copier->window.to)
+		if (event.loss.until < copier->at.window.from ||
+		    event.loss.since > copier->at.window.to)
 			return 0;
-		event.time = MIN(event.time, copier->window.to);
+		event.time = MIN(event.time, copier->at.window.to);
 	}
 	if (!copier->open)
 		return vector_append(&copier->early, event);
 	return copier->closed && event.type == EVENT_SOURCE ? 0 : emit(copier, event, error);
 }
 
-/* Sources are stated anew in each segment, and only once. */
+/* Each segment defines its sources again, so those of a segment that was skipped are dropped. */
 static void forget_early_sources(struct copier *copier)
 {
 	size_t kept = 0;
@@ -276,17 +274,17 @@ static int take_event(void *context, const struct replay_event *item, struct err
 	const struct event *event = item->event;
 	if (copier->at.span != copier->span) {
 		if (copier->passed > copier->reached)
-			TRY(send_mark(copier, copier->passed, error));
+			TRY(send_time(copier, EVENT_MARK, copier->passed, error));
 		begin_span(copier);
 	}
 	if (!event_is_timed(event->type) || event->type == EVENT_LOSS)
 		return copy_fact(copier, *event, error);
 	bool is_segment = event->type == EVENT_SEGMENT;
-	if (!copier->open && !is_segment && event->time < copier->window.from)
+	if (!copier->open && !is_segment && event->time < copier->at.window.from)
 		return follow_thread(copier, item);
-	if (!copier->open && !is_segment && copier->segment.time < copier->window.to)
+	if (!copier->open && !is_segment && copier->segment.time < copier->at.window.to)
 		TRY(open_window(copier, error));
-	if (copier->open && !copier->closed && event->time >= copier->window.to)
+	if (copier->open && !copier->closed && event->time >= copier->at.window.to)
 		TRY(close_window(copier, error));
 	if (is_segment) {
 		copier->segment = *event;

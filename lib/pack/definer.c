@@ -19,7 +19,8 @@ static int define_module(struct definer *definer, uint32_t module, uint32_t *id,
 			      .module = *recording_module(definer->profile->recording, module)};
 	event.module.id = *id;
 	event.module.flags |= MODULE_PACKED;
-	/* Keeps apart the modules that differ only in a directory, or in having been packed. */
+	/* Two modules may become alike once both are marked as packed and their paths are redacted.
+	 */
 	event.module.instance += (uint64_t)module << 40;
 	TRY(id_map_set(&definer->modules, module, *id));
 	return event_send(definer->table.sink, &event, error);

@@ -107,7 +107,7 @@ bool copy_filter_hide_wait(const struct copy_filter *filter, uint32_t thread, ui
 		found ? copy_filter_interval(filter, thread, found->end) : NULL;
 	if (next && next->cause == SCHED_WOKEN && keeps_wait(filter, next))
 		return false;
-	/* A hidden wait stays among the subsampled ones only if it was a donor. */
+	/* A hidden donor stays a donor, so that the waits that borrow from it are hidden too. */
 	if (!found || !wait->stack)
 		wait->origin = WAIT_AT_SWITCH;
 	wait->stack = STACK_FILTERED;

@@ -1,5 +1,6 @@
 #include "pack/pack.h"
 
+#include "event/texts.h"
 #include "format/writer.h"
 #include "lib/pack/copier.h"
 #include "lib/pack/redactor.h"
@@ -10,14 +11,12 @@ static int finish_copy(const struct profile *profile, const struct event_sink *s
 		       struct error *error)
 {
 	struct event note = {.type = EVENT_NOTE};
-	vector_for_each(input, &profile->recording->inputs) {
-		if (input->outcome.cut || input->outcome.damaged_spans) {
-			note.note.text =
-				"this is a copy of a recording that was cut short or damaged";
-			TRY(event_send(sink, &note, error));
-			break;
-		}
-	}
+	bool damaged = false;
+	vector_for_each(input, &profile->recording->inputs)
+		damaged |= input->outcome.cut || input->outcome.damaged_spans;
+	if (damaged)
+		TRY(event_send_note(sink, error,
+				    "this is a copy of a recording that was cut short or damaged"));
 	vector_for_each(text, &profile->naming_notes) {
 		note.note.text = *text;
 		TRY(event_send(sink, &note, error));
@@ -26,7 +25,7 @@ static int finish_copy(const struct profile *profile, const struct event_sink *s
 		sink, &(struct event){.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = end}, error);
 }
 
-/* A host's name may stand in a note before the fact that gives it, or in another input. */
+/* A note may mention a host before the EVENT_INFO that names it, so names are learnt first. */
 static int learn_names(void *redactor, const struct replay_event *item, struct error *error UNUSED)
 {
 	return item->event->type == EVENT_INFO ? redactor_learn(redactor, &item->event->info) : 0;

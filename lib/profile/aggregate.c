@@ -5,19 +5,6 @@
 #include "lib/profile/refiner.h"
 #include "lib/profile/share/share.h"
 
-struct aggregation {
-	struct profile *profile;
-	struct sums sums;
-	/* Stacks that the timeline shows, though their sums may weigh nothing and be dropped. */
-	VECTOR(uint32_t) weightless_stacks;
-};
-
-static void aggregation_deinit(struct aggregation *aggregation)
-{
-	sums_deinit(&aggregation->sums);
-	vector_deinit(&aggregation->weightless_stacks);
-}
-
 static int compare_spans(const void *first, const void *second)
 {
 	const struct recording_span *a = first;
@@ -60,21 +47,20 @@ static int measure_time(struct profile *profile)
 	return 0;
 }
 
-static int refine_sum(struct aggregation *aggregation, struct sum *sum, struct error *error)
+/* Adds to `weightless` each stack that the timeline shows although its sum may be dropped. */
+static int refine_sum(struct profile *profile, struct sum *sum, id_list *weightless,
+		      struct error *error)
 {
-	struct profile *profile = aggregation->profile;
 	struct refiner *refiner = profile->refiner;
 	struct profile_entry *entry = &sum->entry;
 	if (entry->kind == ENTRY_SAMPLES) {
 		TRY(jit_dates_apply(&refiner->dates, &entry->stack, sum->when, error));
-		return entry->count || entry->period
-			       ? 0
-			       : vector_append(&aggregation->weightless_stacks, entry->stack);
+		return entry->count || entry->period ? 0 : vector_append(weightless, entry->stack);
 	}
 	TRY(refine_wait(refiner, &entry->stack, &entry->waker, sum->when, error));
 	/* Running time has a waker only after a loss, and most of it will move to the samples. */
 	if (entry->kind != ENTRY_WAITS && entry->waker.stack)
-		return vector_append(&aggregation->weightless_stacks, entry->waker.stack);
+		return vector_append(weightless, entry->waker.stack);
 	if (entry->kind == ENTRY_WAITS && profile->threads.items[entry->thread].unwatched) {
 		profile->has_unwatched_time = true;
 		entry->state = TASK_UNKNOWN;
@@ -86,16 +72,16 @@ static int refine_sum(struct aggregation *aggregation, struct sum *sum, struct e
 	return 0;
 }
 
-static int refine_sums(struct aggregation *aggregation, struct error *error)
+static int refine_sums(struct profile *profile, struct sums *sums, id_list *weightless,
+		       struct error *error)
 {
-	TRY(jit_dates_update(&aggregation->profile->refiner->dates));
-	vector_for_each(sum, &aggregation->sums.all) {
-		TRY(refine_sum(aggregation, sum, error));
+	TRY(jit_dates_update(&profile->refiner->dates));
+	vector_for_each(sum, &sums->all) {
+		TRY(refine_sum(profile, sum, weightless, error));
 		sum->epoch = 0;
 	}
-	aggregation->profile->stack_count =
-		(uint32_t)aggregation->profile->recording->stacks.stacks.count;
-	return sums_merge(&aggregation->sums);
+	profile->stack_count = (uint32_t)profile->recording->stacks.stacks.count;
+	return sums_merge(sums);
 }
 
 static void total_threads(struct profile *profile, const struct sums *sums)
@@ -115,8 +101,7 @@ static void total_threads(struct profile *profile, const struct sums *sums)
 	}
 }
 
-/* A thread's work is its running time, and its uninterruptible waits, which are mostly for disks.
- */
+/* A thread's work is its running time and its uninterruptible waits, mostly for disks. */
 static uint64_t work_of(const struct profile_thread *thread)
 {
 	return add_saturating(MAX(thread->time[TASK_RUNNING], thread->sampled_ns),
@@ -159,17 +144,16 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	profile->refiner = refiner_create(recording);
 	if (!profile->refiner)
 		return -ENOMEM;
-	CLEANUP(aggregation_deinit) struct aggregation aggregation = {.profile = profile};
-	struct sums *sums = &aggregation.sums;
-	TRY(collect(profile, sums, error));
+	CLEANUP(sums_deinit) struct sums sums = {0};
+	AUTO_VECTOR id_list weightless = {0};
+	TRY(collect(profile, &sums, error));
 	TRY(measure_time(profile));
-	TRY(refine_sums(&aggregation, error));
-	TRY(share_subsampled_waits(sums));
-	total_threads(profile, sums);
+	TRY(refine_sums(profile, &sums, &weightless, error));
+	TRY(share_subsampled_waits(&sums));
+	total_threads(profile, &sums);
 	mark_idle_threads(profile);
-	TRY(share_running_time(sums, profile));
-	TRY(hand_over(profile, sums));
-	TRY(labels_name_frames(profile, aggregation.weightless_stacks.items,
-			       aggregation.weightless_stacks.count));
+	TRY(share_running_time(&sums, profile));
+	TRY(hand_over(profile, &sums));
+	TRY(labels_name_frames(profile, &weightless));
 	return cost_check(profile, error);
 }

@@ -1,10 +1,13 @@
 #include "lib/profile/collector.h"
 
 #include "lib/profile/refiner.h"
-#include "lib/profile/share/share.h"
+#include "profile/share.h"
 
 enum {
-	/* Half of this is how many samples late a name may come: 30 s of one CPU by default. */
+	/*
+	 * When this many sums are held, the older half is released. A name may therefore come half
+	 * this many samples late, which is 30 s of one CPU at the default rate.
+	 */
 	HELD_MAX = 1 << 16
 };
 
@@ -14,7 +17,9 @@ struct collector {
 	struct replay_position at;
 	/*
 	 * The names of generated code come after the samples that need them. So sums with such code
-	 * in their stacks wait here, until it is likely that their epoch is known.
+	 * in their stacks wait here, until it is likely that their epoch is known. A recording
+	 * that keeps its events has all its names before any replay, so there the epochs are exact,
+	 * and the timeline never comes upon a stack that no sum has.
 	 */
 	VECTOR(struct sum) held;
 };
@@ -41,7 +46,8 @@ static int add_sum(struct collector *collector, struct sum *sum, const uint64_t 
 {
 	struct jit_dates *dates = &collector->profile->refiner->dates;
 	collector->profile->timeline_length++;
-	TRY(jit_dates_update(dates));
+	if (collector->profile->recording->has_jit)
+		TRY(jit_dates_update(dates));
 	if (!jit_dates_matter(dates, sum->entry.stack) &&
 	    !jit_dates_matter(dates, sum->entry.waker.stack))
 		return sums_add(collector->sums, sum, values);
@@ -55,15 +61,12 @@ static int add_sum(struct collector *collector, struct sum *sum, const uint64_t 
 	return vector_append(&collector->held, *sum);
 }
 
-/* Gives the profile a place for each thread and source that the recording has come to know. */
-static int keep_pace(struct profile *profile)
+/* Gives the profile a place for each thread that the replay has come upon. */
+static inline int make_room_for_threads(struct profile *profile)
 {
-	const struct recording *recording = profile->recording;
-	if (unlikely(profile->threads.count < recording->threads.count))
-		TRY(vector_resize(&profile->threads, recording->threads.count));
-	if (unlikely(profile->sources.count < recording->sources.count))
-		TRY(vector_resize(&profile->sources, recording->sources.count));
-	return 0;
+	size_t count = profile->recording->threads.count;
+	return likely(profile->threads.count == count) ? 0
+						       : vector_resize(&profile->threads, count);
 }
 
 static void extend_life(struct profile_thread *thread, uint64_t start, uint64_t end)
@@ -76,13 +79,12 @@ static void extend_life(struct profile_thread *thread, uint64_t start, uint64_t 
 static int take_transition(void *context, const struct sched_interval *whole)
 {
 	struct profile *profile = ((struct collector *)context)->profile;
-	TRY(keep_pace(profile));
+	TRY(make_room_for_threads(profile));
 	struct profile_thread *thread = &profile->threads.items[whole->thread];
 	bool switched_out = whole->cause == SCHED_SWITCHED && sched_is_wait(whole->state);
 	thread->switches += switched_out;
 	thread->preemptions += switched_out && whole->state == TASK_RUNNABLE;
 	thread->migrations += whole->migrated;
-	thread->wakeups_seen += whole->cause == SCHED_WOKEN;
 	return 0;
 }
 
@@ -91,7 +93,7 @@ static int take_interval(void *context, const struct sched_interval *part,
 {
 	struct collector *collector = context;
 	struct profile *profile = collector->profile;
-	TRY(keep_pace(profile));
+	TRY(make_room_for_threads(profile));
 	extend_life(&profile->threads.items[part->thread], part->start, part->end);
 	bool running = part->state == TASK_RUNNING;
 	uint32_t waker = part->waker.thread;
@@ -119,7 +121,7 @@ static int take_sample(void *context, const struct replay_sample *sample,
 {
 	struct collector *collector = context;
 	struct profile *profile = collector->profile;
-	TRY(keep_pace(profile));
+	TRY(make_room_for_threads(profile));
 	struct profile_source *source = &profile->sources.items[sample->source];
 	source->samples = add_saturating(source->samples, sample->count);
 	source->period = add_saturating(source->period, sample->period);
@@ -161,13 +163,15 @@ static int take_event(void *context, const struct replay_event *taken, struct er
 {
 	struct profile *profile = ((struct collector *)context)->profile;
 	const struct event *event = taken->event;
+	if (event->type == EVENT_SOURCE)
+		return vector_resize(&profile->sources, profile->recording->sources.count);
 	if (taken->selected && event->type == EVENT_COUNTER) {
 		struct profile_reading reading = {event->time, event->cpu, event->counter};
 		reading.counter.source = taken->source;
 		return vector_append(&profile->readings, reading);
 	}
 	if (taken->selected && event->type == EVENT_TASK_TIMES) {
-		TRY(keep_pace(profile));
+		TRY(make_room_for_threads(profile));
 		struct profile_thread *thread = &profile->threads.items[taken->thread];
 		thread->schedstat.span += event->time - event->task_times.since;
 		thread->schedstat.running += event->task_times.running;
@@ -188,7 +192,7 @@ int collect(struct profile *profile, struct sums *sums, struct error *error)
 						 .context = &collector,
 						 .position = &collector.at};
 	TRY(recording_replay(recording, profile->selection, &consumer, error));
-	TRY(keep_pace(profile));
+	TRY(make_room_for_threads(profile));
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		struct profile_thread *thread = &profile->threads.items[i];
 		thread->pid = recording->threads.items[i].pid;

@@ -7,12 +7,13 @@ static uint32_t add_costs(uint64_t first, uint64_t second)
 	return (uint32_t)MIN(first + second, UINT32_MAX);
 }
 
-/* Fills `stacks` with what each costs to write out, in frames. */
-static int cost_stacks(const struct profile *profile, uint32_t *stacks)
+int cost_check(const struct profile *profile, struct error *error)
 {
+	/* What each label, frame and stack costs to write out, counted in frames. */
 	AUTO_FREE uint32_t *labels = calloc(profile->labels.count + 1, sizeof(*labels));
 	AUTO_FREE uint32_t *frames = calloc(profile->frame_names.count + 1, sizeof(*frames));
-	if (!labels || !frames)
+	AUTO_FREE uint32_t *stacks = calloc(profile->stack_count + 1, sizeof(*stacks));
+	if (!labels || !frames || !stacks)
 		return -ENOMEM;
 	for (size_t id = 0; id < profile->labels.count; id++)
 		labels[id] =
@@ -26,17 +27,9 @@ static int cost_stacks(const struct profile *profile, uint32_t *stacks)
 		const struct table_stack *stack = profile_stack(profile, id);
 		stacks[id] = add_costs(stacks[stack->parent], frames[stack->frame]);
 	}
-	return 0;
-}
-
-int cost_check(const struct profile *profile, struct error *error)
-{
-	AUTO_FREE uint32_t *costs = calloc(profile->stack_count + 1, sizeof(*costs));
-	if (!costs || cost_stacks(profile, costs) < 0)
-		return error_no_memory(error);
 	uint64_t total = 0, stored = recording_stored(profile->recording);
 	vector_for_each(entry, &profile->entries)
-		total += (uint64_t)costs[entry->stack] + costs[entry->waker.stack] +
+		total += (uint64_t)stacks[entry->stack] + stacks[entry->waker.stack] +
 			 strlen(entry->comm) / BUDGET_NAME_BYTES;
 	if (total > budget_frames(stored))
 		return budget_refuse(budget_frames(stored), "frames", stored, error);

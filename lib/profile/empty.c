@@ -133,7 +133,7 @@ int profile_explain_empty(const struct profile *profile, const struct profile_qu
 			  struct error *error)
 {
 	TRY(profile_require(profile, query, error));
-	bool sampled = query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_EVENT;
+	bool sampled = profile_weight_is_sampled(query->weight);
 	if (sampled && !was_sampled(profile, query))
 		return explain_no_samples(profile, query, error);
 	if (!sampled && query->weight != WEIGHT_WALL && profile->has_unwatched_time)

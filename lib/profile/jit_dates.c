@@ -11,12 +11,8 @@ static bool is_jit_frame(const struct recording *recording, uint32_t frame)
 int jit_dates_update(struct jit_dates *dates)
 {
 	const struct recording *recording = dates->recording;
-	/* Most recordings have no generated code, and then their stacks need no look. */
-	while (dates->plain_modules < recording->modules.count &&
-	       recording->modules.items[dates->plain_modules].kind != MODULE_JIT)
-		dates->plain_modules++;
 	size_t known = dates->stack_has_jit.count, count = recording->stacks.stacks.count;
-	if (dates->plain_modules == recording->modules.count || known > count)
+	if (!recording->has_jit || known > count)
 		return 0;
 	TRY(vector_resize(&dates->stack_has_jit, count + 1));
 	for (size_t id = MAX(known, 1); id <= count; id++) {

@@ -13,8 +13,7 @@
 /* Zeroed but for `recording`, it is ready. */
 struct jit_dates {
 	struct recording *recording;
-	size_t plain_modules; /* how many come before the first with generated code */
-	size_t sorted_changes;
+	size_t sorted_changes; /* how many `jit_changes` there were when they were last sorted */
 	VECTOR(bool) stack_has_jit;
 	VECTOR(uint64_t) frame_times; /* for a dated frame, its time plus 1; else 0 */
 	struct id_map dated_stacks;   /* by epoch and stack */

@@ -13,8 +13,7 @@ struct label_origin {
 	const char *name;
 	const char *file;
 	uint64_t start;
-	uint64_t address; /* 0 unless `by_address` */
-	bool by_address;  /* with --addrs, unnamed code is named by its address */
+	uint64_t address; /* 0 unless --addrs names unnamed code by its address */
 	uint32_t line;
 	uint32_t module;
 	bool inlined;
@@ -87,7 +86,7 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 		TRY(keep_text(labeller, &label->file));
 		buffer_clear(text);
 	}
-	if (origin->by_address)
+	if (naming->addresses && label->unnamed)
 		add_address(labeller, label, origin->address);
 	else
 		text_add_frame_name(text, origin->name);
@@ -120,7 +119,6 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 		.file = level->file ? level->file : "",
 		.start = has_symbol ? start : 0,
 		.address = by_address ? frame->address : 0,
-		.by_address = by_address,
 		.line = level->line,
 		.module = frame->module,
 		.inlined = level->inlined,
@@ -155,8 +153,7 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 }
 
 /* Finds the frames that need names, and marks each by giving it a count of 1 in `frame_names`. */
-static int mark_used_frames(struct profile *profile, const uint32_t *extra_stacks,
-			    size_t extra_count)
+static int mark_used_frames(struct profile *profile, const id_list *extra_stacks)
 {
 	AUTO_FREE bool *used = calloc(profile->stack_count + 1, sizeof(*used));
 	if (!used)
@@ -164,9 +161,9 @@ static int mark_used_frames(struct profile *profile, const uint32_t *extra_stack
 	TRY(vector_resize(&profile->frame_names, profile->recording->stacks.frames.count + 1));
 	vector_for_each(entry, &profile->entries)
 		used[entry->stack] = used[entry->waker.stack] = true;
-	for (size_t i = 0; i < extra_count; i++)
-		used[extra_stacks[i]] = true;
-	for (uint32_t id = (uint32_t)profile->stack_count; id; id--) {
+	vector_for_each(stack, extra_stacks)
+		used[*stack] = true;
+	for (uint32_t id = profile->stack_count; id; id--) {
 		const struct table_stack *stack = profile_stack(profile, id);
 		if (used[id]) {
 			used[stack->parent] = true;
@@ -176,23 +173,11 @@ static int mark_used_frames(struct profile *profile, const uint32_t *extra_stack
 	return 0;
 }
 
-static int keep_warnings(struct profile *profile, const struct symbolizer *symbolizer)
-{
-	const char *warning;
-	for (size_t i = 0; (warning = symbolizer_warning(symbolizer, i)); i++) {
-		const char *copy = string_pool_copy(&profile->recording->strings, warning);
-		if (!copy)
-			return -ENOMEM;
-		TRY(vector_append(&profile->naming_notes, copy));
-	}
-	return 0;
-}
-
-int labels_name_frames(struct profile *profile, const uint32_t *extra_stacks, size_t extra_count)
+int labels_name_frames(struct profile *profile, const id_list *extra_stacks)
 {
 	struct symbolizer *symbolizer = profile->recording->symbolizer;
 	CLEANUP(labeller_deinit) struct labeller labeller = {.profile = profile};
-	TRY(mark_used_frames(profile, extra_stacks, extra_count));
+	TRY(mark_used_frames(profile, extra_stacks));
 	TRY(vector_reserve(&labeller.origins, profile->frame_names.count));
 	for (uint32_t id = 1; id < profile->frame_names.count; id++) {
 		struct profile_frame_names *names = &profile->frame_names.items[id];
@@ -211,5 +196,8 @@ int labels_name_frames(struct profile *profile, const uint32_t *extra_stacks, si
 			TRY(vector_append(&profile->frame_labels, label));
 		}
 	}
-	return keep_warnings(profile, symbolizer);
+	const char *warning;
+	for (size_t i = 0; (warning = symbolizer_warning(symbolizer, i)); i++)
+		TRY(vector_append(&profile->naming_notes, warning));
+	return 0;
 }

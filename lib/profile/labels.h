@@ -4,4 +4,4 @@
 #include "profile/profile.h"
 
 /* Names each frame of the entries' stacks and of `extra_stacks`, once. Gives 0 or -ENOMEM. */
-int labels_name_frames(struct profile *profile, const uint32_t *extra_stacks, size_t extra_count);
+int labels_name_frames(struct profile *profile, const id_list *extra_stacks);

@@ -5,19 +5,18 @@ enum {
 	MATCHES_EXCLUDE = 1 << 1,
 };
 
-static bool any_matches(const regex_t *regexes, size_t count, const char *name)
+static bool any_matches(const regex_list *regexes, const char *name)
 {
-	for (size_t i = 0; i < count; i++)
-		if (regexec(&regexes[i], name, 0, NULL, 0) == 0)
+	vector_for_each(regex, regexes)
+		if (regexec(regex, name, 0, NULL, 0) == 0)
 			return true;
 	return false;
 }
 
 static uint8_t match_name(const struct selection *filter, const char *name)
 {
-	bool grep = any_matches(filter->greps.items, filter->greps.count, name);
-	bool exclude = any_matches(filter->excludes.items, filter->excludes.count, name);
-	return (grep ? MATCHES_GREP : 0) | (exclude ? MATCHES_EXCLUDE : 0);
+	return (any_matches(&filter->greps, name) ? MATCHES_GREP : 0) |
+	       (any_matches(&filter->excludes, name) ? MATCHES_EXCLUDE : 0);
 }
 
 int profile_matcher_init(struct profile_matcher *matcher, const struct profile *profile)

@@ -1,5 +1,4 @@
 /* Measures how far a result can be trusted. */
-#include "lib/profile/sums.h"
 #include "profile/warnings.h"
 
 enum {

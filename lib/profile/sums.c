@@ -26,61 +26,52 @@ static bool alike(const struct sum *first, const struct sum *second)
 	       first->stratum == second->stratum;
 }
 
-static void add_values(struct sums *sums, const struct profile_entry *entry, const uint64_t *values)
+/* Gives the index of the sum that is like `sum`, and adds an empty one if there is none. */
+static int find_sum(struct sums *sums, const struct sum *sum, uint32_t *index)
 {
-	for (uint32_t i = 0; values && i < entry->value_count; i++) {
-		uint64_t *total = &sums->values.items[entry->first_value + i];
-		*total = add_saturating(*total, values[i]);
-	}
-}
-
-static bool add_to_known(struct sums *sums, const struct sum *sum, uint64_t hash,
-			 const uint64_t *values)
-{
+	uint64_t hash = hash_sum(sum);
 	hash_index_for_each(probe, &sums->index, hash) {
-		if (!alike(&sums->all.items[probe.id], sum))
-			continue;
-		struct profile_entry *known = &sums->all.items[probe.id].entry;
-		known->count = add_saturating(known->count, sum->entry.count);
-		known->period = add_saturating(known->period, sum->entry.period);
-		known->ns = add_saturating(known->ns, sum->entry.ns);
-		add_values(sums, known, values);
-		return true;
+		*index = probe.id;
+		if (alike(&sums->all.items[probe.id], sum))
+			return 0;
 	}
-	return false;
+	*index = (uint32_t)sums->all.count;
+	TRY(vector_append(&sums->all, *sum));
+	struct profile_entry *added = &sums->all.items[*index].entry;
+	added->count = added->period = added->ns = 0;
+	added->first_value = (uint32_t)sums->values.count;
+	if (added->value_count)
+		TRY(vector_resize(&sums->values, sums->values.count + added->value_count));
+	return hash_index_add(&sums->index, hash, *index);
 }
 
 int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values)
 {
-	uint64_t hash = hash_sum(sum);
-	if (add_to_known(sums, sum, hash, values))
-		return 0;
-	struct sum added = *sum;
-	added.entry.first_value = (uint32_t)sums->values.count;
-	if (added.entry.value_count) {
-		TRY(vector_resize(&sums->values, sums->values.count + added.entry.value_count));
-		add_values(sums, &added.entry, values);
+	uint32_t index;
+	TRY(find_sum(sums, sum, &index));
+	struct profile_entry *total = &sums->all.items[index].entry;
+	total->count = add_saturating(total->count, sum->entry.count);
+	total->period = add_saturating(total->period, sum->entry.period);
+	total->ns = add_saturating(total->ns, sum->entry.ns);
+	for (uint32_t i = 0; values && i < total->value_count; i++) {
+		uint64_t *value = &sums->values.items[total->first_value + i];
+		*value = add_saturating(*value, values[i]);
 	}
-	TRY(vector_append(&sums->all, added));
-	return hash_index_add(&sums->index, hash, (uint32_t)sums->all.count - 1);
+	return 0;
 }
 
 int sums_merge(struct sums *sums)
 {
-	uint32_t kept = 0;
-	hash_index_clear(&sums->index);
-	vector_for_each(sum, &sums->all) {
+	CLEANUP(sums_deinit) struct sums old = *sums;
+	*sums = (struct sums){0};
+	TRY(vector_reserve(&sums->all, old.all.count));
+	vector_for_each(sum, &old.all) {
 		const struct profile_entry *entry = &sum->entry;
 		const uint64_t *values =
-			entry->value_count ? &sums->values.items[entry->first_value] : NULL;
-		uint64_t hash = hash_sum(sum);
-		if (!(entry->count | entry->period | entry->ns) ||
-		    add_to_known(sums, sum, hash, values))
-			continue;
-		TRY(hash_index_add(&sums->index, hash, kept));
-		sums->all.items[kept++] = *sum;
+			entry->value_count ? &old.values.items[entry->first_value] : NULL;
+		if (entry->count | entry->period | entry->ns)
+			TRY(sums_add(sums, sum, values));
 	}
-	sums->all.count = kept;
 	return 0;
 }
 

@@ -1,7 +1,6 @@
 /* The table in which samples and intervals are summed while they stream by. Zeroed is empty. */
 #pragma once
 
-#include "base/divider.h"
 #include "profile/profile.h"
 
 /* An entry, with what else must be kept apart until the whole input is known. */

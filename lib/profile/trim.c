@@ -1,7 +1,7 @@
 #include "lib/profile/trim.h"
 
 enum role {
-	ROLE_UNASKED,
+	ROLE_NOT_LOOKED_UP,
 	ROLE_OTHER,
 	ROLE_TRACER,
 	ROLE_INTERRUPT_ENTRY,
@@ -60,7 +60,7 @@ static int find_role(struct trimmer *trimmer, uint32_t stack, enum role *role)
 		return 0;
 	if (id >= trimmer->roles.count)
 		TRY(vector_resize(&trimmer->roles, table->frames.count + 1));
-	if (trimmer->roles.items[id] == ROLE_UNASKED) {
+	if (trimmer->roles.items[id] == ROLE_NOT_LOOKED_UP) {
 		struct event_frame frame = {id, stored->module, stored->address,
 					    string_pool_text(&table->names, stored->name)};
 		struct symbol_resolution resolution;

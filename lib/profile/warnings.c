@@ -6,14 +6,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "event/info.h"
-#include "lib/profile/sums.h"
 
 enum {
 	SAMPLES_FEW = 100,
 	NOTES_MAX = 50,
 };
 
-/* Shares of a result from which it is worth a warning. */
+/* The shares of a result at which each of these deserves a warning. */
 #define TRUNCATED_MANY 0.10
 #define UNNAMED_MANY 0.20
 #define NO_STACK_MANY 0.10
@@ -85,7 +84,7 @@ static struct lost_text count_lost(const struct profile_loss *loss)
 }
 
 /* A larger ring does nothing for what the kernel dropped while there was room. */
-static const char *mend_for_lost_stacks(const struct profile *profile)
+static const char *remedy_for_lost_stacks(const struct profile *profile)
 {
 	vector_for_each(tally, &profile->recording->tallies)
 		if (!strcmp(tally->name, TALLY_DECLINED))
@@ -109,7 +108,7 @@ static int warn_of_losses(struct profile_warnings *warnings, const struct profil
 					 profile->recording->has_switches
 						 ? ", and their time shows as " PROFILE_NO_STACK
 						 : "",
-					 mend_for_lost_stacks(profile)));
+					 remedy_for_lost_stacks(profile)));
 	if (timing->times)
 		TRY(profile_warnings_add(warnings,
 					 "%s switches, maps or forks were lost, so some time is "
@@ -315,7 +314,7 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 	TRY(profile_measure_quality(profile, weights, &quality));
 	if (weights->weight == WEIGHT_ON_CPU)
 		TRY(warn_of_unsampled_time(warnings, profile));
-	if (weights->weight == WEIGHT_ON_CPU || weights->weight == WEIGHT_EVENT)
+	if (profile_weight_is_sampled(weights->weight))
 		TRY(warn_of_samples(warnings, profile, weights, quality.samples));
 	else
 		TRY(warn_of_waits(warnings, profile, weights->weight));

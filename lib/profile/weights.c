@@ -1,7 +1,6 @@
 #include "profile/weights.h"
 
 #include "base/units.h"
-#include "lib/profile/sums.h"
 #include "profile/share.h"
 #include "profile/sources.h"
 
@@ -14,7 +13,9 @@ struct weigher {
 	const struct profile_query *query;
 	struct profile_weights *weights;
 	struct profile_matcher matcher;
-	VECTOR(uint32_t) chosen; /* by sampled source: itself or a member, plus 1; 0 for neither */
+	/* For each sampled source, whose counts to take: its own index or a member's, plus 1; or 0.
+	 */
+	VECTOR(uint32_t) chosen;
 	const struct profile_source *source; /* the first that is chosen */
 	uint32_t decimals;
 	struct buffer text;
@@ -27,7 +28,7 @@ static void weigher_deinit(struct weigher *weigher)
 	buffer_deinit(&weigher->text);
 }
 
-/* 0 for a unit that is not one of time. */
+/* The nanoseconds in one `unit`, or 0 if it does not measure time. */
 static uint64_t ns_in(enum profile_unit unit)
 {
 	static const uint64_t lengths[] = {[PROFILE_UNIT_NS] = 1,
@@ -42,11 +43,6 @@ static uint64_t power_of_ten(uint32_t exponent)
 	while (exponent--)
 		power *= 10;
 	return power;
-}
-
-static bool is_sampled(enum profile_weight weight)
-{
-	return weight == WEIGHT_ON_CPU || weight == WEIGHT_EVENT;
 }
 
 static bool is_wanted(const struct weigher *weigher, const struct profile_entry *entry)
@@ -120,7 +116,7 @@ static int choose_sources(struct weigher *weigher, struct error *error)
 		const struct profile_source *source = &profile->sources.items[*chosen - 1];
 		if (!weigher->source)
 			weigher->source = source;
-		if (is_sampled(query->weight))
+		if (profile_weight_is_sampled(query->weight))
 			TRY(check_mergeable(weigher, source, error));
 		weigher->decimals = MAX(weigher->decimals, source->is.decimals);
 	}
@@ -131,7 +127,7 @@ static int choose_sources(struct weigher *weigher, struct error *error)
 
 static enum profile_unit default_unit(const struct weigher *weigher)
 {
-	if (!is_sampled(weigher->query->weight) || !weigher->source)
+	if (!profile_weight_is_sampled(weigher->query->weight) || !weigher->source)
 		return PROFILE_UNIT_US;
 	enum source_unit counts = weigher->source->is.unit;
 	bool by_period = weigher->query->weight == WEIGHT_EVENT ||
@@ -148,13 +144,14 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 	struct profile_weights *weights = weigher->weights;
 	const struct profile_query *query = weigher->query;
 	weights->unit = query->unit == PROFILE_UNIT_DEFAULT ? default_unit(weigher) : query->unit;
-	if (!is_sampled(query->weight) && !ns_in(weights->unit))
+	if (!profile_weight_is_sampled(query->weight) && !ns_in(weights->unit))
 		weights->unit = PROFILE_UNIT_US;
 	weights->event = weigher->source ? weigher->source->is.name : "";
 	weights->divisor = MAX(ns_in(weights->unit), 1);
 	if (weights->unit == PROFILE_UNIT_SAMPLES)
 		weights->divisor = power_of_ten(weigher->decimals);
-	if (!is_sampled(query->weight) || !weigher->source || weights->unit == PROFILE_UNIT_SAMPLES)
+	if (!profile_weight_is_sampled(query->weight) || !weigher->source ||
+	    weights->unit == PROFILE_UNIT_SAMPLES)
 		return 0;
 
 	enum source_unit counts = weigher->source->is.unit;
@@ -183,7 +180,7 @@ static uint64_t estimate(const struct weigher *weigher, const struct profile_ent
 
 static uint64_t amount_of(const struct weigher *weigher, const struct profile_entry *entry)
 {
-	if (!is_sampled(weigher->query->weight))
+	if (!profile_weight_is_sampled(weigher->query->weight))
 		return entry->ns;
 	const struct profile *profile = weigher->profile;
 	const struct profile_source *source =
@@ -261,6 +258,7 @@ int profile_weigh(const struct profile *profile, const struct profile_query *que
 	struct weigher weigher = {.profile = profile, .query = query, .weights = weights};
 	weights->weight = query->weight;
 	int result = weigh(&weigher, error);
+	/* A caller that accepts an empty result may have left that message in `error`. */
 	return result == -ENOMEM ? error_no_memory(error) : result;
 }
 

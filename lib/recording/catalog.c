@@ -85,14 +85,7 @@ static bool same_setup(const struct event_source *a, const struct event_source *
 	       a->label == b->label;
 }
 
-/* Sets taken[1 + index] for each of the recording's sources that another id stands for. */
-static void mark_taken(const struct catalog *catalog, uint32_t but_for, bool *taken)
-{
-	for (uint32_t id = 0; id < catalog->sources.count; id++)
-		taken[catalog->sources.items[id]] |= id != but_for;
-}
-
-/* Those of the segment's sources before `id` that are read with `leader`'s samples. */
+/* Counts the segment's sources before `id` whose values come with `leader`'s samples. */
 static uint32_t count_members(const struct catalog *catalog, uint32_t leader, uint32_t id)
 {
 	uint32_t count = 0;
@@ -113,8 +106,10 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 	uint32_t leader =
 		source.leader == id ? RECORDING_NONE : catalog_source(catalog, source.leader);
 	uint32_t position = count_members(catalog, leader, id);
+	/* Two sources of one segment stay apart, even if they were set up alike. */
 	bool taken[1 + EVENT_SOURCES_MAX] = {0};
-	mark_taken(catalog, id, taken);
+	for (uint32_t other = 0; other < catalog->sources.count; other++)
+		taken[catalog->sources.items[other]] |= other != id;
 	vector_for_each(known, &recording->sources) {
 		const struct event_source *is = &known->is;
 		if (same_setup(is, &source) && known->position == position &&
@@ -137,7 +132,7 @@ static int define_module(struct catalog *catalog, struct event_module module)
 	struct recording *recording = catalog->recording;
 	uint32_t id = module.id;
 	uint32_t build_id = 0;
-	TRY(event_keep_text(&catalog->recording->strings, &module.path));
+	TRY(event_keep_text(&recording->strings, &module.path));
 	if (module.build_id_size)
 		TRY(string_pool_add(&recording->strings, (const char *)module.build_id,
 				    module.build_id_size, &build_id));
@@ -153,6 +148,7 @@ static int define_module(struct catalog *catalog, struct event_module module)
 			return SET_MAPPED(&catalog->modules, id, probe.id);
 	}
 	module.id = (uint32_t)recording->modules.count + 1;
+	recording->has_jit |= module.kind == MODULE_JIT;
 	TRY(vector_append(&recording->modules, module));
 	TRY(hash_index_add(&catalog->module_index, hash, module.id));
 	TRY(symbolizer_add_module(recording->symbolizer, &module));
@@ -208,7 +204,7 @@ static int define_lines(struct catalog *catalog, struct event_lines lines)
 	return lines.module ? symbolizer_add_lines(catalog->recording->symbolizer, &lines) : 0;
 }
 
-int catalog_define_code(struct catalog *catalog, const struct event *event, struct error *error)
+int catalog_define(struct catalog *catalog, const struct event *event, struct error *error)
 {
 	const struct event_stack *stack = &event->stack;
 	switch (event->type) {
@@ -222,14 +218,8 @@ int catalog_define_code(struct catalog *catalog, const struct event *event, stru
 			error);
 	case EVENT_SYMBOL:
 		return define_symbol(catalog, event->symbol);
-	default:
+	case EVENT_LINES:
 		return define_lines(catalog, event->lines);
-	}
-}
-
-int catalog_define_fact(struct catalog *catalog, const struct event *event, struct error *error)
-{
-	switch (event->type) {
 	case EVENT_INFO:
 		return define_info(catalog, event->info);
 	case EVENT_SOURCE:

@@ -30,19 +30,13 @@ void catalog_deinit(struct catalog *catalog);
 /* Forgets the segment's ids. */
 void catalog_restart(struct catalog *catalog);
 
-/* Whether events of this type define code: a module, a frame, a stack or a name. */
-static inline bool catalog_is_code(enum event_type type)
-{
-	return type == EVENT_MODULE || type == EVENT_FRAME || type == EVENT_STACK ||
-	       type == EVENT_SYMBOL || type == EVENT_LINES;
-}
-
-int catalog_define_code(struct catalog *catalog, const struct event *event, struct error *error);
+/*
+ * Takes any event that has no time. The texts of an info, a source, a note or a tally must be the
+ * recording's own copies.
+ */
+int catalog_define(struct catalog *catalog, const struct event *event, struct error *error);
 int catalog_define_chain(struct catalog *catalog, const struct event_chain *chain,
 			 struct error *error);
-
-/* Takes any other event that has no time. Its texts must be the recording's own copies. */
-int catalog_define_fact(struct catalog *catalog, const struct event *event, struct error *error);
 
 /* Rewrites the event's stack, if it has one, as the recording's. */
 void catalog_translate_stack(const struct catalog *catalog, struct event *event);

@@ -62,7 +62,7 @@ static int read_descriptor(int fd, const struct naming *naming, const struct eve
 			error, ENODATA, "%s; make a recording with: flamerec record -- CMD",
 			stream.cut ? "its compression is damaged or cut short" : "it is empty");
 	struct limits_gate gate = {.stream = &stream, .next = sink};
-	const struct event_sink limited = limits_sink(&gate);
+	const struct event_sink limited = {limits_take, &gate, limits_take_chain};
 	if (format_recognize(stream.window.at, stream.window.left))
 		TRY(read_recording(&stream, &limited, &input->outcome, error));
 	else
@@ -81,7 +81,7 @@ static int open_path(const struct recording_input *input)
 static int name_in_error(const struct recording_input *input, int result, struct error *error)
 {
 	if (result == -ENOMEM)
-		result = error_no_memory(error);
+		return error_no_memory(error);
 	if (result < 0)
 		error_prefix(error, "%s", input->name);
 	return result;

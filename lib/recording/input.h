@@ -1,7 +1,7 @@
 /*
  * The one place that opens an input, recognises it by its content, and turns it into events. Each
  * function takes the input's path and name, fills in what was amiss with it, and names it in every
- * error.
+ * error but that of running out of memory.
  */
 #pragma once
 

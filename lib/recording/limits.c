@@ -70,7 +70,7 @@ static int charge(struct limits_gate *gate, uint64_t cost, struct error *error)
 					   : 0;
 }
 
-static int take_event(void *context, const struct event *event, struct error *error)
+int limits_take(void *context, const struct event *event, struct error *error)
 {
 	struct limits_gate *gate = context;
 	size_t length = longest_name(event);
@@ -87,14 +87,9 @@ static int take_event(void *context, const struct event *event, struct error *er
 	return event_send(gate->next, event, error);
 }
 
-static int take_chain(void *context, const struct event_chain *chain, struct error *error)
+int limits_take_chain(void *context, const struct event_chain *chain, struct error *error)
 {
 	struct limits_gate *gate = context;
 	TRY(charge(gate, chain->count, error));
 	return event_send_chain(gate->next, chain, error);
-}
-
-struct event_sink limits_sink(struct limits_gate *gate)
-{
-	return (struct event_sink){take_event, gate, take_chain};
 }

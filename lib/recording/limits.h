@@ -18,4 +18,6 @@ struct limits_gate {
 	uint32_t recent_tids[GATE_TIDS]; /* any other tid is charged as a new thread */
 };
 
-struct event_sink limits_sink(struct limits_gate *gate);
+/* The functions of an event_sink whose context is the gate. */
+int limits_take(void *context, const struct event *event, struct error *error);
+int limits_take_chain(void *context, const struct event_chain *chain, struct error *error);

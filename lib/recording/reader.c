@@ -65,8 +65,7 @@ static int take_segment(struct reader *reader, const struct event *event, struct
 {
 	bool follows = reader->in_span && event->segment.recording == reader->segment.recording &&
 		       event->segment.sequence == reader->segment.sequence + 1;
-	/* A follower takes each clean finish as final, since it cannot wait to see what comes next.
-	 */
+	/* A follower cannot wait to see what comes next, so a clean finish ends its span. */
 	follows &= !(reader->recording->options.follower &&
 		     vector_last(&reader->recording->inputs)->ended);
 	reader->segment = event->segment;
@@ -140,19 +139,20 @@ static int take_event(void *context, const struct event *event, struct error *er
 {
 	struct reader *reader = context;
 	struct recording *recording = reader->recording;
-	if (catalog_is_code(event->type))
-		return recording->options.follower
-			       ? 0
-			       : catalog_define_code(&reader->catalog, event, error);
+	/* The definitions of code are the bulk of an input, and a replay has no use for them. */
+	if (event->type == EVENT_MODULE || event->type == EVENT_FRAME ||
+	    event->type == EVENT_STACK || event->type == EVENT_SYMBOL || event->type == EVENT_LINES)
+		return recording->options.follower ? 0
+						   : catalog_define(&reader->catalog, event, error);
 	struct step step = {.event = *event};
 	bool is_timed = event_is_timed(event->type);
 	/* The spool keeps the pointer to a thread's name, while a replay makes its own copy. */
-	if (!is_timed || recording->events)
+	if (!is_timed || recording->options.keep_events)
 		TRY(event_keep_texts(&recording->strings, &step.event));
 	if (is_timed)
 		TRY(take_timed(reader, &step, error));
 	else
-		TRY(catalog_define_fact(&reader->catalog, &step.event, error));
+		TRY(catalog_define(&reader->catalog, &step.event, error));
 	if (event->type == EVENT_SOURCE) {
 		step.source = catalog_source(&reader->catalog, event->source.id);
 		consider_source(reader, step.source);

@@ -20,10 +20,8 @@ int recording_open(struct recording *recording, const struct recording_options *
 		return -ENOMEM;
 	if (!options->keep_events)
 		return 0;
-	recording->events = calloc(1, sizeof(*recording->events));
-	if (!recording->events)
-		return -ENOMEM;
-	return reader_run(recording, &(struct step_sink){spool_add, recording->events}, error);
+	struct spool spool = {.bytes = &recording->events};
+	return reader_run(recording, &(struct step_sink){spool_add, &spool}, error);
 }
 
 void recording_deinit(struct recording *recording)
@@ -40,9 +38,7 @@ void recording_deinit(struct recording *recording)
 	vector_deinit(&recording->jit_changes);
 	symbolizer_destroy(recording->symbolizer);
 	string_pool_deinit(&recording->strings);
-	if (recording->events)
-		buffer_deinit(&recording->events->bytes);
-	free(recording->events);
+	buffer_deinit(&recording->events);
 }
 
 const char *recording_info(const struct recording *recording, const char *key)

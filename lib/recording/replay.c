@@ -49,7 +49,7 @@ static bool list_allows(const struct cpu_list *list, uint32_t cpu)
 	return !list->cpus.count || cpu_list_has(list, cpu);
 }
 
-static bool selects_cpu(const struct replay *replay, uint32_t cpu)
+static inline bool selects_cpu(const struct replay *replay, uint32_t cpu)
 {
 	return list_allows(&replay->selection->cpus, cpu) &&
 	       (cpu == EVENT_NO_CPU || list_allows(&replay->recorded_cpus, cpu));
@@ -174,7 +174,8 @@ static int take_event(struct replay *replay, const struct step *step, struct err
 	const struct event *event = &step->event;
 	struct replay_event taken = {.event = event, .source = step->source};
 	TRY(sched_tracker_push(replay->tracker, event, &taken.thread, error));
-	if (taken.thread != SCHED_NO_THREAD)
+	if (taken.thread != SCHED_NO_THREAD && event->type != EVENT_SWITCH_IN &&
+	    event->type != EVENT_SWITCH_OUT)
 		TRY(thread_table_update(&replay->threads, taken.thread, event));
 	taken.selected = is_selected(replay, event, taken.thread);
 	if (event->type == EVENT_SAMPLE && taken.selected && consumer->sample)
@@ -232,7 +233,7 @@ static int take_step(void *context, const struct step *step, struct error *error
 int recording_replay(struct recording *recording, const struct selection *selection,
 		     const struct replay_consumer *consumer, struct error *error)
 {
-	if (recording->inputs.count && !recording->events)
+	if (recording->inputs.count && !recording->options.keep_events)
 		return error_set(error, EINVAL, "the recording's events were not kept");
 	struct replay_position own_position;
 	CLEANUP(replay_deinit)
@@ -240,7 +241,7 @@ int recording_replay(struct recording *recording, const struct selection *select
 				.selection = selection,
 				.consumer = consumer,
 				.at = consumer->position ? consumer->position : &own_position,
-				.threads = {recording, selection}};
+				.threads = {.recording = recording, .selection = selection}};
 	*replay.at = (struct replay_position){.window.to = UINT64_MAX};
 	replay.tracker =
 		sched_tracker_create(&(struct sched_listener){add_thread, take_interval, &replay});
@@ -248,8 +249,8 @@ int recording_replay(struct recording *recording, const struct selection *select
 		return -ENOMEM;
 	recording->threads.count = 0;
 	const struct step_sink sink = {take_step, &replay};
-	TRY(recording->events ? spool_play(recording->events, &sink, error)
-			      : reader_run(recording, &sink, error));
+	TRY(recording->options.keep_events ? spool_play(&recording->events, &sink, error)
+					   : reader_run(recording, &sink, error));
 	thread_table_finish(&replay.threads);
 	return 0;
 }

@@ -21,20 +21,20 @@ int spool_add(void *context, const struct step *step, struct error *error UNUSED
 	memcpy(&spool->last[event->type], words, sizeof(words));
 	for (size_t i = 0; i < WORDS; i++)
 		changed |= (uint64_t)(words[i] != before[i]) << i;
-	buffer_add_u8(&spool->bytes, (uint8_t)event->type);
-	buffer_add_varint(&spool->bytes, changed);
+	buffer_add_u8(spool->bytes, (uint8_t)event->type);
+	buffer_add_varint(spool->bytes, changed);
 	for (; changed; changed &= changed - 1) {
 		int i = __builtin_ctzll(changed);
-		buffer_add_varint(&spool->bytes, words[i] ^ before[i]);
+		buffer_add_varint(spool->bytes, words[i] ^ before[i]);
 	}
 	for (uint32_t i = 0; event->type == EVENT_SAMPLE && i < event->sample.value_count; i++)
-		buffer_add_varint(&spool->bytes, event->sample.values[i]);
-	return buffer_status(&spool->bytes);
+		buffer_add_varint(spool->bytes, event->sample.values[i]);
+	return buffer_status(spool->bytes);
 }
 
-int spool_play(const struct spool *spool, const struct step_sink *sink, struct error *error)
+int spool_play(const struct buffer *bytes, const struct step_sink *sink, struct error *error)
 {
-	struct cursor in = cursor_over(spool->bytes.bytes, spool->bytes.size);
+	struct cursor in = cursor_over(bytes->bytes, bytes->size);
 	uint64_t last[EVENT_TYPE_COUNT][WORDS] = {0};
 	uint64_t values[EVENT_VALUES_MAX];
 	while (in.left) {

@@ -10,12 +10,12 @@ void thread_table_deinit(struct thread_table *table)
 	buffer_deinit(&table->text);
 }
 
-static bool has_id(const uint32_t *ids, size_t count, uint32_t id)
+static bool has_id(const id_list *ids, uint32_t id)
 {
-	for (size_t i = 0; i < count; i++)
-		if (ids[i] == id)
+	vector_for_each(wanted, ids)
+		if (*wanted == id)
 			return true;
-	return count == 0;
+	return ids->count == 0;
 }
 
 /* A name may be given as it is shown, as it was recorded, or as it was before the kernel cut it. */
@@ -42,10 +42,9 @@ static int rename_thread(struct thread_table *table, uint32_t index, const char 
 	if (!shown || table->text.failed)
 		return -ENOMEM;
 	thread->comm = shown;
-	table->facts.items[index].selected =
-		has_id(selection->pids.items, selection->pids.count, thread->pid) &&
-		has_id(selection->tids.items, selection->tids.count, thread->tid) &&
-		has_comm(selection, comm, shown);
+	table->facts.items[index].selected = has_id(&selection->pids, thread->pid) &&
+					     has_id(&selection->tids, thread->tid) &&
+					     has_comm(selection, comm, shown);
 	return 0;
 }
 

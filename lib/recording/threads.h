@@ -34,7 +34,7 @@ void thread_table_deinit(struct thread_table *table);
 int thread_table_add(struct thread_table *table, uint32_t span, const struct event *event,
 		     uint32_t *thread);
 
-/* Learns from any event about the thread. Gives 0 or -ENOMEM. */
+/* Learns from an event about the thread; switches teach it nothing. Gives 0 or -ENOMEM. */
 int thread_table_update(struct thread_table *table, uint32_t thread, const struct event *event);
 
 /* For a span in which some CPUs were not recorded. */

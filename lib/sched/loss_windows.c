@@ -11,7 +11,7 @@ int loss_windows_add(struct loss_windows *lost, const struct event *event)
 		return 0;
 	lost->until = MAX(lost->until, window.until);
 	if (lost->all.count == LOSS_WINDOWS_MAX) {
-		/* Only an interval that is long under way can still meet the oldest two. */
+		/* Merge the oldest two. Only an interval that began long ago can overlap them. */
 		struct loss_window *old = lost->all.items;
 		old[1].since = MIN(old[0].since, old[1].since);
 		old[1].until = MAX(old[0].until, old[1].until);

@@ -26,20 +26,19 @@ int loss_windows_add(struct loss_windows *lost, const struct event *event);
 bool loss_windows_search(const struct loss_windows *lost, uint64_t start, uint64_t end,
 			 uint32_t cpu, struct loss_window *hull);
 
-/* The part of [start, end) from the first loss window to the last, on `cpu` or on any. */
+/*
+ * Whether switches were lost during [start, end) on `cpu`, which may be EVENT_NO_CPU for any. If
+ * so, `hull` gets the part of that time from the start of the first loss to the end of the last.
+ */
 static inline bool loss_windows_find(const struct loss_windows *lost, uint64_t start, uint64_t end,
 				     uint32_t cpu, struct loss_window *hull)
 {
 	return unlikely(lost->until > start) && loss_windows_search(lost, start, end, cpu, hull);
 }
 
-static inline void loss_windows_clear(struct loss_windows *lost)
-{
-	lost->all.count = 0;
-	lost->until = 0;
-}
-
+/* Leaves it empty, and ready for use again. */
 static inline void loss_windows_deinit(struct loss_windows *lost)
 {
 	vector_deinit(&lost->all);
+	lost->until = 0;
 }

@@ -33,7 +33,7 @@ static int emit(const struct sched_tracker *tracker, struct sched_interval inter
 	return tracker->listener.interval(tracker->listener.context, &interval, error);
 }
 
-/* What the event that ends an interval shows of the moment before it. */
+/* How an interval ends, and what the event that ends it shows the thread to have been doing. */
 struct ending {
 	uint64_t time;
 	enum task_state was; /* TASK_RUNNING, TASK_BLOCKED for any wait, or TASK_UNKNOWN */
@@ -41,6 +41,7 @@ struct ending {
 	bool unfinished;
 };
 
+/* Splits an interval in three: as it began, unknown during the loss, and as its ending shows it. */
 static int emit_around_loss(const struct sched_tracker *tracker, struct sched_interval before,
 			    const struct loss_window *lost, const struct ending *ending,
 			    struct error *error)
@@ -132,7 +133,7 @@ static int switch_in(const struct sched_tracker *tracker, struct tracked *tracke
 	return 0;
 }
 
-/* A wake-up of a thread that is not asleep is a duplicate, or called off a sleep. */
+/* A wake-up of a thread that is not asleep is a duplicate, or cancels a sleep not yet begun. */
 static int wake(const struct sched_tracker *tracker, struct tracked *tracked,
 		const struct event *event, struct error *error)
 {
@@ -158,7 +159,10 @@ static int wake(const struct sched_tracker *tracker, struct tracked *tracked,
 	return 0;
 }
 
-/* A snapshot or a restatement fills in the open interval, and never starts it again. */
+/*
+ * Takes what /proc, or the start of a segment, says that the thread is doing. That adds a state or
+ * a stack to the open interval, and starts a new one only after a loss.
+ */
 static int observe(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,
 		   const struct event_wait *now, struct error *error)
 {
@@ -168,7 +172,7 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 	if (is_uncertain(tracker, tracked, time)) {
 		enum task_state was = is_asleep(now->state) ? TASK_BLOCKED : TASK_UNKNOWN;
 		struct loss_window hull;
-		/* With no loss and no switch since it was found, it was always so. */
+		/* With no loss and no switch, it has been in this state since it was found. */
 		if (loss_windows_find(&tracker->lost, open->start, time, EVENT_NO_CPU, &hull))
 			TRY(close_interval(tracker, tracked, cut_at(time, was), error));
 		set_wait(tracked, now);
@@ -179,8 +183,7 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 		return 0;
 	if (open->state == TASK_BLOCKED && is_asleep(now->state))
 		open->state = now->state;
-	/* A wait with a snapshot no longer stands for others, even if it is in the subsample too.
-	 */
+	/* A wait whose stack was read from /proc is no random pick, so it must not be a donor. */
 	if (now->stack && (!open->stack || open->origin == WAIT_SUBSAMPLED))
 		open->origin = now->origin;
 	if (!open->stack)
@@ -238,7 +241,7 @@ static int take_task(const struct sched_tracker *tracker, struct tracked *tracke
 		tracked->open.cause = SCHED_FORKED;
 		return 0;
 	}
-	/* Samples go by the name of the moment, so running time must too. */
+	/* Samples count under the name that the thread had then, so running time is split too. */
 	if (task->reason == TASK_RENAMED &&
 	    (tracked->open.state != TASK_RUNNING || tracked->assumed))
 		return 0;

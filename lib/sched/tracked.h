@@ -39,7 +39,10 @@ void tracked_watch(struct tracked *tracked, const struct event *event);
 int tracked_take(const struct sched_tracker *tracker, struct tracked *tracked,
 		 const struct event *event, struct error *error);
 
-/* Each ends its life without an exit: as it stands, or because a new thread has its tid. */
+/*
+ * Both end the life of a thread whose exit was not seen. The first keeps the state of its open
+ * interval. The second is for when a new thread has its tid, and makes that state unknown.
+ */
 int tracked_cut(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,
 		struct error *error);
 int tracked_replace(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,

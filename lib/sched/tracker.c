@@ -4,7 +4,10 @@
 #include "event/info.h"
 #include "lib/sched/tracked.h"
 
-/* A thread runs on for a moment after its exit is announced. */
+/*
+ * A thread runs on for a moment after its exit is announced. An event that comes later than this
+ * with its tid belongs to a new thread.
+ */
 #define DYING_TIME NS_PER_S
 
 struct sched_tracker *sched_tracker_create(const struct sched_listener *listener)
@@ -129,7 +132,7 @@ int sched_tracker_finish(struct sched_tracker *tracker, uint64_t time, struct er
 		TRY(tracked_cut(tracker, tracked, time, error));
 	tracker->threads.count = 0;
 	id_map_clear(&tracker->by_tid);
-	loss_windows_clear(&tracker->lost);
+	loss_windows_deinit(&tracker->lost);
 	tracker->has_switches = false;
 	return 0;
 }

@@ -41,9 +41,9 @@ static int read_either_form(struct byte_stream *stream, struct records *records,
 	return 0;
 }
 
-static int read_all(struct byte_stream *stream, const struct import_options *options,
-		    const struct event_sink *sink, struct import_outcome *outcome,
-		    struct error *error)
+int perf_data_read(struct byte_stream *stream, const struct import_options *options,
+		   const struct event_sink *sink, struct import_outcome *outcome,
+		   struct error *error)
 {
 	CLEANUP(header_deinit) struct perf_header header = {0};
 	CLEANUP(replay_deinit)
@@ -57,12 +57,4 @@ static int read_all(struct byte_stream *stream, const struct import_options *opt
 	TRY(rounds_finish(&rounds, error));
 	*outcome = (struct import_outcome){records.cut || stream->cut, header.unread};
 	return replay_finish(&replay, outcome, rounds.overflowed, error);
-}
-
-int perf_data_read(struct byte_stream *stream, const struct import_options *options,
-		   const struct event_sink *sink, struct import_outcome *outcome,
-		   struct error *error)
-{
-	int result = read_all(stream, options, sink, outcome, error);
-	return result == -ENOMEM ? error_no_memory(error) : result;
 }

@@ -1,6 +1,6 @@
+#include "base/divider.h"
 #include "base/units.h"
 #include "lib/profile/share/share.h"
-#include "profile/sources.h"
 
 enum {
 	/*
@@ -10,7 +10,7 @@ enum {
 	NOISE_SAMPLES = 2
 };
 
-/* One thread under one name. */
+/* The running time of one thread under one name, and the samples that will share it. */
 struct runner {
 	uint32_t running; /* the sum that has its running time */
 	uint64_t samples;
@@ -96,7 +96,7 @@ static bool lost_samples(const struct profile *profile)
 	return profile->losses[LOSS_STACKS].times || profile->losses[LOSS_THROTTLED].times;
 }
 
-/* Whether it is a clock that may not sample the kernel, or user space. That time goes missing. */
+/* Whether the source is a clock that was barred from one of the modes in `flags`. */
 static bool excludes_mode(const struct profile_source *source, uint32_t flags)
 {
 	return source->is.unit == UNIT_NANOSECONDS && (source->is.flags & flags);
@@ -118,7 +118,10 @@ static uint64_t missing_time(const struct profile *profile, const struct profile
 	return missing / NOISE_SAMPLES >= each ? missing : 0;
 }
 
-/* Time goes missing both in losses and in the kernel. The count of lost records says how much. */
+/*
+ * Running time may lack samples because they were lost, or because it was spent in a mode that was
+ * not sampled. This gives the part that was lost, going by the count of lost records.
+ */
 static uint64_t lost_part(const struct profile *profile, const struct profile_source *source,
 			  const struct runners *runners, const struct runner *runner)
 {

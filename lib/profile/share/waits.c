@@ -1,8 +1,9 @@
+#include "base/divider.h"
 #include "base/id_map.h"
 #include "base/units.h"
 #include "lib/profile/share/share.h"
 
-/* From this length on, a wait has its own stack or none. */
+/* A wait that is at least this long never borrows a stack, and never lends its own. */
 #define LONG_WAIT (10 * NS_PER_MS)
 
 enum {
@@ -22,44 +23,32 @@ uint8_t share_stratum(const struct sched_interval *wait)
 	return (uint8_t)(kind * BANDS + band);
 }
 
-/* The waits of one thread and stratum that have a stack, as a list through `next`. */
+/* The waits that have a stack, as one linked list of sums for each thread and stratum. */
 struct donors {
-	uint32_t first;
-	uint64_t ns;
+	struct id_map first; /* by thread and stratum */
+	id_list next;	     /* by sum; PROFILE_NONE ends a list */
 };
 
-struct subsample {
-	struct id_map by_stratum;
-	VECTOR(struct donors) donors;
-	VECTOR(uint32_t) next;
-};
-
-static void subsample_deinit(struct subsample *subsample)
+static void donors_deinit(struct donors *donors)
 {
-	id_map_deinit(&subsample->by_stratum);
-	vector_deinit(&subsample->donors);
-	vector_deinit(&subsample->next);
+	id_map_deinit(&donors->first);
+	vector_deinit(&donors->next);
 }
 
-static int add_donor(struct subsample *subsample, const struct sum *sum, uint32_t index)
+static int add_donor(struct donors *donors, const struct sum *sum, uint32_t index)
 {
 	uint64_t key = id_map_key(sum->entry.thread, sum->stratum);
-	const uint32_t *known = id_map_find(&subsample->by_stratum, key);
-	uint32_t place = known ? *known : (uint32_t)subsample->donors.count;
-	if (place >= subsample->donors.count) {
-		TRY(id_map_set(&subsample->by_stratum, key, place));
-		TRY(vector_append(&subsample->donors, (struct donors){.first = PROFILE_NONE}));
-	}
-	struct donors *donors = &subsample->donors.items[place];
-	TRY(vector_resize(&subsample->next, index + 1ULL));
-	subsample->next.items[index] = donors->first;
-	donors->first = index;
-	donors->ns = add_saturating(donors->ns, sum->entry.ns);
-	return 0;
+	const uint32_t *first = id_map_find(&donors->first, key);
+	TRY(vector_resize(&donors->next, index + 1ULL));
+	donors->next.items[index] = first ? *first : PROFILE_NONE;
+	return id_map_set(&donors->first, key, index);
 }
 
-/* Looks in the nearest band that has donors. A slow wait never borrows from a much quicker one. */
-static const struct donors *find_donors(const struct subsample *subsample, const struct sum *sum)
+/*
+ * Gives the first donor of the nearest band that has any, or PROFILE_NONE. A slow wait never
+ * borrows from a much quicker one.
+ */
+static uint32_t find_donors(const struct donors *donors, const struct sum *sum)
 {
 	int band = sum->stratum % BANDS;
 	int reach = band >= FIRST_SLOW_BAND ? 1 : BANDS;
@@ -68,25 +57,27 @@ static const struct donors *find_donors(const struct subsample *subsample, const
 		if (other < 0 || other >= BANDS || (other >= FIRST_SLOW_BAND && other > band + 1))
 			continue;
 		uint32_t stratum = (uint32_t)(sum->stratum - band + other);
-		const uint32_t *place =
-			id_map_find(&subsample->by_stratum, id_map_key(sum->entry.thread, stratum));
-		if (place && *place < subsample->donors.count)
-			return &subsample->donors.items[*place];
+		const uint32_t *first =
+			id_map_find(&donors->first, id_map_key(sum->entry.thread, stratum));
+		if (first)
+			return *first;
 	}
-	return NULL;
+	return PROFILE_NONE;
 }
 
-static int borrow_stacks(struct sums *sums, const struct subsample *subsample, size_t index)
+static int borrow_stacks(struct sums *sums, const struct donors *donors, size_t index)
 {
 	struct sum borrower = sums->all.items[index];
-	const struct donors *donors = find_donors(subsample, &borrower);
-	if (!donors || !donors->ns)
+	uint32_t first = find_donors(donors, &borrower);
+	uint64_t whole = 0;
+	for (uint32_t at = first; at < donors->next.count; at = donors->next.items[at])
+		whole = add_saturating(whole, sums->all.items[at].entry.ns);
+	if (!whole)
 		return 0;
-	struct divider ns = {.amount = borrower.entry.ns, .whole = donors->ns};
-	struct divider count = {.amount = borrower.entry.count, .whole = donors->ns};
+	struct divider ns = {.amount = borrower.entry.ns, .whole = whole};
+	struct divider count = {.amount = borrower.entry.count, .whole = whole};
 	sums->all.items[index].entry.ns = sums->all.items[index].entry.count = 0;
-	for (uint32_t at = donors->first; at < subsample->next.count;
-	     at = subsample->next.items[at]) {
+	for (uint32_t at = first; at < donors->next.count; at = donors->next.items[at]) {
 		const struct profile_entry *donor = &sums->all.items[at].entry;
 		struct sum part = {.entry = borrower.entry};
 		part.entry.stack = donor->stack;
@@ -103,20 +94,20 @@ static int borrow_stacks(struct sums *sums, const struct subsample *subsample, s
 
 int share_subsampled_waits(struct sums *sums)
 {
-	CLEANUP(subsample_deinit) struct subsample subsample = {0};
+	CLEANUP(donors_deinit) struct donors donors = {0};
 	size_t count = sums->all.count;
 	bool any = false;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct sum *sum = &sums->all.items[i];
 		any |= sum->stratum != 0;
 		if (sum->stratum && sum->entry.stack)
-			TRY(add_donor(&subsample, sum, i));
+			TRY(add_donor(&donors, sum, i));
 	}
 	if (!any)
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		if (sums->all.items[i].stratum && !sums->all.items[i].entry.stack)
-			TRY(borrow_stacks(sums, &subsample, i));
+			TRY(borrow_stacks(sums, &donors, i));
 	vector_for_each(sum, &sums->all)
 		sum->stratum = 0;
 	return sums_merge(sums);
