@@ -55,8 +55,15 @@ const char *cause_name(enum wait_cause cause)
 	return causes[cause].name;
 }
 
-static enum wait_cause find_cause(const char *name, bool in_kernel)
+enum wait_cause cause_of_function(const char *name, bool in_kernel)
 {
+	/* glibc's own names for its functions: __GI___libc_read is read. */
+	static const char *const prefixes[] = {"GI_", "libc_"};
+	for (size_t i = 0; !in_kernel && i < ARRAY_LENGTH(prefixes); i++) {
+		name += strspn(name, "_");
+		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+			name += strlen(prefixes[i]);
+	}
 	name += strspn(name, "_");
 	for (enum wait_cause cause = 0; cause < CAUSE_COUNT; cause++) {
 		const char *pattern = in_kernel ? causes[cause].kernel : causes[cause].libc;
@@ -64,21 +71,4 @@ static enum wait_cause find_cause(const char *name, bool in_kernel)
 			return cause;
 	}
 	return CAUSE_OTHER;
-}
-
-enum wait_cause cause_of_kernel_function(const char *name)
-{
-	return find_cause(name, true);
-}
-
-enum wait_cause cause_of_libc_function(const char *name)
-{
-	/* glibc's own names for its functions: __GI___libc_read is read. */
-	static const char *const prefixes[] = {"GI_", "libc_"};
-	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++) {
-		name += strspn(name, "_");
-		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
-			name += strlen(prefixes[i]);
-	}
-	return find_cause(name, false);
 }

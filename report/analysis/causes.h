@@ -23,6 +23,5 @@ enum wait_cause {
 
 const char *cause_name(enum wait_cause cause);
 
-/* Each gives CAUSE_OTHER for a function whose name does not show a cause. */
-enum wait_cause cause_of_kernel_function(const char *name);
-enum wait_cause cause_of_libc_function(const char *name);
+/* For a function of the kernel, or else of libc. Gives CAUSE_OTHER if its name shows no cause. */
+enum wait_cause cause_of_function(const char *name, bool in_kernel);

@@ -46,7 +46,7 @@ size_t meaning_stem_length(const struct event_source *source)
 	return length;
 }
 
-bool meaning_is(const struct event_source *source, const char *name)
+bool meaning_is_event(const struct event_source *source, const char *name)
 {
 	struct generic_event is, wanted;
 	return generic_event_find(source->name, meaning_stem_length(source), &is) &&
@@ -66,25 +66,26 @@ double meaning_scale(const struct event_source *source)
 	return scale > 1e-100 && scale < 1e100 ? scale : 1;
 }
 
-static bool is_part(const struct event_source *source, uint32_t mode, const char *name)
+static bool is_operand(const struct event_source *source, uint32_t mode, const char *name)
 {
-	return (source->flags & MODE_FLAGS) == mode && meaning_is(source, name);
+	return (source->flags & MODE_FLAGS) == mode && meaning_is_event(source, name);
 }
 
-static bool find_parts(const struct source_list *candidates, uint32_t mode, struct ratio *ratio)
+static bool find_operands(const struct source_list *candidates, uint32_t mode, struct ratio *ratio)
 {
 	bool found = false;
-	vector_for_each(above, &candidates->sources) {
-		if (!is_part(above, mode, ratio->kind->numerator))
+	vector_for_each(numerator, &candidates->sources) {
+		if (!is_operand(numerator, mode, ratio->kind->numerator))
 			continue;
-		vector_for_each(below, &candidates->sources) {
-			bool together = above->leader == below->leader;
-			if ((found && !together) || !is_part(below, mode, ratio->kind->denominator))
+		vector_for_each(denominator, &candidates->sources) {
+			bool same_group = numerator->leader == denominator->leader;
+			if ((found && !same_group) ||
+			    !is_operand(denominator, mode, ratio->kind->denominator))
 				continue;
-			ratio->numerator = above->id;
-			ratio->denominator = below->id;
+			ratio->numerator = numerator->id;
+			ratio->denominator = denominator->id;
 			found = true;
-			if (together)
+			if (same_group)
 				return true;
 		}
 	}
@@ -97,7 +98,7 @@ int ratios_find(struct ratio_list *list, const struct source_list *candidates)
 	for (size_t mode = 0; mode < ARRAY_LENGTH(modes); mode++) {
 		for (size_t kind = 0; kind < ARRAY_LENGTH(ratio_kinds); kind++) {
 			struct ratio ratio = {.kind = &ratio_kinds[kind]};
-			if (find_parts(candidates, modes[mode], &ratio))
+			if (find_operands(candidates, modes[mode], &ratio))
 				TRY(vector_append(&list->ratios, ratio));
 		}
 	}

@@ -38,12 +38,12 @@ int counter_tally_add(struct counter_tally *tally, uint32_t cpu,
 		      const struct event_counter *reading)
 {
 	uint64_t key = id_map_key(reading->source, cpu);
-	if (!id_map_find(&tally->places, key)) {
+	if (!id_map_find(&tally->cell_indexes, key)) {
 		TRY(vector_append(&tally->cells,
 				  (struct counter_cell){.source = reading->source, .cpu = cpu}));
-		TRY(id_map_set(&tally->places, key, (uint32_t)tally->cells.count - 1));
+		TRY(id_map_set(&tally->cell_indexes, key, (uint32_t)tally->cells.count - 1));
 	}
-	struct counter_cell *cell = &tally->cells.items[*id_map_find(&tally->places, key)];
+	struct counter_cell *cell = &tally->cells.items[*id_map_find(&tally->cell_indexes, key)];
 	struct counter_sum step = counter_sum_of(reading);
 	step.value += fill_gap(&cell->total, &step);
 	counter_sum_add(&cell->total, &step);
@@ -62,7 +62,7 @@ int counter_tally_sort(struct counter_tally *tally)
 	vector_sort(&tally->cells, compare_cells);
 	for (uint32_t i = 0; i < tally->cells.count; i++) {
 		const struct counter_cell *cell = &tally->cells.items[i];
-		TRY(id_map_set(&tally->places, id_map_key(cell->source, cell->cpu), i));
+		TRY(id_map_set(&tally->cell_indexes, id_map_key(cell->source, cell->cpu), i));
 	}
 	return 0;
 }
@@ -70,12 +70,12 @@ int counter_tally_sort(struct counter_tally *tally)
 const struct counter_cell *counter_tally_find(const struct counter_tally *tally, uint32_t source,
 					      uint32_t cpu)
 {
-	const uint32_t *place = id_map_find(&tally->places, id_map_key(source, cpu));
-	return place ? &tally->cells.items[*place] : NULL;
+	const uint32_t *index = id_map_find(&tally->cell_indexes, id_map_key(source, cpu));
+	return index ? &tally->cells.items[*index] : NULL;
 }
 
 void counter_tally_deinit(struct counter_tally *tally)
 {
 	vector_deinit(&tally->cells);
-	id_map_deinit(&tally->places);
+	id_map_deinit(&tally->cell_indexes);
 }

@@ -1,6 +1,8 @@
 /*
- * Sums a counter's readings, scaled for the time that multiplexing kept it off the PMU. A sum only
- * ever rises, so it serves a metric that is read while it grows.
+ * Sums the readings of counters, by source and CPU. When there are more events than the PMU has
+ * counters, the kernel multiplexes them, so each reading is scaled up by the time that its event
+ * was enabled over the time that it ran. A sum never decreases, as Prometheus requires of a counter
+ * that is published while it grows.
  */
 #pragma once
 
@@ -8,9 +10,9 @@
 #include "base/vector.h"
 #include "event/event.h"
 
-/* Zeroed is empty. Doubles hold what no file can overflow, and are exact up to 2^53. */
+/* A zeroed sum is empty. Doubles cannot overflow on a hostile file, and are exact up to 2^53. */
 struct counter_sum {
-	double value; /* scaled */
+	double value; /* scaled for multiplexing */
 	double raw;
 	double enabled; /* nanoseconds */
 	double running;
@@ -19,19 +21,19 @@ struct counter_sum {
 
 void counter_sum_add(struct counter_sum *sum, const struct counter_sum *more);
 
-/* False if it was never read, or never got the PMU. Its value then means nothing. */
+/* False if the counter was never read, or never ran on the PMU. Its value then means nothing. */
 static inline bool counter_sum_ran(const struct counter_sum *sum)
 {
 	return sum->readings && (sum->running > 0 || sum->enabled == 0);
 }
 
-/* The share of its time that it was really counted, from 0 to 1. */
+/* The share of its enabled time for which the counter ran on the PMU, from 0 to 1. */
 static inline double counter_sum_coverage(const struct counter_sum *sum)
 {
 	return sum->running < sum->enabled ? sum->running / sum->enabled : 1;
 }
 
-/* One source on one CPU, or on EVENT_NO_CPU. */
+/* The sums of one source on one CPU. `cpu` is EVENT_NO_CPU for a counter that follows tasks. */
 struct counter_cell {
 	uint32_t source;
 	uint32_t cpu;
@@ -42,13 +44,13 @@ struct counter_cell {
 /* Zeroed is empty. */
 struct counter_tally {
 	VECTOR(struct counter_cell) cells;
-	struct id_map places;
+	struct id_map cell_indexes;
 };
 
-/* One reading, scaled by itself. */
+/* The sum of a single reading, scaled by its own enabled and running times. */
 struct counter_sum counter_sum_of(const struct event_counter *reading);
 
-/* Each gives 0 or -ENOMEM. Sorting is by source, then CPU. */
+/* Each gives 0 or -ENOMEM. counter_tally_sort() orders the cells by source, and then by CPU. */
 MUST_CHECK int counter_tally_add(struct counter_tally *tally, uint32_t cpu,
 				 const struct event_counter *reading);
 MUST_CHECK int counter_tally_sort(struct counter_tally *tally);

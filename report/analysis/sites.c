@@ -10,9 +10,7 @@ static enum wait_cause cause_at(struct site_finder *finder, size_t depth)
 	uint8_t *known = &finder->label_causes.items[finder->path.labels.items[depth]];
 	if (!*known) {
 		const struct profile_label *label = label_at(finder, depth);
-		*known =
-			1 + (label->kind == LABEL_KERNEL ? cause_of_kernel_function(label->function)
-							 : cause_of_libc_function(label->function));
+		*known = 1 + cause_of_function(label->function, label->kind == LABEL_KERNEL);
 	}
 	return *known - 1;
 }

@@ -63,7 +63,7 @@ static json_t *ratio_row(const struct readings *readings, const struct ratio *ra
 	const struct event_source *below = source_at(readings, ratio->denominator);
 	return json_pack("{ss ss so so sb so so sb}", "name", ratio->kind->key, "title",
 			 ratio->kind->title, "mode", value_text(meaning_mode(above)), "value",
-			 quotient(ratio, readings->totals.items), "is_share", ratio->kind->is_rate,
+			 quotient(ratio, readings->totals.items), "is_share", ratio->kind->is_share,
 			 "numerator", value_text(above->name), "denominator",
 			 value_text(below->name), "same_group", above->leader == below->leader);
 }

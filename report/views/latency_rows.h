@@ -1,4 +1,7 @@
-/* The run-queue histograms of the `sched` view. */
+/*
+ * Run-queue latency for the `sched` view: how long threads waited for a CPU after a wake-up and
+ * after a preemption, as percentiles and a histogram.
+ */
 #pragma once
 
 #include "report/analysis/waits.h"

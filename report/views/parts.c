@@ -61,6 +61,15 @@ void parts_print_weight(struct page *page, const json_t *weight)
 	page_printf(page, "\n");
 }
 
+json_t *parts_warnings(const struct profile_warnings *warnings)
+{
+	AUTO_VALUE json_t *sentences = json_array();
+	vector_for_each(sentence, &warnings->sentences)
+		if (value_append(sentences, value_text(*sentence)) < 0)
+			return NULL;
+	return TAKE(sentences);
+}
+
 json_t *parts_moment(const struct profile *profile, uint64_t time)
 {
 	return value_count(time - MIN(time, profile->recording->origin));

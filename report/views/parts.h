@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/warnings.h"
 #include "report/text/page.h"
 #include "report/text/value.h"
 #include "tree/tree.h"
@@ -16,6 +17,9 @@ void parts_print_weight(struct page *page, const json_t *weight);      /* both, 
 
 /* `amount` of the tree's unit in nanoseconds, or null if the unit is no time. */
 json_t *parts_time(const struct profile_tree *tree, uint64_t amount);
+
+/* An array of the warnings' sentences. */
+json_t *parts_warnings(const struct profile_warnings *warnings);
 
 /* Nanoseconds since the recording began, as --time counts them. */
 json_t *parts_moment(const struct profile *profile, uint64_t time);

@@ -1,3 +1,7 @@
+/*
+ * The `sched` view: time by thread and state, run-queue latency, and waits by cause, place and
+ * waker.
+ */
 #include "report/text/table.h"
 #include "report/views/latency_rows.h"
 #include "report/views/parts.h"

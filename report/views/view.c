@@ -1,5 +1,7 @@
 #include "report/views/view.h"
 
+#include "report/views/parts.h"
+
 /* Raise this only when a key is removed or changes its meaning. */
 enum {
 	SCHEMA_VERSION = 1
@@ -40,13 +42,10 @@ int view_compute(const struct view *view, struct report *report, json_t **result
 {
 	*result = json_pack("{si ss}", "schema", SCHEMA_VERSION, "view", view->name);
 	TRY(add_recording(report, *result));
-	json_t *warnings = value_add_array(*result, "warnings");
-	if (!warnings)
-		return -ENOMEM;
+	/* This keeps the key's place near the top. The view may still add warnings. */
+	TRY(value_set(*result, "warnings", json_null()));
 	if (report->options->shared.weight_given)
 		TRY(profile_require(&report->profile, &report->options->shared.query, error));
 	TRY(view->compute(report, *result, error));
-	vector_for_each(sentence, &report->warnings.sentences)
-		TRY(value_append(warnings, value_text(*sentence)));
-	return 0;
+	return value_set(*result, "warnings", parts_warnings(&report->warnings));
 }

@@ -1,4 +1,7 @@
-/* The longest waits of the `sched` view, each with its waker and the chain behind it. */
+/*
+ * The longest waits of the `sched` view. Each comes with its waker, and with the chain of waits
+ * behind it: what that waker was itself waiting for, and so on.
+ */
 #pragma once
 
 #include "report/analysis/sites.h"

@@ -1,4 +1,6 @@
-/* Each counter's readings, summed over the CPUs and divided evenly over the time that they cover.
+/*
+ * Gives the page a value for each counter in each time bucket, summed over the CPUs. A reading is
+ * spread evenly over the time that it covers, and a bucket that no reading covers is null.
  */
 #include <math.h>
 

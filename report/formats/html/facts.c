@@ -1,4 +1,4 @@
-/* What the page says of the recording: its heading, and the panel of details. */
+/* Describes the recording for the page: its title, its subtitle and the panel of details. */
 #include <inttypes.h>
 
 #include "base/units.h"

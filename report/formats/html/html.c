@@ -11,7 +11,7 @@ static const char *write_up_to(const char *template, const char *mark, FILE *out
 	return found + strlen(mark);
 }
 
-/* The modules become one, in which each sees those before it, so their imports must go. */
+/* The script's modules are concatenated into one, so their import lines are left out. */
 static void write_script(FILE *out)
 {
 	for (const char *line = asset_viewer_script; *line;) {

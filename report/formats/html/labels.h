@@ -1,4 +1,7 @@
-/* The labels of all the page's trees, each once, with their names and colours. Zeroed is empty. */
+/*
+ * The table of labels that all the page's trees share. It holds each distinct name, kind and module
+ * once. A zeroed struct is empty.
+ */
 #pragma once
 
 #include <jansson.h>

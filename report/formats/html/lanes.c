@@ -1,9 +1,12 @@
-/* The threads that the page lists, busiest first, and a series for each of their states. */
+/*
+ * The lanes of the page's timeline. Each thread has one, busiest first, and each lane has a time
+ * series for each state.
+ */
 #include "profile/timeline.h"
 #include "report/formats/html/viewer.h"
 #include "report/formats/svg/palette.h"
 
-/* In the order in which a lane stacks them, from the bottom. */
+/* The states that a lane shows, in the order in which it stacks them from the bottom. */
 static const struct {
 	const char *label;
 	enum flame_kind colour;
@@ -100,7 +103,7 @@ static int take_sample(void *context, const struct replay_sample *sample)
 int viewer_add_lanes(struct viewer *viewer, struct error *error)
 {
 	json_t *threads = value_add_array(viewer->about, "threads");
-	/* Two recordings have no threads or times in common. */
+	/* A comparison has no lanes, since two recordings share neither threads nor times. */
 	if (threads && viewer->report->before)
 		return 0;
 	TRY(threads ? list_threads(viewer, threads) : -ENOMEM);

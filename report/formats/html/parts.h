@@ -1,6 +1,7 @@
 /*
- * Data for the page. A part is deflated and put in base64, so nothing that a recording says can be
- * taken for markup. Most parts are columns: a count, then that many varints.
+ * Embeds data in the page as parts, each in a <script> element of its own. A part is deflated and
+ * base64-encoded, so no text from a recording can be mistaken for markup. Most parts are a list of
+ * columns, where a column is a count followed by that many varints.
  */
 #pragma once
 

@@ -1,18 +1,19 @@
 #include "report/formats/html/view.h"
 
+/* The columns of a "view-N" part, in the order in which data.js reads them. */
 enum view_column {
 	NODE_PARENTS,
 	NODE_LABELS,
 	ROW_NODES,
 	ROW_THREADS,
 	ROW_SERIES,
-	ROW_RUNNERS,
+	ROW_RUN_TIMES,
 	ROW_AMOUNTS,
-	RUNNER_NODES,
-	RUNNER_THREADS,
-	RUNNER_RUNNING,
-	RUNNER_SAMPLED,
-	RUNNER_AMOUNTS,
+	RUN_TIME_NODES,
+	RUN_TIME_THREADS,
+	RUN_TIME_RUNNING,
+	RUN_TIME_SAMPLED,
+	RUN_TIME_AMOUNTS,
 	BASE_AMOUNTS,
 	BASE_VARIANCES,
 	VIEW_COLUMNS,
@@ -20,25 +21,24 @@ enum view_column {
 
 struct row {
 	uint32_t node;
-	uint32_t weighed; /* in the tree's weights */
+	uint32_t weighed; /* an index in the entries of the tree's weights */
 };
 
 struct view_writer {
 	struct viewer *viewer;
-	const struct profile *profile;
 	const struct profile_tree *tree;
 	struct part_column columns[VIEW_COLUMNS];
-	struct id_map runners;	       /* by their series of samples; from 1 */
-	struct id_map stackless_nodes; /* by parent */
-	VECTOR(uint64_t) running_times;
+	struct id_map run_times;       /* from a series of samples to its record, counted from 1 */
+	struct id_map stackless_nodes; /* the "[no stack]" child of each node that has one */
+	VECTOR(uint64_t) run_time_amounts;
 };
 
 static void view_writer_deinit(struct view_writer *writer)
 {
 	columns_deinit(writer->columns, VIEW_COLUMNS);
-	id_map_deinit(&writer->runners);
+	id_map_deinit(&writer->run_times);
 	id_map_deinit(&writer->stackless_nodes);
-	vector_deinit(&writer->running_times);
+	vector_deinit(&writer->run_time_amounts);
 }
 
 static int add_nodes(struct view_writer *writer)
@@ -54,7 +54,8 @@ static int add_nodes(struct view_writer *writer)
 		if (!*id) {
 			TRY(viewer_labels_add(
 				&writer->viewer->labels, label,
-				recording_module_name(writer->profile->recording, label->module),
+				recording_module_name(writer->viewer->report->profile.recording,
+						      label->module),
 				id));
 			++*id;
 		}
@@ -66,7 +67,10 @@ static int add_nodes(struct view_writer *writer)
 	return 0;
 }
 
-/* The thread's "[no stack]", which the tree has only if the whole recording needs it. */
+/*
+ * Finds the "[no stack]" node of the thread that node `below` belongs to. A range of time may need
+ * that node although the whole recording does not, so it is added if the tree lacks it.
+ */
 static int find_stackless_node(struct view_writer *writer, uint32_t below, uint32_t *node)
 {
 	const struct profile_label marker = label_of_marker(LABEL_MARKER_NO_STACK);
@@ -84,24 +88,25 @@ static int find_stackless_node(struct view_writer *writer, uint32_t below, uint3
 	return id_map_set(&writer->stackless_nodes, below, *node);
 }
 
-static int find_runner(struct view_writer *writer, const struct profile_entry *entry, uint32_t node,
-		       uint32_t *runner)
+/* Finds or adds the run-time record (view.h) of the thread that an entry of samples belongs to. */
+static int find_run_time(struct view_writer *writer, const struct profile_entry *entry,
+			 uint32_t node, uint32_t *run_time)
 {
 	struct viewer *viewer = writer->viewer;
 	uint32_t sampled, running, stackless = 0;
 	TRY(entry_series_thread(&viewer->series, entry, &sampled, &running));
-	const uint32_t *known = id_map_find(&writer->runners, sampled);
-	*runner = known ? *known : (uint32_t)writer->runners.count + 1;
+	const uint32_t *known = id_map_find(&writer->run_times, sampled);
+	*run_time = known ? *known : (uint32_t)writer->run_times.count + 1;
 	if (known)
 		return 0;
 	if (profile_matcher_keeps(&viewer->report->matcher, entry->thread, TASK_RUNNING, 0, 0))
 		TRY(find_stackless_node(writer, node, &stackless));
-	column_add(&writer->columns[RUNNER_NODES], stackless);
-	column_add(&writer->columns[RUNNER_THREADS], viewer->lane_of_thread.items[entry->thread]);
-	column_add(&writer->columns[RUNNER_RUNNING], running);
-	column_add(&writer->columns[RUNNER_SAMPLED], sampled);
-	TRY(vector_append(&writer->running_times, 0));
-	return id_map_set(&writer->runners, sampled, *runner);
+	column_add(&writer->columns[RUN_TIME_NODES], stackless);
+	column_add(&writer->columns[RUN_TIME_THREADS], viewer->lane_of_thread.items[entry->thread]);
+	column_add(&writer->columns[RUN_TIME_RUNNING], running);
+	column_add(&writer->columns[RUN_TIME_SAMPLED], sampled);
+	TRY(vector_append(&writer->run_time_amounts, 0));
+	return id_map_set(&writer->run_times, sampled, *run_time);
 }
 
 static int add_row(struct view_writer *writer, const struct row *row, uint32_t previous_node)
@@ -109,19 +114,19 @@ static int add_row(struct view_writer *writer, const struct row *row, uint32_t p
 	struct viewer *viewer = writer->viewer;
 	const struct profile_weights *weights = &writer->tree->weights;
 	const struct weighed_entry *weighed = &weights->entries.items[row->weighed];
-	const struct profile_entry *entry = &writer->profile->entries.items[weighed->entry];
-	uint32_t series = 0, runner = 0;
+	const struct profile_entry *entry = &viewer->report->profile.entries.items[weighed->entry];
+	uint32_t series = 0, run_time = 0;
 	if (viewer->axis.buckets)
-		TRY(entry_series_own(&viewer->series, writer->profile, entry,
+		TRY(entry_series_own(&viewer->series, &viewer->report->profile, entry,
 				     weights->unit == PROFILE_UNIT_SAMPLES, &series));
 	if (series && entry->kind == ENTRY_SAMPLES && writer->tree->query.weight == WEIGHT_WALL) {
-		TRY(find_runner(writer, entry, row->node, &runner));
-		writer->running_times.items[runner - 1] += weighed->amount;
+		TRY(find_run_time(writer, entry, row->node, &run_time));
+		writer->run_time_amounts.items[run_time - 1] += weighed->amount;
 	}
 	column_add(&writer->columns[ROW_NODES], row->node - previous_node);
 	column_add(&writer->columns[ROW_THREADS], viewer->lane_of_thread.items[entry->thread]);
 	column_add(&writer->columns[ROW_SERIES], series);
-	column_add(&writer->columns[ROW_RUNNERS], runner);
+	column_add(&writer->columns[ROW_RUN_TIMES], run_time);
 	column_add(&writer->columns[ROW_AMOUNTS], weighed->amount);
 	return 0;
 }
@@ -140,8 +145,8 @@ static int add_rows(struct view_writer *writer)
 	vector_sort(&rows, compare_rows);
 	for (size_t i = 0; i < rows.count; i++)
 		TRY(add_row(writer, &rows.items[i], i ? rows.items[i - 1].node : 0));
-	vector_for_each(time, &writer->running_times)
-		column_add(&writer->columns[RUNNER_AMOUNTS], *time);
+	vector_for_each(time, &writer->run_time_amounts)
+		column_add(&writer->columns[RUN_TIME_AMOUNTS], *time);
 	return 0;
 }
 
@@ -155,8 +160,7 @@ static int add_part(struct view_writer *writer, size_t index)
 int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree, size_t index)
 {
 	CLEANUP(view_writer_deinit)
-	struct view_writer writer = {
-		.viewer = viewer, .profile = &viewer->report->profile, .tree = tree};
+	struct view_writer writer = {.viewer = viewer, .tree = tree};
 	TRY(add_nodes(&writer));
 	TRY(add_rows(&writer));
 	return add_part(&writer, index);
@@ -165,15 +169,14 @@ int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree,
 int viewer_add_diff_part(struct viewer *viewer, const struct profile_diff *diff, size_t index)
 {
 	CLEANUP(view_writer_deinit)
-	struct view_writer writer = {
-		.viewer = viewer, .profile = &viewer->report->profile, .tree = &diff->tree};
+	struct view_writer writer = {.viewer = viewer, .tree = &diff->tree};
 	TRY(add_nodes(&writer));
 	for (size_t i = 0; i < diff->nodes.count; i++) {
 		const struct diff_change *self = &diff->nodes.items[i].self;
 		column_add(&writer.columns[ROW_NODES], i > 0);
 		column_add(&writer.columns[ROW_THREADS], 0);
 		column_add(&writer.columns[ROW_SERIES], 0);
-		column_add(&writer.columns[ROW_RUNNERS], 0);
+		column_add(&writer.columns[ROW_RUN_TIMES], 0);
 		column_add(&writer.columns[ROW_AMOUNTS], self->after);
 		column_add(&writer.columns[BASE_AMOUNTS], self->before);
 		column_add(&writer.columns[BASE_VARIANCES],

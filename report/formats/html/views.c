@@ -1,10 +1,11 @@
-/* Chooses the weights that the page offers: every one for which the profile has something. */
+/* Chooses the views that the page offers: one for each weight that has something to show. */
 #include "report/formats/html/view.h"
+#include "report/views/parts.h"
 
 static const struct {
 	const char *title;
 	const char *purpose;
-} weights_told[] = {
+} weight_captions[] = {
 	[WEIGHT_ON_CPU] = {"On CPU", "Where the threads ran"},
 	[WEIGHT_OFF_CPU] = {"Off CPU", "Where the threads waited"},
 	[WEIGHT_WALL] = {"Wall", "Running and waiting together"},
@@ -12,8 +13,10 @@ static const struct {
 	[WEIGHT_EVENT] = {NULL, "Where this event happened"},
 };
 
-static json_t *describe_view(const struct profile_tree *tree, const char *count_name)
+static json_t *describe_view(const struct report *report, const struct profile_tree *tree,
+			     const struct profile_warnings *warnings)
 {
+	const char *count_name = report->options->flame.count_name;
 	const struct profile_query *query = &tree->query;
 	const struct profile_weights *weights = &tree->weights;
 	const char *weight = profile_weight_name(query->weight);
@@ -22,23 +25,13 @@ static json_t *describe_view(const struct profile_tree *tree, const char *count_
 		weights->unit != PROFILE_UNIT_SAMPLES && weights->unit != PROFILE_UNIT_EVENTS;
 	json_t *flags = is_event ? json_pack("[so]", "--event", value_text(query->event))
 				 : json_pack("[s+]", "--", weight);
-	return json_pack("{so so ss so so sb so sf}", "id",
+	return json_pack("{so so ss so so sb so sf so}", "id",
 			 value_text(is_event ? query->event : weight), "title",
-			 value_text(is_event ? query->event : weights_told[query->weight].title),
-			 "purpose", weights_told[query->weight].purpose, "flags", flags, "unit",
+			 value_text(is_event ? query->event : weight_captions[query->weight].title),
+			 "purpose", weight_captions[query->weight].purpose, "flags", flags, "unit",
 			 value_text(count_name ? count_name : profile_unit_name(weights->unit)),
 			 "isTime", is_time, "divisor", value_count(weights->divisor), "nsPerUnit",
-			 weights->ns_per_unit);
-}
-
-/* Takes the reference to `view`. */
-static int list_view(json_t *views, json_t *view, const struct profile_warnings *warnings)
-{
-	TRY(value_append(views, view));
-	json_t *sentences = value_add_array(view, "warnings");
-	vector_for_each(sentence, &warnings->sentences)
-		TRY(value_append(sentences, value_text(*sentence)));
-	return sentences ? 0 : -ENOMEM;
+			 weights->ns_per_unit, "warnings", parts_warnings(warnings));
 }
 
 static int add_view(struct viewer *viewer, const struct profile_query *query, bool is_asked,
@@ -53,7 +46,7 @@ static int add_view(struct viewer *viewer, const struct profile_query *query, bo
 		     : profile_tree_build(&tree, &report->profile, &exact, error));
 	TRY(profile_warn(&warnings, &report->profile, &tree.weights));
 	TRY(viewer_add_view_part(viewer, &tree, json_array_size(views)));
-	return list_view(views, describe_view(&tree, report->options->flame.count_name), &warnings);
+	return value_append(views, describe_view(report, &tree, &warnings));
 }
 
 static json_t *describe_comparison(const struct profile_diff *diff)
@@ -77,12 +70,15 @@ static int add_comparison(struct viewer *viewer, const struct profile_query *que
 						     &warnings, error);
 	TRY(result == -EDOM && !is_asked ? -ENODATA : result);
 	TRY(viewer_add_diff_part(viewer, &diff, json_array_size(views)));
-	json_t *view = value_join(describe_view(&diff.tree, report->options->flame.count_name),
-				  describe_comparison(&diff));
-	return list_view(views, view, is_asked ? &report->warnings : &warnings);
+	json_t *view = describe_view(report, &diff.tree, is_asked ? &report->warnings : &warnings);
+	return value_append(views, value_join(view, describe_comparison(&diff)));
 }
 
-/* The one that was asked for opens first, and takes --unit. Only it must have something to show. */
+/*
+ * Adds the view of one weight, or skips it if it is empty. The weight that the flags ask for is the
+ * one that the page opens with and that --unit applies to. If a flag named it, it must not be
+ * empty.
+ */
 static int offer(struct viewer *viewer, struct profile_query query, json_t *views,
 		 struct error *error)
 {
@@ -101,7 +97,10 @@ static int offer(struct viewer *viewer, struct profile_query query, json_t *view
 	return is_asked ? value_set(viewer->about, "firstView", value_count(index)) : 0;
 }
 
-/* Whether no other view shows it: --on-cpu, the event asked for, or an earlier one of its name. */
+/*
+ * Whether a source needs a view of its own. It does not if it has no samples, or if another view
+ * shows it: that of --on-cpu, of --event, or of an earlier source with the same name.
+ */
 static bool needs_own_view(const struct profile *profile, const struct profile_query *asked,
 			   const struct profile_source *source)
 {

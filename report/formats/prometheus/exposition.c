@@ -1,4 +1,7 @@
-/* Prometheus's text format. A value that was not measured has no line. */
+/*
+ * Writes metrics in Prometheus's text exposition format. A value that was not measured gets no
+ * line, rather than a zero.
+ */
 #include <inttypes.h>
 #include <math.h>
 
@@ -12,8 +15,8 @@ struct exposition {
 	const char *prefix;
 	struct buffer text;
 	struct string_pool names;
-	VECTOR(const char *) stems; /* by source; no two are alike */
-	struct source_list ran;
+	VECTOR(const char *) stems; /* each source's unique name, without prefix or ending */
+	struct source_list ran;	    /* the sources that have a value */
 };
 
 static void exposition_deinit(struct exposition *out)
@@ -24,7 +27,7 @@ static void exposition_deinit(struct exposition *out)
 	vector_deinit(&out->ran.sources);
 }
 
-/* An event that is counted twice gets a number the second time. */
+/* Chooses the name of a source's metric. If that is taken, it appends "_2", "_3" and so on. */
 static int name_source(struct exposition *out, const struct event_source *source)
 {
 	CLEANUP(buffer_deinit) struct buffer stem = {0};
@@ -49,7 +52,7 @@ static void add_family(struct exposition *out, const char *name, const char *typ
 		      out->prefix, name, type);
 }
 
-/* `labels` are those before the CPU's, or "". */
+/* Adds one line. `labels` may be "", and the CPU is added to them unless it is EVENT_NO_CPU. */
 static void add_sample(struct exposition *out, const char *name, const char *labels, uint32_t cpu,
 		       double value)
 {
@@ -133,7 +136,7 @@ static void add_ratio(struct exposition *out, const struct ratio *ratio)
 	char name[64], help[128];
 	(void)snprintf(name, sizeof(name), "%s%s%s", mode ? mode : "", mode ? "_" : "",
 		       ratio->kind->key);
-	(void)snprintf(help, sizeof(help), "%s of %s.", ratio->kind->is_rate ? "Share" : "Number",
+	(void)snprintf(help, sizeof(help), "%s of %s.", ratio->kind->is_share ? "Share" : "Number",
 		       ratio->kind->title);
 	bool opened = false;
 	vector_for_each(above, &tally->cells) {

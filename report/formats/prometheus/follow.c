@@ -9,7 +9,7 @@ struct follower {
 	void (*warn)(const char *sentence);
 	struct recording recording;
 	struct metrics metrics;
-	struct id_map indexes; /* in the metrics, by the ids of the present segment's sources */
+	struct id_map indexes; /* from a source's id in this segment to its index in `metrics` */
 	size_t notes_shown;
 	bool damage_shown;
 	uint64_t last_reading;
@@ -48,8 +48,9 @@ static bool is_taken(const struct follower *follower, uint32_t index)
 }
 
 /*
- * A recorder that is started again carries on the totals of the events that it shares with the one
- * before, even if it could set them up differently. A metric must not appear twice.
+ * Each segment declares its sources anew, and a restarted recorder may even set them up
+ * differently. A metric must not appear twice, so a source carries on the totals of an earlier one
+ * with the same name and flags, unless another source of this segment already does.
  */
 static int take_source(struct follower *follower, struct event_source source)
 {

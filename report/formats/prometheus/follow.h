@@ -3,9 +3,9 @@
 
 #include "report/options.h"
 
-/* Refuses flags that cannot go with it. */
+/* Fails for flags that cannot be used with --follow. */
 int follow_check_options(const struct report_options *options, struct error *error);
 
-/* Returns when the recording ends or its pipe closes. `warn` gets each sentence once. */
+/* Runs until the recording ends or its pipe closes. It calls `warn` once for each warning. */
 int follow_run(const struct report_options *options, void (*warn)(const char *sentence),
 	       struct error *error);

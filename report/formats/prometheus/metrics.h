@@ -1,6 +1,7 @@
 /*
- * What --format prometheus shows: counters by CPU, their ratios, and histograms of waits. Its
- * memory follows the numbers of events and CPUs, however much is added. Zeroed is empty.
+ * Accumulates what --format prometheus shows: counters by CPU, their ratios, and histograms of
+ * waits. Its memory depends only on the number of counted events and CPUs, so --follow can run for
+ * ever. A zeroed struct is empty.
  */
 #pragma once
 
@@ -22,25 +23,29 @@ extern const uint64_t wait_bounds[WAIT_BOUNDS];
 struct wait_histogram {
 	uint64_t buckets[WAIT_BOUNDS + 1];
 	double total;  /* nanoseconds */
-	bool measured; /* the recording would show such a wait */
+	bool measured; /* such waits were recorded, so a count of 0 is true */
 };
 
 struct metrics {
-	struct source_list counted; /* with ids that are indexes here */
+	struct source_list counted; /* each source's id is its index in this list */
 	struct counter_tally tally;
 	struct wait_histogram after_preemption;
 	struct wait_histogram after_wakeup;
 	struct wait_histogram uninterruptible;
-	bool waits_have_kinds;
-	uint64_t unclassified_waits; /* any of which may have been uninterruptible */
-	double lost_records;	     /* of switches: the histograms may lack their waits */
+	bool waits_have_kinds;	     /* uninterruptible waits can be told from sleeps */
+	uint64_t unclassified_waits; /* of unknown state, so perhaps uninterruptible */
+	double lost_records;	     /* lost switch records, whose waits are missing */
 };
 
-/* Takes a source whose `leader` is an index here, and borrows its texts. Gives 0 or -ENOMEM. */
+/*
+ * Adds a source, and borrows its strings. Its `leader` must already be an index in `counted`. Gives
+ * 0 or -ENOMEM.
+ */
 MUST_CHECK int metrics_add_source(struct metrics *metrics, struct event_source source);
 
 /* Learns from EVENT_INFO which waits were recorded. */
 void metrics_take_info(struct metrics *metrics, const struct event_info *info);
+/* Adds a wait to its histogram, unless its start or its end was not seen. */
 void metrics_take_interval(struct metrics *metrics, const struct sched_interval *interval);
 
 static inline bool metrics_are_empty(const struct metrics *metrics)
@@ -54,6 +59,7 @@ static inline bool metrics_are_empty(const struct metrics *metrics)
  */
 MUST_CHECK int metrics_write(struct metrics *metrics, const char *prefix, FILE *out);
 
+/* Starts a new interval for the gauges. Counters and histograms keep their totals. */
 void metrics_forget_recent(struct metrics *metrics);
 
 void metrics_deinit(struct metrics *metrics);

@@ -7,7 +7,7 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
-/* Prometheus wants base units. */
+/* By Prometheus's convention, metrics are in base units: seconds and bytes. */
 static const struct unit {
 	const char *label;
 	const char *base;
@@ -27,7 +27,7 @@ static struct unit unit_of(const struct event_source *source)
 	return (struct unit){label, label, 1};
 }
 
-/* Lower-case letters and digits, with one '_' for each run of anything else. */
+/* Appends the letters and digits of `text` in lower case, with one '_' between words. */
 static void add_words(struct buffer *out, const char *text, size_t length)
 {
 	bool gap = true;
@@ -44,7 +44,7 @@ static void add_words(struct buffer *out, const char *text, size_t length)
 void metric_name_add_stem(struct buffer *out, const struct event_source *source)
 {
 	const struct exported_event *exported = exported_events;
-	while (exported->name && !meaning_is(source, exported->name))
+	while (exported->name && !meaning_is_event(source, exported->name))
 		exported++;
 	if (exported->name)
 		buffer_add_text(out, exported->metric);

@@ -10,10 +10,10 @@
 /* Appends what goes between the prefix and the ending: "cpucycles_user", "task_clock_seconds". */
 void metric_name_add_stem(struct buffer *out, const struct event_source *source);
 
-/* "_total", or "". */
+/* The suffix of the metric's name: "_total", or "" where node_exporter has none. */
 const char *metric_name_ending(const char *prefix, const struct event_source *source);
 
-/* What a count is multiplied by to be in the unit that the name states. */
+/* The factor that converts a raw count to the unit in the metric's name. */
 double metric_name_factor(const struct event_source *source);
 
 int metric_name_check_prefix(const char *prefix, struct error *error);

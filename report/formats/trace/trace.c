@@ -1,9 +1,16 @@
-/* Trace Event JSON: a track for each thread, arrows for wake-ups, and a track for each counter. */
+/*
+ * Writes the Trace Event JSON that Perfetto and chrome://tracing read. Each thread has a track with
+ * a slice for each state and an instant for each sample. Wake-ups are arrows between tracks, and
+ * each counter has a track of its own. The "ph" (phase) of an event is its type: "M" for metadata,
+ * "X" for a slice, "i" for an instant, "s" and "f" for the two ends of an arrow, and "C" for a
+ * counter.
+ */
 #include "report/analysis/counter_tally.h"
 #include "report/formats/output_format.h"
+#include "report/views/parts.h"
 #include "report/views/wait_rows.h"
 
-/* Enough digits for microseconds with three decimals, over days. */
+/* Times are in microseconds. Fifteen digits keep every nanosecond for eleven days. */
 #define DUMP_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))
 
 enum {
@@ -32,7 +39,10 @@ static void trace_deinit(struct trace *trace)
 	id_map_deinit(&trace->named_pids);
 }
 
-/* Takes the reference. Nothing is written before the first event, so an empty trace is no text. */
+/*
+ * Writes an event and releases it. The document is opened by its first event, so nothing is written
+ * for an empty trace.
+ */
 static int emit(struct trace *trace, json_t *made)
 {
 	AUTO_VALUE json_t *event = made;
@@ -53,7 +63,7 @@ static double timestamp(const struct trace *trace, uint64_t time)
 	return microseconds(time - MIN(time, trace->report->recording.origin));
 }
 
-/* Text that does not give a thread's process makes it a process of its own. */
+/* Imported text may not give a thread's process. Such a thread is shown as its own process. */
 static uint32_t pid_of(const struct profile_thread *thread)
 {
 	return thread->pid ? thread->pid : thread->tid;
@@ -67,7 +77,7 @@ static int emit_name(struct trace *trace, const char *what, uint32_t pid, uint32
 				     value_text(*name ? name : "-")));
 }
 
-/* A process has the name of its main thread, or else of the first that was seen. */
+/* A process is named after its main thread, or else after the first of its threads to appear. */
 static int name_track(struct trace *trace, const struct profile_thread *thread)
 {
 	uint32_t pid = pid_of(thread);
@@ -77,7 +87,7 @@ static int name_track(struct trace *trace, const struct profile_thread *thread)
 	return emit_name(trace, "thread_name", pid, thread->tid, thread->comm);
 }
 
-/* Takes the reference to `fields`. */
+/* Adds the thread and the time to `fields`, writes that event, and releases it. */
 static int emit_on_thread(struct trace *trace, uint32_t thread, uint64_t time, json_t *fields)
 {
 	AUTO_VALUE json_t *own = fields;
@@ -110,7 +120,11 @@ static json_t *slice_details(struct trace *trace, const struct sched_interval *i
 		json_pack("{so}", "waker", wait_rows_waker(&trace->finder, &interval->waker)));
 }
 
-/* A viewer draws an arrow only between slices: the waker's running, and the other's queueing. */
+/*
+ * Draws an arrow from the waker to the thread that it put in the run queue. A viewer needs each end
+ * to lie inside a slice, so the waker must be running, and the wait must last long enough to hold
+ * the arrow's head one nanosecond in.
+ */
 static int emit_arrow(struct trace *trace, const struct sched_interval *queued)
 {
 	uint32_t waker = queued->waker.thread;
@@ -155,7 +169,10 @@ static int emit_sample(struct trace *trace, const struct replay_sample *sample)
 					value_text(source->name)));
 }
 
-/* A viewer holds a counter's value until the next, so a rate goes at the start of its interval. */
+/*
+ * A viewer shows each value of a counter until the next one. So the rate over an interval is given
+ * the time at which that interval starts.
+ */
 static int emit_reading(struct trace *trace, const struct profile_reading *reading)
 {
 	struct counter_sum sum = counter_sum_of(&reading->counter);
@@ -179,11 +196,10 @@ static int emit_reading(struct trace *trace, const struct profile_reading *readi
 
 static int write_ending(const struct report *report, FILE *out)
 {
-	AUTO_VALUE json_t *about = json_pack("{so}", "subject", value_text(report_subject(report)));
-	json_t *warnings = value_add_array(about, "warnings");
-	vector_for_each(sentence, &report->warnings.sentences)
-		TRY(value_append(warnings, value_text(*sentence)));
-	AUTO_FREE char *text = warnings ? json_dumps(about, DUMP_FLAGS) : NULL;
+	AUTO_VALUE json_t *about =
+		json_pack("{so so}", "subject", value_text(report_subject(report)), "warnings",
+			  parts_warnings(&report->warnings));
+	AUTO_FREE char *text = about ? json_dumps(about, DUMP_FLAGS) : NULL;
 	if (!text)
 		return -ENOMEM;
 	(void)fprintf(out, "\n],\"displayTimeUnit\":\"ms\",\"otherData\":%s}\n", text);

@@ -2,7 +2,7 @@
 
 const TEXT = { read: (text) => text, write: (text) => text };
 
-// A name never holds ";", as in a folded line.
+// ";" can separate names, because no name contains one, just as in a folded line.
 const NAMES = { read: (text) => text.split(";"), write: (names) => names.join(";") };
 
 const NUMBERS = {
@@ -29,7 +29,7 @@ export function readAddress() {
   );
 }
 
-// `isStep` makes it something that the Back button undoes.
+// With `isStep`, the change gets its own history entry, so that the Back button undoes it.
 export function writeAddress(state, isStep) {
   const pairs = Object.entries(FIELDS)
     .filter(([key, [, usual]]) => state[key] !== usual)

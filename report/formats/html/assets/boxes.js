@@ -16,14 +16,14 @@ class Box {
     return (this.found ??= this.findChildren());
   }
 
-  // From below the root down to this box.
+  // The path that leads to this box, leaving out the root.
   get path() {
     const boxes = [];
     for (let box = this; box.parent; box = box.parent) boxes.push(box);
     return boxes.reverse();
   }
 
-  // As far down `names` as the tree goes.
+  // Follows `names` downwards, and gives the last box that the tree has on that path.
   follow(names) {
     let box = this;
     for (const name of names) {

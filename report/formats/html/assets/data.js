@@ -62,9 +62,9 @@ export async function loadView(index) {
   const ids = () => column(Uint32Array);
   const amounts = () => column(Float64Array);
   const tree = linkTree(ids(), ids());
-  const rows = { node: ids(), thread: ids(), series: ids(), runner: ids(), amount: amounts() };
-  const runners = { node: ids(), thread: ids(), running: ids(), sampled: ids(), amount: amounts() };
+  const rows = { node: ids(), thread: ids(), series: ids(), runTime: ids(), amount: amounts() };
+  const runTimes = { node: ids(), thread: ids(), running: ids(), sampled: ids(), amount: amounts() };
   const base = { amount: amounts(), variance: amounts() };
   for (let row = 1; row < rows.node.length; row++) rows.node[row] += rows.node[row - 1];
-  return { tree, rows, runners, base };
+  return { tree, rows, runTimes, base };
 }

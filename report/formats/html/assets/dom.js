@@ -1,4 +1,4 @@
-// Making elements. Text from a recording reaches the page only as text nodes, never as markup.
+// Makes DOM elements. Text from a recording enters the page only as text nodes, never as markup.
 
 export function byId(id) {
   return document.getElementById(id);

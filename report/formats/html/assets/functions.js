@@ -35,7 +35,8 @@ function walkWeighed(weighed, enter, leave) {
   }
 }
 
-// Adds each node's total to the entry that `entryOf` gives, unless that is open further up.
+// Adds each node's total to the entry that `entryOf` gives, unless one of the node's ancestors was
+// already added to that entry.
 function sumOnce(weighed, entryOf) {
   walkWeighed(
     weighed,

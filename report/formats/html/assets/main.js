@@ -19,7 +19,7 @@ const flame = new Flame((names) => change({ zoom: names.length ? names : null })
 const table = new Table(change);
 let state = readAddress();
 
-// What `compute` gave last time for `name`, if the inputs are the same.
+// Caches the result of `compute` under `name`, and recomputes it only when the inputs change.
 function remember(name, inputs, compute) {
   const known = remembered.get(name);
   if (!known?.inputs.every((input, index) => input === inputs[index]))
@@ -120,7 +120,7 @@ async function render() {
   document.body.ariaBusy = false;
 }
 
-// A zoom into callees means nothing among callers.
+// A zoom is a path through the tree, and the same path means nothing once the tree is inverted.
 function choosePane(pane) {
   change({ pane, zoom: pane === "inverted" || state.pane === "inverted" ? null : state.zoom });
 }

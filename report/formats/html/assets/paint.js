@@ -5,7 +5,8 @@ import { formatAmount, formatShare, formatWeight } from "./units.js";
 const DARK_INK = "#14171b";
 const LIGHT_INK = "#fff";
 
-// Orange against blue reads with every common colour blindness. Each runs from a slight change up.
+// Orange and blue can be told apart with every common colour blindness. The shades of each start
+// with the one for a slight change.
 const GREW = ["#fbd5a5", "#f5a54a", "#e2701a"];
 const SHRANK = ["#c3e0f5", "#7fbbe8", "#3f92d2"];
 
@@ -59,7 +60,7 @@ function tint(fill, name) {
   return `rgb(${channels.map((value) => Math.round(value + (255 - value) * paling))})`;
 }
 
-// Gives a function from a label and its weights to a fill and an ink.
+// Returns a function that maps a label and its weights to a background and a text colour.
 export function painter({ about, view, matches }) {
   const plain = { fill: themeColour("plain"), ink: themeColour("text") };
   const kinds = about.kinds.map(({ fill, dark, isFrame, isCode }) =>

@@ -1,4 +1,5 @@
-// A lane for each thread and counter. It is where threads are chosen, and a range is dragged.
+// The timeline, with a lane for each thread and counter. The user chooses threads here, and drags
+// to select a range of time.
 import { byId, linkButton, make, prepareCanvas, showLegend, showTooltip, themeColour } from "./dom.js";
 import { formatCount, formatDuration, formatShare } from "./units.js";
 import { sumSeries } from "./weigh.js";
@@ -77,7 +78,7 @@ export class Timeline {
     return [when, ...states];
   }
 
-  // Only lanes that can be seen hold pixels, since there may be thousands.
+  // There may be thousands of lanes, so only the visible ones have their canvases drawn.
   notice(changes) {
     for (const { target, isIntersecting } of changes) {
       this.visible[isIntersecting ? "add" : "delete"](target);
@@ -156,7 +157,7 @@ export class Timeline {
     return Math.max(0, Math.min(this.time.buckets, round(((clientX - left) / width) * this.time.buckets)));
   }
 
-  // The address holds a range as seconds since the recording began, as --time does.
+  // The URL holds a range in seconds since the recording began, as --time does.
   toSeconds(buckets) {
     return buckets.map((bucket) => (this.time.start + bucket * this.time.step) / 1e9);
   }

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Formats numbers for people to read.
 
 export function formatCount(count) {
   return count.toLocaleString("en-US", { maximumFractionDigits: 0 });

@@ -20,13 +20,13 @@ function scaleToRange(amount, all, series, range) {
 
 // A thread's running time in the range is shared among its samples in the range. If it has none
 // there, that time has no stack.
-function shareRunningTime(runners, selection, self) {
-  return Float64Array.from(runners.amount, (amount, runner) => {
-    const running = scaleToRange(1, selection.series, runners.running[runner], selection.range);
-    const sampled = scaleToRange(1, selection.series, runners.sampled[runner], selection.range);
+function shareRunningTime(runTimes, selection, self) {
+  return Float64Array.from(runTimes.amount, (amount, runTime) => {
+    const running = scaleToRange(1, selection.series, runTimes.running[runTime], selection.range);
+    const sampled = scaleToRange(1, selection.series, runTimes.sampled[runTime], selection.range);
     if (sampled) return running / sampled;
-    if (runners.node[runner] && selection.hasThread(runners.thread[runner]))
-      self[runners.node[runner]] += amount * running;
+    if (runTimes.node[runTime] && selection.hasThread(runTimes.thread[runTime]))
+      self[runTimes.node[runTime]] += amount * running;
     return 0;
   });
 }
@@ -37,17 +37,18 @@ function withTotals(tree, self) {
   return { self, total };
 }
 
-// `selection` has hasThread(index), and a range of buckets with the series, or null for all time.
-// A comparison has no selection, and also gives the weights before, and the variance of the change.
-export function weigh({ tree, rows, runners, base }, selection) {
+// `selection` has hasThread(index), the time series, and a `range` of buckets that is null for all
+// time. A comparison cannot be filtered. Its result also has the weights before, and the variance
+// of the change.
+export function weigh({ tree, rows, runTimes, base }, selection) {
   const self = new Float64Array(tree.size);
-  const factors = selection.range && shareRunningTime(runners, selection, self);
+  const factors = selection.range && shareRunningTime(runTimes, selection, self);
   for (let row = 0; row < rows.node.length; row++) {
     if (!selection.hasThread(rows.thread[row])) continue;
     let amount = rows.amount[row];
     if (selection.range) {
       amount = scaleToRange(amount, selection.series, rows.series[row], selection.range);
-      if (rows.runner[row]) amount *= factors[rows.runner[row] - 1];
+      if (rows.runTime[row]) amount *= factors[rows.runTime[row] - 1];
     }
     self[rows.node[row]] += amount;
   }
@@ -55,7 +56,7 @@ export function weigh({ tree, rows, runners, base }, selection) {
   return { tree, parts: parts.map((part) => withTotals(tree, part)) };
 }
 
-// Weights travel as short arrays: [amount], or [after, before, variance] in a comparison.
+// Weights are passed as short arrays: [amount], or [after, before, variance] in a comparison.
 export function weightsAt(weighed, which, node) {
   return weighed.parts.map((part) => part[which][node]);
 }
