@@ -73,8 +73,10 @@ static int date_frame(struct jit_dates *dates, uint32_t *id, uint64_t time, stru
 	struct symbol_resolution resolution;
 	jit_dates_frame(dates, *id, &frame);
 	TRY(symbolizer_resolve(dates->recording->symbolizer, &frame, time, &resolution));
-	TRY(stack_table_add_frame(table, frame.module, frame.address, resolution.levels[0].raw, id,
-				  error));
+	/* The name only tells the dated frames apart, from each other and from the undated one. */
+	const struct symbol_level *function = &resolution.levels[0];
+	TRY(stack_table_add_frame(table, frame.module, frame.address,
+				  function->unnamed ? function->name : function->raw, id, error));
 	if (*id >= dates->frame_times.count)
 		TRY(vector_resize(&dates->frame_times, table->frames.count + 1));
 	dates->frame_times.items[*id] = time + 1;
