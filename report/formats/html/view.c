@@ -105,7 +105,6 @@ static int find_run_time(struct view_writer *writer, const struct profile_entry 
 	column_add(&writer->columns[RUN_TIME_THREADS], viewer->lane_of_thread.items[entry->thread]);
 	column_add(&writer->columns[RUN_TIME_RUNNING], running);
 	column_add(&writer->columns[RUN_TIME_SAMPLED], sampled);
-	TRY(vector_append(&writer->run_time_amounts, 0));
 	return id_map_set(&writer->run_times, sampled, *run_time);
 }
 
@@ -121,6 +120,7 @@ static int add_row(struct view_writer *writer, const struct row *row, uint32_t p
 				     weights->unit == PROFILE_UNIT_SAMPLES, &series));
 	if (series && entry->kind == ENTRY_SAMPLES && writer->tree->query.weight == WEIGHT_WALL) {
 		TRY(find_run_time(writer, entry, row->node, &run_time));
+		TRY(vector_resize(&writer->run_time_amounts, writer->run_times.count));
 		writer->run_time_amounts.items[run_time - 1] += weighed->amount;
 	}
 	column_add(&writer->columns[ROW_NODES], row->node - previous_node);
