@@ -50,7 +50,8 @@ struct profile_label {
 	enum label_marker marker;
 	enum task_state state; /* for LABEL_WAIT */
 	bool inlined;
-	bool unnamed; /* no symbol covers the code, so its name is made up */
+	bool unnamed;	/* no symbol covers the code, so its name is made up */
+	bool by_offset; /* that name is "module+0x1234" */
 };
 
 /* "program", "library", "kernel", "jit", "unknown", "marker", "wait", "thread" or "root". */

@@ -38,6 +38,7 @@ struct symbol_level {
 	uint32_t line;	  /* 0 likewise; in an outer level, the line of the inlined call */
 	bool inlined;	  /* it was inlined into the level before it */
 	bool unnamed;	  /* `name` is made up: "libfoo.so+0x1a2b0", "[unknown]", "[jit]" */
+	bool by_offset;	  /* it has the first of those forms */
 };
 
 struct symbol_resolution {

@@ -45,12 +45,12 @@ static bool is_in_both(const struct diff_naming *naming, uint32_t id)
 static bool spell_unnamed(const struct diff_naming *naming, const struct profile_label *label,
 			  struct buffer *out)
 {
-	const char *module = recording_module_name(naming->own->recording, label->module);
-	size_t length = strlen(module);
-	if (strncmp(label->name, module, length) != 0 || label->name[length] != '+') {
+	if (!label->by_offset) {
 		buffer_add_text(out, label->name);
 		return false;
 	}
+	const char *module = recording_module_name(naming->own->recording, label->module);
+	size_t length = (size_t)(strrchr(label->function, '+') - label->function);
 	bool moved = !is_in_both(naming, label->module);
 	text_add_frame_name(out, renamed(naming, module, SIZE_MAX));
 	buffer_add_text(out, moved ? "+?" : label->name + length);

@@ -142,6 +142,7 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 		.kind = kind_of(profile, frame),
 		.inlined = level->inlined,
 		.unnamed = level->unnamed && frame->module,
+		.by_offset = level->by_offset && !by_address,
 	};
 	if (label.kind == LABEL_MARKER && frame->address == MARKER_TRUNCATED)
 		label.marker = LABEL_MARKER_TRUNCATED;

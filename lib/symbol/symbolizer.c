@@ -179,6 +179,14 @@ static int set_name(struct symbolizer *symbolizer, const char *raw,
 	return 0;
 }
 
+/* An offset names code only in a file. The kernel gives an address of 0 when it hides the real one.
+ */
+static bool is_named_by_offset(const struct event_module *module, uint64_t start)
+{
+	return module->kind != MODULE_UNKNOWN && module->kind != MODULE_JIT && *module->path &&
+	       !(module->flags & MODULE_NAMES_FINAL) && (start || module->kind != MODULE_KERNEL);
+}
+
 /* Returns the name of code that no symbol names, or NULL when memory runs out. */
 static const char *make_up_name(struct symbolizer *symbolizer, const struct event_module *module,
 				uint64_t start)
@@ -186,16 +194,14 @@ static const char *make_up_name(struct symbolizer *symbolizer, const struct even
 	struct buffer *text = &symbolizer->text;
 	buffer_clear(text);
 	bool is_known = module->kind != MODULE_UNKNOWN;
-	if (is_known && module->flags & MODULE_NAMES_FINAL)
+	if (is_named_by_offset(module, start))
+		buffer_printf(text, "%s+0x%" PRIx64, basename(module->path), start);
+	else if (is_known && module->flags & MODULE_NAMES_FINAL)
 		buffer_printf(text, "[%s]", basename(module->path));
 	else if (module->kind == MODULE_JIT)
 		buffer_add_text(text, "[jit]");
-	else if (!is_known || !*module->path)
-		buffer_add_text(text, "[unknown]");
-	else if (module->kind == MODULE_KERNEL && !start)
-		buffer_add_text(text, module->path); /* the kernel hid the address */
 	else
-		buffer_printf(text, "%s+0x%" PRIx64, basename(module->path), start);
+		buffer_add_text(text, is_known && *module->path ? module->path : "[unknown]");
 	const char *name = string_pool_copy(&symbolizer->strings, buffer_text(text));
 	return text->failed ? NULL : name;
 }
@@ -212,6 +218,7 @@ static int name_function(struct symbolizer *symbolizer, const struct named_modul
 			      : make_up_name(symbolizer, &module->identity, function.start);
 	level->raw = "";
 	level->unnamed = true;
+	level->by_offset = is_named_by_offset(&module->identity, function.start);
 	if (symbol)
 		symbol->made_up = level->name;
 	return level->name ? 0 : -ENOMEM;
