@@ -66,6 +66,11 @@ struct unwind_input {
 	uint16_t machine; /* needed only without registers */
 	unwind_find_fn *find;
 	void *context;
+	/*
+	 * If not NULL, this gets the registers of the last frame when unwinding stops with
+	 * UNWIND_STACK_ENDED. Given more of the stack, unwinding can start again from them.
+	 */
+	struct unwind_registers *last_registers;
 	bool without_fast_path; /* gives the same result more slowly, for comparing the two */
 };
 

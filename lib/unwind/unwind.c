@@ -81,6 +81,17 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 	}
 }
 
+static void save_registers(const struct walk *walk, struct unwind_registers *registers)
+{
+	*registers = (struct unwind_registers){
+		.cpu = walk->cpu,
+		.has_pc = true,
+		.known = walk->known,
+		.pc = walk_lookup_address(walk),
+	};
+	memcpy(registers->values, walk->values, sizeof(walk->values));
+}
+
 /*
  * Hardly any frame needs a register other than sp and fp, so the first walk restores only those. If
  * a frame then lacks one, the walk is repeated with all registers as far as that frame. If a later
@@ -93,6 +104,8 @@ static enum unwind_stop walk_stack(struct walk *walk, const struct unwind_input 
 		start_walk(walk, input, input->registers->cpu);
 		list->count = 0;
 		enum unwind_stop stop = walk_frames(walk, list, row_frames);
+		if (stop == UNWIND_STACK_ENDED && input->last_registers)
+			save_registers(walk, input->last_registers);
 		size_t caller = stop == UNWIND_STACK_ENDED ? chain_find_caller(walk) : 0;
 		if (caller)
 			return chain_follow(walk, caller, list);
