@@ -68,5 +68,13 @@ struct capture_host {
 	 * may be the lower address, and stops at the end of the stack. May be NULL.
 	 */
 	void (*map_stack)(void *context, uint32_t tid, uint64_t from, uint64_t to);
+	/*
+	 * Copies a live thread's memory as it is now, up to the first page that cannot be read, and
+	 * returns the number of bytes. May be NULL.
+	 */
+	size_t (*read_memory)(void *context, uint32_t tid, uint64_t address, void *bytes,
+			      size_t size);
+	/* Reads the clock that dates the records. It is needed with `read_memory`. */
+	uint64_t (*now)(void);
 	void *context;
 };

@@ -170,6 +170,7 @@ enum frame_marker {
 	MARKER_TRUNCATED, /* at the root: the unwinder stopped before the thread's entry */
 	MARKER_KERNEL,	  /* in the kernel, at addresses that are hidden from us */
 	MARKER_FILTERED,  /* a whole stack: stands for one that a filter left out of a copy */
+	MARKER_GAP,	  /* frames are missing between an outer part and an inner part */
 	MARKER_COUNT,
 };
 

@@ -28,6 +28,7 @@ enum label_kind {
 enum label_marker {
 	LABEL_MARKER_NONE,	    /* not a marker, or one that needs no special treatment */
 	LABEL_MARKER_TRUNCATED,	    /* the outer frames are missing */
+	LABEL_MARKER_GAP,	    /* frames are missing here */
 	LABEL_MARKER_NO_STACK,	    /* all the frames are missing */
 	LABEL_MARKER_SEPARATOR,	    /* the wait's stack ends here, and its waker's begins */
 	LABEL_MARKER_INTERRUPT,	    /* the waker was an interrupt, not a thread */

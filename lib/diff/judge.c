@@ -64,9 +64,9 @@ bool profile_diff_is_significant(const struct profile_diff *diff, const struct d
 }
 
 /*
- * A truncated stack has lost its outer callers. If one side has more such stacks than the other,
- * those callers seem to shrink on that side. So the weight that may be hidden counts as noise, for
- * each function that changed in that direction and that no truncated stack still shows.
+ * A stack that is truncated or has a gap lacks callers. If one side has more such stacks than the
+ * other, those callers seem to shrink on that side. So the weight that may be hidden counts as
+ * noise, for each function that changed in that direction and that no truncated stack still shows.
  */
 static int allow_for_truncation(struct profile_diff *diff, const struct function_table *table)
 {
@@ -76,9 +76,10 @@ static int allow_for_truncation(struct profile_diff *diff, const struct function
 		return -ENOMEM;
 	struct diff_change truncated = {0};
 	for (uint32_t i = 1, truncated_end = 0; i < tree->nodes.count; i++) {
+		enum label_marker marker = profile_tree_label(tree, i)->marker;
 		if (i < truncated_end) {
 			still_shown[table->nodes.items[i].function] = true;
-		} else if (profile_tree_label(tree, i)->marker == LABEL_MARKER_TRUNCATED &&
+		} else if ((marker == LABEL_MARKER_TRUNCATED || marker == LABEL_MARKER_GAP) &&
 			   !table->nodes.items[i].in_wait) {
 			diff_change_add(&truncated, &diff->nodes.items[i].total);
 			truncated_end = tree->nodes.items[i].end;

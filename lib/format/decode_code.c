@@ -121,10 +121,13 @@ static int read_new_frame(struct decoder *decoder, uint32_t caller, enum frame_c
 	if (call_model_add_frame(&decoder->calls, frame->module, frame->address))
 		return error_no_memory(error);
 	/* A marker from a later version is shown by its name, like any other named marker. */
-	if (!frame->module && frame->address >= MARKER_COUNT) {
+	if (!frame->module && frame->address > WIRE_MARKER_MAX) {
 		frame->address = MARKER_TRUNCATED;
 		frame->name = *frame->name ? frame->name : "[unknown]";
 	}
+	if (!frame->module && frame->address == WIRE_MARKER_MAX &&
+	    strcmp(frame->name, WIRE_NAME_OF_GAP) == 0)
+		*frame = (struct event_frame){frame->id, 0, MARKER_GAP, ""};
 	return event_send(decoder->sink, &event, error);
 }
 

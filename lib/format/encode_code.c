@@ -63,12 +63,14 @@ static void write_symbols(struct format_encoder *encoder)
 	buffer_clear(&encoder->symbol_names);
 }
 
-/* The first release takes a marker after MARKER_FILTERED for damage, so none may be written. */
 int encode_frame(struct format_encoder *encoder, const struct event_frame *frame)
 {
+	struct event_frame gap = {frame->id, 0, WIRE_MARKER_MAX, WIRE_NAME_OF_GAP};
+	if (!frame->module && frame->address == MARKER_GAP)
+		frame = &gap;
 	struct stream_frame added = {.address = frame->address, .module = frame->module};
 	if (frame->id != encoder->frames.count + 1 || frame->module > encoder->module_count ||
-	    (!frame->module && frame->address > MARKER_FILTERED))
+	    (!frame->module && frame->address > WIRE_MARKER_MAX))
 		return -EINVAL;
 	if (frame->name)
 		TRY(string_pool_add(&encoder->frame_names, frame->name, strlen(frame->name),

@@ -66,6 +66,13 @@ enum frame_code {
 	FRAME_ENDS_CHAIN = 1 << 7, /* a flag on the code of a chain's last frame */
 };
 
+/*
+ * The first release takes any later marker for damage. So those are stored as this one with a name,
+ * which that release shows.
+ */
+#define WIRE_MARKER_MAX MARKER_FILTERED
+#define WIRE_NAME_OF_GAP "[gap]"
+
 enum thread_code {
 	THREAD_SAME,
 	THREAD_NEW,

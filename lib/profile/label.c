@@ -11,6 +11,7 @@ struct profile_label label_of_marker(enum label_marker marker)
 	static const char *const names[] = {
 		[LABEL_MARKER_NONE] = "",
 		[LABEL_MARKER_TRUNCATED] = "[truncated]",
+		[LABEL_MARKER_GAP] = "[gap]",
 		[LABEL_MARKER_NO_STACK] = PROFILE_NO_STACK,
 		[LABEL_MARKER_SEPARATOR] = "--",
 		[LABEL_MARKER_INTERRUPT] = "[interrupt]",

@@ -146,6 +146,8 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 	};
 	if (label.kind == LABEL_MARKER && frame->address == MARKER_TRUNCATED)
 		label.marker = LABEL_MARKER_TRUNCATED;
+	if (label.kind == LABEL_MARKER && frame->address == MARKER_GAP)
+		label.marker = LABEL_MARKER_GAP;
 	TRY(spell(labeller, &label, &origin));
 	*id = (uint32_t)profile->labels.count;
 	TRY(vector_append(&profile->labels, label));

@@ -5,23 +5,24 @@ enum {
 	IDLE_THREADS_FEW = 4
 };
 
-static bool is_truncated_marker(const struct profile *profile, uint32_t id)
+/* The bit of the frame's enum frame_marker, or 0 if it is not a marker. */
+static uint8_t marker_bit(const struct profile *profile, uint32_t id)
 {
 	const struct table_frame *frame = stack_table_frame(&profile->recording->stacks, id);
-	return !frame->module && !frame->name && frame->address == MARKER_TRUNCATED;
+	return !frame->module && !frame->name && frame->address < MARKER_COUNT ? 1 << frame->address
+									       : 0;
 }
 
 int profile_measure_quality(const struct profile *profile, const struct profile_weights *weights,
 			    struct profile_quality *quality)
 {
 	*quality = (struct profile_quality){0};
-	AUTO_FREE bool *truncated = calloc(profile->stack_count + 1, sizeof(*truncated));
-	if (!truncated)
+	AUTO_FREE uint8_t *markers = calloc(profile->stack_count + 1, sizeof(*markers));
+	if (!markers)
 		return -ENOMEM;
 	for (uint32_t id = 1; id <= profile->stack_count; id++) {
 		const struct table_stack *stack = profile_stack(profile, id);
-		truncated[id] = stack->parent ? truncated[stack->parent]
-					      : is_truncated_marker(profile, stack->frame);
+		markers[id] = markers[stack->parent] | marker_bit(profile, stack->frame);
 	}
 	vector_for_each(weighed, &weights->entries) {
 		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
@@ -30,8 +31,10 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 			quality->samples = add_saturating(quality->samples, entry->count);
 		if (entry->estimated)
 			quality->estimated += share;
-		if (truncated[entry->stack])
+		if (markers[entry->stack] >> MARKER_TRUNCATED & 1)
 			quality->truncated += share;
+		if (markers[entry->stack] >> MARKER_GAP & 1)
+			quality->with_gap += share;
 		const struct profile_label *leaf =
 			entry->stack ? profile_leaf_label(profile, entry->stack) : NULL;
 		if (leaf && leaf->unnamed) {

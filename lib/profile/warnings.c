@@ -178,6 +178,11 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 			100 * quality->truncated, what,
 			by_frame_pointer ? "record with --call-graph dwarf"
 					 : "building with -fno-omit-frame-pointer would help"));
+	if (quality->with_gap >= TRUNCATED_MANY)
+		TRY(profile_warnings_add(
+			warnings,
+			"%.0f%% of the %s has stacks that were too deep to be read whole, so the totals of the callers that are missing at [gap] are low",
+			100 * quality->with_gap, what));
 	if (quality->unnamed >= UNNAMED_MANY)
 		TRY(profile_warnings_add(
 			warnings, "%.0f%% of the %s is in functions with no name; %s",

@@ -259,6 +259,7 @@ static const char *own_name(const struct event_frame *frame)
 		[MARKER_TRUNCATED] = "[truncated]",
 		[MARKER_KERNEL] = "[kernel]",
 		[MARKER_FILTERED] = "[filtered out]",
+		[MARKER_GAP] = "[gap]",
 	};
 	if (frame->name && *frame->name)
 		return frame->name;

@@ -1,6 +1,7 @@
 #include "record/names/names.h"
 
 #include "jit/paths.h"
+#include "record/clock.h"
 #include "record/names/file_modules.h"
 #include "record/names/jit_modules.h"
 #include "record/names/kernel_modules.h"
@@ -98,6 +99,8 @@ struct capture_host names_host(struct names *names)
 		.frame = frame,
 		.segment = segment,
 		.map_stack = process_view_map_stack,
+		.read_memory = process_view_read_memory,
+		.now = clock_now,
 		.context = names,
 	};
 }

@@ -256,3 +256,11 @@ void process_view_map_stack(void *context UNUSED, uint32_t tid, uint64_t from, u
 	/* The call stops at the first address that is outside the stack. */
 	(void)process_vm_readv((pid_t)tid, &(struct iovec){discarded, count}, 1, theirs, count, 0);
 }
+
+size_t process_view_read_memory(void *context UNUSED, uint32_t tid, uint64_t address, void *bytes,
+				size_t size)
+{
+	struct iovec theirs = {(void *)address, size}; // NOLINT(performance-no-int-to-ptr)
+	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){bytes, size}, 1, &theirs, 1, 0);
+	return (size_t)MAX(got, 0);
+}

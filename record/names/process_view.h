@@ -60,6 +60,10 @@ MUST_CHECK int process_view_open_vdso(const struct capture_mapper *mapper,
  */
 void process_view_map_stack(void *context, uint32_t tid, uint64_t from, uint64_t to);
 
+/* The `read_memory` of capture/host.h. */
+size_t process_view_read_memory(void *context, uint32_t tid, uint64_t address, void *bytes,
+				size_t size);
+
 /* Whether the vdso is the one that we have too. */
 static inline bool process_view_shares_vdso(const struct perf_mapping *mapping)
 {

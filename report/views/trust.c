@@ -34,10 +34,11 @@ static json_t *quality_of(const struct profile *profile, const struct profile_we
 		losses += profile->losses[kind].times;
 	/* This is the 95% margin of error for a share of one half, which has the widest margin. */
 	double margin = quality.samples ? fmin(1, 0.98 / sqrt((double)quality.samples)) : 0;
-	return json_pack("{so so so so so so}", "samples",
+	return json_pack("{so so so so so so so}", "samples",
 			 value_measured(quality.samples, quality.samples), "margin_percent",
 			 fraction_as_percent(quality.samples, margin), "truncated_percent",
-			 fraction_as_percent(unwound, quality.truncated), "no_stack_percent",
+			 fraction_as_percent(unwound, quality.truncated), "gap_percent",
+			 fraction_as_percent(unwound, quality.with_gap), "no_stack_percent",
 			 fraction_as_percent(true, quality.no_stack), "unnamed_percent",
 			 fraction_as_percent(true, quality.unnamed), "losses",
 			 value_measured(losses || records_its_faults(profile), losses));
@@ -81,6 +82,9 @@ static void add_quality(struct buffer *out, const json_t *quality)
 			      page_number(quality, "truncated_percent", STYLE_PERCENT).text, stack);
 	else if (value_at(quality, "truncated_percent"))
 		buffer_printf(out, "No %s is truncated. ", stack);
+	if (json_number_value(value_at(quality, "gap_percent")) > 0)
+		buffer_printf(out, "%s lack some callers, at [gap]. ",
+			      page_number(quality, "gap_percent", STYLE_PERCENT).text);
 	if (value_count_at(quality, "losses"))
 		buffer_add_text(out, "Records were lost.");
 	else if (value_at(quality, "losses"))

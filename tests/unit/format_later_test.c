@@ -245,7 +245,7 @@ TEST(the_encoder_refuses_a_value_that_the_first_release_takes_for_damage)
 		{EVENT_WAKE, .wake.kind = WAKER_INTERRUPT + 1},
 		{EVENT_TASK, .task.reason = TASK_OUTSIDE + 1},
 		{EVENT_SWITCH_OUT, .wait.origin = WAIT_GUESSED + 1},
-		{EVENT_FRAME, .frame = {1, .address = MARKER_FILTERED + 1}},
+		{EVENT_FRAME, .frame = {1, .address = MARKER_COUNT}},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(events); i++) {
 		CLEANUP(format_encoder_destroyp)
