@@ -38,7 +38,7 @@ static void print_warnings(const struct summary *summary)
 	uint64_t declined = MIN(summary->counts.declined, lost[LOSS_STACKS]);
 	if (declined)
 		console_say(
-			"the kernel dropped %s samples although the rings had room; lower -F, or copy less with --call-graph dwarf,16K",
+			"the kernel dropped %s samples or stacks although the rings had room, so raising -m will not help; lower -F",
 			units_count(declined).text);
 	if (lost[LOSS_STACKS] > declined)
 		console_say(
