@@ -76,6 +76,7 @@ struct profile_entry {
 	struct sched_waker waker; /* of a sleep, and of the time in the queue after it */
 	bool on_cpu;		  /* --on-cpu and --wall count it as running */
 	bool estimated;	      /* subsampled waits that were given the stack of others like them */
+	bool waker_estimated; /* the same, for the stack of their waker */
 	uint64_t count;	      /* samples or waits */
 	uint64_t period;      /* the samples' sum */
 	uint64_t ns;	      /* waited; for on-CPU samples, their share of the running time */

@@ -33,6 +33,7 @@ struct profile_quality {
 	double unnamed_jit; /* the part of that which is generated code */
 	double no_stack;
 	double estimated;
+	double estimated_wakers; /* 0 unless the result shows the wakers' stacks */
 	uint64_t samples;
 };
 

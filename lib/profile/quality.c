@@ -31,6 +31,8 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 			quality->samples = add_saturating(quality->samples, entry->count);
 		if (entry->estimated)
 			quality->estimated += share;
+		if (entry->waker_estimated && weights->weight == WEIGHT_WAKERS)
+			quality->estimated_wakers += share;
 		if (markers[entry->stack] >> MARKER_TRUNCATED & 1)
 			quality->truncated += share;
 		if (markers[entry->stack] >> MARKER_GAP & 1)

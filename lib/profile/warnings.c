@@ -83,15 +83,20 @@ static struct lost_text count_lost(const struct profile_loss *loss)
 	return text;
 }
 
-/* A larger ring does nothing for what the kernel dropped while there was room. */
+/*
+ * Some kernels drop samples while the ring has room. Neither a larger ring nor a smaller copy of
+ * the stack changes how many, but a lower rate does.
+ */
 static const char *remedy_for_lost_stacks(const struct profile *profile)
 {
 	vector_for_each(tally, &profile->recording->tallies)
 		if (!strcmp(tally->name, TALLY_DECLINED))
 			return tally->amount >= profile->losses[LOSS_STACKS].count
-				       ? "a lower -F"
-				       : "a larger -m and a lower -F";
-	return "a larger -m";
+				       ? "the rings had room, so a larger -m will not help; "
+					 "record with a lower -F"
+				       : "for some of them the rings had room; "
+					 "record with a larger -m and a lower -F";
+	return "record with a larger -m";
 }
 
 static int warn_of_losses(struct profile_warnings *warnings, const struct profile *profile)
@@ -102,8 +107,7 @@ static int warn_of_losses(struct profile_warnings *warnings, const struct profil
 	const struct profile_loss *output = &profile->losses[LOSS_OUTPUT];
 	const struct profile_loss *damage = &profile->losses[LOSS_DAMAGE];
 	if (stacks->times)
-		TRY(profile_warnings_add(warnings,
-					 "%s samples and stacks were lost%s; record with %s",
+		TRY(profile_warnings_add(warnings, "%s samples and stacks were lost%s; %s",
 					 count_lost(stacks).text,
 					 profile->recording->has_switches
 						 ? ", and their time shows as " PROFILE_NO_STACK
@@ -200,6 +204,12 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 					 "%.0f%% of the %s is short waits, shared out among a draw "
 					 "of their stacks; the totals are exact",
 					 100 * quality->estimated, what));
+	if (quality->estimated_wakers >= ESTIMATED_MANY)
+		TRY(profile_warnings_add(
+			warnings,
+			"for %.0f%% of the %s the waker's stack is an estimate, from a subsample "
+			"of the same waker's stacks; who woke whom, and the totals, are exact",
+			100 * quality->estimated_wakers, what));
 	return 0;
 }
 
