@@ -11,6 +11,20 @@
 struct object;
 struct rule_cache;
 
+/* What capture has found out about the JVM, if any, that generates a process's code. */
+struct capture_jvm {
+	enum {
+		JVM_NONE,
+		JVM_UNREADABLE,
+		JVM_WITHOUT_FRAME_POINTERS,
+		JVM_WITH_FRAME_POINTERS, /* it runs with -XX:+PreserveFramePointer */
+	} kind;
+	uint64_t generation; /* of the address space, when it was last searched */
+	uint64_t interpreter;
+	uint64_t interpreter_size;
+	uint64_t call_stub_return;
+};
+
 /*
  * A file or other source of code. The host allocates it, zeroed, and may return the same one for
  * many mappings. It may keep it after the last `unmap`, and what capture has cached stays with it.
@@ -22,6 +36,7 @@ struct capture_module {
 	/* The rest belongs to capture. */
 	struct rule_cache *rules; /* unwind rules and frame ids, if there is an object */
 	uint64_t id_generation;	  /* tells the segment in which `id` and those ids are valid */
+	struct capture_jvm jvm;	  /* for MODULE_JIT */
 };
 
 /* Frees what capture keeps in a module. The host calls it before freeing one that has an object. */

@@ -24,5 +24,11 @@
 #define TALLY_UNWIND_PREFIX "unwind."
 /* Followed by its kind: how often something was guessed rather than measured. */
 #define TALLY_GUESS_PREFIX "guess."
+/* Stacks whose outermost frame is in a Go program. */
+#define TALLY_GO "runtime.go"
+/* Stacks that end in a JVM's compiled code, because it runs without -XX:+PreserveFramePointer. */
+#define TALLY_JVM_WITHOUT_FLAG "runtime.jvm_without_frame_pointers"
+/* Stacks that end there because the JVM's memory, and so that flag, could not be read. */
+#define TALLY_JVM_UNREADABLE "runtime.jvm_unreadable"
 /* Of the lost stacks, those that the kernel dropped although their ring had room. */
 #define TALLY_DECLINED "loss.declined"

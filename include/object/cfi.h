@@ -26,6 +26,7 @@ enum cfi_kind {
 	 * Just after clone(): the outermost frame in the child, and a frameless leaf in the parent.
 	 */
 	CFI_CLONE,
+	CFI_OPAQUE, /* no CFI, and the frame pointer is known not to lead to the caller */
 };
 
 struct cfi_rule {

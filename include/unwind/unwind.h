@@ -56,6 +56,14 @@ struct unwind_site {
  */
 typedef bool unwind_find_fn(void *context, uint64_t address, struct unwind_site *site);
 
+enum {
+	UNWIND_CODE_WINDOW = 128 /* bytes */
+};
+
+/* Copies code that has no object, from an address in the process. Returns the number of bytes. */
+typedef size_t unwind_read_code_fn(void *context, uint64_t address,
+				   uint8_t bytes[UNWIND_CODE_WINDOW]);
+
 struct unwind_input {
 	const struct unwind_registers *registers; /* may be NULL */
 	const void *stack;			  /* from the stack pointer up */
@@ -65,6 +73,7 @@ struct unwind_input {
 	size_t chain_length;
 	uint16_t machine; /* needed only without registers */
 	unwind_find_fn *find;
+	unwind_read_code_fn *read_code; /* may be NULL */
 	void *context;
 	/*
 	 * If not NULL, this gets the registers of the last frame when unwinding stops with

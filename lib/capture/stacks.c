@@ -16,6 +16,8 @@ enum {
 struct site_finder {
 	struct proc_space *space;
 	const struct interner *interner;
+	const struct proc_thread *task;
+	struct runtimes *runtimes;
 };
 
 /* The unwinder's callback. The site's tag is the id of its frame, or 0 if that is not known. */
@@ -27,18 +29,28 @@ static bool find_site(void *context, uint64_t address, struct unwind_site *site)
 		return false;
 	if (mapping->module->rules)
 		rule_cache_find(mapping->module->rules, address - mapping->bias, site);
+	else if (runtimes_code_is_opaque(finder->task, mapping, address))
+		site->rule.kind = CFI_OPAQUE;
 	if (unlikely(!interner_knows(finder->interner, mapping->module)))
 		site->tag = 0;
 	return true;
+}
+
+static size_t read_code(void *context, uint64_t address, uint8_t bytes[UNWIND_CODE_WINDOW])
+{
+	const struct site_finder *finder = context;
+	return runtimes_read_code(finder->runtimes, finder->task, address, bytes);
 }
 
 /* Fills `user_frames`. */
 static struct unwind_result unwind(struct stacks *stacks, struct thread *thread,
 				   struct unwind_input *input)
 {
-	struct site_finder finder = {&thread->task.process->space, &stacks->interner};
+	struct site_finder finder = {&thread->task.process->space, &stacks->interner, &thread->task,
+				     &stacks->runtimes};
 	input->machine = stacks->settings->machine;
 	input->find = find_site;
+	input->read_code = read_code;
 	input->context = &finder;
 	/* Another CPU wrote the copy, so without this each step would wait for a cache line. */
 	for (size_t at = 0; at < MIN(input->stack_size, PREFETCH_MAX); at += CACHE_LINE)
@@ -55,6 +67,9 @@ static struct unwind_result unwind(struct stacks *stacks, struct thread *thread,
 		thread->in_exec = false;
 	}
 	stacks->stops[result.stop]++;
+	if (result.count)
+		runtimes_count(&stacks->runtimes, &thread->task,
+			       stacks->user_frames[result.count - 1].pc, result.stop);
 	for (int guess = 0; guess < UNWIND_GUESS_COUNT; guess++)
 		stacks->guesses[guess] += result.guesses >> guess & 1;
 	return result;
@@ -180,5 +195,8 @@ int stacks_send_tallies(struct stacks *stacks, struct error *error)
 	for (enum unwind_guess guess = 0; guess < UNWIND_GUESS_COUNT; guess++)
 		TRY(send_tally(sender, TALLY_GUESS_PREFIX, unwind_guess_name(guess),
 			       &stacks->guesses[guess], error));
+	for (enum runtime_tally tally = 0; tally < RUNTIME_TALLY_COUNT; tally++)
+		TRY(send_tally(sender, "", runtime_tally_name(tally),
+			       &stacks->runtimes.tallies[tally], error));
 	return 0;
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "lib/capture/recovery.h"
+#include "lib/capture/runtimes.h"
 
 struct stacks {
 	const struct capture_settings *settings;
@@ -18,6 +19,7 @@ struct stacks {
 	uint64_t stops[UNWIND_STOP_COUNT];
 	uint64_t guesses[UNWIND_GUESS_COUNT];
 	struct interner interner;
+	struct runtimes runtimes;
 	/* The stack in hand, after the first step and after the second. */
 	struct unwind_frame user_frames[USER_FRAMES_MAX];
 	struct frames frames;
