@@ -6,6 +6,10 @@
  * Queries load parts of the file, so only one thread at a time may use an object. A query that
  * returns no errno answers "not known" if memory or the file fails it. Big-endian files are
  * refused.
+ *
+ * An object gives up its descriptor when the process is short of them, and opens the file again
+ * when it next reads. Opening or reading one object may thus close another's file, so all objects
+ * that have a file must belong to the same thread.
  */
 #pragma once
 
@@ -40,7 +44,6 @@ struct object_extent {
 
 /* What is learnt about a file when it is opened. */
 struct object_info {
-	int fd;		  /* owned by the object; -1 for an image in memory */
 	uint64_t size;	  /* of the file, in bytes */
 	uint16_t machine; /* EM_X86_64, EM_386, EM_AARCH64... */
 	bool is_64_bit;
@@ -51,11 +54,23 @@ struct object_info {
 	struct object_segment eh_frame_header; /* PT_GNU_EH_FRAME; empty if there is none */
 };
 
+/* Like file_open_regular(), but closes other objects' files if there is no descriptor left. */
+MUST_CHECK int object_open_descriptor(const char *path);
+
+/* Whether one more object would make another close its file. */
+bool object_descriptors_are_short(void);
+
 /*
- * Takes `fd`, even on failure, and holds it until the object is destroyed. Reads only headers and
- * notes. Returns -ENOEXEC for what is not a regular ELF file.
+ * Takes `fd`, even on failure. `path` is how it was opened, or NULL. Reads only headers and notes.
+ * Returns -ENOEXEC for what is not a regular ELF file, and -EMFILE if there is no room for another
+ * file that could not be opened again.
  */
-int object_open_fd(int fd, struct object **object, struct error *error);
+int object_open_fd_at(int fd, const char *path, struct object **object, struct error *error);
+
+static inline int object_open_fd(int fd, struct object **object, struct error *error)
+{
+	return object_open_fd_at(fd, NULL, object, error);
+}
 
 /* Opens an image in memory, such as the vdso. It keeps a copy of the bytes. */
 int object_open_memory(const void *bytes, size_t size, struct object **object, struct error *error);
@@ -64,11 +79,21 @@ int object_open_memory(const void *bytes, size_t size, struct object **object, s
 void object_destroy(struct object *object);
 DEFINE_DESTROY_GUARD(object)
 
-/* Valid until the object is destroyed. Avoid elf_rawfile(), which reads the whole file. */
+/*
+ * Valid until the object is destroyed. Use it only for the headers and the sections' names, since
+ * libelf can read nothing more once the file has been closed.
+ */
 Elf *object_elf(const struct object *object);
 
+/* The file's descriptor, borrowed until another object is opened or read; -1 if there is none. */
+int object_fd(const struct object *object);
+
+/* Whether the file was closed to save a descriptor, and then could not be opened again. */
+bool object_was_lost(const struct object *object);
+
 /*
- * Whether the file has been written to since it was opened, so that reads can no longer be trusted.
+ * Whether the file has been written to since it was opened, or is lost, so that reads can no longer
+ * be trusted.
  */
 bool object_has_changed(const struct object *object);
 

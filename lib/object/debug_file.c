@@ -9,7 +9,6 @@
 #include <xxhash.h>
 
 #include "base/cursor.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "object/functions.h"
 
@@ -105,13 +104,14 @@ static bool is_wanted_build(const struct attempt *attempt, const struct object *
 
 static int consider(struct attempt *attempt, const char *path)
 {
-	int fd = file_open_regular(path);
+	int fd = object_open_descriptor(path);
 	attempt->found->lacked_descriptor |= fd == -EMFILE || fd == -ENFILE;
 	if (fd < 0)
 		return 0;
 	CLEANUP(object_destroyp) struct object *object = NULL;
 	struct error ignored;
-	int opened = object_open_fd(fd, &object, &ignored);
+	int opened = object_open_fd_at(fd, path, &object, &ignored);
+	attempt->found->lacked_descriptor |= opened == -EMFILE;
 	if (opened < 0)
 		return opened == -ENOMEM ? opened : 0;
 

@@ -2,10 +2,10 @@
 
 #include <gelf.h>
 #include <pthread.h>
-#include <sys/stat.h>
 
 #include "lib/object/elf_note.h"
 #include "lib/object/frame_table.h"
+#include "lib/object/handle.h"
 
 enum {
 	PROGRAM_HEADERS_MAX = 1024,
@@ -27,8 +27,8 @@ struct code_line {
 struct object {
 	struct object_info info;
 	Elf *elf;
-	char *image; /* the copy that object_open_memory() makes; NULL for a file */
-	struct timespec modified;
+	char *image;	     /* the copy that object_open_memory() makes; NULL for a file */
+	struct handle *file; /* NULL for an image */
 	uint8_t build_id[OBJECT_BUILD_ID_MAX];
 	size_t build_id_size;
 	VECTOR(struct object_segment) segments;
@@ -48,7 +48,8 @@ size_t object_read_at(const struct object *object, uint64_t offset, void *bytes,
 		memcpy(bytes, object->image + offset, size);
 		return size;
 	}
-	ssize_t got = TEMP_FAILURE_RETRY(pread(object->info.fd, bytes, size, (off_t)offset));
+	int fd = object_fd(object);
+	ssize_t got = fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(fd, bytes, size, (off_t)offset));
 	return got < 0 ? 0 : (size_t)got;
 }
 
@@ -163,7 +164,7 @@ static int read_headers(struct object *object, struct error *error)
 
 	errno = 0;
 	object->elf = object->image ? elf_memory(object->image, object->info.size)
-				    : elf_begin(object->info.fd, ELF_C_READ, NULL);
+				    : elf_begin(object_fd(object), ELF_C_READ, NULL);
 	if (!object->elf && elfutils_failure() < 0)
 		return error_no_memory(error);
 	GElf_Ehdr header;
@@ -179,21 +180,41 @@ static int read_headers(struct object *object, struct error *error)
 	return 0;
 }
 
-int object_open_fd(int fd, struct object **object, struct error *error)
+int object_open_descriptor(const char *path)
+{
+	return handles_open_file(path);
+}
+
+bool object_descriptors_are_short(void)
+{
+	return handles_are_crowded();
+}
+
+/* libelf knows the descriptor by its number, which is about to become another file's. */
+static void detach_libelf(void *context)
+{
+	struct object *object = context;
+	/* Looking for any section makes it read all of their headers and names. */
+	(void)object_section(object, ".text");
+	elf_cntl(object->elf, ELF_C_FDDONE);
+}
+
+int object_open_fd_at(int fd, const char *path, struct object **object, struct error *error)
 {
 	CLEANUP(object_destroyp) struct object *opened = calloc(1, sizeof(*opened));
-	if (!opened) {
+	if (!opened || !(opened->file = malloc(sizeof(*opened->file)))) {
 		close(fd);
 		return error_no_memory(error);
 	}
-	opened->info.fd = fd;
-	struct stat status;
-	if (fstat(fd, &status) < 0)
-		return error_from_errno(error, "cannot examine the file");
-	if (!S_ISREG(status.st_mode))
+	*opened->file = (struct handle){.closing = detach_libelf, .context = opened};
+	int result = handle_init(opened->file, fd, path);
+	if (result == -ENOMEM)
+		return error_no_memory(error);
+	if (result < 0)
+		return error_set(error, -result, "cannot read the file: %s", strerror(-result));
+	if (!S_ISREG(opened->file->status.st_mode))
 		return error_set(error, ENOEXEC, "not a regular file");
-	opened->info.size = (uint64_t)status.st_size;
-	opened->modified = status.st_mtim;
+	opened->info.size = (uint64_t)opened->file->status.st_size;
 	TRY(read_headers(opened, error));
 	*object = TAKE(opened);
 	return 0;
@@ -206,7 +227,6 @@ int object_open_memory(const void *bytes, size_t size, struct object **object, s
 	CLEANUP(object_destroyp) struct object *opened = calloc(1, sizeof(*opened));
 	if (!opened)
 		return error_no_memory(error);
-	opened->info.fd = -1;
 	opened->info.size = size;
 	opened->image = malloc(size);
 	if (!opened->image)
@@ -224,7 +244,9 @@ void object_destroy(struct object *object)
 	for (int section = 0; section < FRAME_SECTION_COUNT; section++)
 		frame_table_deinit(&object->frame_tables[section]);
 	elf_end(object->elf);
-	cleanup_close(&object->info.fd);
+	if (object->file)
+		handle_deinit(object->file);
+	free(object->file);
 	vector_deinit(&object->segments);
 	free(object->code_lines);
 	free(object->image);
@@ -236,15 +258,19 @@ Elf *object_elf(const struct object *object)
 	return object->elf;
 }
 
+int object_fd(const struct object *object)
+{
+	return object->file ? handle_fd(object->file) : -1;
+}
+
+bool object_was_lost(const struct object *object)
+{
+	return object->file && object->file->was_lost;
+}
+
 bool object_has_changed(const struct object *object)
 {
-	if (object->image)
-		return false;
-	struct stat status;
-	return fstat(object->info.fd, &status) < 0 ||
-	       (uint64_t)status.st_size != object->info.size ||
-	       status.st_mtim.tv_sec != object->modified.tv_sec ||
-	       status.st_mtim.tv_nsec != object->modified.tv_nsec;
+	return object->file && !handle_is_unchanged(object->file);
 }
 
 const struct object_info *object_info(const struct object *object)

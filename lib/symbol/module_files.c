@@ -3,7 +3,6 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdarg.h>
-#include <sys/resource.h>
 
 #include "lib/symbol/inlines.h"
 #include "lib/symbol/mappings.h"
@@ -57,14 +56,6 @@ static const struct found_file *file_with_dwarf(const struct module_files *files
 										: NULL;
 }
 
-/* Files stay open, and a recording of a whole machine has thousands of modules. */
-static void allow_more_files(void)
-{
-	struct rlimit limit;
-	if (!getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur < limit.rlim_max)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static int search(struct module_files *files)
 {
 	if (files->searched)
@@ -74,7 +65,6 @@ static int search(struct module_files *files)
 	const struct event_module *module = files->module;
 	if (!module->build_id_size && !module->instance)
 		return 0;
-	allow_more_files();
 	TRY(debug_file_find_module(&sources->search, module, &files->own));
 	if (!files->own.object && module->flags & MODULE_FILE_OFFSETS)
 		TRY(fetch(sources, DEBUGINFOD_EXECUTABLE, module->build_id, module->build_id_size,
@@ -146,7 +136,7 @@ static void relocate_dwarf(struct module_files *files, const struct found_file *
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing,
 						 .section_address = dwfl_offline_section_address};
-	AUTO_CLOSE int fd = fcntl(object_info(file->object)->fd, F_DUPFD_CLOEXEC, 0);
+	AUTO_CLOSE int fd = fcntl(object_fd(file->object), F_DUPFD_CLOEXEC, 0);
 	files->relocator = fd < 0 ? NULL : dwfl_begin(&callbacks);
 	Dwfl_Module *module = dwfl_report_offline(files->relocator, "", file->path, fd);
 	if (!module)
@@ -170,7 +160,8 @@ static void begin_dwarf(struct module_files *files, const struct found_file *fil
 		relocate_dwarf(files, file);
 		return;
 	}
-	files->dwarf = dwarf_begin(object_info(file->object)->fd, DWARF_C_READ);
+	/* libdw maps the file, and has no use for the descriptor afterwards. */
+	files->dwarf = dwarf_begin(object_fd(file->object), DWARF_C_READ);
 	if (files->module->kind == MODULE_KERNEL &&
 	    gelf_getshdr(object_section(file->object, ".text"), &text))
 		files->text = text.sh_addr;
@@ -194,8 +185,7 @@ static int join_shared_dwarf(struct module_files *files, const char *path, bool 
 		TRY(fetch(files->sources, DEBUGINFOD_DEBUG_INFO, build_id, (size_t)size,
 			  &files->shared));
 	if (files->shared.object)
-		files->shared_dwarf =
-			dwarf_begin(object_info(files->shared.object)->fd, DWARF_C_READ);
+		files->shared_dwarf = dwarf_begin(object_fd(files->shared.object), DWARF_C_READ);
 	if (!files->shared_dwarf)
 		return warn(
 			files->sources,

@@ -1,7 +1,7 @@
 /*
  * Finds the program and the debug files of one recorded module on this machine, and reads symbols
  * and lines from them. Nothing is opened until it is needed, and what is missing is not looked for
- * twice. Open files stay open. Addresses are as the recording has them.
+ * twice. Addresses are as the recording has them.
  */
 #pragma once
 

@@ -162,6 +162,9 @@ static int open_object(struct file_modules *modules, const struct capture_mapper
 		return process_view_open_vdso(mapper, mapping, object) == -ENOMEM ? -ENOMEM : 0;
 	if (*mapping->path != '/')
 		return -ENOENT;
+	/* A file that nothing maps is given up sooner than one that may yet be read. */
+	while (modules->idle_count && object_descriptors_are_short())
+		evict_oldest(modules, CLOCK_NEVER);
 	for (;;) {
 		int result = process_view_open_object(&modules->roots, mapper, mapping, object);
 		if (result != -EMFILE || !evict_oldest(modules, CLOCK_NEVER))
@@ -269,12 +272,15 @@ static int load_names(struct file_modules *modules, struct file_module *module)
 	return module->finder ? 0 : -ENOMEM;
 }
 
-static int note_unread(struct file_modules *modules, const struct file_module *module,
+static int note_unread(struct file_modules *modules, struct file_module *module,
 		       struct error *error)
 {
+	if (module->noted || *module->path != '/')
+		return 0;
+	module->noted = true;
 	return event_send_note(
 		modules->sink, error, "%s",
-		module->lacked_descriptor
+		module->lacked_descriptor || module->shared.object
 			? "The recorder ran out of file descriptors, so some code has no names and cut stacks; raise `ulimit -n`."
 			: "Some code was in a file that the recorder could not open, or that was gone by then, so its stacks may be cut; to name it, give --symfs or --debug-dir a folder with that file.");
 }
@@ -283,15 +289,12 @@ int file_modules_frame(struct file_modules *modules, struct capture_module *modu
 		       uint64_t address, struct error *error)
 {
 	struct file_module *file = (struct file_module *)module;
-	if (!module->object) {
-		bool first = !file->noted && *file->path == '/';
-		file->noted = true;
-		return first ? note_unread(modules, file, error) : 0;
-	}
+	if (!module->object)
+		return note_unread(modules, file, error);
 	if (!file->finder && load_names(modules, file) < 0)
 		return error_no_memory(error);
-	return function_finder_send(file->finder, module->identity.id, address, modules->sink,
-				    error);
+	TRY(function_finder_send(file->finder, module->identity.id, address, modules->sink, error));
+	return object_was_lost(module->object) ? note_unread(modules, file, error) : 0;
 }
 
 void file_modules_end_segment(struct file_modules *modules)

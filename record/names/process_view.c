@@ -11,7 +11,6 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
-#include "base/file.h"
 #include "base/hash.h"
 #include "base/text_line.h"
 #include "object/object.h"
@@ -136,7 +135,7 @@ static bool has_mapped_build_id(const struct perf_mapping *mapping, const struct
 
 static int open_if_right(const struct attempt *attempt, const char *path)
 {
-	AUTO_CLOSE int fd = file_open_regular(path);
+	AUTO_CLOSE int fd = object_open_descriptor(path);
 	if (fd < 0)
 		return fd == -EMFILE || fd == -ENFILE ? -EMFILE : -ENOENT;
 	bool by_build_id = attempt->mapping->build_id_size;
@@ -147,8 +146,8 @@ static int open_if_right(const struct attempt *attempt, const char *path)
 
 	CLEANUP(object_destroyp) struct object *object = NULL;
 	struct error ignored;
-	int result = object_open_fd(take_fd(&fd), &object, &ignored);
-	if (result == -ENOMEM || (result == -ENOEXEC && !by_build_id))
+	int result = object_open_fd_at(take_fd(&fd), path, &object, &ignored);
+	if (result == -ENOMEM || result == -EMFILE || (result == -ENOEXEC && !by_build_id))
 		return result;
 	if (result < 0 || (by_build_id && !has_mapped_build_id(attempt->mapping, object)))
 		return -ENOENT;

@@ -151,14 +151,16 @@ assert_inlined_with() {
 	assert_work_inlined
 }
 
-@test "more modules than descriptors: the limit is raised, or the loss is pointed out" {
+@test "more modules than descriptors: all have their inline frames" {
 	build_workload names/work
 	# shellcheck disable=SC2016 # For the workload's shell.
 	record_work sh -c 'for n in $(seq 40); do cp work work$n && ./work$n 5; done'
 	(ulimit -Sn 24 && fold)
 	assert_time heavy ';heavy_work;outer_step;inner_step(;|$)' 25
+	mv folded unlimited
 	(ulimit -n 24 && fold)
-	assert_matches "$(<warnings)" 'raise .ulimit -n.'
+	refute_matches "$(<warnings)" 'ulimit'
+	diff unlimited folded
 }
 
 @test "vmlinux and a module's unlinked file add inline frames to kernel addresses" {

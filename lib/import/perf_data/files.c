@@ -1,10 +1,8 @@
 #include "lib/import/perf_data/files.h"
 
 #include <sys/auxv.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "event/texts.h"
 #include "object/functions.h"
 
@@ -16,6 +14,7 @@ struct mapped_file {
 	struct function_finder *functions;
 	bool in_doubt; /* it has no recorded build id, and shows signs of being another file */
 	bool noted;
+	bool noted_loss;
 	char path[];
 };
 
@@ -58,7 +57,8 @@ static int open_by_path(const struct finder *finder, const struct perf_mapping *
 	if (*file->path != '/' ||
 	    snprintf(path, sizeof(path), "%s%s", root ? root : "", file->path) >= PATH_MAX)
 		return 0;
-	int fd = file_open_regular(path);
+	int fd = object_open_descriptor(path);
+	file->own.lacked_descriptor = fd == -EMFILE || fd == -ENFILE;
 	if (fd < 0)
 		return 0;
 	struct stat status;
@@ -67,7 +67,7 @@ static int open_by_path(const struct finder *finder, const struct perf_mapping *
 				   (uint32_t)status.st_ino != (uint32_t)mapping->inode ||
 				   (written && status.st_mtime > written));
 	struct error ignored;
-	int opened = object_open_fd(fd, &file->own.object, &ignored);
+	int opened = object_open_fd_at(fd, path, &file->own.object, &ignored);
 	return opened == -ENOMEM || opened == -ENOEXEC ? opened : 0;
 }
 
@@ -103,16 +103,6 @@ static void identify(struct mapped_file *file, const struct capture_mapper *mapp
 		identity->instance = debug_file_fingerprint(object);
 }
 
-/* Every file stays open, and a system-wide recording may name more than the usual soft limit. */
-static void allow_descriptors(size_t files)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && files > limit.rlim_cur / 4) {
-		limit.rlim_cur = limit.rlim_max;
-		(void)setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static int add_file(struct files *files, const struct finder *finder,
 		    const struct capture_mapper *mapper, const struct perf_mapping *mapping,
 		    struct header_build_id build_id)
@@ -130,7 +120,6 @@ static int add_file(struct files *files, const struct finder *finder,
 		.build_id = file->recorded_id.bytes,
 		.build_id_size = build_id.size,
 	};
-	allow_descriptors(files->all.count);
 	int opened = open_file(finder, mapping, file);
 	if (opened == -ENOMEM)
 		return opened;
@@ -169,11 +158,20 @@ int files_map(struct files *files, const struct finder *finder, const struct cap
 	return 0;
 }
 
+static int note_no_descriptors(const struct finder *finder, struct error *error)
+{
+	return event_send_note(
+		finder->sink, error,
+		"Not every file could be kept open, so some code has no names and its stacks may be cut; raise `ulimit -n`.");
+}
+
 static int note_once(const struct finder *finder, struct mapped_file *file, struct error *error)
 {
 	if (file->noted || *file->path != '/')
 		return 0;
 	file->noted = true;
+	if (!file->own.object && file->own.lacked_descriptor)
+		return note_no_descriptors(finder, error);
 	if (!file->own.object)
 		return event_send_note(
 			finder->sink, error,
@@ -205,8 +203,12 @@ int files_name(const struct finder *finder, struct capture_module *module, uint6
 		if (!file->functions)
 			return error_no_memory(error);
 	}
-	return function_finder_send(file->functions, module->identity.id, address, finder->sink,
-				    error);
+	TRY(function_finder_send(file->functions, module->identity.id, address, finder->sink,
+				 error));
+	if (file->noted_loss || !object_was_lost(object))
+		return 0;
+	file->noted_loss = true;
+	return note_no_descriptors(finder, error);
 }
 
 void files_deinit(struct files *files)
