@@ -56,7 +56,10 @@ static int record(const struct options *options, struct command *command, struct
 		int status = fail(&error, result);
 		return session.exec_failed ? command->status : status;
 	}
-	summary_print(&summary, options);
+	/* The file may have got another name than the one that was asked for. */
+	struct options actual = *options;
+	actual.output = session.destination.file.path ?: options->output;
+	summary_print(&summary, &actual);
 	return 0;
 }
 

@@ -163,12 +163,7 @@ int session_start(struct session *session, struct error *error)
 	counters_begin(&session->counters, session->start);
 	int result = options->command ? command_release(session->command, error) : 0;
 	session->exec_failed = result < 0;
-	TRY(result);
-
-	struct error warning;
-	if (output_file_commit(&session->destination.file, &warning))
-		console_say("%s", warning.message);
-	return 0;
+	return result;
 }
 
 int session_summarize(struct session *session, uint64_t now, struct summary *summary,
@@ -226,10 +221,10 @@ int session_finish(struct session *session, struct summary *summary, struct erro
 	close_events_and_rings(session);
 	struct output_status status = {0};
 	TRY(await_output(session, &status, error));
-	const struct destination *destination = &session->destination;
+	struct destination *destination = &session->destination;
 	summary->written = session->options->last ? destination->past.size : status.written;
 	summary->kept = recent_past_duration(&destination->past);
 	summary->files = destination->series.finished;
 	summary->stem = destination->series.stem;
-	return 0;
+	return output_file_locate(&destination->file, error);
 }

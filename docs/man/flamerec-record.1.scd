@@ -94,9 +94,12 @@ New threads and children are followed. Give only one of *-p*, *-t*, *-G* and
 
 *-o*, *--output* _file_
 	The default is _flamerec.frec_, with mode 0600. An existing file becomes
-	_file_.old once the recording has begun. A symbolic link is refused; a FIFO
-	or a character device is written in place. With *-* the recording goes to
-	standard output, and the command's output to standard error.
+	_file_.old, though one that holds nothing never replaces an earlier
+	_file_.old. If another recorder is still writing to _app.frec_, this one
+	writes to _app.2.frec_ or the next free number, and says so. A symbolic link
+	is refused; a FIFO or a character device is written in place. With *-* the
+	recording goes to standard output, and the command's output to standard
+	error.
 
 *-m*, *--mmap-pages* _size_
 	The size of each CPU's ring for stacks, rounded up to a power of two; a

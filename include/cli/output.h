@@ -16,7 +16,7 @@ struct profile_output {
 	char *temporary; /* NULL while the file has no name at all */
 };
 
-/* Opens options->output, and refuses if that is one of the inputs. */
+/* Opens options->output, and refuses if that is an input or is still being recorded to. */
 int profile_output_open(struct profile_output *output, const struct profile_options *options,
 			struct error *error);
 

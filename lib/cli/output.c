@@ -4,6 +4,8 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
+#include "base/file_lock.h"
+
 enum {
 	NAME_ATTEMPTS = 100,
 };
@@ -92,6 +94,32 @@ static int open_file(struct profile_output *output, const struct stat *old, mode
 	return create_hidden(output, old ? old->st_mode & mode : mode);
 }
 
+/* Gives 0, -ENOENT or -EBUSY. While `*lock` is open, no recorder can take the name. */
+static int lock_old_file(const struct profile_output *output, int *lock, struct error *error)
+{
+	int result = file_lock_name(AT_FDCWD, output->path, FILE_LOCK_SHARED, lock);
+	if (result != -EBUSY)
+		return result;
+	return error_set(
+		error, EBUSY,
+		"%s is a recording that is still being written, and will not be overwritten; give -o another name",
+		output->name);
+}
+
+static int give_name(const struct profile_output *output, struct error *error)
+{
+	int result = file_rename_if_free(AT_FDCWD, output->temporary, output->path);
+	AUTO_CLOSE int lock = -1;
+	if (result == -EEXIST) {
+		if (lock_old_file(output, &lock, error) == -EBUSY)
+			return -EBUSY;
+		result = rename(output->temporary, output->path) ? error_negative(errno) : 0;
+	}
+	return result ? error_set(error, -result, "cannot create %s: %s", output->name,
+				  strerror(-result))
+		      : 0;
+}
+
 int profile_output_open(struct profile_output *output, const struct profile_options *options,
 			struct error *error)
 {
@@ -111,7 +139,9 @@ int profile_output_open(struct profile_output *output, const struct profile_opti
 	if (!output->file)
 		return error_from_errno(error, "cannot write %s", output->name);
 	take_fd(&fd);
-	return 0;
+	/* The commit checks this too, but by then the work has been done. */
+	AUTO_CLOSE int lock = -1;
+	return output->path && lock_old_file(output, &lock, error) == -EBUSY ? -EBUSY : 0;
 }
 
 int profile_output_commit(struct profile_output *output, struct error *error)
@@ -125,8 +155,8 @@ int profile_output_commit(struct profile_output *output, struct error *error)
 	FILE *file = TAKE(output->file);
 	if (file != stdout && fclose(file) != 0)
 		return error_from_errno(error, "cannot write %s", output->name);
-	if (output->path && rename(output->temporary, output->path) < 0)
-		return error_from_errno(error, "cannot create %s", output->name);
+	if (output->path)
+		TRY(give_name(output, error));
 	free(TAKE(output->temporary));
 	return 0;
 }

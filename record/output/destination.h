@@ -1,7 +1,7 @@
 /*
  * Where the options send a recording: to one file, to a series of them (--rotate), or to memory
- * (--last), from which it is dumped at each OUTPUT_ENDS_FILE and written out at the end. Once the
- * recording has begun, the caller commits `file`; from then on it is the output thread's.
+ * (--last), from which it is dumped at each OUTPUT_ENDS_FILE and written out at the end. While
+ * the output thread runs, the destination is that thread's.
  */
 #pragma once
 

@@ -3,9 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/text_line.h"
+#include "base/file_lock.h"
 #include "record/clock.h"
-#include "record/output/output_file.h"
 
 enum {
 	NAME_ATTEMPTS_MAX = 1000
@@ -14,12 +13,9 @@ enum {
 int file_series_init(struct file_series *series, const char *pattern, uint64_t keep,
 		     struct error *error)
 {
-	size_t size = strlen(pattern);
-	if (text_line_ends_with(cursor_over(pattern, size), FILE_SERIES_SUFFIX))
-		size -= strlen(FILE_SERIES_SUFFIX);
 	const char *slash = strrchr(pattern, '/');
 	*series = (struct file_series){
-		.stem = strndup(pattern, size),
+		.stem = strndup(pattern, output_file_stem_size(pattern)),
 		.folder_size = slash ? (size_t)(slash + 1 - pattern) : 0,
 		.folder = -1,
 		.keep = keep,
@@ -73,14 +69,16 @@ static int create_stamped(struct file_series *series)
 	series->part = path_for(series, series->stamp, ".part");
 	if (!series->name || !series->part)
 		return -ENOMEM;
-	struct stat status;
-	if (!fstatat(series->folder, in_folder(series, series->name), &status, AT_SYMLINK_NOFOLLOW))
-		return -EEXIST;
 	int fd = output_file_create_at(series->folder, in_folder(series, series->part));
 	TRY(fd);
 	series->fd = fd;
 	series->has_chunks = false;
-	return 0;
+	/* Only now can no other recorder be about to give the final name to a part of its own. */
+	struct stat status;
+	if (fstatat(series->folder, in_folder(series, series->name), &status, AT_SYMLINK_NOFOLLOW))
+		return 0;
+	file_series_discard(series);
+	return -EEXIST;
 }
 
 static int write_failed(const struct file_series *series, int number, struct error *error)
@@ -112,16 +110,6 @@ int file_series_write(struct file_series *series, const struct output_chunk *chu
 	return result ? write_failed(series, -result, error) : 0;
 }
 
-static int give_name(const struct file_series *series)
-{
-	const char *part = in_folder(series, series->part), *name = in_folder(series, series->name);
-	if (renameat2(series->folder, part, series->folder, name, RENAME_NOREPLACE) == 0)
-		return 0;
-	/* NFS has no such flag. The name was free when the file was begun. */
-	bool unsupported = errno == EINVAL || errno == ENOSYS;
-	return unsupported ? renameat(series->folder, part, series->folder, name) : -1;
-}
-
 static int remove_surplus(struct file_series *series)
 {
 	TRY(vector_append(&series->stamps, series->stamp));
@@ -131,7 +119,9 @@ static int remove_surplus(struct file_series *series)
 	if (!oldest)
 		return -ENOMEM;
 	/* An uploader may have taken it already. */
-	(void)unlinkat(series->folder, in_folder(series, oldest), 0);
+	AUTO_CLOSE int lock = -1;
+	if (!file_lock_name(series->folder, in_folder(series, oldest), FILE_LOCK_SHARED, &lock))
+		(void)unlinkat(series->folder, in_folder(series, oldest), 0);
 	memmove(series->stamps.items, series->stamps.items + 1,
 		--series->stamps.count * sizeof(*series->stamps.items));
 	return 0;
@@ -141,8 +131,11 @@ int file_series_finish(struct file_series *series, struct error *error)
 {
 	if (fdatasync(series->fd) && errno != EINVAL)
 		return write_failed(series, errno, error);
-	if (give_name(series))
-		return error_from_errno(error, "cannot rename %s", series->part);
+	int result = file_rename_if_free(series->folder, in_folder(series, series->part),
+					 in_folder(series, series->name));
+	if (result)
+		return error_set(error, -result, "cannot rename %s: %s", series->part,
+				 strerror(-result));
 	close(take_fd(&series->fd));
 	series->finished++;
 	return series->keep && remove_surplus(series) ? error_no_memory(error) : 0;
@@ -152,8 +145,8 @@ void file_series_discard(struct file_series *series)
 {
 	if (series->fd < 0)
 		return;
-	close(take_fd(&series->fd));
 	(void)unlinkat(series->folder, in_folder(series, series->part), 0);
+	close(take_fd(&series->fd));
 }
 
 static int take_chunk(void *context, const struct output_chunk *chunk, struct error *error)

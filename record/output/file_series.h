@@ -7,9 +7,9 @@
 #pragma once
 
 #include "base/vector.h"
-#include "record/output/output.h"
+#include "record/output/output_file.h"
 
-#define FILE_SERIES_SUFFIX ".frec"
+#define FILE_SERIES_SUFFIX OUTPUT_FILE_SUFFIX
 
 struct file_series {
 	char *stem;	    /* the pattern, less its suffix */

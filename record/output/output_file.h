@@ -1,32 +1,45 @@
 /*
- * The file that a recording goes to. An older one is only moved aside at first: it becomes FILE.old
- * when the recording has really begun, and is put back if it never does. Devices, FIFOs and "-"
- * are written in place, and a symbolic link is refused.
+ * The file that a recording goes to. It is locked until it is closed (base/file_lock.h). If another
+ * recorder is writing to its name, it takes the first free one of NAME.2.frec, NAME.3.frec and so
+ * on. If the run fails before the file is worth keeping, the file is removed and the older ones are
+ * put back. Devices, FIFOs and "-" are written in place, and a symbolic link is refused.
  */
 #pragma once
 
+#include "record/output/contents.h"
+#include "record/output/older_files.h"
 #include "record/output/output.h"
 
+#define OUTPUT_FILE_SUFFIX ".frec"
+
 struct output_file {
-	const char *path; /* borrowed */
+	char *path;
 	int fd;
-	char *set_aside;  /* the older file's name for now, or NULL */
-	bool provisional; /* we made the file, and remove it unless it is committed */
+	bool created; /* by us, and not opened in place */
 	bool has_chunks;
+	bool finished;
+	struct contents contents;
+	struct older_files older;
 };
 
-/* Call output_file_deinit whether or not it succeeds. */
+/* The file must not move. Call output_file_deinit whether or not this succeeds. */
 int output_file_open(struct output_file *file, const char *path, struct error *error);
-int output_file_commit(struct output_file *file, struct error *error);
 void output_file_deinit(struct output_file *file);
+
+/* Updates `path` if another program has renamed the file, and fails if one has deleted it. */
+int output_file_locate(struct output_file *file, struct error *error);
 
 struct output_stage output_file_stage(struct output_file *file);
 
 /*
- * Makes a new file that only its owner can read. Under sudo, the owner is the user who ran sudo.
- * Gives the descriptor or a negative errno.
+ * Makes and locks a new file that only its owner can read. Under sudo, the owner is the user who
+ * ran sudo. Gives the descriptor or a negative errno, which is -EEXIST if the name is taken, and
+ * -EBUSY if another recorder took it at the same moment.
  */
 int output_file_create_at(int folder, const char *name);
+
+/* The length of `path` without OUTPUT_FILE_SUFFIX, which it need not have. */
+size_t output_file_stem_size(const char *path);
 
 /*
  * Writes a chunk, after the file's header if it is the first. Gives 0 or a negative errno, which
