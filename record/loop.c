@@ -145,6 +145,7 @@ static int sleep_ms(const struct session *session, const struct timers *timers)
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
 	deadline = MIN(deadline, MIN(waits, timers->rearm));
 	deadline = MIN(deadline, counters_deadline(&session->counters));
+	deadline = MIN(deadline, tree_deadline(&session->target.tree));
 	if (!stream_is_stalled(&session->stream))
 		deadline = MIN(deadline, session->boundaries.due);
 	if (!capture_started(session->capture))

@@ -187,9 +187,10 @@ static const struct cli_flag flags[] = {
 		 "\n"
 		 "Records where a program's time goes, running and waiting, in one small file.\n"
 		 "\n"
-		 "Target (children and new threads are followed):\n"
+		 "Target (new children and threads are followed):\n"
 		 "  -- COMMAND             run it; beside another target, record while it runs\n"},
 	{"pid", 'p', "PIDS", "running processes, such as 1200,1207", .parse = parse_pids},
+	{"tree", 0, NULL, "with -p: also the descendants that they already have", FIELD(tree)},
 	{"tid", 't', "TIDS", "running threads", .parse = parse_tids},
 	{"cgroup", 'G', "CGROUP", "a cgroup (v2) and those below it", .parse = parse_cgroup},
 	{"all-cpus", 'a', NULL, "the whole machine", .select = select_target,
@@ -254,7 +255,7 @@ static const struct cli_flag flags[] = {
 
 	{.help = "\nExamples:\n"
 		 "  flamerec record -- ./server --load\n"
-		 "  flamerec record -p \"$(pidof postgres)\" -d 30s\n"
+		 "  flamerec record -p \"$(pgrep -o postgres)\" --tree -d 30s\n"
 		 "  sudo flamerec record --user \"$USER\" --wakers -- make -j8\n"
 		 "  sudo flamerec record -G system.slice/nginx.service -d 1m\n"
 		 "  flamerec record -p 1200 --rotate 5m --keep 12 -o /var/tmp/app.frec\n"
@@ -282,6 +283,8 @@ static int check_together(const struct options *options, struct error *error)
 		return error_set(error, EINVAL,
 				 "nothing to record: give -- COMMAND, -p, -t, -G or -a%s",
 				 options->cpu_text ? " (-C only restricts a target)" : "");
+	if (options->tree && options->target != TARGET_PROCESSES)
+		return error_set(error, EINVAL, "--tree needs -p");
 	if (options->user && !options->command)
 		return error_set(error, EINVAL, "--user needs a command to run");
 	if (options->period && options->frequency_given)

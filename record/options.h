@@ -45,6 +45,7 @@ struct options {
 	enum target_kind target;
 	char **command;	      /* or NULL; with another target, it only sets the duration */
 	VECTOR(uint32_t) ids; /* given to -p or -t, without repeats */
+	bool tree;	      /* with -p: also the descendants that exist already */
 	const char *cgroup;
 	const char *cpu_text; /* NULL for every CPU */
 	struct cpu_list cpus;

@@ -142,14 +142,14 @@ bool procfs_parse_stat(const char *text, struct procfs_thread *thread)
 	if (strncmp(thread->comm, "kworker/", strlen("kworker/")) == 0 && strchr(thread->comm, ':'))
 		thread->comm[strcspn(thread->comm, "-+")] = '\0';
 	/* Of the fields in proc(5), these are 4 (ppid), 9 (flags), 20 (threads) and 22 (start). */
-	uint32_t parent, flags;
+	uint32_t flags;
 	if (sscanf(at,
 		   ") %*c %u %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64
 		   " %*s %" SCNu64,
-		   &parent, &flags, &thread->threads, &thread->start_time) != 4)
+		   &thread->parent, &flags, &thread->threads, &thread->start_time) != 4)
 		return false;
 	thread->dead |= (flags & FLAG_EXITING) != 0;
-	thread->forked_from = flags & FLAG_FORKED_WITHOUT_EXEC ? parent : 0;
+	thread->forked_from = flags & FLAG_FORKED_WITHOUT_EXEC ? thread->parent : 0;
 	return true;
 }
 

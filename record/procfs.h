@@ -47,8 +47,14 @@ struct procfs_thread {
 	uint64_t threads; /* in its process */
 	/* In clock ticks after boot. It tells apart two threads that have had the same id. */
 	uint64_t start_time;
+	uint32_t parent;
 	uint32_t forked_from; /* its parent, or 0 once it has called exec */
 };
+
+static inline bool procfs_process_is_alive(const struct procfs_thread *leader)
+{
+	return !leader->dead || leader->threads > 1;
+}
 
 int procfs_read_thread(uint32_t tid, struct procfs_thread *thread);
 bool procfs_parse_stat(const char *text, struct procfs_thread *thread);

@@ -33,7 +33,11 @@ New threads and children are followed. Give only one of *-p*, *-t*, *-G* and
 
 *-p*, *--pid* _pids_
 	Running processes, separated by commas or spaces. Children that exist
-	already are not included.
+	already are left out, with a warning.
+
+*--tree*
+	With *-p*: also every descendant that those processes already have, except
+	the recorder itself. A warning names any that may not be recorded.
 
 *-t*, *--tid* _tids_
 	Running threads.
@@ -187,7 +191,7 @@ The command's, or 128+_N_ if signal _N_ ended it; 0 with no command. Otherwise:
 
 ```
 flamerec record -- ./server --load
-flamerec record -p "$(pidof postgres)" -d 30s
+flamerec record -p "$(pgrep -o postgres)" --tree -d 30s
 sudo flamerec record --user "$USER" --wakers -- make -j8
 sudo flamerec record -G system.slice/nginx.service -d 1m
 flamerec record --count '{cycles,instructions},page-faults' -I 100ms -- ./job

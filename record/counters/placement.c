@@ -53,6 +53,9 @@ static int open_set(struct placement *placement, struct counter_set *set, struct
 {
 	vector_for_each(group, &placement->plan->groups) {
 		int result = belongs_at(placement, group, set) ? counter_set_add(set, group) : 0;
+		/* The target has a note of its own for a descendant that may not be recorded. */
+		if (permission_denied(result) && set->tid >= 0 && placement->target->options->tree)
+			continue;
 		if (is_fatal(result))
 			return explain_refusal(placement, group, set, result, error);
 		if (result && result != -ESRCH && result != -ENODEV) {
@@ -104,16 +107,10 @@ static int add_thread(struct placement *placement, uint32_t tid, struct error *e
 	return add_on_cpus(placement, set, error);
 }
 
-static int list_threads(const struct target *target, struct id_list *threads)
+static int list_threads(const struct target *target, struct id_list *threads, struct error *error)
 {
 	threads->ids.count = 0;
-	vector_for_each(task, &target->tasks) {
-		int result = target->options->target == TARGET_THREADS
-				     ? vector_append(&threads->ids, task->tid)
-				     : procfs_list_threads(task->pid, threads);
-		if (result == -ENOMEM)
-			return result;
-	}
+	TRY(target_list_threads(target, threads, error));
 	/* Two ids given to -p may be threads of one process. */
 	vector_sort(&threads->ids, sorted_compare_u32);
 	sorted_drop_repeats(&threads->ids);
@@ -141,10 +138,10 @@ static int attach(struct placement *placement, struct error *error)
 	placement->may_miss_threads = true;
 	for (int attempt = 0; attempt < ATTACH_ATTEMPTS && placement->may_miss_threads; attempt++) {
 		placement_deinit(placement);
-		TRY(list_threads(placement->target, &before));
+		TRY(list_threads(placement->target, &before, error));
 		vector_for_each(tid, &before.ids)
 			TRY(add_thread(placement, *tid, error));
-		TRY(list_threads(placement->target, &after));
+		TRY(list_threads(placement->target, &after, error));
 		placement->may_miss_threads = has_new_thread(&before, &after);
 	}
 	return 0;

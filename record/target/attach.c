@@ -62,7 +62,7 @@ int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size
 		buffer_text(&costs), units_count(threads + siblings).text, wanted);
 }
 
-static int check_limit(const struct events *events, size_t threads, unsigned scopes,
+int attach_check_limit(const struct events *events, size_t threads, unsigned scopes,
 		       struct error *error)
 {
 	struct rlimit limit;
@@ -89,24 +89,37 @@ static int list_new_threads(uint32_t pid, const struct id_map *attached, struct 
 	return 0;
 }
 
-int attach_process(struct events *events, uint32_t pid, unsigned scopes, struct id_map *attached,
-		   struct duplicates *duplicates, struct error *error)
+/* The threads that the first round finds may have inherited events only if `is_descendant`. */
+static int attach(struct events *events, uint32_t pid, unsigned scopes, bool is_descendant,
+		  struct id_map *attached, struct duplicates *duplicates, struct error *error)
 {
 	AUTO_VECTOR struct id_list threads = {0};
 	for (int round = 0; round < ROUNDS_MAX; round++) {
 		TRY(list_new_threads(pid, attached, &threads));
 		if (!threads.ids.count)
 			break;
-		TRY(check_limit(events, threads.ids.count, scopes, error));
+		TRY(attach_check_limit(events, threads.ids.count, scopes, error));
 		vector_for_each(tid, &threads.ids) {
 			int result = events_open_thread(events, *tid, scopes, error);
 			if (result != -ESRCH)
 				TRY(result);
 			error->message[0] = '\0';
 			TRY(id_map_set(attached, *tid, pid));
-			if (round > 0 && scopes & SCOPE_TARGET)
+			if ((round > 0 || is_descendant) && scopes & SCOPE_TARGET)
 				TRY(duplicates_suspect(duplicates, *tid));
 		}
 	}
 	return 0;
+}
+
+int attach_process(struct events *events, uint32_t pid, unsigned scopes, struct id_map *attached,
+		   struct duplicates *duplicates, struct error *error)
+{
+	return attach(events, pid, scopes, false, attached, duplicates, error);
+}
+
+int attach_descendant(struct events *events, uint32_t pid, struct id_map *attached,
+		      struct duplicates *duplicates, struct error *error)
+{
+	return attach(events, pid, SCOPE_TARGET_ANYWHERE, true, attached, duplicates, error);
 }

@@ -1,12 +1,13 @@
 #include "record/target/target.h"
 
+#include "base/units.h"
 #include "record/clock.h"
 #include "record/target/attach.h"
 #include "record/target/cgroup.h"
 
 static bool is_alive(const struct procfs_thread *thread, bool whole_process)
 {
-	return !thread->dead || (whole_process && thread->threads > 1);
+	return whole_process ? procfs_process_is_alive(thread) : !thread->dead;
 }
 
 static int find_task(struct target *target, uint32_t id, struct error *error)
@@ -29,6 +30,21 @@ static int find_task(struct target *target, uint32_t id, struct error *error)
 	return vector_append(&target->tasks, task);
 }
 
+static int list_processes(const struct target *target, struct id_list *pids, struct error *error)
+{
+	vector_for_each(task, &target->tasks)
+		if (vector_append(&pids->ids, task->pid))
+			return error_no_memory(error);
+	return 0;
+}
+
+static int find_descendants(const struct target *target, struct family *found, struct error *error)
+{
+	AUTO_VECTOR struct id_list pids = {0};
+	TRY(list_processes(target, &pids, error));
+	return family_find(&pids, found, error);
+}
+
 int target_find(struct target *target, const struct options *options, struct error *error)
 {
 	*target = (struct target){.options = options, .cgroup = -1};
@@ -38,6 +54,8 @@ int target_find(struct target *target, const struct options *options, struct err
 			"/proc is missing or belongs to another PID namespace; mount this one's with 'mount -t proc proc /proc'");
 	vector_for_each(id, &options->ids)
 		TRY(find_task(target, *id, error));
+	if (options->target == TARGET_PROCESSES)
+		TRY(find_descendants(target, &target->descendants, error));
 	if (options->cgroup) {
 		target->cgroup = cgroup_open(options->cgroup, error);
 		TRY(target->cgroup);
@@ -48,6 +66,9 @@ int target_find(struct target *target, const struct options *options, struct err
 void target_deinit(struct target *target)
 {
 	vector_deinit(&target->tasks);
+	id_map_deinit(&target->attached);
+	vector_deinit(&target->descendants.members);
+	tree_deinit(&target->tree);
 	if (target->options)
 		cleanup_close(&target->cgroup);
 	id_map_deinit(&target->members);
@@ -58,7 +79,7 @@ void target_deinit(struct target *target)
 int target_fit_plan(const struct target *target, struct plan *plan, struct rings *rings)
 {
 	CLEANUP(id_map_deinit) struct id_map counted = {0};
-	size_t all = 0;
+	size_t all = target->options->tree ? family_threads(&target->descendants) : 0;
 	vector_for_each(task, &target->tasks) {
 		all += id_map_find(&counted, task->pid) ? 0 : task->threads;
 		TRY(id_map_set(&counted, task->pid, 0));
@@ -67,12 +88,11 @@ int target_fit_plan(const struct target *target, struct plan *plan, struct rings
 	return all ? attach_fit_plan(plan, rings, chosen, all - MIN(chosen, all)) : 0;
 }
 
-static int open_threads(struct target *target, struct events *events, struct id_map *attached,
-			struct error *error)
+static int open_threads(struct target *target, struct events *events, struct error *error)
 {
 	vector_for_each(task, &target->tasks) {
 		TRY(events_open_thread(events, task->tid, SCOPE_TARGET_ANYWHERE, error));
-		TRY(id_map_set(attached, task->tid, task->pid));
+		TRY(id_map_set(&target->attached, task->tid, task->pid));
 	}
 	return 0;
 }
@@ -89,14 +109,13 @@ int target_open(struct target *target, struct events *events, pid_t command, str
 	if (options->target == TARGET_COMMAND)
 		return events_open_thread(events, (uint32_t)command, SCOPE_TARGET_ANYWHERE, error);
 
-	CLEANUP(id_map_deinit) struct id_map attached = {0};
 	bool threads = options->target == TARGET_THREADS;
 	if (threads)
-		TRY(open_threads(target, events, &attached, error));
+		TRY(open_threads(target, events, error));
 	vector_for_each(task, &target->tasks)
 		TRY(attach_process(events, task->pid,
-				   threads ? SCOPE_SIBLINGS : SCOPE_TARGET_ANYWHERE, &attached,
-				   &target->duplicates, error));
+				   threads ? SCOPE_SIBLINGS : SCOPE_TARGET_ANYWHERE,
+				   &target->attached, &target->duplicates, error));
 	return 0;
 }
 
@@ -139,19 +158,75 @@ static int seed_all(struct target *target, uint64_t time, struct error *error)
 	return 0;
 }
 
+static int begin_tree(struct target *target, struct events *events, struct error *error)
+{
+	target->tree = (struct tree){
+		.events = events, .duplicates = &target->duplicates, .attached = &target->attached};
+	AUTO_VECTOR struct id_list roots = {0};
+	AUTO_VECTOR struct family added = {0};
+	TRY(list_processes(target, &roots, error));
+	TRY(tree_attach(&target->tree, &roots, &added, error));
+	vector_for_each(process, &added.members) {
+		struct target_task task = {process->pid, process->pid, process->leader.start_time,
+					   process->leader.threads};
+		if (vector_append(&target->tasks, task))
+			return error_no_memory(error);
+	}
+	/* A descendant may have gone unseen since its fork, so its seed must be newer than that. */
+	TRY(seed_all(target, clock_now(), error));
+	tree_start_sampling(&target->tree, 0);
+	return 0;
+}
+
+static int report_descendants(const struct target *target, struct capture *capture,
+			      struct error *error)
+{
+	size_t count = target->descendants.members.count;
+	if (!count)
+		return 0;
+	return note_announce(
+		capture, error,
+		"-p leaves out %s %s that the target had already started; add --tree to record %s too",
+		units_count(count).text, count == 1 ? "process" : "processes",
+		count == 1 ? "it" : "them");
+}
+
 int target_begin(struct target *target, struct events *events, struct error *error)
 {
 	/* Tracking comes first, so that whatever changes while /proc is read has a record. */
 	uint64_t time = clock_now();
 	events_start_tracking(events, 0);
-	TRY(seed_all(target, time, error));
-	events_start_sampling(events, 0);
+	if (target->options->tree) {
+		TRY(begin_tree(target, events, error));
+	} else {
+		TRY(report_descendants(target, events->capture, error));
+		TRY(seed_all(target, time, error));
+		events_start_sampling(events, 0);
+	}
 	if (!target->seeder.unreadable)
 		return 0;
 	return note_announce(
 		events->capture, error,
 		"the mappings of %zu of the processes may not be read, so their frames have no names; use sudo",
 		target->seeder.unreadable);
+}
+
+int target_list_threads(const struct target *target, struct id_list *threads, struct error *error)
+{
+	vector_for_each(task, &target->tasks) {
+		int result = target->options->target == TARGET_THREADS
+				     ? vector_append(&threads->ids, task->tid)
+				     : procfs_list_threads(task->pid, threads);
+		if (result == -ENOMEM)
+			return error_no_memory(error);
+	}
+	AUTO_VECTOR struct family descendants = {0};
+	if (target->options->tree)
+		TRY(find_descendants(target, &descendants, error));
+	vector_for_each(process, &descendants.members)
+		if (procfs_list_threads(process->pid, threads) == -ENOMEM)
+			return error_no_memory(error);
+	return 0;
 }
 
 /* A thread may be moved into the cgroup at any time, with no record of what it is. */
@@ -179,6 +254,22 @@ static int follow_member(struct target *target, const struct perf_record *record
 	}
 }
 
+/*
+ * A child that may have gone unseen since its fork is seeded from /proc, with the fork's time.
+ * Capture then ignores the record, which would give it a name and a state that are out of date.
+ */
+static int follow_fork(struct target *target, const struct perf_record *record, struct error *error)
+{
+	AUTO_VECTOR struct family added = {0};
+	size_t first = target->tree.events->open.count;
+	TRY(tree_take_fork(&target->tree, record, &added, error));
+	vector_for_each(process, &added.members)
+		TRY(seed_process(target, process->pid, record->time, error));
+	if (added.members.count)
+		tree_start_sampling(&target->tree, first);
+	return 0;
+}
+
 int target_admit(struct target *target, const struct perf_record *record, bool *admitted,
 		 struct error *error)
 {
@@ -193,7 +284,9 @@ int target_admit(struct target *target, const struct perf_record *record, bool *
 		return 0;
 	if (target->cgroup >= 0)
 		TRY(follow_member(target, record, error));
-	return duplicates_admit(&target->duplicates, record, admitted);
+	TRY(duplicates_admit(&target->duplicates, record, admitted));
+	bool forked = *admitted && record->type == PERF_RECORD_FORK;
+	return forked && target->options->tree ? follow_fork(target, record, error) : 0;
 }
 
 bool target_has_ended(struct target *target)

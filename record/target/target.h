@@ -7,8 +7,9 @@
 #include "record/events/events.h"
 #include "record/target/duplicates.h"
 #include "record/target/seed.h"
+#include "record/target/tree.h"
 
-/* A process of -p, or a thread of -t. */
+/* A process of -p or --tree, or a thread of -t. */
 struct target_task {
 	uint32_t pid;
 	uint32_t tid;
@@ -20,6 +21,9 @@ struct target {
 	const struct options *options;
 	const struct plan *plan;
 	VECTOR(struct target_task) tasks; /* that have not been seen to end */
+	struct id_map attached;	   /* from a thread that has events of its own to its process */
+	struct family descendants; /* of the processes of -p, when those were found */
+	struct tree tree;
 	int cgroup;
 	bool cgroup_was_populated;
 	struct id_map members; /* of the cgroup, by tid */
@@ -37,8 +41,11 @@ int target_fit_plan(const struct target *target, struct plan *plan, struct rings
 /* Opens the events that follow tasks, and says in `events` which are for whole CPUs. */
 int target_open(struct target *target, struct events *events, pid_t command, struct error *error);
 
-/* Enables the events, and seeds what exists already. */
+/* Enables the events, attaches to the descendants for --tree, and seeds what exists already. */
 int target_begin(struct target *target, struct events *events, struct error *error);
+
+/* Appends the threads that -p, --tree or -t stands for at this moment. Some may be there twice. */
+int target_list_threads(const struct target *target, struct id_list *threads, struct error *error);
 
 /* Says in `admitted` whether capture should take this record. A command's are all taken. */
 int target_admit(struct target *target, const struct perf_record *record, bool *admitted,

@@ -1,7 +1,8 @@
-/* The parts of attaching that need no kernel: /proc's text, duplicate records and ring sizes. */
+/* The parts of attaching that need no kernel: /proc, families, duplicate records, ring sizes. */
 #include "record/events/rings.h"
 #include "record/procfs.h"
 #include "record/target/duplicates.h"
+#include "record/target/family.h"
 #include "tests/support/unit.h"
 
 TEST(a_name_may_hold_parentheses_and_spaces)
@@ -12,6 +13,7 @@ TEST(a_name_may_hold_parentheses_and_spaces)
 		&thread));
 	assert_string_equal(thread.comm, "a) R (b");
 	assert_int_equal(thread.state, TASK_UNINTERRUPTIBLE);
+	assert_int_equal(thread.parent, 1);
 	assert_int_equal(thread.threads, 17);
 	assert_int_equal(thread.start_time, 987654);
 	assert_false(thread.dead);
@@ -36,6 +38,36 @@ TEST(mappings_are_spelt_as_the_kernels_records_spell_them)
 	assert_string_equal(mapping.path, "//anon");
 	assert_false(mapping.executable);
 	assert_false(procfs_parse_mapping("1000-2000 r-", &mapping));
+}
+
+TEST(descendants_follow_their_parents_and_never_include_the_recorder)
+{
+	enum {
+		RECORDER = 60
+	};
+	static const struct relative processes[] = {
+		{5, {.parent = 900, .threads = 1}}, /* born after the ids wrapped around */
+		{20, {.parent = 1, .threads = 1}},
+		{50, {.parent = 1, .threads = 1}},
+		{51, {.parent = 50, .threads = 1, .dead = true}},
+		{52, {.parent = 50, .threads = 3, .dead = true}}, /* only its leader has exited */
+		{53, {.parent = 50, .threads = 1}},
+		{RECORDER, {.parent = 50, .threads = 2}},
+		{61, {.parent = RECORDER, .threads = 1}},
+		{900, {.parent = 53, .threads = 4}},
+	};
+	AUTO_VECTOR struct family all = {0}, found = {0};
+	AUTO_VECTOR struct id_list ancestors = {0};
+	for (size_t i = 0; i < ARRAY_LENGTH(processes); i++)
+		assert_int_equal(vector_append(&all.members, processes[i]), 0);
+	assert_int_equal(vector_append(&ancestors.ids, 50), 0);
+	assert_int_equal(vector_append(&ancestors.ids, 53), 0);
+	assert_int_equal(family_select(&all, &ancestors, RECORDER, &found), 0);
+	static const uint32_t expected[] = {52, 900, 5};
+	assert_int_equal(found.members.count, ARRAY_LENGTH(expected));
+	for (size_t i = 0; i < ARRAY_LENGTH(expected); i++)
+		assert_int_equal(found.members.items[i].pid, expected[i]);
+	assert_int_equal(family_threads(&found), 8);
 }
 
 static bool admits(struct duplicates *duplicates, const struct perf_record *record)
@@ -111,6 +143,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_may_hold_parentheses_and_spaces),
 		cmocka_unit_test(mappings_are_spelt_as_the_kernels_records_spell_them),
+		cmocka_unit_test(descendants_follow_their_parents_and_never_include_the_recorder),
 		cmocka_unit_test(only_one_copy_of_a_suspect_threads_event_is_kept),
 		cmocka_unit_test(children_of_suspects_are_suspects_until_they_exit),
 		cmocka_unit_test(rings_stay_within_their_budget),
