@@ -53,7 +53,7 @@ static inline void perf_ring_prefetch(const struct perf_ring *ring, uint64_t off
 }
 
 /*
- * Returns the next record, which is copied into `spare` if it wraps. It is valid until
+ * Returns the next `size` bytes, which are copied into `spare` if they wrap. They are valid until
  * perf_ring_release().
  */
 const void *perf_ring_record(const struct perf_ring *ring, size_t size, void *spare);

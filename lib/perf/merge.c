@@ -1,31 +1,27 @@
 #include "perf/merge.h"
 
+#include "base/cleanup.h"
+#include "lib/perf/backlog.h"
+
 enum {
-	/* With less room than this, a ring may have lost even a record as small as a switch. */
-	NEARLY_FULL = 64,
-	/* Each release costs the writing CPU a cache miss, so many records are released at once. */
-	RELEASE_BYTES_MIN = 4096,
-	RELEASES_IN_A_RING = 32,
-	PREFETCH_BYTES = 256,
-	PREFETCH_SAMPLE_BYTES = 1280, /* a chain, registers and the innermost frames */
+	/* A handler that gets through this many batches between two spills is not held up. */
+	BRISK_BATCHES = 32,
 };
 
 /* One ring, and what the merge knows about it. */
 struct perf_source {
-	struct perf_ring ring;
+	struct backlog backlog;
 	uint32_t cpu;
-	uint32_t event;
-	uint64_t released;
-	/* The record at the tail. */
+	/* The next record. */
 	uint32_t next_size;
 	uint32_t next_event;
 	/* The rest is for working out when a loss began and ended. */
 	uint64_t last_time; /* of the last record delivered */
 	/* When the ring is known to have had room again after that record; 0 if not yet known. */
 	uint64_t free_since;
-	uint64_t full_at; /* the head at which it was last found full; 0 once reported */
 	uint64_t lost;
-	bool was_nearly_full; /* the largest record might not have fitted */
+	bool has_delivered;
+	bool overflowed; /* the last refill found nothing, after the ring had been full */
 };
 
 struct perf_heap_entry {
@@ -41,60 +37,107 @@ struct perf_heap_entry {
 void perf_merge_deinit(struct perf_merge *merge)
 {
 	perf_decoder_deinit(&merge->decoder);
+	vector_for_each(source, &merge->sources)
+		backlog_deinit(&source->backlog);
 	vector_deinit(&merge->sources);
 	vector_deinit(&merge->heap);
+}
+
+static void unlock(pthread_mutex_t **lock)
+{
+	pthread_mutex_unlock(*lock);
+}
+
+/* Holds the merge's lock until the end of the scope. */
+#define HOLD_LOCK(merge)                                        \
+	CLEANUP(unlock) pthread_mutex_t *held = &(merge)->lock; \
+	pthread_mutex_lock(held)
+
+int perf_merge_add_event(struct perf_merge *merge, const struct perf_event_attr *attr,
+			 uint32_t *event)
+{
+	HOLD_LOCK(merge);
+	return perf_decoder_add_event(&merge->decoder, attr, event);
+}
+
+int perf_merge_add_id(struct perf_merge *merge, uint32_t event, uint64_t id)
+{
+	HOLD_LOCK(merge);
+	return perf_decoder_add_id(&merge->decoder, event, id);
 }
 
 int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t cpu,
 		   uint32_t event, uint32_t *ring)
 {
-	struct perf_source source = {.cpu = cpu, .event = event, .last_time = merge->horizon};
-	TRY(perf_ring_init(&source.ring, memory, size));
-	source.released = source.ring.tail;
+	HOLD_LOCK(merge);
+	struct perf_source source = {.cpu = cpu, .last_time = merge->horizon};
 	*ring = (uint32_t)merge->sources.count;
 	TRY(vector_reserve(&merge->heap, merge->sources.count + 1));
-	return vector_append(&merge->sources, source);
+	TRY(vector_reserve(&merge->sources, merge->sources.count + 1));
+	TRY(backlog_init(&source.backlog, memory, size, event));
+	merge->sources.items[merge->sources.count++] = source;
+	return 0;
 }
 
-static void refresh(struct perf_source *source)
+/* Once records have been spilled, they are read first, and the rings need help until then. */
+static bool needs_spilling(struct perf_merge *merge)
 {
-	perf_ring_refresh(&source->ring);
-	uint64_t used = source->ring.head - source->released;
-	source->was_nearly_full |= used + PERF_RECORD_SIZE_MAX + NEARLY_FULL > source->ring.size;
-	if (used + NEARLY_FULL > source->ring.size)
-		source->full_at = source->ring.head;
+	HOLD_LOCK(merge);
+	bool held_up = merge->batches < BRISK_BATCHES;
+	merge->batches = 0;
+	return held_up || merge->spilled_bytes;
 }
 
-static void release(struct perf_source *source)
+enum spill_result {
+	SPILL_MOVED,
+	SPILL_RING_DONE,
+	SPILL_NO_SUCH_RING,
+};
+
+/* The lock is held for one block at a time, so that the draining thread never waits long. */
+static enum spill_result spill_block(struct perf_merge *merge, size_t ring, size_t bytes_max)
 {
-	if (source->released == source->ring.tail)
+	HOLD_LOCK(merge);
+	if (ring >= merge->sources.count)
+		return SPILL_NO_SUCH_RING;
+	struct backlog *backlog = &merge->sources.items[ring].backlog;
+	size_t before = backlog->spilled_bytes;
+	size_t allowed = bytes_max - MIN(merge->spilled_bytes, bytes_max);
+	bool moved =
+		backlog_is_filling(backlog) && backlog_spill(backlog, &merge->decoder, allowed);
+	merge->spilled_bytes += backlog->spilled_bytes - before;
+	return moved ? SPILL_MOVED : SPILL_RING_DONE;
+}
+
+void perf_merge_spill(struct perf_merge *merge, size_t bytes_max)
+{
+	if (!needs_spilling(merge))
 		return;
-	refresh(source); /* the last chance to notice that the ring was full */
-	perf_ring_release(&source->ring);
-	source->released = source->ring.tail;
+	enum spill_result result;
+	for (size_t ring = 0; (result = spill_block(merge, ring, bytes_max)) != SPILL_NO_SUCH_RING;)
+		ring += result == SPILL_RING_DONE;
+}
+
+static bool refill(struct perf_merge *merge, struct perf_source *source)
+{
+	HOLD_LOCK(merge);
+	struct backlog *backlog = &source->backlog;
+	size_t before = backlog->spilled_bytes;
+	bool found = backlog_refill(backlog, &merge->decoder);
+	merge->spilled_bytes -= before - backlog->spilled_bytes;
+	merge->batches += found;
+	merge->malformed += backlog->malformed;
+	backlog->malformed = 0;
+	source->overflowed = !found && backlog_take_overflow(backlog);
+	return found;
 }
 
 static uint64_t read_field(const struct perf_source *source, const struct perf_event_header *header,
 			   struct perf_field field)
 {
-	uint64_t at = perf_field_index(field, header->type, header->size / sizeof(uint64_t));
-	return at ? perf_ring_word(&source->ring, at * sizeof(uint64_t)) : 0;
-}
-
-/* Another CPU wrote what comes next, so it is not in our cache. */
-static void prefetch_after(const struct perf_ring *ring, uint32_t size)
-{
-	if (size < PREFETCH_SAMPLE_BYTES) {
-		perf_ring_prefetch(ring, size + PREFETCH_BYTES);
-		return;
-	}
-	/*
-	 * The next record is probably a sample of the same size. Decoding it reads its start, and
-	 * its last word, which says how much of the stack was copied.
-	 */
-	perf_ring_prefetch(ring, 2ULL * size - sizeof(uint64_t));
-	for (uint32_t at = 0; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
-		perf_ring_prefetch(ring, size + at);
+	struct perf_words record = {source->backlog.next, header->size / sizeof(uint64_t)};
+	uint64_t at = perf_field_index(field, header->type, record.count);
+	return at ? perf_word(record, at) : 0;
 }
 
 /* Finds the ring's next record and its place in time, without decoding it. */
@@ -102,19 +145,11 @@ static bool peek(struct perf_merge *merge, struct perf_source *source,
 		 struct perf_heap_entry *entry)
 {
 	const struct perf_decoder *decoder = &merge->decoder;
+	if (source->backlog.next == source->backlog.end && !refill(merge, source))
+		return false;
 	struct perf_event_header header;
-	if (source->ring.tail == source->ring.head)
-		release(source);
-	if (!perf_ring_peek(&source->ring, &header))
-		return false;
-	if (unlikely(!header.size)) {
-		/* There is no telling where the next record starts. */
-		merge->malformed++;
-		source->ring.tail = source->ring.head;
-		return false;
-	}
-	prefetch_after(&source->ring, header.size);
-	uint32_t event = source->event;
+	memcpy(&header, source->backlog.next, sizeof(header));
+	uint32_t event = source->backlog.event;
 	if (event == PERF_ANY_EVENT && decoder->layouts.count) {
 		struct perf_field id = decoder->layouts.items[decoder->first_with_id].id;
 		event = perf_decoder_find(decoder, read_field(source, &header, id));
@@ -152,7 +187,7 @@ static int report_loss(struct perf_merge *merge, struct perf_source *source, uin
 {
 	struct perf_record record = {
 		.type = PERF_RECORD_LOST,
-		.event = source->event,
+		.event = source->backlog.event,
 		.pid = PERF_NO_TASK,
 		.tid = PERF_NO_TASK,
 		.cpu = source->cpu,
@@ -167,7 +202,7 @@ static int report_loss(struct perf_merge *merge, struct perf_source *source, uin
 static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 {
 	struct perf_source *source = &merge->sources.items[ring];
-	const void *bytes = perf_ring_record(&source->ring, source->next_size, merge->spare);
+	const void *bytes = source->backlog.next;
 	struct perf_record record;
 	int result = 0;
 	if (likely(perf_decode(&merge->decoder, source->next_event, bytes, source->next_size,
@@ -184,10 +219,8 @@ static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 	} else {
 		merge->malformed++;
 	}
-	source->ring.tail += source->next_size;
-	if (source->ring.tail - source->released >=
-	    MAX(source->ring.size / RELEASES_IN_A_RING, RELEASE_BYTES_MIN))
-		release(source);
+	source->backlog.next += source->next_size;
+	source->has_delivered = true;
 	return result;
 }
 
@@ -216,9 +249,8 @@ static size_t build_heap(struct perf_merge *merge)
 		struct perf_source *source = &merge->sources.items[ring];
 		struct perf_heap_entry entry = {.source = ring};
 
-		refresh(source);
 		/* An earlier drain made room, so the ring had room by this drain's horizon. */
-		if (!source->free_since && source->released)
+		if (!source->free_since && source->has_delivered)
 			source->free_since = merge->horizon;
 		if (peek(merge, source, &entry) && entry.time <= merge->horizon)
 			merge->heap.items[count++] = entry;
@@ -236,23 +268,25 @@ int perf_merge_drain(struct perf_merge *merge, uint64_t horizon, struct error *e
 		struct perf_source *source = &merge->sources.items[heap->source];
 		TRY(deliver(merge, heap->source, error));
 		bool more = peek(merge, source, heap);
-		if (unlikely(!more && source->full_at == source->ring.tail)) {
-			source->full_at = 0;
+		if (unlikely(!more && source->overflowed))
 			TRY(report_loss(merge, source, 0, error));
-		}
-		if (!more || heap->time > horizon) {
-			release(source);
+		if (!more || heap->time > horizon)
 			*heap = heap[--count];
-		}
 		sift_down(heap, count, 0);
 	}
 	return 0;
+}
+
+static bool was_nearly_full(struct perf_merge *merge, const struct perf_source *source)
+{
+	HOLD_LOCK(merge);
+	return source->backlog.was_nearly_full;
 }
 
 int perf_merge_settle(struct perf_merge *merge, uint32_t ring, uint64_t lost, uint64_t *declined,
 		      struct error *error)
 {
 	struct perf_source *source = &merge->sources.items[ring];
-	*declined = source->was_nearly_full || source->lost ? 0 : lost;
+	*declined = was_nearly_full(merge, source) || source->lost ? 0 : lost;
 	return lost > source->lost ? report_loss(merge, source, lost - source->lost, error) : 0;
 }

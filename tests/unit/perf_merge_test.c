@@ -13,7 +13,6 @@ enum {
 struct seen {
 	uint32_t ring;
 	struct perf_record record;
-	bool in_place;
 };
 
 struct rig {
@@ -27,14 +26,11 @@ static int take(void *context, uint32_t ring, const struct perf_record *record,
 		struct error *error UNUSED)
 {
 	struct rig *rig = context;
-	struct seen seen = {ring, *record, false};
+	struct seen seen = {ring, *record};
 	if (record->type == PERF_RECORD_SAMPLE) {
 		uint32_t payload;
 		memcpy(&payload, record->sample.raw, sizeof(payload));
 		assert_int_equal(payload, record->time);
-		uintptr_t offset =
-			(uintptr_t)record->sample.raw - (uintptr_t)rig->rings[ring].control;
-		seen.in_place = offset < rig->rings[ring].mapped;
 	}
 	return vector_append(&rig->seen, seen);
 }
@@ -133,15 +129,14 @@ TEST(a_switch_follows_its_sample_on_a_coarse_clock)
 	assert_int_equal(rig->seen.items[1].record.type, PERF_RECORD_SWITCH);
 }
 
-TEST(only_a_record_that_wraps_is_copied)
+TEST(records_are_whole_across_the_end_of_a_ring)
 {
 	struct rig *rig = *state;
 	for (uint32_t time = 1; time < 500; time++) {
-		uint64_t offset = rig->rings[0].control->data_head % RING_SIZE;
 		sample(rig, 0, time);
 		drain(rig, time);
 		assert_int_equal(rig->seen.count, 1);
-		assert_int_equal(rig->seen.items[0].in_place, offset + 40 <= RING_SIZE);
+		assert_int_equal(rig->seen.items[0].record.time, time);
 		assert_int_equal(rig->rings[0].control->data_tail,
 				 rig->rings[0].control->data_head);
 	}
@@ -234,7 +229,7 @@ int main(void)
 		RIGGED(hundreds_of_rings_come_out_in_order),
 		RIGGED(a_sample_past_the_horizon_waits_for_an_earlier_mmap),
 		RIGGED(a_switch_follows_its_sample_on_a_coarse_clock),
-		RIGGED(only_a_record_that_wraps_is_copied),
+		RIGGED(records_are_whole_across_the_end_of_a_ring),
 		RIGGED(a_full_ring_is_reported_at_the_start_of_its_loss),
 		RIGGED(settling_reports_a_loss_that_left_no_record),
 		RIGGED(a_loss_from_a_ring_with_room_is_told_apart),

@@ -1,0 +1,193 @@
+#include "lib/perf/backlog.h"
+
+#include "base/cleanup.h"
+
+#define WORD sizeof(uint64_t)
+
+enum {
+	/* With less room than this, a ring may have lost even a record as small as a switch. */
+	NEARLY_FULL = 64,
+	/* Each batch costs the writing CPU a cache miss, so small records are taken many at once.
+	 */
+	BATCH_BYTES = 4096,
+	SPILL_BYTES = 256 << 10,
+	/* A ring is spilled from a third full, which is soon after it has woken its reader. */
+	SPILL_DIVISOR = 3,
+	/* A record of this size or more is worth decoding, to see how much of it is unused. */
+	LARGE_RECORD = 2048,
+	PREFETCH_BYTES = 256,
+};
+
+/* It is filled until it holds BATCH_BYTES or SPILL_BYTES, and has room for one record more. */
+struct backlog_block {
+	struct backlog_block *next;
+	size_t size;
+	uint8_t bytes[];
+};
+
+#define BLOCK_MEMORY(goal) (sizeof(struct backlog_block) + (goal) + PERF_RECORD_SIZE_MAX)
+
+static struct backlog_block *create_block(size_t goal)
+{
+	struct backlog_block *block = malloc(BLOCK_MEMORY(goal));
+	if (block)
+		*block = (struct backlog_block){0};
+	return block;
+}
+
+int backlog_init(struct backlog *backlog, void *memory, size_t size, uint32_t event)
+{
+	*backlog = (struct backlog){.event = event};
+	TRY(perf_ring_init(&backlog->ring, memory, size));
+	backlog->in_hand = create_block(BATCH_BYTES);
+	return backlog->in_hand ? 0 : -ENOMEM;
+}
+
+static struct backlog_block *take_spilled(struct backlog *backlog)
+{
+	struct backlog_block *block = backlog->first_spilled;
+	backlog->first_spilled = TAKE(block->next);
+	if (!backlog->first_spilled)
+		backlog->last_spilled = NULL;
+	backlog->spilled_bytes -= BLOCK_MEMORY(SPILL_BYTES);
+	return block;
+}
+
+void backlog_deinit(struct backlog *backlog)
+{
+	while (backlog->first_spilled)
+		free(take_spilled(backlog));
+	free(backlog->in_hand);
+}
+
+/* Sees what the kernel has written. `released` is the tail as the kernel knows it. */
+static void refresh(struct backlog *backlog, uint64_t released)
+{
+	struct perf_ring *ring = &backlog->ring;
+	perf_ring_refresh(ring);
+	uint64_t used = ring->head - released;
+	backlog->was_nearly_full |= used + PERF_RECORD_SIZE_MAX + NEARLY_FULL > ring->size;
+	if (used + NEARLY_FULL > ring->size)
+		backlog->full_at = ring->head;
+}
+
+/* Copies the record at the tail, less the unused part of any stack copy. Returns its new size. */
+static size_t copy_large(const struct backlog *backlog, const struct perf_decoder *decoder,
+			 struct perf_event_header header, uint8_t *to)
+{
+	const uint8_t *from = perf_ring_record(&backlog->ring, header.size, to);
+	struct perf_record record;
+	uint64_t room = 0;
+	if (header.type == PERF_RECORD_SAMPLE &&
+	    perf_decode(decoder, backlog->event, from, header.size, &record) && record.sample.stack)
+		memcpy(&room, record.sample.stack - WORD, WORD);
+	if (!room || room % WORD || (record.sample.stack - from) % WORD) {
+		memmove(to, from, header.size);
+		return header.size;
+	}
+	/* The stack copy follows a word that gives its room, and a room of 0 would mean no copy. */
+	size_t start = (size_t)(record.sample.stack - from);
+	uint64_t kept = MAX((record.sample.stack_size + WORD - 1) / WORD * WORD, WORD);
+	memmove(to, from, start + kept);
+	memmove(to + start + kept, from + start + room, header.size - start - room);
+	memcpy(to + start - WORD, &kept, WORD);
+	header.size -= (uint16_t)(room - kept);
+	memcpy(to, &header, sizeof(header));
+	return header.size;
+}
+
+/* Copies the small records at the tail, until they reach `goal` bytes. Returns their size. */
+static size_t copy_small(const struct perf_ring *ring, size_t goal, uint8_t *to)
+{
+	struct perf_ring ahead = *ring;
+	struct perf_event_header header;
+	while (ahead.tail - ring->tail < goal && perf_ring_peek(&ahead, &header) && header.size &&
+	       header.size < LARGE_RECORD) {
+		/* Another CPU wrote what comes next, so it is not in our cache. */
+		perf_ring_prefetch(&ahead, header.size + PREFETCH_BYTES);
+		ahead.tail += header.size;
+	}
+	size_t size = ahead.tail - ring->tail;
+	memmove(to, perf_ring_record(ring, size, to), size);
+	return size;
+}
+
+/* Moves records from the ring until the block holds `goal` bytes. Says whether there were any. */
+static bool fill(struct backlog *backlog, const struct perf_decoder *decoder,
+		 struct backlog_block *block, size_t goal)
+{
+	struct perf_ring *ring = &backlog->ring;
+	uint64_t released = ring->tail;
+	size_t before = block->size;
+	refresh(backlog, released);
+	for (struct perf_event_header header;
+	     block->size < goal && perf_ring_peek(ring, &header);) {
+		uint8_t *to = block->bytes + block->size;
+		if (unlikely(!header.size)) {
+			/* There is no telling where the next record starts. */
+			backlog->malformed++;
+			ring->tail = ring->head;
+		} else if (header.size >= LARGE_RECORD) {
+			/* The next record is probably as large, and decoding it reads both ends. */
+			perf_ring_prefetch(ring, header.size);
+			perf_ring_prefetch(ring, 2ULL * header.size - WORD);
+			block->size += copy_large(backlog, decoder, header, to);
+			ring->tail += header.size;
+		} else {
+			size_t size = copy_small(ring, goal - block->size, to);
+			block->size += size;
+			ring->tail += size;
+		}
+	}
+	if (ring->tail != released) {
+		refresh(backlog, released); /* the last chance to notice that the ring was full */
+		perf_ring_release(ring);
+	}
+	return block->size > before;
+}
+
+bool backlog_refill(struct backlog *backlog, const struct perf_decoder *decoder)
+{
+	struct backlog_block *block = backlog->in_hand;
+	if (backlog->first_spilled) {
+		/* A spilled block is large enough to hold all later batches too. */
+		free(block);
+		block = backlog->in_hand = take_spilled(backlog);
+	} else {
+		block->size = 0;
+		fill(backlog, decoder, block, BATCH_BYTES);
+	}
+	backlog->next = block->bytes;
+	backlog->end = block->bytes + block->size;
+	return block->size > 0;
+}
+
+bool backlog_take_overflow(struct backlog *backlog)
+{
+	if (!backlog->full_at || backlog->full_at != backlog->ring.tail)
+		return false;
+	backlog->full_at = 0;
+	return true;
+}
+
+bool backlog_is_filling(struct backlog *backlog)
+{
+	struct perf_ring *ring = &backlog->ring;
+	refresh(backlog, ring->tail);
+	return ring->head - ring->tail > ring->size / SPILL_DIVISOR;
+}
+
+bool backlog_spill(struct backlog *backlog, const struct perf_decoder *decoder, size_t allowed)
+{
+	struct backlog_block *last = backlog->last_spilled;
+	if (last && last->size < SPILL_BYTES)
+		return fill(backlog, decoder, last, SPILL_BYTES);
+	AUTO_FREE struct backlog_block *block =
+		allowed >= BLOCK_MEMORY(SPILL_BYTES) ? create_block(SPILL_BYTES) : NULL;
+	if (!block || !fill(backlog, decoder, block, SPILL_BYTES))
+		return false;
+	*(last ? &last->next : &backlog->first_spilled) = block;
+	backlog->last_spilled = TAKE(block);
+	backlog->spilled_bytes += BLOCK_MEMORY(SPILL_BYTES);
+	return true;
+}
