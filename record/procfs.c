@@ -180,7 +180,7 @@ int procfs_process_of(uint32_t tid, uint32_t *pid)
 
 bool procfs_parse_mapping(const char *line, struct perf_mapping *mapping)
 {
-	*mapping = (struct perf_mapping){0};
+	*mapping = (struct perf_mapping){.preexisting = true};
 	uint64_t end;
 	char permissions[4];
 	int path_at;

@@ -56,6 +56,24 @@ struct capture_kernel_place {
 	uint64_t address;	       /* relative to the module */
 };
 
+/* Executable memory that may hold a copy of a module's code, at the addresses where that was. */
+struct capture_code {
+	uint32_t tid;
+	uint64_t start;
+	uint64_t end;
+	uint64_t in_use;	       /* an address in it that a stack has, or 0 */
+	struct capture_module *module; /* it has an object */
+	uint64_t bias;
+};
+
+/* How memory compares with a file. Of the answers for several parts, the last listed holds. */
+enum capture_likeness {
+	LIKENESS_UNKNOWN,
+	LIKENESS_SAME,
+	LIKENESS_BLANK, /* it is still zero, so a copy may yet be made */
+	LIKENESS_DIFFERENT,
+};
+
 struct capture_host {
 	/*
 	 * Called for each executable mapping, to find its module. An address in the process, minus
@@ -89,6 +107,8 @@ struct capture_host {
 	 */
 	size_t (*read_memory)(void *context, uint32_t tid, uint64_t address, void *bytes,
 			      size_t size);
+	/* Compares a live process's memory with the module's file. May be NULL. */
+	enum capture_likeness (*compare_code)(void *context, const struct capture_code *code);
 	/* Reads the clock that dates the records. It is needed with `read_memory`. */
 	uint64_t (*now)(void);
 	void *context;

@@ -125,6 +125,9 @@ Elf_Scn *object_section(const struct object *object, const char *name);
 /* From the first PLT stub to the last; empty if there are none, or no section headers. */
 struct object_extent object_plt(struct object *object);
 
+/* From the first executable segment to the last; empty if there are none. */
+struct object_extent object_code_extent(const struct object *object);
+
 /* The segment whose bytes in the file include `address`, or NULL. */
 const struct object_segment *object_segment_at(const struct object *object, uint64_t address);
 

@@ -58,6 +58,7 @@ struct perf_mapping {
 	uint64_t inode;
 	uint64_t generation;
 	bool executable;
+	bool preexisting; /* it is from /proc/PID/maps, so what it replaced is not known */
 };
 
 /* FORK and EXIT. */

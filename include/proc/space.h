@@ -19,6 +19,9 @@ struct proc_backing {
 	void (*release)(struct proc_backing *backing);
 };
 
+/* Gives up one use of it. */
+void proc_backing_drop(struct proc_backing *backing);
+
 struct proc_region {
 	uint64_t start;
 	uint64_t end;
@@ -33,6 +36,9 @@ struct proc_space {
 
 /* `start` must be less than `end`. Returns 0, or -ENOMEM with nothing changed. */
 MUST_CHECK int proc_space_map(struct proc_space *space, struct proc_region region);
+
+/* The index of the first region that ends after `address`, or the number of regions. */
+size_t proc_space_first_ending_after(const struct proc_space *space, uint64_t address);
 
 /* Returns the region at `address`, which is valid until the space changes, or NULL. */
 const struct proc_region *proc_space_search(struct proc_space *space, uint64_t address);

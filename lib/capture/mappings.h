@@ -1,6 +1,11 @@
 /*
  * Ties each executable region of an address space to the module that the host finds for it. The
  * regions own the mappings, and the last region to go gives the module back to the host.
+ *
+ * A program may copy its code into other memory and put that in the place of the file's, to have it
+ * on huge pages. Such a region goes back to the file's mapping once there is evidence of the copy:
+ * the host finds the same bytes there, or it cannot look and the file is the program itself, which
+ * unlike a library is never unloaded.
  */
 #pragma once
 
@@ -12,13 +17,22 @@ struct mapping {
 	const struct capture_host *host;
 	struct capture_module *module;
 	uint64_t bias; /* an address in the process, minus this, is an address in the module */
+	/* The mapping whose code this one may turn out to be a copy of, or NULL. */
+	struct mapping *original;
+	uint32_t pid;
+	uint32_t comparisons;
 };
+
+/* Decides, if it can yet, whether the mapping at `address` is a copy. Returns the one to use. */
+const struct mapping *mappings_check_copy(struct proc_space *space, uint64_t address);
 
 /* The mapping at an address in the process, or NULL. */
 static inline const struct mapping *mappings_find(struct proc_space *space, uint64_t address)
 {
 	const struct proc_region *region = proc_space_find(space, address);
-	return region ? (const struct mapping *)region->backing : NULL;
+	const struct mapping *mapping = region ? (const struct mapping *)region->backing : NULL;
+	return mapping && unlikely(mapping->original) ? mappings_check_copy(space, address)
+						      : mapping;
 }
 
 /* Thread `tid` has mapped something. It is ignored unless it is executable. */

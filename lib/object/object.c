@@ -371,6 +371,18 @@ struct object_extent object_plt(struct object *object)
 	return *plt;
 }
 
+struct object_extent object_code_extent(const struct object *object)
+{
+	struct object_extent code = {0};
+	vector_for_each(segment, &object->segments) {
+		if (!segment->executable)
+			continue;
+		code.start = code.end ? MIN(code.start, segment->address) : segment->address;
+		code.end = MAX(code.end, segment->address + segment->file_size);
+	}
+	return code;
+}
+
 const struct object_segment *object_segment_at(const struct object *object, uint64_t address)
 {
 	vector_for_each(segment, &object->segments)

@@ -1,12 +1,12 @@
 #include "proc/space.h"
 
-static void drop(struct proc_backing *backing)
+void proc_backing_drop(struct proc_backing *backing)
 {
 	if (--backing->users == 0)
 		backing->release(backing);
 }
 
-static size_t first_ending_after(const struct proc_space *space, uint64_t address)
+size_t proc_space_first_ending_after(const struct proc_space *space, uint64_t address)
 {
 	size_t low = 0;
 	size_t high = space->regions.count;
@@ -25,7 +25,7 @@ int proc_space_map(struct proc_space *space, struct proc_region region)
 	size_t count = space->regions.count;
 	TRY(vector_reserve(&space->regions, count + 2));
 	struct proc_region *regions = space->regions.items;
-	size_t first = first_ending_after(space, region.start);
+	size_t first = proc_space_first_ending_after(space, region.start);
 	size_t after = first;
 	while (after < count && regions[after].start < region.end)
 		after++;
@@ -48,7 +48,7 @@ int proc_space_map(struct proc_space *space, struct proc_region region)
 	for (size_t at = 0; at < piece_count; at++)
 		pieces[at].backing->users++;
 	for (size_t at = first; at < after; at++)
-		drop(regions[at].backing);
+		proc_backing_drop(regions[at].backing);
 
 	memmove(regions + first + piece_count, regions + after, (count - after) * sizeof(*regions));
 	memcpy(regions + first, pieces, piece_count * sizeof(*regions));
@@ -60,7 +60,7 @@ int proc_space_map(struct proc_space *space, struct proc_region region)
 const struct proc_region *proc_space_search(struct proc_space *space, uint64_t address)
 {
 	const struct proc_region *regions = space->regions.items;
-	size_t at = first_ending_after(space, address);
+	size_t at = proc_space_first_ending_after(space, address);
 	if (at == space->regions.count || regions[at].start > address)
 		return NULL;
 	space->last_found = at;
@@ -80,7 +80,7 @@ int proc_space_copy(struct proc_space *copy, const struct proc_space *original)
 void proc_space_deinit(struct proc_space *space)
 {
 	vector_for_each(region, &space->regions)
-		drop(region->backing);
+		proc_backing_drop(region->backing);
 	vector_deinit(&space->regions);
 	space->generation++;
 }

@@ -5,11 +5,13 @@
 #include "record/names/file_modules.h"
 #include "record/names/jit_modules.h"
 #include "record/names/kernel_modules.h"
+#include "record/names/moved_text.h"
 
 struct names {
 	struct file_modules files;
 	struct jit_modules jit;
 	struct kernel_modules kernel;
+	struct moved_text_maps maps;
 };
 
 struct names *names_create(const struct event_sink *sink)
@@ -27,6 +29,7 @@ void names_destroy(struct names *names)
 	file_modules_deinit(&names->files);
 	jit_modules_deinit(&names->jit);
 	kernel_modules_deinit(&names->kernel);
+	moved_text_maps_deinit(&names->maps);
 	free(names);
 }
 
@@ -38,7 +41,9 @@ static int map(void *context, const struct capture_mapper *mapper,
 	*module = NULL;
 	*bias = 0;
 	int result = 0;
-	if (!jit_is_code_path(mapping->path))
+	if (mapping->preexisting)
+		result = moved_text_map(&names->maps, &names->files, mapper, mapping, module, bias);
+	if (!result && !*module && !jit_is_code_path(mapping->path))
 		result = file_modules_map(&names->files, mapper, mapping, module, bias);
 	/* Some compilers keep their code in a file, so as to map it twice. */
 	if (!result && !*module)
@@ -100,6 +105,7 @@ struct capture_host names_host(struct names *names)
 		.segment = segment,
 		.map_stack = process_view_map_stack,
 		.read_memory = process_view_read_memory,
+		.compare_code = moved_text_compare,
 		.now = clock_now,
 		.context = names,
 	};
@@ -107,6 +113,7 @@ struct capture_host names_host(struct names *names)
 
 int names_poll(struct names *names, uint64_t now, struct error *error)
 {
+	moved_text_maps_deinit(&names->maps);
 	file_modules_poll(&names->files, now);
 	TRY(jit_modules_poll(&names->jit, now, error));
 	return kernel_modules_poll(&names->kernel, now, error);
