@@ -27,18 +27,36 @@ enum cfi_kind {
 	 */
 	CFI_CLONE,
 	CFI_OPAQUE, /* no CFI, and the frame pointer is known not to lead to the caller */
+	/*
+	 * The outermost frame of a fiber. The fiber's function returns to the next byte, although
+	 * no call comes before that.
+	 */
+	CFI_FIBER_ENTRY,
+	/* Go code that may have moved sp to another stack. Its frame pointer leads back. */
+	CFI_OTHER_STACK,
+	CFI_OTHER_STACK_FRAMELESS, /* the same, but the frame pointer is still its caller's */
 };
 
 struct cfi_rule {
 	uint32_t kind : 8;
-	int32_t cfa_offset : 24;
-	int16_t return_offset; /* from the CFA; 0 if the address is still in the link register */
-	int16_t fp_offset;     /* from the CFA; 0 if the frame pointer is unchanged */
+	int32_t cfa_offset : 24; /* with CFI_NONE, the distance from sp if it is known, or else 0 */
+	int16_t return_offset;	 /* from the CFA; 0 if the address is still in the link register */
+	int16_t fp_offset;	 /* from the CFA; 0 if the frame pointer is unchanged */
 };
 
 static inline bool cfi_rule_is_plain(struct cfi_rule rule)
 {
 	return rule.kind == CFI_FROM_SP || rule.kind == CFI_FROM_FP;
+}
+
+static inline bool cfi_rule_is_outermost(struct cfi_rule rule)
+{
+	return rule.kind == CFI_OUTERMOST || rule.kind == CFI_FIBER_ENTRY;
+}
+
+static inline bool cfi_rule_changes_stacks(struct cfi_rule rule)
+{
+	return rule.kind == CFI_OTHER_STACK || rule.kind == CFI_OTHER_STACK_FRAMELESS;
 }
 
 /* One step of a DWARF expression. A branch's operand is the index of its target. */

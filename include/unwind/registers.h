@@ -28,6 +28,7 @@ struct unwind_cpu;
 struct unwind_registers {
 	const struct unwind_cpu *cpu; /* NULL for a CPU type that we cannot unwind */
 	bool has_pc;
+	bool is_caller; /* `pc` is a return address less one, rather than the next instruction */
 	uint32_t known; /* a bit for each of `values` that is valid */
 	uint64_t pc;
 	uint64_t values[CFI_REGISTERS]; /* by DWARF number */

@@ -24,6 +24,27 @@ void rule_cache_find(struct rule_cache *cache, uint64_t address, struct unwind_s
 /* The row for `address`, which is valid until the next call, or NULL. `cache` may be NULL. */
 const struct cfi_row *rule_cache_row(struct rule_cache *cache, uint64_t address);
 
+/* What the unwinder works out by reading code that has no CFI. */
+enum code_question {
+	QUESTION_RETURN_SLOT,
+	QUESTION_NO_RECORD,
+	QUESTION_EVIDENCE,	   /* for a return to `address` from the function at `other` */
+	QUESTION_FOREIGN_EVIDENCE, /* the same from a function in another object */
+	QUESTION_CALLER_BY_CALL,
+	QUESTION_CALLER_BY_CLOSURE,
+};
+
+/* Both addresses are link-time ones. A question about one address has it twice. */
+struct code_query {
+	enum code_question question;
+	uint64_t address;
+	uint64_t other;
+};
+
+/* Gives the answer that was remembered, if the cache still has it. */
+bool rule_cache_recall(const struct rule_cache *cache, struct code_query query, uint32_t *answer);
+void rule_cache_remember(struct rule_cache *cache, struct code_query query, uint32_t answer);
+
 /* Does nothing unless the address is in the cache. A tag of more than 24 bits is not kept. */
 void rule_cache_set_tag(struct rule_cache *cache, uint64_t address, uint32_t tag);
 void rule_cache_clear_tags(struct rule_cache *cache);

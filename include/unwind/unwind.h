@@ -26,6 +26,7 @@ enum unwind_stop {
 	UNWIND_TOO_DEEP,      /* no room for more frames */
 	UNWIND_CHAIN_ENDED,   /* the kernel's chain broke off, or hit its depth limit */
 	UNWIND_UNSUPPORTED_CPU,
+	UNWIND_OTHER_STACK, /* Go changed stacks, and the chain does not lead back */
 	UNWIND_STOP_COUNT,
 };
 

@@ -40,6 +40,24 @@ static const struct pattern go_entries[] = {
 	 {0xe0, 0x03, 0x00, 0xaa, ANY, ANY, ANY, ANY, 0xe0, 0x03, 0x00, 0xaa}},
 };
 
+/* A fiber's function returns to the byte after `first`, which is looked up less one. */
+static const struct pattern fiber_entries[] = {
+	/* glibc's __start_context: mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi */
+	{EM_X86_64, -1, -1, 10, {0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff}},
+	/* The end of Boost's make_fcontext: xor %rdi,%rdi; call _exit; hlt */
+	{EM_X86_64, -1, -1, 9, {0x48, 0x31, 0xff, 0xe8, ANY, ANY, ANY, ANY, 0xf4}},
+	/* The same with endbr64 */
+	{EM_X86_64,
+	 -1,
+	 -1,
+	 13,
+	 {0xf3, 0x0f, 0x1e, 0xfa, 0x48, 0x31, 0xff, 0xe8, ANY, ANY, ANY, ANY, 0xf4}},
+	/* glibc's __startcontext: mov x0, x19; cbnz x0, setcontext */
+	{EM_AARCH64, -1, -1, 8, {0xe0, 0x03, 0x13, 0xaa, ANY, ANY, ANY, 0xb5}},
+	/* The end of Boost's make_fcontext: ret; mov x0, #0 */
+	{EM_AARCH64, 3, 3, 8, {0xc0, 0x03, 0x5f, 0xd6, 0x00, 0x00, 0x80, 0xd2}},
+};
+
 /* A handler returns to the first byte, which is looked up less one. Hence the -1. */
 static const struct pattern signal_trampolines[] = {
 	/* mov $SYS_rt_sigreturn,%rax; syscall */
@@ -99,6 +117,8 @@ struct cfi_rule known_code_rule(struct object *object, uint64_t address)
 	    (object_info(object)->is_go &&
 	     matches(go_entries, ARRAY_LENGTH(go_entries), object, address)))
 		return (struct cfi_rule){.kind = CFI_OUTERMOST};
+	if (matches(fiber_entries, ARRAY_LENGTH(fiber_entries), object, address))
+		return (struct cfi_rule){.kind = CFI_FIBER_ENTRY};
 	if (matches(clone_tails, ARRAY_LENGTH(clone_tails), object, address))
 		return (struct cfi_rule){.kind = CFI_CLONE, .cfa_offset = 8, .return_offset = -8};
 	return (struct cfi_rule){.kind = CFI_NONE};

@@ -1,6 +1,7 @@
 /*
- * Rules for the few pieces of every runtime that have no CFI and no ordinary frame: the entry
- * points, the tail of clone(), and signal trampolines. They are recognised by their instructions.
+ * Rules for the few pieces of every runtime that have no CFI and no ordinary frame: the entries of
+ * threads and fibers, the tail of clone(), and signal trampolines. They are recognised by their
+ * instructions.
  */
 #pragma once
 

@@ -1,11 +1,12 @@
-/* Decides where the rule for an address comes from: .eh_frame, .debug_frame, or known code. */
+/* Finds the rule for an address in .eh_frame, .debug_frame, Go's table, or known code. */
 #include "lib/object/cfi_reduce.h"
 #include "lib/object/frame_load.h"
+#include "lib/object/go_rules.h"
 #include "lib/object/known_code.h"
 
 /*
- * Go's CFI does not say where the frame pointer is saved, and does not follow a change of stacks.
- * Its frame pointers do both, so its CFI is used only where a function has not set up a frame.
+ * For a Go program whose table of functions cannot be read (go_rules.h), the CFI is used only where
+ * a function has not set up a frame.
  */
 static bool go_rule_is_reliable(struct cfi_rule rule, const struct abi *abi)
 {
@@ -61,6 +62,9 @@ int object_find_rule(struct object *object, uint64_t address, struct cfi_rule *r
 	bool is_entry = abi && info->is_program && address == info->entry;
 	*rule = (struct cfi_rule){.kind = is_entry ? CFI_OUTERMOST : CFI_NONE};
 	if (!abi || is_entry || address == UINT64_MAX)
+		return 0;
+	if (info->is_go && known_code_rule(object, address).kind == CFI_NONE &&
+	    go_rule_find(object, address, abi, rule))
 		return 0;
 	if (is_landing_pad(object, address))
 		address += sizeof(uint32_t);

@@ -2,6 +2,9 @@
 
 #include <dwarf.h>
 
+#include "lib/unwind/evidence.h"
+#include "lib/unwind/other_stack.h"
+
 static uint64_t chain_entry(const struct walk *walk, size_t index)
 {
 	uint64_t entry;
@@ -35,7 +38,7 @@ static bool row_has_record(const struct walk *walk)
 	       link->operand == fp->operand + walk->abi.word_size;
 }
 
-/* Whether fp points to this frame's own record. Code with no CFI is taken on trust. */
+/* Whether fp points to this frame's own record. */
 static bool keeps_record(const struct walk *walk)
 {
 	struct cfi_rule rule = walk->site.rule;
@@ -43,6 +46,8 @@ static bool keeps_record(const struct walk *walk)
 		rule.fp_offset && rule.return_offset == rule.fp_offset + walk->abi.word_size;
 	switch (rule.kind) {
 	case CFI_NONE:
+		return !evidence_of_no_record(walk);
+	case CFI_OTHER_STACK:
 		return true;
 	case CFI_FROM_FP:
 		return adjacent && rule.cfa_offset == -rule.fp_offset;
@@ -95,16 +100,32 @@ size_t chain_find_caller(const struct walk *walk)
 	return index && move_to(&caller, index) ? index : 0;
 }
 
+bool chain_read_return(const struct walk *walk, uint64_t *return_address)
+{
+	uint64_t record;
+	if (walk_get(walk, walk->abi.fp, &record) &&
+	    walk_read(walk, record + walk->abi.word_size, return_address))
+		return true;
+	size_t index = find_record(walk);
+	*return_address = index ? chain_entry(walk, index) : 0;
+	return index != 0;
+}
+
 enum unwind_stop chain_follow(struct walk *walk, size_t first, struct frame_list *list)
 {
 	walk->known = 0; /* the chain holds return addresses, and no registers */
 	for (size_t index = first; index < walk->input->chain_length; index++) {
-		if ((first && !keeps_record(walk)) || (!move_to(walk, index) && index))
+		if (other_stack_hides_caller(walk) &&
+		    other_stack_guess_caller(walk, list, chain_entry(walk, index)) &&
+		    !frame_list_add(list, walk))
+			return UNWIND_TOO_DEEP;
+		bool leads_on = first ? keeps_record(walk) : walk->site.rule.kind != CFI_OPAQUE;
+		if (!leads_on || (!move_to(walk, index) && index))
 			break;
 		if (!frame_list_add(list, walk))
 			return UNWIND_TOO_DEEP;
-		if (walk->site.rule.kind == CFI_OUTERMOST)
+		if (cfi_rule_is_outermost(walk->site.rule))
 			return UNWIND_COMPLETE;
 	}
-	return UNWIND_CHAIN_ENDED;
+	return cfi_rule_changes_stacks(walk->site.rule) ? UNWIND_OTHER_STACK : UNWIND_CHAIN_ENDED;
 }

@@ -5,31 +5,17 @@
  */
 #pragma once
 
-#include "lib/unwind/walk.h"
-
-/* The frames found so far. */
-struct frame_list {
-	struct unwind_frame *frames;
-	uint32_t count;
-	uint32_t capacity;
-};
-
-/* Adds the frame that `walk` has located. False if there is no room. */
-static inline bool frame_list_add(struct frame_list *list, const struct walk *walk)
-{
-	if (unlikely(list->count == list->capacity))
-		return false;
-	bool knows_sp = walk_knows(walk, walk->abi.sp) && !walk->sp_is_too_low;
-	list->frames[list->count++] = (struct unwind_frame){
-		walk_lookup_address(walk), knows_sp ? walk_sp(walk) : 0, walk->site.tag};
-	return true;
-}
+#include "lib/unwind/frame_list.h"
 
 /* If the chain passes through the frame at `walk`, returns its caller's index there; else 0. */
 size_t chain_find_caller(const struct walk *walk);
 
+/* Reads the return address in the record that fp points to, from the copy or from the chain. */
+bool chain_read_return(const struct walk *walk, uint64_t *return_address);
+
 /*
  * Adds the chain's entries from index `first` on, for as long as each function has a frame record.
- * From 0 the whole chain is taken on trust, since it is all there is with --call-graph fp.
+ * From 0 the chain is all there is, as with --call-graph fp. It is then followed through compiled
+ * functions without a record too, and ends only where fp may hold anything.
  */
 enum unwind_stop chain_follow(struct walk *walk, size_t first, struct frame_list *list);

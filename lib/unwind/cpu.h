@@ -4,20 +4,25 @@
  */
 #pragma once
 
+#include "lib/unwind/code.h"
 #include "object/abi.h"
-#include "object/object.h"
-#include "unwind/registers.h"
 
 enum {
 	PERF_REGISTER_PC = 0xfe, /* in `perf_registers` */
 	SYSCALL_RESULT = 0,	 /* the DWARF number of that register, on every CPU type here */
-	RETURN_IN_LINK = -1,	 /* from find_return_slot() */
+	RETURN_IN_LINK = -1,	 /* in struct return_slot */
 };
 
 enum call_kind {
 	CALL_NONE,
 	CALL_DIRECT,
 	CALL_INDIRECT, /* includes a direct call to a PLT stub */
+};
+
+/* Where the return address is, in code that has no frame set up. */
+struct return_slot {
+	int16_t index;	 /* in words from sp, or RETURN_IN_LINK */
+	bool follows_fp; /* fp has been changed, and the caller's is in the word before */
 };
 
 struct unwind_cpu {
@@ -33,10 +38,11 @@ struct unwind_cpu {
 	/* What kind of call, if any, ends at `address`. A direct call also sets `target`. */
 	enum call_kind (*call_before)(struct object *object, uint64_t address, uint64_t *target);
 	/*
-	 * Whether the instruction at `pc` shows that no frame is set up: in a PLT stub, a prologue
-	 * or a return. `slot` counts words from sp to the return address, or is RETURN_IN_LINK.
+	 * Whether the instructions at `pc` show that no frame is set up, as in a stub, a prologue
+	 * or an epilogue. Unless `interrupted`, `pc` is a return address.
 	 */
-	bool (*find_return_slot)(struct object *object, uint64_t pc, int *slot);
+	bool (*find_return_slot)(struct code code, uint64_t pc, bool interrupted,
+				 struct return_slot *slot);
 	/* Whether these instructions include one that sets the frame pointer from sp. */
 	bool (*sets_frame_pointer)(const uint8_t *code, size_t size);
 	/* Whether these instructions, at `address`, may jump into `target`. */

@@ -41,6 +41,8 @@ static const struct encoding frameless[] = {
 	{0xffffff3f, 0xd503233f}, /* paciasp, pacibsp, autiasp, autibsp */
 	{0xffc07fff, 0xa9807bfd}, /* stp x29, x30, [sp, #-N]! */
 	{0xffc003ff, 0x910003fd}, /* add x29, sp, #N */
+	{0xffffffff, 0xf81f83fd}, /* stur x29, [sp, #-8]: this and the next end Go's prologue */
+	{0xffffffff, 0xd10023fd}, /* sub x29, sp, #8 */
 	{0xffffffff, 0xd65f03c0}, /* ret */
 };
 
@@ -75,10 +77,15 @@ static enum call_kind call_before(struct object *object, uint64_t address, uint6
 	return is(first, stub_start) ? CALL_INDIRECT : CALL_DIRECT;
 }
 
-static bool find_return_slot(struct object *object, uint64_t pc, int *slot)
+static bool find_return_slot(struct code code, uint64_t pc, bool interrupted,
+			     struct return_slot *slot)
 {
-	uint32_t instruction = instruction_at(object, pc);
-	*slot = RETURN_IN_LINK;
+	if (!interrupted)
+		return false;
+	uint8_t window[UNWIND_CODE_WINDOW];
+	uint32_t instruction;
+	memcpy(&instruction, code_around(code, pc, window), sizeof(instruction));
+	*slot = (struct return_slot){.index = RETURN_IN_LINK};
 	for (size_t i = 0; i < ARRAY_LENGTH(frameless); i++)
 		if (is(instruction, frameless[i]))
 			return true;

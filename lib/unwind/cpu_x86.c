@@ -1,13 +1,12 @@
 /* x86-64, and the 32-bit tasks that it runs. */
 #include <string.h>
 
-#include "base/cursor.h"
-#include "lib/unwind/cpu.h"
+#include "lib/unwind/x86_frames.h"
 
 enum {
 	NO = ABI_NO_REGISTER,
 	PC = PERF_REGISTER_PC,
-	WINDOW = 16, /* bytes that are read on each side of an address */
+	STUB_SIZE = 16,
 	OPCODE_CALL = 0xe8,
 	OPCODE_JUMP = 0xe9,
 	OPCODE_SHORT_JUMP = 0xeb,
@@ -27,37 +26,11 @@ static const uint8_t perf_registers_32[] = {0, 3, 1, 2, 6, 7, 5, 4, PC};
 
 #define STARTS(code, literal) (!memcmp(code, literal, sizeof(literal) - 1))
 
-/*
- * Reads the code on both sides of `address` into `window`, and returns a pointer to the byte at
- * `address`. Bytes outside the code read as zero.
- */
-static const uint8_t *read_around(struct object *object, uint64_t address,
-				  uint8_t window[2 * WINDOW])
-{
-	memset(window, 0, (size_t)2 * WINDOW);
-	for (size_t skip = 0; skip <= WINDOW; skip++)
-		if (object_read_code(object, address - WINDOW + skip, window + skip,
-				     (size_t)2 * WINDOW - skip))
-			break;
-	return window + WINDOW;
-}
-
 static uint64_t relative_32(const uint8_t *bytes)
 {
 	int32_t distance;
 	memcpy(&distance, bytes, sizeof(distance));
 	return (uint64_t)distance;
-}
-
-/* The size of a ModRM byte with what follows it. `sib` is the next byte. */
-static size_t operand_size(uint8_t modrm, uint8_t sib)
-{
-	unsigned mode = modrm >> 6;
-	bool has_sib = (modrm & 7) == 4;
-	if (mode == 3)
-		return 1;
-	bool absolute = mode == 0 && ((has_sib ? sib : modrm) & 7) == 5;
-	return 1 + (has_sib ? 1 : 0) + (mode == 1 ? 1 : 0) + (mode == 2 || absolute ? 4 : 0);
 }
 
 static bool is_endbr(const uint8_t *code)
@@ -92,10 +65,10 @@ static bool is_plt_stub(const uint8_t *code)
 
 static enum call_kind call_before(struct object *object, uint64_t address, uint64_t *target)
 {
-	uint8_t window[2 * WINDOW];
-	const uint8_t *end = read_around(object, address, window);
+	uint8_t window[UNWIND_CODE_WINDOW];
+	const uint8_t *end = code_around((struct code){.object = object}, address, window);
 	if (end[-CALL_SIZE] == OPCODE_CALL) {
-		uint8_t callee[WINDOW] = {0};
+		uint8_t callee[STUB_SIZE] = {0};
 		*target = address + relative_32(end - 4);
 		if (object_read_code(object, *target, callee, sizeof(callee)))
 			return is_plt_stub(callee) ? CALL_INDIRECT : CALL_DIRECT;
@@ -103,7 +76,7 @@ static enum call_kind call_before(struct object *object, uint64_t address, uint6
 	for (size_t size = 2; size <= 7; size++) {
 		const uint8_t *code = end - size;
 		if (code[0] == OPCODE_GROUP && (code[1] >> 3 & 7) == 2 &&
-		    1 + operand_size(code[1], code[2]) == size)
+		    1 + x86_operand_size(code[1], code[2]) == size)
 			return CALL_INDIRECT;
 	}
 	return CALL_NONE;
@@ -131,24 +104,36 @@ static int plt_return_slot(const uint8_t *code)
 	return is_plt_stub(code) || pushes_index || pushes_r11 ? 0 : -1;
 }
 
-static bool find_return_slot(struct object *object, uint64_t pc, int *slot)
+static bool find_return_slot_32(struct code source, uint64_t pc, bool interrupted,
+				struct return_slot *slot)
 {
-	uint8_t window[2 * WINDOW];
-	const uint8_t *code = read_around(object, pc, window);
+	if (!interrupted)
+		return false;
+	uint8_t window[UNWIND_CODE_WINDOW];
+	const uint8_t *code = code_around(source, pc, window);
+	int index = plt_return_slot(code);
 	if (code[0] == OPCODE_RETURN || is_endbr(code) ||
 	    (code[0] == OPCODE_PUSH_FP && is_frame_setup(code + 1)))
-		*slot = 0;
+		index = 0;
 	else if (is_frame_setup(code) && code[-1] == OPCODE_PUSH_FP)
-		*slot = 1;
-	else
-		*slot = plt_return_slot(code);
-	return *slot >= 0;
+		index = 1;
+	*slot = (struct return_slot){.index = (int16_t)index};
+	return index >= 0;
+}
+
+/* The patterns for 32-bit code come first, since they know the PLT. */
+static bool find_return_slot_64(struct code code, uint64_t pc, bool interrupted,
+				struct return_slot *slot)
+{
+	return (code.object && find_return_slot_32(code, pc, interrupted, slot)) ||
+	       x86_look_ahead(code, pc, interrupted, slot);
 }
 
 static bool sets_frame_pointer_64(const uint8_t *code, size_t size)
 {
-	/* Older Go has lea N(%rsp),%rbp. */
-	return memmem(code, size, "\x48\x89\xe5", 3) || memmem(code, size, "\x48\x8d\x6c\x24", 4) ||
+	/* The mov has two encodings, and older Go has lea N(%rsp),%rbp. */
+	return memmem(code, size, "\x48\x89\xe5", 3) || memmem(code, size, "\x48\x8b\xec", 3) ||
+	       memmem(code, size, "\x48\x8d\x6c\x24", 4) ||
 	       memmem(code, size, "\x48\x8d\xac\x24", 4) ||
 	       memmem(code, size, "\x48\x8d\x2c\x24", 4);
 }
@@ -184,88 +169,6 @@ static bool jumps_indirectly(const uint8_t *code, size_t size)
 	return false;
 }
 
-static void skip_operand(struct cursor *code, size_t immediate_size)
-{
-	uint8_t modrm = code->left ? code->at[0] : 0;
-	uint8_t sib = code->left > 1 ? code->at[1] : 0;
-	cursor_bytes(code, operand_size(modrm, sib) + immediate_size);
-}
-
-static void skip_escaped(struct cursor *code)
-{
-	uint8_t opcode = cursor_u8(code);
-	unsigned row = opcode >> 4;
-	/* Vector moves and arithmetic, cmov, setcc; imul, pxor, movq, movzx and movsx. */
-	bool has_operand = row == 1 || row == 2 || (row >= 4 && row <= 6) || row == 9 ||
-			   opcode == 0xaf || opcode == 0xef || opcode == 0xd6 ||
-			   (opcode & 0xf6) == 0xb6;
-	if (row == 8) /* jcc */
-		cursor_u32(code);
-	else if (has_operand)
-		skip_operand(code, 0);
-	else
-		cursor_fail(code);
-}
-
-/* Skips one of the instructions that compilers mix into a prologue. Any other fails the cursor. */
-static void skip_instruction(struct cursor *code, uint8_t opcode, bool wide)
-{
-	if (opcode == OPCODE_ESCAPE)
-		skip_escaped(code);
-	else if ((opcode < 0x40 && (opcode & 7) < 4) || opcode == 0x63 ||
-		 (opcode >= 0x84 && opcode <= 0x8d)) /* arithmetic, test, mov, lea */
-		skip_operand(code, 0);
-	else if (opcode == 0x80 || opcode == 0x83 || opcode == 0xc1 || opcode == 0xc6)
-		skip_operand(code, 1);
-	else if (opcode == 0x81 || opcode == 0xc7)
-		skip_operand(code, 4);
-	else if (opcode >= 0xb8 && opcode <= 0xbf) /* mov $N,%reg */
-		cursor_bytes(code, wide ? 8 : 4);
-	else if (opcode >> 4 == 7) /* jcc */
-		cursor_u8(code);
-	else
-		cursor_fail(code);
-}
-
-static bool take(struct cursor *code, const char *bytes)
-{
-	size_t size = strlen(bytes);
-	return code->left >= size && !memcmp(code->at, bytes, size) && cursor_bytes(code, size);
-}
-
-static bool take_prefix(struct cursor *code)
-{
-	return take(code, "\x64") || take(code, "\x66") || take(code, "\xf2") || take(code, "\xf3");
-}
-
-static bool measure_frame(const uint8_t *bytes, size_t size, uint64_t *frame_size)
-{
-	struct cursor code = cursor_over(bytes, size);
-	bool has_frame = false;
-	*frame_size = 0;
-	while (code.left) {
-		if (take(&code, "\x48\x89\xe5")) { /* mov %rsp,%rbp */
-			has_frame = true;
-			*frame_size = 0;
-		} else if (take(&code, "\x48\x83\xec")) { /* sub $N,%rsp */
-			*frame_size += cursor_u8(&code);
-		} else if (take(&code, "\x48\x81\xec")) {
-			*frame_size += cursor_u32(&code);
-		} else if (take(&code, "\x48\x83\xc4\x80")) { /* add $-128,%rsp */
-			*frame_size += 128;
-		} else if (!take_prefix(&code)) {
-			uint8_t opcode = cursor_u8(&code);
-			uint8_t rex = opcode >> 4 == 4 ? opcode : 0;
-			opcode = rex ? cursor_u8(&code) : opcode;
-			if (opcode >= 0x50 && opcode <= 0x57) /* push */
-				*frame_size += 8;
-			else
-				skip_instruction(&code, opcode, rex & 8);
-		}
-	}
-	return has_frame;
-}
-
 const struct unwind_cpu cpu_x86_64 = {
 	.abi = &abi_x86_64,
 	.code_address_mask = UINT64_MAX,
@@ -274,11 +177,11 @@ const struct unwind_cpu cpu_x86_64 = {
 	.syscall_arguments = {5, 4, 1, 10, 8, 9},
 	.record_ends_frame = true,
 	.call_before = call_before,
-	.find_return_slot = find_return_slot,
+	.find_return_slot = find_return_slot_64,
 	.sets_frame_pointer = sets_frame_pointer_64,
 	.jumps_into = jumps_into,
 	.jumps_indirectly = jumps_indirectly,
-	.measure_frame = measure_frame,
+	.measure_frame = x86_measure_frame,
 };
 
 const struct unwind_cpu cpu_i386 = {
@@ -289,7 +192,7 @@ const struct unwind_cpu cpu_i386 = {
 	.syscall_arguments = {3, 1, 2, 6, 7, 5},
 	.record_ends_frame = true,
 	.call_before = call_before,
-	.find_return_slot = find_return_slot,
+	.find_return_slot = find_return_slot_32,
 	.sets_frame_pointer = sets_frame_pointer_32,
 	.jumps_into = jumps_into,
 	.jumps_indirectly = jumps_indirectly,

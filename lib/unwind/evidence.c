@@ -59,6 +59,28 @@ static enum evidence weigh_target_without_cfi(const struct walk *callee, uint64_
 							   : EVIDENCE_THIS_CALL;
 }
 
+static enum evidence weigh_call(const struct walk *callee, const struct unwind_site *caller)
+{
+	if (is_signal_frame(caller) || caller->rule.kind == CFI_FIBER_ENTRY)
+		return EVIDENCE_SOME_CALL;
+	uint64_t target;
+	enum call_kind call =
+		callee->cpu->call_before(caller->object, caller->address + 1, &target);
+	if (call == CALL_NONE)
+		return caller->rule.kind == CFI_OUTERMOST ? EVIDENCE_OTHER_CALL : EVIDENCE_NO_CALL;
+	if (call == CALL_INDIRECT)
+		return EVIDENCE_SOME_CALL;
+	if (caller->object != callee->site.object)
+		return weigh_jumps(callee->cpu, caller->object, target, object_plt(caller->object));
+	struct object_extent function;
+	if (callee->site.rule.kind != CFI_NONE &&
+	    object_function(caller->object, callee->site.address, &function))
+		return target == function.start
+			       ? EVIDENCE_THIS_CALL
+			       : weigh_jumps(callee->cpu, caller->object, target, function);
+	return weigh_target_without_cfi(callee, target);
+}
+
 enum evidence evidence_for_return(const struct walk *callee, uint64_t return_address)
 {
 	uint64_t pc = return_address & callee->cpu->code_address_mask;
@@ -66,23 +88,18 @@ enum evidence evidence_for_return(const struct walk *callee, uint64_t return_add
 	if (pc < LOWEST_CODE || pc - callee->stack.start < callee->stack.size ||
 	    !callee->input->find(callee->input->context, pc - 1, &caller))
 		return EVIDENCE_NO_CALL;
-	if (!caller.object || is_signal_frame(&caller))
+	if (!caller.object)
 		return EVIDENCE_SOME_CALL;
-	uint64_t target;
-	enum call_kind call = callee->cpu->call_before(caller.object, caller.address + 1, &target);
-	if (call == CALL_NONE)
-		return caller.rule.kind == CFI_OUTERMOST ? EVIDENCE_OTHER_CALL : EVIDENCE_NO_CALL;
-	if (call == CALL_INDIRECT)
-		return EVIDENCE_SOME_CALL;
-	if (caller.object != callee->site.object)
-		return weigh_jumps(callee->cpu, caller.object, target, object_plt(caller.object));
-	struct object_extent function;
-	if (callee->site.rule.kind != CFI_NONE &&
-	    object_function(caller.object, callee->site.address, &function))
-		return target == function.start
-			       ? EVIDENCE_THIS_CALL
-			       : weigh_jumps(callee->cpu, caller.object, target, function);
-	return weigh_target_without_cfi(callee, target);
+	bool is_foreign = caller.object != callee->site.object;
+	struct code_query query = {is_foreign ? QUESTION_FOREIGN_EVIDENCE : QUESTION_EVIDENCE,
+				   caller.address,
+				   is_foreign ? caller.address : callee->site.address};
+	uint32_t evidence;
+	if (!rule_cache_recall(caller.rules, query, &evidence)) {
+		evidence = weigh_call(callee, &caller);
+		rule_cache_remember(caller.rules, query, evidence);
+	}
+	return evidence;
 }
 
 bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum)
@@ -103,11 +120,40 @@ bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum)
 	return true;
 }
 
+/* A caller is asked only in generated code, where no search for a prologue is possible. */
+bool evidence_of_return_slot(const struct walk *walk, struct return_slot *slot)
+{
+	const struct unwind_site *site = &walk->site;
+	struct code code = {site->object, walk->input};
+	if (!site->object)
+		return walk->cpu->find_return_slot(code, walk->pc, walk->interrupted, slot);
+	if (!walk->interrupted)
+		return false;
+	struct code_query query = {QUESTION_RETURN_SLOT, site->address, site->address};
+	union {
+		uint32_t bits;
+		struct {
+			int16_t index;
+			bool follows_fp;
+			bool is_found;
+		};
+	} answer;
+	if (!rule_cache_recall(site->rules, query, &answer.bits)) {
+		*slot = (struct return_slot){0};
+		answer.is_found = walk->cpu->find_return_slot(code, site->address, true, slot);
+		answer.index = slot->index;
+		answer.follows_fp = slot->follows_fp;
+		rule_cache_remember(site->rules, query, answer.bits);
+	}
+	*slot = (struct return_slot){answer.index, answer.follows_fp};
+	return answer.is_found;
+}
+
 /*
  * Reads backwards from the pc, looking for an instruction that sets fp. The search ends at code
  * that has CFI or at the start of the segment, since the function cannot begin before either.
  */
-bool evidence_of_no_record(const struct walk *walk)
+static bool lacks_frame_setup(const struct walk *walk)
 {
 	const struct unwind_site *site = &walk->site;
 	uint64_t block = site->address - site->address % BLOCK_SIZE;
@@ -119,10 +165,29 @@ bool evidence_of_no_record(const struct walk *walk)
 		bool has_setup = walk->cpu->sets_frame_pointer(code, size);
 		struct object_extent function;
 		if ((has_setup || blocks % BLOCKS_PER_PROBE == 0) &&
-		    object_function(site->object, block, &function))
-			return true;
+		    object_function(site->object, block, &function)) {
+			size_t theirs = MIN(function.end - block, size);
+			return !walk->cpu->sets_frame_pointer(code + theirs, size - theirs);
+		}
 		if (has_setup)
 			return false;
 	}
 	return false;
+}
+
+bool evidence_of_no_record(const struct walk *walk)
+{
+	const struct unwind_site *site = &walk->site;
+	struct return_slot slot;
+	if (!site->object)
+		return !walk->interrupted && evidence_of_return_slot(walk, &slot);
+	if (walk_is_in_go(walk))
+		return false;
+	struct code_query query = {QUESTION_NO_RECORD, site->address, site->address};
+	uint32_t answer;
+	if (!rule_cache_recall(site->rules, query, &answer)) {
+		answer = lacks_frame_setup(walk);
+		rule_cache_remember(site->rules, query, answer);
+	}
+	return answer;
 }

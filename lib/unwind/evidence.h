@@ -21,8 +21,10 @@ enum evidence evidence_for_return(const struct walk *callee, uint64_t return_add
 /* Whether a few steps by CFI from `start` find return addresses with at least this evidence. */
 bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum);
 
-/*
- * Whether the function at `walk` has clearly not set up a frame record. Its site must be in an
- * object, and have no CFI.
- */
+/* The rest are about code that has no CFI, at a `walk` that has been located. */
+
+/* Whether its instructions show where its return address is, because no frame is set up. */
+bool evidence_of_return_slot(const struct walk *walk, struct return_slot *slot);
+
+/* Whether its function has clearly not set up a frame record. */
 bool evidence_of_no_record(const struct walk *walk);

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-#include "base/hash.h"
+#include "base/id_map.h"
 
 enum {
 	SLOTS_MIN = 256,
 	SLOTS_MAX = 1 << 19, /* 8 MiB; at this size a full table is emptied */
 	ROW_SLOTS = 64,
 	TAG_BITS = 24,
+	ANSWERS_MAX = 1 << 18, /* at this many, all are forgotten */
+	QUERY_ADDRESS_BITS = 30,
 };
 
 /* The rule is in the slot, unlike an id_map's value, so that a hit touches one cache line. */
@@ -36,6 +38,7 @@ struct rule_cache {
 	size_t mask;
 	size_t count;
 	struct row_slot *rows[ROW_SLOTS]; /* direct-mapped, and allocated on first use */
+	struct id_map answers;
 };
 
 struct rule_cache *rule_cache_create(struct object *object)
@@ -57,6 +60,7 @@ void rule_cache_destroy(struct rule_cache *cache)
 		return;
 	for (size_t i = 0; i < ROW_SLOTS; i++)
 		free(cache->rows[i]);
+	id_map_deinit(&cache->answers);
 	free(cache->slots);
 	free(cache);
 }
@@ -117,6 +121,32 @@ void rule_cache_find(struct rule_cache *cache, uint64_t address, struct unwind_s
 	*site = (struct unwind_site){slot->rule, cache->object, cache, address, slot->tag};
 	if (unlikely(!slot->key))
 		site->rule = learn_rule(cache, address);
+}
+
+/* Returns false if an address is too far from the base to be cached. */
+static bool key_of_query(const struct rule_cache *cache, struct code_query query, uint64_t *key)
+{
+	uint64_t address = query.address - cache->base, other = query.other - cache->base;
+	*key = ((uint64_t)query.question << QUERY_ADDRESS_BITS | address) << QUERY_ADDRESS_BITS |
+	       other;
+	return !((address | other) >> QUERY_ADDRESS_BITS);
+}
+
+bool rule_cache_recall(const struct rule_cache *cache, struct code_query query, uint32_t *answer)
+{
+	uint64_t key;
+	const uint32_t *known =
+		key_of_query(cache, query, &key) ? id_map_find(&cache->answers, key) : NULL;
+	*answer = known ? *known : 0;
+	return known != NULL;
+}
+
+void rule_cache_remember(struct rule_cache *cache, struct code_query query, uint32_t answer)
+{
+	uint64_t key;
+	if (key_of_query(cache, query, &key) &&
+	    (cache->answers.count >= ANSWERS_MAX || id_map_set(&cache->answers, key, answer) < 0))
+		id_map_clear(&cache->answers);
 }
 
 void rule_cache_set_tag(struct rule_cache *cache, uint64_t address, uint32_t tag)

@@ -66,6 +66,7 @@ enum unwind_stop step_by_cfi(struct walk *walk)
 	case CFI_GENERAL:
 		return step_by_row(walk);
 	case CFI_OUTERMOST:
+	case CFI_FIBER_ENTRY:
 		return UNWIND_COMPLETE;
 	case CFI_CLONE:
 		if (walk_knows(walk, SYSCALL_RESULT) && !walk->values[SYSCALL_RESULT])

@@ -8,16 +8,6 @@ enum {
 	FRAMELESS_WORDS = 8, /* how far a function's pushes may bury its return address */
 };
 
-static bool is_go(const struct walk *walk)
-{
-	return walk->site.object && object_info(walk->site.object)->is_go;
-}
-
-static bool keeps_no_record(const struct walk *walk)
-{
-	return walk->site.object && !is_go(walk) && evidence_of_no_record(walk);
-}
-
 /* `slot` counts words from sp, or is RETURN_IN_LINK. */
 static bool read_slot(const struct walk *walk, int slot, uint64_t *value)
 {
@@ -44,14 +34,15 @@ static void return_by_guess(struct walk *walk, int slot, uint64_t return_address
 
 static bool step_by_instruction(struct walk *walk)
 {
-	int slot;
-	uint64_t return_address;
-	if (!walk->interrupted || !walk->site.object ||
-	    !walk->cpu->find_return_slot(walk->site.object, walk->site.address, &slot) ||
-	    !read_slot(walk, slot, &return_address) ||
+	struct return_slot slot;
+	uint64_t return_address, fp;
+	if (!evidence_of_return_slot(walk, &slot) ||
+	    !read_slot(walk, slot.index, &return_address) ||
 	    evidence_for_return(walk, return_address) == EVIDENCE_NO_CALL)
 		return false;
-	return_from_slot(walk, slot, return_address);
+	if (slot.follows_fp && read_slot(walk, slot.index - 1, &fp))
+		walk_set(walk, walk->abi.fp, fp);
+	return_from_slot(walk, slot.index, return_address);
 	return true;
 }
 
@@ -61,7 +52,7 @@ static bool step_by_instruction(struct walk *walk)
  */
 static bool step_if_frameless(struct walk *walk)
 {
-	if (!walk->site.object || (is_go(walk) && !walk->interrupted))
+	if (!walk->site.object || (walk_is_in_go(walk) && !walk->interrupted))
 		return false;
 	for (int slot = RETURN_IN_LINK; slot < FRAMELESS_WORDS; slot++) {
 		uint64_t return_address;
@@ -88,8 +79,8 @@ static enum evidence step_by_record(struct walk *walk)
 	 * Go writes return addresses that follow no call: under a goroutine's first frame, and when
 	 * it preempts one.
 	 */
-	enum evidence evidence =
-		is_go(walk) ? EVIDENCE_THIS_CALL : evidence_for_return(walk, return_address);
+	enum evidence evidence = walk_is_in_go(walk) ? EVIDENCE_THIS_CALL
+						     : evidence_for_return(walk, return_address);
 	if (evidence == EVIDENCE_NO_CALL)
 		return evidence;
 	walk_set(walk, walk->abi.fp, fp);
@@ -128,8 +119,10 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 			break;
 		bool goes_on = caller_goes_on(&caller);
 		/* A caller that has no CFI either can be neither confirmed nor refuted. */
-		bool lacks_cfi = caller.site.object && caller.site.rule.kind == CFI_NONE;
-		if (goes_on || (lacks_cfi && slot == 0 && walk->interrupted)) {
+		bool lacks_cfi =
+			caller.site.rule.kind == CFI_NONE || caller.site.rule.kind == CFI_OPAQUE;
+		if (goes_on ||
+		    (lacks_cfi && caller.site.object && slot == 0 && walk->interrupted)) {
 			*walk = caller;
 			return true;
 		}
@@ -139,30 +132,69 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 	return false;
 }
 
+/* A snapshot has no fp. Go's table gives the size of the frame, and otherwise it is a guess. */
+static bool find_frame_pointer(struct walk *walk, bool has_no_record)
+{
+	int64_t frame_size = walk->site.rule.cfa_offset;
+	if (!walk_knows(walk, walk->abi.fp) && frame_size && walk->cpu->record_ends_frame)
+		walk_set(walk, walk->abi.fp,
+			 walk_sp(walk) + (uint64_t)(frame_size - (int64_t)2 * walk->abi.word_size));
+	return walk_knows(walk, walk->abi.fp) || (!has_no_record && guess_frame_pointer(walk));
+}
+
+/* Whether compiled code called some other function to make the record that led to `caller`. */
+static bool is_record_of_other_code(struct walk *caller, enum evidence record)
+{
+	return record == EVIDENCE_OTHER_CALL && walk_locate(caller) &&
+	       cfi_rule_is_plain(caller->site.rule);
+}
+
+static bool record_is_beyond_copy(const struct walk *walk)
+{
+	uint64_t record, word = walk->abi.word_size;
+	if (!walk_get(walk, walk->abi.fp, &record) || record % word)
+		return false;
+	uint64_t end = record + 2 * word - walk->stack.start;
+	return end > walk->stack.size && end < STACK_SIZE_LIKELY;
+}
+
 enum unwind_stop step_without_cfi(struct walk *walk)
 {
 	if (step_by_instruction(walk) || step_if_frameless(walk))
 		return STEP_TAKEN;
-	bool knows_fp = walk_knows(walk, walk->abi.fp) ||
-			(!keeps_no_record(walk) && guess_frame_pointer(walk));
+	bool has_no_record = evidence_of_no_record(walk);
+	bool knows_fp = find_frame_pointer(walk, has_no_record);
 	/* All Go code keeps a frame pointer, so there a zero does mark the outermost frame. */
-	if (is_go(walk) && knows_fp && !walk->values[walk->abi.fp] && !walk->interrupted)
+	if (walk_is_in_go(walk) && knows_fp && !walk->values[walk->abi.fp] && !walk->interrupted)
 		return UNWIND_COMPLETE;
 
 	struct walk by_record = *walk;
 	enum evidence record = step_by_record(&by_record);
-	/* If this code has no frame record, fp may point to that of a frame further out. */
-	if (record != EVIDENCE_NO_CALL && walk->site.object &&
-	    (record == EVIDENCE_OTHER_CALL || keeps_no_record(walk)) &&
-	    step_by_scan(walk, walk_sp(&by_record)))
-		return STEP_TAKEN;
 	if (record != EVIDENCE_NO_CALL) {
+		/* If this code has no frame record, fp may point to that of a frame further out. */
+		bool is_refuted =
+			walk->site.object
+				? has_no_record && record != EVIDENCE_THIS_CALL
+				: has_no_record || is_record_of_other_code(&by_record, record);
+		bool is_doubtful =
+			is_refuted || (walk->site.object && record == EVIDENCE_OTHER_CALL);
+		if (is_doubtful && step_by_scan(walk, walk_sp(&by_record)))
+			return STEP_TAKEN;
+		if (is_refuted)
+			return UNWIND_NO_RULE;
 		*walk = by_record;
 		return STEP_TAKEN;
 	}
 	if (!walk->stack.size || chain_find_caller(walk))
 		return UNWIND_STACK_ENDED;
-	if (!is_go(walk) && step_by_scan(walk, UINT64_MAX))
+	if (!walk_is_in_go(walk) && step_by_scan(walk, UINT64_MAX))
 		return STEP_TAKEN;
-	return UNWIND_NO_RULE;
+	return !has_no_record && record_is_beyond_copy(walk) ? UNWIND_STACK_ENDED : UNWIND_NO_RULE;
+}
+
+enum unwind_stop step_to_other_stack(struct walk *walk)
+{
+	if (step_by_instruction(walk) || step_by_record(walk) != EVIDENCE_NO_CALL)
+		return STEP_TAKEN;
+	return chain_find_caller(walk) ? UNWIND_STACK_ENDED : UNWIND_OTHER_STACK;
 }

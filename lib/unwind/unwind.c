@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "lib/unwind/fast_path.h"
+#include "lib/unwind/other_stack.h"
 
 enum {
 	/* A guess may scan the whole copy, so their number is limited. A real stack needs one. */
@@ -14,7 +15,8 @@ static void start_walk(struct walk *walk, const struct unwind_input *input,
 	const struct unwind_registers *registers = input->registers;
 	if (!registers)
 		return;
-	walk->pc = registers->pc;
+	walk->pc = registers->pc + registers->is_caller;
+	walk->interrupted = !registers->is_caller;
 	walk->known = registers->known;
 	memcpy(walk->values, registers->values, sizeof(walk->values));
 	walk->stack = (struct stack_copy){input->stack, walk_sp(walk),
@@ -25,6 +27,8 @@ static enum unwind_stop step_slowly(struct walk *walk, bool by_rows)
 {
 	if (walk->site.rule.kind == CFI_NONE)
 		return step_without_cfi(walk);
+	if (walk->site.rule.kind == CFI_OTHER_STACK)
+		return step_to_other_stack(walk);
 	if (by_rows && cfi_rule_is_plain(walk->site.rule) && !walk->sp_is_too_low &&
 	    walk->site.object)
 		return step_by_row(walk);
@@ -37,6 +41,13 @@ static bool guess_register(struct walk *walk)
 	if (rule.kind == CFI_FROM_SP && !rule.return_offset)
 		return walk->interrupted && guess_link_register(walk);
 	return !walk_knows(walk, walk->abi.fp) && guess_frame_pointer(walk);
+}
+
+static bool step_to_hidden_caller(struct walk *walk, const struct frame_list *list)
+{
+	uint64_t outer_return;
+	return chain_read_return(walk, &outer_return) &&
+	       other_stack_guess_caller(walk, list, outer_return);
 }
 
 static void move_to_next_byte(const struct unwind_input *input, struct unwind_frame *frame)
@@ -66,6 +77,11 @@ static enum unwind_stop walk_frames(struct walk *walk, struct frame_list *list, 
 			   step_by_rule(walk, walk->site.rule) == STEP_TAKEN))
 			continue;
 
+		if (unlikely(other_stack_hides_caller(walk))) {
+			if (!step_to_hidden_caller(walk, list))
+				return UNWIND_OTHER_STACK;
+			continue;
+		}
 		bool was_returned_to = !walk->interrupted;
 		enum unwind_stop stop = step_slowly(walk, by_rows);
 		if (stop == UNWIND_LOST_REGISTER && guesses++ < GUESSES_MAX && guess_register(walk))
@@ -86,6 +102,7 @@ static void save_registers(const struct walk *walk, struct unwind_registers *reg
 	*registers = (struct unwind_registers){
 		.cpu = walk->cpu,
 		.has_pc = true,
+		.is_caller = !walk->interrupted,
 		.known = walk->known,
 		.pc = walk_lookup_address(walk),
 	};
@@ -125,6 +142,15 @@ static enum unwind_stop take_pc_alone(const struct unwind_input *input, uint64_t
 	return UNWIND_UNSUPPORTED_CPU;
 }
 
+static void finish_walk(const struct walk *walk, struct frame_list *list,
+			struct unwind_result *result)
+{
+	result->guesses = walk->guesses;
+	if (result->stop == UNWIND_COMPLETE && walk->site.rule.kind == CFI_FIBER_ENTRY &&
+	    !walk->interrupted)
+		move_to_next_byte(walk->input, &list->frames[list->count - 1]);
+}
+
 struct unwind_result unwind_stack(const struct unwind_input *input, struct unwind_frame *frames,
 				  uint32_t capacity)
 {
@@ -134,7 +160,7 @@ struct unwind_result unwind_stack(const struct unwind_input *input, struct unwin
 	struct walk walk;
 	if (registers && registers->has_pc && registers->cpu) {
 		result.stop = walk_stack(&walk, input, &list);
-		result.guesses = walk.guesses;
+		finish_walk(&walk, &list, &result);
 	} else if (registers && registers->has_pc) {
 		result.stop = take_pc_alone(input, registers->pc, &list);
 	} else if (input->chain_length) {
@@ -144,6 +170,7 @@ struct unwind_result unwind_stack(const struct unwind_input *input, struct unwin
 		 */
 		start_walk(&walk, input, cpu_of_task(input->machine, true) ?: &cpu_x86_64);
 		result.stop = chain_follow(&walk, 0, &list);
+		finish_walk(&walk, &list, &result);
 	}
 	result.count = list.count;
 	return result;
@@ -157,6 +184,7 @@ const char *unwind_stop_name(enum unwind_stop stop)
 		[UNWIND_UNMAPPED] = "unmapped",	      [UNWIND_LOST_REGISTER] = "lost_register",
 		[UNWIND_BAD_RULE] = "bad_rule",	      [UNWIND_TOO_DEEP] = "too_deep",
 		[UNWIND_CHAIN_ENDED] = "chain_ended", [UNWIND_UNSUPPORTED_CPU] = "unsupported_cpu",
+		[UNWIND_OTHER_STACK] = "other_stack",
 	};
 	return names[stop];
 }

@@ -88,6 +88,11 @@ static inline uint64_t walk_lookup_address(const struct walk *walk)
 	return walk->pc - !walk->interrupted;
 }
 
+static inline bool walk_is_in_go(const struct walk *walk)
+{
+	return walk->site.object && object_info(walk->site.object)->is_go;
+}
+
 /* Fills `site`. False if the pc is in no executable mapping. */
 static inline bool walk_locate(struct walk *walk)
 {
@@ -153,6 +158,9 @@ enum unwind_stop step_by_cfi(struct walk *walk);
 
 /* Steps out of code with no CFI, by its instructions, its frame pointer or a scan of the stack. */
 enum unwind_stop step_without_cfi(struct walk *walk);
+
+/* Steps out of code with the rule CFI_OTHER_STACK, by its frame pointer. */
+enum unwind_stop step_to_other_stack(struct walk *walk);
 
 /* Guesses the frame pointer that the site's CFI needs. False if nothing fits. */
 bool guess_frame_pointer(struct walk *walk);

@@ -8,6 +8,7 @@ on_host() {
 	build_workload -o gcc-static call_chains -static -fomit-frame-pointer
 	build_workload -o gcc-signed call_chains -no-pie -mbranch-protection=standard
 	CC="clang --target=$GUEST_TRIPLE" build_workload -o clang-lld call_chains -fuse-ld=lld
+	build_workload fibers
 	build_workload -o first.so call_chains_plugin -shared -fPIC
 	build_workload -o second.so call_chains_plugin -shared -fPIC -DENTRY=second_plugin \
 		-DFRAME_SIZE=900
@@ -64,6 +65,12 @@ test_frame_pointers_lead_on_from_the_end_of_the_copy() {
 	load_checks
 	fold ./gcc-pie spin 10 huge wide bottomless alternate
 	assert_routes_beyond_the_copy folded
+}
+
+test_a_fiber() {
+	load_checks
+	fold ./fibers
+	assert_fiber folded
 }
 
 test_snapshots() {

@@ -153,6 +153,15 @@ check_linking() {
 	assert_chain folded 'handler;clock;.*' "$chain"
 }
 
+@test "a fiber is complete at its entry, and has no frame of its creator" {
+	local flag
+	for flag in -fomit-frame-pointer -fno-omit-frame-pointer; do
+		build_workload fibers "$flag"
+		fold -- ./fibers
+		assert_fiber folded
+	done
+}
+
 @test "Go, with its CFI and without" {
 	require_tool go
 	local flags

@@ -58,6 +58,11 @@ assert_snapshot_routes() {
 	assert_chain "$1" 'syscall;[^;]+' "$FROM_START;raw;raw_wait;syscall;[^;]+"
 }
 
+# For tests/workloads/fibers.c.
+assert_fiber() {
+	assert_chain "$1" 'fiber;spin' "$SYSTEM;fiber;spin"
+}
+
 assert_binding_route() {
 	assert_chain "$1" 'binding;.*' "$FROM_START;binding;.*"
 	# Under the resolver's own frame.
