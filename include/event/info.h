@@ -22,6 +22,8 @@
 
 /* Followed by a stop reason: how the unwinding of each user stack ended. */
 #define TALLY_UNWIND_PREFIX "unwind."
+#define TALLY_COMPLETE TALLY_UNWIND_PREFIX "complete"
+#define TALLY_OTHER_STACK TALLY_UNWIND_PREFIX "other_stack"
 /* Followed by its kind: how often something was guessed rather than measured. */
 #define TALLY_GUESS_PREFIX "guess."
 /* Stacks whose outermost frame is in a Go program. */

@@ -28,6 +28,7 @@ size_t profile_idle_hint(const struct profile *profile);
 /* The shares of a result, from 0 to 1, whose stacks are not all that they should be. */
 struct profile_quality {
 	double truncated;
+	double truncated_jit; /* the part of that whose outermost frame is generated code */
 	double with_gap;
 	double unnamed;	    /* in the innermost frame */
 	double unnamed_jit; /* the part of that which is generated code */

@@ -169,6 +169,38 @@ static int add_notes(struct profile_warnings *warnings, const char *const *notes
 	return profile_warnings_add(warnings, "and %zu more like those", count - NOTES_MAX);
 }
 
+/* Sums the tallies whose names start with `prefix`. */
+static uint64_t sum_tallies(const struct profile *profile, const char *prefix)
+{
+	uint64_t sum = 0;
+	vector_for_each(tally, &profile->recording->tallies)
+		if (!strncmp(tally->name, prefix, strlen(prefix)))
+			sum = add_saturating(sum, tally->amount);
+	return sum;
+}
+
+static const char *remedy_for_truncation(const struct profile *profile,
+					 const struct profile_quality *quality,
+					 bool by_frame_pointer)
+{
+	bool in_jit = quality->truncated_jit > quality->truncated / 2;
+	if (in_jit && sum_tallies(profile, TALLY_JVM_WITHOUT_FLAG))
+		return "start the JVM with -XX:+PreserveFramePointer";
+	if (in_jit && sum_tallies(profile, TALLY_JVM_UNREADABLE))
+		return "the JVM could not be read to see whether it has -XX:+PreserveFramePointer; record it as root, and while it runs";
+	if (by_frame_pointer)
+		return "record with --call-graph dwarf";
+	if (in_jit)
+		return "they end in generated code, so look for the runtime's option to keep frame pointers";
+	uint64_t stacks = sum_tallies(profile, TALLY_UNWIND_PREFIX);
+	uint64_t truncated = stacks - sum_tallies(profile, TALLY_COMPLETE);
+	if (sum_tallies(profile, TALLY_OTHER_STACK) > truncated / 2)
+		return "Go's callers are found through the frame pointers of its C code: build with CGO_CFLAGS='-O2 -fno-omit-frame-pointer', and record waits as root";
+	if (sum_tallies(profile, TALLY_GO) > stacks / 2)
+		return "for the causes, see: flamerec report --view events";
+	return "building with -fno-omit-frame-pointer would help";
+}
+
 static int warn_of_stacks(struct profile_warnings *warnings, const struct profile *profile,
 			  const char *what, const struct profile_quality *quality)
 {
@@ -180,8 +212,7 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 			warnings,
 			"%.0f%% of the %s has truncated stacks, so callers' totals are low; %s",
 			100 * quality->truncated, what,
-			by_frame_pointer ? "record with --call-graph dwarf"
-					 : "building with -fno-omit-frame-pointer would help"));
+			remedy_for_truncation(profile, quality, by_frame_pointer)));
 	if (quality->with_gap >= TRUNCATED_MANY)
 		TRY(profile_warnings_add(
 			warnings,
@@ -250,6 +281,10 @@ static int warn_of_waits(struct profile_warnings *warnings, const struct profile
 			TRY(profile_warnings_add(warnings, "%s was recorded without --wakers",
 						 input->name));
 	}
+	if (sum_tallies(profile, TALLY_GO))
+		TRY(profile_warnings_add(
+			warnings,
+			"this measures threads, not goroutines: a goroutine's wait for a channel, a lock, a timer or the network is not shown"));
 	return warn_of_hidden_queueing(warnings, profile);
 }
 
