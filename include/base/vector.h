@@ -52,19 +52,19 @@ MUST_CHECK int vector_set_count(void *items_field, size_t *count, size_t *capaci
 	((v)->count > 1 ? qsort((v)->items, (v)->count, vector_item_size(v), compare) : (void)0)
 
 /* Sorts the items from `first` on. For many short lists, where qsort would be mostly overhead. */
-#define vector_sort_tail(v, first, compare)                                         \
-	do {                                                                        \
-		__typeof__(&*(v)->items) tail_ = (v)->items + (first);              \
-		size_t length_ = (v)->count - (first);                              \
-		if (length_ > 8)                                                    \
-			qsort(tail_, length_, sizeof(*tail_), compare);             \
-		for (size_t next_ = 1; length_ <= 8 && next_ < length_; next_++) {  \
-			__typeof__(*tail_) moved_ = tail_[next_];                   \
-			size_t at_ = next_;                                         \
-			for (; at_ && compare(&tail_[at_ - 1], &moved_) > 0; at_--) \
-				tail_[at_] = tail_[at_ - 1];                        \
-			tail_[at_] = moved_;                                        \
-		}                                                                   \
+#define vector_sort_tail(v, first, compare)                                             \
+	do {                                                                            \
+		size_t length_ = (v)->count - (first);                                  \
+		__typeof__(&*(v)->items) tail_ = length_ ? (v)->items + (first) : NULL; \
+		if (length_ > 8)                                                        \
+			qsort(tail_, length_, sizeof(*tail_), compare);                 \
+		for (size_t next_ = 1; length_ <= 8 && next_ < length_; next_++) {      \
+			__typeof__(*tail_) moved_ = tail_[next_];                       \
+			size_t at_ = next_;                                             \
+			for (; at_ && compare(&tail_[at_ - 1], &moved_) > 0; at_--)     \
+				tail_[at_] = tail_[at_ - 1];                            \
+			tail_[at_] = moved_;                                            \
+		}                                                                       \
 	} while (0)
 
 /* Declares `item` as a pointer to each item in turn. The body must not grow the vector. */
