@@ -151,6 +151,7 @@ static int sleep_ms(const struct session *session, const struct timers *timers)
 	if (!capture_started(session->capture))
 		deadline = MIN(deadline, session->start);
 	uint64_t now = clock_now();
+	deadline = MIN(deadline, capture_drain_due(session->capture, now));
 	return deadline <= now ? 0 : (int)((deadline - now + NS_PER_MS - 1) / NS_PER_MS);
 }
 

@@ -72,6 +72,7 @@ struct capture_counts {
 	uint64_t samples;
 	uint64_t user_stacks; /* of those samples, the ones with a user stack */
 	uint64_t complete_stacks;
+	uint64_t stacks_with_gaps;
 	uint64_t switches;		/* of targets, off a CPU */
 	uint64_t wakings;		/* of any task, not only of targets */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records, or for LOSS_THROTTLED pauses */
@@ -135,6 +136,12 @@ int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct per
 
 /* Takes every record up to `horizon`, which must be a clock reading from just before the call. */
 int capture_drain(struct capture *capture, uint64_t horizon, struct error *error);
+
+/*
+ * While stacks are deeper than their copies, the live thread must be read soon after each sample.
+ * This says when to drain again, given the time now; it is UINT64_MAX if there is no such hurry.
+ */
+uint64_t capture_drain_due(const struct capture *capture, uint64_t now);
 
 /* Takes a decoded record that is not in a ring, as from a perf.data. Keep to order of time. */
 int capture_take(struct capture *capture, const struct perf_record *record, struct error *error);

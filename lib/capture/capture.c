@@ -75,7 +75,8 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 	TRY(stacks_from_sample(&capture->stacks, thread, record, STACK_SAMPLED, &built, error));
 	capture->sender.counts.samples++;
 	capture->sender.counts.user_stacks += built.user.stop != UNWIND_NO_REGISTERS;
-	capture->sender.counts.complete_stacks += built.user.stop == UNWIND_COMPLETE;
+	capture->sender.counts.complete_stacks += built.user.stop == UNWIND_COMPLETE && !built.has_gap;
+	capture->sender.counts.stacks_with_gaps += built.has_gap;
 	struct event event = {
 		.type = EVENT_SAMPLE,
 		.tid = thread->task.tid,
@@ -168,6 +169,11 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 	return threads_sweep(&capture->threads, horizon, error);
 }
 
+uint64_t capture_drain_due(const struct capture *capture, uint64_t now)
+{
+	return stack_reader_drain_due(&capture->stacks.reader, now);
+}
+
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
 {
 	uint64_t declined;
@@ -198,6 +204,7 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 	};
 	capture->recovery = (struct recovery){.threads = &capture->threads, .capture = capture};
 	capture->stacks.settings = &capture->settings;
+	capture->stacks.reader.host = &capture->settings.host;
 	capture->stacks.recovery = &capture->recovery;
 	interner_init(&capture->stacks.interner, sender, &capture->settings.host);
 	capture->waits =

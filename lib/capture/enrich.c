@@ -41,8 +41,11 @@ int enrich_stack(const struct raw_stack *raw, struct kernel_code *kernel, struct
 	frames->count = 0;
 	if (lacks_root(raw))
 		push(frames, FRAME_MARKER, MARKER_TRUNCATED, 0);
-	for (uint32_t at = raw->user.count; at-- > 0;)
+	for (uint32_t at = raw->user.count; at-- > 0;) {
 		push(frames, FRAME_USER, raw->user_frames[at].pc, raw->user_frames[at].tag);
+		if (unlikely(raw->join.kind == JOIN_WITH_GAP) && at == raw->join.gap_at)
+			push(frames, FRAME_MARKER, MARKER_GAP, 0);
+	}
 	for (size_t at = MIN(raw->kernel_function_count, KERNEL_FRAMES_MAX); at-- > 0;) {
 		const char *function = raw->kernel_functions[at];
 		uint32_t name;

@@ -6,11 +6,10 @@
  */
 #pragma once
 
+#include "lib/capture/join.h"
 #include "lib/capture/kernel.h"
-#include "unwind/unwind.h"
 
 enum {
-	USER_FRAMES_MAX = 8192,
 	KERNEL_FRAMES_MAX = 1024,
 	FRAMES_MAX = 1 + USER_FRAMES_MAX + KERNEL_FRAMES_MAX, /* the one is a marker */
 };
@@ -19,6 +18,7 @@ enum {
 struct raw_stack {
 	const struct unwind_frame *user_frames;
 	struct unwind_result user;
+	struct join_result join;
 	struct perf_words kernel_chain;
 	bool kernel_chain_is_cut; /* it is as long as perf_event_max_stack allows */
 	/* A snapshot has these instead of a chain. */
@@ -31,7 +31,7 @@ enum frame_kind {
 	FRAME_USER,	   /* an address in the process */
 	FRAME_KERNEL,	   /* an address in the kernel */
 	FRAME_KERNEL_NAME, /* an id in the `names` of struct kernel_code */
-	FRAME_MARKER,	   /* MARKER_TRUNCATED or MARKER_KERNEL */
+	FRAME_MARKER,	   /* an enum frame_marker */
 };
 
 struct frame {

@@ -42,37 +42,56 @@ static size_t read_code(void *context, uint64_t address, uint8_t bytes[UNWIND_CO
 	return runtimes_read_code(finder->runtimes, finder->task, address, bytes);
 }
 
-/* Fills `user_frames`. */
-static struct unwind_result unwind(struct stacks *stacks, struct thread *thread,
-				   struct unwind_input *input)
+static void count_outcome(struct stacks *stacks, const struct thread *thread,
+			  const struct raw_stack *raw)
 {
+	const struct unwind_result *result = &raw->user;
+	if (raw->join.kind == JOIN_WITH_GAP)
+		stacks->gaps++;
+	else
+		stacks->stops[result->stop]++;
+	stacks->joins += raw->join.kind == JOIN_WITH_GAP || raw->join.kind == JOIN_WHOLE;
+	if (result->count)
+		runtimes_count(&stacks->runtimes, &thread->task,
+			       stacks->user_frames[result->count - 1].pc, result->stop);
+	for (int guess = 0; guess < UNWIND_GUESS_COUNT; guess++)
+		stacks->guesses[guess] += result->guesses >> guess & 1;
+}
+
+/* Fills `user_frames` and the user part of `raw`. Returns 0 or -ENOMEM. */
+static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_input input,
+		  uint64_t time, struct raw_stack *raw)
+{
+	struct unwind_registers last_registers;
+	last_registers.has_pc = false;
 	struct site_finder finder = {&thread->task.process->space, &stacks->interner, &thread->task,
 				     &stacks->runtimes};
-	input->machine = stacks->settings->machine;
-	input->find = find_site;
-	input->read_code = read_code;
-	input->context = &finder;
+	input.machine = stacks->settings->machine;
+	input.find = find_site;
+	input.read_code = read_code;
+	input.context = &finder;
+	input.last_registers = &last_registers;
 	/* Another CPU wrote the copy, so without this each step would wait for a cache line. */
-	for (size_t at = 0; at < MIN(input->stack_size, PREFETCH_MAX); at += CACHE_LINE)
-		__builtin_prefetch((const uint8_t *)input->stack + at);
-	struct unwind_result result = unwind_stack(input, stacks->user_frames, USER_FRAMES_MAX);
+	for (size_t at = 0; at < MIN(input.stack_size, PREFETCH_MAX); at += CACHE_LINE)
+		__builtin_prefetch((const uint8_t *)input.stack + at);
+	struct unwind_result result = unwind_stack(&input, stacks->user_frames, USER_FRAMES_MAX);
 	if (result.stop == UNWIND_NO_REGISTERS)
-		return result;
+		return 0;
 	if (unlikely(result.stop == UNWIND_UNMAPPED || result.stop == UNWIND_CHAIN_ENDED))
 		recovery_note_unmapped(stacks->recovery, thread);
 	if (unlikely(thread->in_exec)) {
 		/* The registers are still those of the program that called exec, which is gone. */
 		if (!result.count || !proc_space_find(finder.space, stacks->user_frames[0].pc))
-			return (struct unwind_result){.stop = UNWIND_NO_REGISTERS};
+			return 0;
 		thread->in_exec = false;
 	}
-	stacks->stops[result.stop]++;
-	if (result.count)
-		runtimes_count(&stacks->runtimes, &thread->task,
-			       stacks->user_frames[result.count - 1].pc, result.stop);
-	for (int guess = 0; guess < UNWIND_GUESS_COUNT; guess++)
-		stacks->guesses[guess] += result.guesses >> guess & 1;
-	return result;
+	raw->user = result;
+	struct unwound_stack unwound = {&input, stacks->user_frames, &raw->user, thread->task.tid,
+					thread->task.process->image, time};
+	TRY(join_stack(&stacks->reader, &thread->sightings, &unwound, &raw->join));
+	thread->is_deep = raw->join.kind == JOIN_FAILED || raw->join.kind == JOIN_WITH_GAP;
+	count_outcome(stacks, thread, raw);
+	return 0;
 }
 
 /*
@@ -81,21 +100,22 @@ static struct unwind_result unwind(struct stacks *stacks, struct thread *thread,
  * and wherever a copy ends on a page boundary. Later copies then get past them.
  */
 static void map_untouched_pages(const struct stacks *stacks, const struct thread *thread,
-				const struct unwind_input *input, enum unwind_stop stop,
+				const struct unwind_input *input, const struct raw_stack *raw,
 				bool is_first)
 {
+	enum unwind_stop stop = raw->user.stop;
 	const struct capture_host *host = &stacks->settings->host;
 	if (!host->map_stack || !input->stack_size || stop == UNWIND_NO_REGISTERS)
 		return;
 	uint64_t sp = stacks->user_frames[0].sp, end = sp + input->stack_size;
 	if (is_first)
 		host->map_stack(host->context, thread->task.tid, sp, sp - FIRST_STACK_SIZE);
-	if (stop != UNWIND_COMPLETE && end % PAGE_SIZE_MIN == 0)
+	if ((stop != UNWIND_COMPLETE || raw->join.kind != JOIN_NOT_NEEDED) && end % PAGE_SIZE_MIN == 0)
 		host->map_stack(host->context, thread->task.tid, end, sp + COPY_SIZE_MAX);
 }
 
-static struct unwind_result unwind_sample(struct stacks *stacks, struct thread *thread,
-					  const struct perf_record *record)
+static int unwind_sample(struct stacks *stacks, struct thread *thread,
+			 const struct perf_record *record, struct raw_stack *raw)
 {
 	const struct perf_sample *sample = &record->sample;
 	bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
@@ -115,14 +135,15 @@ static struct unwind_result unwind_sample(struct stacks *stacks, struct thread *
 		input.registers = &registers;
 	}
 	if (input.registers || input.chain_length) {
-		struct unwind_result result = unwind(stacks, thread, &input);
-		if (input.registers && unlikely(is_first || result.stop != UNWIND_COMPLETE))
-			map_untouched_pages(stacks, thread, &input, result.stop, is_first);
-		return result;
+		TRY(unwind(stacks, thread, input, record->time, raw));
+		if (input.registers)
+			map_untouched_pages(stacks, thread, &input, raw, is_first);
+		return 0;
 	}
 	/* With nothing to unwind, the sampled address may still give one frame. */
 	stacks->user_frames[0] = (struct unwind_frame){.pc = sample->ip};
-	return (struct unwind_result){.stop = UNWIND_NO_REGISTERS, .count = in_user && sample->ip};
+	raw->user.count = in_user && sample->ip;
+	return 0;
 }
 
 static int enrich_and_intern(struct stacks *stacks, struct thread *thread,
@@ -130,6 +151,7 @@ static int enrich_and_intern(struct stacks *stacks, struct thread *thread,
 			     struct error *error)
 {
 	built->user = raw->user;
+	built->has_gap = raw->join.kind == JOIN_WITH_GAP;
 	TRY(enrich_stack(raw, &stacks->interner.kernel, &stacks->frames, error));
 	return interner_add(&stacks->interner, &stacks->frames,
 			    thread ? &thread->task.process->space : NULL,
@@ -148,8 +170,8 @@ int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 		.kernel_chain_is_cut =
 			chain.count >= (stacks->settings->chain_max ?: PERF_MAX_STACK_DEPTH),
 	};
-	if (thread)
-		raw.user = unwind_sample(stacks, thread, record);
+	if (thread && unwind_sample(stacks, thread, record, &raw) < 0)
+		return error_no_memory(error);
 	if (!chain.count && use == STACK_SAMPLED &&
 	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 		raw.kernel_chain = (struct perf_words){(const uint8_t *)&record->sample.ip, 1};
@@ -167,10 +189,12 @@ int stacks_from_snapshot(struct stacks *stacks, struct thread *thread,
 	};
 	struct raw_stack raw = {
 		.user_frames = stacks->user_frames,
-		.user = unwind(stacks, thread, &input),
+		.user.stop = UNWIND_NO_REGISTERS,
 		.kernel_functions = snapshot->kernel_functions,
 		.kernel_function_count = snapshot->kernel_function_count,
 	};
+	if (unwind(stacks, thread, input, snapshot->ended, &raw) < 0)
+		return error_no_memory(error);
 	return enrich_and_intern(stacks, thread, &raw, built, error);
 }
 
@@ -195,6 +219,8 @@ int stacks_send_tallies(struct stacks *stacks, struct error *error)
 	for (enum unwind_guess guess = 0; guess < UNWIND_GUESS_COUNT; guess++)
 		TRY(send_tally(sender, TALLY_GUESS_PREFIX, unwind_guess_name(guess),
 			       &stacks->guesses[guess], error));
+	TRY(send_tally(sender, TALLY_UNWIND_PREFIX, "gap", &stacks->gaps, error));
+	TRY(send_tally(sender, TALLY_GUESS_PREFIX, "outer_frames", &stacks->joins, error));
 	for (enum runtime_tally tally = 0; tally < RUNTIME_TALLY_COUNT; tally++)
 		TRY(send_tally(sender, "", runtime_tally_name(tally),
 			       &stacks->runtimes.tallies[tally], error));

@@ -1,7 +1,8 @@
 /*
- * Turns a sample or a snapshot into the id of a stack, in three steps:
+ * Turns a sample or a snapshot into the id of a stack, in four steps:
  *
  *	unwind    registers and a copy of the stack become user frames, each with its sp
+ *	join      callers that lie beyond the copy are added (join.h)
  *	enrich    those and the kernel's frames become one list, with markers (enrich.h)
  *	intern    the list becomes an id, and what is new in it is sent (interner.h)
  *
@@ -18,9 +19,12 @@ struct stacks {
 	/* The tallies that have not been sent yet. */
 	uint64_t stops[UNWIND_STOP_COUNT];
 	uint64_t guesses[UNWIND_GUESS_COUNT];
+	uint64_t gaps;
+	uint64_t joins;
+	struct stack_reader reader;
 	struct interner interner;
 	struct runtimes runtimes;
-	/* The stack in hand, after the first step and after the second. */
+	/* The stack in hand, before it is enriched and after. */
 	struct unwind_frame user_frames[USER_FRAMES_MAX];
 	struct frames frames;
 };
@@ -33,6 +37,7 @@ enum stack_use {
 struct built_stack {
 	uint32_t stack;
 	struct unwind_result user; /* UNWIND_NO_REGISTERS if nothing was unwound */
+	bool has_gap;
 };
 
 /* If `thread` is NULL, the stack has kernel frames only. */

@@ -43,6 +43,8 @@ struct thread {
 	uint64_t serial;       /* changes at each switch; no two threads share one */
 	struct pending_switch pending;
 	struct last_stack last_stack;
+	struct thread_sightings sightings;
+	bool is_deep; /* its latest stack lacks callers that lay beyond the copy */
 	struct group_totals group_totals; /* of inherited events */
 
 	/* Its latest waking, by which waits.c recognises a duplicate. */

@@ -90,6 +90,7 @@ static void destroy(struct threads *threads, struct thread *thread)
 	proc_remove_thread(&threads->tasks, &thread->task);
 	group_totals_deinit(&thread->group_totals);
 	last_stack_deinit(&thread->last_stack);
+	thread_sightings_deinit(&thread->sightings);
 	free(thread);
 }
 

@@ -121,7 +121,7 @@ static enum unwind_stop walk_stack(struct walk *walk, const struct unwind_input 
 		start_walk(walk, input, input->registers->cpu);
 		list->count = 0;
 		enum unwind_stop stop = walk_frames(walk, list, row_frames);
-		if (stop == UNWIND_STACK_ENDED && input->last_registers)
+		if ((stop == UNWIND_STACK_ENDED || stop == UNWIND_NO_RULE) && input->last_registers)
 			save_registers(walk, input->last_registers);
 		size_t caller = stop == UNWIND_STACK_ENDED ? chain_find_caller(walk) : 0;
 		if (caller)

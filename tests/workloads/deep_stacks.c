@@ -1,0 +1,141 @@
+/*
+ * Stacks that are deeper than the kernel's copy. Usage: deep_stacks SCENE MILLISECONDS
+ *
+ * Each leaf is only ever reached through the caller of the same name, so a stack that joins one to
+ * another caller is known to be false.
+ */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define OWN_FRAME __attribute__((noinline, noipa))
+#define AFTER_THE_CALL __asm__ volatile("" ::: "memory")
+
+enum {
+	HUGE_FRAME = 128 << 10
+};
+
+static long rounds_per_ms, turn_rounds, total_ms;
+
+static long cpu_us(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static inline __attribute__((always_inline)) void spin(long rounds)
+{
+	for (volatile long round = 0; round < rounds; round++)
+		continue;
+}
+
+OWN_FRAME static void red_leaf(void)
+{
+	spin(turn_rounds);
+}
+
+OWN_FRAME static void blue_leaf(void)
+{
+	spin(turn_rounds);
+}
+
+OWN_FRAME static void red_nap(void)
+{
+	usleep((useconds_t)total_ms * 1000);
+	AFTER_THE_CALL;
+}
+
+/* Both leaves are called from one place, so nothing in the copy tells the callers apart. */
+OWN_FRAME static void huge(void (*leaf)(void))
+{
+	volatile char buffer[HUGE_FRAME];
+	for (size_t at = 0; at < sizeof(buffer); at += 2048)
+		buffer[at] = 1;
+	leaf();
+	buffer[0] = buffer[1];
+}
+
+OWN_FRAME static void recurse(int levels, void (*leaf)(void)) // NOLINT(misc-no-recursion)
+{
+	volatile char buffer[200];
+	buffer[0] = 1;
+	if (levels)
+		recurse(levels - 1, leaf);
+	else
+		leaf();
+	buffer[1] = buffer[0];
+}
+
+/* The leaf is below a huge frame, or else below this many levels of recursion. */
+OWN_FRAME static void red(int levels, void (*leaf)(void))
+{
+	levels ? recurse(levels, leaf) : huge(leaf);
+	AFTER_THE_CALL;
+}
+
+OWN_FRAME static void blue(int levels)
+{
+	levels ? recurse(levels, blue_leaf) : huge(blue_leaf);
+	AFTER_THE_CALL;
+}
+
+static const struct scene {
+	const char *name;
+	long red_us, blue_us; /* the length of each one's turn */
+	int red_levels, blue_levels;
+} scenes[] = {
+	{"steady", 20000, 0, 0, 0},
+	{"turns", 20000, 20000, 0, 0},
+	{"flicker", 130, 70, 0, 0},
+	{"rare", 30000, 1000, 1, 0},
+	{"recursion", 20000, 0, 2000, 0},
+	{"endless", 20000, 0, 20000, 0},
+	{"shallow-deep", 400, 300, 150, 400},
+};
+
+OWN_FRAME static void *play(void *argument)
+{
+	const struct scene *scene = argument;
+	for (long end = cpu_us() + total_ms * 1000; cpu_us() < end;) {
+		turn_rounds = rounds_per_ms * scene->red_us / 1000;
+		red(scene->red_levels, red_leaf);
+		turn_rounds = rounds_per_ms * scene->blue_us / 1000;
+		if (turn_rounds)
+			blue(scene->blue_levels);
+	}
+	return NULL;
+}
+
+static void calibrate(void)
+{
+	const long rounds = 4000000;
+	long start = cpu_us();
+	spin(rounds);
+	rounds_per_ms = rounds * 1000 / (cpu_us() - start + 1);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 3)
+		return 2;
+	total_ms = strtol(argv[2], NULL, 10);
+	if (strcmp(argv[1], "nap") == 0) {
+		red(3000, red_nap);
+		return 0;
+	}
+	calibrate();
+	for (const struct scene *scene = scenes; scene < scenes + sizeof(scenes) / sizeof(*scene);
+	     scene++) {
+		pthread_t thread;
+		if (strcmp(argv[1], scene->name) != 0)
+			continue;
+		if (argc > 3)
+			return pthread_create(&thread, NULL, play, (void *)scene) ||
+			       pthread_join(thread, NULL);
+		return play((void *)scene) != NULL;
+	}
+	return 2;
+}
