@@ -350,7 +350,11 @@ struct event {
 		struct event_task task;
 		struct event_sample sample;
 		struct event_wait wait;
-		struct event_wake wake;
+		struct {
+			struct event_wake wake;
+			/* Only a fair subset of wake-ups got stacks, which stand for the rest. */
+			bool wake_subsampled;
+		};
 		struct event_task_times task_times;
 		struct event_counter counter;
 		struct event_loss loss;

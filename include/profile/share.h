@@ -10,5 +10,11 @@
  */
 uint8_t share_stratum(const struct sched_interval *wait);
 
+/*
+ * The same for the stack of the wait's waker. Its donors also have the same waker, so a stack never
+ * passes from one thread to another.
+ */
+uint8_t share_waker_stratum(const struct sched_interval *wait);
+
 /* The running time for which one sample stands, or 0 if that is unknown. */
 uint64_t share_sample_time(const struct profile_source *source);

@@ -41,6 +41,7 @@ struct sched_waker {
 struct sched_interval {
 	uint64_t start;
 	uint64_t end;
+	uint64_t slept;	  /* for SCHED_WOKEN, the length of the sleep before it */
 	const char *comm; /* NULL; a listener may put the thread's name of the time here */
 	uint32_t thread;
 	uint32_t cpu;	/* where it ran, queued for, or went to sleep; or EVENT_NO_CPU */
@@ -49,8 +50,9 @@ struct sched_interval {
 	enum sched_cause cause;
 	enum wait_origin origin;
 	struct sched_waker waker;
-	bool migrated;	 /* running on another CPU than the time before */
-	bool unfinished; /* its real end was not seen */
+	bool waker_subsampled; /* its whole sleep was seen, and ended in a subsampled wake-up */
+	bool migrated;	       /* running on another CPU than the time before */
+	bool unfinished;       /* its real end was not seen */
 };
 
 struct sched_listener {

@@ -47,6 +47,11 @@ static int take_switch_sample(struct wait_tracker *waits, const struct known_eve
 	return 0;
 }
 
+static bool is_in_storm(const struct wait_tracker *waits, uint64_t time)
+{
+	return waits->subsampled_from <= time && time < waits->subsampled_until;
+}
+
 static struct event_wait describe_wait(const struct wait_tracker *waits,
 				       const struct thread *thread,
 				       const struct perf_record *record)
@@ -59,7 +64,7 @@ static struct event_wait describe_wait(const struct wait_tracker *waits,
 	if (thread->pending.present &&
 	    (cpu == record->cpu || cpu == PERF_NO_CPU || record->cpu == PERF_NO_CPU))
 		wait = thread->pending.wait;
-	else if (waits->subsampled_from <= record->time && record->time < waits->subsampled_until)
+	else if (is_in_storm(waits, record->time))
 		wait.origin = WAIT_SUBSAMPLED;
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
 		wait.state = TASK_RUNNABLE;
@@ -147,7 +152,13 @@ static bool is_duplicate(struct thread *woken, uint32_t waker, uint64_t time)
 	return false;
 }
 
-/* sched_waking fires in the waker, which may be an interrupt or a task that is not a target. */
+/*
+ * sched_waking fires in the waker, which may be an interrupt or a task that is not a target.
+ *
+ * In a storm one event reports every waking without a stack, and another reports a subsample of
+ * them with one. The second is planned so that it fires first, which makes the report without a
+ * stack the duplicate.
+ */
 static int take_waking(struct wait_tracker *waits, const struct known_event *known,
 		       const struct perf_record *record, struct error *error)
 {
@@ -160,7 +171,8 @@ static int take_waking(struct wait_tracker *waits, const struct known_event *kno
 		threads->sender->counts.malformed++;
 		return 0;
 	}
-	threads->sender->counts.wakings++;
+	bool in_subsample = sample->period > 1;
+	threads->sender->counts.wakings += !in_subsample;
 	struct thread *waker = record->tid ? thread_find(&threads->tasks, record->tid) : NULL;
 	if (waker)
 		TRY(threads_set_global_tid(threads, waker, (uint32_t)global_waker));
@@ -187,6 +199,8 @@ static int take_waking(struct wait_tracker *waits, const struct known_event *kno
 	if (known->has_stacks)
 		TRY(stacks_from_sample(waits->stacks, waker, record, STACK_TRACED, &built, error));
 	event.wake.stack = built.stack;
+	event.wake_subsampled =
+		in_subsample || (!known->has_stacks && is_in_storm(waits, record->time));
 	return sender_send(threads->sender, &event, error);
 }
 

@@ -20,7 +20,7 @@ struct known_event {
 struct wait_tracker {
 	struct threads *threads;
 	struct stacks *stacks;
-	/* In this span of time, only a subsample of the switches comes with a stack. */
+	/* In this span of time, only a subsample of the switches and wakings comes with a stack. */
 	uint64_t subsampled_from;
 	uint64_t subsampled_until;
 };

@@ -176,9 +176,7 @@ static int name_waker(struct copier *copier, const struct event *wake, struct er
 static int copy_wake(struct copier *copier, uint32_t thread, struct event event,
 		     struct error *error)
 {
-	struct event_wait wait = {0};
-	if (copy_filter_hide_wait(copier->filter, thread, event.time - 1, &wait))
-		event.wake.tid = event.wake.stack = 0;
+	copy_filter_hide_waker(copier->filter, thread, event.time, &event.wake);
 	TRY(name_waker(copier, &event, error));
 	return emit(copier, event, error);
 }

@@ -16,6 +16,7 @@ struct copy_filter {
 	bool keeps_some;    /* there is something to copy */
 	bool filters_waits; /* a filter may drop some of a thread's waits, and not by their time */
 	VECTOR(struct sched_interval) intervals; /* by thread, then by time */
+	VECTOR(uint8_t) estimates; /* by stack: its parts in the estimates that are kept */
 };
 
 int copy_filter_prepare(struct copy_filter *filter, struct error *error);
@@ -35,3 +36,10 @@ const struct sched_interval *copy_filter_interval(const struct copy_filter *filt
  */
 bool copy_filter_hide_wait(const struct copy_filter *filter, uint32_t thread, uint64_t time,
 			   struct event_wait *wait);
+
+/*
+ * Takes from a wake-up of the thread what the filter leaves out. A donor of a waker's stack stays
+ * one, with STACK_FILTERED if need be, so that the copy shares out time as the recording does.
+ */
+void copy_filter_hide_waker(const struct copy_filter *filter, uint32_t thread, uint64_t time,
+			    struct event_wake *wake);

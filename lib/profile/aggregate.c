@@ -67,7 +67,7 @@ static int refine_sum(struct profile *profile, struct sum *sum, id_list *weightl
 		entry->stack = 0;
 		entry->waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
 		entry->waker_comm = "";
-		sum->stratum = 0;
+		sum->stratum = sum->waker_stratum = 0;
 	}
 	return 0;
 }
@@ -150,6 +150,7 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	TRY(measure_time(profile));
 	TRY(refine_sums(profile, &sums, &weightless, error));
 	TRY(share_subsampled_waits(&sums));
+	TRY(share_subsampled_wakers(&sums, recording->filtered_stack));
 	total_threads(profile, &sums);
 	mark_idle_threads(profile);
 	TRY(share_running_time(&sums, profile));

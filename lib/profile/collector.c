@@ -97,7 +97,9 @@ static int take_interval(void *context, const struct sched_interval *part,
 	extend_life(&profile->threads.items[part->thread], part->start, part->end);
 	bool running = part->state == TASK_RUNNING;
 	uint32_t waker = part->waker.thread;
-	struct sum sum = {.when = part->end - 1, .stratum = share_stratum(whole)};
+	struct sum sum = {.when = part->end - 1,
+			  .stratum = share_stratum(whole),
+			  .waker_stratum = share_waker_stratum(whole)};
 	sum.entry = (struct profile_entry){
 		.comm = part->comm,
 		.waker_comm = waker == SCHED_NO_THREAD

@@ -128,7 +128,8 @@ int refine_wait(struct refiner *refiner, uint32_t *stack, struct sched_waker *wa
 	TRY(jit_dates_apply(&refiner->dates, &waker->stack, time, error));
 	TRY(drop_tracer(refiner, stack));
 	TRY(drop_tracer(refiner, &waker->stack));
-	if (waker->kind != SCHED_WAKER_INTERRUPT)
+	if (waker->kind != SCHED_WAKER_INTERRUPT ||
+	    waker->stack == refiner->recording->filtered_stack)
 		return 0;
 	return drop_interrupted(refiner, &waker->stack, error);
 }

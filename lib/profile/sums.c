@@ -6,7 +6,7 @@ static uint64_t hash_sum(const struct sum *sum)
 {
 	const struct profile_entry *entry = &sum->entry;
 	uint64_t kind = entry->state | entry->kind << 4 | (uint64_t)sum->stratum << 8 |
-			(uint64_t)entry->source << 32;
+			(uint64_t)sum->waker_stratum << 16 | (uint64_t)entry->source << 32;
 	uint64_t waker = id_map_key(entry->waker.thread, entry->waker.stack);
 	uint64_t names = (uintptr_t)entry->comm + ((uintptr_t)entry->waker_comm << 16);
 	return hash_pair(hash_pair(id_map_key(entry->thread, entry->stack), kind),
@@ -22,8 +22,9 @@ static bool alike(const struct sum *first, const struct sum *second)
 	       a->waker.kind == b->waker.kind && a->waker.thread == b->waker.thread &&
 	       a->waker.stack == b->waker.stack && a->waker_comm == b->waker_comm &&
 	       a->on_cpu == b->on_cpu && a->estimated == b->estimated &&
-	       a->value_count == b->value_count && first->epoch == second->epoch &&
-	       first->stratum == second->stratum;
+	       a->waker_estimated == b->waker_estimated && a->value_count == b->value_count &&
+	       first->epoch == second->epoch && first->stratum == second->stratum &&
+	       first->waker_stratum == second->waker_stratum;
 }
 
 /* Gives the index of the sum that is like `sum`, and adds an empty one if there is none. */

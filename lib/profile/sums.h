@@ -6,9 +6,10 @@
 /* An entry, with what else must be kept apart until the whole input is known. */
 struct sum {
 	struct profile_entry entry;
-	uint64_t epoch;	 /* for generated code; see lib/profile/jit_dates.h */
-	uint64_t when;	 /* a time in the epoch; not compared */
-	uint8_t stratum; /* for subsampled waits; see profile/share.h */
+	uint64_t epoch;	       /* for generated code; see lib/profile/jit_dates.h */
+	uint64_t when;	       /* a time in the epoch; not compared */
+	uint8_t stratum;       /* for subsampled waits; see profile/share.h */
+	uint8_t waker_stratum; /* the same, for subsampled wake-ups */
 };
 
 struct sums {

@@ -28,6 +28,7 @@ static int take_interval(void *context, const struct sched_interval *part,
 		interval.state = TASK_UNKNOWN;
 		interval.stack = 0;
 		interval.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
+		interval.waker_subsampled = false;
 	}
 	TRY(refine_wait(profile->refiner, &interval.stack, &interval.waker, interval.end - 1,
 			error));

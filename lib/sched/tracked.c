@@ -52,6 +52,7 @@ static int emit_around_loss(const struct sched_tracker *tracker, struct sched_in
 	after.unfinished = ending->unfinished;
 	before.unfinished = true;
 	before.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
+	before.waker_subsampled = false;
 	TRY(emit(tracker, before, lost->since, error));
 	TRY(emit(tracker, found_at(before.thread, lost->since, TASK_UNKNOWN), lost->until, error));
 	return lost->until < ending->time ? emit(tracker, after, ending->time, error) : 0;
@@ -147,8 +148,11 @@ static int wake(const struct sched_tracker *tracker, struct tracked *tracked,
 		.thread = waker ? waker->open.thread : SCHED_NO_THREAD,
 		.stack = event->wake.stack,
 	};
-	struct sched_interval sleep = tracked->open;
 	bool uncertain = is_uncertain(tracker, tracked, event->time);
+	/* A sleep whose start was not seen may be far longer than the ones that it looks like. */
+	tracked->open.waker_subsampled =
+		event->wake_subsampled && !uncertain && tracked->open.cause == SCHED_SWITCHED;
+	struct sched_interval sleep = tracked->open;
 	struct ending ending = {.time = event->time, .was = TASK_BLOCKED, .cpu = EVENT_NO_CPU};
 	TRY(close_interval(tracker, tracked, ending, error));
 	set_wait(tracked,
@@ -156,6 +160,8 @@ static int wake(const struct sched_tracker *tracker, struct tracked *tracked,
 	tracked->open.cause = SCHED_WOKEN;
 	tracked->open.cpu = sleep.cpu;
 	tracked->open.waker = sleep.waker;
+	tracked->open.waker_subsampled = sleep.waker_subsampled;
+	tracked->open.slept = tracked->open.start - sleep.start;
 	return 0;
 }
 

@@ -87,6 +87,15 @@ static int last_leader(const struct events *events)
 	return event->fd;
 }
 
+/* The event that the storm events at the end of the list replace. */
+static int last_full_event(const struct events *events)
+{
+	const struct open_event *event = vector_last(&events->open);
+	while (event->planned->for_storms)
+		event--;
+	return event->fd;
+}
+
 /* `tid` is -1 for a whole CPU. */
 static int open_one(struct events *events, const struct planned_event *planned,
 		    struct ring_pair *pair, int tid, struct error *error)
@@ -114,8 +123,7 @@ static int open_one(struct events *events, const struct planned_event *planned,
 		return error_from_errno(error, "cannot direct %s into its ring", planned->name);
 	if (planned->ring != RING_WAKEUP)
 		TRY(capture_add_id(events->capture, planned->number, id, error));
-	if (planned->for_storms &&
-	    waits_add_pair(events->waits, vector_last(&events->open)[-1].fd, event.fd))
+	if (planned->for_storms && waits_add_pair(events->waits, last_full_event(events), event.fd))
 		return error_no_memory(error);
 	return 0;
 }

@@ -201,16 +201,36 @@ static int fit_stack_copy(struct plan *plan, const struct options *options, uint
 		heavy_ring == options->ring_size ? "raise -m" : "use sudo, or raise 'ulimit -l'");
 }
 
-static int add_storm_event(struct plan *plan, size_t index)
+/* Puts a storm event of `full` after the event at `*index`, and moves `*index` on to it. */
+static int add_storm_event(struct plan *plan, struct planned_event full, enum storm_event kind,
+			   size_t *index)
 {
-	struct planned_event storm_event = plan->events.items[index];
-	waits_make_storm_event(&storm_event.attr, &storm_event.role);
-	storm_event.for_storms = true;
-	TRY(vector_append(&plan->events, storm_event));
-	struct planned_event *place = &plan->events.items[index + 1];
-	memmove(place + 1, place, (plan->events.count - index - 2) * sizeof(storm_event));
-	*place = storm_event;
+	struct planned_event event = full;
+	waits_make_storm_event(&event.attr, kind);
+	event.for_storms = true;
+	if (event.role == CAPTURE_SWITCHES)
+		event.role = CAPTURE_SUBSAMPLED;
+	TRY(vector_append(&plan->events, event));
+	struct planned_event *place = &plan->events.items[++*index];
+	memmove(place + 1, place, (plan->events.count - *index - 1) * sizeof(event));
+	*place = event;
 	return 0;
+}
+
+/*
+ * In a storm every waking is still seen, since any may end a long wait. Of the events on one
+ * tracepoint, the kernel serves the newest first. So the subsample is opened last, and a waking in
+ * it is reported with its stack before it is reported without.
+ */
+static int add_storm_events(struct plan *plan, const struct options *options, size_t *index)
+{
+	struct planned_event full = plan->events.items[*index];
+	if (full.role != CAPTURE_SWITCHES) {
+		TRY(add_storm_event(plan, full, STORM_EVENT_NO_STACKS, index));
+		if (options->call_graph == CALL_GRAPH_NONE)
+			return 0;
+	}
+	return add_storm_event(plan, full, STORM_EVENT_SUBSAMPLE, index);
 }
 
 int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ring,
@@ -222,7 +242,7 @@ int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ri
 		if (event->attr.sample_stack_user)
 			event->attr.sample_stack_user = plan->stack_copy;
 		if (event->ring == RING_HEAVY && event->role != CAPTURE_SAMPLES)
-			result = add_storm_event(plan, i++);
+			result = add_storm_events(plan, options, &i);
 	}
 	return result ? error_no_memory(error) : 0;
 }

@@ -73,22 +73,18 @@ void waits_destroy(struct waits *waits)
 	free(waits);
 }
 
-void waits_make_storm_event(struct perf_event_attr *attr, enum capture_role *role)
+void waits_make_storm_event(struct perf_event_attr *attr, enum storm_event kind)
 {
 	attr->disabled = 1;
 	attr->enable_on_exec = 0;
-	if (*role == CAPTURE_SWITCHES) {
-		*role = CAPTURE_SUBSAMPLED;
+	if (kind == STORM_EVENT_SUBSAMPLE) {
 		attr->freq = 0;
 		attr->sample_period = STORM_PERIOD;
-		/*
-		 * With PERF_SAMPLE_PERIOD, the kernel would sample every switch, whatever the
-		 * period.
+		/* With PERF_SAMPLE_PERIOD, the kernel would sample every hit, whatever the period.
 		 */
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 		return;
 	}
-	/* Every waking is still seen, since any may end a long wait, but without its stack. */
 	attr->sample_type &=
 		~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
 	attr->sample_regs_user = 0;
@@ -145,7 +141,8 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 		return 0;
 	return note_announce_once(
 		waits->capture, &waits->told_of_wakers,
-		"while stack capture was thinned, wakers were recorded without their stacks",
+		"while stack capture was thinned, every waker was recorded but few of their stacks: "
+		"a short wait's waker stack is an estimate, and a long wait's may be missing",
 		error);
 }
 

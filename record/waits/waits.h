@@ -18,14 +18,19 @@ struct waits;
 struct waits *waits_create(struct capture *capture, bool switch_stacks, bool snapshots);
 void waits_destroy(struct waits *waits);
 
-/*
- * Each event that takes stacks at switches or wakings has a cheaper storm event, which replaces it
- * during a storm. This turns a copy of the full event's attr and role into the storm event's. Open
- * that wherever the full event is opened, into the same ring, and leave enabling it to this module.
- */
-void waits_make_storm_event(struct perf_event_attr *attr, enum capture_role *role);
+enum storm_event {
+	STORM_EVENT_SUBSAMPLE, /* a few of the hits, with their stacks */
+	STORM_EVENT_NO_STACKS, /* every hit, without its stack */
+};
 
-/* Borrows the descriptors of a full event and its storm event. Gives 0 or -ENOMEM. */
+/*
+ * Each event that takes stacks at switches or wakings has cheaper storm events, which replace it
+ * during a storm. This turns a copy of the full event's attr into a storm event's. Open that
+ * wherever the full event is opened, into the same ring, and leave enabling it to this module.
+ */
+void waits_make_storm_event(struct perf_event_attr *attr, enum storm_event kind);
+
+/* Borrows the descriptors of a full event and one of its storm events. Gives 0 or -ENOMEM. */
 int waits_add_pair(struct waits *waits, int full_fd, int storm_fd);
 /* Call it before closing a full event while the recording goes on. */
 void waits_remove_pair(struct waits *waits, int full_fd);

@@ -1,13 +1,15 @@
 #include "report/analysis/entry_series.h"
 
+#include "profile/share.h"
 #include "profile/timeline.h"
 
 enum series_kind {
-	SERIES_COUNTS,	   /* an entry's samples */
-	SERIES_PERIODS,	   /* the same by period, where that varies */
-	SERIES_SAMPLED,	   /* the periods of all of a thread's samples */
-	SERIES_STATE,	   /* the time in one state, with one stack and waker */
-	SERIES_SUBSAMPLED, /* the time in subsampled waits that have no stack of their own */
+	SERIES_COUNTS,		 /* an entry's samples */
+	SERIES_PERIODS,		 /* the same by period, where that varies */
+	SERIES_SAMPLED,		 /* the periods of all of a thread's samples */
+	SERIES_STATE,		 /* the time in one state, with one stack and waker */
+	SERIES_SUBSAMPLED,	 /* the time in subsampled waits that have no stack of their own */
+	SERIES_SUBSAMPLED_WAKER, /* as SERIES_STATE, for the wake-ups that a subsample left out */
 };
 
 struct series_key {
@@ -61,6 +63,14 @@ static struct series_key subsampled_key(const char *comm, uint32_t thread, enum 
 				   0,	 0};
 }
 
+/* Time in the queue is not kept apart by waker, so only sleeps have this series. */
+static struct series_key subsampled_waker_key(struct series_key state_key)
+{
+	state_key.kind = SERIES_SUBSAMPLED_WAKER;
+	state_key.waker_stack = 0;
+	return state_key;
+}
+
 int entry_series_thread(struct string_pool *wanted, const struct profile_entry *entry,
 			uint32_t *sampled, uint32_t *running)
 {
@@ -89,9 +99,11 @@ int entry_series_own(struct string_pool *wanted, const struct profile *profile,
 	enum task_state state = entry->kind == ENTRY_WAITS ? entry->state : TASK_RUNNING;
 	if (entry->kind == ENTRY_WAITS && entry->estimated)
 		return ask(wanted, subsampled_key(entry->comm, entry->thread, state), series);
-	return ask(wanted,
-		   state_key(entry->comm, entry->thread, state, entry->stack, &entry->waker),
-		   series);
+	struct series_key key =
+		state_key(entry->comm, entry->thread, state, entry->stack, &entry->waker);
+	if (entry->waker_estimated && state != TASK_RUNNABLE)
+		key = subsampled_waker_key(key);
+	return ask(wanted, key, series);
 }
 
 struct filling {
@@ -128,8 +140,10 @@ static int add_interval(const struct filling *filling, struct series_key key,
 
 static int take_interval(void *filling, const struct sched_interval *at)
 {
-	TRY(add_interval(filling, state_key(at->comm, at->thread, at->state, at->stack, &at->waker),
-			 at));
+	struct series_key key = state_key(at->comm, at->thread, at->state, at->stack, &at->waker);
+	TRY(add_interval(filling, key, at));
+	if (share_waker_stratum(at) && !at->waker.stack)
+		TRY(add_interval(filling, subsampled_waker_key(key), at));
 	if (at->origin != WAIT_SUBSAMPLED || at->stack || !sched_is_wait(at->state))
 		return 0;
 	return add_interval(filling, subsampled_key(at->comm, at->thread, at->state), at);

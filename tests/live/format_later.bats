@@ -76,6 +76,16 @@ assert_additions_change_nothing() {
 	diff without with
 }
 
+@test "subsampled wakers share out their stacks, and the first release only lacks the estimate" {
+	local read=(--wakers --state 'sleeping,blocked' --unit ns --no-inline "$ADDITIONS/wakers-subsampled.frec")
+	flamerec collapse "${read[@]}" >now
+	assert_share ';--;.*;(odd|even)_trip;' now 99
+	require_first_release
+	"$release/flamerec-collapse" "${read[@]}" >before
+	assert_share ';--;\[no stack\];waiter$' before 90
+	assert_equal "$(total_weight before)" "$(total_weight now)"
+}
+
 @test "redaction removes a note's quotation, whether or not the file marks it" {
 	require_tool zstd
 	local recording

@@ -172,7 +172,8 @@ assert_sleeper_seen() {
 	limit_descriptors 550
 	run "${limited[@]}" flamerec-record -q --wakers -p "$service" -d 100ms
 	assert_status 0
-	assert_matches "$output" 'without the stacks of waits under about 10 ms: .* 102 threads.*ulimit -n'
+	assert_matches "$output" \
+		'without the stacks of wakers in a storm, or the stacks of waits under about 10 ms: .* 102 threads.*ulimit -n'
 }
 
 @test "5,000 threads can be attached to with one descriptor for each, on each CPU" {

@@ -65,6 +65,25 @@ check_naps() {
 	assert_weight ';short_sleeps;' folded "$(measured short_sleeps)" 10
 }
 
+@test "in a storm, wakers keep a subsample of their stacks" {
+	require_kernel_perf
+	require_tool taskset
+	build_workload waiter -O1
+	local cpu
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	flamerec record -q --wakers -- taskset -c "$cpu" ./waiter storm >measured 2>said
+	(($(measured switch_rate) >= 25000)) || skip "the machine is too busy to keep up a storm"
+	flamerec collapse --wakers --unit ns --no-inline --comm echo >folded 2>said
+	assert_matches "$(cat said)" "the waker's stack is an estimate"
+	grep ';--;.*;odd_trip;' folded
+	grep ';--;.*;even_trip;' folded
+	flamerec collapse --off-cpu --unit ns --comm echo >waits
+	assert_equal "$(total_weight folded)" "$(total_weight waits)"
+
+	flamerec report -o copy.frec
+	flamerec collapse --wakers --unit ns --no-inline --comm echo copy.frec | diff folded -
+}
+
 check_wakers() {
 	build_workload waiter -O1
 	"$@" flamerec record -q --wakers -- ./waiter wake >measured

@@ -96,6 +96,7 @@ static void log_details(struct rig *rig, const struct event *event)
 		buffer_printf(log, " by %s %u %s",
 			      event->wake.kind == WAKER_TASK ? "task" : "interrupt",
 			      event->wake.tid, defined_text(&rig->stacks, event->wake.stack));
+		buffer_add_text(log, event->wake_subsampled ? " subsampled" : "");
 	} else if (event->type == EVENT_TASK_TIMES) {
 		buffer_printf(log, " since %" PRIu64 " ran %" PRIu64 " queued %" PRIu64,
 			      event->task_times.since, event->task_times.running,
@@ -181,6 +182,10 @@ void rig_add_event(struct rig *rig, enum rig_event id, enum capture_role role, c
 		.sample_id_all = 1,
 		.context_switch = role == CAPTURE_TRACKING,
 	};
+	if (id == RIG_WAKINGS_SUBSAMPLED)
+		attr.sample_period = 211;
+	if (id == RIG_WAKINGS_NO_STACKS)
+		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
 	struct capture_event description = {&attr, role, 0, format};
 	uint32_t event;
 	rig_ok(rig, capture_add_event(rig->capture, &description, &event, &rig->error));
@@ -274,7 +279,9 @@ void rig_switch(struct rig *rig, uint64_t time, uint32_t tid, uint16_t misc)
 void rig_sample(struct rig *rig, enum rig_event id, uint64_t time, uint32_t tid,
 		struct buffer chain, struct buffer raw)
 {
-	struct buffer fields = FAKE_WORDS(chain.size / sizeof(uint64_t));
+	struct buffer fields = {0};
+	if (id != RIG_WAKINGS_NO_STACKS)
+		buffer_add_u64(&fields, chain.size / sizeof(uint64_t));
 	buffer_add(&fields, chain.bytes, chain.size);
 	if (raw.size) {
 		while (raw.size % sizeof(uint64_t) != sizeof(uint32_t))

@@ -16,6 +16,8 @@ enum rig_event {
 	RIG_SWITCHES,
 	RIG_SUBSAMPLED,
 	RIG_WAKINGS,
+	RIG_WAKINGS_SUBSAMPLED,
+	RIG_WAKINGS_NO_STACKS,
 };
 
 #define RIG_KERNEL 0xffffffff81000000ULL /* where its text starts; addresses below are hidden */

@@ -212,7 +212,10 @@ void scene_wake(struct scene *scene, uint64_t time, uint32_t tid, uint32_t waker
 {
 	struct event_wake wake = {waker ? WAKER_TASK : WAKER_INTERRUPT, waker,
 				  scene_stack(scene, stack)};
-	scene_at(scene, time, tid, (struct event){.type = EVENT_WAKE, .wake = wake});
+	scene_at(scene, time, tid,
+		 (struct event){.type = EVENT_WAKE,
+				.wake = wake,
+				.wake_subsampled = scene->subsamples_wakers});
 }
 
 void scene_loss(struct scene *scene, enum loss_kind kind, uint64_t since, uint64_t until,

@@ -26,6 +26,7 @@ struct scene {
 	uint64_t sequence; /* of the next segment */
 	uint32_t cpu;	   /* of the next event */
 	enum wait_origin origin;
+	bool subsamples_wakers;
 
 	char path[64];
 	FILE *file;

@@ -159,6 +159,29 @@ TEST(wakers_are_read_with_a_dynamic_comm)
 	check_wakers(*state, &waking_layouts[1]);
 }
 
+TEST(a_waking_in_the_subsample_is_reported_once_and_with_its_stack)
+{
+	struct rig *rig = *state;
+	const struct layout *layout = waking_layouts;
+	for (enum rig_event id = RIG_WAKINGS; id <= RIG_WAKINGS_NO_STACKS; id++)
+		rig_add_event(rig, id, CAPTURE_WAKINGS, layout->format);
+	rig_start(rig);
+	capture_set_subsampling(rig->capture, true, 2);
+	/* The full event is not disabled yet, and what it reports is no fair pick. */
+	wake(rig, 2, 10, raw_of(layout, 0, 10, 11));
+	rig_switch(rig, 3, 11, 0);
+	rig_sample(rig, RIG_WAKINGS_SUBSAMPLED, 4, 10, RIG_USER(0x1020), raw_of(layout, 0, 10, 11));
+	rig_sample(rig, RIG_WAKINGS_NO_STACKS, 5, 10, FAKE_NOTHING, raw_of(layout, 0, 10, 11));
+	rig_switch(rig, 6, 11, 0);
+	rig_sample(rig, RIG_WAKINGS_NO_STACKS, 7, 10, FAKE_NOTHING, raw_of(layout, 0, 10, 11));
+	assert_string_equal(rig_drain(rig, 9), "2 wake 11 by task 10 cut;app+10;k+0\n"
+					       "3 switch-in 11\n"
+					       "4 wake 11 by task 10 cut;app+20 subsampled\n"
+					       "6 switch-in 11\n"
+					       "7 wake 11 by task 10 - subsampled\n");
+	assert_int_equal(capture_counts(rig->capture).wakings, 3);
+}
+
 TEST(a_pid_namespace_is_learnt_from_the_samples)
 {
 	struct rig *rig = *state;
@@ -275,6 +298,7 @@ int main(void)
 		RIGGED(switches_in_a_storm_are_marked_with_or_without_a_stack),
 		RIGGED(wakers_are_read_with_a_fixed_comm),
 		RIGGED(wakers_are_read_with_a_dynamic_comm),
+		RIGGED(a_waking_in_the_subsample_is_reported_once_and_with_its_stack),
 		RIGGED(a_pid_namespace_is_learnt_from_the_samples),
 		RIGGED(a_snapshot_of_a_still_thread_is_kept_and_restated),
 		RIGGED(a_snapshot_is_dropped_if_the_thread_ran),

@@ -121,6 +121,36 @@ TEST(subsampled_waits_keep_their_shares)
 	assert_copy_agrees(&scene, "--state sleeping");
 }
 
+TEST(subsampled_wake_ups_keep_their_shares)
+{
+	SCENE(scene, .origin = WAIT_SUBSAMPLED, .subsamples_wakers = true);
+	scene_begin(&scene, 0);
+	scene_info(&scene, INFO_WAKERS, "target");
+	scene_start(&scene, 0, 100, "app");
+	scene_task(&scene, 0, 200, TASK_OUTSIDE, "waker");
+	for (uint64_t i = 0; i < 400; i++) {
+		/* In the second half each wait has its own stack, as it would from a snapshot. */
+		const char *stack = i >= 200 ? "poll" : i % 10 ? "" : i % 50 ? "read" : "write";
+		scene.origin = i >= 200 ? WAIT_SNAPSHOT : WAIT_SUBSAMPLED;
+		scene_out(&scene, 200 * i, 100, *stack ? TASK_SLEEPING : TASK_BLOCKED, stack);
+		scene_wake(&scene, 200 * i + 100, 100, 200, i % 5 ? "" : i % 20 ? "give" : "flush");
+		scene_in(&scene, 200 * i + 200, 100);
+	}
+	scene_end(&scene, 80 * MS);
+	assert_copy_agrees(&scene, "");
+	assert_copy_agrees(&scene, "--grep write");
+	assert_copy_agrees(&scene, "--time 10ms,60ms");
+	static const char *const by_waker[] = {"--wakers --grep flush", "--wakers --exclude give",
+					       "--wakers --grep read"};
+	for (size_t i = 0; i < ARRAY_LENGTH(by_waker); i++) {
+		PACKED(copy, &scene, by_waker[i], false);
+		FOLDING(direct, &scene, by_waker[i]);
+		FOLDING(copied, &copy, "--wakers");
+		assert_contains(direct.lines, "read;[sleeping];--;flush;waker");
+		assert_string_equal(copied.lines, direct.lines);
+	}
+}
+
 static void tell_anything(struct scene *scene, uint64_t time, uint64_t random)
 {
 	static const char *const stacks[] = {"", "main;a", "main;j:4",
@@ -130,6 +160,7 @@ static void tell_anything(struct scene *scene, uint64_t time, uint64_t random)
 	enum task_state state = (random >> 32) % TASK_STATE_COUNT;
 	scene->cpu = random >> 12 & 1;
 	scene->origin = random >> 13 & 1;
+	scene->subsamples_wakers = random >> 15 & 1;
 	switch ((uint8_t)random % 16) {
 	case 0:
 		scene_task(scene, time, tid, (random >> 40) % TASK_REASON_COUNT,
@@ -295,6 +326,7 @@ int main(void)
 		cmocka_unit_test(a_copy_folds_as_its_input_does_under_each_filter),
 		cmocka_unit_test(inputs_merge_into_one_copy),
 		cmocka_unit_test(subsampled_waits_keep_their_shares),
+		cmocka_unit_test(subsampled_wake_ups_keep_their_shares),
 		cmocka_unit_test(any_events_give_a_whole_life_and_a_faithful_copy),
 		cmocka_unit_test(what_is_filtered_out_is_not_in_the_file),
 		cmocka_unit_test(redaction_leaves_names_and_nothing_private),

@@ -133,6 +133,85 @@ TEST(subsampled_waits_take_the_stacks_of_their_like)
 	assert_warns(&scene, "--off-cpu", "shared out among a draw");
 }
 
+/* Thread 100 sleeps, is woken, and queues for 1 us. Gives the time at which it runs again. */
+static uint64_t woken_wait(struct scene *scene, uint64_t time, uint64_t length, const char *stack,
+			   uint32_t waker, const char *waker_stack)
+{
+	scene_out(scene, time, 100, *stack ? TASK_SLEEPING : TASK_BLOCKED, stack);
+	scene_wake(scene, time + length, 100, waker, waker_stack);
+	scene_in(scene, time + length + 1, 100);
+	return time + length + 1;
+}
+
+static void begin_storm(struct scene *scene)
+{
+	scene->origin = WAIT_SUBSAMPLED;
+	scene->subsamples_wakers = true;
+	scene_begin(scene, 0);
+	scene_info(scene, INFO_WAKERS, "target");
+	scene_start(scene, 0, 100, "app");
+	scene_task(scene, 0, 200, TASK_OUTSIDE, "busy");
+	scene_task(scene, 0, 201, TASK_OUTSIDE, "rare");
+}
+
+TEST(subsampled_wake_ups_take_the_stacks_of_their_like)
+{
+	SCENE(scene, .recording = 1);
+	begin_storm(&scene);
+	uint64_t time = 0;
+	/* The subsample has one in 10 of the quick wake-ups, and one in 2 of the slower. */
+	for (unsigned i = 0; i < 400; i++)
+		time = woken_wait(&scene, time, 2, i % 7 ? "" : "take", 200,
+				  i % 10   ? ""
+				  : i % 40 ? "give"
+					   : "flush");
+	for (unsigned i = 0; i < 2; i++)
+		time = woken_wait(&scene, time, 500, "take", 200, i ? "" : "batch");
+	scene_end(&scene, time);
+	assert_folds(&scene, "--wakers --state sleeping",
+		     "app;take;[sleeping];--;batch;busy 1000\n"
+		     "app;take;[sleeping];--;flush;busy 200\n"
+		     "app;take;[sleeping];--;give;busy 600\n");
+	assert_folds(&scene, "--wakers --state runnable",
+		     "app;take;[runnable];--;batch;busy 2\n"
+		     "app;take;[runnable];--;flush;busy 100\n"
+		     "app;take;[runnable];--;give;busy 300\n");
+	assert_folds(&scene, "--off-cpu --unit ns",
+		     "app;take;[runnable] 402000\napp;take;[sleeping] 1800000\n");
+	assert_warns(&scene, "--wakers",
+		     "for 72% of the waiting time the waker's stack is an estimate");
+}
+
+TEST(a_rare_wake_up_never_takes_the_stack_of_a_common_one)
+{
+	SCENE(scene, .recording = 1);
+	begin_storm(&scene);
+	uint64_t time = woken_wait(&scene, 0, 900, "common", 200, "give");
+	time = woken_wait(&scene, time, 900, "common", 200, "");
+	time = woken_wait(&scene, time, 900, "other_thread", 201, "");
+	time = woken_wait(&scene, time, 900, "interrupt", 0, "");
+	time = woken_wait(&scene, time, 900, "unnamed", 300, "k:stranger");
+	time = woken_wait(&scene, time, 900, "unnamed", 301, "");
+	time = woken_wait(&scene, time, 2 * MS, "slow", 200, "");
+	time = woken_wait(&scene, time, 10 * MS, "long", 200, "shut_down");
+	time = woken_wait(&scene, time, 11 * MS, "long", 200, "");
+	scene.origin = WAIT_AT_SWITCH;
+	time = woken_wait(&scene, time, 900, "known_place", 200, "");
+	scene.origin = WAIT_SUBSAMPLED;
+	scene.subsamples_wakers = false;
+	time = woken_wait(&scene, time, 900, "after_storm", 200, "clean_up");
+	scene_end(&scene, time);
+	assert_folds(&scene, "--wakers --grep give|shut_down|stranger|clean_up",
+		     "app;after_storm;[runnable];--;clean_up;busy 1\n"
+		     "app;after_storm;[sleeping];--;clean_up;busy 900\n"
+		     "app;common;[runnable];--;give;busy 2\n"
+		     "app;common;[sleeping];--;give;busy 1800\n"
+		     "app;long;[runnable];--;shut_down;busy 1\n"
+		     "app;long;[sleeping];--;shut_down;busy 10000\n"
+		     "app;unnamed;[runnable];--;stranger;[unknown waker] 1\n"
+		     "app;unnamed;[sleeping];--;stranger;[unknown waker] 900\n");
+}
+
 TEST(lost_switches_give_unknown_time)
 {
 	SCENE(scene, .recording = 1);
@@ -268,6 +347,8 @@ int main(void)
 		cmocka_unit_test(time_whose_samples_were_lost_has_no_stack),
 		cmocka_unit_test(kernel_time_that_could_not_be_sampled_is_shown_as_such),
 		cmocka_unit_test(subsampled_waits_take_the_stacks_of_their_like),
+		cmocka_unit_test(subsampled_wake_ups_take_the_stacks_of_their_like),
+		cmocka_unit_test(a_rare_wake_up_never_takes_the_stack_of_a_common_one),
 		cmocka_unit_test(lost_switches_give_unknown_time),
 		cmocka_unit_test(a_restated_wait_counts_once_across_segments_and_files),
 		cmocka_unit_test(a_reused_tid_is_another_thread),

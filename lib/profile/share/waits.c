@@ -1,26 +1,15 @@
 #include "base/divider.h"
 #include "base/id_map.h"
-#include "base/units.h"
 #include "lib/profile/share/share.h"
-
-/* A wait that is at least this long never borrows a stack, and never lends its own. */
-#define LONG_WAIT (10 * NS_PER_MS)
-
-enum {
-	BANDS = 8,	     /* of length: under 4 us, and then each four times the last */
-	FIRST_SLOW_BAND = 5, /* from 1 ms */
-};
 
 uint8_t share_stratum(const struct sched_interval *wait)
 {
 	uint64_t length = wait->end - wait->start;
-	if (wait->origin != WAIT_SUBSAMPLED || !sched_is_wait(wait->state) || length >= LONG_WAIT)
+	if (wait->origin != WAIT_SUBSAMPLED || !sched_is_wait(wait->state) ||
+	    length >= SHARE_LONG_WAIT)
 		return 0;
-	unsigned band = 0;
-	for (uint64_t limit = 4 * NS_PER_US; length >= limit; limit *= 4)
-		band++;
 	unsigned kind = wait->state != TASK_RUNNABLE ? 1 : wait->cause == SCHED_WOKEN ? 2 : 3;
-	return (uint8_t)(kind * BANDS + band);
+	return (uint8_t)(kind * SHARE_BANDS + share_band(length));
 }
 
 /* The waits that have a stack, as one linked list of sums for each thread and stratum. */
@@ -50,11 +39,12 @@ static int add_donor(struct donors *donors, const struct sum *sum, uint32_t inde
  */
 static uint32_t find_donors(const struct donors *donors, const struct sum *sum)
 {
-	int band = sum->stratum % BANDS;
-	int reach = band >= FIRST_SLOW_BAND ? 1 : BANDS;
+	int band = sum->stratum % SHARE_BANDS;
+	int reach = band >= SHARE_FIRST_SLOW_BAND ? 1 : SHARE_BANDS;
 	for (int step = 0; step <= 2 * reach; step++) {
 		int other = band + (step % 2 ? -(step + 1) / 2 : step / 2);
-		if (other < 0 || other >= BANDS || (other >= FIRST_SLOW_BAND && other > band + 1))
+		if (other < 0 || other >= SHARE_BANDS ||
+		    (other >= SHARE_FIRST_SLOW_BAND && other > band + 1))
 			continue;
 		uint32_t stratum = (uint32_t)(sum->stratum - band + other);
 		const uint32_t *first =
@@ -79,7 +69,8 @@ static int borrow_stacks(struct sums *sums, const struct donors *donors, size_t 
 	sums->all.items[index].entry.ns = sums->all.items[index].entry.count = 0;
 	for (uint32_t at = first; at < donors->next.count; at = donors->next.items[at]) {
 		const struct profile_entry *donor = &sums->all.items[at].entry;
-		struct sum part = {.entry = borrower.entry};
+		struct sum part = {.entry = borrower.entry,
+				   .waker_stratum = borrower.waker_stratum};
 		part.entry.stack = donor->stack;
 		part.entry.estimated = true;
 		if (part.entry.state == TASK_BLOCKED)
