@@ -27,7 +27,8 @@ struct listed_event {
 	bool user; /* with neither `user` nor `kernel`, it counts in every permitted mode */
 	bool kernel;
 	uint8_t precise;
-	uint64_t period; /* from a term; 0 if there was none */
+	bool most_precise; /* lower `precise` until the PMU accepts it */
+	uint64_t period;   /* from a term; 0 if there was none */
 	uint64_t frequency;
 	const char *scale; /* from sysfs, or NULL */
 	const char *label;

@@ -12,11 +12,12 @@ bool resolve_modifiers(struct listed_event *event, const char *letters)
 	size_t precise = event->precise;
 	for (const char *letter = letters; *letter; letter++)
 		precise += *letter == 'p';
-	if (!*letters || letters[strspn(letters, "ukp")] || precise > PRECISE_MAX)
+	if (!*letters || letters[strspn(letters, "ukpP")] || precise > PRECISE_MAX)
 		return false;
 	event->user |= strchr(letters, 'u') != NULL;
 	event->kernel |= strchr(letters, 'k') != NULL;
-	event->precise = (uint8_t)precise;
+	event->most_precise |= strchr(letters, 'P') != NULL;
+	event->precise = event->most_precise ? PRECISE_MAX : (uint8_t)precise;
 	return true;
 }
 
@@ -30,7 +31,7 @@ static int resolve_with_pmu(struct event_catalog *catalog, struct listed_event *
 		return error_set(error, EINVAL, "'%s' lacks its closing '/'", event->name);
 	*letters++ = '\0';
 	if (*letters && !resolve_modifiers(event, letters + (*letters == ':')))
-		return error_set(error, EINVAL, "%s: the modifiers are u, k and p", event->name);
+		return error_set(error, EINVAL, "%s: the modifiers are u, k, p and P", event->name);
 	const char *typed = event->name;
 	int result = terms_resolve(catalog, event, name, terms, error);
 	if (result && result != -ENOMEM)
@@ -60,7 +61,8 @@ static int resolve_tracepoint(struct event_catalog *catalog, struct listed_event
 {
 	struct generic_event generic;
 	if (generic_event_find(name, (size_t)(colon - name), &generic))
-		return error_set(error, EINVAL, "%s: the modifiers are :u, :k and :p", event->name);
+		return error_set(error, EINVAL, "%s: the modifiers are :u, :k, :p and :P",
+				 event->name);
 	if (!colon[1] || colon == name || strchr(colon + 1, ':'))
 		return 0;
 	struct event_code code = {.type = PERF_TYPE_TRACEPOINT};

@@ -86,7 +86,7 @@ static int parse_group_modifiers(struct parser *parser, size_t leader)
 		bool had_modes = event->user || event->kernel;
 		if (!resolve_modifiers(event, letters))
 			return error_set(parser->error, EINVAL,
-					 "':%s' after a group: the modifiers are u, k and p",
+					 "':%s' after a group: the modifiers are u, k, p and P",
 					 letters);
 		if (had_modes && strpbrk(letters, "uk"))
 			return error_set(parser->error, EINVAL,

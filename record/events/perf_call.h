@@ -2,7 +2,6 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,15 +10,12 @@
 /* Headers from before Linux 6.0 lack it. */
 #define PERF_CALL_FORMAT_LOST (1U << 4)
 
-/* Gives the descriptor or a negative errno. `leader` is its group's descriptor, or -1. */
-static inline int perf_call_open(const struct perf_event_attr *attr, int pid, int cpu, int leader,
-				 unsigned long flags)
-{
-	struct perf_event_attr copy = *attr; /* the kernel may write to it */
-	long fd =
-		syscall(SYS_perf_event_open, &copy, pid, cpu, leader, flags | PERF_FLAG_FD_CLOEXEC);
-	return fd < 0 ? error_negative(errno) : (int)fd;
-}
+/*
+ * Gives the descriptor or a negative errno. `leader` is its group's descriptor, or -1. Leave
+ * `exclude_guest` clear: this sets it where the PMU needs it.
+ */
+int perf_call_open(const struct perf_event_attr *attr, int pid, int cpu, int leader,
+		   unsigned long flags);
 
 /* A disabled event that counts nothing, which anyone who may use perf events at all can open. */
 static inline struct perf_event_attr perf_call_dummy(void)

@@ -109,6 +109,11 @@ static int refuse_event(const struct plan *plan, const struct listed_event *list
 			error, ENOENT,
 			"cannot sample %s: this machine has no counter for it; leave out -e to sample cpu-clock, or see 'flamerec record --list-events'",
 			listed->name);
+	if (listed->precise && !listed->most_precise)
+		return error_set(
+			error, -result,
+			"cannot sample %s (%s); the PMU may not be that precise, and :P takes the best that it has",
+			listed->name, strerror(-result));
 	return error_set(error, -result, "cannot sample %s (%s); --count %s may still count it",
 			 listed->name, strerror(-result), listed->name);
 }
@@ -148,6 +153,22 @@ static void set_rate(struct perf_event_attr *attr, const struct event_source *so
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
+/* Gives 0 if the kernel accepts the event, which for :P may be at a lower precision. */
+static int try_precision(struct plan *plan, const struct listed_event *listed,
+			 struct perf_event_attr *attr)
+{
+	/* The call chain starts where the interrupt came. Only this field has the precise address.
+	 */
+	if (attr->precise_ip)
+		attr->sample_type |= PERF_SAMPLE_IP;
+	int result = probes_try(&plan->probes, attr);
+	while (result && listed->most_precise && attr->precise_ip) {
+		attr->precise_ip--;
+		result = probes_try(&plan->probes, attr);
+	}
+	return result;
+}
+
 static int add_event(struct plan *plan, const struct options *options,
 		     const struct listed_event *listed, const struct pmu *pmu, uint32_t source,
 		     struct error *error)
@@ -172,7 +193,10 @@ static int add_event(struct plan *plan, const struct options *options,
 			listed->name);
 	attr->exclude_kernel |= !plan->kernel;
 	attr->exclude_hv |= !plan->kernel;
-	int result = probes_try(&plan->probes, attr);
+	/* A PMU refuses precision for an event that takes no samples. */
+	if (event.is_member)
+		attr->precise_ip = 0;
+	int result = try_precision(plan, listed, attr);
 	return result ? refuse_event(plan, listed, result, error)
 		      : vector_append(&plan->events, event);
 }

@@ -40,7 +40,7 @@ size_t meaning_stem_length(const struct event_source *source)
 		char letter = source->name[at];
 		if (letter == ':' || letter == '/')
 			length = at + (letter == '/');
-		if (!strchr(":ukp", letter))
+		if (!strchr(":ukpP", letter))
 			break;
 	}
 	return length;
