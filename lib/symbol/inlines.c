@@ -1,7 +1,9 @@
 #include "lib/symbol/inlines.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <sys/stat.h>
 
 #include "base/range_index.h"
@@ -96,17 +98,27 @@ void inlines_destroy(struct inlines *inlines)
 	free(inlines);
 }
 
-static bool is_special_file(const char *first, const char *second, const char *name)
+PRINTF_LIKE(1, 2) static bool is_special_file(const char *format, ...)
 {
 	char path[3 * PATH_MAX];
 	struct stat status;
-	(void)snprintf(path, sizeof(path), "%s/%s/%s", first, second, name);
+	va_list arguments;
+	va_start(arguments, format);
+	(void)vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
 	return !stat(path, &status) && !S_ISREG(status.st_mode);
 }
 
+bool inlines_links_to_shared_file(Dwarf *dwarf)
+{
+	const char *link;
+	const void *build_id;
+	return dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &build_id) > 0;
+}
+
 /*
- * libdw opens a .dwo file by itself, and would block if that were a FIFO. So this first checks each
- * place where libdw may look.
+ * libdw opens a .dwo file by itself, and from version 0.191 first PROGRAM.dwp, a package of them.
+ * It would block if either were a FIFO. So this first checks each place where libdw may look.
  */
 static void join_split_unit(const struct inlines *inlines, struct unit *unit)
 {
@@ -115,17 +127,18 @@ static void join_split_unit(const struct inlines *inlines, struct unit *unit)
 	if (!name)
 		name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
 	AUTO_FREE char *home = name ? realpath(inlines->path, NULL) : NULL;
-	if (!home)
+	if (!home || is_special_file("%s.dwp", home))
 		return;
 	*strrchr(home, '/') = 0;
 	const char *built_in = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
 	built_in = built_in ? built_in : "";
-	if (is_special_file("", "", name) || is_special_file(home, "", name) ||
-	    is_special_file("", built_in, name) || is_special_file(home, built_in, name))
+	if (is_special_file("/%s", name) || is_special_file("%s/%s", home, name) ||
+	    is_special_file("/%s/%s", built_in, name) ||
+	    is_special_file("%s/%s/%s", home, built_in, name))
 		return;
 	Dwarf_Die contents;
 	if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &contents, NULL, NULL, NULL) &&
-	    contents.addr)
+	    contents.addr && !inlines_links_to_shared_file(dwarf_cu_getdwarf(contents.cu)))
 		unit->contents = contents;
 }
 

@@ -28,3 +28,9 @@ DEFINE_DESTROY_GUARD(inlines)
  */
 MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
 			    struct event_line levels[EVENT_LINES_MAX]);
+
+/*
+ * Whether part of the DWARF is in a file that dwz made. Unless that file is given to libdw, it
+ * opens whatever is at the link's path, even a FIFO. So such DWARF must not be read as it is.
+ */
+bool inlines_links_to_shared_file(Dwarf *dwarf);

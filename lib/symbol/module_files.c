@@ -191,6 +191,11 @@ static int join_shared_dwarf(struct module_files *files, const char *path, bool 
 			files->sources,
 			"%s is not used, because part of it is in %s, which is missing; name its folder in --debug-dir",
 			path, link);
+	if (inlines_links_to_shared_file(files->shared_dwarf))
+		return warn(
+			files->sources,
+			"%s is not used, because part of it is in %s, which links to yet another file",
+			path, link);
 	dwarf_setalt(files->dwarf, files->shared_dwarf);
 	*whole = true;
 	return 0;

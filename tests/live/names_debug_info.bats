@@ -59,13 +59,16 @@ assert_inlined_with() {
 	refute_matches "$(readelf -S work)" debug_aranges
 }
 
-@test "inline frames from split DWARF, whose .dwo may be no FIFO" {
+@test "inline frames from split DWARF, whose .dwo or .dwp may be no FIFO" {
 	cc -O2 -g -gsplit-dwarf -c "$WORKLOADS/names/work.c"
 	cc work.o -o work
 	record_work ./work
 	fold
 	assert_work_inlined
-	rm work.dwo
+	mkfifo work.dwp
+	fold
+	assert_work_named
+	rm work.dwo work.dwp
 	mkfifo work.dwo
 	fold
 	assert_work_named
@@ -130,6 +133,14 @@ assert_inlined_with() {
 	fold
 	assert_work_named
 	assert_matches "$(<warnings)" 'part of it is in .*shared.dwz, which is missing'
+
+	# libdw would follow a link in the shared file by itself, to whatever is there.
+	mkfifo further
+	printf '%s\0build-id' "$PWD/further" >further.link
+	objcopy --add-section .gnu_debugaltlink=further.link tree/.dwz/flamerec-test/shared.dwz
+	fold --debug-dir tree
+	assert_work_named
+	assert_matches "$(<warnings)" 'shared.dwz, which links to yet another file'
 }
 
 @test "debuginfod is asked only by the readers, and only with DEBUGINFOD_URLS" {
