@@ -14,6 +14,8 @@ PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-erro
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --silence-errors $(if $(STATIC),--static) --libs $(PACKAGES))
 ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -I. -I$(BUILD)/gen $(PACKAGE_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS := $(WARNINGS) $(if $(WERROR),-Werror) -pthread $(CFLAGS)
+# What some releases' static libraries lack. It goes last, so that it only fills in for them.
+STATIC_EXTRAS := $(if $(STATIC),$(BUILD)/scripts/static.a)
 # The archives and --as-needed leave each program with only what it uses.
 LIBRARIES := -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lpfm -lm $(LDLIBS)
 
@@ -91,8 +93,9 @@ endef
 $(PROGRAM_DIR)/flamerec: $(BUILD)/obj/scripts/front/main.o $(LINK_SETTINGS)
 	$(call link)
 
-$(PROGRAM_DIR)/flamerec-%: $(BUILD)/obj/%/main.o $(BUILD)/%.a $(BUILD)/lib.a $(LINK_SETTINGS)
-	$(call link,$(LIBRARIES))
+$(PROGRAM_DIR)/flamerec-%: $(BUILD)/obj/%/main.o $(BUILD)/%.a $(BUILD)/lib.a $(LINK_SETTINGS) \
+		$(STATIC_EXTRAS)
+	$(call link,$(LIBRARIES) $(STATIC_EXTRAS))
 
 # A test named record_*, report_* or collapse_* also links that program's code.
 tool_archive = $(patsubst %,$(BUILD)/%.a,$(filter record report collapse,$(firstword $(subst _, ,$(1)))))

@@ -1,5 +1,6 @@
-# protoc-c runs on the build machine, and what it writes is the same for every target.
-PROTOC_C ?= protoc-c
+# This runs on the build machine, and what it writes is the same for every target. protoc does the
+# same through protobuf-c's plugin, and from protobuf-c 1.5.1 protoc-c warns that it is deprecated.
+PROTOC_C ?= $(if $(shell command -v protoc),protoc,protoc-c)
 PPROF := $(BUILD)/gen/report/formats/pprof/pprof.pb-c
 GENERATED += $(PPROF).h
 
