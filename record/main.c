@@ -34,12 +34,73 @@ static int list_events(struct options *options)
 	return result ? fail(&error, result) : cli_answer(&record_program, CLI_RUN, stdout, stderr);
 }
 
+/* The wait for a command that outlives the recording. It is never ended for that reason. */
+struct command_wait {
+	struct command *command;
+	struct signals *signals;
+	bool quiet;
+	bool given_up;
+};
+
+/*
+ * Waits for a signal or half a second, and says whether the wait goes on. After SIGTERM or SIGHUP
+ * it gives up after that half second, in which the command may end if it was signalled too.
+ */
+static bool wait_briefly(struct command_wait *wait)
+{
+	enum {
+		SILENCE_MS = 500
+	};
+	struct command *command = wait->command;
+	if (wait->given_up || command_reap(command))
+		return false;
+	struct pollfd waited = {.fd = wait->signals->fd, .events = POLLIN};
+	if (poll(&waited, 1, SILENCE_MS) != 0) {
+		signals_take(wait->signals, command->pid);
+	} else if (wait->signals->terminated_by) {
+		console_say("no longer recording; %s (pid %d) is left running", command->program,
+			    (int)command->pid);
+		wait->given_up = true;
+	} else if (!wait->quiet) {
+		console_say("no longer recording; waiting for %s (pid %d) to end", command->program,
+			    (int)command->pid);
+		wait->quiet = true;
+	}
+	return !wait->given_up;
+}
+
+/* Gives the exit status. */
+static int await_command(struct command_wait *wait)
+{
+	while (wait_briefly(wait))
+		continue;
+	return wait->given_up ? 128 + wait->signals->terminated_by : wait->command->status;
+}
+
+/* The file is whole without them, so a failure is only reported. */
+static void add_late_names(struct session *session, struct command_wait *wait)
+{
+	struct error error = {0};
+	bool awaiting;
+	int result;
+	do
+		result = session_poll_late_names(session, &awaiting, &error);
+	while (!result && awaiting && wait_briefly(wait));
+	if (!result)
+		result = session_add_late_names(session, &error);
+	if (result)
+		console_say("cannot add the names of generated code that came after the end: %s",
+			    error_message(&error, result));
+}
+
 /* Gives 0, or the exit status of a failure. */
-static int record(const struct options *options, struct command *command, struct signals *signals)
+static int record(const struct options *options, struct command_wait *wait)
 {
 	CLEANUP(session_deinit)
-	struct session session = {
-		.options = options, .command = command, .signals = signals, .epoll = -1};
+	struct session session = {.options = options,
+				  .command = wait->command,
+				  .signals = wait->signals,
+				  .epoll = -1};
 	struct error error = {0};
 	struct summary summary;
 	int result = session_start(&session, &error);
@@ -54,40 +115,14 @@ static int record(const struct options *options, struct command *command, struct
 		result = session_finish(&session, &summary, &error);
 	if (result) {
 		int status = fail(&error, result);
-		return session.exec_failed ? command->status : status;
+		return session.exec_failed ? wait->command->status : status;
 	}
 	/* The file may have got another name than the one that was asked for. */
 	struct options actual = *options;
 	actual.output = session.destination.file.path ?: options->output;
 	summary_print(&summary, &actual);
+	add_late_names(&session, wait);
 	return 0;
-}
-
-/*
- * Waits for the command, which may outlive the recording and is never ended for that reason. Gives
- * the exit status. After SIGTERM or SIGHUP it waits only briefly, in case the command was signalled
- * too.
- */
-static int await_command(struct command *command, struct signals *signals, bool quiet)
-{
-	enum {
-		SILENCE_MS = 500
-	};
-	struct pollfd waited = {.fd = signals->fd, .events = POLLIN};
-	while (!command_reap(command)) {
-		if (poll(&waited, 1, quiet && !signals->terminated_by ? -1 : SILENCE_MS) != 0) {
-			signals_take(signals, command->pid);
-		} else if (signals->terminated_by) {
-			console_say("no longer recording; %s (pid %d) is left running",
-				    command->program, (int)command->pid);
-			return 128 + signals->terminated_by;
-		} else {
-			console_say("no longer recording; waiting for %s (pid %d) to end",
-				    command->program, (int)command->pid);
-			quiet = true;
-		}
-	}
-	return command->status;
 }
 
 int main(int argc, char **argv)
@@ -112,8 +147,8 @@ int main(int argc, char **argv)
 		return fail(&error, result);
 
 	CLEANUP(signals_deinit) struct signals signals = {.fd = -1};
-	int failure = record(&options, &command, &signals);
-	int status = command.gate < 0 ? await_command(&command, &signals, options.quiet)
-				      : command.status;
+	struct command_wait wait = {&command, &signals, .quiet = options.quiet};
+	int failure = record(&options, &wait);
+	int status = command.gate < 0 ? await_command(&wait) : command.status;
 	return failure ? failure : status;
 }

@@ -18,6 +18,8 @@ enum {
 	NICENESS = -10,
 	/* After a signal, how long a write may make no progress before we give up on it. */
 	STALL_PATIENCE_MS = 5000,
+	/* How long a pipe's reader may be kept waiting for late names. */
+	PIPE_PATIENCE_S = 10,
 };
 
 static void close_events_and_rings(struct session *session)
@@ -34,6 +36,7 @@ void session_deinit(struct session *session)
 {
 	close_events_and_rings(session);
 	names_destroy(session->names);
+	jit_modules_deinit(&session->late);
 	output_destroy(session->output);
 	stream_deinit(&session->stream);
 	destination_deinit(&session->destination);
@@ -221,10 +224,47 @@ int session_finish(struct session *session, struct summary *summary, struct erro
 	close_events_and_rings(session);
 	struct output_status status = {0};
 	TRY(await_output(session, &status, error));
+	session->finished = clock_now();
+	jit_modules_await_names(&session->late, session->end);
 	struct destination *destination = &session->destination;
 	summary->written = session->options->last ? destination->past.size : status.written;
 	summary->kept = recent_past_duration(&destination->past);
 	summary->files = destination->series.finished;
 	summary->stem = destination->series.stem;
 	return output_file_locate(&destination->file, error);
+}
+
+int session_poll_late_names(struct session *session, bool *awaiting, struct error *error)
+{
+	TRY(jit_modules_poll_late(&session->late, awaiting, error));
+	if (!*awaiting || !destination_is_stream(&session->destination) ||
+	    clock_now() < session->finished + PIPE_PATIENCE_S * NS_PER_S)
+		return 0;
+	*awaiting = false;
+	console_say(
+		"closing the output, so any names that %s gives its generated code from now on will be missing; record to a file to wait for them",
+		session->command->program);
+	return 0;
+}
+
+int session_add_late_names(struct session *session, struct error *error)
+{
+	struct stream *stream = &session->stream;
+	uint32_t modules = stream->modules;
+	TRY(jit_modules_send_late(&session->late, modules, error));
+	if (stream->modules == modules)
+		return 0;
+	struct event end = {.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = session->end};
+	TRY(event_send(&stream->sink, &end, error));
+
+	output_destroy(TAKE(session->output));
+	TRY(output_create(&session->output, destination_appendix(&session->destination), error));
+	stream->output = session->output;
+	TRY(stream_cut(stream, error));
+	output_close(session->output);
+	struct output_status status;
+	TRY(await_output(session, &status, error));
+	if (!session->options->quiet)
+		console_say("added the names of generated code that came after the end");
+	return 0;
 }

@@ -6,6 +6,7 @@
 
 #include "record/counters/counters.h"
 #include "record/events/hotplug.h"
+#include "record/names/jit_modules.h"
 #include "record/names/names.h"
 #include "record/output/boundaries.h"
 #include "record/output/destination.h"
@@ -32,6 +33,7 @@ struct session {
 	struct hotplug hotplug;
 	struct counters counters;
 	struct names *names;
+	struct jit_modules late; /* taken from `names` if the command outlives the recording */
 	struct capture *capture;
 	struct waits *waits; /* NULL with --no-sched */
 	struct stream stream;
@@ -41,7 +43,8 @@ struct session {
 
 	uint64_t start; /* when the delay ends */
 	uint64_t end;
-	int interrupted; /* by this signal, or 0 */
+	uint64_t finished; /* when the file was finished */
+	int interrupted;   /* by this signal, or 0 */
 	bool exec_failed;
 	bool told_of_hidden;
 };
@@ -60,6 +63,16 @@ int session_record(struct session *session, struct error *error);
 
 /* Waits until the output is written. */
 int session_finish(struct session *session, struct summary *summary, struct error *error);
+
+/*
+ * A command that outlives the recording may yet name its generated code, as a JVM does at its exit.
+ * After session_finish, call this now and again for as long as it sets `awaiting` and the command
+ * is waited for anyway.
+ */
+int session_poll_late_names(struct session *session, bool *awaiting, struct error *error);
+
+/* Appends the names that have come to the finished file, with a second end record. */
+int session_add_late_names(struct session *session, struct error *error);
 
 /* The figures so far. Fails if the output has. */
 int session_summarize(struct session *session, uint64_t now, struct summary *summary,

@@ -42,6 +42,7 @@ struct jit_table {
 	struct id_map addresses; /* from a recorded address to its enum address_state */
 	bool changed;		 /* something was added since names were last sent */
 	uint64_t forgotten;	 /* how many names were dropped to make room */
+	uint64_t ended;		 /* if not 0, code that is known to be newer than this is ignored */
 };
 
 /* Names a piece of code. `name` need not end in a NUL. */
@@ -58,6 +59,9 @@ MUST_CHECK int jit_table_record(struct jit_table *table, uint64_t address);
  */
 MUST_CHECK int jit_table_inherit(struct jit_table *table, const struct jit_table *parent,
 				 uint64_t time);
+
+/* Whether any recorded address has a name. */
+bool jit_table_names_any(const struct jit_table *table);
 
 /*
  * Sends an EVENT_SYMBOL for each name that covers a recorded address and has not been sent yet. It

@@ -50,7 +50,8 @@ static int make_room(struct jit_table *table)
 			in_use[probe.id] = true;
 
 	CLEANUP(jit_table_deinit) struct jit_table old = *table;
-	*table = (struct jit_table){.addresses = old.addresses, .forgotten = old.forgotten};
+	*table = (struct jit_table){
+		.addresses = old.addresses, .forgotten = old.forgotten, .ended = old.ended};
 	old.addresses = (struct id_map){0};
 	for (size_t i = 0; i < old.entries.count; i++) {
 		const struct jit_entry *entry = &old.entries.items[i];
@@ -69,6 +70,8 @@ int jit_table_add(struct jit_table *table, struct jit_code code, const char *nam
 {
 	length = strnlen(name, MIN(length, JIT_NAME_MAX));
 	if (!length || !code.size || code.size > UINT64_MAX - code.start)
+		return 0;
+	if (table->ended && !code.born_is_guess && code.born > table->ended)
 		return 0;
 	if (is_fuller_than(table, 4))
 		TRY(make_room(table));
@@ -121,6 +124,14 @@ int jit_table_inherit(struct jit_table *table, const struct jit_table *parent, u
 		TRY(append(table, copy, name, strlen(name)));
 	}
 	return 0;
+}
+
+bool jit_table_names_any(const struct jit_table *table)
+{
+	id_map_for_each(address, &table->addresses)
+		if (entry_at(table, address->key, UINT64_MAX))
+			return true;
+	return false;
 }
 
 static int send_covering(struct jit_table *table, struct id_map_entry *address, uint32_t module,

@@ -1,5 +1,6 @@
 #include "record/names/jit_modules.h"
 
+#include "base/units.h"
 #include "event/texts.h"
 #include "jit/paths.h"
 #include "record/clock.h"
@@ -29,6 +30,8 @@ struct jit_module {
 	bool in_segment; /* it has a frame in this segment, and so a valid id */
 	bool has_forked;
 	bool noted;
+	bool awaited;	    /* after the recording's end, for names that it still lacks */
+	uint64_t read_late; /* when its files were read then */
 };
 
 static void remove_module(struct jit_modules *modules, size_t place)
@@ -192,4 +195,62 @@ int jit_modules_end_segment(struct jit_modules *modules, bool is_last, struct er
 			return error_no_memory(error);
 	}
 	return 0;
+}
+
+void jit_modules_await_names(struct jit_modules *modules, uint64_t end)
+{
+	vector_for_each(each, &modules->all) {
+		struct jit_table *table = &(*each)->process.table;
+		/* At the end of a segment, the table keeps only the addresses that have no name. */
+		(*each)->awaited = table->addresses.count > 0;
+		table->ended = end;
+	}
+}
+
+static int read_late(struct jit_module *module, struct error *error)
+{
+	module->awaited = false;
+	module->read_late = clock_now();
+	return read_names(module, LAST_BYTES_MAX, error);
+}
+
+int jit_modules_poll_late(struct jit_modules *modules, bool *awaiting, struct error *error)
+{
+	*awaiting = false;
+	vector_for_each(each, &modules->all) {
+		/* This cannot be put off, since another process may get its id, and so its map. */
+		if ((*each)->awaited && !jit_process_is_alive(&(*each)->process))
+			TRY(read_late(*each, error));
+		*awaiting |= (*each)->awaited;
+	}
+	return 0;
+}
+
+int jit_modules_send_late(struct jit_modules *modules, uint32_t last_id, struct error *error)
+{
+	uint64_t delay = 0;
+	vector_for_each(each, &modules->all) {
+		struct jit_module *module = *each;
+		struct jit_table *table = &module->process.table;
+		if (module->awaited)
+			TRY(read_late(module, error));
+		if (!module->read_late)
+			continue;
+		if (inherit_names(modules, module) < 0)
+			return error_no_memory(error);
+		if (!jit_table_names_any(table))
+			continue;
+		struct event event = {.type = EVENT_MODULE, .module = module->shared.identity};
+		event.module.id = ++last_id;
+		TRY(event_send(modules->sink, &event, error));
+		table->changed = true;
+		TRY(jit_table_send(table, last_id, modules->sink, error));
+		delay = MAX(delay, module->read_late - table->ended);
+	}
+	if (delay <= LINGER_TIME)
+		return 0;
+	return event_send_note(
+		modules->sink, error,
+		"Generated code was named up to %s after the recording ended, so code that was replaced meanwhile may have the name of its replacement.",
+		units_duration(delay).text);
 }

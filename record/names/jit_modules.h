@@ -26,3 +26,23 @@ void jit_modules_unmap(struct jit_modules *modules, struct capture_module *modul
 
 int jit_modules_poll(struct jit_modules *modules, uint64_t now, struct error *error);
 int jit_modules_end_segment(struct jit_modules *modules, bool is_last, struct error *error);
+
+/*
+ * The rest is for names that come after the recording's end, as from a process that writes its map
+ * when it exits. Call these after the last segment has ended at `end`.
+ */
+
+/* From now on, the processes whose recorded code still lacks names are awaited. */
+void jit_modules_await_names(struct jit_modules *modules, uint64_t end);
+
+/*
+ * Reads the files of the awaited processes that have ended, and stops awaiting those. `awaiting`
+ * says whether any are left.
+ */
+int jit_modules_poll_late(struct jit_modules *modules, bool *awaiting, struct error *error);
+
+/*
+ * Reads the remaining files, and sends the names that have come, if any. Their modules are defined
+ * anew, with the ids that follow `last_id`.
+ */
+int jit_modules_send_late(struct jit_modules *modules, uint32_t last_id, struct error *error);

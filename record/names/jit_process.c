@@ -50,6 +50,11 @@ static int open_tmp(uint32_t tid)
 	return take_fd(&tmp);
 }
 
+static uint64_t start_of(const struct procfs_thread *leader)
+{
+	return leader->start_time * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 void jit_process_init(struct jit_process *process, const struct capture_mapper *mapper)
 {
 	/*
@@ -71,7 +76,14 @@ void jit_process_init(struct jit_process *process, const struct capture_mapper *
 	if (procfs_read_thread(mapper->pid, &thread))
 		return;
 	process->forked_from = thread.forked_from;
-	process->started = thread.start_time * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	process->started = start_of(&thread);
+}
+
+bool jit_process_is_alive(const struct jit_process *process)
+{
+	struct procfs_thread leader;
+	return !procfs_read_thread(process->pid, &leader) && procfs_process_is_alive(&leader) &&
+	       start_of(&leader) == process->started;
 }
 
 static void follow(struct growing_file *file, int fd, ino_t inode)

@@ -112,3 +112,31 @@ struct output_stage destination_stage(struct destination *destination)
 		return (struct output_stage){keep_chunk, write_past, destination};
 	return output_file_stage(&destination->file);
 }
+
+static int last_fd(const struct destination *destination)
+{
+	return options_rotate(destination->options) ? destination->series.fd : destination->file.fd;
+}
+
+static int append_chunk(void *context, const struct output_chunk *chunk, struct error *error)
+{
+	int fd = last_fd(context);
+	off_t size = lseek(fd, 0, SEEK_CUR);
+	int result = output_file_append(fd, &(bool){true}, chunk);
+	if (!result)
+		return 0;
+	/* Part of a chunk would make a finished recording look damaged. */
+	UNUSED int ignored = ftruncate(fd, size);
+	return error_set(error, -result, "%s", strerror(-result));
+}
+
+struct output_stage destination_appendix(struct destination *destination)
+{
+	return (struct output_stage){.take = append_chunk, .context = destination};
+}
+
+bool destination_is_stream(const struct destination *destination)
+{
+	struct stat status;
+	return fstat(last_fd(destination), &status) || !S_ISREG(status.st_mode);
+}

@@ -24,3 +24,9 @@ int destination_open(struct destination *destination, const struct options *opti
 void destination_deinit(struct destination *destination);
 
 struct output_stage destination_stage(struct destination *destination);
+
+/* Once that stage has finished, this one appends to the recording's last file. */
+struct output_stage destination_appendix(struct destination *destination);
+
+/* Whether that file is a pipe or the like, whose reader waits until it is closed. */
+bool destination_is_stream(const struct destination *destination);

@@ -127,7 +127,7 @@ static int remove_surplus(struct file_series *series)
 	return 0;
 }
 
-int file_series_finish(struct file_series *series, struct error *error)
+static int give_name(struct file_series *series, struct error *error)
 {
 	if (fdatasync(series->fd) && errno != EINVAL)
 		return write_failed(series, errno, error);
@@ -136,9 +136,15 @@ int file_series_finish(struct file_series *series, struct error *error)
 	if (result)
 		return error_set(error, -result, "cannot rename %s: %s", series->part,
 				 strerror(-result));
-	close(take_fd(&series->fd));
 	series->finished++;
 	return series->keep && remove_surplus(series) ? error_no_memory(error) : 0;
+}
+
+int file_series_finish(struct file_series *series, struct error *error)
+{
+	TRY(give_name(series, error));
+	close(take_fd(&series->fd));
+	return 0;
 }
 
 void file_series_discard(struct file_series *series)
@@ -155,7 +161,9 @@ static int take_chunk(void *context, const struct output_chunk *chunk, struct er
 	if (series->fd < 0)
 		TRY(file_series_begin(series, chunk->place.since, error));
 	TRY(file_series_write(series, chunk, error));
-	return chunk->place.ending == OUTPUT_GOES_ON ? 0 : file_series_finish(series, error);
+	if (chunk->place.ending == OUTPUT_ENDS_RECORDING)
+		return give_name(series, error);
+	return chunk->place.ending == OUTPUT_ENDS_FILE ? file_series_finish(series, error) : 0;
 }
 
 struct output_stage file_series_stage(struct file_series *series)

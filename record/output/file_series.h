@@ -39,5 +39,8 @@ int file_series_finish(struct file_series *series, struct error *error);
 /* Removes the unfinished file, if there is one. */
 void file_series_discard(struct file_series *series);
 
-/* The stage for --rotate: it starts a new file after each chunk that ends one. */
+/*
+ * The stage for --rotate: it starts a new file after each chunk that ends one. The recording's last
+ * file gets its name too, but stays open.
+ */
 struct output_stage file_series_stage(struct file_series *series);

@@ -42,6 +42,7 @@ static int begin_segment(struct stream *stream, const struct event *event, struc
 	if (stream->ending_file)
 		TRY(write_file_end(stream, event->time, error));
 	stream->segment_size = 0;
+	stream->modules = 0;
 	TRY(event_send(stream->encoder_sink, event, error));
 	if (stream_is_stalled(stream))
 		TRY(report_stall(stream, event->time, error));
@@ -60,6 +61,7 @@ static int take_event(void *context, const struct event *event, struct error *er
 	}
 	if (event->type == EVENT_MARK || event->type == EVENT_END)
 		stream->marked = event->time;
+	stream->modules += event->type == EVENT_MODULE;
 	stream->ended = event->type == EVENT_END;
 	return event_send(stream->encoder_sink, event, error);
 }

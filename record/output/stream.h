@@ -28,10 +28,11 @@ struct stream {
 	struct stream_limits limits;
 	struct format_encoder *encoder;
 	const struct event_sink *encoder_sink;
-	struct output *output; /* borrowed */
+	struct output *output; /* borrowed; the caller may replace one that has ended */
 	uint64_t began;	       /* the start of the segment */
 	uint64_t marked;       /* the time of the last mark */
 	size_t segment_size;
+	uint32_t modules; /* that the segment has defined */
 	enum stream_state state;
 	bool ending_file;	 /* an end record comes before the next segment */
 	bool ended;		 /* the last event was the recording's end record */

@@ -164,6 +164,20 @@ TEST(a_damaged_jitdump_is_survived)
 	}
 }
 
+TEST(after_the_end_only_code_that_may_have_existed_by_then_is_named)
+{
+	CLEANUP(jit_table_deinit) struct jit_table table = {.ended = 100};
+	assert_int_equal(jit_table_record(&table, 0x10), 0);
+	assert_int_equal(jit_table_add(&table, (struct jit_code){0x10, 8, 101, false}, "new", 3),
+			 0);
+	assert_int_equal(jit_table_add(&table, (struct jit_code){0x20, 8, 99, false}, "old", 3), 0);
+	assert_false(jit_table_names_any(&table));
+	assert_int_equal(jit_table_add(&table, (struct jit_code){0x10, 8, 102, true}, "map", 3), 0);
+	assert_true(jit_table_names_any(&table));
+	assert_sends(&table, 0x10, "(10+8 map 102-0)");
+	assert_sends(&table, 0x20, "(20+8 old 99-0)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +188,7 @@ int main(void)
 		cmocka_unit_test(a_jitdump_gives_lifetimes_however_it_arrives),
 		cmocka_unit_test(times_from_a_cpu_counter_give_only_an_order),
 		cmocka_unit_test(a_damaged_jitdump_is_survived),
+		cmocka_unit_test(after_the_end_only_code_that_may_have_existed_by_then_is_named),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
