@@ -141,7 +141,8 @@ With *-o* _app.frec_, a timestamped file is _app-20270131T094500.123Z.frec_.
 	counts and this machine has.
 
 *--count-config* _file_
-	Count the events of a cAdvisor perf events configuration.
+	Count the events of a cAdvisor perf events configuration. A group with an
+	unknown event is left out, with a warning.
 
 *-I*, *--interval* _time_
 	How often counters are read, besides at the end. The default is 1s; a bare

@@ -195,6 +195,9 @@ int counter_plan_make(struct counter_plan *plan)
 {
 	const struct event_list *list = plan->list;
 	plan->notes.skips_repeats = true;
+	vector_for_each(reason, &list->left_out)
+		TRY(notes_add(&plan->notes, "a group of --count-config is not counted: %s",
+			      *reason));
 	for (size_t leader = 0; leader < list->events.count;
 	     leader = event_list_group_end(list, leader))
 		TRY(select_group(plan, leader));

@@ -148,21 +148,41 @@ static int add_event(const struct section *section, const json_t *value, size_t 
 	return 0;
 }
 
+/* Keeps the reason that is in the error. */
+static int note_unknown(const struct section *section)
+{
+	const char *reason = string_pool_copy(&section->catalog->strings, section->error->message);
+	section->error->message[0] = '\0';
+	return reason ? vector_append(&section->list->left_out, reason) : -ENOMEM;
+}
+
+/*
+ * An unknown name may be that of another CPU's event, so it costs only its group. The rest of the
+ * group is still read, for its mistakes.
+ */
 static int add_group(const struct section *section, const json_t *group, size_t index)
 {
-	size_t leader = section->list->events.count;
-	for (size_t i = 0; i < json_array_size(group); i++) {
-		int result = add_event(section, json_array_get(group, i), leader);
-		if (result && result != -ENOMEM)
+	struct event_list *list = section->list;
+	size_t leader = list->events.count, unknown = list->left_out.count;
+	bool is_array = json_is_array(group);
+	for (size_t i = 0; i < (is_array ? json_array_size(group) : 1); i++) {
+		int result =
+			add_event(section, is_array ? json_array_get(group, i) : group, leader);
+		if (result && is_array)
 			error_prefix(section->error, "%s.events[%zu][%zu]", section->name, index,
 				     i);
-		TRY(result);
+		else if (result)
+			error_prefix(section->error, "%s.events[%zu]", section->name, index);
+		TRY(result == EVENT_LIST_UNKNOWN_NAME ? note_unknown(section) : result);
 	}
-	int result = !json_is_array(group) ? add_event(section, group, leader)
-		     : json_array_size(group)
-			     ? event_list_check_group(section->list, leader, section->error)
+	if (list->left_out.count > unknown) {
+		event_list_truncate(list, leader);
+		return 0;
+	}
+	int result = list->events.count > leader
+			     ? event_list_check_group(list, leader, section->error)
 			     : error_set(section->error, EINVAL, "the group is empty");
-	if (result && result != -ENOMEM)
+	if (result)
 		error_prefix(section->error, "%s.events[%zu]", section->name, index);
 	return result;
 }
@@ -208,12 +228,20 @@ static int load(const char *text, size_t size, json_t **root, struct error *erro
 	return 0;
 }
 
+static bool has_countable_event(const struct event_list *list, size_t first)
+{
+	for (size_t i = first; i < list->events.count; i++)
+		if (list->events.items[i].codes.count)
+			return true;
+	return false;
+}
+
 int event_list_parse_cadvisor(struct event_list *list, struct event_catalog *catalog,
 			      const void *json, size_t size, struct error *error)
 {
 	static const char *const keys[] = {"core", "uncore", NULL};
 	CLEANUP(json_decrefp) json_t *root = NULL;
-	size_t before = list->events.count;
+	size_t before = list->events.count, unknown = list->left_out.count;
 	TRY(load(json, size, &root, error));
 	TRY(check_keys(root, keys, "\"core\" and \"uncore\"", error));
 	for (const char *const *key = keys; *key; key++) {
@@ -225,6 +253,9 @@ int event_list_parse_cadvisor(struct event_list *list, struct event_catalog *cat
 		int result = add_section(&section, member(root, *key));
 		TRY(result == -ENOMEM ? error_no_memory(error) : result);
 	}
+	if (list->left_out.count > unknown && !has_countable_event(list, before))
+		return error_set(error, -EVENT_LIST_UNKNOWN_NAME,
+				 "nothing in it can be counted: %s", list->left_out.items[unknown]);
 	if (list->events.count == before)
 		return error_set(
 			error, EINVAL,

@@ -65,11 +65,17 @@ int event_list_check_group(const struct event_list *list, size_t leader, struct 
 	return 0;
 }
 
+void event_list_truncate(struct event_list *list, size_t first)
+{
+	for (; list->events.count > first; list->events.count--)
+		vector_deinit(&vector_last(&list->events)->codes);
+}
+
 void event_list_deinit(struct event_list *list)
 {
-	vector_for_each(event, &list->events)
-		vector_deinit(&event->codes);
+	event_list_truncate(list, 0);
 	vector_deinit(&list->events);
+	vector_deinit(&list->left_out);
 }
 
 size_t event_list_group_end(const struct event_list *list, size_t leader)

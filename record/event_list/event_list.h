@@ -37,6 +37,7 @@ struct listed_event {
 /* Zeroed is empty. A group's events are adjacent. It borrows from the catalog that filled it. */
 struct event_list {
 	VECTOR(struct listed_event) events;
+	VECTOR(const char *) left_out; /* why groups of a cAdvisor file are not in `events` */
 };
 
 /*
@@ -57,7 +58,10 @@ static inline bool event_list_is_unknown_name(int result)
 int event_list_parse(struct event_list *list, struct event_catalog *catalog, const char *text,
 		     struct error *error);
 
-/* Appends the events of a cAdvisor configuration. An error says where in the JSON it is. */
+/*
+ * Appends the events of a cAdvisor configuration. A group with an unknown event is left out, which
+ * is an error only if nothing is left to count. An error says where in the JSON it is.
+ */
 int event_list_parse_cadvisor(struct event_list *list, struct event_catalog *catalog,
 			      const void *json, size_t size, struct error *error);
 

@@ -12,6 +12,9 @@
 int event_list_add(struct event_list *list, struct event_catalog *catalog, const char *name,
 		   size_t leader, struct listed_event **event, struct error *error);
 
+/* Removes the events from the index `first` on. */
+void event_list_truncate(struct event_list *list, size_t first);
+
 /* Refuses a group that no kernel could open. */
 int event_list_check_group(const struct event_list *list, size_t leader, struct error *error);
 

@@ -24,7 +24,9 @@ int vendor_find(const char *name, struct listed_event *event, struct event_code 
 		pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
 	if (result == PFM_ERR_NOMEM)
 		return -ENOMEM;
-	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL || result == PFM_ERR_NOTSUPP)
+	/* PFM_ERR_ATTR is a known event with a unit mask that this CPU lacks. */
+	if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL || result == PFM_ERR_NOTSUPP ||
+	    result == PFM_ERR_ATTR)
 		return EVENT_LIST_UNKNOWN_NAME;
 	if (result != PFM_SUCCESS)
 		return error_set(error, EINVAL, "%s: libpfm4 says: %s", name, pfm_strerror(result));

@@ -162,9 +162,16 @@ teardown() {
 	assert_equal "$(counter touches group)" "$(counter task-clock group)"
 	assert_equal "$(counter uncore_absent/reads status)" 'not supported'
 	sed -i s/task-clock/tusk-clock/ events.json
+	run flamerec record -q --count-config events.json -- ./counted fork 1 5000
+	assert_status 0
+	assert_matches "$output" "not counted: core.events\[0\]\[1\]: .*did you mean 'task-clock'"
+	assert_matches "$(flamerec report --view counters 2>&1)" 'not counted: core.events'
+	assert_within "$(counter minor-faults)" 10000 3
+	assert_equal "$(counter touches)" ''
+	sed -i s/minor-faults/miner-faults/ events.json
 	run flamerec record --count-config events.json -- true
 	assert_status 125
-	assert_matches "$output" "events.json: core.events\[0\]\[1\]: .*did you mean 'task-clock'"
+	assert_matches "$output" "events.json: nothing in it can be counted: core.events\[0\]\[1\]: .*did you mean 'task-clock'"
 }
 
 @test "what --list-events shows can be counted" {

@@ -321,6 +321,22 @@ TEST(cadvisor_groups_and_custom_events)
 	assert_int_equal(events[6].unreachable, -ENODEV);
 }
 
+TEST(an_unknown_cadvisor_event_costs_only_its_group)
+{
+	assert_ok(parse_json("{'core': {'events': [['cs', 'OTHER_CPU', 'faults'], ['cycles', 'cs'],"
+			     "'" VENDOR_EVENT ":OTHER_MASK']},"
+			     "'uncore': {'events': [['imc/raeds', 'imc/reads'], 'imc/reads']}}"),
+		  &error);
+	assert_int_equal(list.events.count, 3);
+	assert_string_equal(list.events.items[0].name, "cycles");
+	assert_int_equal(event_list_group_end(&list, 0), 2);
+	assert_string_equal(list.events.items[2].name, "imc/reads");
+	assert_int_equal(list.left_out.count, 3);
+	assert_contains(list.left_out.items[0], "core.events[0][1]: unknown event 'OTHER_CPU'");
+	assert_contains(list.left_out.items[1], "core.events[2]: unknown event");
+	assert_contains(list.left_out.items[2], "uncore.events[0][0]");
+}
+
 TEST(cadvisor_errors_name_their_place)
 {
 	static const char *const cases[][2] = {
@@ -337,6 +353,8 @@ TEST(cadvisor_errors_name_their_place)
 		{"{'core': {'events': ['cs', []]}}", "core.events[1]: the group is empty"},
 		{"{'core': {'events': [['cs', 4]]}}",
 		 "core.events[0][1]: expected an event's name"},
+		{"{'core': {'events': [['OTHER_CPU', 4], 'cs']}}", "core.events[0][1]: expected"},
+		{"{'core': {'events': ['OTHER_CPU', 'absent/x']}}", "nothing in it can be counted"},
 		{"{'uncore': {'events': ['imc/raeds']}}",
 		 "uncore.events[0]: uncore_imc_0 has no term"},
 		{"{'core': {'custom_events': [{'name': 'a', 'config': ['0xZ']}]}}",
@@ -368,6 +386,7 @@ int main(void)
 		ON_A_MACHINE(mistakes_are_named),
 		ON_A_MACHINE(every_prefix_of_a_list_parses_or_says_why),
 		ON_A_MACHINE(cadvisor_groups_and_custom_events),
+		ON_A_MACHINE(an_unknown_cadvisor_event_costs_only_its_group),
 		ON_A_MACHINE(cadvisor_errors_name_their_place),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
