@@ -157,7 +157,10 @@ static int send_names(struct jit_modules *modules, struct jit_module *module, st
 
 static int read_names(struct jit_module *module, uint64_t limit, struct error *error)
 {
-	if (module->recorded && jit_process_read(&module->process, limit) < 0)
+	if (!module->recorded)
+		return 0;
+	if (jit_process_read(&module->process, limit) < 0 ||
+	    (limit == LAST_BYTES_MAX && jit_process_finish_map(&module->process) < 0))
 		return error_no_memory(error);
 	return 0;
 }

@@ -17,6 +17,7 @@
 enum {
 	PIECE_SIZE = 8 * JIT_PIECE_MIN,
 	TAIL_SIZE = 256,
+	BUFFER_UNIT = 512, /* an output buffer's size is a multiple of this */
 };
 
 static void read_ids(struct jit_process *process)
@@ -214,6 +215,22 @@ int jit_process_read(struct jit_process *process, uint64_t limit)
 		process->dump = (struct jit_dump){0};
 	bool at_end;
 	return read_appended(process, &process->dump_file, &status, limit, &at_end);
+}
+
+int jit_process_finish_map(struct jit_process *process)
+{
+	struct growing_file *file = &process->map_file;
+	char line[JIT_PIECE_MIN];
+	/* A process that was killed with a buffer unwritten has left only part of a name. */
+	if (file->offset >= file->seen_size || file->seen_size - file->offset >= sizeof(line) ||
+	    file->seen_size % BUFFER_UNIT == 0 || jit_process_is_alive(process))
+		return 0;
+	size_t size = file->seen_size - file->offset, taken;
+	if (pread(file->fd, line, size, (off_t)file->offset) != (ssize_t)size)
+		return 0;
+	line[size] = '\n';
+	file->offset = file->seen_size;
+	return jit_map_parse(&process->map, &process->table, line, size + 1, &taken);
 }
 
 void jit_process_deinit(struct jit_process *process)

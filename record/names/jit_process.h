@@ -42,5 +42,8 @@ void jit_process_add_dump(struct jit_process *process, const struct capture_mapp
 
 /* Reads up to about `limit` new bytes of each file into the table. Gives 0 or -ENOMEM. */
 MUST_CHECK int jit_process_read(struct jit_process *process, uint64_t limit);
+/* After the last read: if the process has ended, takes a last line of the map that has no newline.
+ */
+MUST_CHECK int jit_process_finish_map(struct jit_process *process);
 bool jit_process_is_alive(const struct jit_process *process);
 void jit_process_deinit(struct jit_process *process);

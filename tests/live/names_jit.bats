@@ -95,6 +95,15 @@ assert_map_ignored() {
 	assert_map_ignored 'cp wrong $map; chown 65534 $map'
 }
 
+# shellcheck disable=SC2016 # For the workload's shell.
+@test "a map's last line needs no newline, unless it ends where a buffer would" {
+	build_workload names/compiler
+	local start='map=/tmp/perf-$$.map; rm -f $map'
+	record_jit sh -ec "$start; printf '0 7fffffffffffffff all code' >\$map; exec ./compiler none"
+	assert_share ';all code(;|$)' folded 80
+	assert_map_ignored 'printf "%4096s" "0 7fffffffffffffff cut na" >$map'
+}
+
 @test "Node.js, with a perf map and with a jitdump" {
 	require_tool node
 	local flag
