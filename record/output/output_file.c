@@ -255,6 +255,7 @@ static int write_chunk(void *context, const struct output_chunk *chunk, struct e
 		return write_failed(file, -result, error);
 	if (is_provisional(file))
 		judge(file, chunk, is_first);
+	file->finished = chunk->place.ending == OUTPUT_ENDS_RECORDING;
 	return 0;
 }
 
@@ -262,17 +263,14 @@ static int write_chunk(void *context, const struct output_chunk *chunk, struct e
  * Network file systems may report a failed write only when a descriptor is closed. Closing a copy
  * does that, and keeps the lock.
  */
-static int finish_file(void *context, struct error *error)
+static int check_writes(void *context, struct error *error)
 {
 	struct output_file *file = context;
 	int copy = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-	if (copy >= 0 && close(copy))
-		return write_failed(file, errno, error);
-	file->finished = true;
-	return 0;
+	return copy >= 0 && close(copy) ? write_failed(file, errno, error) : 0;
 }
 
 struct output_stage output_file_stage(struct output_file *file)
 {
-	return (struct output_stage){.take = write_chunk, .finish = finish_file, .context = file};
+	return (struct output_stage){.take = write_chunk, .finish = check_writes, .context = file};
 }

@@ -17,7 +17,7 @@ struct output_file {
 	int fd;
 	bool created; /* by us, and not opened in place */
 	bool has_chunks;
-	bool finished;
+	bool finished; /* it has the recording's end */
 	struct contents contents;
 	struct older_files older;
 };

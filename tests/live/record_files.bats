@@ -170,6 +170,16 @@ has_started() {
 	assert_holds saved/a.frec.old first
 }
 
+@test "a command that cannot run leaves both earlier recordings as they were" {
+	record_as first
+	record_as second
+	run -127 flamerec-record -- no-such-program
+	run -127 flamerec-record --last 1h -- no-such-program
+	assert_files flamerec.frec flamerec.frec.old
+	assert_holds flamerec.frec second
+	assert_holds flamerec.frec.old first
+}
+
 @test "runs that are killed at the start, or record nothing, cost no earlier recording" {
 	record_as first
 	record_as second
