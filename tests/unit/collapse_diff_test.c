@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "base/units.h"
-#include "event/info.h"
 #include "diff/diff.h"
+#include "event/info.h"
 #include "tests/support/folding.h"
 
 /* `stacks` is "main;f 10 main;g 20". */
