@@ -139,7 +139,7 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 
 /*
  * While stacks are deeper than their copies, the live thread must be read soon after each sample.
- * This says when to drain again, given the time now; it is UINT64_MAX if there is no such hurry.
+ * This says when to drain again, given the time now.
  */
 uint64_t capture_drain_due(const struct capture *capture, uint64_t now);
 

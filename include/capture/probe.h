@@ -54,11 +54,12 @@ uint64_t capture_hidden_programs(const struct capture *capture);
 /* Says that from `time` on only a subsample of the switches has stacks, or that all do again. */
 void capture_set_subsampling(struct capture *capture, bool subsampling, uint64_t time);
 
-/* A wait whose stack is missing or only subsampled, and which a snapshot would supply. */
+/* A wait whose stack is missing, cut or only subsampled, and which a snapshot would supply. */
 struct capture_wait {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t serial;
+	bool is_deep; /* its stack is known to be deeper than an ordinary copy */
 };
 
 /* Finds the next such wait that began by `before`. Each is offered once. False if none is left. */

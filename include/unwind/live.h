@@ -13,7 +13,8 @@ enum {
 };
 
 /* Copies a thread's memory up to the first page that cannot be read, and returns the size. */
-typedef size_t live_read_fn(void *context, uint32_t tid, uint64_t address, void *bytes, size_t size);
+typedef size_t live_read_fn(void *context, uint32_t tid, uint64_t address, void *bytes,
+			    size_t size);
 
 struct live_stack {
 	live_read_fn *read;
@@ -40,11 +41,17 @@ enum live_outcome {
 	LIVE_ROOT_ONLY, /* there were too many, and the outermost ones are given */
 };
 
+struct live_result {
+	enum live_outcome outcome;
+	uint32_t count;
+	uint32_t direct; /* how many callers in a row, from the first, made a direct call */
+};
+
 /*
  * Finds the callers of the frame at which the sample's copy ended, innermost first. `registers` are
  * its `last_registers`, and `callee` is the frame that it called, or NULL if it was running itself.
  */
-enum live_outcome live_stack_unwind(struct live_stack *live,
-				    const struct unwind_registers *registers,
-				    const struct unwind_frame *callee, struct unwind_frame *frames,
-				    uint32_t capacity, uint32_t *count);
+struct live_result live_stack_unwind(struct live_stack *live,
+				     const struct unwind_registers *registers,
+				     const struct unwind_frame *callee, struct unwind_frame *frames,
+				     uint32_t capacity);

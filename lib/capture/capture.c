@@ -3,6 +3,7 @@
  * No other file sees inside struct capture. From `sender` on, each part calls only those that are
  * listed before it.
  */
+#include "base/units.h"
 #include "event/info.h"
 #include "lib/capture/losses.h"
 #include "lib/capture/waits.h"
@@ -75,7 +76,8 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 	TRY(stacks_from_sample(&capture->stacks, thread, record, STACK_SAMPLED, &built, error));
 	capture->sender.counts.samples++;
 	capture->sender.counts.user_stacks += built.user.stop != UNWIND_NO_REGISTERS;
-	capture->sender.counts.complete_stacks += built.user.stop == UNWIND_COMPLETE && !built.has_gap;
+	capture->sender.counts.complete_stacks +=
+		built.user.stop == UNWIND_COMPLETE && !built.has_gap;
 	capture->sender.counts.stacks_with_gaps += built.has_gap;
 	struct event event = {
 		.type = EVENT_SAMPLE,
@@ -171,7 +173,10 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
 
 uint64_t capture_drain_due(const struct capture *capture, uint64_t now)
 {
-	return stack_reader_drain_due(&capture->stacks.reader, now);
+	/* A short program may be deep from its first moments, so the first drains come early. */
+	uint64_t age = now - MIN(capture->sender.start_time, now);
+	uint64_t early = capture_started(capture) ? now + MAX(age / 2, NS_PER_MS) : NEVER;
+	return MIN(early, stack_reader_drain_due(&capture->stacks.reader, now));
 }
 
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)

@@ -1,7 +1,8 @@
 #include "lib/capture/join.h"
 
 enum {
-	/* With no read after a sample, the time since the one before counts this many times over. */
+	/* With no read after a sample, the time since the one before counts this many times over.
+	 */
 	ONE_SIDED_FACTOR = 8,
 	/* Code without CFI is unwound by a search, which may fail if the copy ends this close. */
 	SEARCH_MARGIN = 4096,
@@ -64,7 +65,8 @@ static uint32_t count_start_up_frames(const struct unwind_input *input, const st
 {
 	const struct unwind_frame *root = seen->frames.items;
 	struct unwind_site entry, site;
-	struct object *library = seen->frames.count > 1 ? object_at(input, root[1].pc, &site) : NULL;
+	struct object *library =
+		seen->frames.count > 1 ? object_at(input, root[1].pc, &site) : NULL;
 	if (!library || object_is_program(library) || !object_info(library)->needs_libraries ||
 	    !object_at(input, root[0].pc, &entry) ||
 	    (entry.object != library && entry.address - object_entry(entry.object) > ENTRY_SIZE))
@@ -118,19 +120,23 @@ static struct join_result append_start_up(const struct unwound_stack *stack,
 }
 
 /*
- * Counts the levels, up to `wanted`, that are taken to have been there at `time`. `patience` is set
- * to the least among them, or to 0 if they fall short.
+ * Counts the levels, up to `wanted`, that are taken to have been there at the sample. `patience` is
+ * set to the least among them, or to 0 if they fall short.
  */
-static uint32_t count_trusted(const struct thread_sightings *sightings, uint64_t time,
-			      uint32_t wanted, uint64_t *patience)
+static uint32_t count_trusted(const struct thread_sightings *sightings,
+			      const struct unwound_stack *stack, uint32_t wanted,
+			      uint64_t *patience)
 {
 	const struct sighting *before = &sightings->before, *after = &sightings->after;
 	uint32_t shared = sighting_shared(before, after), level = 0;
-	uint64_t span = after->time - before->time, least = UINT64_MAX;
+	/* A stack does not change while its thread is off the CPU. */
+	uint64_t rested =
+		stack->rest_end - MIN(MAX(stack->rest_start, before->time), stack->rest_end);
+	uint64_t span = after->time - before->time - rested, least = UINT64_MAX;
 	if (!after->frames.count && before->is_read) {
 		/* The thread has exited, most likely. */
 		shared = (uint32_t)before->frames.count;
-		span = ONE_SIDED_FACTOR * (time - MIN(before->time, time));
+		span = ONE_SIDED_FACTOR * (stack->time - MIN(before->time + rested, stack->time));
 	}
 	for (; level < MIN(shared, wanted); level++) {
 		least = MIN(least, steadiness_patience(&sightings->steadiness, level,
@@ -146,10 +152,16 @@ static uint32_t count_trusted(const struct thread_sightings *sightings, uint64_t
 static struct join_result join_linked(struct thread_sightings *sightings,
 				      const struct unwound_stack *stack,
 				      const struct sighting *seen, uint32_t wanted,
-				      uint64_t *patience)
+				      bool by_read_alone, uint64_t *patience)
 {
 	uint32_t start_up = count_start_up_frames(stack->input, seen);
-	uint32_t trusted = count_trusted(sightings, stack->time, wanted, patience);
+	uint32_t trusted = count_trusted(sightings, stack, wanted, patience);
+	/*
+	 * The read may have gone through stale frames, and then through an indirect call into those
+	 * of whatever the thread did before the sample and does again now.
+	 */
+	if (by_read_alone && trusted <= seen->direct_from)
+		*patience = trusted = 0;
 	if (wanted <= start_up) {
 		trusted = wanted;
 		*patience = UINT64_MAX;
@@ -165,7 +177,8 @@ static struct join_result join_unlinked(struct thread_sightings *sightings,
 	const struct sighting *before = &sightings->before, *after = &sightings->after;
 	if (!after->frames.count)
 		return (struct join_result){JOIN_FAILED, 0};
-	/* The read shows which frames are still there, and the sighting before it what they call. */
+	/* The read shows which frames are still there, and the sighting before it what they call.
+	 */
 	const struct sighting *seen =
 		sighting_shared(before, after) == after->frames.count ? before : after;
 	uint32_t start_up = count_start_up_frames(stack->input, seen);
@@ -189,7 +202,8 @@ static int join_cut(struct stack_reader *reader, struct thread_sightings *sighti
 	if (earlier != NO_LINK) {
 		before->link = earlier;
 		TRY(steadiness_see(&sightings->steadiness, before));
-		/* With the sample's own frames added, the next sample can be linked through them. */
+		/* With the sample's own frames added, the next sample can be linked through them.
+		 */
 		if (earlier + last < USER_FRAMES_MAX)
 			TRY(sighting_set(before, earlier, stack->frames, last + 1));
 	}
@@ -207,9 +221,10 @@ static int join_cut(struct stack_reader *reader, struct thread_sightings *sighti
 
 	uint32_t link = later != NO_LINK ? later : earlier;
 	uint64_t patience = 0;
-	*joined = link == NO_LINK ? join_unlinked(sightings, stack, last)
-				  : join_linked(sightings, stack, later != NO_LINK ? after : before,
-						link + 1 - outer_count, &patience);
+	*joined = link == NO_LINK
+			  ? join_unlinked(sightings, stack, last)
+			  : join_linked(sightings, stack, later != NO_LINK ? after : before,
+					link + 1 - outer_count, earlier == NO_LINK, &patience);
 	if (after->frames.count && patience != UINT64_MAX)
 		stack_reader_watch(reader, after->time, patience);
 	return 0;

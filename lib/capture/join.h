@@ -32,6 +32,9 @@ struct unwound_stack {
 	uint32_t tid;
 	uint64_t image;
 	uint64_t time;
+	/* The latest span before that in which the thread was off the CPU, or 0 and 0. */
+	uint64_t rest_start;
+	uint64_t rest_end;
 };
 
 enum join_kind {

@@ -14,6 +14,8 @@ struct sighting {
 	uint64_t time;
 	bool is_read;
 	uint32_t link; /* the level at which a sample was last linked to it, or 0 */
+	/* For a read: every level from this one inwards is known to call the next directly. */
+	uint32_t direct_from;
 };
 
 /*

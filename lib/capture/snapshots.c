@@ -18,7 +18,7 @@ static bool needs_snapshot(const struct thread *thread, uint64_t loss_window_end
 	 * that wait gets a snapshot too, so that it is counted once and not scaled up.
 	 */
 	return thread->now.state >= TASK_SLEEPING &&
-	       (!thread->now.stack || thread->now.origin == WAIT_SUBSAMPLED);
+	       (!thread->now.stack || thread->now.origin == WAIT_SUBSAMPLED || thread->is_deep);
 }
 
 int snapshot_queue_consider(struct snapshot_queue *queue, struct thread *thread,
@@ -48,7 +48,7 @@ bool snapshot_queue_next(struct snapshot_queue *queue, const struct proc_tasks *
 		if (needed) {
 			thread->offered_at = certain_from(thread, loss_window_end);
 			*wait = (struct capture_wait){thread->task.process->pid, thread->task.tid,
-						      thread->serial};
+						      thread->serial, thread->is_deep};
 			return true;
 		}
 	}

@@ -26,18 +26,19 @@ static uint32_t count_live_levels(struct live_stack *live, const struct sighting
 	return kept;
 }
 
-/* Unwinds the live stack from the sample's last frame. Returns the number of frames, or 0. */
-static uint32_t unwind_live(struct stack_reader *reader, const struct cut_stack *cut)
+/* Unwinds the live stack into `frames`. If that gives all the callers, the sample's frame is first.
+ */
+static struct live_result unwind_live(struct stack_reader *reader, const struct cut_stack *cut)
 {
 	struct unwind_frame *frames = reader->frames;
-	uint32_t count;
 	frames[0] = cut->frames[cut->last];
-	enum live_outcome outcome = live_stack_unwind(&reader->live, cut->input->last_registers,
-						      cut->last ? &cut->frames[cut->last - 1] : NULL,
-						      frames + 1, USER_FRAMES_MAX - 1, &count);
-	if (outcome == LIVE_ROOT_ONLY)
-		memmove(frames, frames + 1, count * sizeof(*frames));
-	return outcome == LIVE_BROKEN ? 0 : count + (outcome == LIVE_WHOLE);
+	struct live_result result = live_stack_unwind(
+		&reader->live, cut->input->last_registers,
+		cut->last ? &cut->frames[cut->last - 1] : NULL, frames + 1, USER_FRAMES_MAX - 1);
+	if (result.outcome == LIVE_ROOT_ONLY)
+		memmove(frames, frames + 1, result.count * sizeof(*frames));
+	result.count += result.outcome == LIVE_WHOLE;
+	return result;
 }
 
 int stack_reader_read(struct stack_reader *reader, const struct cut_stack *cut,
@@ -55,8 +56,12 @@ int stack_reader_read(struct stack_reader *reader, const struct cut_stack *cut,
 	 */
 	bool has_budget = reader->spent_until <= began + BURST_MAX * BUDGET_SHARE;
 	bool is_linked = has_budget && link != NO_LINK;
-	uint32_t kept = count_live_levels(live, earlier, is_linked ? UINT32_MAX : START_UP_FRAMES_MAX + 1);
-	uint32_t count = has_budget && kept <= link ? unwind_live(reader, cut) : 0;
+	uint32_t kept =
+		count_live_levels(live, earlier, is_linked ? UINT32_MAX : START_UP_FRAMES_MAX + 1);
+	struct live_result unwound = {.outcome = LIVE_BROKEN};
+	if (has_budget && kept <= link)
+		unwound = unwind_live(reader, cut);
+	uint32_t count = unwound.count;
 	*outcome = count ? READ_UNWOUND : kept ? READ_CHECKED : READ_NOTHING;
 	for (uint32_t level = 0; !count && level < kept; level++)
 		reader->frames[kept - 1 - level] = earlier->frames.items[level];
@@ -71,6 +76,7 @@ int stack_reader_read(struct stack_reader *reader, const struct cut_stack *cut,
 	read->time = ended;
 	read->is_read = true;
 	read->link = 0;
+	read->direct_from = unwound.outcome == LIVE_WHOLE ? count - 1 - unwound.direct : NO_LINK;
 	return sighting_set(read, 0, reader->frames, count ?: kept);
 }
 

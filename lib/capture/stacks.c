@@ -86,8 +86,9 @@ static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_in
 		thread->in_exec = false;
 	}
 	raw->user = result;
-	struct unwound_stack unwound = {&input, stacks->user_frames, &raw->user, thread->task.tid,
-					thread->task.process->image, time};
+	struct unwound_stack unwound = {&input,		  stacks->user_frames,	       &raw->user,
+					thread->task.tid, thread->task.process->image, time,
+					thread->left_at,  thread->returned_at};
 	TRY(join_stack(&stacks->reader, &thread->sightings, &unwound, &raw->join));
 	thread->is_deep = raw->join.kind == JOIN_FAILED || raw->join.kind == JOIN_WITH_GAP;
 	count_outcome(stacks, thread, raw);
@@ -110,7 +111,8 @@ static void map_untouched_pages(const struct stacks *stacks, const struct thread
 	uint64_t sp = stacks->user_frames[0].sp, end = sp + input->stack_size;
 	if (is_first)
 		host->map_stack(host->context, thread->task.tid, sp, sp - FIRST_STACK_SIZE);
-	if ((stop != UNWIND_COMPLETE || raw->join.kind != JOIN_NOT_NEEDED) && end % PAGE_SIZE_MIN == 0)
+	if ((stop != UNWIND_COMPLETE || raw->join.kind != JOIN_NOT_NEEDED) &&
+	    end % PAGE_SIZE_MIN == 0)
 		host->map_stack(host->context, thread->task.tid, end, sp + COPY_SIZE_MAX);
 }
 

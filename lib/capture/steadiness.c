@@ -25,7 +25,8 @@ int steadiness_see(struct steadiness *steadiness, const struct sighting *sightin
 		TRY(vector_resize(&steadiness->levels, count));
 	struct steady_level *levels = steadiness->levels.items;
 	const struct unwind_frame *frames = sighting->frames.items;
-	while (at < MIN(count, steadiness->depth) && frames_are_same(&levels[at].frame, &frames[at]))
+	while (at < MIN(count, steadiness->depth) &&
+	       frames_are_same(&levels[at].frame, &frames[at]))
 		at++;
 	if (at == count)
 		return 0;

@@ -41,6 +41,8 @@ struct thread {
 	struct event_wait now; /* its state, and the stack of its wait if it has one */
 	uint64_t since;	       /* when `now` was last known to be true */
 	uint64_t serial;       /* changes at each switch; no two threads share one */
+	uint64_t left_at;      /* its latest finished span off the CPU began at this time... */
+	uint64_t returned_at;  /* ...and ended at this one */
 	struct pending_switch pending;
 	struct last_stack last_stack;
 	struct thread_sightings sightings;

@@ -85,6 +85,10 @@ int wait_take_switch(struct wait_tracker *waits, const struct perf_record *recor
 	if (!is_followed(threads, record))
 		return 0;
 	TRY(threads_get(threads, record, TASK_UNKNOWN, &thread, error));
+	if (!out && thread->now.state > TASK_RUNNING && thread->since >= threads->loss_window_end) {
+		thread->left_at = thread->since;
+		thread->returned_at = record->time;
+	}
 	thread->now = out ? describe_wait(waits, thread, record)
 			  : (struct event_wait){.state = TASK_RUNNING};
 	thread->since = record->time;
@@ -235,6 +239,11 @@ int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot
 		.stack = built.stack,
 	};
 	thread->since = thread->offered_at = snapshot->ended;
+	/* If the snapshot itself was too short, the wait is offered once more for a longer one. */
+	if (thread->is_deep && !snapshot->wait.is_deep) {
+		thread->offered_at = 0;
+		TRY(snapshot_queue_consider(&threads->snapshots, thread, threads->loss_window_end));
+	}
 	struct event event = {
 		.type = EVENT_WAIT_STACK,
 		.tid = thread->task.tid,

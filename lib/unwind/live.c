@@ -72,20 +72,33 @@ static enum unwind_stop step(struct live_stack *live, struct walk *walk)
 	return step_by_cfi(walk);
 }
 
-/*
- * If the thread has left a frame and made other calls since, a new return address lies above stale
- * ones. It then follows a call to some other function, and so that is never accepted.
- */
-static bool step_is_plausible(const struct walk *callee, const struct walk *caller,
-			      enum evidence minimum)
+/* A program calls only other objects through its PLT. */
+static bool is_plt_call_to_itself(const struct walk *callee, const struct walk *caller)
 {
-	return caller->interrupted || evidence_for_return(callee, caller->pc) >= minimum;
+	struct object *object = caller->site.object;
+	uint64_t target = 0;
+	if (!object || object != callee->site.object || !object_is_program(object) ||
+	    !object_info(object)->needs_libraries ||
+	    caller->cpu->call_before(object, caller->site.address + 1, &target) != CALL_INDIRECT)
+		return false;
+	struct object_extent plt = object_plt(object);
+	return target >= plt.start && target < plt.end;
 }
 
-enum live_outcome live_stack_unwind(struct live_stack *live,
-				    const struct unwind_registers *registers,
-				    const struct unwind_frame *callee, struct unwind_frame *frames,
-				    uint32_t capacity, uint32_t *count)
+static enum evidence judge_step(const struct walk *callee, const struct walk *caller)
+{
+	if (caller->interrupted)
+		return EVIDENCE_SOME_CALL;
+	enum evidence evidence = evidence_for_return(callee, caller->pc);
+	return evidence == EVIDENCE_SOME_CALL && is_plt_call_to_itself(callee, caller)
+		       ? EVIDENCE_OTHER_CALL
+		       : evidence;
+}
+
+struct live_result live_stack_unwind(struct live_stack *live,
+				     const struct unwind_registers *registers,
+				     const struct unwind_frame *callee, struct unwind_frame *frames,
+				     uint32_t capacity)
 {
 	struct unwind_input input = *live->sample;
 	input.chain_length = 0;
@@ -99,36 +112,40 @@ enum live_outcome live_stack_unwind(struct live_stack *live,
 	};
 	memcpy(walk.values, registers->values, sizeof(walk.values));
 	/*
-	 * If the live stack no longer agrees with the copy about this frame, it may be another
-	 * function's by now. Only a direct call to the right function shows that it is not.
+	 * If the thread has returned and made other calls since, a new return address lies above
+	 * stale ones. So one that follows a call to some other function is never accepted. If even
+	 * the first frame no longer agrees with the copy, it may be another function's by now, and
+	 * only a direct call to the right one shows that it is not.
 	 */
 	struct unwind_frame first = {registers->pc, walk_sp(&walk), 0};
-	enum evidence minimum = !callee || live_stack_has_call(live, &first, callee)
-					? EVIDENCE_SOME_CALL
-					: EVIDENCE_THIS_CALL;
-	enum live_outcome outcome = LIVE_WHOLE;
-	*count = 0;
+	bool agrees = !callee || live_stack_has_call(live, &first, callee);
+	const struct live_result broken = {.outcome = LIVE_BROKEN};
+	struct live_result result = {.outcome = LIVE_WHOLE};
+	enum evidence evidence = EVIDENCE_NO_CALL;
 	if (!walk_locate(&walk))
-		return LIVE_BROKEN;
-	for (uint64_t steps = 0, judged_pc = 0; steps < STEPS_MAX; steps++) {
+		return broken;
+	for (uint64_t steps = 0, previous_pc = 0; steps < STEPS_MAX; steps++) {
 		struct walk left = walk;
 		enum unwind_stop stop = step(live, &walk);
 		if (stop != STEP_TAKEN)
-			return stop == UNWIND_COMPLETE ? outcome : LIVE_BROKEN;
+			return stop == UNWIND_COMPLETE ? result : broken;
+		if (!walk_locate(&walk) || walk_sp(&walk) <= walk_sp(&left))
+			return broken;
 		/* Recursion takes the same step again and again, and it is judged only once. */
-		bool is_repeat = walk.pc == left.pc && walk.pc == judged_pc;
-		if (!walk_locate(&walk) || walk_sp(&walk) <= walk_sp(&left) ||
-		    (!is_repeat && !step_is_plausible(&left, &walk, minimum)))
-			return LIVE_BROKEN;
-		judged_pc = walk.pc == left.pc ? walk.pc : 0;
-		minimum = EVIDENCE_SOME_CALL;
-		if (*count == capacity) {
-			*count = capacity / 2;
-			memmove(frames, frames + capacity - *count, *count * sizeof(*frames));
-			outcome = LIVE_ROOT_ONLY;
+		if (walk.pc != left.pc || left.pc != previous_pc)
+			evidence = judge_step(&left, &walk);
+		previous_pc = left.pc;
+		if (evidence < (steps || agrees ? EVIDENCE_SOME_CALL : EVIDENCE_THIS_CALL))
+			return broken;
+		result.direct += result.direct == steps && evidence == EVIDENCE_THIS_CALL;
+		if (result.count == capacity) {
+			result.count = capacity / 2;
+			memmove(frames, frames + capacity - result.count,
+				result.count * sizeof(*frames));
+			result.outcome = LIVE_ROOT_ONLY;
 		}
-		frames[(*count)++] =
+		frames[result.count++] =
 			(struct unwind_frame){walk_lookup_address(&walk), walk_sp(&walk), 0};
 	}
-	return LIVE_BROKEN;
+	return broken;
 }

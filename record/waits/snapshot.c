@@ -13,7 +13,8 @@ static int read_user(struct snapshot_reader *reader, struct capture_snapshot *sn
 	if (!call.sp || !call.pc)
 		return 0; /* a kernel thread */
 	/* The read stops early at the top of the stack. */
-	struct iovec ours = {reader->stack, sizeof(reader->stack)};
+	struct iovec ours = {reader->stack,
+			     snapshot->wait.is_deep ? sizeof(reader->stack) : SNAPSHOT_STACK_SIZE};
 	struct iovec theirs = {(void *)call.sp, ours.iov_len}; // NOLINT(performance-no-int-to-ptr)
 	ssize_t size = process_vm_readv((pid_t)snapshot->wait.tid, &ours, 1, &theirs, 1, 0);
 	int result = size < 0 ? error_negative(errno) : 0;

@@ -7,7 +7,8 @@
 #include "record/waits/thread_files.h"
 
 enum {
-	SNAPSHOT_STACK_SIZE = 256 << 10
+	SNAPSHOT_STACK_SIZE = 256 << 10,
+	SNAPSHOT_DEEP_STACK_SIZE = 8 << 20, /* the usual limit of a stack */
 };
 
 /* Zeroed is ready. */
@@ -15,7 +16,7 @@ struct snapshot_reader {
 	bool no_kernel_stacks;
 	bool was_refused; /* some thread's registers or memory were closed to us */
 	struct thread_kernel_stack kernel;
-	uint8_t stack[SNAPSHOT_STACK_SIZE];
+	uint8_t stack[SNAPSHOT_DEEP_STACK_SIZE]; /* only what is used takes memory */
 };
 
 /* False if the thread is not blocked. `snapshot` points into the reader until the next call. */

@@ -87,12 +87,9 @@ static const struct scene {
 	long red_us, blue_us; /* the length of each one's turn */
 	int red_levels, blue_levels;
 } scenes[] = {
-	{"steady", 20000, 0, 0, 0},
-	{"turns", 20000, 20000, 0, 0},
-	{"flicker", 130, 70, 0, 0},
-	{"rare", 30000, 1000, 1, 0},
-	{"recursion", 20000, 0, 2000, 0},
-	{"endless", 20000, 0, 20000, 0},
+	{"steady", 20000, 0, 0, 0},	      {"turns", 20000, 20000, 0, 0},
+	{"flicker", 130, 70, 0, 0},	      {"rare", 30000, 1000, 1, 0},
+	{"recursion", 20000, 0, 2000, 0},     {"endless", 20000, 0, 20000, 0},
 	{"shallow-deep", 400, 300, 150, 400},
 };
 
