@@ -222,6 +222,9 @@ int session_finish(struct session *session, struct summary *summary, struct erro
 	TRY(session_summarize(session, session->end, summary, error));
 	/* This is slow, so it is done while the output thread finishes. */
 	close_events_and_rings(session);
+	if (session->command->pid)
+		session->late = names_take_jit(session->names);
+	names_destroy(TAKE(session->names));
 	struct output_status status = {0};
 	TRY(await_output(session, &status, error));
 	session->finished = clock_now();

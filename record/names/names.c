@@ -123,3 +123,10 @@ int names_finish(struct names *names, struct error *error)
 {
 	return end_segment(names, true, error);
 }
+
+struct jit_modules names_take_jit(struct names *names)
+{
+	struct jit_modules taken = names->jit;
+	names->jit = (struct jit_modules){0};
+	return taken;
+}

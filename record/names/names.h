@@ -9,6 +9,7 @@
 #pragma once
 
 #include "capture/host.h"
+#include "record/names/jit_modules.h"
 
 struct names;
 
@@ -24,3 +25,6 @@ int names_poll(struct names *names, uint64_t now, struct error *error);
 
 /* Waits for the names that are due, and sends them. Call it before the recording's end. */
 int names_finish(struct names *names, struct error *error);
+
+/* After capture_destroy, hands over the modules of generated code, whose names may yet come. */
+struct jit_modules names_take_jit(struct names *names);

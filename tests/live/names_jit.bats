@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
 # Generated code, named through perf-PID.map and jitdump.
+# shellcheck disable=SC2154 # record.bash sets variables.
 
 load helpers
 load names
+load record
 
 setup() {
 	common_setup
@@ -47,6 +49,99 @@ assert_code_named() {
 	build_workload names/compiler
 	record_jit ./compiler late
 	assert_code_named
+}
+
+# start_lingering FLAG...: records a compiler that writes its map only once descriptor 8 is closed.
+start_lingering() {
+	build_workload names/compiler
+	rm -f gate measured
+	mkfifo gate
+	exec 8<>gate
+	background flamerec-record --no-sched "$@" -- sh -c 'exec ./compiler late linger <gate >measured' \
+		2>recorder.log 8>&-
+	recorder=$!
+	wait_until grep -qs light measured
+}
+
+interrupt_recorder() {
+	kill -INT "$recorder"
+	wait_until grep -q 'waiting for sh' recorder.log
+}
+
+end_lingering() {
+	exec 8>&-
+	await_recorder 0
+	remove_jit_files
+}
+
+@test "a map that is written at exit is used after -d" {
+	start_lingering -d 2s
+	wait_until grep -q 'waiting for sh' recorder.log
+	end_lingering
+	fold --strict
+	assert_share ';(heavy|light) code(;|$)' folded 50
+}
+
+@test "after SIGINT the file is whole at once, and gains the names when the command ends" {
+	start_lingering
+	interrupt_recorder
+	fold --strict
+	assert_share ';\[jit\](;|$)' folded 80
+	local before
+	before=$(total_weight folded)
+	end_lingering
+	fold --strict
+	assert_code_named
+	assert_equal "$(total_weight folded)" "$before"
+}
+
+@test "late names reach the flight recorder's file, a rotation's last file and a pipe" {
+	start_lingering --last 1h
+	interrupt_recorder
+	flamerec-collapse --strict >/dev/null
+	end_lingering
+	fold --strict
+	assert_code_named
+
+	start_lingering --rotate 1h -o app.frec
+	# The last file has no generated code of its own.
+	kill -USR2 "$recorder"
+	wait_until compgen -G 'app-*Z.frec'
+	interrupt_recorder
+	assert_equal "$(compgen -G 'app-*Z.frec' | wc -l)" 2
+	end_lingering
+	fold --strict app-*Z.frec
+	assert_code_named
+
+	mkfifo pipe
+	background cat pipe >piped
+	local reader=$!
+	start_lingering -o pipe
+	interrupt_recorder
+	end_lingering
+	wait "$reader"
+	fold --strict piped
+	assert_code_named
+}
+
+@test "the wait for late names keeps no pipe open for ever, and SIGTERM ends it" {
+	mkfifo pipe
+	background cat pipe >piped
+	local reader=$!
+	start_lingering -o pipe
+	interrupt_recorder
+	wait_until grep -q 'closing the output' recorder.log
+	wait "$reader"
+	end_lingering
+	flamerec-collapse --strict piped >/dev/null
+
+	start_lingering
+	interrupt_recorder
+	kill -TERM "$recorder"
+	await_recorder 143
+	assert_matches "$(<recorder.log)" 'is left running'
+	fold --strict
+	exec 8>&-
 }
 
 @test "an address that is reused has each name in its time" {

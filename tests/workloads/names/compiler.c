@@ -1,11 +1,14 @@
 /*
- * compiler map|late|dump|none [reuse|fork]: plays a JIT compiler. It runs generated code named
- * "heavy code" for 200 ms and "light code" for 100 ms, and names a third piece that never runs.
- * `map` writes perf-PID.map as it goes, `late` just before it exits, and `dump` writes a jitdump.
- * With `reuse`, both pieces get one address. With `fork`, a child runs the second.
+ * compiler map|late|dump|none [reuse|fork|linger]: plays a JIT compiler. It runs generated code
+ * named "heavy code" for 200 ms and "light code" for 100 ms, and names a third piece that never
+ * runs. `map` writes perf-PID.map as it goes, `late` just before it exits, and `dump` writes a
+ * jitdump. With `reuse`, both pieces get one address. With `fork`, a child runs the second. With
+ * `linger`, it ignores SIGINT and SIGTERM, and exits only when its input ends.
  */
 #include <err.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -83,6 +86,11 @@ int main(int count, char **arguments)
 {
 	const char *mode = count > 1 ? arguments[1] : "";
 	const char *twist = count > 2 ? arguments[2] : "";
+	bool lingers = !strcmp(twist, "linger");
+	if (lingers) {
+		signal(SIGINT, SIG_IGN);
+		signal(SIGTERM, SIG_IGN);
+	}
 	printf("pid %d\n", getpid());
 	char *code = mmap(NULL, 3 * SLOT_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -103,5 +111,7 @@ int main(int count, char **arguments)
 	if (!strcmp(twist, "fork") && fork())
 		return wait(NULL) < 0;
 	TIMED("light", 100, function());
+	while (lingers && getchar() != EOF)
+		continue;
 	return 0;
 }
