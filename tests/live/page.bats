@@ -28,6 +28,12 @@ record_ledger() {
 	scene range
 }
 
+@test "estimated wakers weigh what collapse says" {
+	cp "$ROOT/tests/data/format-1-additions/wakers-subsampled.frec" storm.frec
+	flamerec report -o storm.html storm.frec
+	scene storm storm
+}
+
 @test "chosen threads equal collapse --only-tid" {
 	scene threads
 }

@@ -75,6 +75,13 @@ const scenes = {
     assert.equal(await page.textContent("#matched"), "not a regular expression");
   },
 
+  async storm(page) {
+    await page.fill("#search", "^odd_trip$");
+    await click(page, "[data-view=wakers]");
+    await assertShown(page, "#matched", ["--wakers", "--grep", "^odd_trip$"]);
+    await assertShown(page, "#total", ["--wakers", ...(await drag(page, 0.6, 0.2))]);
+  },
+
   async range(page) {
     await page.fill("#search", "^receive_payment$");
     const whole = await shown(page, "#total");
