@@ -33,6 +33,7 @@ struct perf_merge {
 	VECTOR(struct perf_source) sources;
 	VECTOR(struct perf_heap_entry) heap; /* has room for every source */
 	uint64_t horizon;
+	uint8_t spare[PERF_RECORD_SIZE_MAX];
 	/* Guards what follows, the rings, and changes to `decoder` and to the list of sources. */
 	pthread_mutex_t lock;
 	size_t spilled_bytes;

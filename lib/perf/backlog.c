@@ -13,8 +13,10 @@ enum {
 	SPILL_BYTES = 256 << 10,
 	/* A ring is spilled from a third full, which is soon after it has woken its reader. */
 	SPILL_DIVISOR = 3,
-	/* A record of this size or more is worth decoding, to see how much of it is unused. */
-	LARGE_RECORD = 2048,
+	/* A sample of this size or more is worth decoding, to see how much of it is unused. */
+	LARGE_SAMPLE = 2048,
+	PREVIEW_BYTES = 64,
+	PREFETCH_SAMPLE_BYTES = 1280, /* a chain, registers and the innermost frames */
 	PREFETCH_BYTES = 256,
 };
 
@@ -60,26 +62,30 @@ void backlog_deinit(struct backlog *backlog)
 	free(backlog->in_hand);
 }
 
-/* Sees what the kernel has written. `released` is the tail as the kernel knows it. */
-static void refresh(struct backlog *backlog, uint64_t released)
+/* Sees what the kernel has written. */
+static void refresh(struct backlog *backlog)
 {
 	struct perf_ring *ring = &backlog->ring;
 	perf_ring_refresh(ring);
-	uint64_t used = ring->head - released;
+	uint64_t used = ring->head - ring->tail;
 	backlog->was_nearly_full |= used + PERF_RECORD_SIZE_MAX + NEARLY_FULL > ring->size;
 	if (used + NEARLY_FULL > ring->size)
 		backlog->full_at = ring->head;
 }
 
-/* Copies the record at the tail, less the unused part of any stack copy. Returns its new size. */
+static bool is_large_sample(struct perf_event_header header)
+{
+	return header.type == PERF_RECORD_SAMPLE && header.size >= LARGE_SAMPLE;
+}
+
+/* Copies the sample at the tail, less the unused part of any stack copy. Returns its new size. */
 static size_t copy_large(const struct backlog *backlog, const struct perf_decoder *decoder,
 			 struct perf_event_header header, uint8_t *to)
 {
 	const uint8_t *from = perf_ring_record(&backlog->ring, header.size, to);
 	struct perf_record record;
 	uint64_t room = 0;
-	if (header.type == PERF_RECORD_SAMPLE &&
-	    perf_decode(decoder, backlog->event, from, header.size, &record) && record.sample.stack)
+	if (perf_decode(decoder, backlog->event, from, header.size, &record) && record.sample.stack)
 		memcpy(&room, record.sample.stack - WORD, WORD);
 	if (!room || room % WORD || (record.sample.stack - from) % WORD) {
 		memmove(to, from, header.size);
@@ -96,13 +102,13 @@ static size_t copy_large(const struct backlog *backlog, const struct perf_decode
 	return header.size;
 }
 
-/* Copies the small records at the tail, until they reach `goal` bytes. Returns their size. */
-static size_t copy_small(const struct perf_ring *ring, size_t goal, uint8_t *to)
+/* Copies the other records at the tail, until they reach `goal` bytes. Returns their size. */
+static size_t copy_run(const struct perf_ring *ring, size_t goal, uint8_t *to)
 {
 	struct perf_ring ahead = *ring;
 	struct perf_event_header header;
 	while (ahead.tail - ring->tail < goal && perf_ring_peek(&ahead, &header) && header.size &&
-	       header.size < LARGE_RECORD) {
+	       !is_large_sample(header)) {
 		/* Another CPU wrote what comes next, so it is not in our cache. */
 		perf_ring_prefetch(&ahead, header.size + PREFETCH_BYTES);
 		ahead.tail += header.size;
@@ -112,54 +118,89 @@ static size_t copy_small(const struct perf_ring *ring, size_t goal, uint8_t *to)
 	return size;
 }
 
-/* Moves records from the ring until the block holds `goal` bytes. Says whether there were any. */
-static bool fill(struct backlog *backlog, const struct perf_decoder *decoder,
-		 struct backlog_block *block, size_t goal)
+static void release(struct backlog *backlog, uint64_t size)
 {
-	struct perf_ring *ring = &backlog->ring;
-	uint64_t released = ring->tail;
-	size_t before = block->size;
-	refresh(backlog, released);
-	for (struct perf_event_header header;
-	     block->size < goal && perf_ring_peek(ring, &header);) {
-		uint8_t *to = block->bytes + block->size;
-		if (unlikely(!header.size)) {
-			/* There is no telling where the next record starts. */
-			backlog->malformed++;
-			ring->tail = ring->head;
-		} else if (header.size >= LARGE_RECORD) {
-			/* The next record is probably as large, and decoding it reads both ends. */
-			perf_ring_prefetch(ring, header.size);
-			perf_ring_prefetch(ring, 2ULL * header.size - WORD);
-			block->size += copy_large(backlog, decoder, header, to);
-			ring->tail += header.size;
-		} else {
-			size_t size = copy_small(ring, goal - block->size, to);
-			block->size += size;
-			ring->tail += size;
-		}
-	}
-	if (ring->tail != released) {
-		refresh(backlog, released); /* the last chance to notice that the ring was full */
-		perf_ring_release(ring);
-	}
-	return block->size > before;
+	refresh(backlog); /* the last chance to notice that the ring was full */
+	backlog->ring.tail += size;
+	perf_ring_release(&backlog->ring);
 }
 
-bool backlog_refill(struct backlog *backlog, const struct perf_decoder *decoder)
+/* Returns the sample's new size. */
+static size_t move_large(struct backlog *backlog, const struct perf_decoder *decoder,
+			 struct perf_event_header header, uint8_t *to)
+{
+	size_t size = copy_large(backlog, decoder, header, to);
+	release(backlog, header.size);
+	return size;
+}
+
+static size_t move_run(struct backlog *backlog, size_t goal, uint8_t *to)
+{
+	size_t size = copy_run(&backlog->ring, goal, to);
+	release(backlog, size);
+	return size;
+}
+
+/* Reads the next record's header, or returns false if there is none. */
+static bool peek(struct backlog *backlog, struct perf_event_header *header)
+{
+	refresh(backlog);
+	if (!perf_ring_peek(&backlog->ring, header))
+		return false;
+	if (unlikely(!header->size)) {
+		/* There is no telling where the next record starts. */
+		backlog->malformed++;
+		release(backlog, backlog->ring.head - backlog->ring.tail);
+	}
+	return header->size;
+}
+
+static size_t preview(const struct perf_ring *ring, size_t size, uint8_t *to)
+{
+	/* Decoding it reads its start, and its last word, which says how much stack was copied. */
+	perf_ring_prefetch(ring, size - WORD);
+	for (uint32_t at = PREVIEW_BYTES; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
+		perf_ring_prefetch(ring, at);
+	perf_ring_prefetch(ring, size);
+	memmove(to, perf_ring_record(ring, PREVIEW_BYTES, to), PREVIEW_BYTES);
+	return PREVIEW_BYTES;
+}
+
+bool backlog_refill(struct backlog *backlog)
 {
 	struct backlog_block *block = backlog->in_hand;
+	struct perf_event_header header;
+	backlog->is_preview = false;
 	if (backlog->first_spilled) {
 		/* A spilled block is large enough to hold all later batches too. */
 		free(block);
 		block = backlog->in_hand = take_spilled(backlog);
+	} else if (peek(backlog, &header)) {
+		backlog->is_preview = is_large_sample(header);
+		block->size = backlog->is_preview
+				      ? preview(&backlog->ring, header.size, block->bytes)
+				      : move_run(backlog, BATCH_BYTES, block->bytes);
 	} else {
 		block->size = 0;
-		fill(backlog, decoder, block, BATCH_BYTES);
 	}
 	backlog->next = block->bytes;
 	backlog->end = block->bytes + block->size;
 	return block->size > 0;
+}
+
+void backlog_fetch(struct backlog *backlog, const struct perf_decoder *decoder,
+		   uint8_t spare[PERF_RECORD_SIZE_MAX])
+{
+	/* If anything has been spilled since the preview, it begins with that sample. */
+	if (backlog->first_spilled) {
+		backlog_refill(backlog);
+		return;
+	}
+	struct perf_event_header header;
+	memcpy(&header, backlog->next, sizeof(header));
+	backlog->is_preview = false;
+	backlog->next = spare;
+	backlog->end = spare + move_large(backlog, decoder, header, spare);
 }
 
 bool backlog_take_overflow(struct backlog *backlog)
@@ -173,18 +214,33 @@ bool backlog_take_overflow(struct backlog *backlog)
 bool backlog_is_filling(struct backlog *backlog)
 {
 	struct perf_ring *ring = &backlog->ring;
-	refresh(backlog, ring->tail);
+	refresh(backlog);
 	return ring->head - ring->tail > ring->size / SPILL_DIVISOR;
+}
+
+/* Moves records from the ring until the block is full. Says whether there were any. */
+static bool fill(struct backlog *backlog, const struct perf_decoder *decoder,
+		 struct backlog_block *block)
+{
+	size_t before = block->size;
+	for (struct perf_event_header header;
+	     block->size < SPILL_BYTES && peek(backlog, &header);) {
+		uint8_t *to = block->bytes + block->size;
+		block->size += is_large_sample(header)
+				       ? move_large(backlog, decoder, header, to)
+				       : move_run(backlog, SPILL_BYTES - block->size, to);
+	}
+	return block->size > before;
 }
 
 bool backlog_spill(struct backlog *backlog, const struct perf_decoder *decoder, size_t allowed)
 {
 	struct backlog_block *last = backlog->last_spilled;
 	if (last && last->size < SPILL_BYTES)
-		return fill(backlog, decoder, last, SPILL_BYTES);
+		return fill(backlog, decoder, last);
 	AUTO_FREE struct backlog_block *block =
 		allowed >= BLOCK_MEMORY(SPILL_BYTES) ? create_block(SPILL_BYTES) : NULL;
-	if (!block || !fill(backlog, decoder, block, SPILL_BYTES))
+	if (!block || !fill(backlog, decoder, block))
 		return false;
 	*(last ? &last->next : &backlog->first_spilled) = block;
 	backlog->last_spilled = TAKE(block);

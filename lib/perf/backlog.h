@@ -7,6 +7,9 @@
  * ring holds into a queue of blocks. Both leave behind the unused part of a sample's stack copy,
  * which is usually most of it.
  *
+ * A sample with a stack copy is only previewed at first, and is copied when its turn comes. All
+ * rings can then use one buffer for that, which stays in the CPU's cache.
+ *
  * The caller keeps the two threads from calling these functions at the same time.
  */
 #pragma once
@@ -18,8 +21,9 @@ struct backlog_block;
 
 struct backlog {
 	/* The batch in hand. Spilling leaves it alone, so the reader may use it at any time. */
-	const uint8_t *next; /* a whole record, unless it equals `end` */
+	const uint8_t *next; /* a record, unless it equals `end` */
 	const uint8_t *end;
+	bool is_preview; /* `next` is only the start of a sample, up to its time and id */
 	/* The rest is shared with the thread that spills. */
 	uint32_t event;	      /* the only one that writes to the ring, or PERF_ANY_EVENT */
 	size_t spilled_bytes; /* the memory that the queue takes */
@@ -38,7 +42,11 @@ int backlog_init(struct backlog *backlog, void *memory, size_t size, uint32_t ev
 void backlog_deinit(struct backlog *backlog);
 
 /* Replaces the batch in hand with the next records. Returns false if there are none. */
-bool backlog_refill(struct backlog *backlog, const struct perf_decoder *decoder);
+bool backlog_refill(struct backlog *backlog);
+
+/* Replaces a preview with the whole record, which may be put in `spare`. Its size may change. */
+void backlog_fetch(struct backlog *backlog, const struct perf_decoder *decoder,
+		   uint8_t spare[PERF_RECORD_SIZE_MAX]);
 
 /* After a refill that found nothing: whether the ring was full when it took its last record. */
 bool backlog_take_overflow(struct backlog *backlog);

@@ -12,9 +12,7 @@ enum {
 struct perf_source {
 	struct backlog backlog;
 	uint32_t cpu;
-	/* The next record. */
-	uint32_t next_size;
-	uint32_t next_event;
+	uint32_t next_event; /* which wrote the next record */
 	/* The rest is for working out when a loss began and ended. */
 	uint64_t last_time; /* of the last record delivered */
 	/* When the ring is known to have had room again after that record; 0 if not yet known. */
@@ -123,13 +121,21 @@ static bool refill(struct perf_merge *merge, struct perf_source *source)
 	HOLD_LOCK(merge);
 	struct backlog *backlog = &source->backlog;
 	size_t before = backlog->spilled_bytes;
-	bool found = backlog_refill(backlog, &merge->decoder);
+	bool found = backlog_refill(backlog);
 	merge->spilled_bytes -= before - backlog->spilled_bytes;
 	merge->batches += found;
 	merge->malformed += backlog->malformed;
 	backlog->malformed = 0;
 	source->overflowed = !found && backlog_take_overflow(backlog);
 	return found;
+}
+
+static void fetch(struct perf_merge *merge, struct backlog *backlog)
+{
+	HOLD_LOCK(merge);
+	size_t before = backlog->spilled_bytes;
+	backlog_fetch(backlog, &merge->decoder, merge->spare);
+	merge->spilled_bytes -= before - backlog->spilled_bytes;
 }
 
 static uint64_t read_field(const struct perf_source *source, const struct perf_event_header *header,
@@ -154,7 +160,6 @@ static bool peek(struct perf_merge *merge, struct perf_source *source,
 		struct perf_field id = decoder->layouts.items[decoder->first_with_id].id;
 		event = perf_decoder_find(decoder, read_field(source, &header, id));
 	}
-	source->next_size = header.size;
 	source->next_event = event;
 	entry->time = source->last_time;
 	entry->last =
@@ -202,11 +207,14 @@ static int report_loss(struct perf_merge *merge, struct perf_source *source, uin
 static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 {
 	struct perf_source *source = &merge->sources.items[ring];
+	if (source->backlog.is_preview)
+		fetch(merge, &source->backlog);
 	const void *bytes = source->backlog.next;
+	struct perf_event_header header;
+	memcpy(&header, bytes, sizeof(header));
 	struct perf_record record;
 	int result = 0;
-	if (likely(perf_decode(&merge->decoder, source->next_event, bytes, source->next_size,
-			       &record))) {
+	if (likely(perf_decode(&merge->decoder, source->next_event, bytes, header.size, &record))) {
 		if (record.cpu == PERF_NO_CPU)
 			record.cpu = source->cpu;
 		if (unlikely(record.type == PERF_RECORD_LOST)) {
@@ -219,7 +227,7 @@ static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 	} else {
 		merge->malformed++;
 	}
-	source->backlog.next += source->next_size;
+	source->backlog.next += header.size;
 	source->has_delivered = true;
 	return result;
 }

@@ -118,6 +118,19 @@ TEST(what_exceeds_the_limit_is_counted_as_lost)
 	assert_int_equal(rig->delivered + rig->lost, rig->written);
 }
 
+TEST(a_sample_that_waits_beyond_the_horizon_may_be_spilled)
+{
+	struct rig *rig = *state;
+	struct error error;
+	for (int i = 0; i < SAMPLES_THAT_FIT; i++)
+		write_sample(rig);
+	assert_ok(perf_merge_drain(&rig->merge, 1, &error), &error);
+	perf_merge_spill(&rig->merge, PLENTY);
+	assert_true(rig->merge.spilled_bytes > 0);
+	write_and_drain(rig);
+	assert_int_equal(rig->delivered, rig->written);
+}
+
 TEST(a_handler_that_is_merely_outrun_gets_no_memory)
 {
 	struct rig *rig = *state;
@@ -138,6 +151,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIGGED(nothing_is_lost_or_changed_while_a_handler_is_held_up),
 		RIGGED(what_exceeds_the_limit_is_counted_as_lost),
+		RIGGED(a_sample_that_waits_beyond_the_horizon_may_be_spilled),
 		RIGGED(a_handler_that_is_merely_outrun_gets_no_memory),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
