@@ -111,7 +111,7 @@ int main(int count, char **arguments)
 		errx(2, "usage: mover HOW WHEN LIBRARY");
 	const char *how = arguments[1], *when = arguments[2];
 	void *library = dlopen(arguments[3], RTLD_NOW);
-	int (*work)(int) = library ? dlsym(library, "run_work") : run_work;
+	int (*work)(int) = library ? dlsym(library, "run_work") : (void *)run_work;
 	if (!library && strcmp(arguments[3], "self") != 0)
 		errx(1, "%s", dlerror());
 	bool generated = !strcmp(how, "generated");
