@@ -41,8 +41,8 @@ int backlog_init(struct backlog *backlog, void *memory, size_t size, uint32_t ev
 {
 	*backlog = (struct backlog){.event = event};
 	TRY(perf_ring_init(&backlog->ring, memory, size));
-	backlog->in_hand = create_block(BATCH_BYTES);
-	return backlog->in_hand ? 0 : -ENOMEM;
+	backlog->batch = create_block(BATCH_BYTES);
+	return backlog->batch ? 0 : -ENOMEM;
 }
 
 static struct backlog_block *take_spilled(struct backlog *backlog)
@@ -59,7 +59,8 @@ void backlog_deinit(struct backlog *backlog)
 {
 	while (backlog->first_spilled)
 		free(take_spilled(backlog));
-	free(backlog->in_hand);
+	free(backlog->unspilled);
+	free(backlog->batch);
 }
 
 /* Sees what the kernel has written. */
@@ -168,13 +169,12 @@ static size_t preview(const struct perf_ring *ring, size_t size, uint8_t *to)
 
 bool backlog_refill(struct backlog *backlog)
 {
-	struct backlog_block *block = backlog->in_hand;
+	struct backlog_block *block = backlog->batch;
 	struct perf_event_header header;
 	backlog->is_preview = false;
+	free(TAKE(backlog->unspilled));
 	if (backlog->first_spilled) {
-		/* A spilled block is large enough to hold all later batches too. */
-		free(block);
-		block = backlog->in_hand = take_spilled(backlog);
+		block = backlog->unspilled = take_spilled(backlog);
 	} else if (peek(backlog, &header)) {
 		backlog->is_preview = is_large_sample(header);
 		block->size = backlog->is_preview

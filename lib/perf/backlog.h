@@ -32,7 +32,8 @@ struct backlog {
 	/* These are private to backlog.c. */
 	struct perf_ring ring;
 	uint64_t full_at; /* the head at which the ring was last found full; 0 once reported */
-	struct backlog_block *in_hand;
+	struct backlog_block *batch;
+	struct backlog_block *unspilled; /* the block in hand, if that came from the queue */
 	struct backlog_block *first_spilled;
 	struct backlog_block *last_spilled;
 };
