@@ -92,7 +92,16 @@ static bool find(void *context, uint64_t address, struct unwind_site *site)
 		return address - FAKE_JIT < 4096;
 	rule_cache_find(thread->rules, address - FAKE_LOAD_BIAS, site);
 	site->tag = (uint32_t)site->address;
+	if (thread->is_generated && site->rule.kind == CFI_NONE)
+		*site = (struct unwind_site){.address = address};
 	return true;
+}
+
+static size_t read_code(void *context, uint64_t address, uint8_t bytes[UNWIND_CODE_WINDOW])
+{
+	const struct fake_thread *thread = context;
+	return object_read_code(thread->object, address - FAKE_LOAD_BIAS, bytes,
+				UNWIND_CODE_WINDOW);
 }
 
 void fake_unwind(struct fake_thread *thread)
@@ -108,6 +117,7 @@ void fake_unwind(struct fake_thread *thread)
 		.chain_length = thread->chain_length,
 		.machine = host_machine(thread),
 		.find = find,
+		.read_code = read_code,
 		.context = thread};
 	thread->result = tracee_unwind_both_ways(&input, thread->frames, FAKE_FRAMES_MAX);
 }

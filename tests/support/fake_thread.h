@@ -16,6 +16,7 @@ enum {
 struct fake_thread {
 	struct object *object;
 	struct rule_cache *rules;
+	bool is_generated; /* the code that has no CFI has no object either, like a JIT's */
 	struct unwind_registers registers;
 	uint8_t stack[4096];
 	size_t stack_size;

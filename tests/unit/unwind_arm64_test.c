@@ -32,6 +32,8 @@ static const char program[] =
 	"bare_leaf: nop; in_bare_leaf: nop; ret\n"
 	"bare: stp x29, x30, [sp, -80]!; mov x29, sp; bl leaf; in_bare: nop; ret\n"
 	"stub: adrp x16, leaf; in_stub: ldr x17, [x16, 8]; add x16, x16, 8; br x17\n"
+	"b leaf; context_end: mov x0, x19; cbnz x0, leaf; b leaf\n"
+	"ret; boost_end: mov x0, 0; bl leaf\n"
 	"nop; trampoline: mov x8, 139; svc 0\n";
 
 static struct fake_thread thread;
@@ -185,6 +187,15 @@ TEST(the_kernels_chain_lacks_a_leafs_caller_and_still_joins)
 	fake_expect(&thread, UNWIND_COMPLETE, "leaf in_framed-1 in_signs-1 in_framed-1 in_start-1");
 }
 
+TEST(a_fiber_is_complete_at_its_entry)
+{
+	assemble();
+	call("leaf", "context_end");
+	fake_expect(&thread, UNWIND_COMPLETE, "leaf context_end");
+	call("leaf", "boost_end");
+	fake_expect(&thread, UNWIND_COMPLETE, "leaf boost_end");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +211,7 @@ int main(void)
 		cmocka_unit_test(a_leaf_with_no_cfi_does_not_lose_its_caller),
 		cmocka_unit_test(a_signal_frame_restores_the_link_register),
 		cmocka_unit_test(the_kernels_chain_lacks_a_leafs_caller_and_still_joins),
+		cmocka_unit_test(a_fiber_is_complete_at_its_entry),
 	};
 	int failures = cmocka_run_group_tests(tests, toolchain_setup, toolchain_teardown);
 	fake_thread_deinit(&thread);

@@ -36,10 +36,32 @@ TEST(rules_and_tags_stay_the_same_as_the_cache_grows)
 	assert_int_equal(site.tag, 0);
 }
 
+TEST(an_answer_is_recalled_only_for_its_own_question)
+{
+	toolchain_write("source.c", "int main(void) { return 0; }\n");
+	toolchain_run("cc source.c -o built");
+	CLEANUP(object_destroyp) struct object *object = toolchain_open("built");
+	CLEANUP(rule_cache_destroyp) struct rule_cache *cache = rule_cache_create(object);
+	assert_non_null(cache);
+	uint64_t at = object_entry(object), far = at + (1ULL << 30);
+	rule_cache_remember(cache, (struct code_query){QUESTION_EVIDENCE, at, at + 1}, 7);
+	rule_cache_remember(cache, (struct code_query){QUESTION_EVIDENCE, at, far + 1}, 8);
+	uint32_t answer;
+	assert_true(rule_cache_recall(cache, (struct code_query){QUESTION_EVIDENCE, at, at + 1},
+				      &answer));
+	assert_int_equal(answer, 7);
+	const struct code_query others[] = {{QUESTION_EVIDENCE, at + 1, at},
+					    {QUESTION_NO_RECORD, at, at + 1},
+					    {QUESTION_EVIDENCE, at, far + 1}};
+	for (size_t i = 0; i < ARRAY_LENGTH(others); i++)
+		assert_false(rule_cache_recall(cache, others[i], &answer));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(rules_and_tags_stay_the_same_as_the_cache_grows),
+		cmocka_unit_test(an_answer_is_recalled_only_for_its_own_question),
 	};
 	return cmocka_run_group_tests(tests, toolchain_setup, toolchain_teardown);
 }
