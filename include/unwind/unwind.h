@@ -78,7 +78,8 @@ struct unwind_input {
 	void *context;
 	/*
 	 * If not NULL, this gets the registers of the last frame when unwinding stops with
-	 * UNWIND_STACK_ENDED or UNWIND_NO_RULE. Given more of the stack, unwinding can start again from them.
+	 * UNWIND_STACK_ENDED or UNWIND_NO_RULE. Given more of the stack, unwinding can start again
+	 * from them.
 	 */
 	struct unwind_registers *last_registers;
 	bool without_fast_path; /* gives the same result more slowly, for comparing the two */

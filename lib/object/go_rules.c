@@ -35,6 +35,12 @@ static enum cfi_kind special_kind(const char *name)
 	return CFI_NONE;
 }
 
+/* Go's signal handler makes up calls to these, and on arm64 it lowers sp to do so. */
+static bool is_injected(const char *name)
+{
+	return !strcmp(name, "runtime.asyncPreempt") || !strcmp(name, "runtime.sigpanic");
+}
+
 bool go_rule_find(struct object *object, uint64_t address, const struct abi *abi,
 		  struct cfi_rule *rule)
 {
@@ -57,7 +63,9 @@ bool go_rule_find(struct object *object, uint64_t address, const struct abi *abi
 	*rule = (struct cfi_rule){.kind = kind};
 	if (kind == CFI_FROM_SP || kind == CFI_CLONE)
 		rule->return_offset = (int16_t)-pushed_by_call;
-	if (frame.size <= FRAME_SIZE_MAX && !cfi_rule_changes_stacks(*rule))
+	bool size_leads_to_caller = !cfi_rule_changes_stacks(*rule) &&
+				    (pushed_by_call || !is_injected(buffer_text(&name)));
+	if (size_leads_to_caller && frame.size <= FRAME_SIZE_MAX)
 		rule->cfa_offset = (int32_t)frame.size + pushed_by_call;
 	return true;
 }

@@ -194,7 +194,10 @@ static const char *remedy_for_truncation(const struct profile *profile,
 		return "they end in generated code, so look for the runtime's option to keep frame pointers";
 	uint64_t stacks = sum_tallies(profile, TALLY_UNWIND_PREFIX);
 	uint64_t truncated = stacks - sum_tallies(profile, TALLY_COMPLETE);
-	if (sum_tallies(profile, TALLY_OTHER_STACK) > truncated / 2)
+	/* On arm64 it is Go and the kernel that drop the frame pointer, which nothing mends. */
+	const char *arch = recording_info(profile->recording, INFO_ARCH);
+	if (sum_tallies(profile, TALLY_OTHER_STACK) > truncated / 2 && arch &&
+	    !strcmp(arch, "x86_64"))
 		return "Go's callers are found through the frame pointers of its C code: build with CGO_CFLAGS='-O2 -fno-omit-frame-pointer', and record waits as root";
 	if (sum_tallies(profile, TALLY_GO) > stacks / 2)
 		return "for the causes, see: flamerec report --view events";

@@ -9,12 +9,13 @@ enum {
 bool other_stack_hides_caller(const struct walk *walk)
 {
 	struct cfi_rule rule = walk->site.rule;
-	/* A signal handler's frames lead to a stack that was not copied. */
-	bool is_off_the_copy = rule.kind == CFI_FROM_SP && walk_is_in_go(walk) &&
-			       walk_knows(walk, walk->abi.sp) &&
-			       walk_sp(walk) - walk->stack.start > walk->stack.size &&
-			       rule.cfa_offset <= walk->abi.word_size;
-	return rule.kind == CFI_OTHER_STACK_FRAMELESS || is_off_the_copy;
+	/* The frame may come from the chain, or have been interrupted by a signal handler. */
+	bool is_off_the_copy = !walk_knows(walk, walk->abi.sp) ||
+			       walk_sp(walk) - walk->stack.start > walk->stack.size;
+	bool is_frameless = rule.kind == CFI_FROM_SP && rule.cfa_offset <= walk->abi.word_size &&
+			    !rule.fp_offset;
+	return rule.kind == CFI_OTHER_STACK_FRAMELESS ||
+	       (is_frameless && is_off_the_copy && walk_is_in_go(walk));
 }
 
 /* Returns the address just after the first call in `caller` to the function at `walk`, or 0. */

@@ -32,6 +32,23 @@ static void return_by_guess(struct walk *walk, int slot, uint64_t return_address
 	walk->guesses |= 1U << UNWIND_GUESS_RETURN_ADDRESS;
 }
 
+/*
+ * On arm64, Go saves the return address at sp and the caller's fp just below it, which for the
+ * innermost frame is outside the copy. Before Go 1.21, a saved fp is also stale once the stack has
+ * grown. So this goes by the size of the frame instead.
+ */
+static enum unwind_stop step_by_go_frame_size(struct walk *walk)
+{
+	uint64_t sp = walk_sp(walk), return_address, fp;
+	if (!walk_read(walk, sp, &return_address))
+		return UNWIND_STACK_ENDED;
+	walk->known = 0;
+	if (walk_read(walk, sp - walk->abi.word_size, &fp))
+		walk_set(walk, walk->abi.fp, fp);
+	walk_return(walk, return_address, sp + (uint64_t)walk->site.rule.cfa_offset);
+	return STEP_TAKEN;
+}
+
 static bool step_by_instruction(struct walk *walk)
 {
 	struct return_slot slot;
@@ -119,10 +136,12 @@ static bool step_by_scan(struct walk *walk, uint64_t limit)
 			break;
 		bool goes_on = caller_goes_on(&caller);
 		/* A caller that has no CFI either can be neither confirmed nor refuted. */
-		bool lacks_cfi =
-			caller.site.rule.kind == CFI_NONE || caller.site.rule.kind == CFI_OPAQUE;
+		struct cfi_rule rule = caller.site.rule;
+		bool changes_stacks = cfi_rule_changes_stacks(rule);
+		bool lacks_cfi = rule.kind == CFI_NONE || rule.kind == CFI_OPAQUE || changes_stacks;
+		bool is_first_slot = slot == 0 || (slot == RETURN_IN_LINK && changes_stacks);
 		if (goes_on ||
-		    (lacks_cfi && caller.site.object && slot == 0 && walk->interrupted)) {
+		    (lacks_cfi && caller.site.object && is_first_slot && walk->interrupted)) {
 			*walk = caller;
 			return true;
 		}
@@ -160,6 +179,8 @@ static bool record_is_beyond_copy(const struct walk *walk)
 
 enum unwind_stop step_without_cfi(struct walk *walk)
 {
+	if (walk->site.rule.cfa_offset > 0 && !walk->cpu->record_ends_frame && !walk->sp_is_too_low)
+		return step_by_go_frame_size(walk);
 	if (step_by_instruction(walk) || step_if_frameless(walk))
 		return STEP_TAKEN;
 	bool has_no_record = evidence_of_no_record(walk);

@@ -115,18 +115,15 @@ check_go() {
 	done
 }
 
-# check_cgo COMMAND
-check_cgo() {
-	export CGO_ENABLED=1 CC=${CC:-cc}
-	local flags=-O2 to_c='[^;]*_Cfunc_[^;]*;runtime[.]cgocall;runtime[.]asmcgocall[^;]*'
+# fold_cgo COMMAND CFLAGS
+fold_cgo() {
 	[[ $(uname -m) == x86_64 ]] || skip "needs a CPU type on which Go keeps fp when it calls C"
-	CGO_CFLAGS=$flags "$1" build -o program "$WORKLOADS/call_graph_cgo.go"
+	CGO_ENABLED=1 CC=${CC:-cc} CGO_CFLAGS=$2 "$1" build -o program "$WORKLOADS/call_graph_cgo.go"
 	fold ./program
-	assert_true_calls ';c_spin$' "^[^;]+;\\[truncated\\];runtime[.]asmcgocall[^;]*;c_work;c_spin\$"
-	flags=$(sed -n "s/.*CGO_CFLAGS='\\([^']*\\)'.*/\\1/p" warnings)
+}
 
-	CGO_CFLAGS=$flags "$1" build -o program "$WORKLOADS/call_graph_cgo.go"
-	fold ./program
+assert_go_callers_of_c() {
+	local to_c='[^;]*_Cfunc_[^;]*;runtime[.]cgocall;runtime[.]asmcgocall[^;]*'
 	assert_true_calls ';c_spin$' "$FROM_GO_MAIN;main[.]work;$to_c;c_work;c_spin\$"
 	((EUID == 0)) || return 0
 	fold_again --off-cpu --state sleeping
@@ -145,10 +142,14 @@ check_cgo() {
 
 @test "the installed Go: C code has its Go callers once it is built as the warning says" {
 	require_tool go
-	check_cgo go
+	fold_cgo go -O2
+	assert_true_calls ';c_spin$' "^[^;]+;\\[truncated\\];runtime[.]asmcgocall[^;]*;c_work;c_spin\$"
+	fold_cgo go "$(sed -n "s/.*CGO_CFLAGS='\\([^']*\\)'.*/\\1/p" warnings)"
+	assert_go_callers_of_c
 }
 
-@test "a current Go: C code has its Go callers once it is built as the warning says" {
+@test "a current Go: C code has its Go callers" {
 	require_tool go-current
-	check_cgo go-current
+	fold_cgo go-current '-O2 -fno-omit-frame-pointer'
+	assert_go_callers_of_c
 }

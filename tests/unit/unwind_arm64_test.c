@@ -32,7 +32,7 @@ static const char program[] =
 	"bare_leaf: nop; in_bare_leaf: nop; ret\n"
 	"bare: stp x29, x30, [sp, -80]!; mov x29, sp; bl leaf; in_bare: nop; ret\n"
 	"stub: adrp x16, leaf; in_stub: ldr x17, [x16, 8]; add x16, x16, 8; br x17\n"
-	"b leaf; context_end: mov x0, x19; cbnz x0, leaf; b leaf\n"
+	"b leaf; context_end: nop; mov x0, x19; cbnz x0, leaf; b leaf\n"
 	"ret; boost_end: mov x0, 0; bl leaf\n"
 	"nop; trampoline: mov x8, 139; svc 0\n";
 
