@@ -23,6 +23,13 @@ static int compare_wakers(const void *first, const void *second)
 	return COMPARE(a->waker.thread, b->waker.thread);
 }
 
+static int compare_waker_sites(const void *first, const void *second)
+{
+	const struct wait_sum *a = first, *b = second;
+	int order = compare_wakers(a, b);
+	return order ? order : site_compare(&a->waker_site, &b->waker_site);
+}
+
 static int compare_weights(const void *first, const void *second)
 {
 	const struct wait_sum *a = first, *b = second;
@@ -76,8 +83,13 @@ int wait_sums_build(struct wait_sums *sums, struct site_finder *finder,
 					.ns = entry->ns,
 					.count = entry->count};
 		TRY(site_of_wait(finder, entry->state, entry->stack, &part.site));
+		if (grouping == WAITS_BY_WAKER)
+			TRY(site_of_stack(finder, entry->waker.stack, &part.waker_site));
 		TRY(vector_append(&sums->sums, part));
 	}
+	/* One site may have many stacks, and an estimate splits each of those into many entries. */
+	if (grouping == WAITS_BY_WAKER)
+		merge_alike(sums, compare_waker_sites);
 	merge_alike(sums, keys[grouping]);
 	vector_sort(&sums->sums, compare_weights);
 	return 0;

@@ -16,6 +16,7 @@ struct wait_sum {
 	uint32_t thread;
 	struct site site;
 	struct sched_waker waker;
+	struct site waker_site; /* for WAITS_BY_WAKER: the one that ended most of the waiting */
 	uint64_t ns;
 	uint64_t count;
 };

@@ -56,6 +56,25 @@ STORY_TEST(a_chain_is_followed_in_order)
 	assert_count(pair, "ns", 86 * STORY_MS);
 }
 
+STORY_TEST(a_pair_names_the_site_that_ends_most_of_its_waiting)
+{
+	static const char *const waker_stacks[] = {"main;x;give;" UNLOCK, "main;y;give;" UNLOCK,
+						   ""};
+	record_wakers(story);
+	story_thread(story, 101, "a");
+	story_thread(story, 102, "b");
+	/* The wake-up without a stack ends the longest wait, but not most of the time. */
+	for (int i = 0; i < 3; i++) {
+		story_wait(story, 20 * i + 1, 101, TASK_SLEEPING, "main;take;" LOCK);
+		story_wake(story, 21 * i + 10, 101, 102, waker_stacks[i]);
+		story_run(story, 21 * i + 11, 101);
+	}
+	story_end(story, 100);
+	const json_t *pair = element(story_json(story, "--view sched"), "waits_for", 0);
+	assert_text(pair, "waker.where", "give > pthread_mutex_unlock");
+	assert_count(pair, "ns", 30 * STORY_MS);
+}
+
 STORY_TEST(a_wait_outside_the_span_explains_nothing)
 {
 	record_wakers(story);
@@ -191,6 +210,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORY(a_chain_is_followed_in_order),
+		STORY(a_pair_names_the_site_that_ends_most_of_its_waiting),
 		STORY(a_wait_outside_the_span_explains_nothing),
 		STORY(latency_comes_with_its_coverage),
 		STORY(causes_come_from_the_kernel_or_else_from_libc),
