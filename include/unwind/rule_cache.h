@@ -2,6 +2,8 @@
  * Remembers how to unwind each address of one object, including that nothing is known about it.
  * Finding a rule in the CFI is slow, and samples come back to the same addresses again and again.
  *
+ * For code that has no CFI, it also remembers what the unwinder learnt by reading the instructions.
+ *
  * Beside each rule the owner may keep a number of its own, the tag, which then costs no second
  * lookup. Capture keeps the id of the address's frame there. The cache may forget any entry.
  */

@@ -120,7 +120,10 @@ bool evidence_walk_goes_on(const struct walk *start, enum evidence minimum)
 	return true;
 }
 
-/* A caller is asked only in generated code, where no search for a prologue is possible. */
+/*
+ * For a frame that was reached by a return, only generated code is examined. Code in a file has the
+ * search for a prologue instead.
+ */
 bool evidence_of_return_slot(const struct walk *walk, struct return_slot *slot)
 {
 	const struct unwind_site *site = &walk->site;

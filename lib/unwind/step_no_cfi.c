@@ -193,10 +193,8 @@ enum unwind_stop step_without_cfi(struct walk *walk)
 	enum evidence record = step_by_record(&by_record);
 	if (record != EVIDENCE_NO_CALL) {
 		/* If this code has no frame record, fp may point to that of a frame further out. */
-		bool is_refuted =
-			walk->site.object
-				? has_no_record && record != EVIDENCE_THIS_CALL
-				: has_no_record || is_record_of_other_code(&by_record, record);
+		bool is_refuted = has_no_record && record != EVIDENCE_THIS_CALL;
+		is_refuted |= !walk->site.object && is_record_of_other_code(&by_record, record);
 		bool is_doubtful =
 			is_refuted || (walk->site.object && record == EVIDENCE_OTHER_CALL);
 		if (is_doubtful && step_by_scan(walk, walk_sp(&by_record)))

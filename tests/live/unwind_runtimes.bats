@@ -6,6 +6,7 @@ load helpers
 setup() {
 	common_setup
 	require_perf
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64, where stubs and changes of stack are followed"
 }
 
 teardown() {
@@ -117,7 +118,6 @@ check_go() {
 
 # fold_cgo COMMAND CFLAGS
 fold_cgo() {
-	[[ $(uname -m) == x86_64 ]] || skip "needs a CPU type on which Go keeps fp when it calls C"
 	CGO_ENABLED=1 CC=${CC:-cc} CGO_CFLAGS=$2 "$1" build -o program "$WORKLOADS/call_graph_cgo.go"
 	fold ./program
 }
