@@ -3,19 +3,30 @@
 #include "base/units.h"
 
 /* How long a frame that is new is expected to stay. */
-#define FIRST_LIFE (8 * NS_PER_MS)
+#define FIRST_LIFE (6 * NS_PER_MS)
 
 enum {
 	/* The time between two sightings may be this part of a frame's expected life. */
-	LIFE_SHARE = 3,
+	LIFE_SHARE = 2,
 	/*
 	 * After an absence of D, the expected life is D, and it grows by this part of the time that
 	 * passes. Sightings a millisecond apart must then agree about 70 times in a row. So a
 	 * caller that briefly interrupts another at random is mistaken for it in under 1% of their
 	 * samples, however often it comes.
 	 */
-	RECOVERY_SHARE = 32,
+	RECOVERY_SHARE = 64,
 };
+
+/* Puts another frame at a level whose callers have not changed. */
+static void replace(struct steady_level *level, const struct unwind_frame *frame, uint64_t now)
+{
+	/* Setting the lowest bit keeps this from being 0. */
+	int64_t backdated = (int64_t)(now - RECOVERY_SHARE * (now - level->since)) | 1;
+	if (frame->pc == level->previous_pc &&
+	    (!level->unsteady_at || backdated > level->unsteady_at))
+		level->unsteady_at = backdated;
+	*level = (struct steady_level){*frame, now, level->frame.pc, level->unsteady_at};
+}
 
 int steadiness_see(struct steadiness *steadiness, const struct sighting *sighting)
 {
@@ -30,19 +41,15 @@ int steadiness_see(struct steadiness *steadiness, const struct sighting *sightin
 		at++;
 	if (at == count)
 		return 0;
-	for (uint32_t first = at; at < count; at++) {
-		struct steady_level old = levels[at];
-		levels[at] = (struct steady_level){.frame = frames[at], .since = now};
-		if (old.frame.sp != frames[at].sp && at > first)
-			continue;
-		levels[at].unsteady_at = old.unsteady_at;
-		if (at > first || at >= steadiness->depth)
-			continue;
-		levels[at].previous_pc = old.frame.pc;
-		int64_t backdated = (int64_t)(now - RECOVERY_SHARE * (now - old.since)) | 1;
-		if (old.previous_pc == frames[at].pc &&
-		    (!old.unsteady_at || backdated > old.unsteady_at))
-			levels[at].unsteady_at = backdated;
+	bool is_replaced = at < steadiness->depth;
+	if (is_replaced)
+		replace(&levels[at], &frames[at], now);
+	/* A change among its callers says nothing about how steady a place is. */
+	for (at += is_replaced; at < count; at++) {
+		if (levels[at].frame.sp != frames[at].sp)
+			levels[at] = (struct steady_level){.since = now};
+		levels[at].frame = frames[at];
+		levels[at].previous_pc = 0;
 	}
 	steadiness->depth = count;
 	return 0;
@@ -57,6 +64,6 @@ uint64_t steadiness_patience(const struct steadiness *steadiness, uint32_t level
 	int64_t calm = (int64_t)steadiness->time - known->unsteady_at;
 	if (known->unsteady_at)
 		return (uint64_t)calm / RECOVERY_SHARE / LIFE_SHARE;
-	bool is_same = level < steadiness->depth && frames_are_same(&known->frame, frame);
-	return MAX(FIRST_LIFE, is_same ? 2 * (steadiness->time - known->since) : 0) / LIFE_SHARE;
+	uint64_t age = frames_are_same(&known->frame, frame) ? steadiness->time - known->since : 0;
+	return MAX(FIRST_LIFE, age) / LIFE_SHARE;
 }

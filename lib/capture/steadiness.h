@@ -12,7 +12,7 @@
 
 struct steady_level {
 	struct unwind_frame frame;
-	uint64_t since;	      /* when it was first seen */
+	uint64_t since;	      /* when this place last changed while its callers did not */
 	uint64_t previous_pc; /* of the frame that it replaced, under the same callers */
 	/*
 	 * Set once a frame has come back to this place, and otherwise 0. It is earlier than that
@@ -24,7 +24,7 @@ struct steady_level {
 /* Zeroed is empty. */
 struct steadiness {
 	VECTOR(struct steady_level) levels; /* outermost first */
-	uint32_t depth; /* of the latest sighting; the levels beyond keep only `unsteady_at` */
+	uint32_t depth; /* of the latest sighting; the levels beyond are from earlier ones */
 	uint64_t time;
 };
 

@@ -1,5 +1,5 @@
 /*
- * Stacks that are deeper than the kernel's copy. Usage: deep_stacks SCENE MILLISECONDS
+ * Stacks that are deeper than the kernel's copy. Usage: deep_stacks SCENE MILLISECONDS [in-thread]
  *
  * Each leaf is only ever reached through the caller of the same name, so a stack that joins one to
  * another caller is known to be false.
@@ -17,29 +17,30 @@ enum {
 	HUGE_FRAME = 128 << 10
 };
 
-static long rounds_per_ms, turn_rounds, total_ms;
+static long turn_us, total_ms;
 
-static long cpu_us(void)
+static long microseconds(clockid_t clock)
 {
 	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-static inline __attribute__((always_inline)) void spin(long rounds)
+static inline __attribute__((always_inline)) void spin(void)
 {
-	for (volatile long round = 0; round < rounds; round++)
-		continue;
+	for (long end = microseconds(CLOCK_MONOTONIC) + turn_us; microseconds(CLOCK_MONOTONIC) < end;)
+		for (volatile int round = 0; round < 2000; round++)
+			continue;
 }
 
 OWN_FRAME static void red_leaf(void)
 {
-	spin(turn_rounds);
+	spin();
 }
 
 OWN_FRAME static void blue_leaf(void)
 {
-	spin(turn_rounds);
+	spin();
 }
 
 OWN_FRAME static void red_nap(void)
@@ -96,22 +97,14 @@ static const struct scene {
 OWN_FRAME static void *play(void *argument)
 {
 	const struct scene *scene = argument;
-	for (long end = cpu_us() + total_ms * 1000; cpu_us() < end;) {
-		turn_rounds = rounds_per_ms * scene->red_us / 1000;
+	while (microseconds(CLOCK_THREAD_CPUTIME_ID) < total_ms * 1000) {
+		turn_us = scene->red_us;
 		red(scene->red_levels, red_leaf);
-		turn_rounds = rounds_per_ms * scene->blue_us / 1000;
-		if (turn_rounds)
+		turn_us = scene->blue_us;
+		if (turn_us)
 			blue(scene->blue_levels);
 	}
 	return NULL;
-}
-
-static void calibrate(void)
-{
-	const long rounds = 4000000;
-	long start = cpu_us();
-	spin(rounds);
-	rounds_per_ms = rounds * 1000 / (cpu_us() - start + 1);
 }
 
 int main(int argc, char **argv)
@@ -123,7 +116,6 @@ int main(int argc, char **argv)
 		red(3000, red_nap);
 		return 0;
 	}
-	calibrate();
 	for (const struct scene *scene = scenes; scene < scenes + sizeof(scenes) / sizeof(*scene);
 	     scene++) {
 		pthread_t thread;
