@@ -2,6 +2,7 @@
  * The recorder's main loop. It sleeps until a ring needs draining or a timer expires, drains every
  * ring, and then does whatever is due: cutting a chunk, reading counters, or ending a file.
  */
+#include <poll.h>
 #include <sys/epoll.h>
 
 #include "capture/probe.h"
@@ -139,7 +140,8 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 	return session->waits ? waits_poll(session->waits, now, error) : 0;
 }
 
-static int sleep_ms(const struct session *session, const struct timers *timers)
+/* Timers are rounded up to a millisecond, so that those close together share a wake-up. */
+static uint64_t sleep_time(const struct session *session, const struct timers *timers)
 {
 	uint64_t deadline = MIN(timers->stop, MIN(timers->chunk, timers->check));
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
@@ -151,15 +153,25 @@ static int sleep_ms(const struct session *session, const struct timers *timers)
 	if (!capture_started(session->capture))
 		deadline = MIN(deadline, session->start);
 	uint64_t now = clock_now();
-	deadline = MIN(deadline, capture_drain_due(session->capture, now));
-	return deadline <= now ? 0 : (int)((deadline - now + NS_PER_MS - 1) / NS_PER_MS);
+	uint64_t ms = deadline <= now ? 0 : (deadline - now + NS_PER_MS - 1) / NS_PER_MS;
+	return MIN(ms * NS_PER_MS, capture_drain_due(session->capture, now) - now);
+}
+
+/* This is epoll_wait() with a timeout in nanoseconds, which older kernels lack. */
+static int wait_for_events(int epoll, struct epoll_event *ready, int capacity, uint64_t ns)
+{
+	if (ns % NS_PER_MS == 0)
+		return epoll_wait(epoll, ready, capacity, (int)(ns / NS_PER_MS));
+	struct timespec timeout = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+	int count = ppoll(&(struct pollfd){.fd = epoll, .events = POLLIN}, 1, &timeout, NULL);
+	return count > 0 ? epoll_wait(epoll, ready, capacity, 0) : count;
 }
 
 static int await_work(struct session *session, struct timers *timers, struct error *error)
 {
 	struct epoll_event ready[64];
 	int count =
-		epoll_wait(session->epoll, ready, ARRAY_LENGTH(ready), sleep_ms(session, timers));
+		wait_for_events(session->epoll, ready, ARRAY_LENGTH(ready), sleep_time(session, timers));
 	if (count < 0 && errno != EINTR)
 		return error_from_errno(error, "epoll_wait");
 	uint64_t now = clock_now();

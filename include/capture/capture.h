@@ -72,7 +72,6 @@ struct capture_counts {
 	uint64_t samples;
 	uint64_t user_stacks; /* of those samples, the ones with a user stack */
 	uint64_t complete_stacks;
-	uint64_t stacks_with_gaps;
 	uint64_t switches;		/* of targets, off a CPU */
 	uint64_t wakings;		/* of any task, not only of targets */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records, or for LOSS_THROTTLED pauses */

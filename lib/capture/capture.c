@@ -73,12 +73,11 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 				record, &deltas));
 	if (!capture_started(capture))
 		return 0;
-	TRY(stacks_from_sample(&capture->stacks, thread, record, STACK_SAMPLED, &built, error));
+	TRY(stacks_from_sample(&capture->stacks, thread, record, known->is_precise ? STACK_PRECISE : STACK_SAMPLED, &built, error));
 	capture->sender.counts.samples++;
 	capture->sender.counts.user_stacks += built.user.stop != UNWIND_NO_REGISTERS;
 	capture->sender.counts.complete_stacks +=
 		built.user.stop == UNWIND_COMPLETE && !built.has_gap;
-	capture->sender.counts.stacks_with_gaps += built.has_gap;
 	struct event event = {
 		.type = EVENT_SAMPLE,
 		.tid = thread->task.tid,
@@ -246,6 +245,7 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 		.inherited = attr->inherit,
 		.in_hardware =
 			attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT,
+		.is_precise = attr->precise_ip,
 		.has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 	};
 	bool bare = role == CAPTURE_BARE_SWITCHES;

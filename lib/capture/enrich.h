@@ -8,10 +8,12 @@
 
 #include "lib/capture/join.h"
 #include "lib/capture/kernel.h"
+#include "unwind/skid.h"
 
 enum {
 	KERNEL_FRAMES_MAX = 1024,
-	FRAMES_MAX = 1 + USER_FRAMES_MAX + KERNEL_FRAMES_MAX, /* the one is a marker */
+	/* There may also be two markers and a precise address. */
+	FRAMES_MAX = USER_FRAMES_MAX + KERNEL_FRAMES_MAX + 3,
 };
 
 /* What was measured of one stack. Each list is innermost first, and may be empty. */
@@ -19,6 +21,10 @@ struct raw_stack {
 	const struct unwind_frame *user_frames;
 	struct unwind_result user;
 	struct join_result join;
+	/* With a precise event, the address that was sampled if the frames lack it; otherwise 0. */
+	uint64_t precise_pc;
+	struct unwind_skid skid; /* for `precise_pc` */
+	uint64_t precise_kernel_pc;
 	struct perf_words kernel_chain;
 	bool kernel_chain_is_cut; /* it is as long as perf_event_max_stack allows */
 	/* A snapshot has these instead of a chain. */

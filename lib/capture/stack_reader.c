@@ -1,5 +1,6 @@
 #include "lib/capture/stack_reader.h"
 
+#include "base/hash.h"
 #include "base/units.h"
 
 #define BURST_MAX (20 * NS_PER_MS) /* the time that reads may take all at once */
@@ -96,7 +97,9 @@ uint64_t stack_reader_drain_due(const struct stack_reader *reader, uint64_t now)
 {
 	if (now >= reader->watch_until)
 		return UINT64_MAX;
+	/* Reads at even intervals could keep meeting a periodic program at the same point. */
+	uint64_t delay = reader->interval / 3 + hash_u64(now) % reader->interval;
 	/* When reads are costly, it is better to space them out than to run out of budget. */
 	uint64_t reserve = BURST_MAX * BUDGET_SHARE / 2;
-	return MAX(now + reader->interval, reader->spent_until - MIN(reserve, reader->spent_until));
+	return MAX(now + delay, reader->spent_until - MIN(reserve, reader->spent_until));
 }

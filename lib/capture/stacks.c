@@ -58,9 +58,12 @@ static void count_outcome(struct stacks *stacks, const struct thread *thread,
 		stacks->guesses[guess] += result->guesses >> guess & 1;
 }
 
-/* Fills `user_frames` and the user part of `raw`. Returns 0 or -ENOMEM. */
+/*
+ * Fills `user_frames` and the user part of `raw`. `precise_pc` is the address that a precise event
+ * sampled, if that was in user code, and otherwise 0. Returns 0 or -ENOMEM.
+ */
 static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_input input,
-		  uint64_t time, struct raw_stack *raw)
+		  uint64_t time, uint64_t precise_pc, struct raw_stack *raw)
 {
 	struct unwind_registers last_registers;
 	last_registers.has_pc = false;
@@ -92,6 +95,12 @@ static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_in
 	TRY(join_stack(&stacks->reader, &thread->sightings, &unwound, &raw->join));
 	thread->is_deep = raw->join.kind == JOIN_FAILED || raw->join.kind == JOIN_WITH_GAP;
 	count_outcome(stacks, thread, raw);
+	if (unlikely(precise_pc && result.count && precise_pc != stacks->user_frames[0].pc)) {
+		raw->skid = unwind_undo_skid(&input, precise_pc, stacks->user_frames,
+					     raw->join.kind == JOIN_WITH_GAP ? raw->join.gap_at : raw->user.count);
+		raw->precise_pc = precise_pc;
+		stacks->skids += raw->skid.later_frames != 1 || raw->skid.has_gap;
+	}
 	return 0;
 }
 
@@ -117,7 +126,7 @@ static void map_untouched_pages(const struct stacks *stacks, const struct thread
 }
 
 static int unwind_sample(struct stacks *stacks, struct thread *thread,
-			 const struct perf_record *record, struct raw_stack *raw)
+			 const struct perf_record *record, enum stack_use use, struct raw_stack *raw)
 {
 	const struct perf_sample *sample = &record->sample;
 	bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
@@ -137,7 +146,7 @@ static int unwind_sample(struct stacks *stacks, struct thread *thread,
 		input.registers = &registers;
 	}
 	if (input.registers || input.chain_length) {
-		TRY(unwind(stacks, thread, input, record->time, raw));
+		TRY(unwind(stacks, thread, input, record->time, in_user && use == STACK_PRECISE ? sample->ip : 0, raw));
 		if (input.registers)
 			map_untouched_pages(stacks, thread, &input, raw, is_first);
 		return 0;
@@ -160,6 +169,19 @@ static int enrich_and_intern(struct stacks *stacks, struct thread *thread,
 			    thread ? &thread->last_stack : NULL, &built->stack, error);
 }
 
+/* Makes the kernel's part of a sample's stack end at the address that was sampled. */
+static void place_kernel_sample(const struct perf_record *record, enum stack_use use, struct raw_stack *raw)
+{
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	const uint64_t *ip = &record->sample.ip;
+	if (mode == PERF_RECORD_MISC_KERNEL && !raw->kernel_chain.count)
+		raw->kernel_chain = (struct perf_words){(const uint8_t *)ip, 1};
+	else if (mode == PERF_RECORD_MISC_KERNEL && use == STACK_PRECISE)
+		raw->precise_kernel_pc = *ip;
+	else if (mode == PERF_RECORD_MISC_USER && use == STACK_PRECISE)
+		raw->kernel_chain.count = 0; /* the thread entered the kernel after the event */
+}
+
 int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 		       const struct perf_record *record, enum stack_use use,
 		       struct built_stack *built, struct error *error)
@@ -172,11 +194,10 @@ int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 		.kernel_chain_is_cut =
 			chain.count >= (stacks->settings->chain_max ?: PERF_MAX_STACK_DEPTH),
 	};
-	if (thread && unwind_sample(stacks, thread, record, &raw) < 0)
+	if (thread && unwind_sample(stacks, thread, record, use, &raw) < 0)
 		return error_no_memory(error);
-	if (!chain.count && use == STACK_SAMPLED &&
-	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
-		raw.kernel_chain = (struct perf_words){(const uint8_t *)&record->sample.ip, 1};
+	if (use != STACK_TRACED)
+		place_kernel_sample(record, use, &raw);
 	return enrich_and_intern(stacks, thread, &raw, built, error);
 }
 
@@ -195,8 +216,12 @@ int stacks_from_snapshot(struct stacks *stacks, struct thread *thread,
 		.kernel_functions = snapshot->kernel_functions,
 		.kernel_function_count = snapshot->kernel_function_count,
 	};
-	if (unwind(stacks, thread, input, snapshot->ended, &raw) < 0)
+	if (unwind(stacks, thread, input, snapshot->ended, 0, &raw) < 0)
 		return error_no_memory(error);
+	*built = (struct built_stack){.user = raw.user};
+	if (snapshot->wait.is_deep && thread->now.stack && thread->now.origin != WAIT_SUBSAMPLED &&
+	    (raw.user.stop != UNWIND_COMPLETE || raw.join.kind == JOIN_WITH_GAP))
+		return 0;
 	return enrich_and_intern(stacks, thread, &raw, built, error);
 }
 
@@ -223,6 +248,7 @@ int stacks_send_tallies(struct stacks *stacks, struct error *error)
 			       &stacks->guesses[guess], error));
 	TRY(send_tally(sender, TALLY_UNWIND_PREFIX, "gap", &stacks->gaps, error));
 	TRY(send_tally(sender, TALLY_GUESS_PREFIX, "outer_frames", &stacks->joins, error));
+	TRY(send_tally(sender, TALLY_GUESS_PREFIX, "skid", &stacks->skids, error));
 	for (enum runtime_tally tally = 0; tally < RUNTIME_TALLY_COUNT; tally++)
 		TRY(send_tally(sender, "", runtime_tally_name(tally),
 			       &stacks->runtimes.tallies[tally], error));

@@ -21,6 +21,7 @@ struct stacks {
 	uint64_t guesses[UNWIND_GUESS_COUNT];
 	uint64_t gaps;
 	uint64_t joins;
+	uint64_t skids;
 	struct stack_reader reader;
 	struct interner interner;
 	struct runtimes runtimes;
@@ -31,6 +32,7 @@ struct stacks {
 
 enum stack_use {
 	STACK_SAMPLED,
+	STACK_PRECISE, /* sampled, and its ip is from a little before its registers and chain */
 	STACK_TRACED, /* at a switch or a waking, where the sample's own ip says nothing */
 };
 
@@ -44,6 +46,7 @@ struct built_stack {
 int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 		       const struct perf_record *record, enum stack_use use,
 		       struct built_stack *built, struct error *error);
+/* If the wait has a stack that was cut, and this one is not whole either, the id is 0. */
 int stacks_from_snapshot(struct stacks *stacks, struct thread *thread,
 			 const struct capture_snapshot *snapshot, struct built_stack *built,
 			 struct error *error);

@@ -4,24 +4,27 @@
 
 /* How long a frame that is new is expected to stay. */
 #define FIRST_LIFE (6 * NS_PER_MS)
+#define SIGHTING_INTERVAL NS_PER_MS /* when stacks change often */
 
 enum {
 	/* The time between two sightings may be this part of a frame's expected life. */
 	LIFE_SHARE = 2,
 	/*
 	 * After an absence of D, the expected life is D, and it grows by this part of the time that
-	 * passes. Sightings a millisecond apart must then agree about 70 times in a row. So a
+	 * passes. Sightings a millisecond apart must then agree about 100 times in a row. So a
 	 * caller that briefly interrupts another at random is mistaken for it in under 1% of their
 	 * samples, however often it comes.
 	 */
-	RECOVERY_SHARE = 64,
+	RECOVERY_SHARE = 48,
 };
 
 /* Puts another frame at a level whose callers have not changed. */
 static void replace(struct steady_level *level, const struct unwind_frame *frame, uint64_t now)
 {
+	/* A frame that was seen just once may have stayed for no time at all. */
+	uint64_t absence = now - level->since - MIN(now - level->since, SIGHTING_INTERVAL);
 	/* Setting the lowest bit keeps this from being 0. */
-	int64_t backdated = (int64_t)(now - RECOVERY_SHARE * (now - level->since)) | 1;
+	int64_t backdated = (int64_t)(now - RECOVERY_SHARE * absence) | 1;
 	if (frame->pc == level->previous_pc &&
 	    (!level->unsteady_at || backdated > level->unsteady_at))
 		level->unsteady_at = backdated;

@@ -233,6 +233,9 @@ int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot
 	TRY(recovery_remap(waits->stacks->recovery, snapshot->ended, &remapped, error));
 	if (remapped)
 		TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
+	if (snapshot->wait.is_deep && thread->now.stack && !built.stack &&
+	    thread->since >= threads->loss_window_end)
+		return 0;
 	thread->now = (struct event_wait){
 		.state = snapshot->state,
 		.origin = built.user.guesses ? WAIT_GUESSED : WAIT_SNAPSHOT,

@@ -14,6 +14,7 @@ struct known_event {
 	bool has_stacks;
 	bool inherited;
 	bool in_hardware;
+	bool is_precise;
 	struct tracepoint_layout layout;
 };
 

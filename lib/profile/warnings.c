@@ -219,7 +219,7 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 	if (quality->with_gap >= TRUNCATED_MANY)
 		TRY(profile_warnings_add(
 			warnings,
-			"%.0f%% of the %s has stacks that were too deep to be read whole, so the totals of the callers that are missing at [gap] are low",
+			"%.0f%% of the %s has stacks that lack some callers, at [gap], so those callers' totals are low",
 			100 * quality->with_gap, what));
 	if (quality->unnamed >= UNNAMED_MANY)
 		TRY(profile_warnings_add(

@@ -64,8 +64,17 @@ assert_additions_change_nothing() {
 	require_first_release
 	"$BUILD_DIR/tests/later_copy" marker "$FROZEN/text-folded.frec" >copy.frec
 	"$release/flamerec-collapse" --strict copy.frec >folded
-	grep -qF '[gap];' folded
+	grep -qF '[later];' folded
 	flamerec collapse --strict copy.frec | diff folded -
+}
+
+@test "a gap is a marker here, and the first release shows it by its name" {
+	flamerec collapse --no-inline "$ADDITIONS/gap.frec" >folded
+	assert_share ';main;\[gap\];huge;(red|blue)_leaf' folded 50
+	flamerec report --format json "$ADDITIONS/gap.frec" >summary.json
+	assert_matches "$(<summary.json)" '"gap_percent": ?[5-9][0-9]'
+	require_first_release
+	"$release/flamerec-collapse" --no-inline --strict "$ADDITIONS/gap.frec" | diff folded -
 }
 
 @test "the first release gives the same warning for a note that marks its quotation" {

@@ -117,13 +117,15 @@ check_linking() {
 	assert_routes_beyond_the_copy folded
 }
 
-@test "without frame pointers, what lies beyond the copy is marked and not invented" {
+@test "without frame pointers, what lies beyond the copy is true or marked" {
 	[[ $(uname -m) == x86_64 ]] || skip "needs a CPU type whose compilers drop frame records"
 	build_workload call_chains -fomit-frame-pointer
-	fold -- ./call_chains spin 20 huge wide alternate
-	assert_chain folded "huge_frame;$WORK" "\\[truncated\\];huge_frame;$WORK"
-	assert_chain folded "recurse_widely;$WORK" "\\[truncated\\];(recurse_widely;)+$WORK"
-	assert_chain folded "handler;$WORK" "\\[truncated\\];fault_in_frame;$SYSTEM;handler;$WORK"
+	fold -- ./call_chains spin 60 huge wide alternate
+	assert_chain folded "huge_frame;$WORK" "($FROM_START;huge|$(marked 'huge;'));huge_frame;$WORK"
+	assert_chain folded "recurse_widely;$WORK" \
+		"($FROM_START;wide;$(repeated 100 recurse_widely)|$(marked 'wide;(recurse_widely;)*')(;recurse_widely)+);$WORK"
+	assert_chain folded "handler;$WORK" \
+		"($FROM_START;alternate|$(marked 'alternate;'));fault_in_frame;$SYSTEM;handler;$WORK"
 }
 
 @test "--call-graph fp is complete only where the chain reaches the entry" {

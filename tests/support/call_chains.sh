@@ -75,6 +75,11 @@ assert_reloaded_routes() {
 	assert_route "$1" second_callee 'reload;second_plugin;second_callee'
 }
 
+# marked CALLERS: a marker for missing frames, after no frames but main() and some of CALLERS.
+marked() {
+	printf '%s' "(\\[truncated\\]|_start;($SYSTEM;)*(main;($1)?)?\\[gap\\])"
+}
+
 # The kernel's chain gets as far as main()'s caller, and further if libc keeps frame pointers.
 BY_CHAIN="(\\[truncated\\]|_start);$TO_MAIN"
 
@@ -83,6 +88,7 @@ assert_routes_beyond_the_copy() {
 	assert_chain "$1" "huge_frame;$WORK" "$BY_CHAIN;huge;huge_frame;$WORK"
 	assert_chain "$1" "handler;$WORK" "$BY_CHAIN;alternate;fault_in_frame;$SYSTEM;handler;$WORK"
 	assert_chain "$1" "wide;.*;$WORK" "$BY_CHAIN;wide;$(repeated 100 recurse_widely);$WORK"
-	assert_at_least "$(weight "^[^;]+;\\[truncated\\];(recurse_widely;)+$WORK\$" "$1")" 1
-	refute_matches "$(cat "$1")" ';bottomless;.*;work;'
+	# The chain is shorter than the copy here, so the outer frames can only come from a join.
+	assert_chain "$1" "recurse_widely;$WORK" \
+		"($BY_CHAIN;wide;$(repeated 100 recurse_widely)|$FROM_START;bottomless;$(repeated 2000 recurse_widely)|$(marked 'bottomless;(recurse_widely;)*');recurse_widely(;recurse_widely)*);$WORK"
 }

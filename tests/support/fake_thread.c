@@ -84,7 +84,7 @@ void fake_chain(struct fake_thread *thread, const char *labels)
 	thread->chain_length += parse_labels(thread, labels, thread->chain + thread->chain_length);
 }
 
-static bool find(void *context, uint64_t address, struct unwind_site *site)
+bool fake_find(void *context, uint64_t address, struct unwind_site *site)
 {
 	const struct fake_thread *thread = context;
 	uint8_t byte;
@@ -116,8 +116,8 @@ void fake_unwind(struct fake_thread *thread)
 		.chain = thread->chain,
 		.chain_length = thread->chain_length,
 		.machine = host_machine(thread),
-		.find = find,
 		.read_code = read_code,
+		.find = fake_find,
 		.context = thread};
 	thread->result = tracee_unwind_both_ways(&input, thread->frames, FAKE_FRAMES_MAX);
 }

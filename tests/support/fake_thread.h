@@ -44,6 +44,9 @@ void fake_store_label(struct fake_thread *thread, size_t offset, const char *lab
 /* Appends labels, separated by spaces, to the kernel's chain. */
 void fake_chain(struct fake_thread *thread, const char *labels);
 
+/* The unwinder's callback. `context` is the thread. */
+bool fake_find(void *context, uint64_t address, struct unwind_site *site);
+
 /* Unwinds with the fast path and without it, and fails the test if the two differ. */
 void fake_unwind(struct fake_thread *thread);
 

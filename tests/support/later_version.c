@@ -48,7 +48,7 @@ static int add_facts(void *context, const struct event *original, struct error *
 	const struct copying *copying = context;
 	struct event event = *original;
 	if (copying->facts == LATER_MARKER && event.type == EVENT_FRAME && event.frame.id == 1)
-		event.frame = (struct event_frame){1, 0, MARKER_TRUNCATED, "[gap]"};
+		event.frame = (struct event_frame){1, 0, MARKER_FILTERED, "[later]"};
 	if (copying->facts != LATER_RECORDS ||
 	    (event.type != EVENT_TASK && event.type != EVENT_SAMPLE &&
 	     event.type != EVENT_SWITCH_OUT))

@@ -291,10 +291,48 @@ TEST(after_a_loss_the_probe_tells_of_exits_and_mappings)
 			    "6 exit 11\n6 task 10 renamed next\n7 sample 10 cut;next+10\n");
 }
 
+/* Gives the stack of a precise sample. `chain` is where the interrupt came, a little after `ip`. */
+static const char *sample_precisely(struct rig *rig, uint64_t ip, struct perf_words kernel_chain,
+				    struct perf_words user_chain)
+{
+	struct perf_event_attr attr = {.precise_ip = 2, .sample_type = FAKE_SAMPLE_TYPE};
+	struct perf_record record = {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = ip >= RIG_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+		.pid = 10,
+		.tid = 10,
+		.time = 2,
+		.sample = {.ip = ip, .kernel_chain = kernel_chain, .user_chain = user_chain},
+	};
+	rig_ok(rig, capture_add_event(rig->capture, &(struct capture_event){&attr, CAPTURE_SAMPLES},
+				      &record.event, &rig->error));
+	rig_ok(rig, capture_take(rig->capture, &record, &rig->error));
+	return rig_drain(rig, 2) + strlen("2 sample 10 ");
+}
+
+TEST(a_precise_sample_ends_at_its_own_address_and_not_at_the_interrupt)
+{
+	struct rig *rig = *state;
+	rig_start(rig);
+	const uint64_t in_user[] = {0x1820, 0x1101};
+	const uint64_t in_kernel[] = {RIG_KERNEL + 0x820, RIG_KERNEL + 0x101};
+	struct perf_words none = {0}, user = {(const uint8_t *)in_user, 2};
+	struct perf_words kernel = {(const uint8_t *)in_kernel, 2};
+	assert_string_equal(sample_precisely(rig, 0x1810, none, user), "cut;app+100;app+810\n");
+	assert_string_equal(sample_precisely(rig, 0x10f0, none, user), "cut;app+f0\n");
+	assert_string_equal(sample_precisely(rig, 0x1400, none, user), "cut;app+100;gap;app+400\n");
+	assert_string_equal(sample_precisely(rig, 0x1810, kernel, user), "cut;app+100;app+810\n");
+	assert_string_equal(sample_precisely(rig, RIG_KERNEL + 0x810, kernel, none),
+			    "kernel+100;kernel+810\n");
+	assert_string_equal(sample_precisely(rig, RIG_KERNEL + 0x400, kernel, none),
+			    "kernel+100;gap;kernel+400\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		RIGGED(kernel_frames_follow_user_frames_and_each_is_told_once),
+		RIGGED(a_precise_sample_ends_at_its_own_address_and_not_at_the_interrupt),
 		RIGGED(an_address_that_is_mapped_again_gets_the_new_file),
 		RIGGED(a_child_has_its_parents_files_and_its_own_jit_until_it_execs),
 		RIGGED(a_reused_id_inherits_nothing_even_if_the_exit_was_lost),
