@@ -106,8 +106,8 @@ struct live_result live_stack_unwind(struct live_stack *live,
 		.input = &input,
 		.cpu = registers->cpu,
 		.abi = *registers->cpu->abi,
-		.pc = registers->pc + (callee != NULL),
-		.interrupted = !callee,
+		.pc = registers->pc + registers->is_caller,
+		.interrupted = !registers->is_caller,
 		.known = registers->known,
 	};
 	memcpy(walk.values, registers->values, sizeof(walk.values));
@@ -118,7 +118,7 @@ struct live_result live_stack_unwind(struct live_stack *live,
 	 * only a direct call to the right one shows that it is not.
 	 */
 	struct unwind_frame first = {registers->pc, walk_sp(&walk), 0};
-	bool agrees = !callee || live_stack_has_call(live, &first, callee);
+	bool agrees = !callee || !registers->is_caller || live_stack_has_call(live, &first, callee);
 	const struct live_result broken = {.outcome = LIVE_BROKEN};
 	struct live_result result = {.outcome = LIVE_WHOLE};
 	enum evidence evidence = EVIDENCE_NO_CALL;

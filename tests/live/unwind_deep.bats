@@ -67,9 +67,9 @@ assert_both_callers() {
 
 # check_nap: the thread sleeps once, 3001 levels down, until its stack has been recorded whole.
 check_nap() {
-	background ${AS:-} flamerec record -q -- ./deep_stacks nap 60000
-	wait_until has_stack ';main;red;(recurse;)+red_nap' --off-cpu --no-inline
-	flamerec collapse --off-cpu --no-inline | awk -F ';recurse' '/red_nap/ { print NF - 1 }' >levels
+	wait_until has_stack ';main;red;(recurse;)+red_nap' --off-cpu --no-inline |
+		${AS:-} flamerec record -q -- ./deep_stacks nap 0
+	flamerec collapse --off-cpu --no-inline --state sleeping,blocked | awk -F ';recurse' '/red_nap/ { print NF - 1 }' >levels
 	assert_equal "$(<levels)" 3001
 }
 

@@ -1,5 +1,5 @@
 /* Joining stacks that are deeper than their copy, with the test playing the thread and the clock. */
-#include "base/hash.h"
+#include "base/buffer.h"
 #include "base/units.h"
 #include "lib/capture/join.h"
 #include "tests/support/fake_thread.h"
@@ -196,9 +196,10 @@ static bool in_turns(uint64_t step, uint64_t length)
 	return step / length % 2;
 }
 
-static bool at_random(uint64_t step, uint64_t one_in)
+static bool at_random(uint64_t step UNUSED, uint64_t one_in)
 {
-	return hash_pair(step, one_in) % one_in == 0;
+	static unsigned short seed[3] = {1, 2, 3};
+	return erand48(seed) * (double)one_in < 1;
 }
 
 TEST(callers_that_take_turns_every_20_ms_are_told_apart)

@@ -304,7 +304,7 @@ static const char *sample_precisely(struct rig *rig, uint64_t ip, struct perf_wo
 		.time = 2,
 		.sample = {.ip = ip, .kernel_chain = kernel_chain, .user_chain = user_chain},
 	};
-	rig_ok(rig, capture_add_event(rig->capture, &(struct capture_event){&attr, CAPTURE_SAMPLES},
+	rig_ok(rig, capture_add_event(rig->capture, &(struct capture_event){&attr, CAPTURE_SAMPLES, 0, NULL},
 				      &record.event, &rig->error));
 	rig_ok(rig, capture_take(rig->capture, &record, &rig->error));
 	return rig_drain(rig, 2) + strlen("2 sample 10 ");
@@ -323,9 +323,9 @@ TEST(a_precise_sample_ends_at_its_own_address_and_not_at_the_interrupt)
 	assert_string_equal(sample_precisely(rig, 0x1400, none, user), "cut;app+100;gap;app+400\n");
 	assert_string_equal(sample_precisely(rig, 0x1810, kernel, user), "cut;app+100;app+810\n");
 	assert_string_equal(sample_precisely(rig, RIG_KERNEL + 0x810, kernel, none),
-			    "kernel+100;kernel+810\n");
+			    "k+100;k+810\n");
 	assert_string_equal(sample_precisely(rig, RIG_KERNEL + 0x400, kernel, none),
-			    "kernel+100;gap;kernel+400\n");
+			    "k+100;gap;k+400\n");
 }
 
 int main(void)

@@ -43,10 +43,11 @@ OWN_FRAME static void blue_leaf(void)
 	spin();
 }
 
+/* Waits until the standard input ends. */
 OWN_FRAME static void red_nap(void)
 {
-	usleep((useconds_t)total_ms * 1000);
-	AFTER_THE_CALL;
+	for (char byte; read(STDIN_FILENO, &byte, 1) > 0;)
+		continue;
 }
 
 /* Both leaves are called from one place, so nothing in the copy tells the callers apart. */
