@@ -23,8 +23,7 @@ static void replace(struct steady_level *level, const struct unwind_frame *frame
 {
 	/* A frame that was seen just once may have stayed for no time at all. */
 	uint64_t absence = now - level->since - MIN(now - level->since, SIGHTING_INTERVAL);
-	/* Setting the lowest bit keeps this from being 0. */
-	int64_t backdated = (int64_t)(now - RECOVERY_SHARE * absence) | 1;
+	int64_t backdated = (int64_t)(now - RECOVERY_SHARE * absence) ?: -1;
 	if (frame->pc == level->previous_pc &&
 	    (!level->unsteady_at || backdated > level->unsteady_at))
 		level->unsteady_at = backdated;
