@@ -289,10 +289,6 @@ int tracked_take(const struct sched_tracker *tracker, struct tracked *tracked,
 	case EVENT_SWITCH_IN:
 		return switch_in(tracker, tracked, event, error);
 	case EVENT_WAIT_STACK:
-		/* A wait that has a stack of its own gets a snapshot only if that one was cut. */
-		if (event->wait.stack && tracked->open.origin != WAIT_SUBSAMPLED &&
-		    sched_is_wait(event->wait.state) && !is_uncertain(tracker, tracked, event->time))
-			tracked->open.stack = 0;
 		return observe(tracker, tracked, event->time, &event->wait, error);
 	case EVENT_WAKE:
 		return wake(tracker, tracked, event, error);
