@@ -170,10 +170,12 @@ static int wait_for_events(int epoll, struct epoll_event *ready, int capacity, u
 static int await_work(struct session *session, struct timers *timers, struct error *error)
 {
 	struct epoll_event ready[64];
+	spiller_watch(&session->spiller, false);
 	int count =
 		wait_for_events(session->epoll, ready, ARRAY_LENGTH(ready), sleep_time(session, timers));
 	if (count < 0 && errno != EINTR)
 		return error_from_errno(error, "epoll_wait");
+	spiller_watch(&session->spiller, true);
 	uint64_t now = clock_now();
 	for (int i = 0; i < count; i++) {
 		void *source = ready[i].data.ptr;
@@ -213,6 +215,7 @@ static int end_recording(struct session *session, struct error *error)
 {
 	events_stop_sampling(&session->events);
 	TRY(drain(session, &session->end, error));
+	spiller_stop(&session->spiller);
 	stream_resume(&session->stream);
 	if (!capture_started(session->capture) || stream_is_stalled(&session->stream))
 		TRY(capture_start_segment(session->capture, session->end, error));

@@ -24,6 +24,7 @@ enum {
 
 static void close_events_and_rings(struct session *session)
 {
+	spiller_stop(&session->spiller);
 	waits_destroy(TAKE(session->waits));
 	counters_deinit(&session->counters);
 	events_deinit(&session->events);
@@ -155,10 +156,11 @@ int session_start(struct session *session, struct error *error)
 	TRY(announce_notes(session, error));
 
 	/*
-	 * On a busy machine, a late drain loses stacks. So this thread alone gets a higher
-	 * priority, where that is allowed.
+	 * On a busy machine, a late drain loses stacks. So this thread gets a higher priority,
+	 * where that is allowed, and the spiller inherits it.
 	 */
 	(void)setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), NICENESS));
+	spiller_start(&session->spiller, session->capture);
 	TRY(target_begin(&session->target, &session->events, error));
 	session->start = clock_now() + options->delay;
 	capture_start_at(session->capture, session->start);

@@ -6,6 +6,7 @@
 
 #include "record/counters/counters.h"
 #include "record/events/hotplug.h"
+#include "record/events/spiller.h"
 #include "record/names/jit_modules.h"
 #include "record/names/names.h"
 #include "record/output/boundaries.h"
@@ -35,6 +36,7 @@ struct session {
 	struct names *names;
 	struct jit_modules late; /* taken from `names` if the command outlives the recording */
 	struct capture *capture;
+	struct spiller spiller;
 	struct waits *waits; /* NULL with --no-sched */
 	struct stream stream;
 	struct output *output;

@@ -6,7 +6,7 @@
  * Use it in this order: create it; add events, ids and rings; declare the info and the sources;
  * start a segment; seed the threads that already exist; drain again and again; settle the rings;
  * finish. Events, ids, rings and declarations may also be added later. Only one thread at a time
- * may use a capture.
+ * may use a capture, apart from capture_spill().
  */
 #pragma once
 
@@ -141,6 +141,9 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
  * This says when to drain again, given the time now.
  */
 uint64_t capture_drain_due(const struct capture *capture, uint64_t now);
+
+/* Makes room in the rings while a drain is held up. It is for another thread; see perf/merge.h. */
+void capture_spill(struct capture *capture, size_t bytes_max);
 
 /* Takes a decoded record that is not in a ring, as from a perf.data. Keep to order of time. */
 int capture_take(struct capture *capture, const struct perf_record *record, struct error *error);

@@ -178,6 +178,11 @@ uint64_t capture_drain_due(const struct capture *capture, uint64_t now)
 	return MIN(early, stack_reader_drain_due(&capture->stacks.reader, now));
 }
 
+void capture_spill(struct capture *capture, size_t bytes_max)
+{
+	perf_merge_spill(&capture->merge, bytes_max);
+}
+
 int capture_settle_ring(struct capture *capture, uint32_t ring, uint64_t lost, struct error *error)
 {
 	uint64_t declined;
@@ -253,7 +258,7 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 	if (description->format && role != CAPTURE_TRACKING && role != CAPTURE_SAMPLES)
 		TRY(tracepoint_parse(description->format, is_switch, &known.layout, error));
 	if (vector_reserve(&capture->events, capture->events.count + 1) < 0 ||
-	    perf_decoder_add_event(&capture->merge.decoder, attr, event) < 0)
+	    perf_merge_add_event(&capture->merge, attr, event) < 0)
 		return error_no_memory(error);
 	capture->events.items[capture->events.count++] = known;
 	capture->threads.has_switch_records |= attr->context_switch || bare;
@@ -263,8 +268,7 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 
 int capture_add_id(struct capture *capture, uint32_t event, uint64_t id, struct error *error)
 {
-	return perf_decoder_add_id(&capture->merge.decoder, event, id) < 0 ? error_no_memory(error)
-									   : 0;
+	return perf_merge_add_id(&capture->merge, event, id) < 0 ? error_no_memory(error) : 0;
 }
 
 int capture_add_ring(struct capture *capture, const struct capture_ring *description,

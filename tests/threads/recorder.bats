@@ -6,6 +6,7 @@
 load ../live/helpers
 load ../live/record
 load ../live/shifts
+load ../live/slow_disk
 
 export TSAN_OPTIONS="log_path=race"
 
@@ -41,6 +42,13 @@ assert_no_race() {
 	await_recorder 143
 	assert_no_race
 	assert_finished
+}
+
+@test "the rings are spilled during a slow read" {
+	record_from_slow_disk
+	assert_no_race
+	flamerec-collapse --strict >folded
+	assert_share ';main;take_turn' folded 50
 }
 
 @test "a write that fails" {

@@ -1,0 +1,60 @@
+#include "record/events/spiller.h"
+
+#include <sys/timerfd.h>
+
+#include "base/units.h"
+#include "perf/merge.h"
+
+enum {
+	TICK_NS = PERF_SPILL_INTERVAL_MS * NS_PER_MS,
+	/* This is two seconds of one CPU's deepest stacks, and about fifteen of usual ones. */
+	BYTES_MAX = 128 << 20,
+	MEMORY_DIVISOR = 32, /* a small machine gives no more than this part of its memory */
+};
+
+static void *run_thread(void *context)
+{
+	struct spiller *spiller = context;
+	uint64_t ticks;
+	while (TEMP_FAILURE_RETRY(read(spiller->timer, &ticks, sizeof(ticks))) > 0 &&
+	       !spiller->stopping)
+		capture_spill(spiller->capture, spiller->bytes_max);
+	return NULL;
+}
+
+/* A `first_ns` of 0 stops the timer. */
+static void set_timer(const struct spiller *spiller, long first_ns, long period_ns)
+{
+	struct itimerspec times = {.it_value.tv_nsec = first_ns, .it_interval.tv_nsec = period_ns};
+	(void)timerfd_settime(spiller->timer, 0, &times, NULL);
+}
+
+void spiller_start(struct spiller *spiller, struct capture *capture)
+{
+	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+	spiller->capture = capture;
+	spiller->bytes_max = MIN(memory / MEMORY_DIVISOR, BYTES_MAX);
+	spiller->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	spiller->running =
+		spiller->timer >= 0 && !pthread_create(&spiller->thread, NULL, run_thread, spiller);
+	if (!spiller->running)
+		cleanup_close(&spiller->timer);
+	spiller_watch(spiller, true);
+}
+
+void spiller_stop(struct spiller *spiller)
+{
+	if (!spiller->running)
+		return;
+	spiller->stopping = true;
+	set_timer(spiller, 1, 0);
+	pthread_join(spiller->thread, NULL);
+	close(spiller->timer);
+	spiller->running = false;
+}
+
+void spiller_watch(struct spiller *spiller, bool at_work)
+{
+	if (spiller->running)
+		set_timer(spiller, at_work ? TICK_NS : 0, TICK_NS);
+}
