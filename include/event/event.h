@@ -295,6 +295,7 @@ struct event_wake {
 	enum waker_kind kind;
 	uint32_t tid; /* the waker; 0 if it cannot be named */
 	uint32_t stack;
+	bool subsampled; /* only a fair subset of wake-ups got stacks, which stand for the rest */
 };
 
 /* The kernel's own accounting (schedstat) for `tid`, over the span from `since` to `time`. */
@@ -350,11 +351,7 @@ struct event {
 		struct event_task task;
 		struct event_sample sample;
 		struct event_wait wait;
-		struct {
-			struct event_wake wake;
-			/* Only a fair subset of wake-ups got stacks, which stand for the rest. */
-			bool wake_subsampled;
-		};
+		struct event_wake wake;
 		struct event_task_times task_times;
 		struct event_counter counter;
 		struct event_loss loss;

@@ -203,7 +203,7 @@ static int take_waking(struct wait_tracker *waits, const struct known_event *kno
 	if (known->has_stacks)
 		TRY(stacks_from_sample(waits->stacks, waker, record, STACK_TRACED, &built, error));
 	event.wake.stack = built.stack;
-	event.wake_subsampled =
+	event.wake.subsampled =
 		in_subsample || (!known->has_stacks && is_in_storm(waits, record->time));
 	return sender_send(threads->sender, &event, error);
 }

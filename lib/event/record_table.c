@@ -56,7 +56,7 @@ const struct record_type record_types[EVENT_TYPE_COUNT] = {
 	[EVENT_WAIT_STACK] = {TIMED("wait-stack", 15), .storage = RECORD_COLUMNAR},
 	[EVENT_WAKE] = {TIMED("wake", 16), .storage = RECORD_COLUMNAR,
 			RECORD_FIELDS(
-				UP_TO(wake_subsampled, true, .optional = true, .column = 24))},
+				UP_TO(wake.subsampled, true, .optional = true, .column = 24))},
 	[EVENT_TASK_TIMES] = {TIMED("task-times", 17),
 			      RECORD_FIELDS(TIME(task_times.since), U64(task_times.running),
 					    U64(task_times.queued))},

@@ -151,7 +151,7 @@ static int wake(const struct sched_tracker *tracker, struct tracked *tracked,
 	bool uncertain = is_uncertain(tracker, tracked, event->time);
 	/* A sleep whose start was not seen may be far longer than the ones that it looks like. */
 	tracked->open.waker_subsampled =
-		event->wake_subsampled && !uncertain && tracked->open.cause == SCHED_SWITCHED;
+		event->wake.subsampled && !uncertain && tracked->open.cause == SCHED_SWITCHED;
 	struct sched_interval sleep = tracked->open;
 	struct ending ending = {.time = event->time, .was = TASK_BLOCKED, .cpu = EVENT_NO_CPU};
 	TRY(close_interval(tracker, tracked, ending, error));

@@ -96,7 +96,7 @@ static void log_details(struct rig *rig, const struct event *event)
 		buffer_printf(log, " by %s %u %s",
 			      event->wake.kind == WAKER_TASK ? "task" : "interrupt",
 			      event->wake.tid, defined_text(&rig->stacks, event->wake.stack));
-		buffer_add_text(log, event->wake_subsampled ? " subsampled" : "");
+		buffer_add_text(log, event->wake.subsampled ? " subsampled" : "");
 	} else if (event->type == EVENT_TASK_TIMES) {
 		buffer_printf(log, " since %" PRIu64 " ran %" PRIu64 " queued %" PRIu64,
 			      event->task_times.since, event->task_times.running,

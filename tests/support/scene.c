@@ -211,11 +211,8 @@ void scene_snapshot(struct scene *scene, uint64_t time, uint32_t tid, const char
 void scene_wake(struct scene *scene, uint64_t time, uint32_t tid, uint32_t waker, const char *stack)
 {
 	struct event_wake wake = {waker ? WAKER_TASK : WAKER_INTERRUPT, waker,
-				  scene_stack(scene, stack)};
-	scene_at(scene, time, tid,
-		 (struct event){.type = EVENT_WAKE,
-				.wake = wake,
-				.wake_subsampled = scene->subsamples_wakers});
+				  scene_stack(scene, stack), scene->subsamples_wakers};
+	scene_at(scene, time, tid, (struct event){.type = EVENT_WAKE, .wake = wake});
 }
 
 void scene_loss(struct scene *scene, enum loss_kind kind, uint64_t since, uint64_t until,

@@ -118,7 +118,7 @@ void story_wake(struct story *story, double ms, uint32_t tid, uint32_t waker, co
 				  .tid = tid,
 				  .cpu = tid,
 				  .wake = {waker ? WAKER_TASK : WAKER_INTERRUPT, waker,
-					   add_stack(story, stack)}});
+					   add_stack(story, stack), false}});
 }
 
 void story_run(struct story *story, double ms, uint32_t tid)

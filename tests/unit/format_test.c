@@ -82,8 +82,8 @@ static void random_event(struct recording *r)
 					     random_below(r, WAIT_ORIGIN_COUNT),
 					     random_below(r, 2) ? random_stack(r) : 0};
 	else if (e.type == EVENT_WAKE)
-		e.wake =
-			(struct event_wake){random_below(r, WAKER_KIND_COUNT), 99, random_stack(r)};
+		e.wake = (struct event_wake){random_below(r, WAKER_KIND_COUNT), 99, random_stack(r),
+					     false};
 	else if (e.type == EVENT_TASK_TIMES)
 		e.task_times = (struct event_task_times){e.time - 5, 6, 7};
 	else if (e.type == EVENT_COUNTER)

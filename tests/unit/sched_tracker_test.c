@@ -97,7 +97,8 @@ static struct event out(uint64_t time, uint32_t cpu, enum task_state state)
 
 static struct event woken(uint64_t time)
 {
-	return (struct event){EVENT_WAKE, TID, 0, time, .wake = {WAKER_INTERRUPT, 0, 9}};
+	return (struct event){EVENT_WAKE, TID, 0, time,
+			      .wake = {.kind = WAKER_INTERRUPT, .stack = 9}};
 }
 
 static struct event loss(uint64_t since, uint64_t until, uint32_t cpu)

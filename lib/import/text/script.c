@@ -117,7 +117,7 @@ static int intern_stack(struct script *script, size_t depth, uint32_t *stack, st
 static int find_waker(struct script *script, struct event_wake *waker, struct error *error)
 {
 	const struct open_event *open = &script->open;
-	*waker = (struct event_wake){WAKER_TASK, 0, open->sample.sample.stack};
+	*waker = (struct event_wake){.kind = WAKER_TASK, .stack = open->sample.sample.stack};
 	if (open->action.kind != ACTION_WAKE)
 		return 0;
 	if (open->interrupt_depth || !open->sample.tid) {
