@@ -189,6 +189,9 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 		return 0;
 	if (open->state == TASK_BLOCKED && is_asleep(now->state))
 		open->state = now->state;
+	/* A wait that has a stack gets a snapshot only if that stack lacks callers. */
+	if (now->stack && now->origin >= WAIT_SNAPSHOT && open->origin != WAIT_SUBSAMPLED)
+		open->stack = 0;
 	/* A wait whose stack was read from /proc is no random pick, so it must not be a donor. */
 	if (now->stack && (!open->stack || open->origin == WAIT_SUBSAMPLED))
 		open->origin = now->origin;

@@ -89,6 +89,10 @@ fold_java() {
 		"^[^;]+;_start;.*:.? [^;]*call_graph[.]js:1:1$(nested "${frames[@]}")\$" \
 		'call_graph[.]js.*;Builtins_LoadIC[^;]*Megamorphic$' ':.?leaf [^;]*;Builtins_LoadIC[^;]*$'
 	assert_at_most "$(share '\[truncated\]' folded)" 1
+
+	# One helper thread waits all along, under a buffer whose pages it has never touched.
+	fold_again --off-cpu --state sleeping
+	assert_true_calls ';uv__io_poll;epoll' ';uv_run;uv__io_poll;'
 }
 
 FROM_GO_MAIN='^[^;]+;runtime[.]goexit[^;]*;runtime[.]main;main[.]main'

@@ -151,6 +151,17 @@ TEST(a_wake_up_splits_a_wait)
 	assert_false(all[1].migrated || all[1].unfinished);
 }
 
+TEST(a_snapshot_replaces_the_stack_that_was_cut_at_the_switch)
+{
+	BENCH(bench);
+	struct event snapshot = {EVENT_WAIT_STACK, TID, EVENT_NO_CPU, 20,
+				 .wait = {TASK_SLEEPING, WAIT_SNAPSHOT, 6}};
+	PLAY(&bench, "runnable 5, running 10, sleeping 100", task(0, TASK_FORKED, 0), in(5, 0),
+	     out(10, 0, TASK_SLEEPING), snapshot);
+	assert_int_equal(bench.intervals.items[2].stack, 6);
+	assert_int_equal(bench.intervals.items[2].origin, WAIT_SNAPSHOT);
+}
+
 TEST(the_first_event_shows_what_came_before)
 {
 	struct event sample = {.type = EVENT_SAMPLE, .tid = TID, .time = 30};
@@ -322,6 +333,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_wake_up_splits_a_wait),
+		cmocka_unit_test(a_snapshot_replaces_the_stack_that_was_cut_at_the_switch),
 		cmocka_unit_test(the_first_event_shows_what_came_before),
 		cmocka_unit_test(contradictions_and_losses_are_unknown),
 		cmocka_unit_test(a_thread_that_calls_exec_takes_over_its_leaders_tid),
