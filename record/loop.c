@@ -171,8 +171,8 @@ static int await_work(struct session *session, struct timers *timers, struct err
 {
 	struct epoll_event ready[64];
 	spiller_watch(&session->spiller, false);
-	int count =
-		wait_for_events(session->epoll, ready, ARRAY_LENGTH(ready), sleep_time(session, timers));
+	int count = wait_for_events(session->epoll, ready, ARRAY_LENGTH(ready),
+				    sleep_time(session, timers));
 	if (count < 0 && errno != EINTR)
 		return error_from_errno(error, "epoll_wait");
 	spiller_watch(&session->spiller, true);

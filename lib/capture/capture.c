@@ -73,7 +73,8 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 				record, &deltas));
 	if (!capture_started(capture))
 		return 0;
-	TRY(stacks_from_sample(&capture->stacks, thread, record, known->is_precise ? STACK_PRECISE : STACK_SAMPLED, &built, error));
+	TRY(stacks_from_sample(&capture->stacks, thread, record,
+			       known->is_precise ? STACK_PRECISE : STACK_SAMPLED, &built, error));
 	capture->sender.counts.samples++;
 	capture->sender.counts.user_stacks += built.user.stop != UNWIND_NO_REGISTERS;
 	capture->sender.counts.complete_stacks +=

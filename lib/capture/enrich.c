@@ -47,7 +47,8 @@ static int push_kernel_chain(struct frames *frames, struct kernel_code *kernel,
 		 */
 		if (unlikely(raw->precise_kernel_pc) && at == 0) {
 			uint64_t precise = raw->precise_kernel_pc;
-			if (MAX(precise, address) - MIN(precise, address) > SKID_NEAR && !hidden && chain.count > 1)
+			if (MAX(precise, address) - MIN(precise, address) > SKID_NEAR && !hidden &&
+			    chain.count > 1)
 				push(frames, FRAME_MARKER, MARKER_GAP, 0);
 			address = precise;
 		}

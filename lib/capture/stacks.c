@@ -97,7 +97,8 @@ static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_in
 	count_outcome(stacks, thread, raw);
 	if (unlikely(precise_pc && result.count && precise_pc != stacks->user_frames[0].pc)) {
 		raw->skid = unwind_undo_skid(&input, precise_pc, stacks->user_frames,
-					     raw->join.kind == JOIN_WITH_GAP ? raw->join.gap_at : raw->user.count);
+					     raw->join.kind == JOIN_WITH_GAP ? raw->join.gap_at
+									     : raw->user.count);
 		raw->precise_pc = precise_pc;
 		stacks->skids += raw->skid.later_frames != 1 || raw->skid.has_gap;
 	}
@@ -126,7 +127,8 @@ static void map_untouched_pages(const struct stacks *stacks, const struct thread
 }
 
 static int unwind_sample(struct stacks *stacks, struct thread *thread,
-			 const struct perf_record *record, enum stack_use use, struct raw_stack *raw)
+			 const struct perf_record *record, enum stack_use use,
+			 struct raw_stack *raw)
 {
 	const struct perf_sample *sample = &record->sample;
 	bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
@@ -146,7 +148,8 @@ static int unwind_sample(struct stacks *stacks, struct thread *thread,
 		input.registers = &registers;
 	}
 	if (input.registers || input.chain_length) {
-		TRY(unwind(stacks, thread, input, record->time, in_user && use == STACK_PRECISE ? sample->ip : 0, raw));
+		TRY(unwind(stacks, thread, input, record->time,
+			   in_user && use == STACK_PRECISE ? sample->ip : 0, raw));
 		if (input.registers)
 			map_untouched_pages(stacks, thread, &input, raw, is_first);
 		return 0;
@@ -170,7 +173,8 @@ static int enrich_and_intern(struct stacks *stacks, struct thread *thread,
 }
 
 /* Makes the kernel's part of a sample's stack end at the address that was sampled. */
-static void place_kernel_sample(const struct perf_record *record, enum stack_use use, struct raw_stack *raw)
+static void place_kernel_sample(const struct perf_record *record, enum stack_use use,
+				struct raw_stack *raw)
 {
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	const uint64_t *ip = &record->sample.ip;

@@ -33,7 +33,7 @@ struct stacks {
 enum stack_use {
 	STACK_SAMPLED,
 	STACK_PRECISE, /* sampled, and its ip is from a little before its registers and chain */
-	STACK_TRACED, /* at a switch or a waking, where the sample's own ip says nothing */
+	STACK_TRACED,  /* at a switch or a waking, where the sample's own ip says nothing */
 };
 
 struct built_stack {

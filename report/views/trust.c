@@ -37,9 +37,10 @@ static json_t *quality_of(const struct profile *profile, const struct profile_we
 	return json_pack("{so so so so* so so so}", "samples",
 			 value_measured(quality.samples, quality.samples), "margin_percent",
 			 fraction_as_percent(quality.samples, margin), "truncated_percent",
-			 fraction_as_percent(unwound, quality.truncated), "gap_percent", quality.with_gap > 0 ? fraction_as_percent(true, quality.with_gap) : NULL, "no_stack_percent",
-			 fraction_as_percent(true, quality.no_stack), "unnamed_percent",
-			 fraction_as_percent(true, quality.unnamed), "losses",
+			 fraction_as_percent(unwound, quality.truncated), "gap_percent",
+			 quality.with_gap > 0 ? fraction_as_percent(true, quality.with_gap) : NULL,
+			 "no_stack_percent", fraction_as_percent(true, quality.no_stack),
+			 "unnamed_percent", fraction_as_percent(true, quality.unnamed), "losses",
 			 value_measured(losses || records_its_faults(profile), losses));
 }
 

@@ -35,7 +35,9 @@ static void forget_definitions(struct rig *rig)
 static char *frame_text(const struct rig *rig, const struct event_frame *frame)
 {
 	if (!frame->module)
-		return text_of(frame->address == MARKER_TRUNCATED ? "cut" : frame->address == MARKER_GAP ? "gap" : "hidden");
+		return text_of(frame->address == MARKER_TRUNCATED ? "cut"
+			       : frame->address == MARKER_GAP	  ? "gap"
+								  : "hidden");
 	if (frame->name && frame->name[0])
 		return text_of("%s", frame->name);
 	return text_of("%s+%" PRIx64, defined_text(&rig->modules, frame->module), frame->address);

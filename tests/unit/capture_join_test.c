@@ -1,4 +1,5 @@
-/* Joining stacks that are deeper than their copy, with the test playing the thread and the clock. */
+/* Joining stacks that are deeper than their copy, with the test playing the thread and the clock.
+ */
 #include "base/buffer.h"
 #include "base/units.h"
 #include "lib/capture/join.h"
@@ -16,12 +17,11 @@ enum {
 };
 
 /* On both CPU types, `enter` makes a frame of 16 bytes whose last word is the return address. */
-static const char x86_macros[] =
-	".macro enter; sub $8, %rsp; .cfi_def_cfa_offset 16; .endm\n"
-	".macro grow; sub $2048, %rsp; .cfi_def_cfa_offset 2064; .endm\n"
-	".macro to name; call \\name; .endm\n"
-	".macro to_pointer; call *%rbx; .endm\n"
-	".macro outermost; .cfi_undefined rip; .endm\n";
+static const char x86_macros[] = ".macro enter; sub $8, %rsp; .cfi_def_cfa_offset 16; .endm\n"
+				 ".macro grow; sub $2048, %rsp; .cfi_def_cfa_offset 2064; .endm\n"
+				 ".macro to name; call \\name; .endm\n"
+				 ".macro to_pointer; call *%rbx; .endm\n"
+				 ".macro outermost; .cfi_undefined rip; .endm\n";
 static const char arm64_macros[] =
 	".macro enter; stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16\n"
 	"  .cfi_offset 29, -16; .cfi_offset 30, -8; .endm\n"
@@ -39,9 +39,9 @@ static const char program[] =
 	"function huge; enter; grow; to leaf; huge_leaf: nop; end\n"
 	"function leaf; enter; in_leaf: nop; end\n";
 
-static const char *const labels[] = {"start",	  "main_red",	  "main_blue", "main_leaf",
-				     "main_dispatch", "red_huge", "red_leaf", "blue_huge",
-				     "dispatch_any", "huge_leaf", "in_leaf"};
+static const char *const labels[] = {"start",	      "main_red",  "main_blue", "main_leaf",
+				     "main_dispatch", "red_huge",  "red_leaf",	"blue_huge",
+				     "dispatch_any",  "huge_leaf", "in_leaf"};
 
 #define RED "start main_red red_huge huge_leaf in_leaf"
 #define BLUE "start main_blue blue_huge huge_leaf in_leaf"
@@ -87,7 +87,8 @@ static void begin(void **state)
 {
 	bool is_arm64 = *state != NULL;
 	char source[2048];
-	(void)snprintf(source, sizeof(source), "%s%s", is_arm64 ? arm64_macros : x86_macros, program);
+	(void)snprintf(source, sizeof(source), "%s%s", is_arm64 ? arm64_macros : x86_macros,
+		       program);
 	fake_thread_init(&world.code, is_arm64 ? "aarch64-linux-gnu-gcc" : "x86_64-linux-gnu-gcc",
 			 source);
 	for (size_t i = 0; i < ARRAY_LENGTH(labels); i++)
@@ -153,7 +154,8 @@ static const char *take(struct sample sample)
 	struct unwind_input input = input_of(&sample);
 	input.last_registers = &last;
 	struct unwind_result result = unwind_stack(&input, world.frames, USER_FRAMES_MAX);
-	struct unwound_stack stack = {&input, world.frames, &result, .image = 1, .time = sample.time};
+	struct unwound_stack stack = {&input, world.frames, &result, .image = 1,
+				      .time = sample.time};
 	struct join_result joined;
 	assert_int_equal(join_stack(&world.reader, &world.sightings, &stack, &joined), 0);
 	buffer_clear(&world.text);
@@ -278,7 +280,8 @@ TEST(drains_come_sooner_while_stacks_are_cut)
 	take(run(1000, RED));
 	assert_in_range(stack_reader_drain_due(&world.reader, world.now), world.now + 1,
 			world.now + 2 * NS_PER_MS);
-	assert_int_equal(stack_reader_drain_due(&world.reader, world.now + 10 * NS_PER_MS), UINT64_MAX);
+	assert_int_equal(stack_reader_drain_due(&world.reader, world.now + 10 * NS_PER_MS),
+			 UINT64_MAX);
 }
 
 static void assert_skid(const char *calls, const char *precise, uint32_t later_frames, bool has_gap)
@@ -301,8 +304,11 @@ TEST(a_precise_address_keeps_only_the_frames_that_called_it)
 	assert_skid("start main_red red_leaf in_leaf", "huge_leaf", 1, true);
 }
 
-#define ON_BOTH(name) \
-	{#name " on x86-64", name, NULL, end, NULL}, {#name " on arm64", name, NULL, end, &world}
+#define ON_BOTH(name)                                      \
+	{#name " on x86-64", name, NULL, end, NULL},       \
+	{                                                  \
+#name " on arm64", name, NULL, end, &world \
+	}
 
 int main(void)
 {

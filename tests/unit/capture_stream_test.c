@@ -304,7 +304,8 @@ static const char *sample_precisely(struct rig *rig, uint64_t ip, struct perf_wo
 		.time = 2,
 		.sample = {.ip = ip, .kernel_chain = kernel_chain, .user_chain = user_chain},
 	};
-	rig_ok(rig, capture_add_event(rig->capture, &(struct capture_event){&attr, CAPTURE_SAMPLES, 0, NULL},
+	rig_ok(rig, capture_add_event(rig->capture,
+				      &(struct capture_event){&attr, CAPTURE_SAMPLES, 0, NULL},
 				      &record.event, &rig->error));
 	rig_ok(rig, capture_take(rig->capture, &record, &rig->error));
 	return rig_drain(rig, 2) + strlen("2 sample 10 ");

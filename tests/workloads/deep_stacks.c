@@ -28,7 +28,8 @@ static long microseconds(clockid_t clock)
 
 static inline __attribute__((always_inline)) void spin(void)
 {
-	for (long end = microseconds(CLOCK_MONOTONIC) + turn_us; microseconds(CLOCK_MONOTONIC) < end;)
+	for (long end = microseconds(CLOCK_MONOTONIC) + turn_us;
+	     microseconds(CLOCK_MONOTONIC) < end;)
 		for (volatile int round = 0; round < 2000; round++)
 			continue;
 }
