@@ -45,9 +45,8 @@ struct unwind_cpu {
 				 struct return_slot *slot);
 	/* Whether these instructions include one that sets the frame pointer from sp. */
 	bool (*sets_frame_pointer)(const uint8_t *code, size_t size);
-	/* Whether these instructions, at `address`, may jump into `target`. */
-	bool (*jumps_into)(const uint8_t *code, size_t size, uint64_t address,
-			   struct object_extent target);
+	/* Whether a direct jump may lie at offset `at`. Its target is an offset from `code` too. */
+	bool (*jump_at)(const uint8_t *code, size_t size, size_t at, uint64_t *target);
 	/* Whether these instructions may jump through a register or memory. */
 	bool (*jumps_indirectly)(const uint8_t *code, size_t size);
 	/* Finds how far below fp the prologue at the start of `code` leaves sp. May be NULL. */

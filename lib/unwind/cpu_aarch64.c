@@ -113,17 +113,14 @@ static bool jumps_indirectly(const uint8_t *code, size_t size)
 	return includes(code, size, indirect_branch);
 }
 
-static bool jumps_into(const uint8_t *code, size_t size, uint64_t address,
-		       struct object_extent target)
+static bool jump_at(const uint8_t *code, size_t size, size_t at, uint64_t *target)
 {
-	for (size_t at = 0; at + INSTRUCTION_SIZE <= size; at += INSTRUCTION_SIZE) {
-		uint32_t instruction;
-		memcpy(&instruction, code + at, sizeof(instruction));
-		uint64_t to = branch_target(instruction, address + at);
-		if (is(instruction, branch) && to >= target.start && to < target.end)
-			return true;
-	}
-	return false;
+	uint32_t instruction;
+	if (at % INSTRUCTION_SIZE || at + INSTRUCTION_SIZE > size)
+		return false;
+	memcpy(&instruction, code + at, sizeof(instruction));
+	*target = branch_target(instruction, at);
+	return is(instruction, branch);
 }
 
 const struct unwind_cpu cpu_aarch64 = {
@@ -135,6 +132,6 @@ const struct unwind_cpu cpu_aarch64 = {
 	.call_before = call_before,
 	.find_return_slot = find_return_slot,
 	.sets_frame_pointer = sets_frame_pointer,
-	.jumps_into = jumps_into,
+	.jump_at = jump_at,
 	.jumps_indirectly = jumps_indirectly,
 };

@@ -143,22 +143,16 @@ static bool sets_frame_pointer_32(const uint8_t *code, size_t size)
 	return memmem(code, size, "\x89\xe5", 2) != NULL;
 }
 
-static bool jumps_into(const uint8_t *code, size_t size, uint64_t address,
-		       struct object_extent target)
+static bool jump_at(const uint8_t *code, size_t size, size_t at, uint64_t *target)
 {
-	for (size_t at = 0; at + 2 <= size; at++) {
-		bool conditional = at && code[at - 1] == OPCODE_ESCAPE && code[at] >> 4 == 8;
-		uint64_t to;
-		if ((code[at] == OPCODE_JUMP || conditional) && at + CALL_SIZE <= size)
-			to = address + at + CALL_SIZE + relative_32(code + at + 1);
-		else if (code[at] == OPCODE_SHORT_JUMP)
-			to = address + at + 2 + (uint64_t)(int8_t)code[at + 1];
-		else
-			continue;
-		if (to >= target.start && to < target.end)
-			return true;
-	}
-	return false;
+	bool conditional = at && code[at - 1] == OPCODE_ESCAPE && code[at] >> 4 == 8;
+	if ((code[at] == OPCODE_JUMP || conditional) && at + CALL_SIZE <= size)
+		*target = at + CALL_SIZE + relative_32(code + at + 1);
+	else if (code[at] == OPCODE_SHORT_JUMP && at + 2 <= size)
+		*target = at + 2 + (uint64_t)(int8_t)code[at + 1];
+	else
+		return false;
+	return true;
 }
 
 static bool jumps_indirectly(const uint8_t *code, size_t size)
@@ -179,7 +173,7 @@ const struct unwind_cpu cpu_x86_64 = {
 	.call_before = call_before,
 	.find_return_slot = find_return_slot_64,
 	.sets_frame_pointer = sets_frame_pointer_64,
-	.jumps_into = jumps_into,
+	.jump_at = jump_at,
 	.jumps_indirectly = jumps_indirectly,
 	.measure_frame = x86_measure_frame,
 };
@@ -194,6 +188,6 @@ const struct unwind_cpu cpu_i386 = {
 	.call_before = call_before,
 	.find_return_slot = find_return_slot_32,
 	.sets_frame_pointer = sets_frame_pointer_32,
-	.jumps_into = jumps_into,
+	.jump_at = jump_at,
 	.jumps_indirectly = jumps_indirectly,
 };

@@ -4,6 +4,7 @@ enum {
 	LOWEST_CODE = 4096,
 	CODE_MAX = 2048,	   /* bytes of a function that are examined */
 	FUNCTION_SIZE_MAX = 16384, /* unrolled assembly is long */
+	TAIL_CALLS_MAX = 8,	   /* functions that are examined for one call */
 	TRIAL_STEPS = 4,
 	BLOCK_SIZE = 16, /* functions are aligned to this */
 	BLOCK_OVERLAP = 3,
@@ -18,22 +19,37 @@ static bool is_signal_frame(const struct unwind_site *site)
 }
 
 /*
- * Judges a call to `target`, which is not the callee's function. It may still have led there by a
- * jump: a tail call, or a jump into its own cold part. `wanted` is the callee's extent in `object`,
- * or the PLT if the callee is in another object.
+ * Judges a call to `target`, which is not the callee's function. It may still have led there by
+ * jumps: a few tail calls in a row, or a jump into a function's own cold part. `wanted` is the
+ * callee's extent in `object`, or the PLT if the callee is in another object.
  */
 static enum evidence weigh_jumps(const struct unwind_cpu *cpu, struct object *object,
 				 uint64_t target, struct object_extent wanted)
 {
-	struct object_extent called;
-	if (!object_function(object, target, &called))
-		return EVIDENCE_OTHER_CALL;
-	uint8_t code[CODE_MAX];
-	size_t size =
-		object_read_code(object, target, code, MIN(called.end - target, sizeof(code)));
-	return cpu->jumps_into(code, size, target, wanted) || cpu->jumps_indirectly(code, size)
-		       ? EVIDENCE_SOME_CALL
-		       : EVIDENCE_OTHER_CALL;
+	struct object_extent reached[TAIL_CALLS_MAX];
+	size_t count = object_function(object, target, &reached[0]);
+	reached[0].start = target;
+	for (size_t next = 0; next < count; next++) {
+		struct object_extent called = reached[next];
+		uint8_t code[CODE_MAX];
+		size_t size = object_read_code(object, called.start, code,
+					       MIN(called.end - called.start, sizeof(code)));
+		if (cpu->jumps_indirectly(code, size))
+			return EVIDENCE_SOME_CALL;
+		for (size_t at = 0; at < size; at++) {
+			uint64_t to;
+			if (!cpu->jump_at(code, size, at, &to))
+				continue;
+			to += called.start;
+			if (to >= wanted.start && to < wanted.end)
+				return EVIDENCE_SOME_CALL;
+			count += count < TAIL_CALLS_MAX &&
+				 (to < called.start || to >= called.end) &&
+				 object_function(object, to, &reached[count]) &&
+				 reached[count].start == to;
+		}
+	}
+	return EVIDENCE_OTHER_CALL;
 }
 
 /*
