@@ -14,6 +14,7 @@ WORKLOADS = HERE / "workloads"
 COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 INTERPRET = ["/usr/bin/python3", WORKLOADS / "interpret.py"]
 QUERY = ["sqlite3", ":memory:", "-init", "/dev/null", f'.read "{WORKLOADS / "query.sql"}"']
+RUSTC = ["rustc", "-O", WORKLOADS / "words.rs", "-o", "words"]
 
 
 @functools.cache

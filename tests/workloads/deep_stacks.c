@@ -10,7 +10,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#define OWN_FRAME __attribute__((noinline, noipa))
+#ifdef __clang__
+#define OWN_FRAME __attribute__((noinline))
+#else
+#define OWN_FRAME __attribute__((noipa))
+#endif
 #define AFTER_THE_CALL __asm__ volatile("" ::: "memory")
 
 enum {

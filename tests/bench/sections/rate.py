@@ -6,7 +6,7 @@ import programs
 from measure import Failure
 from recorders import FLAMEREC, Flamerec
 from release import HigherIsBetter
-from sections.stacks import is_complete
+from sections.stacks import reaches_entry
 
 FAST = Flamerec("20 kHz", "-F", "20000")
 
@@ -19,7 +19,7 @@ def examine(recorder):
     lost = int(summary[1].replace(",", ""))
     stacks = recorder.stacks()
     samples = sum(count for _, count in stacks)
-    complete = sum(count for frames, count in stacks if is_complete(frames))
+    complete = sum(count for frames, count in stacks if reaches_entry(frames))
     kept = samples - sum(count for frames, count in stacks if "[no stack]" in frames)
     return {
         "rate": samples / cost.children_cpu,
@@ -35,9 +35,9 @@ def run(bench):
     bench.show("samples a second of the workload's CPU time", [each["rate"] for each in fast], "")
     bench.show("lost", [each["lost"] for each in fast], "%", at_most=[1])
     bench.show("the recorder's CPU time", [each["cpu"] for each in fast], "%")
-    bench.show("complete stacks", [each["complete"] for each in fast], "%")
+    bench.show("stacks that reach the entry", [each["complete"] for each in fast], "%")
     # Two runs at 999 Hz differ by about 0.2 percentage points, so the target allows 0.3.
-    for key, label in (("complete", "complete stacks, minus those at 999 Hz"),
+    for key, label in (("complete", "those, minus the share at 999 Hz"),
                        ("complete of kept", "the same without the lost samples")):
         bench.show(label, [a[key] - b[key] for a, b in zip(fast, usual)], "%", at_least=[-0.3])
 
@@ -47,7 +47,7 @@ def figures():
         found = examine(FAST)
         return {
             "samples that are not lost, %": HigherIsBetter(100 - found["lost"]),
-            "complete stacks, %": HigherIsBetter(found["complete"]),
+            "stacks that reach the entry, %": HigherIsBetter(found["complete"]),
             "the recorder's CPU time, %": found["cpu"],
         }
 

@@ -1,10 +1,12 @@
 """bytes a sample, and the share of stacks that reach the program's entry
 
-A stack counts as complete if its outermost frames have the name of an entry point, whatever the
-recorder claims. The sizes favour perf, whose file holds no names, while the others' files do.
+A stack reaches the entry if its outermost frames have the name of an entry point, whatever the
+recorder claims. Those with a [gap] do, and their share is given too. The sizes favour perf, whose
+file holds no names, while the others' files do.
 """
 
 import re
+import shutil
 
 import programs
 from bench import ratios
@@ -14,38 +16,44 @@ from release import HigherIsBetter
 # samply drops a leading underscore, and calls a nameless entry EntryPoint.
 ENTRY = re.compile(r"_*(start$|libc_start_|dl_start|clone3?$|start_thread$)|EntryPoint$")
 
-# The command, and its targets: maximum bytes a sample, and minimum percentage of complete stacks.
+# The command, and its targets: maximum bytes a sample, and minimum percentage that reach the entry.
 WORKLOADS = {
-    "compile": (programs.COMPILE, [25, 18], [98]),
+    "compile": (programs.COMPILE, [25, 18], [99.9]),
     "interpret": (programs.INTERPRET, [], [99.5]),
     "query": (programs.QUERY, [], [99.5]),
 }
+if shutil.which("rustc"):
+    WORKLOADS["rustc"] = (programs.RUSTC, [], [99])
 
 
-def is_complete(frames):
+def reaches_entry(frames):
     """In a stripped program the entry itself has no name, but the function that it calls has."""
     return "[truncated]" not in frames and any(map(ENTRY.match, frames[:2]))
 
 
 def examine(recorder, command):
     recorder.record(command)
-    samples = complete = 0
+    samples = complete = with_gap = 0
     for frames, count in recorder.stacks():
         samples += count
-        complete += count * is_complete(frames)
-    return recorder.size() / samples, 100 * complete / samples
+        complete += count * reaches_entry(frames)
+        with_gap += count * ("[gap]" in frames)
+    return recorder.size() / samples, 100 * complete / samples, 100 * with_gap / samples
 
 
 def run(bench):
     recorders = bench.with_peers(PERF, SAMPLY)
     for name, (command, bytes_max, complete_min) in WORKLOADS.items():
         results = bench.alternate(recorders, lambda each: examine(each, command), quick_seconds=10)
-        sizes = {recorder: [size for size, _ in runs] for recorder, runs in results.items()}
+        sizes = {recorder: [size for size, _, _ in runs] for recorder, runs in results.items()}
         for recorder in recorders:
             ours = recorder is FLAMEREC
-            bench.show(f"{name}: {recorder}, complete stacks",
-                       [complete for _, complete in results[recorder]], "%",
+            bench.show(f"{name}: {recorder}, reach the entry",
+                       [complete for _, complete, _ in results[recorder]], "%",
                        at_least=complete_min * ours)
+            if ours:
+                bench.show(f"{name}: {recorder}, with a [gap]",
+                           [with_gap for _, _, with_gap in results[recorder]], "%")
             bench.show(f"{name}: {recorder}, bytes a sample", sizes[recorder], "B",
                        at_most=bytes_max * ours)
             if not ours:
@@ -57,9 +65,9 @@ def figures():
     def measure_once():
         found = {}
         for name, (command, _, _) in WORKLOADS.items():
-            size, complete = examine(FLAMEREC, command)
+            size, complete, _ = examine(FLAMEREC, command)
             found[f"{name}: bytes a sample"] = size
-            found[f"{name}: complete stacks, %"] = HigherIsBetter(complete)
+            found[f"{name}: stacks that reach the entry, %"] = HigherIsBetter(complete)
         return found
 
     return measure_once
