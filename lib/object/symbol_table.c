@@ -1,8 +1,5 @@
 #include "lib/object/symbol_table.h"
 
-#include <gelf.h>
-
-#include "base/cursor.h"
 #include "lib/object/alias.h"
 #include "lib/object/file_string.h"
 
@@ -15,7 +12,7 @@ enum {
 	DIGIT_BITS = 11,
 };
 
-static GElf_Sym decode_symbol(struct cursor *bytes, bool wide)
+GElf_Sym symbol_table_decode(struct cursor *bytes, bool wide)
 {
 	GElf_Sym symbol = {.st_name = cursor_u32(bytes)};
 	if (!wide) {
@@ -87,7 +84,7 @@ static int add_symbols(struct symbol_table *table, const struct object *object,
 		size_t got = object_read_at(object, section->sh_offset + done, bytes,
 					    MIN(sizeof(bytes), size - done));
 		for (struct cursor symbols = cursor_over(bytes, got); symbols.left;) {
-			GElf_Sym symbol = decode_symbol(&symbols, wide);
+			GElf_Sym symbol = symbol_table_decode(&symbols, wide);
 			if (!symbols.failed)
 				TRY(add_symbol(table, &symbol));
 		}

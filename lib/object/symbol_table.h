@@ -4,7 +4,10 @@
  */
 #pragma once
 
+#include <gelf.h>
+
 #include "base/buffer.h"
+#include "base/cursor.h"
 #include "base/start_index.h"
 #include "base/vector.h"
 #include "object/object.h"
@@ -34,6 +37,9 @@ struct symbol_table {
 	struct symbol_source sources[SYMBOL_SOURCES_MAX];
 	uint32_t source_count;
 };
+
+/* Reads the next entry of an ELF symbol table. `wide` is true for a 64-bit file. */
+GElf_Sym symbol_table_decode(struct cursor *bytes, bool wide);
 
 /*
  * `type` is SHT_SYMTAB or SHT_DYNSYM. A missing or damaged table adds nothing. Returns 0 or

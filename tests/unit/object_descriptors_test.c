@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include "object/exports.h"
 #include "object/functions.h"
 #include "tests/support/toolchain.h"
 #include "tests/support/unit.h"
@@ -48,7 +49,7 @@ static bool is_readable(const struct object *object)
 	return object_read_at(object, 0, magic, SELFMAG) == SELFMAG;
 }
 
-TEST(a_file_that_was_closed_still_gives_names_and_rules)
+TEST(a_file_that_was_closed_still_gives_names_rules_and_exports)
 {
 	CLEANUP(object_destroyp) struct object *twin = open_copy("twin.so");
 	uint64_t address = toolchain_symbol(twin, "one");
@@ -63,6 +64,9 @@ TEST(a_file_that_was_closed_still_gives_names_and_rules)
 	struct cfi_rule rule;
 	assert_int_equal(object_find_rule(object, address, &rule), 0);
 	assert_int_not_equal(rule.kind, CFI_NONE);
+	uint64_t exported;
+	assert_true(object_find_exports(object, (const char *[]){"one"}, 1, &exported));
+	assert_int_equal(exported, address);
 	assert_false(object_has_changed(object) || object_was_lost(object));
 }
 
@@ -112,7 +116,7 @@ int main(void)
 	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, DESCRIPTORS}))
 		return 1;
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_file_that_was_closed_still_gives_names_and_rules),
+		cmocka_unit_test(a_file_that_was_closed_still_gives_names_rules_and_exports),
 		cmocka_unit_test(another_file_at_the_same_path_is_never_read),
 		cmocka_unit_test(a_file_that_was_deleted_or_renamed_is_not_lost),
 		cmocka_unit_test(files_with_no_path_leave_room_for_the_others),
