@@ -37,7 +37,15 @@ struct capture_module {
 	struct rule_cache *rules; /* unwind rules and frame ids, if there is an object */
 	uint64_t id_generation;	  /* tells the segment in which `id` and those ids are valid */
 	struct capture_jvm jvm;	  /* for MODULE_JIT */
+	uint32_t assumed_copies;  /* that capture_module_send_guesses() has yet to send */
 };
+
+/*
+ * Tallies how often memory that could not be read was taken for a copy of the module's code. The
+ * host calls it from `frame`, for a module that has an object.
+ */
+int capture_module_send_guesses(struct capture_module *module, const struct event_sink *sink,
+				struct error *error);
 
 /* Frees what capture keeps in a module. The host calls it before freeing one that has an object. */
 void capture_module_deinit(struct capture_module *module);

@@ -1,5 +1,6 @@
 #include "lib/capture/mappings.h"
 
+#include "event/info.h"
 #include "object/object.h"
 #include "unwind/rule_cache.h"
 
@@ -12,6 +13,17 @@ enum {
 void capture_module_deinit(struct capture_module *module)
 {
 	rule_cache_destroy(TAKE(module->rules));
+}
+
+int capture_module_send_guesses(struct capture_module *module, const struct event_sink *sink,
+				struct error *error)
+{
+	if (!module->assumed_copies)
+		return 0;
+	struct event event = {.type = EVENT_TALLY,
+			      .tally = {TALLY_GUESS_PREFIX "moved_text", module->assumed_copies}};
+	module->assumed_copies = 0;
+	return event_send(sink, &event, error);
 }
 
 static void forget_original(struct mapping *mapping)
@@ -103,9 +115,10 @@ static void check_copy(struct proc_space *space, struct proc_region region, uint
 		host->compare_code ? host->compare_code(host->context, &code) : LIKENESS_UNKNOWN;
 	if (likeness == LIKENESS_BLANK && ++mapping->comparisons < COMPARISONS_MAX)
 		return;
-	bool is_copy = likeness == LIKENESS_SAME || (likeness == LIKENESS_UNKNOWN &&
-						     is_never_replaced(original->module->object));
-	if (!is_copy || proc_space_map(space, part) < 0)
+	bool is_assumed =
+		likeness == LIKENESS_UNKNOWN && is_never_replaced(original->module->object);
+	original->module->assumed_copies += is_assumed;
+	if ((likeness != LIKENESS_SAME && !is_assumed) || proc_space_map(space, part) < 0)
 		forget_original(mapping);
 }
 

@@ -291,6 +291,7 @@ int file_modules_frame(struct file_modules *modules, struct capture_module *modu
 	struct file_module *file = (struct file_module *)module;
 	if (!module->object)
 		return note_unread(modules, file, error);
+	TRY(capture_module_send_guesses(module, modules->sink, error));
 	if (!file->finder && load_names(modules, file) < 0)
 		return error_no_memory(error);
 	TRY(function_finder_send(file->finder, module->identity.id, address, modules->sink, error));

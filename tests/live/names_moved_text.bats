@@ -49,6 +49,11 @@ assert_library_named() {
 	refute_matches "$(<folded)" '\[jit]'
 }
 
+# assert_one_guess FILE
+assert_one_guess() {
+	assert_matches "$(flamerec-report --view events "$1")" ' 1 +guess[.]moved_text'
+}
+
 assert_generated_unnamed() {
 	finish_after '\[jit]'
 	assert_time generated ';\[jit]'
@@ -98,6 +103,7 @@ assert_generated_unnamed() {
 	await_recorder 0
 	fold
 	assert_time own ';_start;.*;main;run_work;loop'
+	assert_one_guess flamerec.frec
 }
 
 @test "generated code in the place of an unloaded library, launched or attached to" {
@@ -115,4 +121,5 @@ assert_generated_unnamed() {
 	fold perf.data
 	assert_time own ';_start;.*;main;run_work;loop'
 	assert_time generated ';\[jit]'
+	assert_one_guess perf.data
 }

@@ -193,6 +193,7 @@ int files_name(const struct finder *finder, struct capture_module *module, uint6
 	TRY(note_once(finder, file, error));
 	if (!object)
 		return 0;
+	TRY(capture_module_send_guesses(module, finder->sink, error));
 	if (!file->functions) {
 		if (!function_finder_has_all_names(object)) {
 			TRY(debug_file_find(&finder->search, &module->identity, object,
