@@ -48,6 +48,23 @@ int family_find(const struct id_list *ancestors, struct family *found, struct er
 		      : 0;
 }
 
+int family_remove(struct family *family, const struct family *unwanted)
+{
+	CLEANUP(id_map_deinit) struct id_map removed = {0};
+	vector_for_each(process, &unwanted->members)
+		TRY(id_map_set(&removed, process->pid, 0));
+	size_t kept = 0;
+	vector_for_each(process, &family->members) {
+		if (id_map_find(&removed, process->pid) ||
+		    id_map_find(&removed, process->leader.parent))
+			TRY(id_map_set(&removed, process->pid, 0));
+		else
+			family->members.items[kept++] = *process;
+	}
+	family->members.count = kept;
+	return 0;
+}
+
 size_t family_threads(const struct family *family)
 {
 	size_t threads = 0;

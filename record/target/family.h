@@ -27,4 +27,10 @@ int family_find(const struct id_list *ancestors, struct family *found, struct er
 int family_select(const struct family *all, const struct id_list *ancestors, uint32_t recorder,
 		  struct family *found);
 
+/*
+ * Removes the processes of `unwanted`, and their descendants, from a family that family_find gave.
+ * Gives 0 or -ENOMEM.
+ */
+int family_remove(struct family *family, const struct family *unwanted);
+
 size_t family_threads(const struct family *family);

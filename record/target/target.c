@@ -158,26 +158,6 @@ static int seed_all(struct target *target, uint64_t time, struct error *error)
 	return 0;
 }
 
-static int begin_tree(struct target *target, struct events *events, struct error *error)
-{
-	target->tree = (struct tree){
-		.events = events, .duplicates = &target->duplicates, .attached = &target->attached};
-	AUTO_VECTOR struct id_list roots = {0};
-	AUTO_VECTOR struct family added = {0};
-	TRY(list_processes(target, &roots, error));
-	TRY(tree_attach(&target->tree, &roots, &added, error));
-	vector_for_each(process, &added.members) {
-		struct target_task task = {process->pid, process->pid, process->leader.start_time,
-					   process->leader.threads};
-		if (vector_append(&target->tasks, task))
-			return error_no_memory(error);
-	}
-	/* A descendant may have gone unseen since its fork, so its seed must be newer than that. */
-	TRY(seed_all(target, clock_now(), error));
-	tree_start_sampling(&target->tree, 0);
-	return 0;
-}
-
 static int report_descendants(const struct target *target, struct capture *capture,
 			      struct error *error)
 {
@@ -191,18 +171,56 @@ static int report_descendants(const struct target *target, struct capture *captu
 		count == 1 ? "it" : "them");
 }
 
+static int attach_descendants(struct target *target, struct family *added, struct error *error)
+{
+	struct tree *tree = &target->tree;
+	AUTO_VECTOR struct id_list roots = {0};
+	TRY(list_processes(target, &roots, error));
+	if (!target->options->tree) {
+		TRY(report_descendants(target, tree->events->capture, error));
+		return tree_attach_newborn(tree, &roots, &target->descendants, added, error);
+	}
+	TRY(tree_attach(tree, &roots, added, error));
+	/* With --tree, the recording lasts as long as any of these. */
+	vector_for_each(process, &added->members) {
+		struct target_task task = {process->pid, process->pid, process->leader.start_time,
+					   process->leader.threads};
+		if (vector_append(&target->tasks, task))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+/* Seeds the processes as of `time`, and starts the events from `open.items[first]` on. */
+static int start_added(struct target *target, const struct family *added, size_t first,
+		       uint64_t time, struct error *error)
+{
+	vector_for_each(process, &added->members)
+		TRY(seed_process(target, process->pid, time, error));
+	tree_start_sampling(&target->tree, first, added);
+	return 0;
+}
+
+static int begin_tree(struct target *target, struct events *events, struct error *error)
+{
+	target->tree = (struct tree){
+		.events = events, .duplicates = &target->duplicates, .attached = &target->attached};
+	AUTO_VECTOR struct family added = {0};
+	TRY(attach_descendants(target, &added, error));
+	/* A descendant may have gone unseen since its fork, so its seed must be newer than that. */
+	return start_added(target, &added, 0, clock_now(), error);
+}
+
 int target_begin(struct target *target, struct events *events, struct error *error)
 {
 	/* Tracking comes first, so that whatever changes while /proc is read has a record. */
 	uint64_t time = clock_now();
 	events_start_tracking(events, 0);
-	if (target->options->tree) {
+	TRY(seed_all(target, time, error));
+	if (target->options->target == TARGET_PROCESSES)
 		TRY(begin_tree(target, events, error));
-	} else {
-		TRY(report_descendants(target, events->capture, error));
-		TRY(seed_all(target, time, error));
+	else
 		events_start_sampling(events, 0);
-	}
 	if (!target->seeder.unreadable)
 		return 0;
 	return note_announce(
@@ -263,11 +281,7 @@ static int follow_fork(struct target *target, const struct perf_record *record, 
 	AUTO_VECTOR struct family added = {0};
 	size_t first = target->tree.events->open.count;
 	TRY(tree_take_fork(&target->tree, record, &added, error));
-	vector_for_each(process, &added.members)
-		TRY(seed_process(target, process->pid, record->time, error));
-	if (added.members.count)
-		tree_start_sampling(&target->tree, first);
-	return 0;
+	return added.members.count ? start_added(target, &added, first, record->time, error) : 0;
 }
 
 int target_admit(struct target *target, const struct perf_record *record, bool *admitted,
@@ -286,7 +300,7 @@ int target_admit(struct target *target, const struct perf_record *record, bool *
 		TRY(follow_member(target, record, error));
 	TRY(duplicates_admit(&target->duplicates, record, admitted));
 	bool forked = *admitted && record->type == PERF_RECORD_FORK;
-	return forked && target->options->tree ? follow_fork(target, record, error) : 0;
+	return forked && target->tree.events ? follow_fork(target, record, error) : 0;
 }
 
 bool target_has_ended(struct target *target)

@@ -41,7 +41,7 @@ int target_fit_plan(const struct target *target, struct plan *plan, struct rings
 /* Opens the events that follow tasks, and says in `events` which are for whole CPUs. */
 int target_open(struct target *target, struct events *events, pid_t command, struct error *error);
 
-/* Enables the events, attaches to the descendants for --tree, and seeds what exists already. */
+/* Enables the events, attaches to descendants (tree.h), and seeds what exists already. */
 int target_begin(struct target *target, struct events *events, struct error *error);
 
 /* Appends the threads that -p, --tree or -t stands for at this moment. Some may be there twice. */

@@ -69,7 +69,7 @@ static int report_refused(struct tree *tree, const struct family *refused, struc
 		return error_no_memory(error);
 	return note_announce(
 		tree->events->capture, error,
-		"--tree leaves out %s, since %s to another user or %s not dumpable; use sudo",
+		"-p leaves out %s, since %s to another user or %s not dumpable; use sudo",
 		buffer_text(&names), count == 1 ? "it belongs" : "they belong",
 		count == 1 ? "is" : "are");
 }
@@ -91,34 +91,77 @@ static int adopt_all(struct tree *tree, struct family *found, struct family *add
 	return report_refused(tree, &refused, error);
 }
 
-int tree_attach(struct tree *tree, const struct id_list *roots, struct family *added,
-		struct error *error)
+/* These may well have inherited the events, so a lack of descriptors does not end the recording. */
+static int adopt_newborn(struct tree *tree, struct family *found, struct family *added,
+			 struct error *error)
+{
+	int result = adopt_all(tree, found, added, error);
+	if (result != -EMFILE && result != -ENFILE)
+		return result;
+	error->message[0] = '\0';
+	return report_doubt(tree, "descriptors are short; raise 'ulimit -n'", error);
+}
+
+static int find_below(struct tree *tree, const struct id_list *roots, struct family *found,
+		      struct error *error)
 {
 	vector_for_each(pid, &roots->ids)
 		if (id_map_set(&tree->tried, *pid, 0))
 			return error_no_memory(error);
+	return family_find(roots, found, error);
+}
+
+int tree_attach(struct tree *tree, const struct id_list *roots, struct family *added,
+		struct error *error)
+{
 	AUTO_VECTOR struct family found = {0};
-	TRY(family_find(roots, &found, error));
+	TRY(find_below(tree, roots, &found, error));
 	TRY(attach_check_limit(tree->events, family_threads(&found), SCOPE_TARGET_ANYWHERE, error));
 	return adopt_all(tree, &found, added, error);
 }
 
-void tree_start_sampling(struct tree *tree, size_t first)
+int tree_attach_newborn(struct tree *tree, const struct id_list *roots,
+			const struct family *earlier, struct family *added, struct error *error)
+{
+	AUTO_VECTOR struct family found = {0};
+	TRY(find_below(tree, roots, &found, error));
+	if (family_remove(&found, earlier))
+		return error_no_memory(error);
+	return adopt_newborn(tree, &found, added, error);
+}
+
+void tree_start_sampling(struct tree *tree, size_t first, const struct family *added)
 {
 	events_start_sampling(tree->events, first);
-	tree->enabled = clock_now();
-	if (!tree->settled)
-		tree->settled = tree->enabled + FORK_TIME_MAX;
+	uint64_t now = clock_now();
+	if (!tree->began)
+		tree->began = now;
+	vector_for_each(process, &added->members)
+		*id_map_find(&tree->tried, process->pid) =
+			(uint32_t)MIN(now - tree->began, FORK_TIME_MAX);
+}
+
+/* By this time, every fork that we overtook has ended. */
+static uint64_t settled_at(const struct tree *tree)
+{
+	return tree->began ? tree->began + FORK_TIME_MAX : 0;
+}
+
+static uint64_t enabled_at(const struct tree *tree, uint32_t pid)
+{
+	const uint32_t *delay = id_map_find(&tree->tried, pid);
+	return tree->began + (delay ? *delay : 0);
 }
 
 int tree_take_fork(struct tree *tree, const struct perf_record *record, struct family *added,
 		   struct error *error)
 {
 	uint32_t parent = record->family.parent_tid;
-	if (record->time >= tree->settled || !id_map_find(tree->attached, parent) ||
+	if (record->time >= settled_at(tree) || !id_map_find(tree->attached, parent) ||
 	    id_map_find(&tree->has_forked, parent))
 		return 0;
-	if (record->time > tree->enabled && id_map_set(&tree->has_forked, parent, 0))
+	if (record->time > enabled_at(tree, record->family.parent_pid) &&
+	    id_map_set(&tree->has_forked, parent, 0))
 		return error_no_memory(error);
 	/* A new thread's record has the id of its process, which has been tried already. */
 	struct relative child = {.pid = record->pid};
@@ -127,18 +170,13 @@ int tree_take_fork(struct tree *tree, const struct perf_record *record, struct f
 	AUTO_VECTOR struct family found = {0};
 	if (vector_append(&found.members, child))
 		return error_no_memory(error);
-	int result = adopt_all(tree, &found, added, error);
-	/* It has most likely inherited the events, so this is no reason to end the recording. */
-	if (result != -EMFILE && result != -ENFILE)
-		return result;
-	error->message[0] = '\0';
-	return report_doubt(tree, "descriptors are short; raise 'ulimit -n'", error);
+	return adopt_newborn(tree, &found, added, error);
 }
 
 uint64_t tree_deadline(const struct tree *tree)
 {
 	uint64_t now = clock_now();
-	return now < tree->settled ? now + POLL_INTERVAL : CLOCK_NEVER;
+	return now < settled_at(tree) ? now + POLL_INTERVAL : CLOCK_NEVER;
 }
 
 void tree_deinit(struct tree *tree)

@@ -1,7 +1,7 @@
 /*
- * Attaches to the descendants that the target's processes already have, for --tree. Nothing is
- * stopped, so the tree grows meanwhile. A child inherits the events that its parent had when the
- * fork began, and so may lack them in two ways:
+ * Attaches to the descendants of the processes of -p: to all of them with --tree, and otherwise to
+ * those that are born while we attach. Nothing is stopped, so the tree grows meanwhile. A child
+ * inherits the events that its parent had when the fork began, and so may lack them in two ways:
  *
  * - It was born before we reached its parent. So after attaching to a process, we look again for
  *   its children.
@@ -23,10 +23,11 @@ struct tree {
 	struct duplicates *duplicates;
 	struct id_map *attached; /* threads, as for attach_process */
 
-	struct id_map tried;	  /* processes, whether or not we may record them */
+	uint64_t began; /* when the first events were enabled */
+	/* From each process, even a refused one, to how long after `began` its events were enabled.
+	 */
+	struct id_map tried;
 	struct id_map has_forked; /* attached threads that have had that first child */
-	uint64_t enabled;	  /* when events were last enabled */
-	uint64_t settled;	  /* by this time, every fork that we overtook has ended */
 	bool told_of_doubt;
 };
 
@@ -37,8 +38,12 @@ struct tree {
 int tree_attach(struct tree *tree, const struct id_list *roots, struct family *added,
 		struct error *error);
 
-/* Starts the sampling of the events from `open.items[first]` on, once the caller has seeded. */
-void tree_start_sampling(struct tree *tree, size_t first);
+/* Like tree_attach, but leaves out the processes of `earlier`, and whatever they have started. */
+int tree_attach_newborn(struct tree *tree, const struct id_list *roots,
+			const struct family *earlier, struct family *added, struct error *error);
+
+/* Starts the sampling of the events from `open.items[first]` on, once `added` has been seeded. */
+void tree_start_sampling(struct tree *tree, size_t first, const struct family *added);
 
 /*
  * Call it with each fork record that is no duplicate. If the child may lack events, this does for

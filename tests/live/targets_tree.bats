@@ -52,24 +52,40 @@ has_grown() {
 	(($(stat -c %s flamerec.frec) > $1))
 }
 
-@test "processes born while attaching are neither missed nor counted twice" {
+# record_breeding FLAG...: writes each recorded worker's samples to `counts`, and those workers that
+# were asleep before the work to `asleep`.
+record_breeding() {
 	start_family breeding
-	start_recorder -p "$parent" --tree -F 4000 --call-graph none
-	# By the second chunk, the fork that was in progress has ended.
+	start_recorder -p "$parent" -F 4000 --call-graph none "$@"
+	# By the second chunk, the fork that was in progress has ended. The file's 24 bytes of header
+	# may be there before the first.
+	wait_until has_grown 24
 	wait_until has_grown "$(stat -c %s flamerec.frec)"
 	pgrep -P "$parent" -r S -x worker | sed 's/^/worker-/' | sort >asleep
 	kill -USR1 "$parent"
 	await_recorder 0
 	wait "$parent"
-	# Each worker spins for 8 periods.
+	# A worker that lacks events has no sample at all. One that has them may have none in its
+	# loop, since a virtual CPU can stall for all of the 8 periods that the loop takes.
 	flamerec-collapse --pid --no-inline | awk -F ';' '
 		/^worker/ { weight = $NF; sub(/.* /, "", weight); samples[$1] += /spin_in_worker/ ? weight : 0 }
 		END { for (process in samples) print samples[process] }' >counts
-	assert_equal "$(wc -l <counts)" "$(<workers)"
 	assert_at_most "$(awk '$1 >= 14' counts | wc -l)" "$(($(<workers) / 50 + 1))"
+}
+
+@test "processes born while attaching are neither missed nor counted twice" {
+	record_breeding --tree
+	assert_equal "$(wc -l <counts)" "$(<workers)"
 	# One that fell asleep before it was attached to must not seem to wait for a CPU instead.
 	flamerec-collapse --off-cpu --pid | grep -E '\[(sleeping|blocked)\]' | cut -d ';' -f 1 | sort -u >slept
 	assert_equal "$(comm -23 asleep slept)" ''
+}
+
+@test "without --tree, each process is either recorded or counted in the warning" {
+	record_breeding
+	local left_out
+	left_out=$(sed -n 's/.*leaves out \([0-9]*\) process.*/\1/p' recorder.log)
+	assert_equal "$(($(wc -l <counts) + ${left_out:-0}))" "$(<workers)"
 }
 
 @test "the recorder and its command are no part of the tree that they run in" {
