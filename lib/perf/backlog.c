@@ -7,8 +7,7 @@
 enum {
 	/* With less room than this, a ring may have lost even a record as small as a switch. */
 	NEARLY_FULL = 64,
-	/* Each batch costs the writing CPU a cache miss, so small records are taken many at once.
-	 */
+	/* Small records are taken in batches, since each batch costs the writer a cache miss. */
 	BATCH_BYTES = 4096,
 	SPILL_BYTES = 256 << 10,
 	/* A ring is spilled from a third full, which is soon after it has woken its reader. */

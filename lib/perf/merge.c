@@ -77,7 +77,7 @@ int perf_merge_add(struct perf_merge *merge, void *memory, size_t size, uint32_t
 	return 0;
 }
 
-/* Once records have been spilled, they are read first, and the rings need help until then. */
+/* Spilled records are read first, so the rings need help until those are gone. */
 static bool needs_spilling(struct perf_merge *merge)
 {
 	HOLD_LOCK(merge);

@@ -29,8 +29,8 @@ struct planned_event {
 	unsigned scope;
 	uint32_t source;
 	const char *format; /* a tracepoint's */
-	bool for_storms; /* In a storm, it replaces the last ordinary event before it: see waits.h.
-			  */
+	/* In a storm, it replaces the last ordinary event before it: see waits.h. */
+	bool for_storms;
 	/* It belongs to the group of the nearest leader before it, and writes no records itself. */
 	bool is_member;
 	const struct cpu_list *cpus; /* those of its core type, or NULL for all */

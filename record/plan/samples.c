@@ -157,8 +157,7 @@ static void set_rate(struct perf_event_attr *attr, const struct event_source *so
 static int try_precision(struct plan *plan, const struct listed_event *listed,
 			 struct perf_event_attr *attr)
 {
-	/* The call chain starts where the interrupt came. Only this field has the precise address.
-	 */
+	/* Only this field has the precise address. The call chain starts at the interrupt. */
 	if (attr->precise_ip)
 		attr->sample_type |= PERF_SAMPLE_IP;
 	int result = probes_try(&plan->probes, attr);

@@ -80,8 +80,7 @@ void waits_make_storm_event(struct perf_event_attr *attr, enum storm_event kind)
 	if (kind == STORM_EVENT_SUBSAMPLE) {
 		attr->freq = 0;
 		attr->sample_period = STORM_PERIOD;
-		/* With PERF_SAMPLE_PERIOD, the kernel would sample every hit, whatever the period.
-		 */
+		/* With PERF_SAMPLE_PERIOD, the kernel would sample every hit regardless. */
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 		return;
 	}
