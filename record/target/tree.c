@@ -12,6 +12,9 @@ enum {
 	/* Only a line of processes that each fork as fast as we attach gets this far. */
 	ROUNDS_MAX = 32,
 	NAMED_MAX = 8, /* of the refused processes, in the note */
+	/* Most forks end at once, so the interval grows to this part of the time since attaching.
+	 */
+	POLL_DIVISOR = 8,
 };
 
 static int adopt(struct tree *tree, const struct relative *process, struct family *added,
@@ -176,7 +179,9 @@ int tree_take_fork(struct tree *tree, const struct perf_record *record, struct f
 uint64_t tree_deadline(const struct tree *tree)
 {
 	uint64_t now = clock_now();
-	return now < settled_at(tree) ? now + POLL_INTERVAL : CLOCK_NEVER;
+	if (now >= settled_at(tree))
+		return CLOCK_NEVER;
+	return now + MAX(POLL_INTERVAL, (now - tree->began) / POLL_DIVISOR);
 }
 
 void tree_deinit(struct tree *tree)
