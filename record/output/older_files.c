@@ -33,7 +33,7 @@ static int move_old_to_spare(struct older_files *older, struct error *error)
 	if (result || lock_name(older->spare, &spare_lock) == -EBUSY)
 		return refuse_busy(result ? older->old : older->spare, error);
 	if (rename(older->old, older->spare))
-		return error_from_errno(error, "cannot replace %s", older->old);
+		return error_from_errno(error, "cannot keep %s as %s", older->old, older->spare);
 	older->moved_old = true;
 	return 0;
 }

@@ -180,6 +180,22 @@ has_started() {
 	assert_holds flamerec.frec.old first
 }
 
+@test "a symlink in the way of an earlier recording is not followed, and a folder is named" {
+	record_as first
+	echo precious >target
+	ln -s target flamerec.frec.old
+	ln -s target flamerec.frec.old.spare
+	record_as second
+	assert_equal "$(<target)" precious
+	assert_files flamerec.frec flamerec.frec.old
+	mkdir flamerec.frec.old.spare
+	run record_as third
+	assert_status 125
+	assert_matches "$output" 'flamerec.frec.old.spare: Is a directory'
+	assert_holds flamerec.frec second
+	assert_holds flamerec.frec.old first
+}
+
 @test "runs that are killed at the start, or record nothing, cost no earlier recording" {
 	record_as first
 	record_as second
