@@ -1,7 +1,8 @@
 /*
  * Records through the rings, the merge, the capture and the unwinder, to a file that must read back
  * with no damage. The input is a list of steps: a byte, and for a record its length in words and
- * those words. Every mapped file is the seeds' workload.
+ * those words. Every mapped file is the seeds' workload. The input is also the live process's
+ * memory, once at each multiple of MEMORY_STRIDE.
  */
 #include <fcntl.h>
 
@@ -24,6 +25,8 @@
 enum {
 	RING_SIZE = 4096,
 	STEP_NS = 1000,
+	MEMORY_STRIDE = 0x1000,
+	MEMORY_END = 0x20000,
 };
 
 enum step {
@@ -66,8 +69,28 @@ struct machine {
 	struct fake_ring rings[2];
 	struct capture_module kernel;
 	struct error error;
+	struct cursor memory;
 	uint64_t now;
 };
+
+static const struct machine *running;
+
+static uint64_t read_clock(void)
+{
+	return running->now;
+}
+
+static size_t read_memory(void *context UNUSED, uint32_t tid UNUSED, uint64_t address, void *bytes,
+			  size_t size)
+{
+	struct cursor memory = running->memory;
+	size_t offset = address % MEMORY_STRIDE;
+	if (address >= MEMORY_END || offset >= memory.left)
+		return 0;
+	size = MIN(size, memory.left - offset);
+	memcpy(bytes, memory.at + offset, size);
+	return size;
+}
 
 static int map(void *context UNUSED, const struct capture_mapper *mapper UNUSED,
 	       const struct perf_mapping *mapping, struct capture_module **module, uint64_t *bias,
@@ -124,7 +147,8 @@ static int set_up(struct machine *machine, const struct event_sink *sink, bool p
 	struct error *error = &machine->error;
 	struct capture_settings settings = {
 		.sink = sink,
-		.host = {map, unmap, locate_kernel, pass_frame, pass_segment, .context = machine},
+		.host = {map, unmap, locate_kernel, pass_frame, pass_segment,
+			 .read_memory = read_memory, .now = read_clock, .context = machine},
 		.machine = EM_X86_64,
 		.pid_namespace = pid_namespace,
 	};
@@ -188,7 +212,8 @@ void fuzz_ring(struct cursor in)
 	size_t size;
 	AUTO_FCLOSE FILE *file = open_memstream(&bytes, &size);
 	CLEANUP(format_writer_destroyp) struct format_writer *writer = format_writer_create(file);
-	struct machine machine = {0};
+	struct machine machine = {.memory = in};
+	running = &machine;
 	REQUIRE(set_up(&machine, format_writer_sink(writer), cursor_u8(&in) & 1) == 0);
 	while (in.left)
 		REQUIRE(take_step(&machine, &in) == 0);
