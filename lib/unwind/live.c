@@ -43,9 +43,10 @@ bool live_stack_has_call(struct live_stack *live, const struct unwind_frame *cal
 			return false;
 		slot = caller->sp + (uint64_t)site.rule.return_offset;
 	}
+	/* A caller's pc is its return address less one, unless it made no call. */
 	uint64_t return_address;
 	return stack_copy_read(cover(live, slot, word), slot, word, &return_address) &&
-	       (return_address & cpu->code_address_mask) == caller->pc + 1;
+	       (return_address & cpu->code_address_mask) - caller->pc <= 1;
 }
 
 /* Steps to the caller, with the window on the part of the frame that the step will read. */
@@ -127,6 +128,11 @@ struct live_result live_stack_unwind(struct live_stack *live,
 	for (uint64_t steps = 0, previous_pc = 0; steps < STEPS_MAX; steps++) {
 		struct walk left = walk;
 		enum unwind_stop stop = step(live, &walk);
+		/* Signal trampolines and fibers' entries make no call, so their pc is not reduced.
+		 */
+		bool made_no_call = walk.interrupted || left.site.rule.kind == CFI_FIBER_ENTRY;
+		if (made_no_call && !left.interrupted && result.count)
+			frames[result.count - 1].pc = left.pc;
 		if (stop != STEP_TAKEN)
 			return stop == UNWIND_COMPLETE ? result : broken;
 		if (!walk_locate(&walk) || walk_sp(&walk) <= walk_sp(&left))

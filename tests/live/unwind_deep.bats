@@ -57,6 +57,17 @@ assert_both_callers() {
 	assert_equal "$(<levels)" 2001
 }
 
+@test "the frames above a fiber or a signal handler are those that a shallow stack has" {
+	local place
+	for place in in-fiber in-handler; do
+		play steady 300 "$place"
+		assert_at_least "$(weight ';guest;blue_leaf' folded)" 1
+		assert_at_least "$(weight ';guest;.*red_leaf' folded)" 1
+		sed -n 's/;guest;.*//p' folded | sort -u >callers
+		assert_equal "$(wc -l <callers)" 1
+	done
+}
+
 @test "a stack with more frames than can be kept has its root and a gap" {
 	play endless 300
 	assert_share '^[^;]+;_start;.*;main;\[gap\];(recurse;)+red_leaf' folded 50

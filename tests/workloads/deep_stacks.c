@@ -1,13 +1,16 @@
 /*
- * Stacks that are deeper than the kernel's copy. Usage: deep_stacks SCENE MILLISECONDS [in-thread]
+ * Stacks that are deeper than the kernel's copy.
+ * Usage: deep_stacks SCENE MILLISECONDS [in-thread | in-fiber | in-handler]
  *
  * Each leaf is only ever reached through the caller of the same name, so a stack that joins one to
  * another caller is known to be false.
  */
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #ifdef __clang__
@@ -83,34 +86,62 @@ OWN_FRAME static void red(int levels, void (*leaf)(void))
 	AFTER_THE_CALL;
 }
 
-OWN_FRAME static void blue(int levels)
+OWN_FRAME static void blue(void)
 {
-	levels ? recurse(levels, blue_leaf) : huge(blue_leaf);
+	huge(blue_leaf);
 	AFTER_THE_CALL;
 }
 
 static const struct scene {
 	const char *name;
 	long red_us, blue_us; /* the length of each one's turn */
-	int red_levels, blue_levels;
+	int red_levels;
 } scenes[] = {
-	{"steady", 20000, 0, 0, 0},	      {"turns", 20000, 20000, 0, 0},
-	{"flicker", 130, 70, 0, 0},	      {"rare", 30000, 1000, 1, 0},
-	{"recursion", 20000, 0, 2000, 0},     {"endless", 20000, 0, 20000, 0},
-	{"shallow-deep", 400, 300, 150, 400},
+	{"steady", 20000, 0, 0},  {"turns", 20000, 20000, 0},	 {"flicker", 130, 70, 0},
+	{"rare", 30000, 1000, 1}, {"recursion", 20000, 0, 2000}, {"endless", 20000, 0, 20000},
 };
 
-OWN_FRAME static void *play(void *argument)
+static const struct scene *scene;
+
+OWN_FRAME static void *play(void *unused)
 {
-	const struct scene *scene = argument;
 	while (microseconds(CLOCK_THREAD_CPUTIME_ID) < total_ms * 1000) {
 		turn_us = scene->red_us;
 		red(scene->red_levels, red_leaf);
 		turn_us = scene->blue_us;
 		if (turn_us)
-			blue(scene->blue_levels);
+			blue();
 	}
-	return NULL;
+	return unused;
+}
+
+/* This plays deep down and then near the top, so that there is a plain stack to compare with. */
+OWN_FRAME static void guest(void)
+{
+	play(NULL);
+	total_ms += 30;
+	turn_us = 1000;
+	while (microseconds(CLOCK_THREAD_CPUTIME_ID) < total_ms * 1000)
+		blue_leaf();
+	AFTER_THE_CALL;
+}
+
+static void handler(int number __attribute__((unused)))
+{
+	guest();
+	AFTER_THE_CALL;
+}
+
+static int play_in_fiber(void)
+{
+	static char stack[8 * HUGE_FRAME];
+	static ucontext_t creator, created;
+	if (getcontext(&created))
+		return 1;
+	created.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
+	created.uc_link = &creator;
+	makecontext(&created, guest, 0);
+	return swapcontext(&creator, &created) != 0;
 }
 
 int main(int argc, char **argv)
@@ -122,15 +153,18 @@ int main(int argc, char **argv)
 		red(3000, red_nap);
 		return 0;
 	}
-	for (const struct scene *scene = scenes; scene < scenes + sizeof(scenes) / sizeof(*scene);
-	     scene++) {
-		pthread_t thread;
-		if (strcmp(argv[1], scene->name) != 0)
-			continue;
-		if (argc > 3)
-			return pthread_create(&thread, NULL, play, (void *)scene) ||
-			       pthread_join(thread, NULL);
-		return play((void *)scene) != NULL;
-	}
-	return 2;
+	for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes); i++)
+		if (strcmp(argv[1], scenes[i].name) == 0)
+			scene = &scenes[i];
+	if (!scene)
+		return 2;
+	if (argc == 3)
+		return play(NULL) != NULL;
+	if (strcmp(argv[3], "in-fiber") == 0)
+		return play_in_fiber();
+	if (strcmp(argv[3], "in-handler") == 0)
+		return sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL) ||
+		       raise(SIGUSR1);
+	pthread_t thread;
+	return pthread_create(&thread, NULL, play, NULL) || pthread_join(thread, NULL);
 }
