@@ -1,8 +1,7 @@
 #include "lib/capture/join.h"
 
 enum {
-	/* With no read after a sample, the time since the one before counts this many times over.
-	 */
+	/* With no read after a sample, the time since the one before is multiplied by this. */
 	ONE_SIDED_FACTOR = 8,
 	/* Code without CFI is unwound by a search, which may fail if the copy ends this close. */
 	SEARCH_MARGIN = 4096,
@@ -31,6 +30,13 @@ static int learn(struct thread_sightings *sightings, const struct unwound_stack 
 	return 0;
 }
 
+static struct object *object_at(const struct unwind_input *input, uint64_t pc,
+				struct unwind_site *site)
+{
+	*site = (struct unwind_site){.address = pc};
+	return input->find(input->context, pc, site) ? site->object : NULL;
+}
+
 /* Whether unwinding stopped for lack of stack. If so, `last` is the last frame from the copy. */
 static bool is_cut(const struct unwound_stack *stack, uint32_t *last)
 {
@@ -43,18 +49,14 @@ static bool is_cut(const struct unwound_stack *stack, uint32_t *last)
 		--*last;
 	if (frames[*last].pc != input->last_registers->pc || !frames[*last].sp)
 		return false;
+	struct unwind_site site;
+	if (object_at(input, frames[*last].pc, &site) && cfi_rule_changes_stacks(site.rule))
+		return false;
 	if (stack->result->stop == UNWIND_NO_RULE)
 		return input->stack_size > SEARCH_MARGIN &&
 		       frames[0].sp + input->stack_size - frames[*last].sp < SEARCH_MARGIN;
 	return stack->result->stop == UNWIND_STACK_ENDED ||
 	       stack->result->stop == UNWIND_CHAIN_ENDED;
-}
-
-static struct object *object_at(const struct unwind_input *input, uint64_t pc,
-				struct unwind_site *site)
-{
-	*site = (struct unwind_site){.address = pc};
-	return input->find(input->context, pc, site) ? site->object : NULL;
 }
 
 /*
@@ -177,17 +179,24 @@ static struct join_result join_unlinked(struct thread_sightings *sightings,
 	const struct sighting *before = &sightings->before, *after = &sightings->after;
 	if (!after->frames.count)
 		return (struct join_result){JOIN_FAILED, 0};
-	/* The read shows which frames are still there, and the sighting before it what they call.
-	 */
+	/* The read shows which frames remain, and the sighting before it what they call. */
 	const struct sighting *seen =
 		sighting_shared(before, after) == after->frames.count ? before : after;
 	uint32_t start_up = count_start_up_frames(stack->input, seen);
-	uint64_t sp = stack->frames[0].sp;
-	if (after->frames.count < start_up || seen->frames.items[0].sp != sightings->root_sp ||
-	    sp + stack->input->stack_size < sightings->lowest_sp ||
-	    stack->frames[last].sp >= seen->frames.items[start_up - 1].sp)
+	const struct unwind_frame *root = seen->frames.items;
+	/* Go's system stack has one root after another, so none of them is a start-up frame. */
+	struct unwind_site site;
+	if (object_at(stack->input, root->pc, &site) && object_info(site.object)->is_go)
 		return (struct join_result){JOIN_FAILED, 0};
-	note_reach(sightings, seen, sp);
+	/* The copy may be of a signal handler's own stack. It then says nothing about this one. */
+	uint64_t last_sp = stack->frames[last].sp;
+	uint64_t low = stack->frames[0].sp, high = low + stack->input->stack_size;
+	if (last_sp < low || last_sp > high)
+		low = high = last_sp;
+	if (after->frames.count < start_up || root->sp != sightings->root_sp ||
+	    high < sightings->lowest_sp || last_sp >= root[start_up - 1].sp)
+		return (struct join_result){JOIN_FAILED, 0};
+	note_reach(sightings, seen, low);
 	return append_start_up(stack, seen, start_up);
 }
 
@@ -202,8 +211,7 @@ static int join_cut(struct stack_reader *reader, struct thread_sightings *sighti
 	if (earlier != NO_LINK) {
 		before->link = earlier;
 		TRY(steadiness_see(&sightings->steadiness, before));
-		/* With the sample's own frames added, the next sample can be linked through them.
-		 */
+		/* The next sample may then be linked through this one's own frames. */
 		if (earlier + last < USER_FRAMES_MAX)
 			TRY(sighting_set(before, earlier, stack->frames, last + 1));
 	}

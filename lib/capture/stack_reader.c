@@ -27,8 +27,7 @@ static uint32_t count_live_levels(struct live_stack *live, const struct sighting
 	return kept;
 }
 
-/* Unwinds the live stack into `frames`. If that gives all the callers, the sample's frame is first.
- */
+/* Unwinds into `reader->frames`. If that gives all the callers, the sample's frame is first. */
 static struct live_result unwind_live(struct stack_reader *reader, const struct cut_stack *cut)
 {
 	struct unwind_frame *frames = reader->frames;

@@ -6,6 +6,8 @@ enum {
 	CUT_IN_JIT = MARKER_COUNT, /* a bit beside those of the markers */
 };
 
+_Static_assert(CUT_IN_JIT < 8, "a stack's markers are kept in one byte");
+
 /* The bit of the frame's enum frame_marker, or 0 if it is not a marker. */
 static uint8_t marker_bit(const struct profile *profile, uint32_t id)
 {

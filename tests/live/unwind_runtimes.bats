@@ -7,6 +7,8 @@ setup() {
 	common_setup
 	require_perf
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64, where stubs and changes of stack are followed"
+	# A current Go first compiles its whole runtime, so all build folders share the result.
+	export GOCACHE=$CACHE_DIR/go-build
 }
 
 teardown() {
@@ -156,4 +158,9 @@ assert_go_callers_of_c() {
 	require_tool go-current
 	fold_cgo go-current '-O2 -fno-omit-frame-pointer'
 	assert_go_callers_of_c
+
+	# Where those are out of reach, the scheduler does not take their place.
+	DEEP=1 fold ./program
+	assert_at_least "$(weight ';c_fill$' folded)" 1
+	assert_equal "$(weight ';runtime[.](mcall|morestack|mstart|rt0_go).*;c_fill$' folded)" 0
 }

@@ -1,8 +1,8 @@
-/* Joining stacks that are deeper than their copy, with the test playing the thread and the clock.
- */
+/* Joining stacks that are deeper than their copy. The test plays the thread and the clock. */
 #include "base/buffer.h"
 #include "base/units.h"
 #include "lib/capture/join.h"
+#include "lib/unwind/cpu.h"
 #include "tests/support/fake_thread.h"
 #include "tests/support/toolchain.h"
 #include "tests/support/unit.h"
@@ -272,6 +272,24 @@ TEST(with_nothing_to_go_on_a_stack_stays_truncated)
 	assert_int_equal(stack_reader_drain_due(&world.reader, world.now + NS_PER_S), UINT64_MAX);
 }
 
+TEST(a_handler_on_its_own_stack_does_not_give_one_stack_the_root_of_another)
+{
+	begin(state);
+	take(run(1000, "start main_leaf in_leaf"));
+	/* The handler's stack lies above the known one, and the interrupted fiber's far below. */
+	struct sample fiber = run_from(STACK_TOP - 8192, 1000, "huge_leaf");
+	struct unwind_registers last = fiber.registers;
+	struct unwind_input input = input_of(&fiber);
+	input.last_registers = &last;
+	world.frames[0] = (struct unwind_frame){address_of("in_leaf"), STACK_TOP + 4096, 0};
+	world.frames[1] = (struct unwind_frame){last.pc, last.values[last.cpu->abi->sp], 0};
+	struct unwind_result result = {.stop = UNWIND_STACK_ENDED, .count = 2};
+	struct unwound_stack stack = {&input, world.frames, &result, .image = 1, .time = world.now};
+	struct join_result joined;
+	assert_int_equal(join_stack(&world.reader, &world.sightings, &stack, &joined), 0);
+	assert_int_equal(joined.kind, JOIN_FAILED);
+}
+
 TEST(drains_come_sooner_while_stacks_are_cut)
 {
 	begin(state);
@@ -319,6 +337,7 @@ int main(void)
 		ON_BOTH(a_brief_deep_call_gets_no_callers_from_the_shallow_ones_around_it),
 		ON_BOTH(a_thread_that_has_gone_keeps_its_callers_only_just_after_a_read),
 		ON_BOTH(with_nothing_to_go_on_a_stack_stays_truncated),
+		ON_BOTH(a_handler_on_its_own_stack_does_not_give_one_stack_the_root_of_another),
 		ON_BOTH(drains_come_sooner_while_stacks_are_cut),
 		ON_BOTH(a_precise_address_keeps_only_the_frames_that_called_it),
 	};

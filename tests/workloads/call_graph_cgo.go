@@ -28,8 +28,20 @@ __attribute__((noinline)) static void c_wait(void) {
 	while (syscall(SYS_nanosleep, &left, &left))
 		;
 }
+
+// With 128 KiB, the kernel's copy ends inside this frame.
+__attribute__((noinline)) static void c_fill(int size) {
+	volatile char buffer[size];
+	for (int at = 0; at < 200000; at++)
+		buffer[at % size] = 1;
+}
 */
 import "C"
+
+import (
+	"syscall"
+	"time"
+)
 
 //go:noinline
 func work() { C.c_work() }
@@ -37,7 +49,31 @@ func work() { C.c_work() }
 //go:noinline
 func wait() { C.c_wait() }
 
+//go:noinline
+func descend(levels int, size C.int) {
+	if levels > 0 {
+		descend(levels-1, size)
+	} else {
+		C.c_fill(size)
+	}
+}
+
+// The goroutine is deeper than the kernel's chain, and its C code shares the system stack with the
+// scheduler, which runs at each sleep.
+func alternate() {
+	for turn := 0; turn < 200; turn++ {
+		descend(200, 1<<10)
+		time.Sleep(100 * time.Microsecond)
+		descend(200, 128<<10)
+		time.Sleep(100 * time.Microsecond)
+	}
+}
+
 func main() {
+	if _, isSet := syscall.Getenv("DEEP"); isSet {
+		alternate()
+		return
+	}
 	work()
 	wait()
 }
