@@ -21,6 +21,7 @@ struct live_stack {
 	void *context;
 	uint32_t tid;
 	const struct unwind_input *sample; /* for its CPU type and its callbacks */
+	uint32_t steps;			   /* taken since this look began */
 	/* Memory is read a window at a time, so that the inside of a huge frame is skipped. */
 	uint64_t window_start;
 	size_t window_size;

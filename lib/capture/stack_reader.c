@@ -11,6 +11,7 @@
 enum {
 	BUDGET_SHARE = 10,   /* in the long run, reads take at most this part of the time */
 	INTERVAL_SHARE = 8,  /* the part of the patience that may pass between drains */
+	STEP_NS_MAX = 200,   /* more than it takes to unwind one frame */
 	WATCH_INTERVALS = 4, /* each cut stack prolongs the watch by this many */
 };
 
@@ -68,9 +69,10 @@ int stack_reader_read(struct stack_reader *reader, const struct cut_stack *cut,
 
 	/* A read may seem slow only because we were preempted, so the charge for one is limited. */
 	uint64_t ended = host->now();
+	uint64_t charge_max = MAX(BURST_MAX / 4, (uint64_t)live->steps * STEP_NS_MAX);
+	uint64_t charge = MIN(ended - began, charge_max);
 	if (has_budget)
-		reader->spent_until = MAX(reader->spent_until, began) +
-				      MIN(ended - began, BURST_MAX / 4) * BUDGET_SHARE;
+		reader->spent_until = MAX(reader->spent_until, began) + charge * BUDGET_SHARE;
 	if (*outcome == READ_NOTHING)
 		return 0;
 	read->time = ended;

@@ -15,6 +15,7 @@ void live_stack_begin(struct live_stack *live, live_read_fn *read, void *context
 	live->context = context;
 	live->tid = tid;
 	live->sample = sample;
+	live->steps = 0;
 	live->window_size = 0;
 }
 
@@ -53,6 +54,7 @@ bool live_stack_has_call(struct live_stack *live, const struct unwind_frame *cal
 static enum unwind_stop step(struct live_stack *live, struct walk *walk)
 {
 	struct cfi_rule rule = walk->site.rule;
+	live->steps++;
 	if (walk->sp_is_too_low)
 		return UNWIND_LOST_REGISTER;
 	if (rule.kind == CFI_OUTERMOST)

@@ -9,7 +9,7 @@
 #include "unwind/skid.h"
 
 enum {
-	STACK_SIZE = 16 << 10,
+	STACK_SIZE = 1 << 20,
 	STACK_TOP = FAKE_STACK + STACK_SIZE,
 	COPY_SIZE = 1024,
 	FRAME_SIZE = 16,
@@ -53,6 +53,7 @@ static struct world {
 	uint64_t addresses[ARRAY_LENGTH(labels)];
 	uint8_t stack[STACK_SIZE];
 	uint64_t now;
+	uint64_t read_time; /* how long each read of memory takes */
 	bool is_unreadable;
 	struct capture_host host;
 	struct stack_reader reader;
@@ -73,6 +74,7 @@ static size_t read_memory(void *context UNUSED, uint32_t tid UNUSED, uint64_t ad
 {
 	if (world.is_unreadable || address - FAKE_STACK >= STACK_SIZE)
 		return 0;
+	world.now += world.read_time;
 	size = MIN(size, STACK_TOP - address);
 	memcpy(bytes, world.stack + (address - FAKE_STACK), size);
 	return size;
@@ -302,6 +304,27 @@ TEST(drains_come_sooner_while_stacks_are_cut)
 			 UINT64_MAX);
 }
 
+/* How far ahead the reader's budget is spent by one very slow read. */
+static uint64_t charge_for(const char *calls)
+{
+	thread_sightings_deinit(&world.sightings);
+	world.read_time = NS_PER_S;
+	struct sample sample = run(1000, calls);
+	take(sample);
+	return world.reader.spent_until - sample.time;
+}
+
+TEST(a_slow_read_is_charged_for_its_frames_and_not_for_being_preempted)
+{
+	begin(state);
+	assert_in_range(charge_for(RED), 1, 50 * NS_PER_MS);
+	CLEANUP(buffer_deinit) struct buffer calls = {0};
+	buffer_add_text(&calls, "start main_dispatch");
+	for (int level = 0; level < 60000; level++)
+		buffer_add_text(&calls, " dispatch_any");
+	assert_in_range(charge_for(buffer_text(&calls)), 100 * NS_PER_MS, 200 * NS_PER_MS);
+}
+
 static void assert_skid(const char *calls, const char *precise, uint32_t later_frames, bool has_gap)
 {
 	struct sample sample = run(1000, calls);
@@ -339,6 +362,7 @@ int main(void)
 		ON_BOTH(with_nothing_to_go_on_a_stack_stays_truncated),
 		ON_BOTH(a_handler_on_its_own_stack_does_not_give_one_stack_the_root_of_another),
 		ON_BOTH(drains_come_sooner_while_stacks_are_cut),
+		ON_BOTH(a_slow_read_is_charged_for_its_frames_and_not_for_being_preempted),
 		ON_BOTH(a_precise_address_keeps_only_the_frames_that_called_it),
 	};
 	return cmocka_run_group_tests(tests, toolchain_setup, toolchain_teardown);
