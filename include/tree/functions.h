@@ -17,7 +17,7 @@
 /* Which nodes of the tree count as functions. */
 enum function_scope {
 	FUNCTIONS_ALL,
-	/* Not threads, the marker of a truncated stack, the state of a wait, or its waker. */
+	/* Not threads, the markers of missing callers, the state of a wait, or its waker. */
 	FUNCTIONS_OWN_FRAMES,
 };
 

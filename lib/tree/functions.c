@@ -82,7 +82,7 @@ static int number_functions(struct function_table *table, enum function_scope sc
 				table->nodes.items[tree->nodes.items[i].parent].in_wait;
 		if (scope == FUNCTIONS_OWN_FRAMES &&
 		    (node->in_wait || label->kind == LABEL_THREAD ||
-		     label->marker == LABEL_MARKER_TRUNCATED))
+		     label->marker == LABEL_MARKER_TRUNCATED || label->marker == LABEL_MARKER_GAP))
 			continue;
 		uint32_t *id = &ids_by_label[tree->nodes.items[i].label];
 		if (!*id)

@@ -118,9 +118,10 @@ static uint32_t add_frame(struct scene *scene, const char *text)
 {
 	uint32_t module = SCENE_PROGRAM;
 	uint64_t address = 0;
-	if (strcmp(text, "[truncated]") == 0) {
+	bool is_gap = strcmp(text, "[gap]") == 0;
+	if (is_gap || strcmp(text, "[truncated]") == 0) {
 		module = 0;
-		address = MARKER_TRUNCATED;
+		address = is_gap ? MARKER_GAP : MARKER_TRUNCATED;
 		text = NULL;
 	} else if (strncmp(text, "k:", 2) == 0) {
 		module = SCENE_KERNEL;

@@ -122,6 +122,15 @@ TEST(truncation_on_one_side_is_no_change)
 		       "f grew");
 }
 
+TEST(a_gap_on_one_side_is_no_change)
+{
+	const char *whole = "main;run;f 1000 main;run;g 1000";
+	const char *with_gaps = "main;[gap];f 1000 main;[gap];g 1000";
+	assert_verdict(whole, with_gaps, "--fail-above 0", NULL);
+	assert_verdict(with_gaps, whole, "--fail-above 0", NULL);
+	assert_verdict(whole, "main;[gap];f 1300 main;[gap];g 1000", "--fail-above 0", "f grew");
+}
+
 TEST(an_even_slowdown_is_blamed_on_no_function)
 {
 	const char *before = "main;f 2000 main;g 1000";
@@ -185,6 +194,7 @@ int main(void)
 		cmocka_unit_test(the_function_to_blame_is_named_rather_than_its_callers_or_callees),
 		cmocka_unit_test(a_thousand_samples_are_enough_if_the_rest_stands_still),
 		cmocka_unit_test(truncation_on_one_side_is_no_change),
+		cmocka_unit_test(a_gap_on_one_side_is_no_change),
 		cmocka_unit_test(an_even_slowdown_is_blamed_on_no_function),
 		cmocka_unit_test(a_wait_is_blamed_on_its_innermost_frame_outside_the_kernel),
 		cmocka_unit_test(sampling_alone_seldom_makes_any_of_many_functions_significant),
