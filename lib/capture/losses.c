@@ -44,8 +44,11 @@ int losses_take(struct losses *losses, enum loss_kind kind, const struct perf_re
 		struct error *error)
 {
 	const struct perf_loss *lost = &record->loss;
-	struct event_loss loss = {kind, lost->since, lost->until, lost->count, lost->lower_bound};
-	return send_loss(losses, record->cpu, loss, record->time, error);
+	/* A loss is taken whatever its time, which in a damaged record may not fit in the file. */
+	const uint64_t latest = INT64_MAX;
+	struct event_loss loss = {kind, MIN(lost->since, latest), MIN(lost->until, latest),
+				  lost->count, lost->lower_bound};
+	return send_loss(losses, record->cpu, loss, MIN(record->time, latest), error);
 }
 
 static int end_throttle(struct losses *losses, struct throttle *throttle, uint64_t time,
