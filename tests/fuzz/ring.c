@@ -27,6 +27,7 @@ enum {
 	STEP_NS = 1000,
 	MEMORY_STRIDE = 0x1000,
 	MEMORY_END = 0x20000,
+	PC_REGISTER = 8, /* in a sample on x86-64 */
 };
 
 enum step {
@@ -92,20 +93,26 @@ static size_t read_memory(void *context UNUSED, uint32_t tid UNUSED, uint64_t ad
 	return size;
 }
 
+static struct object *workload(void)
+{
+	static struct object *object;
+	struct error error;
+	if (!object)
+		REQUIRE(object_open_fd(open("workload", O_RDONLY | O_CLOEXEC), &object, &error) ==
+			0);
+	return object;
+}
+
 static int map(void *context UNUSED, const struct capture_mapper *mapper UNUSED,
 	       const struct perf_mapping *mapping, struct capture_module **module, uint64_t *bias,
-	       struct error *error)
+	       struct error *error UNUSED)
 {
-	static struct object *workload;
-	if (!workload)
-		REQUIRE(object_open_fd(open("workload", O_RDONLY | O_CLOEXEC), &workload, error) ==
-			0);
 	bool jit = strcmp(mapping->path, "//anon") == 0;
 	*module = calloc(1, sizeof(**module));
 	REQUIRE(*module);
 	(*module)->identity =
 		(struct event_module){.kind = jit ? MODULE_JIT : MODULE_PROGRAM, .path = "/app"};
-	(*module)->object = jit ? NULL : workload;
+	(*module)->object = jit ? NULL : workload();
 	*bias = mapping->start - mapping->offset;
 	return 0;
 }
@@ -250,6 +257,32 @@ static struct buffer sample_with_stack(void)
 	return fields;
 }
 
+/* Two frames of generated code, with frame pointers, under the entry. `size` bytes are copied. */
+static struct buffer sample_in_jit(uint64_t sp, uint64_t size)
+{
+	const uint64_t entry_return = object_entry(workload()) + 33; /* in glibc's _start */
+	struct buffer fields = FAKE_WORDS(0, PERF_SAMPLE_REGS_ABI_64);
+	for (int i = 0; i < __builtin_popcountll(unwind_perf_mask(EM_X86_64)); i++)
+		buffer_add_u64(&fields, i == PC_REGISTER ? 0x9020 : sp);
+	const uint64_t stack[] = {32, sp + 16, 0x9040, 0, entry_return, size};
+	buffer_add(&fields, stack, sizeof(stack));
+	return fields;
+}
+
+/* Cut and whole stacks in turn. Their sp is where the live memory has the second one's bytes. */
+static void add_deep_samples(struct buffer *seed)
+{
+	size_t start = seed->size;
+	add_record(seed, PERF_RECORD_SAMPLE, 0, ID_SAMPLES, sample_in_jit(MEMORY_END, 16));
+	size_t to_stack = seed->size - start - 5 * sizeof(uint64_t);
+	while ((seed->size + to_stack) % sizeof(uint64_t))
+		buffer_add_u8(seed, STEP_DRAIN);
+	uint64_t sp = MEMORY_END / 2 + seed->size + to_stack;
+	for (int i = 0; i < 4; i++)
+		add_record(seed, PERF_RECORD_SAMPLE, 0, ID_SAMPLES,
+			   sample_in_jit(sp, i == 2 ? 32 : 16));
+}
+
 void seed_ring(struct cursor ignored UNUSED, struct buffer *seed)
 {
 	const uint64_t task = fake_pair(10, 10), child = fake_pair(11, 10);
@@ -262,6 +295,7 @@ void seed_ring(struct cursor ignored UNUSED, struct buffer *seed)
 		   fake_with_text(FAKE_WORDS(task, 0x9000, 0x1000, 0), "//anon"));
 	add_record(seed, PERF_RECORD_FORK, 0, ID_TRACKING, FAKE_WORDS(child, child, 1));
 	add_record(seed, PERF_RECORD_SAMPLE, 0, ID_SAMPLES, sample_with_stack());
+	add_deep_samples(seed);
 	add_record(seed, PERF_RECORD_SAMPLE, 0, ID_GROUP, FAKE_WORDS(1000, 2, 7, 8));
 	buffer_add_u8(seed, STEP_DRAIN);
 	for (enum event_id id = ID_SWITCHES; id <= ID_WAKINGS; id++)
