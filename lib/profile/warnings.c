@@ -187,7 +187,7 @@ static const char *remedy_for_truncation(const struct profile *profile,
 	if (in_jit && sum_tallies(profile, TALLY_JVM_WITHOUT_FLAG))
 		return "start the JVM with -XX:+PreserveFramePointer";
 	if (in_jit && sum_tallies(profile, TALLY_JVM_UNREADABLE))
-		return "the JVM could not be read to see whether it has -XX:+PreserveFramePointer; record it as root, and while it runs";
+		return "the JVM could not be read to see whether it has -XX:+PreserveFramePointer; that takes a 64-bit HotSpot, recorded as root and while it runs";
 	if (by_frame_pointer)
 		return "record with --call-graph dwarf";
 	if (in_jit)
