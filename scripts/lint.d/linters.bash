@@ -29,15 +29,11 @@ linters_for() {
 }
 
 lint_format() {
-	clang-format --dry-run --Werror "$1"
+	clang-format --dry-run --Werror "$@"
 }
 
 lint_modules() {
 	awk -f scripts/lint.d/modules.awk scripts/lint.d/modules.txt "$1"
-}
-
-lint_modules_inputs() {
-	echo scripts/lint.d/modules.* "$1"
 }
 
 lint_tidy() {

@@ -34,9 +34,13 @@ seed_objects() {
 
 seed_recordings() {
 	local record=("$BIN/flamerec-record" -q) file
-	"${record[@]}" -F 200 -o seeds/frec/samples -- ./workload
-	"${record[@]}" -F 50 --count task-clock,page-faults -I 20 -o seeds/frec/counters -- ./workload
-	"${record[@]}" -F 200 --wakers -o seeds/frec/wakers -- sh -c 'sleep 0.01 | cat'
+	# These programs are static, or else each run would spend its time inflating libc's debug info.
+	cc -O1 -g -static "$ROOT/tests/workloads/three_jobs.c" -o static_jobs
+	cc -O1 -g -static -pthread -D_GNU_SOURCE -I"$ROOT" "$ROOT/tests/workloads/timed_waits.c" -o static_waits
+	cp static_jobs static_waits "symfs$PWD"
+	"${record[@]}" -F 200 -o seeds/frec/samples -- ./static_jobs
+	"${record[@]}" -F 50 --count task-clock,page-faults -I 20 -o seeds/frec/counters -- ./static_jobs
+	"${record[@]}" -F 200 --wakers -o seeds/frec/wakers -- ./static_waits lock
 	for file in seeds/frec/*; do
 		FUZZ_TARGET=columns FUZZ_SEED_FROM=$file "$FUZZER" >"seeds/columns/${file##*/}"
 	done

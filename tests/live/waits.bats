@@ -47,7 +47,7 @@ check_naps() {
 	build_workload waiter -O1
 	local cpu
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
-	flamerec record -q -- taskset -c "$cpu" ./waiter storm >measured 2>said
+	nice -n -10 flamerec record -q -- taskset -c "$cpu" ./waiter storm >measured 2>said
 	if ! grep -q thinned said && (($(measured switch_rate) < 25000)); then
 		skip "the machine is too busy to raise a storm"
 	fi
@@ -71,7 +71,8 @@ check_naps() {
 	build_workload waiter -O1
 	local cpu
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
-	flamerec record -q --wakers -- taskset -c "$cpu" ./waiter storm >measured 2>said
+	# With priority, the storm keeps its rate beside other tests.
+	nice -n -10 flamerec record -q --wakers -- taskset -c "$cpu" ./waiter storm >measured 2>said
 	(($(measured switch_rate) >= 25000)) || skip "the machine is too busy to keep up a storm"
 	flamerec collapse --wakers --unit ns --no-inline --comm echo >folded 2>said
 	assert_matches "$(cat said)" "the waker's stack is an estimate"

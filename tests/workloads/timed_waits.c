@@ -44,8 +44,11 @@ FRAME long spin(long length);
 FRAME long spin(long length)
 {
 	long start = cpu_us();
+	/* Reading the clock is a system call, so a long spin does it seldom and stays in user code.
+	 */
+	long rounds = 50000 + 4 * length;
 	while (cpu_us() - start < length)
-		for (volatile int i = 0; i < 50000; i++) {
+		for (volatile long i = 0; i < rounds; i++) {
 		}
 	return cpu_us() - start;
 }
