@@ -64,6 +64,8 @@ record_mode() {
 	require_nobody
 	(($(cat /proc/sys/kernel/perf_event_paranoid) >= 2)) || skip "needs perf_event_paranoid=2"
 	build_workload timed_waits
+	# Being preempted costs the spin time in the kernel, which would not show under its name.
+	renice -n -20 -p "$BASHPID" >/dev/null || true
 	as_nobody flamerec record -q -- ./timed_waits syscalls >measured
 	flamerec collapse --wall >wall
 	assert_weight ';\[unsampled kernel\]$' wall "$(measured kernel)" 15 "$(measured stolen)"
