@@ -125,10 +125,15 @@ static void mark_idle_threads(struct profile *profile)
 
 static int hand_over(struct profile *profile, struct sums *sums)
 {
-	TRY(vector_reserve(&profile->entries, sums->all.count));
+	/* An entry is smaller than a sum, so the entries take over the sums' array. */
+	struct profile_entry *entries = (struct profile_entry *)sums->all.items;
+	size_t count = 0;
 	vector_for_each(sum, &sums->all)
 		if (sum->entry.count | sum->entry.period | sum->entry.ns)
-			TRY(vector_append(&profile->entries, sum->entry));
+			memmove(&entries[count++], &sum->entry, sizeof(*entries));
+	profile->entries.items = entries;
+	profile->entries.count = profile->entries.capacity = count;
+	sums->all.items = NULL;
 	vector_for_each(value, &sums->values)
 		TRY(vector_append(&profile->values, *value));
 	sums_deinit(sums);

@@ -61,17 +61,23 @@ int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values)
 	return 0;
 }
 
+/*
+ * The sums are the most that a reader holds, so they are added again into their own array, where
+ * each lands at or before its old place.
+ */
 int sums_merge(struct sums *sums)
 {
-	CLEANUP(sums_deinit) struct sums old = *sums;
-	*sums = (struct sums){0};
-	TRY(vector_reserve(&sums->all, old.all.count));
-	vector_for_each(sum, &old.all) {
-		const struct profile_entry *entry = &sum->entry;
+	CLEANUP(sums_deinit) struct sums old = {.values = sums->values, .index = sums->index};
+	hash_index_deinit(&old.index);
+	size_t count = sums->all.count;
+	*sums = (struct sums){.all = sums->all};
+	sums->all.count = 0;
+	for (size_t at = 0; at < count; at++) {
+		struct sum sum = sums->all.items[at];
 		const uint64_t *values =
-			entry->value_count ? &old.values.items[entry->first_value] : NULL;
-		if (entry->count | entry->period | entry->ns)
-			TRY(sums_add(sums, sum, values));
+			sum.entry.value_count ? &old.values.items[sum.entry.first_value] : NULL;
+		if (sum.entry.count | sum.entry.period | sum.entry.ns)
+			TRY(sums_add(sums, &sum, values));
 	}
 	return 0;
 }
