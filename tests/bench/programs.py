@@ -14,7 +14,11 @@ WORKLOADS = HERE / "workloads"
 COMPILE = ["g++", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 INTERPRET = ["/usr/bin/python3", WORKLOADS / "interpret.py"]
 QUERY = ["sqlite3", ":memory:", "-init", "/dev/null", f'.read "{WORKLOADS / "query.sql"}"']
-RUSTC = ["rustc", "-O", WORKLOADS / "words.rs", "-o", "words"]
+
+
+def rustc():
+    """The compiler itself, since the `rustc` on PATH may be a launcher."""
+    return Path(measure(["rustc", "--print", "sysroot"]).output.strip()) / "bin/rustc"
 
 
 @functools.cache

@@ -8,10 +8,9 @@ import os
 import re
 import shutil
 import tempfile
-from pathlib import Path
 
 import programs
-from measure import Failure, Unavailable, measure
+from measure import Failure, Unavailable
 from recorders import FLAMEREC
 from release import HigherIsBetter
 
@@ -35,7 +34,7 @@ def drop_from_cache(path):
 
 
 def cold_rustc():
-    root = Path(measure(["rustc", "--print", "sysroot"]).output.strip())
+    root = programs.rustc().parent.parent
     for pattern in ("bin/rustc", "lib/**/librustc_driver*", "lib/**/libLLVM*"):
         for path in root.glob(pattern):
             drop_from_cache(path)

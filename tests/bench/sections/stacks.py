@@ -23,7 +23,8 @@ WORKLOADS = {
     "query": (programs.QUERY, [], [99.5]),
 }
 if shutil.which("rustc"):
-    WORKLOADS["rustc"] = (programs.RUSTC, [], [99])
+    RUSTC = [programs.rustc(), "-O", programs.WORKLOADS / "words.rs", "-o", "words"]
+    WORKLOADS["rustc"] = (RUSTC, [], [99])
 
 
 def reaches_entry(frames):
