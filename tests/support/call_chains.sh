@@ -81,7 +81,8 @@ marked() {
 }
 
 # The kernel's chain gets as far as main()'s caller, and further if libc keeps frame pointers.
-BY_CHAIN="(\\[truncated\\]|_start);$TO_MAIN"
+# What lies beyond is joined, or else marked as missing.
+BY_CHAIN="(\\[truncated\\]|_start|_start;\\[gap\\]);$TO_MAIN"
 
 # For 'huge wide bottomless alternate', built with frame pointers.
 assert_routes_beyond_the_copy() {
