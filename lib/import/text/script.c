@@ -90,14 +90,13 @@ static int find_source(struct script *script, const struct script_heading *headi
 			      .source = {*source, string_pool_text(&script->events, *source + 1),
 					 .unit = UNIT_UNKNOWN, .flags = SOURCE_FROM_TEXT,
 					 .leader = *source}};
+	bool is_off_cpu = span_starts(name, "offcpu-time");
+	bool is_clock = span_starts(name, "cpu-clock") || span_starts(name, "task-clock");
 	if (heading->period)
-		event.source.unit =
-			span_starts(name, "cpu-clock") || span_starts(name, "task-clock")
-				? UNIT_NANOSECONDS
-				: UNIT_EVENTS;
-	if (!heading->has_time)
+		event.source.unit = is_clock || is_off_cpu ? UNIT_NANOSECONDS : UNIT_EVENTS;
+	if (!heading->has_time || heading->time_is_placeholder)
 		event.source.flags |= SOURCE_UNTIMED;
-	if (span_starts(name, "sched:"))
+	if (is_off_cpu || span_starts(name, "sched:"))
 		event.source.flags |= SOURCE_NEVER_ON_CPU;
 	return event_send(script->emitter->sink, &event, error);
 }
@@ -175,6 +174,8 @@ static int take_heading(struct script *script, struct script_heading *heading, s
 	}
 	struct open_event *open = &script->open;
 	*open = (struct open_event){.java = span_starts(heading->comm, "java")};
+	if (heading->time_is_placeholder)
+		heading->time = script->end;
 	TRY(start_at(script, heading->time, error));
 	TRY(script_threads_meet(&script->threads, heading, &open->action, error));
 	open->sample = (struct event){EVENT_SAMPLE, heading->tid, heading->cpu, heading->time,

@@ -41,9 +41,10 @@ static bool read_time(struct span word, struct script_heading *heading)
 {
 	__uint128_t ns;
 	if (!memchr(word.at, '.', word.size) || !span_take_decimal(&word, &ns) ||
-	    !span_is(word, ":") || ns > INT64_MAX)
+	    !span_is(word, ":") || ns > UINT64_MAX)
 		return false;
-	heading->time = (uint64_t)ns;
+	heading->time_is_placeholder = ns > INT64_MAX;
+	heading->time = heading->time_is_placeholder ? 0 : (uint64_t)ns;
 	return heading->has_time = true;
 }
 

@@ -10,6 +10,8 @@ struct script_heading {
 	uint32_t tid;
 	uint32_t cpu; /* or EVENT_NO_CPU */
 	bool has_time;
+	/* `perf record --off-cpu` dates its sums at the end of time. `time` is then 0. */
+	bool time_is_placeholder;
 	uint64_t time;
 	uint64_t period;   /* 0 if absent */
 	struct span event; /* may be empty */
