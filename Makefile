@@ -52,8 +52,8 @@ test-programs: unit-tests $(BUILD)/tests/damage $(BUILD)/tests/later_copy
 static:
 	$(MAKE) STATIC=1 programs
 
-# A program's own rules. They add the headers that they make under $(BUILD)/gen to GENERATED.
--include $(wildcard report/formats/*.mk report/formats/*/*.mk)
+# Rules for generated code. They add the headers that they make under $(BUILD)/gen to GENERATED.
+-include $(wildcard lib/*/*/*.mk report/formats/*.mk report/formats/*/*.mk)
 generated: $(GENERATED)
 
 # Each file under settings/ is rewritten only when its text changes, which rebuilds what depends on

@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/string_pool.h"
-#include "report/formats/pprof/pprof.pb-c.h"
+#include "import/pprof.pb-c.h"
 
 /* Zeroed is empty. */
 struct pprof_writer {
