@@ -51,6 +51,13 @@ static inline bool hash_index_next(const struct hash_index *index, struct hash_p
 	for (struct hash_probe probe = {(uint32_t)(hashed), (uint32_t)(hashed), 0}; \
 	     hash_index_next(index, &(probe));)
 
+/* Starts to load the memory that a lookup of `hash` will read first. */
+static inline void hash_index_prefetch(const struct hash_index *index, uint64_t hash)
+{
+	if (index->slots)
+		__builtin_prefetch(&index->slots[hash & index->mask]);
+}
+
 /* Returns 0 or -ENOMEM. */
 MUST_CHECK int hash_index_add(struct hash_index *index, uint64_t hash, uint32_t id);
 

@@ -14,6 +14,7 @@ enum {
 struct collector {
 	struct profile *profile;
 	struct sums *sums;
+	struct sum_batch batch;
 	struct replay_position at;
 	/*
 	 * The names of generated code come after the samples that need them. So sums with such code
@@ -29,12 +30,24 @@ static void collector_deinit(struct collector *collector)
 	vector_deinit(&collector->held);
 }
 
+/* Sums reach the table in the order in which they come here. */
+static int pass_on(struct collector *collector, const struct sum *sum, const uint64_t *values)
+{
+	struct sum_batch *batch = &collector->batch;
+	if (batch->count == SUM_BATCH_MAX || sum->entry.value_count)
+		TRY(sums_add_batch(collector->sums, batch));
+	if (sum->entry.value_count)
+		return sums_add(collector->sums, sum, values);
+	batch->items[batch->count++] = *sum;
+	return 0;
+}
+
 static int release_held(struct collector *collector, size_t count)
 {
 	struct sum *held = collector->held.items;
 	for (size_t i = 0; i < count; i++) {
 		held[i].epoch = jit_dates_epoch(&collector->profile->refiner->dates, held[i].when);
-		TRY(sums_add(collector->sums, &held[i], NULL));
+		TRY(pass_on(collector, &held[i], NULL));
 	}
 	collector->held.count -= count;
 	if (collector->held.count)
@@ -50,11 +63,11 @@ static int add_sum(struct collector *collector, struct sum *sum, const uint64_t 
 		TRY(jit_dates_update(dates));
 	if (!jit_dates_matter(dates, sum->entry.stack) &&
 	    !jit_dates_matter(dates, sum->entry.waker.stack))
-		return sums_add(collector->sums, sum, values);
+		return pass_on(collector, sum, values);
 	if (sum->entry.value_count) {
 		/* Its values are only borrowed and cannot wait, so it is an epoch of its own. */
 		sum->epoch = sum->when;
-		return sums_add(collector->sums, sum, values);
+		return pass_on(collector, sum, values);
 	}
 	if (collector->held.count == HELD_MAX)
 		TRY(release_held(collector, HELD_MAX / 2));
@@ -208,5 +221,6 @@ int collect(struct profile *profile, struct sums *sums, struct error *error)
 		source->position = recording->sources.items[i].position;
 		source->unfiltered = recording->sources.items[i].samples;
 	}
-	return release_held(&collector, collector.held.count);
+	TRY(release_held(&collector, collector.held.count));
+	return sums_add_batch(sums, &collector.batch);
 }

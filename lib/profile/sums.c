@@ -28,9 +28,8 @@ static bool alike(const struct sum *first, const struct sum *second)
 }
 
 /* Gives the index of the sum that is like `sum`, and adds an empty one if there is none. */
-static int find_sum(struct sums *sums, const struct sum *sum, uint32_t *index)
+static int find_sum(struct sums *sums, const struct sum *sum, uint64_t hash, uint32_t *index)
 {
-	uint64_t hash = hash_sum(sum);
 	hash_index_for_each(probe, &sums->index, hash) {
 		*index = probe.id;
 		if (alike(&sums->all.items[probe.id], sum))
@@ -46,10 +45,11 @@ static int find_sum(struct sums *sums, const struct sum *sum, uint32_t *index)
 	return hash_index_add(&sums->index, hash, *index);
 }
 
-int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values)
+static int add_hashed(struct sums *sums, const struct sum *sum, uint64_t hash,
+		      const uint64_t *values)
 {
 	uint32_t index;
-	TRY(find_sum(sums, sum, &index));
+	TRY(find_sum(sums, sum, hash, &index));
 	struct profile_entry *total = &sums->all.items[index].entry;
 	total->count = add_saturating(total->count, sum->entry.count);
 	total->period = add_saturating(total->period, sum->entry.period);
@@ -61,17 +61,48 @@ int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values)
 	return 0;
 }
 
+int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values)
+{
+	return add_hashed(sums, sum, hash_sum(sum), values);
+}
+
+/*
+ * In a large table a lookup misses the cache twice, at the index and then at the sum, and that is
+ * half of a reader's time. Here the misses of the whole batch overlap.
+ */
+int sums_add_batch(struct sums *sums, struct sum_batch *batch)
+{
+	uint64_t hashes[SUM_BATCH_MAX];
+	size_t count = batch->count;
+	batch->count = 0;
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_sum(&batch->items[i]);
+		hash_index_prefetch(&sums->index, hashes[i]);
+	}
+	for (size_t i = 0; i < count; i++)
+		hash_index_for_each(probe, &sums->index, hashes[i]) {
+			const struct sum *likely_match = &sums->all.items[probe.id];
+			__builtin_prefetch(likely_match);
+			__builtin_prefetch(&likely_match->entry.count);
+			__builtin_prefetch(&likely_match->waker_stratum);
+			break;
+		}
+	for (size_t i = 0; i < count; i++)
+		TRY(add_hashed(sums, &batch->items[i], hashes[i], NULL));
+	return 0;
+}
+
 /*
  * The sums are the most that a reader holds, so they are added again into their own array, where
  * each lands at or before its old place.
  */
 int sums_merge(struct sums *sums)
 {
-	CLEANUP(sums_deinit) struct sums old = {.values = sums->values, .index = sums->index};
-	hash_index_deinit(&old.index);
+	CLEANUP(sums_deinit) struct sums old = {.values = sums->values};
 	size_t count = sums->all.count;
-	*sums = (struct sums){.all = sums->all};
+	*sums = (struct sums){.all = sums->all, .index = sums->index};
 	sums->all.count = 0;
+	hash_index_clear(&sums->index);
 	for (size_t at = 0; at < count; at++) {
 		struct sum sum = sums->all.items[at];
 		const uint64_t *values =

@@ -21,6 +21,19 @@ struct sums {
 /* `values` has sum->entry.value_count items. Gives 0 or -ENOMEM. */
 int sums_add(struct sums *sums, const struct sum *sum, const uint64_t *values);
 
+enum {
+	SUM_BATCH_MAX = 32
+};
+
+/* Sums that have no values, and are yet to be added. */
+struct sum_batch {
+	struct sum items[SUM_BATCH_MAX];
+	size_t count;
+};
+
+/* Empties the batch into the table, with the result of a sums_add() for each item in turn. */
+int sums_add_batch(struct sums *sums, struct sum_batch *batch);
+
 /* Joins those that have been edited to be alike, and drops the empty. Gives 0 or -ENOMEM. */
 int sums_merge(struct sums *sums);
 

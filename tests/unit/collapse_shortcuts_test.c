@@ -1,4 +1,5 @@
 /* The ways in which collapse saves time and memory must not show in its lines. */
+#include "lib/profile/sums.h"
 #include "tests/support/folding.h"
 
 TEST(like_named_threads_share_their_lines)
@@ -32,11 +33,41 @@ TEST(a_chain_of_frames_may_be_entered_or_round_to_nothing)
 	assert_folds(&scene, "--off-cpu --unit ms", "app;a;b;long;p;q;r;[sleeping] 3\n");
 }
 
+TEST(sums_added_in_batches_are_those_added_one_by_one)
+{
+	CLEANUP(sums_deinit) struct sums plain = {0};
+	CLEANUP(sums_deinit) struct sums batched = {0};
+	struct sum_batch batch = {0};
+	/* A key comes again within a batch and in later ones, and the table grows meanwhile. */
+	for (uint32_t i = 0; i < 5003; i++) {
+		struct sum sum = {.entry = {.thread = i % 3,
+					    .stack = (uint32_t)(hash_u64(i / 6) % 200),
+					    .count = 1,
+					    .period = i}};
+		assert_int_equal(sums_add(&plain, &sum, NULL), 0);
+		if (batch.count == SUM_BATCH_MAX)
+			assert_int_equal(sums_add_batch(&batched, &batch), 0);
+		batch.items[batch.count++] = sum;
+	}
+	assert_int_equal(sums_add_batch(&batched, &batch), 0);
+	assert_in_range(plain.all.count, 500, 600);
+	assert_int_equal(batched.all.count, plain.all.count);
+	for (size_t i = 0; i < plain.all.count; i++) {
+		const struct profile_entry *expected = &plain.all.items[i].entry;
+		const struct profile_entry *actual = &batched.all.items[i].entry;
+		assert_int_equal(actual->thread, expected->thread);
+		assert_int_equal(actual->stack, expected->stack);
+		assert_int_equal(actual->count, expected->count);
+		assert_int_equal(actual->period, expected->period);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(like_named_threads_share_their_lines),
 		cmocka_unit_test(a_chain_of_frames_may_be_entered_or_round_to_nothing),
+		cmocka_unit_test(sums_added_in_batches_are_those_added_one_by_one),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
