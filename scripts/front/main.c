@@ -74,6 +74,18 @@ static void find_sibling(const char *called_as, const char *command, char *path,
 	snprintf(path, size, "%.*sflamerec-%s", slash ? (int)(slash + 1 - self) : 0, self, command);
 }
 
+/*
+ * Without huge pages a reader spends a third of its time in page faults. glibc takes that setting
+ * only from the environment. The recorder is left out, since the recorded command would inherit it.
+ */
+static void ask_for_huge_pages(void)
+{
+	(void)setenv("GLIBC_TUNABLES",
+		     "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=0x400000:"
+		     "glibc.malloc.top_pad=0x1000000",
+		     0);
+}
+
 /* `arguments` starts with the command's name. Returns only on failure. */
 static int run(const char *called_as, char **arguments)
 {
@@ -86,6 +98,8 @@ static int run(const char *called_as, char **arguments)
 			arguments[0]);
 		return EXIT_WRONG_CALL;
 	}
+	if (!equals(arguments[0], "record"))
+		ask_for_huge_pages();
 	find_sibling(called_as, arguments[0], path, sizeof(path));
 	arguments[0] = path;
 	execvp(path, arguments);

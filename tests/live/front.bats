@@ -52,6 +52,15 @@ front_with_shell() {
 	assert_equal "$output" 'odd-name=1 B=2 '
 }
 
+@test "a reader is asked to use huge pages, unless the user has set glibc's tunables" {
+	front_with_shell
+	cp /bin/sh bin/flamerec-report
+	run -0 env -i bin/flamerec report -c '/usr/bin/printenv GLIBC_TUNABLES'
+	assert_matches "$output" '^glibc.malloc.hugetlb=1'
+	run -0 env -i GLIBC_TUNABLES=glibc.malloc.perturb=1 bin/flamerec report -c '/usr/bin/printenv GLIBC_TUNABLES'
+	assert_equal "$output" glibc.malloc.perturb=1
+}
+
 @test "a missing sibling is named" {
 	front_with_shell
 	run -127 bin/flamerec report
