@@ -77,6 +77,28 @@ MUST_CHECK int symbolizer_add_lines(struct symbolizer *symbolizer, const struct 
 MUST_CHECK int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *frame,
 				  uint64_t time, struct symbol_resolution *resolution);
 
+/* Where the source code of a function is. */
+struct symbol_definition {
+	const char *file; /* "" if unknown */
+	/*
+	 * A packed recording has only the places of instructions. This is then 0, and `file` is the
+	 * instruction's, which is usually the function's too.
+	 */
+	uint32_t line;
+};
+
+/*
+ * Finds the definition of the function at index `level` of the frame's resolution. `raw` is that of
+ * level 0. This reads a line table, which is slow.
+ */
+MUST_CHECK int symbolizer_find_definition(struct symbolizer *symbolizer,
+					  const struct event_frame *frame, const char *raw,
+					  uint32_t level, struct symbol_definition *definition);
+
+/* Finds what follows the name of a C++ or D function, such as "(int) const"; "" for any other. */
+MUST_CHECK int symbolizer_find_parameters(struct symbolizer *symbolizer, const char *raw,
+					  const char **parameters);
+
 /*
  * Returns the warning numbered `index`, or NULL after the last. There is one for each file that
  * could not be used, such as one with another build id. Warnings are never removed or repeated.

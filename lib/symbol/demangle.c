@@ -94,3 +94,35 @@ bool demangle(const char *raw, struct buffer *name)
 		buffer_add_text(name, STUB_SUFFIX);
 	return true;
 }
+
+static bool demangle_with_parameters(const char *raw, struct buffer *whole)
+{
+	if (raw[1] == 'D') {
+		AUTO_FREE char *text = dlang_demangle(raw, DMGL_NO_OPTS);
+		if (text)
+			buffer_add_text(whole, text);
+		return text;
+	}
+	return call_demangler(cplus_demangle_v3_callback, raw,
+			      DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT,
+			      whole);
+}
+
+bool demangle_parameters(const char *raw, struct buffer *parameters)
+{
+	/* A suffix such as ".cold" marks a piece of a function, and is no part of its signature. */
+	size_t length = strcspn(raw, "@.");
+	if (length > MANGLED_MAX)
+		return false;
+	char mangled[MANGLED_MAX + 1];
+	memcpy(mangled, raw, length);
+	mangled[length] = 0;
+	CLEANUP(buffer_deinit) struct buffer name = {0}, whole = {0};
+	bool found = demangle(mangled, &name) && demangle_with_parameters(mangled, &whole) &&
+		     whole.size > name.size && !memcmp(whole.bytes, name.bytes, name.size) &&
+		     whole.bytes[name.size] == '(';
+	if (found)
+		buffer_add(parameters, whole.bytes + name.size, whole.size - name.size);
+	parameters->failed |= name.failed || whole.failed;
+	return found;
+}

@@ -11,3 +11,9 @@
  * or if it or the result is unreasonably long.
  */
 bool demangle(const char *raw, struct buffer *name);
+
+/*
+ * Appends what demangle() leaves off the end of a C++ or D name: the parameter list and any
+ * qualifiers. Returns false if the name has none.
+ */
+bool demangle_parameters(const char *raw, struct buffer *parameters);

@@ -277,7 +277,25 @@ static void locate_call(struct unit *unit, Dwarf_Die *call, struct event_line *l
 	}
 }
 
-int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
+/* With link-time optimisation, the attribute and its table of files belong to another unit. */
+static void locate_definition(Dwarf_Die *function, struct event_line *level)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+	Dwarf_Files *files;
+	Dwarf_Die unit;
+	if (!dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &number))
+		level->line = (uint32_t)number;
+	if (!dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute),
+			     &number) &&
+	    dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
+	    !dwarf_getsrcfiles(&unit, &files, NULL)) {
+		const char *file = dwarf_filesrc(files, number, NULL, NULL);
+		level->file = file ? file : "";
+	}
+}
+
+int inlines_find(struct inlines *inlines, uint64_t address, enum source_place place,
 		 struct event_line levels[EVENT_LINES_MAX])
 {
 	/*
@@ -297,7 +315,7 @@ int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
 	}
 
 	levels[0] = (struct event_line){"", "", 0};
-	if (with_lines)
+	if (place == PLACE_OF_CODE)
 		locate_address(unit, address, &levels[0]);
 	if (id == NONE) /* assembly can have lines and no functions */
 		return levels[0].line != 0;
@@ -305,11 +323,13 @@ int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
 	for (int count = 1;; count++) {
 		struct scope *scope = &inlines->scopes.items[id];
 		levels[count - 1].function = scope_name(scope);
+		if (place == PLACE_OF_DEFINITION)
+			locate_definition(&scope->die, &levels[count - 1]);
 		id = scope->caller;
 		if (id == NONE)
 			return count;
 		levels[count] = (struct event_line){"", "", 0};
-		if (with_lines)
+		if (place == PLACE_OF_CODE)
 			locate_call(unit, &scope->die, &levels[count]);
 	}
 }

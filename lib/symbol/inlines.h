@@ -21,12 +21,18 @@ struct inlines *inlines_create(Dwarf *dwarf, const char *path);
 void inlines_destroy(struct inlines *inlines);
 DEFINE_DESTROY_GUARD(inlines)
 
+/* Which source file and line each level is given. Line tables are slow to read. */
+enum source_place {
+	PLACE_NONE,
+	PLACE_OF_CODE,	     /* of the instruction, or in an outer level of the inlined call */
+	PLACE_OF_DEFINITION, /* of the level's function */
+};
+
 /*
- * Fills `levels`, innermost first, with strings that live as long as the DWARF. Line tables are
- * slow to read, so files and lines are filled in only if `with_lines` is set. Returns the count, or
- * -ENOMEM.
+ * Fills `levels`, innermost first, with strings that live as long as the DWARF. Returns the count,
+ * or -ENOMEM.
  */
-MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, bool with_lines,
+MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, enum source_place place,
 			    struct event_line levels[EVENT_LINES_MAX]);
 
 /*

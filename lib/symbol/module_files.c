@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdarg.h>
 
-#include "lib/symbol/inlines.h"
 #include "lib/symbol/mappings.h"
 #include "object/functions.h"
 
@@ -224,12 +223,12 @@ static int load_dwarf(struct module_files *files)
 }
 
 static int find_lines(struct module_files *files, uint64_t address, const char *function,
-		      bool with_lines, struct event_line levels[EVENT_LINES_MAX])
+		      enum source_place place, struct event_line levels[EVENT_LINES_MAX])
 {
 	TRY(load_dwarf(files));
 	if (!files->inlines || !address_in_file(files, address, &address))
 		return 0;
-	int count = inlines_find(files->inlines, files->text + address, with_lines, levels);
+	int count = inlines_find(files->inlines, files->text + address, place, levels);
 	if (count <= 0 || !files->relocator)
 		return count;
 	/*
@@ -242,10 +241,10 @@ static int find_lines(struct module_files *files, uint64_t address, const char *
 }
 
 int module_files_lines(struct module_files *files, uint64_t address, const char *function,
-		       bool with_lines, struct event_line levels[EVENT_LINES_MAX])
+		       enum source_place place, struct event_line levels[EVENT_LINES_MAX])
 {
 	int lost_before = mappings_pages_lost();
-	int count = find_lines(files, address, function, with_lines, levels);
+	int count = find_lines(files, address, function, place, levels);
 	/*
 	 * The names point into the mapped file. Reading them now makes a lost page show up in the
 	 * check below, and not later in the caller.

@@ -9,6 +9,7 @@
 
 #include "base/string_pool.h"
 #include "lib/symbol/debuginfod.h"
+#include "lib/symbol/inlines.h"
 
 /* Where files are looked for, and the warnings about them. All modules share one. */
 struct file_sources {
@@ -51,5 +52,5 @@ MUST_CHECK int module_files_function(struct module_files *files, uint64_t addres
  * symbol there, or "".
  */
 MUST_CHECK int module_files_lines(struct module_files *files, uint64_t address,
-				  const char *function, bool with_lines,
+				  const char *function, enum source_place place,
 				  struct event_line levels[EVENT_LINES_MAX]);

@@ -147,7 +147,8 @@ static int find_lines(struct symbolizer *symbolizer, struct named_module *module
 	if (count)
 		return count;
 	if (may_have_files(&module->identity))
-		count = module_files_lines(&module->files, address, function, with_lines,
+		count = module_files_lines(&module->files, address, function,
+					   with_lines ? PLACE_OF_CODE : PLACE_NONE,
 					   symbolizer->lines);
 	if (count > 0 && *function)
 		symbolizer->lines[count - 1].function = "";
@@ -299,6 +300,42 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 					 options->lines);
 	TRY(count);
 	return fill_levels(symbolizer, module, function, (uint32_t)count, resolution);
+}
+
+int symbolizer_find_definition(struct symbolizer *symbolizer, const struct event_frame *frame,
+			       const char *raw, uint32_t level,
+			       struct symbol_definition *definition)
+{
+	*definition = (struct symbol_definition){.file = ""};
+	struct named_module *module = module_by_id(symbolizer, frame->module);
+	if (!module || *own_name(frame))
+		return 0;
+	int count = (int)known_names_lines(&module->names, frame->address, symbolizer->lines);
+	bool from_dwarf = !count && may_have_files(&module->identity);
+	if (from_dwarf)
+		count = module_files_lines(&module->files, frame->address, raw, PLACE_OF_DEFINITION,
+					   symbolizer->lines);
+	TRY(count);
+	/* A resolution leaves out the inlined levels that have no name, and so does this count. */
+	for (int i = count - 1; i >= 0; i--) {
+		const struct event_line *line = &symbolizer->lines[i];
+		if ((i < count - 1 && !*line->function) || level--)
+			continue;
+		definition->line = from_dwarf && *line->file ? line->line : 0;
+		definition->file = string_pool_copy(&symbolizer->strings, line->file);
+		break;
+	}
+	return definition->file ? 0 : -ENOMEM;
+}
+
+int symbolizer_find_parameters(struct symbolizer *symbolizer, const char *raw,
+			       const char **parameters)
+{
+	struct buffer *text = &symbolizer->text;
+	buffer_clear(text);
+	bool found = demangle_parameters(raw, text);
+	*parameters = string_pool_copy(&symbolizer->strings, found ? buffer_text(text) : "");
+	return *parameters ? buffer_status(text) : -ENOMEM;
 }
 
 const char *symbolizer_warning(const struct symbolizer *symbolizer, size_t index)
