@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include "base/buffer.h"
+#include "base/vector.h"
 #include "event/event.h"
 
 /* The name that takes the place of the frames when a sample or a wait has no stack. */
@@ -33,23 +35,38 @@ enum label_marker {
 	LABEL_MARKER_SEPARATOR,	    /* the wait's stack ends here, and its waker's begins */
 	LABEL_MARKER_INTERRUPT,	    /* the waker was an interrupt, not a thread */
 	LABEL_MARKER_UNKNOWN_WAKER, /* the waker is not known */
+	LABEL_MARKER_HIDDEN,	    /* --hide left none of the frames */
 };
+
+/*
+ * One of several functions that have the same name (profile/identity.h). Labels of one name stand
+ * for the same function if they point to the same identity, or if neither has one.
+ */
+struct function_identity {
+	bool needs_module; /* a function in a module of another name has its name too */
+	char detail[];	   /* what tells it apart within its module: "(int)", " [util.c]" or "" */
+};
+
+/* It owns the identities, which never move. */
+typedef VECTOR(struct function_identity *) identity_list;
+void identity_list_deinit(identity_list *identities);
 
 struct profile_label {
 	const char *name;     /* as in a folded line */
 	const char *function; /* the name without "_[k]", "_[j]" or what --lines adds */
 	const char *file;     /* the source file with --lines, and otherwise "" */
+	const char *raw; /* as the symbol table or the debug info spells it; NULL for no code */
+	const struct function_identity *identity; /* NULL unless other functions have its name */
 	/*
-	 * A function's identity is its module and its first address there. That tells apart two
-	 * static functions or C++ overloads of one name. `start` is 0 where no symbol gives it: for
-	 * inlined or unnamed code, and for names that were imported as text.
+	 * The function's first address in its module. It is 0 where no symbol gives it: for inlined
+	 * or unnamed code, and for names that were imported as text.
 	 */
 	uint64_t start;
 	uint32_t module;
 	uint32_t line;
-	enum label_kind kind;
-	enum label_marker marker;
-	enum task_state state; /* for LABEL_WAIT */
+	enum label_kind kind : 8;
+	enum label_marker marker : 8;
+	enum task_state state : 8; /* for LABEL_WAIT */
 	bool inlined;
 	bool unnamed;	/* no symbol covers the code, so its name is made up */
 	bool by_offset; /* that name is "module+0x1234" */
@@ -57,6 +74,13 @@ struct profile_label {
 
 /* "program", "library", "kernel", "jit", "unknown", "marker", "wait", "thread" or "root". */
 const char *label_kind_name(enum label_kind kind);
+
+/* Appends the name, with its identity's detail after the function: "over(int)", "put [util.c]". */
+void label_add_qualified_name(struct buffer *out, const struct profile_label *label);
+
+/* The same, and then " in MODULE" if that is needed to tell the function from all others. */
+void label_add_unique_name(struct buffer *out, const struct profile_label *label,
+			   const char *module);
 
 /* The labels that stand for no code. Their strings are static. */
 struct profile_label label_of_marker(enum label_marker marker);

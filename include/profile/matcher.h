@@ -1,6 +1,6 @@
 /*
- * Applies the part of a selection that needs names or totals: --state, --grep, --exclude and
- * --no-idle. Each stack is matched once, so asking about an event costs next to nothing.
+ * Applies the part of a selection that needs names or totals: --state, --grep, --exclude, --focus
+ * and --no-idle. Each stack is matched once, so asking about an event costs next to nothing.
  */
 #pragma once
 

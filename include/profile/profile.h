@@ -123,6 +123,8 @@ struct profile {
 	VECTOR(struct profile_frame_names) frame_names; /* by frame */
 	VECTOR(uint32_t) frame_labels;
 	VECTOR(const char *) naming_notes; /* what went wrong in looking for debug info */
+	identity_list identities;	   /* empty without profile_identify() */
+	struct reshaper *reshaper;	   /* NULL unless profile_reshape() had something to do */
 };
 
 /*
@@ -141,7 +143,7 @@ static inline const struct table_stack *profile_stack(const struct profile *prof
 /* Describes a frame as the symbolizer needs it, and gives the time at which to ask for its name. */
 uint64_t profile_frame(const struct profile *profile, uint32_t id, struct event_frame *frame);
 
-/* The label of the innermost function of a stack that is not 0. */
+/* The label of the innermost function that results show of a stack that is not 0. */
 const struct profile_label *profile_leaf_label(const struct profile *profile, uint32_t stack);
 
 /* Whether results list the thread: the selection leaves something of it. */
@@ -158,6 +160,12 @@ struct profile_path {
 	VECTOR(uint32_t) labels;
 };
 
-/* Replaces `path` with a stack's labels, outermost first. Gives 0 or -ENOMEM. */
+/*
+ * Replaces `path` with the labels that results show of a stack, outermost first. Gives 0 or
+ * -ENOMEM.
+ */
 int profile_stack_path(const struct profile *profile, uint32_t stack, struct profile_path *path);
+
+/* The same without --focus, --hide and --fold-recursion, for judging what a thread was doing. */
+int profile_recorded_path(const struct profile *profile, uint32_t stack, struct profile_path *path);
 void profile_path_deinit(struct profile_path *path);

@@ -15,6 +15,12 @@ typedef VECTOR(uint32_t) id_list;
 typedef VECTOR(regex_t) regex_list;
 typedef VECTOR(const char *) path_list;
 
+struct pattern {
+	regex_t regex;
+	const char *text; /* as it was typed; borrowed */
+};
+typedef VECTOR(struct pattern) pattern_list;
+
 /* An empty list lets everything through. It owns its lists. */
 struct selection {
 	/* A replay applies these, since it can tell from each event alone. */
@@ -30,6 +36,11 @@ struct selection {
 	regex_list greps;
 	regex_list excludes;
 	bool no_idle;
+	/* These change the stacks that pass, and --focus is also a filter: see profile/reshape.h.
+	 */
+	pattern_list focuses;
+	pattern_list hides;
+	bool fold_recursion;
 };
 
 void selection_deinit(struct selection *selection);
@@ -39,6 +50,9 @@ bool selection_is_by_task(const struct selection *selection);
 
 /* Whether no filter at all is in force. */
 bool selection_is_everything(const struct selection *selection);
+
+/* The first of --focus, --hide and --fold-recursion that is in force, or NULL. */
+const char *selection_reshaping_flag(const struct selection *selection);
 
 /* Fills an empty buffer with the flags that are in force: "--comm and --time", or nothing. */
 void selection_describe(const struct selection *selection, struct buffer *out);

@@ -91,7 +91,7 @@ static int blame_filters(const struct profile *profile, const char *what, const 
 				 units_duration(filter->from).text,
 				 units_duration(profile->unfiltered_duration).text,
 				 profile->unfiltered_duration / NS_PER_MS + 1);
-	bool by_name = filter->greps.count || filter->excludes.count;
+	bool by_name = filter->greps.count || filter->excludes.count || filter->focuses.count;
 	return error_set(error, ENODATA,
 			 "no %s passed %s; leave out a filter, or see what there is with: flamerec "
 			 "report --view %s %s",

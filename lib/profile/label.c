@@ -1,6 +1,8 @@
 /* The spelling of labels that does not depend on any recording. */
 #include "profile/label.h"
 
+#include "base/text.h"
+
 static struct profile_label label_named(const char *name, enum label_kind kind)
 {
 	return (struct profile_label){.name = name, .function = name, .file = "", .kind = kind};
@@ -16,6 +18,7 @@ struct profile_label label_of_marker(enum label_marker marker)
 		[LABEL_MARKER_SEPARATOR] = "--",
 		[LABEL_MARKER_INTERRUPT] = "[interrupt]",
 		[LABEL_MARKER_UNKNOWN_WAKER] = "[unknown waker]",
+		[LABEL_MARKER_HIDDEN] = "[hidden]",
 	};
 	struct profile_label label = label_named(names[marker], LABEL_MARKER);
 	label.marker = marker;
@@ -37,4 +40,29 @@ struct profile_label label_of_wait(enum task_state state)
 struct profile_label label_of_root(void)
 {
 	return label_named("all", LABEL_ROOT);
+}
+
+void label_add_qualified_name(struct buffer *out, const struct profile_label *label)
+{
+	buffer_add_text(out, label->function);
+	if (label->identity)
+		buffer_add_text(out, label->identity->detail);
+	buffer_add_text(out, label->name + strlen(label->function));
+}
+
+void label_add_unique_name(struct buffer *out, const struct profile_label *label,
+			   const char *module)
+{
+	label_add_qualified_name(out, label);
+	if (label->identity && label->identity->needs_module && *module) {
+		buffer_add_text(out, " in ");
+		text_add_printable(out, module);
+	}
+}
+
+void identity_list_deinit(identity_list *identities)
+{
+	vector_for_each(identity, identities)
+		free(*identity);
+	vector_deinit(identities);
 }

@@ -1,5 +1,7 @@
 #include "profile/matcher.h"
 
+#include "profile/reshape.h"
+
 enum {
 	MATCHES_GREP = 1 << 0,
 	MATCHES_EXCLUDE = 1 << 1,
@@ -62,6 +64,8 @@ bool profile_matcher_keeps(const struct profile_matcher *matcher, uint32_t threa
 	if (filter->states && !(filter->states & 1U << state))
 		return false;
 	if (filter->no_idle && profile->threads.items[thread].idle)
+		return false;
+	if (profile->reshaper && !profile_is_in_focus(profile, stack, waker_stack))
 		return false;
 	if (!matcher->stack_matches.count)
 		return true;

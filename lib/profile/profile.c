@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "lib/profile/refiner.h"
+#include "profile/reshape.h"
 
 void profile_deinit(struct profile *profile)
 {
@@ -14,6 +15,8 @@ void profile_deinit(struct profile *profile)
 	vector_deinit(&profile->frame_names);
 	vector_deinit(&profile->frame_labels);
 	vector_deinit(&profile->naming_notes);
+	identity_list_deinit(&profile->identities);
+	reshaper_destroy(profile->reshaper);
 }
 
 uint64_t profile_frame(const struct profile *profile, uint32_t id, struct event_frame *frame)
@@ -23,6 +26,8 @@ uint64_t profile_frame(const struct profile *profile, uint32_t id, struct event_
 
 const struct profile_label *profile_leaf_label(const struct profile *profile, uint32_t stack)
 {
+	if (profile->reshaper)
+		return &profile->labels.items[reshaper_leaf(profile->reshaper, stack)];
 	struct profile_frame_names names =
 		profile->frame_names.items[profile_stack(profile, stack)->frame];
 	return &profile->labels.items[profile->frame_labels.items[names.first + names.count - 1]];
@@ -36,7 +41,7 @@ uint64_t profile_thread_life(const struct profile_thread *thread)
 	return life;
 }
 
-int profile_stack_path(const struct profile *profile, uint32_t stack, struct profile_path *path)
+int profile_recorded_path(const struct profile *profile, uint32_t stack, struct profile_path *path)
 {
 	path->labels.count = 0;
 	for (; stack; stack = profile_stack(profile, stack)->parent) {
@@ -52,6 +57,14 @@ int profile_stack_path(const struct profile *profile, uint32_t stack, struct pro
 		labels[low] = labels[high - 1];
 		labels[high - 1] = inner;
 	}
+	return 0;
+}
+
+int profile_stack_path(const struct profile *profile, uint32_t stack, struct profile_path *path)
+{
+	TRY(profile_recorded_path(profile, stack, path));
+	if (profile->reshaper)
+		reshaper_apply(profile->reshaper, path);
 	return 0;
 }
 

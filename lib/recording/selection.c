@@ -8,6 +8,12 @@ void selection_deinit(struct selection *selection)
 		regfree(regex);
 	vector_for_each(regex, &selection->excludes)
 		regfree(regex);
+	vector_for_each(pattern, &selection->focuses)
+		regfree(&pattern->regex);
+	vector_for_each(pattern, &selection->hides)
+		regfree(&pattern->regex);
+	vector_deinit(&selection->focuses);
+	vector_deinit(&selection->hides);
 	vector_deinit(&selection->pids);
 	vector_deinit(&selection->tids);
 	vector_deinit(&selection->comms);
@@ -20,13 +26,22 @@ bool selection_is_by_task(const struct selection *selection)
 {
 	return selection->pids.count || selection->tids.count || selection->comms.count ||
 	       selection->greps.count || selection->excludes.count || selection->states ||
-	       selection->min_wait || selection->no_idle;
+	       selection->min_wait || selection->no_idle || selection->focuses.count;
 }
 
 bool selection_is_everything(const struct selection *selection)
 {
 	return !selection_is_by_task(selection) && !selection->cpus.cpus.count &&
 	       !selection->from && !selection->to;
+}
+
+const char *selection_reshaping_flag(const struct selection *selection)
+{
+	if (selection->focuses.count)
+		return "--focus";
+	if (selection->hides.count)
+		return "--hide";
+	return selection->fold_recursion ? "--fold-recursion" : NULL;
 }
 
 void selection_describe(const struct selection *selection, struct buffer *out)
@@ -40,6 +55,7 @@ void selection_describe(const struct selection *selection, struct buffer *out)
 		{"--time", selection->from || selection->to}, {"--state", selection->states},
 		{"--min-wait", selection->min_wait},	      {"--grep", selection->greps.count},
 		{"--exclude", selection->excludes.count},     {"--no-idle", selection->no_idle},
+		{"--focus", selection->focuses.count},
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(filters); i++)
 		if (filters[i].given)
