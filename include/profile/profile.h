@@ -23,6 +23,8 @@ struct profile_source {
 	uint64_t samples;
 	uint64_t period;     /* their sum */
 	uint64_t unfiltered; /* all its samples in the recording */
+	/* The sum of the squares of the periods, which says how unlike they are. */
+	double period_squares;
 };
 
 struct profile_loss {
@@ -43,6 +45,7 @@ struct profile_thread {
 	uint64_t start;	  /* of the first sample or interval */
 	uint64_t end;	  /* of the last */
 	uint64_t samples; /* of the on-CPU source */
+	uint64_t period;  /* the sum of their periods; their number, if they have none */
 	uint64_t sampled_ns;		 /* their periods, if those are times */
 	uint64_t time[TASK_STATE_COUNT]; /* nanoseconds; all 0 when switches were not recorded */
 	uint64_t switches;		 /* off a CPU */

@@ -94,6 +94,8 @@ static void total_threads(struct profile *profile, const struct sums *sums)
 				add_saturating(thread->time[entry->state], entry->ns);
 		} else if (entry->on_cpu) {
 			thread->samples = add_saturating(thread->samples, entry->count);
+			thread->period =
+				add_saturating(thread->period, entry->period ?: entry->count);
 			if (profile->sources.items[entry->source].is.unit == UNIT_NANOSECONDS)
 				thread->sampled_ns =
 					add_saturating(thread->sampled_ns, entry->period);

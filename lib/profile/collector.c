@@ -140,6 +140,9 @@ static int take_sample(void *context, const struct replay_sample *sample,
 	struct profile_source *source = &profile->sources.items[sample->source];
 	source->samples = add_saturating(source->samples, sample->count);
 	source->period = add_saturating(source->period, sample->period);
+	double period = (double)sample->period;
+	source->period_squares +=
+		period * (sample->count > 1 ? period / (double)sample->count : period);
 	extend_life(&profile->threads.items[sample->thread], sample->time, sample->time);
 	bool on_cpu = sample->source == collector->at.on_cpu_source;
 	/* With no switches to measure running time, a clock's period is all that is known of it. */

@@ -15,7 +15,7 @@ static int compare_busiest_first(const void *first, const void *second)
 	const struct profile_thread *b = *(const struct profile_thread *const *)second;
 	if (running_time(a) != running_time(b))
 		return COMPARE(running_time(b), running_time(a));
-	return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a, b);
+	return a->period != b->period ? COMPARE(b->period, a->period) : COMPARE(a, b);
 }
 
 int thread_list_build(struct thread_list *list, const struct profile *profile)

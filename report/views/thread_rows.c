@@ -45,9 +45,9 @@ static json_t *schedstat(const struct profile_thread *thread)
 }
 
 static json_t *thread_row(const struct profile *profile, const struct profile_thread *thread,
-			  uint64_t all_samples)
+			  uint64_t all_periods)
 {
-	bool watched = profile_thread_life(thread);
+	bool watched = profile_thread_life(thread) && profile->recording->has_switches;
 	bool sampled = false;
 	vector_for_each(input, &profile->recording->inputs)
 		sampled |= input->on_cpu_source != PROFILE_NONE;
@@ -55,7 +55,7 @@ static json_t *thread_row(const struct profile *profile, const struct profile_th
 		json_pack("{so so so}", "start_ns",
 			  profile->duration ? parts_moment(profile, thread->start) : json_null(),
 			  "samples", value_measured(sampled, thread->samples), "samples_percent",
-			  value_percent(thread->samples, all_samples));
+			  value_percent(thread->period, all_periods));
 	json_t *switches = json_pack(
 		"{so so so so so so}", "switches", value_measured(watched, thread->switches),
 		"preemptions", value_measured(watched, thread->preemptions), "migrations",
@@ -90,13 +90,13 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 			&report->warnings,
 			"--grep, --exclude and --state choose which threads are listed, and each one's figures cover all of its time"));
 	TRY(warn_of_partial_lives(report));
-	uint64_t all_samples = 0;
+	uint64_t all_periods = 0;
 	vector_for_each(thread, &list.threads)
-		all_samples += (*thread)->samples;
+		all_periods = add_saturating(all_periods, (*thread)->period);
 	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
 	json_t *rows = value_add_array(result, "threads");
 	for (size_t i = 0; i < MIN(list.threads.count, report_screen_limit(report)); i++)
-		TRY(value_append(rows, thread_row(profile, list.threads.items[i], all_samples)));
+		TRY(value_append(rows, thread_row(profile, list.threads.items[i], all_periods)));
 	return 0;
 }
 
