@@ -4,7 +4,14 @@
 #include "base/buffer.h"
 #include "profile/profile.h"
 
-/* "cycles" also names "cycles:u", unless there is a plain "cycles" too. */
+/* Its name in the input, which says its type of core even where its event's name does not. */
+const char *source_recorded_name(const struct profile *profile,
+				 const struct profile_source *source);
+
+/*
+ * "cycles" also names "cycles:u", unless there is a plain "cycles" too. It names that event on
+ * every type of core, and "cpu_atom/cycles/" names it on one.
+ */
 bool source_is_named(const struct profile *profile, const struct profile_source *source,
 		     const char *name);
 

@@ -21,6 +21,18 @@ struct profile_weights {
 	double ns_per_unit; /* on average; 0 if the unit does not convert to time */
 	const char *event;  /* the name of what was sampled; "" for waits alone */
 	bool rates_differ;  /* samples of unlike periods were merged */
+	/*
+	 * The periods vary, so the selected samples were shared out again by period. They still add
+	 * up to their number, but an amount is no longer the count of its entry's samples.
+	 */
+	bool by_period;
+	/* The events in one of those samples, on average. It is 0 if a unit was asked for. */
+	double mean_period;
+	/*
+	 * How many samples of one period would give shares as precise as these: what a margin of
+	 * error must go by. It is the number of samples unless their periods vary, and then fewer.
+	 */
+	double effective_samples;
 };
 
 /*

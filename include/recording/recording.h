@@ -61,11 +61,18 @@ struct recording_input {
 	uint32_t on_cpu_source; /* what --on-cpu takes from it, or RECORDING_NONE */
 };
 
-/* Sources of different inputs are one only if they were set up alike. */
+/*
+ * Sources of different inputs are one only if they were set up alike. The sources that perf makes
+ * for each type of core (event/name.h) stay apart but are one event, and `is.name` is that event's.
+ */
 struct recording_source {
 	struct event_source is; /* with `id` and `leader` as indexes in the recording */
 	uint32_t position;	/* of a SOURCE_MEMBER, among its leader's values */
 	uint64_t samples;
+	const char *recorded_name; /* "cpu_atom/cycles/P" */
+	const char *common_name;   /* "cycles:P"; NULL unless it is for one type of core */
+	uint32_t event;		   /* the first source of the same event */
+	bool is_off_cpu;	   /* its samples are the waits of `perf record --off-cpu` */
 };
 
 /* An unbroken stretch of what one recorder saw, however many segments and files it takes up. */
@@ -96,6 +103,9 @@ struct recording {
 	VECTOR(struct recording_thread) threads;
 	bool has_switches; /* in any input */
 	bool has_wakers;
+	bool has_off_cpu_samples;
+	/* The source that replays give for --on-cpu has no samples, so `inputs` name another. */
+	bool on_cpu_was_replaced;
 	uint64_t origin; /* the earliest recorder's start, from which moments count */
 
 	VECTOR(struct event_module) modules;
@@ -127,6 +137,22 @@ const char *recording_module_name(const struct recording *recording, uint32_t mo
 
 /* The size of all the inputs as stored, by which base/budget.h limits what they may cost. */
 uint64_t recording_stored(const struct recording *recording);
+
+/* Whether two sources are the same, or differ only in their type of core. Either may be none. */
+static inline bool recording_same_event(const struct recording *recording, uint32_t a, uint32_t b)
+{
+	return a == b || (a != RECORDING_NONE && b != RECORDING_NONE &&
+			  recording->sources.items[a].event == recording->sources.items[b].event);
+}
+
+/* Whether --on-cpu takes the samples of this source from some input. */
+bool recording_is_on_cpu(const struct recording *recording, uint32_t source);
+
+/* Whether all that it knows of waits is their time by stack, from `perf record --off-cpu`. */
+static inline bool recording_waits_are_samples(const struct recording *recording)
+{
+	return recording->has_off_cpu_samples && !recording->has_switches;
+}
 
 /* Whether its samples come evenly while a thread runs, and so can stand for running time. */
 bool source_tracks_running(const struct event_source *source);

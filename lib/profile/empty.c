@@ -38,7 +38,8 @@ static int require_samples(const struct profile *profile, struct error *error)
 				error, ENODATA,
 				"%s has counters and no samples; see them with: flamerec report --view counters",
 				subject(profile));
-	if (is_imported(profile) && profile->recording->has_switches)
+	if (is_imported(profile) &&
+	    (profile->recording->has_switches || profile->recording->has_off_cpu_samples))
 		return error_set(
 			error, ENODATA,
 			"%s has scheduling events but no CPU samples; see its waits with --off-cpu",
@@ -49,6 +50,20 @@ static int require_samples(const struct profile *profile, struct error *error)
 			 subject(profile));
 }
 
+/* Without switches, running time is known only from samples that each stand for a known time. */
+static int require_running_time(const struct profile *profile, struct error *error)
+{
+	vector_for_each(source, &profile->sources)
+		if (source->unfiltered && recording_is_on_cpu(profile->recording, source->is.id) &&
+		    !(source_tracks_running(&source->is) &&
+		      (source->is.unit == UNIT_NANOSECONDS || source->is.frequency)))
+			return error_set(
+				error, ENODATA,
+				"%s does not say how long its threads ran; see their waits with --off-cpu",
+				subject(profile));
+	return 0;
+}
+
 int profile_require(const struct profile *profile, const struct profile_query *query,
 		    struct error *error)
 {
@@ -57,6 +72,8 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 	if (query->weight == WEIGHT_ON_CPU)
 		return require_samples(profile, error);
 	bool wakers = query->weight == WEIGHT_WAKERS;
+	if (!wakers && recording_waits_are_samples(profile->recording))
+		return query->weight == WEIGHT_WALL ? require_running_time(profile, error) : 0;
 	if (is_imported(profile) &&
 	    (!profile->recording->has_switches || (wakers && !profile->recording->has_wakers)))
 		return error_set(

@@ -1,6 +1,7 @@
 #include "profile/sources.h"
 
 #include "base/text.h"
+#include "event/name.h"
 #include "profile/weights.h"
 
 static bool is_sampled(const struct profile_source *source)
@@ -8,18 +9,10 @@ static bool is_sampled(const struct profile_source *source)
 	return source->is.use != SOURCE_COUNTED && !(source->is.flags & SOURCE_BASELINE);
 }
 
-/* The length of the name without modifiers such as ":u". A tracepoint's ":event" is no modifier. */
-static size_t plain_length(const char *name)
-{
-	const char *colon = strrchr(name, ':');
-	bool modified = colon && !colon[1 + strspn(colon + 1, "ukhIGHpPSDW")];
-	return modified ? (size_t)(colon - name) : strlen(name);
-}
-
 bool sources_convert(const struct event_source *a, const struct event_source *b)
 {
-	size_t length = plain_length(a->name);
-	bool same_event = length == plain_length(b->name) && memcmp(a->name, b->name, length) == 0;
+	bool same_event = event_name_parts_equal(event_name_split(a->name).event,
+						 event_name_split(b->name).event);
 	return a->unit == b->unit && (a->unit != UNIT_EVENTS || same_event);
 }
 
@@ -35,25 +28,39 @@ void source_describe(struct buffer *out, const struct profile *profile,
 	text_add_printable(out, source->name);
 	buffer_printf(out, " (%s)", units[source->unit]);
 	vector_for_each(input, &profile->recording->inputs) {
-		if (input->on_cpu_source == source->id) {
+		if (recording_same_event(profile->recording, input->on_cpu_source, source->id)) {
 			buffer_printf(out, " of %s", input->name);
 			break;
 		}
 	}
 }
 
+const char *source_recorded_name(const struct profile *profile, const struct profile_source *source)
+{
+	return profile->recording->sources.items[source->is.id].recorded_name;
+}
+
+static bool has_name(const struct profile *profile, const struct profile_source *source,
+		     const char *name)
+{
+	const struct recording_source *known = &profile->recording->sources.items[source->is.id];
+	return is_sampled(source) && (!strcmp(known->recorded_name, name) ||
+				      (known->common_name && !strcmp(known->common_name, name)));
+}
+
 bool source_is_named(const struct profile *profile, const struct profile_source *source,
 		     const char *name)
 {
-	size_t length = strlen(name);
-	if (!is_sampled(source) || strncmp(source->is.name, name, length) != 0)
-		return false;
-	if (!source->is.name[length])
+	if (has_name(profile, source, name))
 		return true;
-	if (plain_length(source->is.name) != length)
+	struct event_name asked = event_name_split(name);
+	struct event_name own = event_name_split(source_recorded_name(profile, source));
+	if (!is_sampled(source) || asked.modifiers.left ||
+	    !event_name_parts_equal(asked.event, own.event) ||
+	    (asked.core_type.left && !event_name_parts_equal(asked.core_type, own.core_type)))
 		return false;
 	vector_for_each(other, &profile->sources)
-		if (is_sampled(other) && strcmp(other->is.name, name) == 0)
+		if (has_name(profile, other, name))
 			return false;
 	return true;
 }

@@ -1,11 +1,14 @@
 #include "profile/weights.h"
 
+#include "base/divider.h"
 #include "base/units.h"
+#include "event/name.h"
 #include "profile/share.h"
 #include "profile/sources.h"
 
 enum {
-	DECIMALS_MAX = 9
+	DECIMALS_MAX = 9,
+	SAMPLE_PARTS = 1000, /* what a sample is divided into, to be shared out by period */
 };
 
 struct weigher {
@@ -18,6 +21,7 @@ struct weigher {
 	VECTOR(uint32_t) chosen;
 	const struct profile_source *source; /* the first that is chosen */
 	uint32_t decimals;
+	struct divider by_period; /* shares the samples out, if weights->by_period */
 	struct buffer text;
 };
 
@@ -139,6 +143,19 @@ static enum profile_unit default_unit(const struct weigher *weigher)
 	return by_period ? PROFILE_UNIT_NS : PROFILE_UNIT_US;
 }
 
+/* One type of core is called by its full name, unless the others are shown too. */
+static const char *event_name_of(const struct weigher *weigher)
+{
+	const struct profile *profile = weigher->profile;
+	const struct profile_source *first = weigher->source;
+	if (!first)
+		return "";
+	if (weigher->query->weight == WEIGHT_EVENT &&
+	    event_name_split(weigher->query->event).core_type.left)
+		return source_recorded_name(profile, first);
+	return first->is.name;
+}
+
 static int choose_unit(struct weigher *weigher, struct error *error)
 {
 	struct profile_weights *weights = weigher->weights;
@@ -146,7 +163,7 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 	weights->unit = query->unit == PROFILE_UNIT_DEFAULT ? default_unit(weigher) : query->unit;
 	if (!profile_weight_is_sampled(query->weight) && !ns_in(weights->unit))
 		weights->unit = PROFILE_UNIT_US;
-	weights->event = weigher->source ? weigher->source->is.name : "";
+	weights->event = event_name_of(weigher);
 	weights->divisor = MAX(ns_in(weights->unit), 1);
 	if (weights->unit == PROFILE_UNIT_SAMPLES)
 		weights->divisor = power_of_ten(weigher->decimals);
@@ -165,6 +182,33 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 			 buffer_text(&weigher->text), profile_unit_name(weights->unit));
 }
 
+/*
+ * To keep to a frequency the kernel varies an event's period, which starts at 1. A count of samples
+ * then says for how long something went on, and not how much of it there was.
+ */
+static void plan_by_period(struct weigher *weigher)
+{
+	struct profile_weights *weights = weigher->weights;
+	if (weigher->query->unit != PROFILE_UNIT_DEFAULT || weights->unit != PROFILE_UNIT_SAMPLES ||
+	    !weigher->source || weigher->source->is.unit == UNIT_UNKNOWN)
+		return;
+	uint64_t count = 0, period = 0;
+	bool varies = false;
+	vector_for_each(entry, &weigher->profile->entries) {
+		if (entry->kind != ENTRY_SAMPLES || !is_wanted(weigher, entry))
+			continue;
+		varies |= (__uint128_t)entry->period * count != (__uint128_t)period * entry->count;
+		count = add_saturating(count, entry->count);
+		period = add_saturating(period, entry->period);
+	}
+	weights->mean_period = count ? (double)period / (double)count : 0;
+	weights->by_period = varies && count <= INT64_MAX / SAMPLE_PARTS;
+	if (!weights->by_period)
+		return;
+	weights->divisor = SAMPLE_PARTS;
+	weigher->by_period = (struct divider){.amount = count * SAMPLE_PARTS, .whole = period};
+}
+
 /* Running time that was not sampled counts as the samples that it would have given. */
 static uint64_t estimate(const struct weigher *weigher, const struct profile_entry *entry,
 			 const struct profile_source *source)
@@ -174,7 +218,9 @@ static uint64_t estimate(const struct weigher *weigher, const struct profile_ent
 		return entry->ns;
 	uint64_t samples = entry->ns / MAX(share_sample_time(source), 1);
 	if (unit == PROFILE_UNIT_SAMPLES)
-		return samples;
+		return weigher->weights->by_period
+			       ? MIN(samples, INT64_MAX / SAMPLE_PARTS) * SAMPLE_PARTS
+			       : samples;
 	return source->samples ? samples * (source->period / source->samples) : 0;
 }
 
@@ -207,6 +253,38 @@ static uint64_t time_of(const struct profile *profile, const struct profile_entr
 	return is_clock ? entry->period : entry->ns;
 }
 
+/*
+ * Kish's effective sample size is the square of the sum of the weights, over the sum of their
+ * squares. An entry hides how its own periods differ, so taking the entries' averages can only
+ * overstate it. The sources know the squares, but not which stacks a filter kept.
+ */
+static double effective_samples(const struct weigher *weigher)
+{
+	const struct profile *profile = weigher->profile;
+	const struct profile_weights *weights = weigher->weights;
+	double count = 0, sum = 0, squares = 0;
+	vector_for_each(weighed, &weights->entries) {
+		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
+		if (entry->kind != ENTRY_SAMPLES || !entry->count)
+			continue;
+		count += (double)entry->count;
+		sum += (double)weighed->amount;
+		squares += (double)weighed->amount * (double)weighed->amount / (double)entry->count;
+	}
+	if (!count || (weights->unit == PROFILE_UNIT_SAMPLES && !weights->by_period))
+		return count;
+	double effective = MIN(count, sum * sum / squares);
+	sum = squares = 0;
+	for (uint32_t id = 0; id < weigher->chosen.count; id++) {
+		const struct profile_source *source = &profile->sources.items[id];
+		sum += weigher->chosen.items[id] ? (double)source->period : 0;
+		squares += weigher->chosen.items[id] ? source->period_squares : 0;
+	}
+	effective = squares ? MIN(effective, sum * sum / squares) : effective;
+	/* Rounding errors must not make equal periods count for less than their number. */
+	return effective > count - 0.5 ? count : effective;
+}
+
 static int weigh_entries(struct weigher *weigher, struct error *error)
 {
 	const struct profile *profile = weigher->profile;
@@ -215,12 +293,16 @@ static int weigh_entries(struct weigher *weigher, struct error *error)
 	double ns = 0;
 	for (uint32_t i = 0; i < profile->entries.count; i++) {
 		const struct profile_entry *entry = &profile->entries.items[i];
-		if (!is_wanted(weigher, entry) ||
-		    !profile_matcher_keeps(&weigher->matcher, entry->thread, entry->state,
+		if (!is_wanted(weigher, entry))
+			continue;
+		/* A stack takes its share even if it is filtered out, so that no other gains. */
+		uint64_t amount = weights->by_period && entry->kind == ENTRY_SAMPLES
+					  ? divider_next(&weigher->by_period, entry->period)
+					  : amount_of(weigher, entry);
+		if (!profile_matcher_keeps(&weigher->matcher, entry->thread, entry->state,
 					   entry->stack, with_wakers ? entry->waker.stack : 0))
 			continue;
-		uint64_t amount = amount_of(weigher, entry);
-		if (!amount)
+		if (!amount && !(weights->by_period && entry->kind == ENTRY_SAMPLES))
 			continue;
 		weights->total = add_saturating(weights->total, amount);
 		if (weights->unit == PROFILE_UNIT_SAMPLES && entry->kind != ENTRY_SAMPLES)
@@ -228,14 +310,19 @@ static int weigh_entries(struct weigher *weigher, struct error *error)
 		ns += (double)time_of(profile, entry);
 		TRY(vector_append(&weights->entries, (struct weighed_entry){i, amount}));
 	}
-	if (!weights->total)
+	if (weights->by_period)
+		weights->estimated /= SAMPLE_PARTS;
+	if (!weights->entries.count)
 		return profile_explain_empty(profile, weigher->query, error);
 	if (weights->total > INT64_MAX)
 		return error_set(error, ERANGE, "the weights add up to more than 2^63");
 	if (weights->total + weights->divisor / 2 < weights->divisor)
 		return error_set(error, ENODATA, "nothing to show: the total rounds to 0 %s%s",
 				 profile_unit_name(weights->unit),
-				 ns_in(weights->unit) ? "; use --unit ns" : "");
+				 ns_in(weights->unit) ? "; use --unit ns"
+				 : weights->by_period ? " by period; count them with --unit samples"
+						      : "");
+	weights->effective_samples = effective_samples(weigher);
 	weights->ns_per_unit = ns_in(weights->unit)
 				       ? (double)ns_in(weights->unit)
 				       : ns / (double)weights->total * (double)weights->divisor;
@@ -247,6 +334,7 @@ static int weigh(struct weigher *weigher, struct error *error)
 	TRY(profile_require(weigher->profile, weigher->query, error));
 	TRY(choose_sources(weigher, error));
 	TRY(choose_unit(weigher, error));
+	plan_by_period(weigher);
 	TRY(profile_matcher_init(&weigher->matcher, weigher->profile));
 	return weigh_entries(weigher, error);
 }

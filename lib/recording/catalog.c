@@ -1,5 +1,6 @@
 #include "lib/recording/catalog.h"
 
+#include "event/name.h"
 #include "event/texts.h"
 #include "recording/replay.h"
 
@@ -77,9 +78,10 @@ static int define_note(struct catalog *catalog, const char *text)
 	return place == recording->notes.count ? vector_append(&recording->notes, text) : 0;
 }
 
-static bool same_setup(const struct event_source *a, const struct event_source *b)
+static bool same_setup(const struct recording_source *known, const struct event_source *b)
 {
-	return a->name == b->name && a->use == b->use && a->unit == b->unit &&
+	const struct event_source *a = &known->is;
+	return known->recorded_name == b->name && a->use == b->use && a->unit == b->unit &&
 	       a->status == b->status && a->flags == b->flags && a->frequency == b->frequency &&
 	       a->period == b->period && a->decimals == b->decimals && a->scale == b->scale &&
 	       a->label == b->label;
@@ -99,6 +101,48 @@ static uint32_t count_members(const struct catalog *catalog, uint32_t leader, ui
 	return count;
 }
 
+static int interpret_name(struct recording *recording, struct recording_source *source)
+{
+	struct event_name parts = event_name_split(source->is.name);
+	source->is_off_cpu =
+		source->is.unit == UNIT_NANOSECONDS &&
+		event_name_parts_equal(parts.event, event_name_split(EVENT_NAME_OFF_CPU).event);
+	recording->has_off_cpu_samples |= source->is_off_cpu;
+	if (!parts.core_type.left || source->is.use == SOURCE_COUNTED)
+		return 0;
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	buffer_add(&name, parts.event.at, parts.event.left);
+	if (parts.modifiers.left)
+		buffer_printf(&name, ":%.*s", (int)parts.modifiers.left, parts.modifiers.at);
+	const char *text = buffer_text(&name);
+	TRY(buffer_status(&name));
+	source->common_name = string_pool_copy(&recording->strings, text);
+	return source->common_name ? 0 : -ENOMEM;
+}
+
+/* Makes a new source one event with those that its segment has for other types of core. */
+static void join_core_types(const struct catalog *catalog, struct recording_source *source)
+{
+	struct recording_source *first = NULL;
+	for (uint32_t id = 0; source->common_name && id < catalog->sources.count; id++) {
+		uint32_t index = catalog_source(catalog, id);
+		struct recording_source *other =
+			index == RECORDING_NONE ? NULL : &catalog->recording->sources.items[index];
+		if (!other || other->common_name != source->common_name ||
+		    other->is.use != source->is.use)
+			continue;
+		/* The same event twice on one type of core would count everything twice. */
+		if (event_name_parts_equal(event_name_split(other->recorded_name).core_type,
+					   event_name_split(source->recorded_name).core_type))
+			return;
+		first = first ? first : other;
+	}
+	if (!first)
+		return;
+	source->event = first->event;
+	source->is.name = first->is.name = source->common_name;
+}
+
 static int define_source(struct catalog *catalog, struct event_source source, struct error *error)
 {
 	struct recording *recording = catalog->recording;
@@ -112,7 +156,7 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 		taken[catalog->sources.items[other]] |= other != id;
 	vector_for_each(known, &recording->sources) {
 		const struct event_source *is = &known->is;
-		if (same_setup(is, &source) && known->position == position &&
+		if (same_setup(known, &source) && known->position == position &&
 		    is->leader == (leader == RECORDING_NONE ? is->id : leader) &&
 		    !taken[1 + is->id])
 			return SET_MAPPED(&catalog->sources, id, is->id + 1);
@@ -122,8 +166,13 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 				 EVENT_SOURCES_MAX);
 	source.id = (uint32_t)recording->sources.count;
 	source.leader = leader == RECORDING_NONE ? source.id : leader;
-	TRY(vector_append(&recording->sources,
-			  (struct recording_source){.is = source, .position = position}));
+	struct recording_source added = {.is = source,
+					 .position = position,
+					 .recorded_name = source.name,
+					 .event = source.id};
+	TRY(interpret_name(recording, &added));
+	join_core_types(catalog, &added);
+	TRY(vector_append(&recording->sources, added));
 	return SET_MAPPED(&catalog->sources, id, source.id + 1);
 }
 

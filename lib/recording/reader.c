@@ -77,19 +77,42 @@ static int take_segment(struct reader *reader, const struct event *event, struct
 }
 
 /* --on-cpu takes the first clock or count of cycles, and failing that the first of any kind. */
-static void consider_source(struct reader *reader, uint32_t index)
+static bool is_better_on_cpu(const struct recording *recording, uint32_t index, uint32_t chosen)
 {
-	const struct recording_source *sources = reader->recording->sources.items;
+	const struct recording_source *sources = recording->sources.items;
 	const struct event_source *source = &sources[index].is;
-	uint32_t *chosen = &reader->on_cpu_source;
 	if (source->use != SOURCE_SAMPLED || source->status != SOURCE_WORKING ||
 	    (source->flags & (SOURCE_BASELINE | SOURCE_NEVER_ON_CPU)))
+		return false;
+	return chosen == RECORDING_NONE ||
+	       (!(source->flags & SOURCE_FROM_TEXT) && source_tracks_running(source) &&
+		!source_tracks_running(&sources[chosen].is));
+}
+
+static void consider_source(struct reader *reader, uint32_t index)
+{
+	if (is_better_on_cpu(reader->recording, index, reader->on_cpu_source))
+		vector_last(&reader->recording->inputs)->on_cpu_source = reader->on_cpu_source =
+			index;
+}
+
+/* That choice was made before any sample came. If it has none, it is made again. */
+static void replace_empty_source(struct recording *recording)
+{
+	uint32_t chosen = RECORDING_NONE;
+	vector_for_each(source, &recording->sources) {
+		if (!source->samples)
+			continue;
+		if (recording_is_on_cpu(recording, source->is.id))
+			return;
+		if (is_better_on_cpu(recording, source->is.id, chosen))
+			chosen = source->is.id;
+	}
+	if (chosen == RECORDING_NONE)
 		return;
-	if (*chosen == RECORDING_NONE ||
-	    (!(source->flags & SOURCE_FROM_TEXT) && source_tracks_running(source) &&
-	     !source_tracks_running(&sources[*chosen].is)))
-		*chosen = index;
-	vector_last(&reader->recording->inputs)->on_cpu_source = *chosen;
+	recording->on_cpu_was_replaced = true;
+	vector_for_each(input, &recording->inputs)
+		input->on_cpu_source = chosen;
 }
 
 static bool turns_on(const struct event *event, const char *key)
@@ -205,5 +228,6 @@ int reader_run(struct recording *recording, const struct step_sink *sink, struct
 				.on_cpu_source = RECORDING_NONE};
 	for (size_t i = 0; i < recording->options.path_count; i++)
 		TRY(read_input(&reader, recording->options.paths[i], error));
+	replace_empty_source(recording);
 	return end_span(&reader, error);
 }

@@ -62,6 +62,14 @@ uint64_t recording_stored(const struct recording *recording)
 	return stored;
 }
 
+bool recording_is_on_cpu(const struct recording *recording, uint32_t source)
+{
+	vector_for_each(input, &recording->inputs)
+		if (recording_same_event(recording, input->on_cpu_source, source))
+			return true;
+	return false;
+}
+
 bool source_tracks_running(const struct event_source *source)
 {
 	return source->unit == UNIT_NANOSECONDS ||

@@ -151,6 +151,14 @@ static bool is_selected(const struct replay *replay, const struct event *event, 
 	}
 }
 
+/* Whether it is a sample from `perf record --off-cpu` that --min-wait leaves out. */
+static bool is_short_wait(const struct replay *replay, const struct step *step)
+{
+	return step->event.type == EVENT_SAMPLE &&
+	       step->event.sample.period < replay->selection->min_wait &&
+	       replay->recording->sources.items[step->source].is_off_cpu;
+}
+
 static int send_sample(const struct replay *replay, const struct replay_event *taken,
 		       struct error *error)
 {
@@ -177,7 +185,7 @@ static int take_event(struct replay *replay, const struct step *step, struct err
 	if (taken.thread != SCHED_NO_THREAD && event->type != EVENT_SWITCH_IN &&
 	    event->type != EVENT_SWITCH_OUT)
 		TRY(thread_table_update(&replay->threads, taken.thread, event));
-	taken.selected = is_selected(replay, event, taken.thread);
+	taken.selected = is_selected(replay, event, taken.thread) && !is_short_wait(replay, step);
 	if (event->type == EVENT_SAMPLE && taken.selected && consumer->sample)
 		TRY(send_sample(replay, &taken, error));
 	else if (event->type == EVENT_SWITCH_IN)

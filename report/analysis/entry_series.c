@@ -6,7 +6,8 @@
 enum series_kind {
 	SERIES_COUNTS,		 /* an entry's samples */
 	SERIES_PERIODS,		 /* the same by period, where that varies */
-	SERIES_SAMPLED,		 /* the periods of all of a thread's samples */
+	SERIES_THREAD_COUNTS,	 /* all of a thread's samples */
+	SERIES_SAMPLED,		 /* the periods of all of those */
 	SERIES_STATE,		 /* the time in one state, with one stack and waker */
 	SERIES_SUBSAMPLED,	 /* the time in subsampled waits that have no stack of their own */
 	SERIES_SUBSAMPLED_WAKER, /* as SERIES_STATE, for the wake-ups that a subsample left out */
@@ -40,8 +41,8 @@ static int ask(struct string_pool *wanted, struct series_key key, uint32_t *seri
 static struct series_key sample_key(const char *comm, uint32_t thread, enum series_kind kind,
 				    uint32_t source, uint32_t stack)
 {
-	return (struct series_key){comm, thread, kind, source, kind == SERIES_SAMPLED ? 0 : stack,
-				   0,	 0};
+	return (struct series_key){
+		comm, thread, kind, source, kind >= SERIES_THREAD_COUNTS ? 0 : stack, 0, 0};
 }
 
 static struct series_key state_key(const char *comm, uint32_t thread, enum task_state state,
@@ -80,6 +81,16 @@ int entry_series_thread(struct string_pool *wanted, const struct profile_entry *
 		   running);
 }
 
+int entry_series_pool(struct string_pool *wanted, const struct profile_entry *entry,
+		      uint32_t *counts, uint32_t *periods)
+{
+	TRY(ask(wanted,
+		sample_key(entry->comm, entry->thread, SERIES_THREAD_COUNTS, entry->source, 0),
+		counts));
+	return ask(wanted, sample_key(entry->comm, entry->thread, SERIES_SAMPLED, entry->source, 0),
+		   periods);
+}
+
 static bool has_one_period(const struct profile_source *source)
 {
 	return source->period == source->samples * source->is.period;
@@ -88,7 +99,8 @@ static bool has_one_period(const struct profile_source *source)
 int entry_series_own(struct string_pool *wanted, const struct profile *profile,
 		     const struct profile_entry *entry, bool by_count, uint32_t *series)
 {
-	if (entry->kind == ENTRY_SAMPLES) {
+	if (entry->kind == ENTRY_SAMPLES ||
+	    (entry->kind == ENTRY_WAITS && entry->source != PROFILE_NONE)) {
 		by_count |= has_one_period(&profile->sources.items[entry->source]);
 		return ask(wanted,
 			   sample_key(entry->comm, entry->thread,
@@ -121,7 +133,8 @@ static int take_sample(void *context, const struct replay_sample *sample)
 		uint32_t series =
 			find_series(filling->wanted, sample_key(sample->comm, sample->thread, kind,
 								sample->source, sample->stack));
-		bool by_count = kind == SERIES_COUNTS || periods_alike || !sample->period;
+		bool by_count = kind == SERIES_COUNTS || kind == SERIES_THREAD_COUNTS ||
+				periods_alike || !sample->period;
 		if (series)
 			TRY(series_add_at(filling->set, filling->axis, series, sample->time,
 					  by_count ? sample->count : sample->period));

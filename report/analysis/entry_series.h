@@ -11,13 +11,17 @@
 
 #include "report/analysis/time_series.h"
 
-/* These two give the numbers of series, and return 0 or -ENOMEM. */
+/* These three give the numbers of series, and return 0 or -ENOMEM. */
 int entry_series_own(struct string_pool *wanted, const struct profile *profile,
 		     const struct profile_entry *entry, bool by_count, uint32_t *series);
 
 /* For an entry of samples: the series of all its thread's samples, and of its running time. */
 int entry_series_thread(struct string_pool *wanted, const struct profile_entry *entry,
 			uint32_t *sampled, uint32_t *running);
+
+/* For an entry of samples: the series of all its thread's samples, by count and by period. */
+int entry_series_pool(struct string_pool *wanted, const struct profile_entry *entry,
+		      uint32_t *counts, uint32_t *periods);
 
 int entry_series_fill(const struct string_pool *wanted, const struct profile *profile,
 		      const struct time_axis *axis, struct series_set *set, struct error *error);

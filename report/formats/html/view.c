@@ -16,12 +16,23 @@ enum view_column {
 	RUN_TIME_AMOUNTS,
 	BASE_AMOUNTS,
 	BASE_VARIANCES,
+	ROW_POOLED, /* this and the rest are empty unless samples are shared out by period */
+	POOL_THREADS,
+	POOL_COUNT_SERIES,
+	POOL_PERIOD_SERIES,
+	POOL_COUNTS,
+	POOL_PERIODS,
 	VIEW_COLUMNS,
 };
 
 struct row {
 	uint32_t node;
 	uint32_t weighed; /* an index in the entries of the tree's weights */
+};
+
+struct pool {
+	uint64_t count;
+	uint64_t period;
 };
 
 struct view_writer {
@@ -31,6 +42,8 @@ struct view_writer {
 	struct id_map run_times;       /* from a series of samples to its record, counted from 1 */
 	struct id_map stackless_nodes; /* the "[no stack]" child of each node that has one */
 	VECTOR(uint64_t) run_time_amounts;
+	struct id_map pool_places; /* by a pool's series of counts */
+	VECTOR(struct pool) pools;
 };
 
 static void view_writer_deinit(struct view_writer *writer)
@@ -39,6 +52,8 @@ static void view_writer_deinit(struct view_writer *writer)
 	id_map_deinit(&writer->run_times);
 	id_map_deinit(&writer->stackless_nodes);
 	vector_deinit(&writer->run_time_amounts);
+	id_map_deinit(&writer->pool_places);
+	vector_deinit(&writer->pools);
 }
 
 static int add_nodes(struct view_writer *writer)
@@ -117,8 +132,10 @@ static int add_row(struct view_writer *writer, const struct row *row, uint32_t p
 	uint32_t series = 0, run_time = 0;
 	if (viewer->axis.buckets)
 		TRY(entry_series_own(&viewer->series, &viewer->report->profile, entry,
-				     weights->unit == PROFILE_UNIT_SAMPLES, &series));
-	if (series && entry->kind == ENTRY_SAMPLES && writer->tree->query.weight == WEIGHT_WALL) {
+				     weights->unit == PROFILE_UNIT_SAMPLES && !weights->by_period,
+				     &series));
+	if (series && entry->kind == ENTRY_SAMPLES && writer->tree->query.weight == WEIGHT_WALL &&
+	    viewer->report->recording.has_switches) {
 		TRY(find_run_time(writer, entry, row->node, &run_time));
 		TRY(vector_resize(&writer->run_time_amounts, writer->run_times.count));
 		writer->run_time_amounts.items[run_time - 1] += weighed->amount;
@@ -128,6 +145,42 @@ static int add_row(struct view_writer *writer, const struct row *row, uint32_t p
 	column_add(&writer->columns[ROW_SERIES], series);
 	column_add(&writer->columns[ROW_RUN_TIMES], run_time);
 	column_add(&writer->columns[ROW_AMOUNTS], weighed->amount);
+	if (weights->by_period)
+		column_add(&writer->columns[ROW_POOLED], entry->kind == ENTRY_SAMPLES);
+	return 0;
+}
+
+static int add_to_pool(struct view_writer *writer, const struct profile_entry *entry)
+{
+	struct viewer *viewer = writer->viewer;
+	uint32_t counts, periods;
+	TRY(entry_series_pool(&viewer->series, entry, &counts, &periods));
+	const uint32_t *known = id_map_find(&writer->pool_places, counts);
+	uint32_t place = known ? *known : (uint32_t)writer->pools.count;
+	if (!known) {
+		TRY(id_map_set(&writer->pool_places, counts, place));
+		TRY(vector_append(&writer->pools, (struct pool){0}));
+		column_add(&writer->columns[POOL_THREADS],
+			   viewer->lane_of_thread.items[entry->thread]);
+		column_add(&writer->columns[POOL_COUNT_SERIES], counts);
+		column_add(&writer->columns[POOL_PERIOD_SERIES], periods);
+	}
+	struct pool *pool = &writer->pools.items[place];
+	pool->count = add_saturating(pool->count, entry->count);
+	pool->period = add_saturating(pool->period, entry->period);
+	return 0;
+}
+
+/* The pools include the samples that --grep and its like leave out of the view. */
+static int add_pools(struct view_writer *writer)
+{
+	vector_for_each(entry, &writer->viewer->report->profile.entries)
+		if (entry->kind == ENTRY_SAMPLES && entry->on_cpu)
+			TRY(add_to_pool(writer, entry));
+	vector_for_each(pool, &writer->pools) {
+		column_add(&writer->columns[POOL_COUNTS], pool->count);
+		column_add(&writer->columns[POOL_PERIODS], pool->period);
+	}
 	return 0;
 }
 
@@ -163,6 +216,8 @@ int viewer_add_view_part(struct viewer *viewer, const struct profile_tree *tree,
 	struct view_writer writer = {.viewer = viewer, .tree = tree};
 	TRY(add_nodes(&writer));
 	TRY(add_rows(&writer));
+	if (tree->weights.by_period)
+		TRY(add_pools(&writer));
 	return add_part(&writer, index);
 }
 

@@ -5,6 +5,10 @@
  * shared among its samples in that range. Such a row refers to a run-time record. That holds the
  * series of the thread's running time and of its samples, and the node that gets the running time
  * of a range with no sample.
+ *
+ * Where samples are shared out by period, it is the selected samples that are shared. So the view
+ * has a pool for each thread, with the number and the periods of all its samples, and marks the
+ * rows that draw on the pools.
  */
 #pragma once
 

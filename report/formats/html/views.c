@@ -25,13 +25,14 @@ static json_t *describe_view(const struct report *report, const struct profile_t
 		weights->unit != PROFILE_UNIT_SAMPLES && weights->unit != PROFILE_UNIT_EVENTS;
 	json_t *flags = is_event ? json_pack("[so]", "--event", value_text(query->event))
 				 : json_pack("[s+]", "--", weight);
-	return json_pack("{so so ss so so sb so sf so}", "id",
+	return json_pack("{so so ss so so sb sb so sf so}", "id",
 			 value_text(is_event ? query->event : weight), "title",
 			 value_text(is_event ? query->event : weight_captions[query->weight].title),
 			 "purpose", weight_captions[query->weight].purpose, "flags", flags, "unit",
 			 value_text(count_name ? count_name : profile_unit_name(weights->unit)),
-			 "isTime", is_time, "divisor", value_count(weights->divisor), "nsPerUnit",
-			 weights->ns_per_unit, "warnings", parts_warnings(warnings));
+			 "isTime", is_time, "byPeriod", weights->by_period, "divisor",
+			 value_count(weights->divisor), "nsPerUnit", weights->ns_per_unit,
+			 "warnings", parts_warnings(warnings));
 }
 
 static int add_view(struct viewer *viewer, const struct profile_query *query, bool is_asked,
@@ -99,7 +100,7 @@ static int offer(struct viewer *viewer, struct profile_query query, json_t *view
 
 /*
  * Whether a source needs a view of its own. It does not if it has no samples, or if another view
- * shows it: that of --on-cpu, of --event, or of an earlier source with the same name.
+ * shows it: that of --on-cpu, --off-cpu or --event, or of an earlier source with the same name.
  */
 static bool needs_own_view(const struct profile *profile, const struct profile_query *asked,
 			   const struct profile_source *source)
@@ -107,9 +108,11 @@ static bool needs_own_view(const struct profile *profile, const struct profile_q
 	if (!source->samples ||
 	    (asked->weight == WEIGHT_EVENT && !strcmp(asked->event, source->is.name)))
 		return false;
-	vector_for_each(input, &profile->recording->inputs)
-		if (input->on_cpu_source == source->is.id)
-			return false;
+	const struct recording *recording = profile->recording;
+	if (recording_is_on_cpu(recording, source->is.id) ||
+	    (recording->sources.items[source->is.id].is_off_cpu &&
+	     recording_waits_are_samples(recording)))
+		return false;
 	for (const struct profile_source *other = profile->sources.items; other < source; other++)
 		if (other->samples && !strcmp(other->is.name, source->is.name))
 			return false;

@@ -20,6 +20,7 @@ struct export
 	struct report *report;
 	struct pprof_writer writer;
 	VECTOR(struct column_type) columns;
+	size_t shown;		/* the column that pprof opens with */
 	struct error why_empty; /* why the first weight that was left out had no column */
 };
 
@@ -76,12 +77,19 @@ static int add_event_column(struct export *export, const char *name)
 						 .unit = PROFILE_UNIT_DEFAULT});
 }
 
-static bool is_on_cpu_source(const struct profile *profile, uint32_t source)
+/* Where periods vary, a count of samples gives the wrong shares, so the events go beside it. */
+static int add_period_column(struct export *export)
 {
-	vector_for_each(input, &profile->recording->inputs)
-		if (input->on_cpu_source == source)
-			return true;
-	return false;
+	CLEANUP(profile_weights_deinit) struct profile_weights weights = {0};
+	struct error ignored;
+	int result = profile_weigh(&export->report->profile, &(struct profile_query){0}, &weights,
+				   &ignored);
+	bool is_needed = result == 0 && (weights.by_period || weights.unit == PROFILE_UNIT_EVENTS);
+	if (!is_needed)
+		return result == -ENOMEM ? result : 0;
+	export->shown = export->columns.count;
+	return add_column(export, weights.event,
+			  (struct profile_query){.unit = PROFILE_UNIT_EVENTS});
 }
 
 /* Adds a column for the weight that was asked for or, if none was, for each one in the recording.
@@ -94,7 +102,12 @@ static int choose_columns(struct export *export)
 	if (asked->weight == WEIGHT_ON_CPU) {
 		TRY(add_column(export, "samples",
 			       (struct profile_query){.unit = PROFILE_UNIT_SAMPLES}));
+		size_t next = export->columns.count;
 		TRY(add_column(export, "cpu", (struct profile_query){.unit = PROFILE_UNIT_NS}));
+		if (export->columns.count > next)
+			export->shown = next;
+		else
+			TRY(add_period_column(export));
 	}
 	if (all || asked->weight == WEIGHT_OFF_CPU || asked->weight == WEIGHT_WAKERS)
 		TRY(add_column(
@@ -108,7 +121,8 @@ static int choose_columns(struct export *export)
 	if (asked->weight == WEIGHT_EVENT)
 		TRY(add_event_column(export, asked->event));
 	vector_for_each(source, &profile->sources)
-		if (all && source->samples && !is_on_cpu_source(profile, source->is.id))
+		if (all && source->samples &&
+		    !recording_is_on_cpu(profile->recording, source->is.id))
 			TRY(add_event_column(export, source->is.name));
 	return 0;
 }
@@ -135,12 +149,10 @@ static Pprof__ValueType value_type(struct pprof_writer *writer, const struct col
 static void write_header(struct export *export)
 {
 	const struct profile *profile = &export->report->profile;
-	const struct column_type *shown = export->columns.items;
+	const struct column_type *shown = &export->columns.items[export->shown];
 	vector_for_each(column, &export->columns) {
 		Pprof__ValueType type = value_type(&export->writer, column);
 		pprof_add_item(&export->writer, sample_types, &type);
-		if (!strcmp(column->type, "cpu"))
-			shown = column;
 	}
 	Pprof__ValueType period_type = value_type(&export->writer, shown);
 	Pprof__Profile header = PPROF__PROFILE__INIT;

@@ -163,10 +163,13 @@ static int emit_sample(struct trace *trace, const struct replay_sample *sample)
 		return 0;
 	const char *name =
 		sample->stack ? profile_leaf_label(profile, sample->stack)->name : PROFILE_NO_STACK;
+	json_t *args = json_pack("{so}", "event", value_text(source->name));
+	/* A sample that stands for more or less than the usual says for how much. */
+	if (source->unit != UNIT_UNKNOWN && sample->period != source->period)
+		args = value_join(args, json_pack("{so}", "period", value_count(sample->period)));
 	return emit_on_thread(trace, sample->thread, sample->time,
-			      json_pack("{ss ss ss so s{so}}", "ph", "i", "s", "t", "cat", "sample",
-					"name", value_text(*name ? name : "-"), "args", "event",
-					value_text(source->name)));
+			      json_pack("{ss ss ss so so}", "ph", "i", "s", "t", "cat", "sample",
+					"name", value_text(*name ? name : "-"), "args", args));
 }
 
 /*

@@ -65,6 +65,8 @@ export async function loadView(index) {
   const rows = { node: ids(), thread: ids(), series: ids(), runTime: ids(), amount: amounts() };
   const runTimes = { node: ids(), thread: ids(), running: ids(), sampled: ids(), amount: amounts() };
   const base = { amount: amounts(), variance: amounts() };
+  rows.pooled = column(Uint8Array);
+  const pools = { thread: ids(), countSeries: ids(), periodSeries: ids(), count: amounts(), period: amounts() };
   for (let row = 1; row < rows.node.length; row++) rows.node[row] += rows.node[row - 1];
-  return { tree, rows, runTimes, base };
+  return { tree, rows, runTimes, base, pools };
 }

@@ -24,7 +24,8 @@ export function wholeUnits(view, amount) {
 
 export function formatAmount(view, amount) {
   if (view.isTime) return formatDuration((amount / view.divisor) * view.nsPerUnit);
-  return (amount / view.divisor).toLocaleString("en-US", { maximumFractionDigits: view.divisor > 1 ? 6 : 0 });
+  const digits = view.byPeriod ? 1 : view.divisor > 1 ? 6 : 0;
+  return (amount / view.divisor).toLocaleString("en-US", { maximumFractionDigits: digits });
 }
 
 export function formatWeight(view, amount) {

@@ -31,6 +31,21 @@ function shareRunningTime(runTimes, selection, self) {
   });
 }
 
+// Where periods vary, the selected samples are shared out by period. The rows hold their shares of
+// all the samples, and this gives the factor that makes those into shares of the selected ones.
+function shareByPeriod(pools, { hasThread, series, range }) {
+  const all = { count: 0, period: 0 };
+  const selected = { count: 0, period: 0 };
+  pools.thread.forEach((thread, pool) => {
+    for (const key of ["count", "period"]) {
+      const amount = pools[key][pool];
+      all[key] += amount;
+      if (hasThread(thread)) selected[key] += range ? scaleToRange(amount, series, pools[`${key}Series`][pool], range) : amount;
+    }
+  });
+  return selected.period ? selected.count / selected.period / (all.count / all.period) : 0;
+}
+
 function withTotals(tree, self) {
   const total = self.slice();
   for (let node = tree.size - 1; node > 0; node--) total[tree.parent[node]] += total[node];
@@ -40,12 +55,13 @@ function withTotals(tree, self) {
 // `selection` has hasThread(index), the time series, and a `range` of buckets that is null for all
 // time. A comparison cannot be filtered. Its result also has the weights before, and the variance
 // of the change.
-export function weigh({ tree, rows, runTimes, base }, selection) {
+export function weigh({ tree, rows, runTimes, base, pools }, selection) {
   const self = new Float64Array(tree.size);
   const factors = selection.range && shareRunningTime(runTimes, selection, self);
+  const byPeriod = shareByPeriod(pools, selection);
   for (let row = 0; row < rows.node.length; row++) {
     if (!selection.hasThread(rows.thread[row])) continue;
-    let amount = rows.amount[row];
+    let amount = rows.amount[row] * (rows.pooled[row] ? byPeriod : 1);
     if (selection.range) {
       amount = scaleToRange(amount, selection.series, rows.series[row], selection.range);
       if (rows.runTime[row]) amount *= factors[rows.runTime[row] - 1];
