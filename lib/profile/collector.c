@@ -1,6 +1,7 @@
 #include "lib/profile/collector.h"
 
 #include "lib/profile/refiner.h"
+#include "lib/profile/stand_ins.h"
 #include "profile/share.h"
 
 enum {
@@ -144,7 +145,8 @@ static int take_sample(void *context, const struct replay_sample *sample,
 	source->period_squares +=
 		period * (sample->count > 1 ? period / (double)sample->count : period);
 	extend_life(&profile->threads.items[sample->thread], sample->time, sample->time);
-	bool on_cpu = sample->source == collector->at.on_cpu_source;
+	bool on_cpu = recording_same_event(profile->recording, sample->source,
+					   collector->at.on_cpu_source);
 	/* With no switches to measure running time, a clock's period is all that is known of it. */
 	bool period_is_time =
 		on_cpu && !collector->at.has_switches &&
@@ -225,5 +227,6 @@ int collect(struct profile *profile, struct sums *sums, struct error *error)
 		source->unfiltered = recording->sources.items[i].samples;
 	}
 	TRY(release_held(&collector, collector.held.count));
-	return sums_add_batch(sums, &collector.batch);
+	TRY(sums_add_batch(sums, &collector.batch));
+	return stand_ins_apply(sums, profile);
 }

@@ -20,6 +20,7 @@ struct runner {
 };
 
 struct runners {
+	const struct recording *recording;
 	VECTOR(struct runner) all;
 	struct hash_index index;
 	uint64_t missing;
@@ -59,7 +60,8 @@ static struct runner *find_runner(const struct runners *runners, const struct su
 		struct runner *runner = &runners->all.items[probe.id];
 		const struct profile_entry *running = &sums->all.items[runner->running].entry;
 		if (running->thread == entry->thread && running->comm == entry->comm &&
-		    running->source == entry->source && (!first || runner < first))
+		    recording_same_event(runners->recording, running->source, entry->source) &&
+		    (!first || runner < first))
 			first = runner;
 	}
 	return first;
@@ -167,7 +169,7 @@ static int plan_shares(struct sums *sums, const struct profile *profile,
 
 int share_running_time(struct sums *sums, const struct profile *profile)
 {
-	CLEANUP(runners_deinit) struct runners runners = {0};
+	CLEANUP(runners_deinit) struct runners runners = {.recording = profile->recording};
 	TRY(gather(&runners, sums, profile));
 	vector_for_each(runner, &runners.all) {
 		const struct profile_entry *running = &sums->all.items[runner->running].entry;
