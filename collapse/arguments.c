@@ -70,6 +70,7 @@ int arguments_parse(int argc, char **argv, struct profile_options *options, enum
 	struct cli_call call;
 	TRY(cli_parse(&collapse_program, argc, argv, options, &call, error));
 	options->naming.thread_ids = options->query.roots != ROOTS_COMM;
+	options->query.by_name = true;
 	*action = call.action;
 	return call.action == CLI_RUN ? profile_options_finish(options, &call, error) : 0;
 }

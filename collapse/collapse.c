@@ -2,6 +2,7 @@
 
 #include "cli/load.h"
 #include "collapse/fold.h"
+#include "profile/reshape.h"
 
 static int fold_alone(const struct profile *profile, const struct profile_query *query, FILE *file,
 		      struct profile_warnings *warnings, struct error *error)
@@ -22,8 +23,10 @@ int collapse_write(const struct profile *profile, const struct profile_options *
 		   struct error *error)
 {
 	TRY(profile_warn(warnings, profile, NULL));
-	if (!options->comparison.base && !profile_is_comparison(profile))
+	if (!options->comparison.base && !profile_is_comparison(profile)) {
+		TRY(profile_warn_of_patterns(warnings, profile, NULL));
 		return fold_alone(profile, &options->query, file, warnings, error);
+	}
 
 	CLEANUP(recording_deinit) struct recording recording = {0};
 	CLEANUP(profile_deinit) struct profile base = {0};
@@ -31,8 +34,9 @@ int collapse_write(const struct profile *profile, const struct profile_options *
 	if (options->comparison.base)
 		TRY(profile_load(&base, &recording, options, LOAD_BASE, error));
 	const struct profile *before = options->comparison.base ? &base : profile;
+	TRY(profile_warn_of_patterns(warnings, profile, before));
 	TRY(profile_diff_compare(&diff, before, profile, &options->query,
 				 options->comparison.normalize, warnings, error));
-	profile_diff_check(&diff, &options->comparison, regression);
+	TRY(profile_diff_check(&diff, &options->comparison, regression, error));
 	return fold_write(&diff.tree, diff.nodes.items, file);
 }

@@ -308,6 +308,35 @@ static int choose_view(struct report_options *options, struct error *error)
 	return 0;
 }
 
+static int check_reshaping(const struct report_options *options, struct error *error)
+{
+	const char *flag = selection_reshaping_flag(&options->shared.filter);
+	if (flag && options->format->copies_inputs)
+		return error_set(
+			error, EINVAL,
+			"%s does not apply to a copy, which keeps whole stacks; give it when you read the copy",
+			flag);
+	bool has_no_stacks = options->view == &view_threads || options->view == &view_counters ||
+			     options->format == &output_format_prometheus;
+	if (flag && has_no_stacks)
+		return error_set(error, EINVAL, "%s does not apply to %s %s, which shows no stacks",
+				 flag, options->view ? "--view" : "--format",
+				 options->view ? options->view->name : options->format->name);
+	return 0;
+}
+
+/* A drawn flame graph is its folded lines, while a table has a row for each function. */
+static void choose_identity(struct report_options *options)
+{
+	const struct view *view = options->view;
+	const struct output_format *format = options->format;
+	options->shared.query.by_name = format == &output_format_svg;
+	options->shared.tells_functions_apart |= view == &view_summary || view == &view_top ||
+						 view == &view_callers || view == &view_diff ||
+						 format == &output_format_html ||
+						 format == &output_format_pprof;
+}
+
 int report_options_parse(struct report_options *options, int argc, char **argv, struct error *error)
 {
 	options->flame = (struct flame_style){.width = 1200, .palette = palette_find(NULL)};
@@ -320,6 +349,8 @@ int report_options_parse(struct report_options *options, int argc, char **argv, 
 	TRY(choose_format(options, call.most_restricted, error));
 	TRY(check_copy(options, error));
 	TRY(choose_view(options, error));
+	TRY(check_reshaping(options, error));
+	choose_identity(options);
 	return check_comparison(options, error);
 }
 

@@ -18,8 +18,7 @@ int report_build_diff(struct report *report, struct profile_diff *diff, struct e
 	const struct profile_options *options = &report->options->shared;
 	TRY(profile_diff_compare(diff, report->before, &report->profile, &options->query,
 				 options->comparison.normalize, &report->warnings, error));
-	profile_diff_check(diff, &options->comparison, &report->regression);
-	return 0;
+	return profile_diff_check(diff, &options->comparison, &report->regression, error);
 }
 
 int report_weigh_if_any(const struct report *report, enum profile_weight weight,

@@ -1,6 +1,7 @@
 #include "report/write.h"
 
 #include "cli/load.h"
+#include "profile/reshape.h"
 #include "report/formats/output_format.h"
 #include "report/views/view.h"
 
@@ -40,5 +41,6 @@ int report_write(struct report *report, FILE *out, struct error *error)
 	} else if (profile_is_comparison(&report->profile)) {
 		report->before = &report->profile;
 	}
+	TRY(profile_warn_of_patterns(&report->warnings, &report->profile, report->before));
 	return options->format->write(report, out, error);
 }

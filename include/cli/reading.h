@@ -24,9 +24,10 @@ struct profile_options {
 	struct naming naming;
 	struct profile_comparison comparison;
 	bool strict;
+	bool tells_functions_apart; /* the result needs profile_identify() */
 };
 
-/* The "Weights", "Filters", "Names", "Comparing" and "Files" sections of --help. */
+/* The sections of --help from "Weights" to "Files". */
 extern const struct cli_flag profile_flags[];
 
 /*

@@ -1,8 +1,9 @@
 /*
  * Compares one weight of two profiles (docs/comparing.md). The result is a call tree with the
  * stacks of both, and lists of the functions, in which each change is marked as significant or as
- * noise. Frames are matched by name, since addresses differ between builds. A comparison owns its
- * tree and borrows strings from both profiles.
+ * noise. Frames are matched by name, since addresses differ between builds, and functions that
+ * share a name as profile/identity.h describes. A comparison owns its tree and borrows strings from
+ * both profiles.
  */
 #pragma once
 
@@ -57,7 +58,12 @@ struct profile_diff {
 	VECTOR(struct diff_node) nodes; /* at the same indexes as the tree's */
 	struct diff_ranking by_self;
 	struct diff_ranking by_total;
-	double noise; /* standard deviations within which a change is noise */
+	double noise;		  /* standard deviations within which a change is noise */
+	identity_list identities; /* of the tree's labels */
+	/* What it was made from. */
+	const struct profile *before;
+	const struct profile *after;
+	struct profile_query query;
 };
 
 /*
@@ -103,5 +109,6 @@ struct regression {
 	struct error why;
 };
 
-void profile_diff_check(const struct profile_diff *diff,
-			const struct profile_comparison *comparison, struct regression *regression);
+/* It judges functions by identity, even in a comparison that was made `by_name`. */
+int profile_diff_check(const struct profile_diff *diff, const struct profile_comparison *comparison,
+		       struct regression *regression, struct error *error);

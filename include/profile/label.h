@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/hash.h"
 #include "base/vector.h"
 #include "event/event.h"
 
@@ -43,8 +44,9 @@ enum label_marker {
  * for the same function if they point to the same identity, or if neither has one.
  */
 struct function_identity {
-	bool needs_module; /* a function in a module of another name has its name too */
-	char detail[];	   /* what tells it apart within its module: "(int)", " [util.c]" or "" */
+	const char *module; /* its short name; borrowed from a recording */
+	bool needs_module;  /* a function in a module of another name has its name too */
+	char detail[];	    /* what tells it apart within its module: "(int)", " [util.c]" or "" */
 };
 
 /* It owns the identities, which never move. */
@@ -75,12 +77,23 @@ struct profile_label {
 /* "program", "library", "kernel", "jit", "unknown", "marker", "wait", "thread" or "root". */
 const char *label_kind_name(enum label_kind kind);
 
+/* Whether two labels of one profile or one tree have the same name and are the same function. */
+static inline bool label_is_alike(const struct profile_label *a, const struct profile_label *b)
+{
+	return a->name == b->name && a->identity == b->identity;
+}
+
+/* Equal for labels that are alike. */
+static inline uint64_t label_hash(const struct profile_label *label)
+{
+	return hash_pair((uintptr_t)label->name, (uintptr_t)label->identity);
+}
+
 /* Appends the name, with its identity's detail after the function: "over(int)", "put [util.c]". */
 void label_add_qualified_name(struct buffer *out, const struct profile_label *label);
 
 /* The same, and then " in MODULE" if that is needed to tell the function from all others. */
-void label_add_unique_name(struct buffer *out, const struct profile_label *label,
-			   const char *module);
+void label_add_unique_name(struct buffer *out, const struct profile_label *label);
 
 /* The labels that stand for no code. Their strings are static. */
 struct profile_label label_of_marker(enum label_marker marker);

@@ -36,6 +36,7 @@ struct profile_query {
 	enum profile_roots roots;
 	bool baseline;	     /* on-CPU is the "before" column of an imported comparison */
 	bool keep_fractions; /* of imported weights; see the tree's `scale` */
+	bool by_name;	     /* functions of one name share a node, as in folded lines */
 };
 
 /* What to compare a profile with, and how much growth is too much. */

@@ -27,7 +27,7 @@ struct tree_builder {
 	struct profile_tree *tree;
 	uint64_t nodes_max;
 	VECTOR(struct trie_node) nodes;
-	/* Finds children by parent and name. First children, which most nodes are, are not in it.
+	/* Finds children by parent and label. First children, which most nodes are, are not in it.
 	 */
 	struct hash_index later_children;
 	VECTOR(uint64_t) amounts; /* of each stack that was added, in order */
@@ -42,8 +42,8 @@ MUST_CHECK int tree_builder_find_child(struct tree_builder *builder, uint32_t *n
 				       float priority);
 
 /*
- * Moves `*node` to its child with the label's name, and makes that child if there is none. Of
- * several labels with one name, the child keeps the first that came with the highest `priority`.
+ * Moves `*node` to its child whose label is alike, and makes that child if there is none. Of
+ * several labels that are alike, the child keeps the first that came with the highest `priority`.
  * Gives -E2BIG once there are `nodes_max` nodes.
  */
 MUST_CHECK static inline int tree_builder_descend(struct tree_builder *builder, uint32_t *node,

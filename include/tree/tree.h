@@ -1,6 +1,8 @@
 /*
  * The call tree of one weight. Each path from the root is a folded line: the thread, its frames,
- * and for a wait its state and its waker. Stacks are merged by name, so siblings never share one.
+ * and for a wait its state and its waker. Siblings share a name only if they are different
+ * functions (profile/identity.h), and never with the query's `by_name`, which takes the identities
+ * away.
  *
  * The nodes are stored depth first, with siblings in the byte order of their names. So the root is
  * node 0, a parent comes before its children, and a subtree is one range of the array. A node's

@@ -1,5 +1,8 @@
 #include "cli/load.h"
 
+#include "profile/identity.h"
+#include "profile/reshape.h"
+
 int profile_load(struct profile *profile, struct recording *recording,
 		 const struct profile_options *options, enum load_purpose purpose,
 		 struct error *error)
@@ -12,5 +15,8 @@ int profile_load(struct profile *profile, struct recording *recording,
 		.keep_events = purpose == LOAD_TIMELINE,
 	};
 	TRY(recording_open(recording, &wanted, error));
-	return profile_aggregate(profile, recording, &options->filter, error);
+	TRY(profile_aggregate(profile, recording, &options->filter, error));
+	if (options->tells_functions_apart)
+		TRY(profile_identify(profile));
+	return profile_reshape(profile);
 }

@@ -100,18 +100,33 @@ static int parse_time(void *field, const char *text, struct error *error)
 	return 0;
 }
 
+static int compile_regex(regex_t *regex, const char *text, struct error *error)
+{
+	int failure = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+	if (!failure)
+		return 0;
+	char reason[128];
+	regerror(failure, regex, reason, sizeof(reason));
+	return error_set(error, EINVAL, "'%s' is not a regular expression: %s", text, reason);
+}
+
 static int parse_regex(void *field, const char *text, struct error *error)
 {
 	regex_list *list = field;
 	TRY(vector_reserve(list, list->count + 1));
-	int failure = regcomp(&list->items[list->count], text, REG_EXTENDED | REG_NOSUB);
-	if (failure) {
-		char reason[128];
-		regerror(failure, &list->items[list->count], reason, sizeof(reason));
-		return error_set(error, EINVAL, "'%s' is not a regular expression: %s", text,
-				 reason);
-	}
+	TRY(compile_regex(&list->items[list->count], text, error));
 	list->count++;
+	return 0;
+}
+
+static int parse_pattern(void *field, const char *text, struct error *error)
+{
+	pattern_list *list = field;
+	if (!*text)
+		return error_set(error, EINVAL, "an empty pattern would match every function");
+	TRY(vector_reserve(list, list->count + 1));
+	TRY(compile_regex(&list->items[list->count].regex, text, error));
+	list->items[list->count++].text = text;
 	return 0;
 }
 
@@ -152,15 +167,17 @@ const struct cli_flag profile_flags[] = {
 	 .constant = WEIGHT_WAKERS},
 	{"event", 0, "NAME", "another sampled event, by its count",
 	 .parse = profile_options_parse_event},
-	{"unit", 0, "UNIT", "samples, events, ns, us or ms", FIELD(query), .parse = parse_unit},
+	{"unit", 0, "UNIT",
+	 "events, ns, us or ms; or samples, for plain counts\nwhere shares would go by each sample's period",
+	 FIELD(query), .parse = parse_unit},
 
 	{.help = "\nFilters:\n"},
 	{"only-pid", 0, "PIDS", "these processes, as in 120,134", FIELD(filter.pids),
 	 .parse = parse_id, .value_is_list = true},
 	{"only-tid", 0, "TIDS", "these threads", FIELD(filter.tids), .parse = parse_id,
 	 .value_is_list = true},
-	{"comm", 0, "NAMES", "threads with these names", FIELD(filter), .parse = parse_comm,
-	 .value_is_list = true},
+	{"comm", 0, "NAMES", "threads with these names or globs, as in 'worker-*'", FIELD(filter),
+	 .parse = parse_comm, .value_is_list = true},
 	{"cpu", 'C', "CPUS", "what ran or began to wait on these CPUs, as in 0,2-5",
 	 FIELD(filter.cpus), .parse = parse_cpus},
 	{"time", 0, "FROM,TO", "this span, from the start of the recording: 2s,5s or 2s,",
@@ -175,6 +192,14 @@ const struct cli_flag profile_flags[] = {
 	{"exclude", 0, "REGEX", "stacks with no frame that matches", FIELD(filter.excludes),
 	 .parse = parse_regex},
 	{"no-idle", 0, NULL, "leave out threads that did next to nothing", FIELD(filter.no_idle)},
+
+	{.help = "\nReshaping, after the filters:\n"},
+	{"focus", 0, "REGEX", "stacks with a match, from the outermost match inwards",
+	 FIELD(filter.focuses), .parse = parse_pattern},
+	{"hide", 0, "REGEX", "drop frames that match; their own weight goes to the caller",
+	 FIELD(filter.hides), .parse = parse_pattern},
+	{"fold-recursion", 0, NULL, "show a function that calls itself directly once",
+	 FIELD(filter.fold_recursion)},
 
 	{.help = "\nNames:\n"},
 	{"no-inline", 0, NULL, "no frames for inlined functions", FIELD(naming.no_inline)},
@@ -240,6 +265,8 @@ int profile_options_finish(struct profile_options *options, const struct cli_cal
 		pipes += strcmp(*path, "-") == 0;
 	if (pipes > 1)
 		return error_set(error, EINVAL, "standard input (-) can be read only once");
+	options->tells_functions_apart =
+		selection_reshaping_flag(&options->filter) || comparison->may_fail;
 	return settle_weight(options, error);
 }
 

@@ -1,7 +1,6 @@
 #include "diff/diff.h"
 
 #include "base/divider.h"
-#include "base/id_map.h"
 #include "base/units.h"
 #include "lib/diff/judge.h"
 #include "lib/diff/names.h"
@@ -18,6 +17,7 @@ struct side {
 	const struct profile *profile;
 	struct profile_tree tree; /* it has no nodes if the filters left nothing */
 	size_t first_stack; /* its nodes are added to the builder as stacks, from this one on */
+	struct compared_side functions; /* empty if they go by name alone */
 };
 
 struct merger {
@@ -26,7 +26,7 @@ struct merger {
 	struct side after;
 	bool normalize;
 	struct tree_builder builder;
-	struct id_map labels; /* the merged tree's, by name and by whether they are threads */
+	struct hash_index labels; /* of the merged tree's */
 	struct buffer text;
 };
 
@@ -35,7 +35,9 @@ static void merger_deinit(struct merger *merger)
 	profile_tree_deinit(&merger->before.tree);
 	profile_tree_deinit(&merger->after.tree);
 	tree_builder_deinit(&merger->builder);
-	id_map_deinit(&merger->labels);
+	diff_naming_release(&merger->before.functions);
+	diff_naming_release(&merger->after.functions);
+	hash_index_deinit(&merger->labels);
 	buffer_deinit(&merger->text);
 }
 
@@ -129,25 +131,47 @@ struct match {
 	bool lumped;	/* it stands for all the unnamed code of a module */
 };
 
-static int match_label(struct merger *merger, const struct diff_naming *naming,
-		       struct profile_label label, struct match *match)
+static struct diff_naming naming_of(const struct merger *merger, const struct side *side)
+{
+	const struct side *other = side == &merger->after ? &merger->before : &merger->after;
+	return (struct diff_naming){side->profile, other->profile, merger->after.profile};
+}
+
+static int pair_functions(struct merger *merger)
+{
+	struct profile_diff *diff = merger->diff;
+	struct side *sides[] = {&merger->before, &merger->after};
+	for (size_t i = 0; i < ARRAY_LENGTH(sides); i++) {
+		const struct diff_naming naming = naming_of(merger, sides[i]);
+		TRY(diff_naming_describe(&naming, &diff->tree.strings, &sides[i]->functions));
+	}
+	return profile_identify_across(&merger->before.functions, &merger->after.functions,
+				       &diff->identities);
+}
+
+static int match_label(struct merger *merger, const struct side *side, uint32_t index,
+		       struct match *match)
 {
 	struct profile_tree *tree = &merger->diff->tree;
-	uint32_t name;
+	const struct diff_naming naming = naming_of(merger, side);
+	struct profile_label label = side->tree.labels.items[index];
 	buffer_clear(&merger->text);
-	match->lumped = diff_naming_spell(naming, &label, &merger->text);
-	const char *text = buffer_text(&merger->text);
-	TRY(buffer_status(&merger->text));
-	TRY(string_pool_add(&tree->strings, text, merger->text.size, &name));
-	uint64_t key = id_map_key(name, label.kind == LABEL_THREAD);
-	const uint32_t *known = id_map_find(&merger->labels, key);
-	match->label = known ? *known : (uint32_t)tree->labels.count;
-	if (known)
-		return 0;
-	label.name = label.function = string_pool_text(&tree->strings, name);
-	label.module = diff_naming_module(naming, label.module);
+	match->lumped = diff_naming_spell(&naming, &label, &merger->text);
+	label.name = label.function = string_pool_copy(&tree->strings, buffer_text(&merger->text));
+	TRY(label.name ? buffer_status(&merger->text) : -ENOMEM);
+	bool is_paired = side->functions.found && index < side->profile->labels.count;
+	label.identity = is_paired ? side->functions.found[index] : NULL;
+	hash_index_for_each(probe, &merger->labels, label_hash(&label)) {
+		const struct profile_label *known = &tree->labels.items[probe.id];
+		match->label = probe.id;
+		if (label_is_alike(known, &label) &&
+		    (known->kind == LABEL_THREAD) == (label.kind == LABEL_THREAD))
+			return 0;
+	}
+	match->label = (uint32_t)tree->labels.count;
+	label.module = diff_naming_module(&naming, label.module);
 	TRY(vector_append(&tree->labels, label));
-	return id_map_set(&merger->labels, key, match->label);
+	return hash_index_add(&merger->labels, label_hash(&label), match->label);
 }
 
 static uint64_t total_of(const struct side *side)
@@ -156,12 +180,10 @@ static uint64_t total_of(const struct side *side)
 }
 
 /* Adds each node of the side to the merged tree as a stack, scaled so that they sum to `total`. */
-static int merge_side(struct merger *merger, struct side *side, const struct side *other,
-		      uint64_t total)
+static int merge_side(struct merger *merger, struct side *side, uint64_t total)
 {
 	const struct profile_tree *tree = &side->tree;
 	struct tree_builder *builder = &merger->builder;
-	const struct diff_naming naming = {side->profile, other->profile, merger->after.profile};
 	struct divider scaled = {.amount = total, .whole = total_of(side)};
 	AUTO_FREE struct match *matches = calloc(tree->labels.count + 1, sizeof(*matches));
 	if (!matches)
@@ -173,7 +195,7 @@ static int merge_side(struct merger *merger, struct side *side, const struct sid
 		uint32_t place =
 			i ? builder->tree->entry_nodes.items[side->first_stack + node->parent] : 0;
 		if (i && !match->label)
-			TRY(match_label(merger, &naming, tree->labels.items[node->label], match));
+			TRY(match_label(merger, side, node->label, match));
 		/* Calls within lumped code become one frame, as their depth may differ by side. */
 		if (i && !(match->lumped && builder->nodes.items[place].label == match->label))
 			TRY(tree_builder_descend(builder, &place, match->label, 0));
@@ -250,8 +272,10 @@ static int merge(struct merger *merger)
 	};
 	TRY(vector_append(&tree->labels, label_of_root()));
 	TRY(tree_builder_init(&merger->builder, tree, 0, UINT32_MAX));
-	TRY(merge_side(merger, after, before, total_of(after)));
-	TRY(merge_side(merger, before, after, before_total));
+	if (!tree->query.by_name)
+		TRY(pair_functions(merger));
+	TRY(merge_side(merger, after, total_of(after)));
+	TRY(merge_side(merger, before, before_total));
 	TRY(tree_builder_finish(&merger->builder, 1));
 	return fill_nodes(merger, (double)before_total / (double)MAX(total_of(before), 1));
 }
@@ -265,6 +289,9 @@ int profile_diff_compare(struct profile_diff *diff, const struct profile *before
 				.before.profile = before,
 				.after.profile = after,
 				.normalize = normalize};
+	diff->before = before;
+	diff->after = after;
+	diff->query = *query;
 	int result = build_in_one_unit(&merger, *query, warnings, error);
 	if (result < 0 && result != -ENOMEM)
 		return result;
@@ -272,6 +299,23 @@ int profile_diff_compare(struct profile_diff *diff, const struct profile *before
 	    diff_judge(diff, after) < 0)
 		return error_no_memory(error);
 	return 0;
+}
+
+int profile_diff_check(const struct profile_diff *diff, const struct profile_comparison *comparison,
+		       struct regression *regression, struct error *error)
+{
+	if (!comparison->may_fail)
+		return 0;
+	if (!diff->query.by_name)
+		return diff_find_regression(diff, comparison->fail_above, regression);
+	/* The verdict must be that of the tables, although these stacks are merged by name. */
+	CLEANUP(profile_diff_deinit) struct profile_diff by_function = {0};
+	CLEANUP(profile_warnings_deinit) struct profile_warnings repeated = {0};
+	struct profile_query query = diff->query;
+	query.by_name = false;
+	TRY(profile_diff_compare(&by_function, diff->before, diff->after, &query,
+				 comparison->normalize, &repeated, error));
+	return diff_find_regression(&by_function, comparison->fail_above, regression);
 }
 
 int profile_diff_invert(struct profile_diff *inverted, const struct profile_diff *diff,
@@ -290,6 +334,7 @@ int profile_diff_invert(struct profile_diff *inverted, const struct profile_diff
 void profile_diff_deinit(struct profile_diff *diff)
 {
 	profile_tree_deinit(&diff->tree);
+	identity_list_deinit(&diff->identities);
 	vector_deinit(&diff->nodes);
 	vector_deinit(&diff->by_self.all);
 	vector_deinit(&diff->by_total.all);

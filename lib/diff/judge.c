@@ -217,23 +217,24 @@ const struct diff_function *profile_diff_worst(const struct profile_diff *diff, 
 	return total->excess > 1.25 * self->excess ? total : self;
 }
 
-void profile_diff_check(const struct profile_diff *diff,
-			const struct profile_comparison *comparison, struct regression *regression)
+int diff_find_regression(const struct profile_diff *diff, double allowed,
+			 struct regression *regression)
 {
-	if (!comparison->may_fail)
-		return;
-	const struct diff_function *worst = profile_diff_worst(diff, comparison->fail_above);
+	const struct diff_function *worst = profile_diff_worst(diff, allowed);
 	const struct diff_change *change = worst ? &worst->change : whole_of(diff);
 	double percent = diff_change_percent(change);
-	if (!worst &&
-	    !(profile_diff_exceeds_noise(diff, change) && percent > comparison->fail_above))
-		return;
-	const char *name = worst ? worst->label->name : "the total";
+	if (!worst && !(profile_diff_exceeds_noise(diff, change) && percent > allowed))
+		return 0;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (worst)
+		label_add_unique_name(&text, worst->label);
+	const char *name = worst ? buffer_text(&text) : "the total";
 	if (change->before)
 		error_format(&regression->why,
 			     "regression: %.500s grew by %.1f%%, and --fail-above allows %g%%",
-			     name, percent, comparison->fail_above);
+			     name, percent, allowed);
 	else
 		error_format(&regression->why, "regression: %.500s grew from nothing", name);
 	regression->found = true;
+	return buffer_status(&text);
 }

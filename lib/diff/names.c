@@ -87,3 +87,51 @@ bool diff_naming_spell(const struct diff_naming *naming, const struct profile_la
 	buffer_add_text(out, label->name + whole);
 	return false;
 }
+
+static const char *compared_name(const struct diff_naming *naming, uint32_t module)
+{
+	return renamed(naming, recording_module_name(naming->own->recording, module), SIZE_MAX);
+}
+
+static int describe_modules(const struct diff_naming *naming, struct compared_module *modules)
+{
+	const struct diff_naming reverse = {naming->other, naming->own, naming->after};
+	CLEANUP(string_pool_deinit) struct string_pool others = {0};
+	vector_for_each(module, &naming->other->recording->modules)
+		if (!string_pool_copy(&others, compared_name(&reverse, module->id)))
+			return -ENOMEM;
+	modules[0].name = "";
+	vector_for_each(module, &naming->own->recording->modules) {
+		const char *name = compared_name(naming, module->id);
+		uint32_t id;
+		modules[module->id] = (struct compared_module){
+			name, string_pool_find(&others, name, strlen(name), &id)};
+	}
+	return 0;
+}
+
+int diff_naming_describe(const struct diff_naming *naming, struct string_pool *strings,
+			 struct compared_side *side)
+{
+	const struct profile *own = side->profile = naming->own;
+	side->names = calloc(own->labels.count + 1, sizeof(*side->names));
+	side->found = calloc(own->labels.count + 1, sizeof(*side->found));
+	side->modules = calloc(own->recording->modules.count + 1, sizeof(*side->modules));
+	if (!side->names || !side->found || !side->modules)
+		return -ENOMEM;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	for (size_t i = 0; i < own->labels.count; i++) {
+		buffer_clear(&text);
+		diff_naming_spell(naming, &own->labels.items[i], &text);
+		side->names[i] = string_pool_copy(strings, buffer_text(&text));
+		TRY(side->names[i] ? buffer_status(&text) : -ENOMEM);
+	}
+	return describe_modules(naming, side->modules);
+}
+
+void diff_naming_release(struct compared_side *side)
+{
+	free(side->names);
+	free(side->modules);
+	free(side->found);
+}

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "profile/profile.h"
+#include "profile/identity.h"
 
 struct diff_naming {
 	const struct profile *own; /* the side whose labels are being named */
@@ -22,3 +22,10 @@ bool diff_naming_spell(const struct diff_naming *naming, const struct profile_la
 
 /* The later profile's module of the same name as one of `own`'s, or 0. */
 uint32_t diff_naming_module(const struct diff_naming *naming, uint32_t module);
+
+/* Releases what diff_naming_describe() allocated, even after a failure. */
+void diff_naming_release(struct compared_side *side);
+
+/* Fills a zeroed side with `own`'s names, which are kept in `strings`. Gives 0 or -ENOMEM. */
+MUST_CHECK int diff_naming_describe(const struct diff_naming *naming, struct string_pool *strings,
+				    struct compared_side *side);

@@ -50,13 +50,12 @@ void label_add_qualified_name(struct buffer *out, const struct profile_label *la
 	buffer_add_text(out, label->name + strlen(label->function));
 }
 
-void label_add_unique_name(struct buffer *out, const struct profile_label *label,
-			   const char *module)
+void label_add_unique_name(struct buffer *out, const struct profile_label *label)
 {
 	label_add_qualified_name(out, label);
-	if (label->identity && label->identity->needs_module && *module) {
+	if (label->identity && label->identity->needs_module) {
 		buffer_add_text(out, " in ");
-		text_add_printable(out, module);
+		text_add_printable(out, label->identity->module);
 	}
 }
 

@@ -11,6 +11,7 @@
  */
 struct label_origin {
 	const char *name;
+	const char *raw;
 	const char *file;
 	uint64_t start;
 	uint64_t address; /* 0 unless --addrs names unnamed code by its address */
@@ -108,6 +109,14 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 	return text->size == plain_size ? buffer_status(text) : keep_text(labeller, &label->name);
 }
 
+/* In folded lines, ours and those of bcc's offwaketime alike, a waker's stack follows a "--". */
+static bool is_imported_separator(const struct profile_label *label,
+				  const struct event_frame *frame)
+{
+	return label->kind == LABEL_UNKNOWN &&
+	       !strcmp(frame->name, label_of_marker(LABEL_MARKER_SEPARATOR).name);
+}
+
 static int find_label(struct labeller *labeller, const struct event_frame *frame,
 		      const struct symbol_level *level, uint64_t start, uint32_t *id)
 {
@@ -116,6 +125,7 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 	bool has_symbol = frame->module && !*frame->name && !level->unnamed && !level->inlined;
 	struct label_origin origin = {
 		.name = level->name,
+		.raw = level->raw,
 		.file = level->file ? level->file : "",
 		.start = has_symbol ? start : 0,
 		.address = by_address ? frame->address : 0,
@@ -128,14 +138,15 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 	hash_index_for_each(probe, &labeller->index, hash) {
 		const struct label_origin *known = &labeller->origins.items[probe.id];
 		*id = probe.id;
-		if (known->name == origin.name && known->start == origin.start &&
-		    known->address == origin.address && known->line == origin.line &&
-		    known->module == origin.module && known->inlined == origin.inlined &&
-		    strcmp(known->file, origin.file) == 0)
+		if (known->name == origin.name && known->raw == origin.raw &&
+		    known->start == origin.start && known->address == origin.address &&
+		    known->line == origin.line && known->module == origin.module &&
+		    known->inlined == origin.inlined && strcmp(known->file, origin.file) == 0)
 			return 0;
 	}
 	struct profile_label label = {
 		.file = "",
+		.raw = level->raw,
 		.start = origin.start,
 		.line = level->line,
 		.module = frame->module,
@@ -144,10 +155,14 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 		.unnamed = level->unnamed && frame->module,
 		.by_offset = level->by_offset && !by_address,
 	};
-	if (label.kind == LABEL_MARKER && frame->address == MARKER_TRUNCATED)
+	if (is_imported_separator(&label, frame)) {
+		label.kind = LABEL_MARKER;
+		label.marker = LABEL_MARKER_SEPARATOR;
+	} else if (label.kind == LABEL_MARKER && frame->address == MARKER_TRUNCATED) {
 		label.marker = LABEL_MARKER_TRUNCATED;
-	if (label.kind == LABEL_MARKER && frame->address == MARKER_GAP)
+	} else if (label.kind == LABEL_MARKER && frame->address == MARKER_GAP) {
 		label.marker = LABEL_MARKER_GAP;
+	}
 	TRY(spell(labeller, &label, &origin));
 	*id = (uint32_t)profile->labels.count;
 	TRY(vector_append(&profile->labels, label));

@@ -8,19 +8,26 @@ int tree_builder_init(struct tree_builder *builder, struct profile_tree *tree, u
 	return vector_append(&builder->nodes, (struct trie_node){.label = root_label});
 }
 
-static const char *name_of(const struct tree_builder *builder, uint32_t node)
+static const struct profile_label *label_of(const struct tree_builder *builder, uint32_t node)
 {
-	return builder->tree->labels.items[builder->nodes.items[node].label].name;
+	return &builder->tree->labels.items[builder->nodes.items[node].label];
 }
 
-/* Gives 0 if the node has no child of that name. */
-static uint32_t child_named(const struct tree_builder *builder, uint32_t parent, const char *name)
+static uint64_t hash_child(uint32_t parent, const struct profile_label *label)
+{
+	return hash_pair(parent, (uintptr_t)label->name + ((uintptr_t)label->identity << 16));
+}
+
+/* Gives 0 if the node has no child for that function. */
+static uint32_t child_like(const struct tree_builder *builder, uint32_t parent,
+			   const struct profile_label *label)
 {
 	const struct trie_node *nodes = builder->nodes.items;
-	if (name_of(builder, nodes[parent].first_child) == name)
+	if (label_is_alike(label_of(builder, nodes[parent].first_child), label))
 		return nodes[parent].first_child;
-	hash_index_for_each(probe, &builder->later_children, hash_pair(parent, (uintptr_t)name))
-		if (nodes[probe.id].parent == parent && name_of(builder, probe.id) == name)
+	hash_index_for_each(probe, &builder->later_children, hash_child(parent, label))
+		if (nodes[probe.id].parent == parent &&
+		    label_is_alike(label_of(builder, probe.id), label))
 			return probe.id;
 	return 0;
 }
@@ -29,9 +36,9 @@ int tree_builder_find_child(struct tree_builder *builder, uint32_t *node, uint32
 			    float priority)
 {
 	struct trie_node *nodes = builder->nodes.items;
-	const char *name = builder->tree->labels.items[label].name;
+	const struct profile_label *wanted = &builder->tree->labels.items[label];
 	uint32_t parent = *node;
-	*node = child_named(builder, parent, name);
+	*node = child_like(builder, parent, wanted);
 	if (*node) {
 		if (priority > nodes[*node].priority) {
 			nodes[*node].label = label;
@@ -43,7 +50,7 @@ int tree_builder_find_child(struct tree_builder *builder, uint32_t *node, uint32
 	struct trie_node child = {label, parent, 0, first->next_sibling, .priority = priority};
 	*node = first->next_sibling = (uint32_t)builder->nodes.count;
 	TRY(vector_append(&builder->nodes, child));
-	return hash_index_add(&builder->later_children, hash_pair(parent, (uintptr_t)name), *node);
+	return hash_index_add(&builder->later_children, hash_child(parent, wanted), *node);
 }
 
 int tree_builder_add_stack(struct tree_builder *builder, uint32_t node, uint64_t amount)
@@ -58,9 +65,10 @@ struct pending {
 	uint32_t node;
 };
 
-static int compare_backwards(const void *a, const void *b)
+static int compare_backwards(const void *first, const void *second)
 {
-	return strcmp(((const struct pending *)b)->name, ((const struct pending *)a)->name);
+	const struct pending *a = first, *b = second;
+	return strcmp(b->name, a->name) ?: COMPARE(b->node, a->node);
 }
 
 /* All that is needed of a node of the trie, once it has its place. */
@@ -82,8 +90,9 @@ static int place_nodes(struct tree_builder *builder, struct placed *placed)
 		if (!node || trie[node].next_sibling) {
 			size_t first = pending.count;
 			for (; node; node = trie[node].next_sibling)
-				TRY(vector_append(&pending,
-						  (struct pending){name_of(builder, node), node}));
+				TRY(vector_append(
+					&pending,
+					(struct pending){label_of(builder, node)->name, node}));
 			vector_sort_tail(&pending, first, compare_backwards);
 			if (!pending.count)
 				return 0;

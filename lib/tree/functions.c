@@ -1,15 +1,15 @@
 #include "tree/functions.h"
 
 #include "base/id_map.h"
+#include "profile/identity.h"
 
-/* Two labels stand for the same function if they have the same key. Nothing else decides that. */
-static int function_key(const struct function_table *table, const struct profile_label *label,
-			struct buffer *key)
+/* Gives 0 if the table has no such function. */
+static uint32_t find_function(const struct function_table *table, const struct profile_label *label)
 {
-	buffer_clear(key);
-	buffer_printf(key, "%s\n%s", label->name,
-		      recording_module_name(table->profile->recording, label->module));
-	return buffer_status(key);
+	hash_index_for_each(probe, &table->ids, label_hash(label))
+		if (label_is_alike(table->by_id.items[probe.id].label, label))
+			return probe.id;
+	return 0;
 }
 
 /*
@@ -31,7 +31,8 @@ static int start_list(const struct function_table *table, struct function_list *
 	vector_for_each(sum, &table->by_id)
 		TRY(vector_append(&list->sums, (struct function_sum){.id = sum->id,
 								     .label = sum->label,
-								     .module = sum->module}));
+								     .module = sum->module,
+								     .inlined = sum->inlined}));
 	return 0;
 }
 
@@ -56,43 +57,77 @@ static void finish_list(struct function_list *list)
 }
 
 static int add_function(struct function_table *table, const struct profile_label *label,
-			struct buffer *key, uint32_t *id)
+			uint32_t *id)
 {
-	TRY(function_key(table, label, key));
-	TRY(string_pool_add(&table->keys, (const char *)key->bytes, key->size, id));
-	if (*id < table->by_id.count)
-		return 0;
-	const char *module = recording_module_name(table->profile->recording, label->module);
-	return vector_append(&table->by_id,
-			     (struct function_sum){.id = *id, .label = label, .module = module});
+	*id = find_function(table, label);
+	if (!*id) {
+		*id = (uint32_t)table->by_id.count;
+		TRY(vector_append(&table->by_id,
+				  (struct function_sum){.id = *id, .module = "", .inlined = true}));
+		TRY(hash_index_add(&table->ids, label_hash(label), *id));
+	}
+	struct function_sum *sum = &table->by_id.items[*id];
+	/* Imported text does not always give a frame's module. */
+	if (!sum->label || (sum->label->kind == LABEL_UNKNOWN && label->kind != LABEL_UNKNOWN)) {
+		sum->label = label;
+		sum->module = profile_label_module(table->profile, label);
+	}
+	sum->inlined &= label->inlined;
+	return 0;
 }
 
-/* Sets each node's `function` and `in_wait`. */
+static bool is_function(const struct function_table *table, uint32_t index,
+			enum function_scope scope)
+{
+	const struct profile_label *label = profile_tree_label(table->tree, index);
+	const struct function_node *node = &table->nodes.items[index];
+	if (scope == FUNCTIONS_OWN_FRAMES)
+		return !node->in_wait && label->kind != LABEL_THREAD &&
+		       label->marker != LABEL_MARKER_TRUNCATED && label->marker != LABEL_MARKER_GAP;
+	/* A waker's stack always ends with who the waker was, in imported lines too. */
+	bool is_last = table->tree->nodes.items[index].end == index + 1;
+	return !node->in_waker || !(is_last || label->kind == LABEL_MARKER);
+}
+
+/* Sets each node's `function`, `in_wait` and `in_waker`. */
 static int number_functions(struct function_table *table, enum function_scope scope)
 {
 	const struct profile_tree *tree = table->tree;
-	CLEANUP(buffer_deinit) struct buffer key = {0};
 	AUTO_FREE uint32_t *ids_by_label = calloc(tree->labels.count, sizeof(*ids_by_label));
 	if (!ids_by_label)
 		return -ENOMEM;
 	for (uint32_t i = 1; i < tree->nodes.count; i++) {
 		const struct profile_label *label = profile_tree_label(tree, i);
 		struct function_node *node = &table->nodes.items[i];
-		node->in_wait = label->kind == LABEL_WAIT ||
-				table->nodes.items[tree->nodes.items[i].parent].in_wait;
-		if (scope == FUNCTIONS_OWN_FRAMES &&
-		    (node->in_wait || label->kind == LABEL_THREAD ||
-		     label->marker == LABEL_MARKER_TRUNCATED || label->marker == LABEL_MARKER_GAP))
+		const struct function_node *parent =
+			&table->nodes.items[tree->nodes.items[i].parent];
+		node->in_waker = label->marker == LABEL_MARKER_SEPARATOR || parent->in_waker;
+		node->in_wait = label->kind == LABEL_WAIT || parent->in_wait || node->in_waker;
+		if (!is_function(table, i, scope))
 			continue;
 		uint32_t *id = &ids_by_label[tree->nodes.items[i].label];
 		if (!*id)
-			TRY(add_function(table, label, &key, id));
+			TRY(add_function(table, label, id));
 		node->function = *id;
 	}
 	return 0;
 }
 
-/* The function that waited, given the node of the wait's state. */
+/* Sets each function's `woke`. */
+static int sum_wakers(struct function_table *table)
+{
+	AUTO_VECTOR struct function_list wakers = {0};
+	TRY(start_list(table, &wakers));
+	for (uint32_t i = 1; i < table->nodes.count; i++)
+		if (table->nodes.items[i].in_waker)
+			add_total_once(&wakers.sums.items[table->nodes.items[i].function],
+				       table->tree, i);
+	vector_for_each(waker, &wakers.sums)
+		table->by_id.items[waker->id].woke = waker->total;
+	return 0;
+}
+
+/* The function that waited, given the node at which the wait begins. */
 static uint32_t waiting_function(const struct function_table *table, uint32_t wait)
 {
 	const struct tree_node *nodes = table->tree->nodes.items;
@@ -128,21 +163,17 @@ int function_table_build(struct function_table *table, const struct profile *pro
 		sums[node->self_owner].self += profile_tree_self(tree, i);
 		node->is_outermost = add_total_once(&sums[node->function], tree, i);
 	}
+	TRY(sum_wakers(table));
 	vector_for_each(sum, &table->by_id)
 		TRY(vector_append(&table->all.sums, *sum));
 	finish_list(&table->all);
 	return 0;
 }
 
-int function_table_self(const struct function_table *table, const struct profile_label *label,
-			uint64_t *self)
+uint64_t function_table_self(const struct function_table *table, const struct profile_label *label)
 {
-	CLEANUP(buffer_deinit) struct buffer key = {0};
-	TRY(function_key(table, label, &key));
-	uint32_t id;
-	bool known = string_pool_find(&table->keys, (const char *)key.bytes, key.size, &id);
-	*self = known ? table->by_id.items[id].self : 0;
-	return 0;
+	uint32_t id = find_function(table, label);
+	return id ? table->by_id.items[id].self : 0;
 }
 
 int function_table_calls(const struct function_table *table, uint32_t id, bool want_callers,
@@ -150,12 +181,14 @@ int function_table_calls(const struct function_table *table, uint32_t id, bool w
 {
 	TRY(start_list(table, list));
 	for (uint32_t node = 1; node < table->tree->nodes.count; node++) {
-		uint32_t callee = table->nodes.items[node].function;
-		uint32_t caller =
+		uint32_t child = table->nodes.items[node].function;
+		uint32_t parent =
 			table->nodes.items[table->tree->nodes.items[node].parent].function;
-		if ((want_callers ? callee : caller) == id)
-			add_total_once(&list->sums.items[want_callers ? caller : callee],
-				       table->tree, node);
+		/* In a waker's stack, the child is the caller. */
+		bool want_parent = want_callers != table->nodes.items[node].in_waker;
+		if ((want_parent ? child : parent) == id)
+			add_total_once(&list->sums.items[want_parent ? parent : child], table->tree,
+				       node);
 	}
 	finish_list(list);
 	return 0;
@@ -190,5 +223,5 @@ void function_table_deinit(struct function_table *table)
 	vector_deinit(&table->all.sums);
 	vector_deinit(&table->by_id);
 	vector_deinit(&table->nodes);
-	string_pool_deinit(&table->keys);
+	hash_index_deinit(&table->ids);
 }

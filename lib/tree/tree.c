@@ -96,12 +96,7 @@ static int add_thread(struct walker *walker, uint32_t *node, uint32_t index, con
 	return add_label(walker, node, (struct profile_label){.name = comm, .kind = LABEL_THREAD});
 }
 
-/*
- * Every function of every stack, a waker's too, passes through here on its way to the builder. So
- * this is the place to reshape stacks: to leave a frame out, return without moving `*node`.
- *
- * Functions of one name share a node, which gets the module and kind of the greatest `weight`.
- */
+/* Where labels share a node, it gets the module and kind of the greatest `weight`. */
 static inline int add_function(struct walker *walker, uint32_t *node, uint32_t label, float weight)
 {
 	return tree_builder_descend(walker->builder, node, label, weight);
@@ -144,6 +139,15 @@ static int add_stack(struct walker *walker, uint32_t *node, uint32_t stack)
 	return 0;
 }
 
+/* A reshaped stack need not go on from its parent's node, so it is added as a whole. */
+static int add_reshaped_stack(struct walker *walker, uint32_t *node, uint32_t stack)
+{
+	TRY(profile_stack_path(walker->profile, stack, &walker->path));
+	vector_for_each(label, &walker->path.labels)
+		TRY(add_function(walker, node, *label, walker->notes.items[stack].weight));
+	return 0;
+}
+
 static bool is_sample_with(const struct walker *walker, const struct profile_entry *entry,
 			   uint32_t flag)
 {
@@ -153,6 +157,8 @@ static bool is_sample_with(const struct walker *walker, const struct profile_ent
 
 static int add_frames(struct walker *walker, uint32_t *node, const struct profile_entry *entry)
 {
+	if (entry->stack && walker->profile->reshaper)
+		return add_reshaped_stack(walker, node, entry->stack);
 	if (entry->stack)
 		return add_stack(walker, node, entry->stack);
 	/* In imported text, a thread's name with no frames after it is a whole stack. */
@@ -207,6 +213,9 @@ static int add_entries(struct tree_builder *builder, struct profile_tree *tree,
 	struct walker walker = {.profile = profile, .tree = tree, .builder = builder};
 	vector_for_each(label, &profile->labels)
 		TRY(vector_append(&tree->labels, *label));
+	if (tree->query.by_name)
+		vector_for_each(label, &tree->labels)
+			label->identity = NULL;
 	uint32_t root;
 	TRY(intern_label(&walker, label_of_root(), &root));
 	TRY(tree_builder_init(builder, tree, root, nodes_max));

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "report/text/table.h"
 #include "report/views/function_rows.h"
 #include "report/views/parts.h"
@@ -7,21 +8,52 @@ enum {
 	USUAL_FUNCTIONS = 5
 };
 
-static bool has_name(const struct function_sum *sum, const char *name)
+/* How well a function fits the value of --function. */
+enum fit {
+	FIT_NONE,
+	FIT_IN_DETAIL, /* the value is a part of the name with its detail and module */
+	FIT_IN_NAME,
+	FIT_WHOLE,
+};
+
+/* Gives an enum fit, or -ENOMEM. */
+static int fit_of(const struct function_sum *sum, const char *name, struct buffer *text)
 {
-	return !strcmp(sum->label->name, name) || !strcmp(sum->label->function, name);
+	const struct profile_label *label = sum->label;
+	if (!name || !strcmp(label->name, name) || !strcmp(label->function, name))
+		return FIT_WHOLE;
+	buffer_clear(text);
+	label_add_qualified_name(text, label);
+	bool whole = !strcmp(buffer_text(text), name);
+	buffer_add_text(text, " in ");
+	text_add_printable(text, sum->module);
+	const char *full = buffer_text(text);
+	TRY(buffer_status(text));
+	if (whole || !strcmp(full, name))
+		return FIT_WHOLE;
+	if (strstr(label->name, name))
+		return FIT_IN_NAME;
+	/* A match must begin in the name itself, or a module's name would choose all of its code.
+	 */
+	const char *found = strstr(full, name);
+	return found && found < full + strlen(label->name) ? FIT_IN_DETAIL : FIT_NONE;
 }
 
-/* Chooses the functions named `name` or, if none is, those that contain it. NULL chooses all. */
+/* Chooses the functions that fit `name` best. NULL chooses all. */
 static int choose_functions(const struct function_list *all, const char *name,
 			    struct function_list *chosen)
 {
-	bool exact = false;
-	vector_for_each(sum, &all->sums)
-		exact |= name && has_name(sum, name);
-	vector_for_each(sum, &all->sums)
-		if (!name || (exact ? has_name(sum, name) : strstr(sum->label->name, name) != NULL))
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	int best = FIT_IN_DETAIL;
+	vector_for_each(sum, &all->sums) {
+		int fit = fit_of(sum, name, &text);
+		TRY(fit);
+		if (fit > best)
+			chosen->sums.count = 0;
+		best = MAX(best, fit);
+		if (fit == best)
 			TRY(vector_append(&chosen->sums, *sum));
+	}
 	return 0;
 }
 
@@ -77,7 +109,7 @@ static void print_calls(struct page *page, const json_t *function, const char *h
 		{timed ? "TIME" : "COUNT", timed ? "ns" : "weight",
 		 timed ? STYLE_DURATION : STYLE_COUNT, false},
 		{"MODULE", "module", STYLE_TEXT, true},
-		{heading, "name", STYLE_TEXT, false},
+		{heading, "qualified_name", STYLE_TEXT, false},
 		{0},
 	};
 	if (!value_count_at(function, count_key))
@@ -92,12 +124,16 @@ static void print_callers(struct page *page, const json_t *result)
 	const json_t *functions = value_at(result, "functions");
 	for (size_t i = 0; i < json_array_size(functions); i++) {
 		const json_t *function = json_array_get(functions, i);
-		page_printf(page, "\n%s", value_text_at(function, "name"));
+		page_printf(page, "\n%s", value_text_at(function, "qualified_name"));
 		if (value_at(function, "module"))
 			page_printf(page, " in %s", value_text_at(function, "module"));
-		page_printf(page, ": %s total, %s self\n",
+		page_printf(page, ": %s total, %s self",
 			    page_number(function, "total_percent", STYLE_PERCENT).text,
 			    page_number(function, "self_percent", STYLE_PERCENT).text);
+		if (value_count_at(function, "woke"))
+			page_printf(page, ", %s as the waker",
+				    page_number(function, "woke_percent", STYLE_PERCENT).text);
+		page_printf(page, "\n");
 		print_calls(page, function, "CALLED BY", "callers", "caller_count");
 		print_calls(page, function, "CALLS", "callees", "callee_count");
 	}

@@ -1,3 +1,4 @@
+#include "profile/identity.h"
 #include "report/text/table.h"
 #include "report/views/changes.h"
 #include "report/views/function_rows.h"
@@ -14,7 +15,7 @@ static json_t *describe_function(const struct report *report, const struct profi
 {
 	const struct function_sum identity = {
 		.label = function->label,
-		.module = recording_module_name(&report->recording, function->label->module),
+		.module = profile_label_module(&report->profile, function->label),
 	};
 	return value_join(function_rows_identity(&identity),
 			  changes_describe(diff, &function->change));
@@ -100,7 +101,7 @@ static void print_ranking(struct page *page, const char *heading, const json_t *
 		{"BY", "percent", STYLE_TEXT, false},
 		{"VERDICT", "verdict", STYLE_TEXT, false},
 		{"MODULE", "module", STYLE_TEXT, true},
-		{"FUNCTION", "name", STYLE_TEXT, false},
+		{"FUNCTION", "qualified_name", STYLE_TEXT, false},
 		{0},
 	};
 	const json_t *list = value_at(result, key);
@@ -114,7 +115,7 @@ static void print_verdict(struct page *page, const json_t *result)
 {
 	const json_t *worst = value_at(result, "worst");
 	if (worst) {
-		page_printf(page, "Grew most: %s, ", value_text_at(worst, "name"));
+		page_printf(page, "Grew most: %s, ", value_text_at(worst, "unique_name"));
 		changes_add_summary(&page->text, worst);
 		page_printf(page, "\n");
 	} else if (value_count_at(result, "significant_count")) {

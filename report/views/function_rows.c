@@ -21,20 +21,31 @@ void function_rows_deinit(struct function_rows *rows)
 
 json_t *function_rows_identity(const struct function_sum *sum)
 {
-	return json_pack("{so so ss}", "name", value_text(sum->label->name), "module",
-			 value_text(sum->module), "kind", label_kind_name(sum->label->kind));
+	CLEANUP(buffer_deinit) struct buffer qualified = {0}, unique = {0};
+	label_add_qualified_name(&qualified, sum->label);
+	label_add_unique_name(&unique, sum->label);
+	return json_pack("{so so so so ss}", "name", value_text(sum->label->name), "qualified_name",
+			 value_from_buffer(&qualified), "unique_name", value_from_buffer(&unique),
+			 "module", value_text(sum->module), "kind",
+			 label_kind_name(sum->label->kind));
 }
 
 json_t *function_rows_row(const struct function_rows *rows, const struct function_sum *sum)
 {
-	uint64_t whole = rows->tree.nodes.items[0].total;
-	return value_join(function_rows_identity(sum),
-			  json_pack("{so so so so so so}", "self", value_count(sum->self),
-				    "self_percent", value_percent(sum->self, whole), "self_ns",
-				    parts_time(&rows->tree, sum->self), "total",
-				    value_count(sum->total), "total_percent",
-				    value_percent(sum->total, whole), "total_ns",
-				    parts_time(&rows->tree, sum->total)));
+	const struct profile_tree *tree = &rows->tree;
+	uint64_t whole = tree->nodes.items[0].total;
+	json_t *row =
+		value_join(function_rows_identity(sum),
+			   json_pack("{so so so so so so}", "self", value_count(sum->self),
+				     "self_percent", value_percent(sum->self, whole), "self_ns",
+				     parts_time(tree, sum->self), "total", value_count(sum->total),
+				     "total_percent", value_percent(sum->total, whole), "total_ns",
+				     parts_time(tree, sum->total)));
+	if (tree->query.weight != WEIGHT_WAKERS && !sum->woke)
+		return row;
+	return value_join(row, json_pack("{so so so}", "woke", value_count(sum->woke),
+					 "woke_percent", value_percent(sum->woke, whole), "woke_ns",
+					 parts_time(tree, sum->woke)));
 }
 
 int function_rows_add(const struct function_rows *rows, size_t limit, json_t *result)
@@ -57,9 +68,10 @@ void function_rows_print(struct page *page, const json_t *result)
 		{"TOTAL", "total_percent", STYLE_PERCENT, false},
 		{timed ? "TIME" : "COUNT", timed ? "total_ns" : "total",
 		 timed ? STYLE_DURATION : STYLE_COUNT, false},
+		{"WOKE", "woke_percent", STYLE_PERCENT, true},
 		{"CPI", "cpi", STYLE_RATIO, true},
 		{"MODULE", "module", STYLE_TEXT, true},
-		{"FUNCTION", "name", STYLE_TEXT, false},
+		{"FUNCTION", "qualified_name", STYLE_TEXT, false},
 		{0},
 	};
 	parts_print_weight(page, value_at(result, "weight"));

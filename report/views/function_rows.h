@@ -17,7 +17,7 @@ int function_rows_build(struct function_rows *rows, struct report *report,
 			const struct profile_query *query, json_t *result, struct error *error);
 void function_rows_deinit(struct function_rows *rows);
 
-/* Which function it is: name, module and kind. */
+/* Which function it is: its name, those that tell it from its namesakes, its module and kind. */
 json_t *function_rows_identity(const struct function_sum *sum);
 
 /* The same, with its self and total weights. */

@@ -53,10 +53,9 @@ static int add_cpi(const struct report *report, const struct function_list *func
 	TRY(sum_event(profile, cpi.numerator, &cycles, error));
 	TRY(sum_event(profile, cpi.denominator, &instructions, error));
 	for (size_t i = 0; i < json_array_size(rows); i++) {
-		uint64_t above, below;
-		TRY(function_table_self(&cycles.table, functions->sums.items[i].label, &above));
-		TRY(function_table_self(&instructions.table, functions->sums.items[i].label,
-					&below));
+		uint64_t above = function_table_self(&cycles.table, functions->sums.items[i].label);
+		uint64_t below =
+			function_table_self(&instructions.table, functions->sums.items[i].label);
 		TRY(value_set(json_array_get(rows, i), "cpi",
 			      above && below ? json_real((double)above / (double)below)
 					     : json_null()));

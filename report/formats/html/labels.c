@@ -17,19 +17,27 @@ static int add_name(struct viewer_labels *labels, const char *name, uint32_t *id
 int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *label,
 		      const char *module, uint32_t *id)
 {
-	enum flame_kind kind = flame_kind_of(label);
-	uint32_t name_id, module_id;
-	TRY(add_name(labels, label->name, &name_id));
-	TRY(add_name(labels, module, &module_id));
-	uint64_t key = id_map_key(name_id, module_id * FLAME_KIND_COUNT + kind);
-	const uint32_t *known = id_map_find(&labels->ids, key);
-	*id = known ? *known : (uint32_t)labels->ids.count;
-	if (known)
-		return 0;
-	column_add(&labels->columns[0], name_id);
-	column_add(&labels->columns[1], kind);
-	column_add(&labels->columns[2], module_id);
-	return id_map_set(&labels->ids, key, *id);
+	struct viewer_label added = {.kind = flame_kind_of(label)};
+	TRY(add_name(labels, label->name, &added.name));
+	TRY(add_name(labels, label->identity ? label->identity->module : module, &added.module));
+	if (label->identity) {
+		CLEANUP(buffer_deinit) struct buffer qualified = {0};
+		label_add_qualified_name(&qualified, label);
+		TRY(add_name(labels, buffer_text(&qualified), &added.qualified_name));
+		TRY(buffer_status(&qualified));
+	}
+	uint64_t hash = hash_bytes(&added, sizeof(added));
+	hash_index_for_each(probe, &labels->index, hash) {
+		*id = probe.id;
+		if (!memcmp(&labels->all.items[probe.id], &added, sizeof(added)))
+			return 0;
+	}
+	*id = (uint32_t)labels->all.count;
+	column_add(&labels->columns[0], added.name);
+	column_add(&labels->columns[1], added.kind);
+	column_add(&labels->columns[2], added.module);
+	TRY(vector_append(&labels->all, added));
+	return hash_index_add(&labels->index, hash, *id);
 }
 
 json_t *viewer_colour(uint32_t fill)
@@ -41,11 +49,12 @@ static json_t *describe_kind(enum flame_kind kind)
 {
 	uint32_t fill = palette_kinds[kind].fill;
 	return json_pack(
-		"{so so sb sb sb sb sb sb}", "label", value_text(palette_kinds[kind].label), "fill",
-		viewer_colour(fill), "dark", palette_is_dark(fill), "isFrame",
+		"{so so sb sb sb sb sb sb sb sb}", "label", value_text(palette_kinds[kind].label),
+		"fill", viewer_colour(fill), "dark", palette_is_dark(fill), "isFrame",
 		kind != FLAME_THREAD && kind != FLAME_STRUCTURE, "isCode", kind <= FLAME_CODE,
 		"isThread", kind == FLAME_THREAD, "isKernel", kind == FLAME_KERNEL, "isWait",
-		kind >= FLAME_SLEEPING && kind <= FLAME_OTHER_WAIT);
+		kind >= FLAME_SLEEPING && kind <= FLAME_OTHER_WAIT, "isSeparator",
+		kind == FLAME_STRUCTURE, "isMissing", kind == FLAME_MISSING);
 }
 
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html)
@@ -53,6 +62,15 @@ int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, stru
 	json_t *names = value_add_array(about, "names");
 	for (uint32_t id = 0; id < string_pool_count(&labels->names); id++)
 		TRY(value_append(names, json_string(string_pool_text(&labels->names, id))));
+	/* Few labels have one, so these are pairs of a label and a name. */
+	json_t *qualified = value_add_array(about, "qualifiedNames");
+	TRY(qualified ? 0 : -ENOMEM);
+	for (size_t id = 0; id < labels->all.count; id++)
+		if (labels->all.items[id].qualified_name)
+			TRY(value_append(
+				qualified,
+				json_pack("[oo]", value_count(id),
+					  value_count(labels->all.items[id].qualified_name))));
 	json_t *kinds = value_add_array(about, "kinds");
 	for (enum flame_kind kind = 0; kind < FLAME_KIND_COUNT; kind++)
 		TRY(value_append(kinds, describe_kind(kind)));
@@ -62,7 +80,8 @@ int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, stru
 void viewer_labels_deinit(struct viewer_labels *labels)
 {
 	string_pool_deinit(&labels->names);
-	id_map_deinit(&labels->ids);
+	vector_deinit(&labels->all);
+	hash_index_deinit(&labels->index);
 	columns_deinit(labels->columns, ARRAY_LENGTH(labels->columns));
 	buffer_deinit(&labels->text);
 }

@@ -1,18 +1,25 @@
 /*
- * The table of labels that all the page's trees share. It holds each distinct name, kind and module
- * once. A zeroed struct is empty.
+ * The table of labels that all the page's trees share. It holds each distinct name, kind, module
+ * and identity once. A zeroed struct is empty.
  */
 #pragma once
 
 #include <jansson.h>
 
-#include "base/id_map.h"
 #include "profile/profile.h"
 #include "report/formats/html/parts.h"
 
+struct viewer_label {
+	uint32_t name; /* these three are in `names` */
+	uint32_t module;
+	uint32_t qualified_name; /* 0 unless other functions have its name */
+	uint32_t kind;
+};
+
 struct viewer_labels {
 	struct string_pool names; /* of functions and modules alike */
-	struct id_map ids;
+	VECTOR(struct viewer_label) all;
+	struct hash_index index;
 	struct part_column columns[3]; /* name, kind, module */
 	struct buffer text;
 };
@@ -21,7 +28,8 @@ struct viewer_labels {
 int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *label,
 		      const char *module, uint32_t *id);
 
-/* Adds "names" and "kinds" to `about`, and appends the page's "labels" part to `html`. */
+/* Adds "names", "qualifiedNames" and "kinds" to `about`, and appends the page's "labels" part to
+ * `html`. */
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html);
 
 void viewer_labels_deinit(struct viewer_labels *labels);

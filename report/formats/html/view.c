@@ -1,5 +1,7 @@
 #include "report/formats/html/view.h"
 
+#include "base/id_map.h"
+
 /* The columns of a "view-N" part, in the order in which data.js reads them. */
 enum view_column {
 	NODE_PARENTS,

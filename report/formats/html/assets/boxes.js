@@ -1,6 +1,6 @@
 // The boxes of a flame graph. They are made only when looked at, so a huge tree costs no more than
 // the part that is wide enough to draw. A box has a label, weights, and its parent and depth.
-import { addWeights, extent, extentAt, noWeights, weightsAt } from "./weigh.js";
+import { addWeights, extent, extentAt, noWeights } from "./weigh.js";
 
 class Box {
   constructor(source, parent, label, weights) {
@@ -35,22 +35,39 @@ class Box {
   }
 }
 
+function sumNodes(weighed, which, nodes) {
+  const weights = noWeights(weighed);
+  for (const node of nodes) addWeights(weights, weighed, which, node);
+  return weights;
+}
+
+// The tree has a node for each function. Those of one name share a box, as they share a folded line.
 class CalleeBox extends Box {
-  constructor(source, parent, node) {
-    super(source, parent, source.weighed.tree.label[node], weightsAt(source.weighed, "total", node));
-    this.node = node;
+  constructor(source, parent, nodes) {
+    const { weighed } = source;
+    const heaviest = nodes.reduce((a, b) => (extentAt(weighed, "total", b) > extentAt(weighed, "total", a) ? b : a));
+    super(source, parent, weighed.tree.label[heaviest], sumNodes(weighed, "total", nodes));
+    this.nodes = nodes;
   }
 
   get self() {
-    return weightsAt(this.source.weighed, "self", this.node);
+    return sumNodes(this.source.weighed, "self", this.nodes);
   }
 
   findChildren() {
-    const { weighed } = this.source;
-    const children = [];
-    for (let node = weighed.tree.firstChild[this.node]; node; node = weighed.tree.nextSibling[node])
-      if (extentAt(weighed, "total", node)) children.push(new CalleeBox(this.source, this, node));
-    return children;
+    const { about, weighed } = this.source;
+    const byName = new Map();
+    for (const parent of this.nodes) {
+      for (let node = weighed.tree.firstChild[parent]; node; node = weighed.tree.nextSibling[node]) {
+        if (!extentAt(weighed, "total", node)) continue;
+        const name = about.labels.name[weighed.tree.label[node]];
+        if (!byName.has(name)) byName.set(name, []);
+        byName.get(name).push(node);
+      }
+    }
+    const children = [...byName.values()].map((nodes) => new CalleeBox(this.source, this, nodes));
+    // The children of one node are in order already.
+    return this.nodes.length > 1 ? children.sort((a, b) => (a.name < b.name ? -1 : 1)) : children;
   }
 }
 
@@ -80,7 +97,7 @@ class CallerBox extends Box {
 }
 
 export function rootBox(about, weighed, inverted) {
-  if (!inverted) return new CalleeBox({ about, weighed }, null, 0);
+  if (!inverted) return new CalleeBox({ about, weighed }, null, [0]);
   const stacks = [];
   for (let node = 1; node < weighed.tree.size; node++)
     if (extentAt(weighed, "self", node)) stacks.push(node, node);

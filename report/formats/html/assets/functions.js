@@ -11,7 +11,7 @@ function findCharged(tree, kindOf) {
     const kind = kindOf(node);
     outside[node] = kind.isKernel || kind.isThread ? outside[parent] : node;
     if (charged[parent] !== parent) charged[node] = charged[parent];
-    else if (kind.isWait) charged[node] = outside[parent] || parent;
+    else if (kind.isWait || kind.isSeparator) charged[node] = outside[parent] || parent;
     else charged[node] = node;
   }
   return charged;
@@ -35,14 +35,14 @@ function walkWeighed(weighed, enter, leave) {
   }
 }
 
-// Adds each node's total to the entry that `entryOf` gives, unless one of the node's ancestors was
-// already added to that entry.
-function sumOnce(weighed, entryOf) {
+// Adds each node's total to the `sum` of the entry that `entryOf` gives, unless one of the node's
+// ancestors was already added to that entry.
+function sumOnce(weighed, sum, entryOf) {
   walkWeighed(
     weighed,
     (node) => {
       const entry = entryOf(node);
-      if (entry && entry.open++ === 0) addWeights(entry.total, weighed, "total", node);
+      if (entry && entry.open++ === 0) addWeights(entry[sum], weighed, "total", node);
     },
     (node) => {
       const entry = entryOf(node);
@@ -51,46 +51,66 @@ function sumOnce(weighed, entryOf) {
   );
 }
 
+// Marks the separator of each wait and all that is below it, which is the waker's stack.
+function findWakers(tree, kindOf) {
+  const inWaker = new Uint8Array(tree.size);
+  for (let node = 1; node < tree.size; node++) inWaker[node] = inWaker[tree.parent[node]] || kindOf(node).isSeparator;
+  return inWaker;
+}
+
 export class Functions {
   constructor(about, weighed) {
     const { tree } = weighed;
     const kindOf = (node) => about.kinds[about.labels.kind[tree.label[node]]];
-    const isFunction = (node) => node && (tree.parent[node] || !kindOf(node).isThread);
-    Object.assign(this, { about, weighed, isFunction });
+    const inWaker = findWakers(tree, kindOf);
+    // A waker's stack starts with the separator, and ends with who the waker was.
+    const isFunction = (node) =>
+      inWaker[node]
+        ? tree.firstChild[node] && !kindOf(node).isSeparator && !kindOf(node).isMissing
+        : node && (tree.parent[node] || !kindOf(node).isThread);
+    Object.assign(this, { about, weighed, isFunction, inWaker, qualifiedNames: new Map(about.qualifiedNames) });
     const entries = new Map();
     const charged = findCharged(tree, kindOf);
-    sumOnce(weighed, (node) => isFunction(node) && this.entryIn(entries, node));
+    sumOnce(weighed, "total", (node) => isFunction(node) && this.entryIn(entries, node));
+    this.hasWakers = inWaker.includes(1);
+    if (this.hasWakers)
+      sumOnce(weighed, "woke", (node) => inWaker[node] && isFunction(node) && this.entryIn(entries, node));
     for (let node = 1; node < tree.size; node++)
       if (isFunction(charged[node]) && extentAt(weighed, "self", node))
         addWeights(this.entryIn(entries, charged[node]).self, weighed, "self", node);
     this.all = [...entries.values()];
   }
 
+  // Only functions that share their name have a qualified one. Those differ in it or in their module.
   keyOf(node) {
     const { labels, names } = this.about;
     const label = this.weighed.tree.label[node];
-    return labels.name[label] * names.length + labels.module[label];
+    const qualified = this.qualifiedNames.get(label);
+    return qualified ? (labels.module[label] + 1) * names.length + qualified : labels.name[label];
   }
 
   entryIn(entries, node) {
+    const { labels, names } = this.about;
     const key = this.keyOf(node);
+    const label = this.weighed.tree.label[node];
     if (!entries.has(key)) {
-      const { labels, names } = this.about;
-      const label = this.weighed.tree.label[node];
-      const [name, module] = [names[labels.name[label]], names[labels.module[label]]];
-      const [self, total] = [noWeights(this.weighed), noWeights(this.weighed)];
-      entries.set(key, { key, label, name, module, self, total, open: 0 });
+      const name = names[this.qualifiedNames.get(label) ?? labels.name[label]];
+      const [self, total, woke] = [noWeights(this.weighed), noWeights(this.weighed), noWeights(this.weighed)];
+      entries.set(key, { key, label, name, module: "", self, total, woke, open: 0 });
     }
-    return entries.get(key);
+    const entry = entries.get(key);
+    entry.module ||= names[labels.module[label]];
+    return entry;
   }
 
-  // The functions that call `entry` directly, or that it calls.
+  // The functions that call `entry` directly, or that it calls. In a waker's stack, the child is
+  // the caller.
   relatives(entry, callers) {
     const entries = new Map();
-    sumOnce(this.weighed, (node) => {
-      const caller = this.weighed.tree.parent[node];
-      if (!this.isFunction(caller)) return null;
-      const [own, other] = callers ? [node, caller] : [caller, node];
+    sumOnce(this.weighed, "total", (node) => {
+      const parent = this.weighed.tree.parent[node];
+      if (!this.isFunction(parent) || !this.isFunction(node)) return null;
+      const [own, other] = callers === !this.inWaker[node] ? [node, parent] : [parent, node];
       return this.keyOf(own) === entry.key && this.entryIn(entries, other);
     });
     return [...entries.values()];

@@ -33,7 +33,7 @@ export class Table {
   orderBy(column) {
     if (column === "name" || column === "module") return (a, b) => a[column].localeCompare(b[column]);
     const { view } = this.scene;
-    const part = column === "total" ? "total" : "self";
+    const part = column === "total" || column === "woke" ? column : "self";
     if (!view.compares) return (a, b) => b[part][0] - a[part][0] || b.total[0] - a.total[0];
     const size = (weights) =>
       Math.abs(isSignificant(view, weights) ? excessOf(view, weights) : weights[0] - weights[1]);
@@ -55,6 +55,7 @@ export class Table {
       make("th", { className: "share" }, "%"),
     ];
     const cells = [...weight("self", "Self"), ...weight("total", "Total")];
+    if (this.functions.hasWakers) cells.push(...weight("woke", "Woke"));
     cells.push(heading("name", "Function", ""), heading("module", "Module", "module"));
     byId("table").tHead.replaceChildren(make("tr", {}, ...cells));
   }
@@ -92,6 +93,7 @@ export class Table {
         { className: entry === this.chosen ? "chosen" : "" },
         ...this.weightCells(entry.self, whole),
         ...this.weightCells(entry.total, whole),
+        ...(this.functions.hasWakers ? this.weightCells(entry.woke, whole) : []),
         name,
         make("td", { className: "module clip" }, entry.module),
       );
@@ -102,12 +104,20 @@ export class Table {
     byId("more").textContent = `Show more of the other ${formatCount(this.entries.length - count)}`;
   }
 
+  // The lists of callers and callees have no column for the module, so a namesake says its own.
+  relativeCell(entry) {
+    const cell = this.nameCell(entry);
+    const isAmbiguous = this.functions.all.some(({ name, key }) => name === entry.name && key !== entry.key);
+    if (isAmbiguous) cell.append(make("span", { className: "quiet" }, ` in ${entry.module}`));
+    return cell;
+  }
+
   relativesTable(title, callers) {
     const entries = this.functions.relatives(this.chosen, callers);
     entries.sort((a, b) => extent(b.total) - extent(a.total));
     const rows = entries
       .slice(0, RELATIVES_MAX)
-      .map((entry) => make("tr", {}, ...this.weightCells(entry.total, this.chosen.total), this.nameCell(entry)));
+      .map((entry) => make("tr", {}, ...this.weightCells(entry.total, this.chosen.total), this.relativeCell(entry)));
     const omitted = entries.length - rows.length;
     const note = omitted ? `and ${formatCount(omitted)} smaller` : "none";
     return [

@@ -1,0 +1,219 @@
+/* Groups the copies of one name into functions, within each build of a module. */
+#include <ctype.h>
+
+#include "lib/profile/identity/namesakes.h"
+
+/*
+ * A copy is compared with at most this many of the latest functions, so that a file with a huge
+ * number of equal names is still read quickly. Sorting puts the copies that match close together.
+ */
+enum {
+	CANDIDATES_MAX = 256
+};
+
+enum likeness {
+	DIFFERENT,
+	POSSIBLY_SAME,
+	SAME,
+};
+
+bool copies_may_be_static(const char *raw)
+{
+	if (strchr(raw, '@') || !strncmp(raw, "_R", 2))
+		return false;
+	if (strncmp(raw, "_Z", 2) != 0) {
+		/* A dot comes before the suffix of a piece, or else after the name of a Go package.
+		 */
+		const char *dot = strrchr(raw, '.');
+		return !dot || isdigit((unsigned char)dot[1]) || !strcmp(dot, ".cold");
+	}
+	/* C++ marks a static name with an L before its length. */
+	for (const char *mark = strchr(raw, 'L'); mark; mark = strchr(mark + 1, 'L'))
+		if (isdigit((unsigned char)mark[1]))
+			return true;
+	return strstr(raw, "_GLOBAL__N");
+}
+
+static const struct profile_label *label_of(const struct function_copy *copy)
+{
+	return &copy->profile->labels.items[copy->label];
+}
+
+/* Imported text has no symbols, and generated code gets a new address each time it is compiled. */
+static bool has_only_name(const struct function_copy *copy)
+{
+	return copy->module->kind == MODULE_JIT || (copy->module->flags & MODULE_NAMES_FINAL) ||
+	       label_of(copy)->unnamed;
+}
+
+int copies_find_definition(const struct function_copy *copy, struct function_facts *facts)
+{
+	const struct profile *profile = copy->profile;
+	if (*facts->definition.file || has_only_name(copy))
+		return 0;
+	struct event_frame frame;
+	profile_frame(profile, copy->frame, &frame);
+	uint32_t holder =
+		profile->frame_labels.items[profile->frame_names.items[copy->frame].first];
+	return symbolizer_find_definition(profile->recording->symbolizer, &frame,
+					  profile->labels.items[holder].raw, copy->level,
+					  &facts->definition);
+}
+
+/* The part of a path after its last "./" or "../". */
+static const char *plain_tail(const char *path)
+{
+	for (const char *dots; (dots = strstr(path, "./"));)
+		path = dots + 2;
+	return path;
+}
+
+/* Each source file may spell the path of a header differently, and relative to another folder. */
+static bool is_same_file(const char *first, const char *second)
+{
+	const char *a = plain_tail(first), *b = plain_tail(second);
+	const char *longer = strlen(a) > strlen(b) ? a : b, *shorter = longer == a ? b : a;
+	const char *end = longer + strlen(longer) - strlen(shorter);
+	return *shorter && !strcmp(end, shorter) && (end == longer || end[-1] == '/');
+}
+
+static enum likeness compare_facts(const struct function_facts *a, const struct function_facts *b)
+{
+	bool have_parameters = *a->parameters && *b->parameters;
+	if (have_parameters && strcmp(a->parameters, b->parameters) != 0)
+		return DIFFERENT;
+	bool same_raw = !strcmp(a->raw, b->raw);
+	if ((same_raw || have_parameters) && !copies_may_be_static(a->raw) &&
+	    !copies_may_be_static(b->raw))
+		return SAME;
+	bool same_file = is_same_file(a->definition.file, b->definition.file);
+	if (a->definition.line && b->definition.line)
+		return same_file && a->definition.line == b->definition.line ? SAME : DIFFERENT;
+	if (same_file)
+		return SAME;
+	return same_raw && a->start && b->start ? DIFFERENT : POSSIBLY_SAME;
+}
+
+/* The function from `first` on that the copy is sure to belong to, or the only one that it can. */
+static struct built_function *find_function(const built_function_list *functions, size_t first,
+					    const struct function_copy *copy)
+{
+	struct built_function *possible = NULL;
+	size_t possibilities = 0;
+	if (functions->count - first > CANDIDATES_MAX)
+		first = functions->count - CANDIDATES_MAX;
+	for (size_t i = first; i < functions->count; i++) {
+		enum likeness likeness = compare_facts(&copy->facts, &functions->items[i].facts);
+		if (likeness == SAME)
+			return &functions->items[i];
+		if (likeness == POSSIBLY_SAME) {
+			possible = &functions->items[i];
+			possibilities++;
+		}
+	}
+	return possibilities == 1 ? possible : NULL;
+}
+
+/* A function's own code comes first, then its pieces, and then its inlined copies. */
+static int rank_of(const struct function_facts *facts)
+{
+	return !facts->start ? 2 : strchr(facts->raw, '.') != NULL;
+}
+
+static int compare_within_build(const void *first, const void *second)
+{
+	const struct function_copy *one = first, *other = second;
+	const struct function_facts *a = &one->facts, *b = &other->facts;
+	int order = strcmp(b->parameters, a->parameters); /* backwards, so that "" is last */
+	order = order ?: rank_of(a) - rank_of(b);
+	order = order ?: COMPARE(a->start, b->start);
+	order = order ?: COMPARE(b->definition.line, a->definition.line);
+	order = order ?: strcmp(a->definition.file, b->definition.file);
+	order = order ?: COMPARE(one->in_base, other->in_base);
+	return order ?: COMPARE(one->frame, other->frame);
+}
+
+/* Definitions are slow to find, and symbols alone settle most cases. */
+static bool need_definitions(const struct function_copy *copies, size_t count)
+{
+	bool one_symbol = true, one_raw = true, all_parameters = true, any_static = false;
+	for (size_t i = 0; i < count; i++) {
+		const struct function_facts *facts = &copies[i].facts;
+		one_symbol &= facts->start && facts->start == copies->facts.start;
+		one_raw &= !strcmp(facts->raw, copies->facts.raw);
+		all_parameters &= *facts->parameters != '\0';
+		any_static |= copies_may_be_static(facts->raw);
+	}
+	return count > 1 && !one_symbol && (any_static || !(one_raw || all_parameters));
+}
+
+static int find_facts(struct function_copy *copies, size_t count)
+{
+	for (struct function_copy *copy = copies; copy < copies + count; copy++)
+		TRY(symbolizer_find_parameters(copy->profile->recording->symbolizer,
+					       copy->facts.raw, &copy->facts.parameters));
+	if (need_definitions(copies, count))
+		for (struct function_copy *copy = copies; copy < copies + count; copy++)
+			TRY(copies_find_definition(copy, &copy->facts));
+	return 0;
+}
+
+static int group_build(struct function_copy *copies, size_t count, built_function_list *functions)
+{
+	size_t first = functions->count;
+	bool name_only = false;
+	for (size_t i = 0; i < count; i++)
+		name_only |= has_only_name(&copies[i]);
+	if (!name_only)
+		TRY(find_facts(copies, count));
+	qsort(copies, count, sizeof(*copies), compare_within_build);
+	for (struct function_copy *copy = copies; copy < copies + count; copy++) {
+		bool as_previous =
+			copy > copies && (name_only || (copy->facts.start &&
+							copy->facts.start == copy[-1].facts.start));
+		struct built_function *function = as_previous
+							  ? &functions->items[copy[-1].function]
+							  : find_function(functions, first, copy);
+		if (!function) {
+			const struct built_function added = {
+				.copy = copy,
+				.facts = copy->facts,
+				.path = copies->module->kind == MODULE_JIT ? ""
+									   : copies->module->path,
+				.build = (uint32_t)first,
+				.index = (uint32_t)functions->count,
+				.name_only = name_only,
+			};
+			TRY(vector_append(functions, added));
+			function = vector_last(functions);
+		}
+		function->in_base |= copy->in_base;
+		function->in_later |= !copy->in_base;
+		copy->function = function->index;
+	}
+	return 0;
+}
+
+/* A module with no build id is taken for a build of its own. */
+static int compare_builds(const void *first, const void *second)
+{
+	const struct function_copy *a = first, *b = second;
+	int order = strcmp(namesake_program(a), namesake_program(b));
+	order = order ?: COMPARE(a->module->build_id_size, b->module->build_id_size);
+	if (order)
+		return order;
+	if (a->module->build_id_size)
+		return memcmp(a->module->build_id, b->module->build_id, a->module->build_id_size);
+	return COMPARE(a->in_base, b->in_base) ?: COMPARE(a->module->id, b->module->id);
+}
+
+int copies_group(struct function_copy *copies, size_t count, built_function_list *functions)
+{
+	qsort(copies, count, sizeof(*copies), compare_builds);
+	for (size_t first = 0, end; first < count; first = end) {
+		for (end = first; end < count && !compare_builds(&copies[first], &copies[end]);)
+			end++;
+		TRY(group_build(copies + first, end - first, functions));
+	}
+	return 0;
+}
