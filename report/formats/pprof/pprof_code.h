@@ -9,7 +9,8 @@ struct pprof_code {
 	struct pprof_writer *writer;
 	const struct profile *profile;
 	VECTOR(uint64_t) locations; /* of the last stack, innermost first */
-	VECTOR(bool) frames_written;
+	struct profile_path path;   /* scratch */
+	VECTOR(bool) places_written;
 	VECTOR(uint32_t) function_ids;	/* by label */
 	VECTOR(bool) functions_written; /* by id */
 	VECTOR(struct pprof_module_use {
