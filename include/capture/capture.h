@@ -21,6 +21,7 @@ struct capture_settings {
 	uint64_t recording; /* see struct event_segment; 0 makes one from the start time */
 	uint32_t chain_max; /* the sysctl perf_event_max_stack; 0 for its default */
 	bool pid_namespace; /* The pids in tracepoints may differ from those in samples. */
+	bool keeps_exited;  /* for capture_take_late_sample() */
 	/*
 	 * If set, this sees each record from a ring before capture does, and may seed threads. It
 	 * returns 1 to have the record taken, 0 to have it dropped, or a negative errno.
@@ -147,6 +148,13 @@ void capture_spill(struct capture *capture, size_t bytes_max);
 
 /* Takes a decoded record that is not in a ring, as from a perf.data. Keep to order of time. */
 int capture_take(struct capture *capture, const struct perf_record *record, struct error *error);
+
+/*
+ * Takes a sample that has no time, and that may come long after its thread has exited. It is dated
+ * at that exit, or else at the record's time.
+ */
+int capture_take_late_sample(struct capture *capture, const struct perf_record *record,
+			     struct error *error);
 
 /* Sends the tallies so far and EVENT_MARK. Call it after a drain, before cutting a chunk. */
 int capture_mark(struct capture *capture, uint64_t time, struct error *error);

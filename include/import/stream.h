@@ -8,6 +8,10 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
+enum {
+	STREAM_READ_SIZE = 128 << 10
+};
+
 struct byte_stream;
 
 /* Turns one stream into another. */
@@ -24,6 +28,9 @@ struct byte_stream {
 	bool cut;	      /* compressed data stopped short, or was damaged */
 	int fd;		      /* borrowed; -1 unless the bytes come straight from it */
 	uint64_t given;	      /* bytes that have entered the window */
+	/* For an input that is not read front to back: */
+	uint64_t read_directly; /* how much of it its reader has taken without the stream */
+	const char *folder;	/* where its other files are, or NULL */
 	struct buffer held;
 	const struct stream_filter *filter;
 	void *filter_state;
@@ -42,7 +49,10 @@ static inline void byte_stream_consume(struct byte_stream *stream, size_t size)
 	cursor_bytes(&stream->window, size);
 }
 
-/* How many bytes have been read, as they are stored: before any filter. */
+/*
+ * How many bytes have been read, as they are stored: before any filter. Budgets go by this, so
+ * bytes that are far ahead in the window do not count yet.
+ */
 uint64_t byte_stream_stored(const struct byte_stream *stream);
 
 /* From now on the stream gives what `filter` makes of it. `filter_state` starts out zeroed. */

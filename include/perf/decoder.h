@@ -60,3 +60,10 @@ uint32_t perf_decoder_find(const struct perf_decoder *decoder, uint64_t id);
  */
 bool perf_decode(const struct perf_decoder *decoder, uint32_t event, const void *bytes, size_t size,
 		 struct perf_record *record);
+
+/*
+ * In newer versions of perf, the samples of `perf record --off-cpu` come from a BPF program, which
+ * puts the thread, the time waited and the call chain in the RAW field. This moves them to their
+ * usual places in a decoded sample. Returns false if the field is malformed.
+ */
+bool perf_decode_off_cpu(struct perf_record *record);

@@ -9,6 +9,9 @@
 #define PERF_NO_CPU UINT32_MAX
 #define PERF_NO_TASK UINT32_MAX /* also the kernel's id for a task that has been reaped */
 #define PERF_ANY_EVENT UINT32_MAX
+/* The kernel's PERF_RECORD_CALLCHAIN_DEFERRED. It fills in `cookie` and `user_chain` of `sample`.
+ */
+#define PERF_RECORD_DEFERRED_CHAIN 22
 
 struct perf_words {
 	const uint8_t *bytes;
@@ -36,6 +39,8 @@ struct perf_sample {
 	struct perf_values values;
 	struct perf_words kernel_chain; /* innermost first, without the context markers */
 	struct perf_words user_chain;
+	bool is_deferred; /* the user chain is missing, and in a later record with this cookie */
+	uint64_t cookie;
 	const uint8_t *raw;
 	uint32_t raw_size;
 	uint32_t abi; /* PERF_SAMPLE_REGS_ABI_*; NONE when the task has no user registers */

@@ -61,13 +61,11 @@ static int start_if_due(struct capture *capture, uint64_t time, struct error *er
 	return capture_start_segment(capture, start, error);
 }
 
-static int take_sample(struct capture *capture, const struct known_event *known,
+static int send_sample(struct capture *capture, struct thread *thread,
 		       const struct perf_record *record, struct error *error)
 {
-	struct thread *thread;
+	const struct known_event *known = &capture->events.items[record->event];
 	struct built_stack built;
-	TRY(threads_get(&capture->threads, record, record->tid ? TASK_RUNNING : TASK_UNKNOWN,
-			&thread, error));
 	struct group_deltas deltas;
 	TRY(group_totals_update(known->inherited ? &thread->group_totals : &capture->group_totals,
 				record, &deltas));
@@ -102,6 +100,26 @@ static int take_sample(struct capture *capture, const struct known_event *known,
 	return sender_send(&capture->sender, &event, error);
 }
 
+static int take_sample(struct capture *capture, const struct perf_record *record,
+		       struct error *error)
+{
+	struct thread *thread;
+	TRY(threads_get(&capture->threads, record, record->tid ? TASK_RUNNING : TASK_UNKNOWN,
+			&thread, error));
+	return send_sample(capture, thread, record, error);
+}
+
+int capture_take_late_sample(struct capture *capture, const struct perf_record *record,
+			     struct error *error)
+{
+	struct thread *thread = thread_of(proc_find_thread(&capture->threads.tasks, record->tid));
+	if (!thread || thread->life != THREAD_GONE || thread->task.process->pid != record->pid)
+		return take_sample(capture, record, error);
+	struct perf_record at_exit = *record;
+	at_exit.time = thread->last_seen;
+	return send_sample(capture, thread, &at_exit, error);
+}
+
 static int route(struct capture *capture, const struct perf_record *record, enum loss_kind loss,
 		 struct error *error)
 {
@@ -111,7 +129,7 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		if (events[record->event].role == CAPTURE_SAMPLES)
-			return take_sample(capture, &events[record->event], record, error);
+			return take_sample(capture, record, error);
 		if (events[record->event].role == CAPTURE_TRACKING)
 			return 0;
 		return wait_take_sample(&capture->waits, &events[record->event], record, error);
@@ -210,6 +228,7 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 		.host = &capture->settings.host,
 		.probe = &capture->probe,
 		.pid_namespace = settings->pid_namespace,
+		.keeps_exited = settings->keeps_exited,
 		.times = {.sender = sender, .probe = &capture->probe},
 	};
 	capture->recovery = (struct recovery){.threads = &capture->threads, .capture = capture};

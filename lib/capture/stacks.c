@@ -139,6 +139,11 @@ static int unwind_sample(struct stacks *stacks, struct thread *thread,
 		.chain = sample->user_chain.bytes,
 		.chain_length = sample->user_chain.count,
 	};
+	if (unlikely(sample->is_deferred) && in_user) {
+		/* Its callers never came, and a chain of one address is marked as truncated. */
+		input.chain = (const uint8_t *)&sample->ip;
+		input.chain_length = 1;
+	}
 	bool is_first = thread->in_exec;
 	if (in_user)
 		thread->in_exec = false;
@@ -196,6 +201,7 @@ int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 		.user.stop = UNWIND_NO_REGISTERS,
 		.kernel_chain = chain,
 		.kernel_chain_is_cut =
+			record->sample.is_deferred ||
 			chain.count >= (stacks->settings->chain_max ?: PERF_MAX_STACK_DEPTH),
 	};
 	if (thread && unwind_sample(stacks, thread, record, use, &raw) < 0)

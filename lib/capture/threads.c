@@ -373,7 +373,8 @@ int threads_sweep(struct threads *threads, uint64_t time, struct error *error)
 		if (!thread || thread->life == THREAD_ALIVE)
 			continue;
 		if (thread->last_seen <= time - LINGER)
-			TRY(threads_discard(threads, thread, thread->last_seen, error));
+			TRY((threads->keeps_exited ? threads_end : threads_discard)(
+				threads, thread, thread->last_seen, error));
 		else
 			TRY(vector_append(&threads->departures,
 					  (struct departure){departure.tid, time}));

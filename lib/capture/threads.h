@@ -21,6 +21,7 @@ struct threads {
 	const struct capture_probe *probe;
 
 	bool has_switch_records; /* without them, a thread's state is not known */
+	bool keeps_exited;	 /* a thread is remembered until its tid is used again */
 	bool cpu_wide;		 /* switches are seen even after a thread's exit record */
 	bool pid_namespace;	 /* the tids in tracepoints may differ from those in samples */
 	/*

@@ -4,6 +4,7 @@
 #include <zstd_errors.h>
 
 #include "import/stream.h"
+#include "lib/import/scout.h"
 
 enum {
 	PULL_SIZE = 128 * 1024,
@@ -49,18 +50,30 @@ static void deinit_gzip(void *state)
 struct zstd {
 	ZSTD_DCtx *context;
 	bool in_frame;
+	uint64_t unpacked;
+	struct scout scout;
 };
+
+static int start_zstd(struct zstd *zstd, struct byte_stream *in, struct error *error)
+{
+	TRY(byte_stream_fill(in, SCOUT_RANGE, error));
+	buffer_add(&zstd->scout.start, in->window.at, MIN(in->window.left, SCOUT_RANGE));
+	zstd->scout.stored_max = in->given;
+	zstd->context = ZSTD_createDCtx();
+	return zstd->context && !zstd->scout.start.failed ? 0 : error_no_memory(error);
+}
 
 static int pull_zstd(void *state, struct byte_stream *in, struct buffer *out, struct error *error)
 {
 	struct zstd *zstd = state;
+	if (!zstd->context)
+		TRY(start_zstd(zstd, in, error));
 	TRY(byte_stream_fill(in, 1, error));
 	if (!in->window.left && !zstd->in_frame)
 		return 0;
 	ZSTD_inBuffer packed = {in->window.at, in->window.left, 0};
 	ZSTD_outBuffer plain = {buffer_room(out, PULL_SIZE), PULL_SIZE, 0};
-	zstd->context = zstd->context ?: ZSTD_createDCtx();
-	if (!plain.dst || !zstd->context)
+	if (!plain.dst)
 		return error_no_memory(error);
 	size_t result = ZSTD_decompressStream(zstd->context, &plain, &packed);
 	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
@@ -71,6 +84,8 @@ static int pull_zstd(void *state, struct byte_stream *in, struct buffer *out, st
 			"its zstd window is over 128 MiB; unpack it first: zstd -d --long=31");
 	byte_stream_consume(in, packed.pos);
 	out->size += plain.pos;
+	zstd->unpacked += plain.pos;
+	TRY(scout_check(&zstd->scout, in->given - in->window.left, zstd->unpacked, error));
 	zstd->in_frame = result != 0;
 	if (!ZSTD_isError(result) && (packed.pos || plain.pos))
 		return 1;
@@ -80,7 +95,9 @@ static int pull_zstd(void *state, struct byte_stream *in, struct buffer *out, st
 
 static void deinit_zstd(void *state)
 {
-	ZSTD_freeDCtx(((struct zstd *)state)->context);
+	struct zstd *zstd = state;
+	ZSTD_freeDCtx(zstd->context);
+	scout_deinit(&zstd->scout);
 }
 
 int byte_stream_decompress(struct byte_stream *stream, struct error *error)

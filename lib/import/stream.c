@@ -5,10 +5,6 @@
 
 #include "base/budget.h"
 
-enum {
-	READ_SIZE = 128 * 1024
-};
-
 struct byte_stream byte_stream_from_fd(int fd)
 {
 	return (struct byte_stream){.fd = fd};
@@ -32,10 +28,10 @@ void byte_stream_deinit(struct byte_stream *stream)
 
 static int read_some(struct byte_stream *stream, struct error *error)
 {
-	uint8_t *room = buffer_room(&stream->held, READ_SIZE);
+	uint8_t *room = buffer_room(&stream->held, STREAM_READ_SIZE);
 	if (!room)
 		return error_no_memory(error);
-	ssize_t size = read(stream->fd, room, READ_SIZE);
+	ssize_t size = read(stream->fd, room, STREAM_READ_SIZE);
 	if (size < 0)
 		return errno == EINTR ? 1 : error_from_errno(error, "cannot read it");
 	stream->held.size += (size_t)size;
@@ -46,7 +42,8 @@ uint64_t byte_stream_stored(const struct byte_stream *stream)
 {
 	while (stream->inner)
 		stream = stream->inner;
-	return stream->given;
+	uint64_t reached = stream->given - stream->window.left + STREAM_READ_SIZE;
+	return MAX(MIN(reached, stream->given), stream->read_directly);
 }
 
 int byte_stream_fill(struct byte_stream *stream, size_t wanted, struct error *error)

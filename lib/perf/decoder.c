@@ -7,6 +7,7 @@
 #define BRANCH_HW_INDEX (1U << 17)
 #define BRANCH_COUNTERS (1U << 19)
 #define MISC_MMAP_BUILD_ID (1U << 14)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
 #define FORMAT_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define WORD sizeof(uint64_t)
@@ -138,6 +139,10 @@ static void split_chain(struct perf_words chain, uint16_t misc, struct perf_samp
 		uint64_t word = perf_word(chain, at);
 		if (word >= (uint64_t)PERF_CONTEXT_MAX) {
 			part = NULL;
+			if (word == CONTEXT_USER_DEFERRED && at + 1 < chain.count) {
+				sample->is_deferred = true;
+				sample->cookie = perf_word(chain, ++at);
+			}
 			if (word == (uint64_t)PERF_CONTEXT_KERNEL)
 				part = &sample->kernel_chain;
 			else if (word == (uint64_t)PERF_CONTEXT_USER)
@@ -276,6 +281,11 @@ static void take_other(struct cursor *body, struct perf_record *record)
 		cursor_u64(body); /* the id of the event that it was inherited from */
 		record->stream = cursor_u64(body);
 		break;
+	case PERF_RECORD_DEFERRED_CHAIN:
+		record->sample = (struct perf_sample){.cookie = cursor_u64(body)};
+		split_chain(take_words(body, cursor_u64(body)), PERF_RECORD_MISC_USER,
+			    &record->sample);
+		break;
 	default:
 		break;
 	}
@@ -320,4 +330,14 @@ bool perf_decode(const struct perf_decoder *decoder, uint32_t event, const void 
 		take_trailer(&body, layout->sample_type, record);
 	take_other(&fields, record);
 	return !fields.failed;
+}
+
+bool perf_decode_off_cpu(struct perf_record *record)
+{
+	struct cursor raw = cursor_over(record->sample.raw, record->sample.raw_size);
+	take_task(&raw, record);
+	record->misc = PERF_RECORD_MISC_USER;
+	record->sample = (struct perf_sample){.period = cursor_u64(&raw)};
+	split_chain(take_words(&raw, cursor_u64(&raw)), record->misc, &record->sample);
+	return !raw.failed;
 }

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "import/import.h"
 #include "lib/recording/limits.h"
 
@@ -48,14 +49,16 @@ static int read_foreign(struct byte_stream *stream, const struct naming *naming,
 	return result;
 }
 
-static int read_descriptor(int fd, const struct naming *naming, const struct event_sink *sink,
-			   struct recording_input *input, struct error *error)
+static int read_descriptor(int fd, const char *folder, const struct naming *naming,
+			   const struct event_sink *sink, struct recording_input *input,
+			   struct error *error)
 {
 	if (isatty(fd))
 		return error_set(error, EINVAL,
 				 "it is a terminal; name a recording, or pipe one in");
 	CLEANUP(byte_stream_deinit) struct byte_stream stream = byte_stream_from_fd(fd);
 	TRY(byte_stream_decompress(&stream, error));
+	stream.folder = folder;
 	TRY(byte_stream_fill(&stream, FORMAT_MAGIC_SIZE, error));
 	if (!stream.window.left)
 		return error_set(
@@ -87,6 +90,24 @@ static int name_in_error(const struct recording_input *input, int result, struct
 	return result;
 }
 
+/* The only folder that is an input is that of `perf record --threads`. */
+static int read_folder(const struct naming *naming, const struct event_sink *sink,
+		       struct recording_input *input, struct error *error)
+{
+	CLEANUP(buffer_deinit) struct buffer path = {0};
+	buffer_printf(&path, "%s/data", input->path);
+	const char *text = buffer_text(&path);
+	TRY(buffer_status(&path));
+	AUTO_CLOSE int fd = file_open_regular(text);
+	if (fd == -ENOENT || fd == -EINVAL)
+		return error_set(
+			error, EISDIR,
+			"it is a directory, and not one that perf wrote; name the files in it");
+	if (fd < 0)
+		return error_set(error, -fd, "cannot open its file data: %s", strerror(-fd));
+	return read_descriptor(fd, input->path, naming, sink, input, error);
+}
+
 int input_read(struct recording_input *input, const struct naming *naming,
 	       const struct event_sink *sink, struct error *error)
 {
@@ -98,7 +119,11 @@ int input_read(struct recording_input *input, const struct naming *naming,
 				 input->path, input->path);
 	if (fd < 0)
 		return error_from_errno(error, "cannot open %s", input->name);
-	return name_in_error(input, read_descriptor(fd, naming, sink, input, error), error);
+	struct stat file;
+	bool is_folder = strcmp(input->path, "-") && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode);
+	int result = is_folder ? read_folder(naming, sink, input, error)
+			       : read_descriptor(fd, NULL, naming, sink, input, error);
+	return name_in_error(input, result, error);
 }
 
 /* A recorder that is started again puts a new file under the old name. */

@@ -68,6 +68,8 @@ static void plan_waits(struct plan *plan)
 
 static enum capture_role role_of(const struct plan *plan, const struct header_event *event)
 {
+	if (header_event_is_off_cpu(event))
+		return CAPTURE_SAMPLES;
 	if (is_software(&event->attr, PERF_COUNT_SW_DUMMY) || !event->attr.sample_period)
 		return CAPTURE_TRACKING;
 	if (!plan->has_waits)
@@ -134,6 +136,11 @@ static int declare_source(struct capture *capture, struct plan *plan,
 	};
 	if (!strncmp(name.text, "sched:", strlen("sched:")))
 		source.flags |= SOURCE_NEVER_ON_CPU;
+	if (header_event_is_off_cpu(event)) {
+		source.unit = UNIT_NANOSECONDS;
+		source.flags = SOURCE_NEVER_ON_CPU;
+		source.frequency = source.period = 0;
+	}
 	source.leader = use == SOURCE_MEMBER ? plan->leader : source.id;
 	if (is_clock && source.frequency)
 		source.period = NS_PER_S / source.frequency;
@@ -158,7 +165,8 @@ static int add_event(struct capture *capture, struct plan *plan, const struct he
 	if (description.role == CAPTURE_SUBSAMPLED)
 		capture_set_subsampling(capture, true, 0);
 	/* With `{a,b}:S`, perf takes the period away from all but the leader. */
-	if (!attr->sample_period && plan->leader != NO_SOURCE)
+	if (!attr->sample_period && description.role == CAPTURE_TRACKING &&
+	    plan->leader != NO_SOURCE)
 		return declare_source(capture, plan, event, SOURCE_MEMBER, error);
 	plan->leader = NO_SOURCE;
 	if (description.role != CAPTURE_SAMPLES)

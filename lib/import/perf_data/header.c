@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/text_line.h"
 #include "event/event.h"
+#include "event/name.h"
 
 #define MISC_BUILD_ID_SIZE (1U << 15)
 #define TRACING_MAGIC "\027\010\104tracing"
@@ -198,6 +199,13 @@ const struct header_tracepoint *header_tracepoint(const struct perf_header *head
 	return NULL;
 }
 
+bool header_event_is_off_cpu(const struct header_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_BPF_OUTPUT && event->name &&
+	       !strncmp(event->name, EVENT_NAME_OFF_CPU, strlen(EVENT_NAME_OFF_CPU));
+}
+
 static int take_section(struct perf_header *header, uint64_t feature, struct cursor *section)
 {
 	switch (feature) {
@@ -255,10 +263,6 @@ int header_check_feature(uint64_t feature, struct error *error)
 		return error_set(
 			error, ENOTSUP,
 			"it is from `perf stat record`, and has no samples; read it with: perf stat report -i FILE");
-	case FEATURE_DIRECTORY:
-		return error_set(
-			error, ENOTSUP,
-			"it is part of a directory from `perf record --threads`; read that with: perf script -i DIRECTORY | flamerec report -");
 	default:
 		return 0;
 	}

@@ -66,6 +66,7 @@ struct perf_header {
 	uint32_t cpus;	       /* 0 unless all were online */
 	uint64_t anchor_clock; /* one instant, on the samples' clock and on the wall clock */
 	uint64_t anchor_wall;
+	bool has_parts;	 /* it is the file "data" of a folder; see folder.h */
 	bool whole_cpus; /* the events watched every task */
 	time_t written;	 /* when the file last changed, or 0 */
 	uint64_t unread; /* records and sections that were malformed */
@@ -86,6 +87,9 @@ bool header_wants_feature(uint64_t feature);
 int header_take_feature(struct perf_header *header, uint64_t feature, struct cursor section);
 int header_take_tracing_data(struct perf_header *header, struct cursor section);
 int header_take_build_id(struct perf_header *header, uint16_t misc, struct cursor body);
+
+/* Whether it is the event of `perf record --off-cpu`. */
+bool header_event_is_off_cpu(const struct header_event *event);
 
 /* Each returns NULL if the file does not have it. */
 const struct header_build_id *header_build_id(const struct perf_header *header, const char *path);

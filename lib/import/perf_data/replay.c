@@ -6,7 +6,8 @@
 #define MISC_LOST_TO_FILTER (1U << 15)
 
 enum {
-	CHECKSUM_BYTES_MAX = 1 << 30
+	CHECKSUM_BYTES_MAX = 1 << 30,
+	SUMS_BYTES_MAX = 256 << 20,
 };
 
 static int set_up(struct replay *replay, struct error *error)
@@ -20,11 +21,15 @@ static int set_up(struct replay *replay, struct error *error)
 		.sink = replay->sink,
 	};
 	const struct perf_event_attr *first = &header->events.items[0].attr;
+	vector_for_each(event, &header->events)
+		replay->has_off_cpu |= header_event_is_off_cpu(event);
+	replay->deferred.decoder = &header->decoder;
 	struct capture_settings settings = {
 		.sink = replay->sink,
 		.host = modules_host(&replay->modules),
 		.machine = describe_machine(header),
 		.chain_max = first->sample_max_stack,
+		.keeps_exited = replay->has_off_cpu,
 	};
 	replay->untimed = !(first->sample_type & PERF_SAMPLE_TIME);
 	TRY(capture_create(&settings, &replay->capture, error));
@@ -85,6 +90,43 @@ static int intercept(struct replay *replay, const struct perf_record *record)
 	}
 }
 
+static bool is_off_cpu(const struct replay *replay, const struct perf_record *record)
+{
+	return replay->has_off_cpu && record->type == PERF_RECORD_SAMPLE &&
+	       header_event_is_off_cpu(&replay->header->events.items[record->event]);
+}
+
+static int take_record(struct replay *replay, struct perf_record *record, struct error *error)
+{
+	int intercepted = intercept(replay, record);
+	if (intercepted)
+		return MIN(intercepted, 0);
+	bool is_wait = is_off_cpu(replay, record);
+	if (is_wait && record->sample.raw && !perf_decode_off_cpu(record)) {
+		replay->header->unread++;
+		return 0;
+	}
+	bool is_sum = is_wait && record->time > INT64_MAX;
+	if (replay->untimed || !record->time || record->time > INT64_MAX)
+		record->time = replay->latest;
+	if (record->time || record->type == PERF_RECORD_SAMPLE)
+		TRY(start(replay, record->time, error));
+	if (is_sum) {
+		record->cpu = PERF_NO_CPU;
+		return capture_take_late_sample(replay->capture, record, error);
+	}
+	TRY(date_loss(replay, record));
+	replay->latest = MAX(replay->latest, record->time);
+	return capture_take(replay->capture, record, error);
+}
+
+static int take_queued(struct replay *replay, bool ended, struct error *error)
+{
+	for (struct perf_record record; deferred_next(&replay->deferred, ended, &record);)
+		TRY(take_record(replay, &record, error));
+	return 0;
+}
+
 int replay_take(void *context, struct cursor bytes, struct error *error)
 {
 	struct replay *replay = context;
@@ -95,16 +137,37 @@ int replay_take(void *context, struct cursor bytes, struct error *error)
 		replay->header->unread++;
 		return 0;
 	}
-	int intercepted = intercept(replay, &record);
-	if (intercepted)
-		return MIN(intercepted, 0);
-	if (replay->untimed || !record.time || record.time > INT64_MAX)
-		record.time = replay->latest;
-	if (record.time || record.type == PERF_RECORD_SAMPLE)
-		TRY(start(replay, record.time, error));
-	TRY(date_loss(replay, &record));
-	replay->latest = MAX(replay->latest, record.time);
-	return capture_take(replay->capture, &record, error);
+	if (record.time > INT64_MAX && is_off_cpu(replay, &record) &&
+	    replay->sums.size < SUMS_BYTES_MAX) {
+		buffer_add(&replay->sums, bytes.at, bytes.left);
+		return buffer_status(&replay->sums);
+	}
+	if (likely(!deferred_must_queue(&replay->deferred, &record)))
+		return take_record(replay, &record, error);
+	TRY(deferred_add(&replay->deferred, &record, bytes));
+	return take_queued(replay, false, error);
+}
+
+/* They are taken last, when every thread and mapping that they may refer to is known. */
+static int take_sums(struct replay *replay, struct error *error)
+{
+	struct perf_event_header head;
+	for (size_t at = 0; at < replay->sums.size; at += head.size) {
+		struct perf_record record;
+		memcpy(&head, replay->sums.bytes + at, sizeof(head));
+		if (perf_decode(&replay->header->decoder, PERF_ANY_EVENT, replay->sums.bytes + at,
+				head.size, &record))
+			TRY(take_record(replay, &record, error));
+	}
+	return 0;
+}
+
+static int note_count(struct replay *replay, uint64_t count, const char *rest, struct error *error)
+{
+	char text[160];
+	(void)snprintf(text, sizeof(text), "%s of the perf.data's %s", units_count(count).text,
+		       rest);
+	return count ? capture_note(replay->capture, text, error) : 0;
 }
 
 /* The kernel writes no record for a loss at the very end, so only the events' counts show it. */
@@ -123,12 +186,14 @@ static int report_last_loss(struct replay *replay, struct error *error)
 	return capture_take(replay->capture, &record, error);
 }
 
-int replay_finish(struct replay *replay, const struct import_outcome *outcome, bool disordered,
+int replay_finish(struct replay *replay, struct import_outcome *outcome, bool disordered,
 		  struct error *error)
 {
 	if (!replay->capture)
 		TRY(set_up(replay, error));
 	struct capture *capture = replay->capture;
+	TRY(take_queued(replay, true, error));
+	TRY(take_sums(replay, error));
 	TRY(start(replay, replay->latest, error));
 	TRY(report_last_loss(replay, error));
 	TRY(generated_name(&replay->modules.generated, &replay->modules.finder, error));
@@ -137,13 +202,10 @@ int replay_finish(struct replay *replay, const struct import_outcome *outcome, b
 			capture,
 			"The perf.data has rounds too large to sort, so some records were taken out of order; record with a smaller -m.",
 			error));
-	if (outcome->unread) {
-		char text[128];
-		(void)snprintf(text, sizeof(text),
-			       "%s of the perf.data's records could not be read.",
-			       units_count(outcome->unread).text);
-		TRY(capture_note(capture, text, error));
-	}
+	outcome->unread = replay->header->unread;
+	TRY(note_count(replay, outcome->unread, "records could not be read.", error));
+	TRY(note_count(replay, replay->deferred.missing,
+		       "samples never got their deferred call chains, and are truncated.", error));
 	return outcome->cut ? capture_mark(capture, replay->latest, error)
 			    : capture_finish(capture, replay->latest, error);
 }
@@ -151,6 +213,8 @@ int replay_finish(struct replay *replay, const struct import_outcome *outcome, b
 void replay_deinit(struct replay *replay)
 {
 	capture_destroy(replay->capture);
+	deferred_deinit(&replay->deferred);
+	buffer_deinit(&replay->sums);
 	modules_deinit(&replay->modules);
 	id_map_deinit(&replay->rings);
 	vector_deinit(&replay->last_seen);

@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "import/import.h"
+#include "lib/import/perf_data/deferred.h"
 #include "lib/import/perf_data/header.h"
 #include "lib/import/perf_data/modules.h"
 
@@ -14,6 +15,9 @@ struct replay {
 
 	struct modules modules;
 	struct capture *capture;
+	struct deferred deferred;
+	bool has_off_cpu;
+	struct buffer sums; /* those of --off-cpu, which wait for the end */
 	bool untimed;
 	uint64_t latest;
 	struct id_map rings;	    /* the index in `last_seen`, by ring */
@@ -24,6 +28,7 @@ struct replay {
 
 /* The `take` of a struct rounds, whose context is the replay. */
 int replay_take(void *context, struct cursor bytes, struct error *error);
-int replay_finish(struct replay *replay, const struct import_outcome *outcome, bool disordered,
+/* Fills in `outcome->unread`. */
+int replay_finish(struct replay *replay, struct import_outcome *outcome, bool disordered,
 		  struct error *error);
 void replay_deinit(struct replay *replay);

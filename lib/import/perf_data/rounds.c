@@ -33,8 +33,7 @@ int rounds_end_round(struct rounds *rounds, struct error *error)
 
 int rounds_add(struct rounds *rounds, uint64_t time, struct cursor record, struct error *error)
 {
-	if (rounds->bytes[rounds->round % 2].size > ROUND_BYTES_MAX ||
-	    rounds->held.count >= HELD_MAX) {
+	if (rounds_size(rounds) > ROUND_BYTES_MAX || rounds->held.count >= HELD_MAX) {
 		rounds->overflowed = true;
 		TRY(rounds_end_round(rounds, error));
 	}

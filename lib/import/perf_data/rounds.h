@@ -28,6 +28,12 @@ struct rounds {
 	bool overflowed; /* a round was too large, and was ended early */
 };
 
+/* The bytes of the round that is under way. */
+static inline size_t rounds_size(const struct rounds *rounds)
+{
+	return rounds->bytes[rounds->round % 2].size;
+}
+
 /* Copies the record. Those with equal times keep their order. */
 int rounds_add(struct rounds *rounds, uint64_t time, struct cursor record, struct error *error);
 int rounds_end_round(struct rounds *rounds, struct error *error);

@@ -185,6 +185,7 @@ int sections_open(struct sections *sections, struct byte_stream *stream, struct 
 	TRY(make_seekable(sections, stream, header, error));
 	TRY(read_file_header(sections, &file, error));
 	TRY(read_events(sections, &file, header, error));
+	header->has_parts = has_feature(&file, FEATURE_DIRECTORY);
 	/* perf writes the records' size, and the features, only as it finishes. */
 	if (file.records.size && holds(sections, file.records)) {
 		TRY(read_features(sections, &file, header, error));
@@ -192,14 +193,21 @@ int sections_open(struct sections *sections, struct byte_stream *stream, struct 
 		sections->cut = true;
 		file.records.size = sections->size - file.records.offset;
 	}
+	sections->records_offset = file.records.offset;
 	sections->records_size = file.records.size;
+	return 0;
+}
+
+int sections_rewind(struct sections *sections, struct error *error)
+{
+	byte_stream_deinit(&sections->records);
 	if (sections->fd < 0) {
 		sections->records = byte_stream_from_memory(
-			sections->memory.at + file.records.offset, file.records.size);
+			sections->memory.at + sections->records_offset, sections->records_size);
 		return 0;
 	}
 	sections->records = byte_stream_from_fd(sections->fd);
-	return seek(sections, file.records.offset, error);
+	return seek(sections, sections->records_offset, error);
 }
 
 void sections_deinit(struct sections *sections)

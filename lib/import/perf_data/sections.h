@@ -13,11 +13,14 @@ struct sections {
 	uint64_t size;
 
 	struct byte_stream records;
+	uint64_t records_offset;
 	uint64_t records_size;
 	bool cut;
 };
 
-/* Fills `header`, and leaves `records` at the first record. */
+/* Fills `header`. */
 int sections_open(struct sections *sections, struct byte_stream *stream, struct perf_header *header,
 		  struct error *error);
+/* Puts `records` at the first record. */
+int sections_rewind(struct sections *sections, struct error *error);
 void sections_deinit(struct sections *sections);
