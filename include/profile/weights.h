@@ -59,3 +59,9 @@ int profile_explain_no_events(const struct profile *profile, struct error *error
 
 /* Whether --event `name` weighs the samples of that source: its own, or a member's. */
 bool profile_event_takes(const struct profile *profile, const char *name, uint32_t source);
+
+/*
+ * The frames of all the entries' stacks, as base/budget.h counts them. No call tree of the profile
+ * has more nodes than that, but for its threads and markers. Gives 0 or -ENOMEM.
+ */
+int profile_cost(const struct profile *profile, uint64_t *total);

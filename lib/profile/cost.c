@@ -1,13 +1,14 @@
 #include "lib/profile/cost.h"
 
 #include "base/budget.h"
+#include "profile/weights.h"
 
 static uint32_t add_costs(uint64_t first, uint64_t second)
 {
 	return (uint32_t)MIN(first + second, UINT32_MAX);
 }
 
-int cost_check(const struct profile *profile, struct error *error)
+int profile_cost(const struct profile *profile, uint64_t *total)
 {
 	/* What each label, frame and stack costs to write out, counted in frames. */
 	AUTO_FREE uint32_t *labels = calloc(profile->labels.count + 1, sizeof(*labels));
@@ -27,10 +28,17 @@ int cost_check(const struct profile *profile, struct error *error)
 		const struct table_stack *stack = profile_stack(profile, id);
 		stacks[id] = add_costs(stacks[stack->parent], frames[stack->frame]);
 	}
-	uint64_t total = 0, stored = recording_stored(profile->recording);
+	*total = 0;
 	vector_for_each(entry, &profile->entries)
-		total += (uint64_t)stacks[entry->stack] + stacks[entry->waker.stack] +
-			 strlen(entry->comm) / BUDGET_NAME_BYTES;
+		*total += (uint64_t)stacks[entry->stack] + stacks[entry->waker.stack] +
+			  strlen(entry->comm) / BUDGET_NAME_BYTES;
+	return 0;
+}
+
+int cost_check(const struct profile *profile, struct error *error)
+{
+	uint64_t total, stored = recording_stored(profile->recording);
+	TRY(profile_cost(profile, &total));
 	if (total > budget_frames(stored))
 		return budget_refuse(budget_frames(stored), "frames", stored, error);
 	return 0;

@@ -1,21 +1,19 @@
 /* Refuses an input whose events would cost far more than its size suggests: see base/budget.h. */
 #pragma once
 
-#include "event/event.h"
+#include "event/meter.h"
 #include "import/stream.h"
 
 enum {
-	NAME_LENGTH_MAX = 1 << 20,
-	GATE_TIDS = 256,
+	NAME_LENGTH_MAX = 1 << 20
 };
 
 /* Stands between an input and the reader. The caller sets the pointers, and zeroes the rest. */
 struct limits_gate {
 	const struct byte_stream *stream;
 	const struct event_sink *next;
-	uint64_t spent;
+	struct event_meter meter;
 	uint64_t allowed;
-	uint32_t recent_tids[GATE_TIDS]; /* any other tid is charged as a new thread */
 };
 
 /* The functions of an event_sink whose context is the gate. */

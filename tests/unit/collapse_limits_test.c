@@ -116,6 +116,15 @@ TEST(a_zstd_bomb_is_refused)
 	assert_refused_when_packed(&text, 100, "unpacks to over");
 }
 
+/* Were the text parsed, its second line would be refused first. */
+TEST(a_zstd_bomb_is_refused_before_it_is_parsed)
+{
+	BYTES(text);
+	buffer_add_text(&text, "main;work 1\n");
+	add_repeated(&text, "0123456789abcdef", LINE_LENGTH_MAX / 8);
+	assert_refused_when_packed(&text, 30, "unpacks to over");
+}
+
 TEST(an_endless_line_is_refused)
 {
 	BYTES(text);
@@ -148,16 +157,32 @@ TEST(names_and_stacks_are_read_up_to_their_limits)
 	}
 }
 
+static void write_flood(struct scene *scene)
+{
+	for (int i = 0; i < 300000; i++) {
+		scene_task(scene, 1, 7, TASK_FORKED, "t");
+		scene_exit(scene, 1, 7);
+	}
+	scene_start(scene, 1, 1, "app");
+	scene_samples(scene, 2, 1, "main", 1);
+	scene_end(scene, 2 * MS);
+}
+
 TEST(a_flood_of_threads_in_a_few_bytes_is_refused)
 {
 	SCENE(scene);
 	scene_begin(&scene, 0);
-	for (int i = 0; i < 300000; i++) {
-		scene_task(&scene, 1, 7, TASK_FORKED, "t");
-		scene_exit(&scene, 1, 7);
-	}
-	scene_end(&scene, 2);
+	format_writer_ignore_budgets(scene.writer);
+	write_flood(&scene);
 	assert_refused(&scene, "", "events, which is the limit");
+}
+
+TEST(the_writer_pads_a_file_whose_events_would_be_refused)
+{
+	SCENE(scene);
+	scene_begin(&scene, 0);
+	write_flood(&scene);
+	assert_folds(&scene, "--strict", "app;main 1\n");
 }
 
 /* Each of `threads` threads has one sample, all in the same deepest stack. */
@@ -215,9 +240,11 @@ int main(void)
 		cmocka_unit_test(
 			headers_that_each_claim_the_rest_of_the_file_are_not_checked_for_ever),
 		cmocka_unit_test(a_zstd_bomb_is_refused),
+		cmocka_unit_test(a_zstd_bomb_is_refused_before_it_is_parsed),
 		cmocka_unit_test(an_endless_line_is_refused),
 		cmocka_unit_test(names_and_stacks_are_read_up_to_their_limits),
 		cmocka_unit_test(a_flood_of_threads_in_a_few_bytes_is_refused),
+		cmocka_unit_test(the_writer_pads_a_file_whose_events_would_be_refused),
 		cmocka_unit_test(a_deep_stack_in_many_threads_is_refused_before_it_is_walked),
 		cmocka_unit_test(a_tree_far_larger_than_its_file_is_refused),
 		cmocka_unit_test(the_most_events_that_a_recording_may_have_can_all_be_alike),
