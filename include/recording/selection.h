@@ -45,6 +45,9 @@ struct selection {
 
 void selection_deinit(struct selection *selection);
 
+/* Whether --comm lets a thread through, given its name as it was recorded and as it is shown. */
+bool selection_has_comm(const struct selection *selection, const char *comm, const char *shown);
+
 /* Whether any filter but --time and --cpu is in force. Counters cannot follow those. */
 bool selection_is_by_task(const struct selection *selection);
 

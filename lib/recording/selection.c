@@ -1,5 +1,9 @@
 #include "recording/selection.h"
 
+#include <fnmatch.h>
+
+#include "recording/recording.h"
+
 void selection_deinit(struct selection *selection)
 {
 	vector_for_each(comm, &selection->comms)
@@ -20,6 +24,43 @@ void selection_deinit(struct selection *selection)
 	vector_deinit(&selection->greps);
 	vector_deinit(&selection->excludes);
 	cpu_list_deinit(&selection->cpus);
+}
+
+/* Matches with "*" as the only wildcard, so that "[pool]-*" finds "[pool]-1". */
+static bool matches_stars(const char *pattern, const char *name)
+{
+	const char *after_star = NULL, *retry = NULL;
+	while (*name) {
+		if (*pattern == '*') {
+			after_star = ++pattern;
+			retry = name;
+		} else if (*pattern == *name) {
+			pattern++;
+			name++;
+		} else if (after_star) {
+			pattern = after_star;
+			name = ++retry;
+		} else {
+			return false;
+		}
+	}
+	return !pattern[strspn(pattern, "*")];
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+	return matches_stars(pattern, name) || fnmatch(pattern, name, 0) == 0;
+}
+
+bool selection_has_comm(const struct selection *selection, const char *comm, const char *shown)
+{
+	/* A long name may also be given as it was before the kernel cut it. */
+	vector_for_each(wanted, &selection->comms)
+		if (matches(*wanted, shown) || matches(*wanted, comm) ||
+		    (strlen(comm) == RECORDING_COMM_MAX &&
+		     strncmp(*wanted, comm, RECORDING_COMM_MAX) == 0))
+			return true;
+	return selection->comms.count == 0;
 }
 
 bool selection_is_by_task(const struct selection *selection)

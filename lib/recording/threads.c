@@ -18,18 +18,6 @@ static bool has_id(const id_list *ids, uint32_t id)
 	return ids->count == 0;
 }
 
-/* A name may be given as it is shown, as it was recorded, or as it was before the kernel cut it. */
-static bool has_comm(const struct selection *selection, const char *comm, const char *shown)
-{
-	vector_for_each(wanted, &selection->comms) {
-		bool cut = strlen(comm) == RECORDING_COMM_MAX;
-		if (strcmp(*wanted, shown) == 0 || strcmp(*wanted, comm) == 0 ||
-		    (cut && strncmp(*wanted, comm, RECORDING_COMM_MAX) == 0))
-			return true;
-	}
-	return selection->comms.count == 0;
-}
-
 static int rename_thread(struct thread_table *table, uint32_t index, const char *comm)
 {
 	const struct selection *selection = table->selection;
@@ -44,7 +32,7 @@ static int rename_thread(struct thread_table *table, uint32_t index, const char 
 	thread->comm = shown;
 	table->facts.items[index].selected = has_id(&selection->pids, thread->pid) &&
 					     has_id(&selection->tids, thread->tid) &&
-					     has_comm(selection, comm, shown);
+					     selection_has_comm(selection, comm, shown);
 	return 0;
 }
 
