@@ -37,7 +37,9 @@ int report_walk_timeline(struct report *report, struct error *error)
 {
 	report->walk.matcher = &report->matcher;
 	report->walk.query = &report->options->shared.query;
-	report->walk.every_state = !report->options->shared.weight_given;
+	/* A filter on waits, such as --min-wait, chooses a weight as a flag would. */
+	report->walk.every_state = !report->options->shared.weight_given &&
+				   report->walk.query->weight == WEIGHT_ON_CPU;
 	return timeline_walk_start(&report->walk, error);
 }
 
