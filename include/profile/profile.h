@@ -27,6 +27,12 @@ struct profile_source {
 	double period_squares;
 };
 
+/* Whether its weights come from folded or summed stacks, which do not say what they measure. */
+static inline bool source_has_unknown_meaning(const struct event_source *source)
+{
+	return source->unit == UNIT_UNKNOWN && (source->flags & SOURCE_WHOLE_STACKS);
+}
+
 struct profile_loss {
 	uint64_t times; /* how often it happened */
 	uint64_t count; /* records; bytes for LOSS_DAMAGE */

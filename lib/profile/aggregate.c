@@ -4,6 +4,7 @@
 #include "lib/profile/labels.h"
 #include "lib/profile/refiner.h"
 #include "lib/profile/share/share.h"
+#include "lib/profile/waits/idle.h"
 
 static int compare_spans(const void *first, const void *second)
 {
@@ -103,28 +104,6 @@ static void total_threads(struct profile *profile, const struct sums *sums)
 	}
 }
 
-/* A thread's work is its running time and its uninterruptible waits, mostly for disks. */
-static uint64_t work_of(const struct profile_thread *thread)
-{
-	return add_saturating(MAX(thread->time[TASK_RUNNING], thread->sampled_ns),
-			      thread->time[TASK_UNINTERRUPTIBLE]);
-}
-
-static void mark_idle_threads(struct profile *profile)
-{
-	uint64_t busiest = 0;
-	vector_for_each(thread, &profile->threads)
-		busiest = MAX(busiest, work_of(thread));
-	vector_for_each(thread, &profile->threads) {
-		uint64_t life = profile_thread_life(thread);
-		if (!life)
-			life = profile->duration;
-		thread->idle = thread->selected && work_of(thread) < life / 100 &&
-			       work_of(thread) < busiest / 10 &&
-			       thread->time[TASK_RUNNABLE] < life / 2;
-	}
-}
-
 static int hand_over(struct profile *profile, struct sums *sums)
 {
 	/* An entry is smaller than a sum, so the entries take over the sums' array. */
@@ -159,9 +138,9 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	TRY(share_subsampled_waits(&sums));
 	TRY(share_subsampled_wakers(&sums, recording->filtered_stack));
 	total_threads(profile, &sums);
-	mark_idle_threads(profile);
 	TRY(share_running_time(&sums, profile));
 	TRY(hand_over(profile, &sums));
 	TRY(labels_name_frames(profile, &weightless));
-	return cost_check(profile, error);
+	TRY(cost_check(profile, error));
+	return idle_mark_threads(profile);
 }

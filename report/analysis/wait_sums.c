@@ -66,7 +66,6 @@ int wait_sums_build(struct wait_sums *sums, struct site_finder *finder,
 {
 	static int (*const keys[])(const void *, const void *) = {
 		[WAITS_BY_CAUSE] = compare_causes,
-		[WAITS_BY_PLACE] = compare_places,
 		[WAITS_BY_WAKER] = compare_wakers,
 	};
 	vector_for_each(weighed, &weights->entries) {

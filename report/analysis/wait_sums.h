@@ -1,12 +1,11 @@
-/* Waiting time summed in several ways, from the profile's entries. It needs no timeline. */
+/* Waiting time summed by cause or by pair of threads. For sums by place, see places.h. */
 #pragma once
 
+#include "profile/sites.h"
 #include "profile/weights.h"
-#include "report/analysis/sites.h"
 
 enum wait_grouping {
 	WAITS_BY_CAUSE,
-	WAITS_BY_PLACE, /* thread name and site */
 	WAITS_BY_WAKER, /* thread and waker; only the waits whose waker was seen */
 };
 

@@ -31,6 +31,7 @@ void page_line(struct page *page, const char *format, ...) PRINTF_LIKE(2, 3);
 /* How a value reads. What was not measured is a dash, in every style. */
 enum style {
 	STYLE_TEXT,
+	STYLE_CALLS,	/* main > read: in a table's last column, it wraps where text is cut */
 	STYLE_ID,	/* 12345 */
 	STYLE_COUNT,	/* 12,345 */
 	STYLE_PERCENT,	/* 12.3% */
@@ -40,5 +41,5 @@ enum style {
 	STYLE_BAR,	/* from a percentage: #### */
 };
 
-/* The number at `path` in `object`, for any style but STYLE_TEXT. */
+/* The number at `path` in `object`, for any style that is not text. */
 struct units_text page_number(const json_t *object, const char *path, enum style style);

@@ -17,10 +17,11 @@ static json_t *sample_item(const struct profile *profile, const struct replay_sa
 	json_t *time =
 		source->flags & SOURCE_UNTIMED ? json_null() : parts_moment(profile, sample->time);
 	return value_join(event_head(profile, "sample", time, sample->thread, sample->cpu),
-			  json_pack("{so so so so}", "event", value_text(source->name), "count",
+			  json_pack("{so so so so so*}", "event", value_text(source->name), "count",
 				    value_count(sample->count), "period",
 				    value_measured(source->unit != UNIT_UNKNOWN, sample->period),
-				    "stack", parts_stack(profile, sample->stack)));
+				    "stack", parts_stack(profile, sample->stack), "unknown_meaning",
+				    source_has_unknown_meaning(source) ? json_true() : NULL));
 }
 
 static json_t *interval_item(const struct profile *profile, const struct sched_interval *interval)
@@ -58,11 +59,12 @@ static json_t *source_row(const struct profile_source *source)
 								  "not permitted"};
 	const struct event_source *is = &source->is;
 	bool sampled = is->use == SOURCE_SAMPLED && is->status == SOURCE_WORKING;
-	return json_pack("{so ss ss so so so}", "name", value_text(is->name), "use", uses[is->use],
-			 "status", statuses[is->status], "frequency_hz",
+	return json_pack("{so ss ss so so so sb}", "name", value_text(is->name), "use",
+			 uses[is->use], "status", statuses[is->status], "frequency_hz",
 			 value_measured(is->frequency, is->frequency), "period",
 			 value_measured(is->period, is->period), "samples",
-			 value_measured(sampled, source->samples));
+			 value_measured(sampled, source->samples), "unknown_meaning",
+			 source_has_unknown_meaning(is));
 }
 
 static int add_inventory(const struct profile *profile, json_t *result)
@@ -112,6 +114,11 @@ static void print_inventory(struct page *page, const json_t *result)
 		{"SAMPLES", "samples", STYLE_COUNT, false},
 		{0},
 	};
+	static const struct column weights[] = {
+		{"EVENT", "name", STYLE_TEXT, false},
+		{"WEIGHT", "samples", STYLE_COUNT, false},
+		{0},
+	};
 	static const struct column losses[] = {
 		{"LOST", "kind", STYLE_TEXT, false},
 		{"TIMES", "times", STYLE_COUNT, false},
@@ -125,7 +132,10 @@ static void print_inventory(struct page *page, const json_t *result)
 		{0},
 	};
 	parts_print_recording(page, result);
-	table_print_section(page, "Sources", sources, value_at(result, "sources"));
+	bool are_samples = !json_is_true(
+		value_at(json_array_get(value_at(result, "sources"), 0), "unknown_meaning"));
+	table_print_section(page, "Sources", are_samples ? sources : weights,
+			    value_at(result, "sources"));
 	table_print_section(page, "Outcomes and guesses", tallies, value_at(result, "tallies"));
 	table_print_section(page, "Losses", losses, value_at(result, "losses"));
 	if (!json_array_size(value_at(result, "losses")))
@@ -151,6 +161,10 @@ static void print_event(struct page *page, const json_t *event)
 		page_printf(page, "%s for %s%s\n", value_text_at(event, "state"),
 			    json_is_true(value_at(event, "unfinished")) ? "at least " : "",
 			    page_number(event, "duration_ns", STYLE_DURATION).text);
+	else if (value_at(event, "unknown_meaning"))
+		page_printf(page, "weight %s in %s\n",
+			    page_number(event, "count", STYLE_COUNT).text,
+			    value_text_at(event, "event"));
 	else
 		page_printf(page, "sample of %s, period %s\n", value_text_at(event, "event"),
 			    page_number(event, "period", STYLE_COUNT).text);

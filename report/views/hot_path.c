@@ -1,5 +1,6 @@
 #include "report/views/hot_path.h"
 
+#include "profile/roles.h"
 #include "report/text/value.h"
 #include "report/text/width.h"
 
@@ -25,28 +26,59 @@ static double percent_of(const struct profile_tree *tree, uint32_t node)
 	return 100 * (double)tree->nodes.items[node].total / (double)tree->nodes.items[0].total;
 }
 
-/* The next named function on the path, or 0. */
-static uint32_t step_down(const struct profile_tree *tree, uint32_t node)
+static bool is_worth_naming(const struct profile *profile, const struct profile_label *label)
+{
+	return !label->unnamed && label->kind != LABEL_MARKER && !label_is_startup(label) &&
+	       !(label->inlined && label_is_system_library(profile, label));
+}
+
+/* The next function on the path that is worth naming, or 0. */
+static uint32_t step_down(const struct profile *profile, const struct profile_tree *tree,
+			  uint32_t node)
 {
 	while ((node = heaviest_child(tree, node)) && percent_of(tree, node) >= PERCENT_MIN)
-		if (!profile_tree_label(tree, node)->unnamed)
+		if (is_worth_naming(profile, profile_tree_label(tree, node)))
 			return node;
 	return 0;
 }
 
-json_t *hot_path_rows(const struct profile_tree *tree)
+static bool is_own(const struct profile *profile, const struct profile_label *label)
+{
+	return label->kind != LABEL_KERNEL && !label_is_system_library(profile, label);
+}
+
+/* Whether the name of `next` would not say which code to look at, and that of `node` does. */
+static bool explains(const struct profile *profile, const struct profile_tree *tree, uint32_t node,
+		     uint32_t next)
+{
+	const struct profile_label *label = profile_tree_label(tree, node);
+	if (!is_own(profile, label))
+		return false;
+	uint32_t holder = next;
+	while (holder != node && profile_tree_label(tree, holder)->inlined)
+		holder = tree->nodes.items[holder].parent;
+	if (holder == node && !label->inlined)
+		return true;
+	while (next && !is_own(profile, profile_tree_label(tree, next)))
+		next = step_down(profile, tree, next);
+	return !next;
+}
+
+json_t *hot_path_rows(const struct profile *profile, const struct profile_tree *tree)
 {
 	AUTO_VALUE json_t *rows = json_array();
-	for (uint32_t node = step_down(tree, 0), next; node; node = next) {
-		next = step_down(tree, node);
-		if (next && percent_of(tree, node) - percent_of(tree, next) < STEP_PERCENT)
+	for (uint32_t node = step_down(profile, tree, 0), next; node; node = next) {
+		const struct profile_label *label = profile_tree_label(tree, node);
+		next = step_down(profile, tree, node);
+		if (next && percent_of(tree, node) - percent_of(tree, next) < STEP_PERCENT &&
+		    !explains(profile, tree, node, next))
 			continue;
 		if (json_array_size(rows) == ROWS_MAX)
 			json_array_remove(rows, 0);
 		json_t *row = json_pack(
-			"{so so}", "name", value_text(profile_tree_label(tree, node)->name),
-			"total_percent",
-			value_percent(tree->nodes.items[node].total, tree->nodes.items[0].total));
+			"{so so sb}", "name", value_text(label->name), "total_percent",
+			value_percent(tree->nodes.items[node].total, tree->nodes.items[0].total),
+			"inlined", label->inlined);
 		if (value_append(rows, row) < 0)
 			return NULL;
 	}
@@ -60,7 +92,8 @@ void hot_path_print(struct page *page, const json_t *rows)
 		const json_t *row = json_array_get(rows, i);
 		buffer_add_text(&path, i ? " > " : "");
 		width_add_fitted(&path, value_text_at(row, "name"), NAME_WIDTH_MAX, "...");
-		buffer_printf(&path, " (%s)",
+		buffer_printf(&path, "%s (%s)",
+			      json_is_true(value_at(row, "inlined")) ? " [inlined]" : "",
 			      page_number(row, "total_percent", STYLE_PERCENT).text);
 	}
 	page_paragraph(page, "  Hot path: ", "%s", buffer_text(&path));

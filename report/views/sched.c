@@ -5,6 +5,7 @@
 #include "report/text/table.h"
 #include "report/views/latency_rows.h"
 #include "report/views/parts.h"
+#include "report/views/place_rows.h"
 #include "report/views/thread_rows.h"
 #include "report/views/view.h"
 #include "report/views/wait_rows.h"
@@ -24,11 +25,14 @@ static int add_sums(struct report *report, struct site_finder *finder, json_t *r
 		TRY(profile_warn(&report->warnings, &report->profile, &weights));
 	TRY(value_set(result, "causes",
 		      wait_rows_list(finder, &weights, WAITS_BY_CAUSE, SIZE_MAX)));
-	TRY(value_set(result, "places", wait_rows_list(finder, &weights, WAITS_BY_PLACE, limit)));
+	TRY(value_set(result, "places", place_rows_by_comm(finder, &weights, limit)));
+	TRY(value_set(result, "kinds", place_rows_by_kind(finder, &weights, limit)));
+	bool has_wakers = report->recording.has_wakers;
+	TRY(value_set(result, "waker_places",
+		      has_wakers ? place_rows_by_waker(finder, &weights, limit) : json_null()));
 	return value_set(result, "waits_for",
-			 report->recording.has_wakers
-				 ? wait_rows_list(finder, &weights, WAITS_BY_WAKER, limit)
-				 : json_null());
+			 has_wakers ? wait_rows_list(finder, &weights, WAITS_BY_WAKER, limit)
+				    : json_null());
 }
 
 static int compute_sched(struct report *report, json_t *result, struct error *error)
@@ -45,13 +49,24 @@ static int compute_sched(struct report *report, json_t *result, struct error *er
 	return worst_waits_add(report, &index, &finder, result);
 }
 
-static void print_sums(struct page *page, const char *heading, const json_t *rows,
-		       enum wait_grouping grouping)
+static void print_sums(struct page *page, const json_t *result)
 {
-	if (!json_array_size(rows))
-		return;
-	page_heading(page, "%s", heading);
-	wait_rows_print(page, rows, grouping);
+	static const struct column causes[] = {
+		{"SHARE", "percent", STYLE_PERCENT, false},
+		{"TIME", "ns", STYLE_DURATION, false},
+		{"WAITS", "waits", STYLE_COUNT, false},
+		{"CAUSE", "cause", STYLE_TEXT, false},
+		{0},
+	};
+	if (json_array_size(value_at(result, "waker_places"))) {
+		page_heading(page, "Who waits for whom");
+		place_rows_print_wakers(page, value_at(result, "waker_places"));
+	}
+	if (json_array_size(value_at(result, "kinds"))) {
+		page_heading(page, "Where threads wait most");
+		place_rows_print_kinds(page, value_at(result, "kinds"), false);
+	}
+	table_print_section(page, "Waits by cause", causes, value_at(result, "causes"));
 }
 
 static void print_sched(struct page *page, const json_t *result)
@@ -76,10 +91,8 @@ static void print_sched(struct page *page, const json_t *result)
 		threads, value_at(result, "threads"));
 	parts_print_omitted(page, result, "threads", "thread_count");
 	thread_rows_print_starved(page, result);
+	print_sums(page, result);
 	latency_rows_print(page, result);
-	print_sums(page, "Waits by cause", value_at(result, "causes"), WAITS_BY_CAUSE);
-	print_sums(page, "Where threads wait most", value_at(result, "places"), WAITS_BY_PLACE);
-	print_sums(page, "Who waits for whom", value_at(result, "waits_for"), WAITS_BY_WAKER);
 	worst_waits_print(page, result);
 }
 

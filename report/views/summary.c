@@ -1,11 +1,12 @@
 #include "report/views/function_rows.h"
 #include "report/views/hot_path.h"
 #include "report/views/next_steps.h"
+#include "report/views/owner_rows.h"
 #include "report/views/parts.h"
+#include "report/views/place_rows.h"
 #include "report/views/thread_rows.h"
 #include "report/views/trust.h"
 #include "report/views/view.h"
-#include "report/views/wait_rows.h"
 
 enum {
 	USUAL_FUNCTIONS = 6,
@@ -42,11 +43,12 @@ static int add_waiting(struct report *report, uint64_t waited, uint64_t whole, j
 	if (weights.entries.count && waited >= whole / 100)
 		TRY(profile_warn(&report->warnings, &report->profile, &weights));
 	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = &report->profile};
-	return value_set(result, "waiting",
-			 json_pack("{so so so}", "ns", value_count(waited), "percent",
-				   value_percent(waited, whole), "places",
-				   wait_rows_list(&finder, &weights, WAITS_BY_PLACE,
-						  report_limit(report, USUAL_PLACES))));
+	return value_set(
+		result, "waiting",
+		json_pack("{so so so so}", "ns", value_count(waited), "percent",
+			  value_percent(waited, whole), "places",
+			  place_rows_by_comm(&finder, &weights, report_limit(report, USUAL_PLACES)),
+			  "kinds", place_rows_by_kind(&finder, &weights, report_limit(report, 0))));
 }
 
 static int add_states_and_waiting(struct report *report, json_t *result, struct error *error)
@@ -99,7 +101,8 @@ static int add_functions(const struct report *report, const struct function_rows
 		with_self += sum->self > 0;
 	TRY(function_rows_add(rows, report_limit(report, MIN(with_self, USUAL_FUNCTIONS)),
 			      running));
-	return value_set(running, "hot_path", hot_path_rows(&rows->tree));
+	TRY(value_set(running, "own_functions", owner_rows_list(rows, report_limit(report, 0))));
+	return value_set(running, "hot_path", hot_path_rows(&report->profile, &rows->tree));
 }
 
 static int compute_summary(struct report *report, json_t *result, struct error *error)
@@ -140,18 +143,14 @@ static void print_summary(struct page *page, const json_t *result)
 	parts_print_recording(page, result);
 	print_states(page, value_at(result, "states"));
 	if (value_at(result, "running")) {
-		function_rows_print(page, value_at(result, "running"));
+		owner_rows_print(page, value_at(result, "running"));
 		hot_path_print(page, value_at(result, "running.hot_path"));
 	}
 	if (value_at(result, "waiting")) {
 		page_heading(page, "Waiting: %s over all threads",
 			     page_number(result, "waiting.ns", STYLE_DURATION).text);
-		wait_rows_print(page, value_at(result, "waiting.places"), WAITS_BY_PLACE);
+		place_rows_print_kinds(page, value_at(result, "waiting.kinds"), true);
 	}
-	if (value_at(result, "idle_threads"))
-		page_paragraph(page, "  ",
-			       "Much of this is %s idle threads; --no-idle leaves them out.",
-			       page_number(result, "idle_threads", STYLE_COUNT).text);
 	thread_rows_print_starved(page, result);
 	trust_print(page, result);
 	next_steps_print(page, result);

@@ -1,5 +1,6 @@
 #include "report/views/thread_rows.h"
 
+#include "report/analysis/pools.h"
 #include "report/analysis/threads.h"
 #include "report/views/parts.h"
 
@@ -93,6 +94,10 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 	uint64_t all_periods = 0;
 	vector_for_each(thread, &list.threads)
 		all_periods = add_saturating(all_periods, (*thread)->period);
+	bool unknown_meaning = false;
+	vector_for_each(source, &profile->sources)
+		unknown_meaning |= source_has_unknown_meaning(&source->is);
+	TRY(value_set(result, "unknown_meaning", json_boolean(unknown_meaning)));
 	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
 	json_t *rows = value_add_array(result, "threads");
 	for (size_t i = 0; i < MIN(list.threads.count, report_screen_limit(report)); i++)
@@ -138,7 +143,7 @@ static void print_starved_thread(struct page *page, const json_t *thread)
 		      page_number(thread, "queued_percent", STYLE_PERCENT).text,
 		      page_number(thread, "running_ns", STYLE_DURATION).text);
 	if (value_count_at(thread, "hidden_ns") > value_count_at(thread, "queued_ns") / 10)
-		buffer_printf(&sentence, "; %s of the queueing shows as sleep",
+		buffer_printf(&sentence, "; %s shows as sleep",
 			      page_number(thread, "hidden_ns", STYLE_DURATION).text);
 	page_paragraph(page, "  ", "%s.", buffer_text(&sentence));
 	page->text.failed |= sentence.failed;
@@ -150,8 +155,16 @@ void thread_rows_print_starved(struct page *page, const json_t *result)
 	size_t count = json_array_size(starved);
 	if (!count)
 		return;
-	page_heading(page, "%zu %s starved of CPU", count,
-		     count == 1 ? "thread was" : "threads were");
-	for (size_t i = 0; i < MIN(count, STARVED_SHOWN); i++)
-		print_starved_thread(page, json_array_get(starved, i));
+	page_heading(page, "%zu %s starved of CPU%s", count,
+		     count == 1 ? "thread was" : "threads were",
+		     count == 1 ? "" : "; the worst in each pool");
+	/* Each pool is shown by its worst thread. */
+	CLEANUP(string_pool_deinit) struct string_pool pools = {0};
+	for (size_t i = 0; i < count && pools.strings.count < STARVED_SHOWN; i++) {
+		const json_t *thread = json_array_get(starved, i);
+		size_t known = pools.strings.count;
+		page->text.failed |= !pool_of_comm(&pools, value_text_at(thread, "comm"));
+		if (pools.strings.count > known)
+			print_starved_thread(page, thread);
+	}
 }

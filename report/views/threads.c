@@ -5,10 +5,11 @@
 
 static void print_threads(struct page *page, const json_t *result)
 {
-	static const struct column columns[] = {
+	bool are_samples = !json_is_true(value_at(result, "unknown_meaning"));
+	const struct column columns[] = {
 		{"PID", "pid", STYLE_ID, false},
 		{"TID", "tid", STYLE_ID, false},
-		{"SAMPLES", "samples", STYLE_COUNT, false},
+		{are_samples ? "SAMPLES" : "WEIGHT", "samples", STYLE_COUNT, false},
 		{"SHARE", "samples_percent", STYLE_PERCENT, false},
 		{"START", "start_ns", STYLE_DURATION, false},
 		{"LIFE", "life_ns", STYLE_DURATION, false},

@@ -1,6 +1,5 @@
 #include "report/views/wait_rows.h"
 
-#include "report/text/table.h"
 #include "report/views/parts.h"
 
 static json_t *where_of_site(const struct site *site)
@@ -29,18 +28,11 @@ static json_t *row_key(struct site_finder *finder, const struct wait_sum *sum,
 		       enum wait_grouping grouping)
 {
 	const char *cause = cause_name(sum->site.cause);
-	switch (grouping) {
-	case WAITS_BY_CAUSE:
+	if (grouping == WAITS_BY_CAUSE)
 		return json_pack("{ss}", "cause", cause);
-	case WAITS_BY_PLACE:
-		return json_pack("{so ss so}", "comm", value_text(sum->comm), "cause", cause,
-				 "where", where_of_site(&sum->site));
-	default:
-		return json_pack("{so ss so so}", "thread",
-				 parts_thread(finder->profile, sum->thread), "cause", cause,
-				 "where", where_of_site(&sum->site), "waker",
-				 wait_rows_waker(finder, &sum->waker));
-	}
+	return json_pack("{so ss so so}", "thread", parts_thread(finder->profile, sum->thread),
+			 "cause", cause, "where", where_of_site(&sum->site), "waker",
+			 wait_rows_waker(finder, &sum->waker));
 }
 
 json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights *weights,
@@ -59,23 +51,4 @@ json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights 
 			return NULL;
 	}
 	return TAKE(rows);
-}
-
-void wait_rows_print(struct page *page, const json_t *rows, enum wait_grouping grouping)
-{
-	bool by_waker = grouping == WAITS_BY_WAKER;
-	const struct column columns[] = {
-		{"SHARE", "percent", STYLE_PERCENT, false},
-		{"TIME", "ns", STYLE_DURATION, false},
-		{"WAITS", "waits", STYLE_COUNT, false},
-		{"CAUSE", "cause", STYLE_TEXT, false},
-		{"THREAD", by_waker ? "thread.comm" : "comm", STYLE_TEXT, true},
-		{"TID", "thread.tid", STYLE_ID, true},
-		{"WAITS FOR", "waker.comm", STYLE_TEXT, true},
-		{"TID", "waker.tid", STYLE_ID, true},
-		{by_waker ? "WHICH WAKES IT IN" : "WHERE", by_waker ? "waker.where" : "where",
-		 STYLE_TEXT, true},
-		{0},
-	};
-	table_print(page, columns, rows);
 }

@@ -1,8 +1,7 @@
-/* Sums of waiting time, as `sched` and the summary list them. */
+/* The site of a single wait, and the sums by cause and by pair of threads, as JSON. */
 #pragma once
 
 #include "report/analysis/wait_sums.h"
-#include "report/text/page.h"
 #include "report/text/value.h"
 
 /* The stack's site as a JSON string, such as "update > pthread_mutex_lock", or JSON's null. */
@@ -14,5 +13,3 @@ json_t *wait_rows_waker(struct site_finder *finder, const struct sched_waker *wa
 /* A new array of the `limit` heaviest sums of off-CPU weights, or NULL when memory runs out. */
 json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights *weights,
 		       enum wait_grouping grouping, size_t limit);
-
-void wait_rows_print(struct page *page, const json_t *rows, enum wait_grouping grouping);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/analysis/sites.h"
+#include "profile/sites.h"
 #include "report/analysis/waits.h"
 #include "report/report.h"
 #include "report/text/page.h"

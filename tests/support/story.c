@@ -167,6 +167,13 @@ const json_t *story_json(struct story *story, const char *flags)
 	return story->result;
 }
 
+const json_t *story_element(const json_t *object, const char *path, size_t position)
+{
+	const json_t *found = json_array_get(value_at(object, path), position);
+	assert_non_null(found);
+	return found;
+}
+
 const json_t *story_row(const json_t *object, const char *path, const char *key, const char *text)
 {
 	const json_t *rows = value_at(object, path);

@@ -57,6 +57,9 @@ int story_try(struct story *story, const char *flags);
 const char *story_text(struct story *story, const char *flags);
 const json_t *story_json(struct story *story, const char *flags);
 
+/* The element at `position` in the array at `path`. */
+const json_t *story_element(const json_t *object, const char *path, size_t position);
+
 /* The element of the array at `path` whose `key` is the string `text`. */
 const json_t *story_row(const json_t *object, const char *path, const char *key, const char *text);
 

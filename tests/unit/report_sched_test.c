@@ -10,13 +10,6 @@ static void record_wakers(struct story *story)
 	story_info(story, INFO_WAKERS, "all");
 }
 
-static const json_t *element(const json_t *object, const char *path, size_t position)
-{
-	const json_t *found = json_array_get(value_at(object, path), position);
-	assert_non_null(found);
-	return found;
-}
-
 STORY_TEST(a_chain_is_followed_in_order)
 {
 	record_wakers(story);
@@ -37,7 +30,7 @@ STORY_TEST(a_chain_is_followed_in_order)
 	story_end(story, 100);
 
 	const json_t *sched = story_json(story, "--view sched");
-	const json_t *worst = element(sched, "worst_waits", 0);
+	const json_t *worst = story_element(sched, "worst_waits", 0);
 	assert_text(worst, "thread.comm", "a");
 	assert_count(worst, "start_ns", STORY_MS);
 	assert_count(worst, "duration_ns", 94 * STORY_MS);
@@ -45,10 +38,10 @@ STORY_TEST(a_chain_is_followed_in_order)
 	assert_text(worst, "where", "in_a > pthread_mutex_lock");
 	assert_text(worst, "waker.where", "in_b > pthread_mutex_unlock");
 	assert_int_equal(json_array_size(value_at(worst, "chain")), 2);
-	assert_text(element(worst, "chain", 0), "where", "in_b > pthread_mutex_lock");
-	assert_count(element(worst, "chain", 0), "overlap_ns", 86 * STORY_MS);
-	assert_text(element(worst, "chain", 1), "cause", "disk");
-	assert_text(element(worst, "chain", 1), "waker.kind", "interrupt");
+	assert_text(story_element(worst, "chain", 0), "where", "in_b > pthread_mutex_lock");
+	assert_count(story_element(worst, "chain", 0), "overlap_ns", 86 * STORY_MS);
+	assert_text(story_element(worst, "chain", 1), "cause", "disk");
+	assert_text(story_element(worst, "chain", 1), "waker.kind", "interrupt");
 
 	assert_int_equal(json_array_size(value_at(sched, "waits_for")), 3);
 	const json_t *pair = story_row(sched, "waits_for", "thread.comm", "b");
@@ -70,7 +63,7 @@ STORY_TEST(a_pair_names_the_site_that_ends_most_of_its_waiting)
 		story_run(story, 21 * i + 11, 101);
 	}
 	story_end(story, 100);
-	const json_t *pair = element(story_json(story, "--view sched"), "waits_for", 0);
+	const json_t *pair = story_element(story_json(story, "--view sched"), "waits_for", 0);
 	assert_text(pair, "waker.where", "give > pthread_mutex_unlock");
 	assert_count(pair, "ns", 30 * STORY_MS);
 }
@@ -86,7 +79,7 @@ STORY_TEST(a_wait_outside_the_span_explains_nothing)
 	story_wake(story, 90, 101, 102, "main;in_b;" UNLOCK);
 	story_run(story, 91, 101);
 	story_end(story, 100);
-	const json_t *worst = element(story_json(story, "--view sched"), "worst_waits", 0);
+	const json_t *worst = story_element(story_json(story, "--view sched"), "worst_waits", 0);
 	assert_text(worst, "waker.comm", "b");
 	assert_int_equal(json_array_size(value_at(worst, "chain")), 0);
 }
@@ -110,8 +103,8 @@ STORY_TEST(latency_comes_with_its_coverage)
 	assert_count(latency, "p50_ns", 50 * STORY_MS);
 	assert_count(latency, "p99_ns", 99 * STORY_MS);
 	assert_count(latency, "max_ns", 100 * STORY_MS);
-	assert_count(element(latency, "histogram", 0), "below_ns", 1024000);
-	assert_count(element(latency, "histogram", 2), "count", 2); /* 3 and 4 ms */
+	assert_count(story_element(latency, "histogram", 0), "below_ns", 1024000);
+	assert_count(story_element(latency, "histogram", 2), "count", 2); /* 3 and 4 ms */
 	assert_unmeasured(value_at(sched, "preemption_latency"), "p50_ns");
 }
 
@@ -119,7 +112,7 @@ STORY_TEST(causes_come_from_the_kernel_or_else_from_libc)
 {
 	static const char *const cases[][2] = {
 		{"lock", "f;" LOCK},
-		{"lock", "f;libc:__GI___pthread_cond_wait;libc:__futex_abstimed_wait_common"},
+		{"condition", "f;libc:__GI___pthread_cond_wait;libc:__futex_abstimed_wait_common"},
 		{"lock", "f;libc:read;k:ext4_file_read_iter;k:rwsem_down_read_slowpath"},
 		{"timer", "f;libc:0x10;k:hrtimer_nanosleep;k:do_nanosleep;k:schedule"},
 		{"timer", "f;usleep;__nanosleep;clock_nanosleep"},
@@ -135,6 +128,9 @@ STORY_TEST(causes_come_from_the_kernel_or_else_from_libc)
 		{"io", "f;libc:__GI___libc_read"},
 		{"other", "f;libc:ioctl;k:mystery;k:schedule_timeout"},
 		{"unknown", NULL},
+		{"futex", "f;libc:syscall;k:do_futex;k:schedule"},
+		{"condition", "f;libc:sem_wait;k:do_futex;k:schedule"},
+		{"lock", "f;libc:pthread_cond_wait;libc:__lll_lock_wait;k:do_futex;k:schedule"},
 	};
 	story_info(story, INFO_SCHED, "stacks");
 	for (uint32_t i = 0; i < ARRAY_LENGTH(cases); i++) {
@@ -183,27 +179,10 @@ STORY_TEST(a_wait_of_unknown_kind_is_not_zero_sleep)
 	story_thread(story, 101, "a");
 	story_wait(story, 1, 101, TASK_BLOCKED, NULL);
 	story_end(story, 10);
-	const json_t *thread = element(story_json(story, "--view sched"), "threads", 0);
+	const json_t *thread = story_element(story_json(story, "--view sched"), "threads", 0);
 	assert_count(thread, "blocked_ns", 9 * STORY_MS);
 	assert_unmeasured(thread, "sleeping_ns");
 	assert_unmeasured(thread, "uninterruptible_ns");
-}
-
-STORY_TEST(an_idle_pool_prompts_no_idle)
-{
-	story_info(story, INFO_SCHED, "stacks");
-	story_thread(story, 100, "busy");
-	for (uint32_t tid = 101; tid <= 150; tid++) {
-		story_thread(story, tid, "pool");
-		story_wait(story, 0, tid, TASK_SLEEPING, "park;" LOCK);
-	}
-	story_samples(story, 0, 100, 1000, "main;work");
-	story_end(story, 1000);
-	assert_count(story_json(story, ""), "idle_threads", 50);
-	assert_contains(story_text(story, ""), "flamerec report --no-idle /tmp/");
-	assert_null(strstr(story_text(story, "--no-idle"), "idle"));
-	assert_int_equal(
-		json_array_size(value_at(story_json(story, "--view sched"), "worst_waits")), 2);
 }
 
 int main(void)
@@ -216,7 +195,6 @@ int main(void)
 		STORY(causes_come_from_the_kernel_or_else_from_libc),
 		STORY(schedstat_reveals_starvation_that_looks_like_sleep),
 		STORY(a_wait_of_unknown_kind_is_not_zero_sleep),
-		STORY(an_idle_pool_prompts_no_idle),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-#include "report/analysis/causes.h"
+#include "profile/causes.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -18,10 +18,12 @@ static const struct {
 	[CAUSE_OTHER] = {"other", NULL, NULL},
 	[CAUSE_CPU] = {"cpu", NULL, NULL},
 	[CAUSE_LOCK] = {"lock",
-			"@(futex_*|do_futex|mutex_lock*|rwsem_down*|rt_mutex_*|down_common|"
-			"percpu_rwsem_wait|locks_lock_*|fcntl_setlk*|do_semtimedop|*_sys_flock)",
-			"@(pthread_@(mutex|cond|rwlock|barrier)_*|lll_lock_wait*|?(new_)sem_*wait*|"
-			"sem?(timed)op|@(mtx|cnd)_*|flock|lockf*)"},
+			"@(futex_lock_pi*|mutex_lock*|rwsem_down*|rt_mutex_*|down_common|"
+			"percpu_rwsem_wait|locks_lock_*|fcntl_setlk*|*_sys_flock)",
+			"@(pthread_@(mutex|rwlock|barrier)_*|lll_lock_wait*|mtx_*|flock|lockf*)"},
+	[CAUSE_CONDITION] = {"condition", "do_semtimedop",
+			     "@(pthread_cond_*|?(new_)sem_*wait*|sem?(timed)op|cnd_*)"},
+	[CAUSE_FUTEX] = {"futex", "@(futex_*|do_futex)", NULL},
 	[CAUSE_TIMER] = {"timer", "@(*nanosleep*|common_nsleep*|timerfd_read*|msleep*)",
 			 "@(?(clock_)nanosleep*|?(u|thrd_)sleep)"},
 	[CAUSE_DISK] =

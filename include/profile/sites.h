@@ -5,16 +5,34 @@
 #pragma once
 
 #include "base/id_map.h"
+#include "profile/causes.h"
 #include "profile/profile.h"
-#include "report/analysis/causes.h"
+
+enum {
+	SITE_WRAPPERS_MAX =
+		12 /* how many frames may lie between a site's function and its origin */
+};
 
 /* The names are the profile's, so equal ones have equal pointers. Either may be NULL. */
 struct site {
 	const char *function;
 	const char *call;
 	enum wait_cause cause;
-	uint32_t
-		depth; /* in the stack, of `function` or else of `call`; the outermost frame is 0 */
+	bool guessed;	/* the cause comes from the names of the program's functions */
+	uint32_t depth; /* of `function`, or else of `call`; the outermost frame is 0 */
+	/*
+	 * The depth of the function that wanted to wait. That is further out than `depth` if
+	 * `function` has no name, or has one that shows it to be a wrapper, such as "WaitLatch".
+	 */
+	uint32_t origin;
+};
+
+/* What a label's name says. It is looked up when a stack first needs it. */
+struct site_clue {
+	bool known;
+	bool is_library;
+	uint8_t cause; /* enum wait_cause */
+	uint8_t hint;  /* enum wait_hint */
 };
 
 /* Remembers each stack's site. Set `profile` and zero the rest. */
@@ -23,13 +41,16 @@ struct site_finder {
 	struct profile_path path;
 	VECTOR(struct site) sites;
 	struct id_map by_stack;
-	VECTOR(uint8_t) label_causes; /* by label: its cause plus 1, or 0 until it is looked up */
+	VECTOR(struct site_clue) clues; /* by label */
 };
 
 /* Each gives 0 or -ENOMEM. For a runnable or stopped thread, the state alone gives the site. */
 MUST_CHECK int site_of_wait(struct site_finder *finder, enum task_state state, uint32_t stack,
 			    struct site *site);
 MUST_CHECK int site_of_stack(struct site_finder *finder, uint32_t stack, struct site *site);
+
+/* Whether a frame is a caller worth naming: not a marker, start-up code or nameless JIT code. */
+bool site_is_telling_caller(const struct profile_label *label);
 
 int site_compare(const struct site *a, const struct site *b);
 void site_finder_deinit(struct site_finder *finder);

@@ -8,6 +8,8 @@ enum wait_cause {
 	CAUSE_OTHER,
 	CAUSE_CPU,
 	CAUSE_LOCK,
+	CAUSE_CONDITION, /* a condition variable or a semaphore */
+	CAUSE_FUTEX,	 /* one of those two, with no frame to say which */
 	CAUSE_TIMER,
 	CAUSE_DISK,
 	CAUSE_PIPE,
