@@ -36,6 +36,7 @@ struct profile_query {
 	enum profile_roots roots;
 	bool baseline;	     /* on-CPU is the "before" column of an imported comparison */
 	bool keep_fractions; /* of imported weights; see the tree's `scale` */
+	bool keep_shares;    /* the same, only of samples that are shared out by period */
 	bool by_name;	     /* functions of one name share a node, as in folded lines */
 };
 

@@ -230,7 +230,9 @@ int profile_tree_build(struct profile_tree *tree, const struct profile *profile,
 {
 	tree->query = *query;
 	TRY(profile_weigh(profile, query, &tree->weights, error));
-	bool has_fractions = query->keep_fractions && tree->weights.unit == PROFILE_UNIT_SAMPLES;
+	bool has_fractions =
+		(query->keep_fractions && tree->weights.unit == PROFILE_UNIT_SAMPLES) ||
+		(query->keep_shares && tree->weights.by_period);
 	tree->scale = has_fractions ? tree->weights.divisor : 1;
 
 	CLEANUP(tree_builder_deinit) struct tree_builder builder = {0};

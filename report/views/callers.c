@@ -68,9 +68,10 @@ static int add_calls(const struct function_rows *rows, const struct function_sum
 	json_t *list = value_add_array(row, callers ? "callers" : "callees");
 	for (size_t i = 0; i < MIN(calls.sums.count, limit); i++) {
 		const struct function_sum *call = &calls.sums.items[i];
-		json_t *weights = json_pack("{so so so}", "weight", value_count(call->total),
-					    "percent", value_percent(call->total, function->total),
-					    "ns", parts_time(&rows->tree, call->total));
+		json_t *weights =
+			json_pack("{so so so}", "weight", parts_amount(&rows->tree, call->total),
+				  "percent", value_percent(call->total, function->total), "ns",
+				  parts_time(&rows->tree, call->total));
 		TRY(value_append(list, value_join(function_rows_identity(call), weights)));
 	}
 	return list ? 0 : -ENOMEM;

@@ -8,6 +8,7 @@ int function_rows_build(struct function_rows *rows, struct report *report,
 {
 	struct profile_query merged = *query;
 	merged.roots = ROOTS_NONE;
+	merged.keep_shares = true;
 	TRY(report_build_tree(report, &merged, &rows->tree, error));
 	TRY(function_table_build(&rows->table, &report->profile, &rows->tree, FUNCTIONS_ALL));
 	return value_set(result, "weight", parts_weight(&rows->tree));
@@ -34,16 +35,16 @@ json_t *function_rows_row(const struct function_rows *rows, const struct functio
 {
 	const struct profile_tree *tree = &rows->tree;
 	uint64_t whole = tree->nodes.items[0].total;
-	json_t *row =
-		value_join(function_rows_identity(sum),
-			   json_pack("{so so so so so so}", "self", value_count(sum->self),
-				     "self_percent", value_percent(sum->self, whole), "self_ns",
-				     parts_time(tree, sum->self), "total", value_count(sum->total),
-				     "total_percent", value_percent(sum->total, whole), "total_ns",
-				     parts_time(tree, sum->total)));
+	json_t *row = value_join(
+		function_rows_identity(sum),
+		json_pack("{so so so so so so}", "self", parts_amount(tree, sum->self),
+			  "self_percent", value_percent(sum->self, whole), "self_ns",
+			  parts_time(tree, sum->self), "total", parts_amount(tree, sum->total),
+			  "total_percent", value_percent(sum->total, whole), "total_ns",
+			  parts_time(tree, sum->total)));
 	if (tree->query.weight != WEIGHT_WAKERS && !sum->woke)
 		return row;
-	return value_join(row, json_pack("{so so so}", "woke", value_count(sum->woke),
+	return value_join(row, json_pack("{so so so}", "woke", parts_amount(tree, sum->woke),
 					 "woke_percent", value_percent(sum->woke, whole), "woke_ns",
 					 parts_time(tree, sum->woke)));
 }

@@ -2,20 +2,25 @@
 
 #include "base/text.h"
 
+json_t *parts_amount(const struct profile_tree *tree, uint64_t amount)
+{
+	uint64_t scale = MAX(tree->scale, 1);
+	return value_count((amount + scale / 2) / scale);
+}
+
 json_t *parts_time(const struct profile_tree *tree, uint64_t amount)
 {
-	double ns = (double)amount * tree->weights.ns_per_unit;
+	double ns = (double)amount / (double)MAX(tree->scale, 1) * tree->weights.ns_per_unit;
 	return value_measured(tree->weights.ns_per_unit > 0,
 			      ns < 0x1p63 ? (uint64_t)ns : INT64_MAX);
 }
 
 json_t *parts_weight(const struct profile_tree *tree)
 {
-	uint64_t scale = MAX(tree->scale, 1);
-	uint64_t total = (tree->nodes.items[0].total + scale / 2) / scale;
+	uint64_t total = tree->nodes.items[0].total;
 	return json_pack("{ss so ss so so so}", "kind", profile_weight_name(tree->query.weight),
 			 "event", value_text(tree->weights.event), "unit",
-			 profile_unit_name(tree->weights.unit), "total", value_count(total),
+			 profile_unit_name(tree->weights.unit), "total", parts_amount(tree, total),
 			 "total_ns", parts_time(tree, total), "estimated",
 			 value_count(tree->weights.estimated));
 }

@@ -15,6 +15,9 @@ const char *parts_weight_title(const json_t *weight);		       /* "Running" */
 void parts_add_weight_total(struct buffer *out, const json_t *weight); /* "12 samples of..." */
 void parts_print_weight(struct page *page, const json_t *weight);      /* both, as a heading */
 
+/* One of the tree's amounts in whole units, even if the tree keeps fractions. */
+json_t *parts_amount(const struct profile_tree *tree, uint64_t amount);
+
 /* `amount` of the tree's unit in nanoseconds, or null if the unit is no time. */
 json_t *parts_time(const struct profile_tree *tree, uint64_t amount);
 
