@@ -253,13 +253,27 @@ static int fill_nodes(const struct merger *merger, double scale)
 	return 0;
 }
 
+/*
+ * The base's total in the later side's samples. At one frequency a sample stands for more events
+ * the more often they happen, so that the same events may be very different numbers of samples.
+ */
+static uint64_t convert_base(const struct side *before, const struct side *after)
+{
+	const struct profile_weights *from = &before->tree.weights, *to = &after->tree.weights;
+	if (!total_of(before) || !total_of(after) || !from->mean_period || !to->mean_period ||
+	    from->mean_period == to->mean_period)
+		return total_of(before);
+	double total = (double)total_of(before) * from->mean_period / to->mean_period;
+	return (uint64_t)MIN(total + 0.5, 0x1p62);
+}
+
 static int merge(struct merger *merger)
 {
 	struct profile_tree *tree = &merger->diff->tree;
 	struct side *before = &merger->before;
 	struct side *after = &merger->after;
 	const struct profile_tree *model = total_of(after) ? &after->tree : &before->tree;
-	uint64_t before_total = total_of(merger->normalize ? after : before);
+	uint64_t before_total = merger->normalize ? total_of(after) : convert_base(before, after);
 	tree->query = model->query;
 	tree->scale = 1;
 	tree->weights = (struct profile_weights){
