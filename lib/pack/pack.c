@@ -51,5 +51,10 @@ int profile_pack(const struct profile *profile, const struct pack_options *optio
 	uint64_t end;
 	TRY(copier_run(&filter, sink, &end, error));
 	TRY(finish_copy(profile, sink, end, error));
-	return format_writer_flush(writer, error);
+	TRY(format_writer_flush(writer, error));
+	/* The copy may be far smaller than its inputs, and must still have the budget for its
+	 * trees. */
+	uint64_t frames;
+	TRY(profile_cost(profile, &frames));
+	return format_writer_pad(writer, frames, error);
 }
