@@ -94,7 +94,9 @@ static int take_sample(void *context, const struct replay_sample *sample)
 {
 	struct lanes *lanes = context;
 	uint32_t lane = lanes->viewer->lane_of_thread.items[sample->thread];
-	if (lane == PROFILE_NONE || lanes->viewer->report->recording.has_switches)
+	const struct recording *recording = &lanes->viewer->report->recording;
+	if (lane == PROFILE_NONE || recording->has_switches ||
+	    recording->sources.items[sample->source].is_off_cpu)
 		return 0;
 	return series_add_at(lanes->set, &lanes->viewer->axis, series_of(lane, TASK_RUNNING),
 			     sample->time, sample->count);
