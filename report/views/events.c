@@ -1,4 +1,5 @@
 /* The `events` view: what was recorded and lost, then each sample and change of state in order. */
+#include "profile/sources.h"
 #include "report/text/table.h"
 #include "report/views/parts.h"
 #include "report/views/view.h"
@@ -14,10 +15,11 @@ static json_t *event_head(const struct profile *profile, const char *type, json_
 static json_t *sample_item(const struct profile *profile, const struct replay_sample *sample)
 {
 	const struct event_source *source = &profile->sources.items[sample->source].is;
+	const char *name = source_recorded_name(profile, &profile->sources.items[sample->source]);
 	json_t *time =
 		source->flags & SOURCE_UNTIMED ? json_null() : parts_moment(profile, sample->time);
 	return value_join(event_head(profile, "sample", time, sample->thread, sample->cpu),
-			  json_pack("{so so so so so*}", "event", value_text(source->name), "count",
+			  json_pack("{so so so so so*}", "event", value_text(name), "count",
 				    value_count(sample->count), "period",
 				    value_measured(source->unit != UNIT_UNKNOWN, sample->period),
 				    "stack", parts_stack(profile, sample->stack), "unknown_meaning",
@@ -51,7 +53,7 @@ static int next_event(struct report *report, json_t **item)
 	return *item ? 0 : -ENOMEM;
 }
 
-static json_t *source_row(const struct profile_source *source)
+static json_t *source_row(const struct profile *profile, const struct profile_source *source)
 {
 	static const char *const uses[SOURCE_USE_COUNT] = {"sampled", "read with samples",
 							   "counted"};
@@ -59,8 +61,9 @@ static json_t *source_row(const struct profile_source *source)
 								  "not permitted"};
 	const struct event_source *is = &source->is;
 	bool sampled = is->use == SOURCE_SAMPLED && is->status == SOURCE_WORKING;
-	return json_pack("{so ss ss so so so sb}", "name", value_text(is->name), "use",
-			 uses[is->use], "status", statuses[is->status], "frequency_hz",
+	return json_pack("{so ss ss so so so sb}", "name",
+			 value_text(source_recorded_name(profile, source)), "use", uses[is->use],
+			 "status", statuses[is->status], "frequency_hz",
 			 value_measured(is->frequency, is->frequency), "period",
 			 value_measured(is->period, is->period), "samples",
 			 value_measured(sampled, source->samples), "unknown_meaning",
@@ -73,7 +76,7 @@ static int add_inventory(const struct profile *profile, json_t *result)
 	json_t *losses = value_add_array(result, "losses");
 	json_t *tallies = value_add_array(result, "tallies");
 	vector_for_each(source, &profile->sources)
-		TRY(value_append(sources, source_row(source)));
+		TRY(value_append(sources, source_row(profile, source)));
 	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++) {
 		const struct profile_loss *loss = &profile->losses[kind];
 		if (loss->times)
