@@ -75,8 +75,11 @@ json_t *hot_path_rows(const struct profile *profile, const struct profile_tree *
 			continue;
 		if (json_array_size(rows) == ROWS_MAX)
 			json_array_remove(rows, 0);
+		CLEANUP(buffer_deinit) struct buffer qualified = {0};
+		label_add_qualified_name(&qualified, label);
 		json_t *row = json_pack(
-			"{so so sb}", "name", value_text(label->name), "total_percent",
+			"{so so so sb}", "name", value_text(label->name), "qualified_name",
+			value_from_buffer(&qualified), "total_percent",
 			value_percent(tree->nodes.items[node].total, tree->nodes.items[0].total),
 			"inlined", label->inlined);
 		if (value_append(rows, row) < 0)
@@ -91,7 +94,8 @@ void hot_path_print(struct page *page, const json_t *rows)
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
 		buffer_add_text(&path, i ? " > " : "");
-		width_add_fitted(&path, value_text_at(row, "name"), NAME_WIDTH_MAX, "...");
+		width_add_fitted(&path, value_text_at(row, "qualified_name"), NAME_WIDTH_MAX,
+				 "...");
 		buffer_printf(&path, "%s (%s)",
 			      json_is_true(value_at(row, "inlined")) ? " [inlined]" : "",
 			      page_number(row, "total_percent", STYLE_PERCENT).text);
