@@ -6,6 +6,7 @@
 
 /* The characters that may come just before a path in a name or a sentence. */
 #define PATH_OPENERS " \t:(['\"`=@<,"
+#define AFTER_FILE_NAME ": )"
 
 static bool is_among(const char *text, size_t length, const char *const *list, size_t count)
 {
@@ -26,15 +27,28 @@ int redactor_learn(struct redactor *redactor, const struct event_info *info)
 	return vector_append(&redactor->names, name);
 }
 
+/* What follows the last slash or backslash. */
+static const char *file_name(const char *path)
+{
+	const char *name = basename(path);
+	const char *backslash = strrchr(name, '\\');
+	return backslash ? backslash + 1 : name;
+}
+
+/* The dot before the ending of the file's name, which a line number may follow; or NULL. */
+static const char *find_ending(const char *file)
+{
+	return memrchr(file, '.', strcspn(file, AFTER_FILE_NAME));
+}
+
 static bool is_script(const char *file)
 {
 	static const char *const endings[] = {"js", "mjs", "cjs", "jsx", "ts",	"tsx",
 					      "py", "rb",  "lua", "php", "pl",	"pm",
 					      "jl", "erl", "ex",  "exs", "wasm"};
-	size_t length = strcspn(file, ": )");
-	const char *dot = memrchr(file, '.', length);
+	const char *dot = find_ending(file);
 	return dot &&
-	       is_among(dot + 1, (size_t)(file + length - dot - 1), endings, ARRAY_LENGTH(endings));
+	       is_among(dot + 1, strcspn(dot + 1, AFTER_FILE_NAME), endings, ARRAY_LENGTH(endings));
 }
 
 static bool is_kernel_setting(const char *path)
@@ -42,35 +56,66 @@ static bool is_kernel_setting(const char *path)
 	return strncmp(path, "/proc/sys/", 10) == 0 || strncmp(path, "/sys/kernel/", 12) == 0;
 }
 
-/*
- * Java's and Go's package names have slashes too, and must be kept. So a word counts as a relative
- * path only if it starts with "~", "./" or "../", or, where `scripts` is set, names a script.
- */
-static bool starts_path(const char *start, const char *slash, bool scripts)
+/* Whether the separator follows a drive such as "C:". In Python's "py::f:/a.py", it does not. */
+static bool follows_drive(const char *text, const char *separator)
 {
-	if (start == slash)
-		return slash[1] && slash[1] != ' ' && !is_kernel_setting(slash);
-	if (*start == '~' || strspn(start, ".") == (size_t)(slash - start))
+	ptrdiff_t before = separator - text;
+	if (before < 2 || separator[-1] != ':' || !isalpha((unsigned char)separator[-2]))
+		return false;
+	return before == 2 ||
+	       (strchr(PATH_OPENERS, separator[-3]) && (separator[-3] != ':' || *separator != '/'));
+}
+
+/*
+ * Whether the name after the last backslash has an ending. A space may be part of a directory's
+ * name, but an opening bracket after one begins the next part of a frame's name.
+ */
+static bool leads_to_file(const char *path)
+{
+	size_t length = (size_t)((strstr(path, " (") ?: path + strlen(path)) - path);
+	const char *name = (const char *)memrchr(path, '\\', length) + 1;
+	return memchr(name, '.', length - (size_t)(name - path));
+}
+
+/*
+ * Java's and Go's package names have slashes too, and PHP's have backslashes, and these must be
+ * kept. So a word counts as a relative path only if it starts with "~", "./" or "../"; or, where
+ * `scripts` is set, names a script; or has backslashes and leads to a name with an ending.
+ */
+static bool starts_path(const char *start, const char *separator, bool scripts)
+{
+	if (start == separator && *separator == '/')
+		return separator[1] && separator[1] != ' ' && !is_kernel_setting(separator);
+	if (start < separator &&
+	    (*start == '~' || strspn(start, ".") == (size_t)(separator - start)))
 		return true;
-	return scripts && is_script(strrchr(slash, '/') + 1);
+	if (*separator == '\\')
+		return (start == separator && separator[1] == '\\') || *start == '%' ||
+		       leads_to_file(separator);
+	return scripts && (is_script(basename(separator)) || is_script(file_name(separator)));
 }
 
 /*
  * A directory's name may hold spaces or any other character, so there is no telling where a path
- * ends. Everything from the start of the first path to the text's last slash is removed.
+ * ends. Everything from the start of the first path to the text's last slash is removed, or to a
+ * later backslash unless that is more likely to be part of a function's name.
  */
 static void add_without_directories(struct buffer *out, const char *text, bool scripts)
 {
-	for (const char *from = text, *slash; (slash = strchr(from, '/'));) {
-		const char *start = slash;
+	for (const char *from = text, *separator; (separator = strpbrk(from, "/\\"));) {
+		const char *start = separator;
 		while (start > from && !strchr(PATH_OPENERS, start[-1]))
 			start--;
-		if (starts_path(start, slash, scripts)) {
-			buffer_add(out, text, (size_t)(start - text));
-			text = strrchr(slash, '/') + 1;
+		bool has_drive = follows_drive(text, separator);
+		if (has_drive || starts_path(start, separator, scripts)) {
+			buffer_add(out, text,
+				   (size_t)(start - text) - (has_drive ? strlen("C:") : 0));
+			const char *name = file_name(separator);
+			bool is_windows = has_drive || *separator == '\\' || find_ending(name);
+			text = is_windows ? name : basename(separator);
 			break;
 		}
-		from = slash + strcspn(slash, PATH_OPENERS);
+		from = separator + strcspn(separator, PATH_OPENERS);
 	}
 	buffer_add_text(out, text);
 }
@@ -142,7 +187,7 @@ static int take_info(struct redactor *redactor, struct event event, struct error
 	};
 	const char *key = event.info.key;
 	if (strcmp(key, INFO_PROGRAM) == 0)
-		event.info.value = basename(event.info.value);
+		event.info.value = file_name(event.info.value);
 	else if (!is_among(key, strlen(key), harmless, ARRAY_LENGTH(harmless)))
 		return 0;
 	return event_send(redactor->next, &event, error);
@@ -154,7 +199,7 @@ static int scrub_module(struct redactor *redactor, struct event_module *module)
 		TRY(vector_resize(&redactor->holds_scripts, module->id + 1ULL));
 	redactor->holds_scripts.items[module->id] =
 		module->kind == MODULE_JIT || (module->flags & MODULE_NAMES_FINAL);
-	module->path = basename(module->path);
+	module->path = file_name(module->path);
 	return 0;
 }
 
@@ -176,7 +221,7 @@ static int take_lines(struct redactor *redactor, struct event event, struct erro
 	const char *function = buffer_text(&redactor->text);
 	TRY(buffer_status(&redactor->text));
 	for (uint32_t i = 0; i < event.lines.count; i++, function += strlen(function) + 1)
-		levels[i] = (struct event_line){function, old[i].file ? basename(old[i].file) : "",
+		levels[i] = (struct event_line){function, old[i].file ? file_name(old[i].file) : "",
 						old[i].line};
 	event.lines.levels = levels;
 	return event_send(redactor->next, &event, error);
@@ -212,6 +257,9 @@ int redactor_take(void *context, const struct event *event, struct error *error)
 				holds_scripts(redactor, copy.frame.module)));
 		break;
 	case EVENT_SYMBOL:
+		/* The other names of folded code may be of functions that never ran. */
+		if (!copy.symbol.size)
+			copy.symbol.name = "";
 		TRY(scrub_paths(redactor, &copy.symbol.name,
 				holds_scripts(redactor, copy.symbol.module)));
 		break;

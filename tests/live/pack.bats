@@ -59,6 +59,26 @@ record_private_program() {
 	assert_matches "$(flamerec collapse redacted.frec 2>&1)" 'could not be read.*line 1$'
 }
 
+@test "a redacted copy holds no directory of Windows, and keeps PHP's namespaces" {
+	cat >folded <<-'END'
+		C:\Users\hidden\python.exe;a (C:\Users\hidden one\a.py:1) 1
+		app;b (c:/Users/hidden/b.py:2);c (\\hidden\share\c.cs:3);d (..\hidden\d.cs) 1
+		app;e (hidden\src\e.cpp:5);f (\\?\D:\hidden\f.py);g file:///C:/hidden/g.js:7 1
+		app;h (/c/hidden\hidden\h.py);i (%APPDATA%\hidden\i);\Device\hidden\j.dll!run 1
+		php;App\Http\Kernel::handle;\App\run;App\Job::run (C:\hidden\Job.php:9) 1
+	END
+	flamerec report --redact folded -o redacted.frec
+	flamerec collapse redacted.frec | diff - <(
+		cat <<-'END'
+			app;b (b.py:2);c (c.cs:3);d (d.cs) 1
+			app;e (e.cpp:5);f (f.py);g file:g.js:7 1
+			app;h (h.py);i (i);j.dll!run 1
+			php;App\Http\Kernel::handle;\App\run;App\Job::run (Job.php:9) 1
+			python.exe;a (a.py:1) 1
+		END
+	)
+}
+
 @test "a copy of several recordings is whole, and their times hold in any order" {
 	require_perf
 	require_tool jq
