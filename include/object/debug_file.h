@@ -3,11 +3,19 @@
  * dwz shares among debug files. Only regular files are opened, and one with a different build id is
  * never returned. Not finding a file is no error: these functions return 0 or -ENOMEM, and leave
  * the `object` of `found` NULL.
+ *
+ * A module of a copy (MODULE_PACKED) is looked for only in the debug folders and under the root, if
+ * there is one, and never at its recorded path on this machine.
  */
 #pragma once
 
 #include "event/event.h"
 #include "object/object.h"
+
+enum {
+	/* A copy keeps this many low bits of a fingerprint, and numbers its modules in the rest. */
+	DEBUG_FILE_COPIED_BITS = 40
+};
 
 struct debug_search {
 	const char *root;	    /* where the module's "/" is; NULL for our own */
@@ -30,6 +38,9 @@ struct found_file {
 
 void found_file_deinit(struct found_file *file);
 
+/* Whether the module has a build id or a fingerprint, without which no file can match it. */
+bool debug_file_can_identify(const struct event_module *module);
+
 /* Opens `path` if it is a regular ELF file with that build id. */
 MUST_CHECK int debug_file_open(const char *path, const uint8_t *build_id, size_t build_id_size,
 			       struct found_file *found);
@@ -40,7 +51,8 @@ MUST_CHECK int debug_file_find_module(const struct debug_search *search,
 
 /*
  * Finds a separate debug file: by build id, by the .gnu_debuglink of `object`, which may be NULL,
- * and by the module's name. A file with DWARF is preferred to one with symbols alone.
+ * and by the module's name. Without `object`, any file at the top of a given folder may match. A
+ * file with DWARF is preferred to one with symbols alone.
  */
 MUST_CHECK int debug_file_find(const struct debug_search *search, const struct event_module *module,
 			       const struct object *object, struct found_file *found);

@@ -13,6 +13,16 @@
 
 struct function_finder;
 
+enum {
+	OTHER_NAMES_MAX = 8
+};
+
+/* The other functions whose identical code a linker folded into a function's. */
+struct other_names {
+	uint32_t count;
+	const char *names[OTHER_NAMES_MAX]; /* "" stands for any that are not listed */
+};
+
 /* Whether the file has a .symtab, in which case a debug file would add no names. */
 bool function_finder_has_all_names(const struct object *object);
 
@@ -28,7 +38,14 @@ DEFINE_DESTROY_GUARD(function_finder)
 MUST_CHECK int function_finder_find(struct function_finder *finder, uint64_t address,
 				    struct event_symbol *symbol);
 
-/* Sends the EVENT_SYMBOL that covers `address`, unless it was sent since the last restart. */
+/* Those of the function that was found last, valid until the next call. Returns 0 or -ENOMEM. */
+MUST_CHECK int function_finder_other_names(struct function_finder *finder,
+					   struct other_names *others);
+
+/*
+ * Sends the EVENT_SYMBOL that covers `address`, and one for each of its other names, unless they
+ * were sent since the last restart.
+ */
 int function_finder_send(struct function_finder *finder, uint32_t module, uint64_t address,
 			 const struct event_sink *sink, struct error *error);
 

@@ -5,8 +5,8 @@
  * The caller tells it what the recordings hold (modules, symbols and source lines) and asks it
  * about frames. The two may be interleaved in any order, as long as a module comes before its
  * names, and repeats are ignored. What the recordings lack is looked for in the files on this
- * machine that have the module's build id, unless the module is MODULE_PACKED. A missing or damaged
- * file gives made-up names and perhaps a warning, never an error.
+ * machine that have the module's build id (see object/debug_file.h). A missing or damaged file
+ * gives made-up names and perhaps a warning, never an error.
  *
  * Modules go by the caller's own ids, which count from 1 without gaps: one for each distinct module
  * across all segments and files. The symbolizer owns every string that it returns, for as long as
@@ -19,6 +19,7 @@
 
 #include "base/cleanup.h"
 #include "event/event.h"
+#include "object/functions.h"
 
 /* A zeroed struct gives the defaults. The strings must outlive the symbolizer. */
 struct symbolizer_options {
@@ -98,6 +99,13 @@ MUST_CHECK int symbolizer_find_definition(struct symbolizer *symbolizer,
 /* Finds what follows the name of a C++ or D function, such as "(int) const"; "" for any other. */
 MUST_CHECK int symbolizer_find_parameters(struct symbolizer *symbolizer, const char *raw,
 					  const char **parameters);
+
+/* Whether any function that is known of the module shares its code with others. */
+bool symbolizer_has_other_names(const struct symbolizer *symbolizer, uint32_t module);
+
+/* Gives the names to show for the functions that were folded into the one at `start`, if any. */
+MUST_CHECK int symbolizer_other_names(struct symbolizer *symbolizer, uint32_t module,
+				      uint64_t start, struct other_names *shown);
 
 /*
  * Returns the warning numbered `index`, or NULL after the last. There is one for each file that

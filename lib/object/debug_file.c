@@ -1,5 +1,6 @@
 #include "object/debug_file.h"
 
+#include <dirent.h>
 #include <gelf.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -17,6 +18,7 @@
 enum {
 	BLOCK_SIZE = 64 << 10,
 	FINGERPRINT_BLOCKS_MAX = 256,
+	FOLDER_ENTRIES_MAX = 4096, /* that are tried whatever their names */
 };
 
 /* One search: what is looked for, and the best file that has been found so far. */
@@ -25,6 +27,9 @@ struct attempt {
 	const uint8_t *build_id;
 	size_t build_id_size;
 	uint64_t fingerprint; /* with no build id, for the module's own file */
+	uint64_t fingerprint_mask;
+	const char *path; /* the module's, or only its last part if the rest is not to be used */
+	bool in_place;	  /* the module's own folder under the root is searched */
 	char link[NAME_MAX + 1];
 	uint32_t checksum; /* with no build id, for the linked file */
 	bool wants_debug;
@@ -99,7 +104,8 @@ static bool is_wanted_build(const struct attempt *attempt, const struct object *
 	    object_info(object)->size <= attempt->search->checksum_max &&
 	    checksum_of(object) == attempt->checksum)
 		return true;
-	return debug_file_fingerprint(object) == attempt->fingerprint;
+	return attempt->fingerprint &&
+	       (debug_file_fingerprint(object) & attempt->fingerprint_mask) == attempt->fingerprint;
 }
 
 static int consider(struct attempt *attempt, const char *path)
@@ -173,13 +179,31 @@ static void try_build_id_trees(struct attempt *attempt, const char *ending)
 		try_path(attempt, "%s/.build-id/%.2s/%s%s", folder, digits, digits + 2, ending);
 }
 
+static uint64_t fingerprint_mask(const struct event_module *module)
+{
+	return module->flags & MODULE_PACKED ? (1ULL << DEBUG_FILE_COPIED_BITS) - 1 : UINT64_MAX;
+}
+
+bool debug_file_can_identify(const struct event_module *module)
+{
+	return module->build_id_size || module->instance & fingerprint_mask(module);
+}
+
+/* A copy may be a stranger's, so its paths must not lead out of the folders that the user chose. */
 static struct attempt attempt_for(const struct debug_search *search,
 				  const struct event_module *module, struct found_file *found)
 {
+	bool is_copy = module->flags & MODULE_PACKED;
+	const char *path = module->path;
+	if (is_copy && strstr(path, "../"))
+		path = basename(path);
 	return (struct attempt){.search = search,
 				.build_id = module->build_id,
 				.build_id_size = module->build_id_size,
-				.fingerprint = module->instance,
+				.fingerprint = module->instance & fingerprint_mask(module),
+				.fingerprint_mask = fingerprint_mask(module),
+				.path = path,
+				.in_place = *path == '/' && (!is_copy || search->root),
 				.found = found};
 }
 
@@ -196,8 +220,8 @@ int debug_file_find_module(const struct debug_search *search, const struct event
 {
 	struct attempt attempt = attempt_for(search, module, found);
 	const char *name = basename(module->path);
-	if (*module->path == '/')
-		try_path(&attempt, "%s%s", root_of(search), module->path);
+	if (attempt.in_place)
+		try_path(&attempt, "%s%s", root_of(search), attempt.path);
 	if (search->root)
 		try_path(&attempt, "%s/%s", search->root, name);
 	for (size_t i = 0; i < search->folder_count; i++)
@@ -228,7 +252,7 @@ static void try_name(struct attempt *attempt, const char *path, const char *name
 {
 	const char *root = root_of(attempt->search);
 	int home = (int)(basename(path) - path);
-	if (*path == '/') {
+	if (*path == '/' && attempt->in_place) {
 		try_path(attempt, "%s%.*s%s%s", root, home, path, name, ending);
 		try_path(attempt, "%s%.*s.debug/%s%s", root, home, path, name, ending);
 	}
@@ -244,11 +268,26 @@ static void try_name(struct attempt *attempt, const char *path, const char *name
 static void try_kernel_names(struct attempt *attempt, const char *path)
 {
 	char name[NAME_MAX + 1] = "vmlinux";
-	if (*path == '[' && strcmp(path, "[kernel]") != 0)
+	if (*path == '[' && !strchr(path, '/') && strcmp(path, "[kernel]") != 0)
 		(void)snprintf(name, sizeof(name), "%.*s.ko", (int)strcspn(path + 1, "]"),
 			       path + 1);
 	try_name(attempt, "", name, "");
 	try_name(attempt, "", name, ".debug");
+}
+
+/* Most of these files belong to other modules, so none is reported as being of another build. */
+static void try_every_file(struct attempt *attempt, const char *folder)
+{
+	DIR *entries = attempt->done ? NULL : opendir(folder);
+	if (!entries)
+		return;
+	char *mismatch = TAKE(attempt->found->mismatch);
+	const struct dirent *entry;
+	for (int i = 0; i < FOLDER_ENTRIES_MAX && (entry = readdir(entries)); i++)
+		try_path(attempt, "%s/%s", folder, entry->d_name);
+	closedir(entries);
+	free(attempt->found->mismatch);
+	attempt->found->mismatch = mismatch;
 }
 
 int debug_file_find(const struct debug_search *search, const struct event_module *module,
@@ -259,16 +298,20 @@ int debug_file_find(const struct debug_search *search, const struct event_module
 	read_debug_link(&attempt, object);
 	try_build_id_trees(&attempt, ".debug");
 	if (*attempt.link)
-		try_name(&attempt, module->path, attempt.link, "");
+		try_name(&attempt, attempt.path, attempt.link, "");
 	if (module->kind == MODULE_KERNEL) {
 		try_kernel_names(&attempt, module->path);
 	} else if (*module->path != '[') {
 		const char *name = basename(module->path);
-		try_name(&attempt, module->path, name, ".debug");
+		try_name(&attempt, attempt.path, name, ".debug");
 		for (size_t i = 0; i < search->folder_count; i++) {
-			try_path(&attempt, "%s/%s", search->folders[i], module->path);
+			try_path(&attempt, "%s/%s", search->folders[i], attempt.path);
 			try_path(&attempt, "%s/%s", search->folders[i], name);
 		}
+		/* Only the module's own file says what its debug file is called. */
+		for (size_t i = 0; !object && module->build_id_size && i < search->folder_count;
+		     i++)
+			try_every_file(&attempt, search->folders[i]);
 	}
 	return attempt.result;
 }

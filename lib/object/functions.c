@@ -3,6 +3,7 @@
 #include <gelf.h>
 
 #include "lib/object/alias.h"
+#include "lib/object/folded.h"
 #include "lib/object/forwarder.h"
 #include "lib/object/go_table.h"
 #include "lib/object/mini_debug.h"
@@ -25,7 +26,10 @@ struct function_finder {
 	struct plt plt;
 	struct go_table go;
 	bool is_vdso;
+	bool may_be_folded;
+	const struct table_symbol *named_by; /* NULL if `name` is not a symbol's */
 	struct buffer name;
+	struct buffer other_names;
 	struct id_map sent; /* the size of each function sent, by its start */
 	uint64_t names_sent;
 };
@@ -85,6 +89,7 @@ struct function_finder *function_finder_create(struct object *object, struct obj
 	if (load_symbols(finder) < 0)
 		return NULL;
 	finder->is_vdso = is_vdso(finder);
+	finder->may_be_folded = folded_code_is_possible(object) || folded_code_is_possible(debug);
 	plt_init(&finder->plt, finder->object);
 	go_table_init(&finder->go, finder->object);
 	return TAKE(finder);
@@ -97,6 +102,7 @@ void function_finder_destroy(struct function_finder *finder)
 	symbol_table_deinit(&finder->table);
 	object_destroy(finder->mini_debug);
 	buffer_deinit(&finder->name);
+	buffer_deinit(&finder->other_names);
 	id_map_deinit(&finder->sent);
 	free(finder);
 }
@@ -161,6 +167,7 @@ static bool match_address(struct function_finder *finder, uint64_t address, stru
 static int name_match(struct function_finder *finder, const struct match *match,
 		      struct event_symbol *symbol)
 {
+	finder->named_by = match->is_stub ? NULL : match->symbol;
 	if (match->symbol)
 		TRY(symbol_table_name(&finder->table, match->symbol, &finder->name));
 	if (match->is_stub && finder->name.size)
@@ -179,6 +186,15 @@ int function_finder_find(struct function_finder *finder, uint64_t address,
 		return 0;
 	TRY(name_match(finder, &match, symbol));
 	return 1;
+}
+
+int function_finder_other_names(struct function_finder *finder, struct other_names *others)
+{
+	others->count = 0;
+	if (!finder->may_be_folded || !finder->named_by)
+		return 0;
+	return folded_find_names(&finder->table, finder->named_by, buffer_text(&finder->name),
+				 &finder->other_names, others);
 }
 
 static bool files_have_changed(const struct function_finder *finder)
@@ -200,14 +216,24 @@ int function_finder_send(struct function_finder *finder, uint32_t module, uint64
 	if (match.symbol && ++finder->names_sent == NAMES_READ_SINGLY)
 		symbol_table_copy_names(&finder->table);
 	struct event event = {.type = EVENT_SYMBOL, .symbol.module = module};
+	struct other_names others;
 	if (name_match(finder, &match, &event.symbol) < 0 ||
+	    function_finder_other_names(finder, &others) < 0 ||
 	    id_map_set(&finder->sent, match.code.start, size) < 0)
 		return error_no_memory(error);
 	/* A name that was read from a file after it was rewritten would be another program's. */
 	bool was_read = match.is_stub || !match.symbol || !symbol_table_has_copies(&finder->table);
 	if (was_read && *event.symbol.name && files_have_changed(finder))
 		event.symbol.name = "";
-	return event_send(sink, &event, error);
+	if (!*event.symbol.name)
+		others.count = 0;
+	TRY(event_send(sink, &event, error));
+	event.symbol.size = 0;
+	for (uint32_t i = 0; i < others.count; i++) {
+		event.symbol.name = others.names[i];
+		TRY(event_send(sink, &event, error));
+	}
+	return 0;
 }
 
 void function_finder_restart(struct function_finder *finder)

@@ -5,7 +5,7 @@
 
 enum {
 	TABLE_BYTES_MAX = 256 << 20,
-	SYMBOL_SIZE_MAX = (1 << 28) - 1,
+	SYMBOL_SIZE_MAX = (1 << 27) - 1,
 	ALIASES_MAX = 64, /* identical code folding can give one address thousands */
 	NESTED_MAX = 64,  /* How many symbols inside another one a search steps back over. */
 	COPY_BYTES_MAX = 4 << 20,
@@ -69,6 +69,7 @@ static int add_symbol(struct symbol_table *table, const GElf_Sym *symbol)
 				     .size = MIN(size, SYMBOL_SIZE_MAX),
 				     .source = table->source_count - 1,
 				     .local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL,
+				     .weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
 				     .unsized = !symbol->st_size,
 			     });
 }
@@ -231,9 +232,20 @@ bool symbol_table_has_copies(const struct symbol_table *table)
 	return true;
 }
 
-static const char *read_name(const struct symbol_source *source, uint32_t offset,
-			     struct buffer *text)
+size_t symbol_table_count_names(const struct symbol_table *table, const struct table_symbol *symbol)
 {
+	size_t left = table->symbols.count - (size_t)(symbol - table->symbols.items);
+	size_t count = 1;
+	while (count < MIN(left, ALIASES_MAX) && symbol[count].start == symbol->start)
+		count++;
+	return count;
+}
+
+const char *symbol_table_read_name(const struct symbol_table *table,
+				   const struct table_symbol *symbol, struct buffer *text)
+{
+	const struct symbol_source *source = &table->sources[symbol->source];
+	uint32_t offset = symbol->name;
 	if (!source->copy)
 		return file_string_read_symbol(source->object, source->strings.start + offset,
 					       source->strings.end, text);
@@ -249,12 +261,11 @@ int symbol_table_name(const struct symbol_table *table, const struct table_symbo
 		      struct buffer *name)
 {
 	CLEANUP(buffer_deinit) struct buffer other = {0};
-	size_t left = table->symbols.count - (size_t)(symbol - table->symbols.items);
 	bool local = false;
-	for (size_t i = 0; i < MIN(left, ALIASES_MAX) && symbol[i].start == symbol->start; i++) {
-		const struct symbol_source *source = &table->sources[symbol[i].source];
+	for (size_t i = 0, count = symbol_table_count_names(table, symbol); i < count; i++) {
 		struct buffer *text = i ? &other : name;
-		struct alias alias = {read_name(source, symbol[i].name, text), symbol[i].local};
+		struct alias alias = {symbol_table_read_name(table, &symbol[i], text),
+				      symbol[i].local};
 		TRY(buffer_status(text));
 		if (i) {
 			if (!*alias.name ||

@@ -19,9 +19,10 @@ enum {
 struct table_symbol {
 	uint64_t start;
 	uint32_t name; /* in its source's strings */
-	uint32_t size : 28;
+	uint32_t size : 27;
 	uint32_t source : 2;
 	uint32_t local : 1;
+	uint32_t weak : 1;
 	uint32_t unsized : 1; /* `size` only reaches to the next symbol or the section's end */
 };
 
@@ -53,6 +54,14 @@ MUST_CHECK int symbol_table_finish(struct symbol_table *table);
 
 /* The innermost symbol that covers `address`, or NULL. It is the first of its aliases. */
 const struct table_symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+
+/* How many symbols, from this one on, have its address. Very many count as fewer. */
+size_t symbol_table_count_names(const struct symbol_table *table,
+				const struct table_symbol *symbol);
+
+/* Replaces `text` with the name of this one symbol, and returns it. */
+const char *symbol_table_read_name(const struct symbol_table *table,
+				   const struct table_symbol *symbol, struct buffer *text);
 
 /* Replaces `name` with the best of the aliases. Returns 0 or -ENOMEM. */
 MUST_CHECK int symbol_table_name(const struct symbol_table *table,

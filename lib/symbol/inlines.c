@@ -40,6 +40,7 @@ struct scope {
 
 struct inlines {
 	const char *path;
+	struct missing_split missing;
 	VECTOR(struct unit) units;
 	VECTOR(struct scope) scopes;
 	struct range_index unit_ranges;
@@ -120,26 +121,43 @@ bool inlines_links_to_shared_file(Dwarf *dwarf)
  * libdw opens a .dwo file by itself, and from version 0.191 first PROGRAM.dwp, a package of them.
  * It would block if either were a FIFO. So this first checks each place where libdw may look.
  */
-static void join_split_unit(const struct inlines *inlines, struct unit *unit)
+static bool is_safe_to_join(const char *path, struct missing_split split)
+{
+	AUTO_FREE char *home = realpath(path, NULL);
+	if (!home || is_special_file("%s.dwp", home))
+		return false;
+	*strrchr(home, '/') = 0;
+	return !is_special_file("/%s", split.name) && !is_special_file("%s/%s", home, split.name) &&
+	       !is_special_file("/%s/%s", split.built_in, split.name) &&
+	       !is_special_file("%s/%s/%s", home, split.built_in, split.name);
+}
+
+static const char *unit_string(struct unit *unit, unsigned name)
 {
 	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_dwo_name, &attribute));
-	if (!name)
-		name = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &attribute));
-	AUTO_FREE char *home = name ? realpath(inlines->path, NULL) : NULL;
-	if (!home || is_special_file("%s.dwp", home))
-		return;
-	*strrchr(home, '/') = 0;
-	const char *built_in = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
-	built_in = built_in ? built_in : "";
-	if (is_special_file("/%s", name) || is_special_file("%s/%s", home, name) ||
-	    is_special_file("/%s/%s", built_in, name) ||
-	    is_special_file("%s/%s/%s", home, built_in, name))
+	return dwarf_formstring(dwarf_attr(&unit->die, name, &attribute));
+}
+
+static void join_split_unit(struct inlines *inlines, struct unit *unit)
+{
+	const struct missing_split split = {
+		.name = unit_string(unit, DW_AT_dwo_name) ?: unit_string(unit, DW_AT_GNU_dwo_name),
+		.built_in = unit_string(unit, DW_AT_comp_dir) ?: "",
+	};
+	if (!split.name)
 		return;
 	Dwarf_Die contents;
-	if (!dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &contents, NULL, NULL, NULL) &&
+	if (is_safe_to_join(inlines->path, split) &&
+	    !dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &contents, NULL, NULL, NULL) &&
 	    contents.addr && !inlines_links_to_shared_file(dwarf_cu_getdwarf(contents.cu)))
 		unit->contents = contents;
+	else if (!inlines->missing.name)
+		inlines->missing = split;
+}
+
+const struct missing_split *inlines_missing_split(const struct inlines *inlines)
+{
+	return inlines->missing.name ? &inlines->missing : NULL;
 }
 
 /* Adds the scope only if its DIE has code. Returns the number of its ranges, or -ENOMEM. */

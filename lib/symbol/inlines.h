@@ -35,6 +35,15 @@ enum source_place {
 MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, enum source_place place,
 			    struct event_line levels[EVENT_LINES_MAX]);
 
+/* A unit whose DWARF the compiler put in a file of its own, with -gsplit-dwarf. */
+struct missing_split {
+	const char *name;     /* of the .dwo file */
+	const char *built_in; /* the folder from which a relative name counts, or "" */
+};
+
+/* The first such unit that inlines_find() needed and could not read, or NULL. */
+const struct missing_split *inlines_missing_split(const struct inlines *inlines);
+
 /*
  * Whether part of the DWARF is in a file that dwz made. Unless that file is given to libdw, it
  * opens whatever is at the link's path, even a FIFO. So such DWARF must not be read as it is.

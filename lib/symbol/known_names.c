@@ -1,10 +1,34 @@
 #include "lib/symbol/known_names.h"
 
+static int add_other_name(struct known_names *names, uint64_t start, const char *name)
+{
+	if (!name)
+		return -ENOMEM;
+	if (!id_map_find(&names->others_at, start)) {
+		TRY(vector_append(&names->others, (struct other_names){0}));
+		TRY(id_map_set(&names->others_at, start, (uint32_t)names->others.count - 1));
+	}
+	struct other_names *others = &names->others.items[*id_map_find(&names->others_at, start)];
+	for (uint32_t i = 0; i < others->count; i++)
+		if (!strcmp(others->names[i], name))
+			return 0;
+	if (others->count < OTHER_NAMES_MAX)
+		others->names[others->count++] = name;
+	return 0;
+}
+
+const struct other_names *known_names_others(const struct known_names *names, uint64_t start)
+{
+	const uint32_t *index = id_map_find(&names->others_at, start);
+	return index ? &names->others.items[*index] : NULL;
+}
+
 int known_names_add_symbol(struct known_names *names, struct string_pool *strings,
 			   const struct event_symbol *symbol, bool from_file)
 {
+	const char *name = symbol->name ?: "";
 	if (!symbol->size)
-		return 0;
+		return add_other_name(names, symbol->start, string_pool_copy(strings, name));
 	struct known_symbol added = {
 		.start = symbol->start,
 		.size = symbol->size,
@@ -12,7 +36,6 @@ int known_names_add_symbol(struct known_names *names, struct string_pool *string
 		.died = symbol->died ? symbol->died : UINT64_MAX,
 		.from_file = from_file,
 	};
-	const char *name = symbol->name ?: "";
 	TRY(string_pool_add(strings, name, strlen(name), &added.raw));
 	uint64_t hash = hash_pair(hash_pair(added.start, added.size), added.born + added.raw);
 	hash_index_for_each(probe, &names->seen, hash) {
@@ -130,4 +153,6 @@ void known_names_deinit(struct known_names *names)
 	range_index_deinit(&names->ranges);
 	vector_deinit(&names->levels);
 	id_map_deinit(&names->lines_at);
+	vector_deinit(&names->others);
+	id_map_deinit(&names->others_at);
 }

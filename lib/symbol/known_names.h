@@ -8,6 +8,7 @@
 #include "base/range_index.h"
 #include "base/string_pool.h"
 #include "event/event.h"
+#include "object/functions.h"
 
 struct known_symbol {
 	uint64_t start;
@@ -30,6 +31,8 @@ struct known_names {
 	struct hash_index seen;
 	VECTOR(struct event_line) levels; /* those of each address end with a zeroed one */
 	struct id_map lines_at;		  /* from an address to its first index in `levels` */
+	VECTOR(struct other_names) others;
+	struct id_map others_at; /* from a function's start to its index in `others` */
 };
 
 /* Both ignore what they already have, and return 0 or -ENOMEM. */
@@ -37,6 +40,9 @@ MUST_CHECK int known_names_add_symbol(struct known_names *names, struct string_p
 				      const struct event_symbol *symbol, bool from_file);
 MUST_CHECK int known_names_add_lines(struct known_names *names, struct string_pool *strings,
 				     const struct event_lines *lines);
+
+/* The other names of the function at `start`, or NULL. Valid until the next symbol is added. */
+const struct other_names *known_names_others(const struct known_names *names, uint64_t start);
 
 /*
  * Returns the innermost named symbol that covers `address`, or else the innermost nameless one, or

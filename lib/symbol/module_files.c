@@ -3,9 +3,11 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <sys/stat.h>
 
 #include "lib/symbol/mappings.h"
-#include "object/functions.h"
+
+#define FIRST_LIBDW_WITH_PACKAGES "0.191"
 
 void module_files_deinit(struct module_files *files)
 {
@@ -62,7 +64,7 @@ static int search(struct module_files *files)
 	files->searched = true;
 	struct file_sources *sources = files->sources;
 	const struct event_module *module = files->module;
-	if (!module->build_id_size && !module->instance)
+	if (!debug_file_can_identify(module))
 		return 0;
 	TRY(debug_file_find_module(&sources->search, module, &files->own));
 	if (!files->own.object && module->flags & MODULE_FILE_OFFSETS)
@@ -78,7 +80,9 @@ static int search(struct module_files *files)
 		return warn(
 			sources,
 			"too many files are open, so some debug info is not used; raise `ulimit -n`");
-	const char *mismatch = files->own.object ? files->debug.mismatch : files->own.mismatch;
+	const char *mismatch = files->debug.mismatch;
+	if (!files->own.object && files->own.mismatch)
+		mismatch = files->own.mismatch;
 	if (mismatch && !file_with_dwarf(files))
 		return warn(
 			sources,
@@ -102,7 +106,7 @@ static bool is_worth_reading(const struct object *object, bool recorded)
 }
 
 int module_files_function(struct module_files *files, uint64_t address, bool recorded,
-			  struct event_symbol *symbol)
+			  struct event_symbol *symbol, struct other_names *others)
 {
 	if (files->module->kind == MODULE_KERNEL)
 		return 0;
@@ -118,8 +122,10 @@ int module_files_function(struct module_files *files, uint64_t address, bool rec
 	if (!files->finder || !address_in_file(files, address, &in_file))
 		return 0;
 	int found = function_finder_find(files->finder, in_file, symbol);
-	if (found > 0)
-		symbol->start -= in_file - address;
+	if (found <= 0)
+		return found;
+	symbol->start -= in_file - address;
+	TRY(function_finder_other_names(files->finder, others));
 	return found;
 }
 
@@ -222,6 +228,40 @@ static int load_dwarf(struct module_files *files)
 	return files->inlines ? 0 : -ENOMEM;
 }
 
+/* libdw passes over a package in silence, whether it is too old for one or the file is unfit. */
+static int warn_of_split(struct module_files *files)
+{
+	const struct missing_split *split = inlines_missing_split(files->inlines);
+	if (!split || files->warned_of_split)
+		return 0;
+	files->warned_of_split = true;
+	const char *path = file_with_dwarf(files)->path;
+	const char *name = basename(files->module->path);
+	AUTO_FREE char *real = realpath(path, NULL);
+	char package[PATH_MAX + sizeof(".dwp")];
+	(void)snprintf(package, sizeof(package), "%s.dwp", real ?: path);
+	const char *version = dwfl_version(NULL);
+	struct stat status;
+	bool has_package = !stat(package, &status);
+	if (has_package && !S_ISREG(status.st_mode))
+		return warn(
+			files->sources,
+			"%s lacks inline frames, because its split DWARF is not a regular file: %s",
+			name, package);
+	if (has_package && strverscmp(version, FIRST_LIBDW_WITH_PACKAGES) < 0)
+		return warn(
+			files->sources,
+			"%s lacks inline frames, because its split DWARF is in a .dwp file, which takes libdw " FIRST_LIBDW_WITH_PACKAGES
+			" and this is %s; keep the .dwo files, or build without split DWARF",
+			name, version);
+	bool is_relative = *split->name != '/' && *split->built_in;
+	return warn(
+		files->sources,
+		"%s lacks inline frames, because split DWARF is missing or from another build%s; put back its .dwo files, such as %s%s%s",
+		name, has_package ? ", also in its .dwp file" : "",
+		is_relative ? split->built_in : "", is_relative ? "/" : "", split->name);
+}
+
 static int find_lines(struct module_files *files, uint64_t address, const char *function,
 		      enum source_place place, struct event_line levels[EVENT_LINES_MAX])
 {
@@ -229,6 +269,7 @@ static int find_lines(struct module_files *files, uint64_t address, const char *
 	if (!files->inlines || !address_in_file(files, address, &address))
 		return 0;
 	int count = inlines_find(files->inlines, files->text + address, place, levels);
+	TRY(warn_of_split(files));
 	if (count <= 0 || !files->relocator)
 		return count;
 	/*

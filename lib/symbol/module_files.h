@@ -10,6 +10,7 @@
 #include "base/string_pool.h"
 #include "lib/symbol/debuginfod.h"
 #include "lib/symbol/inlines.h"
+#include "object/functions.h"
 
 /* Where files are looked for, and the warnings about them. All modules share one. */
 struct file_sources {
@@ -35,6 +36,7 @@ struct module_files {
 	struct found_file shared; /* the DWARF that dwz moved out, to share between files */
 	Dwarf *shared_dwarf;
 	struct inlines *inlines;
+	bool warned_of_split;
 	uint64_t text; /* the address of .text, from which kernel addresses count; else 0 */
 };
 
@@ -45,7 +47,7 @@ void module_files_deinit(struct module_files *files);
  * the recorder has already read the module's file, so that only a full symbol table can add names.
  */
 MUST_CHECK int module_files_function(struct module_files *files, uint64_t address, bool recorded,
-				     struct event_symbol *symbol);
+				     struct event_symbol *symbol, struct other_names *others);
 
 /*
  * Finds the inline levels at `address`, as inlines_find does. `function` is the raw name of the

@@ -74,10 +74,18 @@ static struct named_module *module_by_id(const struct symbolizer *symbolizer, ui
 	return id < symbolizer->modules.count ? symbolizer->modules.items[id] : NULL;
 }
 
-static bool may_have_files(const struct event_module *module)
+/*
+ * If a copy has lines for a module, then its maker had the debug info. It is read again only when
+ * the user points at files, since those may hold more.
+ */
+static bool may_have_files(const struct symbolizer *symbolizer, const struct named_module *module)
 {
-	return module->kind != MODULE_UNKNOWN && module->kind != MODULE_JIT &&
-	       !(module->flags & (MODULE_PACKED | MODULE_NAMES_FINAL));
+	const struct event_module *identity = &module->identity;
+	if (identity->kind == MODULE_UNKNOWN || identity->kind == MODULE_JIT ||
+	    identity->flags & MODULE_NAMES_FINAL)
+		return false;
+	return !(identity->flags & MODULE_PACKED) || !module->names.levels.count ||
+	       symbolizer->options.symfs || symbolizer->options.debug_dir_count;
 }
 
 int symbolizer_add_module(struct symbolizer *symbolizer, const struct event_module *module)
@@ -123,14 +131,19 @@ static int find_symbol(struct symbolizer *symbolizer, struct named_module *modul
 		       struct known_symbol **symbol)
 {
 	*symbol = known_names_symbol(&module->names, address);
-	if (!may_have_files(&module->identity) || (*symbol && (*symbol)->raw))
+	if (!may_have_files(symbolizer, module) || (*symbol && (*symbol)->raw))
 		return 0;
 	struct event_symbol in_file = {0};
-	int found =
-		module_files_function(&module->files, address, module->recorded_names, &in_file);
+	struct other_names others;
+	int found = module_files_function(&module->files, address, module->recorded_names, &in_file,
+					  &others);
 	if (found <= 0 || (*symbol && !*in_file.name))
 		return found;
 	TRY(known_names_add_symbol(&module->names, &symbolizer->strings, &in_file, true));
+	for (uint32_t i = 0; i < others.count; i++) {
+		const struct event_symbol other = {.start = in_file.start, .name = others.names[i]};
+		TRY(known_names_add_symbol(&module->names, &symbolizer->strings, &other, true));
+	}
 	*symbol = known_names_symbol(&module->names, address);
 	return 0;
 }
@@ -143,13 +156,14 @@ static int find_symbol(struct symbolizer *symbolizer, struct named_module *modul
 static int find_lines(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
 		      const char *function, bool with_lines)
 {
-	int count = (int)known_names_lines(&module->names, address, symbolizer->lines);
-	if (count)
-		return count;
-	if (may_have_files(&module->identity))
-		count = module_files_lines(&module->files, address, function,
-					   with_lines ? PLACE_OF_CODE : PLACE_NONE,
-					   symbolizer->lines);
+	int known = (int)known_names_lines(&module->names, address, symbolizer->lines);
+	if (known > 1 || !may_have_files(symbolizer, module))
+		return known;
+	/* A single level may be all that could be read of split DWARF when a copy was made. */
+	int count = module_files_lines(&module->files, address, function,
+				       with_lines ? PLACE_OF_CODE : PLACE_NONE, symbolizer->lines);
+	if (known && count >= 0 && count <= known)
+		return (int)known_names_lines(&module->names, address, symbolizer->lines);
 	if (count > 0 && *function)
 		symbolizer->lines[count - 1].function = "";
 	return count;
@@ -311,7 +325,7 @@ int symbolizer_find_definition(struct symbolizer *symbolizer, const struct event
 	if (!module || *own_name(frame))
 		return 0;
 	int count = (int)known_names_lines(&module->names, frame->address, symbolizer->lines);
-	bool from_dwarf = !count && may_have_files(&module->identity);
+	bool from_dwarf = !count && may_have_files(symbolizer, module);
 	if (from_dwarf)
 		count = module_files_lines(&module->files, frame->address, raw, PLACE_OF_DEFINITION,
 					   symbolizer->lines);
@@ -338,6 +352,32 @@ int symbolizer_find_parameters(struct symbolizer *symbolizer, const char *raw,
 	return *parameters ? buffer_status(text) : -ENOMEM;
 }
 
+bool symbolizer_has_other_names(const struct symbolizer *symbolizer, uint32_t module_id)
+{
+	const struct named_module *module = module_by_id(symbolizer, module_id);
+	return module && module->names.others.count;
+}
+
+int symbolizer_other_names(struct symbolizer *symbolizer, uint32_t module_id, uint64_t start,
+			   struct other_names *shown)
+{
+	const struct named_module *module = module_by_id(symbolizer, module_id);
+	const struct other_names *raw = module ? known_names_others(&module->names, start) : NULL;
+	shown->count = raw ? raw->count : 0;
+	if (!raw)
+		return 0;
+	struct symbol_level own;
+	struct symbol_level other;
+	TRY(set_name(symbolizer, raw_name(symbolizer, known_names_symbol(&module->names, start)),
+		     module, &own));
+	for (uint32_t i = 0; i < raw->count; i++) {
+		TRY(set_name(symbolizer, raw->names[i], module, &other));
+		/* Overloads differ only in what demangling leaves out. */
+		shown->names[i] = other.name == own.name ? other.raw : other.name;
+	}
+	return 0;
+}
+
 const char *symbolizer_warning(const struct symbolizer *symbolizer, size_t index)
 {
 	const struct string_pool *warnings = &symbolizer->sources.warnings;
@@ -346,8 +386,9 @@ const char *symbolizer_warning(const struct symbolizer *symbolizer, size_t index
 		       : NULL;
 }
 
-static int pack_symbol(struct symbolizer *symbolizer, struct known_symbol *symbol, uint32_t module,
-		       const struct event_sink *sink, struct error *error)
+static int pack_symbol(struct symbolizer *symbolizer, const struct known_names *names,
+		       struct known_symbol *symbol, uint32_t module, const struct event_sink *sink,
+		       struct error *error)
 {
 	if (!symbol || symbol->pack_segment == symbolizer->pack_segment)
 		return 0;
@@ -357,7 +398,14 @@ static int pack_symbol(struct symbolizer *symbolizer, struct known_symbol *symbo
 		.symbol = {module, symbol->start, symbol->size, raw_name(symbolizer, symbol),
 			   symbol->born, symbol->died == UINT64_MAX ? 0 : symbol->died},
 	};
-	return event_send(sink, &event, error);
+	TRY(event_send(sink, &event, error));
+	const struct other_names *others = known_names_others(names, symbol->start);
+	for (uint32_t i = 0; others && i < others->count; i++) {
+		event.symbol =
+			(struct event_symbol){module, symbol->start, .name = others->names[i]};
+		TRY(event_send(sink, &event, error));
+	}
+	return 0;
 }
 
 static int filter_paths(struct symbolizer *symbolizer, int count, symbolizer_path_filter *filter)
@@ -381,12 +429,13 @@ int symbolizer_pack_frame(struct symbolizer *symbolizer, const struct event_fram
 	struct known_symbol *symbol = NULL;
 	if (module->identity.kind == MODULE_JIT) {
 		range_index_for_each(probe, &module->names.ranges, frame->address)
-			TRY(pack_symbol(symbolizer, &module->names.symbols.items[probe.id],
-					packed_module, sink, error));
+			TRY(pack_symbol(symbolizer, &module->names,
+					&module->names.symbols.items[probe.id], packed_module, sink,
+					error));
 	} else if (find_symbol(symbolizer, module, frame->address, &symbol) < 0) {
 		return error_no_memory(error);
 	}
-	TRY(pack_symbol(symbolizer, symbol, packed_module, sink, error));
+	TRY(pack_symbol(symbolizer, &module->names, symbol, packed_module, sink, error));
 
 	int count =
 		find_lines(symbolizer, module, frame->address, raw_name(symbolizer, symbol), true);

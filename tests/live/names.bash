@@ -53,6 +53,23 @@ file_by_build_id() {
 	mv "$1" "$2/.build-id/${id:0:2}/${id:2}.debug"
 }
 
+require_debuginfod() {
+	require_tool python3
+	/sbin/ldconfig -p | grep libdebuginfod.so.1 >/dev/null || skip "needs libdebuginfod"
+}
+
+# serve_debug_file FILE: moves it to a debuginfod server on loopback, and sets $server to the URL.
+# The server lists what it is asked in `requests`.
+serve_debug_file() {
+	mkdir -p "served/buildid/$(build_id "$1")"
+	mv "$1" "served/buildid/$(build_id "$1")/debuginfo"
+	background python3 "$WORKLOADS/names/debuginfod.py" served >port 2>requests
+	wait_until test -s port
+	# shellcheck disable=SC2034 # The tests read it.
+	server=http://127.0.0.1:$(<port)
+	export DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
+}
+
 # build_decoy OUTPUT [FLAG...]: another build of `work`, with other names at the same addresses.
 build_decoy() {
 	build_workload -o "$1" names/work -Dheavy_work=heavy_decoy -Dlight_work=light_decoy \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What the readers add from debug info: names, inline frames and lines.
+# shellcheck disable=SC2154 # names.bash sets variables.
 
 load helpers
 load names
@@ -65,13 +66,47 @@ assert_inlined_with() {
 	record_work ./work
 	fold
 	assert_work_inlined
+	refute_matches "$(<warnings)" split
 	mkfifo work.dwp
 	fold
 	assert_work_named
-	rm work.dwo work.dwp
+	assert_matches "$(<warnings)" 'its split DWARF is not a regular file: .*/work.dwp'
+	mv work.dwo kept.dwo
+	rm work.dwp
 	mkfifo work.dwo
 	fold
 	assert_work_named
+	assert_matches "$(<warnings)" 'work lacks inline frames, because split DWARF is missing'
+}
+
+@test "a missing .dwo is named, and a .dwp is read or pointed out" {
+	require_tool dwp
+	cc -O2 -gdwarf-4 -gsplit-dwarf -c "$WORKLOADS/names/work.c"
+	cc work.o -o work
+	dwp -e work -o package
+	mv work.dwo kept.dwo
+	record_work ./work 50
+	fold
+	refute_matches "$(<folded)" _step
+	local missing
+	missing=$(sed -n 's/.*put back its .dwo files, such as //p' warnings)
+	flamerec report -o copy.frec
+
+	mv package work.dwp
+	fold
+	if grep -q 'takes libdw 0.191 and this is 0.1\(8\|90\)' warnings; then
+		refute_matches "$(<folded)" _step
+	else
+		assert_work_inlined
+		refute_matches "$(<warnings)" split
+	fi
+
+	mv kept.dwo "$missing"
+	fold
+	assert_work_inlined
+	refute_matches "$(<warnings)" split
+	fold --debug-dir . copy.frec
+	assert_work_inlined
 }
 
 @test "a debuglink is followed, by build id or by checksum" {
@@ -118,6 +153,10 @@ assert_inlined_with() {
 	fold --debug-dir elsewhere
 	assert_work_unnamed
 	assert_matches "$(<warnings)" 'elsewhere/work.debug is not from the build that was recorded'
+	mkdir right
+	build_workload -o right/work names/work
+	fold --debug-dir right
+	assert_work_inlined
 }
 
 @test "debug info that dwz has shared among files is put together" {
@@ -144,16 +183,9 @@ assert_inlined_with() {
 }
 
 @test "debuginfod is asked only by the readers, and only with DEBUGINFOD_URLS" {
-	require_tool python3
-	/sbin/ldconfig -p | grep libdebuginfod.so.1 >/dev/null || skip "needs libdebuginfod"
+	require_debuginfod
 	record_stripped
-	mkdir -p "served/buildid/$(build_id work)"
-	mv elsewhere/work.debug "served/buildid/$(build_id work)/debuginfo"
-	background python3 "$WORKLOADS/names/debuginfod.py" served >port 2>requests
-	wait_until test -s port
-	local server
-	server=http://127.0.0.1:$(<port)
-	export DEBUGINFOD_CACHE_PATH=$PWD/cache no_proxy=127.0.0.1
+	serve_debug_file elsewhere/work.debug
 	DEBUGINFOD_URLS=$server record_work ./work
 	fold
 	assert_work_unnamed
