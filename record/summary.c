@@ -28,7 +28,14 @@ void summary_draw_progress(const struct summary *summary)
 	console_draw_progress(text);
 }
 
-static void print_warnings(const struct summary *summary)
+/* A smaller copy of the stack helps only where the copies were larger than that. */
+static bool could_copy_less(const struct options *options)
+{
+	return options->call_graph == CALL_GRAPH_DWARF &&
+	       (!options->stack_copy || options->stack_copy > 16 << 10);
+}
+
+static void print_warnings(const struct summary *summary, const struct options *options)
 {
 	const uint64_t *lost = summary->counts.lost;
 	const char *bound = summary->losses_exact ? "" : "at least ";
@@ -41,9 +48,11 @@ static void print_warnings(const struct summary *summary)
 			"the kernel dropped %s samples or stacks although the rings had room, so raising -m will not help; lower -F",
 			units_count(declined).text);
 	if (lost[LOSS_STACKS] > declined)
-		console_say(
-			"lost %s%s stacks to a full ring; raise -m, lower -F, or copy less with --call-graph dwarf,16K",
-			bound, units_count(lost[LOSS_STACKS] - declined).text);
+		console_say("lost %s%s stacks to a full ring; %s", bound,
+			    units_count(lost[LOSS_STACKS] - declined).text,
+			    could_copy_less(options)
+				    ? "raise -m, lower -F, or copy less with --call-graph dwarf,16K"
+				    : "raise -m, or lower -F");
 	if (lost[LOSS_TIMING])
 		console_say(
 			"lost %s%s switch, fork or map records to a full ring, so some times are unknown; raise -m",
@@ -132,7 +141,7 @@ static void print_next_step(const struct summary *summary, const struct options 
 
 void summary_print(const struct summary *summary, const struct options *options)
 {
-	print_warnings(summary);
+	print_warnings(summary, options);
 	if (options->quiet)
 		return;
 	if (summary->signal == SIGTERM || summary->signal == SIGHUP)

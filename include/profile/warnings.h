@@ -20,6 +20,10 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 int profile_warnings_add(struct profile_warnings *warnings, const char *format, ...)
 	PRINTF_LIKE(2, 3);
 
+/* The same, with `remedy` after a semicolon unless it is "" or an earlier warning has given it. */
+int profile_warnings_advise(struct profile_warnings *warnings, const char *remedy,
+			    const char *format, ...) PRINTF_LIKE(3, 4);
+
 void profile_warnings_deinit(struct profile_warnings *warnings);
 
 /* How many idle threads there are if they swamp --wall and --no-idle is not given; else 0. */
@@ -28,14 +32,14 @@ size_t profile_idle_hint(const struct profile *profile);
 /* The shares of a result, from 0 to 1, whose stacks are not all that they should be. */
 struct profile_quality {
 	double truncated;
-	double truncated_jit; /* the part of that whose outermost frame is generated code */
 	double with_gap;
-	double unnamed;	    /* in the innermost frame */
-	double unnamed_jit; /* the part of that which is generated code */
+	double unnamed; /* in the innermost frame */
 	double no_stack;
 	double estimated;
-	double estimated_wakers; /* 0 unless the result shows the wakers' stacks */
-	uint64_t samples;
+	double estimated_wakers;  /* 0 unless the result shows the wakers' stacks */
+	bool unknown_meaning;	  /* some weights were imported, and need not count samples */
+	uint64_t samples;	  /* 0 if so */
+	double effective_samples; /* as in struct profile_weights; 0 if `samples` is */
 };
 
 /* Gives 0 or -ENOMEM. */

@@ -1,11 +1,12 @@
 #include "profile/warnings.h"
 
-#include <stdarg.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "event/info.h"
+#include "lib/profile/folded_code.h"
+#include "lib/profile/remedies.h"
+#include "profile/command.h"
 
 enum {
 	SAMPLES_FEW = 100,
@@ -19,38 +20,6 @@ enum {
 #define ESTIMATED_MANY 0.01
 #define HIDDEN_QUEUE_MANY 0.10
 #define COVERED_LITTLE 0.75
-
-int profile_warnings_add(struct profile_warnings *warnings, const char *format, ...)
-{
-	char *raw;
-	va_list arguments;
-	va_start(arguments, format);
-	int length = vasprintf(&raw, format, arguments);
-	va_end(arguments);
-	if (length < 0)
-		return -ENOMEM;
-	CLEANUP(buffer_deinit) struct buffer safe = {0};
-	text_add_printable(&safe, raw);
-	free(raw);
-	const char *text = buffer_text(&safe);
-	TRY(buffer_status(&safe));
-	vector_for_each(sentence, &warnings->sentences)
-		if (strcmp(*sentence, text) == 0)
-			return 0;
-	TRY(vector_reserve(&warnings->sentences, warnings->sentences.count + 1));
-	char *copy = strdup(text);
-	if (!copy)
-		return -ENOMEM;
-	warnings->sentences.items[warnings->sentences.count++] = copy;
-	return 0;
-}
-
-void profile_warnings_deinit(struct profile_warnings *warnings)
-{
-	vector_for_each(sentence, &warnings->sentences)
-		free(*sentence);
-	vector_deinit(&warnings->sentences);
-}
 
 static int warn_of_input(struct profile_warnings *warnings, const struct recording_input *input)
 {
@@ -169,65 +138,68 @@ static int add_notes(struct profile_warnings *warnings, const char *const *notes
 	return profile_warnings_add(warnings, "and %zu more like those", count - NOTES_MAX);
 }
 
-/* Sums the tallies whose names start with `prefix`. */
-static uint64_t sum_tallies(const struct profile *profile, const char *prefix)
+static const char *subject_of(const struct profile_weights *weights,
+			      const struct profile_quality *quality)
 {
-	uint64_t sum = 0;
-	vector_for_each(tally, &profile->recording->tallies)
-		if (!strncmp(tally->name, prefix, strlen(prefix)))
-			sum = add_saturating(sum, tally->amount);
-	return sum;
+	static const char *const subjects[] = {
+		[WEIGHT_ON_CPU] = "running time", [WEIGHT_OFF_CPU] = "waiting time",
+		[WEIGHT_WALL] = "time",		  [WEIGHT_WAKERS] = "waiting time",
+		[WEIGHT_EVENT] = "count",
+	};
+	return quality->unknown_meaning ? "weight" : subjects[weights->weight];
 }
 
-static const char *remedy_for_truncation(const struct profile *profile,
-					 const struct profile_quality *quality,
-					 bool by_frame_pointer)
+static int warn_of_truncation(struct profile_warnings *warnings, struct runtime_map *runtimes,
+			      const struct profile_weights *weights,
+			      const struct profile_quality *quality)
 {
-	bool in_jit = quality->truncated_jit > quality->truncated / 2;
-	if (in_jit && sum_tallies(profile, TALLY_JVM_WITHOUT_FLAG))
-		return "start the JVM with -XX:+PreserveFramePointer";
-	if (in_jit && sum_tallies(profile, TALLY_JVM_UNREADABLE))
-		return "the JVM could not be read to see whether it has -XX:+PreserveFramePointer; that takes a 64-bit HotSpot, recorded as root and while it runs";
-	if (by_frame_pointer)
-		return "record with --call-graph dwarf";
-	if (in_jit)
-		return "they end in generated code, so look for the runtime's option to keep frame pointers";
-	uint64_t stacks = sum_tallies(profile, TALLY_UNWIND_PREFIX);
-	uint64_t truncated = stacks - sum_tallies(profile, TALLY_COMPLETE);
-	/* On arm64 it is Go and the kernel that drop the frame pointer, which nothing mends. */
-	const char *arch = recording_info(profile->recording, INFO_ARCH);
-	if (sum_tallies(profile, TALLY_OTHER_STACK) > truncated / 2 && arch &&
-	    !strcmp(arch, "x86_64"))
-		return "Go's callers are found through the frame pointers of its C code: build with CGO_CFLAGS='-O2 -fno-omit-frame-pointer', and record waits as root";
-	if (sum_tallies(profile, TALLY_GO) > stacks / 2)
-		return "for the causes, see: flamerec report --view events";
-	return "building with -fno-omit-frame-pointer would help";
+	const char *call_graph = recording_info(runtimes->profile->recording, INFO_CALL_GRAPH);
+	if (quality->truncated < TRUNCATED_MANY || (call_graph && !strcmp(call_graph, "none")))
+		return 0;
+	CLEANUP(buffer_deinit) struct buffer remedy = {0};
+	TRY(remedy_for_truncation(runtimes, weights, &remedy));
+	return profile_warnings_advise(
+		warnings, buffer_text(&remedy),
+		"%.0f%% of the %s has truncated stacks, so callers' totals are low",
+		100 * quality->truncated, subject_of(weights, quality));
+}
+
+static int warn_of_names(struct profile_warnings *warnings, struct runtime_map *runtimes,
+			 const struct profile_weights *weights,
+			 const struct profile_quality *quality)
+{
+	CLEANUP(buffer_deinit) struct buffer remedy = {0};
+	double share;
+	TRY(remedy_for_python(runtimes, weights, &share, &remedy));
+	if (share >= UNNAMED_MANY)
+		TRY(profile_warnings_advise(
+			warnings, buffer_text(&remedy),
+			"Python's stacks show the interpreter, and not the script's functions"));
+	if (quality->unnamed < UNNAMED_MANY)
+		return 0;
+	buffer_clear(&remedy);
+	TRY(remedy_for_unnamed(runtimes, weights, &share, &remedy));
+	if (share < UNNAMED_MANY)
+		return 0;
+	return profile_warnings_advise(warnings, buffer_text(&remedy),
+				       "%.0f%% of the %s is in functions with no name", 100 * share,
+				       subject_of(weights, quality));
 }
 
 static int warn_of_stacks(struct profile_warnings *warnings, const struct profile *profile,
-			  const char *what, const struct profile_quality *quality)
+			  const struct profile_weights *weights,
+			  const struct profile_quality *quality)
 {
-	const char *call_graph = recording_info(profile->recording, INFO_CALL_GRAPH);
-	bool by_frame_pointer = call_graph && strcmp(call_graph, "fp") == 0;
-	bool has_callers = !call_graph || strcmp(call_graph, "none") != 0;
-	if (quality->truncated >= TRUNCATED_MANY && has_callers)
-		TRY(profile_warnings_add(
-			warnings,
-			"%.0f%% of the %s has truncated stacks, so callers' totals are low; %s",
-			100 * quality->truncated, what,
-			remedy_for_truncation(profile, quality, by_frame_pointer)));
+	const char *what = subject_of(weights, quality);
+	CLEANUP(runtime_map_deinit) struct runtime_map runtimes = {.profile = profile};
+	TRY(warn_of_truncation(warnings, &runtimes, weights, quality));
 	if (quality->with_gap >= TRUNCATED_MANY)
 		TRY(profile_warnings_add(
 			warnings,
 			"%.0f%% of the %s has stacks that lack some callers, at [gap], so those callers' totals are low",
 			100 * quality->with_gap, what));
-	if (quality->unnamed >= UNNAMED_MANY)
-		TRY(profile_warnings_add(
-			warnings, "%.0f%% of the %s is in functions with no name; %s",
-			100 * quality->unnamed, what,
-			quality->unnamed_jit > quality->unnamed / 2
-				? "have the runtime write a perf map or a jitdump, as node --perf-basic-prof does"
-				: "install their debug symbols, or give --debug-dir"));
+	TRY(warn_of_names(warnings, &runtimes, weights, quality));
+	TRY(folded_code_warn(warnings, profile, weights));
 	if (quality->no_stack >= NO_STACK_MANY)
 		TRY(profile_warnings_add(warnings,
 					 "%.0f%% of the %s was measured without its stack, and "
@@ -265,10 +237,13 @@ static int warn_of_hidden_queueing(struct profile_warnings *warnings, const stru
 	}
 	if (!matters)
 		return 0;
-	return profile_warnings_add(
-		warnings,
-		"about %s that shows as sleep was spent waiting for a CPU, after "
-		"wake-ups that were not seen; see: flamerec report --view sched",
+	CLEANUP(buffer_deinit) struct buffer remedy = {0};
+	buffer_add_text(&remedy, "see: ");
+	profile_add_report_command(&remedy, profile, "--view sched");
+	TRY(buffer_status(&remedy));
+	return profile_warnings_advise(
+		warnings, buffer_text(&remedy),
+		"about %s that shows as sleep was spent waiting for a CPU, after wake-ups that were not seen",
 		units_duration(hidden).text);
 }
 
@@ -284,7 +259,7 @@ static int warn_of_waits(struct profile_warnings *warnings, const struct profile
 			TRY(profile_warnings_add(warnings, "%s was recorded without --wakers",
 						 input->name));
 	}
-	if (sum_tallies(profile, TALLY_GO))
+	if (remedy_sum_tallies(profile, TALLY_GO))
 		TRY(profile_warnings_add(
 			warnings,
 			"this measures threads, not goroutines: a goroutine's wait for a channel, a lock, a timer or the network is not shown"));
@@ -314,8 +289,10 @@ static int warn_of_unsampled_time(struct profile_warnings *warnings, const struc
 }
 
 static int warn_of_samples(struct profile_warnings *warnings, const struct profile *profile,
-			   const struct profile_weights *weights, uint64_t samples)
+			   const struct profile_weights *weights,
+			   const struct profile_quality *quality)
 {
+	uint64_t samples = quality->samples;
 	bool is_sampled = false;
 	vector_for_each(source, &profile->sources) {
 		if (source->is.name == weights->event)
@@ -328,11 +305,17 @@ static int warn_of_samples(struct profile_warnings *warnings, const struct profi
 				warnings, "this shows %s; for the samples of %s, use --event",
 				weights->event, source->is.name));
 	}
+	is_sampled &= !quality->unknown_meaning;
 	if (samples < SAMPLES_FEW && is_sampled)
 		TRY(profile_warnings_add(warnings,
 					 "only %s sample%s, so the shares are rough; record for "
 					 "longer, or with a higher -F",
 					 units_count(samples).text, samples == 1 ? "" : "s"));
+	else if (quality->effective_samples < SAMPLES_FEW && is_sampled)
+		TRY(profile_warnings_add(
+			warnings,
+			"the periods of the %s samples vary so much that they are worth only %u, so the shares are rough; record for longer, or with a higher -F",
+			units_count(samples).text, (unsigned)quality->effective_samples));
 	if (weights->rates_differ && weights->weight == WEIGHT_ON_CPU)
 		TRY(profile_warnings_add(
 			warnings, "the inputs were sampled at different rates, so %s",
@@ -345,11 +328,6 @@ static int warn_of_samples(struct profile_warnings *warnings, const struct profi
 int profile_warn(struct profile_warnings *warnings, const struct profile *profile,
 		 const struct profile_weights *weights)
 {
-	static const char *const subjects[] = {
-		[WEIGHT_ON_CPU] = "running time", [WEIGHT_OFF_CPU] = "waiting time",
-		[WEIGHT_WALL] = "time",		  [WEIGHT_WAKERS] = "waiting time",
-		[WEIGHT_EVENT] = "count",
-	};
 	vector_for_each(input, &profile->recording->inputs)
 		TRY(warn_of_input(warnings, input));
 	if (profile->repeated_duration)
@@ -368,8 +346,8 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 	if (weights->weight == WEIGHT_ON_CPU)
 		TRY(warn_of_unsampled_time(warnings, profile));
 	if (profile_weight_is_sampled(weights->weight))
-		TRY(warn_of_samples(warnings, profile, weights, quality.samples));
+		TRY(warn_of_samples(warnings, profile, weights, &quality));
 	else
 		TRY(warn_of_waits(warnings, profile, weights->weight));
-	return warn_of_stacks(warnings, profile, subjects[weights->weight], &quality);
+	return warn_of_stacks(warnings, profile, weights, &quality);
 }

@@ -1,4 +1,5 @@
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "report/formats/output_format.h"
 #include "report/views/view.h"
@@ -29,6 +30,32 @@ static void page_deinit(struct page *page)
 	buffer_deinit(&page->text);
 }
 
+/* Where the warnings go, for a view that can print them itself. */
+enum warnings_place {
+	WARNINGS_IN_PAGE,
+	WARNINGS_ON_STDERR,
+	WARNINGS_IN_BOTH,
+};
+
+/*
+ * Whoever reads both streams in one place should see each warning once. If standard error is a
+ * terminal, then a pipe most likely leads to a pager on it. Scripts that join the two streams keep
+ * the lines of standard error, which are not wrapped.
+ */
+static enum warnings_place place_warnings(const struct report *report, FILE *out)
+{
+	struct stat page;
+	struct stat messages;
+	if (report->to_terminal)
+		return WARNINGS_IN_PAGE;
+	if (fstat(fileno(out), &page) < 0 || fstat(STDERR_FILENO, &messages) < 0)
+		return WARNINGS_IN_BOTH;
+	if (page.st_dev == messages.st_dev && page.st_ino == messages.st_ino)
+		return WARNINGS_ON_STDERR;
+	return S_ISFIFO(page.st_mode) && isatty(STDERR_FILENO) ? WARNINGS_IN_PAGE
+							       : WARNINGS_IN_BOTH;
+}
+
 static int write_text(struct report *report, FILE *out, struct error *error)
 {
 	const struct view *view = view_chosen(report);
@@ -36,9 +63,12 @@ static int write_text(struct report *report, FILE *out, struct error *error)
 	TRY(view_compute(view, report, &result, error));
 	CLEANUP(page_deinit)
 	struct page page = {.width = page_width(out), .clip_names = report->to_terminal};
+	enum warnings_place place = place_warnings(report, out);
+	if (place == WARNINGS_ON_STDERR)
+		json_object_del(result, "warnings");
 	view->print(&page, result);
 	TRY(flush_page(&page, out));
-	report->warnings_shown = view->prints_warnings && report->to_terminal;
+	report->warnings_shown = view->prints_warnings && place == WARNINGS_IN_PAGE;
 	while (view->stream.key) {
 		AUTO_VALUE json_t *item = NULL;
 		TRY(view->stream.next(report, &item));

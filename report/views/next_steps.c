@@ -1,6 +1,6 @@
 #include "report/views/next_steps.h"
 
-#include "base/shell.h"
+#include "profile/command.h"
 #include "report/analysis/counter_readings.h"
 #include "report/text/value.h"
 #include "report/text/width.h"
@@ -18,15 +18,8 @@ static int add_command(json_t *steps, json_t *command, const char *purpose)
 static int add_report(const struct report *report, json_t *steps, const char *flags,
 		      const char *purpose)
 {
-	const struct profile_options *options = &report->options->shared;
 	CLEANUP(buffer_deinit) struct buffer command = {0};
-	buffer_printf(&command, "flamerec report %s", flags);
-	vector_for_each(input, &options->inputs) {
-		if (options->inputs.count == 1 && !strcmp(*input, "flamerec.frec"))
-			break;
-		buffer_add_text(&command, (*input)[0] == '-' && (*input)[1] ? " ./" : " ");
-		shell_add_word(&command, *input);
-	}
+	profile_add_report_command(&command, &report->profile, flags);
 	return add_command(steps, value_from_buffer(&command), purpose);
 }
 

@@ -33,7 +33,7 @@ static json_t *quality_of(const struct profile *profile, const struct profile_we
 	for (enum loss_kind kind = 0; kind < LOSS_KIND_COUNT; kind++)
 		losses += profile->losses[kind].times;
 	/* This is the 95% margin of error for a share of one half, which has the widest margin. */
-	double margin = quality.samples ? fmin(1, 0.98 / sqrt((double)quality.samples)) : 0;
+	double margin = quality.samples ? fmin(1, 0.98 / sqrt(quality.effective_samples)) : 0;
 	return json_pack("{so so so so* so so so}", "samples",
 			 value_measured(quality.samples, quality.samples), "margin_percent",
 			 fraction_as_percent(quality.samples, margin), "truncated_percent",

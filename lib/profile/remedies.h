@@ -1,0 +1,29 @@
+/*
+ * Chooses the advice for a result's truncated stacks and missing names. What helps depends on the
+ * runtime, on the kind of code and on the tool that recorded it, so each function finds the case
+ * that holds most of the weight. Each gives 0 or -ENOMEM, and appends a phrase to `remedy`, or
+ * nothing if no advice is known to work.
+ */
+#pragma once
+
+#include "lib/profile/runtimes.h"
+#include "profile/weights.h"
+
+MUST_CHECK int remedy_for_truncation(struct runtime_map *runtimes,
+				     const struct profile_weights *weights, struct buffer *remedy);
+
+/*
+ * Also sets `share` to the part of the result, from 0 to 1, whose innermost function has no name.
+ * That leaves out what remedy_for_python() covers.
+ */
+MUST_CHECK int remedy_for_unnamed(struct runtime_map *runtimes,
+				  const struct profile_weights *weights, double *share,
+				  struct buffer *remedy);
+
+/* Also sets `share` to the part that is in Python code and shows only the interpreter's frames. */
+MUST_CHECK int remedy_for_python(struct runtime_map *runtimes,
+				 const struct profile_weights *weights, double *share,
+				 struct buffer *remedy);
+
+/* Sums the tallies whose names start with `prefix`. */
+uint64_t remedy_sum_tallies(const struct profile *profile, const char *prefix);

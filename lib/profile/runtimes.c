@@ -1,0 +1,107 @@
+#include "lib/profile/runtimes.h"
+
+#include <fnmatch.h>
+
+static bool matches(const char *pattern, const char *text)
+{
+	return text && !fnmatch(pattern, text, 0);
+}
+
+enum runtime runtime_of_module(const struct event_module *module)
+{
+	static const struct {
+		const char *file;
+		enum runtime runtime;
+	} cores[] = {
+		{"libjvm.so", RUNTIME_JVM},
+		{"node", RUNTIME_NODE},
+		{"nodejs", RUNTIME_NODE},
+		{"libnode.so*", RUNTIME_NODE},
+		{"python3.1[2-9]*", RUNTIME_PYTHON},
+		{"libpython3.1[2-9]*", RUNTIME_PYTHON},
+		{"python[23].[0-9]*", RUNTIME_OLD_PYTHON},
+		{"libpython[23].*", RUNTIME_OLD_PYTHON},
+		{"python[23]", RUNTIME_OLD_PYTHON},
+		{"python", RUNTIME_OLD_PYTHON},
+	};
+	const char *name = basename(module->path);
+	for (size_t i = 0; i < ARRAY_LENGTH(cores); i++)
+		if (matches(cores[i].file, name))
+			return cores[i].runtime;
+	return RUNTIME_NATIVE;
+}
+
+bool runtime_label_is_rust(const struct profile_label *label)
+{
+	return matches("_R[A-Z]*", label->raw) || matches("_ZN*17h????????????????E*", label->raw);
+}
+
+static enum runtime runtime_of_function(const struct profile_label *label)
+{
+	if (label->kind == LABEL_JIT)
+		return matches("py::*", label->raw) ? RUNTIME_NAMED_PYTHON : RUNTIME_NATIVE;
+	bool is_go = matches("runtime.goexit*", label->raw) ||
+		     matches("runtime.asmcgocall*", label->raw) ||
+		     matches("runtime.mstart*", label->raw);
+	return is_go ? RUNTIME_GO : RUNTIME_NATIVE;
+}
+
+static int find_frame_runtimes(const struct profile *profile, uint8_t *by_frame)
+{
+	const struct recording *recording = profile->recording;
+	AUTO_FREE uint8_t *by_module = calloc(recording->modules.count + 1, sizeof(*by_module));
+	if (!by_module)
+		return -ENOMEM;
+	vector_for_each(module, &recording->modules)
+		by_module[module->id] = runtime_of_module(module);
+	for (size_t id = 1; id < profile->frame_names.count; id++) {
+		struct profile_frame_names names = profile->frame_names.items[id];
+		if (!names.count)
+			continue;
+		const struct profile_label *label =
+			&profile->labels.items[profile->frame_labels.items[names.first]];
+		by_frame[id] = by_module[label->module] ?: runtime_of_function(label);
+	}
+	return 0;
+}
+
+/* Imported text may have no process ids, and then each thread stands for itself. */
+static uint64_t process_key(const struct profile *profile, const struct profile_entry *entry)
+{
+	uint32_t pid = profile->threads.items[entry->thread].pid;
+	return id_map_key(pid, pid ? 0 : entry->thread);
+}
+
+int runtime_map_build(struct runtime_map *map)
+{
+	if (map->by_stack)
+		return 0;
+	const struct profile *profile = map->profile;
+	AUTO_FREE uint8_t *by_frame = calloc(profile->frame_names.count + 1, sizeof(*by_frame));
+	map->by_stack = calloc(profile->stack_count + 1, sizeof(*map->by_stack));
+	if (!by_frame || !map->by_stack)
+		return -ENOMEM;
+	TRY(find_frame_runtimes(profile, by_frame));
+	for (uint32_t id = 1; id <= profile->stack_count; id++) {
+		const struct table_stack *stack = profile_stack(profile, id);
+		map->by_stack[id] = MAX(map->by_stack[stack->parent], by_frame[stack->frame]);
+	}
+	vector_for_each(entry, &profile->entries) {
+		enum runtime runtime = map->by_stack[entry->stack];
+		if (runtime && runtime > runtime_of_entry(map, entry))
+			TRY(id_map_set(&map->by_process, process_key(profile, entry), runtime));
+	}
+	return 0;
+}
+
+enum runtime runtime_of_entry(const struct runtime_map *map, const struct profile_entry *entry)
+{
+	const uint32_t *runtime = id_map_find(&map->by_process, process_key(map->profile, entry));
+	return runtime ? *runtime : RUNTIME_NATIVE;
+}
+
+void runtime_map_deinit(struct runtime_map *map)
+{
+	free(TAKE(map->by_stack));
+	id_map_deinit(&map->by_process);
+}

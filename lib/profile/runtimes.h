@@ -1,0 +1,46 @@
+/*
+ * Works out which language runtime each process of a profile ran, so that advice can fit it. It
+ * goes by the modules and symbols on the process's stacks, and so serves imported profiles too.
+ */
+#pragma once
+
+#include "base/id_map.h"
+#include "profile/profile.h"
+
+/* Where a process shows signs of several, it counts as the one that comes last here. */
+enum runtime {
+	RUNTIME_NATIVE, /* none that is known */
+	RUNTIME_GO,
+	RUNTIME_OLD_PYTHON, /* before 3.12, or of an unknown version */
+	RUNTIME_PYTHON,
+	RUNTIME_NAMED_PYTHON, /* it runs with -X perf, and its functions have names */
+	RUNTIME_NODE,
+	RUNTIME_JVM,
+	RUNTIME_COUNT,
+};
+
+/* The caller sets `profile`, which is borrowed, and zeroes the rest. */
+struct runtime_map {
+	const struct profile *profile;
+	uint8_t *by_stack; /* the enum runtime that each stack's own frames show */
+	struct id_map by_process;
+};
+
+/* Fills the map, unless that has been done. Gives 0 or -ENOMEM. */
+MUST_CHECK int runtime_map_build(struct runtime_map *map);
+void runtime_map_deinit(struct runtime_map *map);
+
+/* The runtime of the entry's process. */
+enum runtime runtime_of_entry(const struct runtime_map *map, const struct profile_entry *entry);
+
+/* The runtime that this module is the core of, if any. */
+enum runtime runtime_of_module(const struct event_module *module);
+
+/* Whether it is a Python that does not name its functions. */
+static inline bool runtime_is_nameless_python(enum runtime runtime)
+{
+	return runtime == RUNTIME_OLD_PYTHON || runtime == RUNTIME_PYTHON;
+}
+
+/* Whether the function's symbol is in either of Rust's manglings. */
+bool runtime_label_is_rust(const struct profile_label *label);
