@@ -30,7 +30,10 @@ struct profile_source {
 /* Whether its weights come from folded or summed stacks, which do not say what they measure. */
 static inline bool source_has_unknown_meaning(const struct event_source *source)
 {
-	return source->unit == UNIT_UNKNOWN && (source->flags & SOURCE_WHOLE_STACKS);
+	/* perf's text may lack periods, but it does list samples. */
+	bool lists_samples =
+		(source->flags & (SOURCE_FROM_TEXT | SOURCE_WHOLE_STACKS)) == SOURCE_FROM_TEXT;
+	return source->unit == UNIT_UNKNOWN && !lists_samples;
 }
 
 struct profile_loss {

@@ -70,7 +70,7 @@ static void print_line(struct page *page, const struct table *table, const json_
 	const char *mark = json_is_true(value_at(row, "inlined")) ? " [inlined]" : "";
 	CLEANUP(buffer_deinit) struct buffer cell = {0};
 	buffer_add_text(&cell, prefix);
-	width_add_fitted(&cell, value_text_at(row, "name"),
+	width_add_fitted(&cell, value_text_at(row, "qualified_name"),
 			 table_last_room(page, table) - strlen(prefix) - strlen(mark), "...");
 	buffer_add_text(&cell, mark);
 	AUTO_VALUE json_t *line = value_join(json_deep_copy(row),
