@@ -100,9 +100,9 @@ static int parse_time(void *field, const char *text, struct error *error)
 	return 0;
 }
 
-static int compile_regex(regex_t *regex, const char *text, struct error *error)
+static int compile_regex(regex_t *regex, const char *text, int flags, struct error *error)
 {
-	int failure = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+	int failure = regcomp(regex, text, REG_EXTENDED | flags);
 	if (!failure)
 		return 0;
 	char reason[128];
@@ -114,7 +114,7 @@ static int parse_regex(void *field, const char *text, struct error *error)
 {
 	regex_list *list = field;
 	TRY(vector_reserve(list, list->count + 1));
-	TRY(compile_regex(&list->items[list->count], text, error));
+	TRY(compile_regex(&list->items[list->count], text, REG_NOSUB, error));
 	list->count++;
 	return 0;
 }
@@ -125,7 +125,7 @@ static int parse_pattern(void *field, const char *text, struct error *error)
 	if (!*text)
 		return error_set(error, EINVAL, "an empty pattern would match every function");
 	TRY(vector_reserve(list, list->count + 1));
-	TRY(compile_regex(&list->items[list->count].regex, text, error));
+	TRY(compile_regex(&list->items[list->count].regex, text, 0, error));
 	list->items[list->count++].text = text;
 	return 0;
 }

@@ -27,7 +27,11 @@ void reshaper_destroy(struct reshaper *reshaper)
 	free(reshaper);
 }
 
-/* A pattern may match the name as folded lines or as tables spell it, or the function's alone. */
+/*
+ * A pattern may match the name as folded lines spell it, or the function's alone. It may also run
+ * on into the detail that tables add, but must not begin there: "std::" is no match for
+ * "print(std::string)".
+ */
 static int match(const struct pattern *pattern, const struct profile_label *label,
 		 struct buffer *text)
 {
@@ -43,7 +47,9 @@ static int match(const struct pattern *pattern, const struct profile_label *labe
 	label_add_qualified_name(text, label);
 	const char *qualified = buffer_text(text);
 	TRY(buffer_status(text));
-	return !regexec(&pattern->regex, qualified, 0, NULL, 0);
+	regmatch_t found;
+	return !regexec(&pattern->regex, qualified, 1, &found, 0) &&
+	       (size_t)found.rm_so < strlen(label->function);
 }
 
 static int mark_matches(struct reshaper *reshaper, const pattern_list *patterns, uint8_t bit)
@@ -142,10 +148,14 @@ void reshaper_apply(const struct reshaper *reshaper, struct profile_path *path)
 	const struct profile *profile = reshaper->profile;
 	uint32_t *labels = path->labels.items;
 	size_t kept = 0;
+	bool in_waker = false;
 	for (size_t i = find_focus(reshaper, path); i < path->labels.count; i++) {
-		if (reshaper->matches.items[labels[i]] & MATCHES_HIDE)
+		/* In a folded line, the last frame of a waker's stack is the name of its thread. */
+		bool is_thread = in_waker && i + 1 == path->labels.count;
+		in_waker |= is_separator(reshaper, labels[i]);
+		if (!is_thread && (reshaper->matches.items[labels[i]] & MATCHES_HIDE))
 			continue;
-		if (kept && profile->selection->fold_recursion &&
+		if (!is_thread && kept && profile->selection->fold_recursion &&
 		    is_recursion(&profile->labels.items[labels[kept - 1]],
 				 &profile->labels.items[labels[i]]))
 			kept--;

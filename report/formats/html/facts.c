@@ -47,6 +47,23 @@ static int add_sampled_source(json_t *facts, const struct profile_source *source
 	return add_fact(facts, "sampled", buffer_text(&text));
 }
 
+static int add_patterns(json_t *words, const char *flag, const pattern_list *patterns)
+{
+	vector_for_each(pattern, patterns) {
+		TRY(value_append(words, json_string(flag)));
+		TRY(value_append(words, value_text(pattern->text)));
+	}
+	return 0;
+}
+
+/* The page shows these flags in the `collapse` command that gives the same stacks. */
+static int add_reshaping(const struct selection *selection, json_t *words)
+{
+	TRY(words ? add_patterns(words, "--focus", &selection->focuses) : -ENOMEM);
+	TRY(add_patterns(words, "--hide", &selection->hides));
+	return selection->fold_recursion ? value_append(words, json_string("--fold-recursion")) : 0;
+}
+
 int viewer_add_facts(struct viewer *viewer)
 {
 	const struct report *report = viewer->report;
@@ -55,6 +72,7 @@ int viewer_add_facts(struct viewer *viewer)
 		      value_text(style->title ? style->title : report_subject(report))));
 	TRY(value_set(viewer->about, "subtitle",
 		      style->subtitle ? value_text(style->subtitle) : usual_subtitle(viewer)));
+	TRY(add_reshaping(report->profile.selection, value_add_array(viewer->about, "reshaping")));
 	json_t *facts = value_add_array(viewer->about, "facts");
 	if (!facts)
 		return -ENOMEM;

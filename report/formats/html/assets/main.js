@@ -47,7 +47,7 @@ function shellWord(text) {
 }
 
 function showCommand(view, range) {
-  const words = ["flamerec", "collapse", ...view.flags];
+  const words = ["flamerec", "collapse", ...view.flags, ...about.reshaping];
   if (range) words.push("--time", timeline.toSeconds(range).join(","));
   const tids = state.threads?.map((index) => about.threads[index]?.tid).filter(Boolean);
   if (tids?.length) words.push("--only-tid", tids.join(","));
