@@ -80,7 +80,8 @@ static struct census sort_and_count(struct part part)
 
 /*
  * If the name left one module and turned up in one other, then the module was renamed or the
- * function was moved. That is not so for two programs, if one of them ran on both sides.
+ * function was moved. That is not so between the kernel and user code, or for two programs if one
+ * of them ran on both sides.
  */
 static void follow_move(struct part part)
 {
@@ -89,6 +90,8 @@ static void follow_move(struct part part)
 		return;
 	const struct function_copy *from = census.gone.functions->copy;
 	const struct function_copy *to = census.added.functions->copy;
+	if ((from->module->kind == MODULE_KERNEL) != (to->module->kind == MODULE_KERNEL))
+		return;
 	if (from->module->kind == MODULE_PROGRAM && to->module->kind == MODULE_PROGRAM &&
 	    (from->compared.on_both_sides || to->compared.on_both_sides))
 		return;
