@@ -22,7 +22,8 @@ static const struct cli_flag usage[] = {
 	{.help = "Usage: flamerec collapse [OPTION]... [FILE]...\n"
 		 "Fold recordings (default flamerec.frec) into one line for each stack:\n"
 		 "  comm;outermost;...;innermost WEIGHT\n"
-		 "A FILE may also be perf.data, perf script text or folded stacks, compressed or not.\n"},
+		 "A FILE may also be perf.data, perf script text, pprof, folded stacks, or the summed\n"
+		 "stacks of bpftrace, bcc or DTrace, compressed or not.\n"},
 	{0},
 };
 
@@ -46,6 +47,7 @@ static const struct cli_flag flags[] = {
 		 "  flamerec collapse --off-cpu --min-wait 10ms -o waits.folded\n"
 		 "  flamerec collapse --wall --no-idle --time 2s,5s server.frec\n"
 		 "  flamerec collapse --wakers --grep pthread_mutex_lock\n"
+		 "  flamerec collapse --focus '^parse$' --hide '^std::' --fold-recursion\n"
 		 "  flamerec collapse --diff old.frec new.frec | flamegraph.pl > diff.svg\n"
 		 "  perf script | flamerec collapse -\n"
 		 "\n"

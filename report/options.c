@@ -126,7 +126,8 @@ static const struct cli_flag flags[] = {
 	{.help = "Usage: flamerec report [FLAGS] [FILE...]\n"
 		 "\n"
 		 "Shows where the time went in recordings (default: flamerec.frec). Several are merged.\n"
-		 "A FILE may also be perf.data, perf script text or folded stacks, compressed or not.\n"
+		 "A FILE may also be perf.data, perf script text, pprof, folded stacks, or the summed\n"
+		 "stacks of bpftrace, bcc or DTrace, compressed or not.\n"
 		 "\n"
 		 "Examples:\n"
 		 "  flamerec report                          a one-screen summary\n"
@@ -134,6 +135,7 @@ static const struct cli_flag flags[] = {
 		 "  flamerec report -o flame.svg             a flame graph of running time\n"
 		 "  flamerec report --off-cpu -o waits.svg   a flame graph of waiting time\n"
 		 "  flamerec report --function malloc        who calls malloc, and what it calls\n"
+		 "  flamerec report --focus parse -o p.svg   a flame graph of parse and what it calls\n"
 		 "  flamerec report --view sched             why threads waited, and for whom\n"
 		 "  flamerec report --view top -o top.json   every function, for a script\n"
 		 "  flamerec report --diff old.frec          what grew and shrank since old.frec\n"
@@ -145,7 +147,8 @@ static const struct cli_flag flags[] = {
 	 .write_help = write_formats},
 
 	{.help = "\nRows:\n"},
-	{"function", 0, "NAME", "the function, or a part of its name, for --view callers",
+	{"function", 0, "NAME",
+	 "for --view callers: a name or a part of one; among\nnamesakes, as in 'f(int)' or 'main in server'",
 	 FIELD(function)},
 	{"limit", 0, "N", "at most N rows in each list; 0 shows all", .parse = parse_limit},
 

@@ -19,8 +19,9 @@ Weights are whole numbers. Lines are in byte order of their stacks, and the
 same from run to run. In a name, *;* becomes *:* and a control character
 becomes *\_*. Warnings go to standard error.
 
-An input may also be _perf.data_, the text of *perf script*, or folded stacks;
-see _docs/imports.md_.
+An input may also be _perf.data_, the text of *perf script*, a pprof profile,
+folded stacks, or the summed stacks that bpftrace, bcc and DTrace print; see
+_docs/imports.md_.
 
 A frame in brackets, such as *[sleeping]* or *[truncated]*, is a marker rather
 than a function. _docs/weights.md_ explains each marker and each weight.
@@ -28,7 +29,8 @@ than a function. _docs/weights.md_ explains each marker and each weight.
 # WEIGHTS
 
 *--on-cpu*
-	Running, in samples. This is the default.
+	Running, in samples. This is the default. Where the samples' periods vary,
+	their number is shared out among the stacks by period.
 
 *--off-cpu*
 	Every kind of wait, in microseconds.
@@ -44,7 +46,8 @@ than a function. _docs/weights.md_ explains each marker and each weight.
 	Another sampled event, by its count. *cycles* also matches *cycles:u*.
 
 *--unit* _UNIT_
-	*samples*, *events*, *ns*, *us* or *ms*.
+	*samples*, *events*, *ns*, *us* or *ms*. *samples* gives each stack its
+	plain count, whatever the periods were.
 
 # FILTERS
 
@@ -52,8 +55,9 @@ Lists have commas between their items. A time takes a unit, as in *500ms*; a
 bare number is seconds.
 
 *--only-pid* _PIDS_, *--only-tid* _TIDS_, *--comm* _NAMES_
-	These processes, threads or thread names. A long name matches by its first
-	15 bytes, which are all that the kernel keeps.
+	These processes, threads or thread names. A name may be a glob, such as
+	*'worker-\*'*, and one with brackets also matches itself. A long name matches
+	by its first 15 bytes, which are all that the kernel keeps.
 
 *-C*, *--cpu* _CPUS_
 	What ran on, queued for, or went to sleep on these CPUs, as in *0,2-5*.
@@ -78,6 +82,25 @@ bare number is seconds.
 
 *--no-idle*
 	Leave out threads that did next to no work.
+
+# RESHAPING
+
+These apply after the filters, in the order below, and change no weight that
+remains. A _REGEX_ is as for *--grep*, but never matches a marker. If a flag is
+repeated, any of its patterns may match. One that matches no function gets a
+warning.
+
+*--focus* _REGEX_
+	Keep the stacks that have a matching function, from the outermost match
+	inwards. With *--wakers*, a match in either stack keeps the wait, and each
+	stack that has one is cut at it.
+
+*--hide* _REGEX_
+	Drop matching functions, inlined or not. Their self weight goes to the
+	caller. A stack that loses every frame becomes *[hidden]*.
+
+*--fold-recursion*
+	Show a function that calls itself directly once.
 
 # NAMES
 
@@ -170,6 +193,7 @@ flamerec collapse | flamegraph.pl > cpu.svg
 flamerec collapse --off-cpu --min-wait 10ms -o waits.folded
 flamerec collapse --wall --no-idle --time 2s,5s server.frec
 flamerec collapse --wakers --grep pthread_mutex_lock
+flamerec collapse --focus '^parse$' --hide '^std::' --fold-recursion
 perf script | flamerec collapse -
 ```
 

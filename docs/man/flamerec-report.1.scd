@@ -14,17 +14,19 @@ Reads recordings (default: _flamerec.frec_; *-* is standard input), merges them,
 and writes one view as text or JSON, a flame graph, an offline page, an export
 for another tool, or a new recording.
 
-An input may also be _perf.data_, the text of *perf script*, or folded stacks;
-see _docs/imports.md_.
+An input may also be _perf.data_, the text of *perf script*, a pprof profile,
+folded stacks, or the summed stacks that bpftrace, bcc and DTrace print; see
+_docs/imports.md_.
 
 The result goes to standard output, or with *-o* _FILE_ to a file that appears
 whole or not at all. Warnings go to standard error and into JSON and flame
 graphs.
 
 The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
-*--event*), filter the stacks and name the frames are those of
-*flamerec-collapse*(1). Where a weight or *--unit* has no effect, a warning says
-so.
+*--event*), filter the stacks, reshape them (*--focus*, *--hide*,
+*--fold-recursion*) and name the frames are those of *flamerec-collapse*(1).
+Where a weight or *--unit* has no effect, a warning says so. The views *threads*
+and *counters* and the formats *prometheus* and *frec* refuse reshaping.
 
 # VIEWS
 
@@ -35,7 +37,9 @@ so.
 	starved of CPU, how far to trust the figures, and what to run next.
 
 *top*
-	Functions by self and total weight. Recursion counts once.
+	Functions by self and total weight. Recursion counts once. Functions that
+	share a name have a row each. With *--wakers*, WOKE is the share of the waits
+	that each function ended.
 
 *callers*
 	The callers and callees of a function, or of the five heaviest.
@@ -90,7 +94,9 @@ so.
 
 *--function* _NAME_
 	The function for the *callers* view, which it implies. If no function has
-	that whole name, it picks those whose names contain it.
+	that whole name, it picks those whose names contain it. To pick one of
+	several that share a name, write it as *top* shows it, such as *'over(int)'*
+	or *'put [util.c]'*, or add its module: *'main in server'*.
 
 *--limit* _N_
 	Show at most _N_ rows in each list; 0 shows all.

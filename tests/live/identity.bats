@@ -75,3 +75,16 @@ ALL='helper [first.cpp], helper [second.cpp], in_header, over(double), over(int)
 	flamerec report --wakers -o ledger.html
 	node "$BATS_TEST_DIRNAME/page/functions.cjs" wakers ledger.html flamerec.frec
 }
+
+@test "--function picks the main of one program" {
+	require_perf
+	require_tool jq
+	build_workload -o alpha marked_stack
+	build_workload -o beta marked_stack -O1
+	MARKER=x flamerec record -q -- sh -c './alpha && ./beta && ./alpha'
+	modules() {
+		flamerec report --format json --function "$1" | jq -r '[.functions[].module] | sort | join(" ")'
+	}
+	assert_equal "$(modules main | grep -oE 'alpha|beta' | paste -sd ' ')" 'alpha beta'
+	assert_equal "$(modules 'main in beta')" beta
+}

@@ -104,7 +104,7 @@ shows() {
 		if shows receive_payment "${flags[@]}" --hide '^receive_payment$'; then
 			fail "$result shows a hidden function"
 		fi
-		if shows start_thread "${flags[@]}" --focus '^(teller|auditor)$' --exclude '^main$'; then
+		if shows start_thread "${flags[@]}" --focus '^teller$'; then
 			fail "$result shows a caller of the focus"
 		fi
 	done

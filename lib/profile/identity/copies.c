@@ -8,7 +8,7 @@
  * number of equal names is still read quickly. Sorting puts the copies that match close together.
  */
 enum {
-	CANDIDATES_MAX = 256
+	CANDIDATES_MAX = 64
 };
 
 enum likeness {
@@ -77,14 +77,19 @@ static bool is_same_file(const char *first, const char *second)
 	return *shorter && !strcmp(end, shorter) && (end == longer || end[-1] == '/');
 }
 
+/* Names can be very long, and equal ones from one profile are one string. */
+static int compare_texts(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a, b);
+}
+
 static enum likeness compare_facts(const struct function_facts *a, const struct function_facts *b)
 {
 	bool have_parameters = *a->parameters && *b->parameters;
-	if (have_parameters && strcmp(a->parameters, b->parameters) != 0)
+	if (have_parameters && compare_texts(a->parameters, b->parameters))
 		return DIFFERENT;
-	bool same_raw = !strcmp(a->raw, b->raw);
-	if ((same_raw || have_parameters) && !copies_may_be_static(a->raw) &&
-	    !copies_may_be_static(b->raw))
+	bool same_raw = !compare_texts(a->raw, b->raw);
+	if ((same_raw || have_parameters) && !a->may_be_static && !b->may_be_static)
 		return SAME;
 	bool same_file = is_same_file(a->definition.file, b->definition.file);
 	if (a->definition.line && b->definition.line)
@@ -124,13 +129,13 @@ static int compare_within_build(const void *first, const void *second)
 {
 	const struct function_copy *one = first, *other = second;
 	const struct function_facts *a = &one->facts, *b = &other->facts;
-	int order = strcmp(b->parameters, a->parameters); /* backwards, so that "" is last */
+	int order = compare_texts(b->parameters, a->parameters); /* backwards, so that "" is last */
 	order = order ?: rank_of(a) - rank_of(b);
 	order = order ?: COMPARE(a->start, b->start);
 	order = order ?: COMPARE(b->definition.line, a->definition.line);
 	order = order ?: strcmp(a->definition.file, b->definition.file);
 	order = order ?: COMPARE(one->in_base, other->in_base);
-	return order ?: COMPARE(one->frame, other->frame);
+	return order ?: COMPARE(one->frame, other->frame) ?: COMPARE(one->level, other->level);
 }
 
 /* Definitions are slow to find, and symbols alone settle most cases. */
@@ -142,16 +147,32 @@ static bool need_definitions(const struct function_copy *copies, size_t count)
 		one_symbol &= facts->start && facts->start == copies->facts.start;
 		one_raw &= !strcmp(facts->raw, copies->facts.raw);
 		all_parameters &= *facts->parameters != '\0';
-		any_static |= copies_may_be_static(facts->raw);
+		any_static |= facts->may_be_static;
 	}
 	return count > 1 && !one_symbol && (any_static || !(one_raw || all_parameters));
 }
 
+static int compare_raw_pointers(const void *first, const void *second)
+{
+	const struct function_copy *a = first, *b = second;
+	return COMPARE((uintptr_t)a->facts.raw, (uintptr_t)b->facts.raw);
+}
+
 static int find_facts(struct function_copy *copies, size_t count)
 {
-	for (struct function_copy *copy = copies; copy < copies + count; copy++)
-		TRY(symbolizer_find_parameters(copy->profile->recording->symbolizer,
-					       copy->facts.raw, &copy->facts.parameters));
+	/* Many copies have one raw name, which need be demangled only once. */
+	qsort(copies, count, sizeof(*copies), compare_raw_pointers);
+	for (size_t i = 0; i < count; i++) {
+		struct function_facts *facts = &copies[i].facts;
+		if (i && facts->raw == copies[i - 1].facts.raw) {
+			facts->parameters = copies[i - 1].facts.parameters;
+			facts->may_be_static = copies[i - 1].facts.may_be_static;
+			continue;
+		}
+		TRY(symbolizer_find_parameters(copies[i].profile->recording->symbolizer, facts->raw,
+					       &facts->parameters));
+		facts->may_be_static = copies_may_be_static(facts->raw);
+	}
 	if (need_definitions(copies, count))
 		for (struct function_copy *copy = copies; copy < copies + count; copy++)
 			TRY(copies_find_definition(copy, &copy->facts));

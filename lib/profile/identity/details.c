@@ -4,6 +4,11 @@
 #include "base/text.h"
 #include "lib/profile/identity/namesakes.h"
 
+/* Longer lists are cut. If two are then equal, a clue tells them apart. */
+enum {
+	PARAMETERS_SIZE_MAX = 1024
+};
+
 /* What may follow a function's parameters, in the order in which they are tried. */
 enum clue {
 	CLUE_NONE,
@@ -56,8 +61,12 @@ static bool spell_detail(struct buffer *out, const struct rivals *rivals, size_t
 {
 	const struct built_function *function = rivals->functions[index];
 	buffer_clear(out);
-	if (rivals->parameters_differ)
-		text_add_frame_name(out, function->facts.parameters);
+	if (rivals->parameters_differ) {
+		char cut[PARAMETERS_SIZE_MAX + 1] = "";
+		size_t size = strnlen(function->facts.parameters, PARAMETERS_SIZE_MAX);
+		text_add_frame_name(out, memcpy(cut, function->facts.parameters, size));
+		buffer_add_text(out, function->facts.parameters[size] ? "...)" : "");
+	}
 	if (clue == CLUE_NONE)
 		return out->size || rivals->count == 1;
 	buffer_add_text(out, " [");

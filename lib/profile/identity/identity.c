@@ -60,7 +60,7 @@ static int define_static_rivals(built_function_list *functions)
 	if (builds == 1 || builds == functions->count)
 		return 0;
 	vector_for_each(function, functions)
-		if (!*function->facts.parameters || copies_may_be_static(function->facts.raw))
+		if (!*function->facts.parameters || function->facts.may_be_static)
 			TRY(copies_find_definition(function->copy, &function->facts));
 	return 0;
 }

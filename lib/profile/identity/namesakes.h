@@ -13,6 +13,7 @@ struct function_facts {
 	const char *parameters;
 	struct symbol_definition definition;
 	uint64_t start;
+	bool may_be_static;
 };
 
 struct function_copy {
