@@ -5,6 +5,7 @@
  *
  * What a label stands for is decided once, when it is made, and is kept in `kind`, `marker` and
  * `state`. Never infer it from `name`: imported text may have a function called "[truncated]".
+ * Only the separator "--" is a part of the syntax of folded lines.
  */
 #pragma once
 

@@ -16,15 +16,16 @@ static void add_module(struct story *story, uint32_t id, enum module_kind kind, 
 	story_send(story, 0,
 		   (struct event){.type = EVENT_MODULE,
 				  .module = {id, kind, MODULE_PACKED, path, &build, build != 0,
-					     kind == MODULE_JIT ? id : 0}});
+					     kind == MODULE_JIT ? id : 0, 0}});
 }
 
 /* Sends `count` samples of a function of its own, with no caller. */
 static void sample(struct story *story, uint32_t module, uint64_t start, const char *raw,
 		   uint32_t count)
 {
-	story_send(story, 0,
-		   (struct event){.type = EVENT_SYMBOL, .symbol = {module, start, 0x10, raw}});
+	story_send(
+		story, 0,
+		(struct event){.type = EVENT_SYMBOL, .symbol = {module, start, 0x10, raw, 0, 0}});
 	uint32_t frame = scene_frame(&story->scene, module, start + 1, NULL), stack;
 	assert_true(stack_table_add_stack(&story->scene.stacks, 0, frame, &stack, &story->error) >=
 		    0);
@@ -275,8 +276,7 @@ STORY_TEST(reshaping_parts_inlined_frames_and_keeps_markers)
 {
 	add_module(story, FIRST, MODULE_PROGRAM, "/bin/alpha", 1);
 	story_thread(story, TID, "alpha");
-	story_send(story, 0,
-		   (struct event){.type = EVENT_SYMBOL, .symbol = {FIRST, 0x100, 0x10, "walk"}});
+	sample(story, FIRST, 0x100, "walk", 0);
 	const struct event_line levels[] = {{"leaf", "", 0}, {"visit", "", 0}, {"", "", 0}};
 	story_send(story, 0,
 		   (struct event){.type = EVENT_LINES, .lines = {FIRST, 0x101, 3, levels}});

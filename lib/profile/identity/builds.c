@@ -69,10 +69,13 @@ static struct census sort_and_count(struct part part)
 		struct sides sides = sides_of(run);
 		census.in_base += sides.base;
 		census.in_later += sides.later;
-		census.only_base += !sides.later;
-		census.only_later += !sides.base;
-		if (sides.base != sides.later)
-			*(sides.base ? &census.gone : &census.added) = run;
+		if (!sides.later) {
+			census.only_base++;
+			census.gone = run;
+		} else if (!sides.base) {
+			census.only_later++;
+			census.added = run;
+		}
 		first += run.count;
 	}
 	return census;

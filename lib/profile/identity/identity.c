@@ -23,7 +23,10 @@ static struct function_copy copy_at(const struct profile *profile, uint32_t fram
 		.label = id,
 		.frame = frame,
 		.level = level,
-		.facts = {label->raw, "", {""}, label->start},
+		.facts = {.raw = label->raw,
+			  .parameters = "",
+			  .definition.file = "",
+			  .start = label->start},
 	};
 }
 
