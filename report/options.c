@@ -334,10 +334,10 @@ static void choose_identity(struct report_options *options)
 	const struct view *view = options->view;
 	const struct output_format *format = options->format;
 	options->shared.query.by_name = format == &output_format_svg;
-	options->shared.tells_functions_apart |= view == &view_summary || view == &view_top ||
-						 view == &view_callers || view == &view_diff ||
-						 format == &output_format_html ||
-						 format == &output_format_pprof;
+	bool has_table = view == &view_summary || view == &view_top || view == &view_callers ||
+			 view == &view_diff || format == &output_format_html;
+	options->shared.drops_tiers = has_table;
+	options->shared.tells_functions_apart |= has_table || format == &output_format_pprof;
 }
 
 int report_options_parse(struct report_options *options, int argc, char **argv, struct error *error)

@@ -25,6 +25,7 @@ struct profile_options {
 	struct profile_comparison comparison;
 	bool strict;
 	bool tells_functions_apart; /* the result needs profile_identify() */
+	bool drops_tiers;	    /* and profile_drop_tiers() */
 };
 
 /* The sections of --help from "Weights" to "Files". */

@@ -71,8 +71,9 @@ struct profile_label {
 	enum label_marker marker : 8;
 	enum task_state state : 8; /* for LABEL_WAIT */
 	bool inlined;
-	bool unnamed;	/* no symbol covers the code, so its name is made up */
-	bool by_offset; /* that name is "module+0x1234" */
+	bool unnamed;	   /* no symbol covers the code, so its name is made up */
+	bool by_offset;	   /* that name is "module+0x1234" */
+	bool tier_dropped; /* only `raw` still says which tier of a JIT made it (profile/tiers.h) */
 };
 
 /* "program", "library", "kernel", "jit", "unknown", "marker", "wait", "thread" or "root". */

@@ -2,6 +2,7 @@
 
 #include "profile/identity.h"
 #include "profile/reshape.h"
+#include "profile/tiers.h"
 
 int profile_load(struct profile *profile, struct recording *recording,
 		 const struct profile_options *options, enum load_purpose purpose,
@@ -16,6 +17,8 @@ int profile_load(struct profile *profile, struct recording *recording,
 	};
 	TRY(recording_open(recording, &wanted, error));
 	TRY(profile_aggregate(profile, recording, &options->filter, error));
+	if (options->drops_tiers)
+		TRY(profile_drop_tiers(profile));
 	if (options->tells_functions_apart)
 		TRY(profile_identify(profile));
 	return profile_reshape(profile);

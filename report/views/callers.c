@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "profile/tiers.h"
 #include "report/text/table.h"
 #include "report/views/function_rows.h"
 #include "report/views/parts.h"
@@ -80,6 +81,10 @@ static int add_calls(const struct function_rows *rows, const struct function_sum
 static int compute_callers(struct report *report, json_t *result, struct error *error)
 {
 	const char *name = report->options->function;
+	CLEANUP(buffer_deinit) struct buffer plain = {0};
+	if (name && tier_add_plain_name(&plain, name))
+		name = buffer_text(&plain);
+	TRY(buffer_status(&plain));
 	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
 	TRY(function_rows_build(&rows, report, &report->options->shared.query, result, error));
 	AUTO_VECTOR struct function_list chosen = {0};

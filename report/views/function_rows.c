@@ -31,6 +31,21 @@ json_t *function_rows_identity(const struct function_sum *sum)
 			 label_kind_name(sum->label->kind));
 }
 
+/* Gives an object with "other_names" if a linker folded the function's code, or an empty one. */
+static json_t *describe_folding(const struct profile *profile, const struct profile_label *label)
+{
+	struct other_names others;
+	if (symbolizer_other_names(profile->recording->symbolizer, label->module, label->start,
+				   &others) < 0)
+		return NULL;
+	AUTO_VALUE json_t *result = json_object();
+	json_t *names = others.count ? value_add_array(result, "other_names") : NULL;
+	for (uint32_t i = 0; i < others.count; i++)
+		if (value_append(names, value_text(others.names[i])) < 0)
+			return NULL;
+	return TAKE(result);
+}
+
 json_t *function_rows_row(const struct function_rows *rows, const struct function_sum *sum)
 {
 	const struct profile_tree *tree = &rows->tree;
@@ -42,6 +57,7 @@ json_t *function_rows_row(const struct function_rows *rows, const struct functio
 			  parts_time(tree, sum->self), "total", parts_amount(tree, sum->total),
 			  "total_percent", value_percent(sum->total, whole), "total_ns",
 			  parts_time(tree, sum->total)));
+	row = value_join(row, describe_folding(rows->table.profile, sum->label));
 	if (tree->query.weight != WEIGHT_WAKERS && !sum->woke)
 		return row;
 	return value_join(row, json_pack("{so so so}", "woke", parts_amount(tree, sum->woke),
