@@ -16,11 +16,12 @@ struct profile_weights {
 	enum profile_weight weight;
 	enum profile_unit unit;
 	uint64_t divisor;
-	uint64_t total;	    /* of the amounts */
-	uint64_t estimated; /* the samples in that which stand for time that gave none */
-	double ns_per_unit; /* on average; 0 if the unit does not convert to time */
-	const char *event;  /* the name of what was sampled; "" for waits alone */
-	bool rates_differ;  /* samples of unlike periods were merged */
+	uint64_t total;	      /* of the amounts */
+	uint64_t estimated;   /* the samples in that which stand for time that gave none */
+	double ns_per_unit;   /* on average; 0 if the unit does not convert to time */
+	const char *event;    /* the name of what was sampled; "" for waits alone */
+	bool unknown_meaning; /* see source_has_unknown_meaning() */
+	bool rates_differ;    /* samples of unlike periods were merged */
 	/*
 	 * The periods vary, so the selected samples were shared out again by period. They still add
 	 * up to their number, but an amount is no longer the count of its entry's samples.

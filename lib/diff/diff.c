@@ -283,6 +283,7 @@ static int merge(struct merger *merger)
 		.total = before_total + total_of(after),
 		.ns_per_unit = model->weights.ns_per_unit,
 		.event = model->weights.event,
+		.unknown_meaning = model->weights.unknown_meaning,
 	};
 	TRY(vector_append(&tree->labels, label_of_root()));
 	TRY(tree_builder_init(&merger->builder, tree, 0, UINT32_MAX));

@@ -33,8 +33,7 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 			quality->samples = add_saturating(quality->samples, entry->count);
 			const struct event_source *source =
 				&profile->sources.items[entry->source].is;
-			quality->unknown_meaning |= source->unit == UNIT_UNKNOWN &&
-						    (source->flags & SOURCE_WHOLE_STACKS);
+			quality->unknown_meaning |= source_has_unknown_meaning(source);
 		}
 		if (entry->estimated)
 			quality->estimated += share;

@@ -164,6 +164,8 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 	if (!profile_weight_is_sampled(query->weight) && !ns_in(weights->unit))
 		weights->unit = PROFILE_UNIT_US;
 	weights->event = event_name_of(weigher);
+	weights->unknown_meaning =
+		weigher->source && source_has_unknown_meaning(&weigher->source->is);
 	weights->divisor = MAX(ns_in(weights->unit), 1);
 	if (weights->unit == PROFILE_UNIT_SAMPLES)
 		weights->divisor = power_of_ten(weigher->decimals);

@@ -61,9 +61,10 @@ static int compute_diff(struct report *report, json_t *result, struct error *err
 	const struct diff_function *worst = profile_diff_worst(&diff, 0);
 	TRY(value_set(result, "base", value_text(report->before->recording->inputs.items[0].name)));
 	TRY(value_set(result, "weight",
-		      json_pack("{ss so ss}", "kind", profile_weight_name(weights->weight), "event",
-				value_text(weights->event), "unit",
-				profile_unit_name(weights->unit))));
+		      json_pack("{ss so ss sb}", "kind", profile_weight_name(weights->weight),
+				"event", value_text(weights->event), "unit",
+				profile_unit_name(weights->unit), "unknown_meaning",
+				weights->unknown_meaning)));
 	TRY(value_set(result, "normalized", json_boolean(options->comparison.normalize)));
 	TRY(value_set(result, "total", changes_describe(&diff, &diff.nodes.items[0].total)));
 	TRY(value_set(result, "significant_count", count_significant(&diff)));

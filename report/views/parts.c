@@ -15,14 +15,20 @@ json_t *parts_time(const struct profile_tree *tree, uint64_t amount)
 			      ns < 0x1p63 ? (uint64_t)ns : INT64_MAX);
 }
 
+const char *parts_unit_name(const struct profile_weights *weights)
+{
+	return weights->unknown_meaning ? "units" : profile_unit_name(weights->unit);
+}
+
 json_t *parts_weight(const struct profile_tree *tree)
 {
 	uint64_t total = tree->nodes.items[0].total;
-	return json_pack("{ss so ss so so so}", "kind", profile_weight_name(tree->query.weight),
+	return json_pack("{ss so ss so so so sb}", "kind", profile_weight_name(tree->query.weight),
 			 "event", value_text(tree->weights.event), "unit",
 			 profile_unit_name(tree->weights.unit), "total", parts_amount(tree, total),
 			 "total_ns", parts_time(tree, total), "estimated",
-			 value_count(tree->weights.estimated));
+			 value_count(tree->weights.estimated), "unknown_meaning",
+			 tree->weights.unknown_meaning);
 }
 
 const char *parts_weight_title(const json_t *weight)
@@ -33,6 +39,8 @@ const char *parts_weight_title(const json_t *weight)
 		[WEIGHT_WALL] = "Running and waiting",
 		[WEIGHT_WAKERS] = "Waits and their wakers",
 	};
+	if (json_is_true(value_at(weight, "unknown_meaning")))
+		return "Weight";
 	for (enum profile_weight kind = 0; kind < ARRAY_LENGTH(titles); kind++)
 		if (!strcmp(value_text_at(weight, "kind"), profile_weight_name(kind)))
 			return titles[kind];
@@ -45,6 +53,11 @@ void parts_add_weight_total(struct buffer *out, const json_t *weight)
 	struct units_text time = page_number(weight, "total_ns", STYLE_DURATION);
 	bool counted = !strcmp(unit, profile_unit_name(PROFILE_UNIT_SAMPLES)) ||
 		       !strcmp(unit, profile_unit_name(PROFILE_UNIT_EVENTS));
+	if (json_is_true(value_at(weight, "unknown_meaning"))) {
+		buffer_printf(out, "%s, in a unit that the input does not give",
+			      page_number(weight, "total", STYLE_COUNT).text);
+		return;
+	}
 	if (!counted) {
 		buffer_printf(out, "%s over all threads", time.text);
 		return;

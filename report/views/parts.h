@@ -18,6 +18,9 @@ void parts_print_weight(struct page *page, const json_t *weight);      /* both, 
 /* One of the tree's amounts in whole units, even if the tree keeps fractions. */
 json_t *parts_amount(const struct profile_tree *tree, uint64_t amount);
 
+/* What a graph calls its amounts: "samples", "us", or "units" if their meaning is unknown. */
+const char *parts_unit_name(const struct profile_weights *weights);
+
 /* `amount` of the tree's unit in nanoseconds, or null if the unit is no time. */
 json_t *parts_time(const struct profile_tree *tree, uint64_t amount);
 

@@ -14,3 +14,22 @@ load helpers
 	assert_matches "$(grep -A1 '  small_helpers::count_multiples$' <<<"$output")" 'of which .* \[inlined\]$'
 	assert_matches "$output" 'Hot path: small_helpers::main .*small_helpers::(hash_all|count_multiples)'
 }
+
+@test "folded weights are not called running time or samples, in any view" {
+	printf 'app;main;nap 900000\napp;main;work 30\n' >after.folded
+	printf 'app;main;nap 500000\n' >before.folded
+	local flags
+	for flags in '--view top' '--view callers' '--view events' '--diff before.folded' '--format svg'; do
+		# shellcheck disable=SC2086
+		run flamerec report $flags after.folded
+		assert_status 0
+		refute_matches "$output" 'Running|[Ss]amples?[ ,]|SAMPLES'
+	done
+	assert_matches "$(flamerec report after.folded)" '^Weight: 900,030, in a unit that the input does not give$'
+	assert_matches "$(flamerec report --view threads after.folded)" ' WEIGHT '
+}
+
+@test "perf's text without periods is still samples" {
+	printf 'app 12\n\t1fd4 spin (/app)\n\t1fd5 main (/app)\n\n' >script.txt
+	assert_matches "$(flamerec report script.txt)" '^Running: 1 sample'
+}

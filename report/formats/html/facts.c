@@ -39,6 +39,8 @@ static int add_fact(json_t *facts, const char *key, const char *value)
 static int add_sampled_source(json_t *facts, const struct profile_source *source)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (source_has_unknown_meaning(&source->is))
+		return add_fact(facts, "weight", units_count(source->samples).text);
 	buffer_printf(&text, "%s samples of %s", units_count(source->samples).text,
 		      source->is.name);
 	if (source->is.frequency)

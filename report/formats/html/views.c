@@ -2,7 +2,7 @@
 #include "report/formats/html/view.h"
 #include "report/views/parts.h"
 
-static const struct {
+static const struct caption {
 	const char *title;
 	const char *purpose;
 } weight_captions[] = {
@@ -12,6 +12,8 @@ static const struct {
 	[WEIGHT_WAKERS] = {"Wakers", "Each wait, and below \"--\" what ended it"},
 	[WEIGHT_EVENT] = {NULL, "Where this event happened"},
 };
+
+static const struct caption unknown_caption = {"Weight", "The input does not say what it measures"};
 
 static json_t *describe_view(const struct report *report, const struct profile_tree *tree,
 			     const struct profile_warnings *warnings)
@@ -23,14 +25,16 @@ static json_t *describe_view(const struct report *report, const struct profile_t
 	bool is_event = query->weight == WEIGHT_EVENT;
 	bool is_time =
 		weights->unit != PROFILE_UNIT_SAMPLES && weights->unit != PROFILE_UNIT_EVENTS;
+	struct caption caption =
+		weights->unknown_meaning ? unknown_caption : weight_captions[query->weight];
 	json_t *flags = is_event ? json_pack("[so]", "--event", value_text(query->event))
 				 : json_pack("[s+]", "--", weight);
 	return json_pack("{so so ss so so sb sb so sf so}", "id",
 			 value_text(is_event ? query->event : weight), "title",
-			 value_text(is_event ? query->event : weight_captions[query->weight].title),
-			 "purpose", weight_captions[query->weight].purpose, "flags", flags, "unit",
-			 value_text(count_name ? count_name : profile_unit_name(weights->unit)),
-			 "isTime", is_time, "byPeriod", weights->by_period, "divisor",
+			 value_text(is_event ? query->event : caption.title), "purpose",
+			 caption.purpose, "flags", flags, "unit",
+			 value_text(count_name ? count_name : parts_unit_name(weights)), "isTime",
+			 is_time, "byPeriod", weights->by_period, "divisor",
 			 value_count(weights->divisor), "nsPerUnit", weights->ns_per_unit,
 			 "warnings", parts_warnings(warnings));
 }

@@ -91,7 +91,7 @@ static int draw(const struct report *report, const struct profile_tree *tree,
 	if (!flame.style.subtitle)
 		flame.style.subtitle = buffer_text(&subtitle);
 	if (!flame.style.count_name) {
-		flame.style.count_name = profile_unit_name(tree->weights.unit);
+		flame.style.count_name = parts_unit_name(&tree->weights);
 		flame.microseconds = tree->weights.unit == PROFILE_UNIT_US;
 	}
 	TRY(buffer_status(&title));
