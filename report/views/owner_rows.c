@@ -17,7 +17,7 @@ static json_t *sum_row(const struct function_rows *rows, const struct owner_sum 
 	const struct function_sum *function =
 		&rows->table.by_id.items[sum->helper ? sum->helper : sum->function];
 	json_t *own = json_pack("{sb so so so}", "inlined", sum->inlined, "own",
-				value_count(sum->weight), "own_percent",
+				parts_amount(&rows->tree, sum->weight), "own_percent",
 				value_percent(sum->weight, rows->tree.nodes.items[0].total),
 				"own_ns", parts_time(&rows->tree, sum->weight));
 	return value_join(sum->helper ? function_rows_identity(function)
