@@ -21,19 +21,22 @@ static json_t *blocked_time(const struct profile_thread *thread, enum task_state
 	return value_measured(known, thread->time[state]);
 }
 
-static json_t *state_times(const struct profile_thread *thread)
+static json_t *state_times(const struct profile *profile, const struct profile_thread *thread)
 {
+	/* Without switches, the only times are those that samples stand for. */
+	bool has_switches = profile->recording->has_switches;
 	uint64_t life = profile_thread_life(thread);
 	const uint64_t *time = thread->time;
-	return json_pack("{so so so so so so so so so}", "life_ns", value_measured(life, life),
-			 "running_ns", value_measured(life, time[TASK_RUNNING]), "waiting_ns",
-			 value_measured(life, life - time[TASK_RUNNING] - time[TASK_UNKNOWN]),
-			 "runnable_ns", value_measured(life, time[TASK_RUNNABLE]), "sleeping_ns",
-			 blocked_time(thread, TASK_SLEEPING), "uninterruptible_ns",
-			 blocked_time(thread, TASK_UNINTERRUPTIBLE), "stopped_ns",
-			 blocked_time(thread, TASK_STOPPED), "blocked_ns",
-			 value_measured(life, time[TASK_BLOCKED]), "unknown_ns",
-			 value_measured(life, time[TASK_UNKNOWN]));
+	return json_pack(
+		"{so so so so so so so so so}", "life_ns", value_measured(life, life), "running_ns",
+		value_measured(has_switches ? life : time[TASK_RUNNING], time[TASK_RUNNING]),
+		"waiting_ns", value_measured(life, life - time[TASK_RUNNING] - time[TASK_UNKNOWN]),
+		"runnable_ns", value_measured(life && has_switches, time[TASK_RUNNABLE]),
+		"sleeping_ns", blocked_time(thread, TASK_SLEEPING), "uninterruptible_ns",
+		blocked_time(thread, TASK_UNINTERRUPTIBLE), "stopped_ns",
+		blocked_time(thread, TASK_STOPPED), "blocked_ns",
+		value_measured(life, time[TASK_BLOCKED]), "unknown_ns",
+		value_measured(life, time[TASK_UNKNOWN]));
 }
 
 static json_t *schedstat(const struct profile_thread *thread)
@@ -64,7 +67,7 @@ static json_t *thread_row(const struct profile *profile, const struct profile_th
 		watched ? json_boolean(thread->idle) : json_null(), "starved",
 		watched ? json_boolean(thread_is_starved(thread)) : json_null());
 	return value_join(value_join(identity(profile, thread), samples),
-			  value_join(state_times(thread), switches));
+			  value_join(state_times(profile, thread), switches));
 }
 
 static int warn_of_partial_lives(struct report *report)
