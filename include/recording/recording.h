@@ -58,6 +58,7 @@ struct recording_input {
 	uint64_t unread; /* lines or records of an imported input */
 	bool has_switches;
 	bool has_wakers;
+	bool has_off_cpu_samples;
 	uint32_t on_cpu_source; /* what --on-cpu takes from it, or RECORDING_NONE */
 };
 
@@ -153,6 +154,9 @@ static inline bool recording_waits_are_samples(const struct recording *recording
 {
 	return recording->has_off_cpu_samples && !recording->has_switches;
 }
+
+/* Whether --on-cpu or --off-cpu shows this source, so that it needs no --event. */
+bool recording_has_own_weight(const struct recording *recording, uint32_t source);
 
 /* Whether its samples come evenly while a thread runs, and so can stand for running time. */
 bool source_tracks_running(const struct event_source *source);

@@ -133,17 +133,23 @@ static int explain_no_samples(const struct profile *profile, const struct profil
 				 "all the samples of %s were lost; record with larger rings: "
 				 "flamerec record -m 64M -- CMD",
 				 subject(profile));
+	if (profile->recording->inputs.count == 1 &&
+	    profile->recording->inputs.items[0].outcome.cut && !profile->unfiltered_duration)
+		return error_set(error, ENODATA,
+				 "%s is cut short or damaged before its first sample",
+				 subject(profile));
 	if (query->weight == WEIGHT_EVENT)
 		return error_set(error, ENODATA,
 				 "'%s' gave no samples in %s; sample every one with: flamerec "
 				 "record -e %s -c 1 -- CMD",
 				 query->event, subject(profile), query->event);
-	return error_set(
-		error, ENODATA,
-		"%s has no CPU samples: the target hardly ran in the %s recorded; %s"
-		"sample faster with: flamerec record -F 10000 -- CMD",
-		subject(profile), units_duration(profile->unfiltered_duration).text,
-		profile->recording->has_switches ? "see where it waited with --off-cpu, or " : "");
+	return error_set(error, ENODATA,
+			 "%s has no CPU samples: the target hardly ran in the %s recorded; %s"
+			 "sample faster with: flamerec record -F 10000 -- CMD",
+			 subject(profile), units_duration(profile->unfiltered_duration).text,
+			 profile->recording->has_switches || profile->recording->has_off_cpu_samples
+				 ? "see where it waited with --off-cpu, or "
+				 : "");
 }
 
 int profile_explain_empty(const struct profile *profile, const struct profile_query *query,

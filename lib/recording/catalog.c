@@ -107,7 +107,6 @@ static int interpret_name(struct recording *recording, struct recording_source *
 	source->is_off_cpu =
 		source->is.unit == UNIT_NANOSECONDS &&
 		event_name_parts_equal(parts.event, event_name_split(EVENT_NAME_OFF_CPU).event);
-	recording->has_off_cpu_samples |= source->is_off_cpu;
 	if (!parts.core_type.left || source->is.use == SOURCE_COUNTED)
 		return 0;
 	CLEANUP(buffer_deinit) struct buffer name = {0};

@@ -91,9 +91,12 @@ static bool is_better_on_cpu(const struct recording *recording, uint32_t index, 
 
 static void consider_source(struct reader *reader, uint32_t index)
 {
-	if (is_better_on_cpu(reader->recording, index, reader->on_cpu_source))
-		vector_last(&reader->recording->inputs)->on_cpu_source = reader->on_cpu_source =
-			index;
+	struct recording *recording = reader->recording;
+	struct recording_input *input = vector_last(&recording->inputs);
+	if (recording->sources.items[index].is_off_cpu)
+		recording->has_off_cpu_samples = input->has_off_cpu_samples = true;
+	if (is_better_on_cpu(recording, index, reader->on_cpu_source))
+		input->on_cpu_source = reader->on_cpu_source = index;
 }
 
 /* That choice was made before any sample came. If it has none, it is made again. */

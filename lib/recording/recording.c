@@ -70,6 +70,13 @@ bool recording_is_on_cpu(const struct recording *recording, uint32_t source)
 	return false;
 }
 
+bool recording_has_own_weight(const struct recording *recording, uint32_t source)
+{
+	return recording_is_on_cpu(recording, source) ||
+	       (recording->sources.items[source].is_off_cpu &&
+		recording_waits_are_samples(recording));
+}
+
 bool source_tracks_running(const struct event_source *source)
 {
 	return source->unit == UNIT_NANOSECONDS ||

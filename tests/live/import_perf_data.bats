@@ -139,3 +139,46 @@ perf_samples() {
 	flamerec collapse --no-inline --debug-dir maps perf.data >folded
 	assert_share 'hotLoop' folded 30
 }
+
+# require_perf_flag FLAG
+require_perf_flag() {
+	require_perf_tool
+	private_perf record -h 2>&1 | grep -q -- "$1" || skip "needs a perf with $1"
+}
+
+@test "a folder from --threads has perf's samples, and a file in it points to the folder" {
+	require_perf_flag --threads
+	local flag
+	for flag in -g -z; do
+		perf_record --threads "$flag" -e cpu-clock -- sh -c 'seq 2000000 >/dev/null & seq 2000000 >/dev/null; wait'
+		flamerec collapse --strict perf.data >folded
+		assert_equal "$(total_weight folded)" "$(perf_samples)"
+		assert_share '^seq;' folded 50
+	done
+	run flamerec collapse perf.data/data
+	assert_status 1
+	assert_matches "$output" 'name the directory'
+	rm perf.data/data.*
+	run flamerec collapse perf.data
+	assert_status 1
+	assert_matches "$output" 'lacks the files data.0'
+	run flamerec collapse .
+	assert_status 1
+	assert_matches "$output" 'not one that perf wrote'
+}
+
+@test "with --tail-synthesize, a process that was there before has its name and its code" {
+	require_perf_flag --tail-synthesize
+	background sh -c ': >started; while :; do :; done'
+	local pid=$!
+	wait_until test -e started
+	# perf ends once the loop has had 100 ms more of the CPU.
+	# shellcheck disable=SC2016
+	perf_record --tail-synthesize -m 8 -e cpu-clock:u -p "$pid" -- sh -c '
+		ticks() { cut -d" " -f14 "/proc/$0/stat"; }
+		end=$(($(ticks) + 10))
+		while [ "$(ticks)" -lt $end ]; do sleep 0.02; done' "$pid"
+	flamerec collapse perf.data >folded
+	assert_share '^sh;' folded 100
+	assert_at_most "$(share unknown folded)" 10
+}

@@ -34,6 +34,12 @@ record_ledger() {
 	scene storm storm
 }
 
+@test "where periods vary, a range or a thread is shared out as collapse does it" {
+	use_recording fault-rates
+	flamerec report -o flamerec.html
+	scene periods flamerec
+}
+
 @test "chosen threads equal collapse --only-tid" {
 	scene threads
 }

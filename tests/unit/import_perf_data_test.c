@@ -4,16 +4,20 @@
 
 #include "base/cleanup.h"
 #include "lib/import/perf_data/perf_data.h"
+#include "perf/record.h"
 #include "tests/support/fake_kernel.h"
 #include "tests/support/unit.h"
 
 #define KERNEL_TEXT 0xffffffff9a000000
+#define USER_DEFERRED ((uint64_t)-640)
+#define OFF_CPU_SUM_TIME (UINT64_MAX << 32)
 
 enum {
 	CLOCK_ID = 1,
 	SWITCH_ID = 2,
 	TRACEPOINT = 316,
 	PREEMPTED = 0x100,
+	OFF_CPU_ID = 3,
 	ROUND = 68,
 };
 
@@ -50,6 +54,11 @@ static int take(void *context, const struct event *event, struct error *error UN
 		buffer_printf(facts, "source %s\n", event->source.name);
 	if (event->type == EVENT_FRAME)
 		buffer_printf(facts, "frame %" PRIx64 "\n", event->frame.address);
+	if (event->type == EVENT_TASK)
+		buffer_printf(facts, "task %u %s\n", event->tid, event->task.comm);
+	if (event->type == EVENT_SAMPLE)
+		buffer_printf(facts, "sample of %" PRIu64 " in stack %u\n", event->sample.period,
+			      event->sample.stack);
 	if (event->type == EVENT_SYMBOL)
 		buffer_printf(facts, "symbol %s\n", event->symbol.name);
 	if (event->type == EVENT_LOSS)
@@ -110,9 +119,8 @@ static struct perf_event_attr attr_of(uint64_t id)
 	};
 }
 
-static void add_attr(struct buffer *file, uint64_t id)
+static void add_attr(struct buffer *file, uint64_t id, struct perf_event_attr attr)
 {
-	struct perf_event_attr attr = attr_of(id);
 	struct buffer body = {0};
 	buffer_add(&body, &attr, sizeof(attr));
 	buffer_add_u64(&body, id);
@@ -124,7 +132,7 @@ static struct buffer start_pipe(void)
 	struct buffer file = {0};
 	buffer_add_text(&file, "PERFILE2");
 	buffer_add_u64(&file, 16);
-	add_attr(&file, CLOCK_ID);
+	add_attr(&file, CLOCK_ID, attr_of(CLOCK_ID));
 	return file;
 }
 
@@ -150,7 +158,7 @@ static struct buffer write_switches(uint64_t target)
 				    "header_page\0\0\0\0\0\0\0\0\0header_event\0\0\0\0\0\0\0\0\0"
 				    "\0\0\0\0\001\0\0\0sched\0\001\0\0";
 	struct buffer file = start_pipe();
-	add_attr(&file, SWITCH_ID);
+	add_attr(&file, SWITCH_ID, attr_of(SWITCH_ID));
 	add_own(&file, 66, 0, FAKE_WORDS(sizeof(start) + 8 + strlen(switch_format)));
 	buffer_add(&file, start, sizeof(start));
 	buffer_add_u64(&file, strlen(switch_format));
@@ -169,15 +177,27 @@ static struct buffer write_switches(uint64_t target)
 	return file;
 }
 
-/* With a kernel whose build id is nobody's. */
-static struct buffer write_file_form(void)
+static void add_descriptions(struct buffer *records)
 {
-	FILE_BYTES(records, {0});
-	add_side(&records, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0, 0,
+	add_side(records, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, 0, 0,
 		 fake_with_text(FAKE_WORDS(UINT32_MAX, KERNEL_TEXT, 1 << 24, KERNEL_TEXT),
 				"[kernel.kallsyms]_text"));
+	add_side(records, PERF_RECORD_COMM, 0, 0, 0,
+		 fake_with_text(FAKE_WORDS(fake_pair(10, 10)), "app"));
+}
+
+/* With a kernel whose build id is nobody's. */
+static struct buffer write_file_form(bool in_tail)
+{
+	FILE_BYTES(records, {0});
+	if (!in_tail)
+		add_descriptions(&records);
 	add_sample(&records, 10, KERNEL_TEXT + 0x1234);
 	add_sample(&records, 20, 0x1000);
+	for (int i = 0; in_tail && i < 3; i++)
+		add_own(&records, ROUND, 0, FAKE_NOTHING);
+	if (in_tail)
+		add_descriptions(&records);
 	struct buffer id = FAKE_WORDS(0x1122334455667788, 1, 2);
 	buffer_add_u32(&id, 0);
 	FILE_BYTES(ids, {0});
@@ -213,6 +233,133 @@ static struct buffer write_compressed(void)
 	add_own(&file, 81, 0, first);
 	add_own(&file, 83, 0, fake_with_text(second, ""));
 	return file;
+}
+
+static void add_deferred_sample(struct buffer *file, uint64_t time, uint32_t tid, uint64_t cookie)
+{
+	add_own(file, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL,
+		FAKE_WORDS(CLOCK_ID, fake_pair(tid, tid), time, 0, 4, PERF_CONTEXT_KERNEL,
+			   KERNEL_TEXT, USER_DEFERRED, cookie));
+}
+
+/* Two threads use one cookie. The first sleeps long, and the chain of a third is lost. */
+static struct buffer write_deferred(void)
+{
+	struct buffer file = start_pipe();
+	add_deferred_sample(&file, 1, 10, 7);
+	add_deferred_sample(&file, 2, 11, 7);
+	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 3, 11, FAKE_WORDS(7, 1, 0x2000));
+	add_deferred_sample(&file, 4, 12, 8);
+	for (int i = 0; i < 3; i++)
+		add_own(&file, ROUND, 0, FAKE_NOTHING);
+	add_deferred_sample(&file, 5, 10, 7);
+	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 6, 10, FAKE_WORDS(7, 2, 0x1000, 0x3001));
+	return file;
+}
+
+static void add_off_cpu_sample(struct buffer *file, bool is_raw, uint64_t time, uint64_t ns)
+{
+	FILE_BYTES(wait, FAKE_WORDS(fake_pair(10, 10), ns, 2, PERF_CONTEXT_USER, 0x5000, 0));
+	struct buffer body =
+		FAKE_WORDS(OFF_CPU_ID, fake_pair(is_raw ? 0 : 10, is_raw ? 0 : 10), time, 0);
+	if (is_raw) {
+		buffer_add_u64(&body, 1);
+		buffer_add_u32(&body, (uint32_t)wait.size + 4);
+		buffer_add(&body, wait.bytes, wait.size);
+		buffer_add_u32(&body, 0);
+	} else {
+		buffer_add(&body, wait.bytes + 8, wait.size - 16);
+	}
+	add_own(file, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, body);
+}
+
+/* The thread that waited exits long before perf writes its sums. */
+static struct buffer write_off_cpu(bool is_raw)
+{
+	struct buffer file = start_pipe();
+	struct perf_event_attr attr = attr_of(is_raw ? SWITCH_ID : CLOCK_ID);
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+	attr.sample_type |= PERF_SAMPLE_PERIOD;
+	add_attr(&file, OFF_CPU_ID, attr);
+	struct buffer names = FAKE_WORDS(12, fake_pair(2, 0), fake_pair(0, 0), fake_pair(0, 16));
+	add_own(&file, 80, 0, fake_with_text(names, "offcpu-time"));
+	add_side(&file, PERF_RECORD_COMM, 0, 0, 0,
+		 fake_with_text(FAKE_WORDS(fake_pair(10, 10)), "app"));
+	add_sample(&file, 10, 0x1000);
+	add_side(&file, PERF_RECORD_COMM, 0, 15, 11,
+		 fake_with_text(FAKE_WORDS(fake_pair(11, 11)), "other"));
+	if (is_raw)
+		add_off_cpu_sample(&file, true, 20, 600);
+	add_side(&file, PERF_RECORD_EXIT, 0, 30, 10,
+		 FAKE_WORDS(fake_pair(10, 1), fake_pair(10, 1), 30));
+	add_side(&file, PERF_RECORD_EXIT, 0, 5000000000, 11,
+		 FAKE_WORDS(fake_pair(11, 1), fake_pair(11, 1), 5000000000));
+	add_off_cpu_sample(&file, is_raw, OFF_CPU_SUM_TIME, 900);
+	return file;
+}
+
+TEST(a_sample_waits_for_its_deferred_chain_and_keeps_its_place)
+{
+	FILE_BYTES(file, write_deferred());
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_string_equal(buffer_text(&reading.log),
+			    "1 sample 10\n2 sample 11\n4 sample 12\n5 sample 10\n");
+	const char *facts = buffer_text(&reading.facts);
+	/* Each stack is [truncated], its user frames and [kernel], and stacks count from 1. */
+	assert_contains(facts, "in stack 4\ntask 11");
+	assert_contains(facts, "in stack 6\ntask 12");
+	assert_contains(facts, "in stack 7\nsample of 1 in stack 4\n");
+	assert_contains(facts, "1 of the perf.data's samples never got");
+}
+
+TEST(off_cpu_samples_have_their_thread_and_time_in_both_layouts)
+{
+	for (int is_raw = 0; is_raw < 2; is_raw++) {
+		FILE_BYTES(file, write_off_cpu(is_raw));
+		READING(reading, file);
+		assert_ok(reading.result, &reading.error);
+		assert_int_equal(reading.outcome.unread, 0);
+		assert_contains(buffer_text(&reading.log),
+				"30 exit 10\n5000000000 exit 11\n30 sample 10\n");
+		assert_contains(buffer_text(&reading.facts), "sample of 900 in stack");
+		assert_true(!is_raw || strstr(buffer_text(&reading.log), "20 sample 10\n"));
+		assert_true(!is_raw || strstr(buffer_text(&reading.facts), "sample of 600 in"));
+	}
+}
+
+TEST(descriptions_in_the_tail_apply_from_the_start)
+{
+	FILE_BYTES(usual, write_file_form(false));
+	FILE_BYTES(with_tail, write_file_form(true));
+	READING(expected, usual);
+	READING(reading, with_tail);
+	assert_contains(buffer_text(&reading.facts), "task 10 app\n");
+	assert_string_equal(buffer_text(&reading.facts), buffer_text(&expected.facts));
+	assert_string_equal(buffer_text(&reading.log), buffer_text(&expected.log));
+}
+
+/* Were it parsed, samples would reach the sink at the end of the first compressed record. */
+TEST(a_bomb_in_compressed_records_is_refused_before_it_is_parsed)
+{
+	FILE_BYTES(plain, {0});
+	while (plain.size < 8 << 20)
+		add_sample(&plain, 1, 0x1000);
+	add_own(&plain, ROUND, 0, FAKE_NOTHING);
+	add_own(&plain, ROUND, 0, FAKE_NOTHING);
+	uint8_t packed[4096];
+	size_t size = ZSTD_compress(packed, sizeof(packed), plain.bytes, plain.size, 1);
+	assert_false(ZSTD_isError(size));
+	FILE_BYTES(file, start_pipe());
+	for (int i = 0; i < 100; i++) {
+		struct buffer body = {0};
+		buffer_add(&body, packed, size);
+		add_own(&file, 81, 0, body);
+	}
+	READING(reading, file);
+	assert_int_equal(reading.result, -E2BIG);
+	assert_int_equal(reading.log.size, 0);
 }
 
 TEST(records_are_sorted_across_rounds)
@@ -266,7 +413,7 @@ TEST(a_loss_that_perf_tells_twice_counts_once)
 
 TEST(another_kernel_gets_offsets_and_no_names)
 {
-	FILE_BYTES(file, write_file_form());
+	FILE_BYTES(file, write_file_form(false));
 	READING(reading, file);
 	assert_ok(reading.result, &reading.error);
 	assert_false(reading.outcome.cut);
@@ -279,7 +426,7 @@ TEST(another_kernel_gets_offsets_and_no_names)
 
 TEST(an_unfinished_file_gives_its_records)
 {
-	FILE_BYTES(file, write_file_form());
+	FILE_BYTES(file, write_file_form(false));
 	uint64_t span[2];
 	memcpy(span, file.bytes + 40, sizeof(span));
 	memset(file.bytes + 48, 0, 8);
@@ -311,9 +458,17 @@ TEST(what_is_not_supported_is_refused_by_name)
 	FILE_BYTES(pipe_form, start_pipe());
 	add_own(&pipe_form, 70, 0, FAKE_WORDS(1));
 	assert_refused(&pipe_form, "AUX trace");
-	FILE_BYTES(file, write_file_form());
+	FILE_BYTES(file, write_file_form(false));
 	file.bytes[72 + 18 / 8] |= 1 << 18 % 8;
 	assert_refused(&file, "AUX trace");
+	FILE_BYTES(one_of_many, write_file_form(false));
+	one_of_many.bytes[72 + 24 / 8] |= 1;
+	assert_refused(&one_of_many, "name the directory");
+	FILE_BYTES(late, start_pipe());
+	late.size = 16;
+	add_sample(&late, 10, 0x1000);
+	add_attr(&late, CLOCK_ID, attr_of(CLOCK_ID));
+	assert_refused(&late, "--tail-synthesize");
 	FILE_BYTES(swapped, fake_with_text(FAKE_NOTHING, "2ELIFREP"));
 	assert_refused(&swapped, "big-endian");
 }
@@ -327,7 +482,8 @@ static void assert_survives(const struct buffer *file, size_t size)
 
 TEST(every_cut_and_every_changed_byte_gives_a_result_or_a_reason)
 {
-	struct buffer files[] = {write_file_form(), write_switches(UINT64_MAX), write_compressed()};
+	struct buffer files[] = {write_file_form(true), write_switches(UINT64_MAX),
+				 write_compressed(), write_deferred(), write_off_cpu(true)};
 	static const uint8_t changes[] = {0x01, 0x08, 0x80, 0xff};
 	for (struct buffer *file = files; file < files + ARRAY_LENGTH(files); file++) {
 		for (size_t at = 0; at < file->size; at++) {
@@ -345,6 +501,10 @@ TEST(every_cut_and_every_changed_byte_gives_a_result_or_a_reason)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_sample_waits_for_its_deferred_chain_and_keeps_its_place),
+		cmocka_unit_test(off_cpu_samples_have_their_thread_and_time_in_both_layouts),
+		cmocka_unit_test(descriptions_in_the_tail_apply_from_the_start),
+		cmocka_unit_test(a_bomb_in_compressed_records_is_refused_before_it_is_parsed),
 		cmocka_unit_test(records_are_sorted_across_rounds),
 		cmocka_unit_test(a_switch_in_is_the_next_pid_of_another_switch),
 		cmocka_unit_test(one_process_s_switches_do_not_time_its_waits),

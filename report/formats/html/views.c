@@ -112,10 +112,7 @@ static bool needs_own_view(const struct profile *profile, const struct profile_q
 	if (!source->samples ||
 	    (asked->weight == WEIGHT_EVENT && !strcmp(asked->event, source->is.name)))
 		return false;
-	const struct recording *recording = profile->recording;
-	if (recording_is_on_cpu(recording, source->is.id) ||
-	    (recording->sources.items[source->is.id].is_off_cpu &&
-	     recording_waits_are_samples(recording)))
+	if (recording_has_own_weight(profile->recording, source->is.id))
 		return false;
 	for (const struct profile_source *other = profile->sources.items; other < source; other++)
 		if (other->samples && !strcmp(other->is.name, source->is.name))

@@ -122,7 +122,7 @@ static int choose_columns(struct export *export)
 		TRY(add_event_column(export, asked->event));
 	vector_for_each(source, &profile->sources)
 		if (all && source->samples &&
-		    !recording_is_on_cpu(profile->recording, source->is.id))
+		    !recording_has_own_weight(profile->recording, source->is.id))
 			TRY(add_event_column(export, source->is.name));
 	return 0;
 }

@@ -105,6 +105,19 @@ const scenes = {
     await assertShown(page, "#total", ["--wall", "--only-tid", tids.join(), ...(await drag(page, 0.1, 0.5))]);
   },
 
+  async periods(page) {
+    const assertShares = async (flags) => {
+      await assertShown(page, "#total", ["--on-cpu", ...flags]);
+      await assertShown(page, "#matched", ["--grep", "^gush$", ...flags]);
+    };
+    await page.fill("#search", "^gush$");
+    await assertShares([]);
+    await assertShares(await drag(page, 0.5, 0.97));
+    await click(page, "#whole");
+    await page.fill("#thread-filter", "second");
+    await assertShares(["--comm", "second"]);
+  },
+
   async zoom(page) {
     await click(page, "[data-view=wall]");
     const position = { x: 1200, y: 1.5 * ROW };

@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# Where periods vary, every view and export shares by period. In the kept recording, gush has 95% of
+# the page faults, and drip has most of the samples.
+
+load helpers
+
+setup() {
+	common_setup
+	require_tool jq
+	use_recording fault-rates
+}
+
+@test "collapse shares by period, and its total is the number of samples" {
+	flamerec collapse >folded
+	flamerec collapse --unit samples >counted
+	assert_within "$(share ';gush' folded)" 95 0 2
+	assert_share ';drip' counted 60
+	assert_equal "$(total_weight folded)" "$(total_weight counted)"
+}
+
+@test "the tables have the shares of the events, and count in samples" {
+	flamerec report --view top -o samples.json
+	flamerec report --view top --unit events -o events.json
+	local gush='.functions[] | select(.name == "gush")'
+	assert_equal "$(jq "$gush.total_percent" samples.json)" "$(jq "$gush.total_percent" events.json)"
+	flamerec collapse >folded
+	assert_within "$(jq "$gush.total" samples.json)" "$(weight ';gush' folded)" 0 1
+	flamerec report --view threads -o threads.json
+	assert_within "$(jq '.threads[] | select(.comm == "second").samples_percent' threads.json)" 95 0 2
+	# No count in the summary is in the fractions that a sample is divided into.
+	flamerec report --format json -o summary.json
+	assert_at_most "$(jq '[.running | .. | objects | .self, .total, .own | numbers] | max' summary.json)" \
+		"$(total_weight folded)"
+}
+
+@test "the exports carry the periods" {
+	flamerec collapse --unit events >events
+	flamerec report -o out.trace.json
+	assert_equal "$(jq '[.traceEvents[].args.period | numbers] | add' out.trace.json)" "$(total_weight events)"
+	require_tool go
+	flamerec report -o out.pb.gz
+	go tool pprof -top out.pb.gz >top
+	assert_matches "$(cat top)" 'Type: page-faults'
+	assert_matches "$(cat top)" "of $(total_weight events) total"
+}
