@@ -43,3 +43,24 @@ setup() {
 	assert_matches "$(cat top)" 'Type: page-faults'
 	assert_matches "$(cat top)" "of $(total_weight events) total"
 }
+
+@test "perf's text has its types of core joined and its off-CPU sums as waits, and so has a copy" {
+	cat >perf.txt <<-'END'
+		app 7 [000] 10.000100: 300 cpu_core/cycles/P:
+		  1100 on_big+0x4 (/bin/app)
+
+		app 7 [008] 10.000200: 100 cpu_atom/cycles/P:
+		  1200 on_small+0x4 (/bin/app)
+
+		app 7 [000] 18446744069.414584: 9000000 offcpu-time:
+		  1300 nap+0x4 (/bin/app)
+
+	END
+	flamerec report perf.txt -o copy.frec
+	local input
+	for input in perf.txt copy.frec; do
+		assert_equal "$(flamerec collapse "$input")" $'app;on_big 300\napp;on_small 100'
+		assert_equal "$(flamerec collapse --event cpu_atom/cycles/P "$input")" 'app;on_small 100'
+		assert_equal "$(flamerec collapse --off-cpu "$input" 2>&1)" 'app;nap;[blocked] 9000'
+	done
+}

@@ -205,7 +205,7 @@ TEST(off_cpu_samples_are_waits)
 	FOLDING(wall, &scene, "--wall");
 	assert_string_equal(wall.lines,
 			    "app;blink;[blocked] 5\napp;nap;[blocked] 4000\napp;work 3000\n");
-	assert_refused(&scene, "--wakers", "who woke");
+	assert_refused(&scene, "--wakers", "record --wakers");
 }
 
 TEST(beside_off_cpu_samples_cycles_are_time_only_at_a_known_frequency)

@@ -242,7 +242,8 @@ static void add_deferred_sample(struct buffer *file, uint64_t time, uint32_t tid
 			   KERNEL_TEXT, USER_DEFERRED, cookie));
 }
 
-/* Two threads use one cookie. The first sleeps long, and the chain of a third is lost. */
+/* Two threads use one cookie. The first sleeps long, the second calls exec, and the chain of a
+ * third is lost. */
 static struct buffer write_deferred(void)
 {
 	struct buffer file = start_pipe();
@@ -253,7 +254,11 @@ static struct buffer write_deferred(void)
 	for (int i = 0; i < 3; i++)
 		add_own(&file, ROUND, 0, FAKE_NOTHING);
 	add_deferred_sample(&file, 5, 10, 7);
-	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 6, 10, FAKE_WORDS(7, 2, 0x1000, 0x3001));
+	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 6, 10, FAKE_WORDS(7, 1, 0x1000));
+	add_deferred_sample(&file, 7, 11, 9);
+	add_side(&file, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, 8, 11,
+		 fake_with_text(FAKE_WORDS(fake_pair(11, 11)), "new"));
+	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 9, 11, FAKE_WORDS(9, 1, 0x3000));
 	return file;
 }
 
@@ -305,12 +310,12 @@ TEST(a_sample_waits_for_its_deferred_chain_and_keeps_its_place)
 	READING(reading, file);
 	assert_ok(reading.result, &reading.error);
 	assert_string_equal(buffer_text(&reading.log),
-			    "1 sample 10\n2 sample 11\n4 sample 12\n5 sample 10\n");
+			    "1 sample 10\n2 sample 11\n4 sample 12\n5 sample 10\n7 sample 11\n");
 	const char *facts = buffer_text(&reading.facts);
 	/* Each stack is [truncated], its user frames and [kernel], and stacks count from 1. */
-	assert_contains(facts, "in stack 4\ntask 11");
-	assert_contains(facts, "in stack 6\ntask 12");
-	assert_contains(facts, "in stack 7\nsample of 1 in stack 4\n");
+	assert_contains(facts, "frame 1000\nframe 1\nsample of 1 in stack 3\ntask 11");
+	assert_contains(facts, "frame 2000\nsample of 1 in stack 5\ntask 12");
+	assert_contains(facts, "in stack 6\nsample of 1 in stack 3\nsample of 1 in stack 6\n");
 	assert_contains(facts, "1 of the perf.data's samples never got");
 }
 
