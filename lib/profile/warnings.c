@@ -7,6 +7,7 @@
 #include "lib/profile/folded_code.h"
 #include "lib/profile/remedies.h"
 #include "profile/command.h"
+#include "profile/sources.h"
 
 enum {
 	SAMPLES_FEW = 100,
@@ -250,8 +251,14 @@ static int warn_of_hidden_queueing(struct profile_warnings *warnings, const stru
 static int warn_of_waits(struct profile_warnings *warnings, const struct profile *profile,
 			 enum profile_weight weight)
 {
+	const struct selection *selection = profile->selection;
+	bool are_samples = recording_waits_are_samples(profile->recording);
+	if (are_samples && (selection->from || selection->to || selection->min_wait))
+		TRY(profile_warnings_add(
+			warnings,
+			"perf record --off-cpu sums short waits by stack, and --time and --min-wait take each sum as one wait at the thread's end"));
 	vector_for_each(input, &profile->recording->inputs) {
-		if (!input->has_switches)
+		if (!input->has_switches && !(are_samples && input->has_off_cpu_samples))
 			TRY(profile_warnings_add(
 				warnings, "%s has no scheduling events, so its waits are missing",
 				input->name));
@@ -295,7 +302,8 @@ static int warn_of_samples(struct profile_warnings *warnings, const struct profi
 	uint64_t samples = quality->samples;
 	bool is_sampled = false;
 	vector_for_each(source, &profile->sources) {
-		if (source->is.name == weights->event)
+		if (source->is.name == weights->event ||
+		    source_recorded_name(profile, source) == weights->event)
 			is_sampled |= source->is.unit == UNIT_NANOSECONDS ||
 				      (source->is.unit == UNIT_EVENTS && source->is.period != 1);
 		else if (weights->weight == WEIGHT_ON_CPU && source->samples &&
