@@ -67,8 +67,15 @@ static int add_states_and_waiting(struct report *report, json_t *result, struct 
 						   "ns", value_count(times[state]), "percent",
 						   value_percent(times[state], whole))));
 	}
-	return add_waiting(report, whole - times[TASK_RUNNING] - times[TASK_UNKNOWN], whole, result,
-			   error);
+	uint64_t waited = whole - times[TASK_RUNNING] - times[TASK_UNKNOWN];
+	if (!whole && recording_waits_are_samples(&report->recording)) {
+		/* The waits of `perf record --off-cpu` are known even if the running time is not.
+		 */
+		CLEANUP(profile_weights_deinit) struct profile_weights waits = {0};
+		TRY(report_weigh_if_any(report, WEIGHT_OFF_CPU, &waits, error));
+		waited = waits.total;
+	}
+	return add_waiting(report, waited, whole, result, error);
 }
 
 /*
@@ -84,7 +91,8 @@ static int build_functions(struct report *report, struct function_rows *rows, js
 		return function_rows_build(rows, report, &query, running, error);
 	query.weight = WEIGHT_ON_CPU;
 	int result = function_rows_build(rows, report, &query, running, error);
-	if (result != -ENODATA || !report->recording.has_switches)
+	if (result != -ENODATA ||
+	    !(report->recording.has_switches || report->recording.has_off_cpu_samples))
 		return result;
 	function_rows_deinit(rows);
 	*rows = (struct function_rows){0};
