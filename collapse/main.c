@@ -7,8 +7,7 @@
 #include "collapse/arguments.h"
 #include "collapse/collapse.h"
 
-static int run(const struct profile_options *options, struct regression *regression,
-	       struct error *error)
+static int run(struct profile_options *options, struct regression *regression, struct error *error)
 {
 	CLEANUP(profile_output_deinit) struct profile_output output = {0};
 	CLEANUP(recording_deinit) struct recording recording = {0};
@@ -16,6 +15,7 @@ static int run(const struct profile_options *options, struct regression *regress
 	CLEANUP(profile_warnings_deinit) struct profile_warnings warnings = {0};
 	TRY(profile_output_open(&output, options, error));
 	TRY(profile_load(&profile, &recording, options, LOAD_SUMS, error));
+	profile_fit_weight(options, &recording);
 	int result = collapse_write(&profile, options, output.file, &warnings, regression, error);
 	/* Even after a failure, since a cut input or a loss may be its cause. */
 	vector_for_each(sentence, &warnings.sentences)

@@ -13,6 +13,7 @@ enum report_ignored {
 
 struct report {
 	const struct report_options *options;
+	struct report_options fitted; /* a shallow copy, with the weight that suits the input */
 	struct recording recording;
 	struct profile profile;
 	struct profile_matcher matcher;	 /* ready only if the view or format has `needs_timeline` */

@@ -32,6 +32,9 @@ int report_write(struct report *report, FILE *out, struct error *error)
 		options->format->needs_timeline || (options->view && options->view->needs_timeline);
 	TRY(profile_load(&report->profile, &report->recording, shared,
 			 needs_timeline ? LOAD_TIMELINE : LOAD_SUMS, error));
+	report->fitted = *options;
+	report->options = &report->fitted;
+	profile_fit_weight(&report->fitted.shared, &report->recording);
 	if (needs_timeline)
 		TRY(profile_matcher_init(&report->matcher, &report->profile));
 	TRY(profile_warn(&report->warnings, &report->profile, NULL));

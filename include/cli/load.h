@@ -11,6 +11,12 @@ enum load_purpose {
 };
 
 /*
+ * Where no flag chose a weight and the input is a sum of waits, such as bcc's offcputime prints,
+ * makes that the weight. Call it once the recording has been loaded.
+ */
+void profile_fit_weight(struct profile_options *options, const struct recording *recording);
+
+/*
  * Fills a zeroed recording and a zeroed profile, which borrow the options and must be released even
  * after a failure.
  */

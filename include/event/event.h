@@ -103,6 +103,12 @@ enum source_flag {
 	SOURCE_FROM_TEXT = 1 << 5,
 	SOURCE_NEVER_ON_CPU = 1 << 6, /* its samples do not stand for running time */
 	SOURCE_WHOLE_STACKS = 1 << 7, /* folded lines: no thread's name goes before its stacks */
+	/* Imported: each sample's period is time that was spent waiting in this state. */
+	SOURCE_WAITS_RUNNABLE = 1 << 8,
+	SOURCE_WAITS_SLEEPING = 1 << 9,
+	SOURCE_WAITS_UNINTERRUPTIBLE = 1 << 10,
+	SOURCE_WAITS_STOPPED = 1 << 11,
+	SOURCE_WAITS_BLOCKED = 1 << 12,
 };
 
 /* Something that is sampled or counted. Ids run from 0, the same in each segment. */
@@ -241,6 +247,23 @@ enum task_state {
 	TASK_BLOCKED, /* a wait whose kind was not captured */
 	TASK_STATE_COUNT,
 };
+
+/* The flags of a source whose samples are waits in `state`; 0 if that is no state of waiting. */
+static inline uint32_t source_flags_of_waits(enum task_state state)
+{
+	if (state < TASK_RUNNABLE)
+		return 0;
+	return SOURCE_NEVER_ON_CPU | (uint32_t)SOURCE_WAITS_RUNNABLE << (state - TASK_RUNNABLE);
+}
+
+/* The state that such flags give, or TASK_UNKNOWN. */
+static inline enum task_state source_state_of_waits(uint32_t flags)
+{
+	for (enum task_state state = TASK_RUNNABLE; state <= TASK_BLOCKED; state++)
+		if (flags & source_flags_of_waits(state) & ~SOURCE_NEVER_ON_CPU)
+			return state;
+	return TASK_UNKNOWN;
+}
 
 /* How a wait's stack was taken, or why it has none. */
 enum wait_origin {

@@ -4,6 +4,23 @@
 #include "profile/reshape.h"
 #include "profile/tiers.h"
 
+void profile_fit_weight(struct profile_options *options, const struct recording *recording)
+{
+	if (options->weight_given || options->query.weight != WEIGHT_ON_CPU ||
+	    !recording_waits_are_samples(recording))
+		return;
+	const struct recording_source *running = NULL;
+	vector_for_each(source, &recording->sources)
+		if (source->samples && recording_is_on_cpu(recording, source->is.id))
+			running = source;
+	if (!running)
+		options->query.weight = WEIGHT_OFF_CPU;
+	/* The running and the waiting of pprof's sample type "wall" are sources of one name. */
+	vector_for_each(source, &recording->sources)
+		if (running && source->is_off_cpu && source->is.name == running->is.name)
+			options->query.weight = WEIGHT_WALL;
+}
+
 int profile_load(struct profile *profile, struct recording *recording,
 		 const struct profile_options *options, enum load_purpose purpose,
 		 struct error *error)

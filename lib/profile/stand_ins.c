@@ -21,10 +21,10 @@ static void replace_empty_event(struct sums *sums, const struct profile *profile
 }
 
 /* One sample may be the sum of many waits, so the number of waits is not known. */
-static struct sum waits_of(struct sum sum)
+static struct sum waits_of(struct sum sum, const struct profile_source *source)
 {
 	sum.entry.kind = ENTRY_WAITS;
-	sum.entry.state = TASK_BLOCKED;
+	sum.entry.state = source_state_of_waits(source->is.flags) ?: TASK_BLOCKED;
 	sum.entry.ns = sum.entry.period;
 	sum.entry.count = sum.entry.period = sum.entry.value_count = 0;
 	return sum;
@@ -51,7 +51,7 @@ static int add_times(struct sums *sums, const struct profile *profile)
 			continue;
 		const struct profile_source *source = &profile->sources.items[sum.entry.source];
 		if (recording->sources.items[sum.entry.source].is_off_cpu) {
-			TRY(vector_append(&sums->all, waits_of(sum)));
+			TRY(vector_append(&sums->all, waits_of(sum, source)));
 		} else if (sum.entry.on_cpu && source_tracks_running(&source->is)) {
 			sum = running_time_of(sum, source);
 			sum.entry.source = recording->sources.items[sum.entry.source].event;

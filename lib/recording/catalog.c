@@ -106,7 +106,8 @@ static int interpret_name(struct recording *recording, struct recording_source *
 	struct event_name parts = event_name_split(source->is.name);
 	source->is_off_cpu =
 		source->is.unit == UNIT_NANOSECONDS &&
-		event_name_parts_equal(parts.event, event_name_split(EVENT_NAME_OFF_CPU).event);
+		(source_state_of_waits(source->is.flags) != TASK_UNKNOWN ||
+		 event_name_parts_equal(parts.event, event_name_split(EVENT_NAME_OFF_CPU).event));
 	if (!parts.core_type.left || source->is.use == SOURCE_COUNTED)
 		return 0;
 	CLEANUP(buffer_deinit) struct buffer name = {0};
