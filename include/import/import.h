@@ -1,7 +1,7 @@
 /*
- * Turns other tools' profiles into the event stream: perf.data, `perf script` text and folded
- * stacks, each recognised by its content. What an importer passes over or guesses, it says in an
- * EVENT_NOTE.
+ * Turns other tools' profiles into the event stream: perf.data, `perf script` text, pprof, folded
+ * stacks, and the summed stacks of bpftrace, bcc and DTrace, each recognised by its content. What
+ * an importer passes over or guesses, it says in an EVENT_NOTE.
  */
 #pragma once
 
@@ -13,6 +13,7 @@ struct import_options {
 	const char *const *debug_dirs;
 	size_t debug_dir_count;
 	bool addresses; /* text keeps those of frames with no name */
+	bool lines;	/* source lines are wanted, so a note says if there are none */
 };
 
 /* What --strict objects to. */

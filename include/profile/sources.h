@@ -4,6 +4,9 @@
 #include "base/buffer.h"
 #include "profile/profile.h"
 
+/* The name of the unit of imported weights, if it has one that is safe to print; or NULL. */
+const char *source_label(const struct event_source *source);
+
 /* Its name in the input, which says its type of core even where its event's name does not. */
 const char *source_recorded_name(const struct profile *profile,
 				 const struct profile_source *source);

@@ -20,6 +20,7 @@ struct profile_weights {
 	uint64_t estimated;   /* the samples in that which stand for time that gave none */
 	double ns_per_unit;   /* on average; 0 if the unit does not convert to time */
 	const char *event;    /* the name of what was sampled; "" for waits alone */
+	const char *label;    /* what a pprof profile calls its unit, such as "bytes"; or NULL */
 	bool unknown_meaning; /* see source_has_unknown_meaning() */
 	bool rates_differ;    /* samples of unlike periods were merged */
 	/*

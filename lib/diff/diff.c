@@ -283,6 +283,7 @@ static int merge(struct merger *merger)
 		.total = before_total + total_of(after),
 		.ns_per_unit = model->weights.ns_per_unit,
 		.event = model->weights.event,
+		.label = model->weights.label,
 		.unknown_meaning = model->weights.unknown_meaning,
 	};
 	TRY(vector_append(&tree->labels, label_of_root()));

@@ -215,7 +215,7 @@ static int take_lines(struct redactor *redactor, struct event event, struct erro
 	buffer_clear(&redactor->text);
 	for (uint32_t i = 0; i < event.lines.count; i++) {
 		add_without_directories(&redactor->text, old[i].function ? old[i].function : "",
-					false);
+					holds_scripts(redactor, event.lines.module));
 		buffer_add_u8(&redactor->text, 0);
 	}
 	const char *function = buffer_text(&redactor->text);

@@ -9,11 +9,20 @@ static bool is_sampled(const struct profile_source *source)
 	return source->is.use != SOURCE_COUNTED && !(source->is.flags & SOURCE_BASELINE);
 }
 
+const char *source_label(const struct event_source *source)
+{
+	const char *label = source->unit == UNIT_UNKNOWN ? source->label : NULL;
+	return label && *label && !label[strspn(label, "abcdefghijklmnopqrstuvwxyz_")] ? label
+										       : NULL;
+}
+
 bool sources_convert(const struct event_source *a, const struct event_source *b)
 {
 	bool same_event = event_name_parts_equal(event_name_split(a->name).event,
 						 event_name_split(b->name).event);
-	return a->unit == b->unit && (a->unit != UNIT_EVENTS || same_event);
+	bool is_of_event = a->unit == UNIT_EVENTS || source_label(a) || source_label(b);
+	return a->unit == b->unit && source_label(a) == source_label(b) &&
+	       (!is_of_event || same_event);
 }
 
 bool sources_differ_in_rate(const struct event_source *a, const struct event_source *b)
@@ -26,7 +35,7 @@ void source_describe(struct buffer *out, const struct profile *profile,
 {
 	static const char *const units[UNIT_COUNT] = {"events", "time", "no known unit"};
 	text_add_printable(out, source->name);
-	buffer_printf(out, " (%s)", units[source->unit]);
+	buffer_printf(out, " (%s)", source_label(source) ?: units[source->unit]);
 	vector_for_each(input, &profile->recording->inputs) {
 		if (recording_same_event(profile->recording, input->on_cpu_source, source->id)) {
 			buffer_printf(out, " of %s", input->name);

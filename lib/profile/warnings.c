@@ -126,7 +126,7 @@ static int warn_of_flags(struct profile_warnings *warnings, const struct profile
 		TRY(profile_warnings_add(
 			warnings, "some samples have no times, and --time keeps all of those"));
 	if (profile->naming->thread_ids && (flags & SOURCE_WHOLE_STACKS))
-		TRY(profile_warnings_add(warnings, "folded stacks have no ids for --pid or --tid"));
+		TRY(profile_warnings_add(warnings, "the input has no ids for --pid or --tid"));
 	return 0;
 }
 
@@ -301,6 +301,7 @@ static int warn_of_samples(struct profile_warnings *warnings, const struct profi
 {
 	uint64_t samples = quality->samples;
 	bool is_sampled = false;
+	CLEANUP(buffer_deinit) struct buffer others = {0};
 	vector_for_each(source, &profile->sources) {
 		if (source->is.name == weights->event ||
 		    source_recorded_name(profile, source) == weights->event)
@@ -309,10 +310,14 @@ static int warn_of_samples(struct profile_warnings *warnings, const struct profi
 		else if (weights->weight == WEIGHT_ON_CPU && source->samples &&
 			 !weights->rates_differ &&
 			 !(source->is.flags & (SOURCE_BASELINE | SOURCE_NEVER_ON_CPU)))
-			TRY(profile_warnings_add(
-				warnings, "this shows %s; for the samples of %s, use --event",
-				weights->event, source->is.name));
+			buffer_printf(&others, "%s%s", others.size ? " or " : "", source->is.name);
 	}
+	const char *names = buffer_text(&others);
+	TRY(buffer_status(&others));
+	if (*names)
+		TRY(profile_warnings_add(warnings,
+					 "this shows %s; for the samples of %s, use --event",
+					 weights->event, names));
 	is_sampled &= !quality->unknown_meaning;
 	if (samples < SAMPLES_FEW && is_sampled)
 		TRY(profile_warnings_add(warnings,

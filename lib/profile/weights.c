@@ -56,7 +56,7 @@ static bool is_wanted(const struct weigher *weigher, const struct profile_entry 
 		if (weigher->query->baseline)
 			return entry->kind == ENTRY_SAMPLES &&
 			       (weigher->profile->sources.items[entry->source].is.flags &
-				SOURCE_BASELINE);
+				(SOURCE_BASELINE | SOURCE_NEVER_ON_CPU)) == SOURCE_BASELINE;
 		return entry->on_cpu && entry->kind != ENTRY_UNSAMPLED;
 	case WEIGHT_EVENT:
 		return entry->kind == ENTRY_SAMPLES && weigher->chosen.items[entry->source];
@@ -88,7 +88,11 @@ static int choose_event(struct weigher *weigher, struct error *error)
 {
 	const struct profile *profile = weigher->profile;
 	vector_for_each(source, &profile->sources) {
-		if (!source_is_named(profile, source, weigher->query->event))
+		bool is_baseline = (source->is.flags & SOURCE_BASELINE) &&
+				   !strcmp(source->is.name, weigher->query->event);
+		if (weigher->query->baseline
+			    ? !is_baseline
+			    : !source_is_named(profile, source, weigher->query->event))
 			continue;
 		weigher->chosen.items[source_sampler(source)] = source->is.id + 1;
 		vector_for_each(other, &profile->sources)
@@ -166,6 +170,7 @@ static int choose_unit(struct weigher *weigher, struct error *error)
 	weights->event = event_name_of(weigher);
 	weights->unknown_meaning =
 		weigher->source && source_has_unknown_meaning(&weigher->source->is);
+	weights->label = weights->unknown_meaning ? source_label(&weigher->source->is) : NULL;
 	weights->divisor = MAX(ns_in(weights->unit), 1);
 	if (weights->unit == PROFILE_UNIT_SAMPLES)
 		weights->divisor = power_of_ten(weigher->decimals);

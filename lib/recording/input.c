@@ -35,14 +35,15 @@ static int read_foreign(struct byte_stream *stream, const struct naming *naming,
 	struct import_options options = {.symfs = naming->symfs,
 					 .debug_dirs = naming->debug_dirs.items,
 					 .debug_dir_count = naming->debug_dirs.count,
-					 .addresses = naming->addresses};
+					 .addresses = naming->addresses,
+					 .lines = naming->lines};
 	struct import_outcome outcome = {0};
 	int result = import_read(stream, &options, sink, &outcome, error);
 	if (result == -ENOEXEC)
 		return error_set(
 			error, EINVAL,
-			"it is not a flamerec recording, perf.data, perf script text or folded stacks; "
-			"make a recording with: flamerec record -- CMD");
+			"it is not a flamerec recording, perf.data, perf script text or folded stacks, nor "
+			"from pprof, bpftrace, bcc or DTrace; make a recording with: flamerec record -- CMD");
 	input->outcome.cut = outcome.cut;
 	input->unread = outcome.unread;
 	input->imported = true;

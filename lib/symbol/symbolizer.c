@@ -308,7 +308,9 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 	if (symbol)
 		function = (struct function){raw_name(symbolizer, symbol), symbol->start, symbol};
 	const struct symbolizer_options *options = &symbolizer->options;
-	int count = options->no_inline && !options->lines
+	/* An imported frame has its function's name only in its lines. */
+	bool is_in_lines = symbol && !symbol->raw && !symbol->start;
+	int count = options->no_inline && !options->lines && !is_in_lines
 			    ? 0
 			    : find_lines(symbolizer, module, frame->address, function.raw,
 					 options->lines);

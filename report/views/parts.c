@@ -17,18 +17,20 @@ json_t *parts_time(const struct profile_tree *tree, uint64_t amount)
 
 const char *parts_unit_name(const struct profile_weights *weights)
 {
-	return weights->unknown_meaning ? "units" : profile_unit_name(weights->unit);
+	return weights->unknown_meaning ? weights->label ?: "units"
+					: profile_unit_name(weights->unit);
 }
 
 json_t *parts_weight(const struct profile_tree *tree)
 {
 	uint64_t total = tree->nodes.items[0].total;
-	return json_pack("{ss so ss so so so sb}", "kind", profile_weight_name(tree->query.weight),
-			 "event", value_text(tree->weights.event), "unit",
+	return json_pack("{ss so ss so so so sb ss*}", "kind",
+			 profile_weight_name(tree->query.weight), "event",
+			 value_text(tree->weights.event), "unit",
 			 profile_unit_name(tree->weights.unit), "total", parts_amount(tree, total),
 			 "total_ns", parts_time(tree, total), "estimated",
 			 value_count(tree->weights.estimated), "unknown_meaning",
-			 tree->weights.unknown_meaning);
+			 tree->weights.unknown_meaning, "label", tree->weights.label);
 }
 
 const char *parts_weight_title(const json_t *weight)
@@ -53,6 +55,11 @@ void parts_add_weight_total(struct buffer *out, const json_t *weight)
 	struct units_text time = page_number(weight, "total_ns", STYLE_DURATION);
 	bool counted = !strcmp(unit, profile_unit_name(PROFILE_UNIT_SAMPLES)) ||
 		       !strcmp(unit, profile_unit_name(PROFILE_UNIT_EVENTS));
+	if (value_at(weight, "label")) {
+		buffer_printf(out, "%s of %s/%s", page_number(weight, "total", STYLE_COUNT).text,
+			      value_text_at(weight, "event"), value_text_at(weight, "label"));
+		return;
+	}
 	if (json_is_true(value_at(weight, "unknown_meaning"))) {
 		buffer_printf(out, "%s, in a unit that the input does not give",
 			      page_number(weight, "total", STYLE_COUNT).text);

@@ -27,6 +27,8 @@ static json_t *describe_view(const struct report *report, const struct profile_t
 		weights->unit != PROFILE_UNIT_SAMPLES && weights->unit != PROFILE_UNIT_EVENTS;
 	struct caption caption =
 		weights->unknown_meaning ? unknown_caption : weight_captions[query->weight];
+	if (weights->label)
+		caption = (struct caption){weights->event, "A sample type of the pprof profile"};
 	json_t *flags = is_event ? json_pack("[so]", "--event", value_text(query->event))
 				 : json_pack("[s+]", "--", weight);
 	return json_pack("{so so ss so so sb sb so sf so}", "id",

@@ -50,10 +50,12 @@ static int add_column(struct export *export, const char *type, struct profile_qu
 	if (result < 0)
 		return is_fatal ? result : 0;
 	TRY(profile_warn(&export->report->warnings, profile, &weights));
-	TRY(vector_append(
-		&export->columns,
-		(struct column_type){
-			type, weights.unit == PROFILE_UNIT_NS ? "nanoseconds" : "count", NULL}));
+	struct column_type column = {
+		type, weights.unit == PROFILE_UNIT_NS ? "nanoseconds" : "count", NULL};
+	/* A type that was imported from pprof keeps its name and its unit. */
+	if (weights.label)
+		column = (struct column_type){weights.event, weights.label, NULL};
+	TRY(vector_append(&export->columns, column));
 	int64_t *values = vector_last(&export->columns)->values =
 		calloc(profile->entries.count, sizeof(*values));
 	if (!values)
@@ -160,7 +162,10 @@ static void write_header(struct export *export)
 	header.period_type = &period_type;
 	header.period = 1;
 	uint32_t source = profile->recording->inputs.items[0].on_cpu_source;
-	if (!strcmp(shown->type, "cpu") && source != PROFILE_NONE)
+	if (source != PROFILE_NONE &&
+	    (!strcmp(shown->type, "cpu") ||
+	     (!strcmp(shown->type, "wall") &&
+	      profile->sources.items[source].is.unit == UNIT_NANOSECONDS)))
 		header.period = (int64_t)profile->sources.items[source].is.period;
 	header.start_unix_ns = (int64_t)start_unix_ns(profile);
 	header.duration_ns = (int64_t)profile->duration;
