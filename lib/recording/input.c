@@ -121,7 +121,8 @@ int input_read(struct recording_input *input, const struct naming *naming,
 	if (fd < 0)
 		return error_from_errno(error, "cannot open %s", input->name);
 	struct stat file;
-	bool is_folder = strcmp(input->path, "-") && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode);
+	bool is_folder =
+		strcmp(input->path, "-") != 0 && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode);
 	int result = is_folder ? read_folder(naming, sink, input, error)
 			       : read_descriptor(fd, NULL, naming, sink, input, error);
 	return name_in_error(input, result, error);

@@ -34,14 +34,14 @@ setup() {
 }
 
 @test "the exports carry the periods" {
-	flamerec collapse --unit events >events
+	flamerec collapse --unit events >folded
 	flamerec report -o out.trace.json
-	assert_equal "$(jq '[.traceEvents[].args.period | numbers] | add' out.trace.json)" "$(total_weight events)"
+	assert_equal "$(jq '[.traceEvents[].args.period | numbers] | add' out.trace.json)" "$(total_weight folded)"
 	require_tool go
 	flamerec report -o out.pb.gz
 	go tool pprof -top out.pb.gz >top
 	assert_matches "$(cat top)" 'Type: page-faults'
-	assert_matches "$(cat top)" "of $(total_weight events) total"
+	assert_matches "$(cat top)" "of $(total_weight folded) total"
 }
 
 @test "perf's text has its types of core joined and its off-CPU sums as waits, and so has a copy" {
