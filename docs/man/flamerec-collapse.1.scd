@@ -81,7 +81,8 @@ bare number is seconds.
 	may be repeated.
 
 *--no-idle*
-	Leave out threads that did next to no work.
+	Leave out threads that did next to no work. Those that queued for a lock
+	stay.
 
 # RESHAPING
 

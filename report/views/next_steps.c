@@ -25,12 +25,14 @@ static int add_report(const struct report *report, json_t *steps, const char *fl
 
 static bool waited_notably(const json_t *result)
 {
-	return json_number_value(value_at(result, "waiting.percent")) >= NOTABLE_WAITING_PERCENT;
+	return json_number_value(value_at(result, "waiting.busy_percent")) >=
+	       NOTABLE_WAITING_PERCENT;
 }
 
 static bool waited_on_locks(const json_t *result)
 {
-	const json_t *heaviest = json_array_get(value_at(result, "waiting.places"), 0);
+	const json_t *first_kind = json_array_get(value_at(result, "waiting.kinds"), 0);
+	const json_t *heaviest = json_array_get(value_at(first_kind, "places"), 0);
 	return waited_notably(result) && !strcmp(value_text_at(heaviest, "cause"), "lock");
 }
 
@@ -41,9 +43,6 @@ int next_steps_add(const struct report *report, json_t *result)
 	if (value_at(result, "running") && report->options->shared.query.weight == WEIGHT_ON_CPU &&
 	    !waited_notably(result))
 		TRY(add_report(report, steps, "--view callers", "who calls the hottest functions"));
-	if (value_count_at(result, "idle_threads"))
-		TRY(add_report(report, steps, "--no-idle",
-			       "this summary without the idle threads"));
 	if (waited_notably(result) || json_array_size(value_at(result, "starved")))
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (readings_exist(&report->profile))

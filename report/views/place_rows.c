@@ -226,6 +226,11 @@ static const json_t *find_kind(const json_t *rows, enum wait_kind kind)
 	return NULL;
 }
 
+uint64_t place_rows_idle_ns(const json_t *rows)
+{
+	return value_count_at(find_kind(rows, WAIT_IDLE), "ns");
+}
+
 void place_rows_print_kinds(struct page *page, const json_t *rows, bool fold_idle)
 {
 	enum wait_kind end = fold_idle ? WAIT_IDLE : WAIT_KIND_COUNT;

@@ -22,6 +22,9 @@ json_t *place_rows_by_waker(struct site_finder *finder, const struct profile_wei
 json_t *place_rows_by_kind(struct site_finder *finder, const struct profile_weights *weights,
 			   size_t limit);
 
+/* The waiting of idle threads, in what place_rows_by_kind() gave. */
+uint64_t place_rows_idle_ns(const json_t *rows);
+
 void place_rows_print_wakers(struct page *page, const json_t *rows);
 
 /* With `fold_idle`, the idle threads take one line. */

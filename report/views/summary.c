@@ -43,12 +43,13 @@ static int add_waiting(struct report *report, uint64_t waited, uint64_t whole, j
 	if (weights.entries.count && waited >= whole / 100)
 		TRY(profile_warn(&report->warnings, &report->profile, &weights));
 	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = &report->profile};
-	return value_set(
-		result, "waiting",
-		json_pack("{so so so so}", "ns", value_count(waited), "percent",
-			  value_percent(waited, whole), "places",
-			  place_rows_by_comm(&finder, &weights, report_limit(report, USUAL_PLACES)),
-			  "kinds", place_rows_by_kind(&finder, &weights, report_limit(report, 0))));
+	json_t *waiting = json_pack(
+		"{so so so so}", "ns", value_count(waited), "percent", value_percent(waited, whole),
+		"places", place_rows_by_comm(&finder, &weights, report_limit(report, USUAL_PLACES)),
+		"kinds", place_rows_by_kind(&finder, &weights, report_limit(report, 0)));
+	TRY(value_set(result, "waiting", waiting));
+	uint64_t idle = MIN(place_rows_idle_ns(value_at(waiting, "kinds")), waited);
+	return value_set(waiting, "busy_percent", value_percent(waited - idle, whole - idle));
 }
 
 static int add_states_and_waiting(struct report *report, json_t *result, struct error *error)

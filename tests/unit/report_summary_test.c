@@ -21,6 +21,8 @@ STORY_TEST(an_idle_pool_is_one_line)
 	assert_contains(story_text(story, ""),
 			"over all threads\n  Idle: 50.0 s (100.0%) in 50 threads: pool, in "
 			"next_job > pthread_cond_wait\n\n");
+	assert_contains(story_text(story, ""), "--view callers");
+	assert_null(strstr(story_text(story, ""), "--no-idle"));
 	assert_null(strstr(story_text(story, "--no-idle"), "Idle"));
 	assert_null(strstr(story_text(story, "--off-cpu --grep next_job"), "Idle"));
 	assert_int_equal(
@@ -86,6 +88,7 @@ STORY_TEST(a_row_lock_is_told_from_a_wait_for_the_client)
 			"WHERE\n  Held up: 1.20 s (21.4%)\n  21.4%  1.20 s     40  lock?  db (4)");
 	assert_contains(text, "  Idle: 2.00 s (35.7%) in 2 threads: db\n");
 	assert_contains(text, "is a guess");
+	assert_contains(text, "# who holds the locks");
 
 	lock = place_of_kind(story_json(story, "--hide Lock|Sleep|Wait"), "held_up", 0);
 	assert_text(lock, "cause", "lock");
