@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include "lib/import/perf_data/perf_data.h"
+#include "lib/import/pprof/pprof.h"
 #include "lib/import/text/text.h"
 
 int import_read(struct byte_stream *stream, const struct import_options *options,
@@ -9,5 +10,8 @@ int import_read(struct byte_stream *stream, const struct import_options *options
 	TRY(byte_stream_fill(stream, sizeof(uint64_t), error));
 	if (perf_data_recognize(stream->window.at, stream->window.left))
 		return perf_data_read(stream, options, sink, outcome, error);
+	TRY(byte_stream_fill(stream, PPROF_RECOGNIZE_SIZE, error));
+	if (pprof_recognize(stream->window))
+		return pprof_read(stream, options, sink, outcome, error);
 	return text_read(stream, options, sink, outcome, error);
 }

@@ -73,9 +73,11 @@ static int push_frame(struct folded *folded, struct span name, uint32_t *stack, 
 	if (id >= folded->frames.count)
 		TRY(vector_resize(&folded->frames, id + 1ULL));
 	uint32_t *frame = &folded->frames.items[id];
-	if (!*frame)
-		TRY(emitter_frame(folded->emitter, kind_of(name), (struct span){"", 0}, name, 0,
-				  frame, error));
+	if (!*frame) {
+		struct event_module code = {.kind = kind_of(name), .flags = MODULE_NAMES_FINAL};
+		TRY(emitter_module(folded->emitter, code, span_of(""), &code.id, error));
+		TRY(emitter_frame(folded->emitter, code.id, name, 0, frame, error));
+	}
 	return stack_table_add_stack(&folded->emitter->table, *stack, *frame, stack, error);
 }
 
@@ -86,7 +88,7 @@ static int add_line(struct folded *folded, struct span text, struct folded_sum s
 		const char *end = text.size ? memchr(text.at, ';', text.size) : NULL;
 		struct span name = end ? span_before(text, end) : text;
 		if (depth >= EVENT_DEPTH_MAX)
-			return emitter_too_deep(folded->lines, error);
+			return lines_too_deep(folded->lines, error);
 		if (!depth)
 			TRY(string_pool_add(&folded->names, name.at, name.size, &sum.comm));
 		TRY(push_frame(folded, name, &sum.stack, error));
@@ -198,6 +200,5 @@ int folded_read(struct lines *lines, struct emitter *emitter, bool compares, str
 	while ((more = lines_next(lines, &line, error)) > 0)
 		TRY(take_line(&folded, line, error));
 	TRY(more);
-	TRY(send_sums(&folded, error));
-	return emitter_finish(emitter, lines, 0, error);
+	return send_sums(&folded, error);
 }

@@ -1,7 +1,8 @@
 /* Folded stacks: "comm;outermost;...;innermost WEIGHT", or with a weight before and one after. */
 #pragma once
 
-#include "lib/import/text/emitter.h"
+#include "lib/import/emitter.h"
+#include "lib/import/text/lines.h"
 
 /* How many numbers end the line, up to 2. Not all need be weights: a name may end in a number. */
 unsigned folded_count_weights(struct span line);

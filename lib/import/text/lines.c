@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/cleanup.h"
 #include "base/units.h"
 #include "lib/import/text/utf16.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
 	/* Input with a NUL among this many first bytes is not text. */
@@ -76,6 +75,29 @@ void lines_skip(struct lines *lines, struct span line)
 	lines->first_unread_number = lines->number;
 }
 
+int lines_note_unread(const struct lines *lines, const struct event_sink *sink, struct error *error)
+{
+	if (!lines->unread)
+		return 0;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	struct event event = {.type = EVENT_NOTE};
+	bool one = lines->unread == 1;
+	buffer_printf(&text, "%s line%s could not be read and %s left out; %sline %" PRIu64,
+		      units_count(lines->unread).text, one ? "" : "s", one ? "was" : "were",
+		      one ? "" : "the first is ", lines->first_unread_number);
+	event.note.quote_offset = (uint32_t)text.size;
+	buffer_printf(&text, ": %s", lines->first_unread);
+	event.note.text = buffer_text(&text);
+	return text.failed ? error_no_memory(error) : event_send(sink, &event, error);
+}
+
+int lines_too_deep(const struct lines *lines, struct error *error)
+{
+	return error_set(error, E2BIG,
+			 "line %" PRIu64 ": the stack is deeper than the limit of %d frames",
+			 lines->number, EVENT_DEPTH_MAX);
+}
+
 /* Prompts such as "$ x", "me@host:~$ x", "[me@host dir]# x", "(env) host% x" and "PS C:\> x". */
 static bool is_prompt(struct span line)
 {
@@ -114,8 +136,7 @@ bool line_is_noise(struct span line)
 		"Check /proc/sys",
 		"addr2line: ",
 	};
-	for (size_t i = 0; i < ARRAY_LENGTH(openings); i++)
-		if (span_starts(line, openings[i]))
-			return !span_find(line, ";");
+	if (span_starts_any(line, openings, ARRAY_LENGTH(openings)))
+		return !span_find(line, ";");
 	return is_prompt(line);
 }

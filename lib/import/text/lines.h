@@ -7,6 +7,8 @@
 #include "import/import.h"
 #include "lib/import/text/span.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 enum {
 	LINE_LENGTH_MAX = 16 << 20,
 	/* How much of the start of the text is examined to decide on its format. */
@@ -33,6 +35,13 @@ int lines_next(struct lines *lines, struct span *line, struct error *error);
 
 /* Counts the latest line as one that could not be read. */
 void lines_skip(struct lines *lines, struct span line);
+
+/* Sends a note if any lines were skipped. */
+int lines_note_unread(const struct lines *lines, const struct event_sink *sink,
+		      struct error *error);
+
+/* Sets and returns the error for a stack with too many frames, naming the latest line. */
+int lines_too_deep(const struct lines *lines, struct error *error);
 
 /* Whether the line is a pasted shell prompt, or a message that perf prints beside its output. */
 bool line_is_noise(struct span line);

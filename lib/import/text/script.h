@@ -1,11 +1,15 @@
 /* `perf script` text: a heading for each event, and under it the stack, innermost frame first. */
 #pragma once
 
-#include "lib/import/text/emitter.h"
+#include "lib/import/emitter.h"
+#include "lib/import/text/lines.h"
+#include "lib/import/text/script_line.h"
 
 struct script_style {
-	bool addresses;	    /* keep the addresses of frames that have no name */
-	bool bare_headings; /* headings have only a comm and a tid, with no time or event */
+	bool addresses; /* keep the addresses of frames that have no name */
+	/* The least that a line must have to be a heading. With none, blank lines end the stacks.
+	 */
+	enum heading_form headings;
 };
 
 int script_read(struct lines *lines, struct emitter *emitter, struct script_style style,

@@ -1,63 +1,12 @@
 #include "lib/import/text/script_frames.h"
 
-#include "lib/import/text/script_line.h"
+#include "lib/import/text/names.h"
 
 #define ANONYMOUS "(anonymous namespace)"
 
-static enum module_kind kind_of(struct span module)
-{
-	struct span name = span_after_last(module, '/');
-	if (!module.size || span_is(module, "[unknown]") || span_is(module, "inlined"))
-		return MODULE_UNKNOWN;
-
-	if (span_starts(module, "[JIT]") || span_starts(name, "jitted-") ||
-	    (span_starts(name, "perf-") && span_ends(name, ".map")))
-		return MODULE_JIT;
-	if (span_is(module, "[heap]") || span_starts(module, "[stack") ||
-	    span_starts(module, "[anon"))
-		return MODULE_UNKNOWN;
-	/* This counts "[vdso]" as the kernel, as stackcollapse-perf.pl --kernel does. */
-	if (span_starts(module, "[") || span_starts(name, "vmlinux") || span_ends(name, ".ko") ||
-	    span_find(name, ".ko."))
-		return MODULE_KERNEL;
-	return span_ends(name, ".so") || span_find(name, ".so.") ? MODULE_LIBRARY : MODULE_PROGRAM;
-}
-
-/* The size of the template arguments that start `text`, or 0 if they never end. */
-static size_t template_size(struct span text)
-{
-	size_t depth = 0;
-	for (size_t i = 0; i < text.size; i++) {
-		depth += text.at[i] == '<';
-		if (text.at[i] == '>' && text.at[i - 1] != '-' && --depth == 0)
-			return i + 1;
-	}
-	return 0;
-}
-
-static struct span without_parameters(struct span name)
-{
-	const char *receiver = span_find(name, ".(");
-	if (receiver && span_find(span_after(name, receiver + 2), ")."))
-		return name; /* a Go method */
-	bool templates = true;
-	for (size_t i = 0; i < name.size; i++) {
-		struct span before = {name.at, i}, rest = span_from(name, i);
-		if (*rest.at == '(' && !span_starts(rest, ANONYMOUS))
-			return before;
-		if (*rest.at != '<' || !templates || span_ends(before, "operator") ||
-		    span_ends(before, "operator<"))
-			continue;
-		size_t size = template_size(rest);
-		templates = size > 0;
-		i += size - templates;
-	}
-	return name;
-}
-
 static struct span tidy(struct buffer *out, struct span name, bool java, bool inlined)
 {
-	name = without_parameters(name);
+	name = name_without_parameters(name);
 	if (java && span_find(name, "/"))
 		span_take(&name, "L");
 	buffer_clear(out);
@@ -74,36 +23,24 @@ static bool is_unnamed(struct span symbol)
 	return !symbol.size || span_is(symbol, "[unknown]");
 }
 
-static bool enters_interrupt(struct span symbol)
+static enum place_role role_of(struct span symbol, struct span module, enum module_kind kind)
 {
-	static const char *const entries[] = {
-		"asm_sysvec_",
-		"asm_common_interrupt",
-		"common_interrupt",
-		"apic_timer_interrupt",
-		"ret_from_intr",
-		"call_function_single_interrupt",
-		"call_function_interrupt",
-		"reschedule_interrupt",
-		"el0_interrupt",
-		"el1_interrupt",
-		"el0_irq",
-		"el1_irq",
-	};
-	for (size_t i = 0; i < ARRAY_LENGTH(entries); i++)
-		if (span_starts(symbol, entries[i]))
-			return true;
-	return false;
+	if (span_is(module, "inlined"))
+		return PLACE_INLINED;
+	if (kind == MODULE_UNKNOWN && is_unnamed(symbol))
+		return PLACE_UNKNOWN;
+	return kind == MODULE_KERNEL && name_enters_interrupt(symbol) ? PLACE_INTERRUPT_ENTRY
+								      : PLACE_PLAIN;
 }
 
 static int make_place(struct script_frames *frames, struct span text, uint64_t address, bool java,
 		      struct script_place *place, struct error *error)
 {
 	struct span symbol, module;
-	script_split_place(text, &symbol, &module);
-	enum module_kind kind = kind_of(module);
-	*place = (struct script_place){(uint32_t)frames->frames.count, 0,
-				       kind == MODULE_KERNEL && enters_interrupt(symbol)};
+	name_split_place(text, &symbol, &module);
+	enum module_kind kind = emitter_module_kind(module);
+	*place = (struct script_place){(uint32_t)frames->frames.count,
+				       .role = role_of(symbol, module, kind)};
 	/* Old versions of perf list a process's name among its frames. */
 	if (span_starts(symbol, "(") && span_ends(symbol, ")") && !span_starts(symbol, ANONYMOUS))
 		return 0;
@@ -113,10 +50,15 @@ static int make_place(struct script_frames *frames, struct span text, uint64_t a
 		name = is_unnamed(name) ? (struct span){"", 0}
 					: tidy(&frames->name, name, java, arrow);
 		TRY(buffer_status(&frames->name));
+		struct event_module code = {
+			/* An inlined frame ends in "_[i]". As JIT code, it would get "_[j]" too. */
+			.kind = arrow ? MODULE_UNKNOWN : kind,
+			/* Older versions of perf demangle all but Rust's v0 names. */
+			.flags = emitter_named_flags(name_is_rust_v0(name)),
+		};
 		uint32_t frame;
-		/* An inlined frame ends in "_[i]". Were its module JIT, it would get "_[j]" too. */
-		TRY(emitter_frame(frames->emitter, arrow ? MODULE_UNKNOWN : kind, module, name,
-				  address, &frame, error));
+		TRY(emitter_module(frames->emitter, code, module, &code.id, error));
+		TRY(emitter_frame(frames->emitter, code.id, name, address, &frame, error));
 		TRY(vector_append(&frames->frames, frame));
 		if (arrow)
 			symbol = span_before(symbol, arrow);

@@ -4,7 +4,14 @@
  */
 #pragma once
 
-#include "lib/import/text/emitter.h"
+#include "lib/import/emitter.h"
+
+enum place_role {
+	PLACE_PLAIN,
+	PLACE_INLINED,
+	PLACE_UNKNOWN, /* it has neither a name nor a module */
+	PLACE_INTERRUPT_ENTRY,
+};
 
 /*
  * The frames of one line, as a span of `frames`, innermost first. There are several where a JIT
@@ -13,7 +20,7 @@
 struct script_place {
 	uint32_t first;
 	uint32_t count;
-	bool enters_interrupt;
+	enum place_role role;
 };
 
 struct script_frames {

@@ -3,10 +3,125 @@
 #include "event/event.h"
 
 enum {
-	/* A thread's name has at most 15 bytes, and so at most 8 words. */
+	COMM_SIZE_MAX = 15,
 	COMM_WORDS_MAX = 8,
+	/* The widths in which perf aligns fields. Ids had 5 columns at first, and now have 7. */
+	ID_COLUMNS_MIN = 5,
+	ID_COLUMNS_MAX = 7,
+	CPU_COLUMNS = 3,
+	PERIOD_COLUMNS = 10,
 	ADDRESS_COLUMNS = 16,
 };
+
+bool script_take_address(struct span *line, uint64_t *address)
+{
+	struct span rest = span_trim_start(*line);
+	size_t digits = 0;
+	*address = 0;
+	for (int digit; digits < rest.size && (digit = hex_digit(rest.at[digits])) >= 0; digits++)
+		*address = *address << 4 | (uint64_t)digit;
+	if (!digits || digits > 16 || (digits < rest.size && !is_blank(rest.at[digits])))
+		return false;
+	*line = span_trim_start(span_from(rest, digits));
+	return true;
+}
+
+/* Comparing these gives all ones or all zeros in each byte. */
+typedef int8_t column_bytes __attribute__((vector_size(ADDRESS_COLUMNS)));
+
+bool script_skip_aligned_address(struct span *line)
+{
+	if (line->size <= ADDRESS_COLUMNS + 2 || line->at[0] != '\t' ||
+	    line->at[ADDRESS_COLUMNS + 1] != ' ')
+		return false;
+	column_bytes text;
+	memcpy(&text, line->at + 1, sizeof(text));
+	column_bytes spaces = text == ' ';
+	column_bytes valid =
+		spaces | ((text >= '0') & (text <= '9')) | ((text >= 'a') & (text <= 'f'));
+	__uint128_t padding, all;
+	memcpy(&padding, &spaces, sizeof(padding));
+	memcpy(&all, &valid, sizeof(all));
+	/* All bytes must be valid, all spaces must be at the start, and there must be a digit. */
+	if (~all || (padding & (padding + 1)) || !~padding)
+		return false;
+	*line = span_trim_start(span_from(*line, ADDRESS_COLUMNS + 2));
+	return true;
+}
+
+/* Drops what -F +data_page_size and +code_page_size print last: "4K", "2M" or "N/A". */
+static struct span without_page_sizes(struct span text)
+{
+	for (int sizes = 0; sizes < 2; sizes++) {
+		struct span word = span_after_last(text, ' '), unit = word;
+		uint64_t size;
+		bool is_size = span_take_number(&unit, &size) && unit.size == 1 &&
+			       memchr("BKMG", *unit.at, 4);
+		if (word.size < text.size && (is_size || span_is(word, "N/A")))
+			text.size -= word.size + 1;
+	}
+	return text;
+}
+
+/* How the fields start that may follow a frame: registers, instruction, branches and IPC. */
+static const char *const trailers[] = {" ABI:", " ilen:", " insn:", " 0x", " \t IPC:"};
+
+bool script_is_trailer(struct span line)
+{
+	struct span rest = without_page_sizes(line);
+	uint64_t address;
+	if (!rest.size || span_starts_any(line, trailers, ARRAY_LENGTH(trailers)))
+		return true;
+	/* +srccode, and then the branches of +brstacksym. */
+	if ((line.size > 1 && *line.at == '|' && is_digit(line.at[1])) || span_find(line, "/-/-/"))
+		return true;
+	/* +brstackinsn has a label for each function, and a tab after each instruction's address.
+	 */
+	if (*line.at == '\t')
+		return span_ends(line, ":") ||
+		       (line.size > ADDRESS_COLUMNS + 1 && hex_digit(line.at[1]) >= 0 &&
+			line.at[ADDRESS_COLUMNS + 1] == '\t');
+	/* +phys_addr is all that is left. */
+	return rest.size == ADDRESS_COLUMNS && script_take_address(&rest, &address) && !rest.size;
+}
+
+/* Cuts off the fields that follow a frame on its heading's line. */
+static struct span without_trailers(struct span text)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(trailers); i++) {
+		const char *trailer = span_find(text, trailers[i]);
+		text = trailer ? span_before(text, trailer) : text;
+	}
+	text = without_page_sizes(text);
+	/* A physical address fills 16 columns, with no space before them. */
+	if (text.size > ADDRESS_COLUMNS) {
+		struct span last = span_from(text, text.size - ADDRESS_COLUMNS);
+		uint64_t address;
+		if (*last.at == ' ' && script_take_address(&last, &address) && !last.size)
+			text.size -= ADDRESS_COLUMNS;
+	}
+	return span_trim_end(text);
+}
+
+/*
+ * Finds the frame among the fields that follow the event's name. It starts at the last address that
+ * perf aligned in 16 columns after a space. An earlier one is the address of the data.
+ */
+static struct span find_aligned_frame(struct span fields)
+{
+	struct span frame = {"", 0};
+	if (fields.size <= ADDRESS_COLUMNS)
+		return frame;
+	for (struct span rest = without_trailers(fields); rest.size;) {
+		const char *start = rest.at;
+		struct span word = span_take_word(&rest), digits = word;
+		uint64_t address;
+		if (rest.size && rest.at - start > ADDRESS_COLUMNS && !is_blank(rest.at[1]) &&
+		    script_take_address(&digits, &address))
+			frame = (struct span){word.at, word.size + rest.size};
+	}
+	return frame;
+}
 
 static bool take_id(struct span *word, uint32_t *id)
 {
@@ -48,13 +163,21 @@ static bool read_time(struct span word, struct script_heading *heading)
 	return heading->has_time = true;
 }
 
-static bool read_period(struct span word, struct script_heading *heading)
+/* The letters of -F +misc, such as "U" for user code and "Sp" for a preemption. */
+static bool is_misc(struct span word)
 {
-	uint64_t period;
-	if (!span_take_number(&word, &period) || word.size)
-		return false;
-	heading->period = period;
-	return true;
+	static const char letters[] = "KUHGgMESp";
+	for (size_t i = 0; i < word.size; i++)
+		if (!memchr(letters, word.at[i], strlen(letters)))
+			return false;
+	return word.size > 0;
+}
+
+/* The first of the two words of -F +tod: "2026-01-31 23:59:59.000001". */
+static bool is_date(struct span word)
+{
+	return word.size == strlen("2026-01-31") && is_digit(*word.at) && word.at[4] == '-' &&
+	       word.at[7] == '-';
 }
 
 static bool read_event(struct span word, struct script_heading *heading)
@@ -67,106 +190,156 @@ static bool read_event(struct span word, struct script_heading *heading)
 	return true;
 }
 
-/* Moves past the next word if `read` accepts it. */
-static void take_field(struct span *rest, bool (*read)(struct span, struct script_heading *),
-		       struct script_heading *heading)
+/* Goes through the words of a line. */
+struct words {
+	struct span word;
+	size_t columns;	  /* of the word with its padding, less the space that ends the field before
+			   */
+	struct span from; /* the text from that space on */
+	struct span after;
+};
+
+static void next_word(struct words *words)
 {
-	struct span after = *rest;
-	if (read(span_take_word(&after), heading))
-		*rest = after;
+	words->from = words->after;
+	words->word = span_take_word(&words->after);
+	words->columns = words->from.size - words->after.size - 1;
 }
 
-bool script_parse_heading(struct span line, struct script_heading *heading)
+/* The fields before the time. Returns how many there were. */
+static int read_origin(struct words *words, struct script_heading *heading, size_t *id_columns)
 {
-	line = span_trim_start(line);
-	struct span rest = line;
-	span_take_word(&rest);
-	for (int words = 0; words < COMM_WORDS_MAX && rest.size; words++) {
-		*heading = (struct script_heading){span_before(line, rest.at), .cpu = EVENT_NO_CPU,
-						   .event = {"", 0}};
-		if (!read_ids(span_take_word(&rest), heading))
-			continue;
-		struct span fields = rest;
-		take_field(&fields, read_cpu, heading);
-		take_field(&fields, read_time, heading);
-		take_field(&fields, read_period, heading);
-		take_field(&fields, read_event, heading);
-		heading->rest = span_trim_start(fields);
-		if (script_heading_is_certain(heading) || !fields.size)
-			return true;
+	int count = 0;
+	uint64_t number;
+	/* An address may have no letter in it, but is aligned further than any id. */
+	bool is_address = words->columns == ADDRESS_COLUMNS + 1 && !span_find(words->after, ":");
+	if (!is_address && read_ids(words->word, heading)) {
+		*id_columns = heading->pid ? ID_COLUMNS_MAX : words->columns;
+		heading->has_ids = true;
+		count++;
+		next_word(words);
+	} else {
+		heading->pid = heading->tid = 0;
 	}
-	return false;
+	/* `perf script -L` prints the CPU without its brackets. */
+	bool is_plain_cpu = *id_columns >= ID_COLUMNS_MIN && words->columns == CPU_COLUMNS &&
+			    span_is_number(words->word, &number);
+	if (is_plain_cpu)
+		heading->cpu = (uint32_t)number;
+	if (is_plain_cpu || read_cpu(words->word, heading)) {
+		count++;
+		next_word(words);
+	}
+	if ((count || heading->comm.size) && is_misc(words->word)) {
+		count++;
+		next_word(words);
+	}
+	if (is_date(words->word)) {
+		count++;
+		next_word(words);
+		next_word(words);
+	}
+	return count;
 }
 
-static int hex_digit(char c)
+/* How well the words after a thread's name fit a heading, from worst to best. */
+enum fit {
+	FIT_NONE,
+	FIT_NAME,
+	FIT_FIELDS,	 /* they have no time or event, and only a frame may follow them */
+	FIT_EVENT_ALONE, /* which may as well be part of a name, as in "tmux: server" */
+	FIT_EVENT,
+	FIT_TIME,
+};
+
+/* Reads the fields that follow `heading->comm`. */
+static enum fit read_fields(struct words words, struct script_heading *heading)
 {
-	if (is_digit(c))
-		return c - '0';
-	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+	size_t id_columns = 0;
+	int count = read_origin(&words, heading, &id_columns);
+	if (read_time(words.word, heading))
+		next_word(&words);
+	/* With no time, only their widths say which numbers are the id and the period. */
+	bool is_untimed_id = !heading->has_time && count == 1 && id_columns;
+	bool is_address = words.columns > ADDRESS_COLUMNS && !span_find(words.after, ":");
+	if (!is_address && span_is_number(words.word, &heading->period)) {
+		if (is_untimed_id && id_columns < ID_COLUMNS_MIN &&
+		    (words.columns == ID_COLUMNS_MIN || words.columns == ID_COLUMNS_MAX))
+			return FIT_NONE;
+		count++;
+		next_word(&words);
+	} else if (is_untimed_id && id_columns == PERIOD_COLUMNS) {
+		heading->period = heading->tid;
+		heading->tid = 0;
+	}
+	if (read_event(words.word, heading))
+		next_word(&words);
+	heading->rest = words.from;
+	if (heading->has_time)
+		return FIT_TIME;
+	if (heading->event.size)
+		return count ? FIT_EVENT : FIT_EVENT_ALONE;
+	/* A frame that is all of its heading has one space where a frame of a stack has a tab. */
+	bool may_have_frame = count || heading->comm.size ? words.columns >= ADDRESS_COLUMNS
+							  : words.columns == ADDRESS_COLUMNS + 1 &&
+								    *words.from.at == ' ';
+	if (words.word.size)
+		return may_have_frame && find_aligned_frame(words.from).size ? FIT_FIELDS
+									     : FIT_NONE;
+	return count ? FIT_FIELDS : heading->comm.size <= COMM_SIZE_MAX ? FIT_NAME : FIT_NONE;
 }
 
-bool script_take_address(struct span *line, uint64_t *address)
+/* A thread's name may hold spaces and numbers, so each length is tried until one fits well. */
+static enum fit find_best_fit(struct span line, struct script_heading *heading)
 {
-	struct span rest = span_trim_start(*line);
-	size_t digits = 0;
-	*address = 0;
-	for (int digit; digits < rest.size && (digit = hex_digit(rest.at[digits])) >= 0; digits++)
-		*address = *address << 4 | (uint64_t)digit;
-	if (!digits || digits > 16 || (digits < rest.size && !is_blank(rest.at[digits])))
-		return false;
-	*line = span_trim_start(span_from(rest, digits));
-	return true;
-}
-
-/* Comparing these gives all ones or all zeros in each byte. */
-typedef int8_t column_bytes __attribute__((vector_size(ADDRESS_COLUMNS)));
-
-bool script_skip_aligned_address(struct span *line)
-{
-	if (line->size <= ADDRESS_COLUMNS + 2 || line->at[0] != '\t' ||
-	    line->at[ADDRESS_COLUMNS + 1] != ' ')
-		return false;
-	column_bytes text;
-	memcpy(&text, line->at + 1, sizeof(text));
-	column_bytes spaces = text == ' ';
-	column_bytes valid =
-		spaces | ((text >= '0') & (text <= '9')) | ((text >= 'a') & (text <= 'f'));
-	__uint128_t padding, all;
-	memcpy(&padding, &spaces, sizeof(padding));
-	memcpy(&all, &valid, sizeof(all));
-	/* All bytes must be valid, all spaces must be at the start, and there must be a digit. */
-	if (~all || (padding & (padding + 1)) || !~padding)
-		return false;
-	*line = span_trim_start(span_from(*line, ADDRESS_COLUMNS + 2));
-	return true;
-}
-
-static struct span without_offset(struct span symbol)
-{
-	struct span start = symbol;
-	while (start.size && hex_digit(start.at[start.size - 1]) >= 0)
-		start.size--;
-	return start.size < symbol.size && span_ends(start, "+0x")
-		       ? (struct span){start.at, start.size - 3}
-		       : symbol;
-}
-
-void script_split_place(struct span place, struct span *symbol, struct span *module)
-{
-	*symbol = place;
-	*module = (struct span){"", 0};
-	if (span_ends(place, ")")) {
-		struct span inside = {place.at, place.size - 1};
-		if (span_ends(inside, " (deleted)"))
-			inside.size -= strlen(" (deleted)");
-		const char *opening = span_find_last(inside, " (");
-		if (opening) {
-			*symbol = span_trim_end(span_before(place, opening));
-			*module = span_after(inside, opening + 2);
-		} else if (span_starts(place, "(/") || span_starts(place, "([")) {
-			symbol->size = 0;
-			*module = span_from(inside, 1);
+	struct words words = {.after = line};
+	next_word(&words);
+	words.columns++; /* No field ends before the first. */
+	/* These come first in the samples of a virtual machine. */
+	while (span_starts(words.word, "VM:") || span_starts(words.word, "VCPU:")) {
+		if (span_is(words.word, "VM:"))
+			next_word(&words);
+		next_word(&words);
+	}
+	struct span comm = {words.word.at, 0};
+	enum fit best = FIT_NONE;
+	for (int count = 0; count <= COMM_WORDS_MAX; count++) {
+		struct script_heading tried = {comm, .cpu = EVENT_NO_CPU, .event = {"", 0}};
+		/* Most words cannot start a field, and are passed over quickly. */
+		char first = words.word.size ? *words.word.at : '0';
+		bool may_fit = count || is_digit(first) || first == '-' || first == '[' ||
+			       span_ends(words.word, ":") || words.columns >= ADDRESS_COLUMNS;
+		enum fit fit = may_fit ? read_fields(words, &tried) : FIT_NONE;
+		if (fit > best) {
+			best = fit;
+			*heading = tried;
 		}
+		comm.size = (size_t)(words.after.at - comm.at);
+		if (best == FIT_TIME || !words.word.size || (best && comm.size > COMM_SIZE_MAX))
+			break;
+		next_word(&words);
 	}
-	*symbol = without_offset(*symbol);
+	return best;
+}
+
+enum heading_form script_parse_heading(struct span line, struct script_heading *heading)
+{
+	enum fit fit = find_best_fit(line, heading);
+	if (fit == FIT_NONE) {
+		heading->frame = span_of("");
+		return HEADING_NONE;
+	}
+	uint64_t address;
+	heading->frame = find_aligned_frame(heading->rest);
+	struct span place = heading->rest = span_trim_start(heading->rest);
+	/* Pasting may have lost the alignment. */
+	if (!heading->frame.size && script_take_address(&place, &address) && place.size &&
+	    !is_digit(*place.at))
+		heading->frame = without_trailers(heading->rest);
+	int signs = (heading->comm.size > 0) + heading->has_ids + (heading->period > 0) +
+		    (heading->event.size > 0);
+	if ((fit == FIT_TIME && (heading->has_ids || heading->event.size)) ||
+	    (fit == FIT_EVENT && signs >= 3))
+		return HEADING_CERTAIN;
+	return fit == FIT_NAME ? HEADING_NAME : HEADING_BARE;
 }

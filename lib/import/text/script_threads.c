@@ -38,7 +38,8 @@ static int announce(struct script_threads *threads, const struct script_heading 
 	for (size_t i = 0; i < heading->comm.size; i++)
 		buffer_add_u8(name,
 			      heading->comm.at[i] == ' ' ? '_' : (uint8_t)heading->comm.at[i]);
-	event.task.comm = buffer_text(name);
+	/* An empty name would leave the thread its old one, or call it the idle task. */
+	event.task.comm = heading->comm.size ? buffer_text(name) : "[unknown]";
 	TRY(buffer_status(name));
 	return event_send(threads->emitter->sink, &event, error);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "lib/import/text/emitter.h"
+#include "lib/import/emitter.h"
 #include "lib/import/text/script_line.h"
 
 enum script_state {

@@ -22,6 +22,19 @@ static inline bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+/* The value of a lower-case hexadecimal digit, or -1. */
+static inline int hex_digit(char c)
+{
+	if (is_digit(c))
+		return c - '0';
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+static inline struct span span_of(const char *text)
+{
+	return (struct span){text, strlen(text)};
+}
+
 static inline struct cursor span_cursor(struct span span)
 {
 	return cursor_over(span.at, span.size);
@@ -60,6 +73,14 @@ static inline struct span span_trim_end(struct span span)
 #define span_ends(span, text) text_line_ends_with(span_cursor(span), text)
 #define span_is(span, text) text_line_is(span_cursor(span), text)
 
+static inline bool span_starts_any(struct span span, const char *const *texts, size_t count)
+{
+	while (count--)
+		if (span_starts(span, texts[count]))
+			return true;
+	return false;
+}
+
 /* These return the first and the last place where `text` occurs, or NULL. */
 static inline const char *span_find(struct span span, const char *text)
 {
@@ -92,6 +113,14 @@ static inline bool span_take(struct span *span, const char *text)
 	return true;
 }
 
+static inline bool span_take_end(struct span *span, const char *text)
+{
+	if (!span_ends(*span, text))
+		return false;
+	span->size -= strlen(text);
+	return true;
+}
+
 static inline struct span span_take_word(struct span *span)
 {
 	struct span rest = span_trim_start(*span), word = {rest.at, 0};
@@ -113,6 +142,12 @@ static inline bool span_take_number(struct span *span, uint64_t *number)
 	*span = span_from(*span, digits);
 	*number = value;
 	return true;
+}
+
+/* Whether the whole span is such a number. */
+static inline bool span_is_number(struct span span, uint64_t *number)
+{
+	return span_take_number(&span, number) && !span.size;
 }
 
 /* A number such as "12" or "12.5", in billionths. Digits after the ninth decimal are dropped. */

@@ -1,4 +1,4 @@
-/* Tells `perf script` text from folded stacks by what most of its first lines look like. */
+/* Tells the kinds of text apart by what most of their first lines look like. */
 #pragma once
 
 #include "import/import.h"
