@@ -1,5 +1,6 @@
 /* Why a result is empty, and which command would fill it. */
 #include "base/units.h"
+#include "profile/command.h"
 #include "profile/sources.h"
 #include "profile/weights.h"
 
@@ -12,6 +13,16 @@ static const char *subject(const struct profile *profile)
 static bool is_imported(const struct profile *profile)
 {
 	return profile->recording->inputs.items[0].imported;
+}
+
+/* Ends the error's message with the command that shows a view of the same inputs. */
+static int suggest_view(const struct profile *profile, const char *flags, struct error *error)
+{
+	CLEANUP(buffer_deinit) struct buffer message = {0};
+	buffer_add_text(&message, error->message);
+	profile_add_report_command(&message, profile, flags);
+	return message.failed ? error_no_memory(error)
+			      : error_set(error, ENODATA, "%s", buffer_text(&message));
 }
 
 static int require_event(const struct profile *profile, const char *name, struct error *error)
@@ -33,11 +44,11 @@ static int require_samples(const struct profile *profile, struct error *error)
 		if (input->on_cpu_source != PROFILE_NONE)
 			return 0;
 	vector_for_each(source, &profile->sources)
-		if (source->is.use == SOURCE_COUNTED)
-			return error_set(
-				error, ENODATA,
-				"%s has counters and no samples; see them with: flamerec report --view counters",
-				subject(profile));
+		if (source->is.use == SOURCE_COUNTED) {
+			error_set(error, ENODATA, "%s has counters and no samples; see them with: ",
+				  subject(profile));
+			return suggest_view(profile, "--view counters", error);
+		}
 	if (is_imported(profile) &&
 	    (profile->recording->has_switches || profile->recording->has_off_cpu_samples))
 		return error_set(
@@ -100,7 +111,6 @@ static int blame_filters(const struct profile *profile, const char *what, const 
 			 struct error *error)
 {
 	const struct selection *filter = profile->selection;
-	const char *path = profile->recording->inputs.items[0].path;
 	if (filter->from && !profile->duration)
 		return error_set(error, ENODATA,
 				 "--time starts at %s, but the recording is only %s long; times "
@@ -109,10 +119,10 @@ static int blame_filters(const struct profile *profile, const char *what, const 
 				 units_duration(profile->unfiltered_duration).text,
 				 profile->unfiltered_duration / NS_PER_MS + 1);
 	bool by_name = filter->greps.count || filter->excludes.count || filter->focuses.count;
-	return error_set(error, ENODATA,
-			 "no %s passed %s; leave out a filter, or see what there is with: flamerec "
-			 "report --view %s %s",
-			 what, filters, by_name ? "top" : "threads", path);
+	error_set(error, ENODATA,
+		  "no %s passed %s; leave out a filter, or see what there is with: ", what,
+		  filters);
+	return suggest_view(profile, by_name ? "--view top" : "--view threads", error);
 }
 
 static bool was_sampled(const struct profile *profile, const struct profile_query *query)

@@ -6,12 +6,11 @@
 
 /* The kernel copies at most this many bytes of a stack. */
 #define COPY_MAX 65528
-#define LARGEST_COPY "--call-graph dwarf,65528"
+#define PERF_WITH_LARGEST_COPY "perf record --call-graph dwarf,65528"
 
 /* The kinds of code that call for different advice. */
 enum code {
 	CODE_COMPILED,
-	CODE_RUST,
 	CODE_GENERATED,
 	CODE_UNMAPPED,
 	CODE_COUNT,
@@ -37,9 +36,7 @@ static enum code code_of(const struct profile_label *label)
 {
 	if (label->kind == LABEL_JIT)
 		return CODE_GENERATED;
-	if (label->kind == LABEL_UNKNOWN)
-		return CODE_UNMAPPED;
-	return runtime_label_is_rust(label) ? CODE_RUST : CODE_COMPILED;
+	return label->kind == LABEL_UNKNOWN ? CODE_UNMAPPED : CODE_COMPILED;
 }
 
 static void add_fault(struct faults *faults, const struct runtime_map *runtimes,
@@ -83,16 +80,14 @@ static bool is_from_perf(const struct profile *profile)
 	       has_info(profile, INFO_PRODUCER, "perf script");
 }
 
-/* Whether the unwinder mostly ran out of a copy of the stack that could have been larger. */
-static bool copy_was_too_small(const struct profile *profile, uint64_t truncated)
+/* Advises on stacks that are deeper than perf's copy, which has no frame pointers to go on with. */
+static const char *advise_on_copy(const struct profile *profile)
 {
-	/* Text has no tallies. perf marks a stack as cut only when it unwinds a copy. */
-	if (has_info(profile, INFO_PRODUCER, "perf script"))
-		return true;
 	const char *call_graph = recording_info(profile->recording, INFO_CALL_GRAPH);
 	const char *size = call_graph ? strchr(call_graph, ',') : NULL;
-	return size && strtoul(size + 1, NULL, 10) < COPY_MAX &&
-	       remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "stack_ended") > truncated / 2;
+	if (size && strtoul(size + 1, NULL, 10) >= COPY_MAX)
+		return "perf can copy no more of a stack, so record with: flamerec record -- CMD";
+	return "copy more of each stack with: " PERF_WITH_LARGEST_COPY;
 }
 
 /* Whether the unwinder mostly stopped for a reason that frame pointers do away with. */
@@ -111,7 +106,7 @@ static const char *advise_on_generated_code(const struct profile *profile, enum 
 		return "the JVM could not be read to see whether it has -XX:+PreserveFramePointer; that takes a 64-bit HotSpot, recorded as root and while it runs";
 	if (is_known_to_lack_flag || (runtime == RUNTIME_JVM && is_from_perf(profile)))
 		return "start the JVM with -XX:+PreserveFramePointer";
-	if (runtime == RUNTIME_NATIVE)
+	if (runtime == RUNTIME_NATIVE || runtime == RUNTIME_RUST)
 		return "they end in generated code, so look for the runtime's option to keep frame pointers";
 	return NULL;
 }
@@ -128,18 +123,19 @@ static const char *advise_on_truncation(const struct profile *profile, struct fa
 	if (advice)
 		return advice;
 	if (has_info(profile, INFO_CALL_GRAPH, "fp"))
-		return by_perf ? "record with: perf record " LARGEST_COPY
+		return by_perf ? "record with: " PERF_WITH_LARGEST_COPY
 			       : "record with --call-graph dwarf";
-	if (copy_was_too_small(profile, truncated))
-		return by_perf ? "copy more of each stack with: perf record " LARGEST_COPY
-			       : "copy more of each stack with " LARGEST_COPY;
+	/* Text has no tallies, and perf marks a stack there as cut only if it unwound a copy. */
+	if (by_perf &&
+	    remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "stack_ended") >= truncated / 2)
+		return advise_on_copy(profile);
 	/* On arm64 it is Go and the kernel that drop the frame pointer, which nothing mends. */
 	if (remedy_sum_tallies(profile, TALLY_OTHER_STACK) > truncated / 2 &&
 	    has_info(profile, INFO_ARCH, "x86_64"))
 		return "Go's callers are found through the frame pointers of its C code: build with CGO_CFLAGS='-O2 -fno-omit-frame-pointer', and record waits as root";
 	if (!frame_pointers_would_help(profile, truncated))
 		return NULL;
-	if (fault.code == CODE_RUST)
+	if (fault.runtime == RUNTIME_RUST)
 		return "building with RUSTFLAGS='-C force-frame-pointers=yes' would help";
 	/* Those who use a runtime do not build it, and Go's compiler always keeps frame pointers.
 	 */
@@ -252,8 +248,9 @@ int remedy_for_unnamed(struct runtime_map *runtimes, const struct profile_weight
 	*share = faults.weight / (double)weights->total;
 	struct fault fault = faults.heaviest;
 	/* A JVM's truncated stacks may show nothing of the JVM itself. */
-	if (!fault.runtime && remedy_sum_tallies(profile, TALLY_JVM_WITHOUT_FLAG) +
-				      remedy_sum_tallies(profile, TALLY_JVM_UNREADABLE))
+	if (fault.runtime == RUNTIME_NATIVE &&
+	    remedy_sum_tallies(profile, TALLY_JVM_WITHOUT_FLAG) +
+		    remedy_sum_tallies(profile, TALLY_JVM_UNREADABLE))
 		fault.runtime = RUNTIME_JVM;
 	if (fault.code == CODE_GENERATED)
 		advise_on_perf_maps(profile, fault, remedy);

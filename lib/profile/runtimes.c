@@ -40,6 +40,8 @@ static enum runtime runtime_of_function(const struct profile_label *label)
 {
 	if (label->kind == LABEL_JIT)
 		return matches("py::*", label->raw) ? RUNTIME_NAMED_PYTHON : RUNTIME_NATIVE;
+	if (runtime_label_is_rust(label))
+		return RUNTIME_RUST;
 	bool is_go = matches("runtime.goexit*", label->raw) ||
 		     matches("runtime.asmcgocall*", label->raw) ||
 		     matches("runtime.mstart*", label->raw);

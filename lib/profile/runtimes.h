@@ -10,6 +10,7 @@
 /* Where a process shows signs of several, it counts as the one that comes last here. */
 enum runtime {
 	RUNTIME_NATIVE, /* none that is known */
+	RUNTIME_RUST,
 	RUNTIME_GO,
 	RUNTIME_OLD_PYTHON, /* before 3.12, or of an unknown version */
 	RUNTIME_PYTHON,

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/shell.h"
 #include "import/import.h"
 #include "lib/recording/limits.h"
 
@@ -109,15 +110,25 @@ static int read_folder(const struct naming *naming, const struct event_sink *sin
 	return read_descriptor(fd, input->path, naming, sink, input, error);
 }
 
+static int explain_missing(const char *path, struct error *error)
+{
+	CLEANUP(buffer_deinit) struct buffer word = {0};
+	shell_add_word(&word, path);
+	const char *quoted = buffer_text(&word);
+	if (word.failed)
+		return error_no_memory(error);
+	return error_set(
+		error, ENOENT,
+		"cannot open %s: there is no such file; make a recording with: flamerec record -o %s -- CMD",
+		path, quoted);
+}
+
 int input_read(struct recording_input *input, const struct naming *naming,
 	       const struct event_sink *sink, struct error *error)
 {
 	AUTO_CLOSE int fd = open_path(input);
 	if (fd < 0 && errno == ENOENT)
-		return error_set(error, ENOENT,
-				 "cannot open %s: there is no such file; make a recording with: "
-				 "flamerec record -o %s -- CMD",
-				 input->path, input->path);
+		return explain_missing(input->path, error);
 	if (fd < 0)
 		return error_from_errno(error, "cannot open %s", input->name);
 	struct stat file;

@@ -71,7 +71,7 @@ int attach_check_limit(const struct events *events, size_t threads, unsigned sco
 		return 0;
 	return error_set(
 		error, EMFILE,
-		"attaching to %s threads takes %s descriptors, and the hard limit is %s; raise it ('ulimit -n %zu' as root), or need fewer with -G or -t",
+		"attaching to %s threads takes %s descriptors, and the hard limit is %s; raise it ('ulimit -n %zu' as root), or use -G",
 		units_count(threads).text, units_count(needed).text,
 		units_count(limit.rlim_cur).text, needed);
 }

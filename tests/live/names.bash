@@ -76,6 +76,16 @@ build_decoy() {
 		-Dinner_step=inner_decoy -Wl,-z,now "${@:2}"
 }
 
+# find_python MINOR: sets $python to that Python 3 or a later one.
+find_python() {
+	for python in "${FLAMEREC_TEST_PYTHON:-python3}" python3.{14,13,12}; do
+		"$python" -c "import sys, sysconfig
+sys.exit(sys.version_info < (3, $1) or not sysconfig.get_config_var('PY_HAVE_PERF_TRAMPOLINE'))" \
+			2>/dev/null && return
+	done
+	skip "needs Python 3.$1, on PATH or in FLAMEREC_TEST_PYTHON"
+}
+
 require_containers() {
 	require_mount_namespace
 	unshare --pid --fork true || skip "needs PID namespaces"

@@ -220,16 +220,6 @@ assert_map_ignored() {
 	assert_time light ';JavaMain;.*;int Work\.lightWork\(int\)(;|$)' 25
 }
 
-# find_python MINOR: sets $python to that Python 3 or a later one.
-find_python() {
-	for python in "${FLAMEREC_TEST_PYTHON:-python3}" python3.{14,13,12}; do
-		"$python" -c "import sys, sysconfig
-sys.exit(sys.version_info < (3, $1) or not sysconfig.get_config_var('PY_HAVE_PERF_TRAMPOLINE'))" \
-			2>/dev/null && return
-	done
-	skip "needs Python 3.$1, on PATH or in FLAMEREC_TEST_PYTHON"
-}
-
 assert_python_named() {
 	assert_time heavy ';py::<module>:.*;py::Grid\.heavy_work:.*;py::spin:'
 	assert_time light ';py::<module>:.*;py::light_work:.*;py::spin:'

@@ -1,0 +1,91 @@
+# shellcheck shell=dash disable=SC2154 # `run` sets $output.
+# guests: amd64
+# Follows the advice that needs a sysctl, a cgroup or the whole machine.
+
+on_host() {
+	build_workload inlined_spin
+}
+
+# advised PATTERN: prints what the group of that basic regex matches in $output.
+advised() {
+	echo "$output" | sed -n "s/.*$1.*/\\1/p" | grep .
+}
+
+# An emulated CPU is slow, so it is sampled less often and with smaller copies.
+record() {
+	flamerec record -F 250 --call-graph dwarf,8K "$@"
+}
+
+assert_folded() {
+	run flamerec collapse --no-inline "$2"
+	assert_status 0
+	assert_matches "$output" "$1"
+}
+
+test_the_advised_paranoid_level_is_enough() {
+	chmod a+rwx .
+	for flags in --no-sched --wakers -a; do
+		run as_nobody flamerec record -F 99 "$flags" -- sleep 0.1
+		local setting
+		setting=$(advised "'sudo sysctl \\([^']*\\)'")
+		set_sysctl "${setting%=*}" "${setting#*=}"
+		run as_nobody flamerec record -F 99 "$flags" -- sleep 0.1
+		assert_status 0
+		refute_matches "$output" "sysctl $setting"
+	done
+}
+
+test_kernel_names_come_with_the_advised_kptr_restrict() {
+	set_sysctl kernel.kptr_restrict 2
+	record -q -- sleep 0.1
+	assert_folded 'as root with kernel.kptr_restrict at 0 or 1' --off-cpu
+	set_sysctl kernel.kptr_restrict 1
+	record -q -- sleep 0.1
+	assert_folded 'do_nanosleep' --off-cpu
+}
+
+test_a_limited_rate_is_raised_or_kept_to() {
+	set_sysctl kernel.perf_cpu_time_max_percent 99 # at 0 the rate cannot be set
+	set_sysctl kernel.perf_event_max_sample_rate 250
+	flamerec record -F 500 -- true 2>limited
+	flamerec record --call-graph none -c 500000 -- ./inlined_spin 2>throttled
+	flamerec collapse 2>>throttled >/dev/null
+	flamerec record --call-graph none -F 50 -- ./inlined_spin 2>lowered
+	set_sysctl kernel.perf_event_max_sample_rate 100000
+	set_sysctl kernel.perf_cpu_time_max_percent 0
+	assert_matches "$(cat limited)" 'perf_event_max_sample_rate; raise it with sysctl'
+	assert_matches "$(cat throttled)" 'paused sampling .*; lower -F'
+	assert_matches "$(cat throttled)" 'paused sampling .*; record with a lower -F'
+	refute_matches "$(cat lowered)" paused
+	run flamerec record -F 500 -- true
+	refute_matches "$output" 'only .* Hz'
+}
+
+# A task's own clock starts anew with it, while a CPU's runs on from one task to the next.
+test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
+	echo 'for i in $(seq 150); do /bin/busybox true; done' >brief
+	flamerec record -q -F 5 --call-graph none -- sh brief
+	run flamerec collapse
+	assert_matches "$output" 'higher -F, or with -G or -a|sample faster'
+	flamerec record -q -F 50 --call-graph none -a -- sh brief
+	assert_folded '^(busybox|sh);' --on-cpu
+}
+
+test_a_program_that_the_kernel_stops_recording_is_seen_in_its_cgroup() {
+	chmod a+rwx .
+	cp inlined_spin secret
+	chmod 711 secret
+	run record --user nobody -- ./secret
+	assert_matches "$output" 'record as root with -a or -G'
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/advised
+	record -G advised -- sh -c 'echo $$ >/sys/fs/cgroup/advised/cgroup.procs; su nobody -c ./secret'
+	assert_folded '^secret;' --wall
+}
+
+test_outside_wakers_come_with_the_advised_flag() {
+	record -q --wakers -- sleep 0.2
+	output=$(flamerec report --view sched 2>/dev/null | tr -s ' \n' ' ')
+	$(advised "need '\\(flamerec record [^']*\\)'") -q -- sleep 0.2
+	assert_folded '\[interrupt\]' --wakers
+}

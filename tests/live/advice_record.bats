@@ -1,0 +1,212 @@
+#!/usr/bin/env bats
+# What the recorder suggests, followed to its result. Root stands in for sudo. Advice that needs a
+# sysctl, a cgroup or the whole machine is followed in tests/guest/advice.sh.
+# shellcheck disable=SC2016 # Inner shells expand what is in single quotes.
+# shellcheck disable=SC2154 # record.bash sets variables.
+
+load helpers
+load advice
+load record
+
+setup() {
+	common_setup
+	require_perf
+}
+
+@test "the next command shows what was recorded" {
+	succeed flamerec record -o "it's.frec" -- "${BRIEF[@]}"
+	follow 'next: (.*)'
+	assert_matches "$(<out)" '^Running'
+	succeed flamerec record --no-samples --count page-faults -- true
+	follow 'next: (.*)'
+	assert_matches "$(<out)" page-faults
+	succeed flamerec record -F 1 -- sleep 0.05
+	follow 'next: (.*)'
+	assert_matches "$(<out)" '^Waiting'
+	succeed flamerec record --rotate 1h -o 'my app.frec' -- "${BRIEF[@]}"
+	follow 'next: (.*)'
+	assert_matches "$(<out)" '^Running'
+}
+
+@test "a wrong call leads to a right one" {
+	hear flamerec record --count 100000 -- true
+	follow_flags 'write (-c .*)' flamerec-record -- true
+	hear flamerec record -e default -- true
+	follow_flags 'write (--count .*)' flamerec-record -- true
+	hear flamerec record -I 1s -- true
+	follow_flags 'add (--count) EVENTS' flamerec-record page-faults -I 1s -- true
+	hear flamerec record --no-samples --no-sched -- true
+	follow_flags 'add (--count) EVENTS' flamerec-record page-faults --no-samples --no-sched -- true
+	hear flamerec record --wakers=some -- true
+	follow_flags 'write (--wakers) or' flamerec-record -- true
+	hear flamerec record --keep 2 -- true
+	follow_flags 'needs (--rotate) or --last' flamerec-record 1h --keep 2 -- true
+	succeed flamerec record --last 1h --keep 2 -- true
+	hear flamerec record -m big -- true
+	succeed flamerec record -m "$(advised 'write it like ([^ ]*) or')" -- true
+	hear flamerec record -e cpu-clok -- true
+	succeed flamerec record -e "$(advised "did you mean '(.*)'")" -- true
+	hear flamerec record -e zzzzzzzzzz -- true
+	follow "'(flamerec record --list-events)'"
+	assert_matches "$(<out)" page-faults
+	hear flamerec record -C 60000 -- true
+	succeed flamerec record -C "$(<"$(advised '(/sys/[^ ]*) lists them')")" -- true
+
+	hear flamerec record -q -D 1m -- "${BRIEF[@]}"
+	assert_said 'shorten -D'
+	succeed flamerec record -D 1ms -- sh -c 'sleep 0.1; exec "$@"' sh "${BRIEF[@]}"
+	assert_folded '^sh;'
+}
+
+@test "an output that is refused leads to one that works" {
+	mkdir DIR
+	hear flamerec record --rotate 1h -o - -- true
+	succeed flamerec record --rotate 1h -o "$(advised 'a name such as (.*)')" -- true
+	assert_finished DIR/app-*Z.frec
+	ln -s target link
+	hear flamerec record -o link -- true
+	follow_flags 'name the file itself, or use (.*)' flamerec-record -- true
+	cp out piped
+	assert_finished piped
+	local output
+	for output in DIR missing/a.frec; do
+		hear flamerec record -o $output -- true
+		assert_said 'name (a|another) file with -o'
+	done
+	succeed flamerec record -o target -- true
+	assert_finished target
+
+	require_tool script
+	script -qec 'flamerec record -o - -- true' /dev/null </dev/null | tr -d '\r' >said
+	follow_flags 'or use (-o FILE)' flamerec-record -- true
+	assert_finished FILE
+}
+
+@test "an event that cannot be sampled here leads to one that can" {
+	hear flamerec record -e cycles -- true
+	grep -q 'no counter for it' said || skip "needs a machine with no PMU"
+	assert_said 'leave out -e to sample cpu-clock'
+	follow "see '(.*)'"
+	assert_matches "$(<out)" cpu-clock
+}
+
+# record_stalled FLAG...: records 200 ms of work, during which the recorder is stopped.
+record_stalled() {
+	rm -f flamerec.frec finished
+	start_recorder --no-sched "$@" -- sh -c 'read -r line <fifo; ./inlined_spin; : >finished'
+	kill -STOP "$recorder"
+	echo >fifo
+	wait_until test -e finished
+	kill -CONT "$recorder"
+	await_recorder 0
+	cp recorder.log said
+}
+
+@test "a full ring is mended by each of the three remedies" {
+	require_kernel_perf
+	printf '6.0\n%s\n' "$(uname -r)" | sort -CV || skip "needs PERF_FORMAT_LOST"
+	build_workload inlined_spin
+	mkfifo fifo
+	record_stalled -m 4M -F 700
+	local smaller
+	smaller=$(advised 'full ring; raise -m, lower -F, or copy less with --call-graph (.*)')
+	assert_matches "$(flamerec collapse 2>&1)" 'were lost.*record with a larger -m'
+	record_stalled -m 32M -F 700
+	refute_said 'full ring'
+	record_stalled -m 4M -F 99
+	refute_said 'full ring'
+	record_stalled -m 4M -F 700 --call-graph "$smaller"
+	refute_said 'full ring'
+	record_stalled -m 256K --call-graph dwarf,8K
+	assert_said 'full ring; raise -m, or lower -F$'
+}
+
+@test "small rings lead to larger ones" {
+	succeed flamerec record -m 64K -- true
+	assert_said 'since a ring is only .*; raise -m'
+	succeed flamerec record -m 4M -- true
+	refute_said 'may be truncated'
+
+	require_nobody
+	succeed as_nobody prlimit --memlock=0 flamerec-record -o user.frec -m 1M -- true
+	assert_said "do not fit the lock limit.*use sudo, or raise 'ulimit -l'"
+	succeed prlimit --memlock=0 flamerec-record -m 1M -- true
+	refute_said 'lock limit'
+	local enough=$((4 * $(getconf _NPROCESSORS_CONF) << 20))
+	prlimit --memlock=$enough true || skip "needs the right to raise 'ulimit -l'"
+	(ulimit -l $((enough >> 10)) && succeed as_nobody flamerec-record -o user.frec -m 1M -- true)
+	refute_said 'lock limit'
+}
+
+@test "the advised limit on descriptors is enough to attach" {
+	start_service idle 100
+	local limit=$((64 + 3 * $(getconf _NPROCESSORS_CONF))) round unable_to_raise=()
+	((EUID != 0)) || unable_to_raise=(setpriv --bounding-set -sys_resource)
+	for round in 1 2 3; do
+		hear prlimit --nofile="$limit" "${unable_to_raise[@]}" flamerec-record -p "$service" -d 10ms
+		((round > 1)) || assert_said '102 threads takes'
+		grep -q 'ulimit -n' said || break
+		limit=$(advised "'ulimit -n ([0-9]+)'")
+	done
+	refute_said ulimit
+	assert_folded '^sleeper;' --wall
+}
+
+@test "descendants that were left out are recorded with the advised flag" {
+	build_workload family
+	background ./family settled >workers
+	local parent=$!
+	wait_until test -e ready
+	succeed flamerec record -p "$parent" -d 10ms
+	follow_flags 'add (--tree) to record' flamerec-record -p "$parent" -d 10ms
+	refute_said 'leaves out'
+	assert_equal "$(flamerec collapse --wall --pid | cut -d ';' -f 1 | sort -u | wc -l)" 3
+}
+
+@test "what an ordinary user is told to use sudo for, root gets" {
+	require_kernel_perf
+	require_nobody
+	start_service idle 1
+	hear as_nobody flamerec-record -o user.frec -p "$service" -d 10ms
+	assert_said 'another user.*use sudo'
+	succeed flamerec record -p "$service" -d 10ms
+
+	hear as_nobody flamerec-record -o user.frec --user root -- true
+	assert_said 'only root can run a command as root; use sudo'
+	succeed flamerec record --user nobody -- id -u
+	assert_equal "$(<out)" "$NOBODY"
+
+	hear as_nobody flamerec-record -o user.frec -e sched:sched_switch -- sleep 0.01
+	assert_said 'cannot sample sched:sched_switch.*use sudo'
+	succeed flamerec record -e sched:sched_switch -- sleep 0.01
+	assert_folded '^sleep;.*schedule' --event sched:sched_switch
+	hear as_nobody flamerec-record -o user.frec --count sched:sched_switch -- sleep 0.01
+	assert_said 'sched:sched_switch is not permitted.*use sudo'
+	succeed flamerec record --count sched:sched_switch -- sleep 0.01
+	refute_said 'not permitted'
+
+	build_workload waiter -O1
+	hear as_nobody flamerec-record -o user.frec -- ./waiter hide
+	assert_said 'could not be read.*which sudo gives'
+	succeed flamerec record -- ./waiter hide
+	assert_folded '^waiter;.*;main;.*nanosleep' --off-cpu
+
+	cp "$(type -P sleep)" unreadable
+	chmod 711 unreadable
+	hear as_nobody flamerec-record -o user.frec -- ./unreadable 0.05
+	assert_said 'put sudo before flamerec'
+	succeed flamerec record -- ./unreadable 0.05
+	assert_folded '^unreadable;.*nanosleep' --off-cpu
+}
+
+@test "another namespace's /proc is mended by the advised mount" {
+	require_kernel_perf
+	require_mount_namespace
+	unshare --pid --fork true || skip "needs PID namespaces"
+	hear unshare --mount --pid --fork flamerec-record -- sleep 0.05
+	local mount
+	mount=$(advised "mount this one's with '(.*)'")
+	succeed unshare --mount --pid --fork sh -ec "$mount; exec flamerec-record -- sleep 0.05"
+	refute_said /proc
+	assert_folded '^sleep;.*nanosleep' --off-cpu
+}

@@ -1,0 +1,183 @@
+#!/usr/bin/env bats
+# The advice on truncated stacks and missing names fits the runtime, and following it works.
+# shellcheck disable=SC2154 # record.bash sets variables.
+
+load helpers
+load advice
+load names
+load record
+
+setup() {
+	common_setup
+	require_perf
+}
+
+teardown() {
+	[[ ! -e measured ]] || rm -f "/tmp/perf-$(measured_total pid).map"
+	common_teardown
+}
+
+# profile COMMAND...: leaves its stacks in `folded`, and the warnings in `said`.
+profile() {
+	record_work "$@"
+	rm -f "/tmp/perf-$(measured_total pid).map"
+	flamerec-collapse --no-inline >folded 2>said
+}
+
+compile_java() {
+	require_tool java javac
+	java -XX:+UnlockDiagnosticVMOptions -XX:+PrintFlagsFinal -version 2>&1 |
+		grep DumpPerfMapAtExit >/dev/null || skip "needs Java 17"
+	export CLASSPATH=$BATS_FILE_TMPDIR
+	[[ -e $CLASSPATH/Work.class ]] ||
+		javac -J-XX:TieredStopAtLevel=1 -d "$CLASSPATH" "$WORKLOADS/names/Work.java"
+}
+
+NOT_INLINING=(-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Work::*')
+
+@test "Java is told the JVM's flags" {
+	compile_java
+	profile java "${NOT_INLINING[@]}" Work gated <<<''
+	refute_said 'node|debug symbols|omit-frame-pointer'
+	local flags
+	mapfile -t flags < <(grep -o -e '-XX:[+A-Za-z]*' said)
+	profile java "${flags[@]}" "${NOT_INLINING[@]}" Work gated <<<''
+	assert_time heavy ';JavaMain;.*;int Work\.heavyWork\(int\)(;|$)' 25
+	refute_said 'truncated|no name'
+}
+
+has_worked() {
+	(($(grep -c heavy measured) == $1))
+}
+
+@test "a JVM that was attached to is told to use jcmd" {
+	compile_java
+	require_tool jcmd
+	mkfifo input
+	background sh -c 'exec "$@" <>input >measured' sh java -XX:+PreserveFramePointer \
+		"${NOT_INLINING[@]}" Work gated
+	local jvm=$! round
+	wait_until test -s measured
+	for round in 1 2; do
+		rm -f flamerec.frec
+		start_recorder --no-sched -p "$jvm"
+		echo >input
+		wait_until has_worked $round
+		((round == 1)) || follow 'with: (jcmd .*)'
+		kill -INT "$recorder"
+		await_recorder 0
+		succeed flamerec-collapse --no-inline
+	done
+	assert_share ';int Work\.heavyWork\(int\)(;|$)' out 50
+	refute_said 'no name'
+}
+
+@test "Node.js is told its own flags, and a function is then one row whatever its tier" {
+	require_tool node jq
+	profile node "$WORKLOADS/names/work.js"
+	refute_said 'JVM|debug symbols'
+	local flags
+	read -ra flags <<<"$(advised 'start node with (.*)')"
+	profile node "${flags[@]}" "$WORKLOADS/names/work.js"
+	assert_time heavy ':[~^+*]heavyWork ' 25
+	refute_said 'no name'
+	flamerec report --view top -o top.json
+	assert_equal "$(jq '.functions[] | select(.name | test("heavyWork")) | .total' top.json)" \
+		"$(weight heavyWork folded)"
+}
+
+@test "tiers keep their spelling in folded lines, and flags match either spelling" {
+	printf '%s\n' 'node;JS:~run a.js:1;JS:~hot a.js:2 1' "node;JS:^run a.js:1;JS:*hot a.js:2 2" \
+		"node;JS:+'hot a.js:2 4" 'node;LazyCompile:*hot a.js:2;JS::Call 8' 'node;JS:*hot b.js:2 16' |
+		LC_ALL=C sort >stacks
+	flamerec collapse stacks | diff stacks -
+	flamerec collapse --hide nothing stacks | diff stacks -
+	succeed flamerec report --view top stacks
+	assert_equal "$(grep -c 'hot a.js' out)" 1
+	assert_matches "$(<out)" ' 7 .* 15  JS:hot a.js:2$'
+	assert_matches "$(<out)" ' 16  JS:hot b.js:2$'
+	assert_matches "$(<out)" ' JS::Call$'
+	succeed flamerec report --function 'JS:*hot a.js:2' --grep 'JS:\^run' stacks
+	assert_matches "$(<out)" ' 2  JS:run a.js:1$'
+}
+
+@test "Python is told -X perf or its variable, and not to install debug symbols" {
+	find_python 12
+	profile "$python" "$WORKLOADS/names/work.py"
+	refute_said 'debug symbols|3\.12'
+	local flags variable
+	read -ra flags <<<"$(advised 'start Python with ([^,]*),')"
+	variable=$(advised 'or with (PYTHON.*)')
+	profile "$python" "${flags[@]}" "$WORKLOADS/names/work.py"
+	assert_time heavy ';py::Grid\.heavy_work:'
+	refute_said Python
+	profile env "$variable" "$python" "$WORKLOADS/names/work.py"
+	assert_time heavy ';py::Grid\.heavy_work:'
+}
+
+# script_of COMM FRAME...: perf script text of 200 samples of one stack, innermost frame first.
+script_of() {
+	local i
+	for i in {100..299}; do
+		echo "$1 7 1.$i: 1000000 cpu-clock:"
+		printf '\t10 %s\n' "${@:2}"
+		echo
+	done
+}
+
+@test "in text too, each runtime gets its own advice" {
+	hear flamerec collapse - < <(script_of python3 '[unknown] (/usr/bin/python3.11)')
+	assert_said 'use Python 3.12 or later, and start it with -X perf'
+	refute_said 'debug symbols'
+	hear flamerec collapse - < <(script_of python3 '[unknown] (/lib/fast.so)' 'f (/bin/python3.12)')
+	assert_said 'start Python with -X perf'
+	assert_said 'no name; install their debug symbols where it was recorded'
+	hear flamerec collapse - < <(script_of app '[unknown] (/tmp/perf-7.map)' 'f (/lib/libjvm.so)')
+	assert_said DumpPerfMapAtExit
+	hear flamerec collapse - < <(script_of luajit '[unknown] (/tmp/perf-7.map)')
+	assert_said "no name; that is generated code, so look for the runtime's option"
+}
+
+@test "C is told its compiler's flag, or to unwind without frame pointers" {
+	build_workload deep_buffers -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables \
+		-fomit-frame-pointer
+	profile ./deep_buffers 3
+	build_workload deep_buffers -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables \
+		"$(advised 'building with ([^ ]*) would help')"
+	profile ./deep_buffers 3
+	assert_time bottom ';_start;.*;main(;descend)+;bottom'
+
+	build_workload deep_buffers -fomit-frame-pointer
+	flamerec-record -q --call-graph fp -- ./deep_buffers 3 >measured
+	hear flamerec-collapse
+	follow_flags 'truncated.*; record with (.*)' flamerec-record -- ./deep_buffers 3
+	assert_folded ';_start;.*;main(;descend){4};bottom'
+	refute_said truncated
+}
+
+@test "Rust is told rustc's flag" {
+	require_tool rustc
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64, where rustc leaves out frame pointers"
+	local build=(rustc -O -C panic=abort -C force-unwind-tables=no "$WORKLOADS/deep_buffers.rs")
+	"${build[@]}"
+	profile ./deep_buffers
+	refute_said omit-frame-pointer
+	local flags
+	read -ra flags <<<"$(advised "RUSTFLAGS='([^']*)'")"
+	"${build[@]}" "${flags[@]}"
+	profile ./deep_buffers
+	assert_share ';_start;.*;deep_buffers::bottom' folded 80
+	refute_said truncated
+}
+
+@test "Go is told no C compiler's flag" {
+	require_tool go
+	GOCACHE=$CACHE_DIR/go-build go build -o work "$WORKLOADS/names/work.go"
+	# So small a copy cuts every stack, and perf.data has nothing else to go on with.
+	require_kernel_perf
+	require_perf_tool
+	HOME=$PWD private_perf record -q --no-bpf-event -e cpu-clock -F 499 --call-graph dwarf,8 ./work >measured
+	hear flamerec-collapse perf.data
+	assert_said 'truncated.*perf record --call-graph dwarf,'
+	refute_said omit-frame-pointer
+}
