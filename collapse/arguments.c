@@ -73,6 +73,9 @@ int arguments_parse(int argc, char **argv, struct profile_options *options, enum
 	TRY(cli_parse(&collapse_program, argc, argv, options, &call, error));
 	options->naming.thread_ids = options->query.roots != ROOTS_COMM;
 	options->query.by_name = true;
+	if (options->query.weight == WEIGHT_ON_CPU && options->query.roots != ROOTS_TID &&
+	    !options->filter.no_idle && !options->comparison.base)
+		options->group_by = GROUP_BY_PROCESS;
 	*action = call.action;
 	return call.action == CLI_RUN ? profile_options_finish(options, &call, error) : 0;
 }

@@ -23,6 +23,7 @@ struct profile_options {
 	struct selection filter;
 	struct naming naming;
 	struct profile_comparison comparison;
+	enum profile_group_by group_by;
 	bool strict;
 	bool tells_functions_apart; /* the result needs profile_identify() */
 	bool drops_tiers;	    /* and profile_drop_tiers() */

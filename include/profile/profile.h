@@ -112,6 +112,7 @@ struct profile {
 	struct recording *recording;
 	const struct selection *selection;
 	const struct naming *naming;
+	enum profile_group_by group_by;
 	VECTOR(struct profile_source) sources;
 	struct profile_loss losses[LOSS_KIND_COUNT];
 	bool has_unwatched_time; /* under record -C, waits that may have been work elsewhere */
@@ -144,7 +145,8 @@ struct profile {
  * failure, and before the recording is. An empty result is no failure here.
  */
 int profile_aggregate(struct profile *profile, struct recording *recording,
-		      const struct selection *selection, struct error *error);
+		      const struct selection *selection, enum profile_group_by group_by,
+		      struct error *error);
 void profile_deinit(struct profile *profile);
 
 static inline const struct table_stack *profile_stack(const struct profile *profile, uint32_t stack)

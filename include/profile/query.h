@@ -28,6 +28,16 @@ enum profile_roots {
 	ROOTS_NONE, /* no such level: all threads merge */
 };
 
+/* How finely a profile keeps its samples apart. */
+enum profile_group_by {
+	GROUP_BY_THREAD,
+	/*
+	 * Less memory, for an on-CPU result that never asks which thread of a process a sample is
+	 * from. An entry of samples may name any thread of its process, and may lack its `ns`.
+	 */
+	GROUP_BY_PROCESS,
+};
+
 /* What to take from a loaded profile. Copy it and change a field to ask for something else. */
 struct profile_query {
 	enum profile_weight weight;

@@ -33,7 +33,7 @@ int profile_load(struct profile *profile, struct recording *recording,
 		.keep_events = purpose == LOAD_TIMELINE,
 	};
 	TRY(recording_open(recording, &wanted, error));
-	TRY(profile_aggregate(profile, recording, &options->filter, error));
+	TRY(profile_aggregate(profile, recording, &options->filter, options->group_by, error));
 	if (options->drops_tiers)
 		TRY(profile_drop_tiers(profile));
 	if (options->tells_functions_apart)

@@ -1,6 +1,7 @@
 /* Makes a profile: collects sums, refines their stacks, shares out time, and names the frames. */
 #include "lib/profile/collector.h"
 #include "lib/profile/cost.h"
+#include "lib/profile/grouping.h"
 #include "lib/profile/labels.h"
 #include "lib/profile/refiner.h"
 #include "lib/profile/share/share.h"
@@ -122,10 +123,12 @@ static int hand_over(struct profile *profile, struct sums *sums)
 }
 
 int profile_aggregate(struct profile *profile, struct recording *recording,
-		      const struct selection *selection, struct error *error)
+		      const struct selection *selection, enum profile_group_by group_by,
+		      struct error *error)
 {
 	profile->recording = recording;
 	profile->selection = selection;
+	profile->group_by = group_by;
 	profile->naming = recording->options.naming;
 	profile->refiner = refiner_create(recording);
 	if (!profile->refiner)
@@ -139,6 +142,7 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	TRY(share_subsampled_wakers(&sums, recording->filtered_stack));
 	total_threads(profile, &sums);
 	TRY(share_running_time(&sums, profile));
+	grouping_finish(&sums);
 	TRY(hand_over(profile, &sums));
 	TRY(labels_name_frames(profile, &weightless));
 	TRY(cost_check(profile, error));

@@ -1,5 +1,6 @@
 #include "lib/profile/collector.h"
 
+#include "lib/profile/grouping.h"
 #include "lib/profile/refiner.h"
 #include "lib/profile/stand_ins.h"
 #include "profile/share.h"
@@ -16,6 +17,7 @@ struct collector {
 	struct profile *profile;
 	struct sums *sums;
 	struct sum_batch batch;
+	struct grouping grouping;
 	struct replay_position at;
 	/*
 	 * The names of generated code come after the samples that need them. So sums with such code
@@ -29,6 +31,7 @@ struct collector {
 static void collector_deinit(struct collector *collector)
 {
 	vector_deinit(&collector->held);
+	grouping_deinit(&collector->grouping);
 }
 
 /* Sums reach the table in the order in which they come here. */
@@ -167,6 +170,11 @@ static int take_sample(void *context, const struct replay_sample *sample,
 		.ns = period_is_time ? sample->period : 0,
 		.value_count = event->value_count,
 	};
+	if (grouping_takes(profile, &sum.entry)) {
+		struct sum total;
+		TRY(grouping_split(&collector->grouping, profile->recording, &sum, &total));
+		TRY(pass_on(collector, &total, NULL));
+	}
 	return add_sum(collector, &sum, event->values);
 }
 

@@ -3,6 +3,13 @@
 
 #include "profile/profile.h"
 
+/* What a sum is to lib/profile/grouping.h. */
+enum sum_part {
+	SUM_WHOLE,
+	SUM_THREAD_TOTAL,
+	SUM_PROCESS_STACK,
+};
+
 /* An entry, with what else must be kept apart until the whole input is known. */
 struct sum {
 	struct profile_entry entry;
@@ -10,6 +17,7 @@ struct sum {
 	uint64_t when;	       /* a time in the epoch; not compared */
 	uint8_t stratum;       /* for subsampled waits; see profile/share.h */
 	uint8_t waker_stratum; /* the same, for subsampled wake-ups */
+	enum sum_part part;
 };
 
 struct sums {

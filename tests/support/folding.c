@@ -42,17 +42,27 @@ static int fold(struct folding *folding, FILE *file, struct error *error)
 	return result;
 }
 
-void folding_run(struct folding *folding, const char *path, const char *flags)
+/* `result` and `error` are those of parsing. */
+static void finish(struct folding *folding, int result, struct error *error)
 {
-	struct error error = {0};
 	size_t size;
 	AUTO_FCLOSE FILE *file = open_memstream(&folding->lines, &size);
 	assert_non_null(file);
-	int result = parse(folding, path, flags, &error);
 	if (result >= 0)
-		result = fold(folding, file, &error);
+		result = fold(folding, file, error);
 	if (result < 0)
-		(void)fprintf(file, "error: %s", error_message(&error, result));
+		(void)fprintf(file, "error: %s", error_message(error, result));
+}
+
+void folding_run(struct folding *folding, const char *path, const char *flags)
+{
+	struct error error = {0};
+	finish(folding, parse(folding, path, flags, &error), &error);
+}
+
+void folding_run_parsed(struct folding *folding)
+{
+	finish(folding, 0, &(struct error){0});
 }
 
 void folding_deinit(struct folding *folding)

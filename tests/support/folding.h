@@ -18,6 +18,8 @@ struct folding {
 /* `flags` are split at spaces, and may name more inputs. `path` may be NULL. */
 void folding_parse(struct folding *folding, const char *path, const char *flags);
 void folding_run(struct folding *folding, const char *path, const char *flags);
+/* The rest of folding_run(), after folding_parse(). */
+void folding_run_parsed(struct folding *folding);
 void folding_deinit(struct folding *folding);
 
 #define FOLDING(name, scene, flags)                        \

@@ -66,7 +66,7 @@ TEST(one_recording_gives_a_profile_for_each_selection)
 		struct error error = {0};
 		folding_parse(&asked[i], scene.path, questions[i]);
 		assert_ok(profile_aggregate(&asked[i].profile, &opened.recording,
-					    &asked[i].options.filter, &error),
+					    &asked[i].options.filter, GROUP_BY_THREAD, &error),
 			  &error);
 	}
 	for (size_t i = 0; i < ARRAY_LENGTH(questions); i++) {

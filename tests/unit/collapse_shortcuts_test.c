@@ -17,6 +17,48 @@ TEST(like_named_threads_share_their_lines)
 	assert_folds(&scene, "--wall --unit ms", "worker;main;work 12\n");
 }
 
+/* Three workers that lose samples, one of them under a new name, and one that is never sampled. */
+static void tell_of_a_pool(struct scene *scene)
+{
+	scene_begin(scene, 0);
+	for (uint32_t i = 0; i < 4; i++)
+		scene_start(scene, 0, 100 + i, "worker");
+	for (uint64_t ms = 0; ms < 20; ms++)
+		for (uint32_t i = 0; i < 3; i++) {
+			if (ms == 10 && i == 2)
+				scene_task(scene, ms * MS, 102, TASK_RENAMED, "renamed");
+			scene_samples(scene, ms * MS, 100 + i, ms % 4 ? "main;work" : "main;log",
+				      1);
+		}
+	scene_exit(scene, 21 * MS, 101);
+	scene_loss(scene, LOSS_STACKS, 20 * MS, 30 * MS, 20);
+	scene_end(scene, 30 * MS);
+}
+
+TEST(grouping_by_process_gives_the_lines_of_grouping_by_thread_from_fewer_sums)
+{
+	static const char *const questions[] = {
+		"",	      "--pid",		"--unit ms",  "--unit samples",
+		"--grep log", "--comm renamed", "--hide work"};
+	SCENE(scene, .recording = 1);
+	tell_of_a_pool(&scene);
+	for (size_t i = 0; i < ARRAY_LENGTH(questions); i++) {
+		FOLDING(grouped, &scene, questions[i]);
+		CLEANUP(folding_deinit) struct folding plain = {0};
+		folding_parse(&plain, scene.path, questions[i]);
+		plain.options.group_by = GROUP_BY_THREAD;
+		folding_run_parsed(&plain);
+		assert_int_equal(grouped.profile.group_by, GROUP_BY_PROCESS);
+		assert_contains(plain.lines, ";main");
+		assert_string_equal(grouped.lines, plain.lines);
+		assert_string_equal(buffer_text(&grouped.warnings), buffer_text(&plain.warnings));
+		if (i > 0)
+			continue;
+		assert_contains(plain.lines, "worker;[no stack] ");
+		assert_int_equal(plain.profile.entries.count - grouped.profile.entries.count, 4);
+	}
+}
+
 TEST(a_chain_of_frames_may_be_entered_or_round_to_nothing)
 {
 	SCENE(scene, .recording = 1);
@@ -66,6 +108,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(like_named_threads_share_their_lines),
+		cmocka_unit_test(
+			grouping_by_process_gives_the_lines_of_grouping_by_thread_from_fewer_sums),
 		cmocka_unit_test(a_chain_of_frames_may_be_entered_or_round_to_nothing),
 		cmocka_unit_test(sums_added_in_batches_are_those_added_one_by_one),
 	};

@@ -1,0 +1,35 @@
+/*
+ * GROUP_BY_PROCESS: the samples of a process's threads are summed together, so that a pool of
+ * threads that run the same code takes the memory of one.
+ *
+ * Running time is still shared out thread by thread, which needs each thread's total of samples. So
+ * a sample is added twice: without its stack to its own thread, and with it to the first thread of
+ * its process. The second sum is not `on_cpu` until the sharing is over, and then the first goes.
+ */
+#pragma once
+
+#include "base/id_map.h"
+#include "lib/profile/sums.h"
+
+/* Zeroed is empty. */
+struct grouping {
+	struct id_map first_threads; /* by process id */
+};
+
+/* Only a clock's samples say by themselves how much running time they stand for. */
+static inline bool grouping_takes(const struct profile *profile, const struct profile_entry *entry)
+{
+	const struct recording *recording = profile->recording;
+	return profile->group_by == GROUP_BY_PROCESS && entry->on_cpu && !entry->value_count &&
+	       recording->sources.items[entry->source].is.unit == UNIT_NANOSECONDS &&
+	       recording->threads.items[entry->thread].pid;
+}
+
+/* Makes `sample` its process's, and fills `total` with its thread's. Gives 0 or -ENOMEM. */
+int grouping_split(struct grouping *grouping, const struct recording *recording, struct sum *sample,
+		   struct sum *total);
+
+/* Empties the threads' totals, and lets the processes' sums stand for them. */
+void grouping_finish(struct sums *sums);
+
+void grouping_deinit(struct grouping *grouping);
