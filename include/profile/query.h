@@ -33,7 +33,7 @@ enum profile_group_by {
 	GROUP_BY_THREAD,
 	/*
 	 * Less memory, for an on-CPU result that never asks which thread of a process a sample is
-	 * from. An entry of samples may name any thread of its process, and may lack its `ns`.
+	 * from. An entry of samples may name any thread of its process.
 	 */
 	GROUP_BY_PROCESS,
 };

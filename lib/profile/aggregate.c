@@ -142,7 +142,7 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	TRY(share_subsampled_wakers(&sums, recording->filtered_stack));
 	total_threads(profile, &sums);
 	TRY(share_running_time(&sums, profile));
-	grouping_finish(&sums);
+	TRY(grouping_finish(&sums, profile));
 	TRY(hand_over(profile, &sums));
 	TRY(labels_name_frames(profile, &weightless));
 	TRY(cost_check(profile, error));

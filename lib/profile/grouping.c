@@ -1,31 +1,46 @@
 #include "lib/profile/grouping.h"
 
+#include "base/divider.h"
+
 int grouping_split(struct grouping *grouping, const struct recording *recording, struct sum *sample,
 		   struct sum *total)
 {
 	struct profile_entry *entry = &sample->entry;
-	*total = (struct sum){.entry = *entry, .part = SUM_THREAD_TOTAL};
+	uint32_t pid = recording->threads.items[entry->thread].pid;
+	const uint32_t *known = id_map_find(&grouping->first_threads, pid);
+	uint32_t first = known ? *known : entry->thread;
+
+	*total = (struct sum){.entry = *entry, .part = SUM_THREAD_TOTAL, .first_thread = first};
 	total->entry.stack = 0;
 	sample->part = SUM_PROCESS_STACK;
+	entry->thread = first;
 	entry->on_cpu = false;
-
-	uint32_t pid = recording->threads.items[entry->thread].pid;
-	const uint32_t *first = id_map_find(&grouping->first_threads, pid);
-	if (!first)
-		return id_map_set(&grouping->first_threads, pid, entry->thread);
-	entry->thread = *first;
-	return 0;
+	return known ? 0 : id_map_set(&grouping->first_threads, pid, first);
 }
 
-void grouping_finish(struct sums *sums)
+int grouping_finish(struct sums *sums, const struct profile *profile)
 {
+	AUTO_FREE struct divider *by_first_thread =
+		calloc(profile->threads.count + 1, sizeof(*by_first_thread));
+	if (!by_first_thread)
+		return -ENOMEM;
+	vector_for_each(sum, &sums->all) {
+		struct profile_entry *total = &sum->entry;
+		if (sum->part != SUM_THREAD_TOTAL || total->kind != ENTRY_SAMPLES)
+			continue;
+		struct divider *process = &by_first_thread[sum->first_thread];
+		process->amount = add_saturating(process->amount, total->ns);
+		process->whole = add_saturating(process->whole, total->period);
+		total->count = total->period = total->ns = 0;
+	}
 	vector_for_each(sum, &sums->all) {
 		struct profile_entry *entry = &sum->entry;
-		if (sum->part == SUM_PROCESS_STACK)
-			entry->on_cpu = true;
-		else if (sum->part == SUM_THREAD_TOTAL && entry->kind == ENTRY_SAMPLES)
-			entry->count = entry->period = entry->ns = 0;
+		if (sum->part != SUM_PROCESS_STACK)
+			continue;
+		entry->ns = divider_next(&by_first_thread[entry->thread], entry->period);
+		entry->on_cpu = true;
 	}
+	return 0;
 }
 
 void grouping_deinit(struct grouping *grouping)

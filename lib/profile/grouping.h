@@ -20,7 +20,8 @@ struct grouping {
 static inline bool grouping_takes(const struct profile *profile, const struct profile_entry *entry)
 {
 	const struct recording *recording = profile->recording;
-	return profile->group_by == GROUP_BY_PROCESS && entry->on_cpu && !entry->value_count &&
+	return profile->group_by == GROUP_BY_PROCESS && entry->on_cpu && entry->period &&
+	       !entry->value_count &&
 	       recording->sources.items[entry->source].is.unit == UNIT_NANOSECONDS &&
 	       recording->threads.items[entry->thread].pid;
 }
@@ -29,7 +30,7 @@ static inline bool grouping_takes(const struct profile *profile, const struct pr
 int grouping_split(struct grouping *grouping, const struct recording *recording, struct sum *sample,
 		   struct sum *total);
 
-/* Empties the threads' totals, and lets the processes' sums stand for them. */
-void grouping_finish(struct sums *sums);
+/* Moves the running time from the threads' totals to the processes' sums. Gives 0 or -ENOMEM. */
+int grouping_finish(struct sums *sums, const struct profile *profile);
 
 void grouping_deinit(struct grouping *grouping);

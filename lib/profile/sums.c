@@ -24,7 +24,8 @@ static bool alike(const struct sum *first, const struct sum *second)
 	       a->on_cpu == b->on_cpu && a->estimated == b->estimated &&
 	       a->waker_estimated == b->waker_estimated && a->value_count == b->value_count &&
 	       first->epoch == second->epoch && first->stratum == second->stratum &&
-	       first->waker_stratum == second->waker_stratum && first->part == second->part;
+	       first->waker_stratum == second->waker_stratum && first->part == second->part &&
+	       first->first_thread == second->first_thread;
 }
 
 /* Gives the index of the sum that is like `sum`, and adds an empty one if there is none. */

@@ -17,7 +17,8 @@ struct sum {
 	uint64_t when;	       /* a time in the epoch; not compared */
 	uint8_t stratum;       /* for subsampled waits; see profile/share.h */
 	uint8_t waker_stratum; /* the same, for subsampled wake-ups */
-	enum sum_part part;
+	uint8_t part;	       /* an enum sum_part */
+	uint32_t first_thread; /* of the process, in a SUM_THREAD_TOTAL */
 };
 
 struct sums {

@@ -59,6 +59,18 @@ TEST(grouping_by_process_gives_the_lines_of_grouping_by_thread_from_fewer_sums)
 	}
 }
 
+TEST(grouping_by_process_keeps_the_running_time)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 100, "worker");
+	scene_start(&scene, 0, 101, "worker");
+	scene_samples(&scene, 0, 100, "main;work", 2);
+	scene_samples(&scene, 2 * MS, 101, "main;work", 8);
+	scene_end(&scene, 50 * MS);
+	assert_warns(&scene, "", "samples cover only 10% of the running time");
+}
+
 TEST(a_chain_of_frames_may_be_entered_or_round_to_nothing)
 {
 	SCENE(scene, .recording = 1);
@@ -110,6 +122,7 @@ int main(void)
 		cmocka_unit_test(like_named_threads_share_their_lines),
 		cmocka_unit_test(
 			grouping_by_process_gives_the_lines_of_grouping_by_thread_from_fewer_sums),
+		cmocka_unit_test(grouping_by_process_keeps_the_running_time),
 		cmocka_unit_test(a_chain_of_frames_may_be_entered_or_round_to_nothing),
 		cmocka_unit_test(sums_added_in_batches_are_those_added_one_by_one),
 	};
