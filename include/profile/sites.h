@@ -18,8 +18,9 @@ struct site {
 	const char *function;
 	const char *call;
 	enum wait_cause cause;
-	bool guessed;	/* the cause comes from the names of the program's functions */
-	uint32_t depth; /* of `function`, or else of `call`; the outermost frame is 0 */
+	bool guessed;	      /* the cause comes from the names of the program's functions */
+	bool in_go_scheduler; /* the thread has no goroutine to run */
+	uint32_t depth;	      /* of `function`, or else of `call`; the outermost frame is 0 */
 	/*
 	 * The depth of the function that wanted to wait. That is further out than `depth` if
 	 * `function` has no name, or has one that shows it to be a wrapper, such as "WaitLatch".

@@ -1,48 +1,59 @@
 #include "report/analysis/owners.h"
 
+#include <fnmatch.h>
+
 #include "base/id_map.h"
-#include "profile/roles.h"
+#include "report/analysis/code_roles.h"
 
 /* What is known of the stack that ends at a node. Each field is a node, or 0 for none. */
 struct ownership {
 	uint32_t holder; /* the innermost function that was not inlined, if it is the program's */
 	uint32_t owner;
 	uint32_t helper;
+	uint32_t last_user; /* the innermost function that is not the kernel's */
 };
 
-enum role {
-	ROLE_NOT_LOOKED_UP,
-	ROLE_OWN,
-	ROLE_SYSTEM,
-};
-
-static enum role role_of(const struct profile *profile, const struct profile_label *label)
+/* Every system call passes through these, and only the function after them says which it is. */
+static bool enters_kernel(const struct profile_label *label)
 {
-	return label->kind == LABEL_KERNEL || label_is_system_library(profile, label) ||
-			       label_is_startup(label)
-		       ? ROLE_SYSTEM
-		       : ROLE_OWN;
+	return label->kind == LABEL_KERNEL &&
+	       !fnmatch(
+		       "@(entry_SYSCALL*|do_syscall_64|x64_sys_call|el0*|do_el0_svc|invoke_syscall*)",
+		       label->function, FNM_EXTMATCH);
 }
 
 /*
- * The helper is the innermost of the program's own inlined functions. Failing that, it is the first
- * function that the owner really calls, or else the innermost inlined one.
+ * The helper is the innermost of the program's own inlined functions or, under a script, the
+ * innermost native one. Failing that, it is the first function that the owner really calls, or else
+ * the innermost inlined one.
  */
 static struct ownership step(const struct profile_tree *tree, const uint8_t *roles,
 			     struct ownership above, uint32_t node)
 {
+	const struct tree_node *nodes = tree->nodes.items;
 	const struct profile_label *label = profile_tree_label(tree, node);
+	enum code_role role = roles[nodes[node].label];
 	if (label->kind == LABEL_MARKER)
 		return (struct ownership){0};
-	if (roles[tree->nodes.items[node].label] == ROLE_OWN) {
+	bool in_script = above.owner && roles[nodes[above.owner].label] == CODE_SCRIPT;
+	if (role == CODE_NATIVE && in_script)
+		return (struct ownership){.owner = above.owner, .helper = node};
+	if (role != CODE_SYSTEM) {
 		if (label->inlined && above.holder)
-			return (struct ownership){above.holder, above.holder, node};
-		return (struct ownership){node, node, 0};
+			return (struct ownership){
+				.holder = above.holder, .owner = above.holder, .helper = node};
+		return (struct ownership){.holder = node, .owner = node};
 	}
-	bool replaces = !above.helper ||
-			(above.holder && roles[tree->nodes.items[above.helper].label] != ROLE_OWN);
-	return (struct ownership){label->inlined ? above.holder : 0, above.owner,
-				  above.owner && replaces ? node : above.helper};
+	/* An engine's own scripts are not the work of the native code that happened to enter them.
+	 */
+	if (label->kind == LABEL_JIT && !in_script)
+		return (struct ownership){.owner = node};
+	bool replaces =
+		!above.helper || (above.holder && roles[nodes[above.helper].label] == CODE_SYSTEM);
+	bool is_helper = above.owner && replaces && !enters_kernel(label);
+	return (struct ownership){.holder = label->inlined ? above.holder : 0,
+				  .owner = above.owner,
+				  .helper = is_helper ? node : above.helper};
 }
 
 static int add_weight(struct owner_list *list, struct id_map *positions, struct owner_sum part)
@@ -69,19 +80,22 @@ static int compare_sums(const void *first, const void *second)
 int owner_list_build(struct owner_list *list, const struct function_table *table)
 {
 	const struct profile_tree *tree = table->tree;
-	AUTO_FREE uint8_t *roles = calloc(tree->labels.count, sizeof(*roles));
+	AUTO_FREE uint8_t *roles = code_roles_of_tree(table->profile, tree);
 	AUTO_VECTOR VECTOR(struct ownership) by_depth = {0};
 	CLEANUP(id_map_deinit) struct id_map positions = {0};
 	if (!roles)
 		return -ENOMEM;
 	for (uint32_t node = 1; node < tree->nodes.count; node++) {
 		const struct tree_node *at = &tree->nodes.items[node];
-		if (!roles[at->label])
-			roles[at->label] = role_of(table->profile, profile_tree_label(tree, node));
 		TRY(vector_resize(&by_depth, at->depth + 1));
 		struct ownership stack = step(tree, roles, by_depth.items[at->depth - 1], node);
+		enum label_kind kind = profile_tree_label(tree, node)->kind;
+		if (kind == LABEL_KERNEL)
+			stack.last_user = by_depth.items[at->depth - 1].last_user;
+		else if (kind != LABEL_MARKER)
+			stack.last_user = node;
 		by_depth.items[at->depth] = stack;
-		uint32_t owner = stack.owner ? stack.owner : node;
+		uint32_t owner = stack.owner ?: stack.last_user ?: node;
 		struct owner_sum part = {.function = table->nodes.items[owner].function,
 					 .inlined = profile_tree_label(tree, owner)->inlined,
 					 .weight = profile_tree_self(tree, node)};

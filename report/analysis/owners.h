@@ -2,8 +2,9 @@
  * Sums a call tree by the program's own functions. In optimised code most stacks end in an inlined
  * helper, the C library or the kernel, and those names do not say which code to look at.
  *
- * A stack's owner is its innermost function outside the kernel and the system's libraries or, if
- * that one was inlined, the function that holds it. A stack with none is owned by its last frame.
+ * A stack's owner is its innermost function that is the program's own (code_roles.h) or, if that
+ * one was inlined, the function that holds it. A stack with none is owned by its last frame
+ * outside the kernel, or else by its very last.
  */
 #pragma once
 

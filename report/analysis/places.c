@@ -86,8 +86,9 @@ static bool transfers(enum wait_cause cause)
 }
 
 static enum wait_kind kind_of(const struct profile *profile, const struct profile_entry *entry,
-			      enum wait_cause cause)
+			      const struct site *site)
 {
+	enum wait_cause cause = site->cause;
 	/* What --grep found stays in sight, and so does a thread that keeps waiting for data. */
 	bool is_transfer = entry->count > 1 && transfers(cause);
 	if (profile->threads.items[entry->thread].idle && !profile->selection->greps.count &&
@@ -96,7 +97,9 @@ static enum wait_kind kind_of(const struct profile *profile, const struct profil
 	bool held_up = cause == CAUSE_LOCK || cause == CAUSE_DISK || cause == CAUSE_CPU ||
 		       cause == CAUSE_STOPPED ||
 		       (entry->state == TASK_UNINTERRUPTIBLE && cause != CAUSE_CHILD);
-	return held_up ? WAIT_HELD_UP : WAIT_OTHER;
+	if (held_up)
+		return WAIT_HELD_UP;
+	return site->in_go_scheduler ? WAIT_FOR_WORK : WAIT_OTHER;
 }
 
 static int add_part(struct places *places, const struct profile_entry *entry,
@@ -105,12 +108,13 @@ static int add_part(struct places *places, const struct profile_entry *entry,
 	struct site site;
 	TRY(site_of_wait(places->wheres.sites, entry->state, entry->stack, &site));
 	struct place part = {.cause = site.cause,
-			     .kind = kind_of(places->wheres.sites->profile, entry, site.cause),
+			     .kind = kind_of(places->wheres.sites->profile, entry, &site),
 			     .guessed = site.guessed,
 			     .thread = entry->thread,
 			     .depth = site.depth,
 			     .ns = entry->ns,
 			     .count = entry->count};
+	places->has_go_scheduler |= site.in_go_scheduler;
 	/* By name alone, idle threads are not kept apart. */
 	if (grouping == PLACES_BY_COMM)
 		part.kind = WAIT_OTHER;
@@ -190,7 +194,11 @@ static int split_by_caller(struct places *places, struct span place)
 	return 0;
 }
 
-/* Behind a lock, one thread goes on while the others wait. `parts` are in order of thread. */
+/*
+ * Behind a lock, one thread goes on while the others wait. A thread that queues for a CPU may be
+ * that one or may have just been woken, so its time counts either way. `parts` are in order of
+ * thread.
+ */
 static bool wait_in_turns(const struct profile *profile, const struct place *sum, struct span parts)
 {
 	if ((sum->cause != CAUSE_CONDITION && sum->cause != CAUSE_FUTEX) || sum->guessed ||
@@ -198,17 +206,18 @@ static bool wait_in_turns(const struct profile *profile, const struct place *sum
 	    sum->count / 2 < sum->thread_count)
 		return false;
 	uint64_t start = UINT64_MAX, end = 0;
-	double elsewhere = -(double)sum->ns;
+	double elsewhere = -(double)sum->ns, queued = 0;
 	for (const struct place *part = parts.first; part < parts.end; part++) {
 		const struct profile_thread *thread = &profile->threads.items[part->thread];
 		if (part > parts.first && part[-1].thread == part->thread)
 			continue;
 		start = MIN(start, thread->start);
 		end = MAX(end, thread->end);
-		elsewhere += (double)(profile_thread_life(thread) - thread->time[TASK_RUNNABLE]);
+		elsewhere += (double)profile_thread_life(thread);
+		queued += (double)thread->time[TASK_RUNNABLE];
 	}
 	double span = (double)(end - start);
-	return (double)sum->ns > span && elsewhere > span / 2 && elsewhere < span * 3 / 2;
+	return (double)sum->ns > span && elsewhere > span / 2 && elsewhere - queued < span * 3 / 2;
 }
 
 static void join_party(struct party *sum, const struct party *part)
@@ -251,6 +260,10 @@ static int merge_parts(struct places *places)
 			TRY(id_map_set(&counted, id_map_key(sum.kind, part->thread), 0));
 		places->kinds[sum.kind].thread_count += counted.count - before;
 		places->kinds[sum.kind].ns += sum.ns;
+		if (sum.kind == WAIT_HELD_UP) {
+			places->held_up[sum.cause].ns += sum.ns;
+			places->held_up[sum.cause].guessed_ns += sum.guessed ? sum.ns : 0;
+		}
 		places->all.items[kept++] = sum;
 	}
 	places->all.count = kept;

@@ -54,6 +54,11 @@ struct places {
 		uint64_t ns;
 		size_t thread_count;
 	} kinds[WAIT_KIND_COUNT];
+	struct {
+		uint64_t ns;
+		uint64_t guessed_ns;
+	} held_up[CAUSE_COUNT];
+	bool has_go_scheduler;
 };
 
 /* Takes off-CPU weights. Gives 0 or -ENOMEM. */

@@ -53,7 +53,8 @@ static size_t fitting_calls(const char *calls, size_t room)
 		return size;
 	for (const char *at = calls; (at = strstr(at, " > ")); at++) {
 		size_t end = (size_t)(at - calls) + strlen(" >");
-		if (end > room && calls[size])
+		/* The "..." that ends a chain stays with the name before it. */
+		if ((end > room || !strcmp(at, " > ...")) && calls[size])
 			break;
 		size = end;
 	}

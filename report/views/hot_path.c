@@ -1,6 +1,7 @@
 #include "report/views/hot_path.h"
 
 #include "profile/roles.h"
+#include "report/analysis/code_roles.h"
 #include "report/text/value.h"
 #include "report/text/width.h"
 
@@ -26,65 +27,99 @@ static double percent_of(const struct profile_tree *tree, uint32_t node)
 	return 100 * (double)tree->nodes.items[node].total / (double)tree->nodes.items[0].total;
 }
 
-static bool is_worth_naming(const struct profile *profile, const struct profile_label *label)
+struct walk {
+	const struct profile_tree *tree;
+	const uint8_t *roles;
+};
+
+static enum code_role role_at(const struct walk *walk, uint32_t node)
 {
+	return walk->roles[walk->tree->nodes.items[node].label];
+}
+
+static bool is_worth_naming(const struct walk *walk, uint32_t node)
+{
+	const struct profile_label *label = profile_tree_label(walk->tree, node);
 	return !label->unnamed && label->kind != LABEL_MARKER && !label_is_startup(label) &&
-	       !(label->inlined && label_is_system_library(profile, label));
+	       !(label->inlined && label->kind != LABEL_KERNEL &&
+		 role_at(walk, node) == CODE_SYSTEM);
 }
 
 /* The next function on the path that is worth naming, or 0. */
-static uint32_t step_down(const struct profile *profile, const struct profile_tree *tree,
-			  uint32_t node)
+static uint32_t step_down(const struct walk *walk, uint32_t node)
 {
-	while ((node = heaviest_child(tree, node)) && percent_of(tree, node) >= PERCENT_MIN)
-		if (is_worth_naming(profile, profile_tree_label(tree, node)))
+	while ((node = heaviest_child(walk->tree, node)) &&
+	       percent_of(walk->tree, node) >= PERCENT_MIN)
+		if (is_worth_naming(walk, node))
 			return node;
 	return 0;
 }
 
-static bool is_own(const struct profile *profile, const struct profile_label *label)
+/* The last of the program's own functions on the path, or 0. A script's comes before others. */
+static uint32_t last_own(const struct walk *walk)
 {
-	return label->kind != LABEL_KERNEL && !label_is_system_library(profile, label);
+	uint32_t last = 0;
+	for (uint32_t node = step_down(walk, 0); node; node = step_down(walk, node)) {
+		enum code_role role = role_at(walk, node);
+		if (role == CODE_SCRIPT ||
+		    (role == CODE_NATIVE && (!last || role_at(walk, last) != CODE_SCRIPT)))
+			last = node;
+	}
+	return last;
 }
 
-/* Whether the name of `next` would not say which code to look at, and that of `node` does. */
-static bool explains(const struct profile *profile, const struct profile_tree *tree, uint32_t node,
-		     uint32_t next)
+/* Whether `next` was inlined into `node`, and that is the program's own. */
+static bool holds(const struct walk *walk, uint32_t node, uint32_t next)
+{
+	while (next != node && profile_tree_label(walk->tree, next)->inlined)
+		next = walk->tree->nodes.items[next].parent;
+	return next == node && !profile_tree_label(walk->tree, node)->inlined &&
+	       role_at(walk, node) != CODE_SYSTEM;
+}
+
+/* Chooses up to ROWS_MAX nodes, and counts them. The outermost give way, but never `own`. */
+static size_t choose_nodes(const struct walk *walk, uint32_t *chosen)
+{
+	size_t count = 0;
+	uint32_t own = last_own(walk);
+	for (uint32_t node = step_down(walk, 0), next; node; node = next) {
+		next = step_down(walk, node);
+		if (next && node != own && !holds(walk, node, next) &&
+		    percent_of(walk->tree, node) - percent_of(walk->tree, next) < STEP_PERCENT)
+			continue;
+		if (count == ROWS_MAX) {
+			size_t dropped = chosen[0] == own;
+			count--;
+			memmove(&chosen[dropped], &chosen[dropped + 1],
+				(count - dropped) * sizeof(*chosen));
+		}
+		chosen[count++] = node;
+	}
+	return count;
+}
+
+static json_t *node_row(const struct profile_tree *tree, uint32_t node)
 {
 	const struct profile_label *label = profile_tree_label(tree, node);
-	if (!is_own(profile, label))
-		return false;
-	uint32_t holder = next;
-	while (holder != node && profile_tree_label(tree, holder)->inlined)
-		holder = tree->nodes.items[holder].parent;
-	if (holder == node && !label->inlined)
-		return true;
-	while (next && !is_own(profile, profile_tree_label(tree, next)))
-		next = step_down(profile, tree, next);
-	return !next;
+	CLEANUP(buffer_deinit) struct buffer qualified = {0};
+	label_add_qualified_name(&qualified, label);
+	return json_pack("{so so so sb}", "name", value_text(label->name), "qualified_name",
+			 value_from_buffer(&qualified), "total_percent",
+			 value_percent(tree->nodes.items[node].total, tree->nodes.items[0].total),
+			 "inlined", label->inlined);
 }
 
 json_t *hot_path_rows(const struct profile *profile, const struct profile_tree *tree)
 {
+	AUTO_FREE uint8_t *roles = code_roles_of_tree(profile, tree);
+	if (!roles)
+		return NULL;
+	uint32_t chosen[ROWS_MAX];
+	size_t count = choose_nodes(&(struct walk){tree, roles}, chosen);
 	AUTO_VALUE json_t *rows = json_array();
-	for (uint32_t node = step_down(profile, tree, 0), next; node; node = next) {
-		const struct profile_label *label = profile_tree_label(tree, node);
-		next = step_down(profile, tree, node);
-		if (next && percent_of(tree, node) - percent_of(tree, next) < STEP_PERCENT &&
-		    !explains(profile, tree, node, next))
-			continue;
-		if (json_array_size(rows) == ROWS_MAX)
-			json_array_remove(rows, 0);
-		CLEANUP(buffer_deinit) struct buffer qualified = {0};
-		label_add_qualified_name(&qualified, label);
-		json_t *row = json_pack(
-			"{so so so sb}", "name", value_text(label->name), "qualified_name",
-			value_from_buffer(&qualified), "total_percent",
-			value_percent(tree->nodes.items[node].total, tree->nodes.items[0].total),
-			"inlined", label->inlined);
-		if (value_append(rows, row) < 0)
+	for (size_t i = 0; i < count; i++)
+		if (value_append(rows, node_row(tree, chosen[i])) < 0)
 			return NULL;
-	}
 	return TAKE(rows);
 }
 

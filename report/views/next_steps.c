@@ -1,5 +1,6 @@
 #include "report/views/next_steps.h"
 
+#include "event/info.h"
 #include "profile/command.h"
 #include "report/analysis/counter_readings.h"
 #include "report/text/value.h"
@@ -36,6 +37,24 @@ static bool waited_on_locks(const json_t *result)
 	return waited_notably(result) && !strcmp(value_text_at(heaviest, "cause"), "lock");
 }
 
+static bool has_several_processes(const struct profile *profile)
+{
+	vector_for_each(thread, &profile->threads)
+		if (thread->pid != profile->threads.items[0].pid)
+			return true;
+	return false;
+}
+
+/* A running service is recorded again by attaching to it, with the workers that it has forked. */
+static const char *wakers_command(const struct report *report)
+{
+	const char *target = recording_info(&report->recording, INFO_TARGET);
+	if (!target || strcmp(target, "process") != 0)
+		return "flamerec record --wakers -- COMMAND";
+	return has_several_processes(&report->profile) ? "flamerec record --wakers --tree -p PID"
+						       : "flamerec record --wakers -p PID";
+}
+
 int next_steps_add(const struct report *report, json_t *result)
 {
 	json_t *steps = value_add_array(result, "next");
@@ -48,8 +67,7 @@ int next_steps_add(const struct report *report, json_t *result)
 	if (readings_exist(&report->profile))
 		TRY(add_report(report, steps, "--view counters", "what was counted"));
 	if (waited_on_locks(result) && !report->recording.has_wakers)
-		TRY(add_command(steps, json_string("flamerec record --wakers -- COMMAND"),
-				"who holds the locks"));
+		TRY(add_command(steps, json_string(wakers_command(report)), "who holds the locks"));
 	return steps ? 0 : -ENOMEM;
 }
 
@@ -63,8 +81,7 @@ void next_steps_print(struct page *page, const json_t *result)
 	}
 	if (widest)
 		page_heading(page, "Next");
-	/* So that a line can be pasted, it is never shortened, and its purpose is a shell comment.
-	 */
+	/* A line can be pasted: it is never shortened, and its purpose is a shell comment. */
 	for (size_t i = 0; i < json_array_size(steps); i++) {
 		const json_t *step = json_array_get(steps, i);
 		const char *command = value_text_at(step, "command");

@@ -69,13 +69,15 @@ void parts_add_weight_total(struct buffer *out, const json_t *weight)
 		buffer_printf(out, "%s over all threads", time.text);
 		return;
 	}
-	buffer_printf(out, "%s %s", page_number(weight, "total", STYLE_COUNT).text, unit);
+	/* Both units are plurals that end in "s". */
+	buffer_printf(out, "%s %.*s", page_number(weight, "total", STYLE_COUNT).text,
+		      (int)strlen(unit) - (value_count_at(weight, "total") == 1), unit);
 	if (value_at(weight, "event"))
 		buffer_printf(out, " of %s", value_text_at(weight, "event"));
 	if (value_at(weight, "total_ns"))
 		buffer_printf(out, " (%s)", time.text);
 	if (value_count_at(weight, "estimated"))
-		buffer_printf(out, ", %s of them estimated from time that gave none",
+		buffer_printf(out, ", of which %s estimated for time that was not sampled",
 			      page_number(weight, "estimated", STYLE_COUNT).text);
 }
 

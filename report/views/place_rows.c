@@ -2,6 +2,7 @@
 
 #include "report/text/table.h"
 #include "report/text/value.h"
+#include "report/text/width.h"
 
 enum {
 	MINOR_PART = 50, /* a summary omits places with under a 50th of the busy threads' waiting */
@@ -71,6 +72,23 @@ json_t *place_rows_by_waker(struct site_finder *finder, const struct profile_wei
 	return heaviest_rows(finder, weights, PLACES_BY_WAKER, limit);
 }
 
+/* The distinct names of the threads and pools that wait in this way, heaviest place first. */
+static json_t *comms_of_kind(const struct places *places, enum wait_kind kind)
+{
+	CLEANUP(string_pool_deinit) struct string_pool seen = {0};
+	AUTO_VALUE json_t *comms = json_array();
+	vector_for_each(place, &places->all) {
+		size_t known = seen.strings.count;
+		if (place->kind != kind || !place->waiter.comm)
+			continue;
+		if (!string_pool_copy(&seen, place->waiter.comm) ||
+		    (seen.strings.count > known &&
+		     value_append(comms, value_text(place->waiter.comm)) < 0))
+			return NULL;
+	}
+	return TAKE(comms);
+}
+
 static json_t *kind_row(const struct places *places, enum wait_kind kind, size_t limit)
 {
 	uint64_t ns = places->kinds[kind].ns;
@@ -90,21 +108,18 @@ static json_t *kind_row(const struct places *places, enum wait_kind kind, size_t
 								      place->in_turns))) < 0)
 			return NULL;
 	}
-	return json_pack("{ss so so so so so}", "kind", kinds[kind].name, "ns", value_count(ns),
+	return json_pack("{ss so so so so so so}", "kind", kinds[kind].name, "ns", value_count(ns),
 			 "percent", value_percent(ns, places->total_ns), "thread_count",
 			 value_count(places->kinds[kind].thread_count), "place_count",
-			 value_count(count), "places", TAKE(rows));
+			 value_count(count), "comms", comms_of_kind(places, kind), "places",
+			 TAKE(rows));
 }
 
-json_t *place_rows_by_kind(struct site_finder *finder, const struct profile_weights *weights,
-			   size_t limit)
+json_t *place_rows_by_kind(const struct places *places, size_t limit)
 {
-	CLEANUP(places_deinit) struct places places = {.wheres.sites = finder};
-	if (places_build(&places, weights, PLACES_BY_POOL) < 0)
-		return NULL;
 	AUTO_VALUE json_t *rows = json_array();
 	for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
-		if (places.kinds[kind].ns && value_append(rows, kind_row(&places, kind, limit)) < 0)
+		if (places->kinds[kind].ns && value_append(rows, kind_row(places, kind, limit)) < 0)
 			return NULL;
 	return TAKE(rows);
 }
@@ -177,30 +192,32 @@ void place_rows_print_wakers(struct page *page, const json_t *rows)
 	}
 }
 
-/* Names the idle threads, and says where they wait if that is one place. */
+/* Names as many of the idle threads as fit on a line, and their place if they have just one. */
 static void print_idle_line(struct page *page, const json_t *kind)
 {
-	const json_t *places = value_at(kind, "places");
-	CLEANUP(buffer_deinit) struct buffer names = {0};
-	for (size_t i = 0; i < json_array_size(places); i++) {
-		const char *comm = value_text_at(json_array_get(places, i), "comm");
-		size_t first = 0;
-		while (strcmp(value_text_at(json_array_get(places, first), "comm"), comm) != 0)
-			first++;
-		if (first == i)
-			buffer_printf(&names, "%s%s", i ? ", " : ": ", comm);
-	}
-	const json_t *heaviest = json_array_get(places, 0);
-	if (json_array_size(places) == 1 && value_at(heaviest, "where"))
-		buffer_printf(&names, ", in %s", value_text_at(heaviest, "where"));
-	else if (json_array_size(places) == kinds[WAIT_IDLE].summary_rows &&
-		 value_count_at(kind, "place_count") > json_array_size(places))
-		buffer_add_text(&names, ", ...");
+	CLEANUP(buffer_deinit) struct buffer line = {0};
 	uint64_t count = value_count_at(kind, "thread_count");
-	page_line(page, "  Idle: %s (%s) in %s %s%s", page_number(kind, "ns", STYLE_DURATION).text,
-		  page_number(kind, "percent", STYLE_PERCENT).text, units_count(count).text,
-		  count == 1 ? "thread" : "threads", buffer_text(&names));
-	page->text.failed |= names.failed;
+	buffer_printf(&line, "  Idle: %s (%s) in %s %s",
+		      page_number(kind, "ns", STYLE_DURATION).text,
+		      page_number(kind, "percent", STYLE_PERCENT).text, units_count(count).text,
+		      count == 1 ? "thread" : "threads");
+	const json_t *comms = value_at(kind, "comms");
+	for (size_t i = 0; i < json_array_size(comms); i++) {
+		const char *comm = json_string_value(json_array_get(comms, i)) ?: "-";
+		if (i && width_of(buffer_text(&line)) + width_of(comm) + strlen(", , ...") >
+				 page->width) {
+			buffer_add_text(&line, ", ...");
+			break;
+		}
+		buffer_printf(&line, "%s%s", i ? ", " : ": ", comm);
+	}
+	const json_t *heaviest = json_array_get(value_at(kind, "places"), 0);
+	const char *where = json_string_value(value_at(heaviest, "where"));
+	if (value_count_at(kind, "place_count") == 1 && where &&
+	    width_of(buffer_text(&line)) + strlen(", in ") + width_of(where) <= page->width)
+		buffer_printf(&line, ", in %s", where);
+	page_line(page, "%s", buffer_text(&line));
+	page->text.failed |= line.failed;
 }
 
 static void print_kind(struct page *page, struct table *table, enum wait_kind kind,
@@ -224,11 +241,6 @@ static const json_t *find_kind(const json_t *rows, enum wait_kind kind)
 		if (!strcmp(value_text_at(json_array_get(rows, i), "kind"), kinds[kind].name))
 			return json_array_get(rows, i);
 	return NULL;
-}
-
-uint64_t place_rows_idle_ns(const json_t *rows)
-{
-	return value_count_at(find_kind(rows, WAIT_IDLE), "ns");
 }
 
 void place_rows_print_kinds(struct page *page, const json_t *rows, bool fold_idle)

@@ -5,7 +5,7 @@
 #include "report/report.h"
 #include "report/text/page.h"
 
-/* Each of these three takes off-CPU weights, and gives a new array or NULL on failure. */
+/* Each of these three gives a new array, or NULL on failure. The weights are off-CPU ones. */
 
 /* The heaviest places, with a row for each name of a thread. */
 json_t *place_rows_by_comm(struct site_finder *finder, const struct profile_weights *weights,
@@ -16,14 +16,10 @@ json_t *place_rows_by_waker(struct site_finder *finder, const struct profile_wei
 			    size_t limit);
 
 /*
- * Each kind of waiting, with its heaviest places by pool. A `limit` of 0 asks for the few that suit
- * a summary.
+ * Each kind of waiting, with the heaviest of the places, which must be grouped by pool. A `limit`
+ * of 0 asks for the few that suit a summary.
  */
-json_t *place_rows_by_kind(struct site_finder *finder, const struct profile_weights *weights,
-			   size_t limit);
-
-/* The waiting of idle threads, in what place_rows_by_kind() gave. */
-uint64_t place_rows_idle_ns(const json_t *rows);
+json_t *place_rows_by_kind(const struct places *places, size_t limit);
 
 void place_rows_print_wakers(struct page *page, const json_t *rows);
 

@@ -26,7 +26,9 @@ static int add_sums(struct report *report, struct site_finder *finder, json_t *r
 	TRY(value_set(result, "causes",
 		      wait_rows_list(finder, &weights, WAITS_BY_CAUSE, SIZE_MAX)));
 	TRY(value_set(result, "places", place_rows_by_comm(finder, &weights, limit)));
-	TRY(value_set(result, "kinds", place_rows_by_kind(finder, &weights, limit)));
+	CLEANUP(places_deinit) struct places places = {.wheres.sites = finder};
+	TRY(places_build(&places, &weights, PLACES_BY_POOL));
+	TRY(value_set(result, "kinds", place_rows_by_kind(&places, limit)));
 	bool has_wakers = report->recording.has_wakers;
 	TRY(value_set(result, "waker_places",
 		      has_wakers ? place_rows_by_waker(finder, &weights, limit) : json_null()));

@@ -1,82 +1,21 @@
+#include "report/text/value.h"
 #include "report/views/function_rows.h"
 #include "report/views/hot_path.h"
 #include "report/views/next_steps.h"
 #include "report/views/owner_rows.h"
 #include "report/views/parts.h"
-#include "report/views/place_rows.h"
 #include "report/views/thread_rows.h"
+#include "report/views/thread_time.h"
 #include "report/views/trust.h"
 #include "report/views/view.h"
 
 enum {
-	USUAL_FUNCTIONS = 6,
-	USUAL_PLACES = 4,
+	USUAL_FUNCTIONS = 6
 };
 
 static bool counts_samples(enum profile_weight weight)
 {
 	return weight == WEIGHT_ON_CPU || weight == WEIGHT_EVENT;
-}
-
-/* Adds up the time of all threads, by state, as far as it passes the filters. */
-static int sum_states(const struct report *report, uint64_t times[TASK_STATE_COUNT],
-		      struct error *error)
-{
-	CLEANUP(profile_weights_deinit) struct profile_weights wall = {0};
-	TRY(report_weigh_if_any(report, WEIGHT_WALL, &wall, error));
-	vector_for_each(weighed, &wall.entries) {
-		const struct profile_entry *entry = &report->profile.entries.items[weighed->entry];
-		times[entry->kind == ENTRY_WAITS ? entry->state : TASK_RUNNING] += entry->ns;
-	}
-	return 0;
-}
-
-static int add_waiting(struct report *report, uint64_t waited, uint64_t whole, json_t *result,
-		       struct error *error)
-{
-	const struct profile_options *options = &report->options->shared;
-	if (!waited || (options->weight_given && counts_samples(options->query.weight)))
-		return value_set(result, "waiting", json_null());
-	CLEANUP(profile_weights_deinit) struct profile_weights weights = {0};
-	TRY(report_weigh_if_any(report, WEIGHT_OFF_CPU, &weights, error));
-	/* If waiting is under 1% of the time, warnings about its stacks would only distract. */
-	if (weights.entries.count && waited >= whole / 100)
-		TRY(profile_warn(&report->warnings, &report->profile, &weights));
-	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = &report->profile};
-	json_t *waiting = json_pack(
-		"{so so so so}", "ns", value_count(waited), "percent", value_percent(waited, whole),
-		"places", place_rows_by_comm(&finder, &weights, report_limit(report, USUAL_PLACES)),
-		"kinds", place_rows_by_kind(&finder, &weights, report_limit(report, 0)));
-	TRY(value_set(result, "waiting", waiting));
-	uint64_t idle = MIN(place_rows_idle_ns(value_at(waiting, "kinds")), waited);
-	return value_set(waiting, "busy_percent", value_percent(waited - idle, whole - idle));
-}
-
-static int add_states_and_waiting(struct report *report, json_t *result, struct error *error)
-{
-	uint64_t times[TASK_STATE_COUNT] = {0}, whole = 0;
-	TRY(sum_states(report, times, error));
-	for (enum task_state state = 0; state < TASK_STATE_COUNT; state++)
-		whole += times[state];
-	TRY(value_set(result, "states", whole ? json_array() : json_null()));
-	for (unsigned i = 0; i < TASK_STATE_COUNT; i++) {
-		enum task_state state =
-			(TASK_RUNNING + i) % TASK_STATE_COUNT; /* unknown comes last */
-		if (times[state])
-			TRY(value_append(value_at(result, "states"),
-					 json_pack("{ss so so}", "state", task_state_name(state),
-						   "ns", value_count(times[state]), "percent",
-						   value_percent(times[state], whole))));
-	}
-	uint64_t waited = whole - times[TASK_RUNNING] - times[TASK_UNKNOWN];
-	if (!whole && recording_waits_are_samples(&report->recording)) {
-		/* The waits of `perf record --off-cpu` are known even if the running time is not.
-		 */
-		CLEANUP(profile_weights_deinit) struct profile_weights waits = {0};
-		TRY(report_weigh_if_any(report, WEIGHT_OFF_CPU, &waits, error));
-		waited = waits.total;
-	}
-	return add_waiting(report, waited, whole, result, error);
 }
 
 /*
@@ -122,7 +61,7 @@ static int compute_summary(struct report *report, json_t *result, struct error *
 	TRY(add_functions(report, &rows, running));
 	TRY(value_set(result, "running",
 		      counts_samples(rows.tree.query.weight) ? json_incref(running) : json_null()));
-	TRY(add_states_and_waiting(report, result, error));
+	TRY(thread_time_add(report, result, error));
 	TRY(thread_rows_add_starved(report, result));
 	size_t idle = profile_idle_hint(&report->profile);
 	TRY(value_set(result, "idle_threads", value_measured(idle, idle)));
@@ -130,36 +69,20 @@ static int compute_summary(struct report *report, json_t *result, struct error *
 	return next_steps_add(report, result);
 }
 
-static void print_states(struct page *page, const json_t *states)
-{
-	if (json_array_size(states))
-		page_heading(page, "Time of all threads");
-	for (size_t i = 0; i < json_array_size(states); i++) {
-		const json_t *row = json_array_get(states, i);
-		const char *state = value_text_at(row, "state");
-		page_printf(page, "  %6s  %8s  %-16s %s\n",
-			    page_number(row, "percent", STYLE_PERCENT).text,
-			    page_number(row, "ns", STYLE_DURATION).text,
-			    strcmp(state, task_state_name(TASK_RUNNABLE)) ? state
-									  : "queued for a CPU",
-			    page_number(row, "percent", STYLE_BAR).text);
-	}
-}
-
 static void print_summary(struct page *page, const json_t *result)
 {
 	page->clip_names = true;
 	parts_print_recording(page, result);
-	print_states(page, value_at(result, "states"));
+	thread_time_print_states(page, result);
+	bool waiting_first = json_is_true(value_at(result, "mostly_waiting"));
+	if (waiting_first)
+		thread_time_print_waiting(page, result);
 	if (value_at(result, "running")) {
 		owner_rows_print(page, value_at(result, "running"));
 		hot_path_print(page, value_at(result, "running.hot_path"));
 	}
-	if (value_at(result, "waiting")) {
-		page_heading(page, "Waiting: %s over all threads",
-			     page_number(result, "waiting.ns", STYLE_DURATION).text);
-		place_rows_print_kinds(page, value_at(result, "waiting.kinds"), true);
-	}
+	if (!waiting_first)
+		thread_time_print_waiting(page, result);
 	thread_rows_print_starved(page, result);
 	trust_print(page, result);
 	next_steps_print(page, result);

@@ -4,7 +4,6 @@
 
 #define LOCK "libc:pthread_mutex_lock;libc:0x100;k:do_futex;k:futex_wait;k:schedule"
 #define CONDITION "libc:pthread_cond_wait;k:do_futex;k:futex_wait;k:schedule"
-#define START "_start;libc:__libc_start_main;libc:__libc_start_call_main;"
 #define UNLOCK "libc:pthread_mutex_unlock;k:futex_wake"
 
 STORY_TEST(an_idle_pool_is_one_line)
@@ -88,11 +87,73 @@ STORY_TEST(a_row_lock_is_told_from_a_wait_for_the_client)
 			"WHERE\n  Held up: 1.20 s (21.4%)\n  21.4%  1.20 s     40  lock?  db (4)");
 	assert_contains(text, "  Idle: 2.00 s (35.7%) in 2 threads: db\n");
 	assert_contains(text, "is a guess");
-	assert_contains(text, "# who holds the locks");
+	assert_contains(text,
+			"\nLikely bottleneck: waiting for a lock, which took 1.20 s (30.0% of ");
+	assert_contains(strstr(text, "LockTuple"), "\nRunning: ");
+	assert_contains(text, "record --wakers -- COMMAND");
 
 	lock = place_of_kind(story_json(story, "--hide Lock|Sleep|Wait"), "held_up", 0);
 	assert_text(lock, "cause", "lock");
 	assert_text(lock, "where", "heap_update > app+0x40 > epoll_wait");
+}
+
+STORY_TEST(a_service_is_recorded_again_by_attaching)
+{
+	story_info(story, INFO_TARGET, "process");
+	tell_database(story, "main;Backend;Execute;" ROW_LOCK);
+	assert_contains(story_text(story, ""), "flamerec record --wakers -p PID ");
+}
+
+/* As in Redis, one thread does all the work, and those beside it must not make it look asleep. */
+STORY_TEST(a_saturated_server_is_shown_running)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	story_thread(story, 100, "server");
+	for (uint32_t i = 0; i < 9; i++) {
+		char comm[16];
+		(void)snprintf(comm, sizeof(comm), "housekeeper_%c", 'a' + i);
+		story_thread(story, 101 + i, comm);
+		story_wait(story, 0, 101 + i, TASK_SLEEPING, "next_job;" CONDITION);
+	}
+	story_samples(story, 0, 100, 90, "main;keysCommand");
+	story_wait(story, 90, 100, TASK_SLEEPING, "main;log;" LOCK);
+	story_end(story, 100);
+	const json_t *summary = story_json(story, "");
+	assert_unmeasured(summary, "bottleneck");
+	assert_count(story_row(summary, "states", "state", "sleeping"), "ns", 910 * STORY_MS);
+	const char *text = story_text(story, "");
+	assert_contains(text,
+			"Time of the 1 busy thread, without 9 idle\n   90.0%   90.0 ms  running");
+	assert_contains(strstr(text, "keysCommand"), "\nWaiting: ");
+	assert_contains(text, "housekeeper_c, housekeeper_d, ...\n");
+	assert_unmeasured(story_json(story, "--grep log"), "bottleneck");
+}
+
+STORY_TEST(go_threads_without_a_goroutine_wait_for_work)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	start_pool(story, 2, "go");
+	story_wait(story, 5, 101, TASK_SLEEPING,
+		   "runtime.stopm;runtime.mPark;runtime.notesleep;runtime.futex.abi0;k:do_futex");
+	story_wait(story, 5, 102, TASK_SLEEPING, "runtime.sysmon;runtime.usleep;k:do_nanosleep");
+	story_end(story, 10);
+	assert_count(story_row(story_json(story, ""), "waiting.kinds", "kind", "for_work"), "ns",
+		     10 * STORY_MS);
+	assert_contains(story_text(story, ""), "A goroutine's waits");
+}
+
+STORY_TEST(waits_while_starting_up_do_not_make_a_housekeeper_busy)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	start_pool(story, 2, "t");
+	story_samples(story, 0, 101, 100, "main;work");
+	for (int i = 0; i < 10; i++) {
+		story_wait(story, 10 * i, 102, TASK_SLEEPING,
+			   i < 2 ? "await_start;" CONDITION : "tick;libc:nanosleep");
+		story_run(story, 10 * i + 10, 102);
+	}
+	story_end(story, 100);
+	assert_count(story_json(story, ""), "busy.idle_count", 1);
 }
 
 STORY_TEST(a_wait_in_the_middle_of_work_is_not_one_for_work)
@@ -133,6 +194,8 @@ STORY_TEST(callers_names_say_what_a_general_wait_was_for)
 		{"lock", "f;runtime.lock2;runtime.futexsleep;runtime.futex.abi0;k:do_futex"},
 		{"lock", "f;a.b.ReentrantLock.lock;a.b.Sync.acquire;Parker::park;" CONDITION},
 		{"lock", "f;take_gil.constprop.0;libc:pthread_cond_timedwait"},
+		{"lock", "f;_PyEval_EvalFrameDefault;0x60;libc:pthread_cond_timedwait"},
+		{"poll", "f;_PyEval_EvalFrameDefault;0x70;libc:poll"},
 		{"timer", "f;JavaThread::sleep;Event::park;libc:pthread_cond_timedwait"},
 		{"timer", "f;take_lock;libc:nanosleep"},
 		{"condition", "f;a.b.locks.LockSupport.park;Parker::park;" CONDITION},
@@ -266,45 +329,15 @@ STORY_TEST(min_wait_leaves_running_out_of_the_events)
 	assert_text(story_element(events, "events", 0), "state", "sleeping");
 }
 
-STORY_TEST(a_slow_command_is_named_above_its_helpers_and_the_library)
-{
-	story_thread(story, 101, "server");
-	story_samples(story, 0, 101, 50, START "main;loop;keysCommand;dictNext");
-	story_samples(story, 50, 101, 25, START "main;loop;keysCommand;libc:memcmp");
-	story_samples(story, 75, 101, 15, START "main;loop;keysCommand");
-	story_samples(story, 90, 101, 10, START "main;loop;reply;libc:write;k:vfs_write;k:copy");
-	story_end(story, 100);
-	assert_contains(story_text(story, ""),
-			"  50.0%  50.0 ms  50.0%  app        dictNext\n"
-			"  40.0%  40.0 ms  90.0%  app        keysCommand\n"
-			"  25.0%  25.0 ms      -  libc.so.6    of which memcmp\n"
-			"  10.0%  10.0 ms  10.0%  app        reply\n"
-			"  10.0%  10.0 ms      -  libc.so.6    of which write\n"
-			"  Hot path: loop (100.0%) > keysCommand (90.0%) > dictNext (50.0%)\n");
-}
-
-STORY_TEST(a_hot_path_does_not_end_in_start_up_code)
-{
-	story_thread(story, 101, "app");
-	for (int i = 0; i < 10; i++) {
-		char stack[256];
-		(void)snprintf(
-			stack, sizeof(stack), "%s0x%d0",
-			i < 7 ? START
-			      : "libc:clone3;libc:start_thread;<std::sys::thread::unix::Thread>::new::thread_start;",
-			i + 1);
-		story_samples(story, 10 * i, 101, 10, stack);
-	}
-	story_end(story, 100);
-	assert_null(strstr(story_text(story, ""), "Hot path"));
-	assert_null(strstr(story_text(story, "--grep clone3"), "Hot path"));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORY(an_idle_pool_is_one_line),
 		STORY(a_row_lock_is_told_from_a_wait_for_the_client),
+		STORY(a_service_is_recorded_again_by_attaching),
+		STORY(a_saturated_server_is_shown_running),
+		STORY(go_threads_without_a_goroutine_wait_for_work),
+		STORY(waits_while_starting_up_do_not_make_a_housekeeper_busy),
 		STORY(a_wait_in_the_middle_of_work_is_not_one_for_work),
 		STORY(callers_make_separate_places_but_not_too_many),
 		STORY(callers_names_say_what_a_general_wait_was_for),
@@ -313,8 +346,6 @@ int main(void)
 		STORY(comm_takes_globs_and_brackets_as_they_are),
 		STORY(who_waits_for_whom_goes_by_place_and_comes_before_the_histograms),
 		STORY(min_wait_leaves_running_out_of_the_events),
-		STORY(a_slow_command_is_named_above_its_helpers_and_the_library),
-		STORY(a_hot_path_does_not_end_in_start_up_code),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,8 @@
 #include "profile/sites.h"
 
 enum {
-	NOTABLE_PART = 20 /* a kind of wait counts once it takes a twentieth of a thread's life */
+	NOTABLE_PART = 20, /* a kind of wait counts once it takes a twentieth of a thread's life */
+	REPEATS_MIN = 3, /* and has happened this often, since starting up may take a wait or two */
 };
 
 /* One thread's waits, by cause. */
@@ -87,8 +88,8 @@ static bool has_job(const struct thread_waits *sums, uint64_t life)
 {
 	size_t kinds = 0;
 	for (enum wait_cause cause = 0; cause < CAUSE_COUNT; cause++)
-		kinds += cause != CAUSE_CPU && cause != CAUSE_STOPPED && sums->count[cause] > 1 &&
-			 sums->ns[cause] > life / NOTABLE_PART;
+		kinds += cause != CAUSE_CPU && cause != CAUSE_STOPPED &&
+			 sums->count[cause] >= REPEATS_MIN && sums->ns[cause] > life / NOTABLE_PART;
 	return kinds > 1 || sums->ns[CAUSE_LOCK] > life / NOTABLE_PART;
 }
 
@@ -117,7 +118,9 @@ static int keep_lock_holders(struct judge *judge)
 	return 0;
 }
 
-/* The most that one thread worked, or queued for locks. A program that does little has no idlers.
+/*
+ * The most that one thread worked, or queued for locks. Idleness is relative to this, so that the
+ * threads of a program that only sleeps stay in sight.
  */
 static uint64_t busiest_of(const struct judge *judge)
 {

@@ -77,10 +77,23 @@ static unsigned read_wrappers(struct site_finder *finder, size_t library, size_t
 		if (depth >= library || label->unnamed || clue.is_library)
 			continue;
 		site->origin = (uint32_t)depth;
-		if (clue.hint == HINT_NONE)
+		if (clue.hint == HINT_NONE || clue.hint == HINT_PYTHON ||
+		    clue.hint == HINT_GO_SCHEDULER)
 			break;
 	}
 	return hints;
+}
+
+/*
+ * A stripped CPython has no name for take_gil(). The interpreter uses condition variables only for
+ * its GIL, so a wait on one in its own module is a wait for that.
+ */
+static bool takes_gil(struct site_finder *finder, const struct site *site)
+{
+	return site->function && site->cause == CAUSE_CONDITION && site->call &&
+	       strstr(site->call, "pthread_cond_") &&
+	       clue_at(finder, site->origin).hint == HINT_PYTHON &&
+	       label_at(finder, site->origin)->module == label_at(finder, site->depth)->module;
 }
 
 /* Corrects the cause of a wait in a call that programs use for many ends. */
@@ -126,7 +139,11 @@ static struct site read_path(struct site_finder *finder)
 	else if (!kernel)
 		find_kernel_call(finder, &site);
 	site.origin = site.depth;
-	guess_cause(&site, read_wrappers(finder, library, kernel, &site));
+	unsigned hints = read_wrappers(finder, library, kernel, &site);
+	if (takes_gil(finder, &site))
+		hints |= 1U << HINT_LOCK;
+	guess_cause(&site, hints);
+	site.in_go_scheduler = hints & 1U << HINT_GO_SCHEDULER && site.cause != CAUSE_LOCK;
 	return site;
 }
 
@@ -143,14 +160,14 @@ int site_of_stack(struct site_finder *finder, uint32_t stack, struct site *site)
 	TRY(vector_resize(&finder->clues, finder->profile->labels.count));
 	TRY(profile_recorded_path(finder->profile, stack, &finder->path));
 	*site = read_path(finder);
-	/* Flags such as --hide change which frames name the place, and never what the wait was for.
-	 */
+	/* Flags such as --hide change the frames that name the place, but not its cause. */
 	if (finder->profile->reshaper) {
 		struct site recorded = *site;
 		TRY(profile_stack_path(finder->profile, stack, &finder->path));
 		*site = read_path(finder);
 		site->cause = recorded.cause;
 		site->guessed = recorded.guessed;
+		site->in_go_scheduler = recorded.in_go_scheduler;
 	}
 	TRY(vector_append(&finder->sites, *site));
 	return id_map_set(&finder->by_stack, stack, (uint32_t)finder->sites.count - 1);
