@@ -149,6 +149,9 @@ void capture_spill(struct capture *capture, size_t bytes_max);
 /* Takes a decoded record that is not in a ring, as from a perf.data. Keep to order of time. */
 int capture_take(struct capture *capture, const struct perf_record *record, struct error *error);
 
+/* Whether `tid` is known as a thread of the process `pid`. */
+bool capture_has_thread(const struct capture *capture, uint32_t pid, uint32_t tid);
+
 /*
  * Takes a sample that has no time, and that may come long after its thread has exited. It is dated
  * at that exit, or else at the record's time.

@@ -109,6 +109,12 @@ static int take_sample(struct capture *capture, const struct perf_record *record
 	return send_sample(capture, thread, record, error);
 }
 
+bool capture_has_thread(const struct capture *capture, uint32_t pid, uint32_t tid)
+{
+	const struct proc_thread *thread = proc_find_thread(&capture->threads.tasks, tid);
+	return thread && thread->process->pid == pid;
+}
+
 int capture_take_late_sample(struct capture *capture, const struct perf_record *record,
 			     struct error *error)
 {

@@ -262,11 +262,11 @@ static struct buffer write_deferred(void)
 	return file;
 }
 
-static void add_off_cpu_sample(struct buffer *file, bool is_raw, uint64_t time, uint64_t ns)
+static void add_off_cpu_sample(struct buffer *file, bool is_raw, uint64_t ids, uint64_t time,
+			       uint64_t ns)
 {
-	FILE_BYTES(wait, FAKE_WORDS(fake_pair(10, 10), ns, 2, PERF_CONTEXT_USER, 0x5000, 0));
-	struct buffer body =
-		FAKE_WORDS(OFF_CPU_ID, fake_pair(is_raw ? 0 : 10, is_raw ? 0 : 10), time, 0);
+	FILE_BYTES(wait, FAKE_WORDS(ids, ns, 2, PERF_CONTEXT_USER, 0x5000, 0));
+	struct buffer body = FAKE_WORDS(OFF_CPU_ID, is_raw ? 0 : ids, time, 0);
 	if (is_raw) {
 		buffer_add_u64(&body, 1);
 		buffer_add_u32(&body, (uint32_t)wait.size + 4);
@@ -278,8 +278,7 @@ static void add_off_cpu_sample(struct buffer *file, bool is_raw, uint64_t time, 
 	add_own(file, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, body);
 }
 
-/* The thread that waited exits long before perf writes its sums. */
-static struct buffer write_off_cpu(bool is_raw)
+static struct buffer start_off_cpu(bool is_raw)
 {
 	struct buffer file = start_pipe();
 	struct perf_event_attr attr = attr_of(is_raw ? SWITCH_ID : CLOCK_ID);
@@ -291,16 +290,23 @@ static struct buffer write_off_cpu(bool is_raw)
 	add_own(&file, 80, 0, fake_with_text(names, "offcpu-time"));
 	add_side(&file, PERF_RECORD_COMM, 0, 0, 0,
 		 fake_with_text(FAKE_WORDS(fake_pair(10, 10)), "app"));
+	return file;
+}
+
+/* The thread that waited exits long before perf writes its sums. */
+static struct buffer write_off_cpu(bool is_raw)
+{
+	struct buffer file = start_off_cpu(is_raw);
 	add_sample(&file, 10, 0x1000);
 	add_side(&file, PERF_RECORD_COMM, 0, 15, 11,
 		 fake_with_text(FAKE_WORDS(fake_pair(11, 11)), "other"));
 	if (is_raw)
-		add_off_cpu_sample(&file, true, 20, 600);
+		add_off_cpu_sample(&file, true, fake_pair(10, 10), 20, 600);
 	add_side(&file, PERF_RECORD_EXIT, 0, 30, 10,
 		 FAKE_WORDS(fake_pair(10, 1), fake_pair(10, 1), 30));
 	add_side(&file, PERF_RECORD_EXIT, 0, 5000000000, 11,
 		 FAKE_WORDS(fake_pair(11, 1), fake_pair(11, 1), 5000000000));
-	add_off_cpu_sample(&file, is_raw, OFF_CPU_SUM_TIME, 900);
+	add_off_cpu_sample(&file, is_raw, fake_pair(10, 10), OFF_CPU_SUM_TIME, 900);
 	return file;
 }
 
@@ -317,6 +323,49 @@ TEST(a_sample_waits_for_its_deferred_chain_and_keeps_its_place)
 	assert_contains(facts, "frame 2000\nsample of 1 in stack 5\ntask 12");
 	assert_contains(facts, "in stack 6\nsample of 1 in stack 3\nsample of 1 in stack 6\n");
 	assert_contains(facts, "1 of the perf.data's samples never got");
+}
+
+TEST(a_sample_may_follow_its_deferred_chain)
+{
+	FILE_BYTES(file, start_pipe());
+	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 1, 11, FAKE_WORDS(7, 1, 0x2000));
+	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 2, 10, FAKE_WORDS(7, 1, 0x1000));
+	add_side(&file, PERF_RECORD_EXIT, 0, 3, 11,
+		 FAKE_WORDS(fake_pair(11, 1), fake_pair(11, 1), 3));
+	add_deferred_sample(&file, 4, 10, 7);
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_contains(buffer_text(&reading.facts), "frame 1000\n");
+	assert_null(strstr(buffer_text(&reading.facts), "never got"));
+}
+
+/* The sleeping parent's sample keeps both of the child's execs in the queue. */
+TEST(a_sample_before_the_first_of_two_execs_gets_no_chain_of_the_new_program)
+{
+	FILE_BYTES(file, start_pipe());
+	add_deferred_sample(&file, 1, 10, 7);
+	for (uint64_t time = 10; time <= 20; time += 10) {
+		add_deferred_sample(&file, time, 11, time);
+		add_side(&file, PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC, time + 1, 11,
+			 fake_with_text(FAKE_WORDS(fake_pair(11, 11)), "new"));
+		add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, time + 2, 11,
+			 FAKE_WORDS(time, 1, 0x3000));
+	}
+	add_side(&file, PERF_RECORD_DEFERRED_CHAIN, 0, 30, 10, FAKE_WORDS(7, 1, 0x1000));
+	READING(reading, file);
+	assert_string_equal(buffer_text(&reading.log), "1 sample 10\n10 sample 11\n20 sample 11\n");
+	assert_null(strstr(buffer_text(&reading.facts), "frame 3000"));
+}
+
+TEST(a_long_off_cpu_wait_goes_to_its_thread_with_the_ids_in_either_order)
+{
+	FILE_BYTES(file, start_off_cpu(true));
+	add_side(&file, PERF_RECORD_COMM, 0, 0, 0,
+		 fake_with_text(FAKE_WORDS(fake_pair(10, 12)), "worker"));
+	add_off_cpu_sample(&file, true, fake_pair(12, 10), 20, 600);
+	add_off_cpu_sample(&file, true, fake_pair(10, 12), 30, 600);
+	READING(reading, file);
+	assert_string_equal(buffer_text(&reading.log), "20 sample 12\n30 sample 12\n");
 }
 
 TEST(off_cpu_samples_have_their_thread_and_time_in_both_layouts)
@@ -507,6 +556,11 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sample_waits_for_its_deferred_chain_and_keeps_its_place),
+		cmocka_unit_test(a_sample_may_follow_its_deferred_chain),
+		cmocka_unit_test(
+			a_sample_before_the_first_of_two_execs_gets_no_chain_of_the_new_program),
+		cmocka_unit_test(
+			a_long_off_cpu_wait_goes_to_its_thread_with_the_ids_in_either_order),
 		cmocka_unit_test(off_cpu_samples_have_their_thread_and_time_in_both_layouts),
 		cmocka_unit_test(descriptions_in_the_tail_apply_from_the_start),
 		cmocka_unit_test(a_bomb_in_compressed_records_is_refused_before_it_is_parsed),

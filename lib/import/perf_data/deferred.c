@@ -27,9 +27,12 @@ int deferred_add(struct deferred *deferred, const struct perf_record *record, st
 	uint32_t place = deferred->dropped + (uint32_t)queue->size;
 	buffer_add(queue, bytes.at, bytes.left);
 	TRY(buffer_status(queue));
-	if (record->type == PERF_RECORD_DEFERRED_CHAIN)
-		return id_map_set(&deferred->chains, chain_key(record), place);
-	return is_exec(record) ? id_map_set(&deferred->execs, record->tid, place) : 0;
+	if (record->type != PERF_RECORD_DEFERRED_CHAIN)
+		return is_exec(record) ? id_map_set(&deferred->execs, record->tid, place) : 0;
+	const uint32_t *exec = id_map_find(&deferred->execs, record->tid);
+	if (exec)
+		TRY(id_map_set(&deferred->chain_execs, chain_key(record), *exec));
+	return id_map_set(&deferred->chains, chain_key(record), place);
 }
 
 /* Gives the record's size. Every record in the queue has been decoded before. */
@@ -49,9 +52,57 @@ static size_t find(const struct deferred *deferred, const struct id_map *places,
 	return place ? (uint32_t)(*place - deferred->dropped) : SIZE_MAX;
 }
 
-/* Whether the sample can go on. */
+static struct past_chain *find_past(const struct deferred *deferred, uint32_t tid)
+{
+	const uint32_t *index = id_map_find(&deferred->past_of_thread, tid);
+	return index ? &deferred->past.items[*index] : NULL;
+}
+
+static int keep_past(struct deferred *deferred, const struct perf_record *chain)
+{
+	if (!id_map_find(&deferred->past_of_thread, chain->tid)) {
+		TRY(vector_append(&deferred->past, (struct past_chain){.tid = chain->tid}));
+		TRY(id_map_set(&deferred->past_of_thread, chain->tid,
+			       (uint32_t)deferred->past.count - 1));
+	}
+	struct past_chain *past = find_past(deferred, chain->tid);
+	struct perf_words words = chain->sample.user_chain;
+	past->cookie = chain->sample.cookie;
+	buffer_clear(&past->words);
+	if (words.count)
+		buffer_add(&past->words, words.bytes, words.count * sizeof(uint64_t));
+	return buffer_status(&past->words);
+}
+
+static int drop_past(struct deferred *deferred, uint32_t tid)
+{
+	struct past_chain *past = find_past(deferred, tid);
+	if (!past)
+		return 0;
+	buffer_deinit(&past->words);
+	*past = deferred->past.items[--deferred->past.count];
+	TRY(id_map_set(&deferred->past_of_thread, past->tid,
+		       (uint32_t)(past - deferred->past.items)));
+	id_map_remove(&deferred->past_of_thread, tid);
+	return 0;
+}
+
+static void attach(struct perf_record *sample, struct perf_words chain)
+{
+	sample->sample.user_chain = chain;
+	sample->sample.is_deferred = false;
+}
+
+/* Gives the sample at the head of the queue its chain if it can. Returns whether it can go on. */
 static bool complete(struct deferred *deferred, bool ended, struct perf_record *sample)
 {
+	const struct past_chain *past = find_past(deferred, sample->tid);
+	if (past && past->cookie == sample->sample.cookie) {
+		attach(sample,
+		       (struct perf_words){past->words.bytes,
+					   (uint32_t)(past->words.size / sizeof(uint64_t))});
+		return true;
+	}
 	size_t offset = find(deferred, &deferred->chains, chain_key(sample));
 	if (offset == SIZE_MAX) {
 		if (!ended && deferred->queue.size - deferred->head <= QUEUE_MAX)
@@ -60,12 +111,12 @@ static bool complete(struct deferred *deferred, bool ended, struct perf_record *
 		return true;
 	}
 	/* After an exec, the chain is that of the new program, which did not make the call. */
-	if (find(deferred, &deferred->execs, sample->tid) < offset)
+	size_t exec = find(deferred, &deferred->chain_execs, chain_key(sample));
+	if (exec > deferred->head && exec < offset)
 		return true;
 	struct perf_record chain;
 	decode_at(deferred, offset, &chain);
-	sample->sample.user_chain = chain.sample.user_chain;
-	sample->sample.is_deferred = false;
+	attach(sample, chain.sample.user_chain);
 	return true;
 }
 
@@ -75,20 +126,33 @@ static void forget(const struct deferred *deferred, struct id_map *places, uint6
 		id_map_remove(places, key);
 }
 
-bool deferred_next(struct deferred *deferred, bool ended, struct perf_record *record)
+/* Updates the tables for the record at the head of the queue, which is about to leave it. */
+static int pass(struct deferred *deferred, const struct perf_record *record)
 {
-	if (deferred->head == deferred->queue.size)
-		return false;
-	size_t size = decode_at(deferred, deferred->head, record);
-	if (record->type == PERF_RECORD_SAMPLE && record->sample.is_deferred &&
-	    !complete(deferred, ended, record))
-		return false;
-	if (record->type == PERF_RECORD_DEFERRED_CHAIN)
+	if (record->type == PERF_RECORD_DEFERRED_CHAIN) {
 		forget(deferred, &deferred->chains, chain_key(record));
+		id_map_remove(&deferred->chain_execs, chain_key(record));
+		return keep_past(deferred, record);
+	}
 	if (is_exec(record))
 		forget(deferred, &deferred->execs, record->tid);
-	deferred->head += size;
-	return true;
+	return record->type == PERF_RECORD_EXIT ? drop_past(deferred, record->tid) : 0;
+}
+
+int deferred_drain(struct deferred *deferred, bool ended, deferred_take_fn *take, void *context,
+		   struct error *error)
+{
+	while (deferred->head < deferred->queue.size) {
+		struct perf_record record;
+		size_t size = decode_at(deferred, deferred->head, &record);
+		if (record.type == PERF_RECORD_SAMPLE && record.sample.is_deferred &&
+		    !complete(deferred, ended, &record))
+			break;
+		TRY(pass(deferred, &record));
+		deferred->head += size;
+		TRY(take(context, &record, error));
+	}
+	return 0;
 }
 
 void deferred_deinit(struct deferred *deferred)
@@ -96,4 +160,9 @@ void deferred_deinit(struct deferred *deferred)
 	buffer_deinit(&deferred->queue);
 	id_map_deinit(&deferred->chains);
 	id_map_deinit(&deferred->execs);
+	id_map_deinit(&deferred->chain_execs);
+	vector_for_each(past, &deferred->past)
+		buffer_deinit(&past->words);
+	vector_deinit(&deferred->past);
+	id_map_deinit(&deferred->past_of_thread);
 }

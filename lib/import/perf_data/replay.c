@@ -96,13 +96,31 @@ static bool is_off_cpu(const struct replay *replay, const struct perf_record *re
 	       header_event_is_off_cpu(&replay->header->events.items[record->event]);
 }
 
-static int take_record(struct replay *replay, struct perf_record *record, struct error *error)
+/*
+ * Newer versions of perf put a wait's thread and stack in the raw field. Their BPF program, which
+ * writes the long waits, has the pid and the tid in the opposite order to perf itself. Only the
+ * known threads can tell the two orders apart.
+ */
+static bool decode_raw_wait(const struct replay *replay, struct perf_record *record)
 {
+	if (!perf_decode_off_cpu(record))
+		return false;
+	uint32_t first = record->pid, second = record->tid;
+	if (capture_has_thread(replay->capture, second, first)) {
+		record->pid = second;
+		record->tid = first;
+	}
+	return true;
+}
+
+static int take_record(void *context, struct perf_record *record, struct error *error)
+{
+	struct replay *replay = context;
 	int intercepted = intercept(replay, record);
 	if (intercepted)
 		return MIN(intercepted, 0);
 	bool is_wait = is_off_cpu(replay, record);
-	if (is_wait && record->sample.raw && !perf_decode_off_cpu(record)) {
+	if (is_wait && record->sample.raw && !decode_raw_wait(replay, record)) {
 		replay->header->unread++;
 		return 0;
 	}
@@ -118,13 +136,6 @@ static int take_record(struct replay *replay, struct perf_record *record, struct
 	TRY(date_loss(replay, record));
 	replay->latest = MAX(replay->latest, record->time);
 	return capture_take(replay->capture, record, error);
-}
-
-static int take_queued(struct replay *replay, bool ended, struct error *error)
-{
-	for (struct perf_record record; deferred_next(&replay->deferred, ended, &record);)
-		TRY(take_record(replay, &record, error));
-	return 0;
 }
 
 int replay_take(void *context, struct cursor bytes, struct error *error)
@@ -145,7 +156,7 @@ int replay_take(void *context, struct cursor bytes, struct error *error)
 	if (likely(!deferred_must_queue(&replay->deferred, &record)))
 		return take_record(replay, &record, error);
 	TRY(deferred_add(&replay->deferred, &record, bytes));
-	return take_queued(replay, false, error);
+	return deferred_drain(&replay->deferred, false, take_record, replay, error);
 }
 
 /* They are taken last, when every thread and mapping that they may refer to is known. */
@@ -192,7 +203,7 @@ int replay_finish(struct replay *replay, struct import_outcome *outcome, bool di
 	if (!replay->capture)
 		TRY(set_up(replay, error));
 	struct capture *capture = replay->capture;
-	TRY(take_queued(replay, true, error));
+	TRY(deferred_drain(&replay->deferred, true, take_record, replay, error));
 	TRY(take_sums(replay, error));
 	TRY(start(replay, replay->latest, error));
 	TRY(report_last_loss(replay, error));
