@@ -18,13 +18,27 @@ static bool is_same_file(const char *path, int fd, const struct stat *output)
 	return !failed && file.st_dev == output->st_dev && file.st_ino == output->st_ino;
 }
 
+/* An input may be a folder of `perf record --threads`, with the files data, data.0 and so on. */
+static bool is_in_input(const char *path, const struct stat *output)
+{
+	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char name[32] = "data";
+	struct stat file;
+	for (unsigned next = 0; folder >= 0 && fstatat(folder, name, &file, 0) == 0; next++) {
+		if (file.st_dev == output->st_dev && file.st_ino == output->st_ino)
+			return true;
+		(void)snprintf(name, sizeof(name), "data.%u", next);
+	}
+	return is_same_file(path, STDIN_FILENO, output);
+}
+
 static int refuse_input(const struct profile_options *options, const struct stat *output,
 			const char *name, struct error *error)
 {
 	const char *base = options->comparison.base;
-	bool is_input = base && is_same_file(base, STDIN_FILENO, output);
+	bool is_input = base && is_in_input(base, output);
 	vector_for_each(path, &options->inputs)
-		is_input |= is_same_file(*path, STDIN_FILENO, output);
+		is_input |= is_in_input(*path, output);
 	if (!is_input || !S_ISREG(output->st_mode))
 		return 0;
 	return error_set(error, EEXIST,

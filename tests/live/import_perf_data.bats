@@ -158,10 +158,13 @@ require_perf_flag() {
 	run flamerec collapse perf.data/data
 	assert_status 1
 	assert_matches "$output" 'name the directory'
-	rm perf.data/data.*
+	run flamerec collapse perf.data -o perf.data/data.0
+	assert_status 1
+	assert_matches "$output" 'an input'
+	mv perf.data/data.0 perf.data/data.9999
 	run flamerec collapse perf.data
 	assert_status 1
-	assert_matches "$output" 'lacks the files data.0'
+	assert_matches "$output" 'lacks its file data.0'
 	run flamerec collapse .
 	assert_status 1
 	assert_matches "$output" 'not one that perf wrote'

@@ -40,17 +40,22 @@ static int is_part(const struct dirent *entry)
 	       !number[strspn(number, "0123456789")];
 }
 
-static int open_part(struct parts *parts, const char *folder, const char *name,
+static int open_part(struct parts *parts, const char *folder, int number,
 		     const struct records *first, struct error *error)
 {
 	CLEANUP(buffer_deinit) struct buffer path = {0};
-	buffer_printf(&path, "%s/%s", folder, name);
+	buffer_printf(&path, "%s/data.%d", folder, number);
 	const char *text = buffer_text(&path);
 	TRY(buffer_status(&path));
 	TRY(vector_reserve(&parts->all, parts->all.count + 1));
 	int fd = file_open_regular(text);
+	if (fd == -ENOENT)
+		return error_set(
+			error, ENOENT,
+			"it lacks its file data.%d, where `perf record --threads` puts samples",
+			number);
 	if (fd < 0)
-		return error_set(error, -fd, "cannot open its file %s: %s", name,
+		return error_set(error, -fd, "cannot open its file data.%d: %s", number,
 				 fd == -EINVAL ? "it is not a regular file" : strerror(-fd));
 	parts->all.items[parts->all.count++] = (struct part){
 		.fd = fd,
@@ -64,20 +69,15 @@ static int open_parts(struct parts *parts, const char *folder, const struct reco
 		      struct error *error)
 {
 	AUTO_FREE struct dirent **entries = NULL;
-	int count = scandir(folder, &entries, is_part, versionsort);
+	int count = scandir(folder, &entries, is_part, NULL);
 	if (count < 0)
 		return errno == ENOMEM ? -ENOMEM : error_from_errno(error, "cannot list its files");
-	int result =
-		count ? 0
-		      : error_set(
-				error, ENODATA,
-				"it lacks the files data.0, data.1 and so on, which hold the samples");
-	for (int i = 0; i < count; i++) {
-		if (result == 0)
-			result = open_part(parts, folder, entries[i]->d_name, first, error);
+	for (int i = 0; i < count; i++)
 		free(entries[i]);
-	}
-	return result;
+	/* perf numbers the files from 0, so a gap shows that one is missing. */
+	for (int number = 0; number < MAX(count, 1); number++)
+		TRY(open_part(parts, folder, number, first, error));
+	return 0;
 }
 
 /* The unfinished file that is furthest behind in time, or NULL. */
