@@ -20,6 +20,15 @@ static inline uint64_t budget_unpacked(uint64_t stored)
 	return (256 << 20) + 2000 * stored;
 }
 
+/*
+ * Gzip cannot shrink anything by much more than 1,000 times, so its bombs would all fit that
+ * budget. It comes near this smaller one only when the same few bytes repeat without a change.
+ */
+static inline uint64_t budget_gunzipped(uint64_t stored)
+{
+	return (64 << 20) + 400 * stored;
+}
+
 /* How many events the file may hold. The nodes of a call tree have a budget of the same size. */
 static inline uint64_t budget_items(uint64_t stored)
 {
@@ -35,5 +44,6 @@ static inline uint64_t budget_frames(uint64_t stored)
 /* Says in `error` that the input has more than `max` of `what`, and returns -E2BIG. */
 int budget_refuse(uint64_t max, const char *what, uint64_t stored, struct error *error);
 
-/* Returns 0 if `unpacked` is within budget_unpacked(stored), and otherwise -E2BIG. */
+/* Each returns 0 if `unpacked` is within its budget for `stored`, and otherwise -E2BIG. */
 int budget_check_unpacked(uint64_t unpacked, uint64_t stored, struct error *error);
+int budget_check_gunzipped(uint64_t unpacked, uint64_t stored, struct error *error);

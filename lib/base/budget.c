@@ -9,11 +9,21 @@ int budget_refuse(uint64_t max, const char *what, uint64_t stored, struct error 
 			 units_size(stored).text, units_count(max).text, what);
 }
 
-int budget_check_unpacked(uint64_t unpacked, uint64_t stored, struct error *error)
+static int check_size(uint64_t unpacked, uint64_t max, uint64_t stored, struct error *error)
 {
-	if (unpacked <= budget_unpacked(stored))
+	if (unpacked <= max)
 		return 0;
 	return error_set(error, E2BIG,
 			 "%s of input unpacks to over %s, which is the limit for that size",
-			 units_size(stored).text, units_size(budget_unpacked(stored)).text);
+			 units_size(stored).text, units_size(max).text);
+}
+
+int budget_check_unpacked(uint64_t unpacked, uint64_t stored, struct error *error)
+{
+	return check_size(unpacked, budget_unpacked(stored), stored, error);
+}
+
+int budget_check_gunzipped(uint64_t unpacked, uint64_t stored, struct error *error)
+{
+	return check_size(unpacked, budget_gunzipped(stored), stored, error);
 }

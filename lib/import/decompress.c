@@ -3,6 +3,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/budget.h"
 #include "import/stream.h"
 #include "lib/import/scout.h"
 
@@ -14,14 +15,31 @@ enum {
 struct gzip {
 	z_stream zlib;
 	bool in_member;
+	uint64_t unpacked;
+	struct scout scout;
 };
+
+static int start_scout(struct scout *scout, struct byte_stream *in, struct error *error)
+{
+	TRY(byte_stream_fill(in, SCOUT_RANGE, error));
+	buffer_add(&scout->start, in->window.at, MIN(in->window.left, SCOUT_RANGE));
+	scout->stored_max = in->given;
+	return scout->start.failed ? error_no_memory(error) : 0;
+}
+
+static int start_gzip(struct gzip *gzip, struct byte_stream *in, struct error *error)
+{
+	gzip->scout.is_gzip = true;
+	TRY(start_scout(&gzip->scout, in, error));
+	return inflateInit2(&gzip->zlib, GZIP_WINDOW) == Z_OK ? 0 : error_no_memory(error);
+}
 
 static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, struct error *error)
 {
 	struct gzip *gzip = state;
 	z_stream *zlib = &gzip->zlib;
-	if (!zlib->state && inflateInit2(zlib, GZIP_WINDOW) != Z_OK)
-		return error_no_memory(error);
+	if (!zlib->state)
+		TRY(start_gzip(gzip, in, error));
 	TRY(byte_stream_fill(in, 1, error));
 	if (!in->window.left && !gzip->in_member)
 		return 0;
@@ -35,6 +53,10 @@ static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, st
 		return error_no_memory(error);
 	byte_stream_consume(in, offered - zlib->avail_in);
 	out->size += PULL_SIZE - zlib->avail_out;
+	gzip->unpacked += PULL_SIZE - zlib->avail_out;
+	uint64_t packed = in->given - in->window.left;
+	TRY(budget_check_gunzipped(gzip->unpacked, packed, error));
+	TRY(scout_check(&gzip->scout, packed, gzip->unpacked, error));
 	gzip->in_member = result == Z_OK;
 	if (result == Z_OK || (result == Z_STREAM_END && inflateReset(zlib) == Z_OK))
 		return 1;
@@ -44,7 +66,9 @@ static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, st
 
 static void deinit_gzip(void *state)
 {
-	inflateEnd(&((struct gzip *)state)->zlib);
+	struct gzip *gzip = state;
+	inflateEnd(&gzip->zlib);
+	scout_deinit(&gzip->scout);
 }
 
 struct zstd {
@@ -56,11 +80,9 @@ struct zstd {
 
 static int start_zstd(struct zstd *zstd, struct byte_stream *in, struct error *error)
 {
-	TRY(byte_stream_fill(in, SCOUT_RANGE, error));
-	buffer_add(&zstd->scout.start, in->window.at, MIN(in->window.left, SCOUT_RANGE));
-	zstd->scout.stored_max = in->given;
+	TRY(start_scout(&zstd->scout, in, error));
 	zstd->context = ZSTD_createDCtx();
-	return zstd->context && !zstd->scout.start.failed ? 0 : error_no_memory(error);
+	return zstd->context ? 0 : error_no_memory(error);
 }
 
 static int pull_zstd(void *state, struct byte_stream *in, struct buffer *out, struct error *error)

@@ -1,5 +1,5 @@
 /*
- * Refuses a zstd bomb before its contents are parsed. Parsing all that the budget allows
+ * Refuses a zstd or gzip bomb before its contents are parsed. Parsing all that the budget allows
  * (base/budget.h) takes seconds, while unpacking it and throwing it away takes a small fraction of
  * that. So once a stream expands suspiciously, a scout unpacks its start again, and runs ahead.
  *
@@ -15,8 +15,9 @@ enum {
 };
 
 struct scout {
-	struct buffer start; /* the caller puts the start of the zstd stream here */
-	/* How much of the input has been read when `start` is used up, less its size. */
+	struct buffer start; /* the caller puts the start of the compressed stream here */
+	bool is_gzip;	     /* or else zstd */
+	/* Only for zstd: how much input has been read when `start` is used up, less its size. */
 	uint64_t overhead;
 	uint64_t stored_max; /* the most that the input as stored can be by then */
 };

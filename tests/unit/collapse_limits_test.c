@@ -1,4 +1,5 @@
 /* Small files that would cost much are refused by name, and what is just inside a limit is read. */
+#include <zlib.h>
 #include <zstd.h>
 
 #include "base/file.h"
@@ -125,6 +126,34 @@ TEST(a_zstd_bomb_is_refused_before_it_is_parsed)
 	assert_refused_when_packed(&text, 30, "unpacks to over");
 }
 
+/* Appends `copies` gzip members, each of which holds `plain`. */
+static void add_gzipped(struct buffer *out, const struct buffer *plain, size_t copies)
+{
+	uint8_t member[16 << 10];
+	z_stream zlib = {.next_in = plain->bytes,
+			 .avail_in = (uInt)plain->size,
+			 .next_out = member,
+			 .avail_out = sizeof(member)};
+	assert_int_equal(deflateInit2(&zlib, 9, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY),
+			 Z_OK);
+	assert_int_equal(deflate(&zlib, Z_FINISH), Z_STREAM_END);
+	while (copies--)
+		buffer_add(out, member, zlib.total_out);
+	deflateEnd(&zlib);
+}
+
+TEST(a_gzip_bomb_is_refused_before_it_is_parsed)
+{
+	BYTES(text);
+	BYTES(file);
+	buffer_add_text(&text, "main;work 1\n");
+	add_gzipped(&file, &text, 1);
+	buffer_clear(&text);
+	add_repeated(&text, "xxxxxxxxxxxxxxxx", MIB / 16);
+	add_gzipped(&file, &text, 200);
+	assert_bytes_refused(&file, "unpacks to over");
+}
+
 TEST(an_endless_line_is_refused)
 {
 	BYTES(text);
@@ -241,6 +270,7 @@ int main(void)
 			headers_that_each_claim_the_rest_of_the_file_are_not_checked_for_ever),
 		cmocka_unit_test(a_zstd_bomb_is_refused),
 		cmocka_unit_test(a_zstd_bomb_is_refused_before_it_is_parsed),
+		cmocka_unit_test(a_gzip_bomb_is_refused_before_it_is_parsed),
 		cmocka_unit_test(an_endless_line_is_refused),
 		cmocka_unit_test(names_and_stacks_are_read_up_to_their_limits),
 		cmocka_unit_test(a_flood_of_threads_in_a_few_bytes_is_refused),
