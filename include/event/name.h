@@ -12,6 +12,9 @@
 /* The event in which `perf record --off-cpu` gives waits. A sample's period is the time waited. */
 #define EVENT_NAME_OFF_CPU "offcpu-time"
 
+/* With its number added, stands for a type of core whose name was not recorded. */
+#define EVENT_NAME_CORE_PMU "core_pmu"
+
 /* Each part is a slice of the name, and may be empty. */
 struct event_name {
 	struct cursor core_type; /* "cpu_core"; empty unless other types may have the same event */

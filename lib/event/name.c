@@ -6,8 +6,9 @@
 
 static bool is_core_pmu(const char *name)
 {
-	static const char *const prefixes[] = {"cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv7_",
-					       "armv8_",    "armv9_",	 "apple_"};
+	static const char *const prefixes[] = {"cpu_core/", "cpu_atom/",	"cpu_lowpower/",
+					       "armv7_",    "armv8_",		"armv9_",
+					       "apple_",    EVENT_NAME_CORE_PMU};
 	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
 		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
 			return true;

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "base/cleanup.h"
+#include "event/name.h"
 #include "lib/import/perf_data/perf_data.h"
 #include "perf/record.h"
 #include "tests/support/fake_kernel.h"
@@ -491,6 +492,19 @@ TEST(an_unfinished_file_gives_its_records)
 	assert_string_equal(buffer_text(&reading.log), "10 sample 10\n");
 }
 
+TEST(events_without_names_still_show_their_types_of_core)
+{
+	FILE_BYTES(file, start_pipe());
+	struct perf_event_attr attr = attr_of(CLOCK_ID);
+	attr.type = PERF_TYPE_HARDWARE;
+	attr.config = 8ULL << 32 | PERF_COUNT_HW_INSTRUCTIONS;
+	add_attr(&file, OFF_CPU_ID, attr);
+	READING(reading, file);
+	assert_contains(buffer_text(&reading.facts), "source core_pmu8/instructions/\n");
+	assert_int_equal(event_name_split("core_pmu8/instructions/").core_type.left,
+			 strlen("core_pmu8"));
+}
+
 TEST(compressed_records_are_one_stream)
 {
 	FILE_BYTES(file, write_compressed());
@@ -570,6 +584,7 @@ int main(void)
 		cmocka_unit_test(a_loss_that_perf_tells_twice_counts_once),
 		cmocka_unit_test(another_kernel_gets_offsets_and_no_names),
 		cmocka_unit_test(an_unfinished_file_gives_its_records),
+		cmocka_unit_test(events_without_names_still_show_their_types_of_core),
 		cmocka_unit_test(compressed_records_are_one_stream),
 		cmocka_unit_test(what_is_not_supported_is_refused_by_name),
 		cmocka_unit_test(every_cut_and_every_changed_byte_gives_a_result_or_a_reason),

@@ -6,6 +6,7 @@
 #include "capture/probe.h"
 #include "event/generic.h"
 #include "event/info.h"
+#include "event/name.h"
 #include "lib/import/perf_data/describe.h"
 #include "lib/import/perf_data/safe_format.h"
 
@@ -91,27 +92,43 @@ static bool is_generic(const char *name, size_t length, const struct perf_event_
 }
 
 /*
- * Drops the terms from a generic event's name, so that "cpu-clock/freq=999/" is "cpu-clock". A file
- * that perf did not finish has no names, and then one is made from the event's type and config.
+ * A file that perf did not finish has no names, so one is made from the event's type and config.
+ * Where there are several types of core, the upper half of a generic event's config is the PMU.
  */
+static struct source_name make_name(const struct perf_event_attr *attr)
+{
+	bool is_of_core = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	uint32_t pmu = is_of_core ? (uint32_t)(attr->config >> 32) : 0;
+	struct perf_event_attr bare = *attr;
+	bare.config -= (uint64_t)pmu << 32;
+	struct source_name name;
+	struct generic_name generic;
+	for (size_t i = 0; generic_event_name(i, &generic); i++) {
+		if (!is_generic(generic.text, strlen(generic.text), &bare))
+			continue;
+		if (pmu)
+			(void)snprintf(name.text, sizeof(name.text), EVENT_NAME_CORE_PMU "%u/%s/",
+				       pmu, generic.text);
+		else
+			(void)snprintf(name.text, sizeof(name.text), "%s", generic.text);
+		return name;
+	}
+	(void)snprintf(name.text, sizeof(name.text), "type%u/config=%#" PRIx64 "/", attr->type,
+		       (uint64_t)attr->config);
+	return name;
+}
+
+/* Drops the terms from a generic event's name, so that "cpu-clock/freq=999/" is "cpu-clock". */
 static struct source_name name_of(const struct plan *plan, const struct header_event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
-	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, attr);
+	const struct header_tracepoint *tracepoint = header_tracepoint(plan->header, &event->attr);
 	const char *given = tracepoint ? tracepoint->name : event->name;
-	struct generic_name generic;
-	for (size_t i = 0; !(given && *given) && generic_event_name(i, &generic); i++)
-		if (is_generic(generic.text, strlen(generic.text), attr))
-			given = generic.text;
+	if (!given || !*given)
+		return make_name(&event->attr);
 	struct source_name name;
-	if (given && *given) {
-		size_t bare = strcspn(given, "/");
-		size_t length = is_generic(given, bare, attr) ? bare : sizeof(name.text) - 1;
-		(void)snprintf(name.text, sizeof(name.text), "%.*s", (int)length, given);
-	} else {
-		(void)snprintf(name.text, sizeof(name.text), "type%u/config=%#" PRIx64 "/",
-			       attr->type, (uint64_t)attr->config);
-	}
+	size_t bare = strcspn(given, "/");
+	size_t length = is_generic(given, bare, &event->attr) ? bare : sizeof(name.text) - 1;
+	(void)snprintf(name.text, sizeof(name.text), "%.*s", (int)length, given);
 	return name;
 }
 
