@@ -505,6 +505,15 @@ TEST(events_without_names_still_show_their_types_of_core)
 			 strlen("core_pmu8"));
 }
 
+TEST(an_empty_cpu_model_is_not_damage)
+{
+	FILE_BYTES(file, start_pipe());
+	add_own(&file, 80, 0, FAKE_WORDS(8));
+	READING(reading, file);
+	assert_ok(reading.result, &reading.error);
+	assert_int_equal(reading.outcome.unread, 0);
+}
+
 TEST(compressed_records_are_one_stream)
 {
 	FILE_BYTES(file, write_compressed());
@@ -585,6 +594,7 @@ int main(void)
 		cmocka_unit_test(another_kernel_gets_offsets_and_no_names),
 		cmocka_unit_test(an_unfinished_file_gives_its_records),
 		cmocka_unit_test(events_without_names_still_show_their_types_of_core),
+		cmocka_unit_test(an_empty_cpu_model_is_not_damage),
 		cmocka_unit_test(compressed_records_are_one_stream),
 		cmocka_unit_test(what_is_not_supported_is_refused_by_name),
 		cmocka_unit_test(every_cut_and_every_changed_byte_gives_a_result_or_a_reason),

@@ -220,7 +220,8 @@ static int take_section(struct perf_header *header, uint64_t feature, struct cur
 	case FEATURE_ARCH:
 		return take_text(header, section, &header->arch);
 	case FEATURE_CPU_MODEL:
-		return take_text(header, section, &header->cpu_model);
+		/* On Arm, some versions of perf leave this section empty. */
+		return section->left ? take_text(header, section, &header->cpu_model) : 0;
 	case FEATURE_COMMAND_LINE:
 		return take_words(header, section);
 	case FEATURE_EVENT_NAMES:
