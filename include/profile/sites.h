@@ -53,5 +53,8 @@ MUST_CHECK int site_of_stack(struct site_finder *finder, uint32_t stack, struct 
 /* Whether a frame is a caller worth naming: not a marker, start-up code or nameless JIT code. */
 bool site_is_telling_caller(const struct profile_label *label);
 
+/* Whether a frame does not say which function it is: it has no name, or is a JIT's interpreter. */
+bool site_is_nameless(const struct profile_label *label);
+
 int site_compare(const struct site *a, const struct site *b);
 void site_finder_deinit(struct site_finder *finder);

@@ -56,6 +56,16 @@ static struct ownership step(const struct profile_tree *tree, const uint8_t *rol
 				  .helper = is_helper ? node : above.helper};
 }
 
+static struct ownership descend(const struct profile_tree *tree, const uint8_t *roles,
+				struct ownership above, uint32_t node)
+{
+	struct ownership stack = step(tree, roles, above, node);
+	enum label_kind kind = profile_tree_label(tree, node)->kind;
+	if (kind != LABEL_MARKER)
+		stack.last_user = kind == LABEL_KERNEL ? above.last_user : node;
+	return stack;
+}
+
 static int add_weight(struct owner_list *list, struct id_map *positions, struct owner_sum part)
 {
 	uint64_t key = id_map_key(part.function, part.helper);
@@ -88,23 +98,21 @@ int owner_list_build(struct owner_list *list, const struct function_table *table
 	for (uint32_t node = 1; node < tree->nodes.count; node++) {
 		const struct tree_node *at = &tree->nodes.items[node];
 		TRY(vector_resize(&by_depth, at->depth + 1));
-		struct ownership stack = step(tree, roles, by_depth.items[at->depth - 1], node);
-		enum label_kind kind = profile_tree_label(tree, node)->kind;
-		if (kind == LABEL_KERNEL)
-			stack.last_user = by_depth.items[at->depth - 1].last_user;
-		else if (kind != LABEL_MARKER)
-			stack.last_user = node;
+		struct ownership stack = by_depth.items[at->depth - 1];
+		/* What follows the start of a wait, such as its waker's stack, is not a call. */
+		if (!table->nodes.items[node].in_wait)
+			stack = descend(tree, roles, stack, node);
 		by_depth.items[at->depth] = stack;
 		uint32_t owner = stack.owner ?: stack.last_user ?: node;
 		struct owner_sum part = {.function = table->nodes.items[owner].function,
 					 .inlined = profile_tree_label(tree, owner)->inlined,
 					 .weight = profile_tree_self(tree, node)};
-		if (!part.weight)
+		if (!part.weight || !part.function)
 			continue;
 		TRY(add_weight(list, &positions, part));
-		if (!stack.helper)
-			continue;
 		part.helper = table->nodes.items[stack.helper].function;
+		if (!part.helper)
+			continue;
 		part.inlined = profile_tree_label(tree, stack.helper)->inlined;
 		TRY(add_weight(list, &positions, part));
 	}

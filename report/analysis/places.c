@@ -60,11 +60,11 @@ struct span {
 	uint64_t ns;
 };
 
-static struct span parts_alike(const struct places *places, size_t first)
+static struct span parts_alike(const struct places *places, size_t first,
+			       int (*compare)(const struct place *, const struct place *))
 {
 	struct span span = {&places->all.items[first], &places->all.items[first], 0};
-	for (; span.end < places->all.items + places->all.count &&
-	       !compare_keys(span.first, span.end);
+	for (; span.end < places->all.items + places->all.count && !compare(span.first, span.end);
 	     span.end++)
 		span.ns += span.end->ns;
 	return span;
@@ -111,7 +111,7 @@ static int add_part(struct places *places, const struct profile_entry *entry,
 			     .kind = kind_of(places->wheres.sites->profile, entry, &site),
 			     .guessed = site.guessed,
 			     .thread = entry->thread,
-			     .depth = site.depth,
+			     .site = site,
 			     .ns = entry->ns,
 			     .count = entry->count};
 	places->has_go_scheduler |= site.in_go_scheduler;
@@ -145,13 +145,13 @@ static int find_waits_for_work(struct places *places)
 	vector_for_each(part, &places->all) {
 		const uint32_t *depth = id_map_find(&loop_depths, part->thread);
 		if ((transfers(part->cause) || awaits_event(part->cause)) && part->count > 1 &&
-		    (!depth || part->depth < *depth))
-			TRY(id_map_set(&loop_depths, part->thread, part->depth));
+		    (!depth || part->site.depth < *depth))
+			TRY(id_map_set(&loop_depths, part->thread, part->site.depth));
 	}
 	vector_for_each(part, &places->all) {
 		const uint32_t *depth = id_map_find(&loop_depths, part->thread);
 		if (part->kind == WAIT_OTHER && awaits_event(part->cause) && depth &&
-		    part->depth <= *depth)
+		    part->site.depth <= *depth)
 			part->kind = WAIT_FOR_WORK;
 	}
 	return 0;
@@ -242,10 +242,45 @@ static struct place sum_parts(const struct profile *profile, struct span parts)
 		if (kind_ns[part->kind] > kind_ns[sum.kind])
 			sum.kind = part->kind;
 	}
-	sum.in_turns = wait_in_turns(profile, &sum, parts);
+	sum.in_turns |= wait_in_turns(profile, &sum, parts);
 	if (sum.in_turns)
 		sum.kind = WAIT_OTHER;
 	return sum;
+}
+
+static int compare_sites(const struct place *a, const struct place *b)
+{
+	int order = compare_texts(a->waiter.key, b->waiter.key);
+	if (!order)
+		order = COMPARE(a->kind == WAIT_IDLE, b->kind == WAIT_IDLE);
+	return order ? order : site_compare(&a->site, &b->site);
+}
+
+static int compare_sites_then_threads(const void *first, const void *second)
+{
+	const struct place *a = first, *b = second;
+	int order = compare_sites(a, b);
+	return order ? order : COMPARE(a->thread, b->thread);
+}
+
+/*
+ * One lock may be reached by several chains of calls, and then no single place shows the turns.
+ * Threads without a number in their name are left out, since they may be of unrelated pools.
+ */
+static void find_turns_by_site(struct places *places)
+{
+	vector_sort(&places->all, compare_sites_then_threads);
+	struct span parts = {0};
+	bool in_turns = false;
+	vector_for_each(part, &places->all) {
+		if (!parts.end || part == parts.end) {
+			parts = parts_alike(places, (size_t)(part - places->all.items),
+					    compare_sites);
+			in_turns = compare_texts(part->waiter.key, part->waiter.comm) &&
+				   sum_parts(places->wheres.sites->profile, parts).in_turns;
+		}
+		part->in_turns = in_turns;
+	}
 }
 
 static int merge_parts(struct places *places)
@@ -253,7 +288,7 @@ static int merge_parts(struct places *places)
 	CLEANUP(id_map_deinit) struct id_map counted = {0};
 	size_t kept = 0;
 	for (size_t first = 0; first < places->all.count;) {
-		struct span parts = parts_alike(places, first);
+		struct span parts = parts_alike(places, first, compare_keys);
 		struct place sum = sum_parts(places->wheres.sites->profile, parts);
 		size_t before = counted.count;
 		for (const struct place *part = parts.first; part < parts.end; part++, first++)
@@ -284,9 +319,10 @@ int places_build(struct places *places, const struct profile_weights *weights,
 			TRY(add_part(places, entry, grouping));
 	}
 	TRY(find_waits_for_work(places));
+	find_turns_by_site(places);
 	vector_sort(&places->all, compare_keys_then_callers);
 	for (size_t first = 0; first < places->all.count;) {
-		struct span place = parts_alike(places, first);
+		struct span place = parts_alike(places, first, compare_keys);
 		TRY(split_by_caller(places, place));
 		first += (size_t)(place.end - place.first);
 	}

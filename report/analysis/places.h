@@ -40,7 +40,7 @@ struct place {
 	bool in_turns;
 	uint32_t thread; /* one of them */
 	uint32_t thread_count;
-	uint32_t depth; /* of its site */
+	struct site site; /* of one of its waits */
 	uint64_t ns;
 	uint64_t count;
 };

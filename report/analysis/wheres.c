@@ -29,7 +29,7 @@ static void spell(struct where_finder *finder, const struct site *site)
 		const struct profile_label *label = label_at(finder, depth);
 		bool is_full =
 			shown == FUNCTIONS_MAX || (shown > 1 && finder->text.size >= ENOUGH_BYTES);
-		if (is_full || (label->unnamed && depth < site->depth)) {
+		if (is_full || (site_is_nameless(label) && depth < site->depth)) {
 			skipped = true;
 			continue;
 		}

@@ -45,11 +45,12 @@ static bool is_worth_naming(const struct walk *walk, uint32_t node)
 		 role_at(walk, node) == CODE_SYSTEM);
 }
 
-/* The next function on the path that is worth naming, or 0. */
+/* The next function on the path that is worth naming, or 0. A waker's stack is not part of it. */
 static uint32_t step_down(const struct walk *walk, uint32_t node)
 {
 	while ((node = heaviest_child(walk->tree, node)) &&
-	       percent_of(walk->tree, node) >= PERCENT_MIN)
+	       percent_of(walk->tree, node) >= PERCENT_MIN &&
+	       profile_tree_label(walk->tree, node)->marker != LABEL_MARKER_SEPARATOR)
 		if (is_worth_naming(walk, node))
 			return node;
 	return 0;

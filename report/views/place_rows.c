@@ -223,14 +223,15 @@ static void print_idle_line(struct page *page, const json_t *kind)
 static void print_kind(struct page *page, struct table *table, enum wait_kind kind,
 		       const json_t *sum, const json_t *shown)
 {
-	table->one_line = kind != WAIT_HELD_UP;
 	page_printf(page, "  %s: %s (%s)\n", kinds[kind].title,
 		    page_number(sum, "ns", STYLE_DURATION).text,
 		    page_number(sum, "percent", STYLE_PERCENT).text);
 	for (size_t i = 0; i < json_array_size(shown); i++) {
 		const json_t *row = json_array_get(shown, i);
+		bool in_turns = json_is_true(value_at(row, "in_turns"));
+		table->one_line = kind != WAIT_HELD_UP && !in_turns;
 		table_print_row(page, table, row);
-		if (json_is_true(value_at(row, "in_turns")))
+		if (in_turns)
 			table_print_below(page, table, "(they take turns: a lock, or little work)");
 	}
 }

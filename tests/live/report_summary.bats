@@ -33,3 +33,15 @@ load helpers
 	printf 'app 12\n\t1fd4 spin (/app)\n\t1fd5 main (/app)\n\n' >script.txt
 	assert_matches "$(flamerec report script.txt)" '^Running: 1 sample'
 }
+
+@test "the summary takes every weight, and a waker's stack owns no time" {
+	local flags
+	for flags in --on-cpu --off-cpu --wall --wakers '--event cpu-clock'; do
+		# shellcheck disable=SC2086
+		run flamerec report $flags "$BATS_TEST_DIRNAME/../data/format-1/x86_64-wakers.frec"
+		assert_status 0
+		assert_matches "$output" '^(Running|Waiting|Events): '
+	done
+	printf 'app;main;take;--;give;other 9\n' >wakers.folded
+	assert_equal "$(flamerec report --format json wakers.folded | jq -r '.running | .own_functions[].name, .hot_path[].name')" $'take\ntake'
+}

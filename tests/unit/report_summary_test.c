@@ -278,6 +278,25 @@ STORY_TEST(threads_that_take_turns_are_pointed_out_without_calling_it_a_lock)
 	assert_int_equal(threads_left(story, "--no-idle --comm main,worker-[123]"), 4);
 }
 
+STORY_TEST(turns_show_when_one_lock_is_reached_in_several_ways)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	start_pool(story, 4, "worker-");
+	for (uint32_t turn = 0; turn < 12; turn++) {
+		for (uint32_t i = 0; i < 4; i++) {
+			if (i == turn % 4)
+				continue;
+			story_wait(story, 100 * turn, 101 + i, TASK_SLEEPING,
+				   turn < 6 ? "post;park;" CONDITION : "save;park;" CONDITION);
+			story_run(story, 100 * turn + 100, 101 + i);
+		}
+	}
+	story_end(story, 1200);
+	const json_t *summary = story_json(story, "");
+	for (size_t i = 0; i < 2; i++)
+		assert_true(json_is_true(value_at(place_of_kind(summary, "other", i), "in_turns")));
+}
+
 STORY_TEST(comm_takes_globs_and_brackets_as_they_are)
 {
 	story_info(story, INFO_SCHED, "stacks");
@@ -343,6 +362,7 @@ int main(void)
 		STORY(callers_names_say_what_a_general_wait_was_for),
 		STORY(workers_that_queue_for_a_monitor_are_one_row_and_not_idle),
 		STORY(threads_that_take_turns_are_pointed_out_without_calling_it_a_lock),
+		STORY(turns_show_when_one_lock_is_reached_in_several_ways),
 		STORY(comm_takes_globs_and_brackets_as_they_are),
 		STORY(who_waits_for_whom_goes_by_place_and_comes_before_the_histograms),
 		STORY(min_wait_leaves_running_out_of_the_events),

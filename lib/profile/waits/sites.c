@@ -54,8 +54,16 @@ static void find_kernel_call(const struct site_finder *finder, struct site *site
 
 bool site_is_telling_caller(const struct profile_label *label)
 {
-	return label->kind != LABEL_MARKER && !(label->kind == LABEL_JIT && label->unnamed) &&
-	       !label_is_startup(label);
+	/* The JVM enters Java code through one of its StubRoutines. */
+	if (label->kind == LABEL_JIT)
+		return !label->unnamed && !strstr(label->function, "StubRoutines");
+	return label->kind != LABEL_MARKER && !label_is_startup(label);
+}
+
+bool site_is_nameless(const struct profile_label *label)
+{
+	return label->unnamed ||
+	       (label->kind == LABEL_JIT && !strcmp(label->function, "Interpreter"));
 }
 
 /*
@@ -74,7 +82,7 @@ static unsigned read_wrappers(struct site_finder *finder, size_t library, size_t
 		/* The C library's own names have given the cause already. */
 		if (clue.cause == CAUSE_OTHER)
 			hints |= 1U << clue.hint;
-		if (depth >= library || label->unnamed || clue.is_library)
+		if (depth >= library || site_is_nameless(label) || clue.is_library)
 			continue;
 		site->origin = (uint32_t)depth;
 		if (clue.hint == HINT_NONE || clue.hint == HINT_PYTHON ||
