@@ -93,20 +93,23 @@ static const char *advise_on_copy(const struct profile *profile)
 /* Whether the unwinder mostly stopped for a reason that frame pointers do away with. */
 static bool frame_pointers_would_help(const struct profile *profile, uint64_t truncated)
 {
-	return remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "stack_ended") +
-		       remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "chain_ended") +
-		       remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "no_rule") >=
-	       truncated / 2;
+	uint64_t mended = remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "stack_ended") +
+			  remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "chain_ended") +
+			  remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "no_rule");
+	return mended && mended >= truncated / 2;
 }
 
 static const char *advise_on_generated_code(const struct profile *profile, enum runtime runtime)
 {
+	if (runtime != RUNTIME_NATIVE && runtime != RUNTIME_RUST && runtime != RUNTIME_JVM)
+		return NULL;
+	/* A JVM's truncated stacks may show nothing of the JVM itself, but the tallies do. */
 	bool is_known_to_lack_flag = remedy_sum_tallies(profile, TALLY_JVM_WITHOUT_FLAG);
 	if (!is_known_to_lack_flag && remedy_sum_tallies(profile, TALLY_JVM_UNREADABLE))
 		return "the JVM could not be read to see whether it has -XX:+PreserveFramePointer; that takes a 64-bit HotSpot, recorded as root and while it runs";
 	if (is_known_to_lack_flag || (runtime == RUNTIME_JVM && is_from_perf(profile)))
 		return "start the JVM with -XX:+PreserveFramePointer";
-	if (runtime == RUNTIME_NATIVE || runtime == RUNTIME_RUST)
+	if (runtime != RUNTIME_JVM)
 		return "they end in generated code, so look for the runtime's option to keep frame pointers";
 	return NULL;
 }
@@ -115,7 +118,8 @@ static const char *advise_on_generated_code(const struct profile *profile, enum 
 static const char *advise_on_truncation(const struct profile *profile, struct fault fault)
 {
 	uint64_t stacks = remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX);
-	uint64_t truncated = stacks - remedy_sum_tallies(profile, TALLY_COMPLETE);
+	uint64_t truncated = stacks - remedy_sum_tallies(profile, TALLY_COMPLETE) -
+			     remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX "gap");
 	bool by_perf = is_from_perf(profile);
 	const char *advice = fault.code == CODE_GENERATED
 				     ? advise_on_generated_code(profile, fault.runtime)
@@ -137,8 +141,7 @@ static const char *advise_on_truncation(const struct profile *profile, struct fa
 		return NULL;
 	if (fault.runtime == RUNTIME_RUST)
 		return "building with RUSTFLAGS='-C force-frame-pointers=yes' would help";
-	/* Those who use a runtime do not build it, and Go's compiler always keeps frame pointers.
-	 */
+	/* A runtime's users do not build it, and Go's compiler always keeps frame pointers. */
 	bool is_native = fault.runtime == RUNTIME_NATIVE &&
 			 remedy_sum_tallies(profile, TALLY_GO) <= stacks / 2;
 	return is_native ? "building with -fno-omit-frame-pointer would help" : NULL;
@@ -175,9 +178,12 @@ int remedy_for_truncation(struct runtime_map *runtimes, const struct profile_wei
 			add_fault(&faults, runtimes, weighed, cut);
 	}
 	const char *advice = advise_on_truncation(profile, faults.heaviest);
-	buffer_add_text(remedy, advice ?: "for the causes, see: ");
-	if (!advice)
+	if (advice) {
+		buffer_add_text(remedy, advice);
+	} else if (remedy_sum_tallies(profile, TALLY_UNWIND_PREFIX)) {
+		buffer_add_text(remedy, "for the causes, see: ");
 		profile_add_report_command(remedy, profile, "--view events");
+	}
 	return buffer_status(remedy);
 }
 
@@ -225,27 +231,54 @@ static void advise_on_symbols(const struct profile *profile, const struct event_
 static bool is_nameless_python(const struct runtime_map *runtimes,
 			       const struct profile_entry *entry)
 {
-	return runtime_is_nameless_python(runtimes->by_stack[entry->stack]) &&
+	return runtime_is_nameless_python(runtimes->by_stack[entry->stack].runtime) &&
 	       runtime_of_entry(runtimes, entry) != RUNTIME_NAMED_PYTHON;
 }
 
+/*
+ * Java and JavaScript programs spend much of their time in the runtime, in libraries and in the
+ * kernel. Their own functions are then the callers, so it is those that need names.
+ */
+static bool is_called_by_unnamed_code(const struct runtime_map *runtimes,
+				      const struct profile_entry *entry)
+{
+	enum runtime runtime = runtime_of_entry(runtimes, entry);
+	return (runtime == RUNTIME_JVM || runtime == RUNTIME_NODE) &&
+	       runtimes->by_stack[entry->stack].generated == GENERATED_UNNAMED;
+}
+
+static struct unnamed_share find_unnamed(const struct runtime_map *runtimes,
+					 const struct profile_weights *weights,
+					 struct faults *faults)
+{
+	static const struct profile_label generated = {.kind = LABEL_JIT};
+	const struct profile *profile = runtimes->profile;
+	bool counts_callees = false;
+	vector_for_each(weighed, &weights->entries) {
+		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
+		if (!entry->stack)
+			continue;
+		const struct profile_label *leaf = profile_leaf_label(profile, entry->stack);
+		bool is_interpreter =
+			leaf->unnamed && is_nameless_python(runtimes, entry) &&
+			runtime_of_module(recording_module(profile->recording, leaf->module));
+		if (is_called_by_unnamed_code(runtimes, entry)) {
+			add_fault(faults, runtimes, weighed, &generated);
+			counts_callees |= !leaf->unnamed;
+		} else if (leaf->unnamed && !is_interpreter) {
+			add_fault(faults, runtimes, weighed, leaf);
+		}
+	}
+	return (struct unnamed_share){faults->weight / (double)weights->total, counts_callees};
+}
+
 int remedy_for_unnamed(struct runtime_map *runtimes, const struct profile_weights *weights,
-		       double *share, struct buffer *remedy)
+		       struct unnamed_share *unnamed, struct buffer *remedy)
 {
 	const struct profile *profile = runtimes->profile;
 	TRY(runtime_map_build(runtimes));
 	struct faults faults = {0};
-	vector_for_each(weighed, &weights->entries) {
-		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
-		const struct profile_label *leaf =
-			entry->stack ? profile_leaf_label(profile, entry->stack) : NULL;
-		if (!leaf || !leaf->unnamed)
-			continue;
-		if (!is_nameless_python(runtimes, entry) ||
-		    !runtime_of_module(recording_module(profile->recording, leaf->module)))
-			add_fault(&faults, runtimes, weighed, leaf);
-	}
-	*share = faults.weight / (double)weights->total;
+	*unnamed = find_unnamed(runtimes, weights, &faults);
 	struct fault fault = faults.heaviest;
 	/* A JVM's truncated stacks may show nothing of the JVM itself. */
 	if (fault.runtime == RUNTIME_NATIVE &&
@@ -265,10 +298,8 @@ int remedy_for_python(struct runtime_map *runtimes, const struct profile_weights
 {
 	const struct profile *profile = runtimes->profile;
 	*share = 0;
-	bool has_python = false;
-	vector_for_each(module, &profile->recording->modules)
-		has_python |= runtime_is_nameless_python(runtime_of_module(module));
-	if (!has_python)
+	if (!runtime_is_loaded(profile, RUNTIME_PYTHON) &&
+	    !runtime_is_loaded(profile, RUNTIME_OLD_PYTHON))
 		return 0;
 	TRY(runtime_map_build(runtimes));
 	double in_old = 0;
@@ -278,7 +309,8 @@ int remedy_for_python(struct runtime_map *runtimes, const struct profile_weights
 			continue;
 		double part = (double)weighed->amount / (double)weights->total;
 		*share += part;
-		in_old += runtimes->by_stack[entry->stack] == RUNTIME_OLD_PYTHON ? part : 0;
+		if (runtimes->by_stack[entry->stack].runtime == RUNTIME_OLD_PYTHON)
+			in_old += part;
 	}
 	buffer_add_text(
 		remedy,

@@ -12,13 +12,15 @@
 MUST_CHECK int remedy_for_truncation(struct runtime_map *runtimes,
 				     const struct profile_weights *weights, struct buffer *remedy);
 
-/*
- * Also sets `share` to the part of the result, from 0 to 1, whose innermost function has no name.
- * That leaves out what remedy_for_python() covers.
- */
+/* The part of a result that is in functions with no name, less what remedy_for_python() covers. */
+struct unnamed_share {
+	double share;	     /* from 0 to 1 */
+	bool counts_callees; /* some of it is in named functions that Java or JavaScript called */
+};
+
 MUST_CHECK int remedy_for_unnamed(struct runtime_map *runtimes,
-				  const struct profile_weights *weights, double *share,
-				  struct buffer *remedy);
+				  const struct profile_weights *weights,
+				  struct unnamed_share *unnamed, struct buffer *remedy);
 
 /* Also sets `share` to the part that is in Python code and shows only the interpreter's frames. */
 MUST_CHECK int remedy_for_python(struct runtime_map *runtimes,

@@ -31,6 +31,14 @@ enum runtime runtime_of_module(const struct event_module *module)
 	return RUNTIME_NATIVE;
 }
 
+bool runtime_is_loaded(const struct profile *profile, enum runtime runtime)
+{
+	vector_for_each(module, &profile->recording->modules)
+		if (runtime_of_module(module) == runtime)
+			return true;
+	return false;
+}
+
 bool runtime_label_is_rust(const struct profile_label *label)
 {
 	return matches("_R[A-Z]*", label->raw) || matches("_ZN*17h????????????????E*", label->raw);
@@ -48,7 +56,7 @@ static enum runtime runtime_of_function(const struct profile_label *label)
 	return is_go ? RUNTIME_GO : RUNTIME_NATIVE;
 }
 
-static int find_frame_runtimes(const struct profile *profile, uint8_t *by_frame)
+static int find_frame_signs(const struct profile *profile, struct runtime_signs *by_frame)
 {
 	const struct recording *recording = profile->recording;
 	AUTO_FREE uint8_t *by_module = calloc(recording->modules.count + 1, sizeof(*by_module));
@@ -62,7 +70,10 @@ static int find_frame_runtimes(const struct profile *profile, uint8_t *by_frame)
 			continue;
 		const struct profile_label *label =
 			&profile->labels.items[profile->frame_labels.items[names.first]];
-		by_frame[id] = by_module[label->module] ?: runtime_of_function(label);
+		by_frame[id].runtime = by_module[label->module] ?: runtime_of_function(label);
+		if (label->kind == LABEL_JIT)
+			by_frame[id].generated =
+				label->unnamed ? GENERATED_UNNAMED : GENERATED_NAMED;
 	}
 	return 0;
 }
@@ -79,17 +90,21 @@ int runtime_map_build(struct runtime_map *map)
 	if (map->by_stack)
 		return 0;
 	const struct profile *profile = map->profile;
-	AUTO_FREE uint8_t *by_frame = calloc(profile->frame_names.count + 1, sizeof(*by_frame));
+	AUTO_FREE struct runtime_signs *by_frame =
+		calloc(profile->frame_names.count + 1, sizeof(*by_frame));
 	map->by_stack = calloc(profile->stack_count + 1, sizeof(*map->by_stack));
 	if (!by_frame || !map->by_stack)
 		return -ENOMEM;
-	TRY(find_frame_runtimes(profile, by_frame));
+	TRY(find_frame_signs(profile, by_frame));
 	for (uint32_t id = 1; id <= profile->stack_count; id++) {
 		const struct table_stack *stack = profile_stack(profile, id);
-		map->by_stack[id] = MAX(map->by_stack[stack->parent], by_frame[stack->frame]);
+		struct runtime_signs outer = map->by_stack[stack->parent];
+		struct runtime_signs own = by_frame[stack->frame];
+		map->by_stack[id] = (struct runtime_signs){MAX(outer.runtime, own.runtime),
+							   MAX(outer.generated, own.generated)};
 	}
 	vector_for_each(entry, &profile->entries) {
-		enum runtime runtime = map->by_stack[entry->stack];
+		enum runtime runtime = map->by_stack[entry->stack].runtime;
 		if (runtime && runtime > runtime_of_entry(map, entry))
 			TRY(id_map_set(&map->by_process, process_key(profile, entry), runtime));
 	}

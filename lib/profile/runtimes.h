@@ -20,10 +20,23 @@ enum runtime {
 	RUNTIME_COUNT,
 };
 
+/* Whether there is generated code, and whether any of it has a name. */
+enum generated_code {
+	GENERATED_NONE,
+	GENERATED_UNNAMED,
+	GENERATED_NAMED,
+};
+
+/* What the frames of one stack show, whatever the rest of its process does. */
+struct runtime_signs {
+	uint8_t runtime;   /* an enum runtime */
+	uint8_t generated; /* an enum generated_code */
+};
+
 /* The caller sets `profile`, which is borrowed, and zeroes the rest. */
 struct runtime_map {
 	const struct profile *profile;
-	uint8_t *by_stack; /* the enum runtime that each stack's own frames show */
+	struct runtime_signs *by_stack;
 	struct id_map by_process;
 };
 
@@ -36,6 +49,9 @@ enum runtime runtime_of_entry(const struct runtime_map *map, const struct profil
 
 /* The runtime that this module is the core of, if any. */
 enum runtime runtime_of_module(const struct event_module *module);
+
+/* Whether any module is that runtime's core. This is quick, and needs no map. */
+bool runtime_is_loaded(const struct profile *profile, enum runtime runtime);
 
 /* Whether it is a Python that does not name its functions. */
 static inline bool runtime_is_nameless_python(enum runtime runtime)

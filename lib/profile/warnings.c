@@ -176,15 +176,18 @@ static int warn_of_names(struct profile_warnings *warnings, struct runtime_map *
 		TRY(profile_warnings_advise(
 			warnings, buffer_text(&remedy),
 			"Python's stacks show the interpreter, and not the script's functions"));
-	if (quality->unnamed < UNNAMED_MANY)
+	if (quality->unnamed < UNNAMED_MANY && !runtime_is_loaded(runtimes->profile, RUNTIME_JVM) &&
+	    !runtime_is_loaded(runtimes->profile, RUNTIME_NODE))
 		return 0;
 	buffer_clear(&remedy);
-	TRY(remedy_for_unnamed(runtimes, weights, &share, &remedy));
-	if (share < UNNAMED_MANY)
+	struct unnamed_share unnamed;
+	TRY(remedy_for_unnamed(runtimes, weights, &unnamed, &remedy));
+	if (unnamed.share < UNNAMED_MANY)
 		return 0;
 	return profile_warnings_advise(warnings, buffer_text(&remedy),
-				       "%.0f%% of the %s is in functions with no name", 100 * share,
-				       subject_of(weights, quality));
+				       "%.0f%% of the %s is in %sfunctions with no name",
+				       100 * unnamed.share, subject_of(weights, quality),
+				       unnamed.counts_callees ? "or under " : "");
 }
 
 static int warn_of_stacks(struct profile_warnings *warnings, const struct profile *profile,
@@ -207,10 +210,11 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 					 "shows as " PROFILE_NO_STACK,
 					 100 * quality->no_stack, what));
 	if (quality->estimated >= ESTIMATED_MANY)
-		TRY(profile_warnings_add(warnings,
-					 "%.0f%% of the %s is short waits, shared out among a draw "
-					 "of their stacks; the totals are exact",
-					 100 * quality->estimated, what));
+		TRY(profile_warnings_add(
+			warnings,
+			"%.0f%% of the %s is short waits, shared out among a subsample "
+			"of their stacks; the totals are exact",
+			100 * quality->estimated, what));
 	if (quality->estimated_wakers >= ESTIMATED_MANY)
 		TRY(profile_warnings_add(
 			warnings,

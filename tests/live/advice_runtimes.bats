@@ -117,12 +117,10 @@ has_worked() {
 
 # script_of COMM FRAME...: perf script text of 200 samples of one stack, innermost frame first.
 script_of() {
-	local i
-	for i in {100..299}; do
-		echo "$1 7 1.$i: 1000000 cpu-clock:"
-		printf '\t10 %s\n' "${@:2}"
-		echo
-	done
+	local frames
+	printf -v frames '\t10 %s\n' "${@:2}"
+	# shellcheck disable=SC2059 # The format is used again for each time.
+	printf "$1 7 1.%s: 1000000 cpu-clock:\n$frames\n" {100..299}
 }
 
 @test "in text too, each runtime gets its own advice" {
@@ -136,6 +134,29 @@ script_of() {
 	assert_said DumpPerfMapAtExit
 	hear flamerec collapse - < <(script_of luajit '[unknown] (/tmp/perf-7.map)')
 	assert_said "no name; that is generated code, so look for the runtime's option"
+}
+
+@test "Java and JavaScript with no names get their advice even if they are never innermost" {
+	local unnamed='[unknown] (/tmp/perf-7.map)'
+	hear flamerec collapse - < <(script_of node 'write (/lib/libc.so.6)' "$unnamed" 'main (/bin/node)')
+	assert_said '100% .* in or under functions with no name; start node with'
+	hear flamerec collapse - < <(script_of java '[unknown] (/lib/libzip.so)' "$unnamed" 'f (/lib/libjvm.so)')
+	assert_said DumpPerfMapAtExit
+
+	# A stub that a perf map leaves out, or a C program's thunk, hides none of the user's functions.
+	succeed flamerec collapse - < <(script_of java 'Shop.total (/tmp/perf-7.map)' "$unnamed" 'f (/lib/libjvm.so)')
+	refute_said 'no name'
+	succeed flamerec collapse - < <(script_of app 'serve (/bin/app)' "$unnamed" 'main (/bin/app)')
+	refute_said 'no name'
+}
+
+@test "a runtime's users are not told to rebuild it, but where to see why its stacks were cut" {
+	build_workload -o node deep_buffers -g0 -fno-asynchronous-unwind-tables -fno-unwind-tables \
+		-fomit-frame-pointer
+	profile ./node 3
+	refute_said omit-frame-pointer
+	follow 'truncated.*; for the causes, see: (.*)'
+	assert_matches "$(<out)" '[1-9][0-9]* +unwind\.no_rule'
 }
 
 @test "C is told its compiler's flag, or to unwind without frame pointers" {
@@ -168,16 +189,4 @@ script_of() {
 	profile ./deep_buffers
 	assert_share ';_start;.*;deep_buffers::bottom' folded 80
 	refute_said truncated
-}
-
-@test "Go is told no C compiler's flag" {
-	require_tool go
-	GOCACHE=$CACHE_DIR/go-build go build -o work "$WORKLOADS/names/work.go"
-	# So small a copy cuts every stack, and perf.data has nothing else to go on with.
-	require_kernel_perf
-	require_perf_tool
-	HOME=$PWD private_perf record -q --no-bpf-event -e cpu-clock -F 499 --call-graph dwarf,8 ./work >measured
-	hear flamerec-collapse perf.data
-	assert_said 'truncated.*perf record --call-graph dwarf,'
-	refute_said omit-frame-pointer
 }

@@ -130,7 +130,7 @@ TEST(subsampled_waits_take_the_stacks_of_their_like)
 		     "app;poll;[sleeping] 1000\n"
 		     "app;read;[sleeping] 600\n"
 		     "app;write;[sleeping] 200\n");
-	assert_warns(&scene, "--off-cpu", "shared out among a draw");
+	assert_warns(&scene, "--off-cpu", "shared out among a subsample");
 }
 
 /* Thread 100 sleeps, is woken, and queues for 1 us. Gives the time at which it runs again. */
