@@ -4,6 +4,9 @@
 #include "profile/sources.h"
 #include "profile/weights.h"
 
+/* With less running time than this, a recording that has no samples is of a target that waited. */
+#define RUNNING_NOTABLE (20 * NS_PER_MS)
+
 static const char *subject(const struct profile *profile)
 {
 	return profile->recording->inputs.count == 1 ? profile->recording->inputs.items[0].name
@@ -135,6 +138,14 @@ static bool was_sampled(const struct profile *profile, const struct profile_quer
 	return false;
 }
 
+static uint64_t running_time(const struct profile *profile)
+{
+	uint64_t running = 0;
+	vector_for_each(thread, &profile->threads)
+		running = add_saturating(running, thread->time[TASK_RUNNING]);
+	return running;
+}
+
 static int explain_no_samples(const struct profile *profile, const struct profile_query *query,
 			      struct error *error)
 {
@@ -153,6 +164,12 @@ static int explain_no_samples(const struct profile *profile, const struct profil
 				 "'%s' gave no samples in %s; sample every one with: flamerec "
 				 "record -e %s -c 1 -- CMD",
 				 query->event, subject(profile), query->event);
+	uint64_t running = running_time(profile);
+	if (running >= RUNNING_NOTABLE)
+		return error_set(
+			error, ENODATA,
+			"%s has no CPU samples: its threads ran for %s in all, but each too briefly to be sampled; sample faster with: flamerec record -F 10000 -- CMD",
+			subject(profile), units_duration(running).text);
 	return error_set(error, ENODATA,
 			 "%s has no CPU samples: the target hardly ran in the %s recorded; %s"
 			 "sample faster with: flamerec record -F 10000 -- CMD",
