@@ -281,7 +281,7 @@ static int note_unread(struct file_modules *modules, struct file_module *module,
 	return event_send_note(
 		modules->sink, error, "%s",
 		module->lacked_descriptor || module->shared.object
-			? "The recorder ran out of file descriptors, so some code has no names and cut stacks; raise `ulimit -n`."
+			? "The recorder ran out of file descriptors, so some code has no names and cut stacks; raise 'ulimit -n'."
 			: "Some code was in a file that the recorder could not open, or that was gone by then, so its stacks may be cut; to name it, give --symfs or --debug-dir a folder with that file.");
 }
 

@@ -22,6 +22,15 @@ assert_folded() {
 	assert_matches "$output" "$1"
 }
 
+# in_cgroup NAME SCRIPT FLAG...: records a new cgroup, in which that shell script runs.
+in_cgroup() {
+	local name="$1" script="$2"
+	shift 2
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir "/sys/fs/cgroup/$name"
+	flamerec record -q "$@" -G "$name" -- sh -c "echo \$\$ >/sys/fs/cgroup/$name/cgroup.procs; $script"
+}
+
 test_the_advised_paranoid_level_is_enough() {
 	chmod a+rwx .
 	for flags in --no-sched --wakers -a; do
@@ -46,9 +55,9 @@ test_kernel_names_come_with_the_advised_kptr_restrict() {
 
 test_a_limited_rate_is_raised_or_kept_to() {
 	set_sysctl kernel.perf_cpu_time_max_percent 99 # at 0 the rate cannot be set
-	set_sysctl kernel.perf_event_max_sample_rate 250
-	flamerec record -F 500 -- true 2>limited
-	flamerec record --call-graph none -c 500000 -- ./inlined_spin 2>throttled
+	set_sysctl kernel.perf_event_max_sample_rate 750
+	flamerec record -F 1000 -- true 2>limited
+	flamerec record --call-graph none -c 400000 -- ./inlined_spin 2>throttled
 	flamerec collapse 2>>throttled >/dev/null
 	flamerec record --call-graph none -F 50 -- ./inlined_spin 2>lowered
 	set_sysctl kernel.perf_event_max_sample_rate 100000
@@ -57,17 +66,18 @@ test_a_limited_rate_is_raised_or_kept_to() {
 	assert_matches "$(cat throttled)" 'paused sampling .*; lower -F'
 	assert_matches "$(cat throttled)" 'paused sampling .*; record with a lower -F'
 	refute_matches "$(cat lowered)" paused
-	run flamerec record -F 500 -- true
+	run flamerec record -F 1000 -- true
 	refute_matches "$output" 'only .* Hz'
 }
 
 # A task's own clock starts anew with it, while a CPU's runs on from one task to the next.
 test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
-	echo 'for i in $(seq 150); do /bin/busybox true; done' >brief
-	flamerec record -q -F 5 --call-graph none -- sh brief
-	run flamerec collapse
-	assert_matches "$output" 'higher -F, or with -G or -a|sample faster'
-	flamerec record -q -F 50 --call-graph none -a -- sh brief
+	yes /bin/busybox true | head -n 150 >brief
+	flamerec record -q -F 20 --call-graph none -- sh -c './inlined_spin; sh brief'
+	assert_folded 'samples cover only .* or with -G or -a' --on-cpu
+	flamerec record -q -F 20 --call-graph none -a -- sh brief
+	assert_folded '^(busybox|sh);' --on-cpu
+	in_cgroup brief 'sh brief' -F 20 --call-graph none
 	assert_folded '^(busybox|sh);' --on-cpu
 }
 
@@ -77,9 +87,7 @@ test_a_program_that_the_kernel_stops_recording_is_seen_in_its_cgroup() {
 	chmod 711 secret
 	run record --user nobody -- ./secret
 	assert_matches "$output" 'record as root with -a or -G'
-	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir -p /sys/fs/cgroup/advised
-	record -G advised -- sh -c 'echo $$ >/sys/fs/cgroup/advised/cgroup.procs; su nobody -c ./secret'
+	in_cgroup secret 'su nobody -c ./secret' -F 250 --call-graph dwarf,8K
 	assert_folded '^secret;' --wall
 }
 
@@ -88,4 +96,25 @@ test_outside_wakers_come_with_the_advised_flag() {
 	output=$(flamerec report --view sched 2>/dev/null | tr -s ' \n' ' ')
 	$(advised "need '\\(flamerec record [^']*\\)'") -q -- sleep 0.2
 	assert_folded '\[interrupt\]' --wakers
+}
+
+test_rings_fit_once_either_limit_on_locked_memory_is_raised() {
+	chmod a+rwx .
+	set_sysctl kernel.perf_event_paranoid 2
+	set_sysctl kernel.perf_event_mlock_kb 0
+	(ulimit -l 8192 && as_nobody flamerec record -F 99 -- true 2>/dev/null)
+	ulimit -l 0
+	run as_nobody flamerec record -F 99 -- true
+	assert_matches "$output" 'smallest rings.*perf_event_mlock_kb.*raise either, or use sudo'
+	flamerec record -q -F 99 -o root.frec -- true
+	set_sysctl kernel.perf_event_mlock_kb 516
+	as_nobody flamerec record -F 99 -- true 2>/dev/null
+}
+
+test_without_cgroups_a_process_is_recorded_by_its_id() {
+	sleep 100 &
+	run unshare -m sh -c 'umount /sys/fs/cgroup && flamerec record -G / -d 10ms'
+	assert_matches "$output" 'not mounted; use -p instead'
+	unshare -m sh -c "umount /sys/fs/cgroup && flamerec record -q -F 99 -p $! -d 100ms"
+	assert_folded '^sleep' --wall
 }

@@ -72,6 +72,11 @@ test_sums_an_uncore_event_over_its_boxes_and_cpumask() {
 		echo 1e-6 >"$box/events/ticks.scale"
 		echo ms >"$box/events/ticks.unit"
 	done
+	mount --bind devices /sys/bus/event_source/devices
+	run flamerec record -e uncore_box/ticks/ -- true
+	umount /sys/bus/event_source/devices
+	# shellcheck disable=SC2154 # `run` sets it.
+	assert_matches "$output" 'belongs to no task.*use --count'
 	record_over_pmus --count uncore_box/ticks/,uncore_box_1/ticks/ -- sleep 1
 	assert_at_least "$(metric flamerec_uncore_box_1_ticks_seconds_total)" 1
 	assert_within "$(metric flamerec_uncore_box_ticks_seconds_total)" \

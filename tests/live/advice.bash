@@ -1,6 +1,10 @@
 # Shared by the tests that provoke a message, do what it says, and check the result. They take the
 # advice from the message itself wherever it is a command or a flag.
 
+# A program that runs for long enough to get a few samples.
+# shellcheck disable=SC2016,SC2034 # The inner shell expands it, and the tests read it.
+MOMENT=(sh -c 'i=0; while [ $i -lt 15000 ]; do i=$((i + 1)); done')
+
 # hear COMMAND...: leaves its messages in `said` and its output in `out`, whatever its status.
 hear() {
 	"$@" >out 2>said || true

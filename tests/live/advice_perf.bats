@@ -19,9 +19,9 @@ perf() {
 		private_perf "$@"
 		return
 	}
-	local event=(-e cpu-clock -F 499)
+	local event=(-e cpu-clock:u -F 499)
 	[[ " $* " != *' -e '* ]] || event=()
-	private_perf record -q --no-bpf-event -m 4M "${event[@]}" "${@:2}"
+	private_perf record -q --no-buildid-cache --no-bpf-event -m 4M "${event[@]}" "${@:2}"
 }
 
 assert_whole_stacks() {
@@ -31,13 +31,22 @@ assert_whole_stacks() {
 }
 
 @test "stacks with no callers, or cut ones, lead to whole ones" {
-	local first
-	for first in --no-buffering -g --call-graph=dwarf; do
-		perf record "$first" ./deep_buffers 4 >measured
-		hear flamerec collapse perf.data
-		follow 'with: (perf record .*)' ./deep_buffers "$([[ $first == --no* ]] && echo 0 || echo 4)"
-		assert_whole_stacks perf.data
-	done
+	perf record ./deep_buffers >measured
+	hear flamerec collapse perf.data
+	follow 'no callers.* with: (perf record .*)' ./deep_buffers
+	assert_whole_stacks perf.data
+
+	perf record -g ./deep_buffers 4 >measured
+	hear flamerec collapse perf.data
+	local for_frame_pointers
+	for_frame_pointers=$(advised 'with: (perf record .*)')
+	perf record --call-graph dwarf ./deep_buffers 4 >measured
+	hear flamerec collapse perf.data
+	assert_said "with: $for_frame_pointers\$"
+	hear flamerec collapse <(perf script)
+	assert_said "cut short.* with: $for_frame_pointers\$"
+	follow 'with: (perf record .*)' ./deep_buffers 4
+	assert_whole_stacks perf.data
 
 	perf record --call-graph dwarf,65528 ./deep_buffers 17 >measured
 	hear flamerec collapse perf.data
@@ -46,12 +55,39 @@ assert_whole_stacks() {
 	assert_share ';_start;.*;bottom' out 80
 }
 
-@test "text with no callers leads to text that has them" {
+@test "Go is told no C compiler's flag, but to copy more of each stack" {
+	require_tool go
+	go build -o work "$WORKLOADS/names/work.go"
+	perf record --call-graph dwarf,8 ./work >measured
+	hear flamerec collapse perf.data
+	refute_said omit-frame-pointer
+	follow 'truncated.* with: (perf record .*)' ./work
+	succeed flamerec collapse perf.data
+	assert_share ';runtime\.main;main\.main;' out 80
+}
+
+@test "text with no callers, or no lines, leads to text that has them" {
 	build_workload deep_buffers -O0 -fno-omit-frame-pointer
 	perf record ./deep_buffers >measured
 	hear flamerec collapse <(perf script)
 	follow 'with: (perf record .*)' ./deep_buffers
-	assert_folded ';main;descend;bottom' <(perf script)
+	perf script >text
+	assert_folded ';main;descend;bottom' text
+	hear flamerec collapse --lines text
+	follow 'print them with: (.*)'
+	mv out text
+	assert_folded ';bottom \(deep_buffers\.c:[0-9]+\)' --lines text
+}
+
+@test "text with no names leads to text that has them" {
+	objcopy --only-keep-debug deep_buffers symbols
+	objcopy --strip-all --add-gnu-debuglink=symbols deep_buffers
+	mv symbols hidden
+	perf record ./deep_buffers >measured
+	hear flamerec collapse <(perf script)
+	assert_said 'install their debug symbols where it was recorded, and make this input again'
+	mv hidden symbols
+	assert_folded ';bottom' <(perf script)
 }
 
 @test "switches that nothing ends lead to timed waits" {
@@ -74,7 +110,7 @@ assert_whole_stacks() {
 	follow_flags 'see its waits with (.*)' flamerec-collapse perf.data
 }
 
-@test "a file with no build id leads to one that has it" {
+@test "a file with no build id leads to one that has it, and a missing one to its folder" {
 	perf record --no-buildid --call-graph dwarf ./deep_buffers >measured
 	cp deep_buffers again
 	mv again deep_buffers
@@ -84,6 +120,11 @@ assert_whole_stacks() {
 	mv again deep_buffers
 	assert_whole_stacks perf.data
 	refute_said 'no build id'
+
+	mkdir kept
+	mv deep_buffers kept
+	hear flamerec collapse perf.data
+	assert_whole_stacks "$(advised 'was not found.*give --symfs or (--debug-dir)')" kept perf.data
 }
 
 @test "what is refused can be read in the way that the message gives" {

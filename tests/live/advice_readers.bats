@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What collapse and report suggest, followed to its result.
-# shellcheck disable=SC2154 # record.bash sets variables.
+# shellcheck disable=SC2154 # The loaded files set variables.
 
 load helpers
 load advice
@@ -35,8 +35,30 @@ follow_next_steps() {
 	require_kernel_perf
 	build_workload timed_waits
 	flamerec record -q -- ./timed_waits lock >measured
-	flamerec report --comm worker >said
+	flamerec report --comm worker --state sleeping >said
 	follow '^  (flamerec record .*[^ ]) +# who holds' ./timed_waits lock
+	assert_folded ';release_lock;.*;holder ' --wakers
+}
+
+# record_locking FLAG...: attaches to a shell, whose id takes the place of PID, and only then lets
+# its child take its locks.
+record_locking() {
+	rm -f flamerec.frec
+	background sh -c 'read -r line <gate; ./timed_waits lock >measured; :'
+	start_recorder "${@/#PID/$!}"
+	echo >gate
+	await_recorder 0
+}
+
+@test "so does that for a service that was attached to" {
+	require_kernel_perf
+	build_workload timed_waits
+	mkfifo gate
+	record_locking -p PID
+	flamerec report --comm worker --state sleeping >said
+	local flags
+	read -ra flags <<<"$(advised '^  flamerec record (.* PID) +# who holds')"
+	record_locking "${flags[@]}"
 	assert_folded ';release_lock;.*;holder ' --wakers
 }
 
@@ -70,7 +92,7 @@ follow_next_steps() {
 @test "an empty result leads to the recording that fills it" {
 	require_perf
 	hear flamerec collapse 'a b.frec'
-	follow 'with: (.*)' "${BRIEF[@]}"
+	follow 'with: (.*)' "${MOMENT[@]}"
 	assert_folded '^sh;' 'a b.frec'
 	local input
 	echo 'some words' >words
@@ -78,12 +100,12 @@ follow_next_steps() {
 	for input in flamerec.frec words empty; do
 		rm -f flamerec.frec
 		hear flamerec collapse "$input"
-		follow 'with: (.*)' "${BRIEF[@]}"
+		follow 'with: (.*)' "${MOMENT[@]}"
 		assert_folded '^sh;'
 	done
 
 	hear flamerec collapse --event page-faults
-	follow 'with: (.* CMD)' "${BRIEF[@]}"
+	follow 'with: (.* CMD)' "${MOMENT[@]}"
 	assert_folded '^sh;' --event page-faults
 	flamerec record -q -e page-faults -c 1000000 -- true
 	hear flamerec collapse --event page-faults
@@ -92,7 +114,7 @@ follow_next_steps() {
 
 	flamerec record -q --no-samples -- sleep 0.01
 	hear flamerec collapse
-	follow 'record samples with: (.*)' "${BRIEF[@]}"
+	follow 'record samples with: (.*)' "${MOMENT[@]}"
 	assert_folded '^sh;'
 	hear flamerec report --view counters
 	follow 'with: (.*)' true
@@ -113,37 +135,45 @@ follow_next_steps() {
 	assert_folded '^sleep;' --off-cpu
 }
 
-@test "too few samples lead to more" {
+@test "no samples, or too few, lead to more" {
 	require_perf
-	build_workload inlined_spin
-	flamerec record -q -F 1 -- ./inlined_spin
+	flamerec record -q -F 1 -- sleep 0.01
 	hear flamerec collapse
-	cp said first
-	follow_flags 'where it waited with ([^,]*)' flamerec-collapse
-	cp first said
-	follow 'sample faster with: (.*)' "${BRIEF[@]}"
-	assert_folded '^sh;'
+	follow_flags 'hardly ran.* where it waited with ([^,]*)' flamerec-collapse
+	assert_matches "$(<out)" '^sleep;'
 
-	flamerec record -q -F 99 -- ./inlined_spin
+	build_workload deep_buffers
+	flamerec record -q -F 1 -- ./deep_buffers >measured
+	hear flamerec collapse
+	follow 'too briefly to be sampled; sample faster with: (.*)' ./deep_buffers
+	assert_folded ';bottom'
+	refute_said rough
+
+	flamerec record -q -F 500 -- ./deep_buffers >measured
 	hear flamerec collapse
 	assert_said 'shares are rough; record for longer, or with a higher -F'
-	flamerec record -q -F 999 -- ./inlined_spin
-	assert_folded ';outer_loop'
-	refute_said rough
-	flamerec record -q -F 199 -- sh -c './inlined_spin; ./inlined_spin; ./inlined_spin; ./inlined_spin'
-	assert_folded ';outer_loop'
+	flamerec record -q -F 500 -- sh -c 'for i in 1 2 3 4; do ./deep_buffers; done' >measured
+	assert_folded ';bottom'
 	refute_said rough
 }
 
 @test "threads that run too briefly to be sampled are covered at a higher rate" {
 	require_kernel_perf
-	local brief=(sh -c 'for i in $(seq 200); do /bin/true; done')
-	flamerec record -q -F 249 -- "${brief[@]}"
+	# The shell's own loop makes sure of some samples.
+	local brief=(sh -c "${MOMENT[2]}; for i in \$(seq 200); do /bin/true; done")
+	flamerec record -q -F 249 --call-graph none -- "${brief[@]}"
 	hear flamerec collapse
 	assert_said 'samples cover only .*; record with a higher -F'
 	flamerec record -q -F 20000 --call-graph none -- "${brief[@]}"
 	assert_folded '^true;'
 	refute_said 'samples cover only'
+}
+
+@test "sleep that was really queueing leads to the view that tells them apart" {
+	use_recording ledger
+	hear flamerec collapse --off-cpu
+	follow 'waiting for a CPU.*; see: (.*)'
+	assert_matches "$(<out)" '[Qq]ueued'
 }
 
 @test "missing wakers and unwatched CPUs lead to a recording that has them" {
@@ -156,15 +186,20 @@ follow_next_steps() {
 	cp first said
 	follow 'as root, with: (.*)' "${woken[@]}"
 	assert_folded ';--;' --wakers
+	flamerec report --view sched flamerec.frec.old | tr -s ' \n' ' ' >said
+	assert_said 'To see wake-ups, record with --wakers'
+	refute_matches "$(flamerec report --view sched | tr -s ' \n' ' ')" 'To see wake-ups'
 
 	require_tool taskset
 	local cpu
 	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
 	taskset -c $((cpu + 1)) true || skip "needs two CPUs"
-	flamerec record -q -C "$cpu" -- taskset -c "$cpu" taskset -c $((cpu + 1)) sleep 0.05
-	hear flamerec collapse --off-cpu --state sleeping
-	follow 'record again without it: (.*)' sleep 0.05
-	assert_folded '^sleep;' --off-cpu --state sleeping
+	local moving=(taskset -c "$cpu" sh -c "taskset -cp $((cpu + 1)) \$\$; ${MOMENT[2]}; sleep 0.05; :")
+	local waits=(--off-cpu --state sleeping --comm sh --min-wait 40ms)
+	flamerec record -q -C "$cpu" -- "${moving[@]}" >out
+	hear flamerec collapse "${waits[@]}"
+	follow 'record again without it: (.*)' "${moving[@]}"
+	assert_folded '^sh;.*wait' "${waits[@]}"
 }
 
 @test "a filter that leaves nothing leads to what there is" {
@@ -174,7 +209,7 @@ follow_next_steps() {
 	flamerec collapse 'my run.frec' | diff out -
 	hear flamerec collapse --comm nobody 'my run.frec'
 	follow 'what there is with: (.*)'
-	assert_matches "$(<out)" ledger
+	assert_matches "$(<out)" ' teller$'
 	hear flamerec collapse --grep nothing 'my run.frec'
 	follow 'what there is with: (.*)'
 	assert_matches "$(<out)" ' main$'
@@ -218,10 +253,10 @@ follow_next_steps() {
 	hear flamerec report --view diff
 	follow_flags 'needs (--diff) BASE' flamerec-report flamerec.frec --view diff
 
-	hear flamerec report -o result.unknown
-	follow_flags 'give (--format)' flamerec-report json -o result.unknown
-	grep -q '"view"' result.unknown
-	hear flamerec report --width 500
+	hear flamerec report -o result.csv
+	follow_flags 'give (--format)' flamerec-report json -o result.csv
+	grep -q '"view"' result.csv
+	hear flamerec report --width 500 -o flame.html
 	follow_flags 'use (-o flame.svg)' flamerec-report --width 500
 	grep -q 'width="500"' flame.svg
 	hear flamerec report --redact
@@ -234,7 +269,7 @@ follow_next_steps() {
 	assert_folded '^ledger;main' --focus '^main$' bug.frec
 	hear flamerec report --view top --function main
 	follow_flags '; (--grep) filters' flamerec-report main --view top
-	hear flamerec report --metric-prefix my_
+	hear flamerec report --metric-prefix my_ --format json
 	follow_flags 'are for (--format .*)' flamerec-report --metric-prefix my_ "$FROZEN/x86_64-wakers.frec"
 	assert_matches "$(<out)" '^my_'
 	hear flamerec report --follow --format prometheus "$FROZEN/x86_64-wakers.frec"
@@ -299,10 +334,23 @@ follow_next_steps() {
 
 @test "recordings whose units differ can be compared once they have the same event" {
 	require_perf
-	flamerec record -q -o clock.frec -- "${BRIEF[@]}"
-	flamerec record -q -o faults.frec -e page-faults -c 1 -- "${BRIEF[@]}"
+	flamerec record -q -o clock.frec -- "${MOMENT[@]}"
+	flamerec record -q -o faults.frec -e page-faults -c 1 -- "${MOMENT[@]}"
 	hear flamerec collapse --diff clock.frec faults.frec
 	assert_said 'record both with the same -e'
-	flamerec record -q -o clock.frec -e page-faults -c 1 -- "${BRIEF[@]}"
+	flamerec record -q -o clock.frec -e page-faults -c 1 -- "${MOMENT[@]}"
 	assert_folded '^sh;.* [0-9]+ [0-9]+$' --diff clock.frec faults.frec
+}
+
+@test "counters that were not kept by CPU lead to a recording that keeps them so" {
+	require_perf
+	require_tool taskset
+	local cpu
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	flamerec record -q --count task-clock -- true
+	hear flamerec report --view counters --cpu "$cpu"
+	follow_flags 'recorded with -a, -G or (-C)' flamerec-record "$cpu" --count task-clock -- \
+		taskset -c "$cpu" true
+	succeed flamerec report --view counters --cpu "$cpu"
+	assert_matches "$(<out)" task-clock
 }

@@ -14,7 +14,7 @@ setup() {
 }
 
 @test "the next command shows what was recorded" {
-	succeed flamerec record -o "it's.frec" -- "${BRIEF[@]}"
+	succeed flamerec record -o "it's.frec" -- "${MOMENT[@]}"
 	follow 'next: (.*)'
 	assert_matches "$(<out)" '^Running'
 	succeed flamerec record --no-samples --count page-faults -- true
@@ -23,7 +23,7 @@ setup() {
 	succeed flamerec record -F 1 -- sleep 0.05
 	follow 'next: (.*)'
 	assert_matches "$(<out)" '^Waiting'
-	succeed flamerec record --rotate 1h -o 'my app.frec' -- "${BRIEF[@]}"
+	succeed flamerec record --rotate 1h -o 'my app.frec' -- "${MOMENT[@]}"
 	follow 'next: (.*)'
 	assert_matches "$(<out)" '^Running'
 }
@@ -52,9 +52,9 @@ setup() {
 	hear flamerec record -C 60000 -- true
 	succeed flamerec record -C "$(<"$(advised '(/sys/[^ ]*) lists them')")" -- true
 
-	hear flamerec record -q -D 1m -- "${BRIEF[@]}"
+	hear flamerec record -q -D 1m -- "${MOMENT[@]}"
 	assert_said 'shorten -D'
-	succeed flamerec record -D 1ms -- sh -c 'sleep 0.1; exec "$@"' sh "${BRIEF[@]}"
+	succeed flamerec record -D 1ms -- sh -c 'sleep 0.1; exec "$@"' sh "${MOMENT[@]}"
 	assert_folded '^sh;'
 }
 
@@ -90,10 +90,20 @@ setup() {
 	assert_matches "$(<out)" cpu-clock
 }
 
-# record_stalled FLAG...: records 200 ms of work, during which the recorder is stopped.
+@test "an event that can only be counted leads to its count" {
+	require_kernel_perf
+	[[ -e /sys/bus/event_source/devices/msr/events/tsc ]] || skip "needs the msr PMU"
+	hear flamerec record -e msr/tsc/ -- true
+	follow_flags '; (--count .*) may still count it' flamerec-record -- true
+	succeed flamerec report --view counters
+	assert_matches "$(<out)" '[1-9].*msr/tsc|msr/tsc.*[1-9]'
+}
+
+# record_stalled SCRIPT FLAG...: records a shell script, during which the recorder is stopped.
 record_stalled() {
 	rm -f flamerec.frec finished
-	start_recorder --no-sched "$@" -- sh -c 'read -r line <fifo; ./inlined_spin; : >finished'
+	[[ -e fifo ]] || mkfifo fifo
+	start_recorder --no-sched "${@:2}" -- sh -c "read -r line <fifo; $1; : >finished"
 	kill -STOP "$recorder"
 	echo >fifo
 	wait_until test -e finished
@@ -105,20 +115,42 @@ record_stalled() {
 @test "a full ring is mended by each of the three remedies" {
 	require_kernel_perf
 	printf '6.0\n%s\n' "$(uname -r)" | sort -CV || skip "needs PERF_FORMAT_LOST"
-	build_workload inlined_spin
-	mkfifo fifo
-	record_stalled -m 4M -F 700
-	local smaller
+	build_workload deep_buffers
+	local work='./deep_buffers >measured' smaller
+	record_stalled "$work" -m 4M -F 1400
 	smaller=$(advised 'full ring; raise -m, lower -F, or copy less with --call-graph (.*)')
 	assert_matches "$(flamerec collapse 2>&1)" 'were lost.*record with a larger -m'
-	record_stalled -m 32M -F 700
+	record_stalled "$work" -m 32M -F 1400
 	refute_said 'full ring'
-	record_stalled -m 4M -F 99
+	record_stalled "$work" -m 4M -F 99
 	refute_said 'full ring'
-	record_stalled -m 4M -F 700 --call-graph "$smaller"
+	record_stalled "$work" -m 4M -F 1400 --call-graph "$smaller"
 	refute_said 'full ring'
-	record_stalled -m 256K --call-graph dwarf,8K
+	record_stalled "$work" -m 256K --call-graph dwarf,8K
 	assert_said 'full ring; raise -m, or lower -F$'
+}
+
+@test "lost switch, fork or map records are kept by a larger ring" {
+	require_root
+	require_tool taskset
+	# Each new name is a record, and these are more than one CPU's smallest light ring holds.
+	local renaming='for i in $(seq 20000); do printf x; done >/proc/self/comm'
+	taskset -cp "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $BASHPID >out
+	record_stalled "$renaming; sleep 0" -F 99 -m 4M
+	assert_said 'map records to a full ring.*; raise -m'
+	assert_matches "$(flamerec collapse 2>&1)" 'maps or forks were lost.*record with a larger -m'
+	record_stalled "$renaming; sleep 0" -F 99 -m 32M
+	refute_said 'full ring'
+}
+
+@test "a program that was gone before the recorder could open it is named from a folder" {
+	build_workload deep_buffers -Wl,--build-id
+	mkdir kept
+	record_stalled './deep_buffers >measured; mv deep_buffers kept'
+	hear flamerec collapse
+	refute_matches "$(<out)" ';bottom'
+	follow_flags 'gone by then.*give --symfs or (--debug-dir) a folder' flamerec-collapse kept
+	assert_matches "$(<out)" ';bottom'
 }
 
 @test "small rings lead to larger ones" {
@@ -150,6 +182,33 @@ record_stalled() {
 	done
 	refute_said ulimit
 	assert_folded '^sleeper;' --wall
+}
+
+@test "whichever step runs out of descriptors, a higher limit gets past it" {
+	local limit=12 unable_to_raise=()
+	((EUID != 0)) || unable_to_raise=(setpriv --bounding-set -sys_resource)
+	until prlimit --nofile=$limit "${unable_to_raise[@]}" flamerec-record --count default -- true 2>said; do
+		assert_said "raise 'ulimit -n'"
+		limit=$((limit * 3 / 2))
+	done
+	assert_at_least $limit 13
+	assert_folded '^true' --wall
+}
+
+@test "a container is told each capability that it lacks" {
+	require_kernel_perf
+	require_mount_namespace
+	(($(</proc/sys/kernel/perf_event_paranoid) >= 2)) || skip "needs perf_event_paranoid=2"
+	# As in a container, tracefs is not mounted.
+	local contained=(unshare --mount sh -ec 'mount -t tmpfs none /sys/kernel; exec "$@"' sh setpriv)
+	hear "${contained[@]}" --bounding-set -perfmon,-sys_admin flamerec-record -- sleep 0.01
+	assert_said 'give the container CAP_PERFMON'
+	succeed "${contained[@]}" --bounding-set -sys_admin flamerec-record -- sleep 0.01
+	assert_said 'show as \[blocked\].*give the container CAP_SYS_ADMIN'
+	assert_folded '^sleep;.*schedule' --off-cpu
+	succeed "${contained[@]}" flamerec-record -- sleep 0.01
+	assert_folded '^sleep;.*schedule' --off-cpu --state sleeping
+	refute_said container
 }
 
 @test "descendants that were left out are recorded with the advised flag" {
@@ -204,9 +263,12 @@ record_stalled() {
 	require_mount_namespace
 	unshare --pid --fork true || skip "needs PID namespaces"
 	hear unshare --mount --pid --fork flamerec-record -- sleep 0.05
+	assert_said "as 'unshare --mount-proc' does"
 	local mount
 	mount=$(advised "mount this one's with '(.*)'")
 	succeed unshare --mount --pid --fork sh -ec "$mount; exec flamerec-record -- sleep 0.05"
 	refute_said /proc
 	assert_folded '^sleep;.*nanosleep' --off-cpu
+	succeed unshare --pid --fork --mount-proc flamerec-record -- sleep 0.05
+	refute_said /proc
 }

@@ -114,6 +114,8 @@ has_named_child() {
 	assert_status 0
 	assert_matches "$output" "leaves out unreadable \(pid $(pgrep -P "$(<pid)" -x unreadable)\), since .*sudo"
 	assert_equal "$(flamerec-collapse --wall | cut -d ';' -f 1 | sort -u | xargs)" 'cat sh'
+	flamerec-record -q -d 10ms -p "$(<pid)" --tree -o root.frec
+	assert_equal "$(flamerec-collapse --wall root.frec | cut -d ';' -f 1 | sort -u | xargs)" 'cat sh unreadable'
 	exec 8>&-
 }
 
