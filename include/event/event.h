@@ -215,6 +215,9 @@ struct event_line {
 	const char *function; /* raw; empty in the last level means the symbol's name */
 	const char *file;
 	uint32_t line;
+	/* Where the function is defined. If that is unknown, the line is 0 and the file NULL. */
+	uint32_t decl_line;
+	const char *decl_file;
 };
 
 /* Debug info for one address, innermost level first. All but the last level are inlined. */

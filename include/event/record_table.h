@@ -24,6 +24,7 @@ enum field_kind {
 	FIELD_TIME,	/* stored as its distance before the event's own time */
 	FIELD_BUILD_ID, /* a module's `build_id` and `build_id_size` */
 	FIELD_LEVELS,	/* the `levels` and `count` of an EVENT_LINES */
+	FIELD_DECLS,	/* the `decl_line` and `decl_file` of each of those levels */
 };
 
 /* One member of struct event, as it is stored. */

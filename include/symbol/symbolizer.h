@@ -81,11 +81,7 @@ MUST_CHECK int symbolizer_resolve(struct symbolizer *symbolizer, const struct ev
 /* Where the source code of a function is. */
 struct symbol_definition {
 	const char *file; /* "" if unknown */
-	/*
-	 * A packed recording has only the places of instructions. This is then 0, and `file` is the
-	 * instruction's, which is usually the function's too.
-	 */
-	uint32_t line;
+	uint32_t line;	  /* 0 if unknown */
 };
 
 /*
@@ -113,19 +109,16 @@ MUST_CHECK int symbolizer_other_names(struct symbolizer *symbolizer, uint32_t mo
  */
 const char *symbolizer_warning(const struct symbolizer *symbolizer, size_t index);
 
-/* Rewrites a source file's path for a packed recording; the result is copied at once. */
-typedef const char *symbolizer_path_filter(const char *path);
-
 /*
  * A packed recording carries all of its names, so that it needs no other file. This sends all that
  * is known about the frame's address, whatever the naming options say, as EVENT_SYMBOL and
  * EVENT_LINES of the module numbered `packed_module`. Each symbol is sent once; for JIT code, every
  * symbol that ever covered the address is sent. Call this once for each distinct frame, and add
- * MODULE_PACKED to the flags of the module in the copy. `filter` may be NULL.
+ * MODULE_PACKED to the flags of the module in the copy.
  */
 int symbolizer_pack_frame(struct symbolizer *symbolizer, const struct event_frame *frame,
-			  uint32_t packed_module, symbolizer_path_filter *filter,
-			  const struct event_sink *sink, struct error *error);
+			  uint32_t packed_module, const struct event_sink *sink,
+			  struct error *error);
 
 /* Forgets which symbols have been sent. Call it when the packed recording starts a new segment. */
 void symbolizer_pack_restart(struct symbolizer *symbolizer);

@@ -27,8 +27,7 @@ struct tree_builder {
 	struct profile_tree *tree;
 	uint64_t nodes_max;
 	VECTOR(struct trie_node) nodes;
-	/* Finds children by parent and label. First children, which most nodes are, are not in it.
-	 */
+	/* Finds children by parent and label. It leaves out first children, as most nodes are. */
 	struct hash_index later_children;
 	VECTOR(uint64_t) amounts; /* of each stack that was added, in order */
 };

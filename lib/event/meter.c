@@ -35,6 +35,7 @@ static size_t longest_name(const struct event *event)
 			const struct event_line *level = &event->lines.levels[i];
 			longest = MAX(longest, length_of(level->function));
 			longest = MAX(longest, length_of(level->file));
+			longest = MAX(longest, length_of(level->decl_file));
 		}
 		return longest;
 	default:

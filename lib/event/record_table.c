@@ -41,7 +41,8 @@ const struct record_type record_types[EVENT_TYPE_COUNT] = {
 	[EVENT_SYMBOL] = {"symbol", .storage = RECORD_IMPLIED},
 	[EVENT_LINES] = {DEFINITION("lines", 7),
 			 RECORD_FIELDS(U32(lines.module), U64(lines.address),
-				       {.kind = FIELD_LEVELS})},
+				       {.kind = FIELD_LEVELS},
+				       {.kind = FIELD_DECLS, .optional = true})},
 	[EVENT_TALLY] = {DEFINITION("tally", 8),
 			 RECORD_FIELDS(STRING(tally.name), U64(tally.amount))},
 

@@ -11,6 +11,27 @@ static void write_string(struct buffer *out, const char *text)
 	buffer_add_u8(out, 0);
 }
 
+/* A function is nearly always defined in the file that has its code, which is then not repeated. */
+static void write_decls(struct buffer *out, const struct event_lines *lines)
+{
+	for (uint32_t i = 0; i < lines->count; i++) {
+		const struct event_line *level = &lines->levels[i];
+		buffer_add_varint(out, level->decl_line);
+		if (level->decl_line)
+			write_string(out, strcmp(level->decl_file, level->file ?: "")
+						  ? level->decl_file
+						  : "");
+	}
+}
+
+static bool has_decls(const struct event_lines *lines)
+{
+	for (uint32_t i = 0; i < lines->count; i++)
+		if (lines->levels[i].decl_line)
+			return true;
+	return false;
+}
+
 static int write_field(struct buffer *out, const struct record_field *field,
 		       const struct event *event)
 {
@@ -42,12 +63,17 @@ static int write_field(struct buffer *out, const struct record_field *field,
 			buffer_add_varint(out, event->lines.levels[i].line);
 		}
 		break;
+	case FIELD_DECLS:
+		write_decls(out, &event->lines);
+		break;
 	}
 	return 0;
 }
 
 static bool is_set(const struct record_field *field, const struct event *event)
 {
+	if (field->kind == FIELD_DECLS)
+		return has_decls(&event->lines);
 	const void *member = (const char *)event + field->offset;
 	if (!memcmp(member, &(uint64_t){0}, field->size))
 		return false;
@@ -79,9 +105,20 @@ static void read_levels(struct cursor *in, struct event_lines *lines, struct eve
 	lines->count = (uint32_t)cursor_varint_upto(in, EVENT_LINES_MAX);
 	lines->levels = levels;
 	for (uint32_t i = 0; i < lines->count; i++) {
-		levels[i].function = cursor_string(in);
+		levels[i] = (struct event_line){.function = cursor_string(in)};
 		levels[i].file = cursor_string(in);
 		levels[i].line = (uint32_t)cursor_varint_upto(in, UINT32_MAX);
+	}
+}
+
+static void read_decls(struct cursor *in, uint32_t count, struct event_line *levels)
+{
+	for (struct event_line *level = levels; level < levels + count; level++) {
+		level->decl_line = (uint32_t)cursor_varint_upto(in, UINT32_MAX);
+		if (!level->decl_line)
+			continue;
+		const char *file = cursor_string(in);
+		level->decl_file = *file ? file : level->file;
 	}
 }
 
@@ -121,6 +158,9 @@ static void read_field(struct cursor *in, const struct record_field *field, stru
 		break;
 	case FIELD_LEVELS:
 		read_levels(in, &event->lines, levels);
+		break;
+	case FIELD_DECLS:
+		read_decls(in, event->lines.count, levels);
 		break;
 	}
 }

@@ -117,9 +117,10 @@ static int define_nest(struct emitter *emitter, const struct emitter_level *leve
 	struct event_line lines[EVENT_LINES_MAX];
 	for (size_t i = 0; i < count; i++) {
 		uint32_t name = stack_table_frame(table, levels[i].frame)->name;
-		lines[i] = (struct event_line){string_pool_text(&table->names, name),
-					       string_pool_text(&emitter->files, levels[i].file),
-					       levels[i].line};
+		lines[i] = (struct event_line){
+			.function = string_pool_text(&table->names, name),
+			.file = string_pool_text(&emitter->files, levels[i].file),
+			.line = levels[i].line};
 	}
 	TRY(span_module(emitter, module, error));
 	TRY(stack_table_add_frame(table, module, address, NULL, frame, error));

@@ -39,7 +39,7 @@ static int define_frame(struct definer *definer, uint32_t *id, struct error *err
 					  error);
 	if (added <= 0)
 		return added;
-	return symbolizer_pack_frame(definer->profile->recording->symbolizer, &frame, module, NULL,
+	return symbolizer_pack_frame(definer->profile->recording->symbolizer, &frame, module,
 				     definer->table.sink, error);
 }
 

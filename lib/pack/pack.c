@@ -52,8 +52,7 @@ int profile_pack(const struct profile *profile, const struct pack_options *optio
 	TRY(copier_run(&filter, sink, &end, error));
 	TRY(finish_copy(profile, sink, end, error));
 	TRY(format_writer_flush(writer, error));
-	/* The copy may be far smaller than its inputs, and must still have the budget for its
-	 * trees. */
+	/* The copy may be far smaller than its inputs, yet needs the same budget for its trees. */
 	uint64_t frames;
 	TRY(profile_cost(profile, &frames));
 	return format_writer_pad(writer, frames, error);

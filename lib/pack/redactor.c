@@ -221,8 +221,13 @@ static int take_lines(struct redactor *redactor, struct event event, struct erro
 	const char *function = buffer_text(&redactor->text);
 	TRY(buffer_status(&redactor->text));
 	for (uint32_t i = 0; i < event.lines.count; i++, function += strlen(function) + 1)
-		levels[i] = (struct event_line){function, old[i].file ? file_name(old[i].file) : "",
-						old[i].line};
+		levels[i] = (struct event_line){
+			.function = function,
+			.file = file_name(old[i].file ?: ""),
+			.line = old[i].line,
+			.decl_line = old[i].decl_line,
+			.decl_file = old[i].decl_line ? file_name(old[i].decl_file) : NULL,
+		};
 	event.lines.levels = levels;
 	return event_send(redactor->next, &event, error);
 }

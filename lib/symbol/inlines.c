@@ -296,24 +296,23 @@ static void locate_call(struct unit *unit, Dwarf_Die *call, struct event_line *l
 }
 
 /* With link-time optimisation, the attribute and its table of files belong to another unit. */
-static void locate_definition(Dwarf_Die *function, struct event_line *level)
+static void locate_decl(Dwarf_Die *function, struct event_line *level)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Word number;
+	Dwarf_Word line, file;
 	Dwarf_Files *files;
 	Dwarf_Die unit;
-	if (!dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &number))
-		level->line = (uint32_t)number;
-	if (!dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute),
-			     &number) &&
-	    dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
-	    !dwarf_getsrcfiles(&unit, &files, NULL)) {
-		const char *file = dwarf_filesrc(files, number, NULL, NULL);
-		level->file = file ? file : "";
-	}
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &attribute), &line) ||
+	    !(uint32_t)line ||
+	    dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &file) ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL))
+		return;
+	level->decl_file = dwarf_filesrc(files, file, NULL, NULL);
+	level->decl_line = level->decl_file ? (uint32_t)line : 0;
 }
 
-int inlines_find(struct inlines *inlines, uint64_t address, enum source_place place,
+int inlines_find(struct inlines *inlines, uint64_t address, enum level_detail detail,
 		 struct event_line levels[EVENT_LINES_MAX])
 {
 	/*
@@ -332,8 +331,8 @@ int inlines_find(struct inlines *inlines, uint64_t address, enum source_place pl
 			unit = &inlines->units.items[at];
 	}
 
-	levels[0] = (struct event_line){"", "", 0};
-	if (place == PLACE_OF_CODE)
+	levels[0] = (struct event_line){.function = "", .file = ""};
+	if (detail >= DETAIL_LINE)
 		locate_address(unit, address, &levels[0]);
 	if (id == NONE) /* assembly can have lines and no functions */
 		return levels[0].line != 0;
@@ -341,13 +340,13 @@ int inlines_find(struct inlines *inlines, uint64_t address, enum source_place pl
 	for (int count = 1;; count++) {
 		struct scope *scope = &inlines->scopes.items[id];
 		levels[count - 1].function = scope_name(scope);
-		if (place == PLACE_OF_DEFINITION)
-			locate_definition(&scope->die, &levels[count - 1]);
+		if (detail >= DETAIL_DECL)
+			locate_decl(&scope->die, &levels[count - 1]);
 		id = scope->caller;
 		if (id == NONE)
 			return count;
-		levels[count] = (struct event_line){"", "", 0};
-		if (place == PLACE_OF_CODE)
+		levels[count] = (struct event_line){.function = "", .file = ""};
+		if (detail >= DETAIL_LINE)
 			locate_call(unit, &scope->die, &levels[count]);
 	}
 }

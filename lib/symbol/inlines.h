@@ -21,18 +21,18 @@ struct inlines *inlines_create(Dwarf *dwarf, const char *path);
 void inlines_destroy(struct inlines *inlines);
 DEFINE_DESTROY_GUARD(inlines)
 
-/* Which source file and line each level is given. Line tables are slow to read. */
-enum source_place {
-	PLACE_NONE,
-	PLACE_OF_CODE,	     /* of the instruction, or in an outer level of the inlined call */
-	PLACE_OF_DEFINITION, /* of the level's function */
+/* How much is found out about each level. Line tables are slow to read. */
+enum level_detail {
+	DETAIL_NAME,
+	DETAIL_LINE, /* also the line of the instruction, or in an outer level of the call */
+	DETAIL_DECL, /* also where the function is defined */
 };
 
 /*
  * Fills `levels`, innermost first, with strings that live as long as the DWARF. Returns the count,
  * or -ENOMEM.
  */
-MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, enum source_place place,
+MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, enum level_detail detail,
 			    struct event_line levels[EVENT_LINES_MAX]);
 
 /* A unit whose DWARF the compiler put in a file of its own, with -gsplit-dwarf. */

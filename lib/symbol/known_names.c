@@ -60,12 +60,12 @@ int known_names_add_lines(struct known_names *names, struct string_pool *strings
 		return 0;
 	uint32_t first = (uint32_t)names->levels.count;
 	for (uint32_t i = 0; i < MIN(lines->count, EVENT_LINES_MAX); i++) {
-		struct event_line level = {
-			string_pool_copy(strings, lines->levels[i].function ?: ""),
-			string_pool_copy(strings, lines->levels[i].file ?: ""),
-			lines->levels[i].line,
-		};
-		if (!level.function || !level.file)
+		struct event_line level = lines->levels[i];
+		level.function = string_pool_copy(strings, level.function ?: "");
+		level.file = string_pool_copy(strings, level.file ?: "");
+		if (level.decl_line)
+			level.decl_file = string_pool_copy(strings, level.decl_file);
+		if (!level.function || !level.file || (level.decl_line && !level.decl_file))
 			return -ENOMEM;
 		TRY(vector_append(&names->levels, level));
 	}

@@ -263,12 +263,12 @@ static int warn_of_split(struct module_files *files)
 }
 
 static int find_lines(struct module_files *files, uint64_t address, const char *function,
-		      enum source_place place, struct event_line levels[EVENT_LINES_MAX])
+		      enum level_detail detail, struct event_line levels[EVENT_LINES_MAX])
 {
 	TRY(load_dwarf(files));
 	if (!files->inlines || !address_in_file(files, address, &address))
 		return 0;
-	int count = inlines_find(files->inlines, files->text + address, place, levels);
+	int count = inlines_find(files->inlines, files->text + address, detail, levels);
 	TRY(warn_of_split(files));
 	if (count <= 0 || !files->relocator)
 		return count;
@@ -282,16 +282,18 @@ static int find_lines(struct module_files *files, uint64_t address, const char *
 }
 
 int module_files_lines(struct module_files *files, uint64_t address, const char *function,
-		       enum source_place place, struct event_line levels[EVENT_LINES_MAX])
+		       enum level_detail detail, struct event_line levels[EVENT_LINES_MAX])
 {
 	int lost_before = mappings_pages_lost();
-	int count = find_lines(files, address, function, place, levels);
+	int count = find_lines(files, address, function, detail, levels);
 	/*
 	 * The names point into the mapped file. Reading them now makes a lost page show up in the
 	 * check below, and not later in the caller.
 	 */
 	for (int i = 0; i < count; i++) {
-		volatile size_t length UNUSED = strlen(levels[i].function) + strlen(levels[i].file);
+		volatile size_t length UNUSED = strlen(levels[i].function) +
+						strlen(levels[i].file) +
+						strlen(levels[i].decl_file ?: "");
 	}
 	if (mappings_pages_lost() == lost_before)
 		return count;

@@ -54,5 +54,5 @@ MUST_CHECK int module_files_function(struct module_files *files, uint64_t addres
  * symbol there, or "".
  */
 MUST_CHECK int module_files_lines(struct module_files *files, uint64_t address,
-				  const char *function, enum source_place place,
+				  const char *function, enum level_detail detail,
 				  struct event_line levels[EVENT_LINES_MAX]);

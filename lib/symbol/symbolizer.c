@@ -154,15 +154,18 @@ static int find_symbol(struct symbolizer *symbolizer, struct named_module *modul
  * (`function`), so that a function has the same name with debug info as without.
  */
 static int find_lines(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
-		      const char *function, bool with_lines)
+		      const char *function, enum level_detail detail)
 {
 	int known = (int)known_names_lines(&module->names, address, symbolizer->lines);
-	if (known > 1 || !may_have_files(symbolizer, module))
-		return known;
+	/* The first release made copies that do not say where functions are defined. */
+	bool lacks_decls = known && detail == DETAIL_DECL && !symbolizer->lines[0].decl_line;
 	/* A single level may be all that could be read of split DWARF when a copy was made. */
-	int count = module_files_lines(&module->files, address, function,
-				       with_lines ? PLACE_OF_CODE : PLACE_NONE, symbolizer->lines);
-	if (known && count >= 0 && count <= known)
+	if ((known > 1 && !lacks_decls) || !may_have_files(symbolizer, module))
+		return known;
+	int count =
+		module_files_lines(&module->files, address, function, detail, symbolizer->lines);
+	TRY(count);
+	if (count < known || (count == known && !lacks_decls))
 		return (int)known_names_lines(&module->names, address, symbolizer->lines);
 	if (count > 0 && *function)
 		symbolizer->lines[count - 1].function = "";
@@ -246,7 +249,7 @@ static int fill_levels(struct symbolizer *symbolizer, const struct named_module 
 {
 	const struct symbolizer_options *options = &symbolizer->options;
 	if (!count)
-		symbolizer->lines[count++] = (struct event_line){"", "", 0};
+		symbolizer->lines[count++] = (struct event_line){.function = "", .file = ""};
 	resolution->start = function.start;
 	resolution->levels = symbolizer->levels;
 	for (uint32_t i = 0; i < (options->no_inline ? 1 : count); i++) {
@@ -313,7 +316,7 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 	int count = options->no_inline && !options->lines && !is_in_lines
 			    ? 0
 			    : find_lines(symbolizer, module, frame->address, function.raw,
-					 options->lines);
+					 options->lines ? DETAIL_LINE : DETAIL_NAME);
 	TRY(count);
 	return fill_levels(symbolizer, module, function, (uint32_t)count, resolution);
 }
@@ -326,19 +329,15 @@ int symbolizer_find_definition(struct symbolizer *symbolizer, const struct event
 	struct named_module *module = module_by_id(symbolizer, frame->module);
 	if (!module || *own_name(frame))
 		return 0;
-	int count = (int)known_names_lines(&module->names, frame->address, symbolizer->lines);
-	bool from_dwarf = !count && may_have_files(symbolizer, module);
-	if (from_dwarf)
-		count = module_files_lines(&module->files, frame->address, raw, PLACE_OF_DEFINITION,
-					   symbolizer->lines);
+	int count = find_lines(symbolizer, module, frame->address, raw, DETAIL_DECL);
 	TRY(count);
 	/* A resolution leaves out the inlined levels that have no name, and so does this count. */
 	for (int i = count - 1; i >= 0; i--) {
 		const struct event_line *line = &symbolizer->lines[i];
 		if ((i < count - 1 && !*line->function) || level--)
 			continue;
-		definition->line = from_dwarf && *line->file ? line->line : 0;
-		definition->file = string_pool_copy(&symbolizer->strings, line->file);
+		definition->line = line->decl_line;
+		definition->file = string_pool_copy(&symbolizer->strings, line->decl_file ?: "");
 		break;
 	}
 	return definition->file ? 0 : -ENOMEM;
@@ -410,20 +409,9 @@ static int pack_symbol(struct symbolizer *symbolizer, const struct known_names *
 	return 0;
 }
 
-static int filter_paths(struct symbolizer *symbolizer, int count, symbolizer_path_filter *filter)
-{
-	for (int i = 0; filter && i < count; i++) {
-		const char **file = &symbolizer->lines[i].file;
-		*file = string_pool_copy(&symbolizer->strings, filter(*file));
-		if (!*file)
-			return -ENOMEM;
-	}
-	return 0;
-}
-
 int symbolizer_pack_frame(struct symbolizer *symbolizer, const struct event_frame *frame,
-			  uint32_t packed_module, symbolizer_path_filter *filter,
-			  const struct event_sink *sink, struct error *error)
+			  uint32_t packed_module, const struct event_sink *sink,
+			  struct error *error)
 {
 	struct named_module *module = module_by_id(symbolizer, frame->module);
 	if (!module || *own_name(frame))
@@ -439,9 +427,9 @@ int symbolizer_pack_frame(struct symbolizer *symbolizer, const struct event_fram
 	}
 	TRY(pack_symbol(symbolizer, &module->names, symbol, packed_module, sink, error));
 
-	int count =
-		find_lines(symbolizer, module, frame->address, raw_name(symbolizer, symbol), true);
-	if (count < 0 || filter_paths(symbolizer, count, filter) < 0)
+	int count = find_lines(symbolizer, module, frame->address, raw_name(symbolizer, symbol),
+			       DETAIL_DECL);
+	if (count < 0)
 		return error_no_memory(error);
 	struct event event = {
 		.type = EVENT_LINES,

@@ -34,8 +34,7 @@ static int fit_of(const struct function_sum *sum, const char *name, struct buffe
 		return FIT_WHOLE;
 	if (strstr(label->name, name))
 		return FIT_IN_NAME;
-	/* A match must begin in the name itself, or a module's name would choose all of its code.
-	 */
+	/* A match must begin in the name, or a module's name would choose all of its code. */
 	const char *found = strstr(full, name);
 	return found && found < full + strlen(label->name) ? FIT_IN_DETAIL : FIT_NONE;
 }

@@ -42,10 +42,24 @@ ALL='helper [first.cpp], helper [second.cpp], in_header, over(double), over(int)
 	assert_equal "$(flamerec collapse --focus '^helper \[second' app.frec | total_weight)" \
 		"$(weight ';second;helper' folded)"
 
+	flamerec report --redact -o copy.frec app.frec
+	assert_equal "$(rows '.functions[]' --view top copy.frec)" "$ALL"
+	assert_equal "$(rows '.by_total[] | select(.change == 0)' --limit 0 --diff copy.frec app.frec)" "$ALL"
+
 	# Without the program, only addresses tell the two static functions apart.
 	rm app
 	assert_matches "$(rows '.functions[]' --view top app.frec)" \
 		'^helper \[0x[0-9a-f]+\], helper \[0x[0-9a-f]+\], .*over\(double\), over\(int\)$'
+}
+
+@test "a copy says where its functions are defined, and the first release only lacks that" {
+	require_tool jq
+	local release status=0 copy=$ROOT/tests/data/format-1-additions/decl-lines.frec
+	assert_equal "$(rows '.functions[]' --view top "$copy")" "$ALL"
+	release=$("$ROOT/scripts/build-release" e0e8ca9) || status=$?
+	((status != 77)) || skip "$release"
+	"$release/flamerec-collapse" --strict --lines "$copy" >before
+	flamerec collapse --strict --lines "$copy" | diff before -
 }
 
 @test "a comparison pairs functions that were linked in another order" {

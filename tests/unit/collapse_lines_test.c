@@ -83,7 +83,8 @@ TEST(the_flags_of_the_perl_script_keep_their_meaning)
 TEST(inline_frames_and_lines_follow_their_flags)
 {
 	SCENE(scene, .recording = 1);
-	const struct event_line levels[] = {{"_Z5innerv", "/src/b.h", 7}, {"", "/src/a.c", 3}};
+	const struct event_line levels[] = {{"_Z5innerv", "/src/b.h", 7, 0, NULL},
+					    {"", "/src/a.c", 3, 0, NULL}};
 	scene_begin(&scene, 0);
 	scene_start(&scene, 0, 100, "app");
 	scene_samples(&scene, 0, 100, "p:10", 1);

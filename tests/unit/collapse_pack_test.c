@@ -272,7 +272,8 @@ static void tell_secrets(struct scene *scene)
 		"Ljava/io/File;::read",
 		"wrap<(lambda at ../private/c.cc:3)>",
 	};
-	static const struct event_line line = {"", "/private/src/main.c", 9};
+	static const struct event_line line = {"", "/private/src/main.c", 9, 4,
+					       "/private/src/main.h"};
 	scene_begin(scene, 0);
 	scene_info(scene, INFO_HOST, "private-host");
 	scene_info(scene, INFO_USER, "privateer");

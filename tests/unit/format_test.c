@@ -95,7 +95,8 @@ static void random_event(struct recording *r)
 
 static void open_segment(struct recording *r, uint64_t sequence)
 {
-	static const struct event_line levels[] = {{"inner", "a.h", 3}, {"", "a.c", 70000}};
+	static const struct event_line levels[] = {{"inner", "a.def", 3, 2, "a.h"},
+						   {"", "a.c", 70000, 69000, "a.c"}};
 	stack_table_clear(&r->stacks);
 	SEND(r, EVENT_SEGMENT, .cpu = EVENT_NO_CPU, .time = r->time,
 	     .segment = {UINT64_MAX - 1, sequence});

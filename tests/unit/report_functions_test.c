@@ -193,6 +193,51 @@ static void a_comparison_pairs_no_two_functions_that_differ(void **state UNUSED)
 		       SIDE({"/a", 0x200, "put", 31}), "put 1");
 }
 
+/* One function that holds two inlined closures of one name, which are defined at those lines. */
+static void tell_closures(struct story *story, uint8_t build, uint32_t first, uint32_t second)
+{
+	static const char *const raws[] = {"_ZN3app7closure17h0123456789abcdefE",
+					   "_ZN3app7closure17hfedcba9876543210E"};
+	story_thread(story, TID, "app");
+	add_module(story, FIRST, MODULE_PROGRAM, "/app", build);
+	for (uint32_t i = 0; i < 2; i++) {
+		uint64_t start = 0x100 * (i + 1ULL);
+		const struct event_line levels[] = {
+			{raws[i], "macro.rs", 1, i ? second : first, first ? "main.rs" : NULL},
+			{0}};
+		story_send(story, 0,
+			   (struct event){.type = EVENT_LINES,
+					  .lines = {FIRST, start + 1, 2, levels}});
+		sample(story, FIRST, start, i ? "second" : "first", 10 * (i + 1) + build);
+	}
+	story_end(story, 2);
+}
+
+STORY_TEST(a_copy_says_where_inlined_functions_are_defined)
+{
+	tell_closures(story, 1, 5, 9);
+	assert_top(story, "--limit 2", "app::closure [main.rs:9] 21, app::closure [main.rs:5] 11");
+}
+
+/* The base's closures are at `first` and `second`, where 0 is unknown. */
+static void assert_closures(uint32_t first, uint32_t second, uint8_t build, const char *expected)
+{
+	CLEANUP(tear_down_story) void *base = NULL, *later = NULL;
+	assert_int_equal(story_set_up(&base) | story_set_up(&later), 0);
+	tell_closures(base, 1, first, second);
+	tell_closures(later, build, 7, 11);
+	char flags[128];
+	(void)snprintf(flags, sizeof(flags), "--diff %s", ((struct story *)base)->scene.path);
+	assert_rows(story_json(later, flags), "by_self", "change", expected);
+}
+
+static void a_comparison_goes_by_what_both_sides_know(void **state UNUSED)
+{
+	assert_closures(5, 9, 2, "app::closure [main.rs:7] 1, app::closure [main.rs:11] 1");
+	assert_closures(0, 0, 2, "app::closure 2");
+	assert_closures(0, 0, 1, "app::closure 0");
+}
+
 STORY_TEST(a_flame_graph_fails_for_the_same_function_as_the_table)
 {
 	CLEANUP(tear_down_story) void *base = NULL;
@@ -277,7 +322,7 @@ STORY_TEST(reshaping_parts_inlined_frames_and_keeps_markers)
 	add_module(story, FIRST, MODULE_PROGRAM, "/bin/alpha", 1);
 	story_thread(story, TID, "alpha");
 	sample(story, FIRST, 0x100, "walk", 0);
-	const struct event_line levels[] = {{"leaf", "", 0}, {"visit", "", 0}, {"", "", 0}};
+	const struct event_line levels[] = {{.function = "leaf"}, {.function = "visit"}, {0}};
 	story_send(story, 0,
 		   (struct event){.type = EVENT_LINES, .lines = {FIRST, 0x101, 3, levels}});
 	sample_stack(story, "0x102;gap;0x102;0x101");
@@ -313,6 +358,8 @@ int main(void)
 		STORY(generated_code_is_one_function_wherever_it_is_compiled),
 		cmocka_unit_test(a_comparison_pairs_functions_that_moved),
 		cmocka_unit_test(a_comparison_pairs_no_two_functions_that_differ),
+		STORY(a_copy_says_where_inlined_functions_are_defined),
+		cmocka_unit_test(a_comparison_goes_by_what_both_sides_know),
 		STORY(a_flame_graph_fails_for_the_same_function_as_the_table),
 		STORY(a_wakers_stack_is_read_backwards),
 		STORY(reshaping_parts_inlined_frames_and_keeps_markers),

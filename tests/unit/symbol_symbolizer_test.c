@@ -169,8 +169,8 @@ TEST(generated_code_has_the_name_of_its_time)
 
 static struct symbolizer *create_with_lines(struct symbolizer_options options)
 {
-	static const struct event_line levels[] = {{"_Z5innerv", "/src/a.h", 3},
-						   {"", "/src/a.c", 9}};
+	static const struct event_line levels[] = {{"_Z5innerv", "/src/a.h", 3, 0, NULL},
+						   {"", "/src/a.c", 9, 0, NULL}};
 	struct symbolizer *symbolizer = create(options);
 	add(symbolizer, (struct event_symbol){LIBRARY, 0, 8, "outer", 0, 0});
 	assert_int_equal(
@@ -201,7 +201,7 @@ TEST(names_that_arrive_after_a_lookup_are_used_by_the_next)
 	assert_levels(symbolizer, at(LIBRARY, 4), 0, "?libfoo.so+0x4");
 	add(symbolizer, (struct event_symbol){LIBRARY, 0, 8, "outer", 0, 0});
 	assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer");
-	static const struct event_line levels[] = {{"inner", "", 0}, {"", "", 0}};
+	static const struct event_line levels[] = {{.function = "inner"}, {0}};
 	assert_int_equal(
 		symbolizer_add_lines(symbolizer, &(struct event_lines){LIBRARY, 4, 2, levels}), 0);
 	assert_levels(symbolizer, at(LIBRARY, 4), 0, "outer;+inner");
@@ -231,11 +231,6 @@ static int forward(void *context, const struct event *event, struct error *error
 					   : symbolizer_add_lines(context, &event->lines);
 }
 
-static const char *last_component(const char *path)
-{
-	return basename(path);
-}
-
 TEST(packing_passes_on_everything_whatever_the_options)
 {
 	AUTO_SYMBOLIZER from = create_with_lines((struct symbolizer_options){.no_inline = true});
@@ -246,10 +241,10 @@ TEST(packing_passes_on_everything_whatever_the_options)
 	struct error error;
 	for (size_t i = 0; i < ARRAY_LENGTH(frames); i++)
 		assert_ok(symbolizer_pack_frame(
-				  from, &frames[i], frames[i].module, last_component,
+				  from, &frames[i], frames[i].module,
 				  &(struct event_sink){.take = forward, .context = to}, &error),
 			  &error);
-	assert_levels(to, at(LIBRARY, 4), 0, "outer a.c:9;+inner a.h:3");
+	assert_levels(to, at(LIBRARY, 4), 0, "outer /src/a.c:9;+inner /src/a.h:3");
 	assert_generated_code(to);
 }
 

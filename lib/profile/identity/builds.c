@@ -38,11 +38,6 @@ static struct part run_at(struct part part, size_t first)
 	return (struct part){part.functions + first, end - first};
 }
 
-struct sides {
-	bool base;
-	bool later;
-};
-
 static struct sides sides_of(struct part part)
 {
 	struct sides sides = {0};

@@ -22,8 +22,7 @@ bool copies_may_be_static(const char *raw)
 	if (strchr(raw, '@') || !strncmp(raw, "_R", 2))
 		return false;
 	if (strncmp(raw, "_Z", 2) != 0) {
-		/* A dot comes before the suffix of a piece, or else after the name of a Go package.
-		 */
+		/* A dot starts the suffix of a piece, or else ends the name of a Go package. */
 		const char *dot = strrchr(raw, '.');
 		return !dot || isdigit((unsigned char)dot[1]) || !strcmp(dot, ".cold");
 	}
@@ -91,11 +90,11 @@ static enum likeness compare_facts(const struct function_facts *a, const struct 
 	bool same_raw = !compare_texts(a->raw, b->raw);
 	if ((same_raw || have_parameters) && !a->may_be_static && !b->may_be_static)
 		return SAME;
-	bool same_file = is_same_file(a->definition.file, b->definition.file);
-	if (a->definition.line && b->definition.line)
-		return same_file && a->definition.line == b->definition.line ? SAME : DIFFERENT;
-	if (same_file)
-		return SAME;
+	if (a->definition.line && b->definition.line) {
+		bool same_place = a->definition.line == b->definition.line &&
+				  is_same_file(a->definition.file, b->definition.file);
+		return same_place ? SAME : DIFFERENT;
+	}
 	return same_raw && a->start && b->start ? DIFFERENT : POSSIBLY_SAME;
 }
 
@@ -158,6 +157,23 @@ static int compare_raw_pointers(const void *first, const void *second)
 	return COMPARE((uintptr_t)a->facts.raw, (uintptr_t)b->facts.raw);
 }
 
+/*
+ * Where only one side of a comparison has definitions, the other has summed functions that this one
+ * tells apart. So both must go by what both know.
+ */
+static void forget_one_sided_definitions(struct function_copy *copies, size_t count)
+{
+	struct sides present = {0}, defined = {0};
+	for (const struct function_copy *copy = copies; copy < copies + count; copy++) {
+		*(copy->in_base ? &present.base : &present.later) = true;
+		*(copy->in_base ? &defined.base : &defined.later) |=
+			copy->facts.definition.line != 0;
+	}
+	if (present.base && present.later && defined.base != defined.later)
+		for (size_t i = 0; i < count; i++)
+			copies[i].facts.definition = (struct symbol_definition){.file = ""};
+}
+
 static int find_facts(struct function_copy *copies, size_t count)
 {
 	/* Many copies have one raw name, which need be demangled only once. */
@@ -176,6 +192,7 @@ static int find_facts(struct function_copy *copies, size_t count)
 	if (need_definitions(copies, count))
 		for (struct function_copy *copy = copies; copy < copies + count; copy++)
 			TRY(copies_find_definition(copy, &copy->facts));
+	forget_one_sided_definitions(copies, count);
 	return 0;
 }
 

@@ -16,6 +16,12 @@ struct function_facts {
 	bool may_be_static;
 };
 
+/* Which sides of a comparison have something. */
+struct sides {
+	bool base;
+	bool later;
+};
+
 struct function_copy {
 	const char *name; /* interned */
 	const struct profile *profile;

@@ -28,8 +28,7 @@ struct viewer_labels {
 int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *label,
 		      const char *module, uint32_t *id);
 
-/* Adds "names", "qualifiedNames" and "kinds" to `about`, and appends the page's "labels" part to
- * `html`. */
+/* Adds "names", "qualifiedNames" and "kinds" to `about`, and the "labels" part to `html`. */
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html);
 
 void viewer_labels_deinit(struct viewer_labels *labels);
