@@ -10,17 +10,15 @@
 static int finish_copy(const struct profile *profile, const struct event_sink *sink, uint64_t end,
 		       struct error *error)
 {
-	struct event note = {.type = EVENT_NOTE};
 	bool damaged = false;
 	vector_for_each(input, &profile->recording->inputs)
 		damaged |= input->outcome.cut || input->outcome.damaged_spans;
 	if (damaged)
 		TRY(event_send_note(sink, error,
 				    "this is a copy of a recording that was cut short or damaged"));
-	vector_for_each(text, &profile->naming_notes) {
-		note.note.text = *text;
-		TRY(event_send(sink, &note, error));
-	}
+	/* Whoever reads the copy may have the files that were missing. */
+	vector_for_each(text, &profile->naming_notes)
+		TRY(event_send_note(sink, error, "when this copy was made: %s", *text));
 	return event_send(
 		sink, &(struct event){.type = EVENT_END, .cpu = EVENT_NO_CPU, .time = end}, error);
 }

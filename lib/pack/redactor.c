@@ -8,6 +8,13 @@
 #define PATH_OPENERS " \t:(['\"`=@<,"
 #define AFTER_FILE_NAME ": )"
 
+/* What a text is, which decides whether a word such as "a/b" in it is a path. */
+enum text_kind {
+	TEXT_NAME,	  /* it is not, since Java's and Go's package names have slashes too */
+	TEXT_SCRIPT_NAME, /* it is if it names a script */
+	TEXT_SENTENCE,	  /* it is */
+};
+
 static bool is_among(const char *text, size_t length, const char *const *list, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -78,11 +85,10 @@ static bool leads_to_file(const char *path)
 }
 
 /*
- * Java's and Go's package names have slashes too, and PHP's have backslashes, and these must be
- * kept. So a word counts as a relative path only if it starts with "~", "./" or "../"; or, where
- * `scripts` is set, names a script; or has backslashes and leads to a name with an ending.
+ * A word that starts with "/", "~", "./" or "../" is a path in any text. PHP's namespaces have
+ * backslashes, so a word with those must lead to a name with an ending.
  */
-static bool starts_path(const char *start, const char *separator, bool scripts)
+static bool starts_path(const char *start, const char *separator, enum text_kind kind)
 {
 	if (start == separator && *separator == '/')
 		return separator[1] && separator[1] != ' ' && !is_kernel_setting(separator);
@@ -92,7 +98,9 @@ static bool starts_path(const char *start, const char *separator, bool scripts)
 	if (*separator == '\\')
 		return (start == separator && separator[1] == '\\') || *start == '%' ||
 		       leads_to_file(separator);
-	return scripts && (is_script(basename(separator)) || is_script(file_name(separator)));
+	if (kind != TEXT_SCRIPT_NAME)
+		return kind == TEXT_SENTENCE;
+	return is_script(basename(separator)) || is_script(file_name(separator));
 }
 
 /*
@@ -100,14 +108,14 @@ static bool starts_path(const char *start, const char *separator, bool scripts)
  * ends. Everything from the start of the first path to the text's last slash is removed, or to a
  * later backslash unless that is more likely to be part of a function's name.
  */
-static void add_without_directories(struct buffer *out, const char *text, bool scripts)
+static void add_without_directories(struct buffer *out, const char *text, enum text_kind kind)
 {
 	for (const char *from = text, *separator; (separator = strpbrk(from, "/\\"));) {
 		const char *start = separator;
 		while (start > from && !strchr(PATH_OPENERS, start[-1]))
 			start--;
 		bool has_drive = follows_drive(text, separator);
-		if (has_drive || starts_path(start, separator, scripts)) {
+		if (has_drive || starts_path(start, separator, kind)) {
 			buffer_add(out, text,
 				   (size_t)(start - text) - (has_drive ? strlen("C:") : 0));
 			const char *name = file_name(separator);
@@ -139,19 +147,19 @@ static void add_without_word(struct buffer *out, const char *text, const char *w
 	buffer_add_text(out, from);
 }
 
-static int scrub_paths(struct redactor *redactor, const char **text, bool scripts)
+static int scrub_paths(struct redactor *redactor, const char **text, enum text_kind kind)
 {
 	if (!*text)
 		return 0;
 	buffer_clear(&redactor->text);
-	add_without_directories(&redactor->text, *text, scripts);
+	add_without_directories(&redactor->text, *text, kind);
 	*text = buffer_text(&redactor->text);
 	return buffer_status(&redactor->text);
 }
 
 static int scrub_sentence(struct redactor *redactor, const char **text)
 {
-	TRY(scrub_paths(redactor, text, true));
+	TRY(scrub_paths(redactor, text, TEXT_SENTENCE));
 	vector_for_each(name, &redactor->names) {
 		struct buffer result = redactor->spare;
 		buffer_clear(&result);
@@ -203,9 +211,9 @@ static int scrub_module(struct redactor *redactor, struct event_module *module)
 	return 0;
 }
 
-static bool holds_scripts(const struct redactor *redactor, uint32_t module)
+static enum text_kind kind_of_names(const struct redactor *redactor, uint32_t module)
 {
-	return !module || redactor->holds_scripts.items[module];
+	return !module || redactor->holds_scripts.items[module] ? TEXT_SCRIPT_NAME : TEXT_NAME;
 }
 
 static int take_lines(struct redactor *redactor, struct event event, struct error *error)
@@ -215,7 +223,7 @@ static int take_lines(struct redactor *redactor, struct event event, struct erro
 	buffer_clear(&redactor->text);
 	for (uint32_t i = 0; i < event.lines.count; i++) {
 		add_without_directories(&redactor->text, old[i].function ? old[i].function : "",
-					holds_scripts(redactor, event.lines.module));
+					kind_of_names(redactor, event.lines.module));
 		buffer_add_u8(&redactor->text, 0);
 	}
 	const char *function = buffer_text(&redactor->text);
@@ -259,17 +267,17 @@ int redactor_take(void *context, const struct event *event, struct error *error)
 		break;
 	case EVENT_FRAME:
 		TRY(scrub_paths(redactor, &copy.frame.name,
-				holds_scripts(redactor, copy.frame.module)));
+				kind_of_names(redactor, copy.frame.module)));
 		break;
 	case EVENT_SYMBOL:
 		/* The other names of folded code may be of functions that never ran. */
 		if (!copy.symbol.size)
 			copy.symbol.name = "";
 		TRY(scrub_paths(redactor, &copy.symbol.name,
-				holds_scripts(redactor, copy.symbol.module)));
+				kind_of_names(redactor, copy.symbol.module)));
 		break;
 	case EVENT_TASK:
-		TRY(scrub_paths(redactor, &copy.task.comm, false));
+		TRY(scrub_paths(redactor, &copy.task.comm, TEXT_NAME));
 		break;
 	/* These hold only numbers, and the names of perf events and of our own tallies. */
 	case EVENT_SOURCE:

@@ -66,7 +66,16 @@ send_copies() {
 	assert_work_inlined
 }
 
-@test "so does debuginfod" {
+@test "a copy's warning about its maker's files says when that was" {
+	send_copies
+	build_workload -o symbols/work names/work -O0
+	flamerec report --debug-dir symbols --redact -o bug.frec 2>warnings
+	fold --debug-dir kept bug.frec
+	assert_work_inlined
+	assert_matches "$(<warnings)" 'when this copy was made: work is not from the build'
+}
+
+@test "debuginfod names a copy" {
 	require_debuginfod
 	send_copies
 	serve_debug_file kept/work.debug

@@ -289,6 +289,8 @@ static void tell_secrets(struct scene *scene)
 				"privateer may not read '/srv/private x/lib.so' on private-host"});
 	scene_send(scene, (struct event){.type = EVENT_NOTE,
 					 .note.text = "see /proc/sys/kernel/x, as root"});
+	scene_send(scene, (struct event){.type = EVENT_NOTE,
+					 .note.text = "private/debug/app is of another build"});
 	scene_start(scene, 0, 100, "app");
 	scene_samples(scene, 0, 100, "p:10;j:0;j:1;j:2;j:3", 1);
 	scene_send(scene, (struct event){.type = EVENT_SYMBOL,
