@@ -6,6 +6,11 @@
  */
 #include "lib/profile/identity/namesakes.h"
 
+/* No more functions of one name than this are paired by their order. */
+enum {
+	IN_ORDER_MAX = 64
+};
+
 struct part {
 	struct built_function *functions;
 	size_t count;
@@ -166,6 +171,28 @@ static int compare_by_address(const void *first, const void *second)
 }
 
 /*
+ * Only functions that were sampled are known, so two builds may have equally many and yet different
+ * ones. It shows when a line or a symbol of the first build has another place in a later one's
+ * order.
+ */
+static bool order_is_doubtful(struct part part, size_t each)
+{
+	for (size_t i = each; i < part.count; i++) {
+		const struct function_facts *later = &part.functions[i].facts;
+		const struct function_facts *paired = &part.functions[i % each].facts;
+		for (size_t k = 0; k < each; k++) {
+			const struct function_facts *other = &part.functions[k].facts;
+			if (later->definition.line == other->definition.line &&
+			    later->definition.line != paired->definition.line)
+				return true;
+			if (!strcmp(later->raw, other->raw) && strcmp(later->raw, paired->raw) != 0)
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
  * An edit keeps the order of functions in their file, and a linker keeps the order of the files. So
  * if each build has equally many, they are paired in that order. Gives how many that is, or else 1.
  */
@@ -184,12 +211,14 @@ static size_t sort_into_order(struct part part)
 	size_t each = 0;
 	while (each < part.count && part.functions[each].build == part.functions->build)
 		each++;
-	if (each < part.count && (!(all_lines || all_starts) || part.count % each))
+	if (each == part.count)
+		return each;
+	if (!(all_lines || all_starts) || part.count % each || each > IN_ORDER_MAX)
 		return 1;
 	for (size_t i = each; i < part.count; i++)
 		if ((part.functions[i].build != part.functions[i - 1].build) != (i % each == 0))
 			return 1;
-	return each;
+	return order_is_doubtful(part, each) ? 1 : each;
 }
 
 static void divide(struct part part, enum criterion criterion, uint32_t *pairings)
