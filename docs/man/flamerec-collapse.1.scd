@@ -87,9 +87,10 @@ bare number is seconds.
 # RESHAPING
 
 These apply after the filters, in the order below, and change no weight that
-remains. A _REGEX_ is as for *--grep*, but never matches a marker. If a flag is
-repeated, any of its patterns may match. One that matches no function gets a
-warning.
+remains. A _REGEX_ is as for *--grep*, but never matches a marker. It also
+matches the function that a table shows by just that text, such as *'over(int)'*
+or *'main in server'*. If a flag is repeated, any of its patterns may match. One
+that matches no function gets a warning.
 
 *--focus* _REGEX_
 	Keep the stacks that have a matching function, from the outermost match

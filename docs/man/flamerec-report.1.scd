@@ -80,7 +80,8 @@ and *counters* and the formats *prometheus* and *frec* refuse reshaping.
 
 *--redact*
 	With *frec*, also remove host and user names, command arguments and
-	directories. Function, file and thread names stay.
+	directories. Function, file and thread names stay, and so do build ids:
+	whoever has the debug files can name stripped code with *--debug-dir*.
 
 *--diff* _BASE_
 	Compare with the recording _BASE_, as *text*, *json*, *svg* or *html*.

@@ -42,3 +42,11 @@ MUST_CHECK int profile_identify_across(const struct compared_side *before,
 
 /* The short name of the module that a label's function is in, or "". */
 const char *profile_label_module(const struct profile *profile, const struct profile_label *label);
+
+/*
+ * Whether `name` is the whole name of the label's function in any form that tables show: bare, with
+ * its detail, or with " in MODULE" after that. Gives true, false or -ENOMEM.
+ */
+MUST_CHECK int profile_label_is_named(const struct profile *profile,
+				      const struct profile_label *label, const char *name,
+				      struct buffer *scratch);

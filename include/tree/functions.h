@@ -58,6 +58,7 @@ struct function_table {
 	VECTOR(struct function_sum) by_id;
 	VECTOR(struct function_node) nodes; /* at the same indexes as the tree's */
 	struct hash_index ids;		    /* by label */
+	bool has_wakers;
 };
 
 MUST_CHECK int function_table_build(struct function_table *table, const struct profile *profile,

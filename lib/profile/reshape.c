@@ -1,5 +1,7 @@
 #include "profile/reshape.h"
 
+#include "profile/identity.h"
+
 enum {
 	MATCHES_FOCUS = 1 << 0,
 	MATCHES_HIDE = 1 << 1,
@@ -30,11 +32,12 @@ void reshaper_destroy(struct reshaper *reshaper)
 /*
  * A pattern may match the name as folded lines spell it, or the function's alone. It may also run
  * on into the detail that tables add, but must not begin there: "std::" is no match for
- * "print(std::string)".
+ * "print(std::string)". And a name that was pasted from a table matches, whatever brackets it has.
  */
-static int match(const struct pattern *pattern, const struct profile_label *label,
+static int match(const struct pattern *pattern, const struct profile *profile, size_t id,
 		 struct buffer *text)
 {
+	const struct profile_label *label = &profile->labels.items[id];
 	if (label->kind == LABEL_MARKER)
 		return false;
 	if (!regexec(&pattern->regex, label->name, 0, NULL, 0) ||
@@ -42,8 +45,9 @@ static int match(const struct pattern *pattern, const struct profile_label *labe
 	    (label->function != label->name &&
 	     !regexec(&pattern->regex, label->function, 0, NULL, 0)))
 		return true;
-	if (!label->identity)
-		return false;
+	int is_named = profile_label_is_named(profile, label, pattern->text, text);
+	if (is_named || !label->identity)
+		return is_named;
 	buffer_clear(text);
 	label_add_qualified_name(text, label);
 	const char *qualified = buffer_text(text);
@@ -59,7 +63,7 @@ static int mark_matches(struct reshaper *reshaper, const pattern_list *patterns,
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	vector_for_each(pattern, patterns) {
 		for (size_t i = 0; i < profile->labels.count; i++) {
-			int matched = match(pattern, &profile->labels.items[i], &text);
+			int matched = match(pattern, profile, i, &text);
 			TRY(matched);
 			reshaper->matches.items[i] |= matched ? bit : 0;
 		}
@@ -178,7 +182,7 @@ static int match_any(const struct pattern *pattern, const struct profile *profil
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	int matched = false;
 	for (size_t i = 0; profile && i < profile->labels.count && !matched; i++)
-		matched = match(pattern, &profile->labels.items[i], &text);
+		matched = match(pattern, profile, i, &text);
 	return matched;
 }
 

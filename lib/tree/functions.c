@@ -102,6 +102,7 @@ static int number_functions(struct function_table *table, enum function_scope sc
 		const struct function_node *parent =
 			&table->nodes.items[tree->nodes.items[i].parent];
 		node->in_waker = label->marker == LABEL_MARKER_SEPARATOR || parent->in_waker;
+		table->has_wakers |= node->in_waker;
 		node->in_wait = label->kind == LABEL_WAIT || parent->in_wait || node->in_waker;
 		if (!is_function(table, i, scope))
 			continue;
@@ -163,7 +164,8 @@ int function_table_build(struct function_table *table, const struct profile *pro
 		sums[node->self_owner].self += profile_tree_self(tree, i);
 		node->is_outermost = add_total_once(&sums[node->function], tree, i);
 	}
-	TRY(sum_wakers(table));
+	if (table->has_wakers)
+		TRY(sum_wakers(table));
 	vector_for_each(sum, &table->by_id)
 		TRY(vector_append(&table->all.sums, *sum));
 	finish_list(&table->all);

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "profile/identity.h"
 #include "profile/tiers.h"
 #include "report/text/table.h"
 #include "report/views/function_rows.h"
@@ -18,35 +19,35 @@ enum fit {
 };
 
 /* Gives an enum fit, or -ENOMEM. */
-static int fit_of(const struct function_sum *sum, const char *name, struct buffer *text)
+static int fit_of(const struct profile *profile, const struct function_sum *sum, const char *name,
+		  struct buffer *text)
 {
 	const struct profile_label *label = sum->label;
-	if (!name || !strcmp(label->name, name) || !strcmp(label->function, name))
+	int is_named = name ? profile_label_is_named(profile, label, name, text) : true;
+	TRY(is_named);
+	if (is_named)
 		return FIT_WHOLE;
+	if (strstr(label->name, name))
+		return FIT_IN_NAME;
 	buffer_clear(text);
 	label_add_qualified_name(text, label);
-	bool whole = !strcmp(buffer_text(text), name);
 	buffer_add_text(text, " in ");
 	text_add_printable(text, sum->module);
 	const char *full = buffer_text(text);
 	TRY(buffer_status(text));
-	if (whole || !strcmp(full, name))
-		return FIT_WHOLE;
-	if (strstr(label->name, name))
-		return FIT_IN_NAME;
 	/* A match must begin in the name, or a module's name would choose all of its code. */
 	const char *found = strstr(full, name);
 	return found && found < full + strlen(label->name) ? FIT_IN_DETAIL : FIT_NONE;
 }
 
 /* Chooses the functions that fit `name` best. NULL chooses all. */
-static int choose_functions(const struct function_list *all, const char *name,
+static int choose_functions(const struct function_table *table, const char *name,
 			    struct function_list *chosen)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	int best = FIT_IN_DETAIL;
-	vector_for_each(sum, &all->sums) {
-		int fit = fit_of(sum, name, &text);
+	vector_for_each(sum, &table->all.sums) {
+		int fit = fit_of(table->profile, sum, name, &text);
 		TRY(fit);
 		if (fit > best)
 			chosen->sums.count = 0;
@@ -87,7 +88,7 @@ static int compute_callers(struct report *report, json_t *result, struct error *
 	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
 	TRY(function_rows_build(&rows, report, &report->options->shared.query, result, error));
 	AUTO_VECTOR struct function_list chosen = {0};
-	TRY(choose_functions(&rows.table.all, name, &chosen));
+	TRY(choose_functions(&rows.table, name, &chosen));
 	if (!chosen.sums.count)
 		return error_set(
 			error, ENODATA,

@@ -58,7 +58,7 @@ json_t *function_rows_row(const struct function_rows *rows, const struct functio
 			  "total_percent", value_percent(sum->total, whole), "total_ns",
 			  parts_time(tree, sum->total)));
 	row = value_join(row, describe_folding(rows->table.profile, sum->label));
-	if (tree->query.weight != WEIGHT_WAKERS && !sum->woke)
+	if (tree->query.weight != WEIGHT_WAKERS && !rows->table.has_wakers)
 		return row;
 	return value_join(row, json_pack("{so so so}", "woke", parts_amount(tree, sum->woke),
 					 "woke_percent", value_percent(sum->woke, whole), "woke_ns",

@@ -41,6 +41,8 @@ ALL='helper [first.cpp], helper [second.cpp], in_header, over(double), over(int)
 	assert_equal "$(cut -d ' ' -f 1 folded | uniq -d)" ''
 	assert_equal "$(flamerec collapse --focus '^helper \[second' app.frec | total_weight)" \
 		"$(weight ';second;helper' folded)"
+	assert_equal "$(flamerec collapse --focus 'helper [second.cpp]' app.frec | total_weight)" \
+		"$(weight ';second;helper' folded)"
 
 	flamerec report --redact -o copy.frec app.frec
 	assert_equal "$(rows '.functions[]' --view top copy.frec)" "$ALL"
@@ -90,7 +92,7 @@ ALL='helper [first.cpp], helper [second.cpp], in_header, over(double), over(int)
 	node "$BATS_TEST_DIRNAME/page/functions.cjs" wakers ledger.html flamerec.frec
 }
 
-@test "--function picks the main of one program" {
+@test "--function and --focus pick the main of one program" {
 	require_perf
 	require_tool jq
 	build_workload -o alpha marked_stack
@@ -101,4 +103,5 @@ ALL='helper [first.cpp], helper [second.cpp], in_header, over(double), over(int)
 	}
 	assert_equal "$(modules main | grep -oE 'alpha|beta' | paste -sd ' ')" 'alpha beta'
 	assert_equal "$(modules 'main in beta')" beta
+	assert_equal "$(flamerec collapse --focus 'main in beta' | cut -d ';' -f 1,2 | cut -d ' ' -f 1 | uniq)" 'beta;main'
 }

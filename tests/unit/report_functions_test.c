@@ -106,6 +106,7 @@ STORY_TEST(pieces_and_variants_stay_with_their_overload)
 	assert_int_equal(story_try(story, "--function alpha"), -ENODATA);
 	assert_top(story, "--focus ^over.d", "over(double) 40");
 	assert_int_equal(story_try(story, "--view top --focus double"), -ENODATA);
+	assert_top(story, "--focus over(double)", "over(double) 40");
 }
 
 STORY_TEST(generated_code_is_one_function_wherever_it_is_compiled)
@@ -234,6 +235,8 @@ static void assert_closures(uint32_t first, uint32_t second, uint8_t build, cons
 static void a_comparison_goes_by_what_both_sides_know(void **state UNUSED)
 {
 	assert_closures(5, 9, 2, "app::closure [main.rs:7] 1, app::closure [main.rs:11] 1");
+	/* Line 7 has another place in the order, so each side may have missed a closure. */
+	assert_closures(5, 7, 2, "app::closure 2");
 	assert_closures(0, 0, 2, "app::closure 2");
 	assert_closures(0, 0, 1, "app::closure 0");
 }
