@@ -151,8 +151,13 @@ enum module_flag {
 	MODULE_FILE_OFFSETS = 1 << 0,
 	/* Imported: names are spelt as their own tool gave them, and are not demangled again. */
 	MODULE_NAMES_FINAL = 1 << 1,
-	/* All that debug info can add is embedded, so readers look for no files. */
+	/* It is in a copy, which embeds all that its maker found in debug info. */
 	MODULE_PACKED = 1 << 2,
+};
+
+enum {
+	/* A copy keeps this many low bits of `instance`, and numbers its modules in the rest. */
+	MODULE_COPIED_BITS = 40
 };
 
 /*

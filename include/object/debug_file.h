@@ -12,11 +12,6 @@
 #include "event/event.h"
 #include "object/object.h"
 
-enum {
-	/* A copy keeps this many low bits of a fingerprint, and numbers its modules in the rest. */
-	DEBUG_FILE_COPIED_BITS = 40
-};
-
 struct debug_search {
 	const char *root;	    /* where the module's "/" is; NULL for our own */
 	const char *const *folders; /* tried before /usr/lib/debug under `root`, then our own */

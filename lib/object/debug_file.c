@@ -181,7 +181,7 @@ static void try_build_id_trees(struct attempt *attempt, const char *ending)
 
 static uint64_t fingerprint_mask(const struct event_module *module)
 {
-	return module->flags & MODULE_PACKED ? (1ULL << DEBUG_FILE_COPIED_BITS) - 1 : UINT64_MAX;
+	return module->flags & MODULE_PACKED ? (1ULL << MODULE_COPIED_BITS) - 1 : UINT64_MAX;
 }
 
 bool debug_file_can_identify(const struct event_module *module)

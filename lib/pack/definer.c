@@ -1,7 +1,5 @@
 #include "lib/pack/definer.h"
 
-#include "object/debug_file.h"
-
 void definer_restart(struct definer *definer)
 {
 	stack_table_clear(&definer->table);
@@ -21,9 +19,8 @@ static int define_module(struct definer *definer, uint32_t module, uint32_t *id,
 			      .module = *recording_module(definer->profile->recording, module)};
 	event.module.id = *id;
 	event.module.flags |= MODULE_PACKED;
-	/* Two modules may become alike once both are marked as packed and their paths are redacted.
-	 */
-	event.module.instance += (uint64_t)module << DEBUG_FILE_COPIED_BITS;
+	/* Two modules may become alike once both are packed and their paths are redacted. */
+	event.module.instance += (uint64_t)module << MODULE_COPIED_BITS;
 	TRY(id_map_set(&definer->modules, module, *id));
 	return event_send(definer->table.sink, &event, error);
 }
