@@ -46,8 +46,7 @@ enum module_kind emitter_module_kind(struct span path)
 	struct span name = span_after_last(path, '/');
 	if (!path.size || span_is(path, "[unknown]") || span_is(path, "inlined"))
 		return MODULE_UNKNOWN;
-
-	if (span_starts(path, "[JIT]") || span_starts(name, "jitted-") ||
+	if (span_is(path, "[jit]") || span_starts(path, "[JIT]") || span_starts(name, "jitted-") ||
 	    (span_starts(name, "perf-") && span_ends(name, ".map")))
 		return MODULE_JIT;
 	if (span_is(path, "[heap]") || span_starts(path, "[stack") || span_starts(path, "[anon"))

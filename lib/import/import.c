@@ -13,5 +13,6 @@ int import_read(struct byte_stream *stream, const struct import_options *options
 	TRY(byte_stream_fill(stream, PPROF_RECOGNIZE_SIZE, error));
 	if (pprof_recognize(stream->window))
 		return pprof_read(stream, options, sink, outcome, error);
+	TRY(pprof_refuse_legacy(stream->window, error));
 	return text_read(stream, options, sink, outcome, error);
 }

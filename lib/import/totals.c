@@ -53,6 +53,14 @@ int totals_add(struct totals *totals, struct total total, struct error *error)
 	return 0;
 }
 
+void totals_clear(struct totals *totals)
+{
+	totals->all.count = 0;
+	/* Clearing the index would cost its whole size each time, however few weights came. */
+	hash_index_deinit(&totals->index);
+	totals->index = (struct hash_index){0};
+}
+
 /* `before` is the thread that was sent last, or NULL. */
 static struct event_task task_of(const struct totals *totals, const struct totals_thread *thread,
 				 const struct totals_thread *before)

@@ -35,6 +35,9 @@ int totals_add_source(struct totals *totals, struct event_source source, uint32_
 
 int totals_add(struct totals *totals, struct total total, struct error *error);
 
+/* Forgets the weights, and keeps the sources. */
+void totals_clear(struct totals *totals);
+
 /* Sends the sources, the threads and the samples. The segment must be open. */
 int totals_send(struct totals *totals, const struct event_sink *sink, uint64_t time,
 		struct error *error);

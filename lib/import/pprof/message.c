@@ -9,10 +9,18 @@ enum {
 	MALLOC_OVERHEAD = 16,
 };
 
-/* How many bytes a profile may take up, before it is decoded and again afterwards. */
-static uint64_t budget_held(uint64_t stored)
+/*
+ * A profile is decoded whole, so it gets less room than an input that streams. Real ones compress
+ * about tenfold at most, and grow as much again when they are decoded.
+ */
+static uint64_t budget_encoded(uint64_t stored)
 {
-	return 8 * budget_items(stored);
+	return (32 << 20) + 100 * stored;
+}
+
+static uint64_t budget_decoded(uint64_t stored)
+{
+	return (32 << 20) + 800 * stored;
 }
 
 /* protobuf-c says only that it failed, so its allocator keeps the reason. */
@@ -40,12 +48,6 @@ static void release(void *context UNUSED, void *memory)
 	free(memory);
 }
 
-static int refuse_size(uint64_t stored, struct error *error)
-{
-	return budget_refuse(budget_held(stored), "bytes of pprof profile in memory", stored,
-			     error);
-}
-
 int pprof_malformed(struct error *error, const char *cause)
 {
 	return error_set(error, EINVAL, "it is a malformed pprof profile: %s", cause);
@@ -56,11 +58,13 @@ int pprof_message_decode(struct pprof_message *message, struct byte_stream *stre
 {
 	while (!stream->ended) {
 		TRY(byte_stream_fill(stream, stream->window.left + READ_STEP, error));
-		if (stream->window.left > budget_held(byte_stream_stored(stream)))
-			return refuse_size(byte_stream_stored(stream), error);
+		uint64_t stored = byte_stream_stored(stream);
+		if (stream->window.left > budget_encoded(stored))
+			return budget_refuse(budget_encoded(stored), "bytes of pprof profile",
+					     stored, error);
 	}
 	message->stored = byte_stream_stored(stream);
-	struct allocations allocations = {.left = budget_held(message->stored)};
+	struct allocations allocations = {.left = budget_decoded(message->stored)};
 	ProtobufCAllocator allocator = {allocate, release, &allocations};
 	message->profile =
 		pprof__profile__unpack(&allocator, stream->window.left, stream->window.at);
@@ -68,7 +72,8 @@ int pprof_message_decode(struct pprof_message *message, struct byte_stream *stre
 	if (allocations.failure == -ENOMEM)
 		return error_no_memory(error);
 	if (allocations.failure)
-		return refuse_size(message->stored, error);
+		return budget_refuse(budget_decoded(message->stored),
+				     "bytes of decoded pprof profile", message->stored, error);
 	if (!message->profile)
 		return error_set(error, EINVAL, "it is a pprof profile that is %s",
 				 stream->cut ? "cut short, or whose compression is damaged"

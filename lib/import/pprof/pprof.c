@@ -36,11 +36,11 @@ static void importer_deinit(struct importer *importer)
 
 bool pprof_recognize(struct cursor start)
 {
-	/* The tags of the profile's fields, and those of them that hold a message with a number
-	 * first. */
+	/* The tags of all the fields of a profile. */
 	static const char tags[] = "\x0a\x12\x1a\x22\x2a\x32\x38\x40\x48\x50\x5a\x60\x68\x6a\x70";
+	/* Those of the fields that hold a message whose own first field is a number. */
 	static const char message_tags[] = "\x0a\x12\x1a\x22\x2a\x5a";
-	if (!start.left || !memchr(tags, *start.at, strlen(tags)))
+	if (!start.left || !is_one_of((char)*start.at, tags))
 		return false;
 	for (size_t i = 0; i + 4 <= MIN(start.left, PPROF_RECOGNIZE_SIZE); i++) {
 		const uint8_t *at = start.at + i;
@@ -48,16 +48,33 @@ bool pprof_recognize(struct cursor start)
 		bool starts_strings = at[0] == 0x32 && !at[1] && at[2] == 0x32 && at[3];
 		bool starts_sample = at[0] == 0x12 && at[2] == 0x0a;
 		if (starts_strings || starts_sample ||
-		    (memchr(message_tags, at[0], strlen(message_tags)) && at[2] == 0x08))
+		    (is_one_of((char)at[0], message_tags) && at[2] == 0x08))
 			return true;
 	}
 	return false;
 }
 
+int pprof_refuse_legacy(struct cursor start, struct error *error)
+{
+	static const char *const openings[] = {
+		"heap profile:", "goroutine profile:", "threadcreate profile:", "--- contention",
+		"--- mutex:",	 "--- heapz ",	       "--- threadz "};
+	struct span text = {(const char *)start.at, start.left};
+	/* A CPU profile of gperftools starts with these three words. */
+	static const uint64_t cpu_header[] = {0, 3, 0};
+	bool is_cpu = start.left >= sizeof(cpu_header) &&
+		      !memcmp(start.at, cpu_header, sizeof(cpu_header));
+	if (!is_cpu && !span_starts_any(text, openings, ARRAY_LENGTH(openings)))
+		return 0;
+	return error_set(error, EINVAL,
+			 "it is in one of pprof's legacy formats; convert it with: "
+			 "go tool pprof -proto -output profile.pb.gz PROGRAM FILE");
+}
+
 /* Profilers write "thread name", "thread_name" or "thread.name". */
 static bool is_key(struct span key, const char *first, const char *second)
 {
-	return span_take(&key, first) && key.size && memchr(" _.", *key.at, 3) &&
+	return span_take(&key, first) && key.size && is_one_of(*key.at, " _.") &&
 	       span_is(span_from(key, 1), second);
 }
 

@@ -13,6 +13,9 @@ enum {
 /* The format has no magic number, so this goes by the fields with which its writers begin. */
 bool pprof_recognize(struct cursor start);
 
+/* Fails if this is the start of one of the older formats that pprof itself can convert. */
+int pprof_refuse_legacy(struct cursor start, struct error *error);
+
 /* As import_read(). */
 int pprof_read(struct byte_stream *stream, const struct import_options *options,
 	       const struct event_sink *sink, struct import_outcome *outcome, struct error *error);

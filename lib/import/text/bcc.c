@@ -1,11 +1,10 @@
 /*
  * What bcc's profile, offcputime, offwaketime, wakeuptime and stackcount print: the kernel's
- * frames, the user's, a line for the thread, and the weight. Only the banner says what the weights
- * are.
+ * frames, the user's, a line for the thread, and the weight. Only the banner gives the unit.
  */
 #include "base/units.h"
 #include "event/name.h"
-#include "lib/import/text/names.h"
+#include "lib/import/text/bcc_frame.h"
 #include "lib/import/text/script_line.h"
 #include "lib/import/text/summed.h"
 
@@ -60,13 +59,6 @@ static bool read_banner(struct span line, struct summed_event *event)
 	return span_take_number(&line, &number) && span_starts(line, " functions for ");
 }
 
-/* Under Python 3, some versions print each name as b'name'. */
-static struct span without_quotes(struct span name)
-{
-	struct span inside = name;
-	return span_take(&inside, "b'") && span_take_end(&inside, "'") ? inside : name;
-}
-
 /* Takes an id off the end of the line, where it stands between `opening` and `closing`. */
 static bool take_id(struct span *line, const char *opening, const char *closing, uint32_t *id)
 {
@@ -93,7 +85,7 @@ static bool read_thread(struct span line, struct span *comm, uint32_t *id)
 	else if (span_take(&line, "- ") ? !take_id(&line, " (", ")", id)
 					: !take_id(&line, " [", "]", id))
 		return false;
-	*comm = without_quotes(span_trim_start(line));
+	*comm = bcc_without_quotes(span_trim_start(line));
 	return true;
 }
 
@@ -114,22 +106,6 @@ static bool recognize(struct span before, struct span line)
 	return is_blank(*before.at) && read_thread(span_trim_start(before), &comm, &id);
 }
 
-/* A name, which with -v, and in old versions, has an address before it: "#3 0x7f12 name+0x4". */
-static int take_frame(struct summed *summed, struct span line, struct error *error)
-{
-	struct summed_frame frame = {.name = line};
-	if (span_starts(line, "#"))
-		span_take_word(&line);
-	line = span_trim_start(line);
-	span_take(&line, "0x");
-	if (span_find(line, " ") && script_take_address(&line, &frame.address))
-		name_split_place(line, &frame.name, &frame.module);
-	else
-		frame.address = 0;
-	frame.name = without_quotes(frame.name);
-	return summed_add_frame(summed, frame, error);
-}
-
 /* Takes a line that parts the frames, and returns whether it is one. */
 static bool take_divider(struct bcc *bcc, struct span line)
 {
@@ -137,7 +113,8 @@ static bool take_divider(struct bcc *bcc, struct span line)
 	if (span_is(line, "--") || span_is(line, "-")) {
 		vector_for_each(frame, &summed->frames)
 			frame->kernel = true;
-	} else if (span_starts(line, "-- ") && span_ends(line, " --")) {
+	} else if ((span_starts(line, "-- ") && span_ends(line, " --")) ||
+		   (span_starts(line, "- ") && span_ends(line, " -"))) {
 		/* offwaketime has printed the waker's stack, and goes on with that of the wait. */
 		summed_clear(summed);
 		bcc->lacks_wakers = true;
@@ -180,9 +157,8 @@ static int take_line(struct bcc *bcc, struct span line, struct error *error)
 	if (take_divider(bcc, text))
 		return 0;
 	if (!read_thread(text, &comm, &id))
-		return take_frame(summed, text, error);
-	/* The tools that time waits give the id of the thread, and the others that of its process.
-	 */
+		return summed_add_frame(summed, bcc_frame_parse(text), error);
+	/* The tools that time waits give the thread's id, and the others that of its process. */
 	*(bcc->event.is_one_sample ? &summed->thread.tid : &summed->thread.pid) = id;
 	return summed_set_comm(summed, comm);
 }

@@ -58,6 +58,10 @@ static int take_frame(struct bpftrace *bpftrace, struct span line, struct error 
 {
 	struct summed_frame frame = {.name = span_trim_start(line)};
 	struct span place = line;
+	if (span_is(frame.name, "<unwind failure>")) {
+		bpftrace->summed->lacks_user_stack = true;
+		return 0;
+	}
 	if (script_take_address(&place, &frame.address) && (place.size || !is_blank(*line.at)))
 		name_split_place(place, &frame.name, &frame.module);
 	else

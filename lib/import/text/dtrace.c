@@ -15,7 +15,10 @@ struct dtrace {
 	struct summed *summed;
 	struct buffer row; /* the latest line of keys or numbers, until the next shows what it is */
 	bool after_blank;
-	size_t gaps; /* how often blank lines have parted the entry's frames */
+	bool names_probes; /* the heading of the probes' column has been printed */
+	size_t gaps;	   /* how often blank lines have parted the entry's frames */
+	uint64_t last_value;
+	bool has_fallen; /* a value was less than the one before it */
 };
 
 static const struct summed_event event = {.source = {.name = "samples", .unit = UNIT_UNKNOWN}};
@@ -59,8 +62,7 @@ static bool is_frame(struct span line)
 		indent += line.at[i] == '\t' ? TAB_COLUMNS : 1;
 	struct span rest = line;
 	uint64_t value;
-	/* A ustack helper names frames as it likes, as in "run at a.js line 3", but has no columns.
-	 */
+	/* A ustack helper's frame may end in a number, "f at a.js line 3", but has no columns. */
 	if (take_value(&rest, &value) && (!rest.size || is_blank(line.at[rest.size + 1])))
 		return false;
 	return indent >= FRAME_INDENT_MIN || has_place(line);
@@ -108,6 +110,13 @@ static int take_keys(struct summed *summed, struct span keys)
 	return 0;
 }
 
+static int close_entry(struct dtrace *dtrace, uint64_t value, struct error *error)
+{
+	dtrace->has_fallen |= value < dtrace->last_value;
+	dtrace->last_value = value;
+	return summed_close(dtrace->summed, &event, value, error);
+}
+
 /* Decides what the kept row was, now that `next` is known. It is empty at the end of the text. */
 static int settle_row(struct dtrace *dtrace, struct span next, struct error *error)
 {
@@ -119,8 +128,8 @@ static int settle_row(struct dtrace *dtrace, struct span next, struct error *err
 	buffer_clear(&dtrace->row);
 	bool is_number = take_value(&rest, &value) && !rest.size;
 	if (is_number && (dtrace->after_blank || !is_frame(next)))
-		return summed_close(summed, &event, value, error);
-	/* Otherwise it is a row of an aggregation that has no stacks, or a probe that fired. */
+		return close_entry(dtrace, value, error);
+	/* Otherwise it is a row of an aggregation that has no stacks. */
 	bool has_stack = is_frame(next) || span_is_number(span_trim_start(next), &next_value);
 	return has_stack ? take_keys(summed, row) : 0;
 }
@@ -130,6 +139,16 @@ static bool is_expected(struct span line)
 	return span_starts(line, "dtrace: description ") || span_starts(line, "dtrace: script ") ||
 	       span_starts(line, "dtrace: pid ") || span_ends(line, "FUNCTION:NAME") ||
 	       span_is(line, "^C") || line_is_comment(line);
+}
+
+/* Unless it is run with -q, DTrace prints "CPU ID function:name" whenever a probe has output. */
+static bool is_probe(struct span line)
+{
+	uint64_t number;
+	struct span cpu = span_take_word(&line);
+	struct span id = span_take_word(&line);
+	return span_is_number(cpu, &number) && span_is_number(id, &number) &&
+	       span_find(span_take_word(&line), ":");
 }
 
 /* A negative number, or a line of a histogram. */
@@ -147,6 +166,7 @@ static int take_line(struct dtrace *dtrace, struct span line, struct error *erro
 	struct summed *summed = dtrace->summed;
 	struct span keys = line;
 	uint64_t value;
+	dtrace->names_probes |= span_ends(line, "FUNCTION:NAME");
 	if (is_expected(line))
 		return 0;
 	if (!is_blank(*line.at)) {
@@ -158,12 +178,17 @@ static int take_line(struct dtrace *dtrace, struct span line, struct error *erro
 		summed_drop(summed);
 		return 0;
 	}
+	if (dtrace->names_probes && is_probe(line)) {
+		TRY(settle_row(dtrace, span_of(""), error));
+		summed_drop(summed);
+		return 0;
+	}
 	TRY(settle_row(dtrace, line, error));
 	if (is_frame(line))
 		return take_frame(dtrace, span_trim_start(line), error);
 	if (summed->frames.count && take_value(&keys, &value)) {
 		TRY(take_keys(summed, keys));
-		return summed_close(summed, &event, value, error);
+		return close_entry(dtrace, value, error);
 	}
 	buffer_add(&dtrace->row, line.at, line.size);
 	return buffer_status(&dtrace->row);
@@ -179,7 +204,14 @@ static int read_aggregations(struct summed *summed, struct error *error)
 			TRY(take_line(&dtrace, line, error));
 		dtrace.after_blank = !line.size;
 	}
-	return more < 0 ? more : settle_row(&dtrace, span_of(""), error);
+	TRY(more);
+	TRY(settle_row(&dtrace, span_of(""), error));
+	/* DTrace sorts each aggregation by rising value, so a fall is the only sign of the next. */
+	if (!dtrace.has_fallen)
+		return 0;
+	return event_send_note(summed->emitter->sink, error,
+			       "the text seems to hold several aggregations, which are added up; "
+			       "if they measure different things, give each a file of its own");
 }
 
 const struct summed_dialect dtrace_dialect = {"DTrace", recognize, read_aggregations};

@@ -1,6 +1,7 @@
 /*
  * Text as people save it, a line at a time: UTF-8 or UTF-16, with or without a byte-order mark,
- * with any line ending and perhaps no last one. It also keeps count of lines that were skipped.
+ * with any line ending and perhaps no last one, and perhaps in colour. It also keeps count of lines
+ * that were skipped.
  */
 #pragma once
 

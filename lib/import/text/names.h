@@ -15,7 +15,7 @@ void name_split_place(struct span place, struct span *symbol, struct span *modul
 /* Such a name is "_R" and then the letter of a path, which is N for all but a few. */
 static inline bool name_is_rust_v0(struct span name)
 {
-	return span_take(&name, "_R") && name.size && memchr("CIMNXY", *name.at, 6);
+	return span_take(&name, "_R") && name.size && is_one_of(*name.at, "CIMNXY");
 }
 
 static inline bool name_is_mangled(struct span name)

@@ -38,6 +38,7 @@ struct script {
 	struct string_pool facts;
 	uint32_t fact_ids[ARRAY_LENGTH(header_lines)];
 	enum heading_form headings;
+	bool has_tabs;
 	bool is_open;
 	struct open_event open;
 	struct frame_list list;
@@ -151,8 +152,7 @@ static int close_event(struct script *script, struct error *error)
 	return script_threads_act(&script->threads, open->sample, &open->action, &waker, error);
 }
 
-/* Whether the latest frame is the outermost of a thread, beyond which there is nothing to unwind.
- */
+/* Whether the latest frame is the outermost of a thread, with nothing beyond it to unwind. */
 static bool has_reached_entry(const struct script *script)
 {
 	static const char *const entries[] = {"_start",	       "_dl_start_user", "clone",
@@ -179,8 +179,7 @@ static int add_special_frames(struct script *script, struct span line, struct sc
 				   place.role == PLACE_INLINED, error));
 	if (place.role == PLACE_INTERRUPT_ENTRY)
 		open->interrupt_depth = frame_list_count(&script->list);
-	/* perf's DWARF unwinder reads a return address of 0 beyond its copy, and prints it less 1.
-	 */
+	/* Beyond its copy, perf's unwinder reads a return address of 0, and prints it less 1. */
 	if (place.role == PLACE_UNKNOWN && address == UINT64_MAX && !has_reached_entry(script))
 		open->cut_depth = open->depth + 1;
 	if (place.role == PLACE_INLINED || script->has_source_lines)
@@ -258,11 +257,12 @@ static int take_heading(struct script *script, struct script_heading *heading, s
 	return 0;
 }
 
-/* A heading with few fields is believed if the text has no better ones, or its event is known. */
+/* A heading with few fields is believed if the text has no better ones, or a field is sure. */
 static bool is_bare_heading(const struct script *script, const struct script_heading *heading)
 {
 	uint32_t id;
 	return script->headings == HEADING_NAME || script->headings == HEADING_BARE ||
+	       (heading->has_time && heading->comm.size) ||
 	       (heading->event.size &&
 		string_pool_find(&script->events, heading->event.at, heading->event.size, &id));
 }
@@ -290,8 +290,7 @@ static int take_other_line(struct script *script, struct span line, enum heading
 static int take_blank_line(struct script *script, struct error *error)
 {
 	script->open.after_blank = true;
-	/* Where a heading is at most a name, which may be empty, nothing else separates two stacks.
-	 */
+	/* Where a heading is at most a name, and may be empty, only this separates two stacks. */
 	return script->headings <= HEADING_NAME && script->open.depth ? close_event(script, error)
 								      : 0;
 }
@@ -309,7 +308,12 @@ static int take_line(struct script *script, struct span line, struct error *erro
 	bool is_frame = is_blank(*line.at) && script_take_address(&place, &address);
 	struct script_heading heading = {none, .cpu = EVENT_NO_CPU, .event = none, .rest = none,
 					 .frame = none};
-	if (is_frame && !script->is_open && script->headings <= HEADING_NAME)
+	/* A heading that has only such fields differs from a frame by the tab alone. */
+	if (script->has_tabs && script->headings != HEADING_CERTAIN &&
+	    (!script->is_open || script->open.after_blank) && script_starts_with_data_field(line))
+		return take_heading(script, &heading, error);
+	if (is_frame && !script->is_open && !script_is_trailer(line) &&
+	    script->headings <= HEADING_NAME)
 		TRY(take_heading(script, &heading, error));
 	if (is_frame && script->is_open && *line.at == '\t' && !script_is_trailer(line))
 		return add_frame(script, line, place, address, error);
@@ -318,10 +322,9 @@ static int take_line(struct script *script, struct span line, struct error *erro
 	enum heading_form form = script_parse_heading(line, &heading);
 	if (form == HEADING_CERTAIN && heading.has_time)
 		return take_heading(script, &heading, error);
-	if (script->is_open && !heading.frame.size && script_is_trailer(line))
+	if (script->emitter->started && !heading.frame.size && script_is_trailer(line))
 		return 0;
-	/* A message, or a frame such as "10 f 2 label: (/x)", can pass for a heading with no time.
-	 */
+	/* A message, or the frame "10 f 2 label: (/x)", can pass for a heading with no time. */
 	bool in_stack = script->is_open && !script->open.from_heading && !script->open.after_blank;
 	if ((in_stack && span_ends(line, ")")) || line_is_noise(line))
 		form = HEADING_NONE;
@@ -356,6 +359,7 @@ int script_read(struct lines *lines, struct emitter *emitter, struct script_styl
 				.known_frames = {emitter, .addresses = style.addresses},
 				.threads.emitter = emitter,
 				.headings = style.headings,
+				.has_tabs = style.has_tabs,
 				.list.emitter = emitter};
 	struct span line;
 	int more;

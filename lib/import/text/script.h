@@ -7,8 +7,8 @@
 
 struct script_style {
 	bool addresses; /* keep the addresses of frames that have no name */
-	/* The least that a line must have to be a heading. With none, blank lines end the stacks.
-	 */
+	bool has_tabs;	/* the frames have kept the tab that perf puts before them */
+	/* The least that makes a line a heading. With none, blank lines end the stacks. */
 	enum heading_form headings;
 };
 

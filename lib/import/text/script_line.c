@@ -8,9 +8,12 @@ enum {
 	/* The widths in which perf aligns fields. Ids had 5 columns at first, and now have 7. */
 	ID_COLUMNS_MIN = 5,
 	ID_COLUMNS_MAX = 7,
+	COMM_COLUMNS = 16,
 	CPU_COLUMNS = 3,
 	PERIOD_COLUMNS = 10,
 	ADDRESS_COLUMNS = 16,
+	ADDRESS_DIGITS_MIN = 6,
+	FLAGS_COLUMNS_MIN = 19,
 };
 
 bool script_take_address(struct span *line, uint64_t *address)
@@ -49,6 +52,16 @@ bool script_skip_aligned_address(struct span *line)
 	return true;
 }
 
+bool script_starts_with_data_field(struct span line)
+{
+	uint64_t value;
+	struct span field = {line.at, MIN(line.size, ADDRESS_COLUMNS)};
+	return field.size == ADDRESS_COLUMNS && *line.at != '\t' &&
+	       (line.size == ADDRESS_COLUMNS || line.at[ADDRESS_COLUMNS] == ' ') &&
+	       !is_blank(field.at[ADDRESS_COLUMNS - 1]) && script_take_address(&field, &value) &&
+	       !field.size;
+}
+
 /* Drops what -F +data_page_size and +code_page_size print last: "4K", "2M" or "N/A". */
 static struct span without_page_sizes(struct span text)
 {
@@ -56,7 +69,7 @@ static struct span without_page_sizes(struct span text)
 		struct span word = span_after_last(text, ' '), unit = word;
 		uint64_t size;
 		bool is_size = span_take_number(&unit, &size) && unit.size == 1 &&
-			       memchr("BKMG", *unit.at, 4);
+			       is_one_of(*unit.at, "BKMG");
 		if (word.size < text.size && (is_size || span_is(word, "N/A")))
 			text.size -= word.size + 1;
 	}
@@ -75,8 +88,7 @@ bool script_is_trailer(struct span line)
 	/* +srccode, and then the branches of +brstacksym. */
 	if ((line.size > 1 && *line.at == '|' && is_digit(line.at[1])) || span_find(line, "/-/-/"))
 		return true;
-	/* +brstackinsn has a label for each function, and a tab after each instruction's address.
-	 */
+	/* +brstackinsn has a label for each function, and a tab after each address. */
 	if (*line.at == '\t')
 		return span_ends(line, ":") ||
 		       (line.size > ADDRESS_COLUMNS + 1 && hex_digit(line.at[1]) >= 0 &&
@@ -166,9 +178,8 @@ static bool read_time(struct span word, struct script_heading *heading)
 /* The letters of -F +misc, such as "U" for user code and "Sp" for a preemption. */
 static bool is_misc(struct span word)
 {
-	static const char letters[] = "KUHGgMESp";
 	for (size_t i = 0; i < word.size; i++)
-		if (!memchr(letters, word.at[i], strlen(letters)))
+		if (!is_one_of(word.at[i], "KUHGgMESp"))
 			return false;
 	return word.size > 0;
 }
@@ -186,6 +197,9 @@ static bool read_event(struct span word, struct script_heading *heading)
 	bool is_record = span_starts(word, "PERF_RECORD_");
 	if (!is_record && (word.size < 2 || !span_ends(word, ":") || read_time(word, &scratch)))
 		return false;
+	/* These label what follows a frame. */
+	if (span_is(word, "insn:") || span_is(word, "ilen:") || span_is(word, "IPC:"))
+		return false;
 	heading->event = (struct span){word.at, word.size - !is_record};
 	return true;
 }
@@ -193,8 +207,7 @@ static bool read_event(struct span word, struct script_heading *heading)
 /* Goes through the words of a line. */
 struct words {
 	struct span word;
-	size_t columns;	  /* of the word with its padding, less the space that ends the field before
-			   */
+	size_t columns;	  /* of the word and its padding, less the space after the field before */
 	struct span from; /* the text from that space on */
 	struct span after;
 };
@@ -206,14 +219,26 @@ static void next_word(struct words *words)
 	words->columns = words->from.size - words->after.size - 1;
 }
 
+/*
+ * Whether the word is an address, or a number of -F data_src or weight. It may have no letter in
+ * it, but is aligned further than any id or period, and no time or event follows it.
+ */
+static bool is_wide_number(const struct words *words)
+{
+	struct span word = words->word;
+	uint64_t number;
+	if (words->columns < ADDRESS_COLUMNS || !script_take_address(&word, &number))
+		return false;
+	struct span after = without_trailers(words->after);
+	return !span_find(after, ": ") && !span_ends(after, ":");
+}
+
 /* The fields before the time. Returns how many there were. */
 static int read_origin(struct words *words, struct script_heading *heading, size_t *id_columns)
 {
 	int count = 0;
 	uint64_t number;
-	/* An address may have no letter in it, but is aligned further than any id. */
-	bool is_address = words->columns == ADDRESS_COLUMNS + 1 && !span_find(words->after, ":");
-	if (!is_address && read_ids(words->word, heading)) {
+	if (!is_wide_number(words) && read_ids(words->word, heading)) {
 		*id_columns = heading->pid ? ID_COLUMNS_MAX : words->columns;
 		heading->has_ids = true;
 		count++;
@@ -246,11 +271,26 @@ static int read_origin(struct words *words, struct script_heading *heading, size
 enum fit {
 	FIT_NONE,
 	FIT_NAME,
-	FIT_FIELDS,	 /* they have no time or event, and only a frame may follow them */
+	FIT_FIELDS,	 /* they have no time or event, and only wide numbers and a frame follow */
 	FIT_EVENT_ALONE, /* which may as well be part of a name, as in "tmux: server" */
 	FIT_EVENT,
 	FIT_TIME,
 };
+
+/*
+ * Whether a line that has no other heading is a whole sample. Its frame has one space where a frame
+ * of a stack has a tab, or comes after the blank columns of -F flags, or after a wide number.
+ */
+static bool is_lone_frame(struct words words)
+{
+	/* A padded name has as many columns, and "dd" or "cc1" is a number too, but a short one. */
+	if (words.columns == ADDRESS_COLUMNS && is_wide_number(&words) &&
+	    (is_digit(*words.word.at) || words.word.size >= ADDRESS_DIGITS_MIN))
+		return *words.from.at == ' ' && find_aligned_frame(words.after).size;
+	return *words.from.at == ' ' && find_aligned_frame(words.from).size &&
+	       (words.columns == ADDRESS_COLUMNS + 1 ||
+		words.columns > FLAGS_COLUMNS_MIN + ADDRESS_COLUMNS);
+}
 
 /* Reads the fields that follow `heading->comm`. */
 static enum fit read_fields(struct words words, struct script_heading *heading)
@@ -261,8 +301,7 @@ static enum fit read_fields(struct words words, struct script_heading *heading)
 		next_word(&words);
 	/* With no time, only their widths say which numbers are the id and the period. */
 	bool is_untimed_id = !heading->has_time && count == 1 && id_columns;
-	bool is_address = words.columns > ADDRESS_COLUMNS && !span_find(words.after, ":");
-	if (!is_address && span_is_number(words.word, &heading->period)) {
+	if (!is_wide_number(&words) && span_is_number(words.word, &heading->period)) {
 		if (is_untimed_id && id_columns < ID_COLUMNS_MIN &&
 		    (words.columns == ID_COLUMNS_MIN || words.columns == ID_COLUMNS_MAX))
 			return FIT_NONE;
@@ -279,13 +318,14 @@ static enum fit read_fields(struct words words, struct script_heading *heading)
 		return FIT_TIME;
 	if (heading->event.size)
 		return count ? FIT_EVENT : FIT_EVENT_ALONE;
-	/* A frame that is all of its heading has one space where a frame of a stack has a tab. */
-	bool may_have_frame = count || heading->comm.size ? words.columns >= ADDRESS_COLUMNS
-							  : words.columns == ADDRESS_COLUMNS + 1 &&
-								    *words.from.at == ' ';
-	if (words.word.size)
-		return may_have_frame && find_aligned_frame(words.from).size ? FIT_FIELDS
-									     : FIT_NONE;
+	bool has_fields = count || heading->comm.size;
+	if (words.word.size) {
+		bool fits = has_fields ? words.columns >= ADDRESS_COLUMNS &&
+						 (is_wide_number(&words) ||
+						  find_aligned_frame(words.from).size)
+				       : is_lone_frame(words);
+		return fits ? FIT_FIELDS : FIT_NONE;
+	}
 	return count ? FIT_FIELDS : heading->comm.size <= COMM_SIZE_MAX ? FIT_NAME : FIT_NONE;
 }
 
@@ -309,6 +349,10 @@ static enum fit find_best_fit(struct span line, struct script_heading *heading)
 		char first = words.word.size ? *words.word.at : '0';
 		bool may_fit = count || is_digit(first) || first == '-' || first == '[' ||
 			       span_ends(words.word, ":") || words.columns >= ADDRESS_COLUMNS;
+		/* Without -g, perf pads the name, so a word that ends in that column is part of it.
+		 */
+		may_fit &= !comm.size || *line.at != ' ' ||
+			   words.after.at - line.at != COMM_COLUMNS || !is_digit(first);
 		enum fit fit = may_fit ? read_fields(words, &tried) : FIT_NONE;
 		if (fit > best) {
 			best = fit;

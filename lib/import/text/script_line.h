@@ -42,6 +42,9 @@ bool script_take_address(struct span *line, uint64_t *address);
  */
 bool script_skip_aligned_address(struct span *line);
 
+/* Whether the line starts with a number in 16 columns, as -F addr, data_src and weight print. */
+bool script_starts_with_data_field(struct span line);
+
 /* Whether the line holds fields that perf prints after a stack, such as registers or branches. */
 bool script_is_trailer(struct span line);
 

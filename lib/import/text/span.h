@@ -22,6 +22,11 @@ static inline bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+static inline bool is_one_of(char c, const char *set)
+{
+	return c && strchr(set, c);
+}
+
 /* The value of a lower-case hexadecimal digit, or -1. */
 static inline int hex_digit(char c)
 {

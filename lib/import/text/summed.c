@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/budget.h"
 #include "base/units.h"
 #include "lib/import/text/names.h"
 
@@ -68,8 +69,7 @@ int summed_add_key(struct summed *summed, struct span key)
 	return summed->keys.count > EVENT_DEPTH_MAX ? 0 : vector_append(&summed->keys, key);
 }
 
-/* Marks as the kernel's all frames of a stack that were called from its code, and says if any is.
- */
+/* All that the kernel calls is the kernel's too. Returns whether the stack has such frames. */
 static bool mark_kernel(struct summed *summed, size_t first, size_t end)
 {
 	bool inside = false;
@@ -134,6 +134,10 @@ static int intern_stack(struct summed *summed, uint32_t *stack, struct error *er
 int summed_close(struct summed *summed, const struct summed_event *event, uint64_t weight,
 		 struct error *error)
 {
+	/* Equal entries are summed here, so the limit on events that are sent never sees them. */
+	uint64_t stored = byte_stream_stored(summed->lines->stream);
+	if (++summed->items > budget_items(stored))
+		return budget_refuse(budget_items(stored), "events", stored, error);
 	struct total total = {summed->thread, .count = event->is_one_sample ? 1 : weight};
 	if (__builtin_mul_overflow(weight, event->period, &total.period))
 		total.period = UINT64_MAX;

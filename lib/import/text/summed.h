@@ -33,6 +33,7 @@ struct summed {
 	struct string_pool events; /* a source's id is one less than its name's */
 	struct frame_list list;
 	uint64_t dropped; /* stacks that had no weight */
+	uint64_t items;	  /* entries so far, for the budget of events */
 
 	/* The entry that is being read. Its spans point into `texts`. */
 	struct string_pool texts;
@@ -53,7 +54,7 @@ struct summed_dialect {
 	int (*read)(struct summed *summed, struct error *error);
 };
 
-extern const struct summed_dialect bpftrace_dialect, bcc_dialect, dtrace_dialect;
+extern const struct summed_dialect bpftrace_dialect, bcc_dialect, memleak_dialect, dtrace_dialect;
 
 /* Sets `dropped` to the number of stacks that were left out for lack of a weight. */
 int summed_read(const struct summed_dialect *dialect, struct lines *lines, struct emitter *emitter,

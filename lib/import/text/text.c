@@ -6,7 +6,7 @@
 #include "lib/import/text/summed.h"
 
 static const struct summed_dialect *const dialects[] = {&bpftrace_dialect, &dtrace_dialect,
-							&bcc_dialect};
+							&bcc_dialect, &memleak_dialect};
 
 /* How many of the first lines look like each kind of line. */
 struct line_counts {
@@ -20,6 +20,7 @@ struct line_counts {
 	size_t others;
 	enum heading_form previous; /* of the line before */
 	bool after_frame;
+	bool has_tabs; /* before frames */
 	size_t signs[ARRAY_LENGTH(dialects)];
 };
 
@@ -49,6 +50,7 @@ static void count_line(struct line_counts *counts, struct span line)
 		counts->bare_headings += previous == HEADING_BARE;
 		counts->name_headings += previous == HEADING_NAME;
 		counts->after_frame = true;
+		counts->has_tabs |= *line.at == '\t';
 	} else {
 		counts->previous = form;
 		counts->folded += weights > 0;
@@ -108,21 +110,12 @@ static int count_first_lines(const struct lines *lines, struct line_counts *coun
 	return more;
 }
 
-/* Other forms of the profiles that we read are refused by name. */
-static int refuse_relatives(struct cursor start, struct error *error)
+static int refuse_bpftrace_json(struct cursor start, struct error *error)
 {
-	static const char *const old_pprof[] = {
-		"heap profile:", "goroutine profile:", "threadcreate profile:", "--- contention:",
-		"--- mutex:"};
-	static const char *const bpftrace_json[] = {"{\"type\": \"attached_probes\"",
-						    "{\"type\": \"map\""};
 	struct span text = {(const char *)start.at, start.left};
 	span_take(&text, BYTE_ORDER_MARK);
-	if (span_starts_any(text, old_pprof, ARRAY_LENGTH(old_pprof)))
-		return error_set(error, EINVAL,
-				 "it is a pprof profile in the old text form; convert it with: "
-				 "go tool pprof -proto -output profile.pb.gz PROGRAM FILE");
-	if (span_starts_any(text, bpftrace_json, ARRAY_LENGTH(bpftrace_json)))
+	if (span_starts(text, "{\"type\": \"attached_probes\"") ||
+	    span_starts(text, "{\"type\": \"map\""))
 		return error_set(error, EINVAL,
 				 "it is bpftrace's JSON, and only its default text is read");
 	return 0;
@@ -134,11 +127,11 @@ int text_read(struct byte_stream *stream, const struct import_options *options,
 	struct lines lines;
 	struct line_counts counts = {0};
 	TRY(lines_open(&lines, stream, error));
-	TRY(refuse_relatives(stream->window, error));
+	TRY(refuse_bpftrace_json(stream->window, error));
 	TRY(count_first_lines(&lines, &counts, error));
 
 	CLEANUP(emitter_deinit) struct emitter emitter = {sink, .table.sink = sink};
-	struct script_style style = {.addresses = options->addresses};
+	struct script_style style = {.addresses = options->addresses, .has_tabs = counts.has_tabs};
 	const struct summed_dialect *dialect = find_dialect(&counts);
 	bool is_perf = !dialect && is_script(&counts, &style.headings);
 	uint64_t dropped = 0;

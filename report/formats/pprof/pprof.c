@@ -94,8 +94,7 @@ static int add_period_column(struct export *export)
 			  (struct profile_query){.unit = PROFILE_UNIT_EVENTS});
 }
 
-/* Adds a column for the weight that was asked for or, if none was, for each one in the recording.
- */
+/* Adds a column for the weight that was asked for or, if none was, for each one there is. */
 static int choose_columns(struct export *export)
 {
 	const struct profile *profile = &export->report->profile;
@@ -199,12 +198,22 @@ static void add_id_label(struct label_set *set, struct pprof_writer *writer, con
 	add_label(set, writer, key, id ? text : NULL);
 }
 
+/* An input may name no threads at all. In folded lines, the first name counts as one. */
+static bool has_thread(const struct profile *profile, const struct profile_entry *entry)
+{
+	if (entry->source == PROFILE_NONE)
+		return true;
+	uint32_t flags = profile->sources.items[entry->source].is.flags;
+	return !(flags & SOURCE_WHOLE_STACKS) || (flags & SOURCE_FROM_TEXT);
+}
+
 static int write_sample(struct pprof_code *code, const struct profile_entry *entry, int64_t *values,
 			size_t count)
 {
 	const struct profile_thread *thread = &code->profile->threads.items[entry->thread];
 	struct label_set set = {0};
-	add_label(&set, code->writer, "comm", entry->comm);
+	if (has_thread(code->profile, entry))
+		add_label(&set, code->writer, "comm", entry->comm);
 	add_id_label(&set, code->writer, "pid", thread->pid);
 	add_id_label(&set, code->writer, "tid", thread->tid);
 	if (entry->kind == ENTRY_WAITS) {
