@@ -15,13 +15,14 @@ struct target {
 	void (*make_seed)(struct cursor source, struct buffer *seed);
 };
 
-/* The readers recognise a file by its content, so three targets differ only in their seeds. */
+/* The readers recognise a file by its content, so five targets differ only in their seeds. */
 static const struct target targets[] = {
-	{"frec", fuzz_file_input, NULL}, {"perf_data", fuzz_file_input, NULL},
-	{"text", fuzz_file_input, NULL}, {"columns", fuzz_columns, seed_columns},
-	{"ring", fuzz_ring, seed_ring},	 {"cfi", fuzz_cfi, NULL},
-	{"elf", fuzz_elf, NULL},	 {"jit", fuzz_jit, NULL},
-	{"events", fuzz_events, NULL},
+	{"frec", fuzz_file_input, NULL},  {"perf_data", fuzz_file_input, NULL},
+	{"text", fuzz_file_input, NULL},  {"columns", fuzz_columns, seed_columns},
+	{"ring", fuzz_ring, seed_ring},	  {"cfi", fuzz_cfi, NULL},
+	{"elf", fuzz_elf, NULL},	  {"jit", fuzz_jit, NULL},
+	{"events", fuzz_events, NULL},	  {"summed", fuzz_file_input, NULL},
+	{"pprof", fuzz_file_input, NULL},
 };
 
 static const struct target *target;

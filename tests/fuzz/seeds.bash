@@ -83,9 +83,37 @@ seed_text() {
 	put seeds/text/switch 'app 10 [000] 1.000100: sched:sched_switch: app:10 [120] S ==> b:11 [120]
 \tffffffff81000010 schedule+0x1 ([kernel.kallsyms])\n\t1100 f<int(*)()>(int)+0x4 (/app)\n
 b 11 [000] 1.000900: sched:sched_switch: b:11 [120] R+ ==> app:10 [120]\n'
+	put seeds/text/source_lines '\e[1mapp\e[0m 10 U 1.5: 9 cycles:\n\t10 _RNvC1a1f (inlined)\n  a.rs:3
+\t10 g+0x4 (/a (b))\n  b.c:7 (discriminator 2)\n\tffffffffffffffff [unknown] ([unknown])\n insn: 89 d0\n'
 	iconv -t UTF-16 seeds/text/switch >seeds/text/utf16
 	gzip -k seeds/text/folded
 	zstd -qk seeds/text/switch
+}
+
+seed_summed() {
+	put seeds/summed/bpftrace 'Attaching 2 probes...\n@a[\n    vfs_read+5\n    entry_SYSCALL_64+9\n,
+    [inlined] f+1@a.c:3\n    _Z1gv+7@a.c:9\n    0x7f12\n    <unwind failure>\n, app, 7, 8, x]: 12
+@b[app, \n\t7f12 f+4 (/app)\n]: 3\n@c[\n    f+1\n]:\n[0]  1 |@@|\n'
+	put seeds/summed/profile 'Sampling at 49 Hertz of all threads by user + kernel stack.
+    vfs_read+0x5 [kernel]\n    --\n    #1 0x7f12 f+0x4 (/app+0x12)\n    [Missed User Stack]\n    -   app (7)\n        3\n'
+	put seeds/summed/offwaketime 'Tracing blocked time (us) by user + kernel off-CPU and waker stack
+    waker:  db 8\n    wake\n    --   --\n    ffffffff81000010 schedule\n    target:  app 7\n        30\n'
+	put seeds/summed/memleak '[11:16:33] Top 10 stacks with outstanding allocations:
+\t80 bytes in 5 allocations from stack\n\t\t0x7f12\tf+0x6d [app]\n\t1 [<00007f20>] main+0x4 a.c:3\n'
+	# shellcheck disable=SC2016 # DTrace puts a backquote after the module.
+	put seeds/summed/dtrace 'CPU ID FUNCTION:NAME\n  0  7  :tick-1s\n\n  app  7\n              unix`read+0x4\n
+              app`main+0x8\n              0x7f12\n               12\n              app`f\n  key   3\n'
+}
+
+# They are unpacked, or else nearly every change would only break the gzip.
+seed_pprof() {
+	local file kept=$ROOT/tests/data/format-1
+	for file in x86_64-wakers x86_64-group text-folded; do
+		"$BIN/flamerec-report" --format pprof "$kept/$file.frec" | gzip -d >"seeds/pprof/$file"
+	done
+	"$BIN/flamerec-report" --format pprof --lines seeds/text/source_lines | gzip -d >seeds/pprof/lines
+	# Two types, a negative value, and a location that has only an address.
+	put seeds/pprof/addresses '\x0a\x04\x08\x01\x10\x02\x0a\x04\x08\x02\x10\x01\x12\x10\x0a\x01\x01\x12\x0b\x05\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x1a\x06\x08\x01\x10\x10\x28\x03\x22\x06\x08\x01\x10\x01\x18\x20\x32\x00\x32\x03cpu\x32\x02ms\x32\x04/app'
 }
 
 seed_jit() {
@@ -121,6 +149,8 @@ make_seeds() {
 	seed_perf &
 	seed_recordings
 	seed_text
+	seed_summed
+	seed_pprof
 	seed_jit
 	seed_events
 	wait

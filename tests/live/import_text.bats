@@ -1,4 +1,4 @@
-# perf script text and folded stacks, from made-up lines and from perf itself.
+# perf script text, folded stacks and summed stacks, from made-up lines and from perf itself.
 load helpers
 
 script_text() {
@@ -120,6 +120,9 @@ assert_warns() {
 	assert_folds_to $'a;b 3\na;thread 1 20' < <(printf 'a;thread 1 20\na;b 3\n')
 }
 
+SAVED_FORMS=(crlf cr mark powershell utf16be spaced header trailing untabbed unended pasted coloured
+	gzip zstd)
+
 as_saved() {
 	case $1 in
 	crlf) sed 's/$/\r/' ;;
@@ -136,16 +139,36 @@ as_saved() {
 		printf '%s\n' 'me@box:~$ perf script | head -n 40' '[ perf record: Woken up 1 times ]' \
 			'Warning:' 'Processed 5 events and lost 1' && cat && printf '\nme@box:~$ '
 		;;
+	coloured) sed 's/main/\x1b[01;31m\x1b[K&\x1b[m\x1b[K/; s/^/\x1b[0m/' ;;
 	gzip | zstd) "$1" -c ;;
 	esac
 }
 
 @test "files as people save them give the same result" {
 	require_tool iconv gzip zstd
-	for form in crlf cr mark powershell utf16be spaced header trailing untabbed unended pasted gzip zstd; do
+	for form in "${SAVED_FORMS[@]}"; do
 		echo "$form"
 		assert_folds_to "$SCRIPT_FOLDED" < <(script_text | as_saved "$form")
 		assert_folds_to "$FOLDED_SUMMED" < <(folded_text | as_saved "$form")
+	done
+}
+
+@test "summed stacks as people save them give the same result" {
+	require_tool iconv gzip zstd
+	printf '%s\n' 'Attaching 1 probe...' '' '@[' '    read+1' '    main+2' ', café]: 12' >bpftrace
+	printf '%s\n' 'Sampling at 49 Hertz of all threads by user stack for 1 secs.' '' \
+		'    read+0x1 [libc.so.6]' '    main+0x2 [app]' '    -                café (7)' '        12' >bcc
+	# shellcheck disable=SC2016 # DTrace puts a backquote after the module.
+	printf '%s\n' '' '  café' '              libc.so.1`read+0x1' '              app`main+0x2' \
+		'               12' >dtrace
+	printf '%b\n' '[11:16:33] Top 10 stacks with outstanding allocations:' \
+		'\t12 bytes in 1 allocations from stack' '\t\t0x0010\tread+0x1 [libc.so.6]' \
+		'\t\t0x0020\tmain+0x2 [app]' '\t\t0x0030\tcafé+0x2 [app]' >memleak
+	for form in "${SAVED_FORMS[@]}"; do
+		for tool in bpftrace bcc dtrace memleak; do
+			assert_equal "$tool $form $(as_saved "$form" <"$tool" | flamerec collapse -)" \
+				"$tool $form café;main;read 12"
+		done
 	done
 }
 
@@ -253,7 +276,8 @@ my_app;pipe_read;schedule;[sleeping] 300000' --off-cpu < <(machine_text)
 @test "every view and format takes imported text" {
 	script_text >script.txt
 	folded_text >folded.txt
-	for input in script.txt folded.txt; do
+	printf '@[\n    read+1\n    main+2\n, app]: 12\n' >summed.txt
+	for input in script.txt folded.txt summed.txt; do
 		for view in summary top callers threads events; do
 			[[ -n $(flamerec report --view "$view" "$input") ]]
 		done

@@ -2,22 +2,15 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/file.h"
 #include "format/packer.h"
 #include "lib/format/layout.h"
 #include "lib/import/text/lines.h"
 #include "lib/recording/limits.h"
-#include "tests/support/folding.h"
+#include "tests/support/foreign.h"
 
 enum {
 	MIB = 1 << 20
 };
-
-static void write_file(struct scene *scene, const struct buffer *bytes)
-{
-	scene_create_file(scene);
-	assert_int_equal(file_write_all(fileno(scene->file), bytes->bytes, bytes->size), 0);
-}
 
 static void add_repeated(struct buffer *out, const char *text, size_t count)
 {
@@ -41,7 +34,7 @@ static void add_packed(struct buffer *out, const struct buffer *plain, size_t co
 static void assert_bytes_refused(const struct buffer *bytes, const char *reason)
 {
 	SCENE(scene);
-	write_file(&scene, bytes);
+	scene_write_bytes(&scene, bytes->bytes, bytes->size);
 	assert_refused(&scene, "", reason);
 }
 
@@ -154,6 +147,77 @@ TEST(a_gzip_bomb_is_refused_before_it_is_parsed)
 	assert_bytes_refused(&file, "unpacks to over");
 }
 
+TEST(gzip_that_expands_as_much_but_stays_small_is_read_whole)
+{
+	BYTES(text);
+	BYTES(file);
+	buffer_add_text(&text, "main;work 1");
+	add_repeated(&text, "                ", MIB / 16);
+	buffer_add_text(&text, "\n");
+	add_gzipped(&file, &text, 20);
+	SCENE(scene);
+	scene_write_bytes(&scene, file.bytes, file.size);
+	assert_folds(&scene, "--strict", "main;work 20\n");
+}
+
+TEST(a_pprof_profile_is_refused_long_before_it_fills_the_memory)
+{
+	BYTES(head);
+	BYTES(samples);
+	BYTES(file);
+	buffer_add_text(&head, "\x0a\x04\x08\x01\x10\x02");
+	add_repeated(&samples, "\x12\x02\x10\x01", MIB / 4);
+	add_packed(&file, &head, 1);
+	add_packed(&file, &samples, 4);
+	assert_bytes_refused(&file, "bytes of decoded pprof profile");
+	add_packed(&file, &samples, 60);
+	assert_bytes_refused(&file, "bytes of pprof profile");
+}
+
+TEST(summed_stacks_are_read_up_to_the_limits)
+{
+	static const struct {
+		const char *start, *frame, *end;
+	} tools[] = {
+		{"@[\n", "    f\n", "]: 1\n"},
+		{"Sampling at 9 Hertz of all threads\n", "    f\n", "    1\n"},
+		{"\t1 bytes in 1 allocations from stack\n", "\t\tf\n", ""},
+		{"dtrace: script 'x'\n", "  a`f\n", "  1\n"},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(tools); i++) {
+		BYTES(text);
+		buffer_add_text(&text, tools[i].start);
+		add_repeated(&text, tools[i].frame, EVENT_DEPTH_MAX);
+		size_t deepest = text.size;
+		buffer_add_text(&text, tools[i].end);
+		TEXT_FILE(scene, buffer_text(&text));
+		FOLDING(folding, &scene, "");
+		assert_contains(folding.lines, ";f;f 1\n");
+
+		text.size = deepest;
+		buffer_printf(&text, "%s%s", tools[i].frame, tools[i].end);
+		assert_bytes_refused(&text, "deeper than the limit");
+
+		text.size = 0;
+		buffer_printf(&text, "%s%s%s", tools[i].start, tools[i].frame, tools[i].frame);
+		text.size--;
+		add_repeated(&text, "x", NAME_LENGTH_MAX);
+		buffer_printf(&text, "\n%s", tools[i].end);
+		assert_bytes_refused(&text, "it has a name of");
+	}
+}
+
+TEST(too_many_maps_or_entries_are_refused)
+{
+	BYTES(text);
+	for (int map = 0; map <= EVENT_SOURCES_MAX; map++)
+		buffer_printf(&text, "@m%d[\n    f\n]: 1\n", map);
+	assert_bytes_refused(&text, "limit of 4096 events");
+	text.size = 0;
+	add_repeated(&text, "@[]:1\n", 100000);
+	assert_refused_when_packed(&text, 60, "events, which is the limit");
+}
+
 TEST(an_endless_line_is_refused)
 {
 	BYTES(text);
@@ -177,7 +241,7 @@ TEST(names_and_stacks_are_read_up_to_their_limits)
 		add_repeated(&text, lines[i].piece, lines[i].count);
 		buffer_printf(&text, "x 1\n");
 		SCENE(scene);
-		write_file(&scene, &text);
+		scene_write_bytes(&scene, text.bytes, text.size);
 		assert_folds(&scene, "", buffer_text(&text));
 		buffer_add_text(&longer, "a;b 1\n");
 		add_repeated(&longer, lines[i].piece, lines[i].count + 1);
@@ -271,6 +335,10 @@ int main(void)
 		cmocka_unit_test(a_zstd_bomb_is_refused),
 		cmocka_unit_test(a_zstd_bomb_is_refused_before_it_is_parsed),
 		cmocka_unit_test(a_gzip_bomb_is_refused_before_it_is_parsed),
+		cmocka_unit_test(gzip_that_expands_as_much_but_stays_small_is_read_whole),
+		cmocka_unit_test(a_pprof_profile_is_refused_long_before_it_fills_the_memory),
+		cmocka_unit_test(summed_stacks_are_read_up_to_the_limits),
+		cmocka_unit_test(too_many_maps_or_entries_are_refused),
 		cmocka_unit_test(an_endless_line_is_refused),
 		cmocka_unit_test(names_and_stacks_are_read_up_to_their_limits),
 		cmocka_unit_test(a_flood_of_threads_in_a_few_bytes_is_refused),
