@@ -153,16 +153,13 @@ static const struct profile_label *function_of(const struct profile *profile, ui
 	return &profile->labels.items[profile->frame_labels.items[first]];
 }
 
-/* The function at which the unwinder stopped, or NULL if the stack is not truncated. */
+/* The function at which the unwinder stopped, in a truncated stack. */
 static const struct profile_label *find_cut(const struct profile *profile, uint32_t stack)
 {
 	uint32_t outermost = stack;
-	for (uint32_t parent; stack && (parent = profile_stack(profile, stack)->parent);
-	     stack = parent)
+	for (uint32_t parent; (parent = profile_stack(profile, stack)->parent); stack = parent)
 		outermost = stack;
-	return stack && function_of(profile, stack)->marker == LABEL_MARKER_TRUNCATED
-		       ? function_of(profile, outermost)
-		       : NULL;
+	return function_of(profile, outermost);
 }
 
 int remedy_for_truncation(struct runtime_map *runtimes, const struct profile_weights *weights,
@@ -172,10 +169,9 @@ int remedy_for_truncation(struct runtime_map *runtimes, const struct profile_wei
 	TRY(runtime_map_build(runtimes));
 	struct faults faults = {0};
 	vector_for_each(weighed, &weights->entries) {
-		const struct profile_label *cut =
-			find_cut(profile, profile->entries.items[weighed->entry].stack);
-		if (cut)
-			add_fault(&faults, runtimes, weighed, cut);
+		uint32_t stack = profile->entries.items[weighed->entry].stack;
+		if (runtimes->by_stack[stack].truncated)
+			add_fault(&faults, runtimes, weighed, find_cut(profile, stack));
 	}
 	const char *advice = advise_on_truncation(profile, faults.heaviest);
 	if (advice) {
@@ -293,6 +289,14 @@ int remedy_for_unnamed(struct runtime_map *runtimes, const struct profile_weight
 	return buffer_status(remedy);
 }
 
+/* A script's functions are callers of the interpreter, so only a whole stack shows their absence.
+ */
+static bool has_callers(const struct runtime_map *runtimes, uint32_t stack)
+{
+	return !runtimes->by_stack[stack].truncated &&
+	       profile_stack(runtimes->profile, stack)->parent;
+}
+
 int remedy_for_python(struct runtime_map *runtimes, const struct profile_weights *weights,
 		      double *share, struct buffer *remedy)
 {
@@ -305,7 +309,7 @@ int remedy_for_python(struct runtime_map *runtimes, const struct profile_weights
 	double in_old = 0;
 	vector_for_each(weighed, &weights->entries) {
 		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
-		if (!is_nameless_python(runtimes, entry))
+		if (!is_nameless_python(runtimes, entry) || !has_callers(runtimes, entry->stack))
 			continue;
 		double part = (double)weighed->amount / (double)weights->total;
 		*share += part;

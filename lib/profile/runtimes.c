@@ -71,6 +71,7 @@ static int find_frame_signs(const struct profile *profile, struct runtime_signs 
 		const struct profile_label *label =
 			&profile->labels.items[profile->frame_labels.items[names.first]];
 		by_frame[id].runtime = by_module[label->module] ?: runtime_of_function(label);
+		by_frame[id].truncated = label->marker == LABEL_MARKER_TRUNCATED;
 		if (label->kind == LABEL_JIT)
 			by_frame[id].generated =
 				label->unnamed ? GENERATED_UNNAMED : GENERATED_NAMED;
@@ -100,8 +101,11 @@ int runtime_map_build(struct runtime_map *map)
 		const struct table_stack *stack = profile_stack(profile, id);
 		struct runtime_signs outer = map->by_stack[stack->parent];
 		struct runtime_signs own = by_frame[stack->frame];
-		map->by_stack[id] = (struct runtime_signs){MAX(outer.runtime, own.runtime),
-							   MAX(outer.generated, own.generated)};
+		map->by_stack[id] = (struct runtime_signs){
+			.runtime = MAX(outer.runtime, own.runtime),
+			.generated = MAX(outer.generated, own.generated),
+			.truncated = outer.truncated || own.truncated,
+		};
 	}
 	vector_for_each(entry, &profile->entries) {
 		enum runtime runtime = map->by_stack[entry->stack].runtime;

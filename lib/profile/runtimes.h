@@ -31,6 +31,7 @@ enum generated_code {
 struct runtime_signs {
 	uint8_t runtime;   /* an enum runtime */
 	uint8_t generated; /* an enum generated_code */
+	bool truncated;
 };
 
 /* The caller sets `profile`, which is borrowed, and zeroes the rest. */

@@ -13,7 +13,7 @@ advised() {
 
 # An emulated CPU is slow, so it is sampled less often and with smaller copies.
 record() {
-	flamerec record -F 250 --call-graph dwarf,8K "$@"
+	flamerec record -F 50 --call-graph dwarf,8K "$@"
 }
 
 assert_folded() {
@@ -72,12 +72,12 @@ test_a_limited_rate_is_raised_or_kept_to() {
 
 # A task's own clock starts anew with it, while a CPU's runs on from one task to the next.
 test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
-	yes /bin/busybox true | head -n 150 >brief
+	yes /bin/busybox true | head -n 80 >brief
 	flamerec record -q -F 20 --call-graph none -- sh -c './inlined_spin; sh brief'
 	assert_folded 'samples cover only .* or with -G or -a' --on-cpu
-	flamerec record -q -F 20 --call-graph none -a -- sh brief
+	flamerec record -q -F 20 --call-graph none --no-sched -a -- sh brief
 	assert_folded '^(busybox|sh);' --on-cpu
-	in_cgroup brief 'sh brief' -F 20 --call-graph none
+	in_cgroup brief 'sh brief' -F 20 --call-graph none --no-sched
 	assert_folded '^(busybox|sh);' --on-cpu
 }
 
@@ -87,7 +87,7 @@ test_a_program_that_the_kernel_stops_recording_is_seen_in_its_cgroup() {
 	chmod 711 secret
 	run record --user nobody -- ./secret
 	assert_matches "$output" 'record as root with -a or -G'
-	in_cgroup secret 'su nobody -c ./secret' -F 250 --call-graph dwarf,8K
+	in_cgroup secret 'su nobody -c ./secret' -F 50 --call-graph dwarf,8K
 	assert_folded '^secret;' --wall
 }
 

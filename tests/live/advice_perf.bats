@@ -110,6 +110,14 @@ assert_whole_stacks() {
 	follow_flags 'see its waits with (.*)' flamerec-collapse perf.data
 }
 
+@test "a kernel with no build id leads to its names" {
+	local switches=(-g -e sched:sched_switch -- sleep 0.01)
+	perf record --no-buildid "${switches[@]}"
+	hear flamerec collapse --event sched:sched_switch perf.data
+	follow 'which build the kernel was; record with: (.*)' "${switches[@]}"
+	assert_folded '^sleep;.*;do_nanosleep' --event sched:sched_switch perf.data
+}
+
 @test "a file with no build id leads to one that has it, and a missing one to its folder" {
 	perf record --no-buildid --call-graph dwarf ./deep_buffers >measured
 	cp deep_buffers again

@@ -314,6 +314,12 @@ record_locking() {
 	follow_flags 'use (--unit .*)' flamerec-collapse clock
 	assert_equal "$(<out)" 'app;h 10'
 
+	printf 'app 7 [0] 1.0: PERF_RECORD_SWITCH IN\napp 7 [0] 1.1: 10 cpu-clock:\n\t10 f (/app)\n\n' >busy
+	hear flamerec collapse --off-cpu busy
+	assert_said 'see where they ran with --on-cpu or --wall'
+	assert_folded '^app;f ' --on-cpu busy
+	assert_folded '^app;f ' --wall busy
+
 	head -c 9000 "$FROZEN/x86_64-wakers.frec" >cut.frec
 	cat "$RECORDINGS/jobs-base.frec" cut.frec >joined.frec
 	hear flamerec collapse --strict joined.frec

@@ -115,6 +115,19 @@ has_worked() {
 	assert_time heavy ';py::Grid\.heavy_work:'
 }
 
+@test "Python is not told -X perf for stacks that end before they could show a script's function" {
+	build_workload -o python3.12 deep_buffers -fomit-frame-pointer
+	flamerec-record -q -- ./python3.12 >measured
+	succeed flamerec-collapse
+	assert_said '-X perf'
+	local method
+	for method in none fp; do
+		flamerec-record -q --call-graph $method -- ./python3.12 >measured
+		succeed flamerec-collapse
+		refute_said '-X perf'
+	done
+}
+
 # script_of COMM FRAME...: perf script text of 200 samples of one stack, innermost frame first.
 script_of() {
 	local frames
@@ -124,7 +137,7 @@ script_of() {
 }
 
 @test "in text too, each runtime gets its own advice" {
-	hear flamerec collapse - < <(script_of python3 '[unknown] (/usr/bin/python3.11)')
+	hear flamerec collapse - < <(script_of python3 '[unknown] (/bin/python3.11)' 'f (/bin/python3.11)')
 	assert_said 'use Python 3.12 or later, and start it with -X perf'
 	refute_said 'debug symbols'
 	hear flamerec collapse - < <(script_of python3 '[unknown] (/lib/fast.so)' 'f (/bin/python3.12)')
