@@ -1,6 +1,7 @@
 #include "report/views/next_steps.h"
 
 #include "event/info.h"
+#include "profile/causes.h"
 #include "profile/command.h"
 #include "report/analysis/counter_readings.h"
 #include "report/text/value.h"
@@ -30,11 +31,17 @@ static bool waited_notably(const json_t *result)
 	       NOTABLE_WAITING_PERCENT;
 }
 
+/* Queueing for a CPU is passed over, so that a loaded machine does not hide the lock. */
 static bool waited_on_locks(const json_t *result)
 {
 	const json_t *first_kind = json_array_get(value_at(result, "waiting.kinds"), 0);
-	const json_t *heaviest = json_array_get(value_at(first_kind, "places"), 0);
-	return waited_notably(result) && !strcmp(value_text_at(heaviest, "cause"), "lock");
+	const json_t *places = value_at(first_kind, "places");
+	for (size_t i = 0; waited_notably(result) && i < json_array_size(places); i++) {
+		const char *cause = value_text_at(json_array_get(places, i), "cause");
+		if (strcmp(cause, cause_name(CAUSE_CPU)) != 0)
+			return !strcmp(cause, cause_name(CAUSE_LOCK));
+	}
+	return false;
 }
 
 static bool has_several_processes(const struct profile *profile)

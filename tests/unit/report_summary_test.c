@@ -104,6 +104,18 @@ STORY_TEST(a_service_is_recorded_again_by_attaching)
 	assert_contains(story_text(story, ""), "flamerec record --wakers -p PID ");
 }
 
+STORY_TEST(a_loaded_machine_does_not_hide_the_next_step_for_a_lock)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	story_thread(story, 101, "app");
+	story_wait(story, 10, 101, TASK_RUNNABLE, "main;work");
+	story_run(story, 70, 101);
+	story_wait(story, 80, 101, TASK_SLEEPING, "main;log;" LOCK);
+	story_end(story, 100);
+	assert_unmeasured(story_json(story, ""), "bottleneck");
+	assert_contains(story_text(story, ""), "# who holds the locks");
+}
+
 /* As in Redis, one thread does all the work, and those beside it must not make it look asleep. */
 STORY_TEST(a_saturated_server_is_shown_running)
 {
@@ -354,6 +366,7 @@ int main(void)
 		STORY(an_idle_pool_is_one_line),
 		STORY(a_row_lock_is_told_from_a_wait_for_the_client),
 		STORY(a_service_is_recorded_again_by_attaching),
+		STORY(a_loaded_machine_does_not_hide_the_next_step_for_a_lock),
 		STORY(a_saturated_server_is_shown_running),
 		STORY(go_threads_without_a_goroutine_wait_for_work),
 		STORY(waits_while_starting_up_do_not_make_a_housekeeper_busy),
