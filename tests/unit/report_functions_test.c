@@ -109,6 +109,17 @@ STORY_TEST(pieces_and_variants_stay_with_their_overload)
 	assert_top(story, "--focus over(double)", "over(double) 40");
 }
 
+STORY_TEST(a_kernel_functions_padding_is_part_of_it)
+{
+	add_module(story, FIRST, MODULE_KERNEL, "[ext4]", 1);
+	story_thread(story, TID, "alpha");
+	sample(story, FIRST, 0x0f0, "show", 1);
+	sample(story, FIRST, 0x100, "show", 4);
+	sample(story, FIRST, 0x900, "show", 2);
+	story_end(story, 2);
+	assert_top(story, "", "show [0x100] 5, show [0x900] 2");
+}
+
 STORY_TEST(generated_code_is_one_function_wherever_it_is_compiled)
 {
 	add_module(story, FIRST, MODULE_JIT, "/tmp/perf-1.map", 0);
@@ -358,6 +369,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		STORY(each_program_has_its_own_main),
 		STORY(pieces_and_variants_stay_with_their_overload),
+		STORY(a_kernel_functions_padding_is_part_of_it),
 		STORY(generated_code_is_one_function_wherever_it_is_compiled),
 		cmocka_unit_test(a_comparison_pairs_functions_that_moved),
 		cmocka_unit_test(a_comparison_pairs_no_two_functions_that_differ),

@@ -3,12 +3,13 @@
 
 #include "lib/profile/identity/namesakes.h"
 
-/*
- * A copy is compared with at most this many of the latest functions, so that a file with a huge
- * number of equal names is still read quickly. Sorting puts the copies that match close together.
- */
 enum {
-	CANDIDATES_MAX = 64
+	/*
+	 * A copy is compared with at most this many of the latest functions, so that a huge number
+	 * of equal names is still read quickly. Sorting puts the copies that match close together.
+	 */
+	CANDIDATES_MAX = 64,
+	PADDING_SIZE_MAX = 64,
 };
 
 enum likeness {
@@ -196,6 +197,17 @@ static int find_facts(struct function_copy *copies, size_t count)
 	return 0;
 }
 
+/*
+ * Whether a copy is the same code as the one that is sorted before it. The padding in front of a
+ * kernel function counts too: it has a symbol of its own, with that function's name.
+ */
+static bool is_same_code(const struct function_copy *previous, const struct function_copy *copy)
+{
+	uint64_t slack = copy->module->kind == MODULE_KERNEL ? PADDING_SIZE_MAX : 0;
+	return previous->facts.start && copy->facts.start &&
+	       copy->facts.start - previous->facts.start <= slack;
+}
+
 static int group_build(struct function_copy *copies, size_t count, built_function_list *functions)
 {
 	size_t first = functions->count;
@@ -206,9 +218,7 @@ static int group_build(struct function_copy *copies, size_t count, built_functio
 		TRY(find_facts(copies, count));
 	qsort(copies, count, sizeof(*copies), compare_within_build);
 	for (struct function_copy *copy = copies; copy < copies + count; copy++) {
-		bool as_previous =
-			copy > copies && (name_only || (copy->facts.start &&
-							copy->facts.start == copy[-1].facts.start));
+		bool as_previous = copy > copies && (name_only || is_same_code(copy - 1, copy));
 		struct built_function *function = as_previous
 							  ? &functions->items[copy[-1].function]
 							  : find_function(functions, first, copy);
@@ -224,6 +234,10 @@ static int group_build(struct function_copy *copies, size_t count, built_functio
 			};
 			TRY(vector_append(functions, added));
 			function = vector_last(functions);
+		} else if (as_previous && copy->facts.start != copy[-1].facts.start && !name_only) {
+			/* A function is described by its code, and not by its padding. */
+			function->copy = copy;
+			function->facts = copy->facts;
 		}
 		function->in_base |= copy->in_base;
 		function->in_later |= !copy->in_base;
