@@ -359,4 +359,27 @@ record_locking() {
 		taskset -c "$cpu" true
 	succeed flamerec report --view counters --cpu "$cpu"
 	assert_matches "$(<out)" task-clock
+
+	hear flamerec report --follow -o live.prom --cpu "$cpu"
+	assert_said 'narrow the recording with -p, -G or -C'
+	succeed flamerec report --follow -o live.prom
+	grep -q "cpu=\"$cpu\"" live.prom
+}
+
+@test "inputs that cannot be read together can be read as the message says" {
+	mkdir folder
+	flamerec report "$RECORDINGS/jobs-base.frec" -o folder/a.pb.gz
+	flamerec report "$RECORDINGS/jobs-slower.frec" -o folder/b.pb.gz
+	hear flamerec collapse folder
+	assert_said 'name the files in it'
+	hear flamerec collapse <(cat folder/*)
+	assert_said 'give joined profiles as separate files'
+	assert_folded ';main;' folder/*
+}
+
+@test "waits with no known running time lead to the waits alone" {
+	printf 'app 7 1.0: 5000000 %s:\n\t10 %s (/app)\n\n' page-faults touch offcpu-time nap >text
+	hear flamerec collapse --wall text
+	follow_flags 'how long its threads ran; see their waits with (.*)' flamerec-collapse text
+	assert_equal "$(<out)" 'app;nap;[blocked] 5000'
 }
