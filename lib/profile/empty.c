@@ -33,6 +33,11 @@ static int require_event(const struct profile *profile, const char *name, struct
 	vector_for_each(source, &profile->sources)
 		if (source_is_named(profile, source, name))
 			return 0;
+	if (profile->recording->has_switches && !strcmp(name, "sched:sched_switch"))
+		return error_set(
+			error, ENODATA,
+			"the switches in %s are read as waits, and not as samples of '%s'; see them with --off-cpu, or count them with: flamerec record -e %s -- CMD",
+			subject(profile), name, name);
 	CLEANUP(buffer_deinit) struct buffer names = {0};
 	sources_add_names(&names, profile);
 	return error_set(error, ENODATA,

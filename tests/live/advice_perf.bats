@@ -96,6 +96,12 @@ assert_whole_stacks() {
 	hear flamerec collapse perf.data
 	follow 'to time waits, record with: (.*)' sleep 0.05
 	assert_folded '^sleep;.*nanosleep' --off-cpu perf.data
+	hear flamerec collapse --event sched:sched_switch perf.data
+	cp said first
+	follow_flags 'read as waits.*; see them with ([^,]*),' flamerec-collapse perf.data
+	cp first said
+	follow 'or count them with: (.*)' sleep 0.01
+	assert_folded '^sleep;.*nanosleep' --event sched:sched_switch
 
 	hear flamerec collapse --off-cpu text
 	local script
