@@ -73,8 +73,9 @@ static json_t *busy_row(const struct thread_time *time)
 }
 
 /*
- * Locks or disks are the bottleneck if they took longer than running did, and than queueing for a
- * CPU. Where the filters leave no running time, there is nothing to compare them with.
+ * Locks or disks are the bottleneck if they took longer than running did, than queueing for a CPU,
+ * and than sleeping and awaiting answers. Where the filters leave no running time, there is nothing
+ * to compare them with.
  */
 static json_t *bottleneck_row(const struct places *places, const struct state_times *busy)
 {
@@ -83,6 +84,7 @@ static json_t *bottleneck_row(const struct places *places, const struct state_ti
 					: CAUSE_LOCK;
 	uint64_t ns = places->held_up[cause].ns;
 	if (!busy->ns[TASK_RUNNING] || ns < busy->whole / NOTABLE_PART ||
+	    ns <= places->kinds[WAIT_OTHER].ns ||
 	    ns <= MAX(busy->ns[TASK_RUNNING], busy->ns[TASK_RUNNABLE]))
 		return json_null();
 	return json_pack("{ss sb so so}", "cause", cause_name(cause), "cause_guessed",

@@ -116,6 +116,18 @@ STORY_TEST(a_loaded_machine_does_not_hide_the_next_step_for_a_lock)
 	assert_contains(story_text(story, ""), "# who holds the locks");
 }
 
+STORY_TEST(a_disk_is_no_bottleneck_beside_longer_sleeps)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	story_thread(story, 101, "app");
+	story_wait(story, 10, 101, TASK_UNINTERRUPTIBLE, "main;save;libc:fsync");
+	story_run(story, 40, 101);
+	story_wait(story, 41, 101, TASK_SLEEPING, "main;pace;libc:nanosleep");
+	story_end(story, 100);
+	assert_unmeasured(story_json(story, ""), "bottleneck");
+	assert_text(story_json(story, "--exclude pace"), "bottleneck.cause", "disk");
+}
+
 /* As in Redis, one thread does all the work, and those beside it must not make it look asleep. */
 STORY_TEST(a_saturated_server_is_shown_running)
 {
@@ -367,6 +379,7 @@ int main(void)
 		STORY(a_row_lock_is_told_from_a_wait_for_the_client),
 		STORY(a_service_is_recorded_again_by_attaching),
 		STORY(a_loaded_machine_does_not_hide_the_next_step_for_a_lock),
+		STORY(a_disk_is_no_bottleneck_beside_longer_sleeps),
 		STORY(a_saturated_server_is_shown_running),
 		STORY(go_threads_without_a_goroutine_wait_for_work),
 		STORY(waits_while_starting_up_do_not_make_a_housekeeper_busy),
