@@ -108,7 +108,7 @@ seed_summed() {
 # They are unpacked, or else nearly every change would only break the gzip.
 seed_pprof() {
 	local file kept=$ROOT/tests/data/format-1
-	for file in x86_64-wakers x86_64-group text-folded; do
+	for file in x86_64-wakers aarch64-jit text-folded; do
 		"$BIN/flamerec-report" --format pprof "$kept/$file.frec" | gzip -d >"seeds/pprof/$file"
 	done
 	"$BIN/flamerec-report" --format pprof --lines seeds/text/source_lines | gzip -d >seeds/pprof/lines

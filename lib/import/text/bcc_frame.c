@@ -23,7 +23,7 @@ void bcc_frame_take_module(struct summed_frame *frame)
 
 struct summed_frame bcc_frame_parse(struct span text)
 {
-	struct summed_frame frame = {.name = bcc_without_quotes(text)};
+	struct summed_frame frame = summed_frame_named(bcc_without_quotes(text));
 	bcc_frame_take_module(&frame);
 	struct span place = frame.name;
 	if (span_starts(place, "#"))

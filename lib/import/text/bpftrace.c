@@ -56,7 +56,7 @@ static bool recognize(struct span before, struct span line)
  */
 static int take_frame(struct bpftrace *bpftrace, struct span line, struct error *error)
 {
-	struct summed_frame frame = {.name = span_trim_start(line)};
+	struct summed_frame frame = summed_frame_named(span_trim_start(line));
 	struct span place = line;
 	if (span_is(frame.name, "<unwind failure>")) {
 		bpftrace->summed->lacks_user_stack = true;

@@ -78,7 +78,7 @@ static bool is_kernel(struct span module)
 static int take_frame(struct dtrace *dtrace, struct span text, struct error *error)
 {
 	struct summed *summed = dtrace->summed;
-	struct summed_frame frame = {.name = text};
+	struct summed_frame frame = summed_frame_named(text);
 	/* A helper's remark on the frame above it. */
 	if (span_starts(text, "[ ") && span_ends(text, " ]"))
 		return 0;

@@ -52,8 +52,8 @@ static int take_frame(struct summed *summed, struct span text, struct error *err
 	if (!end || !span_take_number(&rest, &index) || !span_take(&rest, " [<"))
 		return summed_add_frame(summed, bcc_frame_parse(text), error);
 	struct cursor digits = span_cursor(rest);
-	struct summed_frame frame = {.name = span_after(text, end + 2),
-				     .address = text_line_hex(&digits)};
+	struct summed_frame frame = summed_frame_named(span_after(text, end + 2));
+	frame.address = text_line_hex(&digits);
 	bcc_frame_take_module(&frame);
 	const char *offset = span_find_last(frame.name, "+0x");
 	if (offset) {

@@ -112,8 +112,7 @@ static int intern_stack(struct summed *summed, uint32_t *stack, struct error *er
 {
 	size_t second = summed->second, count = summed->frames.count;
 	for (size_t i = summed->keys.count; i--;)
-		TRY(vector_append(&summed->frames,
-				  (struct summed_frame){.name = summed->keys.items[i]}));
+		TRY(vector_append(&summed->frames, summed_frame_named(summed->keys.items[i])));
 	frame_list_clear(&summed->list);
 	if (summed->lacks_kernel_stack)
 		TRY(add_marker(summed, MARKER_KERNEL, error));

@@ -18,6 +18,11 @@ struct summed_frame {
 	bool kernel; /* the line shows that it is; other frames are judged by their callers */
 };
 
+static inline struct summed_frame summed_frame_named(struct span name)
+{
+	return (struct summed_frame){name, .module = span_of(""), .source = span_of("")};
+}
+
 /* What the weights are. */
 struct summed_event {
 	struct event_source source;
