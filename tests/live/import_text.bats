@@ -121,7 +121,7 @@ assert_warns() {
 }
 
 SAVED_FORMS=(crlf cr mark powershell utf16be spaced header trailing untabbed unended pasted coloured
-	gzip zstd)
+	web gzip zstd)
 
 as_saved() {
 	case $1 in
@@ -140,6 +140,7 @@ as_saved() {
 			'Warning:' 'Processed 5 events and lost 1' && cat && printf '\nme@box:~$ '
 		;;
 	coloured) sed 's/main/\x1b[01;31m\x1b[K&\x1b[m\x1b[K/; s/^/\x1b[0m/' ;;
+	web) expand | sed 's/^ /\xc2\xa0/; s/  / \xc2\xa0/g' ;;
 	gzip | zstd) "$1" -c ;;
 	esac
 }

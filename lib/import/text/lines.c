@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
-#include "lib/import/text/colors.h"
+#include "lib/import/text/pasted.h"
 #include "lib/import/text/utf16.h"
 
 enum {
@@ -29,7 +29,7 @@ int lines_open(struct lines *lines, struct byte_stream *stream, struct error *er
 {
 	TRY(choose_encoding(stream, error));
 	TRY(byte_stream_fill(stream, LINES_SAMPLE_SIZE, error));
-	TRY(colors_strip(stream, error));
+	TRY(pasted_restore(stream, error));
 	TRY(byte_stream_fill(stream, LINES_SAMPLE_SIZE, error));
 	struct cursor start = stream->window;
 	if (!start.left || memchr(start.at, 0, MIN(start.left, BINARY_TEST_SIZE)))
