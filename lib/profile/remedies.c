@@ -163,7 +163,7 @@ static const struct profile_label *find_cut(const struct profile *profile, uint3
 }
 
 int remedy_for_truncation(struct runtime_map *runtimes, const struct profile_weights *weights,
-			  struct buffer *remedy)
+			  double *share, struct buffer *remedy)
 {
 	const struct profile *profile = runtimes->profile;
 	TRY(runtime_map_build(runtimes));
@@ -173,6 +173,7 @@ int remedy_for_truncation(struct runtime_map *runtimes, const struct profile_wei
 		if (runtimes->by_stack[stack].truncated)
 			add_fault(&faults, runtimes, weighed, find_cut(profile, stack));
 	}
+	*share = faults.weight / (double)weights->total;
 	const char *advice = advise_on_truncation(profile, faults.heaviest);
 	if (advice) {
 		buffer_add_text(remedy, advice);

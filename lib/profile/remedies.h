@@ -9,8 +9,10 @@
 #include "lib/profile/runtimes.h"
 #include "profile/weights.h"
 
+/* Also sets `share` to the part whose stacks were cut short of the program's outermost function. */
 MUST_CHECK int remedy_for_truncation(struct runtime_map *runtimes,
-				     const struct profile_weights *weights, struct buffer *remedy);
+				     const struct profile_weights *weights, double *share,
+				     struct buffer *remedy);
 
 /* The part of a result that is in functions with no name, less what remedy_for_python() covers. */
 struct unnamed_share {

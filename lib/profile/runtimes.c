@@ -56,6 +56,20 @@ static enum runtime runtime_of_function(const struct profile_label *label)
 	return is_go ? RUNTIME_GO : RUNTIME_NATIVE;
 }
 
+/*
+ * Where the C library has no frame pointers, a chain of them ends at one of these, and not at the
+ * thread's entry. Such a stack is marked as truncated, but it has every function of the program.
+ */
+static bool is_entry(const struct profile_label *label)
+{
+	static const char *const names[] = {"main", "__libc_start_call_main", "__libc_start_main",
+					    "start_thread"};
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		if (!strcmp(label->function, names[i]))
+			return label->kind != LABEL_JIT;
+	return false;
+}
+
 static int find_frame_signs(const struct profile *profile, struct runtime_signs *by_frame)
 {
 	const struct recording *recording = profile->recording;
@@ -72,6 +86,7 @@ static int find_frame_signs(const struct profile *profile, struct runtime_signs 
 			&profile->labels.items[profile->frame_labels.items[names.first]];
 		by_frame[id].runtime = by_module[label->module] ?: runtime_of_function(label);
 		by_frame[id].truncated = label->marker == LABEL_MARKER_TRUNCATED;
+		by_frame[id].is_entry = is_entry(label);
 		if (label->kind == LABEL_JIT)
 			by_frame[id].generated =
 				label->unnamed ? GENERATED_UNNAMED : GENERATED_NAMED;
@@ -104,7 +119,7 @@ int runtime_map_build(struct runtime_map *map)
 		map->by_stack[id] = (struct runtime_signs){
 			.runtime = MAX(outer.runtime, own.runtime),
 			.generated = MAX(outer.generated, own.generated),
-			.truncated = outer.truncated || own.truncated,
+			.truncated = (outer.truncated && !own.is_entry) || own.truncated,
 		};
 	}
 	vector_for_each(entry, &profile->entries) {

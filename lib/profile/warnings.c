@@ -158,11 +158,14 @@ static int warn_of_truncation(struct profile_warnings *warnings, struct runtime_
 	if (quality->truncated < TRUNCATED_MANY || (call_graph && !strcmp(call_graph, "none")))
 		return 0;
 	CLEANUP(buffer_deinit) struct buffer remedy = {0};
-	TRY(remedy_for_truncation(runtimes, weights, &remedy));
+	double share;
+	TRY(remedy_for_truncation(runtimes, weights, &share, &remedy));
+	if (share < TRUNCATED_MANY)
+		return 0;
 	return profile_warnings_advise(
 		warnings, buffer_text(&remedy),
 		"%.0f%% of the %s has truncated stacks, so callers' totals are low",
-		100 * quality->truncated, subject_of(weights, quality));
+		100 * share, subject_of(weights, quality));
 }
 
 static int warn_of_names(struct profile_warnings *warnings, struct runtime_map *runtimes,

@@ -55,6 +55,13 @@ assert_whole_stacks() {
 	assert_share ';_start;.*;bottom' out 80
 }
 
+@test "frame pointers that lead to main need no advice" {
+	build_workload deep_buffers -O0 -fno-omit-frame-pointer
+	perf record -g ./deep_buffers >measured
+	assert_folded ';main;descend;bottom' perf.data
+	refute_said truncated
+}
+
 @test "Go is told no C compiler's flag, but to copy more of each stack" {
 	require_tool go
 	go build -o work "$WORKLOADS/names/work.go"

@@ -300,6 +300,22 @@ TEST(wrong_calls_are_named)
 	assert_refused(&scene, "- -", "only once");
 }
 
+TEST(a_stack_that_lacks_only_start_up_code_is_not_warned_of)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 100, "app");
+	scene_samples(&scene, 0, 100, "[truncated];__libc_start_call_main;main;parse", 100);
+	scene_samples(&scene, 100 * MS, 100, "[truncated];p:10;main;parse", 100);
+	scene_samples(&scene, 200 * MS, 100, "[truncated];start_thread;worker", 100);
+	scene_samples(&scene, 300 * MS, 100, "[truncated];compare", 100);
+	scene_end(&scene, 400 * MS);
+	assert_warns(&scene, "", "25% of the running time has truncated stacks");
+	FOLDING(folding, &scene, "--exclude compare");
+	assert_contains(folding.lines, "app;[truncated];start_thread;worker 100\n");
+	assert_string_equal(buffer_text(&folding.warnings), "");
+}
+
 TEST(doubtful_results_come_with_warnings)
 {
 	SCENE(scene, .recording = 1);
@@ -441,6 +457,7 @@ int main(void)
 		cmocka_unit_test(imported_fractions_keep_their_total),
 		cmocka_unit_test(an_empty_result_says_why_and_what_to_run),
 		cmocka_unit_test(wrong_calls_are_named),
+		cmocka_unit_test(a_stack_that_lacks_only_start_up_code_is_not_warned_of),
 		cmocka_unit_test(doubtful_results_come_with_warnings),
 		cmocka_unit_test(the_timeline_and_the_threads_agree_with_the_entries),
 		cmocka_unit_test(unnamed_generated_code_is_not_blamed_on_debug_symbols),
