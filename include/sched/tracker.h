@@ -81,6 +81,12 @@ DEFINE_DESTROY_GUARD(sched_tracker)
 int sched_tracker_push(struct sched_tracker *tracker, const struct event *event, uint32_t *thread,
 		       struct error *error);
 
+/*
+ * Says whether threads may run on CPUs whose switches are not recorded, until the span ends. Only a
+ * switch or a sample then proves that a thread is on a CPU from which it will be seen to leave.
+ */
+void sched_tracker_set_unwatched_cpus(struct sched_tracker *tracker, bool has_unwatched_cpus);
+
 /* Frees what it keeps of threads that ended well before `time`, for a span with no end. */
 int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time);
 

@@ -55,6 +55,16 @@ static inline bool selects_cpu(const struct replay *replay, uint32_t cpu)
 	       (cpu == EVENT_NO_CPU || list_allows(&replay->recorded_cpus, cpu));
 }
 
+static bool has_unwatched_cpus(const struct replay *replay)
+{
+	if (!replay->recorded_cpus.cpus.count || replay->watched_elsewhere)
+		return false;
+	vector_for_each(cpu, &replay->online_cpus.cpus)
+		if (!cpu_list_has(&replay->recorded_cpus, *cpu))
+			return true;
+	return !replay->online_cpus.cpus.count;
+}
+
 static int add_thread(void *context, const struct event *event, uint32_t *thread,
 		      struct error *error UNUSED)
 {
@@ -70,6 +80,8 @@ static int take_interval(void *context, const struct sched_interval *whole, stru
 	uint64_t length = whole->end - whole->start;
 	facts->life += length;
 	facts->running += whole->state == TASK_RUNNING ? length : 0;
+	if (unlikely(whole->state == TASK_UNKNOWN) && length && has_unwatched_cpus(replay))
+		facts->left_sight = true;
 	if (!facts->selected || !selects_cpu(replay, whole->cpu))
 		return 0;
 	if (consumer->transition && is_in_window(replay, whole->start))
@@ -116,6 +128,12 @@ static int take_loss(struct replay *replay, const struct event *event)
 	return 0;
 }
 
+static void take_switch_elsewhere(struct replay *replay)
+{
+	replay->watched_elsewhere = true;
+	sched_tracker_set_unwatched_cpus(replay->tracker, false);
+}
+
 /* A list of CPUs that cannot be read is taken as no list. */
 static int take_info(struct replay *replay, const struct event_info *info)
 {
@@ -129,6 +147,7 @@ static int take_info(struct replay *replay, const struct event_info *info)
 	int result = cpu_list_parse(list, info->value, &ignored);
 	if (result < 0)
 		list->cpus.count = 0;
+	sched_tracker_set_unwatched_cpus(replay->tracker, has_unwatched_cpus(replay));
 	return result == -ENOMEM ? result : 0;
 }
 
@@ -188,8 +207,8 @@ static int take_event(struct replay *replay, const struct step *step, struct err
 	taken.selected = is_selected(replay, event, taken.thread) && !is_short_wait(replay, step);
 	if (event->type == EVENT_SAMPLE && taken.selected && consumer->sample)
 		TRY(send_sample(replay, &taken, error));
-	else if (event->type == EVENT_SWITCH_IN)
-		replay->watched_elsewhere |= !list_allows(&replay->recorded_cpus, event->cpu);
+	else if (event->type == EVENT_SWITCH_IN && !list_allows(&replay->recorded_cpus, event->cpu))
+		take_switch_elsewhere(replay);
 	else if (event->type == EVENT_LOSS)
 		TRY(take_loss(replay, event));
 	else if (event->type == EVENT_INFO)
@@ -197,16 +216,6 @@ static int take_event(struct replay *replay, const struct step *step, struct err
 	else if (event->type == EVENT_MARK && replay->recording->options.follower)
 		TRY(sched_tracker_forget_ended(replay->tracker, event->time));
 	return consumer->event ? consumer->event(consumer->context, &taken, error) : 0;
-}
-
-static bool has_unwatched_cpus(const struct replay *replay)
-{
-	if (!replay->recorded_cpus.cpus.count || replay->watched_elsewhere)
-		return false;
-	vector_for_each(cpu, &replay->online_cpus.cpus)
-		if (!cpu_list_has(&replay->recorded_cpus, *cpu))
-			return true;
-	return !replay->online_cpus.cpus.count;
 }
 
 static int end_span(struct replay *replay, uint64_t time, struct error *error)

@@ -102,6 +102,6 @@ static bool stayed_in_sight(const struct thread_facts *facts)
 void thread_table_finish(struct thread_table *table)
 {
 	for (size_t i = 0; i < table->facts.count; i++)
-		if (stayed_in_sight(&table->facts.items[i]))
+		if (!table->facts.items[i].left_sight && stayed_in_sight(&table->facts.items[i]))
 			table->recording->threads.items[i].unwatched = false;
 }

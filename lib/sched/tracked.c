@@ -173,7 +173,8 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 		   const struct event_wait *now, struct error *error)
 {
 	struct sched_interval *open = &tracked->open;
-	if (now->state == TASK_UNKNOWN)
+	if (now->state == TASK_UNKNOWN ||
+	    (now->state == TASK_RUNNING && tracker->has_unwatched_cpus))
 		return 0;
 	if (is_uncertain(tracker, tracked, time)) {
 		enum task_state was = is_asleep(now->state) ? TASK_BLOCKED : TASK_UNKNOWN;
@@ -234,6 +235,24 @@ void tracked_watch(struct tracked *tracked, const struct event *event)
 	tracked->open = found_at(tracked->open.thread, event->time, TASK_UNKNOWN);
 }
 
+/*
+ * An exec or an exit is recorded on any CPU, even one whose switches are not. If the thread may be
+ * on such a CPU, nothing says when it began to run there, and nothing will say when it stops.
+ */
+static bool may_run_unwatched(const struct sched_tracker *tracker, const struct tracked *tracked)
+{
+	return tracker->has_unwatched_cpus && tracked->open.state != TASK_RUNNING;
+}
+
+static int take_exit(const struct sched_tracker *tracker, struct tracked *tracked,
+		     const struct event *event, struct error *error)
+{
+	if (!may_run_unwatched(tracker, tracked))
+		return end_life(tracker, tracked, ended_by(event, TASK_RUNNING), error);
+	set_wait(tracked, &(struct event_wait){.state = TASK_UNKNOWN});
+	return tracked_cut(tracker, tracked, event->time, error);
+}
+
 static int take_task(const struct sched_tracker *tracker, struct tracked *tracked,
 		     const struct event *event, struct error *error)
 {
@@ -254,6 +273,10 @@ static int take_task(const struct sched_tracker *tracker, struct tracked *tracke
 	if (task->reason == TASK_RENAMED &&
 	    (tracked->open.state != TASK_RUNNING || tracked->assumed))
 		return 0;
+	if (may_run_unwatched(tracker, tracked)) {
+		set_wait(tracked, &(struct event_wait){.state = TASK_UNKNOWN});
+		return close_interval(tracker, tracked, cut_at(event->time, TASK_UNKNOWN), error);
+	}
 	struct ending ending = {event->time, TASK_RUNNING, tracked->open.cpu, true};
 	TRY(close_interval(tracker, tracked, ending, error));
 	tracked->open.state = TASK_RUNNING;
@@ -281,7 +304,7 @@ int tracked_take(const struct sched_tracker *tracker, struct tracked *tracked,
 	if (event->type == EVENT_TASK)
 		return take_task(tracker, tracked, event, error);
 	if (event->type == EVENT_EXIT)
-		return end_life(tracker, tracked, ended_by(event, TASK_RUNNING), error);
+		return take_exit(tracker, tracked, event, error);
 	if (!tracked->watched)
 		return 0;
 	switch (event->type) {

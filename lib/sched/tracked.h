@@ -24,6 +24,7 @@ struct sched_tracker {
 	struct id_map by_tid;
 	struct loss_windows lost;
 	bool has_switches;
+	bool has_unwatched_cpus;
 };
 
 static inline struct tracked *tracked_find(const struct sched_tracker *tracker, uint32_t tid)

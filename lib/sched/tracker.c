@@ -112,6 +112,11 @@ int sched_tracker_push(struct sched_tracker *tracker, const struct event *event,
 	return tracked_take(tracker, tracked, event, error);
 }
 
+void sched_tracker_set_unwatched_cpus(struct sched_tracker *tracker, bool has_unwatched_cpus)
+{
+	tracker->has_unwatched_cpus = has_unwatched_cpus;
+}
+
 int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time)
 {
 	for (size_t at = tracker->threads.count; at-- > 0;) {
@@ -133,6 +138,6 @@ int sched_tracker_finish(struct sched_tracker *tracker, uint64_t time, struct er
 	tracker->threads.count = 0;
 	id_map_clear(&tracker->by_tid);
 	loss_windows_deinit(&tracker->lost);
-	tracker->has_switches = false;
+	tracker->has_switches = tracker->has_unwatched_cpus = false;
 	return 0;
 }

@@ -326,6 +326,23 @@ TEST(unwatched_cpus_leave_waits_unknown_unless_the_kernel_vouches)
 	assert_folds(&left, "--state unknown", "app;[no stack];[unknown state] 90000\n");
 }
 
+TEST(an_exec_on_an_unwatched_cpu_starts_no_running_time)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_info(&scene, INFO_CPUS, "0-1");
+	scene_info(&scene, INFO_CPU_FILTER, "0");
+	scene_start(&scene, 0, 100, "app");
+	scene_out(&scene, 10, 100, TASK_RUNNABLE, "move");
+	scene_task(&scene, 20, 100, TASK_EXECUTED, "app");
+	struct event_task_times times = {.since = scene_time(0), .running = 20 * NS_PER_US};
+	scene_at(&scene, 900, 100, (struct event){.type = EVENT_TASK_TIMES, .task_times = times});
+	scene_exit(&scene, 900, 100);
+	scene_end(&scene, 1000);
+	assert_warns(&scene, "--wall", "only some CPUs were recorded");
+	assert_folds(&scene, "--wall", "app;[no stack] 10\napp;[no stack];[unknown state] 890\n");
+}
+
 TEST(queueing_that_only_the_kernel_saw_is_pointed_out)
 {
 	SCENE(scene, .recording = 1);
@@ -355,6 +372,7 @@ int main(void)
 		cmocka_unit_test(idle_threads_can_be_left_out),
 		cmocka_unit_test(time_on_another_cpu_is_not_a_wait),
 		cmocka_unit_test(unwatched_cpus_leave_waits_unknown_unless_the_kernel_vouches),
+		cmocka_unit_test(an_exec_on_an_unwatched_cpu_starts_no_running_time),
 		cmocka_unit_test(queueing_that_only_the_kernel_saw_is_pointed_out),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -198,6 +198,27 @@ TEST(a_thread_that_calls_exec_takes_over_its_leaders_tid)
 	       leader_ends, task(30, TASK_EXECUTED, 0));
 }
 
+#define EXPECT_WITH_UNWATCHED_CPUS(...)                                 \
+	do {                                                            \
+		BENCH(bench_);                                          \
+		sched_tracker_set_unwatched_cpus(bench_.tracker, true); \
+		PLAY(&bench_, __VA_ARGS__);                             \
+	} while (0)
+
+TEST(only_a_switch_or_a_sample_proves_running_if_some_cpus_are_unwatched)
+{
+	struct event exec = task(30, TASK_EXECUTED, 0);
+	struct event sample = {.type = EVENT_SAMPLE, .tid = TID, .time = 50};
+	struct event end = {.type = EVENT_EXIT, .tid = TID, .time = 90};
+	EXPECT_WITH_UNWATCHED_CPUS("running 10, unknown 30, unknown 90", in(0, 0),
+				   out(10, 0, TASK_RUNNABLE), exec, end);
+	EXPECT_WITH_UNWATCHED_CPUS("unknown 100", task(0, TASK_PRESENT, TASK_RUNNING));
+	EXPECT_WITH_UNWATCHED_CPUS("unknown 90", task(0, TASK_PRESENT, TASK_SLEEPING), end);
+	EXPECT_WITH_UNWATCHED_CPUS("running 30, running 90", in(0, 0), exec, end);
+	EXPECT_WITH_UNWATCHED_CPUS("running 50, running 90", exec, sample, end);
+	EXPECT_WITH_UNWATCHED_CPUS("running 50, sleeping 100", exec, out(50, 0, TASK_SLEEPING));
+}
+
 static uint32_t below(struct bench *bench, uint32_t limit)
 {
 	return (uint32_t)(hash_u64(hash_u64(bench->random++)) % limit);
@@ -337,6 +358,8 @@ int main(void)
 		cmocka_unit_test(the_first_event_shows_what_came_before),
 		cmocka_unit_test(contradictions_and_losses_are_unknown),
 		cmocka_unit_test(a_thread_that_calls_exec_takes_over_its_leaders_tid),
+		cmocka_unit_test(
+			only_a_switch_or_a_sample_proves_running_if_some_cpus_are_unwatched),
 		cmocka_unit_test(states_add_up_to_the_observed_life_for_any_order_of_events),
 		cmocka_unit_test(a_loss_never_invents_a_state),
 		cmocka_unit_test(threads_that_have_ended_are_forgotten),
