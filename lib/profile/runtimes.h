@@ -32,7 +32,7 @@ struct runtime_signs {
 	uint8_t runtime;   /* an enum runtime */
 	uint8_t generated; /* an enum generated_code */
 	bool truncated;	   /* it lacks more than the C library's start-up code */
-	bool is_entry;	   /* of a frame only: it is main, or what calls main or a thread's function */
+	bool is_entry; /* of a frame only: it is main, or what calls main or a thread's function */
 };
 
 /* The caller sets `profile`, which is borrowed, and zeroes the rest. */

@@ -164,8 +164,8 @@ static int warn_of_truncation(struct profile_warnings *warnings, struct runtime_
 		return 0;
 	return profile_warnings_advise(
 		warnings, buffer_text(&remedy),
-		"%.0f%% of the %s has truncated stacks, so callers' totals are low",
-		100 * share, subject_of(weights, quality));
+		"%.0f%% of the %s has truncated stacks, so callers' totals are low", 100 * share,
+		subject_of(weights, quality));
 }
 
 static int warn_of_names(struct profile_warnings *warnings, struct runtime_map *runtimes,

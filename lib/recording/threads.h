@@ -11,7 +11,7 @@
 struct thread_facts {
 	uint32_t span; /* the latest that it was seen in */
 	bool exited;
-	bool selected; /* by --only-pid, --only-tid, and --comm under its present name */
+	bool selected;	 /* by --only-pid, --only-tid, and --comm under its present name */
 	bool left_sight; /* it has time in an unknown state, and some CPUs were not watched */
 	/* Its time, by our switches and by the kernel's own accounting. */
 	uint64_t life;

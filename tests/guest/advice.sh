@@ -1,9 +1,10 @@
-# shellcheck shell=dash disable=SC2154 # `run` sets $output.
+# shellcheck shell=dash disable=SC2154 # `run` sets $output and $status.
 # guests: amd64
 # Follows the advice that needs a sysctl, a cgroup or the whole machine.
 
 on_host() {
 	build_workload inlined_spin
+	build_workload service
 }
 
 # advised PATTERN: prints what the group of that basic regex matches in $output.
@@ -22,13 +23,27 @@ assert_folded() {
 	assert_matches "$output" "$1"
 }
 
+make_cgroup() {
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir "/sys/fs/cgroup/$1"
+}
+
 # in_cgroup NAME SCRIPT FLAG...: records a new cgroup, in which that shell script runs.
 in_cgroup() {
 	local name="$1" script="$2"
 	shift 2
-	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir "/sys/fs/cgroup/$name"
+	make_cgroup "$name"
 	flamerec record -q "$@" -G "$name" -- sh -c "echo \$\$ >/sys/fs/cgroup/$name/cgroup.procs; $script"
+}
+
+# This comes first, since the kernel refuses only until a controller has once been enabled.
+test_a_cgroup_can_be_recorded_once_a_controller_is_enabled() {
+	mkdir /sys/fs/cgroup/bare
+	run flamerec record -F 50 --call-graph none --no-sched -G bare -d 10ms
+	[ "$status" != 0 ] || skip "needs a machine on which no controller was ever enabled"
+	assert_matches "$output" "no controller be enabled in the root's cgroup.subtree_control"
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	flamerec record -q -F 50 --call-graph none --no-sched -G bare -d 10ms
 }
 
 test_the_advised_paranoid_level_is_enough() {
@@ -117,4 +132,50 @@ test_without_cgroups_a_process_is_recorded_by_its_id() {
 	assert_matches "$output" 'not mounted; use -p instead'
 	unshare -m sh -c "umount /sys/fs/cgroup && flamerec record -q -F 99 -p $! -d 100ms"
 	assert_folded '^sleep' --wall
+}
+
+# start_service ARGUMENT...: sets $service to a process of nobody's, in the cgroup `service`.
+start_service() {
+	make_cgroup service
+	sh -c "echo \$\$ >/sys/fs/cgroup/service/cgroup.procs; exec su nobody -c 'exec ./service $*'" &
+	service=$!
+	wait_until test -e ready
+}
+
+test_a_cgroup_takes_fewer_descriptors_than_its_threads() {
+	set_sysctl kernel.perf_event_paranoid 0
+	start_service idle 20
+	ulimit -n 64
+	run as_nobody flamerec record -F 50 -p "$service" -d 10ms
+	assert_matches "$output" 'descriptors.*or use -G'
+	run as_nobody flamerec record -F 50 -G misspelt -d 10ms
+	assert_matches "$output" "a process's is after '0::' in /proc/PID/cgroup"
+	run as_nobody flamerec record -F 50 -G "$(sed -n 's/^0:://p' "/proc/$service/cgroup")" -d 10ms
+	assert_status 0
+	refute_matches "$output" descriptors
+	assert_folded '^sleeper' --wall
+}
+
+test_mappings_that_may_not_be_read_are_read_by_root() {
+	set_sysctl kernel.perf_event_paranoid 0
+	make_cgroup busy
+	sh -c 'echo $$ >/sys/fs/cgroup/busy/cgroup.procs; : >ready; while :; do :; done' &
+	wait_until test -e ready
+	run as_nobody flamerec record -F 99 --call-graph fp --no-sched -G busy -d 200ms
+	assert_matches "$output" 'mappings of 1 of the processes may not be read.*use sudo'
+	run flamerec record -F 99 --call-graph fp --no-sched -G busy -d 200ms -o flamerec.frec
+	refute_matches "$output" 'may not be read'
+	assert_folded '^sh;.*busybox' --on-cpu
+}
+
+test_an_old_kernel_reads_a_group_for_a_cgroup_or_the_whole_machine() {
+	set -- -F 50 --call-graph none --no-sched -e '{cpu-clock,page-faults}'
+	run flamerec record "$@" -- true
+	echo "$output" | grep -q 'cannot read a group' || skip "needs a kernel before 6.12"
+	assert_matches "$output" 'as can -a and -G'
+	for target in -a -G/; do
+		run flamerec record "$@" "$target" -- ./inlined_spin
+		refute_matches "$output" 'cannot read a group'
+		assert_folded '^inlined_spin' --event=page-faults
+	done
 }

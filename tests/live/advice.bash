@@ -59,3 +59,18 @@ assert_folded() {
 	succeed flamerec-collapse "${@:2}"
 	assert_matches "$(<out)" "$1"
 }
+
+# record_stalled SCRIPT FLAG...: records a shell script, during which the recorder is stopped.
+# It needs record.bash.
+# shellcheck disable=SC2154 # start_recorder sets it.
+record_stalled() {
+	rm -f flamerec.frec finished
+	[[ -e fifo ]] || mkfifo fifo
+	start_recorder --no-sched "${@:2}" -- sh -c "read -r line <fifo; $1; : >finished"
+	kill -STOP "$recorder"
+	echo >fifo
+	wait_until test -e finished
+	kill -CONT "$recorder"
+	await_recorder 0
+	cp recorder.log said
+}

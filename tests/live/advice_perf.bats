@@ -166,3 +166,108 @@ assert_whole_stacks() {
 	perf record --tail-synthesize --call-graph dwarf ./deep_buffers >measured
 	assert_whole_stacks perf.data
 }
+
+@test "a kernel that cannot be read leads to root, or to its vmlinux" {
+	require_nobody
+	as_nobody grep -qm 1 '^0* T _stext' /proc/kallsyms || skip "needs kallsyms to be hidden"
+	local event=(--event sched:sched_switch) id
+	perf record --buildid-mmap -g -e sched:sched_switch -- sleep 0.01
+	chmod a+r perf.data
+	hear as_nobody flamerec-collapse "${event[@]}" perf.data
+	assert_said 'read the perf.data as root .* or give --debug-dir a folder with that vmlinux'
+	assert_folded ';do_nanosleep' "${event[@]}" perf.data
+
+	# This vmlinux has the kernel's build id, and one function that covers all of its code.
+	id=$(perf buildid-list --kernel)
+	mkdir folder
+	printf '.globl whole\n.type whole, %%function\nwhole: nop\n.size whole, 1 << 26\n' | as -o whole.o
+	ld --build-id="0x$id" -e whole -Ttext 0xffffffff81000000 whole.o -o folder/vmlinux
+	succeed as_nobody flamerec-collapse --debug-dir folder "${event[@]}" perf.data
+	assert_matches "$(<out)" ';whole [0-9]+$'
+	refute_said vmlinux
+}
+
+@test "a kernel that was hidden from perf is named once it is not" {
+	require_mount_namespace
+	local switches=(-q -N --no-bpf-event -g -e sched:sched_switch -- sleep 0.01)
+	# perf goes by what it reads in this file, which is covered only in the new namespace.
+	echo 2 >restricted
+	unshare --mount --propagation private sh -ec \
+		'mount --bind restricted /proc/sys/kernel/kptr_restrict; exec perf record "$@"' \
+		sh "${switches[@]}" 2>said
+	hear flamerec collapse --event sched:sched_switch perf.data
+	assert_said 'hidden from perf; record as root with kernel.kptr_restrict at 0 or 1'
+	private_perf record "${switches[@]}"
+	assert_folded ';do_nanosleep' --event sched:sched_switch perf.data
+}
+
+# poke FILE OFFSET BYTE: the byte is in octal.
+poke() {
+	printf '%b' "\\0$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+@test "stacks from branch records, or from another type of CPU, lead to ones that can be read" {
+	build_workload deep_buffers -O0 -fno-omit-frame-pointer
+	perf record -g ./deep_buffers >measured
+	# Sets PERF_SAMPLE_BRANCH_CALL_STACK in the branch_sample_type of the first event.
+	cp perf.data branches
+	poke branches $(($(od -An -j 24 -N 8 -t u8 perf.data) + 73)) 10
+
+	local machine
+	machine=$(uname -m)
+	LC_ALL=C sed -i "s/\x00$machine\x00/\x00$(printf '%.*s' ${#machine} riscv64)\x00/" perf.data
+	hear flamerec collapse perf.data
+	follow 'cannot unwind; for its stacks, use: (.*)' --format frec -o stacks.frec
+	assert_folded ';main;descend;bottom' stacks.frec
+
+	hear flamerec collapse branches
+	follow 'branch records are not read; record with: (.*)' ./deep_buffers
+	assert_whole_stacks perf.data
+}
+
+# big_endian SIZE NUMBER...: prints each number in that many bytes.
+big_endian() {
+	local number
+	for number in "${@:2}"; do
+		printf '%0*X' $((2 * $1)) "$number"
+	done | basenc --decode --base16
+}
+
+# record_header TYPE MISC SIZE
+record_header() {
+	big_endian 4 "$1"
+	big_endian 2 "$2" "$3"
+}
+
+@test "a big-endian perf.data is read through perf script" {
+	require_tool basenc
+	{
+		printf 2ELIFREP
+		big_endian 8 16
+		# The event is cpu-clock, and its samples have an address, a thread, a time and a period.
+		record_header 64 0 80
+		big_endian 4 1 64
+		big_endian 8 0 1000000 0x107 0 0 0 0 1
+		record_header 3 0 24
+		big_endian 4 10 10
+		printf 'app\0\0\0\0\0'
+		record_header 9 2 40
+		big_endian 8 0x1000 0xa0000000a 1000000000 1000000
+	} >FILE
+	hear flamerec collapse FILE
+	follow 'big-endian.*use: (.*)' --format frec -o stacks.frec
+	assert_folded '^app;\[unknown\] [1-9]' stacks.frec
+}
+
+# No AUX trace can be made here, so this shows only that perf takes the command, and that its
+# output is not refused. That has no samples, since --strip keeps only those from a trace.
+@test "the command for an AUX trace gives a file that can be read" {
+	perf record -o FILE true
+	# Sets the bit of HEADER_AUXTRACE among the features.
+	cp FILE traced
+	poke traced 74 "$(printf %o $(($(od -An -j 74 -N 1 -t u1 FILE) | 4)))"
+	hear flamerec collapse traced
+	follow 'AUX trace.*with: (.*)'
+	hear flamerec collapse samples.data
+	assert_said 'samples.data has no CPU samples'
+}

@@ -99,19 +99,6 @@ setup() {
 	assert_matches "$(<out)" '[1-9].*msr/tsc|msr/tsc.*[1-9]'
 }
 
-# record_stalled SCRIPT FLAG...: records a shell script, during which the recorder is stopped.
-record_stalled() {
-	rm -f flamerec.frec finished
-	[[ -e fifo ]] || mkfifo fifo
-	start_recorder --no-sched "${@:2}" -- sh -c "read -r line <fifo; $1; : >finished"
-	kill -STOP "$recorder"
-	echo >fifo
-	wait_until test -e finished
-	kill -CONT "$recorder"
-	await_recorder 0
-	cp recorder.log said
-}
-
 @test "a full ring is mended by each of the three remedies" {
 	require_kernel_perf
 	printf '6.0\n%s\n' "$(uname -r)" | sort -CV || skip "needs PERF_FORMAT_LOST"
@@ -130,12 +117,16 @@ record_stalled() {
 	assert_said 'full ring; raise -m, or lower -F$'
 }
 
+stay_on_one_cpu() {
+	taskset -cp "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $BASHPID >out
+}
+
 @test "lost switch, fork or map records are kept by a larger ring" {
 	require_root
 	require_tool taskset
 	# Each new name is a record, and these are more than one CPU's smallest light ring holds.
 	local renaming='for i in $(seq 20000); do printf x; done >/proc/self/comm'
-	taskset -cp "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $BASHPID >out
+	stay_on_one_cpu
 	record_stalled "$renaming; sleep 0" -F 99 -m 4M
 	assert_said 'map records to a full ring.*; raise -m'
 	assert_matches "$(flamerec collapse 2>&1)" 'maps or forks were lost.*record with a larger -m'
@@ -271,4 +262,31 @@ record_stalled() {
 	assert_folded '^sleep;.*nanosleep' --off-cpu
 	succeed unshare --pid --fork --mount-proc flamerec-record -- sleep 0.05
 	refute_said /proc
+}
+
+@test "a sandbox that refuses perf events leads to recording outside it" {
+	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs perf_event_paranoid=2"
+	build_workload confine
+	hear ./confine ENOSYS flamerec-record -- sleep 0.01
+	assert_said 'has no perf_event_open; record on the host'
+	hear ./confine EPERM flamerec-record -- sleep 0.01
+	assert_said 'seccomp filter refuses.*record it from the host'
+	hear ./confine EACCES flamerec-record -- sleep 0.01
+	assert_said 'security module is in the way, so record as root on the host'
+	succeed flamerec record -- ./confine EPERM sleep 0.01
+	assert_folded '^sleep;' --wall
+}
+
+@test "samples that were all lost are kept by the advised rings" {
+	require_kernel_perf
+	require_tool taskset
+	printf '6.0\n%s\n' "$(uname -r)" | sort -CV || skip "needs PERF_FORMAT_LOST"
+	stay_on_one_cpu
+	# Page faults (config 2) fill the ring long before the clock's first sample.
+	record_stalled "env true; env true; ${MOMENT[2]}" -m 64K -F 25 \
+		-e cpu-clock -e software/config=2,period=1/
+	hear flamerec collapse --event cpu-clock
+	follow 'all the samples .* were lost.*: (flamerec .*)' "${MOMENT[@]}"
+	assert_folded '^sh;'
+	refute_said lost
 }

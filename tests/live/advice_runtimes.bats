@@ -37,7 +37,12 @@ NOT_INLINING=(-XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Work::*')
 
 @test "Java is told the JVM's flags" {
 	compile_java
+	# This JVM is gone before the recorder can read it. The next is recorded while it runs.
+	record_stalled 'java -XX:TieredStopAtLevel=1 Work gated </dev/null >measured' -F 99
+	hear flamerec-collapse --no-inline
+	assert_said 'the JVM could not be read.*while it runs'
 	profile java "${NOT_INLINING[@]}" Work gated <<<''
+	assert_said 'start the JVM with -XX:\+PreserveFramePointer'
 	refute_said 'node|debug symbols|omit-frame-pointer'
 	local flags
 	mapfile -t flags < <(grep -o -e '-XX:[+A-Za-z]*' said)

@@ -7,6 +7,9 @@ load checkout
 	require_perf
 	require_tool scdoc
 	copy_checkout checkout
+	install -D "$BIN/flamerec" "the prefix/bin/flamerec"
+	run -127 "the prefix/bin/flamerec" record
+	assert_matches "$output" "'make install' puts it beside flamerec"
 	make -s -C checkout install PREFIX="$PWD/the prefix"
 	rm -r checkout
 	build_workload marked_stack
