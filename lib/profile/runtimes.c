@@ -56,18 +56,25 @@ static enum runtime runtime_of_function(const struct profile_label *label)
 	return is_go ? RUNTIME_GO : RUNTIME_NATIVE;
 }
 
-/*
- * Where the C library has no frame pointers, a chain of them ends at one of these, and not at the
- * thread's entry. Such a stack is marked as truncated, but it has every function of the program.
- */
-static bool is_entry(const struct profile_label *label)
+static enum entry_role entry_role_of(const struct profile_label *label)
 {
-	static const char *const names[] = {"main", "__libc_start_call_main", "__libc_start_main",
-					    "start_thread"};
-	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
-		if (!strcmp(label->function, names[i]))
-			return label->kind != LABEL_JIT;
-	return false;
+	static const char *const starters[] = {"__libc_start_call_main", "__libc_start_main",
+					       "start_thread"};
+	for (size_t i = 0; i < ARRAY_LENGTH(starters); i++)
+		if (!strcmp(label->function, starters[i]))
+			return ENTRY_ROLE_STARTER;
+	bool is_main = label->kind != LABEL_JIT && !strcmp(label->function, "main");
+	return is_main ? ENTRY_ROLE_MAIN : ENTRY_ROLE_NONE;
+}
+
+/*
+ * Where the C library has no frame pointers, a chain of them ends in the function that calls main
+ * or a thread's function. Without debug symbols that has no name, and is known as main's caller.
+ * A chain that ends at main itself proves nothing: it may have skipped functions on its way there.
+ */
+static bool reaches_start_up(struct runtime_signs caller, struct runtime_signs own)
+{
+	return own.role == ENTRY_ROLE_STARTER || (own.role == ENTRY_ROLE_MAIN && !caller.truncated);
 }
 
 static int find_frame_signs(const struct profile *profile, struct runtime_signs *by_frame)
@@ -86,7 +93,7 @@ static int find_frame_signs(const struct profile *profile, struct runtime_signs 
 			&profile->labels.items[profile->frame_labels.items[names.first]];
 		by_frame[id].runtime = by_module[label->module] ?: runtime_of_function(label);
 		by_frame[id].truncated = label->marker == LABEL_MARKER_TRUNCATED;
-		by_frame[id].is_entry = is_entry(label);
+		by_frame[id].role = entry_role_of(label);
 		if (label->kind == LABEL_JIT)
 			by_frame[id].generated =
 				label->unnamed ? GENERATED_UNNAMED : GENERATED_NAMED;
@@ -116,10 +123,12 @@ int runtime_map_build(struct runtime_map *map)
 		const struct table_stack *stack = profile_stack(profile, id);
 		struct runtime_signs outer = map->by_stack[stack->parent];
 		struct runtime_signs own = by_frame[stack->frame];
+		uint32_t caller = stack->parent ? profile_stack(profile, stack->parent)->frame : 0;
 		map->by_stack[id] = (struct runtime_signs){
 			.runtime = MAX(outer.runtime, own.runtime),
 			.generated = MAX(outer.generated, own.generated),
-			.truncated = (outer.truncated && !own.is_entry) || own.truncated,
+			.truncated = own.truncated ||
+				     (outer.truncated && !reaches_start_up(by_frame[caller], own)),
 		};
 	}
 	vector_for_each(entry, &profile->entries) {

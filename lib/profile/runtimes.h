@@ -27,12 +27,19 @@ enum generated_code {
 	GENERATED_NAMED,
 };
 
+/* A function's part in starting a thread. */
+enum entry_role {
+	ENTRY_ROLE_NONE,
+	ENTRY_ROLE_STARTER, /* the C library's caller of main, or of a thread's function */
+	ENTRY_ROLE_MAIN,
+};
+
 /* What the frames of one stack show, whatever the rest of its process does. */
 struct runtime_signs {
 	uint8_t runtime;   /* an enum runtime */
 	uint8_t generated; /* an enum generated_code */
 	bool truncated;	   /* it lacks more than the C library's start-up code */
-	bool is_entry; /* of a frame only: it is main, or what calls main or a thread's function */
+	uint8_t role;	   /* an enum entry_role; only for a single frame */
 };
 
 /* The caller sets `profile`, which is borrowed, and zeroes the rest. */

@@ -308,7 +308,7 @@ TEST(a_stack_that_lacks_only_start_up_code_is_not_warned_of)
 	scene_samples(&scene, 0, 100, "[truncated];__libc_start_call_main;main;parse", 100);
 	scene_samples(&scene, 100 * MS, 100, "[truncated];p:10;main;parse", 100);
 	scene_samples(&scene, 200 * MS, 100, "[truncated];start_thread;worker", 100);
-	scene_samples(&scene, 300 * MS, 100, "[truncated];compare", 100);
+	scene_samples(&scene, 300 * MS, 100, "[truncated];main;compare", 100);
 	scene_end(&scene, 400 * MS);
 	assert_warns(&scene, "", "25% of the running time has truncated stacks");
 	FOLDING(folding, &scene, "--exclude compare");
