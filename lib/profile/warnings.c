@@ -7,6 +7,7 @@
 #include "lib/profile/folded_code.h"
 #include "lib/profile/remedies.h"
 #include "profile/command.h"
+#include "profile/running.h"
 #include "profile/sources.h"
 
 enum {
@@ -147,7 +148,10 @@ static const char *subject_of(const struct profile_weights *weights,
 		[WEIGHT_WALL] = "time",		  [WEIGHT_WAKERS] = "waiting time",
 		[WEIGHT_EVENT] = "count",
 	};
-	return quality->unknown_meaning ? "weight" : subjects[weights->weight];
+	if (quality->unknown_meaning)
+		return "weight";
+	bool is_count = weights->weight == WEIGHT_ON_CPU && !weights_measure_running(weights);
+	return subjects[is_count ? WEIGHT_EVENT : weights->weight];
 }
 
 static int warn_of_truncation(struct profile_warnings *warnings, struct runtime_map *runtimes,
