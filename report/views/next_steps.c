@@ -1,5 +1,6 @@
 #include "report/views/next_steps.h"
 
+#include "base/shell.h"
 #include "event/info.h"
 #include "profile/causes.h"
 #include "profile/command.h"
@@ -16,13 +17,36 @@ static int add_command(json_t *steps, json_t *command, const char *purpose)
 	return value_append(steps, json_pack("{so ss}", "command", command, "purpose", purpose));
 }
 
-/* Suggests running `flamerec report` with `flags` on the same inputs. */
+static void add_patterns(struct buffer *out, const char *flag, const pattern_list *patterns)
+{
+	vector_for_each(pattern, patterns) {
+		buffer_printf(out, " %s ", flag);
+		shell_add_word(out, pattern->text);
+	}
+}
+
+/* Suggests running `flamerec report` with `flags` on the same inputs, reshaped in the same way. */
 static int add_report(const struct report *report, json_t *steps, const char *flags,
 		      const char *purpose)
 {
-	CLEANUP(buffer_deinit) struct buffer command = {0};
-	profile_add_report_command(&command, &report->profile, flags);
+	const struct selection *selection = report->profile.selection;
+	CLEANUP(buffer_deinit) struct buffer all_flags = {0}, command = {0};
+	buffer_add_text(&all_flags, flags);
+	add_patterns(&all_flags, "--focus", &selection->focuses);
+	add_patterns(&all_flags, "--hide", &selection->hides);
+	if (selection->fold_recursion)
+		buffer_add_text(&all_flags, " --fold-recursion");
+	profile_add_report_command(&command, &report->profile, buffer_text(&all_flags));
+	TRY(buffer_status(&all_flags));
 	return add_command(steps, value_from_buffer(&command), purpose);
+}
+
+/* This view shows no stacks, and refuses the flags that reshape them. */
+static int add_counters(const struct report *report, json_t *steps)
+{
+	CLEANUP(buffer_deinit) struct buffer command = {0};
+	profile_add_report_command(&command, &report->profile, "--view counters");
+	return add_command(steps, value_from_buffer(&command), "what was counted");
 }
 
 static bool waited_notably(const json_t *result)
@@ -72,7 +96,7 @@ int next_steps_add(const struct report *report, json_t *result)
 	if (waited_notably(result) || json_array_size(value_at(result, "starved")))
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (readings_exist(&report->profile))
-		TRY(add_report(report, steps, "--view counters", "what was counted"));
+		TRY(add_counters(report, steps));
 	if (waited_on_locks(result) && !report->recording.has_wakers)
 		TRY(add_command(steps, json_string(wakers_command(report)), "who holds the locks"));
 	return steps ? 0 : -ENOMEM;

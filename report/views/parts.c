@@ -1,6 +1,7 @@
 #include "report/views/parts.h"
 
 #include "base/text.h"
+#include "profile/running.h"
 
 json_t *parts_amount(const struct profile_tree *tree, uint64_t amount)
 {
@@ -24,13 +25,16 @@ const char *parts_unit_name(const struct profile_weights *weights)
 json_t *parts_weight(const struct profile_tree *tree)
 {
 	uint64_t total = tree->nodes.items[0].total;
-	return json_pack("{ss so ss so so so sb ss*}", "kind",
+	bool other_event = tree->query.weight == WEIGHT_ON_CPU && !tree->weights.unknown_meaning &&
+			   !weights_measure_running(&tree->weights);
+	return json_pack("{ss so ss so so so sb ss* so*}", "kind",
 			 profile_weight_name(tree->query.weight), "event",
 			 value_text(tree->weights.event), "unit",
 			 profile_unit_name(tree->weights.unit), "total", parts_amount(tree, total),
 			 "total_ns", parts_time(tree, total), "estimated",
 			 value_count(tree->weights.estimated), "unknown_meaning",
-			 tree->weights.unknown_meaning, "label", tree->weights.label);
+			 tree->weights.unknown_meaning, "label", tree->weights.label, "other_event",
+			 other_event ? json_true() : NULL);
 }
 
 const char *parts_weight_title(const json_t *weight)
@@ -43,6 +47,8 @@ const char *parts_weight_title(const json_t *weight)
 	};
 	if (json_is_true(value_at(weight, "unknown_meaning")))
 		return "Weight";
+	if (value_at(weight, "other_event"))
+		return "Events";
 	for (enum profile_weight kind = 0; kind < ARRAY_LENGTH(titles); kind++)
 		if (!strcmp(value_text_at(weight, "kind"), profile_weight_name(kind)))
 			return titles[kind];

@@ -45,3 +45,20 @@ load helpers
 	printf 'app;main;take;--;give;other 9\n' >wakers.folded
 	assert_equal "$(flamerec report --format json wakers.folded | jq -r '.running | .own_functions[].name, .hot_path[].name')" $'take\ntake'
 }
+
+@test "samples of page faults are not called running time" {
+	printf 'app 12 1.000001: 5 page-faults:\n\t1fd4 [unknown] (/app)\n\t1fd5 main (/app)\n\n' >script.txt
+	run flamerec report script.txt
+	assert_matches "$output" '^Events: .* of page-faults'
+	refute_matches "$output" '[Rr]unning'
+}
+
+@test "the next steps keep the stacks' shape, and can be run" {
+	cp "$BATS_TEST_DIRNAME/../data/format-1/x86_64-wakers.frec" flamerec.frec
+	local flags="--focus 'main|start' --hide wake --fold-recursion" command
+	eval "flamerec report $flags --format json" | jq -r '.next[].command | select(test("report"))' >commands
+	assert_at_least "$(grep -cF -- "$flags" commands)" 2
+	while read -r command; do
+		eval "$command" >/dev/null
+	done <commands
+}
