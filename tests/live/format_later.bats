@@ -95,6 +95,14 @@ assert_additions_change_nothing() {
 	assert_equal "$(total_weight before)" "$(total_weight now)"
 }
 
+@test "samples that are waits are off-CPU time here, and an event to the first release" {
+	local copy=$ADDITIONS/waits-as-samples.frec
+	assert_equal "$(flamerec collapse --strict "$copy")" 'app;main;read;schedule;[blocked] 1500'
+	require_first_release
+	assert_equal "$("$release/flamerec-collapse" --strict --event offcpu-time --unit us "$copy")" \
+		'app;main;read;schedule 1500'
+}
+
 @test "redaction removes a note's quotation, whether or not the file marks it" {
 	require_tool zstd
 	local recording

@@ -74,7 +74,7 @@ record_mode() {
 	flamerec collapse >samples
 	assert_equal "$(flamerec report --view top --format json | jq .weight.estimated)" \
 		"$(weight ';\[(unsampled kernel|no stack)\]$' samples)"
-	assert_matches "$(flamerec report --view top)" ' of them estimated '
+	assert_matches "$(flamerec report --view top)" 'of which [0-9]+ estimated '
 }
 
 @test "time on a CPU that was not recorded is not a wait" {

@@ -90,9 +90,11 @@ static uint64_t hash_definition(const struct event *event)
 	} else {
 		DESCRIBE(&out, event->lines.module, event->lines.address);
 		for (const struct event_line *l = event->lines.levels;
-		     l < event->lines.levels + event->lines.count; l++)
-			buffer_printf(&out, " %s %s %u %s %u", l->function, l->file, l->line,
-				      l->decl_file ?: "", l->decl_line);
+		     l < event->lines.levels + event->lines.count; l++) {
+			buffer_printf(&out, " %s %s %u", l->function, l->file, l->line);
+			if (l->decl_file)
+				buffer_printf(&out, " %s %u", l->decl_file, l->decl_line);
+		}
 	}
 	return hash_bytes(out.bytes, out.size);
 }
