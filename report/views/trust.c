@@ -112,11 +112,12 @@ void trust_print(struct page *page, const json_t *result)
 	CLEANUP(buffer_deinit) struct buffer quality = {0}, unnamed = {0};
 	add_quality(&quality, value_at(result, "quality"));
 	add_unnamed_modules(&unnamed, value_at(result, "unnamed_modules"), MODULES_SHOWN);
-	page_heading(page, "How far to trust this");
+	const json_t *warnings = value_at(result, "warnings");
+	if (quality.size || unnamed.size || json_array_size(warnings))
+		page_heading(page, "How far to trust this");
 	page_paragraph(page, "  ", "%s", buffer_text(&quality));
 	page_paragraph(page, "  ", "%s", buffer_text(&unnamed));
 	page->text.failed |= quality.failed || unnamed.failed;
-	const json_t *warnings = value_at(result, "warnings");
 	for (size_t i = 0; i < json_array_size(warnings); i++)
 		page_paragraph(page, "  Warning: ", "%s",
 			       json_string_value(json_array_get(warnings, i)));

@@ -26,6 +26,7 @@ load helpers
 		refute_matches "$output" 'Running|[Ss]amples?[ ,]|SAMPLES'
 	done
 	assert_matches "$(flamerec report after.folded)" '^Weight: 900,030, in a unit that the input does not give$'
+	refute_matches "$(flamerec report after.folded)" 'How far to trust'
 	assert_matches "$(flamerec report --view threads after.folded)" ' WEIGHT '
 }
 
