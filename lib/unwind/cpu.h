@@ -45,6 +45,8 @@ struct unwind_cpu {
 				 struct return_slot *slot);
 	/* Whether these instructions include one that sets the frame pointer from sp. */
 	bool (*sets_frame_pointer)(const uint8_t *code, size_t size);
+	/* Whether these bytes end with the filling between two functions. It may be NULL. */
+	bool (*ends_in_filling)(const uint8_t *code, size_t size);
 	/* Whether a direct jump may lie at offset `at`. Its target is an offset from `code` too. */
 	bool (*jump_at)(const uint8_t *code, size_t size, size_t at, uint64_t *target);
 	/* Whether these instructions may jump through a register or memory. */

@@ -138,6 +138,19 @@ static bool sets_frame_pointer_64(const uint8_t *code, size_t size)
 	       memmem(code, size, "\x48\x8d\x2c\x24", 4);
 }
 
+/*
+ * lld fills the space between functions with int3. The same byte also ends the constants for a
+ * division by 5 or 10, so a short run counts only after a return.
+ */
+static bool ends_in_filling(const uint8_t *code, size_t size)
+{
+	const uint8_t int3 = 0xcc, ret = 0xc3;
+	size_t run = 0;
+	while (run < size && code[size - 1 - run] == int3)
+		run++;
+	return run > sizeof(uint64_t) || (run > 1 && run < size && code[size - 1 - run] == ret);
+}
+
 static bool sets_frame_pointer_32(const uint8_t *code, size_t size)
 {
 	return memmem(code, size, "\x89\xe5", 2) != NULL;
@@ -173,6 +186,7 @@ const struct unwind_cpu cpu_x86_64 = {
 	.call_before = call_before,
 	.find_return_slot = find_return_slot_64,
 	.sets_frame_pointer = sets_frame_pointer_64,
+	.ends_in_filling = ends_in_filling,
 	.jump_at = jump_at,
 	.jumps_indirectly = jumps_indirectly,
 	.measure_frame = x86_measure_frame,
@@ -188,6 +202,7 @@ const struct unwind_cpu cpu_i386 = {
 	.call_before = call_before,
 	.find_return_slot = find_return_slot_32,
 	.sets_frame_pointer = sets_frame_pointer_32,
+	.ends_in_filling = ends_in_filling,
 	.jump_at = jump_at,
 	.jumps_indirectly = jumps_indirectly,
 };

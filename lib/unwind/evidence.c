@@ -170,7 +170,8 @@ bool evidence_of_return_slot(const struct walk *walk, struct return_slot *slot)
 
 /*
  * Reads backwards from the pc, looking for an instruction that sets fp. The search ends at code
- * that has CFI or at the start of the segment, since the function cannot begin before either.
+ * that has CFI, at the filling between functions or at the start of the segment, since the function
+ * cannot begin before any of them.
  */
 static bool lacks_frame_setup(const struct walk *walk)
 {
@@ -180,6 +181,9 @@ static bool lacks_frame_setup(const struct walk *walk)
 		uint8_t code[BLOCK_SIZE + BLOCK_OVERLAP];
 		size_t size = MIN(site->address - block, sizeof(code));
 		if (object_read_code(site->object, block, code, size) != size)
+			return true;
+		if (size >= BLOCK_SIZE && walk->cpu->ends_in_filling &&
+		    walk->cpu->ends_in_filling(code, BLOCK_SIZE))
 			return true;
 		bool has_setup = walk->cpu->sets_frame_pointer(code, size);
 		struct object_extent function;

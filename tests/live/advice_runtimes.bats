@@ -201,6 +201,8 @@ script_of() {
 	"${build[@]}"
 	profile ./deep_buffers
 	refute_said omit-frame-pointer
+	# The frame pointer is still that of Rust's start-up code, 30 calls further out.
+	assert_equal "$(weight ';main;deep_buffers::descend' folded)" 0
 	local flags
 	read -ra flags <<<"$(advised "RUSTFLAGS='([^']*)'")"
 	"${build[@]}" "${flags[@]}"
