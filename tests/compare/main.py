@@ -1,8 +1,11 @@
 """Checks that today's report and collapse give the results that an earlier commit gives.
 
 Each command runs with both builds. They must agree in exit status, in stderr, and in every byte
-of stdout and of the files written. There are two exceptions: a page is compared by its data, and
-a copy of a recording by what both builds read in it.
+of stdout and of the files written. JSON and a page are compared by their data, and a copy of a
+recording by what both builds read in it.
+
+Without COMMIT, the comparison is with the latest release, and allows the differences that
+tests/compare/corrections.py lists.
 """
 
 import argparse
@@ -15,8 +18,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cases
+import differences
 import inputs
 import outcome
+from corrections import CORRECTIONS
 
 ROOT = Path(os.environ["ROOT"])
 
@@ -45,11 +50,18 @@ def build_earlier(commit):
     return Path(done.stdout.strip())
 
 
-def compare(commands, builds):
+def is_corrected(line, place, corrections):
+    return any(re.search(commands, line) and re.fullmatch(places, place)
+               for commands, places, _ in corrections)
+
+
+def compare(commands, builds, corrections):
     """Prints each command that differs. Returns their number, and the commands with a result."""
     def run_both(command):
         old, new = (outcome.run(build, command.line) for build in builds)
-        return outcome.differences(old, new, builds), old.has_result()
+        found = [f"{place}: {how}" for place, how in differences.find(old, new, builds).items()
+                 if not is_corrected(command.line, place, corrections)]
+        return found, old.has_result()
 
     differing, with_result = 0, set()
     pool = ThreadPoolExecutor(int(os.environ["JOBS"]))
@@ -93,7 +105,7 @@ def main(scratch):
     if arguments.list:
         print("\n".join(command.line for command in chosen))
         return 0
-    differing, with_result = compare(chosen, builds)
+    differing, with_result = compare(chosen, builds, [] if arguments.commit else CORRECTIONS)
     empty = find_empty(commands, set(chosen), with_result)
     for subject in empty:
         print("NO RESULT", subject)
