@@ -185,3 +185,14 @@ require_perf_flag() {
 	assert_share '^sh;' folded 100
 	assert_at_most "$(share unknown folded)" 10
 }
+
+@test "an event that perf recorded twice is not added up" {
+	perf_record -e page-faults:u -e page-faults:u -c 1 -- true
+	local each=$(($(EVENT=page-faults perf_samples) / 2)) event
+	assert_at_least $each 1
+	for event in page-faults page-faults:u 'page-faults#2'; do
+		flamerec collapse --event "$event" perf.data >folded 2>said
+		assert_weight '^' folded $each 0
+	done
+	assert_matches "$(<said)" 'more than once; .* as page-faults#2:u'
+}

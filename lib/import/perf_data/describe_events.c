@@ -132,6 +132,38 @@ static struct source_name name_of(const struct plan *plan, const struct header_e
 	return name;
 }
 
+static bool count_alike(const struct perf_event_attr *a, const struct perf_event_attr *b)
+{
+	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
+	       a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel;
+}
+
+/*
+ * perf can record one event several times under one name, and --event would add them all up. So a
+ * repeat gets a number after the event's part of its name, as in "cycles#2:u".
+ */
+static int number_repeat(struct capture *capture, const struct plan *plan,
+			 const struct header_event *event, struct source_name *name,
+			 struct error *error)
+{
+	unsigned number = 1;
+	for (const struct header_event *other = plan->header->events.items; other < event; other++)
+		number += count_alike(&other->attr, &event->attr) &&
+			  !strcmp(name_of(plan, other).text, name->text);
+	if (number == 1)
+		return 0;
+	struct source_name plain = *name;
+	struct cursor part = event_name_split(plain.text).event;
+	const char *rest = (const char *)part.at + part.left;
+	(void)snprintf(name->text, sizeof(name->text), "%.*s#%u%s", (int)(rest - plain.text),
+		       plain.text, number, rest);
+	char note[2 * sizeof(plain.text) + 64];
+	(void)snprintf(note, sizeof(note),
+		       "perf recorded %s more than once; a repeat is kept apart as %s", plain.text,
+		       name->text);
+	return capture_note(capture, note, error);
+}
+
 static int declare_source(struct capture *capture, struct plan *plan,
 			  const struct header_event *event, enum source_use use,
 			  struct error *error)
@@ -140,6 +172,7 @@ static int declare_source(struct capture *capture, struct plan *plan,
 	bool is_clock = is_software(attr, PERF_COUNT_SW_CPU_CLOCK) ||
 			is_software(attr, PERF_COUNT_SW_TASK_CLOCK);
 	struct source_name name = name_of(plan, event);
+	TRY(number_repeat(capture, plan, event, &name, error));
 	struct event_source source = {
 		.id = plan->sources++,
 		.name = name.text,
