@@ -158,10 +158,12 @@ void thread_time_print_states(struct page *page, const json_t *result)
 		print_bottleneck(page, value_at(result, "bottleneck"));
 	const json_t *busy = value_at(result, "busy");
 	const json_t *states = value_at(busy ? busy : result, "states");
-	if (busy)
-		page_heading(page, "Time of the %s busy %s, without %s idle",
+	if (busy && value_count_at(busy, "thread_count") == 1)
+		page_heading(page, "Time of the busy thread, without %s idle",
+			     page_number(busy, "idle_count", STYLE_COUNT).text);
+	else if (busy)
+		page_heading(page, "Time of the %s busy threads, without %s idle",
 			     page_number(busy, "thread_count", STYLE_COUNT).text,
-			     value_count_at(busy, "thread_count") == 1 ? "thread" : "threads",
 			     page_number(busy, "idle_count", STYLE_COUNT).text);
 	else if (json_array_size(states))
 		page_heading(page, "Time of all threads");

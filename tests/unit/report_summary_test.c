@@ -147,7 +147,7 @@ STORY_TEST(a_saturated_server_is_shown_running)
 	assert_count(story_row(summary, "states", "state", "sleeping"), "ns", 910 * STORY_MS);
 	const char *text = story_text(story, "");
 	assert_contains(text,
-			"Time of the 1 busy thread, without 9 idle\n   90.0%   90.0 ms  running");
+			"Time of the busy thread, without 9 idle\n   90.0%   90.0 ms  running");
 	assert_contains(strstr(text, "keysCommand"), "\nWaiting: ");
 	assert_contains(text, "housekeeper_c, housekeeper_d, ...\n");
 	assert_unmeasured(story_json(story, "--grep log"), "bottleneck");
