@@ -126,6 +126,18 @@ fail_writes() {
 	unwinds=1 fail_allocations collapse --no-inline perf.data
 }
 
+@test "allocations: pprof, and the stacks that tracers sum" {
+	flamerec report -o profile.pb.gz --format pprof "$files/folded.gz"
+	printf '@[\n    vfs_read+5\n    main+9\n, app]: 12\n' >bpftrace.txt
+	printf '    vfs_read\n    --\n    main\n    -   app (7)\n        3\n' >bcc.txt
+	printf '\t80 bytes in 5 allocations from stack\n\t\tmain+0x6d [app]\n' >memleak.txt
+	# shellcheck disable=SC2016 # DTrace puts a backquote after the module.
+	printf '  app\n              unix`read+0x4\n              app`main+0x8\n               12\n' >dtrace.txt
+	fail_allocations collapse profile.pb.gz
+	fail_allocations collapse bpftrace.txt bcc.txt dtrace.txt
+	fail_allocations collapse memleak.txt
+}
+
 @test "allocations: the recorder" {
 	local number status record=(flamerec-record -q -o out -- sh -c 'echo ran >ran')
 	LD_PRELOAD=$files/fail.so ALLOCATION_LIST=list "${record[@]}"
