@@ -40,26 +40,41 @@ follow_next_steps() {
 	assert_folded ';release_lock;.*;holder ' --wakers
 }
 
-# record_locking FLAG...: attaches to a shell, whose id takes the place of PID, and only then lets
-# its child take its locks.
+# record_locking SCRIPT FLAG...: attaches to a shell, whose id takes the place of PID, and only then
+# lets the locks be taken. The script must run its $0, which does that.
 record_locking() {
-	rm -f flamerec.frec
-	background sh -c 'read -r line <gate; ./timed_waits lock >measured; :'
-	start_recorder "${@/#PID/$!}"
+	rm -f flamerec.frec ready
+	local flags=("${@:2}")
+	background sh -c "$1" ': >ready; read -r line <gate; exec ./timed_waits lock >measured'
+	local service=$!
+	wait_until test -e ready
+	start_recorder "${flags[@]/#PID/$service}"
 	echo >gate
 	await_recorder 0
 }
 
-@test "so does that for a service that was attached to" {
+# follow_attached SCRIPT FLAG...
+follow_attached() {
 	require_kernel_perf
 	build_workload timed_waits
 	mkfifo gate
-	record_locking -p PID
+	record_locking "$@"
 	flamerec report --comm worker --state sleeping >said
 	local flags
 	read -ra flags <<<"$(advised '^  flamerec record (.* PID) +# who holds')"
-	record_locking "${flags[@]}"
+	assert_equal "${flags[*]}" "--wakers ${*:2}"
+	record_locking "$1" "${flags[@]}"
 	assert_folded ';release_lock;.*;holder ' --wakers
+}
+
+@test "so does that for a service that was attached to" {
+	# shellcheck disable=SC2016 # The service's shell expands it.
+	follow_attached 'eval "$0"' -p PID
+}
+
+@test "and for a service whose locks are in a worker that it had forked" {
+	# shellcheck disable=SC2016 # The service's shell expands it.
+	follow_attached 'sh -c "$0"; :' --tree -p PID
 }
 
 @test "each warning appears once, wherever the two streams meet" {
