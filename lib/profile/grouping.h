@@ -4,7 +4,8 @@
  *
  * Running time is still shared out thread by thread, which needs each thread's total of samples. So
  * a sample is added twice: without its stack to its own thread, and with it to the first thread of
- * its process. The second sum is not `on_cpu` until the sharing is over, and then the first goes.
+ * its process. The process's sum is not marked `on_cpu` during the sharing, so that the sample does
+ * not count twice. Afterwards it takes over the time, and the thread's total is emptied.
  */
 #pragma once
 

@@ -44,8 +44,7 @@ static struct ownership step(const struct profile_tree *tree, const uint8_t *rol
 				.holder = above.holder, .owner = above.holder, .helper = node};
 		return (struct ownership){.holder = node, .owner = node};
 	}
-	/* An engine's own scripts are not the work of the native code that happened to enter them.
-	 */
+	/* An engine's own scripts do not belong to the native code that entered them. */
 	if (label->kind == LABEL_JIT && !in_script)
 		return (struct ownership){.owner = node};
 	bool replaces =

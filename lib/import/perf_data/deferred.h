@@ -51,8 +51,7 @@ int deferred_add(struct deferred *deferred, const struct perf_record *record, st
 
 typedef int deferred_take_fn(void *context, struct perf_record *record, struct error *error);
 
-/* Hands `take` the records up to the first that must wait. Once the input has `ended`, none does.
- */
+/* Hands `take` the records before the first that must wait. None waits after the input `ended`. */
 int deferred_drain(struct deferred *deferred, bool ended, deferred_take_fn *take, void *context,
 		   struct error *error);
 

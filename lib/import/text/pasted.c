@@ -84,8 +84,8 @@ int pasted_restore(struct byte_stream *stream, struct error *error)
 {
 	static const struct stream_filter colors = {.pull = pull_without_colors};
 	static const struct stream_filter spaces = {.pull = pull_plain_spaces};
-	struct cursor start = stream->window;
-	if (has_colors(start))
+	bool has_indent = has_no_break_indent(stream->window);
+	if (has_colors(stream->window))
 		TRY(byte_stream_filter(stream, &colors, error));
-	return has_no_break_indent(start) ? byte_stream_filter(stream, &spaces, error) : 0;
+	return has_indent ? byte_stream_filter(stream, &spaces, error) : 0;
 }
