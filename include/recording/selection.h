@@ -12,7 +12,6 @@
 #include "event/event.h"
 
 typedef VECTOR(uint32_t) id_list;
-typedef VECTOR(regex_t) regex_list;
 typedef VECTOR(const char *) path_list;
 
 struct pattern {
@@ -33,11 +32,10 @@ struct selection {
 	uint64_t min_wait;
 	/* These need names or totals, so a profile applies them: see profile/matcher.h. */
 	uint32_t states; /* bits, 1 << enum task_state */
-	regex_list greps;
-	regex_list excludes;
+	pattern_list greps;
+	pattern_list excludes;
 	bool no_idle;
-	/* These change the stacks that pass, and --focus is also a filter: see profile/reshape.h.
-	 */
+	/* These change the stacks that pass; --focus also filters. See profile/reshape.h. */
 	pattern_list focuses;
 	pattern_list hides;
 	bool fold_recursion;

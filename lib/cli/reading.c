@@ -100,11 +100,15 @@ static int parse_time(void *field, const char *text, struct error *error)
 	return 0;
 }
 
-static int compile_regex(regex_t *regex, const char *text, int flags, struct error *error)
+static int add_pattern(pattern_list *list, const char *text, int flags, struct error *error)
 {
+	TRY(vector_reserve(list, list->count + 1));
+	regex_t *regex = &list->items[list->count].regex;
 	int failure = regcomp(regex, text, REG_EXTENDED | flags);
-	if (!failure)
+	if (!failure) {
+		list->items[list->count++].text = text;
 		return 0;
+	}
 	char reason[128];
 	regerror(failure, regex, reason, sizeof(reason));
 	return error_set(error, EINVAL, "'%s' is not a regular expression: %s", text, reason);
@@ -112,22 +116,14 @@ static int compile_regex(regex_t *regex, const char *text, int flags, struct err
 
 static int parse_regex(void *field, const char *text, struct error *error)
 {
-	regex_list *list = field;
-	TRY(vector_reserve(list, list->count + 1));
-	TRY(compile_regex(&list->items[list->count], text, REG_NOSUB, error));
-	list->count++;
-	return 0;
+	return add_pattern(field, text, REG_NOSUB, error);
 }
 
 static int parse_pattern(void *field, const char *text, struct error *error)
 {
-	pattern_list *list = field;
 	if (!*text)
 		return error_set(error, EINVAL, "an empty pattern would match every function");
-	TRY(vector_reserve(list, list->count + 1));
-	TRY(compile_regex(&list->items[list->count].regex, text, 0, error));
-	list->items[list->count++].text = text;
-	return 0;
+	return add_pattern(field, text, 0, error);
 }
 
 static int add_path(void *field, const char *text, struct error *error UNUSED)

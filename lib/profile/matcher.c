@@ -7,10 +7,10 @@ enum {
 	MATCHES_EXCLUDE = 1 << 1,
 };
 
-static bool any_matches(const regex_list *regexes, const char *name)
+static bool any_matches(const pattern_list *patterns, const char *name)
 {
-	vector_for_each(regex, regexes)
-		if (regexec(regex, name, 0, NULL, 0) == 0)
+	vector_for_each(pattern, patterns)
+		if (regexec(&pattern->regex, name, 0, NULL, 0) == 0)
 			return true;
 	return false;
 }

@@ -4,25 +4,24 @@
 
 #include "recording/recording.h"
 
+static void patterns_deinit(pattern_list *patterns)
+{
+	vector_for_each(pattern, patterns)
+		regfree(&pattern->regex);
+	vector_deinit(patterns);
+}
+
 void selection_deinit(struct selection *selection)
 {
 	vector_for_each(comm, &selection->comms)
 		free(*comm);
-	vector_for_each(regex, &selection->greps)
-		regfree(regex);
-	vector_for_each(regex, &selection->excludes)
-		regfree(regex);
-	vector_for_each(pattern, &selection->focuses)
-		regfree(&pattern->regex);
-	vector_for_each(pattern, &selection->hides)
-		regfree(&pattern->regex);
-	vector_deinit(&selection->focuses);
-	vector_deinit(&selection->hides);
+	patterns_deinit(&selection->greps);
+	patterns_deinit(&selection->excludes);
+	patterns_deinit(&selection->focuses);
+	patterns_deinit(&selection->hides);
 	vector_deinit(&selection->pids);
 	vector_deinit(&selection->tids);
 	vector_deinit(&selection->comms);
-	vector_deinit(&selection->greps);
-	vector_deinit(&selection->excludes);
 	cpu_list_deinit(&selection->cpus);
 }
 

@@ -38,6 +38,16 @@ static bool is_engine_code(const struct profile_label *label)
 		       label);
 }
 
+/* Folded lines keep a wait's state, such as "[sleeping]", only as the name of a frame. */
+static bool is_imported_state(const struct profile_label *label)
+{
+	for (enum task_state state = 0; state < TASK_STATE_COUNT; state++)
+		if (label->kind == LABEL_UNKNOWN && state != TASK_RUNNING &&
+		    !strcmp(label->function, label_of_wait(state).name))
+			return true;
+	return false;
+}
+
 static enum code_role role_of(const struct profile *profile, const struct profile_label *label,
 			      bool is_go)
 {
@@ -45,7 +55,7 @@ static enum code_role role_of(const struct profile *profile, const struct profil
 		return is_engine_code(label) ? CODE_SYSTEM : CODE_SCRIPT;
 	bool is_system = label->kind == LABEL_KERNEL || label->kind == LABEL_MARKER ||
 			 label_is_system_library(profile, label) || label_is_startup(label) ||
-			 (is_go && is_go_library(label));
+			 is_imported_state(label) || (is_go && is_go_library(label));
 	return is_system ? CODE_SYSTEM : CODE_NATIVE;
 }
 

@@ -1,6 +1,5 @@
 #include "report/views/next_steps.h"
 
-#include "base/shell.h"
 #include "event/info.h"
 #include "profile/causes.h"
 #include "profile/command.h"
@@ -17,36 +16,39 @@ static int add_command(json_t *steps, json_t *command, const char *purpose)
 	return value_append(steps, json_pack("{so ss}", "command", command, "purpose", purpose));
 }
 
-static void add_patterns(struct buffer *out, const char *flag, const pattern_list *patterns)
+static int add_report_with(const struct report *report, json_t *steps, struct buffer *flags,
+			   const char *purpose)
 {
-	vector_for_each(pattern, patterns) {
-		buffer_printf(out, " %s ", flag);
-		shell_add_word(out, pattern->text);
-	}
-}
-
-/* Suggests running `flamerec report` with `flags` on the same inputs, reshaped in the same way. */
-static int add_report(const struct report *report, json_t *steps, const char *flags,
-		      const char *purpose)
-{
-	const struct selection *selection = report->profile.selection;
-	CLEANUP(buffer_deinit) struct buffer all_flags = {0}, command = {0};
-	buffer_add_text(&all_flags, flags);
-	add_patterns(&all_flags, "--focus", &selection->focuses);
-	add_patterns(&all_flags, "--hide", &selection->hides);
-	if (selection->fold_recursion)
-		buffer_add_text(&all_flags, " --fold-recursion");
-	profile_add_report_command(&command, &report->profile, buffer_text(&all_flags));
-	TRY(buffer_status(&all_flags));
+	CLEANUP(buffer_deinit) struct buffer command = {0};
+	profile_add_report_command(&command, &report->profile, buffer_text(flags));
+	TRY(buffer_status(flags));
 	return add_command(steps, value_from_buffer(&command), purpose);
 }
 
-/* This view shows no stacks, and refuses the flags that reshape them. */
+/* Suggests running `flamerec report` with `output` on the same part of the same inputs. */
+static int add_report(const struct report *report, json_t *steps, const char *output,
+		      const char *purpose)
+{
+	const struct profile_options *options = &report->options->shared;
+	CLEANUP(buffer_deinit) struct buffer flags = {0};
+	buffer_add_text(&flags, output);
+	if (options->weight_given)
+		profile_add_weight_flag(&flags, &options->query);
+	profile_add_selection_flags(&flags, &report->profile);
+	return add_report_with(report, steps, &flags, purpose);
+}
+
+/* It suggests nothing if --cpu or --time leaves no reading. */
 static int add_counters(const struct report *report, json_t *steps)
 {
-	CLEANUP(buffer_deinit) struct buffer command = {0};
-	profile_add_report_command(&command, &report->profile, "--view counters");
-	return add_command(steps, value_from_buffer(&command), "what was counted");
+	const struct selection *selection = report->profile.selection;
+	if (!report->profile.readings.count &&
+	    (selection->cpus.cpus.count || selection->from || selection->to))
+		return 0;
+	CLEANUP(buffer_deinit) struct buffer flags = {0};
+	buffer_add_text(&flags, "--view counters");
+	profile_add_window_flags(&flags, selection);
+	return add_report_with(report, steps, &flags, "what was counted");
 }
 
 static bool waited_notably(const json_t *result)

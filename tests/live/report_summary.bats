@@ -54,12 +54,24 @@ load helpers
 	refute_matches "$output" '[Rr]unning'
 }
 
-@test "the next steps keep the stacks' shape, and can be run" {
+@test "the next steps keep the weight, the filters and the stacks' shape, and can be run" {
 	cp "$BATS_TEST_DIRNAME/../data/format-1/x86_64-wakers.frec" flamerec.frec
-	local flags="--focus 'main|start' --hide wake --fold-recursion" command
-	eval "flamerec report $flags --format json" | jq -r '.next[].command | select(test("report"))' >commands
-	assert_at_least "$(grep -cF -- "$flags" commands)" 2
-	while read -r command; do
-		eval "$command" >/dev/null
-	done <commands
+	local flags command
+	for flags in "--focus 'main|start' --hide wake --fold-recursion --no-inline" \
+		"--comm 'w*' --cpu 0,1 --time 1500us,9s --grep 'a|e' --exclude zzz --no-idle" \
+		'--wall --time 1ms, --state sleeping --min-wait 10us'; do
+		eval "flamerec report $flags --format json" | jq -r '.next[].command | select(test("report"))' >commands
+		assert_at_least "$(grep -cF -- "$flags" commands)" 2
+		while read -r command; do
+			eval "$command" >/dev/null
+		done <commands
+	done
+	assert_matches "$(<commands)" '--view counters --time 1ms,$'
+}
+
+@test "a wait's state in folded lines is not one of the program's functions" {
+	printf 'app;main;nap;[sleeping] 9\napp;main;work;[runnable] 2\napp;main;work 1\n' >wall.folded
+	assert_equal "$(flamerec report --format json wall.folded |
+		jq -r '.running.own_functions[] | "\(.name) \(.own) \(.helpers[].name)"')" \
+		$'nap 9 [sleeping]\nwork 3 [runnable]'
 }
