@@ -1,4 +1,4 @@
-"""The results that have been corrected since the latest release.
+"""The results that have been corrected since the latest release, on the frozen recordings.
 
 Each row has a pattern that is searched for in the command, a pattern for the whole of the place
 that may differ (see differences.py), and the reason. Keep both as narrow as the change.

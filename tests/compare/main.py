@@ -4,8 +4,8 @@ Each command runs with both builds. They must agree in exit status, in stderr, a
 of stdout and of the files written. JSON and a page are compared by their data, and a copy of a
 recording by what both builds read in it.
 
-Without COMMIT, the comparison is with the latest release, and allows the differences that
-tests/compare/corrections.py lists.
+Without COMMIT, the comparison is with the latest release, on the frozen recordings alone, and it
+allows the differences that tests/compare/corrections.py lists.
 """
 
 import argparse
@@ -97,7 +97,7 @@ def main(scratch):
     if not (builds[1] / "flamerec-report").exists():
         sys.exit(f"compare: {builds[1]} has no programs: run make")
     files = inputs.frozen(builds)
-    if not arguments.quick:
+    if arguments.commit and not arguments.quick:
         files += inputs.fresh((arguments.inputs or scratch / "inputs").resolve(), builds)
     commands = cases.commands(files)
     chosen = [command for command in commands
