@@ -62,7 +62,8 @@ static int take_event(void *context, const struct event *event, struct error *er
 	size_t pending = format_encoder_pending(writer->encoder);
 	if (pending >= FORMAT_CHUNK_TARGET || (pending && event->type == EVENT_SEGMENT))
 		TRY(format_writer_flush(writer, error));
-	event_meter_add(&writer->meter, event);
+	if (writer->pads)
+		event_meter_add(&writer->meter, event);
 	return event_send(format_encoder_sink(writer->encoder), event, error);
 }
 
@@ -94,6 +95,8 @@ void format_writer_destroy(struct format_writer *writer)
 void format_writer_set_table(struct format_writer *writer, const struct record_table *table)
 {
 	format_encoder_set_table(writer->encoder, table);
+	/* The meter knows only the built-in records. */
+	writer->pads = false;
 }
 
 void format_writer_ignore_budgets(struct format_writer *writer)
