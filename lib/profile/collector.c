@@ -170,11 +170,9 @@ static int take_sample(void *context, const struct replay_sample *sample,
 		.ns = period_is_time ? sample->period : 0,
 		.value_count = event->value_count,
 	};
-	if (grouping_takes(profile, &sum.entry)) {
-		struct sum total;
-		TRY(grouping_split(&collector->grouping, profile->recording, &sum, &total));
-		TRY(pass_on(collector, &total, NULL));
-	}
+	if (grouping_takes(profile, &sum.entry))
+		TRY(grouping_split(&collector->grouping, profile->recording, collector->sums,
+				   &sum));
 	return add_sum(collector, &sum, event->values);
 }
 
@@ -236,5 +234,6 @@ int collect(struct profile *profile, struct sums *sums, struct error *error)
 	}
 	TRY(release_held(&collector, collector.held.count));
 	TRY(sums_add_batch(sums, &collector.batch));
+	TRY(grouping_flush(&collector.grouping, sums));
 	return stand_ins_apply(sums, profile);
 }

@@ -15,6 +15,7 @@
 /* Zeroed is empty. */
 struct grouping {
 	struct id_map first_threads; /* by process id */
+	VECTOR(struct sum) totals;   /* by thread, since its name or its event last changed */
 };
 
 /* Only a clock's samples say by themselves how much running time they stand for. */
@@ -27,11 +28,14 @@ static inline bool grouping_takes(const struct profile *profile, const struct pr
 	       recording->threads.items[entry->thread].pid;
 }
 
-/* Makes `sample` its process's, and fills `total` with its thread's. Gives 0 or -ENOMEM. */
-int grouping_split(struct grouping *grouping, const struct recording *recording, struct sum *sample,
-		   struct sum *total);
+/* Adds `sample` to its thread's total, and makes it its process's. These give 0 or -ENOMEM. */
+int grouping_split(struct grouping *grouping, const struct recording *recording, struct sums *sums,
+		   struct sum *sample);
 
-/* Moves the running time from the threads' totals to the processes' sums. Gives 0 or -ENOMEM. */
+/* Puts the last totals into `sums`, once the replay is over. */
+int grouping_flush(struct grouping *grouping, struct sums *sums);
+
+/* Moves the running time from the threads' totals to the processes' sums. */
 int grouping_finish(struct sums *sums, const struct profile *profile);
 
 void grouping_deinit(struct grouping *grouping);

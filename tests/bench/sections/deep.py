@@ -6,6 +6,7 @@ Each caller has a leaf of its own, so every stack is known to be right, wrong or
 import programs
 from measure import measure
 from recorders import FLAMEREC
+from release import HigherIsBetter
 
 PREFIXES = {
     "as root": [],
@@ -25,11 +26,19 @@ def examine(command):
     return 100 * right / total, 100 * wrong / total
 
 
-def run(bench):
+def recording_command():
     source = programs.ROOT / "tests/workloads/deep_stacks.c"
-    program = programs.build(source, "-fomit-frame-pointer")
-    command = FLAMEREC.command([program, "turns", "3000"])
+    return FLAMEREC.command([programs.build(source, "-fomit-frame-pointer"), "turns", "3000"])
+
+
+def run(bench):
+    command = recording_command()
     results = bench.alternate(PREFIXES, lambda label: examine(PREFIXES[label] + command))
     for label, runs in results.items():
         bench.show(f"{label}: the right caller", [right for right, _ in runs], "%", at_least=[90])
         bench.show(f"{label}: the wrong caller", [wrong for _, wrong in runs], "%", at_most=[1])
+
+
+def figures():
+    command = recording_command()
+    return lambda: {"samples without a wrong caller, %": HigherIsBetter(100 - examine(command)[1])}
