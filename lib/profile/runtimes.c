@@ -77,26 +77,34 @@ static bool reaches_start_up(struct runtime_signs caller, struct runtime_signs o
 	return own.role == ENTRY_ROLE_STARTER || (own.role == ENTRY_ROLE_MAIN && !caller.truncated);
 }
 
+static struct runtime_signs signs_of(const struct profile_label *label, enum runtime of_module)
+{
+	struct runtime_signs signs = {.runtime = of_module ?: runtime_of_function(label),
+				      .truncated = label->marker == LABEL_MARKER_TRUNCATED,
+				      .role = entry_role_of(label)};
+	if (label->kind == LABEL_JIT)
+		signs.generated = label->unnamed ? GENERATED_UNNAMED : GENERATED_NAMED;
+	return signs;
+}
+
 static int find_frame_signs(const struct profile *profile, struct runtime_signs *by_frame)
 {
 	const struct recording *recording = profile->recording;
 	AUTO_FREE uint8_t *by_module = calloc(recording->modules.count + 1, sizeof(*by_module));
-	if (!by_module)
+	AUTO_FREE struct runtime_signs *by_label =
+		calloc(profile->labels.count + 1, sizeof(*by_label));
+	if (!by_module || !by_label)
 		return -ENOMEM;
 	vector_for_each(module, &recording->modules)
 		by_module[module->id] = runtime_of_module(module);
+	for (size_t id = 0; id < profile->labels.count; id++) {
+		const struct profile_label *label = &profile->labels.items[id];
+		by_label[id] = signs_of(label, by_module[label->module]);
+	}
 	for (size_t id = 1; id < profile->frame_names.count; id++) {
 		struct profile_frame_names names = profile->frame_names.items[id];
-		if (!names.count)
-			continue;
-		const struct profile_label *label =
-			&profile->labels.items[profile->frame_labels.items[names.first]];
-		by_frame[id].runtime = by_module[label->module] ?: runtime_of_function(label);
-		by_frame[id].truncated = label->marker == LABEL_MARKER_TRUNCATED;
-		by_frame[id].role = entry_role_of(label);
-		if (label->kind == LABEL_JIT)
-			by_frame[id].generated =
-				label->unnamed ? GENERATED_UNNAMED : GENERATED_NAMED;
+		if (names.count)
+			by_frame[id] = by_label[profile->frame_labels.items[names.first]];
 	}
 	return 0;
 }
