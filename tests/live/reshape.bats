@@ -91,7 +91,8 @@ assert_folds() {
 # shows FUNCTION FLAG...: whether the report has that name in it.
 shows() {
 	flamerec report "${@:2}" -o result
-	gzip -cdf result | grep -aq "$1"
+	# The summary's next steps repeat the flags, and so the patterns.
+	gzip -cdf result | grep -av '^  flamerec report ' | grep -aq "$1"
 }
 
 @test "each view and format shows the new shape" {
