@@ -29,7 +29,7 @@ CORRECTIONS = [
     (CONDITIONS, rf"{OUTPUT}(\.causes|.*\.cause)", "not every futex is a lock"),
     (r"group\.frec", rf"{OUTPUT}\.next", "idle threads are set aside without a flag"),
     ("", rf"{OUTPUT}\.next\[\]\.command", "the next steps keep the weight and the filters"),
-    (r" (-C|--cpu) ", rf"{OUTPUT}\.next", "the same; counters are not suggested if none would pass"),
+    (r" (-C|--cpu) ", rf"{OUTPUT}\.next", "the same; empty counters are not suggested"),
 
     (NAMESAKES, rf"{OUTPUT}(\.running)?\.(functions|function_count)", "namesakes are apart"),
     (r"group\.frec", rf"{OUTPUT}\.(by_total|gone|significant_count)", "the same, in a diff"),
