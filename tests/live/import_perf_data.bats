@@ -100,7 +100,11 @@ perf_samples() {
 }
 
 @test "a cut perf.data gives what survives, and a warning" {
-	record_spin
+	# perf writes one CPU's ring after another, so only on one CPU do the mappings come first.
+	local cpu
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	build_workload timed_waits -Wl,--build-id
+	perf_record -m 8M -e cpu-clock -F 999 --call-graph dwarf -- taskset -c "$cpu" ./timed_waits syscalls >measured
 	head -c "$(($(stat -c %s perf.data) / 2))" perf.data >half.data
 	run --separate-stderr flamerec collapse half.data
 	assert_status 0

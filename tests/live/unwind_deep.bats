@@ -45,7 +45,7 @@ assert_both_callers() {
 }
 
 @test "a rare deep caller does not get the callers of the shallow samples around it" {
-	play rare 500
+	play rare 800
 	assert_equal "$(weight ';red;.*blue_leaf' folded)" 0
 	assert_at_least "$(weight '^[^;]+;_start;.*;main;.*blue_leaf' folded)" 1
 }

@@ -105,6 +105,14 @@ static const struct scene *scene;
 
 OWN_FRAME static void *play(void *unused)
 {
+	/*
+	 * A cut stack gets its root only once the recorder has read the thread that deep. Rare
+	 * turns leave that to chance, so the first half of that scene is all deep.
+	 */
+	turn_us = 1000;
+	while (!strcmp(scene->name, "rare") &&
+	       microseconds(CLOCK_THREAD_CPUTIME_ID) < total_ms * 500)
+		red(0, red_leaf);
 	while (microseconds(CLOCK_THREAD_CPUTIME_ID) < total_ms * 1000) {
 		turn_us = scene->red_us;
 		red(scene->red_levels, red_leaf);
