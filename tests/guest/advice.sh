@@ -68,21 +68,28 @@ test_kernel_names_come_with_the_advised_kptr_restrict() {
 	assert_folded 'do_nanosleep' --off-cpu
 }
 
+# The kernel has 250 ticks a second, so at this limit it pauses at the second sample of a tick.
 test_a_limited_rate_is_raised_or_kept_to() {
 	set_sysctl kernel.perf_cpu_time_max_percent 99 # at 0 the rate cannot be set
-	set_sysctl kernel.perf_event_max_sample_rate 750
+	set_sysctl kernel.perf_event_max_sample_rate 500
 	flamerec record -F 1000 -- true 2>limited
 	flamerec record --call-graph none -c 400000 -- ./inlined_spin 2>throttled
-	flamerec collapse 2>>throttled >/dev/null
+	flamerec collapse 2>>throttled >folded
+	local ticks
+	ticks=$(flamerec report --format json 2>/dev/null | sed -n 's/.*"duration_ns": *\([0-9]*\).*/\1/p' | head -n 1)
+	ticks=$((ticks / 4000000))
 	flamerec record --call-graph none -F 50 -- ./inlined_spin 2>lowered
 	set_sysctl kernel.perf_event_max_sample_rate 100000
 	set_sysctl kernel.perf_cpu_time_max_percent 0
 	assert_matches "$(cat limited)" 'perf_event_max_sample_rate; raise it with sysctl'
-	assert_matches "$(cat throttled)" 'paused sampling .*; lower -F'
-	assert_matches "$(cat throttled)" 'paused sampling .*; record with a lower -F'
 	refute_matches "$(cat lowered)" paused
 	run flamerec record -F 1000 -- true
 	refute_matches "$output" 'only .* Hz'
+	# On a busy host the emulated timer fires late, and may never fire twice in a tick.
+	grep -q paused throttled || [ "$(total_weight folded)" -gt "$ticks" ] ||
+		skip "needs a timer that gives more than one sample in a tick"
+	assert_matches "$(cat throttled)" 'paused sampling .*; lower -F'
+	assert_matches "$(cat throttled)" 'paused sampling .*; record with a lower -F'
 }
 
 # A task's own clock starts anew with it, while a CPU's runs on from one task to the next.
