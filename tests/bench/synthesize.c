@@ -1,14 +1,29 @@
 /*
- * Writes a made-up recording to standard output. Usage: synthesize SAMPLES STACKS
+ * Writes a made-up recording to standard output; see USAGE.
  *
- * Eight threads are sampled at 1 kHz. Each of the STACKS distinct stacks occurs at least once if
- * there are enough samples, and a few of them take most of the rest, as in a real profile.
+ * In the first form, eight threads are sampled at 1 kHz. Each of the STACKS distinct stacks occurs
+ * at least once if there are enough samples, and a few of them take most of the rest, as in a real
+ * profile. The second form writes the busy server of tests/support/busy_server.h.
  */
+#include <unistd.h>
+
 #include "base/hash.h"
 #include "base/units.h"
 #include "event/info.h"
 #include "event/stack_table.h"
 #include "format/writer.h"
+#include "tests/support/busy_server.h"
+
+#define USAGE                                                                                           \
+	"usage: synthesize SAMPLES STACKS >FILE\n"                                                      \
+	"       synthesize -d DURATION [-w] [-s] [-r RATE] [-f RATE] [-c PERIOD] [-g DURATION] >FILE\n" \
+	"  -d  the length\n"                                                                            \
+	"  -w  with wakers\n"                                                                           \
+	"  -s  as in a storm: subsample the stacks of waits and wakers\n"                               \
+	"  -r  switches a second (50000)\n"                                                             \
+	"  -f  short-lived threads a second (0)\n"                                                      \
+	"  -c  read counters this often\n"                                                              \
+	"  -g  the length of a segment (40s)\n"
 
 enum {
 	THREADS = 8,
@@ -120,14 +135,43 @@ static int synthesize(struct synthesis *synthesis, char **arguments)
 	return format_writer_flush(writer, &synthesis->error);
 }
 
+static int take_option(struct busy_server *server, int option, struct error *error)
+{
+	switch (option) {
+	case 'd':
+		return units_parse_duration(optarg, NS_PER_S, &server->length, error);
+	case 'g':
+		return units_parse_duration(optarg, NS_PER_S, &server->segment_length, error);
+	case 'c':
+		return units_parse_duration(optarg, NS_PER_S, &server->counter_period, error);
+	case 'r':
+		return units_parse_number(optarg, 1, NS_PER_S, &server->switch_rate, error);
+	case 'f':
+		return units_parse_number(optarg, 0, NS_PER_S, &server->fork_rate, error);
+	case 'w':
+		server->has_wakers = true;
+		return 0;
+	case 's':
+		server->is_storm = true;
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
 int main(int argc, char **argv)
 {
-	if (argc != 3) {
-		(void)fputs("usage: synthesize SAMPLES STACKS >FILE\n", stderr);
+	struct synthesis synthesis = {0};
+	struct busy_server server = BUSY_SERVER_DEFAULTS;
+	int result = 0;
+	for (int option; !result && (option = getopt(argc, argv, "d:g:c:r:f:ws")) != -1;)
+		result = take_option(&server, option, &synthesis.error);
+	if (result < 0 || !server.segment_length || argc - optind != (server.length ? 0 : 2)) {
+		(void)fputs(USAGE, stderr);
 		return 2;
 	}
-	struct synthesis synthesis = {0};
-	int result = synthesize(&synthesis, argv + 1);
+	result = server.length ? busy_server_write(&server, stdout, &synthesis.error)
+			       : synthesize(&synthesis, argv + optind);
 	if (result < 0)
 		(void)fprintf(stderr, "synthesize: %s\n", error_message(&synthesis.error, result));
 	stack_table_deinit(&synthesis.table);

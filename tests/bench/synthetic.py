@@ -10,12 +10,23 @@ from programs import HERE, build
 ROOT = HERE.parent.parent
 
 
-def recording(samples, stacks):
-    """Write one into the scratch directory, and give its path."""
+def write(name, *arguments):
+    """Run synthesize.c into a file in the scratch directory, and give its path."""
     library = Path(shutil.which("flamerec-report")).resolve().parent.parent / "lib.a"
-    program = build(HERE / "synthesize.c", f"-I{ROOT}/include", library, "-lzstd", "-lm")
-    path = Path(f"synthetic-{samples}-{stacks}.frec")
+    program = build(HERE / "synthesize.c", f"-I{ROOT}/include", f"-I{ROOT}",
+                    ROOT / "tests/support/busy_server.c", library, "-lzstd", "-lm")
+    path = Path(f"{name}.frec")
     with path.open("wb") as output:
-        if subprocess.run([program, str(samples), str(stacks)], stdout=output).returncode:
+        if subprocess.run([program, *map(str, arguments)], stdout=output).returncode:
             raise Failure(f"cannot write {path}")
     return path
+
+
+def recording(samples, stacks):
+    """Samples alone, in that many distinct stacks."""
+    return write(f"synthetic-{samples}-{stacks}", samples, stacks)
+
+
+def busy_server(seconds):
+    """Samples of 16 CPUs, and 50,000 switches a second."""
+    return write(f"busy-server-{seconds}", "-d", seconds)
