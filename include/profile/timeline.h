@@ -1,7 +1,7 @@
 /*
  * The single samples and intervals that a profile sums up, for analyses that need their times.
  * They are not kept: each call replays the recording, which must have been opened with
- * `keep_events`. They come with the same stacks as the profile's entries, so their frames have
+ * `replayable`. They come with the same stacks as the profile's entries, so their frames have
  * labels, except that a subsampled wait does not borrow a stack here, and so mostly has none.
  *
  * Samples come as they were recorded and intervals as they end, so each thread's are in order of

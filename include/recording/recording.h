@@ -5,10 +5,9 @@
  * and names), the threads, and the symbolizer. It does not unpack the timed events. They go by in
  * a replay (recording/replay.h), and whoever asked for the replay keeps what it needs of them.
  *
- * Most results need just one replay. The inputs are then read during that replay and their timed
- * events are not kept, so that memory does not follow their length, and the fields below are
- * complete only once the replay is over. A recording opened with `keep_events` is read at once
- * instead, and keeps its timed events in packed form for any number of replays.
+ * The inputs are read during the first replay, so the fields below are complete only once that is
+ * over. A recording that was opened as `replayable` then gives the same events any number of times.
+ * Either way its timed events are not held in memory: see lib/recording/passes.h.
  *
  * Each segment of each input numbers its definitions anew; a recording has one numbering for all.
  * Threads and sources are indexes from 0. Modules, frames and stacks are numbered from 1, with 0
@@ -44,7 +43,7 @@ struct recording_options {
 	size_t path_count;
 	const struct naming *naming;
 	bool strict; /* fail on a cut or damaged input, rather than take what survives */
-	bool keep_events;
+	bool replayable;
 	const struct recording_follower *follower; /* or NULL */
 };
 
@@ -110,13 +109,14 @@ struct recording {
 	uint64_t origin; /* the earliest recorder's start, from which moments count */
 
 	VECTOR(struct event_module) modules;
+	struct hash_index module_index;
 	struct stack_table stacks;    /* profiles append the stacks that they derive */
 	uint32_t filtered_stack;      /* MARKER_FILTERED, which no result shows; or 0 */
 	bool has_jit;		      /* some module holds generated code */
 	VECTOR(uint64_t) jit_changes; /* when any generated function was born or died */
 	struct symbolizer *symbolizer;
 	struct string_pool strings;
-	struct buffer events; /* with `keep_events`; see lib/recording/spool.h */
+	struct passes *passes;
 };
 
 /* Fills a zeroed recording, which must not move, and must be released even after a failure. */

@@ -70,7 +70,7 @@ struct replay_consumer {
 	struct replay_position *position; /* kept up to date, unless it is NULL */
 };
 
-/* A recording that was opened without `keep_events` can be replayed only once. */
+/* A recording that was opened without `replayable` can be replayed only once. */
 int recording_replay(struct recording *recording, const struct selection *selection,
 		     const struct replay_consumer *consumer, struct error *error);
 

@@ -30,7 +30,7 @@ int profile_load(struct profile *profile, struct recording *recording,
 		.path_count = purpose == LOAD_BASE ? 1 : options->inputs.count,
 		.naming = &options->naming,
 		.strict = options->strict,
-		.keep_events = purpose == LOAD_TIMELINE,
+		.replayable = purpose == LOAD_TIMELINE,
 	};
 	TRY(recording_open(recording, &wanted, error));
 	TRY(profile_aggregate(profile, recording, &options->filter, options->group_by, error));

@@ -21,11 +21,10 @@ struct collector {
 	struct replay_position at;
 	/*
 	 * The names of generated code come after the samples that need them. So sums with such code
-	 * in their stacks wait here, until it is likely that their epoch is known. A recording
-	 * that keeps its events has all its names before any replay, so there the epochs are exact,
-	 * and the timeline never comes upon a stack that no sum has.
+	 * in their stacks wait here, until it is likely that their epoch is known.
 	 */
 	VECTOR(struct sum) held;
+	bool released_early;
 };
 
 static void collector_deinit(struct collector *collector)
@@ -73,8 +72,10 @@ static int add_sum(struct collector *collector, struct sum *sum, const uint64_t 
 		sum->epoch = sum->when;
 		return pass_on(collector, sum, values);
 	}
-	if (collector->held.count == HELD_MAX)
+	if (collector->held.count == HELD_MAX) {
+		collector->released_early = true;
 		TRY(release_held(collector, HELD_MAX / 2));
+	}
 	return vector_append(&collector->held, *sum);
 }
 
@@ -206,18 +207,44 @@ static int take_event(void *context, const struct replay_event *taken, struct er
 	return 0;
 }
 
-int collect(struct profile *profile, struct sums *sums, struct error *error)
+static int replay(struct collector *collector, struct error *error)
 {
-	struct recording *recording = profile->recording;
-	CLEANUP(collector_deinit) struct collector collector = {.profile = profile, .sums = sums};
 	const struct replay_consumer consumer = {.event = take_event,
 						 .sample = take_sample,
 						 .interval = take_interval,
 						 .transition = take_transition,
 						 .loss = take_loss,
-						 .context = &collector,
-						 .position = &collector.at};
-	TRY(recording_replay(recording, profile->selection, &consumer, error));
+						 .context = collector,
+						 .position = &collector->at};
+	return recording_replay(collector->profile->recording, collector->profile->selection,
+				&consumer, error);
+}
+
+static void start_over(struct collector *collector)
+{
+	struct profile *profile = collector->profile;
+	struct sums *sums = collector->sums;
+	collector_deinit(collector);
+	sums_deinit(sums);
+	*collector = (struct collector){.profile = profile, .sums = sums};
+	profile->sources.count = profile->threads.count = profile->readings.count = 0;
+	profile->timeline_length = 0;
+	memset(profile->losses, 0, sizeof(profile->losses));
+}
+
+int collect(struct profile *profile, struct sums *sums, struct error *error)
+{
+	struct recording *recording = profile->recording;
+	CLEANUP(collector_deinit) struct collector collector = {.profile = profile, .sums = sums};
+	TRY(replay(&collector, error));
+	/*
+	 * A timeline knows every name, and must never come upon a stack that no sum has. So where
+	 * one may follow, epochs that were only likely are found again, now that they are certain.
+	 */
+	if (collector.released_early && recording->options.replayable) {
+		start_over(&collector);
+		TRY(replay(&collector, error));
+	}
 	TRY(make_room_for_threads(profile));
 	for (size_t i = 0; i < profile->threads.count; i++) {
 		struct profile_thread *thread = &profile->threads.items[i];

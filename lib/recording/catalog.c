@@ -22,7 +22,6 @@ void catalog_deinit(struct catalog *catalog)
 	vector_deinit(&catalog->stacks);
 	vector_deinit(&catalog->sources);
 	vector_deinit(&catalog->chain);
-	hash_index_deinit(&catalog->module_index);
 	id_map_deinit(&catalog->info_places);
 	id_map_deinit(&catalog->tally_places);
 	id_map_deinit(&catalog->note_places);
@@ -189,7 +188,7 @@ static int define_module(struct catalog *catalog, struct event_module module)
 
 	uint64_t hash = hash_pair(hash_pair((uintptr_t)module.path, build_id),
 				  hash_pair(module.pid, module.instance));
-	hash_index_for_each(probe, &catalog->module_index, hash) {
+	hash_index_for_each(probe, &recording->module_index, hash) {
 		const struct event_module *known = recording_module(recording, probe.id);
 		if (known->path == module.path && known->build_id == module.build_id &&
 		    known->kind == module.kind && known->flags == module.flags &&
@@ -199,7 +198,7 @@ static int define_module(struct catalog *catalog, struct event_module module)
 	module.id = (uint32_t)recording->modules.count + 1;
 	recording->has_jit |= module.kind == MODULE_JIT;
 	TRY(vector_append(&recording->modules, module));
-	TRY(hash_index_add(&catalog->module_index, hash, module.id));
+	TRY(hash_index_add(&recording->module_index, hash, module.id));
 	TRY(symbolizer_add_module(recording->symbolizer, &module));
 	return SET_MAPPED(&catalog->modules, id, module.id);
 }
@@ -253,6 +252,25 @@ static int define_lines(struct catalog *catalog, struct event_lines lines)
 	return lines.module ? symbolizer_add_lines(catalog->recording->symbolizer, &lines) : 0;
 }
 
+/* Takes a definition that has no id for later events to use. */
+static int define_fact(struct catalog *catalog, const struct event *event)
+{
+	switch (event->type) {
+	case EVENT_SYMBOL:
+		return define_symbol(catalog, event->symbol);
+	case EVENT_LINES:
+		return define_lines(catalog, event->lines);
+	case EVENT_INFO:
+		return define_info(catalog, event->info);
+	case EVENT_NOTE:
+		return define_note(catalog, event->note.text);
+	case EVENT_TALLY:
+		return define_tally(catalog, event->tally);
+	default:
+		return 0;
+	}
+}
+
 int catalog_define(struct catalog *catalog, const struct event *event, struct error *error)
 {
 	const struct event_stack *stack = &event->stack;
@@ -265,20 +283,10 @@ int catalog_define(struct catalog *catalog, const struct event *event, struct er
 		return catalog_define_chain(
 			catalog, &(struct event_chain){stack->id, stack->parent, 1, &stack->frame},
 			error);
-	case EVENT_SYMBOL:
-		return define_symbol(catalog, event->symbol);
-	case EVENT_LINES:
-		return define_lines(catalog, event->lines);
-	case EVENT_INFO:
-		return define_info(catalog, event->info);
 	case EVENT_SOURCE:
 		return define_source(catalog, event->source, error);
-	case EVENT_NOTE:
-		return define_note(catalog, event->note.text);
-	case EVENT_TALLY:
-		return define_tally(catalog, event->tally);
 	default:
-		return 0;
+		return catalog->again ? 0 : define_fact(catalog, event);
 	}
 }
 

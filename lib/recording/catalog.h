@@ -7,9 +7,11 @@
 #include "base/id_map.h"
 #include "recording/recording.h"
 
-/* Zeroed but for `recording`, it is ready. */
+/* Zeroed but for the first two fields, it is ready. */
 struct catalog {
 	struct recording *recording;
+	/* The recording has every definition already, so that ids only have to be translated. */
+	bool again;
 	uint32_t recorder; /* whose segment is being read */
 	/* The recording's numbers, by the segment's ids. */
 	VECTOR(uint32_t) modules;
@@ -17,7 +19,6 @@ struct catalog {
 	VECTOR(uint32_t) stacks;
 	VECTOR(uint32_t) sources; /* plus 1 */
 	VECTOR(uint32_t) chain;	  /* the frames of the chain that is being defined */
-	struct hash_index module_index;
 	/* Places in the recording's lists, by interned string. */
 	struct id_map info_places;
 	struct id_map tally_places;

@@ -14,13 +14,24 @@ enum {
 	FOLLOW_PAUSE_MS = 50, /* between looks at a file that has stopped growing */
 };
 
-static int read_recording(struct byte_stream *stream, const struct event_sink *sink,
-			  struct format_outcome *outcome, struct error *error)
+/* The arguments of input_read(). */
+struct reading {
+	struct recording_input *input;
+	const struct recording_options *options;
+	struct reread *file;
+	const struct event_sink *sink;
+};
+
+static int read_recording(struct byte_stream *stream, struct reread *file,
+			  const struct event_sink *sink, struct format_outcome *outcome,
+			  struct error *error)
 {
 	CLEANUP(format_reader_destroyp) struct format_reader *reader = format_reader_create(sink);
 	if (!reader)
 		return error_no_memory(error);
 	while (stream->window.left) {
+		if (file)
+			TRY(reread_add_block(file, stream->window));
 		format_reader_set_stored(reader, byte_stream_stored(stream));
 		TRY(format_reader_feed(reader, stream->window.at, stream->window.left, error));
 		byte_stream_consume(stream, stream->window.left);
@@ -51,10 +62,10 @@ static int read_foreign(struct byte_stream *stream, const struct naming *naming,
 	return result;
 }
 
-static int read_descriptor(int fd, const char *folder, const struct naming *naming,
-			   const struct event_sink *sink, struct recording_input *input,
+static int read_descriptor(const struct reading *reading, int fd, const char *folder,
 			   struct error *error)
 {
+	struct recording_input *input = reading->input;
 	if (isatty(fd))
 		return error_set(error, EINVAL,
 				 "it is a terminal; name a recording, or pipe one in");
@@ -66,12 +77,12 @@ static int read_descriptor(int fd, const char *folder, const struct naming *nami
 		return error_set(
 			error, ENODATA, "%s; make a recording with: flamerec record -- CMD",
 			stream.cut ? "its compression is damaged or cut short" : "it is empty");
-	struct limits_gate gate = {.stream = &stream, .next = sink};
+	struct limits_gate gate = {.stream = &stream, .next = reading->sink};
 	const struct event_sink limited = {limits_take, &gate, limits_take_chain};
 	if (format_recognize(stream.window.at, stream.window.left))
-		TRY(read_recording(&stream, &limited, &input->outcome, error));
+		TRY(read_recording(&stream, reading->file, &limited, &input->outcome, error));
 	else
-		TRY(read_foreign(&stream, naming, &limited, input, error));
+		TRY(read_foreign(&stream, reading->options->naming, &limited, input, error));
 	input->stored = byte_stream_stored(&stream);
 	input->outcome.cut |= stream.cut;
 	return 0;
@@ -93,11 +104,11 @@ static int name_in_error(const struct recording_input *input, int result, struct
 }
 
 /* The only folder that is an input is that of `perf record --threads`. */
-static int read_folder(const struct naming *naming, const struct event_sink *sink,
-		       struct recording_input *input, struct error *error)
+static int read_folder(const struct reading *reading, struct error *error)
 {
+	const char *folder = reading->input->path;
 	CLEANUP(buffer_deinit) struct buffer path = {0};
-	buffer_printf(&path, "%s/data", input->path);
+	buffer_printf(&path, "%s/data", folder);
 	const char *text = buffer_text(&path);
 	TRY(buffer_status(&path));
 	AUTO_CLOSE int fd = file_open_regular(text);
@@ -107,7 +118,7 @@ static int read_folder(const struct naming *naming, const struct event_sink *sin
 			"it is a directory, and not one that perf wrote; name the files in it");
 	if (fd < 0)
 		return error_set(error, -fd, "cannot open its file data: %s", strerror(-fd));
-	return read_descriptor(fd, input->path, naming, sink, input, error);
+	return read_descriptor(reading, fd, folder, error);
 }
 
 static int explain_missing(const char *path, struct error *error)
@@ -123,19 +134,22 @@ static int explain_missing(const char *path, struct error *error)
 		path, quoted);
 }
 
-int input_read(struct recording_input *input, const struct naming *naming,
-	       const struct event_sink *sink, struct error *error)
+int input_read(struct recording_input *input, const struct recording_options *options,
+	       struct reread *file, const struct event_sink *sink, struct error *error)
 {
 	AUTO_CLOSE int fd = open_path(input);
 	if (fd < 0 && errno == ENOENT)
 		return explain_missing(input->path, error);
 	if (fd < 0)
 		return error_from_errno(error, "cannot open %s", input->name);
-	struct stat file;
+	if (file)
+		reread_hold(file, fd);
+	struct stat status;
 	bool is_folder =
-		strcmp(input->path, "-") != 0 && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode);
-	int result = is_folder ? read_folder(naming, sink, input, error)
-			       : read_descriptor(fd, NULL, naming, sink, input, error);
+		strcmp(input->path, "-") != 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
+	const struct reading reading = {input, options, file, sink};
+	int result = is_folder ? read_folder(&reading, error)
+			       : read_descriptor(&reading, fd, NULL, error);
 	return name_in_error(input, result, error);
 }
 

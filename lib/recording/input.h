@@ -5,10 +5,12 @@
  */
 #pragma once
 
+#include "lib/recording/reread.h"
 #include "recording/recording.h"
 
-int input_read(struct recording_input *input, const struct naming *naming,
-	       const struct event_sink *sink, struct error *error);
+/* Unless `file` is NULL, it learns how to read the input again. */
+int input_read(struct recording_input *input, const struct recording_options *options,
+	       struct reread *file, const struct event_sink *sink, struct error *error);
 
 /* Only for a .frec file. It waits for more until the sink has set `input->ended`. */
 int input_follow(struct recording_input *input, const struct recording_follower *follower,

@@ -9,8 +9,10 @@ struct reader {
 	struct recording *recording;
 	const struct step_sink *sink;
 	struct catalog catalog;
-	struct id_map first_spans;    /* of each recorder, by the id in its segments */
-	struct event_segment segment; /* the latest */
+	struct recording_input *input; /* the one that is being read */
+	size_t span_count;	       /* how many have begun */
+	struct id_map first_spans;     /* of each recorder, by the id in its segments */
+	struct event_segment segment;  /* the latest */
 	bool in_span;
 	uint32_t on_cpu_source;
 	bool has_switches;
@@ -29,19 +31,23 @@ static int send_step(const struct reader *reader, struct step *step, struct erro
 	return reader->sink->take(reader->sink->context, step, error);
 }
 
+static struct recording_span *latest_span(const struct reader *reader)
+{
+	return &reader->recording->spans.items[reader->span_count - 1];
+}
+
 static int end_span(struct reader *reader, struct error *error)
 {
 	if (!reader->in_span)
 		return 0;
-	struct step step = {.kind = STEP_SPAN_ENDS,
-			    .event.time = vector_last(&reader->recording->spans)->end};
+	struct step step = {.kind = STEP_SPAN_ENDS, .event.time = latest_span(reader)->end};
 	TRY(send_step(reader, &step, error));
 	reader->in_span = reader->has_switches = false;
 	reader->on_cpu_source = RECORDING_NONE;
 	return 0;
 }
 
-static int begin_span(struct reader *reader, uint64_t id, uint64_t time, struct error *error)
+static int add_span(struct reader *reader, uint64_t id, uint64_t time)
 {
 	struct recording *recording = reader->recording;
 	const uint32_t *first = id_map_find(&reader->first_spans, id);
@@ -57,6 +63,14 @@ static int begin_span(struct reader *reader, uint64_t id, uint64_t time, struct 
 	if (span.origin && (!recording->origin || span.origin < recording->origin))
 		recording->origin = span.origin;
 	reader->catalog.recorder = span.recorder;
+	return 0;
+}
+
+static int begin_span(struct reader *reader, uint64_t id, uint64_t time, struct error *error)
+{
+	if (!reader->catalog.again)
+		TRY(add_span(reader, id, time));
+	reader->span_count++;
 	reader->in_span = true;
 	return send_step(reader, &(struct step){.kind = STEP_SPAN_BEGINS}, error);
 }
@@ -66,8 +80,7 @@ static int take_segment(struct reader *reader, const struct event *event, struct
 	bool follows = reader->in_span && event->segment.recording == reader->segment.recording &&
 		       event->segment.sequence == reader->segment.sequence + 1;
 	/* A follower cannot wait to see what comes next, so a clean finish ends its span. */
-	follows &= !(reader->recording->options.follower &&
-		     vector_last(&reader->recording->inputs)->ended);
+	follows &= !(reader->recording->options.follower && reader->input->ended);
 	reader->segment = event->segment;
 	catalog_restart(&reader->catalog);
 	if (follows)
@@ -92,7 +105,7 @@ static bool is_better_on_cpu(const struct recording *recording, uint32_t index, 
 static void consider_source(struct reader *reader, uint32_t index)
 {
 	struct recording *recording = reader->recording;
-	struct recording_input *input = vector_last(&recording->inputs);
+	struct recording_input *input = reader->input;
 	if (recording->sources.items[index].is_off_cpu)
 		recording->has_off_cpu_samples = input->has_off_cpu_samples = true;
 	if (is_better_on_cpu(recording, index, reader->on_cpu_source))
@@ -128,7 +141,7 @@ static bool turns_on(const struct event *event, const char *key)
 static void note_contents(struct reader *reader, const struct event *event)
 {
 	struct recording *recording = reader->recording;
-	struct recording_input *input = vector_last(&recording->inputs);
+	struct recording_input *input = reader->input;
 	input->ended = event->type == EVENT_END;
 	if (event->type == EVENT_SWITCH_IN || event->type == EVENT_SWITCH_OUT ||
 	    turns_on(event, INFO_SCHED))
@@ -146,8 +159,7 @@ static int take_timed(struct reader *reader, struct step *step, struct error *er
 	else if (unlikely(!reader->in_span) && event->type != EVENT_LOSS)
 		TRY(begin_span(reader, 0, event->time, error));
 	if (reader->in_span)
-		vector_last(&recording->spans)->end =
-			MAX(vector_last(&recording->spans)->end, event->time);
+		latest_span(reader)->end = MAX(latest_span(reader)->end, event->time);
 	catalog_translate_stack(&reader->catalog, &step->event);
 	if (event->type != EVENT_SAMPLE && event->type != EVENT_COUNTER)
 		return 0;
@@ -157,7 +169,8 @@ static int take_timed(struct reader *reader, struct step *step, struct error *er
 	if (step->source == RECORDING_NONE)
 		return error_set(error, EINVAL, "it has data for an event that it does not define");
 	uint64_t *samples = &recording->sources.items[step->source].samples;
-	*samples = add_saturating(*samples, is_sample ? event->sample.count : 0);
+	if (is_sample && !reader->catalog.again)
+		*samples = add_saturating(*samples, event->sample.count);
 	return 0;
 }
 
@@ -173,7 +186,7 @@ static int take_event(void *context, const struct event *event, struct error *er
 	struct step step = {.event = *event};
 	bool is_timed = event_is_timed(event->type);
 	/* The spool keeps the pointer to a thread's name, while a replay makes its own copy. */
-	if (!is_timed || recording->options.keep_events)
+	if (!is_timed || recording->options.replayable)
 		TRY(event_keep_texts(&recording->strings, &step.event));
 	if (is_timed)
 		TRY(take_timed(reader, &step, error));
@@ -195,20 +208,27 @@ static int take_chain(void *context, const struct event_chain *chain, struct err
 		       : catalog_define_chain(&reader->catalog, chain, error);
 }
 
-static int read_input(struct reader *reader, const char *path, struct error *error)
+/* Nothing says what happened between a cut and the next file. */
+static int end_input(struct reader *reader, struct error *error)
+{
+	return reader->input->outcome.cut ? end_span(reader, error) : 0;
+}
+
+static int read_input(struct reader *reader, const char *path, struct reread *file,
+		      struct error *error)
 {
 	struct recording *recording = reader->recording;
 	struct recording_input unread = {.path = path,
 					 .name = strcmp(path, "-") ? path : "standard input",
 					 .on_cpu_source = RECORDING_NONE};
 	TRY(vector_append(&recording->inputs, unread));
-	struct recording_input *input = vector_last(&recording->inputs);
+	struct recording_input *input = reader->input = vector_last(&recording->inputs);
 	const struct format_outcome *outcome = &input->outcome;
 	const struct event_sink sink = {take_event, reader, take_chain};
 	if (recording->options.follower)
 		TRY(input_follow(input, recording->options.follower, &sink, error));
 	else
-		TRY(input_read(input, recording->options.naming, &sink, error));
+		TRY(input_read(input, &recording->options, file, &sink, error));
 	if (recording->options.strict && (outcome->cut || outcome->damaged_spans))
 		return error_set(error, EBADMSG,
 				 "%s is %s; leave out --strict to get what survives", input->name,
@@ -218,11 +238,11 @@ static int read_input(struct reader *reader, const char *path, struct error *err
 			error, EBADMSG,
 			"parts of %s cannot be read; leave out --strict to see which, and get the rest",
 			input->name);
-	/* Nothing says what happened between the cut and the next file. */
-	return outcome->cut ? end_span(reader, error) : 0;
+	return end_input(reader, error);
 }
 
-int reader_run(struct recording *recording, const struct step_sink *sink, struct error *error)
+int reader_run(struct recording *recording, struct reread *files, const struct step_sink *sink,
+	       struct error *error)
 {
 	CLEANUP(reader_deinit)
 	struct reader reader = {.recording = recording,
@@ -230,7 +250,26 @@ int reader_run(struct recording *recording, const struct step_sink *sink, struct
 				.catalog.recording = recording,
 				.on_cpu_source = RECORDING_NONE};
 	for (size_t i = 0; i < recording->options.path_count; i++)
-		TRY(read_input(&reader, recording->options.paths[i], error));
+		TRY(read_input(&reader, recording->options.paths[i], files ? &files[i] : NULL,
+			       error));
 	replace_empty_source(recording);
+	return end_span(&reader, error);
+}
+
+int reader_run_again(struct recording *recording, const struct reread *files,
+		     const struct step_sink *sink, struct error *error)
+{
+	CLEANUP(reader_deinit)
+	struct reader reader = {.recording = recording,
+				.sink = sink,
+				.catalog = {.recording = recording, .again = true},
+				.on_cpu_source = RECORDING_NONE};
+	for (size_t i = 0; i < recording->inputs.count; i++) {
+		struct recording_input copy = recording->inputs.items[i];
+		reader.input = &copy;
+		TRY(reread_run(&files[i], &(struct event_sink){take_event, &reader, take_chain},
+			       error));
+		TRY(end_input(&reader, error));
+	}
 	return end_span(&reader, error);
 }

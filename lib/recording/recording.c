@@ -1,7 +1,6 @@
 #include "recording/recording.h"
 
-#include "lib/recording/reader.h"
-#include "lib/recording/spool.h"
+#include "lib/recording/passes.h"
 
 int recording_open(struct recording *recording, const struct recording_options *options,
 		   struct error *error)
@@ -16,12 +15,8 @@ int recording_open(struct recording *recording, const struct recording_options *
 		.debug_dirs = naming->debug_dirs.items,
 		.debug_dir_count = naming->debug_dirs.count,
 	});
-	if (!recording->symbolizer)
-		return -ENOMEM;
-	if (!options->keep_events)
-		return 0;
-	struct spool spool = {.bytes = &recording->events};
-	return reader_run(recording, &(struct step_sink){spool_add, &spool}, error);
+	recording->passes = passes_create(options);
+	return recording->symbolizer && recording->passes ? 0 : error_no_memory(error);
 }
 
 void recording_deinit(struct recording *recording)
@@ -34,11 +29,12 @@ void recording_deinit(struct recording *recording)
 	vector_deinit(&recording->spans);
 	vector_deinit(&recording->threads);
 	vector_deinit(&recording->modules);
+	hash_index_deinit(&recording->module_index);
 	stack_table_deinit(&recording->stacks);
 	vector_deinit(&recording->jit_changes);
 	symbolizer_destroy(recording->symbolizer);
 	string_pool_deinit(&recording->strings);
-	buffer_deinit(&recording->events);
+	passes_destroy(recording->passes);
 }
 
 const char *recording_info(const struct recording *recording, const char *key)

@@ -1,8 +1,7 @@
 #include "recording/replay.h"
 
 #include "event/info.h"
-#include "lib/recording/reader.h"
-#include "lib/recording/spool.h"
+#include "lib/recording/passes.h"
 #include "lib/recording/threads.h"
 
 struct replay {
@@ -250,8 +249,6 @@ static int take_step(void *context, const struct step *step, struct error *error
 int recording_replay(struct recording *recording, const struct selection *selection,
 		     const struct replay_consumer *consumer, struct error *error)
 {
-	if (recording->inputs.count && !recording->options.keep_events)
-		return error_set(error, EINVAL, "the recording's events were not kept");
 	struct replay_position own_position;
 	CLEANUP(replay_deinit)
 	struct replay replay = {.recording = recording,
@@ -265,9 +262,7 @@ int recording_replay(struct recording *recording, const struct selection *select
 	if (!replay.tracker)
 		return -ENOMEM;
 	recording->threads.count = 0;
-	const struct step_sink sink = {take_step, &replay};
-	TRY(recording->options.keep_events ? spool_play(&recording->events, &sink, error)
-					   : reader_run(recording, &sink, error));
+	TRY(passes_run(recording, &(struct step_sink){take_step, &replay}, error));
 	thread_table_finish(&replay.threads);
 	return 0;
 }

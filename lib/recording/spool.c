@@ -1,17 +1,52 @@
 #include "lib/recording/spool.h"
 
+#include <fcntl.h>
+
+#include "base/cleanup.h"
 #include "base/cursor.h"
 
 enum {
-	WORDS = sizeof(struct step) / sizeof(uint64_t)
+	WORDS = sizeof(struct step) / sizeof(uint64_t),
+	BLOCK_SIZE = 4 << 20,
 };
 
 _Static_assert(WORDS <= 64 && WORDS * sizeof(uint64_t) == sizeof(struct step),
 	       "one word says which of the others changed");
 
-int spool_add(void *context, const struct step *step, struct error *error UNUSED)
+static FILE *create_file(const char *folder)
 {
-	struct spool *spool = context;
+	AUTO_FREE char *path = NULL;
+	if (asprintf(&path, "%s/.flamerec-XXXXXX", folder) < 0)
+		return NULL;
+	AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+	FILE *file = fd < 0 || unlink(path) < 0 ? NULL : fdopen(fd, "w+");
+	if (file)
+		take_fd(&fd);
+	return file;
+}
+
+static int write_block(struct spool *spool, struct error *error)
+{
+	struct buffer *block = &spool->latest;
+	const char *folder = getenv("TMPDIR");
+	if (!folder || !*folder)
+		folder = "/var/tmp";
+	if (!spool->file)
+		spool->file = create_file(folder);
+	if (!spool->file || !fwrite(&block->size, sizeof(block->size), 1, spool->file) ||
+	    !fwrite(block->bytes, block->size, 1, spool->file) || fflush(spool->file))
+		return error_set(error, errno,
+				 "cannot keep its events in %s for a second pass: %s; "
+				 "set TMPDIR to a folder that has room",
+				 folder, strerror(errno));
+	spool->file_blocks++;
+	buffer_clear(block);
+	return 0;
+}
+
+int spool_add(struct spool *spool, const struct step *step, struct error *error)
+{
+	struct buffer *out = &spool->latest;
 	const struct event *event = &step->event;
 	uint64_t words[WORDS];
 	uint64_t before[WORDS];
@@ -21,21 +56,22 @@ int spool_add(void *context, const struct step *step, struct error *error UNUSED
 	memcpy(&spool->last[event->type], words, sizeof(words));
 	for (size_t i = 0; i < WORDS; i++)
 		changed |= (uint64_t)(words[i] != before[i]) << i;
-	buffer_add_u8(spool->bytes, (uint8_t)event->type);
-	buffer_add_varint(spool->bytes, changed);
+	buffer_add_u8(out, (uint8_t)event->type);
+	buffer_add_varint(out, changed);
 	for (; changed; changed &= changed - 1) {
 		int i = __builtin_ctzll(changed);
-		buffer_add_varint(spool->bytes, words[i] ^ before[i]);
+		buffer_add_varint(out, words[i] ^ before[i]);
 	}
 	for (uint32_t i = 0; event->type == EVENT_SAMPLE && i < event->sample.value_count; i++)
-		buffer_add_varint(spool->bytes, event->sample.values[i]);
-	return buffer_status(spool->bytes);
+		buffer_add_varint(out, event->sample.values[i]);
+	TRY(buffer_status(out));
+	return out->size < BLOCK_SIZE ? 0 : write_block(spool, error);
 }
 
-int spool_play(const struct buffer *bytes, const struct step_sink *sink, struct error *error)
+static int play_block(const struct buffer *block, uint64_t last[EVENT_TYPE_COUNT][WORDS],
+		      const struct step_sink *sink, struct error *error)
 {
-	struct cursor in = cursor_over(bytes->bytes, bytes->size);
-	uint64_t last[EVENT_TYPE_COUNT][WORDS] = {0};
+	struct cursor in = cursor_over(block->bytes, block->size);
 	uint64_t values[EVENT_VALUES_MAX];
 	while (in.left) {
 		uint64_t *words = last[cursor_u8(&in)];
@@ -51,4 +87,34 @@ int spool_play(const struct buffer *bytes, const struct step_sink *sink, struct 
 		TRY(sink->take(sink->context, &step, error));
 	}
 	return 0;
+}
+
+static int read_block(FILE *file, struct buffer *block, struct error *error)
+{
+	size_t size;
+	buffer_clear(block);
+	if (!fread(&size, sizeof(size), 1, file) || !buffer_room(block, size) ||
+	    !fread(block->bytes, size, 1, file))
+		return error_from_errno(error, "cannot read the events kept for a second pass");
+	block->size = size;
+	return 0;
+}
+
+int spool_play(const struct spool *spool, const struct step_sink *sink, struct error *error)
+{
+	uint64_t last[EVENT_TYPE_COUNT][WORDS] = {0};
+	CLEANUP(buffer_deinit) struct buffer block = {0};
+	if (spool->file && fseek(spool->file, 0, SEEK_SET))
+		return error_from_errno(error, "cannot read the events kept for a second pass");
+	for (size_t i = 0; i < spool->file_blocks; i++) {
+		TRY(read_block(spool->file, &block, error));
+		TRY(play_block(&block, last, sink, error));
+	}
+	return play_block(&spool->latest, last, sink, error);
+}
+
+void spool_deinit(struct spool *spool)
+{
+	cleanup_fclose(&spool->file);
+	buffer_deinit(&spool->latest);
 }

@@ -1,20 +1,30 @@
 /*
- * Keeps steps in memory to be played again, since a pipe cannot be read twice and unwinding a
- * perf.data again would be slow. Each is kept as its difference from the last one with the same
- * type of event, in about a tenth of its size. Pointers are kept as they are.
+ * Keeps steps to be played again, since a pipe cannot be read twice and unwinding a perf.data again
+ * would be slow. Each is kept as its difference from the last one with the same type of event, in
+ * about a tenth of its size. Pointers are kept as they are.
+ *
+ * Only the latest few megabytes stay in memory. The rest go to a file that has no name, in $TMPDIR
+ * or else in /var/tmp, since /tmp is often itself in memory.
  */
 #pragma once
+
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "lib/recording/step.h"
 
-/* Writes steps into the caller's buffer. Zeroed but for `bytes`, it is ready. */
+/* Zeroed is empty. */
 struct spool {
-	struct buffer *bytes;
+	FILE *file; /* blocks of whole steps, each after its size; or NULL */
+	size_t file_blocks;
+	struct buffer latest;
 	struct step last[EVENT_TYPE_COUNT];
 };
 
-/* A step_sink's `take`, whose context is the spool. It copies a sample's values too. */
-int spool_add(void *context, const struct step *step, struct error *error);
+/* It copies a sample's values too. */
+int spool_add(struct spool *spool, const struct step *step, struct error *error);
 
-int spool_play(const struct buffer *bytes, const struct step_sink *sink, struct error *error);
+/* Nothing may be added afterwards. */
+int spool_play(const struct spool *spool, const struct step_sink *sink, struct error *error);
+
+void spool_deinit(struct spool *spool);

@@ -181,7 +181,7 @@ TEST(memory_follows_stacks_rather_than_samples)
 	FOLDING(folding, &scene, "");
 	assert_contains(folding.lines, " 150000\n");
 	assert_int_equal(folding.profile.entries.count, 1);
-	assert_null(folding.recording.events.bytes);
+	assert_false(folding.recording.options.replayable);
 }
 
 static void tell_one_sample(struct scene *scene)
