@@ -91,6 +91,8 @@ static int describe_target(struct capture *capture, const struct options *option
 		TRY(capture_info(capture, INFO_CPU_FILTER, options->cpu_text, error));
 	if (options->cgroup)
 		TRY(capture_info(capture, INFO_CGROUP, options->cgroup, error));
+	if (options->own_cgroup)
+		TRY(capture_info(capture, INFO_OWN_CGROUP, "yes", error));
 	if (options->target == TARGET_COMMAND)
 		return describe_command(capture, options->command, error);
 	return options->ids.count == 1 ? describe_process(capture, options->ids.items[0], error)

@@ -47,6 +47,7 @@ struct options {
 	VECTOR(uint32_t) ids; /* given to -p or -t, without repeats */
 	bool tree;	      /* with -p: also the descendants that exist already */
 	const char *cgroup;
+	bool own_cgroup; /* with TARGET_COMMAND: the events are on a cgroup that is made for it */
 	const char *cpu_text; /* NULL for every CPU */
 	struct cpu_list cpus;
 	const char *user;
@@ -82,10 +83,16 @@ extern const struct cli_program record_program;
 int options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_deinit(struct options *options);
 
+/* Whether the target is a cgroup or the machine, rather than tasks that the user chose. */
+static inline bool options_target_is_wide(const struct options *options)
+{
+	return options->target == TARGET_CGROUP || options->target == TARGET_SYSTEM;
+}
+
 /* Whether the events follow tasks, rather than watching whole CPUs. */
 static inline bool options_follow_tasks(const struct options *options)
 {
-	return options->target != TARGET_CGROUP && options->target != TARGET_SYSTEM;
+	return !options_target_is_wide(options) && !options->own_cgroup;
 }
 
 static inline bool options_rotate(const struct options *options)

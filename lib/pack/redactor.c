@@ -189,9 +189,9 @@ static int take_note(struct redactor *redactor, struct event event, struct error
 static int take_info(struct redactor *redactor, struct event event, struct error *error)
 {
 	static const char *const harmless[] = {
-		INFO_PRODUCER,	 INFO_ARCH,   INFO_KERNEL,     INFO_CPU_MODEL,
-		INFO_CPUS,	 INFO_TARGET, INFO_CPU_FILTER, INFO_CLOCK_ANCHOR,
-		INFO_CALL_GRAPH, INFO_SCHED,  INFO_WAKERS,     INFO_EXIT_STATUS,
+		INFO_PRODUCER, INFO_ARCH,	 INFO_KERNEL,	    INFO_CPU_MODEL,  INFO_CPUS,
+		INFO_TARGET,   INFO_CPU_FILTER,	 INFO_CLOCK_ANCHOR, INFO_CALL_GRAPH, INFO_SCHED,
+		INFO_WAKERS,   INFO_EXIT_STATUS, INFO_OWN_CGROUP,
 	};
 	const char *key = event.info.key;
 	if (strcmp(key, INFO_PROGRAM) == 0)

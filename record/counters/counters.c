@@ -31,7 +31,7 @@ int counters_open(struct counters *counters, const struct target *target,
 		.sink = sink,
 		.interval = options->interval,
 		.warming_up = options->delay > 0,
-		.by_cpu = options->cpu_text || !options_follow_tasks(options),
+		.by_cpu = options->cpu_text || options_target_is_wide(options),
 	};
 	if (counter_plan_make(&counters->plan) ||
 	    vector_resize(&counters->deltas, counters->plan.sources.count))

@@ -156,15 +156,15 @@ static int compare_cpus(const void *first, const void *second)
 int placement_open(struct placement *placement, struct error *error)
 {
 	const struct options *options = placement->target->options;
-	if (options->target == TARGET_COMMAND)
-		TRY(add_thread(placement, (uint32_t)placement->command, error));
-	else if (options_follow_tasks(options))
-		TRY(attach(placement, error));
-	else
+	if (!options_follow_tasks(options))
 		TRY(add_on_cpus(
 			placement,
 			(struct counter_set){.tid = -1, .cgroup = placement->target->cgroup},
 			error));
+	else if (options->target == TARGET_COMMAND)
+		TRY(add_thread(placement, (uint32_t)placement->command, error));
+	else
+		TRY(attach(placement, error));
 	TRY(add_on_cpus(placement, (struct counter_set){.tid = -1, .cgroup = -1, .uncore = true},
 			error));
 	vector_sort(&placement->sets, compare_cpus);

@@ -25,8 +25,9 @@ static int probe_basics(struct plan *plan, const struct options *options, struct
 	struct perf_event_attr attr = perf_call_dummy();
 	int result = options_follow_tasks(options) ? 0 : probe_machine();
 	if (result)
-		return permission_refuse(&plan->facts, NEED_MACHINE, result,
-					 options->cgroup ? "a cgroup" : "the whole machine", error);
+		return permission_refuse(
+			&plan->facts, NEED_MACHINE, result,
+			options->target == TARGET_SYSTEM ? "the whole machine" : "a cgroup", error);
 	result = probes_try(&plan->probes, &attr);
 	if (result)
 		return permission_refuse(&plan->facts, NEED_OWN_TASKS, result, "", error);
@@ -35,7 +36,7 @@ static int probe_basics(struct plan *plan, const struct options *options, struct
 		attr.read_format = 0;
 	plan->common = attr;
 	plan->common.inherit = options_follow_tasks(options);
-	plan->common.enable_on_exec = options->target == TARGET_COMMAND;
+	plan->common.enable_on_exec = options->target == TARGET_COMMAND && !options->own_cgroup;
 
 	attr.exclude_kernel = 0;
 	result = probes_try(&plan->probes, &attr);
