@@ -214,6 +214,7 @@ static int declare_exit_status(struct session *session, struct error *error)
 static int end_recording(struct session *session, struct error *error)
 {
 	events_stop_sampling(&session->events);
+	TRY(target_finish(&session->target, error));
 	TRY(drain(session, &session->end, error));
 	spiller_stop(&session->spiller);
 	stream_resume(&session->stream);

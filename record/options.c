@@ -15,7 +15,7 @@ static int select_target(void *field, int kind, struct error *error)
 	struct options *options = field;
 	enum target_kind target = kind;
 	/* perf needs -a together with -G, so people type both. */
-	if (!options_follow_tasks(options) &&
+	if (options_target_is_wide(options) &&
 	    (target == TARGET_CGROUP || target == TARGET_SYSTEM)) {
 		options->target = options->cgroup ? TARGET_CGROUP : target;
 		return 0;
@@ -189,6 +189,10 @@ static const struct cli_flag flags[] = {
 		 "\n"
 		 "Target (new children and threads are followed):\n"
 		 "  -- COMMAND             run it; beside another target, record while it runs\n"},
+	{"own-cgroup", 0, NULL,
+	 "run it in a cgroup made for it, and record that: new\n"
+	 "threads cost less, and brief processes get samples",
+	 FIELD(own_cgroup)},
 	{"pid", 'p', "PIDS", "running processes, such as 1200,1207", .parse = parse_pids},
 	{"tree", 0, NULL, "with -p: also the descendants that they already have", FIELD(tree)},
 	{"tid", 't', "TIDS", "running threads", .parse = parse_tids},
@@ -279,6 +283,12 @@ const struct cli_program record_program = {
 
 static int check_together(const struct options *options, struct error *error)
 {
+	if (options->own_cgroup && options->target != TARGET_COMMAND)
+		return error_set(
+			error, EINVAL,
+			"--own-cgroup records a command that it starts, so it cannot go with -p, -t, -G or -a; leave out --own-cgroup");
+	if (options->own_cgroup && !options->command)
+		return error_set(error, EINVAL, "--own-cgroup needs a command to run");
 	if (options->target == TARGET_COMMAND && !options->command)
 		return error_set(error, EINVAL,
 				 "nothing to record: give -- COMMAND, -p, -t, -G or -a%s",

@@ -75,7 +75,8 @@ static int create_pipeline(struct session *session, struct error *error)
 		.recording = random_id(),
 		.chain_max = (uint32_t)procfs_setting("perf_event_max_stack", 0),
 		.pid_namespace = procfs_in_pid_namespace(),
-		.admit = options->target == TARGET_COMMAND ? NULL : admit_record,
+		.admit = options->target == TARGET_COMMAND && !options->own_cgroup ? NULL
+										   : admit_record,
 		.admit_context = &session->target,
 	};
 	TRY(capture_create(&settings, &session->capture, error));
@@ -145,7 +146,7 @@ int session_start(struct session *session, struct error *error)
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (session->epoll < 0)
 		return error_from_errno(error, "epoll_create");
-	TRY(target_find(&session->target, options, error));
+	TRY(target_find(&session->target, options, session->command->pid, error));
 	TRY(plan_make(&session->plan, options, error));
 	TRY(rings_open(&session->rings, options, session->epoll, error));
 	TRY(plan_fit(&session->plan, options, session->rings.sizes.heavy, error));

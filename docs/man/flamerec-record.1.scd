@@ -31,6 +31,14 @@ New threads and children are followed. Give only one of *-p*, *-t*, *-G* and
 	Run it. Beside another target it is not itself a target, and the recording
 	lasts while it runs.
 
+*--own-cgroup*
+	Run the command in a v2 cgroup made for it, below the recorder's own, and
+	record that cgroup. New threads and processes then cost the same however
+	many CPUs there are, and those that live for less than the sampling period
+	get samples too. The cgroup is removed afterwards, even if the recorder is
+	killed; what still runs in it is moved back. Needs root, and cannot be given
+	with *-p*, *-t*, *-G* or *-a*.
+
 *-p*, *--pid* _pids_
 	Running processes, separated by commas or spaces. Children that exist
 	already are left out, with a warning.
@@ -194,6 +202,7 @@ The command's, or 128+_N_ if signal _N_ ended it; 0 with no command. Otherwise:
 flamerec record -- ./server --load
 flamerec record -p "$(pgrep -o postgres)" --tree -d 30s
 sudo flamerec record --user "$USER" --wakers -- make -j8
+sudo flamerec record --user "$USER" --own-cgroup -- make check
 sudo flamerec record -G system.slice/nginx.service -d 1m
 flamerec record --count '{cycles,instructions},page-faults' -I 100ms -- ./job
 flamerec record -p 1200 --rotate 5m --keep 12 -o /var/tmp/app.frec

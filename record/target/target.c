@@ -45,10 +45,11 @@ static int find_descendants(const struct target *target, struct family *found, s
 	return family_find(&pids, found, error);
 }
 
-int target_find(struct target *target, const struct options *options, struct error *error)
+int target_find(struct target *target, const struct options *options, pid_t command,
+		struct error *error)
 {
 	*target = (struct target){.options = options, .cgroup = -1};
-	if (options->target != TARGET_COMMAND && !procfs_is_ours())
+	if ((options->target != TARGET_COMMAND || options->own_cgroup) && !procfs_is_ours())
 		return error_set(
 			error, ENOENT,
 			"/proc is missing or belongs to another PID namespace; mount this one's with 'mount -t proc proc /proc'");
@@ -56,8 +57,10 @@ int target_find(struct target *target, const struct options *options, struct err
 		TRY(find_task(target, *id, error));
 	if (options->target == TARGET_PROCESSES)
 		TRY(find_descendants(target, &target->descendants, error));
-	if (options->cgroup) {
-		target->cgroup = cgroup_open(options->cgroup, error);
+	if (options->cgroup || options->own_cgroup) {
+		target->cgroup = options->cgroup
+					 ? cgroup_open(options->cgroup, error)
+					 : own_cgroup_create(&target->own_cgroup, command, error);
 		TRY(target->cgroup);
 	}
 	return 0;
@@ -71,6 +74,8 @@ void target_deinit(struct target *target)
 	tree_deinit(&target->tree);
 	if (target->options)
 		cleanup_close(&target->cgroup);
+	own_cgroup_remove(&target->own_cgroup);
+	id_map_deinit(&target->filter.processes);
 	id_map_deinit(&target->members);
 	duplicates_deinit(&target->duplicates);
 	id_map_deinit(&target->seeder.mapped);
@@ -78,6 +83,8 @@ void target_deinit(struct target *target)
 
 int target_fit_plan(const struct target *target, struct plan *plan, struct rings *rings)
 {
+	if (target->options->own_cgroup)
+		return own_cgroup_note_limits(&target->own_cgroup, &plan->notes);
 	CLEANUP(id_map_deinit) struct id_map counted = {0};
 	size_t all = target->options->tree ? family_threads(&target->descendants) : 0;
 	vector_for_each(task, &target->tasks) {
@@ -106,6 +113,11 @@ int target_open(struct target *target, struct events *events, pid_t command, str
 	events->cpu_scopes = events->plan->wakers == WAKERS_ALL ? SCOPE_MACHINE : 0;
 	if (!options_follow_tasks(options))
 		events->cpu_scopes |= SCOPE_TARGET_ANYWHERE;
+	if (options->own_cgroup) {
+		target->filter.capture = events->capture;
+		target->filter.cgroup_name = basename(target->own_cgroup.path);
+		return 0;
+	}
 	if (options->target == TARGET_COMMAND)
 		return events_open_thread(events, (uint32_t)command, SCOPE_TARGET_ANYWHERE, error);
 
@@ -296,6 +308,8 @@ int target_admit(struct target *target, const struct perf_record *record, bool *
 		    (record->type != PERF_RECORD_FORK && record->type != PERF_RECORD_EXIT);
 	if (scope == SCOPE_MACHINE || scope == SCOPE_SIBLINGS)
 		return 0;
+	if (target->options->own_cgroup)
+		return command_filter_admit(&target->filter, record, admitted);
 	if (target->cgroup >= 0)
 		TRY(follow_member(target, record, error));
 	TRY(duplicates_admit(&target->duplicates, record, admitted));
@@ -303,9 +317,16 @@ int target_admit(struct target *target, const struct perf_record *record, bool *
 	return forked && target->tree.events ? follow_fork(target, record, error) : 0;
 }
 
+int target_finish(struct target *target, struct error *error)
+{
+	return target->options->own_cgroup
+		       ? command_filter_report_departures(&target->filter, error)
+		       : 0;
+}
+
 bool target_has_ended(struct target *target)
 {
-	if (target->cgroup >= 0) {
+	if (target->options->target == TARGET_CGROUP) {
 		/* An empty cgroup is waited for: its service may be about to start. */
 		bool populated = cgroup_is_populated(target->cgroup);
 		target->cgroup_was_populated |= populated;

@@ -5,7 +5,9 @@
 #pragma once
 
 #include "record/events/events.h"
+#include "record/target/command_filter.h"
 #include "record/target/duplicates.h"
+#include "record/target/own_cgroup.h"
 #include "record/target/seed.h"
 #include "record/target/tree.h"
 
@@ -24,18 +26,27 @@ struct target {
 	struct id_map attached;	   /* from a thread that has events of its own to its process */
 	struct family descendants; /* of the processes of -p, when those were found */
 	struct tree tree;
-	int cgroup;
+	struct own_cgroup own_cgroup;
+	struct command_filter filter; /* for the records of `own_cgroup` */
+	int cgroup;		      /* the directory of -G or --own-cgroup, or -1 */
 	bool cgroup_was_populated;
 	struct id_map members; /* of the cgroup, by tid */
 	struct duplicates duplicates;
 	struct seeder seeder;
 };
 
-/* Call target_deinit whether or not it succeeds. */
-int target_find(struct target *target, const struct options *options, struct error *error);
+/*
+ * With --own-cgroup this makes the cgroup, which forks: see own_cgroup.h. Call target_deinit
+ * whether or not it succeeds.
+ */
+int target_find(struct target *target, const struct options *options, pid_t command,
+		struct error *error);
 void target_deinit(struct target *target);
 
-/* Cuts the plan back if the target has too many threads for our descriptors. 0 or -ENOMEM. */
+/*
+ * Cuts the plan back if the target has too many threads for our descriptors, and adds the target's
+ * notes to it. Gives 0 or -ENOMEM.
+ */
 int target_fit_plan(const struct target *target, struct plan *plan, struct rings *rings);
 
 /* Opens the events that follow tasks, and says in `events` which are for whole CPUs. */
@@ -47,9 +58,12 @@ int target_begin(struct target *target, struct events *events, struct error *err
 /* Appends the threads that -p, --tree or -t stands for at this moment. Some may be there twice. */
 int target_list_threads(const struct target *target, struct id_list *threads, struct error *error);
 
-/* Says in `admitted` whether capture should take this record. A command's are all taken. */
+/* Says in `admitted` whether capture should take this record. */
 int target_admit(struct target *target, const struct perf_record *record, bool *admitted,
 		 struct error *error);
+
+/* Announces what the recording lacks of the target. Call it before the last drain. */
+int target_finish(struct target *target, struct error *error);
 
 /* Always false for the whole machine, and for a command, whose end is seen through SIGCHLD. */
 bool target_has_ended(struct target *target);
