@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 
 #include "record/clock.h"
 #include "record/console.h"
@@ -15,7 +14,6 @@
 enum {
 	QUEUE_MAX = 32 << 20,
 	SEGMENT_MAX = 32 << 20,
-	NICENESS = -10,
 	/* After a signal, how long a write may make no progress before we give up on it. */
 	STALL_PATIENCE_MS = 5000,
 	/* How long a pipe's reader may be kept waiting for late names. */
@@ -35,6 +33,7 @@ static void close_events_and_rings(struct session *session)
 
 void session_deinit(struct session *session)
 {
+	priority_stop(&session->priority);
 	close_events_and_rings(session);
 	names_destroy(session->names);
 	jit_modules_deinit(&session->late);
@@ -156,17 +155,15 @@ int session_start(struct session *session, struct error *error)
 	TRY(open_events(session, error));
 	TRY(announce_notes(session, error));
 
-	/*
-	 * On a busy machine, a late drain loses stacks. So this thread gets a higher priority,
-	 * where that is allowed, and the spiller inherits it.
-	 */
-	(void)setpriority(PRIO_PROCESS, 0, MIN(getpriority(PRIO_PROCESS, 0), NICENESS));
+	priority_raise(&session->priority);
 	spiller_start(&session->spiller, session->capture);
+	priority_watch(&session->priority, priority_crowd_min());
 	TRY(target_begin(&session->target, &session->events, error));
 	session->start = clock_now() + options->delay;
 	capture_start_at(session->capture, session->start);
 	session->boundaries = boundaries_from(options, session->start);
 	counters_begin(&session->counters, session->start);
+	priority_expect(&session->priority, clock_now());
 	int result = options->command ? command_release(session->command, error) : 0;
 	session->exec_failed = result < 0;
 	return result;
@@ -183,6 +180,8 @@ int session_summarize(struct session *session, uint64_t now, struct summary *sum
 		.written = session->options->last ? 0 : status.written,
 		.signal = session->interrupted,
 		.dropped = stream_dropped(&session->stream),
+		.crowd = session->priority.crowd,
+		.standing = session->priority.standing,
 		.losses_exact = session->plan.common.read_format != 0,
 		.ended_in_delay = now < session->start,
 	};
@@ -230,6 +229,7 @@ int session_finish(struct session *session, struct summary *summary, struct erro
 	names_destroy(TAKE(session->names));
 	struct output_status status = {0};
 	TRY(await_output(session, &status, error));
+	priority_stop(&session->priority);
 	session->finished = clock_now();
 	jit_modules_await_names(&session->late, session->end);
 	struct destination *destination = &session->destination;

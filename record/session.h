@@ -12,6 +12,7 @@
 #include "record/output/boundaries.h"
 #include "record/output/destination.h"
 #include "record/output/stream.h"
+#include "record/priority.h"
 #include "record/signals.h"
 #include "record/summary.h"
 #include "record/target/command.h"
@@ -37,6 +38,7 @@ struct session {
 	struct jit_modules late; /* taken from `names` if the command outlives the recording */
 	struct capture *capture;
 	struct spiller spiller;
+	struct priority priority;
 	struct waits *waits; /* NULL with --no-sched */
 	struct stream stream;
 	struct output *output;

@@ -35,6 +35,18 @@ static bool could_copy_less(const struct options *options)
 	       (!options->stack_copy || options->stack_copy > 16 << 10);
 }
 
+static void print_crowd(const struct summary *summary)
+{
+	static const char *const advice[] = {
+		[PRIORITY_RAISED] = "",
+		[PRIORITY_REFUSED] = ", or use sudo",
+		[PRIORITY_CHOSEN] = ", and the recorder without nice or chrt",
+	};
+	console_say(
+		"the recorder had to share the CPUs with %s runnable threads; start those with 'nice -n 19'%s",
+		units_count(summary->crowd).text, advice[summary->standing]);
+}
+
 static void print_warnings(const struct summary *summary, const struct options *options)
 {
 	const uint64_t *lost = summary->counts.lost;
@@ -57,6 +69,8 @@ static void print_warnings(const struct summary *summary, const struct options *
 		console_say(
 			"lost %s%s switch, fork or map records to a full ring, so some times are unknown; raise -m",
 			bound, units_count(lost[LOSS_TIMING]).text);
+	if (summary->crowd && (lost[LOSS_STACKS] > declined || lost[LOSS_TIMING]))
+		print_crowd(summary);
 	if (lost[LOSS_THROTTLED])
 		console_say("the kernel paused sampling %s times; lower -F",
 			    units_count(lost[LOSS_THROTTLED]).text);

@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "record/options.h"
+#include "record/priority.h"
 
 struct summary {
 	struct capture_counts counts;
@@ -13,6 +14,8 @@ struct summary {
 	const char *stem; /* with --rotate: how their names begin; borrowed */
 	int signal;	  /* that stopped the recording, or 0 */
 	uint64_t dropped; /* events discarded while the output was stalled */
+	uint32_t crowd;	  /* see struct priority */
+	enum priority_standing standing;
 	bool losses_exact;
 	bool ended_in_delay; /* it ended before the delay did */
 };

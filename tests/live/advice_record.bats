@@ -134,6 +134,29 @@ stay_on_one_cpu() {
 	refute_said 'full ring'
 }
 
+# Prints how many stacks the recorder said that it lost.
+stacks_lost() {
+	sed -nE 's/.*lost (at least )?([0-9,]+) stacks.*/\2/p' said | tr -d , | grep . || echo 0
+}
+
+@test "a recorder that is crowded out loses less once the crowd is nice, or as root" {
+	require_nobody
+	require_tool taskset
+	(($(nice) == 0)) || skip "needs to be run without nice"
+	build_workload crowd -pthread
+	stay_on_one_cpu
+	local record=(flamerec record -m 512K --no-sched) work=(./crowd 60 10000) lost prefix
+	succeed as_nobody "${record[@]}" -- "${work[@]}"
+	lost=$(stacks_lost)
+	read -ra prefix < <(advised "runnable threads; start those with '(.*)', or use sudo")
+	succeed as_nobody "${record[@]}" -- "${prefix[@]}" "${work[@]}"
+	assert_at_most "$(stacks_lost)" $((lost / 2))
+	succeed "${record[@]}" -o root.frec -- "${work[@]}"
+	assert_at_most "$(stacks_lost)" $((lost / 2))
+	succeed nice "${record[@]}" -o root.frec -- "${work[@]}"
+	assert_said "'nice -n 19', and the recorder without nice or chrt"
+}
+
 @test "a program that was gone before the recorder could open it is named from a folder" {
 	build_workload deep_buffers -Wl,--build-id
 	mkdir kept

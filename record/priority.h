@@ -1,0 +1,56 @@
+/*
+ * Gets the recorder enough of a CPU to keep up, however many threads compete with it.
+ *
+ * Ordinarily the draining thread runs at nice -10, which weighs as much as nine other threads.
+ * Beside thousands that is too little, and a starved thread cannot help itself. So a watchdog
+ * thread wakes if the draining thread is overdue. If it finds the machine crowded, then until the
+ * crowd has gone it puts the draining thread under SCHED_DEADLINE, and the recorder's other threads
+ * at nice -20. The kernel both grants and limits a deadline thread's time: it gets half of one CPU,
+ * and no more even if it spins.
+ *
+ * No child inherits any of this. A recorder that was started under nice or chrt keeps what it was
+ * given, and one without privileges gets only the nice values that RLIMIT_NICE allows.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum priority_standing {
+	PRIORITY_RAISED,
+	PRIORITY_REFUSED, /* for lack of privileges */
+	PRIORITY_CHOSEN,  /* by the user, so it is left alone */
+};
+
+/* A zeroed one has no watchdog, and priority_expect() and priority_stop() then do nothing. */
+struct priority {
+	enum priority_standing standing;
+	/* The most runnable threads seen while the kernel gave no deadline; 0 if that never was. */
+	_Atomic uint32_t crowd;
+	atomic_bool in_crowd; /* the watchdog has done what it can about one */
+	/* The rest is private. */
+	bool watching;
+	atomic_bool stopping;
+	int timer;
+	pthread_t watchdog;
+	pid_t drainer;
+	uint32_t crowd_min;
+};
+
+/* Call this on the draining thread. Threads that it starts before priority_watch() share the gain.
+ */
+void priority_raise(struct priority *priority);
+
+/* The number of runnable threads from which a deadline gives more than nice -10 does. */
+uint32_t priority_crowd_min(void);
+
+/* Starts the watchdog, which inherits the caller's blocked signals. It may fail, silently. */
+void priority_watch(struct priority *priority, uint32_t crowd_min);
+
+/* Says that the draining thread means to call this again by `time`. */
+void priority_expect(struct priority *priority, uint64_t time);
+
+/* Ends the watchdog, and takes back what it gave. */
+void priority_stop(struct priority *priority);
