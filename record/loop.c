@@ -120,8 +120,10 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 		if (timers->stopping)
 			return 0;
 		TRY(report_hidden(session, error));
+		TRY(capture_prune(session->capture, now, error));
 		TRY(hotplug_check(&session->hotplug, now, error));
 		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
+		priority_expect(&session->priority, timers->check);
 	}
 	bool counted;
 	TRY(counters_poll(&session->counters, now, stream_is_stalled(&session->stream), &counted,

@@ -143,6 +143,12 @@ int capture_drain(struct capture *capture, uint64_t horizon, struct error *error
  */
 uint64_t capture_drain_due(const struct capture *capture, uint64_t now);
 
+/*
+ * Forgets code that live processes have unmapped, and gives its modules back to the host. Call it a
+ * few times a second, after a drain up to `horizon`.
+ */
+int capture_prune(struct capture *capture, uint64_t horizon, struct error *error);
+
 /* Makes room in the rings while a drain is held up. It is for another thread; see perf/merge.h. */
 void capture_spill(struct capture *capture, size_t bytes_max);
 

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/vector.h"
 #include "event/event.h"
 #include "perf/record.h"
 
@@ -82,11 +83,22 @@ enum capture_likeness {
 	LIKENESS_DIFFERENT,
 };
 
+struct capture_range {
+	uint64_t start;
+	uint64_t end;
+};
+
+struct capture_ranges {
+	VECTOR(struct capture_range) ranges;
+};
+
 struct capture_host {
 	/*
 	 * Called for each executable mapping, to find its module. An address in the process, minus
-	 * `bias`, is an address in the module. A forked child shares its parent's mappings, except
-	 * that this is called again for those of MODULE_JIT.
+	 * `bias`, is an address in the module. A forked child shares its parent's mappings.
+	 *
+	 * An address space has one MODULE_JIT, with a bias of 0, and keeps it to its end. If a
+	 * parent has one, this is called for the child with an empty anonymous mapping.
 	 */
 	int (*map)(void *context, const struct capture_mapper *mapper,
 		   const struct perf_mapping *mapping, struct capture_module **module,
@@ -117,7 +129,13 @@ struct capture_host {
 			      size_t size);
 	/* Compares a live process's memory with the module's file. May be NULL. */
 	enum capture_likeness (*compare_code)(void *context, const struct capture_code *code);
-	/* Reads the clock that dates the records. It is needed with `read_memory`. */
+	/*
+	 * Appends what a live thread has mapped as executable now, in order of address. Returns
+	 * false unless the list is whole. May be NULL.
+	 */
+	bool (*list_code)(void *context, uint32_t pid, uint32_t tid, struct capture_ranges *list);
+	/* Reads the clock that dates the records. It is needed with `read_memory` or `list_code`.
+	 */
 	uint64_t (*now)(void);
 	void *context;
 };

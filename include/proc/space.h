@@ -1,7 +1,10 @@
 /*
  * An address space: the executable regions of one process. The kernel does not report munmap, so a
- * region lasts until another is mapped over it, which shortens or splits it. A zeroed space is
- * empty.
+ * region lasts until another is mapped over it, which shortens or splits it, or until the owner
+ * finds that it has gone. A zeroed space is empty.
+ *
+ * A forked child shares its parent's regions. A change to either then copies only a few of them, so
+ * that neither a fork nor a mapping costs more in a process that has many.
  */
 #pragma once
 
@@ -11,8 +14,8 @@
 
 /*
  * What is mapped in a region, with a reference count. The caller embeds it in a structure of its
- * own. The pieces of a split region and the copies in forked children share it, and `release` is
- * called when the last of them goes.
+ * own. The pieces of a split region and forked children share it, and `release` is called when the
+ * last of them goes.
  */
 struct proc_backing {
 	uint64_t users;
@@ -26,21 +29,25 @@ struct proc_region {
 	uint64_t start;
 	uint64_t end;
 	struct proc_backing *backing;
+	uint64_t generation; /* of the space, once this was mapped; proc_space_map() sets it */
 };
 
 struct proc_space {
-	VECTOR(struct proc_region) regions; /* ascending, and never overlapping */
-	size_t last_found;
+	struct proc_node *root;
+	const struct proc_region *last_found; /* or NULL */
 	uint64_t generation; /* rises whenever the regions change, so that caches can tell */
+	/* Stands for the code that this process generates, or is NULL. A child has its own. */
+	struct proc_backing *generated;
 };
 
-/* `start` must be less than `end`. Returns 0, or -ENOMEM with nothing changed. */
+/* `start` must be less than `end`. Both return 0, or -ENOMEM with nothing changed. */
 MUST_CHECK int proc_space_map(struct proc_space *space, struct proc_region region);
+MUST_CHECK int proc_space_unmap(struct proc_space *space, uint64_t start, uint64_t end);
 
-/* The index of the first region that ends after `address`, or the number of regions. */
-size_t proc_space_first_ending_after(const struct proc_space *space, uint64_t address);
+/* Returns the first region that ends after `address`, or NULL. It is valid until a change. */
+const struct proc_region *proc_space_next(const struct proc_space *space, uint64_t address);
 
-/* Returns the region at `address`, which is valid until the space changes, or NULL. */
+/* Returns the region at `address` in the same way. */
 const struct proc_region *proc_space_search(struct proc_space *space, uint64_t address);
 
 /*
@@ -49,16 +56,14 @@ const struct proc_region *proc_space_search(struct proc_space *space, uint64_t a
  */
 static inline const struct proc_region *proc_space_find(struct proc_space *space, uint64_t address)
 {
-	if (likely(space->last_found < space->regions.count)) {
-		const struct proc_region *last = &space->regions.items[space->last_found];
-		if (likely(last->start <= address && address < last->end))
-			return last;
-	}
+	const struct proc_region *last = space->last_found;
+	if (likely(last && last->start <= address && address < last->end))
+		return last;
 	return proc_space_search(space, address);
 }
 
-/* `copy` must be empty. Returns 0 or -ENOMEM. */
-MUST_CHECK int proc_space_copy(struct proc_space *copy, const struct proc_space *original);
+/* Gives the parent's regions to `child`, which must be zeroed. */
+void proc_space_fork(struct proc_space *child, const struct proc_space *parent);
 
 /* Leaves it empty. */
 void proc_space_deinit(struct proc_space *space);

@@ -21,6 +21,10 @@ struct proc_process {
 	bool has_program;
 	/* When the owner last checked `space` against the system; 0 if never. */
 	uint64_t checked_at;
+	/* When the owner last looked for regions that have gone, and the space's generation then.
+	 */
+	uint64_t pruned_at;
+	uint64_t pruned_generation;
 	struct proc_space space;
 };
 
@@ -47,8 +51,8 @@ static inline struct proc_thread *proc_find_thread(const struct proc_tasks *task
 struct proc_process *proc_find_process(const struct proc_tasks *tasks, uint32_t pid);
 
 /*
- * Adds `thread`, whose tid must be free, to the process `pid`. If that is new, it starts with a
- * copy of the mappings of `parent`, which may be NULL. Returns 0 or -ENOMEM.
+ * Adds `thread`, whose tid must be free, to the process `pid`. If that is new, it starts with
+ * the mappings of `parent`, which may be NULL. Returns 0 or -ENOMEM.
  */
 MUST_CHECK int proc_add_thread(struct proc_tasks *tasks, struct proc_thread *thread, uint32_t pid,
 			       const struct proc_process *parent);

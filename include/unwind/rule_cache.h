@@ -16,6 +16,9 @@ struct rule_cache *rule_cache_create(struct object *object);
 void rule_cache_destroy(struct rule_cache *cache); /* accepts NULL */
 DEFINE_DESTROY_GUARD(rule_cache)
 
+/* Roughly the bytes that it takes. `cache` may be NULL. */
+size_t rule_cache_memory(const struct rule_cache *cache);
+
 /*
  * Fills `site` for a link-time address. The tag is 0 if none is kept. If the CFI could not be read
  * for lack of memory, the rule is CFI_GENERAL: the stack then ends there, whereas CFI_NONE would

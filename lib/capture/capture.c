@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "event/info.h"
 #include "lib/capture/losses.h"
+#include "lib/capture/pruning.h"
 #include "lib/capture/waits.h"
 #include "perf/merge.h"
 
@@ -21,6 +22,7 @@ struct capture {
 	struct sender sender;
 	struct losses losses;
 	struct threads threads;
+	struct pruning pruning;
 	struct recovery recovery;
 	struct stacks stacks;
 	struct wait_tracker waits;
@@ -203,6 +205,13 @@ uint64_t capture_drain_due(const struct capture *capture, uint64_t now)
 	return MIN(early, stack_reader_drain_due(&capture->stacks.reader, now));
 }
 
+int capture_prune(struct capture *capture, uint64_t horizon, struct error *error)
+{
+	int result = pruning_poll(&capture->pruning, &capture->settings.host,
+				  &capture->threads.tasks, horizon);
+	return result < 0 ? error_no_memory(error) : 0;
+}
+
 void capture_spill(struct capture *capture, size_t bytes_max)
 {
 	perf_merge_spill(&capture->merge, bytes_max);
@@ -255,6 +264,7 @@ void capture_destroy(struct capture *capture)
 	if (!capture)
 		return;
 	threads_deinit(&capture->threads);
+	pruning_deinit(&capture->pruning);
 	interner_deinit(&capture->stacks.interner);
 	group_totals_deinit(&capture->group_totals);
 	perf_merge_deinit(&capture->merge);

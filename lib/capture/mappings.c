@@ -37,7 +37,8 @@ static void release(struct proc_backing *backing)
 {
 	struct mapping *mapping = (struct mapping *)backing;
 	forget_original(mapping);
-	mapping->host->unmap(mapping->host->context, mapping->module);
+	if (mapping->module)
+		mapping->host->unmap(mapping->host->context, mapping->module);
 	free(mapping);
 }
 
@@ -54,7 +55,7 @@ static struct proc_region overlap_with_code(struct proc_region region, struct ma
 	uint64_t end =
 		(code.end + original->bias + PAGE_SIZE_MIN - 1) / PAGE_SIZE_MIN * PAGE_SIZE_MIN;
 	return (struct proc_region){MAX(region.start, start), MIN(region.end, end),
-				    &original->backing};
+				    &original->backing, 0};
 }
 
 /*
@@ -63,9 +64,9 @@ static struct proc_region overlap_with_code(struct proc_region region, struct ma
  */
 static bool may_be_copy(const struct capture_module *copy, const struct capture_module *original)
 {
-	const struct event_module *ours = &copy->identity, *theirs = &original->identity;
-	if (copy == original || !original->object)
+	if (copy == original || !original || !original->object)
 		return false;
+	const struct event_module *ours = &copy->identity, *theirs = &original->identity;
 	if (!ours->build_id_size)
 		return !copy->object;
 	return ours->build_id_size == theirs->build_id_size &&
@@ -81,9 +82,9 @@ static bool may_be_copy(const struct capture_module *copy, const struct capture_
 static struct mapping *find_original(const struct proc_space *space, struct proc_region region)
 {
 	const struct capture_module *module = ((struct mapping *)region.backing)->module;
-	size_t at = proc_space_first_ending_after(space, region.start ? region.start - 1 : 0);
-	for (; at < space->regions.count && space->regions.items[at].start < region.end; at++) {
-		struct mapping *old = (struct mapping *)space->regions.items[at].backing;
+	const struct proc_region *at = proc_space_next(space, region.start ? region.start - 1 : 0);
+	for (; at && at->start < region.end; at = proc_space_next(space, at->end)) {
+		struct mapping *old = (struct mapping *)at->backing;
 		struct mapping *original = old->original ? old->original : old;
 		if (!may_be_copy(module, original->module))
 			continue;
@@ -122,11 +123,65 @@ static void check_copy(struct proc_space *space, struct proc_region region, uint
 		forget_original(mapping);
 }
 
-const struct mapping *mappings_check_copy(struct proc_space *space, uint64_t address)
+const struct mapping *mappings_resolve(struct proc_space *space, uint64_t address)
 {
+	const struct mapping *generated = (const struct mapping *)space->generated;
 	const struct proc_region *region = proc_space_find(space, address);
-	check_copy(space, *region, ((const struct mapping *)region->backing)->pid, address);
-	return (const struct mapping *)proc_space_find(space, address)->backing;
+	const struct mapping *mapping = (const struct mapping *)region->backing;
+	if (mapping->original) {
+		check_copy(space, *region, (generated ? generated : mapping)->pid, address);
+		mapping = (const struct mapping *)proc_space_find(space, address)->backing;
+	}
+	return mapping->module ? mapping : generated;
+}
+
+/* Asks the host for the module. The caller gets one use of the new mapping. */
+static int create(const struct capture_host *host, const struct capture_mapper *mapper,
+		  const struct perf_mapping *mapped, struct mapping **created, struct error *error)
+{
+	AUTO_FREE struct mapping *mapping = malloc(sizeof(*mapping));
+	if (!mapping)
+		return error_no_memory(error);
+	*mapping = (struct mapping){.backing = {1, release}, .host = host, .pid = mapper->pid};
+	TRY(host->map(host->context, mapper, mapped, &mapping->module, &mapping->bias, error));
+	*created = TAKE(mapping);
+	return 0;
+}
+
+/* Takes the module of generated code from a new mapping, and leaves it with the space. */
+static int move_module_to_space(struct proc_space *space, struct mapping *mapping)
+{
+	if (space->generated) {
+		mapping->host->unmap(mapping->host->context, TAKE(mapping->module));
+		return 0;
+	}
+	struct mapping *generated = malloc(sizeof(*generated));
+	if (!generated)
+		return -ENOMEM;
+	*generated = (struct mapping){.backing = {1, release},
+				      .host = mapping->host,
+				      .module = TAKE(mapping->module),
+				      .pid = mapping->pid};
+	space->generated = &generated->backing;
+	return 0;
+}
+
+static int place(struct proc_space *space, struct proc_region region, uint32_t tid)
+{
+	struct mapping *mapping = (struct mapping *)region.backing;
+	struct capture_module *module = mapping->module;
+	if (module->object && !module->rules &&
+	    !(module->rules = rule_cache_create(module->object)))
+		return -ENOMEM;
+	mapping->original = find_original(space, region);
+	if (mapping->original)
+		mapping->original->backing.users++;
+	if (module->identity.kind == MODULE_JIT)
+		TRY(move_module_to_space(space, mapping));
+	TRY(proc_space_map(space, region));
+	if (mapping->original)
+		check_copy(space, region, tid, 0);
+	return 0;
 }
 
 int mappings_add(const struct capture_host *host, struct proc_process *process, uint32_t tid,
@@ -144,44 +199,24 @@ int mappings_add(const struct capture_host *host, struct proc_process *process, 
 	};
 	process->has_program |= mapper.program;
 
-	AUTO_FREE struct mapping *mapping = malloc(sizeof(*mapping));
-	if (!mapping)
-		return error_no_memory(error);
-	*mapping = (struct mapping){.backing.release = release, .host = host, .pid = process->pid};
-	TRY(host->map(host->context, &mapper, mapped, &mapping->module, &mapping->bias, error));
-	struct capture_module *module = mapping->module;
-	if (module->object && !module->rules)
-		module->rules = rule_cache_create(module->object);
-	struct proc_region region = {mapped->start, end, &mapping->backing};
-	struct mapping *original = find_original(&process->space, region);
-	if (original)
-		original->backing.users++;
-	TAKE(mapping)->original = original;
-	int result = module->object && !module->rules ? -ENOMEM
-						      : proc_space_map(&process->space, region);
-	if (result < 0)
-		release(region.backing);
-	else if (original)
-		check_copy(&process->space, region, tid, 0);
+	struct mapping *mapping;
+	TRY(create(host, &mapper, mapped, &mapping, error));
+	int result = place(&process->space,
+			   (struct proc_region){mapped->start, end, &mapping->backing, 0}, tid);
+	proc_backing_drop(&mapping->backing);
 	return result;
 }
 
-int mappings_inherit(const struct capture_host *host, const struct proc_thread *child,
-		     uint64_t time, struct error *error)
+int mappings_inherit(const struct capture_host *host, const struct proc_process *parent,
+		     const struct proc_thread *child, uint64_t time, struct error *error)
 {
-	const struct proc_space *space = &child->process->space;
-	for (size_t at = 0; at < space->regions.count; at++) {
-		const struct proc_region *region = &space->regions.items[at];
-		if (((const struct mapping *)region->backing)->module->identity.kind != MODULE_JIT)
-			continue;
-		struct perf_mapping again = {
-			.start = region->start,
-			.size = region->end - region->start,
-			.offset = region->start,
-			.path = "//anon",
-			.executable = true,
-		};
-		TRY(mappings_add(host, child->process, child->tid, &again, time, error));
-	}
+	if (!parent || !parent->space.generated)
+		return 0;
+	struct proc_process *process = child->process;
+	struct capture_mapper mapper = {process->pid, child->tid, process->image, time, false};
+	struct perf_mapping anonymous = {.path = "//anon", .executable = true};
+	struct mapping *generated;
+	TRY(create(host, &mapper, &anonymous, &generated, error));
+	process->space.generated = &generated->backing;
 	return 0;
 }

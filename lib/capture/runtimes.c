@@ -11,8 +11,11 @@
 
 static const struct mapping *find_libjvm(const struct proc_space *space)
 {
-	vector_for_each(region, &space->regions) {
+	for (const struct proc_region *region = proc_space_next(space, 0); region;
+	     region = proc_space_next(space, region->end)) {
 		const struct mapping *mapping = (const struct mapping *)region->backing;
+		if (!mapping->module)
+			continue;
 		const struct event_module *module = &mapping->module->identity;
 		if (module->kind == MODULE_LIBRARY && !strcmp(basename(module->path), "libjvm.so"))
 			return mapping;

@@ -220,7 +220,9 @@ int threads_take_fork(struct threads *threads, const struct perf_record *record,
 	TRY(create(threads, &seed, record->family.parent_pid, &thread, error));
 	thread->times.read_at = record->time;
 	if (new_process)
-		TRY(mappings_inherit(threads->host, &thread->task, record->time, error));
+		TRY(mappings_inherit(threads->host,
+				     proc_find_process(&threads->tasks, record->family.parent_pid),
+				     &thread->task, record->time, error));
 	return announce(threads, thread, TASK_FORKED, record->family.parent_tid, record->time,
 			error);
 }

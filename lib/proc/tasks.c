@@ -40,10 +40,9 @@ static struct proc_process *add_process(struct proc_tasks *tasks, uint32_t pid,
 	process->pid = pid;
 	process->image = ++tasks->images;
 	process->has_program = parent && parent->has_program;
-	if (parent && proc_space_copy(&process->space, &parent->space) < 0) {
-		remove_process(tasks, process);
-		return NULL;
-	}
+	if (parent)
+		proc_space_fork(&process->space, &parent->space);
+	process->pruned_generation = process->space.generation;
 	return process;
 }
 

@@ -65,6 +65,14 @@ void rule_cache_destroy(struct rule_cache *cache)
 	free(cache);
 }
 
+size_t rule_cache_memory(const struct rule_cache *cache)
+{
+	if (!cache)
+		return 0;
+	return (cache->mask + 1) * sizeof(*cache->slots) +
+	       cache->answers.capacity * 2 * sizeof(uint64_t);
+}
+
 /* An address too far from the base to be cached gets the key 0, which finds only a free slot. */
 static inline uint64_t key_of(const struct rule_cache *cache, uint64_t address)
 {

@@ -4,6 +4,7 @@
 #include "object/debug_file.h"
 #include "object/functions.h"
 #include "record/clock.h"
+#include "unwind/rule_cache.h"
 
 #define VDSO_PATH "[vdso]"
 /* An open file keeps its disk space, and its file system from being unmounted. */
@@ -227,7 +228,8 @@ static size_t memory_of(const struct file_module *module)
 {
 	if (!module->finder)
 		return 0;
-	size_t bytes = function_finder_memory(module->finder);
+	size_t bytes =
+		function_finder_memory(module->finder) + rule_cache_memory(module->shared.rules);
 	const struct object_segment *segments;
 	for (size_t i = 0, count = object_segments(module->shared.object, &segments); i < count;
 	     i++)

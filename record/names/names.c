@@ -105,6 +105,7 @@ struct capture_host names_host(struct names *names)
 		.segment = segment,
 		.map_stack = process_view_map_stack,
 		.read_memory = process_view_read_memory,
+		.list_code = process_view_list_code,
 		.compare_code = moved_text_compare,
 		.now = clock_now,
 		.context = names,

@@ -15,6 +15,7 @@
 #include "base/text_line.h"
 #include "object/object.h"
 #include "record/names/file_stamp.h"
+#include "record/procfs.h"
 
 #define DELETED " (deleted)"
 
@@ -262,4 +263,24 @@ size_t process_view_read_memory(void *context UNUSED, uint32_t tid, uint64_t add
 	struct iovec theirs = {(void *)address, size}; // NOLINT(performance-no-int-to-ptr)
 	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){bytes, size}, 1, &theirs, 1, 0);
 	return (size_t)MAX(got, 0);
+}
+
+bool process_view_list_code(void *context UNUSED, uint32_t pid, uint32_t tid,
+			    struct capture_ranges *list)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!procfs_is_ours() ||
+	    procfs_read(&text, "/proc/%" PRIu32 "/task/%" PRIu32 "/maps", pid, tid) || !text.size)
+		return false;
+	char *rest;
+	for (char *line = strtok_r((char *)text.bytes, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest)) {
+		struct perf_mapping mapping;
+		if (!procfs_parse_mapping(line, &mapping))
+			return false;
+		struct capture_range range = {mapping.start, mapping.start + mapping.size};
+		if (mapping.executable && vector_append(&list->ranges, range) < 0)
+			return false;
+	}
+	return true;
 }

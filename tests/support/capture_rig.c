@@ -175,6 +175,23 @@ static int restart_count(void *context, struct error *error UNUSED)
 	return 0;
 }
 
+static bool list_code(void *context, uint32_t pid UNUSED, uint32_t tid UNUSED,
+		      struct capture_ranges *list)
+{
+	struct rig *rig = context;
+	rig->listings++;
+	for (size_t at = 0; at < ARRAY_LENGTH(rig->listed) && rig->listed[at].end; at++)
+		assert_int_equal(vector_append(&list->ranges, rig->listed[at]), 0);
+	return list->ranges.count;
+}
+
+uint64_t rig_now;
+
+static uint64_t read_clock(void)
+{
+	return rig_now;
+}
+
 void rig_add_event(struct rig *rig, enum rig_event id, enum capture_role role, const char *format)
 {
 	struct perf_event_attr attr = {
@@ -210,7 +227,8 @@ int rig_set_up(void **state)
 	rig->kernel.identity = (struct event_module){.kind = MODULE_KERNEL, .path = "k"};
 	struct capture_settings settings = {
 		.sink = &rig->sink,
-		.host = {map, unmap, locate_kernel, count_frame, restart_count, .context = rig},
+		.host = {map, unmap, locate_kernel, count_frame, restart_count,
+			 .list_code = list_code, .now = read_clock, .context = rig},
 		.machine = EM_X86_64,
 	};
 	TRY(capture_create(&settings, &rig->capture, &rig->error));

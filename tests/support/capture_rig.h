@@ -32,6 +32,9 @@ struct rig {
 	uint32_t pid; /* of the records that follow */
 	int mappings; /* given out, and not yet released */
 	int frames_told;
+	/* What the host says is mapped. With none, it cannot tell. */
+	struct capture_range listed[2];
+	int listings;
 	struct buffer log;
 	VECTOR(char *) modules;
 	VECTOR(char *) frames;
@@ -42,6 +45,7 @@ struct rig {
 int rig_set_up(void **state);
 int rig_tear_down(void **state);
 #define RIGGED(name) cmocka_unit_test_setup_teardown(name, rig_set_up, rig_tear_down)
+extern uint64_t rig_now; /* the clock of the host */
 #define rig_ok(rig, call) assert_ok(call, &(rig)->error)
 
 void rig_add_event(struct rig *rig, enum rig_event id, enum capture_role role, const char *format);

@@ -14,7 +14,7 @@ static void count_release(struct proc_backing *backing)
 static void map(struct proc_space *space, uint64_t start, uint64_t end, struct file *file)
 {
 	file->backing.release = count_release;
-	assert_int_equal(proc_space_map(space, (struct proc_region){start, end, &file->backing}),
+	assert_int_equal(proc_space_map(space, (struct proc_region){start, end, &file->backing, 0}),
 			 0);
 }
 
@@ -24,29 +24,60 @@ static const void *file_at(struct proc_space *space, uint64_t address)
 	return region ? region->backing : NULL;
 }
 
-TEST(overlapping_mappings_agree_with_a_page_table)
+TEST(spaces_that_map_unmap_and_fork_agree_with_page_tables)
 {
 	enum {
 		PAGES = 64,
-		FILES = 2000
+		SPACES = 4,
+		FILES = 4000
 	};
 	static struct file files[FILES];
-	const struct file *pages[PAGES] = {0};
-	struct proc_space space = {0};
+	const struct file *pages[SPACES][PAGES] = {0};
+	struct proc_space spaces[SPACES] = {0};
 	for (size_t at = 0; at < FILES; at++) {
+		size_t one = hash_pair(at, 3) % SPACES, child = (one + 1) % SPACES;
 		uint64_t start = hash_pair(at, 1) % PAGES;
 		uint64_t end = start + 1 + hash_pair(at, 2) % MIN(PAGES - start, 12);
-		map(&space, start, end, &files[at]);
+		map(&spaces[one], start, end, &files[at]);
 		for (uint64_t page = start; page < end; page++)
-			pages[page] = &files[at];
-		for (uint64_t page = 0; page < PAGES; page++) {
-			assert_ptr_equal(file_at(&space, page), pages[page]);
-			assert_true(!pages[page] || pages[page]->releases == 0);
+			pages[one][page] = &files[at];
+		if (at % 7 == 0) {
+			proc_space_deinit(&spaces[child]);
+			proc_space_fork(&spaces[child], &spaces[one]);
+			memcpy(pages[child], pages[one], sizeof(pages[one]));
+		}
+		if (at % 5 == 0) {
+			uint64_t page = hash_pair(at, 4) % PAGES;
+			assert_int_equal(proc_space_unmap(&spaces[child], page, page + 1), 0);
+			pages[child][page] = NULL;
+		}
+		for (size_t each = 0; each < (size_t)SPACES * PAGES; each++) {
+			const struct file *file = pages[each / PAGES][each % PAGES];
+			assert_ptr_equal(file_at(&spaces[each / PAGES], each % PAGES), file);
+			assert_true(!file || file->releases == 0);
 		}
 	}
-	proc_space_deinit(&space);
+	for (size_t at = 0; at < SPACES; at++)
+		proc_space_deinit(&spaces[at]);
 	for (size_t at = 0; at < FILES; at++)
 		assert_int_equal(files[at].releases, 1);
+}
+
+TEST(a_child_that_maps_something_copies_few_of_its_parents_regions)
+{
+	const uint64_t regions = 50000;
+	struct file file = {0}, own = {0};
+	struct proc_space parent = {0}, child = {0};
+	for (uint64_t at = 0; at < regions; at++)
+		map(&parent, 2 * at, 2 * at + 1, &file);
+	proc_space_fork(&child, &parent);
+	assert_int_equal(file.backing.users, regions);
+	map(&child, regions + 1, regions + 2, &own);
+	assert_in_range(file.backing.users, regions, regions + 200);
+	proc_space_deinit(&parent);
+	assert_ptr_equal(file_at(&child, 0), &file);
+	proc_space_deinit(&child);
+	assert_int_equal(file.releases, 1);
 }
 
 TEST(a_thread_shares_a_fork_copies_and_an_exec_resets)
@@ -105,7 +136,8 @@ TEST(memory_follows_live_threads_whatever_their_ids)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(overlapping_mappings_agree_with_a_page_table),
+		cmocka_unit_test(spaces_that_map_unmap_and_fork_agree_with_page_tables),
+		cmocka_unit_test(a_child_that_maps_something_copies_few_of_its_parents_regions),
 		cmocka_unit_test(a_thread_shares_a_fork_copies_and_an_exec_resets),
 		cmocka_unit_test(memory_follows_live_threads_whatever_their_ids),
 	};
