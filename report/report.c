@@ -3,7 +3,8 @@
 #include "event/info.h"
 
 enum {
-	SCREEN_ROWS = 30
+	SCREEN_ROWS = 30,
+	WALK_BATCH = 1 << 15, /* a quarter of a second of a busy server */
 };
 
 int report_build_tree(struct report *report, const struct profile_query *query,
@@ -33,14 +34,16 @@ int report_weigh_if_any(const struct report *report, enum profile_weight weight,
 	return 0;
 }
 
-int report_walk_timeline(struct report *report, struct error *error)
+int report_prepare_walk(struct report *report, struct error *error)
 {
 	report->walk.matcher = &report->matcher;
 	report->walk.query = &report->options->shared.query;
 	/* A filter on waits, such as --min-wait, chooses a weight as a flag would. */
 	report->walk.every_state = !report->options->shared.weight_given &&
 				   report->walk.query->weight == WEIGHT_ON_CPU;
-	return timeline_walk_start(&report->walk, error);
+	report->walk.limit = report_limit(report, SIZE_MAX);
+	report->walk.batch = WALK_BATCH;
+	return timeline_walk_prepare(&report->walk, error);
 }
 
 size_t report_limit(const struct report *report, size_t usual)
@@ -66,6 +69,7 @@ void report_deinit(struct report *report)
 {
 	profile_warnings_deinit(&report->warnings);
 	timeline_walk_deinit(&report->walk);
+	readings_deinit(&report->readings);
 	profile_matcher_deinit(&report->matcher);
 	profile_deinit(&report->profile);
 	recording_deinit(&report->recording);

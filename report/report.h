@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diff/diff.h"
+#include "report/analysis/counter_readings.h"
 #include "report/analysis/timeline.h"
 #include "report/options.h"
 
@@ -17,7 +18,8 @@ struct report {
 	struct recording recording;
 	struct profile profile;
 	struct profile_matcher matcher;	 /* ready only if the view or format has `needs_timeline` */
-	struct timeline_walk walk;	 /* empty until report_walk_timeline() */
+	struct timeline_walk walk;	 /* empty until report_prepare_walk() */
+	struct readings readings;	 /* empty until readings_sum() */
 	struct recording base_recording; /* these two are for --diff */
 	struct profile base;
 	const struct profile *before; /* what it is compared with: the base, itself, or NULL */
@@ -40,8 +42,8 @@ int report_build_diff(struct report *report, struct profile_diff *diff, struct e
 int report_weigh_if_any(const struct report *report, enum profile_weight weight,
 			struct profile_weights *weights, struct error *error);
 
-/* Fills the report's `walk` with the events that the flags ask for. Call it only once. */
-int report_walk_timeline(struct report *report, struct error *error);
+/* Prepares the report's `walk` for the events that the flags ask for. Call it only once. */
+int report_prepare_walk(struct report *report, struct error *error);
 
 /* How many rows a list may have: --limit, or else `usual`. */
 size_t report_limit(const struct report *report, size_t usual);

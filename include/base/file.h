@@ -22,3 +22,9 @@ MUST_CHECK int file_open_regular(const char *path);
  * errno, which is -EFBIG if the file has more than `max` bytes.
  */
 MUST_CHECK int file_read(const char *path, size_t max, struct buffer *contents);
+
+/* $TMPDIR, or else /var/tmp, since /tmp is often in memory. */
+const char *file_temporary_folder(void);
+
+/* Makes a private file with no name in that folder. Returns its descriptor or a negative errno. */
+MUST_CHECK int file_create_temporary(void);

@@ -126,7 +126,7 @@ struct profile {
 	VECTOR(struct profile_thread) threads;
 	VECTOR(struct profile_entry) entries;
 	VECTOR(uint64_t) values;
-	VECTOR(struct profile_reading) readings;
+	uint64_t reading_count;	  /* of counters; the timeline has the readings */
 	uint64_t timeline_length; /* how many samples and intervals the entries sum up */
 
 	/* Its stacks are among the recording's first this many. A later profile may add more. */

@@ -23,3 +23,9 @@ struct timeline_consumer {
 
 int timeline_replay(const struct profile *profile, const struct timeline_consumer *consumer,
 		    struct error *error);
+
+/* Gives `take` the selected readings of counters, as recorded. It replays only if there are any. */
+int timeline_replay_readings(const struct profile *profile,
+			     int (*take)(void *context, const struct profile_reading *reading,
+					 struct error *error),
+			     void *context, struct error *error);

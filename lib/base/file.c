@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -82,4 +83,18 @@ int file_read(const char *path, size_t max, struct buffer *contents)
 			return -EFBIG;
 	}
 	return 0;
+}
+
+const char *file_temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+	return folder && *folder ? folder : "/var/tmp";
+}
+
+int file_create_temporary(void)
+{
+	char path[PATH_MAX];
+	(void)snprintf(path, sizeof(path), "%s/flamerec-XXXXXX", file_temporary_folder());
+	AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+	return fd < 0 || unlink(path) < 0 ? error_negative(errno) : take_fd(&fd);
 }

@@ -9,7 +9,7 @@ struct known_thread {
 };
 
 struct copier {
-	const struct copy_filter *filter;
+	struct copy_filter *filter;
 	const struct event_sink *sink;
 	struct replay_position at;
 	struct definer definer;
@@ -77,7 +77,7 @@ static int send_present_thread(struct copier *copier, uint32_t thread, struct er
 	event.time = copier->at.window.from;
 	event.task.reason = TASK_PRESENT;
 	event.task.parent_tid = 0;
-	const struct sched_interval *now = copy_filter_interval(filter, thread, event.time);
+	const struct verdict *now = verdicts_find(&filter->verdicts, thread, event.time);
 	event.task.now = now ? (struct event_wait){now->state, now->origin, now->stack}
 			     : (struct event_wait){TASK_BLOCKED, WAIT_AT_SWITCH, STACK_FILTERED};
 	if (sched_is_wait(event.task.now.state))
@@ -111,8 +111,8 @@ static int close_window(struct copier *copier, struct error *error)
 		.type = EVENT_WAIT_STACK, .cpu = EVENT_NO_CPU, .time = copier->at.window.to};
 	copier->closed = true;
 	for (uint32_t thread = 0; thread < copier->threads.count; thread++) {
-		const struct sched_interval *last =
-			copy_filter_interval(filter, thread, event.time - 1);
+		const struct verdict *last =
+			verdicts_find(&filter->verdicts, thread, event.time - 1);
 		if (!copier->threads.items[thread].alive || !last || !last->stack ||
 		    !copy_filter_keeps_thread(filter, thread))
 			continue;
@@ -197,8 +197,10 @@ static int copy_fork(struct copier *copier, uint32_t thread, struct event event,
 static int copy_thread_event(struct copier *copier, const struct replay_event *item,
 			     struct error *error)
 {
-	const struct copy_filter *filter = copier->filter;
+	struct copy_filter *filter = copier->filter;
 	struct event event = *item->event;
+	verdicts_forget(&filter->verdicts, item->thread,
+			event.type == EVENT_EXIT ? UINT64_MAX : event.time);
 	if (!copy_filter_keeps_thread(filter, item->thread))
 		return 0;
 	switch (event.type) {
@@ -277,6 +279,7 @@ static int take_event(void *context, const struct replay_event *item, struct err
 	}
 	if (!event_is_timed(event->type) || event->type == EVENT_LOSS)
 		return copy_fact(copier, *event, error);
+	TRY(verdicts_advance(&copier->filter->verdicts, copier->span, event->time, error));
 	bool is_segment = event->type == EVENT_SEGMENT;
 	if (!copier->open && !is_segment && event->time < copier->at.window.from)
 		return follow_thread(copier, item);
@@ -303,7 +306,7 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	return 0;
 }
 
-int copier_run(const struct copy_filter *filter, const struct event_sink *sink, uint64_t *end,
+int copier_run(struct copy_filter *filter, const struct event_sink *sink, uint64_t *end,
 	       struct error *error)
 {
 	CLEANUP(copier_deinit)

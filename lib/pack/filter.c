@@ -8,13 +8,6 @@ enum estimate_part {
 	PART_WAKER = 1 << 1,
 };
 
-static int compare_intervals(const void *first, const void *second)
-{
-	const struct sched_interval *a = first;
-	const struct sched_interval *b = second;
-	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->start, b->start);
-}
-
 bool copy_filter_keeps_thread(const struct copy_filter *filter, uint32_t index)
 {
 	const struct profile_thread *thread = &filter->profile->threads.items[index];
@@ -32,20 +25,6 @@ static bool keeps_wait(const struct copy_filter *filter, const struct sched_inte
 	return sched_is_wait(wait->state) &&
 	       profile_matcher_keeps(&filter->matcher, wait->thread, wait->state, wait->stack,
 				     filter->with_wakers ? wait->waker.stack : 0);
-}
-
-static int take_sample(void *context, const struct replay_sample *sample)
-{
-	struct copy_filter *filter = context;
-	filter->keeps_some |= copy_filter_keeps_sample(filter, sample);
-	return 0;
-}
-
-static int take_interval(void *context, const struct sched_interval *interval)
-{
-	struct copy_filter *filter = context;
-	filter->keeps_some |= keeps_wait(filter, interval);
-	return vector_append(&filter->intervals, *interval);
 }
 
 /* The waits of a storm are filtered by the stacks that they borrow, which only the sums have. */
@@ -71,61 +50,6 @@ static bool is_in_kept_estimate(const struct copy_filter *filter, uint32_t stack
 	return stack < filter->estimates.count && (filter->estimates.items[stack] & part);
 }
 
-int copy_filter_prepare(struct copy_filter *filter, struct error *error)
-{
-	const struct profile *profile = filter->profile;
-	const struct selection *selection = profile->selection;
-	filter->keeps_all = selection_is_everything(selection);
-	filter->keeps_some =
-		filter->keeps_all || (profile->readings.count && !selection_is_by_task(selection));
-	filter->filters_waits = selection->comms.count || selection->cpus.cpus.count ||
-				selection->min_wait || selection->states ||
-				selection->greps.count || selection->excludes.count;
-	if (filter->keeps_all)
-		return 0;
-	TRY(profile_matcher_init(&filter->matcher, profile));
-	TRY(find_kept_estimates(filter));
-	TRY(timeline_replay(
-		profile,
-		&(struct timeline_consumer){filter, take_sample, .interval = take_interval},
-		error));
-	vector_sort(&filter->intervals, compare_intervals);
-	return 0;
-}
-
-void copy_filter_deinit(struct copy_filter *filter)
-{
-	profile_matcher_deinit(&filter->matcher);
-	vector_deinit(&filter->intervals);
-	vector_deinit(&filter->estimates);
-}
-
-const struct sched_interval *copy_filter_interval(const struct copy_filter *filter, uint32_t thread,
-						  uint64_t time)
-{
-	const struct sched_interval *all = filter->intervals.items;
-	const struct sched_interval key = {.thread = thread, .start = time};
-	size_t low = 0;
-	for (size_t high = filter->intervals.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_intervals(&all[middle], &key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && all[low - 1].thread == thread && time < all[low - 1].end ? &all[low - 1]
-									       : NULL;
-}
-
-static bool keeps_wait_or_queueing(const struct copy_filter *filter,
-				   const struct sched_interval *wait)
-{
-	if (keeps_wait(filter, wait))
-		return true;
-	const struct sched_interval *next = copy_filter_interval(filter, wait->thread, wait->end);
-	return next && next->cause == SCHED_WOKEN && keeps_wait(filter, next);
-}
-
 /* A reader gives a subsampled wait the stacks of donors, and filters it by those. */
 static bool is_needed_for_estimate(const struct copy_filter *filter,
 				   const struct sched_interval *wait)
@@ -140,14 +64,119 @@ static bool is_needed_for_estimate(const struct copy_filter *filter,
 	       is_in_kept_estimate(filter, wait->stack, PART_WAIT);
 }
 
+struct judge {
+	struct copy_filter *filter;
+	struct error *error;
+	struct replay_position at;
+	/* By thread: the verdict on its latest interval, which the next may still change. */
+	VECTOR(struct verdict) pending;
+};
+
+static void judge_deinit(struct judge *judge)
+{
+	vector_deinit(&judge->pending);
+}
+
+static int take_sample(void *context, const struct replay_sample *sample)
+{
+	struct copy_filter *filter = ((struct judge *)context)->filter;
+	filter->keeps_some |= copy_filter_keeps_sample(filter, sample);
+	return 0;
+}
+
+/* A wait that is simply hidden needs no verdict, since the copier hides those that have none. */
+static int deliver(const struct judge *judge, const struct verdict *verdict)
+{
+	if (!verdict->span)
+		return 0;
+	struct copy_filter *filter = judge->filter;
+	const struct profile *profile = filter->profile;
+	struct time_window window = selection_window(
+		profile->selection, &profile->recording->spans.items[verdict->span - 1]);
+	bool keeps_any = verdict->keeps_wait || verdict->origin != WAIT_AT_SWITCH ||
+			 verdict->waker != WAKER_AS_WAIT;
+	if (verdict->start != window.from && verdict->end != window.to &&
+	    !(filter->filters_waits && keeps_any))
+		return 0;
+	return sorter_add(&filter->verdicts.ahead, verdict, judge->error);
+}
+
+static int take_interval(void *context, const struct sched_interval *interval)
+{
+	struct judge *judge = context;
+	struct copy_filter *filter = judge->filter;
+	struct verdict *verdict = &judge->pending.items[interval->thread];
+	bool is_kept = keeps_wait(filter, interval);
+	filter->keeps_some |= is_kept;
+	if (is_kept && interval->cause == SCHED_WOKEN && interval->start == verdict->end) {
+		verdict->keeps_wait = true;
+		if (verdict->waker == WAKER_DONOR_HIDDEN)
+			verdict->waker = WAKER_DONOR_KEPT;
+	}
+	TRY(deliver(judge, verdict));
+	*verdict = (struct verdict){
+		.start = interval->start,
+		.end = interval->end,
+		.span = judge->at.span,
+		.thread = interval->thread,
+		.stack = interval->stack,
+		.state = (uint8_t)interval->state,
+		.origin = (uint8_t)interval->origin,
+		.keeps_wait = is_kept || is_needed_for_estimate(filter, interval),
+	};
+	if (interval->waker.stack && share_waker_stratum(interval))
+		verdict->waker =
+			is_kept || is_in_kept_estimate(filter, interval->waker.stack, PART_WAKER)
+				? WAKER_DONOR_KEPT
+				: WAKER_DONOR_HIDDEN;
+	return 0;
+}
+
+static int pass_verdicts(struct copy_filter *filter, struct error *error)
+{
+	size_t thread_count = filter->profile->threads.count;
+	CLEANUP(judge_deinit) struct judge judge = {.filter = filter, .error = error};
+	TRY(vector_resize(&judge.pending, thread_count));
+	TRY(verdicts_init(&filter->verdicts, thread_count));
+	const struct timeline_consumer consumer = {&judge, take_sample, take_interval,
+						   .position = &judge.at};
+	TRY(timeline_replay(filter->profile, &consumer, error));
+	vector_for_each(verdict, &judge.pending)
+		TRY(deliver(&judge, verdict));
+	return sorter_rewind(&filter->verdicts.ahead, error);
+}
+
+int copy_filter_prepare(struct copy_filter *filter, struct error *error)
+{
+	const struct profile *profile = filter->profile;
+	const struct selection *selection = profile->selection;
+	filter->keeps_all = selection_is_everything(selection);
+	filter->keeps_some =
+		filter->keeps_all || (profile->reading_count && !selection_is_by_task(selection));
+	filter->filters_waits = selection->comms.count || selection->cpus.cpus.count ||
+				selection->min_wait || selection->states ||
+				selection->greps.count || selection->excludes.count;
+	if (filter->keeps_all)
+		return 0;
+	TRY(profile_matcher_init(&filter->matcher, profile));
+	TRY(find_kept_estimates(filter));
+	return pass_verdicts(filter, error);
+}
+
+void copy_filter_deinit(struct copy_filter *filter)
+{
+	profile_matcher_deinit(&filter->matcher);
+	verdicts_deinit(&filter->verdicts);
+	vector_deinit(&filter->estimates);
+}
+
 bool copy_filter_hide_wait(const struct copy_filter *filter, uint32_t thread, uint64_t time,
 			   struct event_wait *wait)
 {
 	if (!filter->filters_waits)
 		return false;
-	const struct sched_interval *found = copy_filter_interval(filter, thread, time);
-	if (found &&
-	    (keeps_wait_or_queueing(filter, found) || is_needed_for_estimate(filter, found)))
+	const struct verdict *found = verdicts_find(&filter->verdicts, thread, time);
+	if (found && found->keeps_wait)
 		return false;
 	/* A hidden donor stays a donor, so that the waits that borrow from it are hidden too. */
 	if (!found || !wait->stack)
@@ -161,10 +190,9 @@ void copy_filter_hide_waker(const struct copy_filter *filter, uint32_t thread, u
 {
 	if (!filter->filters_waits)
 		return;
-	const struct sched_interval *sleep = copy_filter_interval(filter, thread, time - 1);
-	if (sleep && sleep->waker.stack && share_waker_stratum(sleep)) {
-		if (!keeps_wait_or_queueing(filter, sleep) &&
-		    !is_in_kept_estimate(filter, sleep->waker.stack, PART_WAKER))
+	const struct verdict *sleep = verdicts_find(&filter->verdicts, thread, time - 1);
+	if (sleep && sleep->waker != WAKER_AS_WAIT) {
+		if (sleep->waker == WAKER_DONOR_HIDDEN)
 			wake->stack = STACK_FILTERED;
 	} else if (copy_filter_hide_wait(filter, thread, time - 1, &(struct event_wait){0})) {
 		wake->tid = wake->stack = 0;

@@ -1,10 +1,11 @@
 /*
  * Says which threads, samples and waits of a profile's recording belong in the copy. The copy is
  * written from single switches, but whether a wait is selected shows only once it has ended. So a
- * first replay collects the selected intervals.
+ * first replay passes a verdict on each interval.
  */
 #pragma once
 
+#include "lib/pack/verdicts.h"
 #include "profile/timeline.h"
 
 /* Zeroed but for the first two fields, it is ready for copy_filter_prepare(). */
@@ -15,7 +16,8 @@ struct copy_filter {
 	bool keeps_all;	    /* no filter is in force */
 	bool keeps_some;    /* there is something to copy */
 	bool filters_waits; /* a filter may drop some of a thread's waits, and not by their time */
-	VECTOR(struct sched_interval) intervals; /* by thread, then by time */
+	/* On the intervals at the edges of --time, and on the waits of which anything is kept. */
+	struct verdicts verdicts;
 	VECTOR(uint8_t) estimates; /* by stack: its parts in the estimates that are kept */
 };
 
@@ -24,10 +26,6 @@ void copy_filter_deinit(struct copy_filter *filter);
 
 bool copy_filter_keeps_thread(const struct copy_filter *filter, uint32_t thread);
 bool copy_filter_keeps_sample(const struct copy_filter *filter, const struct replay_sample *sample);
-
-/* What the thread was doing at `time`, or NULL if the replay did not select that. */
-const struct sched_interval *copy_filter_interval(const struct copy_filter *filter, uint32_t thread,
-						  uint64_t time);
 
 /*
  * If the wait that the thread is in at `time` is left out, gives `wait` the stack STACK_FILTERED

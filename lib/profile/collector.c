@@ -192,11 +192,7 @@ static int take_event(void *context, const struct replay_event *taken, struct er
 	const struct event *event = taken->event;
 	if (event->type == EVENT_SOURCE)
 		return vector_resize(&profile->sources, profile->recording->sources.count);
-	if (taken->selected && event->type == EVENT_COUNTER) {
-		struct profile_reading reading = {event->time, event->cpu, event->counter};
-		reading.counter.source = taken->source;
-		return vector_append(&profile->readings, reading);
-	}
+	profile->reading_count += taken->selected && event->type == EVENT_COUNTER;
 	if (taken->selected && event->type == EVENT_TASK_TIMES) {
 		TRY(make_room_for_threads(profile));
 		struct profile_thread *thread = &profile->threads.items[taken->thread];
@@ -227,8 +223,8 @@ static void start_over(struct collector *collector)
 	collector_deinit(collector);
 	sums_deinit(sums);
 	*collector = (struct collector){.profile = profile, .sums = sums};
-	profile->sources.count = profile->threads.count = profile->readings.count = 0;
-	profile->timeline_length = 0;
+	profile->sources.count = profile->threads.count = 0;
+	profile->timeline_length = profile->reading_count = 0;
 	memset(profile->losses, 0, sizeof(profile->losses));
 }
 

@@ -1,6 +1,6 @@
 /*
  * The consumer of a replay that makes a profile. It sums the selected samples and intervals by
- * thread and stack, and gives the profile its threads, sources, losses and counter readings.
+ * thread and stack, and gives the profile its threads, sources and losses.
  */
 #pragma once
 

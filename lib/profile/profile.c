@@ -9,7 +9,6 @@ void profile_deinit(struct profile *profile)
 	vector_deinit(&profile->threads);
 	vector_deinit(&profile->entries);
 	vector_deinit(&profile->values);
-	vector_deinit(&profile->readings);
 	refiner_destroy(profile->refiner);
 	vector_deinit(&profile->labels);
 	vector_deinit(&profile->frame_names);

@@ -53,3 +53,31 @@ int timeline_replay(const struct profile *profile, const struct timeline_consume
 	};
 	return recording_replay(profile->recording, profile->selection, &refining, error);
 }
+
+struct reading_consumer {
+	int (*take)(void *context, const struct profile_reading *reading, struct error *error);
+	void *context;
+};
+
+static int take_reading(void *context, const struct replay_event *taken, struct error *error)
+{
+	const struct reading_consumer *consumer = context;
+	const struct event *event = taken->event;
+	if (event->type != EVENT_COUNTER || !taken->selected)
+		return 0;
+	struct profile_reading reading = {event->time, event->cpu, event->counter};
+	reading.counter.source = taken->source;
+	return consumer->take(consumer->context, &reading, error);
+}
+
+int timeline_replay_readings(const struct profile *profile,
+			     int (*take)(void *context, const struct profile_reading *reading,
+					 struct error *error),
+			     void *context, struct error *error)
+{
+	const struct replay_consumer consumer = {
+		.event = take_reading, .context = &(struct reading_consumer){take, context}};
+	return profile->reading_count
+		       ? recording_replay(profile->recording, profile->selection, &consumer, error)
+		       : 0;
+}

@@ -3,9 +3,113 @@
 #include "base/id_map.h"
 #include "profile/weights.h"
 
+/* One replay. Both see the same events, and so agree on which are late. */
+struct pass {
+	struct timeline_walk *walk;
+	struct error *error;
+	int (*take)(void *context, const struct timeline_event *event); /* NULL in the first */
+	void *context;
+	uint64_t arrived;
+	uint64_t reached;	 /* one more than the latest time of any event */
+	uint64_t reached_before; /* the same, when the last batch ended */
+	uint64_t released;	 /* events before this time are no longer held back */
+	uint64_t wanted_until;	 /* if not 0, the limit is sure to be met before this time */
+	uint64_t given;
+	VECTOR(struct timeline_event) held;
+};
+
+static void pass_deinit(struct pass *pass)
+{
+	vector_deinit(&pass->held);
+}
+
+static uint64_t time_of(const struct timeline_event *event)
+{
+	return event->is_sample ? event->sample.time : event->interval.start;
+}
+
+static uint64_t place_of(const struct timeline_event *event)
+{
+	return event->is_sample ? id_map_key(event->sample.thread, event->sample.source)
+				: event->interval.thread;
+}
+
+static int compare_events(const void *first, const void *second)
+{
+	const struct timeline_event *a = first, *b = second;
+	if (time_of(a) != time_of(b))
+		return COMPARE(time_of(a), time_of(b));
+	if (a->is_sample != b->is_sample)
+		return COMPARE(a->is_sample, b->is_sample);
+	return place_of(a) != place_of(b) ? COMPARE(place_of(a), place_of(b))
+					  : COMPARE(a->number, b->number);
+}
+
+/* Ends the replay once the limit is met. */
+static int give(struct pass *pass, const struct timeline_event *event)
+{
+	TRY(pass->take(pass->context, event));
+	return ++pass->given == pass->walk->limit ? -ECANCELED : 0;
+}
+
+/* Gives the late events that come before `next`, or all that are left if it is NULL. */
+static int give_late(struct pass *pass, const struct timeline_event *next)
+{
+	struct sorter *late = &pass->walk->late;
+	for (const struct timeline_event *event;
+	     (event = sorter_item(late)) && (!next || compare_events(event, next) < 0);) {
+		TRY(give(pass, event));
+		TRY(sorter_step(late, pass->error));
+	}
+	return 0;
+}
+
+/* Gives the held events up to and including the time `last`. */
+static int release(struct pass *pass, uint64_t last)
+{
+	struct timeline_event *held = pass->held.items;
+	size_t kept = 0, count = pass->held.count;
+	for (size_t i = 0; i < count; i++) {
+		if (time_of(&held[i]) <= last)
+			continue;
+		struct timeline_event due = held[kept];
+		held[kept++] = held[i];
+		held[i] = due;
+	}
+	vector_sort_tail(&pass->held, kept, compare_events);
+	for (size_t i = kept; i < count; i++) {
+		TRY(give_late(pass, &held[i]));
+		TRY(give(pass, &held[i]));
+	}
+	pass->held.count = kept;
+	return 0;
+}
+
+static int end_batch(struct pass *pass)
+{
+	pass->released = pass->reached_before;
+	pass->reached_before = pass->reached;
+	if (!pass->wanted_until && pass->arrived >= pass->walk->limit)
+		pass->wanted_until = pass->reached;
+	return pass->take && pass->released ? release(pass, pass->released - 1) : 0;
+}
+
+static int arrive(struct pass *pass, struct timeline_event *event)
+{
+	uint64_t time = time_of(event);
+	bool is_late = time < pass->released;
+	event->number = pass->arrived++;
+	pass->reached = MAX(pass->reached, add_saturating(time, 1));
+	if (pass->take && !is_late)
+		TRY(vector_append(&pass->held, *event));
+	if (!pass->take && is_late && (!pass->wanted_until || time < pass->wanted_until))
+		TRY(sorter_add(&pass->walk->late, event, pass->error));
+	return pass->arrived % pass->walk->batch ? 0 : end_batch(pass);
+}
+
 static int take_sample(void *context, const struct replay_sample *sample)
 {
-	struct timeline_walk *walk = context;
+	const struct timeline_walk *walk = ((struct pass *)context)->walk;
 	enum profile_weight weight = walk->query->weight;
 	bool weighs = weight == WEIGHT_EVENT
 			      ? profile_event_takes(walk->matcher->profile, walk->query->event,
@@ -14,12 +118,12 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	if (!weighs ||
 	    !profile_matcher_keeps(walk->matcher, sample->thread, TASK_RUNNING, sample->stack, 0))
 		return 0;
-	return vector_append(&walk->samples, *sample);
+	return arrive(context, &(struct timeline_event){.is_sample = true, .sample = *sample});
 }
 
 static int take_interval(void *context, const struct sched_interval *interval)
 {
-	struct timeline_walk *walk = context;
+	const struct timeline_walk *walk = ((struct pass *)context)->walk;
 	enum profile_weight weight = walk->query->weight;
 	bool weighs = walk->every_state || weight == WEIGHT_WALL ||
 		      (sched_is_wait(interval->state) &&
@@ -27,52 +131,46 @@ static int take_interval(void *context, const struct sched_interval *interval)
 	if (!weighs || !profile_matcher_keeps(walk->matcher, interval->thread, interval->state,
 					      interval->stack, interval->waker.stack))
 		return 0;
-	return vector_append(&walk->intervals, *interval);
+	return arrive(context, &(struct timeline_event){.interval = *interval});
 }
 
-static int compare_samples(const void *first, const void *second)
+static int replay(struct pass *pass)
 {
-	const struct replay_sample *a = first, *b = second;
-	if (a->time != b->time)
-		return COMPARE(a->time, b->time);
-	return COMPARE(id_map_key(a->thread, a->source), id_map_key(b->thread, b->source));
+	return timeline_replay(
+		pass->walk->matcher->profile,
+		&(struct timeline_consumer){pass, take_sample, .interval = take_interval},
+		pass->error);
 }
 
-static int compare_intervals(const void *first, const void *second)
+int timeline_walk_prepare(struct timeline_walk *walk, struct error *error)
 {
-	const struct sched_interval *a = first, *b = second;
-	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->thread, b->thread);
+	struct pass pass = {walk, error, .take = NULL};
+	walk->late = SORTER_OF(struct timeline_event, compare_events);
+	TRY(replay(&pass));
+	walk->count = pass.arrived;
+	return sorter_rewind(&walk->late, error);
 }
 
-int timeline_walk_start(struct timeline_walk *walk, struct error *error)
+static int give_all(struct pass *pass)
 {
-	TRY(timeline_replay(
-		walk->matcher->profile,
-		&(struct timeline_consumer){walk, take_sample, .interval = take_interval}, error));
-	vector_sort(&walk->samples, compare_samples);
-	vector_sort(&walk->intervals, compare_intervals);
+	TRY(replay(pass));
+	TRY(release(pass, UINT64_MAX));
+	return give_late(pass, NULL);
+}
+
+int timeline_walk_run(struct timeline_walk *walk,
+		      int (*take)(void *context, const struct timeline_event *event), void *context,
+		      struct error *error)
+{
+	CLEANUP(pass_deinit) struct pass pass = {walk, error, .take = take, .context = context};
+	int result = give_all(&pass);
+	if (pass.given < walk->limit)
+		return result;
+	*error = (struct error){0};
 	return 0;
 }
 
 void timeline_walk_deinit(struct timeline_walk *walk)
 {
-	vector_deinit(&walk->samples);
-	vector_deinit(&walk->intervals);
-}
-
-bool timeline_walk_next(struct timeline_walk *walk)
-{
-	walk->sample = walk->samples_done < walk->samples.count
-			       ? &walk->samples.items[walk->samples_done]
-			       : NULL;
-	walk->interval = walk->intervals_done < walk->intervals.count
-				 ? &walk->intervals.items[walk->intervals_done]
-				 : NULL;
-	if (walk->interval && walk->sample && walk->interval->start > walk->sample->time)
-		walk->interval = NULL;
-	if (walk->interval)
-		walk->sample = NULL;
-	walk->samples_done += walk->sample != NULL;
-	walk->intervals_done += walk->interval != NULL;
-	return walk->sample || walk->interval;
+	sorter_deinit(&walk->late);
 }

@@ -1,28 +1,42 @@
 /*
- * The samples and changes of state that a weight and the filters select, in order of time. A replay
- * gives intervals as they end, so putting them in order of their start means keeping them all.
+ * The samples and changes of state that a weight and the filters select, in order of time, and in
+ * bounded memory.
+ *
+ * A replay gives intervals as they end, not as they start. So the walk holds each event back for a
+ * batch or two, which puts most of them in order. The few that arrive later still, such as long
+ * waits, are found by an earlier replay, sorted (base/sorter.h), and merged in.
  */
 #pragma once
 
+#include "base/sorter.h"
 #include "profile/timeline.h"
 
-/* Zeroed but for the first three fields, it is ready. */
+struct timeline_event {
+	uint64_t number; /* in the order of the replay */
+	bool is_sample;
+	union {
+		struct replay_sample sample;
+		struct sched_interval interval;
+	};
+};
+
+/* Zeroed but for the first five fields, it is ready. */
 struct timeline_walk {
 	const struct profile_matcher *matcher;
 	const struct profile_query *query;
 	bool every_state; /* whatever the weight is */
-	VECTOR(struct replay_sample) samples;
-	VECTOR(struct sched_interval) intervals;
-	size_t samples_done;
-	size_t intervals_done;
-	/* The current event is one of these, and the other is NULL. */
-	const struct replay_sample *sample;
-	const struct sched_interval *interval;
+	uint64_t limit;	  /* only this many events are wanted */
+	size_t batch;	  /* in events */
+	uint64_t count;	  /* of all the events, whatever the limit */
+	struct sorter late;
 };
 
-/* Replays the recording, and collects the events. */
-MUST_CHECK int timeline_walk_start(struct timeline_walk *walk, struct error *error);
-void timeline_walk_deinit(struct timeline_walk *walk);
+/* Replays the recording to count the events and find the late ones. */
+MUST_CHECK int timeline_walk_prepare(struct timeline_walk *walk, struct error *error);
 
-/* Steps to the next event, and says whether there is one. */
-bool timeline_walk_next(struct timeline_walk *walk);
+/* Replays it as far as the limit needs, and gives each event to `take`. */
+MUST_CHECK int timeline_walk_run(struct timeline_walk *walk,
+				 int (*take)(void *context, const struct timeline_event *event),
+				 void *context, struct error *error);
+
+void timeline_walk_deinit(struct timeline_walk *walk);

@@ -4,19 +4,22 @@
 /* Few enough digits that 12.3 is not written as 12.300000000000001. */
 #define DUMP_FLAGS JSON_REAL_PRECISION(10)
 
-/* Writes the items of the view's streamed list, one to a line. */
-static int write_items(const struct view *view, struct report *report, FILE *out)
+struct list_writer {
+	FILE *out;
+	const char *separator;
+};
+
+/* Writes an item of the view's streamed list, on a line of its own. */
+static int write_item(void *context, json_t *made)
 {
-	for (const char *separator = "";; separator = ",") {
-		AUTO_VALUE json_t *item = NULL;
-		TRY(view->stream.next(report, &item));
-		if (!item)
-			return 0;
-		AUTO_FREE char *text = json_dumps(item, DUMP_FLAGS);
-		if (!text)
-			return -ENOMEM;
-		(void)fprintf(out, "%s\n    %s", separator, text);
-	}
+	struct list_writer *writer = context;
+	AUTO_VALUE json_t *item = made;
+	AUTO_FREE char *text = item ? json_dumps(item, DUMP_FLAGS) : NULL;
+	if (!text)
+		return -ENOMEM;
+	(void)fprintf(writer->out, "%s\n    %s", writer->separator, text);
+	writer->separator = ",";
+	return 0;
 }
 
 static int write_json(struct report *report, FILE *out, struct error *error)
@@ -34,7 +37,8 @@ static int write_json(struct report *report, FILE *out, struct error *error)
 	/* The streamed list is the object's last member. */
 	text[strlen(text) - strlen("\n}")] = '\0';
 	(void)fprintf(out, "%s,\n  \"%s\": [", text, view->stream.key);
-	TRY(write_items(view, report, out));
+	struct list_writer writer = {out, ""};
+	TRY(view->stream.produce(report, &(struct item_sink){write_item, &writer}, error));
 	(void)fputs("\n  ]\n}\n", out);
 	return 0;
 }

@@ -22,6 +22,7 @@ static int flush_page(struct page *page, FILE *out)
 	(void)fputs(buffer_text(&page->text), out);
 	TRY(buffer_status(&page->text));
 	buffer_clear(&page->text);
+	page->continues = true;
 	return 0;
 }
 
@@ -56,6 +57,31 @@ static enum warnings_place place_warnings(const struct report *report, FILE *out
 							       : WARNINGS_IN_BOTH;
 }
 
+struct list_printer {
+	const struct view *view;
+	const json_t *result;
+	json_t *items;
+	struct page *page;
+	FILE *out;
+};
+
+static int print_items(const struct list_printer *printer)
+{
+	if (json_array_size(printer->items))
+		printer->view->stream.print(printer->page, printer->result, printer->items);
+	json_array_clear(printer->items);
+	return flush_page(printer->page, printer->out);
+}
+
+static int take_item(void *context, json_t *item)
+{
+	const struct list_printer *printer = context;
+	TRY(value_append(printer->items, item));
+	return json_array_size(printer->items) < printer->view->stream.at_once
+		       ? 0
+		       : print_items(printer);
+}
+
 static int write_text(struct report *report, FILE *out, struct error *error)
 {
 	const struct view *view = view_chosen(report);
@@ -67,16 +93,12 @@ static int write_text(struct report *report, FILE *out, struct error *error)
 	if (place == WARNINGS_ON_STDERR)
 		json_object_del(result, "warnings");
 	view->print(&page, result);
-	TRY(flush_page(&page, out));
+	AUTO_VALUE json_t *items = json_array();
+	struct list_printer printer = {view, result, items, &page, out};
+	if (view->stream.key)
+		TRY(view->stream.produce(report, &(struct item_sink){take_item, &printer}, error));
+	TRY(print_items(&printer));
 	report->warnings_shown = view->prints_warnings && place == WARNINGS_IN_PAGE;
-	while (view->stream.key) {
-		AUTO_VALUE json_t *item = NULL;
-		TRY(view->stream.next(report, &item));
-		if (!item)
-			break;
-		view->stream.print(&page, item);
-		TRY(flush_page(&page, out));
-	}
 	return 0;
 }
 

@@ -13,13 +13,15 @@ struct page {
 	struct buffer text;
 	size_t width;	 /* where sentences wrap */
 	bool clip_names; /* shorten a table's last column to fit `width` */
+	bool continues;	 /* earlier text has been written out, and is no longer in `text` */
 };
 
 #define page_printf(page, ...) buffer_printf(&(page)->text, __VA_ARGS__)
 
 /* A line that opens a section, after a blank one. `format` must be a literal. */
-#define page_heading(page, format, ...) \
-	page_printf(page, "%s" format "\n", (page)->text.size ? "\n" : "", ##__VA_ARGS__)
+#define page_heading(page, format, ...)                                                         \
+	page_printf(page, "%s" format "\n", (page)->text.size || (page)->continues ? "\n" : "", \
+		    ##__VA_ARGS__)
 
 /* Wrapped text. Its first line starts with `label`, and the others are indented as far. */
 void page_paragraph(struct page *page, const char *label, const char *format, ...)

@@ -7,6 +7,10 @@
 #include "report/views/counters_text.h"
 #include "report/views/parts.h"
 
+enum {
+	TABLE_ROWS = 1000 /* after these, the text of the series goes on in a new table */
+};
+
 static const struct event_source *source_at(const struct readings *readings, uint32_t id)
 {
 	return &readings->profile->sources.items[id].is;
@@ -68,11 +72,9 @@ static json_t *ratio_row(const struct readings *readings, const struct ratio *ra
 			 value_text(below->name), "same_group", above->leader == below->leader);
 }
 
-/* Appends `row` with the values and ratios of `sums`, and zeroes those for the next. */
-static int add_slice(const struct readings *readings, json_t *rows, json_t *row,
-		     struct counter_sum *sums)
+/* Gives `row` the values and ratios of `sums`, and zeroes those for the next. */
+static int fill_slice(const struct readings *readings, json_t *row, struct counter_sum *sums)
 {
-	TRY(value_append(rows, row));
 	json_t *values = value_add_array(row, "values"), *ratios = value_add_array(row, "ratios");
 	vector_for_each(source, &readings->profile->sources)
 		if (source->is.use == SOURCE_COUNTED)
@@ -98,63 +100,66 @@ static int add_cpus(const struct readings *readings, json_t *rows, struct counte
 	vector_sort(&cells, compare_cpus);
 	vector_for_each(cell, &cells) {
 		sums[cell->source] = cell->total;
-		if (cell == vector_last(&cells) || cell[1].cpu != cell->cpu)
-			TRY(add_slice(readings, rows,
-				      json_pack("{so}", "cpu", value_count(cell->cpu)), sums));
+		if (cell != vector_last(&cells) && cell[1].cpu == cell->cpu)
+			continue;
+		json_t *row = json_pack("{so}", "cpu", value_count(cell->cpu));
+		TRY(value_append(rows, row));
+		TRY(fill_slice(readings, row, sums));
 	}
 	return rows ? 0 : -ENOMEM;
 }
 
-/* Adds a row for each moment of reading, and joins moments if that is needed to keep to `limit`. */
-static int add_series(const struct readings *readings, size_t limit, json_t *rows,
-		      struct counter_sum *sums)
+/* Gives a row for each moment of reading, and joins moments if the limit needs that. */
+static int list_series(struct report *report, const struct item_sink *sink, struct error *error)
 {
-	size_t moments = 0, taken = 0;
-	vector_for_each(reading, &readings->timeline)
-		moments += reading == readings->timeline.items || reading[-1].time != reading->time;
-	size_t in_a_row = limit && moments > limit ? (moments + limit - 1) / limit : 1;
-	uint64_t since = UINT64_MAX;
-	vector_for_each(reading, &readings->timeline) {
-		struct counter_sum step = counter_sum_of(&reading->counter);
-		counter_sum_add(&sums[reading->counter.source], &step);
-		since = MIN(since, reading->counter.since);
-		if (reading != vector_last(&readings->timeline) &&
-		    (reading[1].time == reading->time || ++taken % in_a_row))
+	struct readings *readings = &report->readings;
+	AUTO_FREE struct counter_sum *sums = calloc(readings->totals.count, sizeof(*sums));
+	TRY(sums ? sorter_rewind(&readings->timeline, error) : -ENOMEM);
+	uint64_t limit = report_screen_limit(report), taken = 0, since = UINT64_MAX;
+	uint64_t in_a_row = readings->moments > limit ? (readings->moments + limit - 1) / limit : 1;
+	for (const struct profile_reading *next = sorter_item(&readings->timeline); next;) {
+		struct profile_reading reading = *next;
+		struct counter_sum step = counter_sum_of(&reading.counter);
+		counter_sum_add(&sums[reading.counter.source], &step);
+		since = MIN(since, reading.counter.since);
+		TRY(sorter_step(&readings->timeline, error));
+		next = sorter_item(&readings->timeline);
+		if (next && (next->time == reading.time || ++taken % in_a_row))
 			continue;
-		TRY(add_slice(readings, rows,
-			      json_pack("{so so}", "start_ns",
-					parts_moment(readings->profile, since), "end_ns",
-					parts_moment(readings->profile, reading->time)),
-			      sums));
+		AUTO_VALUE json_t *row =
+			json_pack("{so so}", "start_ns", parts_moment(readings->profile, since),
+				  "end_ns", parts_moment(readings->profile, reading.time));
+		TRY(fill_slice(readings, row, sums));
+		TRY(sink->take(sink->context, TAKE(row)));
 		since = UINT64_MAX;
 	}
-	return rows ? 0 : -ENOMEM;
+	return 0;
 }
 
 static int compute_counters(struct report *report, json_t *result, struct error *error)
 {
-	CLEANUP(readings_deinit) struct readings readings = {0};
-	TRY(readings_sum(&readings, &report->profile, &report->warnings, error));
-	TRY(value_set(result, "span_ns", value_measured(readings.span, readings.span)));
+	struct readings *readings = &report->readings;
+	TRY(readings_sum(readings, &report->profile, &report->warnings, error));
+	TRY(value_set(result, "span_ns", value_measured(readings->span, readings->span)));
 	json_t *counters = value_add_array(result, "counters"),
 	       *ratios = value_add_array(result, "ratios");
 	vector_for_each(source, &report->profile.sources)
 		if (source->is.use == SOURCE_COUNTED)
-			TRY(value_append(counters, counter_row(&readings, &source->is)));
-	vector_for_each(ratio, &readings.ratios.ratios)
-		TRY(value_append(ratios, ratio_row(&readings, ratio)));
-	AUTO_FREE struct counter_sum *sums = calloc(readings.totals.count, sizeof(*sums));
+			TRY(value_append(counters, counter_row(readings, &source->is)));
+	vector_for_each(ratio, &readings->ratios.ratios)
+		TRY(value_append(ratios, ratio_row(readings, ratio)));
+	AUTO_FREE struct counter_sum *sums = calloc(readings->totals.count, sizeof(*sums));
 	if (!sums || !ratios)
 		return -ENOMEM;
-	TRY(add_cpus(&readings, value_add_array(result, "cpus"), sums));
-	return add_series(&readings, report_screen_limit(report), value_add_array(result, "series"),
-			  sums);
+	return add_cpus(readings, value_add_array(result, "cpus"), sums);
 }
 
 const struct view view_counters = {
 	.name = "counters",
 	.purpose = "totals, rates and ratios of --count, by CPU and over time",
+	.needs_timeline = true,
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_counters,
 	.print = counters_view_print,
+	.stream = {"series", list_series, counters_view_print_series, TABLE_ROWS},
 };

@@ -136,8 +136,9 @@ static void print_row(struct page *page, const struct grid *grid, const json_t *
 static void print_grid(struct page *page, const char *title, const struct grid *grid)
 {
 	size_t columns = json_array_size(grid->counters) + json_array_size(grid->ratios);
-	for (size_t first = 0, end; first < columns && json_array_size(grid->rows) > 1;
-	     first = end) {
+	if (json_array_size(grid->rows) < 2 && !page->continues)
+		return;
+	for (size_t first = 0, end; first < columns; first = end) {
 		size_t width = 2 + LABEL_WIDTH, shown = 0;
 		for (end = first; end < columns; end++) {
 			const json_t *column = column_at(grid, end);
@@ -148,7 +149,7 @@ static void print_grid(struct page *page, const char *title, const struct grid *
 		}
 		if (!shown)
 			return;
-		page_heading(page, "%s%s", title, first ? ", continued" : "");
+		page_heading(page, "%s%s", title, first || page->continues ? ", continued" : "");
 		print_row(page, grid, NULL, first, end);
 		for (size_t i = 0; i < json_array_size(grid->rows); i++)
 			print_row(page, grid, json_array_get(grid->rows, i), first, end);
@@ -163,7 +164,11 @@ void counters_view_print(struct page *page, const json_t *result)
 	print_grid(
 		page, "By CPU",
 		&(struct grid){counters, ratios, value_at(result, "cpus"), "CPU", "cpu", STYLE_ID});
+}
+
+void counters_view_print_series(struct page *page, const json_t *result, const json_t *rows)
+{
 	print_grid(page, "Over time",
-		   &(struct grid){counters, ratios, value_at(result, "series"), "UNTIL", "end_ns",
-				  STYLE_TIME});
+		   &(struct grid){value_at(result, "counters"), value_at(result, "ratios"), rows,
+				  "UNTIL", "end_ns", STYLE_TIME});
 }

@@ -4,3 +4,4 @@
 #include "report/text/page.h"
 
 void counters_view_print(struct page *page, const json_t *result);
+void counters_view_print_series(struct page *page, const json_t *result, const json_t *rows);

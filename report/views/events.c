@@ -41,16 +41,24 @@ static json_t *interval_item(const struct profile *profile, const struct sched_i
 				    parts_stack(profile, interval->stack), "waker", waker));
 }
 
-static int next_event(struct report *report, json_t **item)
+struct lister {
+	const struct profile *profile;
+	const struct item_sink *sink;
+};
+
+static int take_event(void *context, const struct timeline_event *event)
 {
-	struct timeline_walk *walk = &report->walk;
-	*item = NULL;
-	if (walk->samples_done + walk->intervals_done >= report_limit(report, SIZE_MAX) ||
-	    !timeline_walk_next(walk))
-		return 0;
-	*item = walk->sample ? sample_item(&report->profile, walk->sample)
-			     : interval_item(&report->profile, walk->interval);
-	return *item ? 0 : -ENOMEM;
+	const struct lister *lister = context;
+	return lister->sink->take(lister->sink->context,
+				  event->is_sample
+					  ? sample_item(lister->profile, &event->sample)
+					  : interval_item(lister->profile, &event->interval));
+}
+
+static int list_events(struct report *report, const struct item_sink *sink, struct error *error)
+{
+	return timeline_walk_run(&report->walk, take_event,
+				 &(struct lister){&report->profile, sink}, error);
 }
 
 static json_t *source_row(const struct profile *profile, const struct profile_source *source)
@@ -95,8 +103,8 @@ static int add_inventory(const struct profile *profile, json_t *result)
 
 static int compute_events(struct report *report, json_t *result, struct error *error)
 {
-	TRY(report_walk_timeline(report, error));
-	uint64_t count = report->walk.samples.count + report->walk.intervals.count;
+	TRY(report_prepare_walk(report, error));
+	uint64_t count = report->walk.count;
 	if (!count && report->options->shared.weight_given)
 		return profile_explain_empty(&report->profile, &report->options->shared.query,
 					     error);
@@ -180,6 +188,12 @@ static void print_event(struct page *page, const json_t *event)
 	}
 }
 
+static void print_events(struct page *page, const json_t *result UNUSED, const json_t *events)
+{
+	for (size_t i = 0; i < json_array_size(events); i++)
+		print_event(page, json_array_get(events, i));
+}
+
 const struct view view_events = {
 	.name = "events",
 	.purpose = "what was sampled and lost, then every sample and wait in order",
@@ -187,5 +201,5 @@ const struct view view_events = {
 	.ignores = IGNORES_UNIT,
 	.compute = compute_events,
 	.print = print_inventory,
-	.stream = {"events", next_event, print_event},
+	.stream = {"events", list_events, print_events, 1},
 };

@@ -1,85 +1,46 @@
 #include "report/views/latency_rows.h"
 
-#include "base/sorted.h"
 #include "report/text/table.h"
 #include "report/text/value.h"
 
-enum {
-	BUCKETS = 48
-};
-
-/* Bucket 0 is under a microsecond, and each one after it ends at twice its start. */
-static uint64_t bucket_start(size_t bucket)
-{
-	return bucket ? NS_PER_US << (bucket - 1) : 0;
-}
-
-/* Lists the buckets from the first that has a wait to the last. The final one has no upper limit.
- */
-static json_t *histogram(const uint64_t *sorted, size_t count)
+/* Lists the buckets from the first that has a wait to the last. */
+static json_t *histogram(const struct latency *latency)
 {
 	AUTO_VALUE json_t *buckets = json_array();
-	for (size_t i = 0, first = 0, end = 0; first < count; i++, first = end) {
-		while (end < count && (i == BUCKETS - 1 || sorted[end] < bucket_start(i + 1)))
-			end++;
-		if (!end)
+	for (uint64_t i = 0, listed = 0; listed < latency->count; i++) {
+		uint64_t count = latency->buckets[i];
+		listed += count;
+		if (!listed)
 			continue;
-		json_t *bucket = json_pack("{so so so so}", "from_ns", value_count(bucket_start(i)),
-					   "below_ns", value_count(bucket_start(i + 1)), "count",
-					   value_count(end - first), "percent",
-					   value_percent(end - first, count));
+		json_t *bucket = json_pack(
+			"{so so so so}", "from_ns", value_count(latency_bucket_start(i)),
+			"below_ns", value_count(latency_bucket_start(i + 1)), "count",
+			value_count(count), "percent", value_percent(count, latency->count));
 		if (value_append(buckets, bucket) < 0)
 			return NULL;
 	}
 	return TAKE(buckets);
 }
 
-/* The smallest length that `percent` of the lengths do not exceed, or null if there are none. */
-static json_t *percentile(const uint64_t *sorted, size_t count, unsigned percent)
+static json_t *distribution(const struct latency *latency)
 {
-	return count ? value_count(sorted[(count * percent + 99) / 100 - 1]) : json_null();
-}
-
-/* Describes the finished waits in the run queue that began with `cause` and pass the filters. */
-static json_t *distribution(const struct wait_index *index, enum sched_cause cause)
-{
-	AUTO_VECTOR VECTOR(uint64_t) lengths = {0};
-	uint64_t total = 0;
-	vector_for_each(wait, &index->waits) {
-		if (wait->state != TASK_RUNNABLE || wait->cause != cause || wait->unfinished ||
-		    !wait_passes_filters(index, wait))
-			continue;
-		if (vector_append(&lengths, wait_length(wait)) < 0)
-			return NULL;
-		total += wait_length(wait);
-	}
-	vector_sort(&lengths, sorted_compare_u64);
-	size_t count = lengths.count;
+	uint64_t count = latency->count;
 	return json_pack("{so so so so so so}", "count", value_count(count), "total_ns",
-			 value_measured(count, total), "p50_ns",
-			 percentile(lengths.items, count, 50), "p99_ns",
-			 percentile(lengths.items, count, 99), "max_ns",
-			 percentile(lengths.items, count, 100), "histogram",
-			 histogram(lengths.items, count));
+			 value_measured(count, latency->total), "p50_ns",
+			 value_measured(count, latency->p50.value), "p99_ns",
+			 value_measured(count, latency->p99.value), "max_ns",
+			 value_measured(count, latency->max), "histogram", histogram(latency));
 }
 
-int latency_rows_add(const struct wait_index *index, json_t *result)
+int latency_rows_add(const struct latencies *latencies, json_t *result)
 {
-	/* Every sleep that ended had a wake-up, but latency is known only where we saw that. */
-	uint64_t wakeups = 0, seen = 0;
-	vector_for_each(wait, &index->waits) {
-		if (wait->state == TASK_RUNNABLE || wait->unfinished ||
-		    !wait_passes_filters(index, wait))
-			continue;
-		wakeups++;
-		seen += wait->waker.kind != SCHED_WAKER_UNSEEN;
-	}
+	uint64_t wakeups = latencies->wakeups, seen = latencies->wakeups_seen;
 	json_t *coverage =
 		json_pack("{so so so}", "wakeups", value_count(wakeups), "wakeups_seen",
 			  value_count(seen), "coverage_percent", value_percent(seen, wakeups));
 	TRY(value_set(result, "wakeup_latency",
-		      value_join(coverage, distribution(index, SCHED_WOKEN))));
-	return value_set(result, "preemption_latency", distribution(index, SCHED_SWITCHED));
+		      value_join(coverage, distribution(&latencies->after_wakeup))));
+	return value_set(result, "preemption_latency", distribution(&latencies->after_preemption));
 }
 
 static void print_distribution(struct page *page, const json_t *latency)

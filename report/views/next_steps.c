@@ -42,7 +42,7 @@ static int add_report(const struct report *report, json_t *steps, const char *ou
 static int add_counters(const struct report *report, json_t *steps)
 {
 	const struct selection *selection = report->profile.selection;
-	if (!report->profile.readings.count &&
+	if (!report->profile.reading_count &&
 	    (selection->cpus.cpus.count || selection->from || selection->to))
 		return 0;
 	CLEANUP(buffer_deinit) struct buffer flags = {0};

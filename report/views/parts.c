@@ -108,24 +108,39 @@ json_t *parts_moment(const struct profile *profile, uint64_t time)
 	return value_count(time - MIN(time, profile->recording->origin));
 }
 
-json_t *parts_thread(const struct profile *profile, uint32_t thread)
+static json_t *identify(const struct profile_thread *is)
 {
-	const struct profile_thread *is = &profile->threads.items[thread];
 	return json_pack("{so so so}", "pid", value_measured(is->pid, is->pid), "tid",
 			 value_measured(is->tid, is->tid), "comm", value_text(is->comm));
+}
+
+json_t *parts_thread(const struct profile *profile, uint32_t thread)
+{
+	return identify(&profile->threads.items[thread]);
+}
+
+const char *parts_waker_kind(const struct sched_waker *waker)
+{
+	return waker->kind == SCHED_WAKER_INTERRUPT ? "interrupt" : "task";
+}
+
+struct profile_thread parts_waker_thread(const struct profile *profile,
+					 const struct sched_waker *waker)
+{
+	if (waker->thread != SCHED_NO_THREAD)
+		return profile->threads.items[waker->thread];
+	enum label_marker marker = waker->kind == SCHED_WAKER_INTERRUPT
+					   ? LABEL_MARKER_INTERRUPT
+					   : LABEL_MARKER_UNKNOWN_WAKER;
+	return (struct profile_thread){.comm = label_of_marker(marker).name};
 }
 
 json_t *parts_waker(const struct profile *profile, const struct sched_waker *waker)
 {
 	if (waker->kind == SCHED_WAKER_UNSEEN)
 		return json_null();
-	bool interrupt = waker->kind == SCHED_WAKER_INTERRUPT;
-	enum label_marker marker = interrupt ? LABEL_MARKER_INTERRUPT : LABEL_MARKER_UNKNOWN_WAKER;
-	json_t *who = waker->thread != SCHED_NO_THREAD
-			      ? parts_thread(profile, waker->thread)
-			      : json_pack("{sn sn ss}", "pid", "tid", "comm",
-					  label_of_marker(marker).name);
-	return value_join(json_pack("{ss}", "kind", interrupt ? "interrupt" : "task"), who);
+	const struct profile_thread who = parts_waker_thread(profile, waker);
+	return value_join(json_pack("{ss}", "kind", parts_waker_kind(waker)), identify(&who));
 }
 
 void parts_add_thread_name(struct buffer *out, const json_t *thread)

@@ -36,6 +36,11 @@ json_t *parts_thread(const struct profile *profile, uint32_t thread);
 /* What ended a wait: a thread or an interrupt. Null if that was not seen. */
 json_t *parts_waker(const struct profile *profile, const struct sched_waker *waker);
 
+/* What that is made of. A waker that is no known thread has a marker for its name, and no ids. */
+const char *parts_waker_kind(const struct sched_waker *waker);
+struct profile_thread parts_waker_thread(const struct profile *profile,
+					 const struct sched_waker *waker);
+
 /* Appends "worker/1234" or "[interrupt]", for an object from parts_thread() or parts_waker(). */
 void parts_add_thread_name(struct buffer *out, const json_t *thread);
 

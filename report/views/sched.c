@@ -12,8 +12,45 @@
 #include "report/views/worst_waits.h"
 
 enum {
-	USUAL_ROWS = 10
+	USUAL_ROWS = 10,
+	USUAL_WAITS = 6,
+	USUAL_ALIKE = 2, /* how many of those may have the same thread name and stack */
 };
+
+/* What takes single waits rather than sums. The two share their passes over the recording. */
+struct single_waits {
+	struct latencies latencies;
+	struct longest_waits longest;
+};
+
+static void single_waits_deinit(struct single_waits *waits)
+{
+	latencies_deinit(&waits->latencies);
+	longest_waits_deinit(&waits->longest);
+}
+
+static int take_wait(void *context, const struct wait *wait)
+{
+	struct single_waits *waits = context;
+	if (wait_passes_filters(waits->longest.matcher, wait))
+		TRY(latencies_add(&waits->latencies, wait));
+	return longest_waits_add(&waits->longest, wait);
+}
+
+static int study_waits(const struct report *report, struct single_waits *waits, struct error *error)
+{
+	*waits = (struct single_waits){
+		.latencies = LATENCIES_EMPTY,
+		.longest = {.matcher = &report->matcher,
+			    .limit = report_limit(report, USUAL_WAITS),
+			    .alike_max = report_limit(report, USUAL_ALIKE)},
+	};
+	do {
+		TRY(waits_replay(&report->profile, take_wait, waits, error));
+		TRY(longest_waits_end_pass(&waits->longest));
+	} while (latencies_end_pass(&waits->latencies) || longest_waits_need_pass(&waits->longest));
+	return 0;
+}
 
 static int add_sums(struct report *report, struct site_finder *finder, json_t *result,
 		    struct error *error)
@@ -43,12 +80,12 @@ static int compute_sched(struct report *report, json_t *result, struct error *er
 	TRY(profile_require(profile, &(struct profile_query){.weight = WEIGHT_OFF_CPU}, error));
 	TRY(thread_rows_add(report, result, error));
 	TRY(thread_rows_add_starved(report, result));
-	AUTO_VECTOR struct wait_index index = {0};
-	TRY(wait_index_build(&index, &report->matcher, error));
-	TRY(latency_rows_add(&index, result));
+	CLEANUP(single_waits_deinit) struct single_waits waits = {0};
+	TRY(study_waits(report, &waits, error));
+	TRY(latency_rows_add(&waits.latencies, result));
 	CLEANUP(site_finder_deinit) struct site_finder finder = {.profile = profile};
 	TRY(add_sums(report, &finder, result, error));
-	return worst_waits_add(report, &index, &finder, result);
+	return worst_waits_add(report, &waits.longest, &finder, result);
 }
 
 static void print_sums(struct page *page, const json_t *result)

@@ -8,6 +8,12 @@
 #include "report/text/page.h"
 #include "report/text/value.h"
 
+/* Takes the items of a list one by one. `take` releases the item, and fails if it is NULL. */
+struct item_sink {
+	int (*take)(void *context, json_t *item);
+	void *context;
+};
+
 struct view {
 	const char *name;
 	const char *purpose;
@@ -18,13 +24,15 @@ struct view {
 	int (*compute)(struct report *report, json_t *result, struct error *error);
 	void (*print)(struct page *page, const json_t *result);
 	/*
-	 * A final list that may be too long to hold in memory. After `compute`, each call of `next`
-	 * gives a new reference to one item, or NULL after the last. It returns 0 or -ENOMEM.
+	 * A final list that may be too long to hold in memory. After `compute`, `produce` gives its
+	 * items to a sink. `print` gets the result, and an array of up to `at_once` items.
 	 */
 	struct {
 		const char *key; /* NULL if there is none */
-		int (*next)(struct report *report, json_t **item);
-		void (*print)(struct page *page, const json_t *item);
+		int (*produce)(struct report *report, const struct item_sink *sink,
+			       struct error *error);
+		void (*print)(struct page *page, const json_t *result, const json_t *items);
+		size_t at_once;
 	} stream;
 };
 

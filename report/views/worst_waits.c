@@ -4,9 +4,7 @@
 #include "report/views/wait_rows.h"
 
 enum {
-	USUAL_WAITS = 6,
-	USUAL_ALIKE = 2, /* how many of those may have the same thread name and stack */
-	CALLERS_SHOWN = 2,
+	CALLERS_SHOWN = 2
 };
 
 /*
@@ -23,11 +21,11 @@ static json_t *place_of(const struct report *report, struct site_finder *finder,
 			 report->as_text ? value_count(site.depth) : NULL);
 }
 
-static json_t *wait_row(const struct report *report, const struct wait_index *index,
-			struct site_finder *finder, const struct sched_interval *wait)
+static json_t *wait_row(const struct report *report, struct site_finder *finder,
+			const struct wait *whole)
 {
 	const struct profile *profile = finder->profile;
-	const struct sched_interval *queue = wait_queue_after(index, wait);
+	const struct sched_interval *wait = &whole->interval;
 	struct site site;
 	if (site_of_wait(finder, wait->state, wait->stack, &site) < 0)
 		return NULL;
@@ -38,39 +36,33 @@ static json_t *wait_row(const struct report *report, const struct wait_index *in
 	json_t *row =
 		json_pack("{so so so sb so ss ss}", "thread", parts_thread(profile, wait->thread),
 			  "start_ns", parts_moment(profile, wait->start), "duration_ns",
-			  value_count(wait_length(wait)), "unfinished", wait->unfinished,
-			  "queued_ns", queue ? value_count(wait_length(queue)) : json_null(),
-			  "state", task_state_name(wait->state), "cause", cause_name(site.cause));
+			  value_count(wait_length(whole)), "unfinished", wait->unfinished,
+			  "queued_ns", value_measured(whole->queued, whole->queued), "state",
+			  task_state_name(wait->state), "cause", cause_name(site.cause));
 	return value_join(value_join(row, place_of(report, finder, wait->stack)),
 			  json_pack("{so}", "waker", waker));
 }
 
-static json_t *wait_with_chain(const struct report *report, const struct wait_index *index,
-			       struct site_finder *finder, const struct sched_interval *wait)
+static json_t *wait_with_chain(const struct report *report, struct site_finder *finder,
+			       const struct wait_chain *chain)
 {
-	struct wait_chain chain = wait_chain_behind(index, wait);
 	AUTO_VALUE json_t *links = json_array();
-	for (size_t i = 0; i < chain.count; i++) {
-		json_t *overlap =
-			json_pack("{so}", "overlap_ns", value_count(chain.links[i].overlap));
+	vector_for_each(link, &chain->links) {
+		json_t *overlap = json_pack("{so}", "overlap_ns", value_count(link->overlap));
 		if (value_append(links,
-				 value_join(wait_row(report, index, finder, chain.links[i].wait),
-					    overlap)) < 0)
+				 value_join(wait_row(report, finder, &link->wait), overlap)) < 0)
 			return NULL;
 	}
-	return value_join(wait_row(report, index, finder, wait),
+	return value_join(wait_row(report, finder, &chain->first),
 			  json_pack("{so}", "chain", TAKE(links)));
 }
 
-int worst_waits_add(const struct report *report, const struct wait_index *index,
+int worst_waits_add(const struct report *report, const struct longest_waits *longest,
 		    struct site_finder *finder, json_t *result)
 {
-	AUTO_VECTOR struct wait_list longest = {0};
-	TRY(wait_index_longest(index, report_limit(report, USUAL_WAITS),
-			       report_limit(report, USUAL_ALIKE), &longest));
 	json_t *rows = value_add_array(result, "worst_waits");
-	vector_for_each(wait, &longest.waits)
-		TRY(value_append(rows, wait_with_chain(report, index, finder, *wait)));
+	vector_for_each(chain, &longest->chains)
+		TRY(value_append(rows, wait_with_chain(report, finder, chain)));
 	return rows ? 0 : -ENOMEM;
 }
 

@@ -61,7 +61,7 @@ static int write_html(struct report *report, FILE *out, struct error *error)
 		viewer.axis = time_axis_for(&report->profile);
 	TRY(viewer_add_facts(&viewer));
 	TRY(viewer_add_lanes(&viewer, error));
-	TRY(viewer_add_counters(&viewer));
+	TRY(viewer_add_counters(&viewer, error));
 	TRY(viewer_add_views(&viewer, error));
 	if (viewer.axis.buckets)
 		TRY(add_series(&viewer, error));

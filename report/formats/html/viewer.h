@@ -30,5 +30,5 @@ struct viewer {
 /* Each adds its keys to `about`, and its parts. Those with no `error` give 0 or -ENOMEM. */
 int viewer_add_facts(struct viewer *viewer);
 int viewer_add_lanes(struct viewer *viewer, struct error *error);
-int viewer_add_counters(struct viewer *viewer);
+int viewer_add_counters(struct viewer *viewer, struct error *error);
 int viewer_add_views(struct viewer *viewer, struct error *error);

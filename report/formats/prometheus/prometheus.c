@@ -7,8 +7,7 @@
 static int add_counters(struct metrics *metrics, struct report *report, struct error *error)
 {
 	const struct profile *profile = &report->profile;
-	CLEANUP(readings_deinit) struct readings readings = {0};
-	TRY(readings_sum(&readings, profile, &report->warnings, error));
+	TRY(readings_sum(&report->readings, profile, &report->warnings, error));
 	AUTO_FREE uint32_t *indexes = calloc(profile->sources.count, sizeof(*indexes));
 	if (!indexes)
 		return -ENOMEM;
@@ -21,10 +20,14 @@ static int add_counters(struct metrics *metrics, struct report *report, struct e
 		if (source.use == SOURCE_COUNTED)
 			TRY(metrics_add_source(metrics, source));
 	}
-	vector_for_each(reading, &readings.timeline) {
-		reading->counter.source = indexes[reading->counter.source];
-		if (reading->counter.source != PROFILE_NONE)
-			TRY(counter_tally_add(&metrics->tally, reading->cpu, &reading->counter));
+	struct sorter *timeline = &report->readings.timeline;
+	TRY(sorter_rewind(timeline, error));
+	for (const struct profile_reading *reading; (reading = sorter_item(timeline));) {
+		struct event_counter counter = reading->counter;
+		counter.source = indexes[counter.source];
+		if (counter.source != PROFILE_NONE)
+			TRY(counter_tally_add(&metrics->tally, reading->cpu, &counter));
+		TRY(sorter_step(timeline, error));
 	}
 	return 0;
 }

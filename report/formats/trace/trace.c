@@ -4,9 +4,12 @@
  * each counter has a track of its own. The "ph" (phase) of an event is its type: "M" for metadata,
  * "X" for a slice, "i" for an instant, "s" and "f" for the two ends of an arrow, and "C" for a
  * counter.
+ *
+ * Slices, instants and arrows come by the million, so they are put together as text (json_text.h).
  */
 #include "report/analysis/counter_tally.h"
 #include "report/formats/output_format.h"
+#include "report/formats/trace/json_text.h"
 #include "report/views/parts.h"
 #include "report/views/wait_rows.h"
 
@@ -28,6 +31,7 @@ struct trace {
 	struct site_finder finder;
 	VECTOR(struct track) tracks; /* by thread */
 	struct id_map named_pids;
+	struct json_text text; /* of the event in hand */
 	uint64_t events;
 	uint64_t arrows;
 };
@@ -37,30 +41,34 @@ static void trace_deinit(struct trace *trace)
 	site_finder_deinit(&trace->finder);
 	vector_deinit(&trace->tracks);
 	id_map_deinit(&trace->named_pids);
+	json_text_deinit(&trace->text);
 }
 
-/*
- * Writes an event and releases it. The document is opened by its first event, so nothing is written
- * for an empty trace.
- */
+/* The document is opened by its first event, so nothing is written for an empty trace. */
+static int end_event(struct trace *trace)
+{
+	struct buffer *text = &trace->text.buffer;
+	TRY(buffer_status(text));
+	(void)fputs(trace->events++ ? ",\n" : "{\"traceEvents\":[\n", trace->out);
+	(void)fwrite(text->bytes, 1, text->size, trace->out);
+	buffer_clear(text);
+	return 0;
+}
+
+/* Writes an event and releases it. */
 static int emit(struct trace *trace, json_t *made)
 {
 	AUTO_VALUE json_t *event = made;
 	AUTO_FREE char *text = event ? json_dumps(event, DUMP_FLAGS) : NULL;
 	if (!text)
 		return -ENOMEM;
-	(void)fprintf(trace->out, "%s\n%s", trace->events++ ? "," : "{\"traceEvents\":[", text);
-	return 0;
+	buffer_add_text(&trace->text.buffer, text);
+	return end_event(trace);
 }
 
-static double microseconds(uint64_t ns)
+static uint64_t since_origin(const struct trace *trace, uint64_t time)
 {
-	return (double)ns / NS_PER_US;
-}
-
-static double timestamp(const struct trace *trace, uint64_t time)
-{
-	return microseconds(time - MIN(time, trace->report->recording.origin));
+	return time - MIN(time, trace->report->recording.origin);
 }
 
 /* Imported text may not give a thread's process. Such a thread is shown as its own process. */
@@ -77,47 +85,64 @@ static int emit_name(struct trace *trace, const char *what, uint32_t pid, uint32
 				     value_text(*name ? name : "-")));
 }
 
-/* A process is named after its main thread, or else after the first of its threads to appear. */
-static int name_track(struct trace *trace, const struct profile_thread *thread)
+/*
+ * Call it before a thread's event. A process is named after its main thread, or else after the
+ * first of its threads to appear.
+ */
+static int name_track(struct trace *trace, uint32_t index)
 {
+	const struct profile_thread *thread = &trace->report->profile.threads.items[index];
 	uint32_t pid = pid_of(thread);
+	if (trace->tracks.items[index].named)
+		return 0;
+	trace->tracks.items[index].named = true;
 	if (!id_map_find(&trace->named_pids, pid) || thread->tid == pid)
 		TRY(emit_name(trace, "process_name", pid, thread->tid, thread->comm));
 	TRY(id_map_set(&trace->named_pids, pid, 1));
 	return emit_name(trace, "thread_name", pid, thread->tid, thread->comm);
 }
 
-/* Adds the thread and the time to `fields`, writes that event, and releases it. */
-static int emit_on_thread(struct trace *trace, uint32_t thread, uint64_t time, json_t *fields)
+/* Adds the thread and the time to the event in hand, and writes it. */
+static int end_on_thread(struct trace *trace, uint32_t thread, uint64_t time)
 {
-	AUTO_VALUE json_t *own = fields;
 	const struct profile_thread *is = &trace->report->profile.threads.items[thread];
-	if (!trace->tracks.items[thread].named)
-		TRY(name_track(trace, is));
-	trace->tracks.items[thread].named = true;
-	return emit(trace,
-		    value_join(TAKE(own),
-			       json_pack("{so so sf}", "pid", value_count(pid_of(is)), "tid",
-					 value_count(is->tid), "ts", timestamp(trace, time))));
+	json_text_count(&trace->text, ",\"pid\":", true, pid_of(is));
+	json_text_count(&trace->text, ",\"tid\":", true, is->tid);
+	json_text_thousandths(&trace->text, ",\"ts\":", since_origin(trace, time));
+	json_text_add(&trace->text, "}");
+	return end_event(trace);
 }
 
-static json_t *slice_details(struct trace *trace, const struct sched_interval *interval)
+static void add_where(struct trace *trace, uint32_t stack)
 {
-	AUTO_VALUE json_t *details = json_pack(
-		"{so}", "cpu", value_measured(interval->cpu != EVENT_NO_CPU, interval->cpu));
-	if (!sched_is_wait(interval->state))
-		return TAKE(details);
+	json_text_add(&trace->text, ",\"where\":");
+	if (!json_text_add_known(&trace->text, stack))
+		json_text_add_new(&trace->text, stack,
+				  wait_rows_where_of_stack(&trace->finder, stack));
+}
+
+/* It has the keys of wait_rows_waker(). */
+static void add_waker(struct trace *trace, const struct sched_waker *waker)
+{
+	struct json_text *text = &trace->text;
+	const struct profile_thread who = parts_waker_thread(&trace->report->profile, waker);
+	json_text_string(text, ",\"waker\":{\"kind\":", parts_waker_kind(waker));
+	json_text_count(text, ",\"pid\":", who.pid, who.pid);
+	json_text_count(text, ",\"tid\":", who.tid, who.tid);
+	json_text_string(text, ",\"comm\":", who.comm);
+	add_where(trace, waker->stack);
+	json_text_add(text, "}");
+}
+
+static int add_wait(struct trace *trace, const struct sched_interval *wait)
+{
 	struct site site;
-	if (site_of_wait(&trace->finder, interval->state, interval->stack, &site) < 0 ||
-	    value_set(details, "cause", json_string(cause_name(site.cause))) < 0 ||
-	    value_set(details, "where", wait_rows_where_of_stack(&trace->finder, interval->stack)) <
-		    0)
-		return NULL;
-	if (interval->waker.kind == SCHED_WAKER_UNSEEN)
-		return TAKE(details);
-	return value_join(
-		TAKE(details),
-		json_pack("{so}", "waker", wait_rows_waker(&trace->finder, &interval->waker)));
+	TRY(site_of_wait(&trace->finder, wait->state, wait->stack, &site));
+	json_text_string(&trace->text, ",\"cause\":", cause_name(site.cause));
+	add_where(trace, wait->stack);
+	if (wait->waker.kind != SCHED_WAKER_UNSEEN)
+		add_waker(trace, &wait->waker);
+	return 0;
 }
 
 /*
@@ -132,52 +157,66 @@ static int emit_arrow(struct trace *trace, const struct sched_interval *queued)
 	    trace->tracks.items[waker].running_until <= queued->start ||
 	    queued->end - queued->start < 2)
 		return 0;
-	json_int_t id = (json_int_t)++trace->arrows;
-	TRY(emit_on_thread(
-		trace, waker, queued->start,
-		json_pack("{ss ss ss sI}", "ph", "s", "cat", "wake", "name", "wake", "id", id)));
-	return emit_on_thread(trace, queued->thread, queued->start + 1,
-			      json_pack("{ss ss ss sI ss}", "ph", "f", "cat", "wake", "name",
-					"wake", "id", id, "bp", "e"));
+	struct json_text *text = &trace->text;
+	uint64_t id = ++trace->arrows;
+	json_text_count(text, "{\"ph\":\"s\",\"cat\":\"wake\",\"name\":\"wake\",\"id\":", true, id);
+	TRY(end_on_thread(trace, waker, queued->start));
+	json_text_count(text, "{\"ph\":\"f\",\"cat\":\"wake\",\"name\":\"wake\",\"id\":", true, id);
+	json_text_add(text, ",\"bp\":\"e\"");
+	return end_on_thread(trace, queued->thread, queued->start + 1);
 }
 
 static int emit_interval(struct trace *trace, const struct sched_interval *interval)
 {
-	if (interval->end == interval->start)
-		return 0;
+	struct json_text *text = &trace->text;
 	if (interval->state == TASK_RUNNING)
 		trace->tracks.items[interval->thread].running_until = interval->end;
-	TRY(emit_on_thread(trace, interval->thread, interval->start,
-			   json_pack("{ss ss ss sf so}", "ph", "X", "cat", "state", "name",
-				     task_state_name(interval->state), "dur",
-				     microseconds(interval->end - interval->start), "args",
-				     slice_details(trace, interval))));
+	TRY(name_track(trace, interval->thread));
+	json_text_string(text, "{\"ph\":\"X\",\"cat\":\"state\",\"name\":",
+			 task_state_name(interval->state));
+	json_text_thousandths(text, ",\"dur\":", interval->end - interval->start);
+	json_text_count(text, ",\"args\":{\"cpu\":", interval->cpu != EVENT_NO_CPU, interval->cpu);
+	if (sched_is_wait(interval->state))
+		TRY(add_wait(trace, interval));
+	json_text_add(text, "}");
+	TRY(end_on_thread(trace, interval->thread, interval->start));
 	return interval->cause == SCHED_WOKEN ? emit_arrow(trace, interval) : 0;
 }
 
 static int emit_sample(struct trace *trace, const struct replay_sample *sample)
 {
+	struct json_text *text = &trace->text;
 	const struct profile *profile = &trace->report->profile;
 	const struct event_source *source = &profile->sources.items[sample->source].is;
 	if (source->flags & SOURCE_UNTIMED)
 		return 0;
 	const char *name =
 		sample->stack ? profile_leaf_label(profile, sample->stack)->name : PROFILE_NO_STACK;
-	json_t *args = json_pack("{so}", "event", value_text(source->name));
+	TRY(name_track(trace, sample->thread));
+	json_text_string(
+		text, "{\"ph\":\"i\",\"s\":\"t\",\"cat\":\"sample\",\"name\":", *name ? name : "-");
+	json_text_string(text, ",\"args\":{\"event\":", source->name);
 	/* A sample that stands for more or less than the usual says for how much. */
 	if (source->unit != UNIT_UNKNOWN && sample->period != source->period)
-		args = value_join(args, json_pack("{so}", "period", value_count(sample->period)));
-	return emit_on_thread(trace, sample->thread, sample->time,
-			      json_pack("{ss ss ss so so}", "ph", "i", "s", "t", "cat", "sample",
-					"name", value_text(*name ? name : "-"), "args", args));
+		json_text_count(text, ",\"period\":", true, sample->period);
+	json_text_add(text, "}");
+	return end_on_thread(trace, sample->thread, sample->time);
+}
+
+static int take_event(void *trace, const struct timeline_event *event)
+{
+	return event->is_sample ? emit_sample(trace, &event->sample)
+				: emit_interval(trace, &event->interval);
 }
 
 /*
  * A viewer shows each value of a counter until the next one. So the rate over an interval is given
  * the time at which that interval starts.
  */
-static int emit_reading(struct trace *trace, const struct profile_reading *reading)
+static int take_reading(void *context, const struct profile_reading *reading,
+			struct error *error UNUSED)
 {
+	struct trace *trace = context;
 	struct counter_sum sum = counter_sum_of(&reading->counter);
 	if (!counter_sum_ran(&sum) || reading->time <= reading->counter.since)
 		return 0;
@@ -193,7 +232,8 @@ static int emit_reading(struct trace *trace, const struct profile_reading *readi
 		trace,
 		json_pack("{ss ss so si si sf s{sf}}", "ph", "C", "cat", "counter", "name",
 			  value_from_buffer(&name), "pid", COUNTERS_PID, "tid", 0, "ts",
-			  timestamp(trace, reading->counter.since), "args", "per second",
+			  (double)since_origin(trace, reading->counter.since) / NS_PER_US, "args",
+			  "per second",
 			  sum.value * NS_PER_S / (double)(reading->time - reading->counter.since)));
 }
 
@@ -217,18 +257,14 @@ static int write_trace(struct report *report, FILE *out, struct error *error)
 	CLEANUP(trace_deinit)
 	struct trace trace = {.report = report, .out = out, .finder.profile = profile};
 	TRY(vector_resize(&trace.tracks, profile->threads.count));
-	struct timeline_walk *walk = &report->walk;
-	TRY(report_walk_timeline(report, error));
-	while (timeline_walk_next(walk))
-		TRY(walk->sample ? emit_sample(&trace, walk->sample)
-				 : emit_interval(&trace, walk->interval));
+	TRY(report_prepare_walk(report, error));
+	TRY(timeline_walk_run(&report->walk, take_event, &trace, error));
 	/* Counters belong to the whole target, and would mislead beside some of its threads. */
 	if (!selection_is_by_task(profile->selection))
-		vector_for_each(reading, &profile->readings)
-			TRY(emit_reading(&trace, reading));
+		TRY(timeline_replay_readings(profile, take_reading, &trace, error));
 	if (trace.events)
 		return write_ending(report, out);
-	if (walk->samples.count || walk->intervals.count)
+	if (report->walk.count)
 		return error_set(
 			error, ENODATA,
 			"these samples have no times, so there is no trace to write; try -o flame.svg");
