@@ -11,3 +11,9 @@ bool label_is_system_library(const struct profile *profile, const struct profile
 
 /* Whether the function only starts a process or a thread, and so is under all of its work. */
 bool label_is_startup(const struct profile_label *label);
+
+/* Whether a kernel function of this name hands a tracepoint or a software event to perf. */
+bool kernel_function_is_tracer(const char *name);
+
+/* Whether it is where the kernel starts to serve an interrupt or a softirq. */
+bool kernel_function_enters_interrupt(const char *name);

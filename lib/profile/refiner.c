@@ -1,35 +1,12 @@
 #include "lib/profile/refiner.h"
 
+#include "profile/roles.h"
+
 enum role {
 	ROLE_NOT_LOOKED_UP,
 	ROLE_OTHER,
 	ROLE_TRACER,
 	ROLE_INTERRUPT_ENTRY,
-};
-
-static const struct {
-	const char *prefix;
-	enum role role;
-} known_functions[] = {
-	{"perf_trace_", ROLE_TRACER},
-	{"do_perf_trace_", ROLE_TRACER},
-	{"__traceiter_", ROLE_TRACER},
-	{"trace_event_", ROLE_TRACER},
-	{"perf_tp_event", ROLE_TRACER},
-	{"perf_swevent", ROLE_TRACER},
-	{"__perf_sw_event", ROLE_TRACER},
-	{"___perf_sw_event", ROLE_TRACER},
-	{"asm_sysvec_", ROLE_INTERRUPT_ENTRY},
-	{"asm_common_interrupt", ROLE_INTERRUPT_ENTRY},
-	{"asm_exc_nmi", ROLE_INTERRUPT_ENTRY},
-	{"asm_fred_entrypoint", ROLE_INTERRUPT_ENTRY},
-	{"el1h_64_irq", ROLE_INTERRUPT_ENTRY},
-	{"el0t_64_irq", ROLE_INTERRUPT_ENTRY},
-	{"el1_irq", ROLE_INTERRUPT_ENTRY},
-	{"el0_irq", ROLE_INTERRUPT_ENTRY},
-	{"do_softirq", ROLE_INTERRUPT_ENTRY},
-	{"__do_softirq", ROLE_INTERRUPT_ENTRY},
-	{"handle_softirqs", ROLE_INTERRUPT_ENTRY},
 };
 
 struct refiner *refiner_create(struct recording *recording)
@@ -53,11 +30,9 @@ void refiner_destroy(struct refiner *refiner)
 
 static enum role role_of_name(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(known_functions); i++)
-		if (strncmp(name, known_functions[i].prefix, strlen(known_functions[i].prefix)) ==
-		    0)
-			return known_functions[i].role;
-	return ROLE_OTHER;
+	if (kernel_function_is_tracer(name))
+		return ROLE_TRACER;
+	return kernel_function_enters_interrupt(name) ? ROLE_INTERRUPT_ENTRY : ROLE_OTHER;
 }
 
 /* Finds the role of the stack's innermost frame. Gives 0 or -ENOMEM. */

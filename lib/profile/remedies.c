@@ -68,24 +68,36 @@ uint64_t remedy_sum_tallies(const struct profile *profile, const char *prefix)
 	return sum;
 }
 
-static bool has_info(const struct profile *profile, const char *key, const char *value)
+bool remedy_has_info(const struct profile *profile, const char *key, const char *value)
 {
 	const char *known = recording_info(profile->recording, key);
 	return known && !strcmp(known, value);
 }
 
+bool remedy_events_were_inherited(const struct profile *profile)
+{
+	return !remedy_has_info(profile, INFO_TARGET, "cgroup") &&
+	       !remedy_has_info(profile, INFO_TARGET, "system") &&
+	       !remedy_has_info(profile, INFO_OWN_CGROUP, "yes");
+}
+
+unsigned long remedy_stack_copy(const struct profile *profile)
+{
+	const char *call_graph = recording_info(profile->recording, INFO_CALL_GRAPH);
+	const char *size = call_graph ? strchr(call_graph, ',') : NULL;
+	return size ? strtoul(size + 1, NULL, 10) : 0;
+}
+
 static bool is_from_perf(const struct profile *profile)
 {
-	return has_info(profile, INFO_PRODUCER, "perf.data") ||
-	       has_info(profile, INFO_PRODUCER, "perf script");
+	return remedy_has_info(profile, INFO_PRODUCER, "perf.data") ||
+	       remedy_has_info(profile, INFO_PRODUCER, "perf script");
 }
 
 /* Advises on stacks that are deeper than perf's copy, which has no frame pointers to go on with. */
 static const char *advise_on_copy(const struct profile *profile)
 {
-	const char *call_graph = recording_info(profile->recording, INFO_CALL_GRAPH);
-	const char *size = call_graph ? strchr(call_graph, ',') : NULL;
-	if (size && strtoul(size + 1, NULL, 10) >= COPY_MAX)
+	if (remedy_stack_copy(profile) >= COPY_MAX)
 		return "perf can copy no more of a stack, so record with: flamerec record -- CMD";
 	return "copy more of each stack with: " PERF_WITH_LARGEST_COPY;
 }
@@ -126,7 +138,7 @@ static const char *advise_on_truncation(const struct profile *profile, struct fa
 				     : NULL;
 	if (advice)
 		return advice;
-	if (has_info(profile, INFO_CALL_GRAPH, "fp"))
+	if (remedy_has_info(profile, INFO_CALL_GRAPH, "fp"))
 		return by_perf ? "record with: " PERF_WITH_LARGEST_COPY
 			       : "record with --call-graph dwarf";
 	/* Text has no tallies, and perf marks a stack there as cut only if it unwound a copy. */
@@ -135,7 +147,7 @@ static const char *advise_on_truncation(const struct profile *profile, struct fa
 		return advise_on_copy(profile);
 	/* On arm64 it is Go and the kernel that drop the frame pointer, which nothing mends. */
 	if (remedy_sum_tallies(profile, TALLY_OTHER_STACK) > truncated / 2 &&
-	    has_info(profile, INFO_ARCH, "x86_64"))
+	    remedy_has_info(profile, INFO_ARCH, "x86_64"))
 		return "Go's callers are found through the frame pointers of its C code: build with CGO_CFLAGS='-O2 -fno-omit-frame-pointer', and record waits as root";
 	if (!frame_pointers_would_help(profile, truncated))
 		return NULL;
@@ -184,11 +196,21 @@ int remedy_for_truncation(struct runtime_map *runtimes, const struct profile_wei
 	return buffer_status(remedy);
 }
 
+const char *remedy_for_brief_threads(const struct profile *profile)
+{
+	if (!remedy_events_were_inherited(profile))
+		return "record with a higher -F";
+	return remedy_has_info(profile, INFO_TARGET, "command") && !is_from_perf(profile)
+		       ? "record with a higher -F, or as root with --own-cgroup"
+		       : "record with a higher -F, or with -G or -a";
+}
+
 static void advise_on_perf_maps(const struct profile *profile, struct fault fault,
 				struct buffer *remedy)
 {
 	bool was_attached = recording_info(profile->recording, INFO_TARGET) &&
-			    !has_info(profile, INFO_TARGET, "command") && !is_from_perf(profile);
+			    !remedy_has_info(profile, INFO_TARGET, "command") &&
+			    !is_from_perf(profile);
 	if (fault.runtime == RUNTIME_JVM && was_attached && fault.pid)
 		buffer_printf(
 			remedy,

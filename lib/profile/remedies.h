@@ -31,3 +31,11 @@ MUST_CHECK int remedy_for_python(struct runtime_map *runtimes,
 
 /* Sums the tallies whose names start with `prefix`. */
 uint64_t remedy_sum_tallies(const struct profile *profile, const char *prefix);
+
+/* The advice for running time that gave no samples. */
+const char *remedy_for_brief_threads(const struct profile *profile);
+
+/* What advice has to fit: how the recording was made. */
+bool remedy_has_info(const struct profile *profile, const char *key, const char *value);
+bool remedy_events_were_inherited(const struct profile *profile);
+unsigned long remedy_stack_copy(const struct profile *profile); /* in bytes, or 0 */

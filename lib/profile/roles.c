@@ -61,3 +61,21 @@ bool label_is_startup(const struct profile_label *label)
 			return true;
 	return starts_with_any(name, prefixes);
 }
+
+bool kernel_function_is_tracer(const char *name)
+{
+	static const char *const prefixes[] = {
+		"perf_trace_",	   "do_perf_trace_",   "__traceiter_",
+		"trace_event_",	   "perf_tp_event",    "perf_swevent",
+		"__perf_sw_event", "___perf_sw_event", NULL};
+	return starts_with_any(name, prefixes);
+}
+
+bool kernel_function_enters_interrupt(const char *name)
+{
+	static const char *const prefixes[] = {
+		"asm_sysvec_", "asm_common_interrupt", "asm_exc_nmi",	  "asm_fred_entrypoint",
+		"el1h_64_irq", "el0t_64_irq",	       "el1_irq",	  "el0_irq",
+		"do_softirq",  "__do_softirq",	       "handle_softirqs", NULL};
+	return starts_with_any(name, prefixes);
+}

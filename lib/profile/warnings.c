@@ -7,6 +7,7 @@
 #include "lib/profile/folded_code.h"
 #include "lib/profile/remedies.h"
 #include "profile/command.h"
+#include "profile/overhead.h"
 #include "profile/running.h"
 #include "profile/sources.h"
 
@@ -302,8 +303,8 @@ static int warn_of_unsampled_time(struct profile_warnings *warnings, const struc
 	return profile_warnings_add(
 		warnings,
 		"samples cover only %.0f%% of the running time, since a thread that "
-		"runs briefly gets none; record with a higher -F, or with -G or -a",
-		100 * covered / running);
+		"runs briefly gets none; %s",
+		100 * covered / running, remedy_for_brief_threads(profile));
 }
 
 static int warn_of_samples(struct profile_warnings *warnings, const struct profile *profile,
@@ -373,5 +374,6 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 		TRY(warn_of_samples(warnings, profile, weights, &quality));
 	else
 		TRY(warn_of_waits(warnings, profile, weights->weight));
+	TRY(overhead_warn(warnings, profile, weights));
 	return warn_of_stacks(warnings, profile, weights, &quality);
 }

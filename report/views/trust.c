@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "event/info.h"
+#include "profile/overhead.h"
 #include "report/views/parts.h"
 
 enum {
@@ -44,6 +45,20 @@ static json_t *quality_of(const struct profile *profile, const struct profile_we
 			 value_measured(losses || records_its_faults(profile), losses));
 }
 
+static json_t *overhead_of(const struct profile *profile, const struct profile_weights *weights)
+{
+	struct profile_overhead overhead;
+	if (overhead_measure(profile, weights, &overhead) < 0)
+		return NULL;
+	if (!overhead.measured)
+		return json_null();
+	return json_pack(
+		"{so ss? so}", "at_least_percent", fraction_as_percent(true, overhead.share),
+		"main_cause", overhead.samples ? overhead_cause_name(overhead.main_cause) : NULL,
+		"switches_percent",
+		fraction_as_percent(profile->recording->has_switches, overhead.switch_share));
+}
+
 static json_t *module_row(const struct function_rows *rows, const struct function_sum *sum)
 {
 	static const struct event_module none = {.path = ""};
@@ -63,6 +78,7 @@ static json_t *module_row(const struct function_rows *rows, const struct functio
 int trust_add(const struct report *report, const struct function_rows *rows, json_t *result)
 {
 	TRY(value_set(result, "quality", quality_of(&report->profile, &rows->tree.weights)));
+	TRY(value_set(result, "overhead", overhead_of(&report->profile, &rows->tree.weights)));
 	AUTO_VECTOR struct function_list modules = {0};
 	TRY(function_table_unnamed(&rows->table, &modules));
 	json_t *list = value_add_array(result, "unnamed_modules");

@@ -5,6 +5,7 @@
 on_host() {
 	build_workload inlined_spin
 	build_workload service
+	build_workload brief_tasks
 }
 
 # advised PATTERN: prints what the group of that basic regex matches in $output.
@@ -94,13 +95,26 @@ test_a_limited_rate_is_raised_or_kept_to() {
 
 # A task's own clock starts anew with it, while a CPU's runs on from one task to the next.
 test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	yes /bin/busybox true | head -n 80 >brief
 	flamerec record -q -F 20 --call-graph none -- sh -c './inlined_spin; sh brief'
-	assert_folded 'samples cover only .* or with -G or -a' --on-cpu
+	assert_folded 'samples cover only .* or as root with --own-cgroup' --on-cpu
+	flamerec record -q -F 20 --call-graph none --no-sched --own-cgroup -- sh brief
+	assert_folded '^(busybox|sh);' --on-cpu
 	flamerec record -q -F 20 --call-graph none --no-sched -a -- sh brief
 	assert_folded '^(busybox|sh);' --on-cpu
 	in_cgroup brief 'sh brief' -F 20 --call-graph none --no-sched
 	assert_folded '^(busybox|sh);' --on-cpu
+}
+
+test_a_cgroup_does_away_with_the_cost_of_inheriting_events() {
+	set -- -F 500 --call-graph fp
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	flamerec record -q "$@" -- ./brief_tasks threads 100
+	assert_folded ';inherit_event' --on-cpu
+	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./brief_tasks threads 100
+	assert_folded ';copy_process' --on-cpu
+	refute_matches "$output" 'inherit_event|copying its events'
 }
 
 test_a_program_that_the_kernel_stops_recording_is_seen_in_its_cgroup() {
