@@ -108,13 +108,28 @@ test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
 }
 
 test_a_cgroup_does_away_with_the_cost_of_inheriting_events() {
-	set -- -F 500 --call-graph fp
+	set -- -F 500 --call-graph fp --count page-faults
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	flamerec record -q "$@" -- ./brief_tasks threads 100
 	assert_folded ';inherit_event' --on-cpu
 	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./brief_tasks threads 100
 	assert_folded ';copy_process' --on-cpu
 	refute_matches "$output" 'inherit_event|copying its events'
+}
+
+test_a_command_gets_its_own_cgroup_once_that_can_be_made() {
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	local record='flamerec-record --own-cgroup -q -e cpu-clock:u -F 50 --call-graph none --no-sched'
+	run as_nobody flamerec-record --own-cgroup -- touch ran
+	assert_status 125
+	assert_matches "$output" 'cannot make a cgroup for the command .*use sudo, with --user'
+	run unshare -m sh -c "umount /sys/fs/cgroup; $record -- touch ran
+		mount -t cgroup2 none /sys/fs/cgroup; mount -o remount,bind,ro /sys/fs/cgroup; $record -- touch ran
+		mount -o remount,rw /sys/fs/cgroup; $record --user nobody -- id -un"
+	assert_matches "$output" "not mounted; run 'mount -t cgroup2 none /sys/fs/cgroup'"
+	assert_matches "$output" "Read-only.*'mount -o remount,rw'"
+	assert_matches "$output" '^nobody$'
+	[ ! -e ran ]
 }
 
 test_a_program_that_the_kernel_stops_recording_is_seen_in_its_cgroup() {

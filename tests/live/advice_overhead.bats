@@ -13,9 +13,8 @@ setup() {
 # cost_of REGEX ARGUMENT...: records, leaves the warnings in `said`, and prints the microseconds of
 # running in the matching stacks.
 cost_of() {
-	flamerec record -q -F 4000 "${@:2}" >/dev/null 2>&1
-	succeed flamerec collapse --no-inline --unit us
-	weight "$1" out
+	succeed flamerec record -q "${@:2}" && succeed flamerec collapse --no-inline --unit us &&
+		weight "$1" out
 }
 
 # assert_lower COST EARLIER_COST
@@ -25,20 +24,26 @@ assert_lower() {
 
 @test "fewer events are copied into new threads with --no-sched" {
 	build_workload brief_tasks
-	before=$(cost_of ';perf_event_init_task' --wakers -- ./brief_tasks threads 3000)
+	set -- -F 10000 -- ./brief_tasks threads 1500
+	before=$(cost_of ';perf_event_init_task' --wakers "$@")
 	assert_said "is the recording's own cost, chiefly copying its events into new threads"
 	flag=$(advised 'copy fewer with ([^ ]*) in place of --wakers')
-	assert_lower "$(cost_of ';perf_event_init_task' "$flag" -- ./brief_tasks threads 3000)" "$before"
+	assert_lower "$(cost_of ';perf_event_init_task' "$flag" "$@")" "$before"
 }
 
 @test "a storm spends less in its switches with --no-sched" {
-	build_workload waiter -O1
-	before=$(cost_of ';finish_task_switch' -- taskset -c "$(first_cpu)" ./waiter storm)
+	require_tool taskset
+	build_workload brief_tasks
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	set -- -F 4000 -- taskset -c "$cpu" ./brief_tasks exchanges 30000
+	before=$(cost_of ';finish_task_switch' "$@")
 	flag=$(advised 'is in context switches.* record with (.*)')
-	assert_lower "$(cost_of ';finish_task_switch' "$flag" -- taskset -c "$(first_cpu)" ./waiter storm)" "$before"
+	assert_lower "$(cost_of ';finish_task_switch' "$flag" "$@")" "$before"
 }
 
 @test "frequent events cost less with a smaller copy of the stack, and nothing when left out" {
+	flamerec record -q --no-sched -e syscalls:sys_enter_read -- true ||
+		skip "needs the tracepoints of system calls"
 	# The environment is at the top of the stack, so this makes every copy a full one.
 	FILLER=$(printf '%070000d' 0)
 	export FILLER

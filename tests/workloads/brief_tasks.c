@@ -1,15 +1,14 @@
 /*
- * Starts COUNT tasks that live for well under a millisecond, one after another, and prints the
- * microseconds that each took.
+ * brief_tasks KIND COUNT: does COUNT things that cost little alone and much when they are recorded,
+ * one after another, and prints the microseconds that each took.
  *
- *	brief_tasks threads COUNT	threads that do nothing
- *	brief_tasks processes COUNT	processes that spin for a moment
+ *	threads		starts a thread that does nothing
+ *	exchanges	sends a byte to a second thread, and waits to get it back
  */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,20 +23,19 @@ static int run_thread(void)
 	return pthread_create(&thread, NULL, do_nothing, NULL) || pthread_join(thread, NULL);
 }
 
-static __attribute__((noinline)) void spin_briefly(void)
+static int there[2], back[2];
+
+static void *echo(void *unused)
 {
-	for (volatile int i = 0; i < 100000; i++)
+	for (char byte; read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1;)
 		continue;
+	return unused;
 }
 
-static int run_process(void)
+static int run_exchange(void)
 {
-	pid_t child = fork();
-	if (child == 0) {
-		spin_briefly();
-		_exit(0);
-	}
-	return child < 0 || waitpid(child, NULL, 0) != child;
+	char byte = 0;
+	return write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1;
 }
 
 static double microseconds(void)
@@ -52,7 +50,11 @@ int main(int argc, char **argv)
 	long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
 	if (count <= 0)
 		return 2;
-	int (*run)(void) = strcmp(argv[1], "threads") == 0 ? run_thread : run_process;
+	int (*run)(void) = strcmp(argv[1], "threads") == 0 ? run_thread : run_exchange;
+	pthread_t echoing;
+	if (run == run_exchange &&
+	    (pipe(there) || pipe(back) || pthread_create(&echoing, NULL, echo, NULL)))
+		return 1;
 	double start = microseconds();
 	for (long i = 0; i < count; i++)
 		if (run())
