@@ -91,10 +91,11 @@ static int describe_target(struct capture *capture, const struct options *option
 		TRY(capture_info(capture, INFO_CPU_FILTER, options->cpu_text, error));
 	if (options->cgroup)
 		TRY(capture_info(capture, INFO_CGROUP, options->cgroup, error));
-	if (options->own_cgroup)
-		TRY(capture_info(capture, INFO_OWN_CGROUP, "yes", error));
-	if (options->target == TARGET_COMMAND)
+	if (options->target == TARGET_COMMAND) {
+		TRY(capture_info(capture, INFO_OWN_CGROUP, options->own_cgroup ? "yes" : "no",
+				 error));
 		return describe_command(capture, options->command, error);
+	}
 	return options->ids.count == 1 ? describe_process(capture, options->ids.items[0], error)
 				       : 0;
 }

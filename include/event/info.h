@@ -12,7 +12,7 @@
 #define INFO_COMMAND "command" /* the whole command, quoted for a shell */
 #define INFO_TARGET "target"   /* "command", "process", "thread", "cgroup" or "system" */
 #define INFO_CGROUP "cgroup"
-#define INFO_OWN_CGROUP "own_cgroup"	 /* "yes" if a command was recorded with --own-cgroup */
+#define INFO_OWN_CGROUP "own_cgroup"	 /* for a command: "yes" with --own-cgroup, or else "no" */
 #define INFO_CPU_FILTER "cpu_filter"	 /* the list given to -C; other CPUs were not watched */
 #define INFO_CLOCK_ANCHOR "clock_anchor" /* "MONOTONIC REALTIME": one instant, in nanoseconds */
 #define INFO_CALL_GRAPH "call_graph"	 /* "dwarf,SIZE", "fp" or "none" */

@@ -198,9 +198,9 @@ int remedy_for_truncation(struct runtime_map *runtimes, const struct profile_wei
 
 const char *remedy_for_brief_threads(const struct profile *profile)
 {
-	if (!remedy_events_were_inherited(profile))
+	if (remedy_has_info(profile, INFO_OWN_CGROUP, "yes"))
 		return "record with a higher -F";
-	return remedy_has_info(profile, INFO_TARGET, "command") && !is_from_perf(profile)
+	return remedy_has_info(profile, INFO_OWN_CGROUP, "no")
 		       ? "record with a higher -F, or as root with --own-cgroup"
 		       : "record with a higher -F, or with -G or -a";
 }
