@@ -110,9 +110,9 @@ test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
 test_a_cgroup_does_away_with_the_cost_of_inheriting_events() {
 	set -- -F 500 --call-graph fp --count page-faults
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	flamerec record -q "$@" -- ./brief_tasks threads 100
+	flamerec record -q "$@" -- ./brief_tasks threads 100 >/dev/null
 	assert_folded ';inherit_event' --on-cpu
-	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./brief_tasks threads 100
+	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./brief_tasks threads 100 >/dev/null
 	assert_folded ';copy_process' --on-cpu
 	refute_matches "$output" 'inherit_event|copying its events'
 }

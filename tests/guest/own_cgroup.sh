@@ -15,7 +15,8 @@ enter() {
 }
 
 has_no_cgroup_below() {
-	[ -z "$(find "$home" -mindepth 1 -type d)" ]
+	set -- "$home"/*/
+	[ ! -d "$1" ]
 }
 
 assert_is_back() {
