@@ -16,7 +16,7 @@
 
 #include "base/error.h"
 #include "perf/decoder.h"
-#include "perf/ring.h"
+#include "perf/loan.h"
 
 enum {
 	PERF_SPILL_INTERVAL_MS = 2
@@ -34,6 +34,7 @@ struct perf_merge {
 	VECTOR(struct perf_heap_entry) heap; /* has room for every source */
 	uint64_t horizon;
 	uint8_t spare[PERF_RECORD_SIZE_MAX];
+	struct perf_loan loan;
 	/* Guards what follows, the rings, and changes to `decoder` and to the list of sources. */
 	pthread_mutex_t lock;
 	size_t spilled_bytes;

@@ -47,7 +47,8 @@ struct perf_sample {
 	uint64_t register_mask;
 	struct perf_words registers; /* one for each bit of the mask */
 	const uint8_t *stack;
-	uint64_t stack_size; /* how many bytes the kernel could copy */
+	uint64_t stack_size;	/* how many bytes the kernel could copy */
+	struct perf_loan *loan; /* if set, `stack` may be overwritten; see perf/loan.h */
 };
 
 /* MMAP and MMAP2. It has a build id or a device and inode, never both. */

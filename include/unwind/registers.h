@@ -48,3 +48,6 @@ void unwind_registers_from_perf(struct unwind_registers *registers, uint16_t mac
 void unwind_registers_from_syscall(struct unwind_registers *registers, uint16_t machine,
 				   bool is_64_bit, uint64_t sp, uint64_t pc,
 				   const uint64_t *arguments);
+
+/* The stack pointer, or 0 if it is not known. */
+uint64_t unwind_registers_sp(const struct unwind_registers *registers);

@@ -4,6 +4,7 @@
 
 #include "event/info.h"
 #include "lib/capture/mappings.h"
+#include "perf/loan.h"
 #include "unwind/rule_cache.h"
 
 enum {
@@ -58,12 +59,23 @@ static void count_outcome(struct stacks *stacks, const struct thread *thread,
 		stacks->guesses[guess] += result->guesses >> guess & 1;
 }
 
+/* Another CPU wrote the copy, so without this each step would wait for a cache line. */
+static void prefetch_frames(const struct thread *thread, const struct unwind_input *input)
+{
+	/* Beyond the outermost frame lie the environment or thread-local data, often far larger. */
+	size_t size = MIN(input->stack_size, PREFETCH_MAX);
+	if (input->registers)
+		size = MIN(size, thread->sightings.root_sp - unwind_registers_sp(input->registers));
+	for (size_t at = 0; at < size; at += CACHE_LINE)
+		__builtin_prefetch((const uint8_t *)input->stack + at);
+}
+
 /*
  * Fills `user_frames` and the user part of `raw`. `precise_pc` is the address that a precise event
  * sampled, if that was in user code, and otherwise 0. Returns 0 or -ENOMEM.
  */
 static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_input input,
-		  uint64_t time, uint64_t precise_pc, struct raw_stack *raw)
+		  struct perf_loan *loan, uint64_t time, uint64_t precise_pc, struct raw_stack *raw)
 {
 	struct unwind_registers last_registers;
 	last_registers.has_pc = false;
@@ -74,10 +86,14 @@ static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_in
 	input.read_code = read_code;
 	input.context = &finder;
 	input.last_registers = &last_registers;
-	/* Another CPU wrote the copy, so without this each step would wait for a cache line. */
-	for (size_t at = 0; at < MIN(input.stack_size, PREFETCH_MAX); at += CACHE_LINE)
-		__builtin_prefetch((const uint8_t *)input.stack + at);
+	prefetch_frames(thread, &input);
 	struct unwind_result result = unwind_stack(&input, stacks->user_frames, USER_FRAMES_MAX);
+	const uint8_t *saved = perf_loan_recalled(loan);
+	if (unlikely(saved)) {
+		input.stack = saved;
+		last_registers.has_pc = false;
+		result = unwind_stack(&input, stacks->user_frames, USER_FRAMES_MAX);
+	}
 	if (result.stop == UNWIND_NO_REGISTERS)
 		return 0;
 	if (unlikely(result.stop == UNWIND_UNMAPPED || result.stop == UNWIND_CHAIN_ENDED))
@@ -153,7 +169,7 @@ static int unwind_sample(struct stacks *stacks, struct thread *thread,
 		input.registers = &registers;
 	}
 	if (input.registers || input.chain_length) {
-		TRY(unwind(stacks, thread, input, record->time,
+		TRY(unwind(stacks, thread, input, sample->loan, record->time,
 			   in_user && use == STACK_PRECISE ? sample->ip : 0, raw));
 		if (input.registers)
 			map_untouched_pages(stacks, thread, &input, raw, is_first);
@@ -226,7 +242,7 @@ int stacks_from_snapshot(struct stacks *stacks, struct thread *thread,
 		.kernel_functions = snapshot->kernel_functions,
 		.kernel_function_count = snapshot->kernel_function_count,
 	};
-	if (unwind(stacks, thread, input, snapshot->ended, 0, &raw) < 0)
+	if (unwind(stacks, thread, input, NULL, snapshot->ended, 0, &raw) < 0)
 		return error_no_memory(error);
 	*built = (struct built_stack){.user = raw.user};
 	if (snapshot->wait.is_deep && thread->now.stack && thread->now.origin != WAIT_SUBSAMPLED &&

@@ -78,9 +78,12 @@ static bool is_large_sample(struct perf_event_header header)
 	return header.type == PERF_RECORD_SAMPLE && header.size >= LARGE_SAMPLE;
 }
 
-/* Copies the sample at the tail, less the unused part of any stack copy. Returns its new size. */
+/*
+ * Copies the sample at the tail, less the unused part of any stack copy. With a `loan`, that gets
+ * the used part too, unless the sample wraps around the ring. Returns the sample's new size.
+ */
 static size_t copy_large(const struct backlog *backlog, const struct perf_decoder *decoder,
-			 struct perf_event_header header, uint8_t *to)
+			 struct perf_event_header header, uint8_t *to, struct perf_loan *loan)
 {
 	const uint8_t *from = perf_ring_record(&backlog->ring, header.size, to);
 	struct perf_record record;
@@ -93,10 +96,18 @@ static size_t copy_large(const struct backlog *backlog, const struct perf_decode
 	}
 	/* The stack copy follows a word that gives its room, and a room of 0 would mean no copy. */
 	size_t start = (size_t)(record.sample.stack - from);
-	uint64_t kept = MAX((record.sample.stack_size + WORD - 1) / WORD * WORD, WORD);
+	uint64_t used = record.sample.stack_size;
+	if (loan && from != to) {
+		loan->stack = record.sample.stack;
+		loan->size = used;
+		atomic_store_explicit(&loan->is_recalled, false, memory_order_relaxed);
+		used = 0;
+	}
+	uint64_t kept = MAX((used + WORD - 1) / WORD * WORD, WORD);
 	memmove(to, from, start + kept);
 	memmove(to + start + kept, from + start + room, header.size - start - room);
 	memcpy(to + start - WORD, &kept, WORD);
+	memcpy(to + start + kept, &used, WORD);
 	header.size -= (uint16_t)(room - kept);
 	memcpy(to, &header, sizeof(header));
 	return header.size;
@@ -125,11 +136,27 @@ static void release(struct backlog *backlog, uint64_t size)
 	perf_ring_release(&backlog->ring);
 }
 
+static void end_loan(struct backlog *backlog)
+{
+	if (TAKE(backlog->loan))
+		release(backlog, backlog->lent_size);
+}
+
+static void recall_loan(struct backlog *backlog)
+{
+	struct perf_loan *loan = backlog->loan;
+	if (!loan)
+		return;
+	memcpy(loan->saved, loan->stack, loan->size);
+	atomic_exchange(&loan->is_recalled, true);
+	end_loan(backlog);
+}
+
 /* Returns the sample's new size. */
 static size_t move_large(struct backlog *backlog, const struct perf_decoder *decoder,
 			 struct perf_event_header header, uint8_t *to)
 {
-	size_t size = copy_large(backlog, decoder, header, to);
+	size_t size = copy_large(backlog, decoder, header, to, NULL);
 	release(backlog, header.size);
 	return size;
 }
@@ -157,11 +184,14 @@ static bool peek(struct backlog *backlog, struct perf_event_header *header)
 
 static size_t preview(const struct perf_ring *ring, size_t size, uint8_t *to)
 {
-	/* Decoding it reads its start, and its last word, which says how much stack was copied. */
-	perf_ring_prefetch(ring, size - WORD);
-	for (uint32_t at = PREVIEW_BYTES; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
-		perf_ring_prefetch(ring, at);
-	perf_ring_prefetch(ring, size);
+	/*
+	 * The next record is most likely a sample of the same size, and can be loaded while this
+	 * one is handled. Decoding reads its start, and its last word, which says how much was
+	 * copied.
+	 */
+	perf_ring_prefetch(ring, 2 * size - WORD);
+	for (uint32_t at = 0; at < PREFETCH_SAMPLE_BYTES; at += CACHE_LINE)
+		perf_ring_prefetch(ring, size + at);
 	memmove(to, perf_ring_record(ring, PREVIEW_BYTES, to), PREVIEW_BYTES);
 	return PREVIEW_BYTES;
 }
@@ -171,6 +201,7 @@ bool backlog_refill(struct backlog *backlog)
 	struct backlog_block *block = backlog->batch;
 	struct perf_event_header header;
 	backlog->is_preview = false;
+	end_loan(backlog);
 	free(TAKE(backlog->unspilled));
 	if (backlog->first_spilled) {
 		block = backlog->unspilled = take_spilled(backlog);
@@ -188,7 +219,7 @@ bool backlog_refill(struct backlog *backlog)
 }
 
 void backlog_fetch(struct backlog *backlog, const struct perf_decoder *decoder,
-		   uint8_t spare[PERF_RECORD_SIZE_MAX])
+		   uint8_t spare[PERF_RECORD_SIZE_MAX], struct perf_loan *loan)
 {
 	/* If anything has been spilled since the preview, it begins with that sample. */
 	if (backlog->first_spilled) {
@@ -199,7 +230,11 @@ void backlog_fetch(struct backlog *backlog, const struct perf_decoder *decoder,
 	memcpy(&header, backlog->next, sizeof(header));
 	backlog->is_preview = false;
 	backlog->next = spare;
-	backlog->end = spare + move_large(backlog, decoder, header, spare);
+	backlog->end = spare + copy_large(backlog, decoder, header, spare, loan);
+	backlog->loan = loan;
+	backlog->lent_size = header.size;
+	if (!loan->stack)
+		end_loan(backlog);
 }
 
 bool backlog_take_overflow(struct backlog *backlog)
@@ -234,6 +269,7 @@ static bool fill(struct backlog *backlog, const struct perf_decoder *decoder,
 
 bool backlog_spill(struct backlog *backlog, const struct perf_decoder *decoder, size_t allowed)
 {
+	recall_loan(backlog);
 	struct backlog_block *last = backlog->last_spilled;
 	if (last && last->size < SPILL_BYTES)
 		return fill(backlog, decoder, last);

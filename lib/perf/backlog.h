@@ -2,20 +2,21 @@
  * The records that have been taken out of one ring and not yet handled.
  *
  * The kernel cannot write past a record that is still in use, and handling one may take long, as
- * when it needs a large file from a slow disk. So records are never handled in the ring. The reader
+ * when it needs a large file from a slow disk. So no record is tied to the ring. The reader
  * copies out a small batch at a time, and while it is held up, another thread may spill what the
  * ring holds into a queue of blocks. Both leave behind the unused part of a sample's stack copy,
  * which is usually most of it.
  *
  * A sample with a stack copy is only previewed at first, and is copied when its turn comes. All
- * rings can then use one buffer for that, which stays in the CPU's cache.
+ * rings can then use one buffer for that, which stays in the CPU's cache. The stack copy itself is
+ * only lent (see perf/loan.h), until the next refill or spill.
  *
  * The caller keeps the two threads from calling these functions at the same time.
  */
 #pragma once
 
 #include "perf/decoder.h"
-#include "perf/ring.h"
+#include "perf/loan.h"
 
 struct backlog_block;
 
@@ -32,6 +33,8 @@ struct backlog {
 	/* These are private to backlog.c. */
 	struct perf_ring ring;
 	uint64_t full_at; /* the head at which the ring was last found full; 0 once reported */
+	struct perf_loan *loan; /* if the record at the tail is lent... */
+	uint16_t lent_size;	/* ...and its size */
 	struct backlog_block *batch;
 	struct backlog_block *unspilled; /* the block in hand, if that came from the queue */
 	struct backlog_block *first_spilled;
@@ -45,9 +48,12 @@ void backlog_deinit(struct backlog *backlog);
 /* Replaces the batch in hand with the next records. Returns false if there are none. */
 bool backlog_refill(struct backlog *backlog);
 
-/* Replaces a preview with the whole record, which may be put in `spare`. Its size may change. */
+/*
+ * Replaces a preview with the whole record, which may be put in `spare`. Its size may change. If
+ * this sets `loan->stack`, the record has only one word of its stack copy.
+ */
 void backlog_fetch(struct backlog *backlog, const struct perf_decoder *decoder,
-		   uint8_t spare[PERF_RECORD_SIZE_MAX]);
+		   uint8_t spare[PERF_RECORD_SIZE_MAX], struct perf_loan *loan);
 
 /* After a refill that found nothing: whether the ring was full when it took its last record. */
 bool backlog_take_overflow(struct backlog *backlog);

@@ -134,7 +134,7 @@ static void fetch(struct perf_merge *merge, struct backlog *backlog)
 {
 	HOLD_LOCK(merge);
 	size_t before = backlog->spilled_bytes;
-	backlog_fetch(backlog, &merge->decoder, merge->spare);
+	backlog_fetch(backlog, &merge->decoder, merge->spare, &merge->loan);
 	merge->spilled_bytes -= before - backlog->spilled_bytes;
 }
 
@@ -207,6 +207,7 @@ static int report_loss(struct perf_merge *merge, struct perf_source *source, uin
 static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 {
 	struct perf_source *source = &merge->sources.items[ring];
+	merge->loan.stack = NULL;
 	if (source->backlog.is_preview)
 		fetch(merge, &source->backlog);
 	const void *bytes = source->backlog.next;
@@ -215,6 +216,11 @@ static int deliver(struct perf_merge *merge, uint32_t ring, struct error *error)
 	struct perf_record record;
 	int result = 0;
 	if (likely(perf_decode(&merge->decoder, source->next_event, bytes, header.size, &record))) {
+		if (merge->loan.stack) {
+			record.sample.stack = merge->loan.stack;
+			record.sample.stack_size = merge->loan.size;
+			record.sample.loan = &merge->loan;
+		}
 		if (record.cpu == PERF_NO_CPU)
 			record.cpu = source->cpu;
 		if (unlikely(record.type == PERF_RECORD_LOST)) {

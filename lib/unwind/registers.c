@@ -68,3 +68,8 @@ void unwind_registers_from_syscall(struct unwind_registers *registers, uint16_t 
 	for (size_t i = 0; arguments && i < UNWIND_SYSCALL_ARGUMENTS; i++)
 		set_register(registers, cpu->syscall_arguments[i], arguments[i]);
 }
+
+uint64_t unwind_registers_sp(const struct unwind_registers *registers)
+{
+	return registers->cpu ? registers->values[registers->cpu->abi->sp] : 0;
+}

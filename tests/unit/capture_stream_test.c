@@ -1,5 +1,6 @@
 /* Threads, mappings, stacks, segments and losses. */
 #include "base/units.h"
+#include "perf/loan.h"
 #include "tests/support/capture_rig.h"
 
 #define OUT PERF_RECORD_MISC_SWITCH_OUT
@@ -38,6 +39,36 @@ TEST(kernel_frames_follow_user_frames_and_each_is_told_once)
 	assert_int_equal(capture_counts(rig->capture).user_stacks, 4);
 	rig_ok(rig, capture_finish(rig->capture, 21, &rig->error));
 	assert_string_equal(rig_drain(rig, 21), "unwind.chain_ended 4\n21 end 0\n");
+}
+
+TEST(a_stack_copy_that_was_recalled_is_unwound_from_the_saved_bytes)
+{
+	enum {
+		X86_BP_SP_IP = 7 << 6,
+		STACK = 0x70000
+	};
+	struct rig *rig = *state;
+	rig_start(rig);
+	const uint64_t registers[] = {STACK, STACK, 0x1020};
+	const uint64_t saved[] = {0, 0x1011}, overwritten[] = {0, 0x1999};
+	static struct perf_loan loan = {.is_recalled = true};
+	memcpy(loan.saved, saved, sizeof(saved));
+	struct perf_record record = {
+		.type = PERF_RECORD_SAMPLE,
+		.misc = PERF_RECORD_MISC_USER,
+		.event = RIG_SAMPLES - 1,
+		.pid = 10,
+		.tid = 10,
+		.time = 2,
+		.sample = {.abi = PERF_SAMPLE_REGS_ABI_64,
+			   .register_mask = X86_BP_SP_IP,
+			   .registers = {(const uint8_t *)registers, ARRAY_LENGTH(registers)},
+			   .stack = (const uint8_t *)overwritten,
+			   .stack_size = sizeof(overwritten),
+			   .loan = &loan},
+	};
+	rig_ok(rig, capture_take(rig->capture, &record, &rig->error));
+	assert_string_equal(rig_drain(rig, 9), "2 sample 10 cut;app+10;app+20\n");
 }
 
 TEST(an_address_that_is_mapped_again_gets_the_new_file)
@@ -334,6 +365,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIGGED(kernel_frames_follow_user_frames_and_each_is_told_once),
 		RIGGED(a_precise_sample_ends_at_its_own_address_and_not_at_the_interrupt),
+		RIGGED(a_stack_copy_that_was_recalled_is_unwound_from_the_saved_bytes),
 		RIGGED(an_address_that_is_mapped_again_gets_the_new_file),
 		RIGGED(a_child_has_its_parents_files_and_its_own_jit_until_it_execs),
 		RIGGED(a_reused_id_inherits_nothing_even_if_the_exit_was_lost),

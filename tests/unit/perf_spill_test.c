@@ -18,6 +18,7 @@ struct rig {
 	uint64_t delivered;
 	uint64_t last_time;
 	uint64_t lost;
+	uint64_t recalls;
 	/* While the first record is handled, this many more arrive, with a spill after each. */
 	uint64_t arrivals;
 	size_t bytes_max;
@@ -57,7 +58,10 @@ static int take(void *context, uint32_t ring UNUSED, const struct perf_record *r
 	assert_int_equal(record->sample.stack_size, stack_size_at(record->time));
 	uint8_t expected[STACK_ROOM];
 	memset(expected, (uint8_t)record->time, sizeof(expected));
-	assert_memory_equal(record->sample.stack, expected, record->sample.stack_size);
+	const uint8_t *saved = perf_loan_recalled(record->sample.loan);
+	rig->recalls += saved != NULL;
+	assert_memory_equal(saved ? saved : record->sample.stack, expected,
+			    record->sample.stack_size);
 	rig->last_time = record->time;
 	rig->delivered++;
 	return 0;
@@ -102,6 +106,7 @@ TEST(nothing_is_lost_or_changed_while_a_handler_is_held_up)
 	write_and_drain(rig);
 	assert_int_equal(rig->delivered, 1 + 30 * SAMPLES_THAT_FIT);
 	assert_int_equal(rig->merge.spilled_bytes, 0);
+	assert_int_equal(rig->recalls, 1);
 	assert_int_equal(rig->merge.malformed, 0);
 }
 
