@@ -10,17 +10,13 @@
 #include "record/clock.h"
 #include "record/console.h"
 #include "record/session.h"
+#include "record/wakeups.h"
 
 enum {
 	CHUNK_INTERVAL_MS = 1000,
 	CHECK_INTERVAL_MS = 100, /* for the target's end, hotplug and late names */
 	/* If we are awake anyway, a check runs up to this much early, which saves a wake-up. */
 	CHECK_EARLY_MS = 50,
-	/*
-	 * The least time between wake-ups for new mappings, so that a flood of new processes cannot
-	 * keep us busy.
-	 */
-	WAKEUP_INTERVAL_MS = 2,
 	SEGMENT_STACKS_MAX = 500000,
 };
 
@@ -28,7 +24,7 @@ enum {
 struct timers {
 	uint64_t chunk;
 	uint64_t check;
-	uint64_t rearm; /* the wake-up rings */
+	struct wakeups wakeups;
 	uint64_t stop;
 	bool stopping; /* the target has ended, the time is up, or a signal has come */
 };
@@ -147,7 +143,9 @@ static uint64_t sleep_time(const struct session *session, const struct timers *t
 {
 	uint64_t deadline = MIN(timers->stop, MIN(timers->chunk, timers->check));
 	uint64_t waits = session->waits ? waits_deadline(session->waits) : CLOCK_NEVER;
-	deadline = MIN(deadline, MIN(waits, timers->rearm));
+	deadline = MIN(deadline, waits);
+	if (timers->wakeups.is_paused)
+		deadline = MIN(deadline, timers->wakeups.pause_end);
 	deadline = MIN(deadline, counters_deadline(&session->counters));
 	deadline = MIN(deadline, tree_deadline(&session->target.tree));
 	if (!stream_is_stalled(&session->stream))
@@ -179,6 +177,8 @@ static int await_work(struct session *session, struct timers *timers, struct err
 		return error_from_errno(error, "epoll_wait");
 	spiller_watch(&session->spiller, true);
 	uint64_t now = clock_now();
+	struct wakeup_counts counts = {capture_counts(session->capture).threads,
+				       names_module_count(session->names)};
 	for (int i = 0; i < count; i++) {
 		void *source = ready[i].data.ptr;
 		if (source == session->output) {
@@ -193,13 +193,11 @@ static int await_work(struct session *session, struct timers *timers, struct err
 				return 0;
 		} else if (source) {
 			((struct ring_pair *)source)->woke = true;
-			timers->rearm = MIN(timers->rearm, now + WAKEUP_INTERVAL_MS * NS_PER_MS);
+			wakeups_fire(&timers->wakeups, now, counts);
 		}
 	}
-	if (now >= timers->rearm) {
+	if (wakeups_poll(&timers->wakeups, now, counts))
 		rings_rearm_wakeups(&session->rings);
-		timers->rearm = CLOCK_NEVER;
-	}
 	timers->stopping = now >= timers->stop;
 	return 0;
 }
@@ -243,7 +241,6 @@ int session_record(struct session *session, struct error *error)
 {
 	uint64_t duration = session->options->duration;
 	struct timers timers = {
-		.rearm = CLOCK_NEVER,
 		.stop = duration ? session->start + duration : CLOCK_NEVER,
 	};
 	/* If the command died before its exec, we were not yet watching for SIGCHLD. */

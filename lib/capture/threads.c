@@ -352,7 +352,7 @@ int threads_take_exit(struct threads *threads, const struct perf_record *record,
 	thread->last_seen = record->time;
 	bool detached = was_detached(threads, thread);
 	if (!may_be_replaced(threads, thread))
-		TRY(times_read(&threads->times, thread, record->time, error));
+		TRY(times_read_last(&threads->times, thread, record->time, error));
 	TRY(note_departure(threads, thread, record->time));
 	if (detached && (threads->cpu_wide || !inherited)) {
 		thread->life = THREAD_MAYBE_EXITING;

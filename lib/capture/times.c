@@ -11,6 +11,8 @@
 #define INTERVAL_MAX (500 * NS_PER_MS)
 /* A reading takes some 10 microseconds, so this keeps them to 2% of a CPU. */
 #define INTERVAL_PER_THREAD (500 * NS_PER_US)
+/* After this many misses in a row, only one young thread in so many is tried. */
+#define MISSES_MAX 16
 
 int times_note_activity(struct times *times, struct thread *thread)
 {
@@ -61,6 +63,18 @@ int times_read(struct times *times, struct thread *thread, uint64_t time, struct
 			       totals.queued - before.totals.queued},
 	};
 	return sender_send(times->sender, &event, error);
+}
+
+int times_read_last(struct times *times, struct thread *thread, uint64_t time, struct error *error)
+{
+	if (time - thread->born >= INTERVAL_MIN)
+		return times_read(times, thread, time, error);
+	if (++times->misses > MISSES_MAX && times->misses % MISSES_MAX)
+		return 0;
+	TRY(times_read(times, thread, time, error));
+	if (thread->times.read_at == time)
+		times->misses = 0;
+	return 0;
 }
 
 static uint64_t interval_for(const struct thread *thread, uint64_t now, size_t active)

@@ -7,7 +7,7 @@
 
 bool jit_is_dump_path(const char *path)
 {
-	return !fnmatch("*/jit-[0-9]*.dump*", path, 0);
+	return strstr(path, "/jit-") && !fnmatch("*/jit-[0-9]*.dump*", path, 0);
 }
 
 bool jit_is_code_path(const char *path)

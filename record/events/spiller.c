@@ -7,6 +7,11 @@
 
 enum {
 	TICK_NS = PERF_SPILL_INTERVAL_MS * NS_PER_MS,
+	/*
+	 * Setting a timer is cheap if the scheduler's tick comes first. Otherwise the kernel must
+	 * program the hardware, twice for each drain, which is slow in a virtual machine.
+	 */
+	FIRST_TICK_NS = 5 * NS_PER_MS,
 	/* This is two seconds of one CPU's deepest stacks, and about fifteen of usual ones. */
 	BYTES_MAX = 128 << 20,
 	MEMORY_DIVISOR = 32, /* a small machine gives no more than this part of its memory */
@@ -56,5 +61,5 @@ void spiller_stop(struct spiller *spiller)
 void spiller_watch(struct spiller *spiller, bool at_work)
 {
 	if (spiller->running)
-		set_timer(spiller, at_work ? TICK_NS : 0, TICK_NS);
+		set_timer(spiller, at_work ? FIRST_TICK_NS : 0, TICK_NS);
 }

@@ -9,6 +9,7 @@
 #define VDSO_PATH "[vdso]"
 /* An open file keeps its disk space, and its file system from being unmounted. */
 #define IDLE_TIME_MAX (10 * NS_PER_S)
+#define ROOT_INTERVAL (10 * NS_PER_MS)
 
 enum {
 	IDLE_BYTES_MAX = 24 << 20,
@@ -23,7 +24,9 @@ enum {
 struct file_module {
 	struct capture_module shared; /* first, so that capture's pointer is ours */
 	uint64_t key;		      /* 0 once the file has changed */
+	uint64_t checked_at;	      /* when it was last seen not to have */
 	uint64_t root;
+	uint64_t root_due; /* when a process that runs it is next asked for its root */
 	uint64_t mappings;
 	uint64_t idle_since;
 	size_t idle_bytes;
@@ -97,11 +100,15 @@ static uint64_t key_of(const struct perf_mapping *mapping, bool opened)
 	return key << 2 | 2 | opened;
 }
 
-static struct file_module *find_module(struct file_modules *modules, uint64_t key)
+/* Finds the module of a file that has not changed between its opening and `time`. */
+static struct file_module *find_module(struct file_modules *modules, uint64_t key, uint64_t time)
 {
 	const uint32_t *place = id_map_find(&modules->by_key, key);
 	struct file_module *module = place ? modules->all.items[*place] : NULL;
-	if (module && module->shared.object && object_has_changed(module->shared.object)) {
+	if (!module || !module->shared.object || time < module->checked_at)
+		return module;
+	module->checked_at = clock_now();
+	if (object_has_changed(module->shared.object)) {
 		id_map_remove(&modules->by_key, key);
 		module->key = 0;
 		return NULL;
@@ -151,6 +158,7 @@ static struct file_module *add_module(struct file_modules *modules,
 		destroy_module(module);
 		return NULL;
 	}
+	modules->added++;
 	modules->idle_count++;
 	uint32_t place = (uint32_t)modules->all.count - 1;
 	return id_map_set(&modules->by_key, module->key, place) < 0 ? NULL : module;
@@ -185,7 +193,7 @@ static int open_module(struct file_modules *modules, const struct capture_mapper
 	if (result == -ENOEXEC || (!object && is_memory && !mapping->build_id_size))
 		return 0;
 	if (!object)
-		*module = find_module(modules, key_of(mapping, false));
+		*module = find_module(modules, key_of(mapping, false), CLOCK_NEVER);
 	if (!*module)
 		*module = add_module(modules, mapper, mapping, object);
 	if (!*module)
@@ -198,9 +206,13 @@ int file_modules_map(struct file_modules *modules, const struct capture_mapper *
 		     const struct perf_mapping *mapping, struct capture_module **module,
 		     uint64_t *bias)
 {
-	struct file_module *found = find_module(modules, key_of(mapping, true));
-	uint64_t root =
-		!found || mapper->program ? process_roots_add(&modules->roots, mapper->tid) : 0;
+	uint64_t time = mapping->preexisting || !mapper->time ? CLOCK_NEVER : mapper->time;
+	struct file_module *found = find_module(modules, key_of(mapping, true), time);
+	/* A program that is started again and again is nearly always in the same container. */
+	bool needs_root = !found || (mapper->program && time >= found->root_due);
+	uint64_t root = needs_root ? process_roots_add(&modules->roots, mapper->tid) : 0;
+	if (found && needs_root)
+		found->root_due = mapper->time + ROOT_INTERVAL;
 	if (!found)
 		TRY(open_module(modules, mapper, mapping, &found));
 	if (!found)

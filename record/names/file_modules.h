@@ -19,6 +19,7 @@ struct file_modules {
 	VECTOR(struct file_module *) all;
 	struct id_map by_key; /* to indexes in `all` */
 	struct process_roots roots;
+	uint64_t added; /* ever */
 	size_t idle_count;
 	size_t idle_bytes;
 	uint64_t last_poll;

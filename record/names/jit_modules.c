@@ -68,6 +68,7 @@ static struct jit_module *module_of(struct jit_modules *modules,
 	AUTO_FREE struct jit_module *module = calloc(1, sizeof(*module));
 	if (!module || vector_append(&modules->all, module) < 0)
 		return NULL;
+	modules->added++;
 	module->image = mapper->image;
 	module->shared.identity = (struct event_module){
 		.kind = MODULE_JIT,

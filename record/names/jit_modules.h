@@ -12,6 +12,7 @@
 struct jit_modules {
 	const struct event_sink *sink;
 	VECTOR(struct jit_module *) all;
+	uint64_t added; /* ever */
 	uint64_t last_read;
 	uint64_t last_send;
 };

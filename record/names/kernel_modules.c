@@ -13,6 +13,7 @@
 enum {
 	IMAGE_SIZE_MAX = 96 << 20,
 	FUNCTION_SIZE_MAX = 256 << 10,
+	BLOCK_BYTES = 512,
 	MODULE_LIST_SIZE_MAX = 1 << 20,
 };
 
@@ -20,8 +21,9 @@ struct kernel_module {
 	struct capture_module shared; /* first, so that capture's pointer is ours */
 	struct kernel_part part;
 	bool loaded;
-	uint64_t first_scan; /* the first scan of kallsyms that includes its names */
-	struct id_map sent;  /* from the start of each function sent to its size */
+	uint64_t first_scan;  /* the first scan of kallsyms that includes its names */
+	struct id_map sent;   /* from the start of each function sent to its size */
+	struct id_map blocks; /* from a block of addresses to the start of its latest function */
 	uint8_t build_id[EVENT_BUILD_ID_MAX];
 	char path[sizeof(((struct kernel_part *)0)->name) + 2];
 };
@@ -34,6 +36,7 @@ void kernel_modules_deinit(struct kernel_modules *kernel)
 	kallsyms_deinit(&kernel->table);
 	vector_for_each(module, &kernel->all) {
 		id_map_deinit(&(*module)->sent);
+		id_map_deinit(&(*module)->blocks);
 		free(*module);
 	}
 	vector_deinit(&kernel->all);
@@ -198,11 +201,22 @@ static int send_function(struct kernel_modules *kernel, struct unnamed_frame fra
 	};
 	const uint32_t *sent = id_map_find(&module->sent, event.symbol.start);
 	uint32_t size = (uint32_t)MIN(event.symbol.size, UINT32_MAX);
+	if (id_map_set(&module->blocks, frame.address / BLOCK_BYTES, (uint32_t)event.symbol.start) <
+	    0)
+		return error_no_memory(error);
 	if (sent && *sent >= size)
 		return 0;
 	if (id_map_set(&module->sent, event.symbol.start, size) < 0)
 		return error_no_memory(error);
 	return event_send(kernel->sink, &event, error);
+}
+
+/* Most new addresses are in a function that was sent for another one close by. */
+static bool is_named(struct unnamed_frame frame)
+{
+	const uint32_t *start = id_map_find(&frame.module->blocks, frame.address / BLOCK_BYTES);
+	const uint32_t *size = start ? id_map_find(&frame.module->sent, *start) : NULL;
+	return size && frame.address - *start < *size;
 }
 
 static bool table_covers(const struct kernel_modules *kernel, struct unnamed_frame frame)
@@ -229,6 +243,8 @@ int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *m
 		return address ? event_send(kernel->sink, &event, error) : 0;
 	}
 	struct unnamed_frame frame = {(struct kernel_module *)module, address};
+	if (is_named(frame))
+		return 0;
 	struct kallsyms_function function;
 	if (kernel_query_find(&kernel->query, frame.module->part.start + address, &function))
 		return send_function(kernel, frame, &function, error);

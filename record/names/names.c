@@ -120,6 +120,11 @@ int names_poll(struct names *names, uint64_t now, struct error *error)
 	return kernel_modules_poll(&names->kernel, now, error);
 }
 
+uint64_t names_module_count(const struct names *names)
+{
+	return names->files.added + names->jit.added;
+}
+
 int names_finish(struct names *names, struct error *error)
 {
 	return end_segment(names, true, error);

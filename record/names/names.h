@@ -23,6 +23,9 @@ struct capture_host names_host(struct names *names);
 /* After every drain. The more often, the better the times of reused JIT addresses are known. */
 int names_poll(struct names *names, uint64_t now, struct error *error);
 
+/* How many modules have been found so far, in files and in generated code. */
+uint64_t names_module_count(const struct names *names);
+
 /* Waits for the names that are due, and sends them. Call it before the recording's end. */
 int names_finish(struct names *names, struct error *error);
 

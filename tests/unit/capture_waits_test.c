@@ -276,6 +276,31 @@ TEST(totals_become_spans_from_a_baseline_or_from_birth)
 	assert_string_equal(rig_drain(rig, 9), "9 task-times 10 since 2 ran 30 queued 40\n");
 }
 
+static bool count_misses(void *context, uint32_t pid UNUSED, uint32_t tid UNUSED,
+			 struct capture_times *times UNUSED)
+{
+	++*(int *)context;
+	return false;
+}
+
+TEST(young_threads_that_are_always_gone_are_seldom_looked_for_but_old_ones_are)
+{
+	struct rig *rig = *state;
+	int misses = 0;
+	struct capture_probe probe = {.read_times = count_misses, .context = &misses};
+	rig_ok(rig, capture_set_probe(rig->capture, probe));
+	rig_start(rig);
+	for (uint32_t tid = 100; tid < 420; tid++) {
+		rig_fork(rig, 2ULL * tid, 10, 10, tid);
+		rig_exit(rig, 2ULL * tid + 1, tid);
+		rig_drain(rig, 2ULL * tid + 1);
+	}
+	assert_int_equal(misses, 16 + 19);
+	rig_exit(rig, NS_PER_S, 11);
+	rig_drain(rig, NS_PER_S);
+	assert_int_equal(misses, 16 + 19 + 1);
+}
+
 TEST(a_leader_is_not_given_the_totals_of_the_sibling_that_execs)
 {
 	struct rig *rig = *state;
@@ -304,6 +329,7 @@ int main(void)
 		RIGGED(a_snapshot_is_dropped_if_the_thread_ran),
 		RIGGED(a_snapshot_is_dropped_if_switches_were_lost),
 		RIGGED(a_leader_is_not_given_the_totals_of_the_sibling_that_execs),
+		RIGGED(young_threads_that_are_always_gone_are_seldom_looked_for_but_old_ones_are),
 		RIGGED(totals_become_spans_from_a_baseline_or_from_birth),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
