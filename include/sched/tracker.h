@@ -63,7 +63,7 @@ struct sched_listener {
 	int (*thread)(void *context, const struct event *event, uint32_t *thread,
 		      struct error *error);
 	/* Intervals come as they end, so in order within a thread. A length may be 0. */
-	int (*interval)(void *context, const struct sched_interval *interval, struct error *error);
+	int (*interval)(void *context, struct sched_interval *interval, struct error *error);
 	void *context;
 };
 

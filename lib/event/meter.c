@@ -64,12 +64,13 @@ static uint64_t cost_of(const struct event *event)
 
 size_t event_meter_add(struct event_meter *meter, const struct event *event)
 {
-	size_t length = longest_name(event);
-	meter->spent += cost_of(event) + length / BUDGET_NAME_BYTES;
+	bool is_switch = event->type == EVENT_SWITCH_OUT || event->type == EVENT_SWITCH_IN;
+	size_t length = is_switch ? 0 : longest_name(event);
+	meter->spent += is_switch ? 1 : cost_of(event) + length / BUDGET_NAME_BYTES;
 	uint32_t *recent = &meter->recent_tids[event->tid % METER_TIDS];
-	if (event_is_timed(event->type) && *recent != event->tid) {
+	if (event_is_timed(event->type)) {
+		meter->spent += *recent != event->tid ? THREAD_COST : 0;
 		*recent = event->tid;
-		meter->spent += THREAD_COST;
 	}
 	return length;
 }

@@ -4,23 +4,37 @@
  */
 #include "lib/format/decoder.h"
 #include "lib/format/record.h"
+#include "lib/format/varint.h"
 
 /* Stands for a stack that was defined in or after a missing chunk. */
 #define ORPHAN UINT32_MAX
+
+static inline uint32_t read_id(struct cursor *in)
+{
+	uint64_t id = varint_read_unpredictable(in);
+	if (likely(id <= UINT32_MAX))
+		return (uint32_t)id;
+	cursor_fail(in);
+	return 0;
+}
+
+static inline uint64_t read_time_step(struct cursor *in)
+{
+	return (uint64_t)zigzag_decode(varint_read_unpredictable(in));
+}
 
 static int read_thread(struct decoder *decoder, struct error *error)
 {
 	struct time_model *times = &decoder->times;
 	struct cursor *in = &decoder->columns[COLUMN_THREADS];
-	uint64_t code = cursor_varint_upto(in, UINT32_MAX);
+	uint32_t code = read_id(in);
 	if (code == THREAD_NEW) {
-		struct model_thread thread = {.tid = (uint32_t)cursor_varint_upto(in, UINT32_MAX),
-					      .cpu = EVENT_NO_CPU};
+		struct model_thread thread = {.tid = read_id(in), .cpu = EVENT_NO_CPU};
 		times->thread = (uint32_t)times->threads.count;
 		return vector_append(&times->threads, thread) ? error_no_memory(error) : 0;
 	}
 	if (code != THREAD_SAME)
-		times->thread = (uint32_t)code - THREAD_FIRST_SLOT;
+		times->thread = code - THREAD_FIRST_SLOT;
 	return times->thread < times->threads.count ? 0 : DECODE_MALFORMED;
 }
 
@@ -37,7 +51,7 @@ static uint32_t read_stack(struct decoder *decoder, uint32_t *before)
 				  : ORPHAN;
 		break;
 	case STACK_BY_ID:
-		*before = (uint32_t)cursor_varint_upto(&decoder->columns[COLUMN_STACK_IDS], ORPHAN);
+		*before = read_id(&decoder->columns[COLUMN_STACK_IDS]);
 		break;
 	default:
 		break;
@@ -74,10 +88,9 @@ static void read_sample(struct decoder *decoder, struct model_thread *thread,
 	for (uint32_t i = 0; i < sample->value_count; i++)
 		values[i] = cursor_varint(numbers);
 
-	time_model_pass_sample(
-		times, thread,
-		time_model_expect_sample(times, thread, source) +
-			(uint64_t)cursor_zigzag(&decoder->columns[COLUMN_SAMPLE_TIMES]));
+	time_model_pass_sample(times, thread,
+			       time_model_expect_sample(times, thread, source) +
+				       read_time_step(&decoder->columns[COLUMN_SAMPLE_TIMES]));
 	sample->stack = read_stack(decoder, &thread->stacks[ROLE_SAMPLE]);
 }
 
@@ -133,8 +146,7 @@ static int read_event(struct decoder *decoder, struct error *error)
 	DECODE(read_thread(decoder, error));
 	struct model_thread *thread = &times->threads.items[times->thread];
 	uint64_t cpu = cursor_varint_upto(&columns[COLUMN_CPUS], UINT32_MAX + 1ULL);
-	if (cpu)
-		thread->cpu = (uint32_t)(cpu - 2);
+	thread->cpu = cpu ? (uint32_t)(cpu - 2) : thread->cpu;
 	event.tid = thread->tid;
 	event.cpu = thread->cpu;
 
@@ -142,7 +154,7 @@ static int read_event(struct decoder *decoder, struct error *error)
 		read_sample(decoder, thread, &event.sample, values);
 		event.time = times->clock;
 	} else {
-		event.time = times->clock += (uint64_t)cursor_zigzag(&columns[COLUMN_TIMES]);
+		event.time = times->clock += read_time_step(&columns[COLUMN_TIMES]);
 		if (!read_modelled(decoder, thread, &event))
 			return DECODE_MALFORMED;
 	}

@@ -13,11 +13,23 @@ enum {
 	HELD_MAX = 1 << 16
 };
 
+/*
+ * Half of all intervals are running time with no stack, and a thread's go to one sum until its name
+ * changes. The first takes the usual way, which gives that sum its place in the order of the table.
+ * The rest are added up here.
+ */
+struct running_total {
+	const char *comm; /* NULL before the first */
+	uint32_t source;
+	uint64_t ns;
+};
+
 struct collector {
 	struct profile *profile;
 	struct sums *sums;
 	struct sum_batch batch;
 	struct grouping grouping;
+	VECTOR(struct running_total) running; /* by thread */
 	struct replay_position at;
 	/*
 	 * The names of generated code come after the samples that need them. So sums with such code
@@ -30,19 +42,37 @@ struct collector {
 static void collector_deinit(struct collector *collector)
 {
 	vector_deinit(&collector->held);
+	vector_deinit(&collector->running);
 	grouping_deinit(&collector->grouping);
 }
 
-/* Sums reach the table in the order in which they come here. */
-static int pass_on(struct collector *collector, const struct sum *sum, const uint64_t *values)
+/* Sums are written in place, at the end of the batch. There is always room for one more. */
+static struct sum *next_sum(struct collector *collector)
+{
+	return &collector->batch.items[collector->batch.count];
+}
+
+/* Passes on the next sum. Sums reach the table in the order in which they come here. */
+static inline int pass_on(struct collector *collector, const uint64_t *values)
 {
 	struct sum_batch *batch = &collector->batch;
-	if (batch->count == SUM_BATCH_MAX || sum->entry.value_count)
+	const struct sum *sum = next_sum(collector);
+	if (unlikely(sum->entry.value_count)) {
 		TRY(sums_add_batch(collector->sums, batch));
-	if (sum->entry.value_count)
 		return sums_add(collector->sums, sum, values);
-	batch->items[batch->count++] = *sum;
-	return 0;
+	}
+	return ++batch->count < SUM_BATCH_MAX ? 0 : sums_add_batch(collector->sums, batch);
+}
+
+static struct sum *start_sum(struct collector *collector, uint64_t when)
+{
+	struct sum *sum = next_sum(collector);
+	sum->when = when;
+	sum->epoch = 0;
+	sum->stratum = sum->waker_stratum = 0;
+	sum->part = SUM_WHOLE;
+	sum->first_thread = 0;
+	return sum;
 }
 
 static int release_held(struct collector *collector, size_t count)
@@ -50,7 +80,8 @@ static int release_held(struct collector *collector, size_t count)
 	struct sum *held = collector->held.items;
 	for (size_t i = 0; i < count; i++) {
 		held[i].epoch = jit_dates_epoch(&collector->profile->refiner->dates, held[i].when);
-		TRY(pass_on(collector, &held[i], NULL));
+		*next_sum(collector) = held[i];
+		TRY(pass_on(collector, NULL));
 	}
 	collector->held.count -= count;
 	if (collector->held.count)
@@ -58,25 +89,66 @@ static int release_held(struct collector *collector, size_t count)
 	return 0;
 }
 
-static int add_sum(struct collector *collector, struct sum *sum, const uint64_t *values)
+static int add_dated_sum(struct collector *collector, const uint64_t *values)
 {
 	struct jit_dates *dates = &collector->profile->refiner->dates;
-	collector->profile->timeline_length++;
-	if (collector->profile->recording->has_jit)
-		TRY(jit_dates_update(dates));
+	struct sum *sum = next_sum(collector);
+	TRY(jit_dates_update(dates));
 	if (!jit_dates_matter(dates, sum->entry.stack) &&
 	    !jit_dates_matter(dates, sum->entry.waker.stack))
-		return pass_on(collector, sum, values);
+		return pass_on(collector, values);
 	if (sum->entry.value_count) {
 		/* Its values are only borrowed and cannot wait, so it is an epoch of its own. */
 		sum->epoch = sum->when;
-		return pass_on(collector, sum, values);
+		return pass_on(collector, values);
 	}
-	if (collector->held.count == HELD_MAX) {
-		collector->released_early = true;
-		TRY(release_held(collector, HELD_MAX / 2));
+	TRY(vector_append(&collector->held, *sum));
+	if (collector->held.count < HELD_MAX)
+		return 0;
+	collector->released_early = true;
+	return release_held(collector, HELD_MAX / 2);
+}
+
+static inline int add_sum(struct collector *collector, const uint64_t *values)
+{
+	return collector->profile->recording->has_jit ? add_dated_sum(collector, values)
+						      : pass_on(collector, values);
+}
+
+static int flush_running(struct collector *collector, uint32_t thread)
+{
+	const struct running_total *total = &collector->running.items[thread];
+	if (!total->ns)
+		return 0;
+	start_sum(collector, 0)->entry = (struct profile_entry){
+		.comm = total->comm,
+		.waker_comm = "",
+		.kind = ENTRY_UNSAMPLED,
+		.thread = thread,
+		.source = total->source,
+		.state = TASK_RUNNING,
+		.waker.thread = SCHED_NO_THREAD,
+		.on_cpu = true,
+		.ns = total->ns,
+	};
+	return pass_on(collector, NULL);
+}
+
+static int add_running(struct collector *collector, const struct sched_interval *part)
+{
+	if (unlikely(part->thread >= collector->running.count))
+		TRY(vector_resize(&collector->running, collector->profile->threads.count));
+	struct running_total *total = &collector->running.items[part->thread];
+	uint32_t source = collector->at.on_cpu_source;
+	if (likely(total->comm == part->comm && total->source == source)) {
+		total->ns = add_saturating(total->ns, part->end - part->start);
+		return 0;
 	}
-	return vector_append(&collector->held, *sum);
+	TRY(flush_running(collector, part->thread));
+	*total = (struct running_total){part->comm, source, part->end - part->start};
+	TRY(flush_running(collector, part->thread));
+	total->ns = 0;
+	return 0;
 }
 
 /* Gives the profile a place for each thread that the replay has come upon. */
@@ -114,11 +186,14 @@ static int take_interval(void *context, const struct sched_interval *part,
 	TRY(make_room_for_threads(profile));
 	extend_life(&profile->threads.items[part->thread], part->start, part->end);
 	bool running = part->state == TASK_RUNNING;
+	profile->timeline_length++;
+	if (running && !part->stack && part->waker.kind == SCHED_WAKER_UNSEEN)
+		return add_running(collector, part);
 	uint32_t waker = part->waker.thread;
-	struct sum sum = {.when = part->end - 1,
-			  .stratum = share_stratum(whole),
-			  .waker_stratum = share_waker_stratum(whole)};
-	sum.entry = (struct profile_entry){
+	struct sum *sum = start_sum(collector, part->end - 1);
+	sum->stratum = share_stratum(whole);
+	sum->waker_stratum = share_waker_stratum(whole);
+	sum->entry = (struct profile_entry){
 		.comm = part->comm,
 		.waker_comm = waker == SCHED_NO_THREAD
 				      ? ""
@@ -133,7 +208,7 @@ static int take_interval(void *context, const struct sched_interval *part,
 		.count = !running,
 		.ns = part->end - part->start,
 	};
-	return add_sum(collector, &sum, NULL);
+	return add_sum(collector, NULL);
 }
 
 static int take_sample(void *context, const struct replay_sample *sample,
@@ -155,8 +230,9 @@ static int take_sample(void *context, const struct replay_sample *sample,
 	bool period_is_time =
 		on_cpu && !collector->at.has_switches &&
 		profile->recording->sources.items[sample->source].is.unit == UNIT_NANOSECONDS;
-	struct sum sum = {.when = sample->time};
-	sum.entry = (struct profile_entry){
+	profile->timeline_length++;
+	struct sum *sum = start_sum(collector, sample->time);
+	sum->entry = (struct profile_entry){
 		.comm = sample->comm,
 		.waker_comm = "",
 		.kind = ENTRY_SAMPLES,
@@ -171,10 +247,9 @@ static int take_sample(void *context, const struct replay_sample *sample,
 		.ns = period_is_time ? sample->period : 0,
 		.value_count = event->value_count,
 	};
-	if (grouping_takes(profile, &sum.entry))
-		TRY(grouping_split(&collector->grouping, profile->recording, collector->sums,
-				   &sum));
-	return add_sum(collector, &sum, event->values);
+	if (grouping_takes(profile, &sum->entry))
+		TRY(grouping_split(&collector->grouping, profile->recording, collector->sums, sum));
+	return add_sum(collector, event->values);
 }
 
 static void take_loss(void *context, const struct event_loss *loss)
@@ -255,6 +330,8 @@ int collect(struct profile *profile, struct sums *sums, struct error *error)
 		source->position = recording->sources.items[i].position;
 		source->unfiltered = recording->sources.items[i].samples;
 	}
+	for (uint32_t thread = 0; thread < collector.running.count; thread++)
+		TRY(flush_running(&collector, thread));
 	TRY(release_held(&collector, collector.held.count));
 	TRY(sums_add_batch(sums, &collector.batch));
 	TRY(grouping_flush(&collector.grouping, sums));

@@ -183,7 +183,11 @@ static int take_event(void *context, const struct event *event, struct error *er
 	    event->type == EVENT_STACK || event->type == EVENT_SYMBOL || event->type == EVENT_LINES)
 		return recording->options.follower ? 0
 						   : catalog_define(&reader->catalog, event, error);
-	struct step step = {.event = *event};
+	struct step
+		step; /* an initialiser would zero it all first, which costs a tenth of a pass */
+	step.event = *event;
+	step.kind = STEP_EVENT;
+	step.source = 0;
 	bool is_timed = event_is_timed(event->type);
 	/* The spool keeps the pointer to a thread's name, while a replay makes its own copy. */
 	if (!is_timed || recording->options.replayable)

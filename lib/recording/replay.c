@@ -71,7 +71,7 @@ static int add_thread(void *context, const struct event *event, uint32_t *thread
 	return thread_table_add(&replay->threads, replay->at->span, event, thread);
 }
 
-static int take_interval(void *context, const struct sched_interval *whole, struct error *error)
+static int take_interval(void *context, struct sched_interval *whole, struct error *error)
 {
 	struct replay *replay = context;
 	const struct replay_consumer *consumer = replay->consumer;
@@ -86,16 +86,20 @@ static int take_interval(void *context, const struct sched_interval *whole, stru
 	if (consumer->transition && is_in_window(replay, whole->start))
 		TRY(consumer->transition(consumer->context, whole));
 
-	struct sched_interval part = *whole;
-	part.start = MAX(whole->start, replay->at->window.from);
-	part.end = MIN(whole->end, replay->at->window.to);
-	if (!consumer->interval || part.start >= part.end ||
-	    (sched_is_wait(whole->state) && length < replay->selection->min_wait))
+	uint64_t start = MAX(whole->start, replay->at->window.from);
+	uint64_t end = MIN(whole->end, replay->at->window.to);
+	if (!consumer->interval || start >= end ||
+	    (length < replay->selection->min_wait && sched_is_wait(whole->state)))
 		return 0;
-	if (part.start != whole->start)
+	whole->comm = replay->recording->threads.items[whole->thread].comm;
+	if (likely(end - start == length))
+		return consumer->interval(consumer->context, whole, whole, error);
+	struct sched_interval part = *whole;
+	part.start = start;
+	part.end = end;
+	if (start != whole->start)
 		part.cause = SCHED_FOUND;
-	part.unfinished |= part.end != whole->end;
-	part.comm = replay->recording->threads.items[part.thread].comm;
+	part.unfinished |= end != whole->end;
 	return consumer->interval(consumer->context, &part, whole, error);
 }
 

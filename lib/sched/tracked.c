@@ -5,13 +5,14 @@ static bool is_asleep(enum task_state state)
 	return sched_is_wait(state) && state != TASK_RUNNABLE;
 }
 
-static struct sched_interval found_at(uint32_t thread, uint64_t time, enum task_state state)
+/* Makes it its thread's next interval, of which nothing is known yet. */
+static void restart(struct sched_interval *interval, uint64_t time)
 {
-	return (struct sched_interval){
+	uint32_t thread = interval->thread;
+	*interval = (struct sched_interval){
 		.start = time,
 		.thread = thread,
 		.cpu = EVENT_NO_CPU,
-		.state = state,
 		.waker.thread = SCHED_NO_THREAD,
 	};
 }
@@ -24,72 +25,76 @@ static bool is_uncertain(const struct sched_tracker *tracker, const struct track
 	       loss_windows_find(&tracker->lost, tracked->open.start, time, EVENT_NO_CPU, &hull);
 }
 
-static int emit(const struct sched_tracker *tracker, struct sched_interval interval, uint64_t end,
+/* Ends the interval, and restarts it there. */
+static int emit(const struct sched_tracker *tracker, struct sched_interval *interval, uint64_t end,
 		struct error *error)
 {
-	interval.end = end;
-	if (!tracker->has_switches)
-		return 0;
-	return tracker->listener.interval(tracker->listener.context, &interval, error);
+	interval->end = end;
+	if (tracker->has_switches)
+		TRY(tracker->listener.interval(tracker->listener.context, interval, error));
+	restart(interval, end);
+	return 0;
 }
 
 /* How an interval ends, and what the event that ends it shows the thread to have been doing. */
 struct ending {
 	uint64_t time;
-	enum task_state was; /* TASK_RUNNING, TASK_BLOCKED for any wait, or TASK_UNKNOWN */
 	uint32_t cpu;
+	uint8_t was; /* TASK_RUNNING, TASK_BLOCKED for any wait, or TASK_UNKNOWN */
 	bool unfinished;
 };
 
 /* Splits an interval in three: as it began, unknown during the loss, and as its ending shows it. */
-static int emit_around_loss(const struct sched_tracker *tracker, struct sched_interval before,
-			    const struct loss_window *lost, const struct ending *ending,
+static int emit_around_loss(const struct sched_tracker *tracker, struct sched_interval *open,
+			    const struct loss_window *lost, struct ending ending,
 			    struct error *error)
 {
-	struct sched_interval after = found_at(before.thread, lost->until, ending->was);
-	after.cpu = ending->cpu;
-	after.waker = before.waker;
-	after.unfinished = ending->unfinished;
-	before.unfinished = true;
-	before.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
-	before.waker_subsampled = false;
-	TRY(emit(tracker, before, lost->since, error));
-	TRY(emit(tracker, found_at(before.thread, lost->since, TASK_UNKNOWN), lost->until, error));
-	return lost->until < ending->time ? emit(tracker, after, ending->time, error) : 0;
+	struct sched_waker waker = open->waker;
+	open->unfinished = true;
+	open->waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
+	open->waker_subsampled = false;
+	TRY(emit(tracker, open, lost->since, error));
+	TRY(emit(tracker, open, lost->until, error));
+	if (lost->until == ending.time)
+		return 0;
+	open->state = ending.was;
+	open->cpu = ending.cpu;
+	open->waker = waker;
+	open->unfinished = ending.unfinished;
+	return emit(tracker, open, ending.time, error);
 }
 
 /* Emits the open interval, and leaves one in an unknown state for the caller to fill in. */
 static int close_interval(const struct sched_tracker *tracker, struct tracked *tracked,
 			  struct ending ending, struct error *error)
 {
-	struct sched_interval interval = tracked->open;
-	bool assumed = tracked->assumed || interval.state == TASK_UNKNOWN;
-	ending.time = MAX(ending.time, interval.start);
-	tracked->open = found_at(interval.thread, ending.time, TASK_UNKNOWN);
+	struct sched_interval *open = &tracked->open;
+	bool assumed = tracked->assumed || open->state == TASK_UNKNOWN;
+	ending.time = MAX(ending.time, open->start);
 	tracked->assumed = false;
 
-	bool running = interval.state == TASK_RUNNING;
+	bool running = open->state == TASK_RUNNING;
 	bool contradicted = ending.was != TASK_UNKNOWN && running != (ending.was == TASK_RUNNING);
-	bool stayed = running && !contradicted &&
-		      (ending.cpu == interval.cpu || ending.cpu == EVENT_NO_CPU);
+	bool stayed =
+		running && !contradicted && (ending.cpu == open->cpu || ending.cpu == EVENT_NO_CPU);
 	struct loss_window lost;
-	if (loss_windows_find(&tracker->lost, interval.start, ending.time,
-			      stayed ? interval.cpu : EVENT_NO_CPU, &lost))
-		return emit_around_loss(tracker, interval, &lost, &ending, error);
+	if (loss_windows_find(&tracker->lost, open->start, ending.time,
+			      stayed ? open->cpu : EVENT_NO_CPU, &lost))
+		return emit_around_loss(tracker, open, &lost, ending, error);
 
-	if (interval.state == TASK_UNKNOWN) {
-		interval.state = ending.was;
+	if (open->state == TASK_UNKNOWN) {
+		open->state = ending.was;
 	} else if (contradicted) {
 		/* The kernel shows one letter, R, for both running and runnable. */
-		interval.state = !assumed ? TASK_UNKNOWN : running ? TASK_RUNNABLE : TASK_RUNNING;
-		interval.stack = 0;
+		open->state = !assumed ? TASK_UNKNOWN : running ? TASK_RUNNABLE : TASK_RUNNING;
+		open->stack = 0;
 	}
-	if (interval.state == TASK_RUNNABLE && ending.cpu != EVENT_NO_CPU)
-		interval.cpu = ending.cpu;
-	if (interval.cpu == EVENT_NO_CPU)
-		interval.cpu = ending.cpu;
-	interval.unfinished = ending.unfinished;
-	return emit(tracker, interval, ending.time, error);
+	if (open->state == TASK_RUNNABLE && ending.cpu != EVENT_NO_CPU)
+		open->cpu = ending.cpu;
+	if (open->cpu == EVENT_NO_CPU)
+		open->cpu = ending.cpu;
+	open->unfinished = ending.unfinished;
+	return emit(tracker, open, ending.time, error);
 }
 
 static struct ending ended_by(const struct event *event, enum task_state was)
@@ -232,7 +237,7 @@ void tracked_watch(struct tracked *tracked, const struct event *event)
 {
 	/* Each CPU has an idle task, and all of them have tid 0. */
 	tracked->watched = event->tid != 0;
-	tracked->open = found_at(tracked->open.thread, event->time, TASK_UNKNOWN);
+	restart(&tracked->open, event->time);
 }
 
 /*
@@ -277,7 +282,7 @@ static int take_task(const struct sched_tracker *tracker, struct tracked *tracke
 		set_wait(tracked, &(struct event_wait){.state = TASK_UNKNOWN});
 		return close_interval(tracker, tracked, cut_at(event->time, TASK_UNKNOWN), error);
 	}
-	struct ending ending = {event->time, TASK_RUNNING, tracked->open.cpu, true};
+	struct ending ending = {event->time, tracked->open.cpu, TASK_RUNNING, true};
 	TRY(close_interval(tracker, tracked, ending, error));
 	tracked->open.state = TASK_RUNNING;
 	tracked->open.cause = SCHED_CONTINUED;

@@ -1,4 +1,6 @@
 #include "base/cleanup.h"
+#include "base/hash.h"
+#include "lib/format/varint.h"
 #include "lib/format/width_code.h"
 #include "tests/support/unit.h"
 
@@ -51,9 +53,23 @@ TEST(refuses_a_number_that_is_too_wide_or_cut_short)
 	assert_true(is_refused(2, 0));
 }
 
+TEST(the_fast_path_for_varints_reads_any_bytes_as_the_cursor_does)
+{
+	for (uint64_t seed = 0; seed < 100000; seed++) {
+		const uint64_t bytes[] = {hash_u64(seed), hash_u64(~seed)};
+		struct cursor plain = cursor_over(bytes, seed % sizeof(bytes)), fast = plain;
+		while (!plain.failed) {
+			assert_int_equal(varint_read_unpredictable(&fast), cursor_varint(&plain));
+			assert_int_equal(fast.left, plain.left);
+			assert_int_equal(fast.failed, plain.failed);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_fast_path_for_varints_reads_any_bytes_as_the_cursor_does),
 		cmocka_unit_test(packs_the_bits_below_the_top_one_low_first),
 		cmocka_unit_test(every_width_survives_at_every_place_in_a_byte),
 		cmocka_unit_test(refuses_a_number_that_is_too_wide_or_cut_short),

@@ -34,8 +34,7 @@ static int number_thread(void *context, const struct event *event, uint32_t *thr
 }
 
 /* Whatever the test, each interval must begin where the thread's last one ended. */
-static int take_interval(void *context, const struct sched_interval *interval,
-			 struct error *error UNUSED)
+static int take_interval(void *context, struct sched_interval *interval, struct error *error UNUSED)
 {
 	struct bench *bench = context;
 	struct life *life = &bench->lives.items[interval->thread];
