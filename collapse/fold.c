@@ -19,6 +19,7 @@ struct step {
 
 struct folder {
 	const struct profile_tree *tree;
+	const struct pruned_tree *pruned;   /* or NULL */
 	const struct diff_node *changes;    /* by node for a comparison, or else NULL */
 	VECTOR(struct step) steps;	    /* still to be taken, with the next one last */
 	VECTOR(struct pooled_string) names; /* by label */
@@ -49,6 +50,11 @@ static int compare_backwards(const void *first, const void *second)
 	return byte_at(b, at) - byte_at(a, at);
 }
 
+static bool has_tail(const struct folder *folder, uint32_t node)
+{
+	return folder->pruned && pruned_tree_has_tail(folder->pruned, node);
+}
+
 static int add_steps(struct folder *folder, uint32_t parent)
 {
 	const struct profile_tree *tree = folder->tree;
@@ -57,10 +63,10 @@ static int add_steps(struct folder *folder, uint32_t parent)
 	for (uint32_t node = parent + 1; node < nodes[parent].end; node = nodes[node].end) {
 		struct step step = {profile_tree_label(tree, node)->name, node, false,
 				    folder->prefix.size};
-		if (profile_tree_self(tree, node))
+		if (profile_tree_self(tree, node) && !has_tail(folder, node))
 			TRY(vector_append(&folder->steps, step));
 		step.below = true;
-		if (nodes[node].end > node + 1)
+		if (nodes[node].end > node + 1 || has_tail(folder, node))
 			TRY(vector_append(&folder->steps, step));
 	}
 	vector_sort_tail(&folder->steps, first, compare_backwards);
@@ -84,11 +90,25 @@ static void add_weight(struct buffer *out, uint64_t weight)
 	buffer_add(out, text + start, sizeof(text) - start);
 }
 
+static int add_tail(struct folder *folder, uint32_t node)
+{
+	const uint32_t *labels;
+	size_t count;
+	TRY(pruned_tree_tail(folder->pruned, node, &labels, &count));
+	for (size_t i = 0; i < count; i++) {
+		buffer_add_u8(&folder->out, ';');
+		add_name(folder, &folder->out, labels[i]);
+	}
+	return 0;
+}
+
 static int add_line(struct folder *folder, uint32_t node)
 {
 	struct buffer *out = &folder->out;
 	buffer_add(out, folder->prefix.bytes, folder->prefix.size);
 	add_name(folder, out, folder->tree->nodes.items[node].label);
+	if (has_tail(folder, node))
+		TRY(add_tail(folder, node));
 	if (folder->changes) {
 		add_weight(out, folder->changes[node].self.before);
 		add_weight(out, folder->changes[node].self.after);
@@ -119,12 +139,15 @@ static int go_below(struct folder *folder, uint32_t node)
 static int take_step(struct folder *folder, struct step step)
 {
 	folder->prefix.size = step.prefix_size;
-	return step.below ? go_below(folder, step.node) : add_line(folder, step.node);
+	return step.below && !has_tail(folder, step.node) ? go_below(folder, step.node)
+							  : add_line(folder, step.node);
 }
 
-int fold_write(const struct profile_tree *tree, const struct diff_node *changes, FILE *file)
+static int write_lines(const struct profile_tree *tree, const struct pruned_tree *pruned,
+		       const struct diff_node *changes, FILE *file)
 {
-	CLEANUP(folder_deinit) struct folder folder = {.tree = tree, .changes = changes};
+	CLEANUP(folder_deinit)
+	struct folder folder = {.tree = tree, .pruned = pruned, .changes = changes};
 	struct buffer *out = &folder.out;
 	vector_for_each(label, &tree->labels)
 		TRY(vector_append(&folder.names,
@@ -139,4 +162,14 @@ int fold_write(const struct profile_tree *tree, const struct diff_node *changes,
 		buffer_clear(out);
 	}
 	return 0;
+}
+
+int fold_write_pruned(const struct pruned_tree *pruned, FILE *file)
+{
+	return write_lines(&pruned->tree, pruned, NULL, file);
+}
+
+int fold_write(const struct profile_tree *tree, const struct diff_node *changes, FILE *file)
+{
+	return write_lines(tree, NULL, changes, file);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "diff/diff.h"
+#include "tree/pruned.h"
 
 /*
  * `changes` is NULL, or the nodes of the comparison that the tree belongs to. With those, a line
@@ -11,3 +12,6 @@
  * find in `file`. Gives 0 or -ENOMEM.
  */
 int fold_write(const struct profile_tree *tree, const struct diff_node *changes, FILE *file);
+
+/* Writes the same lines as the whole tree would give. */
+int fold_write_pruned(const struct pruned_tree *pruned, FILE *file);

@@ -8,6 +8,10 @@
  */
 #define FIRST_NEST_ADDRESS (1ULL << 62)
 
+enum {
+	RECYCLED_STACKS_MIN = 500000 /* as many as in a segment of the recorder */
+};
+
 void emitter_deinit(struct emitter *emitter)
 {
 	stack_table_deinit(&emitter->table);
@@ -140,6 +144,14 @@ int emitter_nest(struct emitter *emitter, const struct emitter_level *levels, si
 		return define_nest(emitter, levels, count, frame, error);
 	*frame = emitter->nest_frames.items[id - 1];
 	return 0;
+}
+
+void emitter_recycle_stacks(struct emitter *emitter)
+{
+	if (emitter->table.stacks.count < RECYCLED_STACKS_MIN)
+		return;
+	emitter->table.stacks.count = 0;
+	hash_index_clear(&emitter->table.stack_index);
 }
 
 int emitter_stack(struct emitter *emitter, const uint32_t *frames, size_t count, uint32_t *stack,

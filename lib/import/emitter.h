@@ -67,3 +67,9 @@ int emitter_nest(struct emitter *emitter, const struct emitter_level *levels, si
 /* Interns the stack of `count` frames, innermost first. */
 int emitter_stack(struct emitter *emitter, const uint32_t *frames, size_t count, uint32_t *stack,
 		  struct error *error);
+
+/*
+ * The sink keeps each stack too, so a large table here only doubles the memory. This empties such a
+ * table, after which stacks are defined anew from id 1. Call it only when no stack's id is held.
+ */
+void emitter_recycle_stacks(struct emitter *emitter);

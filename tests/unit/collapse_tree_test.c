@@ -102,6 +102,62 @@ TEST(functions_of_one_name_have_their_own_labels_and_one_line)
 	assert_int_equal(folding.profile.labels.items[1].start, 0x20);
 }
 
+/* Stacks of up to `depth` frames, from names that sort one way alone and another way in a line. */
+static void write_random_stacks(struct scene *scene, unsigned count, unsigned depth)
+{
+	static const char *const names[] = {"f", "f.cold", "k:f", "g"};
+	scene_begin(scene, 0);
+	for (uint32_t tid = 100; tid < 103; tid++)
+		scene_start(scene, 0, tid, tid == 100 ? "f" : "pool");
+	for (uint64_t i = 0; i < count; i++) {
+		CLEANUP(buffer_deinit) struct buffer stack = {0};
+		for (uint64_t left = hash_u64(i) % (depth + 1); left; left--)
+			buffer_printf(&stack, "%s%s", stack.size ? ";" : "",
+				      names[hash_pair(i, left) % ARRAY_LENGTH(names)]);
+		uint32_t tid = 100 + i % 3;
+		uint64_t time = 2 * MS * i, slept = hash_u64(~i) % MS;
+		scene_samples(scene, time, tid, buffer_text(&stack), 1);
+		scene_out(scene, time + 1, tid, TASK_SLEEPING, buffer_text(&stack));
+		scene_wake(scene, time + 1 + slept, tid, 100 + (i + 1) % 3, i % 2 ? "g;f" : "");
+		scene_in(scene, time + 2 + slept, tid);
+	}
+	scene_end(scene, 2 * MS * count);
+}
+
+TEST(a_pruned_tree_folds_as_the_whole_tree_does)
+{
+	static const char *const questions[] = {
+		"",	    "--tid",	  "--wall",	      "--off-cpu --unit ms",
+		"--wakers", "--hide ^g$", "--fold-recursion", "--wakers --unit ms",
+	};
+	for (unsigned depth = 2; depth <= 32; depth *= 2) {
+		SCENE(scene, .recording = 1);
+		write_random_stacks(&scene, 500, depth);
+		for (size_t i = 0; i < ARRAY_LENGTH(questions); i++) {
+			FOLDING(folding, &scene, questions[i]);
+			TREE(tree, folding);
+			AUTO_FREE char *lines = NULL;
+			size_t size;
+			FILE *file = open_memstream(&lines, &size);
+			assert_int_equal(fold_write(&tree, NULL, file), 0);
+			assert_int_equal(fclose(file), 0);
+			assert_string_equal(folding.lines, lines);
+		}
+	}
+}
+
+TEST(a_pruned_tree_has_a_few_nodes_for_each_stack_however_deep)
+{
+	SCENE(scene, .recording = 1);
+	write_random_stacks(&scene, 500, 200);
+	FOLDING(folding, &scene, "");
+	struct error error = {0};
+	CLEANUP(pruned_tree_deinit) struct pruned_tree pruned = {0};
+	assert_ok(pruned_tree_build(&pruned, &folding.profile, &folding.options.query, &error),
+		  &error);
+	assert_in_range(pruned.tree.nodes.count, 400, 1500);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -109,6 +165,8 @@ int main(void)
 		cmocka_unit_test(subtrees_that_round_to_nothing_are_dropped),
 		cmocka_unit_test(a_function_that_is_named_like_a_marker_is_not_one),
 		cmocka_unit_test(functions_of_one_name_have_their_own_labels_and_one_line),
+		cmocka_unit_test(a_pruned_tree_folds_as_the_whole_tree_does),
+		cmocka_unit_test(a_pruned_tree_has_a_few_nodes_for_each_stack_however_deep),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
