@@ -36,8 +36,13 @@ int main(int argc, char **argv)
 	if (action != CLI_RUN)
 		return cli_answer(&collapse_program, action, stdout, stderr);
 
+	struct cli_progress progress;
+	cli_progress_init(&progress, collapse_program.speaker, stderr);
+	options.progress = &progress;
 	struct regression regression = {0};
 	result = run(&options, &regression, &error);
+	if (result == -ENOMEM)
+		error_format(&error, PROFILE_MEMORY_ADVICE);
 	if (result < 0)
 		return cli_fail(&collapse_program, stderr, &error, result);
 	if (!regression.found)

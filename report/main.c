@@ -19,7 +19,7 @@ static void *allocate_for_json(size_t size)
 	void *memory = malloc(size);
 	if (memory)
 		return memory;
-	(void)fputs("flamerec report: out of memory\n", stderr);
+	(void)fputs("flamerec report: " PROFILE_MEMORY_ADVICE "\n", stderr);
 	_exit(PROFILE_EXIT_FAILURE);
 }
 
@@ -47,11 +47,16 @@ int main(int argc, char **argv)
 		return cli_answer(&report_program, options.action, stdout, stderr);
 
 	json_set_alloc_funcs(allocate_for_json, free);
+	struct cli_progress progress;
+	cli_progress_init(&progress, report_program.speaker, stderr);
+	options.shared.progress = &progress;
 	CLEANUP(report_deinit) struct report report = {.options = &options};
 	result = write_report(&report, &error);
 	if (!report.warnings_shown)
 		vector_for_each(sentence, &report.warnings.sentences)
 			warn(*sentence);
+	if (result == -ENOMEM)
+		error_format(&error, PROFILE_MEMORY_ADVICE);
 	if (result < 0)
 		return cli_fail(&report_program, stderr, &error, result);
 	if (!report.regression.found)

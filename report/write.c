@@ -21,6 +21,12 @@ static int warn_of_ignored_flags(struct report *report)
 	return 0;
 }
 
+/* A view is computed before any of it is printed. */
+static bool writes_while_replaying(const struct report_options *options)
+{
+	return !options->format->shows_view;
+}
+
 int report_write(struct report *report, FILE *out, struct error *error)
 {
 	const struct report_options *options = report->options;
@@ -45,5 +51,7 @@ int report_write(struct report *report, FILE *out, struct error *error)
 		report->before = &report->profile;
 	}
 	TRY(profile_warn_of_patterns(&report->warnings, &report->profile, report->before));
+	if (writes_while_replaying(options))
+		cli_progress_give_way(shared->progress, out);
 	return options->format->write(report, out, error);
 }

@@ -158,6 +158,10 @@ that matches no function gets a warning.
 	Fail on a cut or damaged input, or on a line or record that cannot be read,
 	rather than give what survives.
 
+*--no-limits*
+	Read an input that is refused because it expands too far, or has too long a
+	line, name or stack. Give it only for an input that you trust.
+
 *-h*, *--help*, *-V*, *--version*
 	Show the help or the version.
 

@@ -14,6 +14,12 @@ enum {
 	BUDGET_NAME_BYTES = 64
 };
 
+/* With --no-limits, an input counts as if it were this large, which no budget overflows. */
+#define BUDGET_UNLIMITED (1ULL << 48)
+
+/* Ends the message of each limit that the flag lifts. */
+#define BUDGET_ADVICE "; if you trust the input, give --no-limits"
+
 /* How many bytes the file may come to, once every layer of compression is undone. */
 static inline uint64_t budget_unpacked(uint64_t stored)
 {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cli/flags.h"
+#include "cli/progress.h"
 #include "profile/query.h"
 
 enum profile_exit {
@@ -25,9 +26,15 @@ struct profile_options {
 	struct profile_comparison comparison;
 	enum profile_group_by group_by;
 	bool strict;
-	bool tells_functions_apart; /* the result needs profile_identify() */
-	bool drops_tiers;	    /* and profile_drop_tiers() */
+	bool no_limits;
+	struct cli_progress *progress; /* set by the program, or NULL */
+	bool tells_functions_apart;    /* the result needs profile_identify() */
+	bool drops_tiers;	       /* and profile_drop_tiers() */
 };
+
+/* What either program says when it runs out of memory. */
+#define PROFILE_MEMORY_ADVICE \
+	"out of memory; read a part at a time, with --time FROM,TO or --comm NAME"
 
 /* The sections of --help from "Weights" to "Files". */
 extern const struct cli_flag profile_flags[];

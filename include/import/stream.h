@@ -26,6 +26,7 @@ struct byte_stream {
 	struct cursor window; /* good until the next fill */
 	bool ended;	      /* the window has all that is left */
 	bool cut;	      /* compressed data stopped short, or was damaged */
+	bool unlimited;	      /* by --no-limits; a filtered stream has it too */
 	int fd;		      /* borrowed; -1 unless the bytes come straight from it */
 	uint64_t given;	      /* bytes that have entered the window */
 	/* For an input that is not read front to back: */
@@ -50,9 +51,12 @@ static inline void byte_stream_consume(struct byte_stream *stream, size_t size)
 }
 
 /*
- * How many bytes have been read, as they are stored: before any filter. Budgets go by this, so
- * bytes that are far ahead in the window do not count yet.
+ * How many bytes have been read, as they are stored: before any filter. Bytes that are far ahead in
+ * the window do not count yet.
  */
+uint64_t byte_stream_position(const struct byte_stream *stream);
+
+/* The size that budgets go by: that position, or BUDGET_UNLIMITED. */
 uint64_t byte_stream_stored(const struct byte_stream *stream);
 
 /* From now on the stream gives what `filter` makes of it. `filter_state` starts out zeroed. */

@@ -18,6 +18,7 @@
 
 #include "event/stack_table.h"
 #include "format/reader.h"
+#include "recording/progress.h"
 #include "recording/selection.h"
 #include "symbol/symbolizer.h"
 
@@ -42,8 +43,10 @@ struct recording_options {
 	const char *const *paths; /* "-" is standard input */
 	size_t path_count;
 	const struct naming *naming;
-	bool strict; /* fail on a cut or damaged input, rather than take what survives */
+	bool strict;	/* fail on a cut or damaged input, rather than take what survives */
+	bool no_limits; /* see base/budget.h */
 	bool replayable;
+	const struct progress_listener *progress;  /* or NULL */
 	const struct recording_follower *follower; /* or NULL */
 };
 
@@ -117,6 +120,7 @@ struct recording {
 	struct symbolizer *symbolizer;
 	struct string_pool strings;
 	struct passes *passes;
+	struct progress progress;
 };
 
 /* Fills a zeroed recording, which must not move, and must be released even after a failure. */
@@ -136,7 +140,7 @@ static inline const struct event_module *recording_module(const struct recording
 /* The last part of the module's path, as the file gave it; "" for module 0. */
 const char *recording_module_name(const struct recording *recording, uint32_t module);
 
-/* The size of all the inputs as stored, by which base/budget.h limits what they may cost. */
+/* What base/budget.h goes by: the size of all the inputs as stored, or BUDGET_UNLIMITED. */
 uint64_t recording_stored(const struct recording *recording);
 
 /* Whether two sources are the same, or differ only in their type of core. Either may be none. */

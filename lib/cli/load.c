@@ -30,6 +30,8 @@ int profile_load(struct profile *profile, struct recording *recording,
 		.path_count = purpose == LOAD_BASE ? 1 : options->inputs.count,
 		.naming = &options->naming,
 		.strict = options->strict,
+		.no_limits = options->no_limits,
+		.progress = options->progress ? &options->progress->listener : NULL,
 		.replayable = purpose == LOAD_TIMELINE,
 	};
 	TRY(recording_open(recording, &wanted, error));

@@ -220,6 +220,7 @@ const struct cli_flag profile_flags[] = {
 	{"output", 'o', "FILE", "write to FILE instead of standard output", FIELD(output),
 	 .parse = cli_parse_path},
 	{"strict", 0, NULL, "fail on a cut or damaged input, or an unreadable line", FIELD(strict)},
+	{"no-limits", 0, NULL, "read a trusted input, however far it expands", FIELD(no_limits)},
 	{0},
 };
 

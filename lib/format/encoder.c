@@ -76,9 +76,10 @@ static int conclude(struct format_encoder *encoder, enum event_type type, int re
 	if (result == -ENOMEM)
 		return error_no_memory(error);
 	if (result == -E2BIG)
-		return error_set(error, E2BIG,
-				 "a stack is deeper than the %d frames that a recording can hold",
-				 EVENT_DEPTH_MAX);
+		return error_set(
+			error, E2BIG,
+			"a stack is deeper than the %d frames that a recording can hold; choose another --format",
+			EVENT_DEPTH_MAX);
 	return error_set(error, EINVAL,
 			 "cannot store a '%s' event that is out of order or out of range",
 			 event_type_name(type));

@@ -195,9 +195,11 @@ static int read_next(struct format_reader *reader, struct cursor *in, struct err
 	}
 	uint32_t packed_size = cursor_u32(&body), payload_size = cursor_u32(&body);
 	if (packed_size > PACKED_MAX || payload_size > PAYLOAD_MAX)
-		return error_set(error, E2BIG, "it has a chunk of %s, and the limit is %s",
-				 units_size(MAX(packed_size, payload_size)).text,
-				 units_size(PAYLOAD_MAX).text);
+		return error_set(
+			error, E2BIG,
+			"it has a chunk of %s, and the limit is %s, which no flamerec exceeds; make a new recording with 'flamerec record -- CMD'",
+			units_size(MAX(packed_size, payload_size)).text,
+			units_size(PAYLOAD_MAX).text);
 	struct cursor packed = cursor_slice(&rest, packed_size);
 	if (packed.failed)
 		return 0;

@@ -21,6 +21,8 @@ struct gzip {
 
 static int start_scout(struct scout *scout, struct byte_stream *in, struct error *error)
 {
+	if (in->unlimited)
+		return 0;
 	TRY(byte_stream_fill(in, SCOUT_RANGE, error));
 	buffer_add(&scout->start, in->window.at, MIN(in->window.left, SCOUT_RANGE));
 	scout->stored_max = in->given;
@@ -55,7 +57,8 @@ static int pull_gzip(void *state, struct byte_stream *in, struct buffer *out, st
 	out->size += PULL_SIZE - zlib->avail_out;
 	gzip->unpacked += PULL_SIZE - zlib->avail_out;
 	uint64_t packed = in->given - in->window.left;
-	TRY(budget_check_gunzipped(gzip->unpacked, packed, error));
+	TRY(budget_check_gunzipped(gzip->unpacked, in->unlimited ? BUDGET_UNLIMITED : packed,
+				   error));
 	TRY(scout_check(&gzip->scout, packed, gzip->unpacked, error));
 	gzip->in_member = result == Z_OK;
 	if (result == Z_OK || (result == Z_STREAM_END && inflateReset(zlib) == Z_OK))

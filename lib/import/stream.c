@@ -38,12 +38,17 @@ static int read_some(struct byte_stream *stream, struct error *error)
 	return size > 0;
 }
 
-uint64_t byte_stream_stored(const struct byte_stream *stream)
+uint64_t byte_stream_position(const struct byte_stream *stream)
 {
 	while (stream->inner)
 		stream = stream->inner;
 	uint64_t reached = stream->given - stream->window.left + STREAM_READ_SIZE;
 	return MAX(MIN(reached, stream->given), stream->read_directly);
+}
+
+uint64_t byte_stream_stored(const struct byte_stream *stream)
+{
+	return stream->unlimited ? BUDGET_UNLIMITED : byte_stream_position(stream);
 }
 
 int byte_stream_fill(struct byte_stream *stream, size_t wanted, struct error *error)
@@ -77,7 +82,10 @@ int byte_stream_filter(struct byte_stream *stream, const struct stream_filter *f
 	if (!inner)
 		return error_no_memory(error);
 	*inner = *stream;
-	*stream = (struct byte_stream){
-		.fd = -1, .filter = filter, .filter_state = inner + 1, .inner = inner};
+	*stream = (struct byte_stream){.unlimited = inner->unlimited,
+				       .fd = -1,
+				       .filter = filter,
+				       .filter_state = inner + 1,
+				       .inner = inner};
 	return 0;
 }

@@ -161,8 +161,10 @@ static int define_source(struct catalog *catalog, struct event_source source, st
 			return SET_MAPPED(&catalog->sources, id, is->id + 1);
 	}
 	if (recording->sources.count == EVENT_SOURCES_MAX || id >= EVENT_SOURCES_MAX)
-		return error_set(error, E2BIG, "there are more than %d different events",
-				 EVENT_SOURCES_MAX);
+		return error_set(
+			error, E2BIG,
+			"the inputs have more than the limit of %d different events between them; read fewer at a time",
+			EVENT_SOURCES_MAX);
 	source.id = (uint32_t)recording->sources.count;
 	source.leader = leader == RECORDING_NONE ? source.id : leader;
 	struct recording_source added = {.is = source,

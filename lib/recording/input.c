@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/stat.h>
 
+#include "base/budget.h"
 #include "base/file.h"
 #include "base/shell.h"
 #include "import/import.h"
@@ -17,7 +18,7 @@ enum {
 /* The arguments of input_read(). */
 struct reading {
 	struct recording_input *input;
-	const struct recording_options *options;
+	const struct recording *recording;
 	struct reread *file;
 	const struct event_sink *sink;
 };
@@ -70,6 +71,7 @@ static int read_descriptor(const struct reading *reading, int fd, const char *fo
 		return error_set(error, EINVAL,
 				 "it is a terminal; name a recording, or pipe one in");
 	CLEANUP(byte_stream_deinit) struct byte_stream stream = byte_stream_from_fd(fd);
+	stream.unlimited = reading->recording->options.no_limits;
 	TRY(byte_stream_decompress(&stream, error));
 	stream.folder = folder;
 	TRY(byte_stream_fill(&stream, FORMAT_MAGIC_SIZE, error));
@@ -77,13 +79,16 @@ static int read_descriptor(const struct reading *reading, int fd, const char *fo
 		return error_set(
 			error, ENODATA, "%s; make a recording with: flamerec record -- CMD",
 			stream.cut ? "its compression is damaged or cut short" : "it is empty");
-	struct limits_gate gate = {.stream = &stream, .next = reading->sink};
+	struct limits_gate gate = {.stream = &stream,
+				   .next = reading->sink,
+				   .progress = &reading->recording->progress};
 	const struct event_sink limited = {limits_take, &gate, limits_take_chain};
 	if (format_recognize(stream.window.at, stream.window.left))
 		TRY(read_recording(&stream, reading->file, &limited, &input->outcome, error));
 	else
-		TRY(read_foreign(&stream, reading->options->naming, &limited, input, error));
-	input->stored = byte_stream_stored(&stream);
+		TRY(read_foreign(&stream, reading->recording->options.naming, &limited, input,
+				 error));
+	input->stored = byte_stream_position(&stream);
 	input->outcome.cut |= stream.cut;
 	return 0;
 }
@@ -134,7 +139,7 @@ static int explain_missing(const char *path, struct error *error)
 		path, quoted);
 }
 
-int input_read(struct recording_input *input, const struct recording_options *options,
+int input_read(struct recording_input *input, const struct recording *recording,
 	       struct reread *file, const struct event_sink *sink, struct error *error)
 {
 	AUTO_CLOSE int fd = open_path(input);
@@ -147,7 +152,7 @@ int input_read(struct recording_input *input, const struct recording_options *op
 	struct stat status;
 	bool is_folder =
 		strcmp(input->path, "-") != 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
-	const struct reading reading = {input, options, file, sink};
+	const struct reading reading = {input, recording, file, sink};
 	int result = is_folder ? read_folder(&reading, error)
 			       : read_descriptor(&reading, fd, NULL, error);
 	return name_in_error(input, result, error);
@@ -162,7 +167,7 @@ static bool is_replaced(const struct recording_input *input, const struct stat *
 }
 
 /* Follows the file that has the name now. Sets `replaced` if another takes its place. */
-static int follow_file(struct recording_input *input, const struct recording_follower *follower,
+static int follow_file(struct recording_input *input, const struct recording_options *options,
 		       const struct event_sink *sink, bool *replaced, struct error *error)
 {
 	struct stat file;
@@ -176,6 +181,7 @@ static int follow_file(struct recording_input *input, const struct recording_fol
 	AUTO_FREE uint8_t *block = malloc(FOLLOW_BLOCK_SIZE);
 	if (!reader || !block)
 		return -ENOMEM;
+	format_reader_set_stored(reader, options->no_limits ? BUDGET_UNLIMITED : 0);
 	for (bool is_file = S_ISREG(file.st_mode); !*replaced;) {
 		ssize_t size = read(fd, block, FOLLOW_BLOCK_SIZE);
 		if (size < 0 && errno != EINTR && errno != EAGAIN)
@@ -186,7 +192,7 @@ static int follow_file(struct recording_input *input, const struct recording_fol
 					  error));
 		/* After a full block from a file, there is probably more to read at once. */
 		if (!is_file || size != FOLLOW_BLOCK_SIZE)
-			TRY(follower->caught_up(follower->context, error));
+			TRY(options->follower->caught_up(options->follower->context, error));
 		if (size == 0 && (!is_file || input->ended))
 			return name_in_error(
 				input, format_reader_finish(reader, &input->outcome, error), error);
@@ -197,12 +203,12 @@ static int follow_file(struct recording_input *input, const struct recording_fol
 	return 0;
 }
 
-int input_follow(struct recording_input *input, const struct recording_follower *follower,
+int input_follow(struct recording_input *input, const struct recording_options *options,
 		 const struct event_sink *sink, struct error *error)
 {
 	for (bool replaced = true; replaced;) {
 		replaced = false;
-		TRY(follow_file(input, follower, sink, &replaced, error));
+		TRY(follow_file(input, options, sink, &replaced, error));
 	}
 	return 0;
 }

@@ -9,9 +9,9 @@
 #include "recording/recording.h"
 
 /* Unless `file` is NULL, it learns how to read the input again. */
-int input_read(struct recording_input *input, const struct recording_options *options,
+int input_read(struct recording_input *input, const struct recording *recording,
 	       struct reread *file, const struct event_sink *sink, struct error *error);
 
 /* Only for a .frec file. It waits for more until the sink has set `input->ended`. */
-int input_follow(struct recording_input *input, const struct recording_follower *follower,
+int input_follow(struct recording_input *input, const struct recording_options *options,
 		 const struct event_sink *sink, struct error *error);

@@ -1,8 +1,12 @@
-/* Refuses an input whose events would cost far more than its size suggests: see base/budget.h. */
+/*
+ * Refuses an input whose events would cost far more than its size suggests: see base/budget.h.
+ * Every kind of input passes here, so this is also what reports the progress of the first pass.
+ */
 #pragma once
 
 #include "event/meter.h"
 #include "import/stream.h"
+#include "recording/progress.h"
 
 enum {
 	NAME_LENGTH_MAX = 1 << 20
@@ -12,8 +16,9 @@ enum {
 struct limits_gate {
 	const struct byte_stream *stream;
 	const struct event_sink *next;
+	const struct progress *progress;
 	struct event_meter meter;
-	uint64_t allowed;
+	uint64_t next_check; /* once the meter has spent this much */
 };
 
 /* The functions of an event_sink whose context is the gate. */

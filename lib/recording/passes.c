@@ -1,5 +1,7 @@
 #include "lib/recording/passes.h"
 
+#include <sys/stat.h>
+
 #include "lib/recording/reader.h"
 #include "lib/recording/spool.h"
 
@@ -51,23 +53,50 @@ static int spool_and_send(void *context, const struct step *step, struct error *
 	return tee->next->take(tee->next->context, step, error);
 }
 
+/* Gives 0 if the size of any input is unknown. */
+static uint64_t size_of_inputs(const struct recording_options *options)
+{
+	uint64_t total = 0;
+	for (size_t i = 0; i < options->path_count; i++) {
+		const char *path = options->paths[i];
+		struct stat file;
+		if ((strcmp(path, "-") ? stat(path, &file) : fstat(STDIN_FILENO, &file)) != 0 ||
+		    !S_ISREG(file.st_mode))
+			return 0;
+		total += (uint64_t)file.st_size;
+	}
+	return total;
+}
+
 static int run_first(struct recording *recording, const struct step_sink *sink, struct error *error)
 {
 	struct passes *passes = recording->passes;
 	const struct step_sink spooling = {spool_and_send, &(struct tee){&passes->spool, sink}};
 	bool spools = recording->options.replayable && !passes->files.count;
+	recording->progress.total = size_of_inputs(&recording->options);
 	TRY(reader_run(recording, passes->files.items, spools ? &spooling : sink, error));
+	recording->progress.total = recording->progress.before;
 	passes->can_repeat = recording->options.replayable;
 	return 0;
 }
 
-int passes_run(struct recording *recording, const struct step_sink *sink, struct error *error)
+static int run_again(struct recording *recording, const struct step_sink *sink, struct error *error)
 {
 	struct passes *passes = recording->passes;
-	if (!recording->inputs.count)
-		return run_first(recording, sink, error);
 	if (!passes->can_repeat)
 		return error_set(error, EINVAL, "the recording cannot be replayed again");
 	return passes->files.count ? reader_run_again(recording, passes->files.items, sink, error)
-				   : spool_play(&passes->spool, sink, error);
+				   : spool_play(&passes->spool, &recording->progress, sink, error);
+}
+
+int passes_run(struct recording *recording, const struct step_sink *sink, struct error *error)
+{
+	struct progress *progress = &recording->progress;
+	progress->listener = recording->options.progress;
+	progress->before = 0;
+	int result = ++progress->pass == 1 ? run_first(recording, sink, error)
+					   : run_again(recording, sink, error);
+	if (progress->listener)
+		progress->listener->finish(progress->listener->context);
+	return result;
 }

@@ -212,9 +212,10 @@ static int take_chain(void *context, const struct event_chain *chain, struct err
 		       : catalog_define_chain(&reader->catalog, chain, error);
 }
 
-/* Nothing says what happened between a cut and the next file. */
 static int end_input(struct reader *reader, struct error *error)
 {
+	reader->recording->progress.before += reader->input->stored;
+	/* Nothing says what happened between a cut and the next file. */
 	return reader->input->outcome.cut ? end_span(reader, error) : 0;
 }
 
@@ -230,9 +231,9 @@ static int read_input(struct reader *reader, const char *path, struct reread *fi
 	const struct format_outcome *outcome = &input->outcome;
 	const struct event_sink sink = {take_event, reader, take_chain};
 	if (recording->options.follower)
-		TRY(input_follow(input, recording->options.follower, &sink, error));
+		TRY(input_follow(input, &recording->options, &sink, error));
 	else
-		TRY(input_read(input, &recording->options, file, &sink, error));
+		TRY(input_read(input, recording, file, &sink, error));
 	if (recording->options.strict && (outcome->cut || outcome->damaged_spans))
 		return error_set(error, EBADMSG,
 				 "%s is %s; leave out --strict to get what survives", input->name,
@@ -271,8 +272,8 @@ int reader_run_again(struct recording *recording, const struct reread *files,
 	for (size_t i = 0; i < recording->inputs.count; i++) {
 		struct recording_input copy = recording->inputs.items[i];
 		reader.input = &copy;
-		TRY(reread_run(&files[i], &(struct event_sink){take_event, &reader, take_chain},
-			       error));
+		TRY(reread_run(&files[i], &recording->progress,
+			       &(struct event_sink){take_event, &reader, take_chain}, error));
 		TRY(end_input(&reader, error));
 	}
 	return end_span(&reader, error);

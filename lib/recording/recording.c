@@ -1,5 +1,6 @@
 #include "recording/recording.h"
 
+#include "base/budget.h"
 #include "lib/recording/passes.h"
 
 int recording_open(struct recording *recording, const struct recording_options *options,
@@ -55,7 +56,7 @@ uint64_t recording_stored(const struct recording *recording)
 	uint64_t stored = 0;
 	vector_for_each(input, &recording->inputs)
 		stored += input->stored;
-	return stored;
+	return recording->options.no_limits ? BUDGET_UNLIMITED : stored;
 }
 
 bool recording_is_on_cpu(const struct recording *recording, uint32_t source)

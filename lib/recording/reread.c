@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include "base/budget.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "format/reader.h"
@@ -46,7 +47,8 @@ static int refuse_unreadable(const struct reread *file, int number, struct error
 	return error_set(error, number, "cannot read %s again: %s", file->path, strerror(number));
 }
 
-int reread_run(const struct reread *file, const struct event_sink *sink, struct error *error)
+int reread_run(const struct reread *file, const struct progress *progress,
+	       const struct event_sink *sink, struct error *error)
 {
 	AUTO_CLOSE int reopened = file->fd < 0 ? file_open_regular(file->path) : -1;
 	int fd = file->fd < 0 ? reopened : file->fd;
@@ -58,7 +60,12 @@ int reread_run(const struct reread *file, const struct event_sink *sink, struct 
 	CLEANUP(format_reader_destroyp) struct format_reader *reader = format_reader_create(sink);
 	if (!reader)
 		return -ENOMEM;
+	/* The first reading has held these same bytes to the budgets. */
+	format_reader_set_stored(reader, BUDGET_UNLIMITED);
+	uint64_t done = 0;
 	vector_for_each(block, &file->blocks) {
+		progress_update(progress, done);
+		done += block->size;
 		uint8_t *bytes = buffer_room(&scratch, block->size);
 		if (!bytes)
 			return -ENOMEM;

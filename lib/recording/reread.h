@@ -9,6 +9,7 @@
 #include "base/cursor.h"
 #include "base/vector.h"
 #include "event/event.h"
+#include "recording/progress.h"
 
 struct reread_block {
 	size_t size;
@@ -28,6 +29,7 @@ bool reread_is_possible(const char *path);
 void reread_hold(struct reread *file, int fd);
 int reread_add_block(struct reread *file, struct cursor block);
 
-int reread_run(const struct reread *file, const struct event_sink *sink, struct error *error);
+int reread_run(const struct reread *file, const struct progress *progress,
+	       const struct event_sink *sink, struct error *error);
 
 void reread_deinit(struct reread *file);

@@ -100,13 +100,16 @@ static int read_block(FILE *file, struct buffer *block, struct error *error)
 	return 0;
 }
 
-int spool_play(const struct spool *spool, const struct step_sink *sink, struct error *error)
+int spool_play(const struct spool *spool, struct progress *progress, const struct step_sink *sink,
+	       struct error *error)
 {
 	uint64_t last[EVENT_TYPE_COUNT][WORDS] = {0};
 	CLEANUP(buffer_deinit) struct buffer block = {0};
 	if (spool->file && fseek(spool->file, 0, SEEK_SET))
 		return error_from_errno(error, "cannot read the events kept for a second pass");
+	progress->total = spool->file_blocks + 1;
 	for (size_t i = 0; i < spool->file_blocks; i++) {
+		progress_update(progress, i);
 		TRY(read_block(spool->file, &block, error));
 		TRY(play_block(&block, last, sink, error));
 	}

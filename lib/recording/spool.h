@@ -12,6 +12,7 @@
 
 #include "base/buffer.h"
 #include "lib/recording/step.h"
+#include "recording/progress.h"
 
 /* Zeroed is empty. */
 struct spool {
@@ -25,6 +26,7 @@ struct spool {
 int spool_add(struct spool *spool, const struct step *step, struct error *error);
 
 /* Nothing may be added afterwards. */
-int spool_play(const struct spool *spool, const struct step_sink *sink, struct error *error);
+int spool_play(const struct spool *spool, struct progress *progress, const struct step_sink *sink,
+	       struct error *error);
 
 void spool_deinit(struct spool *spool);

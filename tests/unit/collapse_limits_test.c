@@ -2,11 +2,13 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "base/file.h"
 #include "format/packer.h"
 #include "lib/format/layout.h"
 #include "lib/import/text/lines.h"
 #include "lib/recording/limits.h"
 #include "tests/support/foreign.h"
+#include "tree/tree.h"
 
 enum {
 	MIB = 1 << 20
@@ -30,6 +32,26 @@ static void add_packed(struct buffer *out, const struct buffer *plain, size_t co
 }
 
 #define BYTES(name) CLEANUP(buffer_deinit) struct buffer name = {0}
+
+/* It is refused for `reason`, and with the flag that the message names its lines have `part`. */
+static void assert_lifted(const struct scene *scene, const char *flags, const char *reason,
+			  const char *part)
+{
+	FOLDING(refused, scene, flags);
+	assert_contains(refused.lines, reason);
+	assert_contains(refused.lines, ", give --");
+	BYTES(advised);
+	buffer_printf(&advised, "%s %s", flags, strrchr(refused.lines, ' '));
+	FOLDING(lifted, scene, buffer_text(&advised));
+	assert_contains(lifted.lines, part);
+}
+
+static void assert_bytes_lifted(const struct buffer *bytes, const char *reason, const char *part)
+{
+	SCENE(scene);
+	scene_write_bytes(&scene, bytes->bytes, bytes->size);
+	assert_lifted(&scene, "", reason, part);
+}
 
 static void assert_bytes_refused(const struct buffer *bytes, const char *reason)
 {
@@ -196,14 +218,14 @@ TEST(summed_stacks_are_read_up_to_the_limits)
 
 		text.size = deepest;
 		buffer_printf(&text, "%s%s", tools[i].frame, tools[i].end);
-		assert_bytes_refused(&text, "deeper than the limit");
+		assert_bytes_lifted(&text, "deeper than the limit", ";f;f 1\n");
 
 		text.size = 0;
 		buffer_printf(&text, "%s%s%s", tools[i].start, tools[i].frame, tools[i].frame);
 		text.size--;
 		add_repeated(&text, "x", NAME_LENGTH_MAX);
 		buffer_printf(&text, "\n%s", tools[i].end);
-		assert_bytes_refused(&text, "it has a name of");
+		assert_bytes_lifted(&text, "it has a name of", "xxx;f 1\n");
 	}
 }
 
@@ -246,7 +268,7 @@ TEST(names_and_stacks_are_read_up_to_their_limits)
 		buffer_add_text(&longer, "a;b 1\n");
 		add_repeated(&longer, lines[i].piece, lines[i].count + 1);
 		buffer_add_text(&longer, "x 1\n");
-		assert_bytes_refused(&longer, lines[i].reason);
+		assert_bytes_lifted(&longer, lines[i].reason, buffer_text(&longer));
 	}
 }
 
@@ -267,7 +289,7 @@ TEST(a_flood_of_threads_in_a_few_bytes_is_refused)
 	scene_begin(&scene, 0);
 	format_writer_ignore_budgets(scene.writer);
 	write_flood(&scene);
-	assert_refused(&scene, "", "events, which is the limit");
+	assert_lifted(&scene, "", "events, which is the limit", "app;main 1\n");
 }
 
 TEST(the_writer_pads_a_file_whose_events_would_be_refused)
@@ -290,6 +312,7 @@ static void write_wide(struct scene *scene, const char *name, uint32_t threads)
 		scene_at(scene, 1, tid,
 			 (struct event){EVENT_SAMPLE,
 					.sample = {.stack = stack, .count = 1, .period = 1000}});
+	scene_samples(scene, 1, threads + 1, "shallow", 1);
 	scene_end(scene, 2);
 }
 
@@ -297,16 +320,29 @@ TEST(a_deep_stack_in_many_threads_is_refused_before_it_is_walked)
 {
 	SCENE(scene);
 	write_wide(&scene, "f", 8000);
-	assert_refused(&scene, "--tid", "frames, which is the limit");
+	assert_lifted(&scene, "--tid --grep shallow", "frames, which is the limit", ";shallow 1\n");
+}
+
+static int build_whole_tree(const struct scene *scene, const char *flags, struct error *error)
+{
+	CLEANUP(folding_deinit) struct folding loaded = {0};
+	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
+	folding_parse(&loaded, scene->path, flags);
+	TRY(profile_load(&loaded.profile, &loaded.recording, &loaded.options, LOAD_SUMS, error));
+	return profile_tree_build(&tree, &loaded.profile, &loaded.options.query, error);
 }
 
 TEST(a_tree_far_larger_than_its_file_is_refused)
 {
 	SCENE(scene);
-	write_wide(&scene, "f", 1000);
-	assert_refused(&scene, "--tid", "nodes of a call tree");
+	struct error error = {0};
+	write_wide(&scene, "f", 300);
+	assert_int_equal(build_whole_tree(&scene, "--tid", &error), -E2BIG);
+	assert_contains(error.message, "nodes of a call tree");
+	assert_contains(error.message, "give --no-limits");
+	assert_ok(build_whole_tree(&scene, "--tid --no-limits", &error), &error);
 	FOLDING(merged, &scene, "");
-	assert_contains(merged.lines, ";f;f 1000\n");
+	assert_contains(merged.lines, ";f;f 300\n");
 }
 
 TEST(the_most_events_that_a_recording_may_have_can_all_be_alike)
@@ -322,6 +358,60 @@ TEST(the_most_events_that_a_recording_may_have_can_all_be_alike)
 	scene_samples(&scene, 1, 1, "main", 1);
 	scene_end(&scene, 2 * MS);
 	assert_folds(&scene, "", "app;main 1\n");
+}
+
+TEST(text_that_unpacks_too_far_is_read_with_the_advised_flag)
+{
+	BYTES(text);
+	BYTES(gzipped);
+	BYTES(packed);
+	buffer_add_text(&text, "main;work 1");
+	add_repeated(&text, "                ", MIB / 16);
+	buffer_add_text(&text, "\n");
+	add_gzipped(&gzipped, &text, 130);
+	assert_bytes_lifted(&gzipped, "unpacks to over", "main;work 130\n");
+	add_packed(&packed, &text, 350);
+	assert_bytes_lifted(&packed, "unpacks to over", "main;work 350\n");
+}
+
+TEST(chunks_that_unpack_too_far_are_read_with_the_advised_flag)
+{
+	SCENE(scene);
+	BYTES(file);
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 1, "app");
+	scene_samples(&scene, 1, 1, "main", 1);
+	scene_end(&scene, 2 * MS);
+	assert_int_equal(file_read(scene.path, MIB, &file), 0);
+	add_empty_chunks(&file, 16 * (size_t)MIB, 20);
+	assert_bytes_lifted(&file, "unpacks to over", "app;main 1\n");
+}
+
+TEST(a_long_line_and_a_deep_sample_are_read_with_the_advised_flag)
+{
+	BYTES(text);
+	buffer_add_text(&text, "main;work 1\nmain;work 1");
+	add_repeated(&text, "                ", LINE_LENGTH_MAX / 8);
+	assert_bytes_lifted(&text, "line 2 is longer", "main;work 2\n");
+	buffer_clear(&text);
+	buffer_add_text(&text, "app 10 1.000000: 1 cpu-clock:\n");
+	add_repeated(&text, "\t1000 f+0x1 (/bin/app)\n", EVENT_DEPTH_MAX + 1);
+	assert_bytes_lifted(&text, "deeper than the limit", ";f;f 1\n");
+}
+
+TEST(inputs_with_too_many_events_between_them_are_read_one_at_a_time)
+{
+	BYTES(first);
+	BYTES(second);
+	for (int map = 0; map <= EVENT_SOURCES_MAX / 2; map++) {
+		buffer_printf(&first, "@a%d[\n    f\n]: 1\n", map);
+		buffer_printf(&second, "@b%d[\n    g\n]: 1\n", map);
+	}
+	TEXT_FILE(one, buffer_text(&first));
+	TEXT_FILE(other, buffer_text(&second));
+	assert_refused(&one, other.path, "read fewer at a time");
+	assert_folds(&one, "", "f 1\n");
+	assert_folds(&other, "", "g 1\n");
 }
 
 int main(void)
@@ -346,6 +436,10 @@ int main(void)
 		cmocka_unit_test(a_deep_stack_in_many_threads_is_refused_before_it_is_walked),
 		cmocka_unit_test(a_tree_far_larger_than_its_file_is_refused),
 		cmocka_unit_test(the_most_events_that_a_recording_may_have_can_all_be_alike),
+		cmocka_unit_test(text_that_unpacks_too_far_is_read_with_the_advised_flag),
+		cmocka_unit_test(chunks_that_unpack_too_far_are_read_with_the_advised_flag),
+		cmocka_unit_test(a_long_line_and_a_deep_sample_are_read_with_the_advised_flag),
+		cmocka_unit_test(inputs_with_too_many_events_between_them_are_read_one_at_a_time),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

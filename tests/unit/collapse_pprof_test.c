@@ -200,6 +200,10 @@ TEST(stacks_inline_levels_and_types_have_limits)
 	example.sample.locations = stack;
 	example.sample.n_locations = ARRAY_LENGTH(stack);
 	assert_example_refused(&example, "deeper than the limit");
+	PPROF_FILE(deep, example);
+	assert_refused(&deep, "", "give --no-limits");
+	FOLDING(lifted, &deep, "--no-limits");
+	assert_contains(lifted.lines, "app+0x1010;app+0x1010 30\n");
 
 	for (size_t i = 0; i < ARRAY_LENGTH(types); i++)
 		types[i] = example.types;

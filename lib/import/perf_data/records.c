@@ -199,7 +199,7 @@ static int start_unpacking(struct records *records, struct byte_stream *stream, 
 		struct cursor record = cursor_slice(&ahead, head_of(ahead).size);
 		struct cursor part =
 			is_compressed(record) ? packed_part(record) : (struct cursor){0};
-		if (part.left)
+		if (part.left && !input->unlimited)
 			buffer_add(&scout->start, part.at, part.left);
 	}
 	scout->overhead = records->cost->read + range - ahead.left - scout->start.size;

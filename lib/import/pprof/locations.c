@@ -1,5 +1,6 @@
 #include "lib/import/pprof/locations.h"
 
+#include "base/budget.h"
 #include "lib/import/text/names.h"
 
 static int index_id(struct id_map *map, uint64_t id, size_t index, struct error *error)
@@ -157,10 +158,10 @@ int pprof_locations_stack(struct pprof_locations *locations, const Pprof__Sample
 			  uint32_t *stack, struct span *outermost, struct error *error)
 {
 	const Pprof__Location *location = NULL;
-	if (sample->n_locations > EVENT_DEPTH_MAX)
+	if (sample->n_locations > EVENT_DEPTH_MAX && locations->message->stored != BUDGET_UNLIMITED)
 		return error_set(
 			error, E2BIG,
-			"a stack in the pprof profile is deeper than the limit of %d frames",
+			"a stack in the pprof profile is deeper than the limit of %d frames" BUDGET_ADVICE,
 			EVENT_DEPTH_MAX);
 	locations->path.count = 0;
 	for (size_t i = 0; i < sample->n_locations; i++) {

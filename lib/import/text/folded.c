@@ -87,7 +87,7 @@ static int add_line(struct folded *folded, struct span text, struct folded_sum s
 	for (size_t depth = 0;; depth++) {
 		const char *end = text.size ? memchr(text.at, ';', text.size) : NULL;
 		struct span name = end ? span_before(text, end) : text;
-		if (depth >= EVENT_DEPTH_MAX)
+		if (lines_is_too_deep(folded->lines, depth + 1))
 			return lines_too_deep(folded->lines, error);
 		if (!depth)
 			TRY(string_pool_add(&folded->names, name.at, name.size, &sum.comm));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/budget.h"
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "lib/import/text/pasted.h"
@@ -51,9 +52,10 @@ int lines_next(struct lines *lines, struct span *line, struct error *error)
 				     left - searched);
 		if (end || stream->ended)
 			break;
-		if (left > LINE_LENGTH_MAX)
+		if (left > LINE_LENGTH_MAX && !stream->unlimited)
 			return error_set(error, E2BIG,
-					 "line %" PRIu64 " is longer than the limit of %s",
+					 "line %" PRIu64
+					 " is longer than the limit of %s" BUDGET_ADVICE,
 					 lines->number + 1, units_size(LINE_LENGTH_MAX).text);
 		searched = left;
 		TRY(byte_stream_fill(stream, left + left / 2 + 1, error));
@@ -97,7 +99,8 @@ int lines_note_unread(const struct lines *lines, const struct event_sink *sink, 
 int lines_too_deep(const struct lines *lines, struct error *error)
 {
 	return error_set(error, E2BIG,
-			 "line %" PRIu64 ": the stack is deeper than the limit of %d frames",
+			 "line %" PRIu64
+			 ": the stack is deeper than the limit of %d frames" BUDGET_ADVICE,
 			 lines->number, EVENT_DEPTH_MAX);
 }
 

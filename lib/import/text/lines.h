@@ -52,3 +52,8 @@ static inline bool line_is_comment(struct span line)
 	return span_is(line, "#") || span_starts(line, "# ") || span_starts(line, "#\t") ||
 	       (span_starts(line, "#") && !span_find(line, ";") && !span_ends(line, ":"));
 }
+
+static inline bool lines_is_too_deep(const struct lines *lines, size_t depth)
+{
+	return depth > EVENT_DEPTH_MAX && !lines->stream->unlimited;
+}

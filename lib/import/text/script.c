@@ -142,6 +142,7 @@ static int close_event(struct script *script, struct error *error)
 	script->lacks_call_chains |= open->from_heading;
 	TRY(frame_list_flush(&script->list, error));
 	script->stacks++;
+	emitter_recycle_stacks(script->emitter);
 	script->cut_stacks += open->cut_depth && open->cut_depth == open->depth;
 	TRY(intern_stack(script, script->list.frames.count, &open->sample.sample.stack, error));
 	TRY(event_send(script->emitter->sink, &open->sample, error));
@@ -199,7 +200,7 @@ static int add_frame(struct script *script, struct span line, struct span text, 
 	}
 	open->from_heading = open->after_blank = false;
 	TRY(script_frames_find(&script->known_frames, text, address, open->java, &place, error));
-	if (open->depth + place.count > EVENT_DEPTH_MAX)
+	if (lines_is_too_deep(script->lines, open->depth + place.count))
 		return lines_too_deep(script->lines, error);
 	const uint32_t *frames = script->known_frames.frames.items;
 	if (place.role != PLACE_PLAIN || script->list.nest.count || script->has_source_lines)

@@ -28,7 +28,7 @@ static int keep(struct summed *summed, struct span *span)
 
 int summed_add_frame(struct summed *summed, struct summed_frame frame, struct error *error)
 {
-	if (summed->frames.count + summed->keys.count >= EVENT_DEPTH_MAX)
+	if (lines_is_too_deep(summed->lines, summed->frames.count + summed->keys.count + 1))
 		return lines_too_deep(summed->lines, error);
 	frame.name = name_without_offset(frame.name, true);
 	struct cursor digits = span_cursor(frame.name);
@@ -66,7 +66,9 @@ int summed_add_key(struct summed *summed, struct span key)
 	}
 	TRY(keep(summed, &key));
 	/* One past the limit is enough to have the stack refused. */
-	return summed->keys.count > EVENT_DEPTH_MAX ? 0 : vector_append(&summed->keys, key);
+	return lines_is_too_deep(summed->lines, summed->keys.count)
+		       ? 0
+		       : vector_append(&summed->keys, key);
 }
 
 /* All that the kernel calls is the kernel's too. Returns whether the stack has such frames. */
@@ -124,7 +126,7 @@ static int intern_stack(struct summed *summed, uint32_t *stack, struct error *er
 	if (summed->lacks_user_stack)
 		TRY(add_marker(summed, MARKER_TRUNCATED, error));
 	TRY(add_frames(summed, count, summed->frames.count, error));
-	if (summed->list.frames.count > EVENT_DEPTH_MAX)
+	if (lines_is_too_deep(summed->lines, summed->list.frames.count))
 		return lines_too_deep(summed->lines, error);
 	return emitter_stack(summed->emitter, summed->list.frames.items, summed->list.frames.count,
 			     stack, error);

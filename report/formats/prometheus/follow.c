@@ -163,6 +163,7 @@ int follow_run(const struct report_options *options, void (*warn)(const char *se
 		.paths = shared->inputs.items,
 		.path_count = 1,
 		.naming = &shared->naming,
+		.no_limits = shared->no_limits,
 		.follower = &(struct recording_follower){publish_changes, &follower},
 	};
 	const struct replay_consumer consumer = {
