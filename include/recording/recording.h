@@ -113,10 +113,10 @@ struct recording {
 
 	VECTOR(struct event_module) modules;
 	struct hash_index module_index;
-	struct stack_table stacks;    /* profiles append the stacks that they derive */
-	uint32_t filtered_stack;      /* MARKER_FILTERED, which no result shows; or 0 */
-	bool has_jit;		      /* some module holds generated code */
-	VECTOR(uint64_t) jit_changes; /* when any generated function was born or died */
+	struct stack_table stacks; /* profiles append the stacks that they derive */
+	uint32_t filtered_stack;   /* MARKER_FILTERED, which no result shows; or 0 */
+	bool has_jit;		   /* some module holds generated code */
+	uint64_t jit_changes;	   /* how many symbols have been read that are born or die */
 	struct symbolizer *symbolizer;
 	struct string_pool strings;
 	struct passes *passes;

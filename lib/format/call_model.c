@@ -3,7 +3,9 @@
 int call_model_reset(struct call_model *model)
 {
 	model->frames.count = model->callers.count = model->stacks.count = model->calls.count = 0;
+	model->chains.count = 0;
 	TRY(call_model_add_frame(model, 0, 0));
+	TRY(vector_resize(&model->chains, 1));
 	TRY(vector_resize(&model->stacks, 1));
 	return vector_resize(&model->calls, 1);
 }
@@ -13,6 +15,7 @@ void call_model_deinit(struct call_model *model)
 	vector_deinit(&model->frames);
 	vector_deinit(&model->callers);
 	vector_deinit(&model->stacks);
+	vector_deinit(&model->chains);
 	vector_deinit(&model->calls);
 }
 
@@ -72,5 +75,27 @@ int call_model_add_call(struct call_model *model, uint32_t caller, uint32_t call
 		known->earlier = (uint32_t)model->calls.count - 1;
 	}
 	known->latest = callee;
+	return 0;
+}
+
+static uint32_t depth_of(const struct call_model *model, uint32_t stack)
+{
+	const struct model_chain *chain = model->chains.items;
+	for (size_t left = model->chains.count; left > 1; left -= left / 2)
+		chain += chain[left / 2].first <= stack ? left / 2 : 0;
+	return chain->depth + (stack - chain->first);
+}
+
+int call_model_add_stacks(struct call_model *model, uint32_t parent, const uint32_t *frames,
+			  uint32_t count)
+{
+	uint32_t first = (uint32_t)model->stacks.count, depth = depth_of(model, parent);
+	if (count > EVENT_DEPTH_MAX - depth)
+		return -E2BIG;
+	TRY(vector_reserve(&model->stacks, model->stacks.count + count));
+	if (parent + 1 != first)
+		TRY(vector_append(&model->chains, (struct model_chain){first, depth + 1}));
+	memcpy(&model->stacks.items[first], frames, count * sizeof(*frames));
+	model->stacks.count += count;
 	return 0;
 }

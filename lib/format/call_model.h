@@ -25,9 +25,10 @@ struct model_caller {
 	uint32_t earlier; /* the head of the list of the others, or 0 */
 };
 
-struct model_stack {
-	uint32_t frame;
-	uint32_t depth;
+/* Stacks with ids from `first` up, each the parent of the next. Only depths are kept by chain. */
+struct model_chain {
+	uint32_t first;
+	uint32_t depth; /* of the first */
 };
 
 struct model_call {
@@ -39,7 +40,8 @@ struct model_call {
 struct call_model {
 	VECTOR(struct model_frame) frames;
 	VECTOR(struct model_caller) callers; /* by frame; not in `frames`, for locality */
-	VECTOR(struct model_stack) stacks;
+	VECTOR(uint32_t) stacks;	     /* the innermost frame of each */
+	VECTOR(struct model_chain) chains;
 	VECTOR(struct model_call) calls;
 };
 
@@ -73,16 +75,5 @@ uint32_t call_model_callee_at(struct call_model *model, uint32_t caller, uint64_
 int call_model_add_call(struct call_model *model, uint32_t caller, uint32_t callee);
 
 /* Defines the next stacks, each the parent of the next. Gives 0, -ENOMEM, or -E2BIG if too deep. */
-static inline int call_model_add_stacks(struct call_model *model, uint32_t parent,
-					const uint32_t *frames, uint32_t count)
-{
-	uint32_t depth = model->stacks.items[parent].depth;
-	if (count > EVENT_DEPTH_MAX - depth)
-		return -E2BIG;
-	TRY(vector_reserve(&model->stacks, model->stacks.count + count));
-	struct model_stack *added = model->stacks.items + model->stacks.count;
-	for (uint32_t i = 0; i < count; i++)
-		added[i] = (struct model_stack){frames[i], ++depth};
-	model->stacks.count += count;
-	return 0;
-}
+int call_model_add_stacks(struct call_model *model, uint32_t parent, const uint32_t *frames,
+			  uint32_t count);

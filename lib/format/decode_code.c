@@ -186,8 +186,7 @@ static int read_chain(struct decoder *decoder, struct error *error)
 	if (back > chain.first || decoder->columns[COLUMN_CHAIN_PARENTS].failed)
 		return DECODE_MALFORMED;
 	chain.parent = back ? chain.first - (uint32_t)back : 0;
-	DECODE(read_chain_frames(decoder, calls->stacks.items[chain.parent].frame, &chain.count,
-				 error));
+	DECODE(read_chain_frames(decoder, calls->stacks.items[chain.parent], &chain.count, error));
 	int result = call_model_add_stacks(calls, chain.parent, chain.frames, chain.count);
 	if (result == -E2BIG)
 		return DECODE_MALFORMED;

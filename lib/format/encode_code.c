@@ -160,7 +160,7 @@ int encode_chain(struct format_encoder *encoder, const struct event_chain *chain
 
 static struct stream_frame *frame_of(const struct format_encoder *encoder, uint32_t stack)
 {
-	return &encoder->frames.items[encoder->calls.stacks.items[stack].frame - 1];
+	return &encoder->frames.items[encoder->calls.stacks.items[stack] - 1];
 }
 
 static int write_chain(struct format_encoder *encoder, uint32_t parent, uint32_t first,

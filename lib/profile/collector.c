@@ -36,12 +36,14 @@ struct collector {
 	 * in their stacks wait here, until it is likely that their epoch is known.
 	 */
 	VECTOR(struct sum) held;
+	VECTOR(uint64_t) held_values; /* those of each sum in turn */
 	bool released_early;
 };
 
 static void collector_deinit(struct collector *collector)
 {
 	vector_deinit(&collector->held);
+	vector_deinit(&collector->held_values);
 	vector_deinit(&collector->running);
 	grouping_deinit(&collector->grouping);
 }
@@ -77,15 +79,26 @@ static struct sum *start_sum(struct collector *collector, uint64_t when)
 
 static int release_held(struct collector *collector, size_t count)
 {
+	struct jit_dates *dates = &collector->profile->refiner->dates;
 	struct sum *held = collector->held.items;
+	uint64_t *values = collector->held_values.items;
+	size_t value_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		held[i].epoch = jit_dates_epoch(&collector->profile->refiner->dates, held[i].when);
-		*next_sum(collector) = held[i];
-		TRY(pass_on(collector, NULL));
+		struct sum *sum = next_sum(collector);
+		*sum = held[i];
+		TRY(jit_dates_raise_to_epoch(dates, sum->entry.stack, sum->when, &sum->epoch));
+		TRY(jit_dates_raise_to_epoch(dates, sum->entry.waker.stack, sum->when,
+					     &sum->epoch));
+		TRY(pass_on(collector, sum->entry.value_count ? &values[value_count] : NULL));
+		value_count += held[i].entry.value_count;
 	}
 	collector->held.count -= count;
+	collector->held_values.count -= value_count;
 	if (collector->held.count)
 		memmove(held, held + count, collector->held.count * sizeof(*held));
+	if (collector->held_values.count)
+		memmove(values, values + value_count,
+			collector->held_values.count * sizeof(*values));
 	return 0;
 }
 
@@ -97,11 +110,8 @@ static int add_dated_sum(struct collector *collector, const uint64_t *values)
 	if (!jit_dates_matter(dates, sum->entry.stack) &&
 	    !jit_dates_matter(dates, sum->entry.waker.stack))
 		return pass_on(collector, values);
-	if (sum->entry.value_count) {
-		/* Its values are only borrowed and cannot wait, so it is an epoch of its own. */
-		sum->epoch = sum->when;
-		return pass_on(collector, values);
-	}
+	for (uint32_t i = 0; values && i < sum->entry.value_count; i++)
+		TRY(vector_append(&collector->held_values, values[i]));
 	TRY(vector_append(&collector->held, *sum));
 	if (collector->held.count < HELD_MAX)
 		return 0;

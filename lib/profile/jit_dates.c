@@ -1,7 +1,5 @@
 #include "lib/profile/jit_dates.h"
 
-#include "base/sorted.h"
-
 static bool is_jit_frame(const struct recording *recording, uint32_t frame)
 {
 	uint32_t module = stack_table_frame(&recording->stacks, frame)->module;
@@ -24,30 +22,52 @@ int jit_dates_update(struct jit_dates *dates)
 	return 0;
 }
 
-/* How many functions have been born or have died by `time`, counting each moment once. */
-static size_t count_changes(struct jit_dates *dates, uint64_t time)
+/* An imported frame may bring its own name, and one that has been dated has got one. */
+static bool needs_date(const struct recording *recording, uint32_t frame)
 {
-	__auto_type changes = &dates->recording->jit_changes;
-	if (dates->sorted_changes != changes->count) {
-		vector_sort(changes, sorted_compare_u64);
-		sorted_drop_repeats(changes);
-		dates->sorted_changes = changes->count;
-	}
-	size_t low = 0;
-	for (size_t high = changes->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (changes->items[middle] <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return is_jit_frame(recording, frame) &&
+	       !stack_table_frame(&recording->stacks, frame)->name;
 }
 
-uint64_t jit_dates_epoch(struct jit_dates *dates, uint64_t time)
+/* Makes `epochs` hold the one around `time`, for the stack and for all its callers that matter. */
+static int find_epoch(struct jit_dates *dates, uint32_t id, uint64_t time)
 {
-	size_t count = count_changes(dates, time);
-	return count ? dates->recording->jit_changes.items[count - 1] : 0;
+	const struct recording *recording = dates->recording;
+	const struct stack_table *table = &recording->stacks;
+	if (dates->known_changes != recording->jit_changes)
+		dates->epochs.count = 0;
+	dates->known_changes = recording->jit_changes;
+	TRY(vector_resize(&dates->epochs, dates->stack_has_jit.count));
+	struct jit_epoch epoch = {.until = UINT64_MAX};
+	dates->walk.count = 0;
+	for (; dates->stack_has_jit.items[id]; id = stack_table_stack(table, id)->parent) {
+		const struct jit_epoch *known = &dates->epochs.items[id];
+		if (known->since <= time && time < known->until) {
+			epoch = (struct jit_epoch){known->since, known->until, 0};
+			break;
+		}
+		TRY(vector_append(&dates->walk, id));
+	}
+	while (dates->walk.count) {
+		id = dates->walk.items[--dates->walk.count];
+		uint32_t frame = stack_table_stack(table, id)->frame;
+		const struct table_frame *code = stack_table_frame(table, frame);
+		if (needs_date(recording, frame))
+			symbolizer_narrow_span(recording->symbolizer, code->module, code->address,
+					       time, &epoch.since, &epoch.until);
+		dates->epochs.items[id] = epoch;
+	}
+	return 0;
+}
+
+int jit_dates_raise_to_epoch(struct jit_dates *dates, uint32_t stack, uint64_t time,
+			     uint64_t *since)
+{
+	if (!jit_dates_matter(dates, stack))
+		return 0;
+	TRY(find_epoch(dates, stack, time));
+	*since = MAX(*since, dates->epochs.items[stack].since);
+	return 0;
 }
 
 uint64_t jit_dates_frame(const struct jit_dates *dates, uint32_t id, struct event_frame *frame)
@@ -67,7 +87,7 @@ uint64_t jit_dates_frame(const struct jit_dates *dates, uint32_t id, struct even
 static int date_frame(struct jit_dates *dates, uint32_t *id, uint64_t time, struct error *error)
 {
 	struct stack_table *table = &dates->recording->stacks;
-	if (!is_jit_frame(dates->recording, *id) || stack_table_frame(table, *id)->name)
+	if (!needs_date(dates->recording, *id))
 		return 0;
 	struct event_frame frame;
 	struct symbol_resolution resolution;
@@ -88,23 +108,22 @@ int jit_dates_apply(struct jit_dates *dates, uint32_t *id, uint64_t time, struct
 	struct stack_table *table = &dates->recording->stacks;
 	if (!jit_dates_matter(dates, *id))
 		return 0;
-	uint32_t epoch = (uint32_t)count_changes(dates, time);
 	uint32_t dated = *id;
-	dates->walk.count = 0;
+	dates->undated.count = 0;
 	for (; dates->stack_has_jit.items[dated]; dated = stack_table_stack(table, dated)->parent) {
-		const uint32_t *known = id_map_find(&dates->dated_stacks, id_map_key(epoch, dated));
-		if (known) {
-			dated = *known;
+		TRY(find_epoch(dates, dated, time));
+		if (dates->epochs.items[dated].dated) {
+			dated = dates->epochs.items[dated].dated;
 			break;
 		}
-		TRY(vector_append(&dates->walk, dated));
+		TRY(vector_append(&dates->undated, dated));
 	}
-	while (dates->walk.count) {
-		uint32_t old = dates->walk.items[--dates->walk.count];
+	while (dates->undated.count) {
+		uint32_t old = dates->undated.items[--dates->undated.count];
 		uint32_t frame = stack_table_stack(table, old)->frame;
 		TRY(date_frame(dates, &frame, time, error));
 		TRY(stack_table_add_stack(table, dated, frame, &dated, error));
-		TRY(id_map_set(&dates->dated_stacks, id_map_key(epoch, old), dated));
+		dates->epochs.items[old].dated = dated;
 	}
 	*id = dated;
 	return 0;
@@ -114,6 +133,7 @@ void jit_dates_deinit(struct jit_dates *dates)
 {
 	vector_deinit(&dates->stack_has_jit);
 	vector_deinit(&dates->frame_times);
-	id_map_deinit(&dates->dated_stacks);
+	vector_deinit(&dates->epochs);
 	vector_deinit(&dates->walk);
+	vector_deinit(&dates->undated);
 }

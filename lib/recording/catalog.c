@@ -32,7 +32,7 @@ void catalog_restart(struct catalog *catalog)
 {
 	catalog->modules.count = 0;
 	catalog->frames.count = 0;
-	catalog->stacks.count = 0;
+	catalog->stacks.count = catalog->same_stacks = 0;
 	catalog->sources.count = 0;
 }
 
@@ -215,11 +215,17 @@ static int define_frame(struct catalog *catalog, const struct event_frame *frame
 	return SET_MAPPED(&catalog->frames, frame->id, id);
 }
 
+static uint32_t map_stack(const struct catalog *catalog, uint32_t id)
+{
+	return id <= catalog->same_stacks ? id
+					  : MAPPED(&catalog->stacks, id - catalog->same_stacks);
+}
+
 int catalog_define_chain(struct catalog *catalog, const struct event_chain *chain,
 			 struct error *error)
 {
 	struct stack_table *table = &catalog->recording->stacks;
-	uint32_t parent = MAPPED(&catalog->stacks, chain->parent);
+	uint32_t parent = map_stack(catalog, chain->parent);
 	TRY(vector_reserve(&catalog->chain, chain->count));
 	uint32_t *frames = catalog->chain.items;
 	for (uint32_t i = 0; i < chain->count; i++) {
@@ -227,9 +233,15 @@ int catalog_define_chain(struct catalog *catalog, const struct event_chain *chai
 		if (!frames[i])
 			return error_set(error, EINVAL, "it has a frame that it does not define");
 	}
-	TRY(SET_MAPPED(&catalog->stacks, chain->first + chain->count - 1, 0));
-	uint32_t *stacks = &catalog->stacks.items[chain->first];
+	catalog->same_stacks = MIN(catalog->same_stacks, chain->first - 1);
+	uint32_t place = chain->first - catalog->same_stacks, last = chain->count - 1;
+	TRY(SET_MAPPED(&catalog->stacks, place + last, 0));
+	uint32_t *stacks = &catalog->stacks.items[place];
 	TRY(stack_table_add_path(table, parent, frames, chain->count, stacks, error));
+	/* A stack's number is above its parent's, so the two ends of a chain speak for all of it.
+	 */
+	if (place == 1 && stacks[0] == chain->first && stacks[last] == chain->first + last)
+		catalog->same_stacks += chain->count;
 	const struct table_frame *outermost = stack_table_frame(table, frames[0]);
 	if (!parent && !outermost->module && !outermost->name &&
 	    outermost->address == MARKER_FILTERED)
@@ -240,10 +252,7 @@ int catalog_define_chain(struct catalog *catalog, const struct event_chain *chai
 static int define_symbol(struct catalog *catalog, struct event_symbol symbol)
 {
 	struct recording *recording = catalog->recording;
-	if (symbol.born)
-		TRY(vector_append(&recording->jit_changes, symbol.born));
-	if (symbol.died)
-		TRY(vector_append(&recording->jit_changes, symbol.died));
+	recording->jit_changes += symbol.born || symbol.died;
 	symbol.module = MAPPED(&catalog->modules, symbol.module);
 	return symbol.module ? symbolizer_add_symbol(recording->symbolizer, &symbol) : 0;
 }
@@ -319,5 +328,5 @@ void catalog_translate_stack(const struct catalog *catalog, struct event *event)
 {
 	uint32_t *stack = event_stack_field(event);
 	if (stack)
-		*stack = MAPPED(&catalog->stacks, *stack);
+		*stack = map_stack(catalog, *stack);
 }

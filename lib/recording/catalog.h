@@ -16,7 +16,8 @@ struct catalog {
 	/* The recording's numbers, by the segment's ids. */
 	VECTOR(uint32_t) modules;
 	VECTOR(uint32_t) frames;
-	VECTOR(uint32_t) stacks;
+	VECTOR(uint32_t) stacks;  /* by id less `same_stacks` */
+	uint32_t same_stacks;	  /* ids up to this need no mapping, like all in a first segment */
 	VECTOR(uint32_t) sources; /* plus 1 */
 	VECTOR(uint32_t) chain;	  /* the frames of the chain that is being defined */
 	/* Places in the recording's lists, by interned string. */

@@ -32,7 +32,6 @@ void recording_deinit(struct recording *recording)
 	vector_deinit(&recording->modules);
 	hash_index_deinit(&recording->module_index);
 	stack_table_deinit(&recording->stacks);
-	vector_deinit(&recording->jit_changes);
 	symbolizer_destroy(recording->symbolizer);
 	string_pool_deinit(&recording->strings);
 	passes_destroy(recording->passes);

@@ -321,6 +321,16 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 	return fill_levels(symbolizer, module, function, (uint32_t)count, resolution);
 }
 
+void symbolizer_narrow_span(const struct symbolizer *symbolizer, uint32_t module, uint64_t address,
+			    uint64_t time, uint64_t *since, uint64_t *until)
+{
+	uint64_t first, end;
+	known_names_symbol_at(&module_by_id(symbolizer, module)->names, address, time, &first,
+			      &end);
+	*since = MAX(*since, first);
+	*until = MIN(*until, end);
+}
+
 int symbolizer_find_definition(struct symbolizer *symbolizer, const struct event_frame *frame,
 			       const char *raw, uint32_t level,
 			       struct symbol_definition *definition)

@@ -312,7 +312,10 @@ static void write_wide(struct scene *scene, const char *name, uint32_t threads)
 		scene_at(scene, 1, tid,
 			 (struct event){EVENT_SAMPLE,
 					.sample = {.stack = stack, .count = 1, .period = 1000}});
-	scene_samples(scene, 1, threads + 1, "shallow", 1);
+	stack = scene_stack(scene, "shallow");
+	scene_at(scene, 1, threads + 1,
+		 (struct event){EVENT_SAMPLE,
+				.sample = {.stack = stack, .count = 1, .period = 1000}});
 	scene_end(scene, 2);
 }
 

@@ -3,7 +3,8 @@
 #include <sys/resource.h>
 
 #include "base/file.h"
-#include "profile/timeline.h"
+#include "lib/profile/collector.h"
+#include "lib/profile/refiner.h"
 #include "tests/support/folding.h"
 
 enum {
@@ -246,6 +247,33 @@ TEST(sums_agree_with_the_timeline_however_late_a_generated_name_comes)
 				    entry->count == 10 ? "first" : "second");
 }
 
+TEST(code_that_is_generated_elsewhere_does_not_split_a_stacks_sums)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_start(&scene, 0, 100, "app");
+	for (uint64_t i = 0; i < 100; i++) {
+		struct event_symbol born = {
+			SCENE_JIT, i == 70 ? 0x40 : 0x100 + 8 * i, 8, "f", scene_time(i * MS), 0};
+		scene_send(&scene, (struct event){.type = EVENT_SYMBOL, .symbol = born});
+		scene_samples(&scene, i * MS, 100, "j:44;main;j:84", 1);
+	}
+	scene_end(&scene, 100 * MS);
+	CLEANUP(folding_deinit) struct folding opened = {0};
+	CLEANUP(sums_deinit) struct sums sums = {0};
+	struct error error = {0};
+	open_inputs(&opened, scene.path);
+	opened.profile = (struct profile){.recording = &opened.recording,
+					  .selection = &opened.options.filter,
+					  .refiner = refiner_create(&opened.recording)};
+	assert_ok(collect(&opened.profile, &sums, &error), &error);
+	CLEANUP(buffer_deinit) struct buffer counts = {0};
+	vector_for_each(sum, &sums.all)
+		if (sum->entry.kind == ENTRY_SAMPLES)
+			buffer_printf(&counts, "%d ", (int)sum->entry.count);
+	assert_string_equal(buffer_text(&counts), "70 30 ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -256,6 +284,7 @@ int main(void)
 		cmocka_unit_test(
 			a_long_standard_input_is_kept_in_tmpdir_and_a_file_needs_no_room_there),
 		cmocka_unit_test(sums_agree_with_the_timeline_however_late_a_generated_name_comes),
+		cmocka_unit_test(code_that_is_generated_elsewhere_does_not_split_a_stacks_sums),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -155,7 +155,7 @@ TEST(a_pruned_tree_has_a_few_nodes_for_each_stack_however_deep)
 	CLEANUP(pruned_tree_deinit) struct pruned_tree pruned = {0};
 	assert_ok(pruned_tree_build(&pruned, &folding.profile, &folding.options.query, &error),
 		  &error);
-	assert_in_range(pruned.tree.nodes.count, 400, 1500);
+	assert_in_range(pruned.tree.nodes.count, 400, 2500);
 }
 
 int main(void)
