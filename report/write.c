@@ -21,10 +21,10 @@ static int warn_of_ignored_flags(struct report *report)
 	return 0;
 }
 
-/* A view is computed before any of it is printed. */
-static bool writes_while_replaying(const struct report_options *options)
+/* A view is computed before any of it is printed, unless it ends in a list that streams. */
+static bool writes_while_replaying(const struct report *report)
 {
-	return !options->format->shows_view;
+	return !report->options->format->shows_view || view_chosen(report)->stream.key;
 }
 
 int report_write(struct report *report, FILE *out, struct error *error)
@@ -51,7 +51,7 @@ int report_write(struct report *report, FILE *out, struct error *error)
 		report->before = &report->profile;
 	}
 	TRY(profile_warn_of_patterns(&report->warnings, &report->profile, report->before));
-	if (writes_while_replaying(options))
+	if (writes_while_replaying(report))
 		cli_progress_give_way(shared->progress, out);
 	return options->format->write(report, out, error);
 }

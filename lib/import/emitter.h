@@ -1,6 +1,6 @@
 /*
  * Makes the events of an input that brings its own names, as text and pprof do: one segment, with
- * its modules, frames and stacks. These events go only to a recording, which lets ids be reused.
+ * its modules, frames and stacks.
  */
 #pragma once
 

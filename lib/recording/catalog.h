@@ -1,6 +1,7 @@
 /*
  * Takes the definitions of an event stream into a recording, each only once, and turns the ids of
  * the segment that is being read into the recording's. Symbols and lines go on to the symbolizer.
+ * An importer may start the ids of its stacks at 1 again without a new segment.
  */
 #pragma once
 

@@ -1,9 +1,8 @@
 #include "lib/recording/spool.h"
 
-#include <fcntl.h>
-
 #include "base/cleanup.h"
 #include "base/cursor.h"
+#include "base/file.h"
 
 enum {
 	WORDS = sizeof(struct step) / sizeof(uint64_t),
@@ -13,33 +12,16 @@ enum {
 _Static_assert(WORDS <= 64 && WORDS * sizeof(uint64_t) == sizeof(struct step),
 	       "one word says which of the others changed");
 
-static FILE *create_file(const char *folder)
-{
-	AUTO_FREE char *path = NULL;
-	if (asprintf(&path, "%s/.flamerec-XXXXXX", folder) < 0)
-		return NULL;
-	AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
-	FILE *file = fd < 0 || unlink(path) < 0 ? NULL : fdopen(fd, "w+");
-	if (file)
-		take_fd(&fd);
-	return file;
-}
-
-static int write_block(struct spool *spool, struct error *error)
+static int write_block(struct spool *spool)
 {
 	struct buffer *block = &spool->latest;
-	const char *folder = getenv("TMPDIR");
-	if (!folder || !*folder)
-		folder = "/var/tmp";
-	if (!spool->file)
-		spool->file = create_file(folder);
-	if (!spool->file || !fwrite(&block->size, sizeof(block->size), 1, spool->file) ||
-	    !fwrite(block->bytes, block->size, 1, spool->file) || fflush(spool->file))
-		return error_set(error, errno,
-				 "cannot keep its events in %s for a second pass: %s; "
-				 "set TMPDIR to a folder that has room",
-				 folder, strerror(errno));
+	if (!spool->file_blocks) {
+		spool->fd = file_create_temporary();
+		TRY(spool->fd);
+	}
 	spool->file_blocks++;
+	TRY(file_write_all(spool->fd, &block->size, sizeof(block->size)));
+	TRY(file_write_all(spool->fd, block->bytes, block->size));
 	buffer_clear(block);
 	return 0;
 }
@@ -65,7 +47,13 @@ int spool_add(struct spool *spool, const struct step *step, struct error *error)
 	for (uint32_t i = 0; event->type == EVENT_SAMPLE && i < event->sample.value_count; i++)
 		buffer_add_varint(out, event->sample.values[i]);
 	TRY(buffer_status(out));
-	return out->size < BLOCK_SIZE ? 0 : write_block(spool, error);
+	int result = out->size < BLOCK_SIZE ? 0 : write_block(spool);
+	if (result < 0)
+		return error_set(error, -result,
+				 "cannot keep its events in %s for a second pass: %s; "
+				 "set TMPDIR to a folder that has room",
+				 file_temporary_folder(), strerror(-result));
+	return 0;
 }
 
 static int play_block(const struct buffer *block, uint64_t last[EVENT_TYPE_COUNT][WORDS],
@@ -89,15 +77,25 @@ static int play_block(const struct buffer *block, uint64_t last[EVENT_TYPE_COUNT
 	return 0;
 }
 
-static int read_block(FILE *file, struct buffer *block, struct error *error)
+static int read_exactly(int fd, void *bytes, size_t size, struct error *error)
+{
+	ssize_t result = file_read_fully(fd, bytes, size);
+	if (result == (ssize_t)size)
+		return 0;
+	int number = result < 0 ? (int)-result : EIO;
+	return error_set(error, number, "cannot read the events kept for a second pass: %s",
+			 strerror(number));
+}
+
+static int read_block(int fd, struct buffer *block, struct error *error)
 {
 	size_t size;
+	TRY(read_exactly(fd, &size, sizeof(size), error));
 	buffer_clear(block);
-	if (!fread(&size, sizeof(size), 1, file) || !buffer_room(block, size) ||
-	    !fread(block->bytes, size, 1, file))
-		return error_from_errno(error, "cannot read the events kept for a second pass");
+	if (!buffer_room(block, size))
+		return -ENOMEM;
 	block->size = size;
-	return 0;
+	return read_exactly(fd, block->bytes, size, error);
 }
 
 int spool_play(const struct spool *spool, struct progress *progress, const struct step_sink *sink,
@@ -105,12 +103,12 @@ int spool_play(const struct spool *spool, struct progress *progress, const struc
 {
 	uint64_t last[EVENT_TYPE_COUNT][WORDS] = {0};
 	CLEANUP(buffer_deinit) struct buffer block = {0};
-	if (spool->file && fseek(spool->file, 0, SEEK_SET))
+	if (spool->file_blocks && lseek(spool->fd, 0, SEEK_SET) < 0)
 		return error_from_errno(error, "cannot read the events kept for a second pass");
 	progress->total = spool->file_blocks + 1;
 	for (size_t i = 0; i < spool->file_blocks; i++) {
 		progress_update(progress, i);
-		TRY(read_block(spool->file, &block, error));
+		TRY(read_block(spool->fd, &block, error));
 		TRY(play_block(&block, last, sink, error));
 	}
 	return play_block(&spool->latest, last, sink, error);
@@ -118,6 +116,7 @@ int spool_play(const struct spool *spool, struct progress *progress, const struc
 
 void spool_deinit(struct spool *spool)
 {
-	cleanup_fclose(&spool->file);
+	if (spool->file_blocks)
+		close(spool->fd);
 	buffer_deinit(&spool->latest);
 }

@@ -3,12 +3,9 @@
  * would be slow. Each is kept as its difference from the last one with the same type of event, in
  * about a tenth of its size. Pointers are kept as they are.
  *
- * Only the latest few megabytes stay in memory. The rest go to a file that has no name, in $TMPDIR
- * or else in /var/tmp, since /tmp is often itself in memory.
+ * Only the latest few megabytes stay in memory. The rest go to a temporary file (base/file.h).
  */
 #pragma once
-
-#include <stdio.h>
 
 #include "base/buffer.h"
 #include "lib/recording/step.h"
@@ -16,8 +13,8 @@
 
 /* Zeroed is empty. */
 struct spool {
-	FILE *file; /* blocks of whole steps, each after its size; or NULL */
-	size_t file_blocks;
+	size_t file_blocks; /* of whole steps, each after its size */
+	int fd;		    /* open if there are any */
 	struct buffer latest;
 	struct step last[EVENT_TYPE_COUNT];
 };
