@@ -80,12 +80,7 @@ static int create_pipeline(struct session *session, struct error *error)
 	};
 	TRY(capture_create(&settings, &session->capture, error));
 	TRY(describe_recording(session->capture, options, &session->plan, error));
-	TRY(plan_declare(&session->plan, session->capture, error));
-	if (options->no_sched)
-		return 0;
-	session->waits = waits_create(session->capture, session->plan.switch_stacks,
-				      options->call_graph != CALL_GRAPH_NONE);
-	return session->waits ? 0 : error_no_memory(error);
+	return plan_declare(&session->plan, session->capture, error);
 }
 
 static int open_events(struct session *session, struct error *error)
@@ -94,8 +89,13 @@ static int open_events(struct session *session, struct error *error)
 		.plan = &session->plan,
 		.rings = &session->rings,
 		.capture = session->capture,
-		.waits = session->waits,
 	};
+	if (!session->options->no_sched) {
+		session->waits = waits_create(&session->events,
+					      session->options->call_graph != CALL_GRAPH_NONE);
+		if (!session->waits)
+			return error_no_memory(error);
+	}
 	TRY(events_add_rings(&session->events, session->options->target != TARGET_COMMAND, error));
 	TRY(target_open(&session->target, &session->events, session->command->pid, error));
 	TRY(counters_open(&session->counters, &session->target, &session->events,
@@ -150,6 +150,7 @@ int session_start(struct session *session, struct error *error)
 	TRY(rings_open(&session->rings, options, session->epoll, error));
 	TRY(plan_fit(&session->plan, options, session->rings.sizes.heavy, error));
 	TRY(target_fit_plan(&session->target, &session->plan, &session->rings));
+	plan_merge_events(&session->plan, &session->rings);
 	TRY(open_output(session, error));
 	TRY(create_pipeline(session, error));
 	TRY(open_events(session, error));

@@ -6,6 +6,7 @@
 
 #include "record/counters/counters.h"
 #include "record/events/hotplug.h"
+#include "record/events/inheritance.h"
 #include "record/events/spiller.h"
 #include "record/names/jit_modules.h"
 #include "record/names/names.h"
@@ -17,6 +18,7 @@
 #include "record/summary.h"
 #include "record/target/command.h"
 #include "record/target/target.h"
+#include "record/waits/waits.h"
 
 struct session {
 	/*
@@ -32,6 +34,7 @@ struct session {
 	struct plan plan;
 	struct rings rings;
 	struct events events;
+	struct inheritance inheritance;
 	struct hotplug hotplug;
 	struct counters counters;
 	struct names *names;

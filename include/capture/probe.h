@@ -54,7 +54,7 @@ uint64_t capture_hidden_programs(const struct capture *capture);
 /* Says that from `time` on only a subsample of the switches has stacks, or that all do again. */
 void capture_set_subsampling(struct capture *capture, bool subsampling, uint64_t time);
 
-/* A wait whose stack is missing, cut or only subsampled, and which a snapshot would supply. */
+/* A wait whose kind is not known, or whose stack is missing, cut or only subsampled. */
 struct capture_wait {
 	uint32_t pid;
 	uint32_t tid;

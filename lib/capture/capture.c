@@ -18,6 +18,8 @@ struct capture {
 	VECTOR(struct known_event) events;
 	VECTOR(enum loss_kind) rings;	  /* what an overflow of each ring loses */
 	struct group_totals group_totals; /* of events that are not inherited */
+	uint64_t forks;
+	uint64_t mappings;
 
 	struct sender sender;
 	struct losses losses;
@@ -28,13 +30,19 @@ struct capture {
 	struct wait_tracker waits;
 };
 
+static int send_tallies(struct capture *capture, struct error *error)
+{
+	TRY(stacks_send_tallies(&capture->stacks, error));
+	return wait_send_tally(&capture->waits, error);
+}
+
 int capture_start_segment(struct capture *capture, uint64_t time, struct error *error)
 {
 	const struct capture_host *host = &capture->settings.host;
 	bool is_first = !capture_started(capture);
 	if (is_first) {
 		/* The sender drops these, and so the warm-up's tallies are not counted. */
-		TRY(stacks_send_tallies(&capture->stacks, error));
+		TRY(send_tallies(capture, error));
 		TRY(times_restart(&capture->threads.times, &capture->threads.tasks));
 	}
 	TRY(host->segment(host->context, error));
@@ -146,10 +154,12 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 		return wait_take_switch(&capture->waits, record, error);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
+		capture->mappings++;
 		return threads_take_mapping(threads, record, error);
 	case PERF_RECORD_COMM:
 		return threads_take_comm(threads, record, error);
 	case PERF_RECORD_FORK:
+		capture->forks++;
 		return threads_take_fork(threads, record, error);
 	case PERF_RECORD_EXIT:
 		return threads_take_exit(threads, record,
@@ -251,8 +261,11 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 	capture->stacks.reader.host = &capture->settings.host;
 	capture->stacks.recovery = &capture->recovery;
 	interner_init(&capture->stacks.interner, sender, &capture->settings.host);
-	capture->waits =
-		(struct wait_tracker){.threads = &capture->threads, .stacks = &capture->stacks};
+	capture->waits = (struct wait_tracker){
+		.threads = &capture->threads,
+		.stacks = &capture->stacks,
+		.states.host = &capture->settings.host,
+	};
 	capture->merge.take = take_from_ring;
 	capture->merge.context = capture;
 	*created = capture;
@@ -266,6 +279,7 @@ void capture_destroy(struct capture *capture)
 	threads_deinit(&capture->threads);
 	pruning_deinit(&capture->pruning);
 	interner_deinit(&capture->stacks.interner);
+	wait_states_deinit(&capture->waits.states);
 	group_totals_deinit(&capture->group_totals);
 	perf_merge_deinit(&capture->merge);
 	vector_deinit(&capture->events);
@@ -353,7 +367,7 @@ int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct per
 static int send_after_tallies(struct capture *capture, enum event_type type, uint64_t time,
 			      struct error *error)
 {
-	TRY(stacks_send_tallies(&capture->stacks, error));
+	TRY(send_tallies(capture, error));
 	return sender_send(&capture->sender,
 			   &(struct event){.type = type, .cpu = EVENT_NO_CPU, .time = time}, error);
 }
@@ -375,6 +389,8 @@ struct capture_counts capture_counts(const struct capture *capture)
 {
 	struct capture_counts counts = capture->sender.counts;
 	counts.malformed += capture->merge.malformed;
+	counts.forks = capture->forks;
+	counts.mappings = capture->mappings;
 	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;
 }

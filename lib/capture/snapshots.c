@@ -6,6 +6,15 @@ static uint64_t certain_from(const struct thread *thread, uint64_t loss_window_e
 	return MAX(thread->since, loss_window_end);
 }
 
+/*
+ * A subsampled stack stands for many short waits. If its own wait turns out to be long, that wait
+ * gets a snapshot too, so that it is counted once and not scaled up.
+ */
+bool snapshot_would_add_stack(const struct thread *thread)
+{
+	return !thread->now.stack || thread->now.origin == WAIT_SUBSAMPLED || thread->is_deep;
+}
+
 static bool needs_snapshot(const struct thread *thread, uint64_t loss_window_end)
 {
 	if (thread->life != THREAD_ALIVE ||
@@ -13,12 +22,8 @@ static bool needs_snapshot(const struct thread *thread, uint64_t loss_window_end
 		return false;
 	if (thread->since < loss_window_end)
 		return true;
-	/*
-	 * A subsampled stack stands for many short waits. If its own wait turns out to be long,
-	 * that wait gets a snapshot too, so that it is counted once and not scaled up.
-	 */
-	return thread->now.state >= TASK_SLEEPING &&
-	       (!thread->now.stack || thread->now.origin == WAIT_SUBSAMPLED || thread->is_deep);
+	return thread->now.state == TASK_BLOCKED ||
+	       (thread->now.state >= TASK_SLEEPING && snapshot_would_add_stack(thread));
 }
 
 int snapshot_queue_consider(struct snapshot_queue *queue, struct thread *thread,

@@ -1,6 +1,6 @@
 /*
  * Queues the threads that the recorder should take a snapshot of: those whose wait has no stack of
- * its own, and those whose state is unknown because switch records were lost.
+ * its own or is of an unknown kind, and those whose state is unknown because switch records were lost.
  *
  * `loss_window_end` is always the field of that name in struct threads.
  */
@@ -13,6 +13,9 @@ struct snapshot_queue {
 	VECTOR(uint32_t) tids; /* some of these threads may have gone, or woken, since */
 	size_t next;
 };
+
+/* Whether the thread's wait lacks a whole stack of its own. */
+bool snapshot_would_add_stack(const struct thread *thread);
 
 /* Queues the thread if it needs a snapshot. Returns 0 or -ENOMEM. */
 int snapshot_queue_consider(struct snapshot_queue *queue, struct thread *thread,

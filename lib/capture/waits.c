@@ -6,6 +6,7 @@
 #include "lib/capture/waits.h"
 
 #include "base/units.h"
+#include "event/info.h"
 
 /* Some kernels, 5.10 among them, report a waking to the waker's event and again to the woken's. */
 #define DUPLICATE_WITHIN NS_PER_MS
@@ -14,6 +15,25 @@
 static bool is_followed(const struct threads *threads, const struct perf_record *record)
 {
 	return record->tid != 0 && !threads_is_gone(threads, record);
+}
+
+/* Fills in the state of the wait that a sample at a switch begins. */
+static int find_state(struct wait_tracker *waits, const struct known_event *event,
+		      const struct perf_sample *sample, struct pending_switch *pending,
+		      struct error *error)
+{
+	if (event->layout.subject.size) {
+		pending->wait.state = tracepoint_state(&event->layout, sample);
+		return wait_states_learn_traced(&waits->states, sample->kernel_chain,
+						pending->wait.state);
+	}
+	struct chain_state found;
+	TRY(wait_states_find(&waits->states, sample->kernel_chain, &found, error));
+	pending->wait.state = found.state;
+	pending->state_by_name = found.by_name;
+	if (found.state == TASK_BLOCKED)
+		pending->unknown_chain = wait_states_key(sample->kernel_chain);
+	return 0;
 }
 
 static int take_switch_sample(struct wait_tracker *waits, const struct known_event *event,
@@ -28,8 +48,8 @@ static int take_switch_sample(struct wait_tracker *waits, const struct known_eve
 	if (tracepoint_read(event->layout.current, &record->sample, &global_tid))
 		TRY(threads_set_global_tid(threads, thread, (uint32_t)global_tid));
 	/*
-	 * When subsampling starts or ends, the event for every switch and the subsampled event are
-	 * both enabled for a moment, so that no switch falls between them. The first is preferred.
+	 * The event for every switch and the subsampled event may both be enabled, if only so that no
+	 * switch falls between them as a storm starts or ends. The first is preferred.
 	 */
 	if (event->role == CAPTURE_SUBSAMPLED && thread->pending.present)
 		return 0;
@@ -39,12 +59,11 @@ static int take_switch_sample(struct wait_tracker *waits, const struct known_eve
 	thread->pending = (struct pending_switch){
 		.present = true,
 		.cpu = record->cpu,
-		.wait = {.state = tracepoint_state(&event->layout, &record->sample),
-			 .origin = event->role == CAPTURE_SUBSAMPLED ? WAIT_SUBSAMPLED
+		.wait = {.origin = event->role == CAPTURE_SUBSAMPLED ? WAIT_SUBSAMPLED
 								     : WAIT_AT_SWITCH,
 			 .stack = built.stack},
 	};
-	return 0;
+	return find_state(waits, event, &record->sample, &thread->pending, error);
 }
 
 static bool is_in_storm(const struct wait_tracker *waits, uint64_t time)
@@ -52,23 +71,25 @@ static bool is_in_storm(const struct wait_tracker *waits, uint64_t time)
 	return waits->subsampled_from <= time && time < waits->subsampled_until;
 }
 
-static struct event_wait describe_wait(const struct wait_tracker *waits,
-				       const struct thread *thread,
+static struct event_wait describe_wait(struct wait_tracker *waits, struct thread *thread,
 				       const struct perf_record *record)
 {
-	struct event_wait wait = {.state = TASK_BLOCKED};
+	struct pending_switch *pending = &thread->pending;
 	/*
 	 * The sample belongs to this switch if their CPUs agree. In a perf.data, one may lack it.
 	 */
-	uint32_t cpu = thread->pending.cpu;
-	if (thread->pending.present &&
-	    (cpu == record->cpu || cpu == PERF_NO_CPU || record->cpu == PERF_NO_CPU))
-		wait = thread->pending.wait;
-	else if (is_in_storm(waits, record->time))
-		wait.origin = WAIT_SUBSAMPLED;
+	uint32_t cpu = pending->cpu;
+	if (!pending->present ||
+	    (cpu != record->cpu && cpu != PERF_NO_CPU && record->cpu != PERF_NO_CPU)) {
+		*pending = (struct pending_switch){.wait.state = TASK_BLOCKED};
+		if (is_in_storm(waits, record->time))
+			pending->wait.origin = WAIT_SUBSAMPLED;
+	}
 	if (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
-		wait.state = TASK_RUNNABLE;
-	return wait;
+		pending->wait.state = TASK_RUNNABLE;
+	else
+		waits->states.inferred += pending->state_by_name;
+	return pending->wait;
 }
 
 int wait_take_switch(struct wait_tracker *waits, const struct perf_record *record,
@@ -218,6 +239,32 @@ int wait_take_sample(struct wait_tracker *waits, const struct known_event *event
 	return take_switch_sample(waits, event, record, error);
 }
 
+int wait_send_tally(struct wait_tracker *waits, struct error *error)
+{
+	struct event event = {.type = EVENT_TALLY,
+			      .tally = {TALLY_GUESS_PREFIX "wait_state", waits->states.inferred}};
+	waits->states.inferred = 0;
+	return event.tally.amount ? sender_send(waits->threads->sender, &event, error) : 0;
+}
+
+/* Makes the snapshot the thread's wait. Gives 0 if it has nothing better than the wait has. */
+static int take_snapshot_stack(struct wait_tracker *waits, struct thread *thread,
+			       const struct capture_snapshot *snapshot, struct error *error)
+{
+	struct built_stack built;
+	TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
+	bool remapped;
+	TRY(recovery_remap(waits->stacks->recovery, snapshot->ended, &remapped, error));
+	if (remapped)
+		TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
+	if (snapshot->wait.is_deep && thread->now.stack && !built.stack &&
+	    thread->since >= waits->threads->loss_window_end)
+		return 0;
+	thread->now.origin = built.user.guesses ? WAIT_GUESSED : WAIT_SNAPSHOT;
+	thread->now.stack = built.stack;
+	return 1;
+}
+
 int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot *snapshot,
 		       struct error *error)
 {
@@ -227,20 +274,17 @@ int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot
 	if (!thread || thread->serial != snapshot->wait.serial ||
 	    threads->loss_window_end > snapshot->began)
 		return 0;
-	struct built_stack built;
-	TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
-	bool remapped;
-	TRY(recovery_remap(waits->stacks->recovery, snapshot->ended, &remapped, error));
-	if (remapped)
-		TRY(stacks_from_snapshot(waits->stacks, thread, snapshot, &built, error));
-	if (snapshot->wait.is_deep && thread->now.stack && !built.stack &&
-	    thread->since >= threads->loss_window_end)
-		return 0;
-	thread->now = (struct event_wait){
-		.state = snapshot->state,
-		.origin = built.user.guesses ? WAIT_GUESSED : WAIT_SNAPSHOT,
-		.stack = built.stack,
-	};
+	bool is_certain = thread->since >= threads->loss_window_end;
+	bool lacks_state = thread->now.state == TASK_BLOCKED;
+	if (is_certain && lacks_state)
+		TRY(wait_states_learn(&waits->states, thread->pending.unknown_chain,
+				      snapshot->state));
+	if (!is_certain || snapshot_would_add_stack(thread)) {
+		int taken = take_snapshot_stack(waits, thread, snapshot, error);
+		if (taken < 0 || (!taken && !lacks_state))
+			return taken;
+	}
+	thread->now.state = snapshot->state;
 	thread->since = thread->offered_at = snapshot->ended;
 	/* If the snapshot itself was too short, the wait is offered once more for a longer one. */
 	if (thread->is_deep && !snapshot->wait.is_deep) {

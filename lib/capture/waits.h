@@ -6,6 +6,7 @@
 
 #include "lib/capture/stacks.h"
 #include "lib/capture/tracepoint.h"
+#include "lib/capture/wait_states.h"
 
 /* What is kept of a struct capture_event. */
 struct known_event {
@@ -21,6 +22,7 @@ struct known_event {
 struct wait_tracker {
 	struct threads *threads;
 	struct stacks *stacks;
+	struct wait_states states;
 	/* In this span of time, only a subsample of the switches and wakings comes with a stack. */
 	uint64_t subsampled_from;
 	uint64_t subsampled_until;
@@ -33,6 +35,9 @@ int wait_take_switch(struct wait_tracker *waits, const struct perf_record *recor
 /* Takes a sample of any event that is about switches or wakings, as its role says. */
 int wait_take_sample(struct wait_tracker *waits, const struct known_event *event,
 		     const struct perf_record *record, struct error *error);
+
+/* Sends the tally of states that were taken from names, and resets it. */
+int wait_send_tally(struct wait_tracker *waits, struct error *error);
 
 /* See capture_take_snapshot(). */
 int wait_take_snapshot(struct wait_tracker *waits, const struct capture_snapshot *snapshot,

@@ -87,15 +87,6 @@ static int last_leader(const struct events *events)
 	return event->fd;
 }
 
-/* The event that the storm events at the end of the list replace. */
-static int last_full_event(const struct events *events)
-{
-	const struct open_event *event = vector_last(&events->open);
-	while (event->planned->for_storms)
-		event--;
-	return event->fd;
-}
-
 /* `tid` is -1 for a whole CPU. */
 static int open_one(struct events *events, const struct planned_event *planned,
 		    struct ring_pair *pair, int tid, struct error *error)
@@ -123,8 +114,6 @@ static int open_one(struct events *events, const struct planned_event *planned,
 		return error_from_errno(error, "cannot direct %s into its ring", planned->name);
 	if (planned->ring != RING_WAKEUP)
 		TRY(capture_add_id(events->capture, planned->number, id, error));
-	if (planned->for_storms && waits_add_pair(events->waits, last_full_event(events), event.fd))
-		return error_no_memory(error);
 	return 0;
 }
 
@@ -132,7 +121,8 @@ static int open_all(struct events *events, struct ring_pair *pair, int tid, unsi
 		    struct error *error)
 {
 	vector_for_each(planned, &events->plan->events)
-		if (belongs_on(planned, pair, scopes))
+		if (belongs_on(planned, pair, scopes) &&
+		    !(events->has_shed && planned->shed == SHED_CLOSES))
 			TRY(open_one(events, planned, pair, tid, error));
 	return 0;
 }
@@ -162,20 +152,34 @@ static void count_losses(const struct open_event *event)
 			words[format & PERF_FORMAT_GROUP ? 2 : 1];
 }
 
-void events_close_cpu(struct events *events, const struct ring_pair *pair)
+static void close_event(struct open_event *event)
+{
+	count_losses(event);
+	cleanup_close(&event->fd);
+	event->fd = -1;
+}
+
+static void forget_closed(struct events *events)
 {
 	size_t kept = 0;
-	vector_for_each(event, &events->open) {
-		if (!event->whole_cpu || event->pair != pair) {
+	vector_for_each(event, &events->open)
+		if (event->fd >= 0)
 			events->open.items[kept++] = *event;
-			continue;
-		}
-		if (events->waits)
-			waits_remove_pair(events->waits, event->fd);
-		count_losses(event);
-		close(event->fd);
-	}
 	events->open.count = kept;
+}
+
+void events_close_cpu(struct events *events, const struct ring_pair *pair)
+{
+	vector_for_each(event, &events->open)
+		if (event->whole_cpu && event->pair == pair)
+			close_event(event);
+	forget_closed(events);
+}
+
+static bool is_wanted(const struct events *events, const struct planned_event *planned)
+{
+	return planned->storm != (events->in_storm ? STORM_PAUSES : STORM_STARTS) &&
+	       planned->shed != (events->has_shed ? SHED_CLOSES : SHED_STARTS);
 }
 
 static bool only_samples(const struct planned_event *planned)
@@ -192,7 +196,7 @@ static void enable(struct events *events, bool samplers, size_t first)
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = first; i < events->open.count; i++) {
 			const struct planned_event *planned = events->open.items[i].planned;
-			if (only_samples(planned) == samplers && !planned->for_storms &&
+			if (only_samples(planned) == samplers && is_wanted(events, planned) &&
 			    !planned->attr.enable_on_exec)
 				ioctl(events->open.items[i].fd, PERF_EVENT_IOC_ENABLE, 0);
 		}
@@ -214,6 +218,36 @@ void events_stop_sampling(struct events *events)
 	vector_for_each(event, &events->open)
 		if (only_samples(event->planned))
 			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/*
+ * In both of the next two, the new events are enabled before the old ones stop, so that no switch
+ * falls between them. If a call fails, the cost is time or stacks, and a wait then says that it has
+ * none.
+ */
+void events_set_storm(struct events *events, bool in_storm)
+{
+	events->in_storm = in_storm;
+	vector_for_each(event, &events->open)
+		if (event->planned->storm != STORM_KEEPS && is_wanted(events, event->planned))
+			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	vector_for_each(event, &events->open)
+		if (event->planned->storm == (in_storm ? STORM_PAUSES : STORM_STARTS))
+			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void events_shed(struct events *events)
+{
+	events->has_shed = true;
+	/* It takes two passes, as in enable(). */
+	for (int pass = 0; pass < 2; pass++)
+		vector_for_each(event, &events->open)
+			if (event->planned->shed == SHED_STARTS && is_wanted(events, event->planned))
+				ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	vector_for_each(event, &events->open)
+		if (event->planned->shed == SHED_CLOSES)
+			close_event(event);
+	forget_closed(events);
 }
 
 int events_settle(struct events *events, struct error *error)

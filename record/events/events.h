@@ -3,7 +3,6 @@
 
 #include "record/events/rings.h"
 #include "record/plan/plan.h"
-#include "record/waits/waits.h"
 
 struct open_event {
 	int fd;
@@ -17,11 +16,12 @@ struct events {
 	const struct plan *plan;
 	struct rings *rings;
 	struct capture *capture;
-	struct waits *waits; /* NULL with --no-sched */
 	int cgroup;	     /* a directory for -G, or -1 */
 	unsigned cpu_scopes; /* those that events_open_cpu opens */
 
 	VECTOR(struct open_event) open;
+	bool in_storm;
+	bool has_shed;
 };
 
 /* Tells capture about the rings. `by_id` means that several events will share a light one. */
@@ -39,12 +39,18 @@ void events_close_cpu(struct events *events, const struct ring_pair *pair);
 
 /*
  * Tracking is the records of mappings, forks and switches; sampling is whatever takes stacks. The
- * two start functions enable the events from `open.items[first]` on, except for storm events and
- * those that the command's exec will enable.
+ * two start functions enable the events from `open.items[first]` on, except for those that are not
+ * wanted now and those that the command's exec will enable.
  */
 void events_start_tracking(struct events *events, size_t first);
 void events_start_sampling(struct events *events, size_t first);
 void events_stop_sampling(struct events *events);
+
+/* Changes between the events that take every stack and those that replace them in a storm. */
+void events_set_storm(struct events *events, bool in_storm);
+
+/* Closes the events that the plan can shed, for good, and starts those that stood by for them. */
+void events_shed(struct events *events);
 
 /*
  * Call it after the last drain. The kernel reports lost records only when it can next write to the

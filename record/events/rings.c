@@ -17,6 +17,7 @@ enum {
 	HEAVY_DEFAULT_MIN = 512 << 10,
 	LIGHT_DEFAULT_MIN = 512 << 10,
 	LIGHT_MAX = 16 << 20,
+	LIGHT_MERGED_MAX = 8 << 20,
 	LIGHT_USEFUL_MIN = 128 << 10,
 	/*
 	 * The recorder wakes when a quarter of a ring is full, and the rest is slack for when it is
@@ -26,6 +27,9 @@ enum {
 	WAKE_DIVISOR = 4,
 	/* Hypervisors advertise hundreds of CPUs that never come, and each slows every fork. */
 	ABSENT_CPUS_MAX = 16,
+	/* With more than this many, one event less on each saves a new thread a tenth of its time. */
+	FEW_CPUS_MAX = 8,
+	MERGED_LIGHT_FACTOR = 4,
 };
 
 static struct ring_sizes sizes_around(uint64_t heavy)
@@ -185,6 +189,11 @@ int rings_open(struct rings *rings, const struct options *options, int epoll, st
 		options->ring_size
 			? sizes_around(options->ring_size)
 			: rings_choose_sizes(busy, rate, (uint64_t)sysconf(_SC_PHYS_PAGES) * page);
+	rings->inherited_on_many =
+		options_follow_tasks(options) && rings->pairs.count > FEW_CPUS_MAX;
+	if (rings->inherited_on_many && !options->no_sched)
+		rings->sizes.light = MIN(rings->sizes.light * MERGED_LIGHT_FACTOR,
+					 MAX(rings->sizes.light, LIGHT_MERGED_MAX));
 	for (;;) {
 		int result = map_all(rings, options);
 		if (!result)

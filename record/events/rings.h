@@ -1,7 +1,7 @@
 /*
  * Each CPU has a pair of ring buffers. The light ring takes the small records: mappings, forks,
  * exits and switches. The heavy ring takes whatever has a stack, so that a flood of stacks cannot
- * crowd out the records that exact times depend on.
+ * crowd out the records that exact times depend on. The one exception is in plan_merge_events().
  *
  * The rings belong to dummy events on the recorder itself, and the real events are directed into
  * them. So a ring outlives any thread of the target, and any CPU going offline.
@@ -46,6 +46,7 @@ struct ring_sizes {
 struct rings {
 	VECTOR(struct ring_pair) pairs;
 	struct ring_sizes sizes;
+	bool inherited_on_many; /* tasks inherit the events of many CPUs: see plan_merge_events */
 	int epoll; /* borrowed */
 };
 

@@ -286,15 +286,40 @@ int kernel_modules_poll(struct kernel_modules *kernel, uint64_t now, struct erro
 	return 0;
 }
 
+static int await_scan(struct kernel_modules *kernel, struct error *error)
+{
+	if (kernel->scan.running)
+		pthread_join(kernel->scan.thread, NULL);
+	else
+		read_symbols(&kernel->scan);
+	return finish_scan(kernel, error);
+}
+
+int kernel_modules_name(struct kernel_modules *kernel, uint64_t address, const char **name,
+			struct error *error)
+{
+	*name = NULL;
+	struct capture_kernel_place place = {0};
+	TRY(kernel_modules_locate(kernel, address, &place, error));
+	if (!place.module || place.module == &kernel->generated->shared)
+		return 0;
+	struct kallsyms_function function;
+	if (kernel_query_find(&kernel->query, address, &function)) {
+		*name = function.name;
+		return 0;
+	}
+	struct unnamed_frame frame = {(struct kernel_module *)place.module, place.address};
+	while (!table_covers(kernel, frame))
+		TRY(await_scan(kernel, error));
+	if (kallsyms_find(&kernel->table, address, &function))
+		*name = function.name;
+	return 0;
+}
+
 int kernel_modules_end_segment(struct kernel_modules *kernel, struct error *error)
 {
-	while (kernel->unnamed.count) {
-		if (kernel->scan.running)
-			pthread_join(kernel->scan.thread, NULL);
-		else
-			read_symbols(&kernel->scan);
-		TRY(finish_scan(kernel, error));
-	}
+	while (kernel->unnamed.count)
+		TRY(await_scan(kernel, error));
 	vector_for_each(module, &kernel->all)
 		id_map_clear(&(*module)->sent);
 	kernel->noted_hidden = false;

@@ -55,6 +55,10 @@ int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
 int kernel_modules_frame(struct kernel_modules *kernel, struct capture_module *module,
 			 uint64_t address, struct error *error);
 
+/* See capture_host's name_kernel. The first call may have to wait for a scan. */
+int kernel_modules_name(struct kernel_modules *kernel, uint64_t address, const char **name,
+			struct error *error);
+
 /* Both send the names that have become known. The second first waits until all are. */
 int kernel_modules_poll(struct kernel_modules *kernel, uint64_t now, struct error *error);
 int kernel_modules_end_segment(struct kernel_modules *kernel, struct error *error);

@@ -67,6 +67,12 @@ static int locate_kernel(void *context, uint64_t address, struct capture_kernel_
 	return kernel_modules_locate(&names->kernel, address, place, error);
 }
 
+static int name_kernel(void *context, uint64_t address, const char **name, struct error *error)
+{
+	struct names *names = context;
+	return kernel_modules_name(&names->kernel, address, name, error);
+}
+
 static int frame(void *context, struct capture_module *module, uint64_t address,
 		 struct error *error)
 {
@@ -101,6 +107,7 @@ struct capture_host names_host(struct names *names)
 		.map = map,
 		.unmap = unmap,
 		.locate_kernel = locate_kernel,
+		.name_kernel = name_kernel,
 		.frame = frame,
 		.segment = segment,
 		.map_stack = process_view_map_stack,

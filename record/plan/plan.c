@@ -5,7 +5,8 @@
 #include "base/units.h"
 #include "record/events/tracefs.h"
 #include "record/plan/samples.h"
-#include "record/waits/waits.h"
+#include "record/procfs.h"
+#include "record/waits/storm.h"
 #include "unwind/registers.h"
 
 enum {
@@ -90,6 +91,7 @@ static int plan_wakeup(struct plan *plan, const struct options *options)
 		.name = "dummy",
 		.ring = RING_WAKEUP,
 		.scope = SCOPE_TARGET_ANYWHERE,
+		.shed = plan->common.inherit ? SHED_CLOSES : SHED_KEEPS,
 		.number = PERF_ANY_EVENT,
 	};
 	event.attr.mmap = 1;
@@ -118,10 +120,26 @@ static const char *tracepoint_advice(int result)
 					 : "it needs a kernel with CONFIG_EVENT_TRACING";
 }
 
+/* Turns an event for sched_switch into the software event that fires at the same switches. */
+static void use_software_event(struct planned_event *event)
+{
+	event->name = "context-switches";
+	event->attr.type = PERF_TYPE_SOFTWARE;
+	event->attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	event->attr.sample_type &= ~(uint64_t)PERF_SAMPLE_RAW;
+	event->format = NULL;
+}
+
+static void start_disabled(struct planned_event *event)
+{
+	event->attr.disabled = 1;
+	event->attr.enable_on_exec = 0;
+}
+
 /*
- * The tracepoint costs the target somewhat more than the software event for context switches does,
- * even when it is subsampled in a storm. It is preferred all the same, because only it tells a
- * sleep from an uninterruptible wait.
+ * The tracepoint gives the kind of each wait, which the software event leaves to be inferred from
+ * the kernel's call chain. But the tracepoint costs ten times as much to inherit. So it comes first,
+ * and the software event stands by.
  */
 static int plan_switches(struct plan *plan, const struct options *options, int tracefs)
 {
@@ -129,16 +147,23 @@ static int plan_switches(struct plan *plan, const struct options *options, int t
 	int result = use_tracepoint(plan, tracefs, "sched/sched_switch", &event);
 	if (result == -ENOMEM)
 		return result;
-	if (result) {
-		event = plan_heavy_event(plan, options, CAPTURE_SWITCHES);
-		event.name = "context-switches";
-		event.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-		TRY(notes_add(
-			&plan->notes,
-			"waits show as [blocked], since sched:sched_switch is out of reach (%s); %s",
-			strerror(-result), tracepoint_advice(result)));
-	}
 	plan->switch_stacks = true;
+	/* In a PID namespace, only the tracepoint tells which thread a waking is about. */
+	plan->software_switches = options->call_graph != CALL_GRAPH_NONE &&
+				  (options->wakers == WAKERS_OFF || !procfs_in_pid_namespace());
+	if (result) {
+		use_software_event(&event);
+		TRY(notes_add(&plan->notes,
+			      "%s waits show as [blocked], since sched:sched_switch is out of reach (%s); %s",
+			      options->call_graph == CALL_GRAPH_NONE ? "all" : "some",
+			      strerror(-result), tracepoint_advice(result)));
+	} else if (plan->software_switches && plan->common.inherit) {
+		event.shed = SHED_CLOSES;
+		TRY(vector_append(&plan->events, event));
+		use_software_event(&event);
+		start_disabled(&event);
+		event.shed = SHED_STARTS;
+	}
 	return vector_append(&plan->events, event);
 }
 
@@ -202,50 +227,73 @@ static int fit_stack_copy(struct plan *plan, const struct options *options, uint
 		heavy_ring == options->ring_size ? "raise -m" : "use sudo, or raise 'ulimit -l'");
 }
 
-/* Puts a storm event of `full` after the event at `*index`, and moves `*index` on to it. */
-static int add_storm_event(struct plan *plan, struct planned_event full, enum storm_event kind,
-			   size_t *index)
+static struct planned_event storm_event_for(struct planned_event event)
 {
-	struct planned_event event = full;
-	waits_make_storm_event(&event.attr, kind);
-	event.for_storms = true;
-	if (event.role == CAPTURE_SWITCHES)
-		event.role = CAPTURE_SUBSAMPLED;
-	TRY(vector_append(&plan->events, event));
-	struct planned_event *place = &plan->events.items[++*index];
-	memmove(place + 1, place, (plan->events.count - *index - 1) * sizeof(event));
-	*place = event;
-	return 0;
+	start_disabled(&event);
+	event.storm = STORM_STARTS;
+	event.shed = SHED_KEEPS;
+	return event;
 }
 
-/*
- * In a storm every waking is still seen, since any may end a long wait. Of the events on one
- * tracepoint, the kernel serves the newest first. So the subsample is opened last, and a waking in
- * it is reported with its stack before it is reported without.
- */
-static int add_storm_events(struct plan *plan, const struct options *options, size_t *index)
+static struct planned_event subsample_of(struct planned_event full)
 {
-	struct planned_event full = plan->events.items[*index];
-	if (full.role != CAPTURE_SWITCHES) {
-		TRY(add_storm_event(plan, full, STORM_EVENT_NO_STACKS, index));
-		if (options->call_graph == CALL_GRAPH_NONE)
-			return 0;
+	struct planned_event event = storm_event_for(full);
+	event.attr.sample_period = STORM_PERIOD;
+	return event;
+}
+
+static struct planned_event without_stacks(struct planned_event full)
+{
+	struct planned_event event = storm_event_for(full);
+	event.attr.sample_type &=
+		~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+	event.attr.sample_regs_user = 0;
+	event.attr.sample_stack_user = 0;
+	return event;
+}
+
+/* Adds the cheaper events that replace `full` during a storm. */
+static int add_storm_events(struct plan *plan, struct planned_event full)
+{
+	struct planned_event subsample = subsample_of(full);
+	if (full.role == CAPTURE_SWITCHES) {
+		subsample.role = CAPTURE_SUBSAMPLED;
+		if (plan->software_switches)
+			use_software_event(&subsample);
+		return full.shed == SHED_STARTS ? 0 : vector_append(&plan->events, subsample);
 	}
-	return add_storm_event(plan, full, STORM_EVENT_SUBSAMPLE, index);
+	/*
+	 * In a storm every waking is still seen, since any may end a long wait. Of the events on one
+	 * tracepoint, the kernel serves the newest first. So the subsample is opened last, and a
+	 * waking in it is reported with its stack before it is reported without.
+	 */
+	TRY(vector_append(&plan->events, without_stacks(full)));
+	return vector_append(&plan->events, subsample);
 }
 
 int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ring,
 	     struct error *error)
 {
 	int result = fit_stack_copy(plan, options, heavy_ring);
-	for (size_t i = 0; !result && i < plan->events.count; i++) {
+	for (size_t i = 0, count = plan->events.count; !result && i < count; i++) {
 		struct planned_event *event = &plan->events.items[i];
 		if (event->attr.sample_stack_user)
 			event->attr.sample_stack_user = plan->stack_copy;
-		if (event->ring == RING_HEAVY && event->role != CAPTURE_SAMPLES)
-			result = add_storm_events(plan, options, &i);
+		if (event->ring != RING_HEAVY || event->role == CAPTURE_SAMPLES ||
+		    options->call_graph == CALL_GRAPH_NONE)
+			continue;
+		event->storm = STORM_PAUSES;
+		result = add_storm_events(plan, *event);
 	}
 	return result ? error_no_memory(error) : 0;
+}
+
+bool plan_reacts_to_storms(const struct plan *plan)
+{
+	vector_for_each(event, &plan->events)
+		if (event->storm != STORM_KEEPS)
+			return true;
+	return false;
 }
 
 int plan_declare(struct plan *plan, struct capture *capture, struct error *error)

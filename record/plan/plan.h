@@ -21,6 +21,20 @@ enum plan_scope {
 	SCOPE_TARGET_ANYWHERE = SCOPE_TARGET | SCOPE_ELSEWHERE,
 };
 
+/* What a storm of switches does to an event: see waits/storm.h. */
+enum storm_part {
+	STORM_KEEPS,
+	STORM_PAUSES,
+	STORM_STARTS,
+};
+
+/* What happens to an event once inheriting it costs too much: see events/inheritance.h. */
+enum shed_part {
+	SHED_KEEPS,
+	SHED_CLOSES,
+	SHED_STARTS, /* it stands by until then, to replace one that is closed */
+};
+
 struct planned_event {
 	struct perf_event_attr attr;
 	const char *name;
@@ -29,8 +43,8 @@ struct planned_event {
 	unsigned scope;
 	uint32_t source;
 	const char *format; /* a tracepoint's */
-	/* In a storm, it replaces the last ordinary event before it: see waits.h. */
-	bool for_storms;
+	enum storm_part storm;
+	enum shed_part shed;
 	/* It belongs to the group of the nearest leader before it, and writes no records itself. */
 	bool is_member;
 	const struct cpu_list *cpus; /* those of its core type, or NULL for all */
@@ -45,6 +59,8 @@ struct plan {
 	struct perf_event_attr common; /* what every event starts from */
 	bool kernel;		       /* we may sample kernel mode */
 	bool switch_stacks;
+	/* The software event for context switches can do the work of the sched_switch tracepoint. */
+	bool software_switches;
 	bool heavy_tracks; /* switches, mappings and forks share the ring of the samples */
 	enum wakers wakers;
 	uint32_t stack_copy; /* bytes, or 0 if stacks are not copied */
@@ -60,11 +76,20 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ring,
 	     struct error *error);
 
+/* Whether a storm changes which events are enabled. */
+bool plan_reacts_to_storms(const struct plan *plan);
+
+/* After plan_fit: leaves out the tracepoint that would be shed, and starts with its stand-in. */
+void plan_shed_tracepoint(struct plan *plan);
+
 /*
  * After plan_fit: makes do with fewer events for each thread. Gives what that costs the user, or
  * NULL if there is nothing left to give up.
  */
 const char *plan_open_fewer(struct plan *plan);
+
+/* After all of those: with many CPUs, has one event do the work of two, so that less is inherited. */
+void plan_merge_events(struct plan *plan, const struct rings *rings);
 
 /* Tells `capture` about the events and the sources. */
 int plan_declare(struct plan *plan, struct capture *capture, struct error *error);

@@ -35,6 +35,13 @@ static size_t descriptors_needed(const struct events *events, size_t threads, un
 	       RING_KIND_COUNT * events->rings->pairs.count + SPARE_DESCRIPTORS;
 }
 
+static size_t descriptors_wanted(const struct events *events, size_t threads, size_t siblings)
+{
+	size_t needed = descriptors_needed(events, threads, SCOPE_TARGET_ANYWHERE) +
+			siblings * events_per_thread(events, SCOPE_SIBLINGS);
+	return needed + needed / HEADROOM_DIVISOR;
+}
+
 int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size_t siblings)
 {
 	const struct events events = {.plan = plan, .rings = rings};
@@ -42,11 +49,11 @@ int attach_fit_plan(struct plan *plan, struct rings *rings, size_t threads, size
 	struct rlimit limit;
 	if (getrlimit(RLIMIT_NOFILE, &limit))
 		return 0;
+	if (descriptors_wanted(&events, threads, siblings) > limit.rlim_cur)
+		plan_shed_tracepoint(plan);
 	size_t wanted = 0;
 	for (;;) {
-		size_t needed = descriptors_needed(&events, threads, SCOPE_TARGET_ANYWHERE) +
-				siblings * events_per_thread(&events, SCOPE_SIBLINGS);
-		needed += needed / HEADROOM_DIVISOR;
+		size_t needed = descriptors_wanted(&events, threads, siblings);
 		wanted = MAX(wanted, needed);
 		const char *cost = needed > limit.rlim_cur ? plan_open_fewer(plan) : NULL;
 		if (!cost)

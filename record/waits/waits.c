@@ -1,7 +1,5 @@
 #include "record/waits/waits.h"
 
-#include <sys/ioctl.h>
-
 #include "base/units.h"
 #include "record/clock.h"
 #include "record/notes.h"
@@ -22,16 +20,10 @@
 /* The longest that snapshots may keep the main loop from its other work. */
 #define ROUND_MAX (20 * NS_PER_MS)
 
-struct event_pair {
-	int full_fd;
-	int storm_fd;
-};
-
 struct waits {
 	struct capture *capture;
-	bool switch_stacks;
+	struct events *events;
 	bool snapshots;
-	VECTOR(struct event_pair) pairs;
 	struct storm storm;
 	bool told_of_storm;
 	bool told_of_wakers;
@@ -44,8 +36,9 @@ struct waits {
 	struct snapshot_reader reader;
 };
 
-struct waits *waits_create(struct capture *capture, bool switch_stacks, bool snapshots)
+struct waits *waits_create(struct events *events, bool snapshots)
 {
+	struct capture *capture = events->capture;
 	struct capture_probe probe = {
 		.read_times = thread_read_times,
 		.read_comm = thread_read_comm,
@@ -59,7 +52,7 @@ struct waits *waits_create(struct capture *capture, bool switch_stacks, bool sna
 		return NULL;
 	}
 	waits->capture = capture;
-	waits->switch_stacks = switch_stacks;
+	waits->events = events;
 	waits->snapshots = snapshots;
 	waits->has_proc = has_proc;
 	return waits;
@@ -67,53 +60,7 @@ struct waits *waits_create(struct capture *capture, bool switch_stacks, bool sna
 
 void waits_destroy(struct waits *waits)
 {
-	if (!waits)
-		return;
-	vector_deinit(&waits->pairs);
 	free(waits);
-}
-
-void waits_make_storm_event(struct perf_event_attr *attr, enum storm_event kind)
-{
-	attr->disabled = 1;
-	attr->enable_on_exec = 0;
-	if (kind == STORM_EVENT_SUBSAMPLE) {
-		attr->freq = 0;
-		attr->sample_period = STORM_PERIOD;
-		/* With PERF_SAMPLE_PERIOD, the kernel would sample every hit regardless. */
-		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
-		return;
-	}
-	attr->sample_type &=
-		~(uint64_t)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-	attr->sample_regs_user = 0;
-	attr->sample_stack_user = 0;
-}
-
-/*
- * Changes between the full event and its storm event. The new one is enabled before the old one is
- * disabled, so that no switch falls between them. If a call fails, the cost is time or stacks, and
- * lost stacks are counted.
- */
-static void choose_event(struct event_pair pair, bool storm)
-{
-	if (ioctl(storm ? pair.storm_fd : pair.full_fd, PERF_EVENT_IOC_ENABLE, 0) == 0)
-		ioctl(storm ? pair.full_fd : pair.storm_fd, PERF_EVENT_IOC_DISABLE, 0);
-}
-
-int waits_add_pair(struct waits *waits, int full_fd, int storm_fd)
-{
-	TRY(vector_append(&waits->pairs, (struct event_pair){full_fd, storm_fd}));
-	if (waits->storm.active)
-		choose_event(*vector_last(&waits->pairs), true);
-	return 0;
-}
-
-void waits_remove_pair(struct waits *waits, int full_fd)
-{
-	for (size_t at = waits->pairs.count; at-- > 0;)
-		if (waits->pairs.items[at].full_fd == full_fd)
-			waits->pairs.items[at] = waits->pairs.items[--waits->pairs.count];
 }
 
 static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *error)
@@ -121,12 +68,10 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 	struct capture_counts counts = capture_counts(waits->capture);
 	/* Nearly all records that a light ring loses are switches, and a switch has two records. */
 	uint64_t switches = MAX(counts.switches, counts.wakings) + counts.lost[LOSS_TIMING] / 2;
-	if (waits->pairs.count &&
-	    storm_update(&waits->storm, horizon, switches, counts.lost[LOSS_STACKS])) {
+	if (storm_update(&waits->storm, horizon, switches, counts.lost[LOSS_STACKS])) {
 		bool active = waits->storm.active;
 		uint64_t before = clock_now();
-		vector_for_each(pair, &waits->pairs)
-			choose_event(*pair, active);
+		events_set_storm(waits->events, active);
 		capture_set_subsampling(waits->capture, active, active ? before : clock_now());
 	}
 	if (!waits->storm.active || !capture_started(waits->capture))
@@ -166,7 +111,7 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 	waits->budget -= MIN(spent, waits->budget);
 	if (spent >= ROUND_MAX)
 		waits->deadline = horizon;
-	else if (!waits->switch_stacks || waits->storm.active || capture_has_waits(waits->capture))
+	else if (!waits->events->plan->switch_stacks || waits->storm.active || capture_has_waits(waits->capture))
 		waits->deadline = MIN(waits->deadline, horizon + SNAPSHOT_INTERVAL);
 	if (!waits->reader.was_refused)
 		return 0;
@@ -193,8 +138,7 @@ static int read_times(struct waits *waits, uint64_t horizon, struct error *error
 
 int waits_poll(struct waits *waits, uint64_t horizon, struct error *error)
 {
-	/* With no stacks to take, there is nothing to subsample. */
-	if (waits->snapshots)
+	if (plan_reacts_to_storms(waits->events->plan))
 		TRY(watch_for_storm(waits, horizon, error));
 	if (!waits->has_proc) {
 		waits->deadline = CLOCK_NEVER;
