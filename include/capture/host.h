@@ -128,8 +128,8 @@ struct capture_host {
 	size_t (*read_memory)(void *context, uint32_t tid, uint64_t address, void *bytes,
 			      size_t size);
 	/*
-	 * Gives the name of the kernel function at an address, or NULL. It is valid until the host is
-	 * next called. May be NULL.
+	 * Gives the name of the kernel function at an address, or NULL. It is valid until the host
+	 * is next called. May be NULL.
 	 */
 	int (*name_kernel)(void *context, uint64_t address, const char **name, struct error *error);
 	/* Compares a live process's memory with the module's file. May be NULL. */

@@ -1,6 +1,7 @@
 /*
  * Queues the threads that the recorder should take a snapshot of: those whose wait has no stack of
- * its own or is of an unknown kind, and those whose state is unknown because switch records were lost.
+ * its own or is of an unknown kind, and those whose state is unknown because switch records were
+ * lost.
  *
  * `loss_window_end` is always the field of that name in struct threads.
  */

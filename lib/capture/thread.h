@@ -21,8 +21,8 @@ struct pending_switch {
 	struct event_wait wait;
 	bool state_by_name; /* see struct chain_state */
 	/*
-	 * The key of its kernel chain, if that did not tell its state, and otherwise 0. It stays for
-	 * the length of the wait, so that a snapshot can supply the state of that chain.
+	 * The key of its kernel chain, if that did not tell its state, and otherwise 0. It stays
+	 * for the length of the wait, so that a snapshot can supply the state of that chain.
 	 */
 	uint64_t unknown_chain;
 };

@@ -48,8 +48,8 @@ static int take_switch_sample(struct wait_tracker *waits, const struct known_eve
 	if (tracepoint_read(event->layout.current, &record->sample, &global_tid))
 		TRY(threads_set_global_tid(threads, thread, (uint32_t)global_tid));
 	/*
-	 * The event for every switch and the subsampled event may both be enabled, if only so that no
-	 * switch falls between them as a storm starts or ends. The first is preferred.
+	 * The event for every switch and the subsampled event may both be enabled, if only so that
+	 * no switch falls between them as a storm starts or ends. The first is preferred.
 	 */
 	if (event->role == CAPTURE_SUBSAMPLED && thread->pending.present)
 		return 0;

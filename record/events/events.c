@@ -242,7 +242,8 @@ void events_shed(struct events *events)
 	/* It takes two passes, as in enable(). */
 	for (int pass = 0; pass < 2; pass++)
 		vector_for_each(event, &events->open)
-			if (event->planned->shed == SHED_STARTS && is_wanted(events, event->planned))
+			if (event->planned->shed == SHED_STARTS &&
+			    is_wanted(events, event->planned))
 				ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
 	vector_for_each(event, &events->open)
 		if (event->planned->shed == SHED_CLOSES)

@@ -43,7 +43,8 @@ void inheritance_poll(struct inheritance *inheritance, struct events *events, ui
 	vector_for_each(planned, &events->plan->events) {
 		if (planned->shed != SHED_CLOSES)
 			continue;
-		cost += planned->attr.type == PERF_TYPE_TRACEPOINT ? TRACEPOINT_COST : SOFTWARE_COST;
+		cost += planned->attr.type == PERF_TYPE_TRACEPOINT ? TRACEPOINT_COST
+								   : SOFTWARE_COST;
 		sheds_wakeup |= planned->ring == RING_WAKEUP;
 	}
 	if (inheritance_charge(inheritance, capture_counts(events->capture),

@@ -27,7 +27,8 @@ enum {
 	WAKE_DIVISOR = 4,
 	/* Hypervisors advertise hundreds of CPUs that never come, and each slows every fork. */
 	ABSENT_CPUS_MAX = 16,
-	/* With more than this many, one event less on each saves a new thread a tenth of its time. */
+	/* With more than this many, one event less on each saves a new thread a tenth of its time.
+	 */
 	FEW_CPUS_MAX = 8,
 	MERGED_LIGHT_FACTOR = 4,
 };

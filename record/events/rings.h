@@ -47,7 +47,7 @@ struct rings {
 	VECTOR(struct ring_pair) pairs;
 	struct ring_sizes sizes;
 	bool inherited_on_many; /* tasks inherit the events of many CPUs: see plan_merge_events */
-	int epoll; /* borrowed */
+	int epoll;		/* borrowed */
 };
 
 /* The default sizes for `cpus` busy CPUs, each sampled at `rate` Hz, in this much memory. */

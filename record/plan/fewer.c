@@ -1,6 +1,6 @@
 /*
- * Ways to make do with fewer events: when a target has too many threads for our descriptors, and when
- * there are so many CPUs that each event makes a new task markedly slower.
+ * Ways to make do with fewer events: when a target has too many threads for our descriptors, and
+ * when there are so many CPUs that each event makes a new task markedly slower.
  */
 #include "record/plan/plan.h"
 

@@ -138,8 +138,8 @@ static void start_disabled(struct planned_event *event)
 
 /*
  * The tracepoint gives the kind of each wait, which the software event leaves to be inferred from
- * the kernel's call chain. But the tracepoint costs ten times as much to inherit. So it comes first,
- * and the software event stands by.
+ * the kernel's call chain. But the tracepoint costs ten times as much to inherit. So it comes
+ * first, and the software event stands by.
  */
 static int plan_switches(struct plan *plan, const struct options *options, int tracefs)
 {
@@ -153,10 +153,11 @@ static int plan_switches(struct plan *plan, const struct options *options, int t
 				  (options->wakers == WAKERS_OFF || !procfs_in_pid_namespace());
 	if (result) {
 		use_software_event(&event);
-		TRY(notes_add(&plan->notes,
-			      "%s waits show as [blocked], since sched:sched_switch is out of reach (%s); %s",
-			      options->call_graph == CALL_GRAPH_NONE ? "all" : "some",
-			      strerror(-result), tracepoint_advice(result)));
+		TRY(notes_add(
+			&plan->notes,
+			"%s waits show as [blocked], since sched:sched_switch is out of reach (%s); %s",
+			options->call_graph == CALL_GRAPH_NONE ? "all" : "some", strerror(-result),
+			tracepoint_advice(result)));
 	} else if (plan->software_switches && plan->common.inherit) {
 		event.shed = SHED_CLOSES;
 		TRY(vector_append(&plan->events, event));
@@ -263,9 +264,9 @@ static int add_storm_events(struct plan *plan, struct planned_event full)
 		return full.shed == SHED_STARTS ? 0 : vector_append(&plan->events, subsample);
 	}
 	/*
-	 * In a storm every waking is still seen, since any may end a long wait. Of the events on one
-	 * tracepoint, the kernel serves the newest first. So the subsample is opened last, and a
-	 * waking in it is reported with its stack before it is reported without.
+	 * In a storm every waking is still seen, since any may end a long wait. Of the events on
+	 * one tracepoint, the kernel serves the newest first. So the subsample is opened last, and
+	 * a waking in it is reported with its stack before it is reported without.
 	 */
 	TRY(vector_append(&plan->events, without_stacks(full)));
 	return vector_append(&plan->events, subsample);

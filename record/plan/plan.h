@@ -59,7 +59,8 @@ struct plan {
 	struct perf_event_attr common; /* what every event starts from */
 	bool kernel;		       /* we may sample kernel mode */
 	bool switch_stacks;
-	/* The software event for context switches can do the work of the sched_switch tracepoint. */
+	/* The software event for context switches can do the work of the sched_switch tracepoint.
+	 */
 	bool software_switches;
 	bool heavy_tracks; /* switches, mappings and forks share the ring of the samples */
 	enum wakers wakers;
@@ -88,7 +89,8 @@ void plan_shed_tracepoint(struct plan *plan);
  */
 const char *plan_open_fewer(struct plan *plan);
 
-/* After all of those: with many CPUs, has one event do the work of two, so that less is inherited. */
+/* After all of those: with many CPUs, has one event do the work of two, so that less is inherited.
+ */
 void plan_merge_events(struct plan *plan, const struct rings *rings);
 
 /* Tells `capture` about the events and the sources. */

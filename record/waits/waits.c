@@ -111,7 +111,8 @@ static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *e
 	waits->budget -= MIN(spent, waits->budget);
 	if (spent >= ROUND_MAX)
 		waits->deadline = horizon;
-	else if (!waits->events->plan->switch_stacks || waits->storm.active || capture_has_waits(waits->capture))
+	else if (!waits->events->plan->switch_stacks || waits->storm.active ||
+		 capture_has_waits(waits->capture))
 		waits->deadline = MIN(waits->deadline, horizon + SNAPSHOT_INTERVAL);
 	if (!waits->reader.was_refused)
 		return 0;

@@ -12,8 +12,8 @@
 struct waits;
 
 /*
- * It borrows `events`, with their plan and capture. `snapshots` is false for --call-graph none. Gives
- * NULL when memory runs out.
+ * It borrows `events`, with their plan and capture. `snapshots` is false for --call-graph none.
+ * Gives NULL when memory runs out.
  */
 struct waits *waits_create(struct events *events, bool snapshots);
 void waits_destroy(struct waits *waits);

@@ -1,12 +1,13 @@
 /*
- * Usage: floor stacks|subsample|switches COMMAND...
+ * Usage: floor stacks|subsample|switches|clock COMMAND...
  *
  * The least that a recorder can cost: opens the events that flamerec opens for COMMAND, and throws
  * away what they write. "stacks" also copies the stack at each switch, "subsample" at only as many
- * switches as in a storm, and "switches" only times them.
+ * switches as in a storm, and "switches" only times them. "clock" opens one event, as perf does.
  */
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <poll.h>
 #include <sched.h>
@@ -58,6 +59,19 @@ static unsigned long switch_tracepoint(void)
 	return id;
 }
 
+/* It reads the list that flamerec reads, which tests/workloads/many_cpus.c can lengthen. */
+static int last_cpu(void)
+{
+	char list[256] = "";
+	int fd = openat(AT_FDCWD, "/sys/devices/system/cpu/present", O_RDONLY | O_CLOEXEC);
+
+	if (read(fd, list, sizeof(list) - 1) <= 0)
+		err(1, "cannot list the CPUs");
+	close(fd);
+	const char *last = strrchr(list, '-');
+	return (int)strtol(last ? last + 1 : list, NULL, 10);
+}
+
 /* Gives -1 for an offline CPU. */
 static int open_event(struct perf_event_attr attr, pid_t pid, int cpu)
 {
@@ -90,9 +104,7 @@ static int add_ring(struct rings *rings, struct perf_event_attr attr, pid_t pid,
 	return fd;
 }
 
-/* A `tracepoint` of 0 means no stacks at switches. */
-static void open_cpu(struct rings *rings, pid_t pid, int cpu, unsigned long tracepoint,
-		     bool subsample)
+static void open_cpu(struct rings *rings, pid_t pid, int cpu, const char *mode)
 {
 	const struct perf_event_attr light = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -113,14 +125,24 @@ static void open_cpu(struct rings *rings, pid_t pid, int cpu, unsigned long trac
 		.sample_stack_user = STACK_COPY,
 	};
 
+	if (!strcmp(mode, "clock")) {
+		heavy.mmap = heavy.mmap2 = heavy.comm = heavy.task = 1;
+		add_ring(rings, heavy, pid, cpu, LIGHT_RING);
+		return;
+	}
 	add_ring(rings, light, pid, cpu, LIGHT_RING);
 	int ring = add_ring(rings, heavy, pid, cpu, HEAVY_RING);
-	if (ring < 0 || !tracepoint)
+	if (ring < 0 || !strcmp(mode, "switches"))
 		return;
-	heavy.type = PERF_TYPE_TRACEPOINT;
-	heavy.config = tracepoint;
-	heavy.sample_period = subsample ? STORM_PERIOD : 1;
-	heavy.sample_type |= PERF_SAMPLE_RAW;
+	if (!strcmp(mode, "subsample")) {
+		heavy.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+		heavy.sample_period = STORM_PERIOD;
+	} else {
+		heavy.type = PERF_TYPE_TRACEPOINT;
+		heavy.config = switch_tracepoint();
+		heavy.sample_period = 1;
+		heavy.sample_type |= PERF_SAMPLE_RAW;
+	}
 	if (ioctl(open_event(heavy, pid, cpu), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0)
 		err(1, "cannot share a ring");
 }
@@ -151,8 +173,7 @@ int main(int argc, char **argv)
 	char go = 0;
 
 	if (argc < 3)
-		errx(2, "usage: floor stacks|subsample|switches COMMAND...");
-	unsigned long tracepoint = strcmp(argv[1], "switches") == 0 ? 0 : switch_tracepoint();
+		errx(2, "usage: floor stacks|subsample|switches|clock COMMAND...");
 	pid_t pid = pipe(gate) == 0 ? fork() : -1;
 	if (pid < 0)
 		err(1, "cannot start the command");
@@ -164,8 +185,8 @@ int main(int argc, char **argv)
 		err(127, "%s", argv[2]);
 	}
 
-	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
-		open_cpu(&rings, pid, cpu, tracepoint, strcmp(argv[1], "stacks") != 0);
+	for (int cpu = last_cpu(); cpu >= 0; cpu--)
+		open_cpu(&rings, pid, cpu, argv[1]);
 	if (write(gate[1], &go, 1) != 1)
 		err(1, "cannot release the command");
 	discard_until_exit(&rings, pid);

@@ -96,7 +96,7 @@ require_paranoid_2() {
 	assert_at_least "$(flamerec-collapse --off-cpu | weight '^sleep;.*;\[sleeping\]$')" 95000
 }
 
-@test "with no way to tracefs, waits still have their stacks" {
+@test "with no way to tracefs, waits still have their stacks and their kinds" {
 	require_kernel_perf
 	require_tool setpriv
 	require_mount_namespace
@@ -104,7 +104,7 @@ require_paranoid_2() {
 		exec setpriv --bounding-set -sys_admin flamerec-record -- sleep 0.1'
 	assert_status 0
 	assert_matches "$output" 'sched_switch is out of reach'
-	assert_at_least "$(flamerec-collapse --off-cpu | weight 'nanosleep.*schedule')" 95000
+	assert_at_least "$(flamerec-collapse --off-cpu | weight 'nanosleep.*schedule;\[sleeping\]$')" 95000
 }
 
 @test "an ordinary user gets user stacks, and one line on the rest" {

@@ -249,6 +249,32 @@ TEST(a_snapshot_is_dropped_if_switches_were_lost)
 	assert_int_equal(snapshot.wait.tid, 11);
 }
 
+static void block_in_driver(struct rig *rig, uint64_t time)
+{
+	rig_sample(rig, RIG_SWITCHES, time, 11,
+		   FAKE_WORDS(PERF_CONTEXT_KERNEL, RIG_KERNEL, RIG_KERNEL + 0x21), FAKE_NOTHING);
+	rig_switch(rig, time, 11, OUT);
+}
+
+TEST(a_snapshot_gives_the_kind_of_a_wait_and_of_later_ones_like_it)
+{
+	struct rig *rig = *state;
+	struct capture_snapshot snapshot = {.began = 6, .ended = 7, .state = TASK_UNINTERRUPTIBLE};
+	rig_add_event(rig, RIG_SWITCHES, CAPTURE_SWITCHES, NULL);
+	rig_ok(rig, capture_set_probe(rig->capture, (struct capture_probe){.snapshots = true}));
+	rig_start(rig);
+	block_in_driver(rig, 2);
+	assert_string_equal(rig_drain(rig, 7), "2 switch-out 11 blocked k+20;k+0\n");
+	assert_true(capture_next_wait(rig->capture, 5, &snapshot.wait));
+	assert_int_equal(capture_take_snapshot(rig->capture, &snapshot, &rig->error), 1);
+	rig_switch(rig, 8, 11, 0);
+	block_in_driver(rig, 9);
+	assert_string_equal(rig_drain(rig, 10), "7 wait-stack 11 uninterruptible k+20;k+0\n"
+						"8 switch-in 11\n"
+						"9 switch-out 11 uninterruptible k+20;k+0\n");
+	assert_false(capture_next_wait(rig->capture, 10, &snapshot.wait));
+}
+
 static bool give_times(void *context, uint32_t pid UNUSED, uint32_t tid,
 		       struct capture_times *times)
 {
@@ -328,6 +354,7 @@ int main(void)
 		RIGGED(a_snapshot_of_a_still_thread_is_kept_and_restated),
 		RIGGED(a_snapshot_is_dropped_if_the_thread_ran),
 		RIGGED(a_snapshot_is_dropped_if_switches_were_lost),
+		RIGGED(a_snapshot_gives_the_kind_of_a_wait_and_of_later_ones_like_it),
 		RIGGED(a_leader_is_not_given_the_totals_of_the_sibling_that_execs),
 		RIGGED(young_threads_that_are_always_gone_are_seldom_looked_for_but_old_ones_are),
 		RIGGED(totals_become_spans_from_a_baseline_or_from_birth),

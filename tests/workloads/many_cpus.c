@@ -29,14 +29,15 @@ __attribute__((constructor)) static void start(void)
 	real_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-int open(const char *path, int flags, ...) // NOLINT(readability-inconsistent-declaration-*)
+// NOLINTNEXTLINE(readability-inconsistent-declaration-*)
+int openat(int folder, const char *path, int flags, ...)
 {
 	va_list rest;
 	va_start(rest, flags);
 	int mode = va_arg(rest, int);
 	va_end(rest);
 	if (fnmatch("/sys/devices/system/cpu/@(online|present|possible)", path, FNM_EXTMATCH))
-		return openat(AT_FDCWD, path, flags, mode);
+		return (int)syscall(SYS_openat, folder, path, flags, mode);
 	int list = memfd_create("cpus", MFD_CLOEXEC);
 	dprintf(list, "0-%ld\n", strtol(getenv("MANY_CPUS") ?: "", NULL, 10) - 1);
 	lseek(list, 0, SEEK_SET);

@@ -1,6 +1,6 @@
 /*
- * Waits briefly in many ways, each under a function of its own, and prints "FUNCTION STATE" for each.
- * A timer's signal ends the sleeps, which shows that they are interruptible.
+ * Waits briefly in many ways, each under a function of its own, and prints "FUNCTION STATE" for
+ * each. A timer's signal ends the sleeps, which shows that they are interruptible.
  */
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -49,7 +49,7 @@ WAIT(in_stop) { result = kill(getpid(), SIGSTOP); }
 
 WAIT(in_vfork)
 {
-	if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+	if (vfork() == 0) {  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
 		usleep(500); // NOLINT(clang-analyzer-unix.Vfork)
 		_exit(0);
 	}

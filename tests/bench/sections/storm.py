@@ -42,7 +42,7 @@ def run(bench):
     bench.show("a round trip, unrecorded", times[UNRECORDED], "us")
     for recorder in recorders:
         bench.show(f"slowdown: {recorder}", ratios(times[recorder], times[UNRECORDED]), "x",
-                   at_most=[1.6, 1.5] * (recorder is FLAMEREC))
+                   at_most=[1.45] * (recorder is FLAMEREC))
     bench.show("the quiet thread's waiting that has a stack", shares, "%", at_least=[95])
 
 
