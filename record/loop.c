@@ -121,7 +121,8 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 		timers->check = now + CHECK_INTERVAL_MS * NS_PER_MS;
 		priority_expect(&session->priority, timers->check);
 	}
-	inheritance_poll(&session->inheritance, &session->events, now);
+	if (inheritance_poll(&session->inheritance, &session->events, now))
+		wakeups_shed(&timers->wakeups, now);
 	bool counted;
 	TRY(counters_poll(&session->counters, now, stream_is_stalled(&session->stream), &counted,
 			  error));
@@ -147,7 +148,6 @@ static uint64_t sleep_time(const struct session *session, const struct timers *t
 	deadline = MIN(deadline, waits);
 	if (timers->wakeups.is_paused)
 		deadline = MIN(deadline, timers->wakeups.pause_end);
-	deadline = MIN(deadline, inheritance_deadline(&session->inheritance));
 	deadline = MIN(deadline, counters_deadline(&session->counters));
 	deadline = MIN(deadline, tree_deadline(&session->target.tree));
 	if (!stream_is_stalled(&session->stream))

@@ -34,12 +34,22 @@ void wakeups_fire(struct wakeups *wakeups, uint64_t now, struct wakeup_counts co
 	begin_pause(wakeups, now, counts);
 }
 
+void wakeups_shed(struct wakeups *wakeups, uint64_t now)
+{
+	wakeups->are_shed = true;
+	wakeups->flood_began = now;
+	begin_pause(wakeups, now, wakeups->counts);
+}
+
 bool wakeups_poll(struct wakeups *wakeups, uint64_t now, struct wakeup_counts counts)
 {
 	if (!wakeups->is_paused || now < wakeups->pause_end)
 		return false;
 	wakeups->is_paused = false;
-	if (pause_at(wakeups, now) > PAUSE_MIN && counts.threads != wakeups->counts.threads)
+	bool in_flood = counts.threads != wakeups->counts.threads;
+	if (wakeups->are_shed || (in_flood && pause_at(wakeups, now) > PAUSE_MIN))
 		begin_pause(wakeups, now, counts);
+	if (wakeups->are_shed && !in_flood)
+		wakeups->pause_end = MIN(wakeups->pause_end, now + CALM);
 	return !wakeups->is_paused;
 }

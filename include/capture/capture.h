@@ -78,9 +78,8 @@ struct capture_counts {
 	uint64_t lost[LOSS_KIND_COUNT]; /* records, or for LOSS_THROTTLED pauses */
 	uint64_t declined;		/* lost stacks whose ring had room for them */
 	uint64_t malformed;
-	uint64_t forks;	   /* records of new threads and processes, in the warm-up too */
-	uint64_t mappings; /* likewise, of new executable mappings */
-	uint64_t threads;  /* ever seen */
+	uint64_t forks;	  /* records of new threads and processes, in the warm-up too */
+	uint64_t threads; /* ever seen */
 	uint64_t live_threads;
 	uint64_t stacks; /* in this segment; capture's memory grows with this */
 };

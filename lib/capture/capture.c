@@ -19,7 +19,6 @@ struct capture {
 	VECTOR(enum loss_kind) rings;	  /* what an overflow of each ring loses */
 	struct group_totals group_totals; /* of events that are not inherited */
 	uint64_t forks;
-	uint64_t mappings;
 
 	struct sender sender;
 	struct losses losses;
@@ -154,7 +153,6 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 		return wait_take_switch(&capture->waits, record, error);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		capture->mappings++;
 		return threads_take_mapping(threads, record, error);
 	case PERF_RECORD_COMM:
 		return threads_take_comm(threads, record, error);
@@ -390,7 +388,6 @@ struct capture_counts capture_counts(const struct capture *capture)
 	struct capture_counts counts = capture->sender.counts;
 	counts.malformed += capture->merge.malformed;
 	counts.forks = capture->forks;
-	counts.mappings = capture->mappings;
 	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;
 }

@@ -1,6 +1,5 @@
 /* When the events that tasks inherit have cost enough to be shed. */
 #include "base/units.h"
-#include "record/clock.h"
 #include "record/events/inheritance.h"
 #include "tests/support/unit.h"
 
@@ -12,11 +11,10 @@
 static uint64_t create_tasks(struct inheritance *inheritance, uint64_t count, uint64_t gap,
 			     uint64_t cost)
 {
-	for (uint64_t task = 1; task <= count; task++) {
-		struct capture_counts counts = {.forks = inheritance->forks + 1};
-		if (inheritance_charge(inheritance, counts, cost, inheritance->time + gap))
+	for (uint64_t task = 1; task <= count; task++)
+		if (inheritance_charge(inheritance, inheritance->forks + 1, cost,
+				       inheritance->time + gap))
 			return task;
-	}
 	return 0;
 }
 
@@ -40,25 +38,12 @@ TEST(a_large_machine_sheds_after_a_few_tasks)
 	assert_in_range(create_tasks(&inheritance, 100, 2 * NS_PER_MS, COST_WITH_64_CPUS), 2, 5);
 }
 
-TEST(the_timer_for_new_mappings_slows_down_in_a_calm)
-{
-	struct inheritance inheritance = {0};
-	assert_int_equal(inheritance_deadline(&inheritance), CLOCK_NEVER);
-	inheritance.on_timer = true;
-	struct capture_counts counts = {.mappings = 1};
-	inheritance_charge(&inheritance, counts, 0, NS_PER_S);
-	assert_int_equal(inheritance_deadline(&inheritance), NS_PER_S + 2 * NS_PER_MS);
-	inheritance_charge(&inheritance, counts, 0, 2 * NS_PER_S);
-	assert_int_equal(inheritance_deadline(&inheritance), 2 * NS_PER_S + 10 * NS_PER_MS);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_build_and_a_small_pool_shed_nothing_on_a_small_machine),
 		cmocka_unit_test(a_long_calm_does_not_pay_for_a_later_flood),
 		cmocka_unit_test(a_large_machine_sheds_after_a_few_tasks),
-		cmocka_unit_test(the_timer_for_new_mappings_slows_down_in_a_calm),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,12 +50,22 @@ TEST(after_a_flood_each_new_process_is_seen_at_once_again)
 	assert_int_equal(play(&scene, 20 * NS_PER_MS, NS_PER_S), 2 * 50);
 }
 
+TEST(with_no_rings_to_fire_the_recorder_still_looks_every_10_ms)
+{
+	struct scene scene = {.now = NS_PER_S};
+	wakeups_shed(&scene.wakeups, scene.now);
+	play(&scene, STEP, NS_PER_S);
+	play(&scene, 1000 * NS_PER_S, 100 * NS_PER_MS);
+	assert_int_equal(play(&scene, 1000 * NS_PER_S, NS_PER_S), 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			a_long_flood_wakes_the_recorder_forty_times_a_second_until_it_brings_a_module),
 		cmocka_unit_test(after_a_flood_each_new_process_is_seen_at_once_again),
+		cmocka_unit_test(with_no_rings_to_fire_the_recorder_still_looks_every_10_ms),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

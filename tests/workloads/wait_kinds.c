@@ -19,7 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WAIT(name) static __attribute__((noipa)) void name(void)
+#define WAIT(name) static __attribute__((noinline)) void name(void)
 
 static int pipe_ends[2], stream_ends[2], datagram_ends[2], listener, epoll, counter, timer, signals;
 static int lock_file, futex_word;
