@@ -20,7 +20,6 @@ enum {
 	NICE_USUAL = -10,
 	NICE_MIN = -20,
 	CROWD_PER_CPU = 16,
-	THREADS_MAX = 16, /* the recorder has five at most */
 };
 
 /* The kernel's struct sched_attr, which older C libraries lack. */
@@ -33,15 +32,6 @@ struct scheduling {
 	uint64_t runtime;
 	uint64_t deadline;
 	uint64_t period;
-};
-
-/* The recorder's threads, with the nice values that they go back to. */
-struct boost {
-	size_t count;
-	struct {
-		pid_t tid;
-		int nice;
-	} threads[THREADS_MAX];
 };
 
 static bool set_scheduling(pid_t tid, struct scheduling scheduling)
@@ -94,39 +84,51 @@ static uint32_t count_runnable_threads(void)
 }
 
 /*
- * Returns whether the draining thread got its deadline. The kernel also refuses one to a thread
- * that is confined to some of the CPUs, and when too much time is reserved already.
+ * The kernel refuses a deadline to a thread that is confined to some of the CPUs. It also does when
+ * too much time is reserved already, as by other recorders, and then half as much may still fit.
  */
-static bool begin_boost(const struct priority *priority, struct boost *boost)
+static bool set_deadline(pid_t tid)
+{
+	struct scheduling bounded = {
+		.policy = SCHED_DEADLINE, .runtime = DEADLINE_RUNTIME, .deadline = DEADLINE_PERIOD};
+	if (set_scheduling(tid, bounded))
+		return true;
+	bounded.runtime /= 2;
+	return errno == EBUSY && set_scheduling(tid, bounded);
+}
+
+/* Runs on the watchdog. Returns whether the draining thread got a deadline. */
+static bool begin_boost(struct priority *priority)
 {
 	struct id_list own = {0};
 	if (priority->standing == PRIORITY_CHOSEN || !procfs_is_ours())
 		return false;
 	(void)procfs_list_threads((uint32_t)getpid(), &own);
-	for (; boost->count < MIN(own.ids.count, THREADS_MAX); boost->count++) {
-		pid_t tid = (pid_t)own.ids.items[boost->count];
-		boost->threads[boost->count].tid = tid;
-		boost->threads[boost->count].nice = getpriority(PRIO_PROCESS, (id_t)tid);
-		lower_nice(tid, NICE_MIN);
+	vector_for_each(id, &own.ids) {
+		if ((pid_t)*id == gettid() || priority->boosted_count == PRIORITY_THREADS_MAX)
+			continue;
+		priority->boosted[priority->boosted_count++] =
+			(struct boosted_thread){(pid_t)*id, getpriority(PRIO_PROCESS, *id)};
+		lower_nice((pid_t)*id, NICE_MIN);
 	}
 	vector_deinit(&own.ids);
-	return boost->count &&
-	       set_scheduling(priority->drainer, (struct scheduling){
-							 .policy = SCHED_DEADLINE,
-							 .runtime = DEADLINE_RUNTIME,
-							 .deadline = DEADLINE_PERIOD,
-						 });
+	return priority->boosted_count && set_deadline(priority->drainer);
 }
 
-static void end_boost(const struct boost *boost)
+/*
+ * Only the draining thread may run this. If a thread is taken off SCHED_DEADLINE while it sleeps,
+ * the kernel may never release the time that it had reserved.
+ */
+static void end_boost(struct priority *priority)
 {
-	for (size_t at = 0; at < boost->count; at++) {
+	while (priority->boosted_count) {
+		struct boosted_thread thread = priority->boosted[--priority->boosted_count];
 		/* A thread may have ended meanwhile, and its id gone to another program. */
-		if (tgkill(getpid(), boost->threads[at].tid, 0) == 0)
-			set_scheduling(boost->threads[at].tid,
-				       (struct scheduling){.policy = SCHED_OTHER,
-							   .nice = boost->threads[at].nice});
+		if (tgkill(getpid(), thread.tid, 0) == 0)
+			set_scheduling(thread.tid, (struct scheduling){.policy = SCHED_OTHER,
+								       .nice = thread.nice});
 	}
+	priority->in_crowd = false;
 }
 
 static void set_timer(const struct priority *priority, uint64_t time)
@@ -146,20 +148,6 @@ static bool await_timer(struct priority *priority)
 	       !priority->stopping;
 }
 
-static void outlast_crowd(struct priority *priority, uint32_t crowd)
-{
-	struct boost boost = {0};
-	bool has_deadline = begin_boost(priority, &boost);
-	priority->in_crowd = true;
-	do {
-		if (!has_deadline && crowd > priority->crowd)
-			priority->crowd = crowd;
-	} while (await_timer(priority) &&
-		 (crowd = count_runnable_threads()) >= priority->crowd_min);
-	priority->in_crowd = false;
-	end_boost(&boost);
-}
-
 static void *run_watchdog(void *context)
 {
 	struct priority *priority = context;
@@ -173,10 +161,17 @@ static void *run_watchdog(void *context)
 						      .runtime = SLICE_MIN});
 	if (priority->standing != PRIORITY_CHOSEN)
 		lower_nice(0, NICE_MIN);
-	while (!priority->stopping && await_timer(priority)) {
+	for (bool has_deadline = false; await_timer(priority);) {
 		uint32_t crowd = count_runnable_threads();
-		if (crowd >= priority->crowd_min)
-			outlast_crowd(priority, crowd);
+		if (crowd < priority->crowd_min)
+			continue;
+		bool is_new = !priority->in_crowd;
+		if (is_new)
+			has_deadline = begin_boost(priority);
+		if (!has_deadline && crowd > priority->crowd)
+			priority->crowd = crowd;
+		if (is_new)
+			priority->in_crowd = true;
 	}
 	return NULL;
 }
@@ -197,8 +192,9 @@ void priority_watch(struct priority *priority, uint32_t crowd_min)
 
 void priority_expect(struct priority *priority, uint64_t time)
 {
-	/* In a crowd the timer is left to tick, so that the watchdog sees the crowd go. */
-	if (priority->watching && !priority->in_crowd)
+	if (priority->in_crowd && count_runnable_threads() < priority->crowd_min)
+		end_boost(priority);
+	if (priority->watching)
 		set_timer(priority, time + GRACE);
 }
 
@@ -209,6 +205,7 @@ void priority_stop(struct priority *priority)
 	priority->stopping = true;
 	set_timer(priority, 1);
 	pthread_join(priority->watchdog, NULL);
+	end_boost(priority);
 	close(priority->timer);
 	priority->watching = false;
 }

@@ -5,8 +5,8 @@
  * Beside thousands that is too little, and a starved thread cannot help itself. So a watchdog
  * thread wakes if the draining thread is overdue. If it finds the machine crowded, then until the
  * crowd has gone it puts the draining thread under SCHED_DEADLINE, and the recorder's other threads
- * at nice -20. The kernel both grants and limits a deadline thread's time: it gets half of one CPU,
- * and no more even if it spins.
+ * at nice -20. The kernel both grants and limits a deadline thread's time: it gets up to half of
+ * one CPU, and no more even if it spins.
  *
  * No child inherits any of this. A recorder that was started under nice or chrt keeps what it was
  * given, and one without privileges gets only the nice values that RLIMIT_NICE allows.
@@ -24,6 +24,15 @@ enum priority_standing {
 	PRIORITY_CHOSEN,  /* by the user, so it is left alone */
 };
 
+enum {
+	PRIORITY_THREADS_MAX = 16 /* the recorder has about five */
+};
+
+struct boosted_thread {
+	pid_t tid;
+	int nice; /* that it goes back to */
+};
+
 /* A zeroed one has no watchdog, and priority_expect() and priority_stop() then do nothing. */
 struct priority {
 	enum priority_standing standing;
@@ -37,6 +46,10 @@ struct priority {
 	pthread_t watchdog;
 	pid_t drainer;
 	uint32_t crowd_min;
+	/* These belong to the draining thread while `in_crowd` is set, and otherwise to the
+	 * watchdog. */
+	struct boosted_thread boosted[PRIORITY_THREADS_MAX];
+	size_t boosted_count;
 };
 
 /* Call this on the draining thread. Threads that it starts before priority_watch() share the gain.
@@ -49,8 +62,9 @@ uint32_t priority_crowd_min(void);
 /* Starts the watchdog, which inherits the caller's blocked signals. It may fail, silently. */
 void priority_watch(struct priority *priority, uint32_t crowd_min);
 
-/* Says that the draining thread means to call this again by `time`. */
+/* The draining thread says by when it means to call this again. If a crowd has gone, so does the
+ * boost. */
 void priority_expect(struct priority *priority, uint64_t time);
 
-/* Ends the watchdog, and takes back what it gave. */
+/* Call this on the draining thread. It ends the watchdog, and takes back what that gave. */
 void priority_stop(struct priority *priority);

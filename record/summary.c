@@ -43,7 +43,7 @@ static void print_crowd(const struct summary *summary)
 		[PRIORITY_CHOSEN] = ", and the recorder without nice or chrt",
 	};
 	console_say(
-		"the recorder had to share the CPUs with %s runnable threads; start those with 'nice -n 19'%s",
+		"the recorder fell behind beside %s runnable threads; start those with 'nice -n 19'%s",
 		units_count(summary->crowd).text, advice[summary->standing]);
 }
 
@@ -59,6 +59,8 @@ static void print_warnings(const struct summary *summary, const struct options *
 		console_say(
 			"the kernel dropped %s samples or stacks although the rings had room, so raising -m will not help; lower -F",
 			units_count(declined).text);
+	if (summary->crowd && (lost[LOSS_STACKS] > declined || lost[LOSS_TIMING]))
+		print_crowd(summary);
 	if (lost[LOSS_STACKS] > declined)
 		console_say("lost %s%s stacks to a full ring; %s", bound,
 			    units_count(lost[LOSS_STACKS] - declined).text,
@@ -69,8 +71,6 @@ static void print_warnings(const struct summary *summary, const struct options *
 		console_say(
 			"lost %s%s switch, fork or map records to a full ring, so some times are unknown; raise -m",
 			bound, units_count(lost[LOSS_TIMING]).text);
-	if (summary->crowd && (lost[LOSS_STACKS] > declined || lost[LOSS_TIMING]))
-		print_crowd(summary);
 	if (lost[LOSS_THROTTLED])
 		console_say("the kernel paused sampling %s times; lower -F",
 			    units_count(lost[LOSS_THROTTLED]).text);
