@@ -15,7 +15,8 @@
 enum {
 	CHUNK_INTERVAL_MS = 1000,
 	CHECK_INTERVAL_MS = 100, /* for the target's end, hotplug and late names */
-	/* If we are awake anyway, a check runs up to this much early, which saves a wake-up. */
+	/* If we are awake anyway, a check or a cut comes up to this much early, to save a wake-up.
+	 */
 	CHECK_EARLY_MS = 50,
 	SEGMENT_STACKS_MAX = 500000,
 };
@@ -129,7 +130,8 @@ static int do_what_is_due(struct session *session, struct timers *timers, uint64
 	/* Cut a chunk now, so that a program that follows the output sees each reading at once. */
 	if (counted && session->options->interval >= CHECK_INTERVAL_MS * NS_PER_MS)
 		timers->chunk = now;
-	if (now >= timers->chunk || stream_chunk_is_large(&session->stream)) {
+	if (now + CHECK_EARLY_MS * NS_PER_MS >= timers->chunk ||
+	    stream_chunk_is_large(&session->stream)) {
 		TRY(cut_chunk(session, now, error));
 		TRY(show_progress(session, now, error));
 		timers->chunk = now + CHUNK_INTERVAL_MS * NS_PER_MS;

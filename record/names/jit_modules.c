@@ -113,11 +113,8 @@ void jit_modules_unmap(struct jit_modules *modules, struct capture_module *modul
 	if (--jit->mappings)
 		return;
 	jit->ended = clock_now();
-	/*
-	 * Keep it if its names may still be needed. A process with a jitdump may merely have
-	 * unmapped its code, and generate more.
-	 */
-	if (jit->recorded || jit->has_forked || jit->process.dump_file.fd >= 0)
+	/* The process has ended or called exec. Its names may still be needed. */
+	if (jit->recorded || jit->has_forked)
 		return;
 	for (size_t i = modules->all.count; i-- > 0;)
 		if (modules->all.items[i] == jit)

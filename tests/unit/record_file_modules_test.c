@@ -1,5 +1,6 @@
 #include <dirent.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,9 +67,29 @@ TEST(idle_files_are_closed_by_number_and_by_age)
 	assert_int_equal(count_descriptors(), before);
 }
 
+static bool lists_as_code(const void *address)
+{
+	struct capture_ranges list = {0};
+	assert_true(process_view_list_code(NULL, (uint32_t)getpid(), (uint32_t)gettid(), &list));
+	bool found = false;
+	vector_for_each(range, &list.ranges)
+		found |= range->start <= (uintptr_t)address && (uintptr_t)address < range->end;
+	vector_deinit(&list.ranges);
+	return found;
+}
+
+TEST(code_is_listed_until_it_is_unmapped)
+{
+	void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	assert_true(lists_as_code(code));
+	assert_int_equal(munmap(code, 1), 0);
+	assert_false(lists_as_code(code));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(code_is_listed_until_it_is_unmapped),
 		cmocka_unit_test(a_file_is_opened_once_and_only_if_it_is_the_mapped_one),
 		cmocka_unit_test(idle_files_are_closed_by_number_and_by_age),
 	};
