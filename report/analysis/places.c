@@ -102,14 +102,43 @@ static enum wait_kind kind_of(const struct profile *profile, const struct profil
 	return site->in_go_scheduler ? WAIT_FOR_WORK : WAIT_OTHER;
 }
 
-static int add_part(struct places *places, const struct profile_entry *entry,
-		    enum place_grouping grouping)
+static bool is_same_part(const struct place *a, const struct place *b)
+{
+	return a->thread == b->thread && a->stack == b->stack && a->cause == b->cause &&
+	       a->kind == b->kind && a->waiter.comm == b->waiter.comm &&
+	       a->waker_kind == b->waker_kind && a->waker.comm == b->waker.comm &&
+	       a->waker.where.text == b->waker.where.text;
+}
+
+/* A part is large, so the many entries that differ only in their waker's thread share one. */
+static int join_part(struct places *places, struct hash_index *index, const struct place *part)
+{
+	uint64_t hash = hash_pair(
+		id_map_key(part->thread, part->stack),
+		hash_pair((uintptr_t)part->waker.comm, (uintptr_t)part->waker.where.text));
+	hash_index_for_each(probe, index, hash) {
+		struct place *known = &places->all.items[probe.id];
+		if (!is_same_part(known, part))
+			continue;
+		known->ns += part->ns;
+		known->count = add_saturating(known->count, part->count);
+		known->repeats |= part->repeats;
+		return 0;
+	}
+	TRY(vector_append(&places->all, *part));
+	return hash_index_add(index, hash, (uint32_t)places->all.count - 1);
+}
+
+static int add_part(struct places *places, struct hash_index *index,
+		    const struct profile_entry *entry, enum place_grouping grouping)
 {
 	struct site site;
 	TRY(site_of_wait(places->wheres.sites, entry->state, entry->stack, &site));
 	struct place part = {.cause = site.cause,
 			     .kind = kind_of(places->wheres.sites->profile, entry, &site),
 			     .guessed = site.guessed,
+			     .repeats = entry->count > 1,
+			     .stack = entry->stack,
 			     .thread = entry->thread,
 			     .site = site,
 			     .ns = entry->ns,
@@ -126,7 +155,7 @@ static int add_part(struct places *places, const struct profile_entry *entry,
 			       entry->waker.thread != SCHED_NO_THREAD ? entry->waker_comm : NULL,
 			       entry->waker.stack, grouping));
 	}
-	return vector_append(&places->all, part);
+	return join_part(places, index, &part);
 }
 
 static bool awaits_event(enum wait_cause cause)
@@ -144,7 +173,7 @@ static int find_waits_for_work(struct places *places)
 	CLEANUP(id_map_deinit) struct id_map loop_depths = {0};
 	vector_for_each(part, &places->all) {
 		const uint32_t *depth = id_map_find(&loop_depths, part->thread);
-		if ((transfers(part->cause) || awaits_event(part->cause)) && part->count > 1 &&
+		if ((transfers(part->cause) || awaits_event(part->cause)) && part->repeats &&
 		    (!depth || part->site.depth < *depth))
 			TRY(id_map_set(&loop_depths, part->thread, part->site.depth));
 	}
@@ -309,6 +338,7 @@ int places_build(struct places *places, const struct profile_weights *weights,
 		 enum place_grouping grouping)
 {
 	const struct profile *profile = places->wheres.sites->profile;
+	CLEANUP(hash_index_deinit) struct hash_index index = {0};
 	vector_for_each(weighed, &weights->entries) {
 		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
 		if (entry->kind != ENTRY_WAITS || !sched_is_wait(entry->state))
@@ -316,7 +346,7 @@ int places_build(struct places *places, const struct profile_weights *weights,
 		places->total_ns += entry->ns;
 		if (grouping != PLACES_BY_WAKER ||
 		    (entry->waker.kind != SCHED_WAKER_UNSEEN && entry->state != TASK_RUNNABLE))
-			TRY(add_part(places, entry, grouping));
+			TRY(add_part(places, &index, entry, grouping));
 	}
 	TRY(find_waits_for_work(places));
 	find_turns_by_site(places);

@@ -38,6 +38,8 @@ struct place {
 	bool guessed; /* as in a site */
 	/* Several threads wait here, and on average about one of them is elsewhere. */
 	bool in_turns;
+	bool repeats;	 /* one of its entries has several waits */
+	uint32_t stack;	 /* of one of its waits */
 	uint32_t thread; /* one of them */
 	uint32_t thread_count;
 	struct site site; /* of one of its waits */

@@ -31,29 +31,33 @@ uint32_t time_axis_bucket(const struct time_axis *axis, uint64_t time)
 	return (uint32_t)MIN(bucket, axis->buckets - 1);
 }
 
-static int add_cell(struct series_set *set, struct series_cell cell)
+static int add_cell(struct series_set *set, uint32_t series, uint32_t first, uint32_t span,
+		    uint64_t amount)
 {
-	if (!cell.amount || !cell.span)
+	if (!amount || !span)
 		return 0;
-	if (cell.series >= set->latest.count)
-		TRY(vector_resize(&set->latest, cell.series + 1ULL));
-	size_t *latest = &set->latest.items[cell.series];
+	if (series >= set->latest.count)
+		TRY(vector_resize(&set->latest, series + 1ULL));
+	uint32_t *latest = &set->latest.items[series];
 	if (*latest) {
 		struct series_cell *before = &set->cells.items[*latest - 1];
-		if (before->first == cell.first && before->span == cell.span) {
-			before->amount += cell.amount;
+		if (before->first == first && before->span == span) {
+			before->amount += amount;
 			return 0;
 		}
 	}
-	TRY(vector_append(&set->cells, cell));
-	*latest = set->cells.count;
+	if (set->cells.count == UINT32_MAX)
+		return -ENOMEM;
+	TRY(vector_append(&set->cells,
+			  (struct series_cell){*latest, (uint16_t)first, (uint16_t)span, amount}));
+	*latest = (uint32_t)set->cells.count;
 	return 0;
 }
 
 int series_add_at(struct series_set *set, const struct time_axis *axis, uint32_t series,
 		  uint64_t time, uint64_t amount)
 {
-	return add_cell(set, (struct series_cell){series, time_axis_bucket(axis, time), 1, amount});
+	return add_cell(set, series, time_axis_bucket(axis, time), 1, amount);
 }
 
 int series_add_span(struct series_set *set, const struct time_axis *axis, uint32_t series,
@@ -61,12 +65,28 @@ int series_add_span(struct series_set *set, const struct time_axis *axis, uint32
 {
 	uint32_t first = time_axis_bucket(axis, start), last = time_axis_bucket(axis, end);
 	if (first >= last)
-		return add_cell(set, (struct series_cell){series, first, 1, end - start});
+		return add_cell(set, series, first, 1, end - start);
 	uint64_t head = axis->start + (first + 1) * axis->step - start;
 	uint64_t tail = end - (axis->start + last * axis->step);
-	TRY(add_cell(set, (struct series_cell){series, first, 1, head}));
-	TRY(add_cell(set, (struct series_cell){series, first + 1, last - first - 1, axis->step}));
-	return add_cell(set, (struct series_cell){series, last, 1, tail});
+	TRY(add_cell(set, series, first, 1, head));
+	TRY(add_cell(set, series, first + 1, last - first - 1, axis->step));
+	return add_cell(set, series, last, 1, tail);
+}
+
+static int compare_cells(const void *first, const void *second)
+{
+	const struct series_cell *a = first, *b = second;
+	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->amount, b->amount);
+}
+
+int series_list_cells(const struct series_set *set, uint32_t series, struct series_cells *list)
+{
+	list->cells.count = 0;
+	for (uint32_t at = series < set->latest.count ? set->latest.items[series] : 0; at;
+	     at = set->cells.items[at - 1].earlier)
+		TRY(vector_append(&list->cells, set->cells.items[at - 1]));
+	vector_sort_tail(&list->cells, 0, compare_cells);
+	return 0;
 }
 
 void series_set_deinit(struct series_set *set)

@@ -17,15 +17,15 @@ uint32_t time_axis_bucket(const struct time_axis *axis, uint64_t time);
 
 /* `span` buckets in a row that each hold `amount`. */
 struct series_cell {
-	uint32_t series;
-	uint32_t first;
-	uint32_t span;
+	uint32_t earlier; /* one more than the index of the series' cell before it, or 0 */
+	uint16_t first;
+	uint16_t span;
 	uint64_t amount;
 };
 
 struct series_set {
 	VECTOR(struct series_cell) cells;
-	VECTOR(size_t) latest; /* by series: one more than its latest cell's index */
+	VECTOR(uint32_t) latest; /* by series: one more than its latest cell's index */
 };
 
 /* Each gives 0 or -ENOMEM. Amounts that come in order of time share their cells. */
@@ -33,5 +33,13 @@ int series_add_at(struct series_set *set, const struct time_axis *axis, uint32_t
 		  uint64_t time, uint64_t amount);
 int series_add_span(struct series_set *set, const struct time_axis *axis, uint32_t series,
 		    uint64_t start, uint64_t end);
+
+/* AUTO_VECTOR releases it. */
+struct series_cells {
+	VECTOR(struct series_cell) cells;
+};
+
+/* Replaces `list` with one series' cells, in order of time. Gives 0 or -ENOMEM. */
+int series_list_cells(const struct series_set *set, uint32_t series, struct series_cells *list);
 
 void series_set_deinit(struct series_set *set);

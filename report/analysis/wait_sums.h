@@ -26,6 +26,7 @@ struct wait_sums {
 	uint64_t total_ns;	      /* of all waits */
 };
 
-/* Fills zeroed `sums` from off-CPU weights. Gives 0 or -ENOMEM. */
+/* Fills zeroed `sums` with at most `limit`, from off-CPU weights. Gives 0 or -ENOMEM. */
 MUST_CHECK int wait_sums_build(struct wait_sums *sums, struct site_finder *finder,
-			       const struct profile_weights *weights, enum wait_grouping grouping);
+			       const struct profile_weights *weights, enum wait_grouping grouping,
+			       size_t limit);

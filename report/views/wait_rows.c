@@ -39,10 +39,10 @@ json_t *wait_rows_list(struct site_finder *finder, const struct profile_weights 
 		       enum wait_grouping grouping, size_t limit)
 {
 	AUTO_VECTOR struct wait_sums sums = {0};
-	if (wait_sums_build(&sums, finder, weights, grouping) < 0)
+	if (wait_sums_build(&sums, finder, weights, grouping, limit) < 0)
 		return NULL;
 	AUTO_VALUE json_t *rows = json_array();
-	for (size_t i = 0; i < MIN(sums.sums.count, limit); i++) {
+	for (size_t i = 0; i < sums.sums.count; i++) {
 		const struct wait_sum *sum = &sums.sums.items[i];
 		json_t *figures = json_pack("{so so so}", "ns", value_count(sum->ns), "percent",
 					    value_percent(sum->ns, sums.total_ns), "waits",

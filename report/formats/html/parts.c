@@ -51,38 +51,38 @@ int part_add_columns(struct buffer *html, const char *name, const struct part_co
 	return part_add_bytes(html, name, joined.bytes, joined.size);
 }
 
-static int compare_cells(const void *first, const void *second)
+enum series_column {
+	LENGTHS,
+	FIRSTS,
+	SPANS,
+	AMOUNTS,
+	SERIES_COLUMNS
+};
+
+static int fill_columns(const struct series_set *set, uint32_t last, struct part_column *columns)
 {
-	const struct series_cell *a = first, *b = second;
-	if (a->series != b->series)
-		return COMPARE(a->series, b->series);
-	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->amount, b->amount);
+	AUTO_VECTOR struct series_cells list = {0};
+	for (uint64_t series = 0; series <= last; series++) {
+		TRY(series_list_cells(set, (uint32_t)series, &list));
+		uint32_t previous = 0;
+		vector_for_each(cell, &list.cells) {
+			column_add(&columns[FIRSTS], cell->first - previous);
+			column_add(&columns[SPANS], cell->span);
+			column_add(&columns[AMOUNTS], cell->amount);
+			previous = cell->first;
+		}
+		column_add(&columns[LENGTHS], list.cells.count);
+	}
+	return 0;
 }
 
 int part_add_series(struct series_set *set, uint32_t last, const char *name, struct buffer *html)
 {
-	enum {
-		LENGTHS,
-		FIRSTS,
-		SPANS,
-		AMOUNTS,
-		COLUMNS
-	};
-	struct part_column columns[COLUMNS] = {0};
-	vector_sort(&set->cells, compare_cells);
-	size_t at = 0;
-	for (uint64_t series = 0; series <= last; series++) {
-		size_t begin = at;
-		for (; at < set->cells.count && set->cells.items[at].series == series; at++) {
-			const struct series_cell *cell = &set->cells.items[at];
-			column_add(&columns[FIRSTS],
-				   cell->first - (at > begin ? cell[-1].first : 0));
-			column_add(&columns[SPANS], cell->span);
-			column_add(&columns[AMOUNTS], cell->amount);
-		}
-		column_add(&columns[LENGTHS], at - begin);
-	}
-	int result = part_add_columns(html, name, columns, COLUMNS);
-	columns_deinit(columns, COLUMNS);
+	struct part_column columns[SERIES_COLUMNS] = {0};
+	int result = fill_columns(set, last, columns);
+	series_set_deinit(set);
+	if (result == 0)
+		result = part_add_columns(html, name, columns, SERIES_COLUMNS);
+	columns_deinit(columns, SERIES_COLUMNS);
 	return result;
 }

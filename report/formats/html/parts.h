@@ -27,5 +27,5 @@ int part_add_bytes(struct buffer *html, const char *name, const void *bytes, siz
 int part_add_columns(struct buffer *html, const char *name, const struct part_column *columns,
 		     size_t count);
 
-/* Adds the series from 1 to `last`. It sorts the set, so nothing can be added to it afterwards. */
+/* Adds the series from 1 to `last`. It empties the set, to make room for compressing. */
 int part_add_series(struct series_set *set, uint32_t last, const char *name, struct buffer *html);
