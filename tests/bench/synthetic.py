@@ -28,5 +28,5 @@ def recording(samples, stacks):
 
 
 def busy_server(seconds):
-    """Samples of 16 CPUs, and 50,000 switches a second."""
-    return write(f"busy-server-{seconds}", "-d", seconds)
+    """Samples of 16 CPUs, 50,000 switches a second, and counters that are read each second."""
+    return write(f"busy-server-{seconds}", "-d", seconds, "-c", "1s")
