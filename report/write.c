@@ -21,16 +21,27 @@ static int warn_of_ignored_flags(struct report *report)
 	return 0;
 }
 
-/* A view is computed before any of it is printed, unless it ends in a list that streams. */
+/* A view is computed before any of it is printed, unless its list comes from a replay. */
 static bool writes_while_replaying(const struct report *report)
 {
-	return !report->options->format->shows_view || view_chosen(report)->stream.key;
+	return !report->options->format->shows_view || view_chosen(report)->stream.replays;
+}
+
+static enum profile_waker_detail waker_detail_of(const struct report_options *options)
+{
+	/* A copy is filtered by the estimates that any reader of it may make. */
+	if (options->format->copies_inputs && options->shared.query.weight == WEIGHT_WAKERS)
+		return WAKERS_BY_THREAD;
+	return options->view ? options->view->waker_detail : options->format->waker_detail;
 }
 
 int report_write(struct report *report, FILE *out, struct error *error)
 {
 	const struct report_options *options = report->options;
-	const struct profile_options *shared = &options->shared;
+	report->fitted = *options;
+	report->options = &report->fitted;
+	struct profile_options *shared = &report->fitted.shared;
+	shared->waker_detail = waker_detail_of(options);
 	report->to_terminal = isatty(fileno(out));
 	report->as_text = options->format == &output_format_text;
 	TRY(warn_of_ignored_flags(report));
@@ -38,9 +49,7 @@ int report_write(struct report *report, FILE *out, struct error *error)
 		options->format->needs_timeline || (options->view && options->view->needs_timeline);
 	TRY(profile_load(&report->profile, &report->recording, shared,
 			 needs_timeline ? LOAD_TIMELINE : LOAD_SUMS, error));
-	report->fitted = *options;
-	report->options = &report->fitted;
-	profile_fit_weight(&report->fitted.shared, &report->recording);
+	profile_fit_weight(shared, &report->recording);
 	if (needs_timeline)
 		TRY(profile_matcher_init(&report->matcher, &report->profile));
 	TRY(profile_warn(&report->warnings, &report->profile, NULL));

@@ -25,6 +25,7 @@ struct profile_options {
 	struct naming naming;
 	struct profile_comparison comparison;
 	enum profile_group_by group_by;
+	enum profile_waker_detail waker_detail; /* profile_load() adds what `query` needs */
 	bool strict;
 	bool no_limits;
 	struct cli_progress *progress; /* set by the program, or NULL */

@@ -113,6 +113,8 @@ struct profile {
 	const struct selection *selection;
 	const struct naming *naming;
 	enum profile_group_by group_by;
+	enum profile_waker_detail waker_detail;
+	bool pools_waker_stacks; /* wakers of one name lend stacks to each other */
 	VECTOR(struct profile_source) sources;
 	struct profile_loss losses[LOSS_KIND_COUNT];
 	bool has_unwatched_time; /* under record -C, waits that may have been work elsewhere */
@@ -141,8 +143,8 @@ struct profile {
 };
 
 /*
- * Fills a zeroed profile from one replay of the recording. It must be released even after a
- * failure, and before the recording is. An empty result is no failure here.
+ * Fills a profile, zeroed but for `waker_detail`, from a replay of the recording. It must be
+ * released even after a failure, and before the recording is. An empty result is no failure here.
  */
 int profile_aggregate(struct profile *profile, struct recording *recording,
 		      const struct selection *selection, enum profile_group_by group_by,

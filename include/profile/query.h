@@ -38,6 +38,18 @@ enum profile_group_by {
 	GROUP_BY_PROCESS,
 };
 
+/*
+ * What a result shows of the thread that ended a wait, from least to most. A profile may keep no
+ * more than that (lib/profile/waker_groups.h).
+ */
+enum profile_waker_detail {
+	WAKERS_UNSHOWN,
+	WAKERS_BY_NAME,	  /* its name and its process */
+	WAKERS_OF_SLEEPS, /* which thread it was for a sleep, and nothing for the queueing after it
+			   */
+	WAKERS_BY_THREAD,
+};
+
 /* What to take from a loaded profile. Copy it and change a field to ask for something else. */
 struct profile_query {
 	enum profile_weight weight;

@@ -21,6 +21,15 @@ void profile_fit_weight(struct profile_options *options, const struct recording 
 			options->query.weight = WEIGHT_WALL;
 }
 
+static enum profile_waker_detail waker_detail_for(const struct profile_options *options)
+{
+	if (options->query.weight != WEIGHT_WAKERS)
+		return options->waker_detail;
+	bool names_suffice =
+		options->waker_detail <= WAKERS_BY_NAME && options->query.roots != ROOTS_TID;
+	return names_suffice ? WAKERS_BY_NAME : WAKERS_BY_THREAD;
+}
+
 int profile_load(struct profile *profile, struct recording *recording,
 		 const struct profile_options *options, enum load_purpose purpose,
 		 struct error *error)
@@ -35,6 +44,7 @@ int profile_load(struct profile *profile, struct recording *recording,
 		.replayable = purpose == LOAD_TIMELINE,
 	};
 	TRY(recording_open(recording, &wanted, error));
+	profile->waker_detail = waker_detail_for(options);
 	TRY(profile_aggregate(profile, recording, &options->filter, options->group_by, error));
 	if (options->drops_tiers)
 		TRY(profile_drop_tiers(profile));

@@ -3,6 +3,7 @@
 #include "lib/profile/grouping.h"
 #include "lib/profile/refiner.h"
 #include "lib/profile/stand_ins.h"
+#include "lib/profile/waker_groups.h"
 #include "profile/share.h"
 
 enum {
@@ -29,6 +30,7 @@ struct collector {
 	struct sums *sums;
 	struct sum_batch batch;
 	struct grouping grouping;
+	struct waker_groups wakers;
 	VECTOR(struct running_total) running; /* by thread */
 	struct replay_position at;
 	/*
@@ -46,6 +48,7 @@ static void collector_deinit(struct collector *collector)
 	vector_deinit(&collector->held_values);
 	vector_deinit(&collector->running);
 	grouping_deinit(&collector->grouping);
+	waker_groups_deinit(&collector->wakers);
 }
 
 /* Sums are written in place, at the end of the batch. There is always room for one more. */
@@ -188,10 +191,9 @@ static int take_transition(void *context, const struct sched_interval *whole)
 	return 0;
 }
 
-static int take_interval(void *context, const struct sched_interval *part,
-			 const struct sched_interval *whole, struct error *error UNUSED)
+static int add_interval(struct collector *collector, const struct sched_interval *part,
+			const struct sched_interval *whole)
 {
-	struct collector *collector = context;
 	struct profile *profile = collector->profile;
 	TRY(make_room_for_threads(profile));
 	extend_life(&profile->threads.items[part->thread], part->start, part->end);
@@ -219,6 +221,18 @@ static int take_interval(void *context, const struct sched_interval *part,
 		.ns = part->end - part->start,
 	};
 	return add_sum(collector, NULL);
+}
+
+static int take_interval(void *context, const struct sched_interval *part,
+			 const struct sched_interval *whole, struct error *error UNUSED)
+{
+	struct collector *collector = context;
+	if (part->waker.thread == SCHED_NO_THREAD)
+		return add_interval(collector, part, whole);
+	struct sched_interval grouped_part = *part, grouped_whole = *whole;
+	TRY(waker_groups_apply(&collector->wakers, collector->profile, &grouped_part));
+	grouped_whole.waker = grouped_part.waker;
+	return add_interval(collector, &grouped_part, &grouped_whole);
 }
 
 static int take_sample(void *context, const struct replay_sample *sample,

@@ -227,8 +227,10 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 		TRY(profile_warnings_add(
 			warnings,
 			"for %.0f%% of the %s the waker's stack is an estimate, from a subsample "
-			"of the same waker's stacks; who woke whom, and the totals, are exact",
-			100 * quality->estimated_wakers, what));
+			"of %s; who woke whom, and the totals, are exact",
+			100 * quality->estimated_wakers, what,
+			profile->pools_waker_stacks ? "the stacks of wakers with its name"
+						    : "the same waker's stacks"));
 	return 0;
 }
 

@@ -15,15 +15,16 @@ enum series_kind {
 
 struct series_key {
 	const char *comm;
+	const char *waker_comm;
 	uint32_t thread;
 	enum series_kind kind;
 	uint32_t what; /* a source or a state */
 	uint32_t stack;
-	uint32_t waker_thread;
+	uint32_t waker; /* its thread, or its process if the profile goes by names */
 	uint32_t waker_stack;
 };
 
-_Static_assert(sizeof(struct series_key) == sizeof(char *) + 6 * sizeof(uint32_t),
+_Static_assert(sizeof(struct series_key) == 2 * sizeof(char *) + 6 * sizeof(uint32_t),
 	       "keys are compared as bytes, so they must have no padding");
 
 /* Gives 0 if nobody asked for the series. */
@@ -41,27 +42,37 @@ static int ask(struct string_pool *wanted, struct series_key key, uint32_t *seri
 static struct series_key sample_key(const char *comm, uint32_t thread, enum series_kind kind,
 				    uint32_t source, uint32_t stack)
 {
-	return (struct series_key){
-		comm, thread, kind, source, kind >= SERIES_THREAD_COUNTS ? 0 : stack, 0, 0};
+	return (struct series_key){comm, NULL,	 thread,
+				   kind, source, .stack = kind >= SERIES_THREAD_COUNTS ? 0 : stack};
 }
 
 static struct series_key state_key(const char *comm, uint32_t thread, enum task_state state,
-				   uint32_t stack, const struct sched_waker *waker)
+				   uint32_t stack)
 {
-	struct series_key key = {
-		comm, thread, SERIES_STATE, state, sched_is_wait(state) ? stack : 0, 0, 0};
-	if (sched_is_wait(state) && state != TASK_RUNNABLE && waker->kind != SCHED_WAKER_UNSEEN) {
-		key.waker_thread = waker->thread;
-		key.waker_stack = waker->stack + 1;
-	}
-	return key;
+	return (struct series_key){comm,	 NULL,	thread,
+				   SERIES_STATE, state, .stack = sched_is_wait(state) ? stack : 0};
+}
+
+/* Entries whose wakers the page cannot tell apart share a series. */
+static void add_waker(struct series_key *key, const struct profile *profile,
+		      const struct sched_waker *waker, const char *comm)
+{
+	if (!sched_is_wait(key->what) || key->what == TASK_RUNNABLE ||
+	    waker->kind == SCHED_WAKER_UNSEEN)
+		return;
+	key->waker_stack = waker->stack + 1;
+	key->waker = waker->thread;
+	if (waker->thread == SCHED_NO_THREAD || profile->waker_detail == WAKERS_BY_THREAD)
+		return;
+	key->waker_comm = comm;
+	key->waker = profile->threads.items[waker->thread].pid;
 }
 
 /* A borrowed stack may bring its kind of sleep with it, so only queueing is kept apart. */
 static struct series_key subsampled_key(const char *comm, uint32_t thread, enum task_state state)
 {
-	return (struct series_key){comm, thread, SERIES_SUBSAMPLED, state == TASK_RUNNABLE, 0,
-				   0,	 0};
+	return (struct series_key){comm, NULL, thread, SERIES_SUBSAMPLED,
+				   .what = state == TASK_RUNNABLE};
 }
 
 /* Time in the queue is not kept apart by waker, so only sleeps have this series. */
@@ -77,8 +88,7 @@ int entry_series_thread(struct string_pool *wanted, const struct profile_entry *
 {
 	TRY(ask(wanted, sample_key(entry->comm, entry->thread, SERIES_SAMPLED, entry->source, 0),
 		sampled));
-	return ask(wanted, state_key(entry->comm, entry->thread, TASK_RUNNING, 0, &entry->waker),
-		   running);
+	return ask(wanted, state_key(entry->comm, entry->thread, TASK_RUNNING, 0), running);
 }
 
 int entry_series_pool(struct string_pool *wanted, const struct profile_entry *entry,
@@ -111,8 +121,8 @@ int entry_series_own(struct string_pool *wanted, const struct profile *profile,
 	enum task_state state = entry->kind == ENTRY_WAITS ? entry->state : TASK_RUNNING;
 	if (entry->kind == ENTRY_WAITS && entry->estimated)
 		return ask(wanted, subsampled_key(entry->comm, entry->thread, state), series);
-	struct series_key key =
-		state_key(entry->comm, entry->thread, state, entry->stack, &entry->waker);
+	struct series_key key = state_key(entry->comm, entry->thread, state, entry->stack);
+	add_waker(&key, profile, &entry->waker, entry->waker_comm);
 	if (entry->waker_estimated && state != TASK_RUNNABLE)
 		key = subsampled_waker_key(key);
 	return ask(wanted, key, series);
@@ -151,9 +161,13 @@ static int add_interval(const struct filling *filling, struct series_key key,
 		      : 0;
 }
 
-static int take_interval(void *filling, const struct sched_interval *at)
+static int take_interval(void *context, const struct sched_interval *at)
 {
-	struct series_key key = state_key(at->comm, at->thread, at->state, at->stack, &at->waker);
+	const struct filling *filling = context;
+	const struct recording_thread *threads = filling->profile->recording->threads.items;
+	struct series_key key = state_key(at->comm, at->thread, at->state, at->stack);
+	add_waker(&key, filling->profile, &at->waker,
+		  at->waker.thread == SCHED_NO_THREAD ? "" : threads[at->waker.thread].comm);
 	TRY(add_interval(filling, key, at));
 	if (share_waker_stratum(at) && !at->waker.stack)
 		TRY(add_interval(filling, subsampled_waker_key(key), at));

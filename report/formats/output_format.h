@@ -11,7 +11,8 @@ struct output_format {
 	bool draws_flames;
 	bool copies_inputs; /* it reads the inputs itself, and only the owner may read its file */
 	bool needs_timeline;
-	unsigned ignores; /* enum report_ignored */
+	enum profile_waker_detail waker_detail; /* unless --wakers needs more */
+	unsigned ignores;			/* enum report_ignored */
 	/* It need not check its writes, since the caller checks `out` at the end. */
 	int (*write)(struct report *report, FILE *out, struct error *error);
 };

@@ -92,12 +92,16 @@ static int write_text(struct report *report, FILE *out, struct error *error)
 	enum warnings_place place = place_warnings(report, out);
 	if (place == WARNINGS_ON_STDERR)
 		json_object_del(result, "warnings");
-	view->print(&page, result);
+	if (!view->stream.is_first)
+		view->print(&page, result);
 	AUTO_VALUE json_t *items = json_array();
 	struct list_printer printer = {view, result, items, &page, out};
 	if (view->stream.key)
 		TRY(view->stream.produce(report, &(struct item_sink){take_item, &printer}, error));
 	TRY(print_items(&printer));
+	if (view->stream.is_first)
+		view->print(&page, result);
+	TRY(flush_page(&page, out));
 	report->warnings_shown = view->prints_warnings && place == WARNINGS_IN_PAGE;
 	return 0;
 }

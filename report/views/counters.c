@@ -161,5 +161,5 @@ const struct view view_counters = {
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_counters,
 	.print = counters_view_print,
-	.stream = {"series", list_series, counters_view_print_series, TABLE_ROWS},
+	.stream = {"series", list_series, counters_view_print_series, .at_once = TABLE_ROWS},
 };

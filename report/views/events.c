@@ -201,5 +201,5 @@ const struct view view_events = {
 	.ignores = IGNORES_UNIT,
 	.compute = compute_events,
 	.print = print_inventory,
-	.stream = {"events", list_events, print_events, 1},
+	.stream = {"events", list_events, print_events, 1, .replays = true},
 };

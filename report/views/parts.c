@@ -200,12 +200,16 @@ void parts_print_recording(struct page *page, const json_t *result)
 	page_printf(page, "\n");
 }
 
+void parts_print_unlisted(struct page *page, uint64_t count)
+{
+	if (count)
+		page_printf(page, "  (%s more; --limit 0 shows all)\n", units_count(count).text);
+}
+
 void parts_print_omitted(struct page *page, const json_t *result, const char *list_key,
 			 const char *count_key)
 {
 	uint64_t all = value_count_at(result, count_key);
 	size_t shown = json_array_size(value_at(result, list_key));
-	if (all > shown)
-		page_printf(page, "  (%s more; --limit 0 shows all)\n",
-			    units_count(all - shown).text);
+	parts_print_unlisted(page, all - MIN(shown, all));
 }

@@ -60,3 +60,4 @@ void parts_print_recording(struct page *page, const json_t *result);
 /* Says how many rows a list lacks, if `count_key` is more than it has. */
 void parts_print_omitted(struct page *page, const json_t *result, const char *list_key,
 			 const char *count_key);
+void parts_print_unlisted(struct page *page, uint64_t count);

@@ -108,7 +108,7 @@ static void print_sums(struct page *page, const json_t *result)
 	table_print_section(page, "Waits by cause", causes, value_at(result, "causes"));
 }
 
-static void print_sched(struct page *page, const json_t *result)
+static void print_threads(struct page *page, const json_t *result UNUSED, const json_t *rows)
 {
 	static const struct column threads[] = {
 		{"TID", "tid", STYLE_ID, false},
@@ -127,8 +127,12 @@ static void print_sched(struct page *page, const json_t *result)
 	};
 	table_print_section(
 		page, "Threads (SCHEDSTAT is the kernel's own total of time in the run queue)",
-		threads, value_at(result, "threads"));
-	parts_print_omitted(page, result, "threads", "thread_count");
+		threads, rows);
+}
+
+static void print_sched(struct page *page, const json_t *result)
+{
+	thread_rows_print_unlisted(page, result);
 	thread_rows_print_starved(page, result);
 	print_sums(page, result);
 	latency_rows_print(page, result);
@@ -139,7 +143,9 @@ const struct view view_sched = {
 	.name = "sched",
 	.purpose = "why threads waited, for whom, and how long they queued for a CPU",
 	.needs_timeline = true,
+	.waker_detail = WAKERS_OF_SLEEPS,
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_sched,
 	.print = print_sched,
+	.stream = {"threads", thread_rows_list, print_threads, THREAD_TABLE_ROWS, .is_first = true},
 };

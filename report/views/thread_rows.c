@@ -94,18 +94,34 @@ int thread_rows_add(struct report *report, json_t *result, struct error *error)
 			&report->warnings,
 			"--grep, --exclude and --state choose which threads are listed, and each one's figures cover all of its time"));
 	TRY(warn_of_partial_lives(report));
-	uint64_t all_periods = 0;
-	vector_for_each(thread, &list.threads)
-		all_periods = add_saturating(all_periods, (*thread)->period);
 	bool unknown_meaning = false;
 	vector_for_each(source, &profile->sources)
 		unknown_meaning |= source_has_unknown_meaning(&source->is);
 	TRY(value_set(result, "unknown_meaning", json_boolean(unknown_meaning)));
 	TRY(value_set(result, "thread_count", value_count(list.threads.count)));
-	json_t *rows = value_add_array(result, "threads");
+	size_t listed = MIN(list.threads.count, report_screen_limit(report));
+	return report->as_text ? value_set(result, "unlisted_count",
+					   value_count(list.threads.count - listed))
+			       : 0;
+}
+
+int thread_rows_list(struct report *report, const struct item_sink *sink,
+		     struct error *error UNUSED)
+{
+	AUTO_VECTOR struct thread_list list = {0};
+	TRY(thread_list_build(&list, &report->profile));
+	uint64_t all_periods = 0;
+	vector_for_each(thread, &list.threads)
+		all_periods = add_saturating(all_periods, (*thread)->period);
 	for (size_t i = 0; i < MIN(list.threads.count, report_screen_limit(report)); i++)
-		TRY(value_append(rows, thread_row(profile, list.threads.items[i], all_periods)));
+		TRY(sink->take(sink->context,
+			       thread_row(&report->profile, list.threads.items[i], all_periods)));
 	return 0;
+}
+
+void thread_rows_print_unlisted(struct page *page, const json_t *result)
+{
+	parts_print_unlisted(page, value_count_at(result, "unlisted_count"));
 }
 
 static json_t *starved_row(const struct profile *profile, const struct profile_thread *thread)

@@ -1,9 +1,8 @@
 #include "report/text/table.h"
-#include "report/views/parts.h"
 #include "report/views/thread_rows.h"
 #include "report/views/view.h"
 
-static void print_threads(struct page *page, const json_t *result)
+static void print_threads(struct page *page, const json_t *result, const json_t *rows)
 {
 	bool are_samples = !json_is_true(value_at(result, "unknown_meaning"));
 	const struct column columns[] = {
@@ -19,8 +18,7 @@ static void print_threads(struct page *page, const json_t *result)
 		{"THREAD", "comm", STYLE_TEXT, false},
 		{0},
 	};
-	table_print(page, columns, value_at(result, "threads"));
-	parts_print_omitted(page, result, "threads", "thread_count");
+	table_print(page, columns, rows);
 }
 
 const struct view view_threads = {
@@ -28,5 +26,6 @@ const struct view view_threads = {
 	.purpose = "each thread's samples, life, running and waiting time",
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = thread_rows_add,
-	.print = print_threads,
+	.print = thread_rows_print_unlisted,
+	.stream = {"threads", thread_rows_list, print_threads, THREAD_TABLE_ROWS, .is_first = true},
 };

@@ -18,13 +18,14 @@ struct view {
 	const char *name;
 	const char *purpose;
 	bool needs_timeline;
+	enum profile_waker_detail waker_detail; /* unless --wakers needs more */
 	bool prints_warnings;
 	unsigned ignores; /* enum report_ignored */
 	/* Adds the view's keys to `result`. With nothing to show it fails, and says why. */
 	int (*compute)(struct report *report, json_t *result, struct error *error);
 	void (*print)(struct page *page, const json_t *result);
 	/*
-	 * A final list that may be too long to hold in memory. After `compute`, `produce` gives its
+	 * A list that may be too long to hold in memory. After `compute`, `produce` gives its
 	 * items to a sink. `print` gets the result, and an array of up to `at_once` items.
 	 */
 	struct {
@@ -33,6 +34,8 @@ struct view {
 			       struct error *error);
 		void (*print)(struct page *page, const json_t *result, const json_t *items);
 		size_t at_once;
+		bool is_first; /* in the text; otherwise it is last */
+		bool replays;  /* `produce` does */
 	} stream;
 };
 

@@ -16,7 +16,7 @@ static struct error error;
 static int set_up(void **state UNUSED)
 {
 	struct busy_server server = BUSY_SERVER_DEFAULTS;
-	server.length = 150 * NS_PER_MS;
+	server.length = 200 * NS_PER_MS;
 	server.segment_length = 40 * NS_PER_MS;
 	server.fork_rate = 1000;
 	server.has_wakers = true;
@@ -170,6 +170,40 @@ TEST(the_longest_waits_and_their_chains_are_those_of_a_search_through_all)
 	assert_true(deepest >= 3);
 }
 
+/* A checksum of all that a result with that much detail can show, whatever the order. */
+static uint64_t sum_shown(const struct profile *profile, enum profile_waker_detail detail)
+{
+	uint64_t sum = 0;
+	vector_for_each(entry, &profile->entries) {
+		uint64_t hash = hash_pair(id_map_key(entry->thread, entry->stack),
+					  id_map_key(entry->state, entry->waker.stack));
+		if (detail == WAKERS_BY_NAME)
+			hash = hash_pair(hash, (uintptr_t)entry->waker_comm);
+		if (detail == WAKERS_OF_SLEEPS && entry->state != TASK_RUNNABLE)
+			hash = hash_pair(hash, entry->waker.thread);
+		sum += hash * (entry->ns + (entry->count << 40));
+	}
+	return sum;
+}
+
+TEST(many_pairs_of_threads_keep_just_what_a_result_shows_of_wakers)
+{
+	struct profile profiles[WAKERS_BY_THREAD + 1] = {0};
+	const struct profile *whole = &profiles[WAKERS_BY_THREAD];
+	for (enum profile_waker_detail detail = 0; detail <= WAKERS_BY_THREAD; detail++) {
+		profiles[detail].waker_detail = detail;
+		assert_ok(profile_aggregate(&profiles[detail], &report.recording,
+					    &options.shared.filter, GROUP_BY_THREAD, &error),
+			  &error);
+	}
+	for (enum profile_waker_detail detail = 0; detail < WAKERS_BY_THREAD; detail++) {
+		assert_true(profiles[detail].entries.count < whole->entries.count);
+		assert_int_equal(sum_shown(&profiles[detail], detail), sum_shown(whole, detail));
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(profiles); i++)
+		profile_deinit(&profiles[i]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +211,7 @@ int main(void)
 		cmocka_unit_test(the_order_of_events_does_not_depend_on_how_many_are_held),
 		cmocka_unit_test(
 			the_longest_waits_and_their_chains_are_those_of_a_search_through_all),
+		cmocka_unit_test(many_pairs_of_threads_keep_just_what_a_result_shows_of_wakers),
 	};
 	return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -78,5 +78,6 @@ const struct output_format output_format_html = {
 	.purpose = "one offline page with every weight and a timeline",
 	.draws_flames = true,
 	.needs_timeline = true,
+	.waker_detail = WAKERS_BY_NAME,
 	.write = write_html,
 };

@@ -283,6 +283,7 @@ const struct output_format output_format_pprof = {
 	.name = "pprof",
 	.ending = ".pb.gz",
 	.purpose = "for go tool pprof and for profile stores",
+	.waker_detail = WAKERS_BY_NAME,
 	.ignores = IGNORES_UNIT,
 	.write = write_pprof,
 };
