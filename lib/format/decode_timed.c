@@ -142,7 +142,10 @@ static int read_event(struct decoder *decoder, struct error *error)
 		&decoder->wire_types[true][cursor_u8(&columns[COLUMN_TYPES])];
 	if (!wire->row)
 		return DECODE_MALFORMED;
-	struct event event = {.type = wire->type, .source = {0}};
+	/* An initialiser would zero it with a string instruction, which is slow to start. */
+	struct event event;
+	event.type = wire->type;
+	event.source = (struct event_source){0};
 	DECODE(read_thread(decoder, error));
 	struct model_thread *thread = &times->threads.items[times->thread];
 	uint64_t cpu = cursor_varint_upto(&columns[COLUMN_CPUS], UINT32_MAX + 1ULL);

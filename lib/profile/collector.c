@@ -69,6 +69,7 @@ static inline int pass_on(struct collector *collector, const uint64_t *values)
 	return ++batch->count < SUM_BATCH_MAX ? 0 : sums_add_batch(collector->sums, batch);
 }
 
+/* The caller names every field of the entry, since zeroing it first would take as long again. */
 static struct sum *start_sum(struct collector *collector, uint64_t when)
 {
 	struct sum *sum = next_sum(collector);
@@ -217,8 +218,13 @@ static int add_interval(struct collector *collector, const struct sched_interval
 		.stack = part->stack,
 		.waker = part->waker,
 		.on_cpu = running,
+		.estimated = false,
+		.waker_estimated = false,
 		.count = !running,
+		.period = 0,
 		.ns = part->end - part->start,
+		.value_count = 0,
+		.first_value = 0,
 	};
 	return add_sum(collector, NULL);
 }
@@ -264,12 +270,15 @@ static int take_sample(void *context, const struct replay_sample *sample,
 		.source = sample->source,
 		.state = TASK_RUNNING,
 		.stack = sample->stack,
-		.waker.thread = SCHED_NO_THREAD,
+		.waker = {SCHED_WAKER_UNSEEN, SCHED_NO_THREAD, 0},
 		.on_cpu = on_cpu,
+		.estimated = false,
+		.waker_estimated = false,
 		.count = sample->count,
 		.period = sample->period,
 		.ns = period_is_time ? sample->period : 0,
 		.value_count = event->value_count,
+		.first_value = 0,
 	};
 	if (grouping_takes(profile, &sum->entry))
 		TRY(grouping_split(&collector->grouping, profile->recording, collector->sums, sum));

@@ -215,17 +215,11 @@ static int define_frame(struct catalog *catalog, const struct event_frame *frame
 	return SET_MAPPED(&catalog->frames, frame->id, id);
 }
 
-static uint32_t map_stack(const struct catalog *catalog, uint32_t id)
-{
-	return id <= catalog->same_stacks ? id
-					  : MAPPED(&catalog->stacks, id - catalog->same_stacks);
-}
-
 int catalog_define_chain(struct catalog *catalog, const struct event_chain *chain,
 			 struct error *error)
 {
 	struct stack_table *table = &catalog->recording->stacks;
-	uint32_t parent = map_stack(catalog, chain->parent);
+	uint32_t parent = catalog_stack(catalog, chain->parent);
 	TRY(vector_reserve(&catalog->chain, chain->count));
 	uint32_t *frames = catalog->chain.items;
 	for (uint32_t i = 0; i < chain->count; i++) {
@@ -328,5 +322,5 @@ void catalog_translate_stack(const struct catalog *catalog, struct event *event)
 {
 	uint32_t *stack = event_stack_field(event);
 	if (stack)
-		*stack = map_stack(catalog, *stack);
+		*stack = catalog_stack(catalog, *stack);
 }

@@ -41,6 +41,15 @@ int catalog_define(struct catalog *catalog, const struct event *event, struct er
 int catalog_define_chain(struct catalog *catalog, const struct event_chain *chain,
 			 struct error *error);
 
+/* The recording's number for one of the segment's stacks, or 0. */
+static inline uint32_t catalog_stack(const struct catalog *catalog, uint32_t id)
+{
+	if (id <= catalog->same_stacks)
+		return id;
+	id -= catalog->same_stacks;
+	return id < catalog->stacks.count ? catalog->stacks.items[id] : 0;
+}
+
 /* Rewrites the event's stack, if it has one, as the recording's. */
 void catalog_translate_stack(const struct catalog *catalog, struct event *event);
 

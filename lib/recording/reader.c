@@ -174,20 +174,37 @@ static int take_timed(struct reader *reader, struct step *step, struct error *er
 	return 0;
 }
 
-static int take_event(void *context, const struct event *event, struct error *error)
+/* An initialiser would first zero the whole step, which takes longer than the rest of this. */
+static void start_step(struct step *step, const struct event *event)
 {
-	struct reader *reader = context;
+	step->event = *event;
+	step->kind = STEP_EVENT;
+	step->source = 0;
+}
+
+/* The bulk of a long recording. All that the span's first switch showed is known already. */
+static int take_further_switch(struct reader *reader, const struct event *event,
+			       struct error *error)
+{
+	struct step step;
+	start_step(&step, event);
+	latest_span(reader)->end = MAX(latest_span(reader)->end, event->time);
+	if (event->type == EVENT_SWITCH_OUT)
+		step.event.wait.stack = catalog_stack(&reader->catalog, event->wait.stack);
+	return send_step(reader, &step, error);
+}
+
+__attribute__((noinline)) static int take_any_event(struct reader *reader,
+						    const struct event *event, struct error *error)
+{
 	struct recording *recording = reader->recording;
 	/* The definitions of code are the bulk of an input, and a replay has no use for them. */
 	if (event->type == EVENT_MODULE || event->type == EVENT_FRAME ||
 	    event->type == EVENT_STACK || event->type == EVENT_SYMBOL || event->type == EVENT_LINES)
 		return recording->options.follower ? 0
 						   : catalog_define(&reader->catalog, event, error);
-	struct step
-		step; /* an initialiser would zero it all first, which costs a tenth of a pass */
-	step.event = *event;
-	step.kind = STEP_EVENT;
-	step.source = 0;
+	struct step step;
+	start_step(&step, event);
 	bool is_timed = event_is_timed(event->type);
 	/* The spool keeps the pointer to a thread's name, while a replay makes its own copy. */
 	if (!is_timed || recording->options.replayable)
@@ -202,6 +219,16 @@ static int take_event(void *context, const struct event *event, struct error *er
 	}
 	note_contents(reader, &step.event);
 	return send_step(reader, &step, error);
+}
+
+static int take_event(void *context, const struct event *event, struct error *error)
+{
+	struct reader *reader = context;
+	bool is_switch = event->type == EVENT_SWITCH_OUT || event->type == EVENT_SWITCH_IN;
+	if (is_switch && reader->has_switches && reader->in_span && reader->input->has_switches &&
+	    !reader->input->ended)
+		return take_further_switch(reader, event, error);
+	return take_any_event(reader, event, error);
 }
 
 static int take_chain(void *context, const struct event_chain *chain, struct error *error)

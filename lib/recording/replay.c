@@ -198,26 +198,35 @@ static int send_sample(const struct replay *replay, const struct replay_event *t
 	return replay->consumer->sample(replay->consumer->context, &sample, &event->sample, error);
 }
 
+/* Does what an event other than a switch asks for, once the tracker has had it. */
+__attribute__((noinline)) static int follow_event(struct replay *replay, const struct step *step,
+						  struct replay_event *taken, struct error *error)
+{
+	const struct event *event = &step->event;
+	if (taken->thread != SCHED_NO_THREAD)
+		TRY(thread_table_update(&replay->threads, taken->thread, event));
+	taken->selected = is_selected(replay, event, taken->thread) && !is_short_wait(replay, step);
+	if (event->type == EVENT_SAMPLE && taken->selected && replay->consumer->sample)
+		return send_sample(replay, taken, error);
+	if (event->type == EVENT_LOSS)
+		return take_loss(replay, event);
+	if (event->type == EVENT_INFO)
+		return take_info(replay, &event->info);
+	if (event->type == EVENT_MARK && replay->recording->options.follower)
+		return sched_tracker_forget_ended(replay->tracker, event->time);
+	return 0;
+}
+
 static int take_event(struct replay *replay, const struct step *step, struct error *error)
 {
 	const struct replay_consumer *consumer = replay->consumer;
 	const struct event *event = &step->event;
 	struct replay_event taken = {.event = event, .source = step->source};
 	TRY(sched_tracker_push(replay->tracker, event, &taken.thread, error));
-	if (taken.thread != SCHED_NO_THREAD && event->type != EVENT_SWITCH_IN &&
-	    event->type != EVENT_SWITCH_OUT)
-		TRY(thread_table_update(&replay->threads, taken.thread, event));
-	taken.selected = is_selected(replay, event, taken.thread) && !is_short_wait(replay, step);
-	if (event->type == EVENT_SAMPLE && taken.selected && consumer->sample)
-		TRY(send_sample(replay, &taken, error));
-	else if (event->type == EVENT_SWITCH_IN && !list_allows(&replay->recorded_cpus, event->cpu))
+	if (event->type != EVENT_SWITCH_IN && event->type != EVENT_SWITCH_OUT)
+		TRY(follow_event(replay, step, &taken, error));
+	else if (!list_allows(&replay->recorded_cpus, event->cpu) && event->type == EVENT_SWITCH_IN)
 		take_switch_elsewhere(replay);
-	else if (event->type == EVENT_LOSS)
-		TRY(take_loss(replay, event));
-	else if (event->type == EVENT_INFO)
-		TRY(take_info(replay, &event->info));
-	else if (event->type == EVENT_MARK && replay->recording->options.follower)
-		TRY(sched_tracker_forget_ended(replay->tracker, event->time));
 	return consumer->event ? consumer->event(consumer->context, &taken, error) : 0;
 }
 
