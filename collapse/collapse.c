@@ -4,18 +4,36 @@
 #include "collapse/fold.h"
 #include "profile/reshape.h"
 
-static int fold_alone(const struct profile *profile, const struct profile_query *query, FILE *file,
-		      struct profile_warnings *warnings, struct error *error)
+enum {
+	/* Below this many stacks the whole tree takes under 20 MB, and is the faster to fold. */
+	PRUNED_STACKS_MIN = 1 << 19
+};
+
+static int warn_of_weights(const struct profile *profile, const struct profile_tree *tree,
+			   struct profile_warnings *warnings)
 {
-	CLEANUP(pruned_tree_deinit) struct pruned_tree pruned = {0};
-	TRY(pruned_tree_build(&pruned, profile, query, error));
-	TRY(profile_warn(warnings, profile, &pruned.tree.weights));
-	size_t idle = query->weight == WEIGHT_WALL ? profile_idle_hint(profile) : 0;
+	TRY(profile_warn(warnings, profile, &tree->weights));
+	size_t idle = tree->query.weight == WEIGHT_WALL ? profile_idle_hint(profile) : 0;
 	if (idle)
 		TRY(profile_warnings_add(
 			warnings,
 			"%zu idle threads make up most of this; --no-idle leaves them out", idle));
-	return fold_write_pruned(&pruned, file);
+	return 0;
+}
+
+static int fold_alone(const struct profile *profile, const struct profile_query *query, FILE *file,
+		      struct profile_warnings *warnings, struct error *error)
+{
+	if (profile->stack_count >= PRUNED_STACKS_MIN) {
+		CLEANUP(pruned_tree_deinit) struct pruned_tree pruned = {0};
+		TRY(pruned_tree_build(&pruned, profile, query, error));
+		TRY(warn_of_weights(profile, &pruned.tree, warnings));
+		return fold_write_pruned(&pruned, file);
+	}
+	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
+	TRY(profile_tree_build(&tree, profile, query, error));
+	TRY(warn_of_weights(profile, &tree, warnings));
+	return fold_write(&tree, NULL, file);
 }
 
 int collapse_write(const struct profile *profile, const struct profile_options *options, FILE *file,

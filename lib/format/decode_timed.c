@@ -144,6 +144,7 @@ static int read_event(struct decoder *decoder, struct error *error)
 		return DECODE_MALFORMED;
 	/* An initialiser would zero it with a string instruction, which is slow to start. */
 	struct event event;
+	memset(&event, 0, offsetof(struct event, source));
 	event.type = wire->type;
 	event.source = (struct event_source){0};
 	DECODE(read_thread(decoder, error));

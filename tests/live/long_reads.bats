@@ -12,18 +12,18 @@ on_terminal() {
 	python3 "$ROOT/tests/live/long_reads/feed_until_progress.py" "$@" >screen
 }
 
-# distinct_stacks COUNT: `perf script` text of 60 frames a sample, a thousand samples a second.
-distinct_stacks() {
-	awk -v count="$1" 'BEGIN {
+# Writes `perf script` text of 20,000 stacks of 60 frames, at a thousand samples a second.
+setup_file() {
+	awk 'BEGIN {
 		for (f = 0; f < 4; f++)
 			frames[f] = sprintf("\t%x walk_%d+0x1 (/bin/app)\n", 4096 + 16 * f, f)
-		for (i = 0; i < count; i++) {
+		for (i = 0; i < 20000; i++) {
 			printf "app 10 %.6f: 1 cpu-clock:\n", 1 + i / 1000
 			for (depth = 0; depth < 60; depth++)
 				printf "%s", frames[int(rand() * 4)]
 			print ""
 		}
-	}'
+	}' >"$BATS_FILE_TMPDIR/stacks.txt"
 }
 
 @test "collapse shows progress on a terminal, and wipes it before a warning and its lines" {
@@ -39,17 +39,17 @@ distinct_stacks() {
 }
 
 @test "deep stacks that all differ fold in a few bytes for each frame" {
-	distinct_stacks 30000 >stacks.txt
-	prlimit --data=50000000 flamerec-collapse stacks.txt >folded
-	assert_equal "$(total_weight folded)" 30000
-	assert_equal "$(awk -F';' 'NF == 61' folded | sort -u | wc -l)" 30000
+	ln -s "$BATS_FILE_TMPDIR/stacks.txt" .
+	prlimit --data=40000000 flamerec-collapse stacks.txt >folded
+	assert_equal "$(total_weight folded)" 20000
+	assert_equal "$(awk -F';' 'NF == 61' folded | sort -u | wc -l)" 20000
 }
 
 @test "a reader that runs out of memory gets through a part of its input" {
-	distinct_stacks 30000 >stacks.txt
-	hear prlimit --data=60000000 flamerec-report --view top stacks.txt
+	ln -s "$BATS_FILE_TMPDIR/stacks.txt" .
+	hear prlimit --data=52000000 flamerec-report --view top stacks.txt
 	assert_said 'out of memory; read a part at a time, with --time FROM,TO'
-	succeed prlimit --data=60000000 flamerec-report --view top --time 0,100ms stacks.txt
+	succeed prlimit --data=52000000 flamerec-report --view top --time 0,100ms stacks.txt
 	assert_matches "$(<out)" walk_0
 }
 

@@ -8,7 +8,6 @@
 #include "lib/import/text/lines.h"
 #include "lib/recording/limits.h"
 #include "tests/support/foreign.h"
-#include "tree/tree.h"
 
 enum {
 	MIB = 1 << 20
@@ -326,24 +325,11 @@ TEST(a_deep_stack_in_many_threads_is_refused_before_it_is_walked)
 	assert_lifted(&scene, "--tid --grep shallow", "frames, which is the limit", ";shallow 1\n");
 }
 
-static int build_whole_tree(const struct scene *scene, const char *flags, struct error *error)
-{
-	CLEANUP(folding_deinit) struct folding loaded = {0};
-	CLEANUP(profile_tree_deinit) struct profile_tree tree = {0};
-	folding_parse(&loaded, scene->path, flags);
-	TRY(profile_load(&loaded.profile, &loaded.recording, &loaded.options, LOAD_SUMS, error));
-	return profile_tree_build(&tree, &loaded.profile, &loaded.options.query, error);
-}
-
 TEST(a_tree_far_larger_than_its_file_is_refused)
 {
 	SCENE(scene);
-	struct error error = {0};
 	write_wide(&scene, "f", 300);
-	assert_int_equal(build_whole_tree(&scene, "--tid", &error), -E2BIG);
-	assert_contains(error.message, "nodes of a call tree");
-	assert_contains(error.message, "give --no-limits");
-	assert_ok(build_whole_tree(&scene, "--tid --no-limits", &error), &error);
+	assert_lifted(&scene, "--tid", "nodes of a call tree", ";f;f 1\n");
 	FOLDING(merged, &scene, "");
 	assert_contains(merged.lines, ";f;f 300\n");
 }

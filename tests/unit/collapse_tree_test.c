@@ -8,6 +8,12 @@
 					    &(struct error){0}),                                 \
 			 0)
 
+#define PRUNED_TREE(name, folding)                                                              \
+	CLEANUP(pruned_tree_deinit) struct pruned_tree name = {0};                              \
+	assert_int_equal(pruned_tree_build(&name, &(folding).profile, &(folding).options.query, \
+					   &(struct error){0}),                                 \
+			 0)
+
 static void assert_inverts(const struct profile_tree *tree, uint64_t min_total,
 			   const char *expected)
 {
@@ -135,11 +141,11 @@ TEST(a_pruned_tree_folds_as_the_whole_tree_does)
 		write_random_stacks(&scene, 500, depth);
 		for (size_t i = 0; i < ARRAY_LENGTH(questions); i++) {
 			FOLDING(folding, &scene, questions[i]);
-			TREE(tree, folding);
+			PRUNED_TREE(pruned, folding);
 			AUTO_FREE char *lines = NULL;
 			size_t size;
 			FILE *file = open_memstream(&lines, &size);
-			assert_int_equal(fold_write(&tree, NULL, file), 0);
+			assert_int_equal(fold_write_pruned(&pruned, file), 0);
 			assert_int_equal(fclose(file), 0);
 			assert_string_equal(folding.lines, lines);
 		}
@@ -151,10 +157,7 @@ TEST(a_pruned_tree_has_a_few_nodes_for_each_stack_however_deep)
 	SCENE(scene, .recording = 1);
 	write_random_stacks(&scene, 500, 200);
 	FOLDING(folding, &scene, "");
-	struct error error = {0};
-	CLEANUP(pruned_tree_deinit) struct pruned_tree pruned = {0};
-	assert_ok(pruned_tree_build(&pruned, &folding.profile, &folding.options.query, &error),
-		  &error);
+	PRUNED_TREE(pruned, folding);
 	assert_in_range(pruned.tree.nodes.count, 400, 2500);
 }
 
