@@ -31,8 +31,7 @@ struct profile_overhead {
 	double share;
 	uint64_t samples;		/* in `share` */
 	enum overhead_cause main_cause; /* if there are any samples */
-	/* The time billed to the ends of recorded switches. An unknown part of it is overhead too.
-	 */
+	/* The rest of the time in recorded switches. An unknown part of it is overhead too. */
 	double switch_share;
 	uint64_t switch_samples;
 };

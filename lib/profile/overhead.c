@@ -8,8 +8,7 @@
 /* What a kernel function, or a stack, is doing. It continues enum overhead_cause. */
 enum activity {
 	ACTIVITY_OTHER = OVERHEAD_CAUSE_COUNT,
-	ACTIVITY_SCHEDULING,
-	ACTIVITY_ENDING_SWITCH, /* where interrupts come on again */
+	ACTIVITY_SWITCHING,
 	ACTIVITY_INTERRUPT,
 	ACTIVITY_USING_PERF, /* a system call on a perf event of the target's own */
 	ACTIVITY_COUNT,
@@ -46,8 +45,8 @@ static const struct {
 	{"perf_tp_event", OVERHEAD_EVENTS},
 	{"__perf_sw_event", OVERHEAD_EVENTS},
 	{"___perf_sw_event", OVERHEAD_EVENTS},
-	{"__schedule", ACTIVITY_SCHEDULING},
-	{"finish_task_switch", ACTIVITY_ENDING_SWITCH},
+	{"__schedule", ACTIVITY_SWITCHING},
+	{"finish_task_switch", ACTIVITY_SWITCHING},
 	{"__do_sys_perf_event_open", ACTIVITY_USING_PERF},
 	{"__se_sys_perf_event_open", ACTIVITY_USING_PERF},
 	{"__x64_sys_perf_event_open", ACTIVITY_USING_PERF},
@@ -77,7 +76,7 @@ static int nest(int outer, int inner)
 		return ACTIVITY_OTHER;
 	if (outer < OVERHEAD_CAUSE_COUNT)
 		return inner == OVERHEAD_STACK_COPIES ? inner : outer;
-	return outer == ACTIVITY_SCHEDULING && inner == OVERHEAD_EVENTS ? OVERHEAD_SWITCHES : inner;
+	return outer == ACTIVITY_SWITCHING && inner == OVERHEAD_EVENTS ? OVERHEAD_SWITCHES : inner;
 }
 
 struct stack_activity {
@@ -145,9 +144,20 @@ struct activity_sum {
 	uint64_t samples;
 };
 
-static void add_entry(struct activity_sum *sum, const struct profile_entry *entry)
+/*
+ * A thread's running time is shared among its samples, however few they are. For a lower bound, a
+ * clock's sample counts for no more than its period.
+ */
+static uint64_t time_seen(const struct profile *profile, const struct profile_entry *entry)
 {
-	sum->ns += (double)entry->ns;
+	bool is_clock = entry->kind == ENTRY_SAMPLES &&
+			profile->sources.items[entry->source].is.unit == UNIT_NANOSECONDS;
+	return is_clock ? MIN(entry->ns, entry->period) : entry->ns;
+}
+
+static void add_entry(struct activity_sum *sum, const struct profile_entry *entry, uint64_t ns)
+{
+	sum->ns += (double)ns;
 	sum->period += (double)entry->period;
 	sum->samples = add_saturating(sum->samples, entry->count);
 }
@@ -177,8 +187,8 @@ int overhead_measure(const struct profile *profile, const struct profile_weights
 		if (!entry->on_cpu)
 			continue;
 		has_kernel_names |= stack.has_kernel_name;
-		add_entry(&sums[stack.activity], entry);
-		add_entry(&all, entry);
+		add_entry(&sums[stack.activity], entry, time_seen(profile, entry));
+		add_entry(&all, entry, entry->ns);
 	}
 	overhead->measured = has_kernel_names;
 	double largest = 0;
@@ -193,8 +203,8 @@ int overhead_measure(const struct profile *profile, const struct profile_weights
 		largest = MAX(largest, share);
 	}
 	if (profile->recording->has_switches) {
-		overhead->switch_share = share_of(sums[ACTIVITY_ENDING_SWITCH], all);
-		overhead->switch_samples = sums[ACTIVITY_ENDING_SWITCH].samples;
+		overhead->switch_share = share_of(sums[ACTIVITY_SWITCHING], all);
+		overhead->switch_samples = sums[ACTIVITY_SWITCHING].samples;
 	}
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include "profile/overhead.h"
 
 #define OVERHEAD_HIGH 0.02
-/* Of the time at the ends of recorded switches, about half is the recording's. */
+/* Recording a switch costs about as much as the switch itself, so this is far over 2% too. */
 #define SWITCH_SHARE_HIGH 0.33
 
 enum {
@@ -50,7 +50,10 @@ static int advise(const struct profile *profile, enum overhead_cause cause, stru
 				remedy_has_info(profile, INFO_TARGET, "command")
 					? "record as root with --own-cgroup, which copies none"
 					: "record its cgroup with -G, which copies none");
-		if (has_switches)
+		/* Those of --wakers are the dearest by far, while --wakers=all has none to copy. */
+		if (remedy_has_info(profile, INFO_WAKERS, "target"))
+			buffer_add_text(remedy, ", or copy fewer by leaving out --wakers");
+		else if (has_switches)
 			buffer_printf(remedy, ", or copy fewer with %s", no_sched_flag(profile));
 		break;
 	case OVERHEAD_SWITCHES:
@@ -98,6 +101,9 @@ int overhead_warn(struct profile_warnings *warnings, const struct profile *profi
 			warnings, buffer_text(&remedy),
 			"at least %.0f%% of the running time is the recording's own cost, chiefly %s",
 			floor(100 * overhead.share), work[overhead.main_cause]));
+		/* Such samples can interrupt a switch, so they hide nothing there. */
+		if (overhead.main_cause == OVERHEAD_SWITCHES)
+			return 0;
 	}
 	if (overhead.switch_share < SWITCH_SHARE_HIGH || overhead.switch_samples < SAMPLES_MIN)
 		return 0;

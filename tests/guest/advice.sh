@@ -5,7 +5,7 @@
 on_host() {
 	build_workload inlined_spin
 	build_workload service
-	build_workload brief_tasks
+	build_workload new_threads
 }
 
 # advised PATTERN: prints what the group of that basic regex matches in $output.
@@ -110,9 +110,9 @@ test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
 test_a_cgroup_does_away_with_the_cost_of_inheriting_events() {
 	set -- -F 500 --call-graph fp --count page-faults
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	flamerec record -q "$@" -- ./brief_tasks threads 100 >/dev/null
+	flamerec record -q "$@" -- ./new_threads 100 >/dev/null
 	assert_folded ';inherit_event' --on-cpu
-	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./brief_tasks threads 100 >/dev/null
+	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./new_threads 100 >/dev/null
 	assert_folded ';copy_process' --on-cpu
 	refute_matches "$output" 'inherit_event|copying its events'
 }
@@ -130,6 +130,17 @@ test_a_command_gets_its_own_cgroup_once_that_can_be_made() {
 	assert_matches "$output" "Read-only.*'mount -o remount,rw'"
 	assert_matches "$output" '^nobody$'
 	[ ! -e ran ]
+}
+
+test_without_its_own_cgroup_a_command_sees_its_limits_and_may_move() {
+	make_cgroup quota
+	echo 900000 >/sys/fs/cgroup/quota/cpu.max
+	echo $$ >/sys/fs/cgroup/quota/cgroup.procs
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	run flamerec-record -q -e cpu-clock:u -F 50 --call-graph none --no-sched -- sh -c '
+		read -r own </proc/self/cgroup; cat "/sys/fs/cgroup${own#0::}/cpu.max"
+		echo 0 >/sys/fs/cgroup/cgroup.procs'
+	assert_equal "$output" '900000 100000'
 }
 
 test_a_program_that_the_kernel_stops_recording_is_seen_in_its_cgroup() {

@@ -38,8 +38,8 @@ test_records_the_command_alone_and_leaves_nothing_behind() {
 	kill $!
 	assert_status 7
 	assert_matches "$output" '^0::/limited/flamerec-'
-	assert_matches "$output" 'keeps its limits \(memory.max is 943718400\)'
-	assert_matches "$output" ' 1 process moved to another cgroup'
+	assert_matches "$output" 'keeps its limits \(memory.max is 943718400\).*leave out --own-cgroup'
+	assert_matches "$output" ' 1 process moved to another cgroup.*leave out --own-cgroup'
 
 	has_no_cgroup_below
 	assert_is_back "$(cat asleep)"

@@ -66,7 +66,7 @@ STORY_TEST(advice_fits_an_attached_process_with_wakers)
 	story_info(story, INFO_WAKERS, "target");
 	assert_contains(
 		warning(spend(story, 100, INHERIT)),
-		"; record its cgroup with -G, which copies none, or copy fewer with --no-sched in place of --wakers");
+		"; record its cgroup with -G, which copies none, or copy fewer by leaving out --wakers");
 }
 
 STORY_TEST(two_percent_is_not_worth_a_warning)
@@ -83,6 +83,17 @@ STORY_TEST(a_few_samples_of_a_short_run_are_not_either)
 	story_samples(story, 10, 100, 190, "main;work");
 	story_end(story, 200);
 	assert_quiet(story_json(story, ""), 5);
+}
+
+STORY_TEST(time_that_gave_no_samples_is_not_claimed)
+{
+	begin(story);
+	story_thread(story, 100, "app");
+	story_samples(story, 0, 100, 10, INHERIT);
+	story_end(story, 1000);
+	assert_float_equal(
+		json_number_value(value_at(story_json(story, ""), "overhead.at_least_percent")), 1,
+		0.01);
 }
 
 STORY_TEST(a_recording_of_a_cgroup_has_no_events_to_inherit)
@@ -120,8 +131,10 @@ STORY_TEST(wakers_are_to_be_left_out)
 STORY_TEST(a_software_event_in_the_scheduler_is_a_switch)
 {
 	begin(story);
-	assert_contains(warning(spend(story, 100, SCHEDULE "k:___perf_sw_event;k:perf_callchain")),
-			"at context switches; if the waits are not needed, record with --no-sched");
+	story_info(story, INFO_WAKERS, "all");
+	assert_contains(
+		warning(spend(story, 100, SCHEDULE "k:___perf_sw_event;k:perf_callchain")),
+		"at context switches; if the waits are not needed, record with --no-sched in place of --wakers");
 }
 
 STORY_TEST(a_small_copy_is_not_to_be_made_smaller)
@@ -143,7 +156,9 @@ STORY_TEST(no_flag_is_advised_against_the_records_of_mappings)
 STORY_TEST(the_end_of_a_switch_is_not_all_counted_as_our_cost)
 {
 	begin(story);
-	const json_t *result = spend(story, 700, SCHEDULE "k:finish_task_switch.isra.0");
+	story_thread(story, 101, "app");
+	story_samples(story, 0, 101, 1000, SCHEDULE "k:arch_local_irq_enable");
+	const json_t *result = spend(story, 400, "k:schedule_tail;k:finish_task_switch.isra.0");
 	assert_contains(warning(result), "70% of the running time is in context switches");
 	assert_unmeasured(value_at(result, "overhead"), "main_cause");
 }
@@ -176,6 +191,7 @@ int main(void)
 		STORY(advice_fits_an_attached_process_with_wakers),
 		STORY(two_percent_is_not_worth_a_warning),
 		STORY(a_few_samples_of_a_short_run_are_not_either),
+		STORY(time_that_gave_no_samples_is_not_claimed),
 		STORY(a_recording_of_a_cgroup_has_no_events_to_inherit),
 		STORY(tracepoints_that_we_did_not_open_are_not_our_cost),
 		STORY(an_interrupt_is_not_the_cost_of_what_it_interrupts),
