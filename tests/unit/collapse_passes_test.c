@@ -256,7 +256,12 @@ TEST(code_that_is_generated_elsewhere_does_not_split_a_stacks_sums)
 		struct event_symbol born = {
 			SCENE_JIT, i == 70 ? 0x40 : 0x100 + 8 * i, 8, "f", scene_time(i * MS), 0};
 		scene_send(&scene, (struct event){.type = EVENT_SYMBOL, .symbol = born});
-		scene_samples(&scene, i * MS, 100, "j:44;main;j:84", 1);
+		struct event_sample sample = {.stack = scene_stack(&scene, "j:44;main;j:84"),
+					      .count = 1,
+					      .period = 1,
+					      .value_count = 1,
+					      .values = &i};
+		scene_at(&scene, i * MS, 100, (struct event){EVENT_SAMPLE, .sample = sample});
 	}
 	scene_end(&scene, 100 * MS);
 	CLEANUP(folding_deinit) struct folding opened = {0};
@@ -270,8 +275,9 @@ TEST(code_that_is_generated_elsewhere_does_not_split_a_stacks_sums)
 	CLEANUP(buffer_deinit) struct buffer counts = {0};
 	vector_for_each(sum, &sums.all)
 		if (sum->entry.kind == ENTRY_SAMPLES)
-			buffer_printf(&counts, "%d ", (int)sum->entry.count);
-	assert_string_equal(buffer_text(&counts), "70 30 ");
+			buffer_printf(&counts, "%d:%d ", (int)sum->entry.count,
+				      (int)sums.values.items[sum->entry.first_value]);
+	assert_string_equal(buffer_text(&counts), "70:2415 30:2535 ");
 }
 
 int main(void)
