@@ -217,8 +217,8 @@ static int declare_exit_status(struct session *session, struct error *error)
 
 static int end_recording(struct session *session, struct error *error)
 {
+	TRY(target_prepare_end(&session->target, error));
 	events_stop_sampling(&session->events);
-	TRY(target_finish(&session->target, error));
 	TRY(drain(session, &session->end, error));
 	spiller_stop(&session->spiller);
 	stream_resume(&session->stream);
@@ -228,6 +228,7 @@ static int end_recording(struct session *session, struct error *error)
 	if (session->waits)
 		TRY(waits_finish(session->waits, session->end, error));
 	TRY(events_settle(&session->events, error));
+	TRY(target_finish(&session->target, error));
 	TRY(report_hidden(session, error));
 	TRY(declare_exit_status(session, error));
 	/*

@@ -50,7 +50,8 @@ static int advise(const struct profile *profile, enum overhead_cause cause, stru
 				remedy_has_info(profile, INFO_TARGET, "command")
 					? "record as root with --own-cgroup, which copies none"
 					: "record its cgroup with -G, which copies none");
-		/* Those of --wakers are the dearest by far, while --wakers=all has none to copy. */
+		/* The events of --wakers cost most to copy. Those of --wakers=all are not copied.
+		 */
 		if (remedy_has_info(profile, INFO_WAKERS, "target"))
 			buffer_add_text(remedy, ", or copy fewer by leaving out --wakers");
 		else if (has_switches)
@@ -101,7 +102,8 @@ int overhead_warn(struct profile_warnings *warnings, const struct profile *profi
 			warnings, buffer_text(&remedy),
 			"at least %.0f%% of the running time is the recording's own cost, chiefly %s",
 			floor(100 * overhead.share), work[overhead.main_cause]));
-		/* Such samples can interrupt a switch, so they hide nothing there. */
+		/* Samples that show this cause can interrupt a switch, so nothing is hidden there.
+		 */
 		if (overhead.main_cause == OVERHEAD_SWITCHES)
 			return 0;
 	}

@@ -49,14 +49,16 @@ int command_filter_admit(struct command_filter *filter, const struct perf_record
 	return starts ? id_map_set(&filter->processes, record->pid, 0) : 0;
 }
 
-int command_filter_report_departures(struct command_filter *filter, struct error *error)
+int command_filter_locate_processes(struct command_filter *filter, struct error *error)
 {
-	/* A process that is missing may just have exited, so the rings are drained again after. */
 	TRY(capture_drain(filter->capture, clock_now(), error));
 	id_map_for_each(process, &filter->processes)
 		process->value = locate(filter, (uint32_t)process->key);
-	TRY(capture_drain(filter->capture, clock_now(), error));
+	return 0;
+}
 
+int command_filter_report_departures(const struct command_filter *filter, struct error *error)
+{
 	bool knows_every_exit = !capture_counts(filter->capture).lost[LOSS_TIMING];
 	size_t count = 0;
 	id_map_for_each(process, &filter->processes)

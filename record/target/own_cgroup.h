@@ -26,7 +26,9 @@ struct own_cgroup {
  */
 int own_cgroup_create(struct own_cgroup *cgroup, pid_t command, struct error *error);
 
-/* Adds a note if the parent has limits that a runtime would look for in this cgroup. 0 or -ENOMEM.
+/*
+ * Adds a note if the parent has limits that a runtime would look for in this cgroup. Gives 0 or
+ * -ENOMEM.
  */
 int own_cgroup_note_limits(const struct own_cgroup *cgroup, struct notes *notes);
 

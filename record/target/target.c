@@ -317,7 +317,13 @@ int target_admit(struct target *target, const struct perf_record *record, bool *
 	return forked && target->tree.events ? follow_fork(target, record, error) : 0;
 }
 
-int target_finish(struct target *target, struct error *error)
+int target_prepare_end(struct target *target, struct error *error)
+{
+	return target->options->own_cgroup ? command_filter_locate_processes(&target->filter, error)
+					   : 0;
+}
+
+int target_finish(const struct target *target, struct error *error)
 {
 	return target->options->own_cgroup
 		       ? command_filter_report_departures(&target->filter, error)

@@ -62,8 +62,12 @@ int target_list_threads(const struct target *target, struct id_list *threads, st
 int target_admit(struct target *target, const struct perf_record *record, bool *admitted,
 		 struct error *error);
 
-/* Announces what the recording lacks of the target. Call it before the last drain. */
-int target_finish(struct target *target, struct error *error);
+/*
+ * These announce what the recording lacks of the target. Call the first before the last drain, and
+ * the second after events_settle.
+ */
+int target_prepare_end(struct target *target, struct error *error);
+int target_finish(const struct target *target, struct error *error);
 
 /* Always false for the whole machine, and for a command, whose end is seen through SIGCHLD. */
 bool target_has_ended(struct target *target);
