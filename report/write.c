@@ -30,7 +30,7 @@ static bool writes_while_replaying(const struct report *report)
 static enum profile_waker_detail waker_detail_of(const struct report_options *options)
 {
 	/* A copy is filtered by the estimates that any reader of it may make. */
-	if (options->format->copies_inputs && options->shared.query.weight == WEIGHT_WAKERS)
+	if (options->format->copies_inputs && !selection_is_everything(&options->shared.filter))
 		return WAKERS_BY_THREAD;
 	return options->view ? options->view->waker_detail : options->format->waker_detail;
 }

@@ -199,8 +199,10 @@ static int copy_thread_event(struct copier *copier, const struct replay_event *i
 {
 	struct copy_filter *filter = copier->filter;
 	struct event event = *item->event;
-	verdicts_forget(&filter->verdicts, item->thread,
-			event.type == EVENT_EXIT ? UINT64_MAX : event.time);
+	/* Other events, such as a reading of the thread's times, may run ahead of its switches. */
+	if (event.type == EVENT_SWITCH_IN || event.type == EVENT_EXIT)
+		verdicts_forget(&filter->verdicts, item->thread,
+				event.type == EVENT_EXIT ? UINT64_MAX : event.time);
 	if (!copy_filter_keeps_thread(filter, item->thread))
 		return 0;
 	switch (event.type) {

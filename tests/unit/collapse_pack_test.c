@@ -95,6 +95,22 @@ TEST(a_copy_folds_as_its_input_does_under_each_filter)
 		assert_copy_agrees(&scene, filters[i]);
 }
 
+TEST(a_reading_of_times_that_runs_ahead_of_a_wake_up_hides_nothing)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_info(&scene, INFO_WAKERS, "target");
+	scene_start(&scene, 0, 100, "app");
+	scene_start(&scene, 0, 101, "helper");
+	scene_out(&scene, 1 * MS, 100, TASK_SLEEPING, "main;lock");
+	scene_at(&scene, 12 * MS, 100,
+		 (struct event){EVENT_TASK_TIMES, .task_times.since = scene_time(0)});
+	scene_wake(&scene, 10 * MS, 100, 101, "start;unlock");
+	scene_in(&scene, 11 * MS, 100);
+	scene_end(&scene, 20 * MS);
+	assert_copy_agrees(&scene, "--grep lock");
+}
+
 TEST(inputs_merge_into_one_copy)
 {
 	SCENE(first, .recording = 1);
@@ -327,6 +343,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_copy_folds_as_its_input_does_under_each_filter),
+		cmocka_unit_test(a_reading_of_times_that_runs_ahead_of_a_wake_up_hides_nothing),
 		cmocka_unit_test(inputs_merge_into_one_copy),
 		cmocka_unit_test(subsampled_waits_keep_their_shares),
 		cmocka_unit_test(subsampled_wake_ups_keep_their_shares),

@@ -172,6 +172,36 @@ STORY_TEST(the_flame_graph_places_its_boxes)
 	assert_contains(svg, "data-omitted=\"1\"");
 }
 
+static size_t occurrences(const char *text, const char *part)
+{
+	size_t count = 0;
+	for (const char *end = text + strlen(text);
+	     (text = memmem(text, (size_t)(end - text), part, strlen(part))); text++)
+		count++;
+	return count;
+}
+
+STORY_TEST(a_long_list_goes_on_in_further_tables)
+{
+	story_send(
+		story, 0,
+		(struct event){EVENT_SOURCE, .source = {1, "cycles", SOURCE_COUNTED, .leader = 1}});
+	for (uint32_t tid = 1; tid <= 5001; tid++) {
+		story_thread(story, tid, "worker");
+		story_samples(story, tid, tid, 1, "main");
+		if (tid <= 1001)
+			story_send(story, tid,
+				   (struct event){EVENT_COUNTER, .counter = {1, 0, 777777, 1, 1}});
+	}
+	story_end(story, 6000);
+	const char *text = story_text(story, "--view threads");
+	assert_int_equal(occurrences(text, "worker\n"), 5001);
+	assert_int_equal(occurrences(text, "THREAD\n"), 2);
+	text = story_text(story, "--view counters");
+	assert_int_equal(occurrences(text, " 777,777\n"), 1001);
+	assert_int_equal(occurrences(text, "\n\nOver time, continued\n"), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,6 +215,7 @@ int main(void)
 		STORY(the_summary_lists_modules_without_names),
 		STORY(events_come_in_order_after_the_losses),
 		STORY(the_flame_graph_places_its_boxes),
+		STORY(a_long_list_goes_on_in_further_tables),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
