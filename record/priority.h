@@ -38,7 +38,7 @@ struct priority {
 	enum priority_standing standing;
 	/* The most runnable threads seen while the kernel gave no deadline; 0 if that never was. */
 	_Atomic uint32_t crowd;
-	atomic_bool in_crowd; /* the watchdog has done what it can about one */
+	atomic_bool in_crowd; /* the watchdog has found one, and given what boost it could */
 	/* The rest is private. */
 	bool watching;
 	atomic_bool stopping;
@@ -46,13 +46,14 @@ struct priority {
 	pthread_t watchdog;
 	pid_t drainer;
 	uint32_t crowd_min;
-	/* These belong to the draining thread while `in_crowd` is set, and otherwise to the
-	 * watchdog. */
+	/* While `in_crowd` is set these are the draining thread's, and else the watchdog's. */
 	struct boosted_thread boosted[PRIORITY_THREADS_MAX];
 	size_t boosted_count;
 };
 
-/* Call this on the draining thread. Threads that it starts before priority_watch() share the gain.
+/*
+ * Call this and all that follow on the draining thread. Threads that it starts between this and
+ * priority_watch() share its nice value.
  */
 void priority_raise(struct priority *priority);
 
@@ -62,9 +63,8 @@ uint32_t priority_crowd_min(void);
 /* Starts the watchdog, which inherits the caller's blocked signals. It may fail, silently. */
 void priority_watch(struct priority *priority, uint32_t crowd_min);
 
-/* The draining thread says by when it means to call this again. If a crowd has gone, so does the
- * boost. */
+/* Says by when the next call should come. If a crowd has gone, this ends the boost. */
 void priority_expect(struct priority *priority, uint64_t time);
 
-/* Call this on the draining thread. It ends the watchdog, and takes back what that gave. */
+/* Ends the watchdog, and any boost. */
 void priority_stop(struct priority *priority);

@@ -2,10 +2,9 @@
  * The records that have been taken out of one ring and not yet handled.
  *
  * The kernel cannot write past a record that is still in use, and handling one may take long, as
- * when it needs a large file from a slow disk. So no record is tied to the ring. The reader
- * copies out a small batch at a time, and while it is held up, another thread may spill what the
- * ring holds into a queue of blocks. Both leave behind the unused part of a sample's stack copy,
- * which is usually most of it.
+ * when it needs a large file from a slow disk. So the reader copies out a small batch at a time,
+ * and while it is held up, another thread may spill what the ring holds into a queue of blocks.
+ * That leaves behind the unused part of a sample's stack copy, which is usually most of it.
  *
  * A sample with a stack copy is only previewed at first, and is copied when its turn comes. All
  * rings can then use one buffer for that, which stays in the CPU's cache. The stack copy itself is
