@@ -16,7 +16,7 @@ static const char *const patterns[KERNEL_WAIT_UNKNOWN] = {
 	[KERNEL_WAIT_PRIMITIVE] =
 		"@(io_schedule?(_timeout)|mutex_lock?(_common|_slowpath)|rwsem_down_*_slowpath|"
 		"percpu_rwsem_wait|down?(_common)|?(do_)wait_for_common?(_io)|"
-		"wait_for_completion?(_io)?(_timeout)|bit_wait?(_io)?(_timeout)|"
+		"wait_for_completion?(_io|_state)?(_timeout)|bit_wait?(_io)?(_timeout)|"
 		"?(out_of_line_)wait_on_bit?(_lock|_timeout))",
 	[KERNEL_WAIT_INTERRUPTIBLE_VARIANT] = "*_interruptible*",
 	[KERNEL_WAIT_SLEEPS] =
