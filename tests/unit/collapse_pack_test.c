@@ -102,6 +102,8 @@ TEST(a_reading_of_times_that_runs_ahead_of_a_wake_up_hides_nothing)
 	scene_info(&scene, INFO_WAKERS, "target");
 	scene_start(&scene, 0, 100, "app");
 	scene_start(&scene, 0, 101, "helper");
+	scene_samples(&scene, 0, 100, "main;work", 1);
+	scene_samples(&scene, 0, 101, "start;work", 1);
 	scene_out(&scene, 1 * MS, 100, TASK_SLEEPING, "main;lock");
 	scene_at(&scene, 12 * MS, 100,
 		 (struct event){EVENT_TASK_TIMES, .task_times.since = scene_time(0)});
