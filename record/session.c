@@ -181,11 +181,13 @@ int session_summarize(struct session *session, uint64_t now, struct summary *sum
 		.written = session->options->last ? 0 : status.written,
 		.signal = session->interrupted,
 		.dropped = stream_dropped(&session->stream),
-		.crowd = session->priority.crowd,
 		.standing = session->priority.standing,
 		.losses_exact = session->plan.common.read_format != 0,
 		.ended_in_delay = now < session->start,
 	};
+	/* A crowd is counted over the whole machine, and may be on CPUs that we never use. */
+	if (summary->counts.threads >= priority_crowd_min())
+		summary->crowd = session->priority.crowd;
 	return 0;
 }
 

@@ -77,6 +77,7 @@ struct capture_counts {
 	uint64_t wakings;		/* of any task, not only of targets */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records, or for LOSS_THROTTLED pauses */
 	uint64_t declined;		/* lost stacks whose ring had room for them */
+	bool has_lost_timing;		/* in the warm-up too */
 	uint64_t malformed;
 	uint64_t forks;	  /* records of new threads and processes, in the warm-up too */
 	uint64_t threads; /* ever seen */

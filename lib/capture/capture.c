@@ -387,6 +387,7 @@ struct capture_counts capture_counts(const struct capture *capture)
 {
 	struct capture_counts counts = capture->sender.counts;
 	counts.malformed += capture->merge.malformed;
+	counts.has_lost_timing = capture->threads.loss_window_end != 0;
 	counts.forks = capture->forks;
 	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;

@@ -11,6 +11,8 @@
 /* The events may cost the target one part in this many of real time, and a burst besides. */
 #define BUDGET_SHARE 200
 #define BURST_MAX (5 * NS_PER_MS)
+/* A fork that is under way at the shedding may copy a stand-in event while it is still disabled. */
+#define RECHECK_DELAY (100 * NS_PER_MS)
 
 bool inheritance_charge(struct inheritance *inheritance, uint64_t forks, uint64_t task_cost,
 			uint64_t now)
@@ -25,6 +27,10 @@ bool inheritance_charge(struct inheritance *inheritance, uint64_t forks, uint64_
 
 bool inheritance_poll(struct inheritance *inheritance, struct events *events, uint64_t now)
 {
+	if (inheritance->recheck_at && now >= inheritance->recheck_at) {
+		inheritance->recheck_at = 0;
+		events_set_storm(events, events->in_storm);
+	}
 	if (events->has_shed)
 		return false;
 	uint64_t cost = 0;
@@ -40,5 +46,6 @@ bool inheritance_poll(struct inheritance *inheritance, struct events *events, ui
 				cost * events->rings->pairs.count, now))
 		return false;
 	events_shed(events);
+	inheritance->recheck_at = now + RECHECK_DELAY;
 	return sheds_wakeup;
 }

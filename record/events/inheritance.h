@@ -18,6 +18,7 @@ struct inheritance {
 	/* As of the last poll. */
 	uint64_t time;
 	uint64_t forks;
+	uint64_t recheck_at; /* when to enable the stand-in events once more, or 0 */
 };
 
 /*

@@ -17,7 +17,7 @@ enum {
 	HEAVY_DEFAULT_MIN = 512 << 10,
 	LIGHT_DEFAULT_MIN = 512 << 10,
 	LIGHT_MAX = 16 << 20,
-	LIGHT_MERGED_MAX = 8 << 20,
+	LIGHT_MERGED_MAX = 4 << 20,
 	LIGHT_USEFUL_MIN = 128 << 10,
 	/*
 	 * The recorder wakes when a quarter of a ring is full, and the rest is slack for when it is

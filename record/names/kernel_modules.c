@@ -1,5 +1,7 @@
 #include "record/names/kernel_modules.h"
 
+#include <sys/resource.h>
+
 #include "base/file.h"
 #include "event/texts.h"
 #include "object/kernel_layout.h"
@@ -171,6 +173,8 @@ int kernel_modules_locate(struct kernel_modules *kernel, uint64_t address,
 static void *read_symbols(void *context)
 {
 	struct kallsyms_scan *scan = context;
+	/* The draining thread may wait for this one, which does not inherit its priority. */
+	(void)setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, (id_t)getpid()));
 	scan->result = kernel_layout_read_symbols(&scan->table);
 	return NULL;
 }

@@ -8,6 +8,11 @@ enum {
 	/* A light ring that takes the subsampled stacks of a storm must hold this many of them. */
 	COPIES_IN_A_LIGHT_RING = 128,
 	SUBSAMPLE_COPY_MIN = 16 << 10,
+	/*
+	 * Some kernels from 6.3 on reuse the size of its copy for the other sample of that switch,
+	 * whose record is a word longer. With the largest copy, that record's size would overflow.
+	 */
+	SUBSAMPLE_COPY_MAX = 32 << 10,
 };
 
 static void remove_event(struct plan *plan, struct planned_event *event)
@@ -115,7 +120,7 @@ const char *plan_open_fewer(struct plan *plan)
 void plan_merge_events(struct plan *plan, const struct rings *rings)
 {
 	struct planned_event *tracker = find_tracker(plan);
-	uint64_t copy_max = rings->sizes.light / COPIES_IN_A_LIGHT_RING;
+	uint64_t copy_max = MIN(rings->sizes.light / COPIES_IN_A_LIGHT_RING, SUBSAMPLE_COPY_MAX);
 	if (!rings->inherited_on_many || !tracker || copy_max < SUBSAMPLE_COPY_MIN)
 		return;
 	vector_for_each(event, &plan->events) {

@@ -130,6 +130,22 @@ static void use_software_event(struct planned_event *event)
 	event->format = NULL;
 }
 
+static bool can_use_software_event(const struct plan *plan, const struct options *options)
+{
+	/*
+	 * When two software events sample one switch, some kernels from 6.3 on give the second
+	 * sample the id and the sizes of the first. So ours must not meet one that the user asked
+	 * for.
+	 */
+	vector_for_each(event, &plan->events)
+		if (event->attr.type == PERF_TYPE_SOFTWARE &&
+		    event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES && !event->is_member)
+			return false;
+	/* In a PID namespace, only the tracepoint tells which thread a waking is about. */
+	return options->call_graph != CALL_GRAPH_NONE &&
+	       (options->wakers == WAKERS_OFF || !procfs_in_pid_namespace());
+}
+
 static void start_disabled(struct planned_event *event)
 {
 	event->attr.disabled = 1;
@@ -148,9 +164,7 @@ static int plan_switches(struct plan *plan, const struct options *options, int t
 	if (result == -ENOMEM)
 		return result;
 	plan->switch_stacks = true;
-	/* In a PID namespace, only the tracepoint tells which thread a waking is about. */
-	plan->software_switches = options->call_graph != CALL_GRAPH_NONE &&
-				  (options->wakers == WAKERS_OFF || !procfs_in_pid_namespace());
+	plan->software_switches = can_use_software_event(plan, options);
 	if (result) {
 		use_software_event(&event);
 		TRY(notes_add(

@@ -59,7 +59,7 @@ int command_filter_locate_processes(struct command_filter *filter, struct error 
 
 int command_filter_report_departures(const struct command_filter *filter, struct error *error)
 {
-	bool knows_every_exit = !capture_counts(filter->capture).lost[LOSS_TIMING];
+	bool knows_every_exit = !capture_counts(filter->capture).has_lost_timing;
 	size_t count = 0;
 	id_map_for_each(process, &filter->processes)
 		count += process->value == OUTSIDE ||

@@ -27,7 +27,7 @@ assert_lower() {
 @test "fewer events are copied into new threads without --wakers, and fewer still with --no-sched" {
 	build_workload new_threads
 	# These are too few for the recorder to shed any event.
-	set -- -F 20000 --call-graph fp -- ./new_threads 100
+	set -- -F 20000 --call-graph fp -- ./new_threads $((200 / $(getconf _NPROCESSORS_CONF)))
 	with_wakers=$(cost_of ';perf_event_init_task' --wakers "$@")
 	assert_said "own cost, chiefly copying its events .* copy fewer by leaving out --wakers"
 	by_default=$(cost_of ';perf_event_init_task' "$@")

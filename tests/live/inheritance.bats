@@ -14,7 +14,7 @@ prepare() {
 #!/bin/sh -e
 ./new_threads 100 >/dev/null
 tries=0
-until [ $(($(find "/proc/$PPID/fd" -lname '*perf_event*' | wc -l) / 16 - 3)) -eq "$1" ]; do
+until [ $(($(find "/proc/$PPID/fd" -lname '*perf_event*' 2>/dev/null | wc -l) / 16 - 3)) -eq "$1" ]; do
 	[ $((tries += 1)) -lt 600 ]
 	sleep 0.05
 done
@@ -83,6 +83,15 @@ require_kernel_names() {
 	grep ';odd_trip;' folded
 	grep ';even_trip;' folded
 	assert_weight ';short_sleeps;' folded "$(measured short_sleeps)" 10
+}
+
+@test "the tracepoint is kept when the user samples the software event for switches" {
+	require_kernel_perf
+	prepare
+	record_with_16_cpus -e cpu-clock,context-switches -- \
+		sh -c './new_threads 100 >/dev/null; exec ./wait_kinds' >measured
+	assert_kinds_of_wait
+	assert_equal "$(inferred_states)" 0
 }
 
 @test "wakers survive that too" {
