@@ -1,5 +1,6 @@
 #include "lib/pack/copier.h"
 
+#include "base/sorted.h"
 #include "lib/pack/definer.h"
 
 struct known_thread {
@@ -26,6 +27,7 @@ struct copier {
 	bool open;		    /* the window has been reached */
 	bool closed;		    /* and passed */
 	VECTOR(struct event) early; /* facts from before the window, to be sent once it opens */
+	size_t early_checked;	    /* so many of them are known not to be sources */
 	uint64_t passed; /* the time of the window's latest event, even if it was left out */
 };
 
@@ -85,6 +87,19 @@ static int send_present_thread(struct copier *copier, uint32_t thread, struct er
 	return emit(copier, event, error);
 }
 
+/* Lists the living threads that the copy keeps, in order. It looks only at those of this span. */
+static int list_present_threads(const struct copier *copier, id_list *present)
+{
+	id_map_for_each(holder, &copier->holders) {
+		const struct known_thread *thread = &copier->threads.items[holder->value];
+		if (thread->alive && thread->task.tid == holder->key &&
+		    copy_filter_keeps_thread(copier->filter, holder->value))
+			TRY(vector_append(present, holder->value));
+	}
+	vector_sort(present, sorted_compare_u32);
+	return 0;
+}
+
 static int open_window(struct copier *copier, struct error *error)
 {
 	uint64_t from = copier->at.window.from;
@@ -95,11 +110,11 @@ static int open_window(struct copier *copier, struct error *error)
 		event->time = from;
 		TRY(emit(copier, *event, error));
 	}
-	copier->early.count = 0;
-	for (uint32_t thread = 0; thread < copier->threads.count; thread++)
-		if (copier->threads.items[thread].alive &&
-		    copy_filter_keeps_thread(copier->filter, thread))
-			TRY(send_present_thread(copier, thread, error));
+	copier->early.count = copier->early_checked = 0;
+	AUTO_VECTOR id_list present = {0};
+	TRY(list_present_threads(copier, &present));
+	vector_for_each(thread, &present)
+		TRY(send_present_thread(copier, *thread, error));
 	return 0;
 }
 
@@ -110,11 +125,13 @@ static int close_window(struct copier *copier, struct error *error)
 	struct event event = {
 		.type = EVENT_WAIT_STACK, .cpu = EVENT_NO_CPU, .time = copier->at.window.to};
 	copier->closed = true;
-	for (uint32_t thread = 0; thread < copier->threads.count; thread++) {
+	AUTO_VECTOR id_list present = {0};
+	TRY(list_present_threads(copier, &present));
+	for (size_t i = 0; i < present.count; i++) {
+		uint32_t thread = present.items[i];
 		const struct verdict *last =
 			verdicts_find(&filter->verdicts, thread, event.time - 1);
-		if (!copier->threads.items[thread].alive || !last || !last->stack ||
-		    !copy_filter_keeps_thread(filter, thread))
+		if (!last || !last->stack)
 			continue;
 		event.tid = filter->profile->threads.items[thread].tid;
 		event.wait = (struct event_wait){last->state, last->origin, last->stack};
@@ -131,10 +148,10 @@ static void begin_span(struct copier *copier)
 	copier->span = copier->at.span;
 	copier->open = copier->closed = false;
 	copier->passed = 0;
-	copier->early.count = 0;
+	copier->early.count = copier->early_checked = 0;
 	id_map_for_each(holder, &copier->holders)
 		copier->threads.items[holder->value].alive = false;
-	id_map_clear(&copier->holders);
+	id_map_deinit(&copier->holders);
 }
 
 static int follow_thread(struct copier *copier, const struct replay_event *item)
@@ -200,7 +217,8 @@ static int copy_thread_event(struct copier *copier, const struct replay_event *i
 	struct copy_filter *filter = copier->filter;
 	struct event event = *item->event;
 	/* Other events, such as a reading of the thread's times, may run ahead of its switches. */
-	if (event.type == EVENT_SWITCH_IN || event.type == EVENT_EXIT)
+	if (event.type == EVENT_SWITCH_IN || event.type == EVENT_SWITCH_OUT ||
+	    event.type == EVENT_EXIT)
 		verdicts_forget(&filter->verdicts, item->thread,
 				event.type == EVENT_EXIT ? UINT64_MAX : event.time);
 	if (!copy_filter_keeps_thread(filter, item->thread))
@@ -263,11 +281,11 @@ static int copy_fact(struct copier *copier, struct event event, struct error *er
 /* Each segment defines its sources again, so those of a segment that was skipped are dropped. */
 static void forget_early_sources(struct copier *copier)
 {
-	size_t kept = 0;
-	vector_for_each(event, &copier->early)
-		if (event->type != EVENT_SOURCE)
-			copier->early.items[kept++] = *event;
-	copier->early.count = kept;
+	struct event *early = copier->early.items;
+	for (size_t i = copier->early_checked; i < copier->early.count; i++)
+		if (early[i].type != EVENT_SOURCE)
+			early[copier->early_checked++] = early[i];
+	copier->early.count = copier->early_checked;
 }
 
 static int take_event(void *context, const struct replay_event *item, struct error *error)

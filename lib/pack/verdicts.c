@@ -11,9 +11,16 @@ static int compare_starts(const void *first, const void *second)
 	return a->span != b->span ? COMPARE(a->span, b->span) : COMPARE(a->start, b->start);
 }
 
+/* Empty intervals go first, so that a thread's verdicts are in order of their ends too. */
+static int compare_verdicts(const void *first, const void *second)
+{
+	const struct verdict *a = first, *b = second;
+	return compare_starts(a, b) ?: COMPARE(a->end, b->end);
+}
+
 int verdicts_init(struct verdicts *verdicts, size_t thread_count)
 {
-	verdicts->ahead = SORTER_OF(struct verdict, compare_starts);
+	verdicts->ahead = SORTER_OF(struct verdict, compare_verdicts);
 	return vector_resize(&verdicts->reached, thread_count);
 }
 
@@ -62,10 +69,14 @@ const struct verdict *verdicts_find(const struct verdicts *verdicts, uint32_t th
 	if (thread >= verdicts->reached.count)
 		return NULL;
 	const struct verdict_queue *queue = &verdicts->reached.items[thread];
-	for (size_t i = queue->forgotten; i < queue->all.count; i++) {
-		const struct verdict *verdict = &queue->all.items[i];
-		if (verdict->span == verdicts->span && time < verdict->end)
-			return time >= verdict->start ? verdict : NULL;
+	const struct verdict *all = queue->all.items;
+	size_t low = queue->forgotten, high = queue->all.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (all[middle].span < verdicts->span || all[middle].end <= time)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return NULL;
+	return low < queue->all.count && all[low].start <= time ? &all[low] : NULL;
 }

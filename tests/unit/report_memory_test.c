@@ -79,6 +79,7 @@ static void restate(struct scene *scene, uint64_t time)
 	scene_present(scene, time, 1, "ping", TASK_RUNNING, "");
 	scene_present(scene, time, 2, "pong", TASK_SLEEPING, "read");
 	scene_present(scene, time, 3, "idler", TASK_SLEEPING, "pause");
+	scene_present(scene, time, 4, "unseen", TASK_SLEEPING, "read");
 }
 
 static void hand_over(struct scene *scene, uint64_t time, uint32_t from, uint32_t to)
@@ -88,7 +89,10 @@ static void hand_over(struct scene *scene, uint64_t time, uint32_t from, uint32_
 	scene_in(scene, time + 10 + time % 29, to);
 }
 
-/* Two threads take turns, while a third sleeps from the start to the end. */
+/*
+ * Two threads take turns, while a third sleeps from the start to the end. A fourth is woken and
+ * switched out, but never switched in, as in an import that lacks those events.
+ */
 static void write_recording(struct scene *scene, uint64_t rounds)
 {
 	scene_begin(scene, 0);
@@ -99,6 +103,8 @@ static void write_recording(struct scene *scene, uint64_t rounds)
 			restate(scene, time);
 		scene_samples(scene, time + 1, 1, "work", 1);
 		hand_over(scene, time + 2, 1, 2);
+		scene_wake(scene, time + 45, 4, 2, "write");
+		scene_out(scene, time + 48, 4, TASK_SLEEPING, "read");
 		hand_over(scene, time + 50, 2, 1);
 		for (uint32_t id = 1; id <= COUNTERS; id++)
 			scene_at(scene, time + 99, 0,
