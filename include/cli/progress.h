@@ -12,8 +12,9 @@ struct cli_progress {
 	struct progress_listener listener;
 	FILE *terminal; /* NULL if nothing is to be shown */
 	const char *speaker;
-	uint64_t due; /* when the line may next be drawn, on CLOCK_MONOTONIC */
-	int width;    /* of the line that is on the screen, or 0 */
+	uint64_t started; /* on CLOCK_MONOTONIC */
+	uint64_t due;	  /* when the line may next be drawn */
+	int width;	  /* of the line that is on the screen, or 0 */
 };
 
 /* It shows nothing in the first second, or unless `messages` is a terminal. It must not move. */

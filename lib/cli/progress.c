@@ -12,11 +12,25 @@ enum {
 	REDRAW_MS = 200,
 };
 
-static uint64_t now(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t now(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+/*
+ * A reader that mostly waits for a pipe is probably fed by a recorder, and the recorded program may
+ * be using the terminal.
+ */
+static bool has_mostly_waited(const struct cli_progress *progress)
+{
+	return now() > add_saturating(progress->started, 2 * read_clock(CLOCK_PROCESS_CPUTIME_ID));
 }
 
 static bool is_in_background(FILE *terminal)
@@ -31,7 +45,7 @@ static void draw(void *context, unsigned pass, uint64_t done, uint64_t total)
 	if (!progress->terminal || now() < progress->due)
 		return;
 	progress->due = now() + REDRAW_MS * NS_PER_MS;
-	if (is_in_background(progress->terminal))
+	if (is_in_background(progress->terminal) || (!total && has_mostly_waited(progress)))
 		return;
 	struct units_text amount = units_size(done);
 	if (total)
@@ -59,6 +73,7 @@ void cli_progress_init(struct cli_progress *progress, const char *speaker, FILE 
 		.listener = {draw, wipe, progress},
 		.terminal = isatty(fileno(messages)) ? messages : NULL,
 		.speaker = speaker,
+		.started = now(),
 		.due = now() + FIRST_DELAY_MS * NS_PER_MS,
 	};
 }

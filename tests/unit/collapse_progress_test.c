@@ -50,6 +50,7 @@ static void update_when_due(struct cli_progress *progress, uint64_t done, uint64
 TEST(each_line_covers_the_one_before_and_the_last_is_wiped)
 {
 	TERMINAL(terminal);
+	terminal.progress.started = UINT64_MAX; /* as if it had never waited */
 	update_when_due(&terminal.progress, 999, 0);
 	assert_string_equal(terminal_read(&terminal), "\rreader: reading, pass 1: 999 B");
 	update_when_due(&terminal.progress, 1, 4);
@@ -67,6 +68,17 @@ TEST(nothing_is_shown_before_it_is_due)
 	terminal.progress.listener.update(&terminal.progress, 1, 1, 2);
 	terminal.progress.listener.finish(&terminal.progress);
 	assert_string_equal(terminal_read(&terminal), "");
+}
+
+TEST(nothing_is_shown_while_it_mostly_waits_for_a_pipe)
+{
+	TERMINAL(terminal);
+	terminal.progress.started = 0; /* as if it had waited since the machine started */
+	update_when_due(&terminal.progress, 999, 0);
+	terminal.progress.listener.finish(&terminal.progress);
+	assert_string_equal(terminal_read(&terminal), "");
+	update_when_due(&terminal.progress, 1, 2);
+	assert_contains(terminal_read(&terminal), "50%");
 }
 
 TEST(nothing_is_shown_in_a_file)
@@ -139,6 +151,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_line_covers_the_one_before_and_the_last_is_wiped),
 		cmocka_unit_test(nothing_is_shown_before_it_is_due),
+		cmocka_unit_test(nothing_is_shown_while_it_mostly_waits_for_a_pipe),
 		cmocka_unit_test(nothing_is_shown_in_a_file),
 		cmocka_unit_test(it_gives_way_to_output_unless_that_goes_to_a_file),
 		cmocka_unit_test(each_pass_counts_up_through_all_the_inputs_and_is_finished),
