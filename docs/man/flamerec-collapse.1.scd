@@ -191,6 +191,7 @@ that matches no function gets a warning.
 
 *TMPDIR*
 	Where a piped or compressed _perf.data_ file is copied before it is read.
+	The default is _/tmp_.
 
 # EXAMPLES
 

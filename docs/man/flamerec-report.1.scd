@@ -186,7 +186,7 @@ _docs/flame-graphs.md_ says how to use the results in a browser.
 # ENVIRONMENT
 
 As for *flamerec-collapse*(1). Temporary files for further passes over a long
-recording also go to *TMPDIR*, or else to _/var/tmp_.
+recording also go to *TMPDIR*, or else to _/tmp_.
 
 # EXAMPLES
 

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 /* Returns 0 or a negative errno. */
 MUST_CHECK int file_write_all(int fd, const void *bytes, size_t size);
@@ -23,8 +24,11 @@ MUST_CHECK int file_open_regular(const char *path);
  */
 MUST_CHECK int file_read(const char *path, size_t max, struct buffer *contents);
 
-/* $TMPDIR, or else /var/tmp, since /tmp is often in memory. */
-const char *file_temporary_folder(void);
-
-/* Makes a private file with no name in that folder. Returns its descriptor or a negative errno. */
+/*
+ * Makes a private file with no name in $TMPDIR, or else in /tmp. Returns its descriptor or a
+ * negative errno.
+ */
 MUST_CHECK int file_create_temporary(void);
+
+/* Explains `result`, the negative errno from making or using such a file, and returns it. */
+int file_explain_temporary(int result, struct error *error);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
-#include "base/error.h"
 
 int file_write_all(int fd, const void *bytes, size_t size)
 {
@@ -85,16 +84,24 @@ int file_read(const char *path, size_t max, struct buffer *contents)
 	return 0;
 }
 
-const char *file_temporary_folder(void)
+static const char *temporary_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
-	return folder && *folder ? folder : "/var/tmp";
+	return folder && *folder ? folder : "/tmp";
 }
 
 int file_create_temporary(void)
 {
 	char path[PATH_MAX];
-	(void)snprintf(path, sizeof(path), "%s/flamerec-XXXXXX", file_temporary_folder());
+	(void)snprintf(path, sizeof(path), "%s/flamerec-XXXXXX", temporary_folder());
 	AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
 	return fd < 0 || unlink(path) < 0 ? error_negative(errno) : take_fd(&fd);
+}
+
+int file_explain_temporary(int result, struct error *error)
+{
+	return error_set(error, -result,
+			 "cannot use a temporary file in %s: %s; "
+			 "set TMPDIR to a writable folder that has room",
+			 temporary_folder(), strerror(-result));
 }

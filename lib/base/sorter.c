@@ -16,14 +16,6 @@ static size_t run_size(const struct sorter *sorter)
 	return MAX(sorter->memory / sorter->item_size, 1) * sorter->item_size;
 }
 
-static int fail(int result, struct error *error)
-{
-	return error_set(error, -result,
-			 "cannot sort in a temporary file in %s: %s; "
-			 "set TMPDIR to a folder that has room",
-			 file_temporary_folder(), strerror(-result));
-}
-
 static void sort_held(struct sorter *sorter)
 {
 	if (sorter->items.size)
@@ -34,12 +26,12 @@ static void sort_held(struct sorter *sorter)
 static int spill(struct sorter *sorter, struct error *error)
 {
 	if (!sorter->spilled && (sorter->fd = file_create_temporary()) < 0)
-		return fail(sorter->fd, error);
+		return file_explain_temporary(sorter->fd, error);
 	sort_held(sorter);
 	sorter->spilled += sorter->items.size;
 	int result = file_write_all(sorter->fd, sorter->items.bytes, sorter->items.size);
 	buffer_clear(&sorter->items);
-	return result < 0 ? fail(result, error) : 0;
+	return result < 0 ? file_explain_temporary(result, error) : 0;
 }
 
 int sorter_add(struct sorter *sorter, const void *item, struct error *error)
@@ -56,7 +48,7 @@ static int refill(const struct sorter *sorter, struct sorted_run *run, struct er
 	size_t size = (size_t)MIN(run->room_size, run->end - run->unread);
 	ssize_t got = pread(sorter->fd, run->room, size, (off_t)run->unread);
 	if (got != (ssize_t)size)
-		return fail(got < 0 ? -errno : -EIO, error);
+		return file_explain_temporary(got < 0 ? -errno : -EIO, error);
 	run->unread += size;
 	run->item = run->room;
 	run->items_end = run->room + size;

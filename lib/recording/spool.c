@@ -48,12 +48,7 @@ int spool_add(struct spool *spool, const struct step *step, struct error *error)
 		buffer_add_varint(out, event->sample.values[i]);
 	TRY(buffer_status(out));
 	int result = out->size < BLOCK_SIZE ? 0 : write_block(spool);
-	if (result < 0)
-		return error_set(error, -result,
-				 "cannot keep its events in %s for a second pass: %s; "
-				 "set TMPDIR to a folder that has room",
-				 file_temporary_folder(), strerror(-result));
-	return 0;
+	return result < 0 ? file_explain_temporary(result, error) : 0;
 }
 
 static int play_block(const struct buffer *block, uint64_t last[EVENT_TYPE_COUNT][WORDS],

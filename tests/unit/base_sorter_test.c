@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/sorted.h"
 #include "base/sorter.h"
@@ -47,11 +48,20 @@ TEST(a_folder_that_cannot_be_used_is_mended_by_tmpdir)
 	assert_ok(sorter_add(&sorter, &(uint64_t){1}, &error), &error);
 }
 
+TEST(without_tmpdir_the_folder_is_tmp)
+{
+	struct error error = {0};
+	unsetenv("TMPDIR");
+	assert_int_equal(file_explain_temporary(-EROFS, &error), -EROFS);
+	assert_contains(error.message, " in /tmp: Read-only file system; set TMPDIR to a writable");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(items_come_in_order_however_few_fit_in_memory),
 		cmocka_unit_test(a_folder_that_cannot_be_used_is_mended_by_tmpdir),
+		cmocka_unit_test(without_tmpdir_the_folder_is_tmp),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -206,7 +206,7 @@ TEST(a_long_standard_input_is_kept_in_tmpdir_and_a_file_needs_no_room_there)
 	struct pass first = good_pass(&file);
 	assert_passes_again(&file, first);
 	open_standard_input(&refused, scene.path);
-	assert_pass_fails(&refused, "set TMPDIR to a folder that has room");
+	assert_pass_fails(&refused, "set TMPDIR to a writable folder that has room");
 	assert_pass_fails(&refused, "cannot be replayed again");
 
 	assert_int_equal(setenv("TMPDIR", mkdtemp(folder), true), 0);

@@ -1,7 +1,5 @@
 #include "lib/import/perf_data/sections.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -27,24 +25,15 @@ struct file_header {
 
 static int spool(struct sections *sections, struct byte_stream *stream, struct error *error)
 {
-	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : "/tmp";
-	char path[PATH_MAX];
-	(void)snprintf(path, sizeof(path), "%s/flamerec-XXXXXX", folder);
-	sections->fd = sections->spool = mkostemp(path, O_CLOEXEC);
-	int result = sections->spool < 0 || unlink(path) < 0 ? -errno : 0;
+	sections->fd = sections->spool = file_create_temporary();
+	int result = MIN(sections->spool, 0);
 	while (result == 0 && stream->window.left) {
 		result = file_write_all(sections->spool, stream->window.at, stream->window.left);
 		sections->size += stream->window.left;
 		byte_stream_consume(stream, stream->window.left);
 		TRY(byte_stream_fill(stream, 1, error));
 	}
-	if (result < 0)
-		return error_set(error, -result,
-				 "cannot make a temporary copy of it in %s: %s; set TMPDIR, or "
-				 "name an uncompressed file",
-				 folder, strerror(-result));
-	return 0;
+	return result < 0 ? file_explain_temporary(result, error) : 0;
 }
 
 static int make_seekable(struct sections *sections, struct byte_stream *stream,
