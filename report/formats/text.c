@@ -21,8 +21,8 @@ static int flush_page(struct page *page, FILE *out)
 {
 	(void)fputs(buffer_text(&page->text), out);
 	TRY(buffer_status(&page->text));
+	page->continues |= page->text.size != 0;
 	buffer_clear(&page->text);
-	page->continues = true;
 	return 0;
 }
 
@@ -58,28 +58,35 @@ static enum warnings_place place_warnings(const struct report *report, FILE *out
 }
 
 struct list_printer {
-	const struct view *view;
-	const json_t *result;
-	json_t *items;
+	struct item_list list;
+	struct report *report;
 	struct page *page;
 	FILE *out;
+	struct error *error;
 };
 
-static int print_items(const struct list_printer *printer)
-{
-	if (json_array_size(printer->items))
-		printer->view->stream.print(printer->page, printer->result, printer->items);
-	json_array_clear(printer->items);
-	return flush_page(printer->page, printer->out);
-}
+struct list_visit {
+	const struct list_printer *printer;
+	void (*visit)(void *context, json_t *item);
+	void *context;
+};
 
 static int take_item(void *context, json_t *item)
 {
-	const struct list_printer *printer = context;
-	TRY(value_append(printer->items, item));
-	return json_array_size(printer->items) < printer->view->stream.at_once
-		       ? 0
-		       : print_items(printer);
+	const struct list_visit *visit = context;
+	if (!item)
+		return -ENOMEM;
+	visit->visit(visit->context, item);
+	json_decref(item);
+	return flush_page(visit->printer->page, visit->printer->out);
+}
+
+static int visit_items(const struct item_list *list, void (*visit)(void *context, json_t *item),
+		       void *context)
+{
+	const struct list_printer *printer = (const struct list_printer *)list;
+	const struct item_sink sink = {take_item, &(struct list_visit){printer, visit, context}};
+	return view_chosen(printer->report)->stream.produce(printer->report, &sink, printer->error);
 }
 
 static int write_text(struct report *report, FILE *out, struct error *error)
@@ -94,11 +101,9 @@ static int write_text(struct report *report, FILE *out, struct error *error)
 		json_object_del(result, "warnings");
 	if (!view->stream.is_first)
 		view->print(&page, result);
-	AUTO_VALUE json_t *items = json_array();
-	struct list_printer printer = {view, result, items, &page, out};
+	const struct list_printer printer = {{visit_items}, report, &page, out, error};
 	if (view->stream.key)
-		TRY(view->stream.produce(report, &(struct item_sink){take_item, &printer}, error));
-	TRY(print_items(&printer));
+		TRY(view->stream.print(&page, result, &printer.list));
 	if (view->stream.is_first)
 		view->print(&page, result);
 	TRY(flush_page(&page, out));

@@ -22,18 +22,13 @@ static const char *cell_text(const struct column *column, const json_t *row,
 }
 
 /* Gives 0 for an optional column that has nothing to show. */
-static size_t column_width(const struct column *column, const json_t *rows)
+static size_t column_width(const struct column *column, const json_t *row)
 {
-	size_t width = width_of(column->heading);
-	bool wanted = !column->optional;
-	for (size_t i = 0; i < json_array_size(rows); i++) {
-		const json_t *row = json_array_get(rows, i);
-		struct units_text number;
-		size_t cell = width_of(cell_text(column, row, &number));
-		width = MAX(width, cell);
-		const json_t *value = value_at(row, column->path);
-		wanted |= json_is_string(value) || json_number_value(value) != 0;
-	}
+	struct units_text number;
+	size_t cell = width_of(cell_text(column, row, &number));
+	size_t width = MAX(width_of(column->heading), cell);
+	const json_t *value = row ? value_at(row, column->path) : NULL;
+	bool wanted = !column->optional || json_is_string(value) || json_number_value(value) != 0;
 	if (column->style == STYLE_TEXT && column[1].path)
 		width = MIN(width, INNER_WIDTH_MAX);
 	return wanted ? width : 0;
@@ -159,10 +154,19 @@ void table_print_row(struct page *page, const struct table *table, const json_t 
 	buffer_add_u8(&page->text, '\n');
 }
 
+void table_measure_row(struct table *table, const json_t *row)
+{
+	for (size_t i = 0; i < TABLE_COLUMNS_MAX && table->columns[i].path; i++) {
+		size_t width = column_width(&table->columns[i], row);
+		table->widths[i] = MAX(table->widths[i], width);
+	}
+}
+
 void table_measure(struct table *table, const json_t *rows)
 {
-	for (size_t i = 0; i < TABLE_COLUMNS_MAX && table->columns[i].path; i++)
-		table->widths[i] = MAX(table->widths[i], column_width(&table->columns[i], rows));
+	table_measure_row(table, NULL);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		table_measure_row(table, json_array_get(rows, i));
 }
 
 void table_print(struct page *page, const struct column *columns, const json_t *rows)

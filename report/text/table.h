@@ -25,6 +25,7 @@ struct table {
 };
 
 void table_measure(struct table *table, const json_t *rows);
+void table_measure_row(struct table *table, const json_t *row);
 
 /* How wide a cell of the last column may be before it is cut. */
 size_t table_last_room(const struct page *page, const struct table *table);

@@ -7,10 +7,6 @@
 #include "report/views/counters_text.h"
 #include "report/views/parts.h"
 
-enum {
-	TABLE_ROWS = 1000 /* after these, the text of the series goes on in a new table */
-};
-
 static const struct event_source *source_at(const struct readings *readings, uint32_t id)
 {
 	return &readings->profile->sources.items[id].is;
@@ -161,5 +157,5 @@ const struct view view_counters = {
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_counters,
 	.print = counters_view_print,
-	.stream = {"series", list_series, counters_view_print_series, .at_once = TABLE_ROWS},
+	.stream = {"series", list_series, counters_view_print_series},
 };

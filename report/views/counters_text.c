@@ -88,7 +88,7 @@ static void print_ratios(struct page *page, const json_t *ratios)
 struct grid {
 	const json_t *counters;
 	const json_t *ratios;
-	const json_t *rows;
+	const char *title;
 	const char *heading;
 	const char *key;
 	enum style style;
@@ -132,43 +132,75 @@ static void print_row(struct page *page, const struct grid *grid, const json_t *
 	page_printf(page, "\n");
 }
 
-/* Columns that do not fit the page go into further blocks. */
-static void print_grid(struct page *page, const char *title, const struct grid *grid)
+/* The columns from `first` up to `end`. Those that do not fit the page go into further blocks. */
+struct block {
+	struct page *page;
+	const struct grid *grid;
+	size_t first;
+	size_t end;
+	size_t row_count;
+	json_t *held; /* the first row, until a second shows that there is more than the total */
+};
+
+static void block_deinit(struct block *block)
 {
+	json_decref(block->held);
+}
+
+/* Moves on to the next columns. Gives false if there are none. */
+static bool next_block(struct block *block)
+{
+	const struct grid *grid = block->grid;
 	size_t columns = json_array_size(grid->counters) + json_array_size(grid->ratios);
-	if (json_array_size(grid->rows) < 2 && !page->continues)
-		return;
-	for (size_t first = 0, end; first < columns; first = end) {
-		size_t width = 2 + LABEL_WIDTH, shown = 0;
-		for (end = first; end < columns; end++) {
-			const json_t *column = column_at(grid, end);
-			width += column ? 2 + (size_t)column_width(column) : 0;
-			if (shown && width > page->width && column)
-				break;
-			shown += column != NULL;
-		}
-		if (!shown)
-			return;
-		page_heading(page, "%s%s", title, first || page->continues ? ", continued" : "");
-		print_row(page, grid, NULL, first, end);
-		for (size_t i = 0; i < json_array_size(grid->rows); i++)
-			print_row(page, grid, json_array_get(grid->rows, i), first, end);
+	size_t width = 2 + LABEL_WIDTH, shown = 0;
+	block->row_count = 0;
+	for (block->first = block->end; block->end < columns; block->end++) {
+		const json_t *column = column_at(grid, block->end);
+		width += column ? 2 + (size_t)column_width(column) : 0;
+		if (shown && width > block->page->width && column)
+			break;
+		shown += column != NULL;
 	}
+	return shown;
+}
+
+static void add_to_block(void *context, json_t *row)
+{
+	struct block *block = context;
+	const struct grid *grid = block->grid;
+	if (++block->row_count == 1) {
+		json_decref(block->held);
+		block->held = json_incref(row);
+		return;
+	}
+	if (block->row_count == 2) {
+		page_heading(block->page, "%s%s", grid->title, block->first ? ", continued" : "");
+		print_row(block->page, grid, NULL, block->first, block->end);
+		print_row(block->page, grid, block->held, block->first, block->end);
+	}
+	print_row(block->page, grid, row, block->first, block->end);
 }
 
 void counters_view_print(struct page *page, const json_t *result)
 {
 	const json_t *counters = value_at(result, "counters"), *ratios = value_at(result, "ratios");
+	const json_t *cpus = value_at(result, "cpus");
 	print_totals(page, result);
 	print_ratios(page, ratios);
-	print_grid(
-		page, "By CPU",
-		&(struct grid){counters, ratios, value_at(result, "cpus"), "CPU", "cpu", STYLE_ID});
+	const struct grid grid = {counters, ratios, "By CPU", "CPU", "cpu", STYLE_ID};
+	CLEANUP(block_deinit) struct block block = {.page = page, .grid = &grid};
+	while (next_block(&block))
+		for (size_t i = 0; i < json_array_size(cpus); i++)
+			add_to_block(&block, json_array_get(cpus, i));
 }
 
-void counters_view_print_series(struct page *page, const json_t *result, const json_t *rows)
+int counters_view_print_series(struct page *page, const json_t *result,
+			       const struct item_list *rows)
 {
-	print_grid(page, "Over time",
-		   &(struct grid){value_at(result, "counters"), value_at(result, "ratios"), rows,
-				  "UNTIL", "end_ns", STYLE_TIME});
+	const json_t *counters = value_at(result, "counters"), *ratios = value_at(result, "ratios");
+	const struct grid grid = {counters, ratios, "Over time", "UNTIL", "end_ns", STYLE_TIME};
+	CLEANUP(block_deinit) struct block block = {.page = page, .grid = &grid};
+	while (next_block(&block))
+		TRY(rows->each(rows, add_to_block, &block));
+	return 0;
 }

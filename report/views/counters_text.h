@@ -1,7 +1,8 @@
 /* The counters view as text. */
 #pragma once
 
-#include "report/text/page.h"
+#include "report/views/view.h"
 
 void counters_view_print(struct page *page, const json_t *result);
-void counters_view_print_series(struct page *page, const json_t *result, const json_t *rows);
+int counters_view_print_series(struct page *page, const json_t *result,
+			       const struct item_list *rows);

@@ -163,8 +163,9 @@ static void print_stack(struct page *page, const json_t *stack)
 		page_printf(page, "      %s\n", parts_stack_name(stack, i));
 }
 
-static void print_event(struct page *page, const json_t *event)
+static void print_event(void *context, json_t *event)
 {
+	struct page *page = context;
 	page_printf(page, "  %s  ", page_number(event, "time_ns", STYLE_TIME).text);
 	parts_add_thread_name(&page->text, event);
 	page_printf(page, "  [%s]  ", page_number(event, "cpu", STYLE_ID).text);
@@ -188,10 +189,10 @@ static void print_event(struct page *page, const json_t *event)
 	}
 }
 
-static void print_events(struct page *page, const json_t *result UNUSED, const json_t *events)
+static int print_events(struct page *page, const json_t *result UNUSED,
+			const struct item_list *events)
 {
-	for (size_t i = 0; i < json_array_size(events); i++)
-		print_event(page, json_array_get(events, i));
+	return events->each(events, print_event, page);
 }
 
 const struct view view_events = {
@@ -201,5 +202,5 @@ const struct view view_events = {
 	.ignores = IGNORES_UNIT,
 	.compute = compute_events,
 	.print = print_inventory,
-	.stream = {"events", list_events, print_events, 1, .replays = true},
+	.stream = {"events", list_events, print_events, .replays = true},
 };

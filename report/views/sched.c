@@ -108,7 +108,8 @@ static void print_sums(struct page *page, const json_t *result)
 	table_print_section(page, "Waits by cause", causes, value_at(result, "causes"));
 }
 
-static void print_threads(struct page *page, const json_t *result UNUSED, const json_t *rows)
+static int print_threads(struct page *page, const json_t *result UNUSED,
+			 const struct item_list *rows)
 {
 	static const struct column threads[] = {
 		{"TID", "tid", STYLE_ID, false},
@@ -125,7 +126,7 @@ static void print_threads(struct page *page, const json_t *result UNUSED, const 
 		{"THREAD", "comm", STYLE_TEXT, false},
 		{0},
 	};
-	table_print_section(
+	return thread_rows_print(
 		page, "Threads (SCHEDSTAT is the kernel's own total of time in the run queue)",
 		threads, rows);
 }
@@ -147,5 +148,5 @@ const struct view view_sched = {
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_sched,
 	.print = print_sched,
-	.stream = {"threads", thread_rows_list, print_threads, THREAD_TABLE_ROWS, .is_first = true},
+	.stream = {"threads", thread_rows_list, print_threads, .is_first = true},
 };

@@ -119,6 +119,34 @@ int thread_rows_list(struct report *report, const struct item_sink *sink,
 	return 0;
 }
 
+struct thread_table {
+	struct page *page;
+	struct table table;
+};
+
+static void measure_row(void *table, json_t *row)
+{
+	table_measure_row(table, row);
+}
+
+static void print_row(void *context, json_t *row)
+{
+	struct thread_table *threads = context;
+	table_print_row(threads->page, &threads->table, row);
+}
+
+int thread_rows_print(struct page *page, const char *heading, const struct column *columns,
+		      const struct item_list *rows)
+{
+	struct thread_table threads = {page, {.columns = columns}};
+	/* Even the last row may widen a column, or be the only one to need an optional column. */
+	TRY(rows->each(rows, measure_row, &threads.table));
+	if (heading)
+		page_heading(page, "%s", heading);
+	table_print_row(page, &threads.table, NULL);
+	return rows->each(rows, print_row, &threads);
+}
+
 void thread_rows_print_unlisted(struct page *page, const json_t *result)
 {
 	parts_print_unlisted(page, value_count_at(result, "unlisted_count"));

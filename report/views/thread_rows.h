@@ -1,17 +1,18 @@
 /* Threads with their times, as `threads`, `sched` and the summary list them. */
 #pragma once
 
+#include "report/text/table.h"
 #include "report/views/view.h"
-
-enum {
-	THREAD_TABLE_ROWS = 5000 /* after these, the text goes on in a new table */
-};
 
 /* Sets the keys that go with the list "threads". Fails, saying why, if there are none. */
 int thread_rows_add(struct report *report, json_t *result, struct error *error);
 
 /* The `produce` of that list. */
 int thread_rows_list(struct report *report, const struct item_sink *sink, struct error *error);
+
+/* Prints that list as one table, under `heading` unless that is NULL. */
+int thread_rows_print(struct page *page, const char *heading, const struct column *columns,
+		      const struct item_list *rows);
 void thread_rows_print_unlisted(struct page *page, const json_t *result);
 
 /* Sets the result's "starved" and "thread_count". Gives 0 or -ENOMEM. */

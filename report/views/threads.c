@@ -2,7 +2,7 @@
 #include "report/views/thread_rows.h"
 #include "report/views/view.h"
 
-static void print_threads(struct page *page, const json_t *result, const json_t *rows)
+static int print_threads(struct page *page, const json_t *result, const struct item_list *rows)
 {
 	bool are_samples = !json_is_true(value_at(result, "unknown_meaning"));
 	const struct column columns[] = {
@@ -18,7 +18,7 @@ static void print_threads(struct page *page, const json_t *result, const json_t 
 		{"THREAD", "comm", STYLE_TEXT, false},
 		{0},
 	};
-	table_print(page, columns, rows);
+	return thread_rows_print(page, NULL, columns, rows);
 }
 
 const struct view view_threads = {
@@ -27,5 +27,5 @@ const struct view view_threads = {
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = thread_rows_add,
 	.print = thread_rows_print_unlisted,
-	.stream = {"threads", thread_rows_list, print_threads, THREAD_TABLE_ROWS, .is_first = true},
+	.stream = {"threads", thread_rows_list, print_threads, .is_first = true},
 };

@@ -14,6 +14,13 @@ struct item_sink {
 	void *context;
 };
 
+/* A view's long list, for its text. Each call of `each` produces the items again. */
+struct item_list {
+	/* Lends each item to `visit`, and then writes out what that added to the page. */
+	int (*each)(const struct item_list *list, void (*visit)(void *context, json_t *item),
+		    void *context);
+};
+
 struct view {
 	const char *name;
 	const char *purpose;
@@ -26,14 +33,14 @@ struct view {
 	void (*print)(struct page *page, const json_t *result);
 	/*
 	 * A list that may be too long to hold in memory. After `compute`, `produce` gives its
-	 * items to a sink. `print` gets the result, and an array of up to `at_once` items.
+	 * items to a sink. `print` gets the result, and goes through them as often as it needs.
 	 */
 	struct {
 		const char *key; /* NULL if there is none */
 		int (*produce)(struct report *report, const struct item_sink *sink,
 			       struct error *error);
-		void (*print)(struct page *page, const json_t *result, const json_t *items);
-		size_t at_once;
+		int (*print)(struct page *page, const json_t *result,
+			     const struct item_list *items);
 		bool is_first; /* in the text; otherwise it is last */
 		bool replays;  /* `produce` does */
 	} stream;

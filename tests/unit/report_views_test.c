@@ -181,7 +181,7 @@ static size_t occurrences(const char *text, const char *part)
 	return count;
 }
 
-STORY_TEST(a_long_list_goes_on_in_further_tables)
+STORY_TEST(a_long_list_is_one_table)
 {
 	story_send(
 		story, 0,
@@ -196,10 +196,13 @@ STORY_TEST(a_long_list_goes_on_in_further_tables)
 	story_end(story, 6000);
 	const char *text = story_text(story, "--view threads");
 	assert_int_equal(occurrences(text, "worker\n"), 5001);
-	assert_int_equal(occurrences(text, "THREAD\n"), 2);
+	assert_int_equal(occurrences(text, "THREAD\n"), 1);
+	size_t width = strcspn(text, "\n") + 1;
+	assert_int_equal(strlen(text), 5002 * width);
 	text = story_text(story, "--view counters");
 	assert_int_equal(occurrences(text, " 777,777\n"), 1001);
-	assert_int_equal(occurrences(text, "\n\nOver time, continued\n"), 1);
+	assert_int_equal(occurrences(text, "Over time"), 1);
+	assert_int_equal(occurrences(text, "UNTIL"), 1);
 }
 
 int main(void)
@@ -215,7 +218,7 @@ int main(void)
 		STORY(the_summary_lists_modules_without_names),
 		STORY(events_come_in_order_after_the_losses),
 		STORY(the_flame_graph_places_its_boxes),
-		STORY(a_long_list_goes_on_in_further_tables),
+		STORY(a_long_list_is_one_table),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
