@@ -102,6 +102,13 @@ struct profile_reading {
 	struct event_counter counter; /* with `source` as an index in the profile */
 };
 
+/* A thread woke another that was waiting in this stack. */
+struct profile_wake {
+	uint32_t waker;
+	uint32_t stack;
+	uint64_t time; /* of the first such wake-up */
+};
+
 /* A slice of profile.frame_labels: the function, then those inlined into it, innermost last. */
 struct profile_frame_names {
 	uint32_t first;
@@ -128,8 +135,9 @@ struct profile {
 	VECTOR(struct profile_thread) threads;
 	VECTOR(struct profile_entry) entries;
 	VECTOR(uint64_t) values;
-	uint64_t reading_count;	  /* of counters; the timeline has the readings */
-	uint64_t timeline_length; /* how many samples and intervals the entries sum up */
+	VECTOR(struct profile_wake) wakes; /* all of them, whatever `waker_detail` is */
+	uint64_t reading_count;		   /* of counters; the timeline has the readings */
+	uint64_t timeline_length;	   /* how many samples and intervals the entries sum up */
 
 	/* Its stacks are among the recording's first this many. A later profile may add more. */
 	uint32_t stack_count;

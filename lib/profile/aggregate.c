@@ -82,6 +82,9 @@ static int refine_sums(struct profile *profile, struct sums *sums, id_list *weig
 		TRY(refine_sum(profile, sum, weightless, error));
 		sum->epoch = 0;
 	}
+	vector_for_each(wake, &profile->wakes)
+		TRY(refine_wait(profile->refiner, &wake->stack, &(struct sched_waker){0},
+				wake->time, error));
 	profile->stack_count = (uint32_t)profile->recording->stacks.stacks.count;
 	return sums_merge(sums);
 }

@@ -2,22 +2,26 @@
 
 enum {
 	PAIRS_MAX = 2048,
-	/* Every waker has some pairs, since waking a lock's waiter shows that it is not idle. */
-	PAIRS_OF_WAKER_MIN = 4,
 };
+
+static int note_wake(struct waker_groups *groups, struct profile *profile,
+		     const struct sched_interval *wait)
+{
+	uint64_t key = id_map_key(wait->waker.thread, wait->stack);
+	if (wait->state == TASK_RUNNABLE || !wait->stack || id_map_find(&groups->wakes, key))
+		return 0;
+	TRY(id_map_set(&groups->wakes, key, 0));
+	return vector_append(&profile->wakes,
+			     (struct profile_wake){wait->waker.thread, wait->stack, wait->end - 1});
+}
 
 static int find_pair(struct waker_groups *groups, const struct sched_interval *wait, bool *is_kept)
 {
 	uint64_t pair = id_map_key(wait->thread, wait->waker.thread);
 	*is_kept = id_map_find(&groups->pairs, pair);
-	if (*is_kept)
+	if (*is_kept || groups->pairs.count >= PAIRS_MAX)
 		return 0;
-	const uint32_t *known = id_map_find(&groups->pair_counts, wait->waker.thread);
-	uint32_t count = known ? *known : 0;
-	*is_kept = groups->pairs.count < PAIRS_MAX || count < PAIRS_OF_WAKER_MIN;
-	if (!*is_kept)
-		return 0;
-	TRY(id_map_set(&groups->pair_counts, wait->waker.thread, count + 1));
+	*is_kept = true;
 	return id_map_set(&groups->pairs, pair, 0);
 }
 
@@ -40,6 +44,7 @@ static int use_namesake(struct waker_groups *groups, struct profile *profile,
 int waker_groups_apply(struct waker_groups *groups, struct profile *profile,
 		       struct sched_interval *wait)
 {
+	TRY(note_wake(groups, profile, wait));
 	enum profile_waker_detail detail = profile->waker_detail;
 	if (detail == WAKERS_OF_SLEEPS)
 		detail = wait->state == TASK_RUNNABLE ? WAKERS_UNSHOWN : WAKERS_BY_THREAD;
@@ -59,6 +64,6 @@ int waker_groups_apply(struct waker_groups *groups, struct profile *profile,
 void waker_groups_deinit(struct waker_groups *groups)
 {
 	id_map_deinit(&groups->pairs);
-	id_map_deinit(&groups->pair_counts);
+	id_map_deinit(&groups->wakes);
 	id_map_deinit(&groups->namesakes);
 }

@@ -10,12 +10,15 @@
 
 /* Zeroed is empty. */
 struct waker_groups {
-	struct id_map pairs;	   /* that are kept apart */
-	struct id_map pair_counts; /* by waker */
-	struct id_map namesakes;   /* by process and name: the thread that stands for them all */
+	struct id_map pairs;	 /* that are kept apart */
+	struct id_map wakes;	 /* those in the profile, by waker and stack */
+	struct id_map namesakes; /* by process and name: the thread that stands for them all */
 };
 
-/* Edits the waker of a wait, which must be a known thread. Gives 0 or -ENOMEM. */
+/*
+ * Adds to the profile's `wakes`, and then edits the waker of the wait, which must be a known
+ * thread. Gives 0 or -ENOMEM.
+ */
 int waker_groups_apply(struct waker_groups *groups, struct profile *profile,
 		       struct sched_interval *wait);
 

@@ -180,6 +180,44 @@ STORY_TEST(waits_while_starting_up_do_not_make_a_housekeeper_busy)
 	assert_count(story_json(story, ""), "busy.idle_count", 1);
 }
 
+STORY_TEST(a_lock_holder_is_found_among_any_number_of_pairs_of_waiter_and_waker)
+{
+	enum {
+		FIRST = 101,
+		HOLDER = 150,
+		WAITER,
+		BUSY
+	};
+	story_info(story, INFO_SCHED, "stacks");
+	story_info(story, INFO_WAKERS, "target");
+	start_pool(story, BUSY - FIRST + 1, "t");
+	story_samples(story, 0, BUSY, 100, "main;work");
+	double ms = 0;
+	for (uint32_t tid = FIRST; tid <= HOLDER; tid++)
+		for (uint32_t waker = FIRST; waker <= HOLDER; waker++) {
+			if (waker == tid)
+				continue;
+			story_wait(story, ms += 0.001, tid, TASK_SLEEPING, "next_job;" CONDITION);
+			story_wake(story, ms += 0.001, tid, waker, "add_job");
+			story_run(story, ms += 0.001, tid);
+		}
+	for (uint32_t tid = FIRST; tid <= HOLDER; tid++)
+		story_wait(story, 10, tid, TASK_SLEEPING, "next_job;" CONDITION);
+	story_wait(story, 10, WAITER, TASK_SLEEPING, "update;" LOCK);
+	story_run(story, 9998, HOLDER);
+	story_wake(story, 9999, WAITER, HOLDER, "update;" UNLOCK);
+	story_run(story, 9999, WAITER);
+	story_end(story, 10000);
+	static const char *const flags[] = {"--view threads", "--view sched"};
+	for (size_t i = 0; i < ARRAY_LENGTH(flags); i++) {
+		const json_t *result = story_json(story, flags[i]);
+		assert_true(json_is_true(
+			value_at(story_row(result, "threads", "comm", "t48"), "idle")));
+		assert_true(json_is_false(
+			value_at(story_row(result, "threads", "comm", "t49"), "idle")));
+	}
+}
+
 STORY_TEST(a_wait_in_the_middle_of_work_is_not_one_for_work)
 {
 	tell_database(story, "main;Backend;Execute;fetch_remote;" EPOLL);
@@ -383,6 +421,7 @@ int main(void)
 		STORY(a_saturated_server_is_shown_running),
 		STORY(go_threads_without_a_goroutine_wait_for_work),
 		STORY(waits_while_starting_up_do_not_make_a_housekeeper_busy),
+		STORY(a_lock_holder_is_found_among_any_number_of_pairs_of_waiter_and_waker),
 		STORY(a_wait_in_the_middle_of_work_is_not_one_for_work),
 		STORY(callers_make_separate_places_but_not_too_many),
 		STORY(callers_names_say_what_a_general_wait_was_for),

@@ -18,7 +18,8 @@ struct judge {
 	struct site_finder finder;
 	struct id_map positions; /* from a thread that hardly ran to its place in `waits` */
 	VECTOR(struct thread_waits) waits;
-	struct id_map sleeps; /* the stacks in which threads that queue for locks also sleep */
+	struct id_map queues; /* the stacks in which threads that have a job queue for locks */
+	struct id_map sleeps; /* and those in which the same threads sleep */
 };
 
 static void judge_deinit(struct judge *judge)
@@ -26,6 +27,7 @@ static void judge_deinit(struct judge *judge)
 	site_finder_deinit(&judge->finder);
 	id_map_deinit(&judge->positions);
 	vector_deinit(&judge->waits);
+	id_map_deinit(&judge->queues);
 	id_map_deinit(&judge->sleeps);
 }
 
@@ -108,10 +110,12 @@ static int keep_lock_holders(struct judge *judge)
 		TRY(site_of_wait(&judge->finder, entry->state, entry->stack, &site));
 		if (site.cause == CAUSE_TIMER)
 			TRY(id_map_set(&judge->sleeps, entry->stack, 0));
-		if (site.cause == CAUSE_LOCK && entry->waker.kind == SCHED_WAKER_TASK &&
-		    entry->waker.thread != SCHED_NO_THREAD)
-			profile->threads.items[entry->waker.thread].idle = false;
+		if (site.cause == CAUSE_LOCK)
+			TRY(id_map_set(&judge->queues, entry->stack, 0));
 	}
+	vector_for_each(wake, &profile->wakes)
+		if (id_map_find(&judge->queues, wake->stack))
+			profile->threads.items[wake->waker].idle = false;
 	vector_for_each(entry, &profile->entries)
 		if (id_map_find(&judge->sleeps, entry->stack))
 			profile->threads.items[entry->thread].idle = false;
