@@ -9,6 +9,7 @@ enum {
 	READ_FORMAT =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 	READ_ATTEMPTS = 20,
+	STANDSTILL_MS = 50, /* several ticks of the slowest timer */
 };
 
 struct reading {
@@ -151,10 +152,16 @@ bool counter_set_is_stale(const struct counter_set *set)
 		return false;
 	if (!set->has_clock || !read_group(set->clock, &before))
 		return true;
-	/* Some machines' clocks are coarse enough to stand still for a few readings. */
-	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++)
+	/*
+	 * Some machines' clocks stand still for a few readings. In a virtual machine that is short
+	 * of CPU time, a CPU's clock may do so until that CPU's next tick.
+	 */
+	for (int attempt = 0; attempt < READ_ATTEMPTS + STANDSTILL_MS; attempt++) {
+		if (attempt >= READ_ATTEMPTS)
+			(void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 		if (read_group(set->clock, &after) && after.enabled != before.enabled)
 			return false;
+	}
 	return true;
 }
 
