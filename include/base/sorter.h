@@ -21,8 +21,12 @@ struct sorter {
 	VECTOR(struct sorted_run) runs; /* a heap, with the least item in the first */
 };
 
+/* What a new sorter holds before it needs a file. Only tests change it. */
+extern size_t sorter_memory;
+
 #define SORTER_OF(type, comparison) \
-	((struct sorter){.item_size = sizeof(type), .compare = (comparison), .memory = 1 << 20})
+	((struct sorter){           \
+		.item_size = sizeof(type), .compare = (comparison), .memory = sorter_memory})
 
 MUST_CHECK int sorter_add(struct sorter *sorter, const void *item, struct error *error);
 

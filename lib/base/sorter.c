@@ -11,6 +11,8 @@ struct sorted_run {
 	uint64_t end;
 };
 
+size_t sorter_memory = 4 << 20;
+
 static size_t run_size(const struct sorter *sorter)
 {
 	return MAX(sorter->memory / sorter->item_size, 1) * sorter->item_size;

@@ -157,5 +157,5 @@ const struct view view_counters = {
 	.ignores = IGNORES_WEIGHT | IGNORES_UNIT,
 	.compute = compute_counters,
 	.print = counters_view_print,
-	.stream = {"series", list_series, counters_view_print_series},
+	.stream = {"series", list_series, .print = counters_view_print_series},
 };

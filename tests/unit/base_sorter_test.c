@@ -48,6 +48,16 @@ TEST(a_folder_that_cannot_be_used_is_mended_by_tmpdir)
 	assert_ok(sorter_add(&sorter, &(uint64_t){1}, &error), &error);
 }
 
+TEST(four_mebibytes_need_no_folder)
+{
+	struct error error = {0};
+	CLEANUP(sorter_deinit) struct sorter sorter = SORTER_OF(uint64_t, sorted_compare_u64);
+	setenv("TMPDIR", "/dev/null", 1);
+	for (uint64_t i = 0; i < (4 << 20) / sizeof(i); i++)
+		assert_ok(sorter_add(&sorter, &i, &error), &error);
+	assert_ok(sorter_rewind(&sorter, &error), &error);
+}
+
 TEST(without_tmpdir_the_folder_is_tmp)
 {
 	struct error error = {0};
@@ -61,6 +71,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(items_come_in_order_however_few_fit_in_memory),
 		cmocka_unit_test(a_folder_that_cannot_be_used_is_mended_by_tmpdir),
+		cmocka_unit_test(four_mebibytes_need_no_folder),
 		cmocka_unit_test(without_tmpdir_the_folder_is_tmp),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

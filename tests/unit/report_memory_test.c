@@ -4,6 +4,7 @@
  */
 #include <malloc.h>
 
+#include "base/sorter.h"
 #include "event/info.h"
 #include "report/formats/output_format.h"
 #include "report/formats/prometheus/follow.h"
@@ -116,6 +117,7 @@ static void write_recording(struct scene *scene, uint64_t rounds)
 
 static int set_up(void **state UNUSED)
 {
+	sorter_memory = 1 << 19;
 	write_recording(&recordings[0], SHORT_ROUNDS);
 	write_recording(&recordings[1], LONG_ROUNDS);
 	scene_create_file(&output);
