@@ -80,6 +80,7 @@ struct capture_counts {
 	bool has_lost_timing;		/* in the warm-up too */
 	uint64_t malformed;
 	uint64_t forks;	  /* records of new threads and processes, in the warm-up too */
+	uint64_t exits;	  /* likewise, of those that ended */
 	uint64_t threads; /* ever seen */
 	uint64_t live_threads;
 	uint64_t stacks; /* in this segment; capture's memory grows with this */

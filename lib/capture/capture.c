@@ -19,6 +19,7 @@ struct capture {
 	VECTOR(enum loss_kind) rings;	  /* what an overflow of each ring loses */
 	struct group_totals group_totals; /* of events that are not inherited */
 	uint64_t forks;
+	uint64_t exits;
 
 	struct sender sender;
 	struct losses losses;
@@ -160,6 +161,7 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 		capture->forks++;
 		return threads_take_fork(threads, record, error);
 	case PERF_RECORD_EXIT:
+		capture->exits++;
 		return threads_take_exit(threads, record,
 					 record->event >= capture->events.count ||
 						 events[record->event].inherited,
@@ -389,6 +391,7 @@ struct capture_counts capture_counts(const struct capture *capture)
 	counts.malformed += capture->merge.malformed;
 	counts.has_lost_timing = capture->threads.loss_window_end != 0;
 	counts.forks = capture->forks;
+	counts.exits = capture->exits;
 	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;
 }

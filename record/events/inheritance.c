@@ -11,17 +11,26 @@
 /* The events may cost the target one part in this many of real time, and a burst besides. */
 #define BUDGET_SHARE 200
 #define BURST_MAX (5 * NS_PER_MS)
+/*
+ * A task is charged in full when it ends, and only this part of that when it starts. A pool of
+ * threads pays for its events once, and shedding can cost it more: between tasks with the same
+ * events the kernel switches by a shortcut, which it does not take between the tasks that the
+ * command's first thread made before the shedding and those that it made after.
+ */
+#define FORK_DISCOUNT 20
 /* A fork that is under way at the shedding may copy a stand-in event while it is still disabled. */
 #define RECHECK_DELAY (100 * NS_PER_MS)
 
-bool inheritance_charge(struct inheritance *inheritance, uint64_t forks, uint64_t task_cost,
-			uint64_t now)
+bool inheritance_charge(struct inheritance *inheritance, const struct capture_counts *counts,
+			uint64_t task_cost, uint64_t now)
 {
 	uint64_t earned = (now - (inheritance->time ?: now)) / BUDGET_SHARE;
-	inheritance->excess += (forks - inheritance->forks) * task_cost;
+	inheritance->excess += (counts->exits - inheritance->exits) * task_cost +
+			       (counts->forks - inheritance->forks) * task_cost / FORK_DISCOUNT;
 	inheritance->excess -= MIN(earned, inheritance->excess);
 	inheritance->time = now;
-	inheritance->forks = forks;
+	inheritance->forks = counts->forks;
+	inheritance->exits = counts->exits;
 	return inheritance->excess > BURST_MAX;
 }
 
@@ -42,8 +51,8 @@ bool inheritance_poll(struct inheritance *inheritance, struct events *events, ui
 								   : SOFTWARE_COST;
 		sheds_wakeup |= planned->ring == RING_WAKEUP;
 	}
-	if (!inheritance_charge(inheritance, capture_counts(events->capture).forks,
-				cost * events->rings->pairs.count, now))
+	struct capture_counts counts = capture_counts(events->capture);
+	if (!inheritance_charge(inheritance, &counts, cost * events->rings->pairs.count, now))
 		return false;
 	events_shed(events);
 	inheritance->recheck_at = now + RECHECK_DELAY;

@@ -18,15 +18,16 @@ struct inheritance {
 	/* As of the last poll. */
 	uint64_t time;
 	uint64_t forks;
+	uint64_t exits;
 	uint64_t recheck_at; /* when to enable the stand-in events once more, or 0 */
 };
 
 /*
- * Charges for the tasks that were created since the last call, at `task_cost` ns each, and says
- * whether the budget is now spent. `forks` is their number so far.
+ * Charges for the tasks that came and went since the last call, at `task_cost` ns each, and says
+ * whether the budget is now spent.
  */
-bool inheritance_charge(struct inheritance *inheritance, uint64_t forks, uint64_t task_cost,
-			uint64_t now);
+bool inheritance_charge(struct inheritance *inheritance, const struct capture_counts *counts,
+			uint64_t task_cost, uint64_t now);
 
 /* Call it after each drain. It gives true when it has just shed the wake-up event. */
 bool inheritance_poll(struct inheritance *inheritance, struct events *events, uint64_t now);

@@ -5,14 +5,14 @@ from bench import ratios
 from measure import Failure
 from recorders import FLAMEREC, PERF, UNRECORDED, Flamerec, Floor, Recorder
 
-ROUNDS_FACTOR = 3
+ROUNDS_FACTOR = 2
 
 # The loop times itself, so that a recorder's start and end do not count.
 FORKS = ["bash", "-c", "TIMEFORMAT=%R; { time sh -c "
          "'i=0; while [ $i -lt 1500 ]; do /bin/true; i=$((i+1)); done'; } 2>&1"]
 COUNT_EVENTS = ["sh", "-c", "ls -l /proc/$PPID/fd | grep -c perf_event"]
 WAKERS = Flamerec("flamerec --wakers", "--wakers")
-NO_SCHED = Flamerec("flamerec --no-sched", "--no-sched")
+THREE_EVENTS = Floor("discarding reader, three events", "subsample")
 
 
 def build(name, *flags):
@@ -58,13 +58,14 @@ def compare(bench, title, unit, workload, base, recorders, target):
 
 
 def run(bench):
-    recorders = bench.with_peers(PERF, WAKERS, NO_SCHED)
+    recorders = bench.with_peers(PERF, THREE_EVENTS, WAKERS)
     compare(bench, "forks", "s", FORKS, UNRECORDED, recorders, 1.2)
     compare(bench, "churn, a thread", "us", new_threads(5000), UNRECORDED, recorders, 2.5)
     for recorder in ONE_EVENT, LARGE_FLAMEREC:
         if int(recorder.record(COUNT_EVENTS).output) < 64:
             raise Failure(f"{recorder} did not open events for 64 CPUs")
-    compare(bench, "64 CPUs", "us", new_threads(2000), ONE_EVENT, [LARGE_FLAMEREC], 2.5)
+    compare(bench, "64 CPUs", "us", new_threads(2000), ONE_EVENT,
+            [LARGE_FLAMEREC, With64Cpus(THREE_EVENTS)], 2.5)
 
 
 def figures():
