@@ -161,17 +161,11 @@ static void *run_watchdog(void *context)
 						      .runtime = SLICE_MIN});
 	if (priority->standing != PRIORITY_CHOSEN)
 		lower_nice(0, NICE_MIN);
-	for (bool has_deadline = false; await_timer(priority);) {
-		uint32_t crowd = count_runnable_threads();
-		if (crowd < priority->crowd_min)
+	while (await_timer(priority)) {
+		if (priority->in_crowd || count_runnable_threads() < priority->crowd_min)
 			continue;
-		bool is_new = !priority->in_crowd;
-		if (is_new)
-			has_deadline = begin_boost(priority);
-		if (!has_deadline && crowd > priority->crowd)
-			priority->crowd = crowd;
-		if (is_new)
-			priority->in_crowd = true;
+		priority->has_deadline = begin_boost(priority);
+		priority->in_crowd = true;
 	}
 	return NULL;
 }

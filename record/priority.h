@@ -36,9 +36,8 @@ struct boosted_thread {
 /* A zeroed one has no watchdog, and priority_expect() and priority_stop() then do nothing. */
 struct priority {
 	enum priority_standing standing;
-	/* The most runnable threads seen while the kernel gave no deadline; 0 if that never was. */
-	_Atomic uint32_t crowd;
-	atomic_bool in_crowd; /* the watchdog has found one, and given what boost it could */
+	atomic_bool has_deadline; /* the latest boost came with one */
+	atomic_bool in_crowd;	  /* the watchdog has found one, and given what boost it could */
 	/* The rest is private. */
 	bool watching;
 	atomic_bool stopping;

@@ -9,6 +9,7 @@
 #include "record/describe.h"
 #include "record/procfs.h"
 #include "record/target/attach.h"
+#include "record/waits/thread_files.h"
 #include "unwind/registers.h"
 
 enum {
@@ -185,9 +186,10 @@ int session_summarize(struct session *session, uint64_t now, struct summary *sum
 		.losses_exact = session->plan.common.read_format != 0,
 		.ended_in_delay = now < session->start,
 	};
-	/* A crowd is counted over the whole machine, and may be on CPUs that we never use. */
-	if (summary->counts.threads >= priority_crowd_min())
-		summary->crowd = session->priority.crowd;
+	struct capture_times own;
+	if (summary->counts.threads >= priority_crowd_min() && procfs_is_ours() &&
+	    thread_read_times(NULL, (uint32_t)getpid(), (uint32_t)gettid(), &own))
+		summary->crowded_out = own.queued;
 	return 0;
 }
 

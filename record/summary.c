@@ -9,6 +9,8 @@
 #include "record/output/file_series.h"
 #include "record/output/output_file.h"
 
+#define CROWDED_OUT_MIN (20 * NS_PER_MS) /* a shorter wait does not explain a full ring */
+
 static uint64_t records_lost(const struct summary *summary)
 {
 	return summary->counts.lost[LOSS_STACKS] + summary->counts.lost[LOSS_TIMING] +
@@ -43,8 +45,9 @@ static void print_crowd(const struct summary *summary)
 		[PRIORITY_CHOSEN] = ", and the recorder without nice or chrt",
 	};
 	console_say(
-		"the recorder fell behind beside %s runnable threads; start those with 'nice -n 19'%s",
-		units_count(summary->crowd).text, advice[summary->standing]);
+		"the recorder waited %s for a CPU beside the target's %s threads; start those with 'nice -n 19'%s",
+		units_duration(summary->crowded_out).text,
+		units_count(summary->counts.threads).text, advice[summary->standing]);
 }
 
 static void print_warnings(const struct summary *summary, const struct options *options)
@@ -59,7 +62,8 @@ static void print_warnings(const struct summary *summary, const struct options *
 		console_say(
 			"the kernel dropped %s samples or stacks although the rings had room, so raising -m will not help; lower -F",
 			units_count(declined).text);
-	if (summary->crowd && (lost[LOSS_STACKS] > declined || lost[LOSS_TIMING]))
+	if (summary->crowded_out >= CROWDED_OUT_MIN &&
+	    (lost[LOSS_STACKS] > declined || lost[LOSS_TIMING]))
 		print_crowd(summary);
 	if (lost[LOSS_STACKS] > declined)
 		console_say("lost %s%s stacks to a full ring; %s", bound,

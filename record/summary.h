@@ -14,7 +14,8 @@ struct summary {
 	const char *stem; /* with --rotate: how their names begin; borrowed */
 	int signal;	  /* that stopped the recording, or 0 */
 	uint64_t dropped; /* events discarded while the output was stalled */
-	uint32_t crowd;	  /* see struct priority */
+	/* How long the draining thread waited for a CPU, if the target had a crowd of threads. */
+	uint64_t crowded_out;
 	enum priority_standing standing;
 	bool losses_exact;
 	bool ended_in_delay; /* it ended before the delay did */

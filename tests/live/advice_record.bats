@@ -148,7 +148,7 @@ stacks_lost() {
 	local record=(flamerec record -m 512K --no-sched) work=(./crowd 60 10000) lost prefix
 	succeed as_nobody "${record[@]}" -- "${work[@]}"
 	lost=$(stacks_lost)
-	read -ra prefix < <(advised "runnable threads; start those with '(.*)', or use sudo")
+	read -ra prefix < <(advised "for a CPU beside the target's 61 threads; start those with '(.*)', or use sudo")
 	succeed as_nobody "${record[@]}" -- "${prefix[@]}" "${work[@]}"
 	assert_at_most "$(stacks_lost)" $((lost / 2))
 	succeed "${record[@]}" -o root.frec -- "${work[@]}"

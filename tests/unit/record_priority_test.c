@@ -74,7 +74,7 @@ TEST(an_overdue_thread_gets_a_deadline_that_no_child_inherits_and_gives_it_back)
 	run(&trial);
 	assert_true(trial.children_are_ordinary);
 	assert_int_equal(own_scheduling().nice, 0);
-	if (trial.priority.crowd) {
+	if (!trial.priority.has_deadline) {
 		print_message("# needs the right to use SCHED_DEADLINE\n");
 		skip();
 	}
