@@ -10,6 +10,7 @@
 enum {
 	FIRST_DELAY_MS = 1000,
 	REDRAW_MS = 200,
+	BUSY_SHARE = 10, /* a reader that gets less than this part of a CPU is mostly waiting */
 };
 
 static uint64_t read_clock(clockid_t clock)
@@ -30,7 +31,8 @@ static uint64_t now(void)
  */
 static bool has_mostly_waited(const struct cli_progress *progress)
 {
-	return now() > add_saturating(progress->started, 2 * read_clock(CLOCK_PROCESS_CPUTIME_ID));
+	return now() >
+	       add_saturating(progress->started, BUSY_SHARE * read_clock(CLOCK_PROCESS_CPUTIME_ID));
 }
 
 static bool is_in_background(FILE *terminal)

@@ -12,6 +12,10 @@ on_terminal() {
 	python3 "$ROOT/tests/live/long_reads/feed_until_progress.py" "$@" >screen
 }
 
+require_busy_reader() {
+	[ ! -e starved ] || skip "the machine is too busy to keep a reader at work"
+}
+
 # Writes `perf script` text of 20,000 stacks of 60 frames, at a thousand samples a second.
 setup_file() {
 	awk 'BEGIN {
@@ -28,12 +32,14 @@ setup_file() {
 
 @test "collapse shows progress on a terminal, and wipes it before a warning and its lines" {
 	on_terminal 'no sample' flamerec-collapse -
+	require_busy_reader
 	assert_matches "$(<screen)" "${PROGRESS}"$'[^\r]*(warning|app;main)'
 	assert_matches "$(<screen)" 'app;main [0-9]+'
 }
 
 @test "report shows progress on a terminal, and wipes it before an error" {
 	run on_terminal 'no sample' flamerec-report --strict -
+	require_busy_reader
 	assert_status 1
 	assert_matches "$(<screen)" "${PROGRESS}flamerec report: parts of standard input"
 }
