@@ -145,9 +145,11 @@ stacks_lost() {
 	(($(nice) == 0)) || skip "needs to be run without nice"
 	build_workload crowd -pthread
 	stay_on_one_cpu
-	local record=(flamerec record -m 512K --no-sched) work=(./crowd 60 10000) lost prefix
+	# At this rate the ring holds 8 ms, which is far less than one turn of all the threads.
+	local record=(flamerec record -m 512K -F 4000 --no-sched) work=(./crowd 60 10000) lost prefix
 	succeed as_nobody "${record[@]}" -- "${work[@]}"
 	lost=$(stacks_lost)
+	((lost >= 200)) || skip "the scheduler let the recorder keep up"
 	read -ra prefix < <(advised "for a CPU beside the target's 61 threads; start those with '(.*)', or use sudo")
 	succeed as_nobody "${record[@]}" -- "${prefix[@]}" "${work[@]}"
 	assert_at_most "$(stacks_lost)" $((lost / 2))
