@@ -72,7 +72,8 @@ test_kernel_names_come_with_the_advised_kptr_restrict() {
 # The kernel has 250 ticks a second, so at this limit it pauses at the second sample of a tick.
 test_a_limited_rate_is_raised_or_kept_to() {
 	set_sysctl kernel.perf_cpu_time_max_percent 99 # at 0 the rate cannot be set
-	set_sysctl kernel.perf_event_max_sample_rate 500
+	# The third sample in a tick is throttled. A timer that fires late can give two at any rate.
+	set_sysctl kernel.perf_event_max_sample_rate 750
 	flamerec record -F 1000 -- true 2>limited
 	flamerec record --call-graph none -c 400000 -- ./inlined_spin 2>throttled
 	flamerec collapse 2>>throttled >folded
@@ -86,9 +87,9 @@ test_a_limited_rate_is_raised_or_kept_to() {
 	refute_matches "$(cat lowered)" paused
 	run flamerec record -F 1000 -- true
 	refute_matches "$output" 'only .* Hz'
-	# On a busy host the emulated timer fires late, and may never fire twice in a tick.
-	grep -q paused throttled || [ "$(total_weight folded)" -gt "$ticks" ] ||
-		skip "needs a timer that gives more than one sample in a tick"
+	# On a busy host the emulated timer fires late, and may never fire three times in a tick.
+	grep -q paused throttled || [ "$(total_weight folded)" -gt $((2 * ticks)) ] ||
+		skip "needs a timer that gives more than two samples in a tick"
 	assert_matches "$(cat throttled)" 'paused sampling .*; lower -F'
 	assert_matches "$(cat throttled)" 'paused sampling .*; record with a lower -F'
 }
@@ -110,7 +111,8 @@ test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
 test_a_cgroup_does_away_with_the_cost_of_inheriting_events() {
 	set -- -F 500 --call-graph fp --count page-faults
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	flamerec record -q "$@" -- ./new_threads 100 >/dev/null
+	# The warning needs 20 samples in the cost, however fast the host is.
+	flamerec record -q "$@" -- ./new_threads 500 >/dev/null
 	assert_folded ';inherit_event' --on-cpu
 	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./new_threads 100 >/dev/null
 	assert_folded ';copy_process' --on-cpu
