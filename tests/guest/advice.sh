@@ -117,6 +117,10 @@ test_a_cgroup_does_away_with_the_cost_of_inheriting_events() {
 	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./new_threads 100 >/dev/null
 	assert_folded ';copy_process' --on-cpu
 	refute_matches "$output" 'inherit_event|copying its events'
+	# For a program that was attached to, the advice is -G.
+	in_cgroup threads './new_threads 100 >/dev/null' "$@"
+	assert_folded ';copy_process' --on-cpu
+	refute_matches "$output" 'inherit_event|copying its events'
 }
 
 test_a_command_gets_its_own_cgroup_once_that_can_be_made() {
