@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
+#include "base/clock.h"
 #include "base/shell.h"
 #include "base/version.h"
 #include "event/info.h"
-#include "record/clock.h"
 #include "record/procfs.h"
 #include "record/target/account.h"
 

@@ -5,9 +5,9 @@
 #include <poll.h>
 #include <sys/epoll.h>
 
+#include "base/clock.h"
 #include "capture/probe.h"
 #include "event/info.h"
-#include "record/clock.h"
 #include "record/console.h"
 #include "record/session.h"
 #include "record/wakeups.h"

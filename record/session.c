@@ -4,7 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/random.h>
 
-#include "record/clock.h"
+#include "base/clock.h"
 #include "record/console.h"
 #include "record/describe.h"
 #include "record/procfs.h"

@@ -32,6 +32,18 @@ int sender_declare(struct sender *sender, const struct event *event, struct erro
 	return sender_send(sender, &copy, error);
 }
 
+int sender_tally(struct sender *sender, const char *prefix, const char *kind, uint64_t *amount,
+		 struct error *error)
+{
+	char name[64];
+	if (!*amount)
+		return 0;
+	(void)snprintf(name, sizeof(name), "%s%s", prefix, kind);
+	struct event event = {.type = EVENT_TALLY, .tally = {name, *amount}};
+	*amount = 0;
+	return sender_send(sender, &event, error);
+}
+
 int sender_start_segment(struct sender *sender, uint64_t time, struct error *error)
 {
 	if (!sender->segments) {

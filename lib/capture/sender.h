@@ -28,6 +28,10 @@ static inline int sender_send(struct sender *sender, const struct event *event, 
 /* See capture_declare(). */
 int sender_declare(struct sender *sender, const struct event *event, struct error *error);
 
+/* Sends `amount`, unless it is 0, under the name `prefix` + `kind`. It then resets `amount`. */
+int sender_tally(struct sender *sender, const char *prefix, const char *kind, uint64_t *amount,
+		 struct error *error);
+
 /* Sends EVENT_SEGMENT and the declarations. The first call also resets the counts. */
 int sender_start_segment(struct sender *sender, uint64_t time, struct error *error);
 void sender_deinit(struct sender *sender);

@@ -251,32 +251,20 @@ int stacks_from_snapshot(struct stacks *stacks, struct thread *thread,
 	return enrich_and_intern(stacks, thread, &raw, built, error);
 }
 
-static int send_tally(struct sender *sender, const char *prefix, const char *kind, uint64_t *amount,
-		      struct error *error)
-{
-	char name[64];
-	if (!*amount)
-		return 0;
-	(void)snprintf(name, sizeof(name), "%s%s", prefix, kind);
-	struct event event = {.type = EVENT_TALLY, .tally = {name, *amount}};
-	*amount = 0;
-	return sender_send(sender, &event, error);
-}
-
 int stacks_send_tallies(struct stacks *stacks, struct error *error)
 {
 	struct sender *sender = stacks->interner.sender;
 	for (enum unwind_stop stop = 0; stop < UNWIND_STOP_COUNT; stop++)
-		TRY(send_tally(sender, TALLY_UNWIND_PREFIX, unwind_stop_name(stop),
-			       &stacks->stops[stop], error));
+		TRY(sender_tally(sender, TALLY_UNWIND_PREFIX, unwind_stop_name(stop),
+				 &stacks->stops[stop], error));
 	for (enum unwind_guess guess = 0; guess < UNWIND_GUESS_COUNT; guess++)
-		TRY(send_tally(sender, TALLY_GUESS_PREFIX, unwind_guess_name(guess),
-			       &stacks->guesses[guess], error));
-	TRY(send_tally(sender, TALLY_UNWIND_PREFIX, "gap", &stacks->gaps, error));
-	TRY(send_tally(sender, TALLY_GUESS_PREFIX, "outer_frames", &stacks->joins, error));
-	TRY(send_tally(sender, TALLY_GUESS_PREFIX, "skid", &stacks->skids, error));
+		TRY(sender_tally(sender, TALLY_GUESS_PREFIX, unwind_guess_name(guess),
+				 &stacks->guesses[guess], error));
+	TRY(sender_tally(sender, TALLY_UNWIND_PREFIX, "gap", &stacks->gaps, error));
+	TRY(sender_tally(sender, TALLY_GUESS_PREFIX, "outer_frames", &stacks->joins, error));
+	TRY(sender_tally(sender, TALLY_GUESS_PREFIX, "skid", &stacks->skids, error));
 	for (enum runtime_tally tally = 0; tally < RUNTIME_TALLY_COUNT; tally++)
-		TRY(send_tally(sender, "", runtime_tally_name(tally),
-			       &stacks->runtimes.tallies[tally], error));
+		TRY(sender_tally(sender, "", runtime_tally_name(tally),
+				 &stacks->runtimes.tallies[tally], error));
 	return 0;
 }

@@ -22,11 +22,6 @@ static uint64_t key_from(struct perf_words chain, uint64_t first)
 	return key;
 }
 
-uint64_t wait_states_key(struct perf_words chain)
-{
-	return key_from(chain, SCHEDULER_FRAMES);
-}
-
 int wait_states_learn(struct wait_states *states, uint64_t key, enum task_state state)
 {
 	if (!key || state < TASK_SLEEPING || state == TASK_BLOCKED)
@@ -86,9 +81,9 @@ static int infer_state(struct wait_states *states, struct perf_words chain, enum
 int wait_states_find(struct wait_states *states, struct perf_words chain, struct chain_state *found,
 		     struct error *error)
 {
-	uint64_t key = wait_states_key(chain);
+	uint64_t key = key_from(chain, SCHEDULER_FRAMES);
 	const uint32_t *measured = key ? id_map_find(&states->measured, key) : NULL;
-	*found = (struct chain_state){.state = measured ? *measured : TASK_BLOCKED};
+	*found = (struct chain_state){.state = measured ? *measured : TASK_BLOCKED, .key = key};
 	if (measured || !states->host->name_kernel)
 		return 0;
 	TRY(infer_state(states, chain, &found->state, error));

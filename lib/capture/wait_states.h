@@ -19,9 +19,6 @@ struct wait_states {
 	uint64_t inferred;	 /* states that were taken from names, and not yet tallied */
 };
 
-/* Identifies the chain of a software event's sample. It is 0 if the chain is too short to tell. */
-uint64_t wait_states_key(struct perf_words chain);
-
 /* Remember a state that was measured. Each gives 0 or -ENOMEM. */
 int wait_states_learn(struct wait_states *states, uint64_t key, enum task_state state);
 int wait_states_learn_traced(struct wait_states *states, struct perf_words tracepoint_chain,
@@ -30,6 +27,7 @@ int wait_states_learn_traced(struct wait_states *states, struct perf_words trace
 struct chain_state {
 	enum task_state state; /* TASK_BLOCKED if the chain does not tell */
 	bool by_name;
+	uint64_t key; /* identifies the chain; 0 if it is too short to tell */
 };
 
 /* Finds the state for the chain of a software event's sample. */

@@ -32,7 +32,7 @@ static int find_state(struct wait_tracker *waits, const struct known_event *even
 	pending->wait.state = found.state;
 	pending->state_by_name = found.by_name;
 	if (found.state == TASK_BLOCKED)
-		pending->unknown_chain = wait_states_key(sample->kernel_chain);
+		pending->unknown_chain = found.key;
 	return 0;
 }
 
@@ -241,10 +241,8 @@ int wait_take_sample(struct wait_tracker *waits, const struct known_event *event
 
 int wait_send_tally(struct wait_tracker *waits, struct error *error)
 {
-	struct event event = {.type = EVENT_TALLY,
-			      .tally = {TALLY_GUESS_PREFIX "wait_state", waits->states.inferred}};
-	waits->states.inferred = 0;
-	return event.tally.amount ? sender_send(waits->threads->sender, &event, error) : 0;
+	return sender_tally(waits->threads->sender, TALLY_GUESS_PREFIX, "wait_state",
+			    &waits->states.inferred, error);
 }
 
 /* Makes the snapshot the thread's wait. Gives 0 if it has nothing better than the wait has. */

@@ -2,10 +2,9 @@
 
 #include <stdbool.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "base/units.h"
+#include "base/clock.h"
 
 enum {
 	FIRST_DELAY_MS = 1000,
@@ -13,26 +12,14 @@ enum {
 	BUSY_SHARE = 10, /* a reader that gets less than this part of a CPU is mostly waiting */
 };
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec time;
-	clock_gettime(clock, &time);
-	return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
-static uint64_t now(void)
-{
-	return read_clock(CLOCK_MONOTONIC);
-}
-
 /*
  * A reader that mostly waits for a pipe is probably fed by a recorder, and the recorded program may
  * be using the terminal.
  */
 static bool has_mostly_waited(const struct cli_progress *progress)
 {
-	return now() >
-	       add_saturating(progress->started, BUSY_SHARE * read_clock(CLOCK_PROCESS_CPUTIME_ID));
+	return clock_now() >
+	       add_saturating(progress->started, BUSY_SHARE * clock_read(CLOCK_PROCESS_CPUTIME_ID));
 }
 
 static bool is_in_background(FILE *terminal)
@@ -44,9 +31,9 @@ static bool is_in_background(FILE *terminal)
 static void draw(void *context, unsigned pass, uint64_t done, uint64_t total)
 {
 	struct cli_progress *progress = context;
-	if (!progress->terminal || now() < progress->due)
+	if (!progress->terminal || clock_now() < progress->due)
 		return;
-	progress->due = now() + REDRAW_MS * NS_PER_MS;
+	progress->due = clock_now() + REDRAW_MS * NS_PER_MS;
 	if (is_in_background(progress->terminal) || (!total && has_mostly_waited(progress)))
 		return;
 	struct units_text amount = units_size(done);
@@ -75,8 +62,8 @@ void cli_progress_init(struct cli_progress *progress, const char *speaker, FILE 
 		.listener = {draw, wipe, progress},
 		.terminal = isatty(fileno(messages)) ? messages : NULL,
 		.speaker = speaker,
-		.started = now(),
-		.due = now() + FIRST_DELAY_MS * NS_PER_MS,
+		.started = clock_now(),
+		.due = clock_now() + FIRST_DELAY_MS * NS_PER_MS,
 	};
 }
 

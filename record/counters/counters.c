@@ -1,6 +1,6 @@
 #include "record/counters/counters.h"
 
-#include "record/clock.h"
+#include "base/clock.h"
 
 static int declare(struct counters *counters, struct error *error)
 {

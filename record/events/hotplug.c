@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "record/clock.h"
+#include "base/clock.h"
 #include "record/procfs.h"
 
 /*

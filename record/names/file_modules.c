@@ -1,9 +1,9 @@
 #include "record/names/file_modules.h"
 
+#include "base/clock.h"
 #include "event/texts.h"
 #include "object/debug_file.h"
 #include "object/functions.h"
-#include "record/clock.h"
 #include "unwind/rule_cache.h"
 
 #define VDSO_PATH "[vdso]"

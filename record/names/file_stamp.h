@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "record/clock.h"
+#include "base/clock.h"
 
 static inline uint64_t file_stamp(const struct stat *file)
 {

@@ -1,9 +1,9 @@
 #include "record/names/jit_modules.h"
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "event/texts.h"
 #include "jit/paths.h"
-#include "record/clock.h"
 #include "record/names/jit_process.h"
 
 #define READ_INTERVAL (10 * NS_PER_MS)

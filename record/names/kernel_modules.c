@@ -2,10 +2,10 @@
 
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "event/texts.h"
 #include "object/kernel_layout.h"
-#include "record/clock.h"
 
 #define SCAN_INTERVAL NS_PER_S
 #define LISTING_INTERVAL (20 * NS_PER_MS)

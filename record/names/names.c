@@ -1,7 +1,7 @@
 #include "record/names/names.h"
 
+#include "base/clock.h"
 #include "jit/paths.h"
-#include "record/clock.h"
 #include "record/names/file_modules.h"
 #include "record/names/jit_modules.h"
 #include "record/names/kernel_modules.h"

@@ -1,6 +1,6 @@
 #include "record/output/boundaries.h"
 
-#include "record/clock.h"
+#include "base/clock.h"
 
 #define SEGMENTS_KEPT 10
 #define SEGMENT_MIN (100 * NS_PER_MS)

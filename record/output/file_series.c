@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file_lock.h"
-#include "record/clock.h"
 
 enum {
 	NAME_ATTEMPTS_MAX = 1000

@@ -86,9 +86,12 @@ static bool track_with_samples(struct plan *plan)
 
 void plan_shed_tracepoint(struct plan *plan)
 {
+	struct planned_event *tracepoint = NULL;
+	vector_for_each(event, &plan->events)
+		if (event->role == CAPTURE_SWITCHES && event->shed == SHED_CLOSES)
+			tracepoint = event;
 	vector_for_each(event, &plan->events) {
-		if (event->shed == SHED_STARTS) {
-			struct planned_event *tracepoint = event - 1;
+		if (tracepoint && event->shed == SHED_STARTS) {
 			event->shed = SHED_KEEPS;
 			event->attr.enable_on_exec = tracepoint->attr.enable_on_exec;
 			remove_event(plan, tracepoint);

@@ -10,9 +10,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/units.h"
-#include "record/clock.h"
 #include "record/console.h"
 #include "record/target/cgroup.h"
 

@@ -1,7 +1,7 @@
 #include "record/target/target.h"
 
+#include "base/clock.h"
 #include "base/units.h"
-#include "record/clock.h"
 #include "record/target/attach.h"
 #include "record/target/cgroup.h"
 

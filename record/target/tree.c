@@ -1,7 +1,7 @@
 #include "record/target/tree.h"
 
+#include "base/clock.h"
 #include "base/units.h"
-#include "record/clock.h"
 #include "record/events/permission.h"
 #include "record/target/attach.h"
 

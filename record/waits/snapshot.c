@@ -2,7 +2,7 @@
 
 #include <sys/uio.h>
 
-#include "record/clock.h"
+#include "base/clock.h"
 #include "record/events/permission.h"
 #include "record/procfs.h"
 

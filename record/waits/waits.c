@@ -1,7 +1,7 @@
 #include "record/waits/waits.h"
 
+#include "base/clock.h"
 #include "base/units.h"
-#include "record/clock.h"
 #include "record/notes.h"
 #include "record/procfs.h"
 #include "record/target/seed.h"

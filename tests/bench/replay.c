@@ -11,11 +11,11 @@
  */
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/units.h"
 #include "capture/capture.h"
-#include "record/clock.h"
 #include "record/events/rings.h"
 #include "record/names/names.h"
 #include "record/output/stream.h"
