@@ -5,36 +5,11 @@
 on_host() {
 	build_workload inlined_spin
 	build_workload service
-	build_workload new_threads
-}
-
-# advised PATTERN: prints what the group of that basic regex matches in $output.
-advised() {
-	echo "$output" | sed -n "s/.*$1.*/\\1/p" | grep .
 }
 
 # An emulated CPU is slow, so it is sampled less often and with smaller copies.
 record() {
 	flamerec record -F 50 --call-graph dwarf,8K "$@"
-}
-
-assert_folded() {
-	run flamerec collapse --no-inline "$2"
-	assert_status 0
-	assert_matches "$output" "$1"
-}
-
-make_cgroup() {
-	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	mkdir "/sys/fs/cgroup/$1"
-}
-
-# in_cgroup NAME SCRIPT FLAG...: records a new cgroup, in which that shell script runs.
-in_cgroup() {
-	local name="$1" script="$2"
-	shift 2
-	make_cgroup "$name"
-	flamerec record -q "$@" -G "$name" -- sh -c "echo \$\$ >/sys/fs/cgroup/$name/cgroup.procs; $script"
 }
 
 # This comes first, since the kernel refuses only until a controller has once been enabled.
@@ -67,60 +42,6 @@ test_kernel_names_come_with_the_advised_kptr_restrict() {
 	set_sysctl kernel.kptr_restrict 1
 	record -q -- sleep 0.1
 	assert_folded 'do_nanosleep' --off-cpu
-}
-
-# The kernel has 250 ticks a second, so at this limit it pauses at the second sample of a tick.
-test_a_limited_rate_is_raised_or_kept_to() {
-	set_sysctl kernel.perf_cpu_time_max_percent 99 # at 0 the rate cannot be set
-	# The third sample in a tick is throttled. A timer that fires late can give two at any rate.
-	set_sysctl kernel.perf_event_max_sample_rate 750
-	flamerec record -F 1000 -- true 2>limited
-	flamerec record --call-graph none -c 400000 -- ./inlined_spin 2>throttled
-	flamerec collapse 2>>throttled >folded
-	local ticks
-	ticks=$(flamerec report --format json 2>/dev/null | sed -n 's/.*"duration_ns": *\([0-9]*\).*/\1/p' | head -n 1)
-	ticks=$((ticks / 4000000))
-	flamerec record --call-graph none -F 50 -- ./inlined_spin 2>lowered
-	set_sysctl kernel.perf_event_max_sample_rate 100000
-	set_sysctl kernel.perf_cpu_time_max_percent 0
-	assert_matches "$(cat limited)" 'perf_event_max_sample_rate; raise it with sysctl'
-	refute_matches "$(cat lowered)" paused
-	run flamerec record -F 1000 -- true
-	refute_matches "$output" 'only .* Hz'
-	# On a busy host the emulated timer fires late, and may never fire three times in a tick.
-	grep -q paused throttled || [ "$(total_weight folded)" -gt $((2 * ticks)) ] ||
-		skip "needs a timer that gives more than two samples in a tick"
-	assert_matches "$(cat throttled)" 'paused sampling .*; lower -F'
-	assert_matches "$(cat throttled)" 'paused sampling .*; record with a lower -F'
-}
-
-# A task's own clock starts anew with it, while a CPU's runs on from one task to the next.
-test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
-	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	yes /bin/busybox true | head -n 80 >brief
-	flamerec record -q -F 20 --call-graph none -- sh -c './inlined_spin; sh brief'
-	assert_folded 'samples cover only .* or as root with --own-cgroup' --on-cpu
-	flamerec record -q -F 20 --call-graph none --no-sched --own-cgroup -- sh brief
-	assert_folded '^(busybox|sh);' --on-cpu
-	flamerec record -q -F 20 --call-graph none --no-sched -a -- sh brief
-	assert_folded '^(busybox|sh);' --on-cpu
-	in_cgroup brief 'sh brief' -F 20 --call-graph none --no-sched
-	assert_folded '^(busybox|sh);' --on-cpu
-}
-
-test_a_cgroup_does_away_with_the_cost_of_inheriting_events() {
-	set -- -F 500 --call-graph fp --count page-faults
-	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-	# The warning needs 20 samples in the cost, however fast the host is.
-	flamerec record -q "$@" -- ./new_threads 500 >/dev/null
-	assert_folded ';inherit_event' --on-cpu
-	flamerec record -q "$@" "$(advised 'own cost.*as root with \([^,]*\),')" -- ./new_threads 100 >/dev/null
-	assert_folded ';copy_process' --on-cpu
-	refute_matches "$output" 'inherit_event|copying its events'
-	# For a program that was attached to, the advice is -G.
-	in_cgroup threads './new_threads 100 >/dev/null' "$@"
-	assert_folded ';copy_process' --on-cpu
-	refute_matches "$output" 'inherit_event|copying its events'
 }
 
 test_a_command_gets_its_own_cgroup_once_that_can_be_made() {

@@ -3,7 +3,8 @@
 HARNESS=${ROOT:?}/tests/guest/harness
 # The slowest comes first, since scripts/check starts them side by side in this order.
 ALL_GUESTS=(arm64 amd64 amd64-5.10)
-BOOT_SECONDS=${FLAMEREC_GUEST_SECONDS:-420}
+# This only ends a guest that hangs. On a busy host, one that works can take over ten minutes.
+BOOT_SECONDS=${FLAMEREC_GUEST_SECONDS:-840}
 
 # Sets the GUEST variables, which tests may read, and QEMU's command line.
 select_guest() {
