@@ -34,6 +34,7 @@ enum {
 	EVENT_LINES_MAX = 256,	  /* inline levels at one address */
 	EVENT_SOURCES_MAX = 4096, /* in a recording */
 	EVENT_DEPTH_MAX = 16384,  /* frames in a stack */
+	EVENT_ARGV_MAX = 16384,	  /* bytes of a command line that the recorder reads */
 };
 
 enum event_type {
@@ -57,6 +58,7 @@ enum event_type {
 	EVENT_WAIT_STACK, /* a snapshot of the wait that is open at `time`; uses `wait` */
 	EVENT_WAKE,	  /* `tid` was woken */
 	EVENT_TASK_TIMES,
+	EVENT_ARGV, /* the command line of the process of `tid` */
 	EVENT_COUNTER,
 	EVENT_LOSS,
 	EVENT_MARK, /* the recording has reached `time`; a cut file ends at its last mark */
@@ -307,6 +309,19 @@ struct event_task {
 	struct event_wait now; /* TASK_PRESENT only: its state, and an open wait's stack */
 };
 
+/*
+ * A process's command line, as it was read at `time`; `tid` is any of its live threads. The first
+ * after TASK_EXECUTED is what that program was started with, unless it had changed its title by
+ * then. A later one is a new title, or the same text again at the start of a segment. It holds
+ * until the process's next TASK_EXECUTED or its end, and a forked child does not inherit it.
+ */
+struct event_argv {
+	uint32_t pid;
+	/* Its words, quoted for a shell. A lone word, which is what a title is, has no quotes. */
+	const char *text;
+	bool truncated; /* it was longer than EVENT_ARGV_MAX */
+};
+
 struct event_sample {
 	uint32_t source;
 	uint32_t stack;
@@ -380,6 +395,7 @@ struct event {
 		struct event_tally tally;
 		struct event_segment segment;
 		struct event_task task;
+		struct event_argv argv;
 		struct event_sample sample;
 		struct event_wait wait;
 		struct event_wake wake;

@@ -18,6 +18,7 @@
 #define INFO_CALL_GRAPH "call_graph"	 /* "dwarf,SIZE", "fp" or "none" */
 #define INFO_SCHED "sched"		 /* "stacks" at switches, "switches" alone, or "off" */
 #define INFO_WAKERS "wakers"		 /* "off", "target" or "all" */
+#define INFO_ARGV "argv"		 /* "on" with --argv; absent otherwise */
 #define INFO_EXIT_STATUS "exit_status"	 /* the command's, once it has one */
 #define INFO_REDACTED "redacted"	 /* "yes" */
 

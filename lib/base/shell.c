@@ -16,3 +16,21 @@ void shell_add_word(struct buffer *out, const char *word)
 	}
 	buffer_add_u8(out, '\'');
 }
+
+bool shell_next_word(const char **text, struct buffer *word)
+{
+	const char *at = *text + strspn(*text, " ");
+	if (!*at)
+		return false;
+	buffer_clear(word);
+	for (bool quoted = false; *at && (quoted || *at != ' '); at++) {
+		if (*at == '\'') {
+			quoted = !quoted;
+			continue;
+		}
+		at += !quoted && *at == '\\' && at[1];
+		buffer_add_u8(word, (uint8_t)*at);
+	}
+	*text = at;
+	return true;
+}

@@ -30,6 +30,8 @@ static size_t longest_name(const struct event *event)
 		return length_of(event->source.name);
 	case EVENT_TASK:
 		return length_of(event->task.comm);
+	case EVENT_ARGV:
+		return length_of(event->argv.text);
 	case EVENT_LINES:
 		for (uint32_t i = 0; i < event->lines.count; i++) {
 			const struct event_line *level = &event->lines.levels[i];

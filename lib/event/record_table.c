@@ -61,6 +61,8 @@ const struct record_type record_types[EVENT_TYPE_COUNT] = {
 	[EVENT_TASK_TIMES] = {TIMED("task-times", 17),
 			      RECORD_FIELDS(TIME(task_times.since), U64(task_times.running),
 					    U64(task_times.queued))},
+	[EVENT_ARGV] = {TIMED("argv", 64), RECORD_FIELDS(U32(argv.pid), STRING(argv.text),
+							 UP_TO(argv.truncated, true))},
 	[EVENT_COUNTER] = {TIMED("counter", 18),
 			   RECORD_FIELDS(U32(counter.source), TIME(counter.since),
 					 U64(counter.value), U64(counter.enabled),

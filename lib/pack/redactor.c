@@ -279,6 +279,8 @@ int redactor_take(void *context, const struct event *event, struct error *error)
 	case EVENT_TASK:
 		TRY(scrub_paths(redactor, &copy.task.comm, TEXT_NAME));
 		break;
+	case EVENT_ARGV:
+		return 0;
 	/* These hold only numbers, and the names of perf events and of our own tallies. */
 	case EVENT_SOURCE:
 	case EVENT_STACK:

@@ -96,6 +96,7 @@ int sched_tracker_push(struct sched_tracker *tracker, const struct event *event,
 	case EVENT_WAIT_STACK:
 	case EVENT_WAKE:
 	case EVENT_TASK_TIMES:
+	case EVENT_ARGV:
 		break;
 	default:
 		return 0;

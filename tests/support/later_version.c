@@ -12,7 +12,7 @@ enum {
 };
 
 static struct record_type rows[EVENT_TYPE_COUNT + 2] = {
-	[LATER_DEFINITION] = {"later-definition", 64, RECORD_FIELDS(NUMBER(), TEXT())},
+	[LATER_DEFINITION] = {"later-definition", 199, RECORD_FIELDS(NUMBER(), TEXT())},
 	[LATER_TIMED] = {"later-timed", 200, .timed = true, RECORD_FIELDS(NUMBER(), TEXT())},
 };
 

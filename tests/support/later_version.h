@@ -9,7 +9,7 @@
 #include "base/buffer.h"
 #include "event/event.h"
 
-/* The new types, with the wire ids 64 and 200. */
+/* The new types, with the wire ids 199 and 200. */
 #define LATER_DEFINITION ((enum event_type)EVENT_TYPE_COUNT)
 #define LATER_TIMED ((enum event_type)(EVENT_TYPE_COUNT + 1))
 

@@ -54,6 +54,9 @@ static void describe_timed(struct transcript *transcript, const struct event *ev
 	} else if (event->type == EVENT_TASK_TIMES) {
 		DESCRIBE(out, event->task_times.since, event->task_times.running,
 			 event->task_times.queued);
+	} else if (event->type == EVENT_ARGV) {
+		DESCRIBE(out, event->argv.pid, event->argv.truncated);
+		buffer_add_text(out, event->argv.text);
 	} else if (event->type == EVENT_COUNTER) {
 		DESCRIBE(out, event->counter.source, event->counter.since, event->counter.value,
 			 event->counter.enabled, event->counter.running);

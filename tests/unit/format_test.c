@@ -86,6 +86,8 @@ static void random_event(struct recording *r)
 					     false};
 	else if (e.type == EVENT_TASK_TIMES)
 		e.task_times = (struct event_task_times){e.time - 5, 6, 7};
+	else if (e.type == EVENT_ARGV)
+		e.argv = (struct event_argv){7, "cc -c 'a b.c'", random_below(r, 2)};
 	else if (e.type == EVENT_COUNTER)
 		e.counter = (struct event_counter){1, 0, UINT64_MAX, 9, 8};
 	else if (e.type == EVENT_LOSS)
@@ -289,7 +291,7 @@ static int read_with_unknown_type(uint8_t type, struct format_outcome *outcome)
 TEST(optional_records_fields_and_columns_are_skipped)
 {
 	struct format_outcome outcome;
-	assert_int_equal(read_with_unknown_type(RECORD_FIRST_SKIPPABLE_ID, &outcome), 0);
+	assert_int_equal(read_with_unknown_type(UINT8_MAX, &outcome), 0);
 	assert_false(outcome.cut || outcome.damaged_spans);
 	assert_int_equal(read_with_unknown_type(RECORD_FIRST_SKIPPABLE_ID - 1, &outcome), -EBADMSG);
 }
