@@ -38,6 +38,8 @@ enum label_marker {
 	LABEL_MARKER_INTERRUPT,	    /* the waker was an interrupt, not a thread */
 	LABEL_MARKER_UNKNOWN_WAKER, /* the waker is not known */
 	LABEL_MARKER_HIDDEN,	    /* --hide left none of the frames */
+	LABEL_MARKER_EXIT,	    /* the waker ended the wait by exiting */
+	LABEL_MARKER_GUESSED_EXIT,  /* the same, as a guess */
 };
 
 /*

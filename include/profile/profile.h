@@ -141,6 +141,11 @@ struct profile {
 
 	/* Its stacks are among the recording's first this many. A later profile may add more. */
 	uint32_t stack_count;
+	/* The stacks of wakers that exited (lib/profile/waits/exits.h); 0 if there are none. */
+	struct {
+		uint32_t certain;
+		uint32_t guessed;
+	} exit_stacks;
 	struct refiner *refiner;
 	VECTOR(struct profile_label) labels;
 	VECTOR(struct profile_frame_names) frame_names; /* by frame */

@@ -86,6 +86,13 @@ struct recording_span {
 	uint64_t end;
 };
 
+/* The latest exits that a process may have waited for. Each is a thread, or RECORDING_NONE. */
+struct recording_exits {
+	uint32_t thread; /* one of its own */
+	uint32_t leader; /* its own main thread */
+	uint32_t child;	 /* the thread whose exit ended one of its child processes */
+};
+
 /* One life of one tid. It has the same index in every replay. */
 struct recording_thread {
 	uint32_t pid; /* 0 if unknown */
@@ -93,6 +100,12 @@ struct recording_thread {
 	const char *comm; /* its name at the point that the replay has reached */
 	/* Under record -C, its waits cannot be told from work on a CPU that nobody watched. */
 	bool unwatched;
+	/* The thread that forked it, which has a lower index; RECORDING_NONE if that was not seen.
+	 */
+	uint32_t creator;
+	uint32_t process; /* the first thread of its process to be seen, which may be itself */
+	uint64_t exited;  /* the time of its exit; 0 until the replay has come to one */
+	struct recording_exits exits; /* only in a thread that is its own `process` */
 };
 
 struct recording {
@@ -135,6 +148,14 @@ static inline const struct event_module *recording_module(const struct recording
 							  uint32_t module)
 {
 	return &recording->modules.items[module - 1];
+}
+
+/* The `process` that created the thread's process, or RECORDING_NONE if that was not seen. */
+static inline uint32_t recording_parent(const struct recording *recording, uint32_t thread)
+{
+	const struct recording_thread *threads = recording->threads.items;
+	uint32_t creator = threads[threads[thread].process].creator;
+	return creator == RECORDING_NONE ? RECORDING_NONE : threads[creator].process;
 }
 
 /* The last part of the module's path, as the file gave it; "" for module 0. */

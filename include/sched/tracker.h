@@ -29,7 +29,8 @@ enum sched_waker_kind {
 };
 
 struct sched_waker {
-	enum sched_waker_kind kind;
+	enum sched_waker_kind kind : 8;
+	uint8_t exit;	 /* 0, unless a reader puts an exit here: see recording/family.h */
 	uint32_t thread; /* SCHED_NO_THREAD unless it is a task that can be named */
 	uint32_t stack;
 };

@@ -5,6 +5,7 @@
 #include "lib/profile/labels.h"
 #include "lib/profile/refiner.h"
 #include "lib/profile/share/share.h"
+#include "lib/profile/waits/exits.h"
 #include "lib/profile/waits/idle.h"
 
 static int compare_spans(const void *first, const void *second)
@@ -78,13 +79,17 @@ static int refine_sums(struct profile *profile, struct sums *sums, id_list *weig
 		       struct error *error)
 {
 	TRY(jit_dates_update(&profile->refiner->dates));
+	bool has_exits = false;
 	vector_for_each(sum, &sums->all) {
 		TRY(refine_sum(profile, sum, weightless, error));
 		sum->epoch = 0;
+		has_exits |= sum->entry.waker.exit != 0;
 	}
 	vector_for_each(wake, &profile->wakes)
 		TRY(refine_wait(profile->refiner, &wake->stack, &(struct sched_waker){0},
 				wake->time, error));
+	if (has_exits)
+		TRY(exits_define_stacks(profile, error));
 	profile->stack_count = (uint32_t)profile->recording->stacks.stacks.count;
 	return sums_merge(sums);
 }
@@ -148,6 +153,7 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	TRY(grouping_finish(&sums, profile));
 	TRY(hand_over(profile, &sums));
 	TRY(labels_name_frames(profile, &weightless));
+	TRY(exits_settle_entries(profile));
 	TRY(cost_check(profile, error));
 	return idle_mark_threads(profile);
 }

@@ -5,6 +5,7 @@
 #include "lib/profile/stand_ins.h"
 #include "lib/profile/waker_groups.h"
 #include "profile/share.h"
+#include "recording/family.h"
 
 enum {
 	/*
@@ -233,9 +234,13 @@ static int take_interval(void *context, const struct sched_interval *part,
 			 const struct sched_interval *whole, struct error *error UNUSED)
 {
 	struct collector *collector = context;
-	if (part->waker.thread == SCHED_NO_THREAD)
+	const struct recording *recording = collector->profile->recording;
+	struct sched_waker waker =
+		recording->has_wakers ? family_offer_exit(recording, whole) : whole->waker;
+	if (waker.thread == SCHED_NO_THREAD)
 		return add_interval(collector, part, whole);
 	struct sched_interval grouped_part = *part, grouped_whole = *whole;
+	grouped_part.waker = waker;
 	TRY(waker_groups_apply(&collector->wakers, collector->profile, &grouped_part));
 	grouped_whole.waker = grouped_part.waker;
 	return add_interval(collector, &grouped_part, &grouped_whole);
@@ -270,7 +275,7 @@ static int take_sample(void *context, const struct replay_sample *sample,
 		.source = sample->source,
 		.state = TASK_RUNNING,
 		.stack = sample->stack,
-		.waker = {SCHED_WAKER_UNSEEN, SCHED_NO_THREAD, 0},
+		.waker = {.thread = SCHED_NO_THREAD},
 		.on_cpu = on_cpu,
 		.estimated = false,
 		.waker_estimated = false,

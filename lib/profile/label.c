@@ -19,6 +19,8 @@ struct profile_label label_of_marker(enum label_marker marker)
 		[LABEL_MARKER_INTERRUPT] = "[interrupt]",
 		[LABEL_MARKER_UNKNOWN_WAKER] = "[unknown waker]",
 		[LABEL_MARKER_HIDDEN] = "[hidden]",
+		[LABEL_MARKER_EXIT] = "[exit]",
+		[LABEL_MARKER_GUESSED_EXIT] = "[exit?]",
 	};
 	struct profile_label label = label_named(names[marker], LABEL_MARKER);
 	label.marker = marker;

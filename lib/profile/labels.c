@@ -117,6 +117,17 @@ static bool is_imported_separator(const struct profile_label *label,
 	       !strcmp(frame->name, label_of_marker(LABEL_MARKER_SEPARATOR).name);
 }
 
+static enum label_marker exit_marker_of(const struct profile *profile, uint32_t frame)
+{
+	if (!profile->exit_stacks.certain)
+		return LABEL_MARKER_NONE;
+	if (frame == profile_stack(profile, profile->exit_stacks.certain)->frame)
+		return LABEL_MARKER_EXIT;
+	return frame == profile_stack(profile, profile->exit_stacks.guessed)->frame
+		       ? LABEL_MARKER_GUESSED_EXIT
+		       : LABEL_MARKER_NONE;
+}
+
 static int find_label(struct labeller *labeller, const struct event_frame *frame,
 		      const struct symbol_level *level, uint64_t start, uint32_t *id)
 {
@@ -158,6 +169,9 @@ static int find_label(struct labeller *labeller, const struct event_frame *frame
 	if (is_imported_separator(&label, frame)) {
 		label.kind = LABEL_MARKER;
 		label.marker = LABEL_MARKER_SEPARATOR;
+	} else if (exit_marker_of(profile, frame->id)) {
+		label.kind = LABEL_MARKER;
+		label.marker = exit_marker_of(profile, frame->id);
 	} else if (label.kind == LABEL_MARKER && frame->address == MARKER_TRUNCATED) {
 		label.marker = LABEL_MARKER_TRUNCATED;
 	} else if (label.kind == LABEL_MARKER && frame->address == MARKER_GAP) {
@@ -179,6 +193,7 @@ static int mark_used_frames(struct profile *profile, const id_list *extra_stacks
 	TRY(vector_resize(&profile->frame_names, profile->recording->stacks.frames.count + 1));
 	vector_for_each(entry, &profile->entries)
 		used[entry->stack] = used[entry->waker.stack] = true;
+	used[profile->exit_stacks.certain] = used[profile->exit_stacks.guessed] = true;
 	vector_for_each(stack, extra_stacks)
 		used[*stack] = true;
 	for (uint32_t id = profile->stack_count; id; id--) {

@@ -20,12 +20,12 @@ static bool alike(const struct sum *first, const struct sum *second)
 	return a->stack == b->stack && a->thread == b->thread && a->comm == b->comm &&
 	       a->kind == b->kind && a->source == b->source && a->state == b->state &&
 	       a->waker.kind == b->waker.kind && a->waker.thread == b->waker.thread &&
-	       a->waker.stack == b->waker.stack && a->waker_comm == b->waker_comm &&
-	       a->on_cpu == b->on_cpu && a->estimated == b->estimated &&
-	       a->waker_estimated == b->waker_estimated && a->value_count == b->value_count &&
-	       first->epoch == second->epoch && first->stratum == second->stratum &&
-	       first->waker_stratum == second->waker_stratum && first->part == second->part &&
-	       first->first_thread == second->first_thread;
+	       a->waker.stack == b->waker.stack && a->waker.exit == b->waker.exit &&
+	       a->waker_comm == b->waker_comm && a->on_cpu == b->on_cpu &&
+	       a->estimated == b->estimated && a->waker_estimated == b->waker_estimated &&
+	       a->value_count == b->value_count && first->epoch == second->epoch &&
+	       first->stratum == second->stratum && first->waker_stratum == second->waker_stratum &&
+	       first->part == second->part && first->first_thread == second->first_thread;
 }
 
 /* Gives the index of the sum that is like `sum`, and adds an empty one if there is none. */

@@ -1,10 +1,12 @@
 #include "profile/timeline.h"
 
 #include "lib/profile/refiner.h"
+#include "lib/profile/waits/exits.h"
 
 struct timeline {
 	const struct profile *profile;
 	const struct timeline_consumer *consumer;
+	struct site_finder *sites;
 };
 
 static int take_sample(void *context, const struct replay_sample *recorded,
@@ -17,11 +19,13 @@ static int take_sample(void *context, const struct replay_sample *recorded,
 }
 
 static int take_interval(void *context, const struct sched_interval *part,
-			 const struct sched_interval *whole UNUSED, struct error *error)
+			 const struct sched_interval *whole, struct error *error)
 {
 	const struct timeline *timeline = context;
 	const struct profile *profile = timeline->profile;
 	struct sched_interval interval = *part;
+	if (profile->exit_stacks.certain)
+		interval.waker = family_offer_exit(profile->recording, whole);
 	if (profile->threads.items[interval.thread].unwatched && interval.state != TASK_RUNNING) {
 		if (sched_is_wait(interval.state))
 			interval.cause = SCHED_FOUND;
@@ -32,6 +36,8 @@ static int take_interval(void *context, const struct sched_interval *part,
 	}
 	TRY(refine_wait(profile->refiner, &interval.stack, &interval.waker, interval.end - 1,
 			error));
+	if (interval.waker.exit)
+		TRY(exits_settle(timeline->sites, interval.stack, &interval.waker));
 	return timeline->consumer->interval(timeline->consumer->context, &interval);
 }
 
@@ -44,11 +50,12 @@ static int take_event(void *context, const struct replay_event *event, struct er
 int timeline_replay(const struct profile *profile, const struct timeline_consumer *consumer,
 		    struct error *error)
 {
+	CLEANUP(site_finder_deinit) struct site_finder sites = {.profile = profile};
 	const struct replay_consumer refining = {
 		.event = consumer->event ? take_event : NULL,
 		.sample = consumer->sample ? take_sample : NULL,
 		.interval = consumer->interval ? take_interval : NULL,
-		.context = &(struct timeline){profile, consumer},
+		.context = &(struct timeline){profile, consumer, &sites},
 		.position = consumer->position,
 	};
 	return recording_replay(profile->recording, profile->selection, &refining, error);

@@ -8,7 +8,8 @@ static int note_wake(struct waker_groups *groups, struct profile *profile,
 		     const struct sched_interval *wait)
 {
 	uint64_t key = id_map_key(wait->waker.thread, wait->stack);
-	if (wait->state == TASK_RUNNABLE || !wait->stack || id_map_find(&groups->wakes, key))
+	if (wait->state == TASK_RUNNABLE || !wait->stack || wait->waker.exit ||
+	    id_map_find(&groups->wakes, key))
 		return 0;
 	TRY(id_map_set(&groups->wakes, key, 0));
 	return vector_append(&profile->wakes,

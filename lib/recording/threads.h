@@ -1,6 +1,6 @@
 /*
  * Keeps a recording's table of threads during a replay: gives each life of a tid its index, follows
- * its name, and says whether the selection wants it under that name.
+ * its name and its family, and says whether the selection wants it under that name.
  */
 #pragma once
 
@@ -26,6 +26,7 @@ struct thread_table {
 	const struct selection *selection;
 	VECTOR(struct thread_facts) facts; /* beside the recording's threads */
 	struct id_map latest;		   /* by recorder and tid */
+	struct id_map processes;	   /* by recorder and pid */
 	struct buffer text;
 };
 

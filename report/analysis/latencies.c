@@ -17,7 +17,7 @@ int latencies_add(struct latencies *latencies, const struct wait *wait)
 		return 0;
 	if (is->state != TASK_RUNNABLE && !latencies->is_counted) {
 		latencies->wakeups++;
-		latencies->wakeups_seen += is->waker.kind != SCHED_WAKER_UNSEEN;
+		latencies->wakeups_seen += is->waker.kind != SCHED_WAKER_UNSEEN && !is->waker.exit;
 	}
 	if (is->state != TASK_RUNNABLE || (is->cause != SCHED_WOKEN && is->cause != SCHED_SWITCHED))
 		return 0;

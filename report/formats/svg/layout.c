@@ -60,7 +60,9 @@ enum flame_kind flame_kind_of(const struct profile_label *label)
 	case LABEL_MARKER:
 		if (label->marker == LABEL_MARKER_INTERRUPT)
 			return FLAME_KERNEL;
-		return label->marker == LABEL_MARKER_SEPARATOR ? FLAME_STRUCTURE : FLAME_MISSING;
+		return label->marker == LABEL_MARKER_SEPARATOR || label->marker == LABEL_MARKER_EXIT
+			       ? FLAME_STRUCTURE
+			       : FLAME_MISSING;
 	case LABEL_THREAD:
 		return FLAME_THREAD;
 	case LABEL_ROOT:
