@@ -32,7 +32,7 @@ test_brief_threads_are_sampled_with_the_whole_machine_or_a_cgroup() {
 	set -- -e cpu-clock -F 200 --call-graph none
 	yes /bin/busybox true | head -n 200 >brief
 	# The shell's own loop gives the recording a few samples.
-	echo 'for turn in $(seq 5000); do :; done' >>brief
+	echo "for turn in \$(seq 5000); do :; done" >>brief
 	flamerec record -q "$@" -- sh brief
 	assert_folded 'samples cover only .* or as root with --own-cgroup' --on-cpu
 	flamerec record -q "$@" --no-sched --own-cgroup -- sh brief
