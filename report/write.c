@@ -5,11 +5,16 @@
 #include "report/formats/output_format.h"
 #include "report/views/view.h"
 
+static unsigned ignored_by(const struct report_options *options)
+{
+	return options->view ? options->view->ignores : options->format->ignores;
+}
+
 static int warn_of_ignored_flags(struct report *report)
 {
 	const struct report_options *options = report->options;
 	const struct profile_query *query = &options->shared.query;
-	unsigned ignores = options->view ? options->view->ignores : options->format->ignores;
+	unsigned ignores = ignored_by(options);
 	const char *flag = options->view ? "--view" : "--format";
 	const char *name = options->view ? options->view->name : options->format->name;
 	if ((ignores & IGNORES_WEIGHT) && options->shared.weight_given)
@@ -42,6 +47,8 @@ int report_write(struct report *report, FILE *out, struct error *error)
 	report->options = &report->fitted;
 	struct profile_options *shared = &report->fitted.shared;
 	shared->waker_detail = waker_detail_of(options);
+	if (ignored_by(options) & IGNORES_WEIGHT)
+		shared->keeps_to_path = false;
 	report->to_terminal = isatty(fileno(out));
 	report->as_text = options->format == &output_format_text;
 	TRY(warn_of_ignored_flags(report));

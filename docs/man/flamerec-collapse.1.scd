@@ -40,7 +40,15 @@ than a function. _docs/weights.md_ explains each marker and each weight.
 
 *--wakers*
 	Waits, each followed by *--* and the stack that ended it, innermost
-	first. It needs a recording made with *--wakers*.
+	first. It needs a recording made with *--wakers*. Where the exit of a child
+	or a thread ended a wait, that stack is *[exit]*, or *[exit?]* for a guess.
+
+*--critical-path*[=_TID_]
+	The running and waiting that decided when the run ended, in microseconds.
+	It is on one thread at a time, so it adds up to the length of the run. With
+	_TID_ it ends at that thread, where the thread or *--time* ends. The other
+	filters choose among its parts, and do not change its course. See
+	_docs/critical-path.md_.
 
 *--event* _NAME_, *--event-filter* _NAME_
 	Another sampled event, by its count. *cycles* also matches *cycles:u*.

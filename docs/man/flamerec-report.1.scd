@@ -23,8 +23,9 @@ whole or not at all. Warnings go to standard error and into JSON and flame
 graphs.
 
 The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
-*--event*), filter the stacks, reshape them (*--focus*, *--hide*,
-*--fold-recursion*) and name the frames are those of *flamerec-collapse*(1).
+*--critical-path*, *--event*), filter the stacks, reshape them (*--focus*,
+*--hide*, *--fold-recursion*) and name the frames are those of
+*flamerec-collapse*(1).
 Where a weight or *--unit* has no effect, a warning says so. The views *threads*
 and *counters* and the formats *prometheus* and *frec* refuse reshaping.
 

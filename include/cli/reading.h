@@ -26,6 +26,7 @@ struct profile_options {
 	struct profile_comparison comparison;
 	enum profile_group_by group_by;
 	enum profile_waker_detail waker_detail; /* profile_load() adds what `query` needs */
+	bool keeps_to_path; /* the profile is to have only what is on the critical path */
 	bool strict;
 	bool no_limits;
 	struct cli_progress *progress; /* set by the program, or NULL */

@@ -119,6 +119,7 @@ struct profile {
 	struct recording *recording;
 	const struct selection *selection;
 	const struct naming *naming;
+	struct critical_path *path; /* if not NULL, it has only what is on that path, and owns it */
 	enum profile_group_by group_by;
 	enum profile_waker_detail waker_detail;
 	bool pools_waker_stacks; /* wakers of one name lend stacks to each other */
@@ -156,8 +157,9 @@ struct profile {
 };
 
 /*
- * Fills a profile, zeroed but for `waker_detail`, from a replay of the recording. It must be
- * released even after a failure, and before the recording is. An empty result is no failure here.
+ * Fills a profile, zeroed but for `waker_detail` and `path`, from a replay of the recording. It
+ * must be released even after a failure, and before the recording is. An empty result is no failure
+ * here.
  */
 int profile_aggregate(struct profile *profile, struct recording *recording,
 		      const struct selection *selection, enum profile_group_by group_by,

@@ -9,6 +9,7 @@ enum profile_weight {
 	WEIGHT_WALL,
 	WEIGHT_WAKERS,
 	WEIGHT_EVENT,
+	WEIGHT_CRITICAL_PATH, /* the wall time of a profile that has a `path` */
 };
 
 enum profile_unit {
@@ -54,6 +55,7 @@ enum profile_waker_detail {
 struct profile_query {
 	enum profile_weight weight;
 	const char *event; /* for WEIGHT_EVENT */
+	uint32_t path_tid; /* where the critical path ends; 0 for where the run does */
 	enum profile_unit unit;
 	enum profile_roots roots;
 	bool baseline;	     /* on-CPU is the "before" column of an imported comparison */
@@ -76,6 +78,13 @@ static inline bool profile_weight_is_sampled(enum profile_weight weight)
 	return weight == WEIGHT_ON_CPU || weight == WEIGHT_EVENT;
 }
 
-/* "on-cpu", "off-cpu", "wall", "wakers", "event"; and "samples", "events", "ns", "us", "ms". */
+/* Whether the weight is all of the time: running, waiting and unknown. */
+static inline bool profile_weight_is_wall(enum profile_weight weight)
+{
+	return weight == WEIGHT_WALL || weight == WEIGHT_CRITICAL_PATH;
+}
+
+/* The weight's flag without its dashes, such as "on-cpu"; and "samples", "events", "ns", "us",
+ * "ms". */
 const char *profile_weight_name(enum profile_weight weight);
 const char *profile_unit_name(enum profile_unit unit);

@@ -90,7 +90,8 @@ struct recording_span {
 struct recording_exits {
 	uint32_t thread; /* one of its own */
 	uint32_t leader; /* its own main thread */
-	uint32_t child;	 /* the thread whose exit ended one of its child processes */
+	uint32_t ending; /* the one whose exit counts as its own end */
+	uint32_t child;	 /* the `ending` of one of its child processes */
 };
 
 /* One life of one tid. It has the same index in every replay. */

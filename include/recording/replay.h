@@ -8,6 +8,7 @@
 #pragma once
 
 #include "recording/recording.h"
+#include "recording/slices.h"
 #include "sched/tracker.h"
 
 /* The part of a span that --time selects, on the recorder's clock. `to` is not in it. */
@@ -68,6 +69,8 @@ struct replay_consumer {
 	void (*loss)(void *context, const struct event_loss *loss);
 	void *context;
 	struct replay_position *position; /* kept up to date, unless it is NULL */
+	/* Unless it is NULL, only what lies in these slices is selected. The replay rewinds it. */
+	struct sorter *slices;
 };
 
 /* A recording that was opened without `replayable` can be replayed only once. */

@@ -54,6 +54,7 @@ struct sched_interval {
 	bool waker_subsampled; /* its whole sleep was seen, and ended in a subsampled wake-up */
 	bool migrated;	       /* running on another CPU than the time before */
 	bool unfinished;       /* its real end was not seen */
+	uint8_t mark;	       /* 0; a listener may put something of its own here */
 };
 
 struct sched_listener {

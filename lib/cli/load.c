@@ -1,5 +1,6 @@
 #include "cli/load.h"
 
+#include "profile/critical_path.h"
 #include "profile/identity.h"
 #include "profile/reshape.h"
 #include "profile/tiers.h"
@@ -30,6 +31,17 @@ static enum profile_waker_detail waker_detail_for(const struct profile_options *
 	return names_suffice ? WAKERS_BY_NAME : WAKERS_BY_THREAD;
 }
 
+static int find_path(struct profile *profile, struct recording *recording,
+		     const struct profile_options *options, struct error *error)
+{
+	profile->recording = recording;
+	profile->selection = &options->filter;
+	profile->path = calloc(1, sizeof(*profile->path));
+	return profile->path
+		       ? critical_path_find(profile->path, profile, options->query.path_tid, error)
+		       : -ENOMEM;
+}
+
 int profile_load(struct profile *profile, struct recording *recording,
 		 const struct profile_options *options, enum load_purpose purpose,
 		 struct error *error)
@@ -41,9 +53,11 @@ int profile_load(struct profile *profile, struct recording *recording,
 		.strict = options->strict,
 		.no_limits = options->no_limits,
 		.progress = options->progress ? &options->progress->listener : NULL,
-		.replayable = purpose == LOAD_TIMELINE,
+		.replayable = purpose == LOAD_TIMELINE || options->keeps_to_path,
 	};
 	TRY(recording_open(recording, &wanted, error));
+	if (options->keeps_to_path)
+		TRY(find_path(profile, recording, options, error));
 	profile->waker_detail = waker_detail_for(options);
 	TRY(profile_aggregate(profile, recording, &options->filter, options->group_by, error));
 	if (options->drops_tiers)

@@ -22,6 +22,17 @@ int profile_options_parse_event(void *field, const char *text, struct error *err
 	return select_weight(options, WEIGHT_EVENT, error);
 }
 
+static int parse_critical_path(void *field, const char *text, struct error *error)
+{
+	struct profile_options *options = field;
+	uint64_t tid = 0;
+	if (text)
+		TRY(units_parse_number(text, 1, UINT32_MAX, &tid, error));
+	options->query.path_tid = (uint32_t)tid;
+	options->keeps_to_path = true;
+	return select_weight(options, WEIGHT_CRITICAL_PATH, error);
+}
+
 static int parse_unit(void *field, const char *text, struct error *error)
 {
 	struct profile_query *query = field;
@@ -161,6 +172,9 @@ const struct cli_flag profile_flags[] = {
 	 .constant = WEIGHT_WALL},
 	{"wakers", 0, NULL, "waits, each with the stack that ended it", .select = select_weight,
 	 .constant = WEIGHT_WAKERS},
+	{"critical-path", 0, "TID",
+	 "\nthe running and waiting that decided when the run ended,\nor when thread TID did; in microseconds",
+	 .parse = parse_critical_path, .value_is_optional = true},
 	{"event", 0, "NAME", "another sampled event, by its count",
 	 .parse = profile_options_parse_event},
 	{"unit", 0, "UNIT",

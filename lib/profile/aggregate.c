@@ -155,5 +155,6 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	TRY(labels_name_frames(profile, &weightless));
 	TRY(exits_settle_entries(profile));
 	TRY(cost_check(profile, error));
-	return idle_mark_threads(profile);
+	/* The run waited for all that is on its critical path, so none of that is idle. */
+	return profile->path ? 0 : idle_mark_threads(profile);
 }

@@ -4,6 +4,7 @@
 #include "lib/profile/refiner.h"
 #include "lib/profile/stand_ins.h"
 #include "lib/profile/waker_groups.h"
+#include "profile/critical_path.h"
 #include "profile/share.h"
 #include "recording/family.h"
 
@@ -318,13 +319,15 @@ static int take_event(void *context, const struct replay_event *taken, struct er
 
 static int replay(struct collector *collector, struct error *error)
 {
+	struct critical_path *path = collector->profile->path;
 	const struct replay_consumer consumer = {.event = take_event,
 						 .sample = take_sample,
 						 .interval = take_interval,
 						 .transition = take_transition,
 						 .loss = take_loss,
 						 .context = collector,
-						 .position = &collector->at};
+						 .position = &collector->at,
+						 .slices = path ? &path->slices : NULL};
 	return recording_replay(collector->profile->recording, collector->profile->selection,
 				&consumer, error);
 }

@@ -34,6 +34,8 @@ void profile_add_weight_flag(struct buffer *out, const struct profile_query *que
 		add_flag(out, "--event", query->event);
 	else
 		buffer_printf(out, " --%s", profile_weight_name(query->weight));
+	if (query->path_tid)
+		buffer_printf(out, "=%" PRIu32, query->path_tid);
 }
 
 /* Unlike units_duration(), it never rounds. */

@@ -91,7 +91,8 @@ int profile_require(const struct profile *profile, const struct profile_query *q
 	if (query->weight == WEIGHT_ON_CPU)
 		return require_samples(profile, error);
 	bool wakers = query->weight == WEIGHT_WAKERS;
-	if (!wakers && recording_waits_are_samples(profile->recording))
+	if (!wakers && query->weight != WEIGHT_CRITICAL_PATH &&
+	    recording_waits_are_samples(profile->recording))
 		return query->weight == WEIGHT_WALL ? require_running_time(profile, error) : 0;
 	if (is_imported(profile) &&
 	    (!profile->recording->has_switches || (wakers && !profile->recording->has_wakers)))
@@ -191,7 +192,8 @@ int profile_explain_empty(const struct profile *profile, const struct profile_qu
 	bool sampled = profile_weight_is_sampled(query->weight);
 	if (sampled && !was_sampled(profile, query))
 		return explain_no_samples(profile, query, error);
-	if (!sampled && query->weight != WEIGHT_WALL && profile->has_unwatched_time)
+	bool is_wall = profile_weight_is_wall(query->weight);
+	if (!sampled && !is_wall && profile->has_unwatched_time)
 		return error_set(error, ENODATA,
 				 "%s was recorded with -C, so a wait cannot be told from work on "
 				 "another CPU; record again without it: flamerec record -- CMD",
@@ -199,10 +201,12 @@ int profile_explain_empty(const struct profile *profile, const struct profile_qu
 
 	CLEANUP(buffer_deinit) struct buffer filters = {0};
 	selection_describe(profile->selection, &filters);
-	const char *what = sampled ? "samples" : query->weight == WEIGHT_WALL ? "time" : "waits";
+	const char *what = sampled ? "samples" : is_wall ? "time" : "waits";
+	if (profile->path && is_wall)
+		what = "time on the critical path";
 	if (filters.size)
 		return blame_filters(profile, what, buffer_text(&filters), error);
-	if (!sampled && profile->entries.count && query->weight != WEIGHT_WALL)
+	if (!sampled && profile->entries.count && !is_wall)
 		return error_set(error, ENODATA,
 				 "no thread was seen to wait in %s; see where they ran with "
 				 "--on-cpu or --wall",

@@ -134,7 +134,7 @@ static bool can_be_measured(const struct profile *profile, const struct profile_
 	const char *producer = recording_info(profile->recording, INFO_PRODUCER);
 	return producer && !strncmp(producer, "flamerec", strlen("flamerec")) &&
 	       !remedy_has_info(profile, INFO_CALL_GRAPH, "none") &&
-	       (weights->weight == WEIGHT_WALL ||
+	       (profile_weight_is_wall(weights->weight) ||
 		(weights->weight == WEIGHT_ON_CPU && weights_measure_running(weights)));
 }
 

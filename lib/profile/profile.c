@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "lib/profile/refiner.h"
+#include "profile/critical_path.h"
 #include "profile/reshape.h"
 
 void profile_deinit(struct profile *profile)
@@ -17,6 +18,9 @@ void profile_deinit(struct profile *profile)
 	vector_deinit(&profile->naming_notes);
 	identity_list_deinit(&profile->identities);
 	reshaper_destroy(profile->reshaper);
+	if (profile->path)
+		critical_path_deinit(profile->path);
+	free(profile->path);
 }
 
 uint64_t profile_frame(const struct profile *profile, uint32_t id, struct event_frame *frame)

@@ -2,7 +2,8 @@
 
 const char *profile_weight_name(enum profile_weight weight)
 {
-	static const char *const names[] = {"on-cpu", "off-cpu", "wall", "wakers", "event"};
+	static const char *const names[] = {"on-cpu", "off-cpu", "wall",
+					    "wakers", "event",	 "critical-path"};
 	return names[weight];
 }
 

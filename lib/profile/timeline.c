@@ -2,6 +2,7 @@
 
 #include "lib/profile/refiner.h"
 #include "lib/profile/waits/exits.h"
+#include "profile/critical_path.h"
 
 struct timeline {
 	const struct profile *profile;
@@ -57,6 +58,7 @@ int timeline_replay(const struct profile *profile, const struct timeline_consume
 		.interval = consumer->interval ? take_interval : NULL,
 		.context = &(struct timeline){profile, consumer, &sites},
 		.position = consumer->position,
+		.slices = profile->path ? &profile->path->slices : NULL,
 	};
 	return recording_replay(profile->recording, profile->selection, &refining, error);
 }

@@ -7,6 +7,7 @@
 #include "lib/profile/folded_code.h"
 #include "lib/profile/remedies.h"
 #include "profile/command.h"
+#include "profile/critical_path.h"
 #include "profile/overhead.h"
 #include "profile/running.h"
 #include "profile/sources.h"
@@ -22,6 +23,7 @@ enum {
 #define NO_STACK_MANY 0.10
 #define ESTIMATED_MANY 0.01
 #define HIDDEN_QUEUE_MANY 0.10
+#define UNEXPLAINED_MANY 0.01
 #define COVERED_LITTLE 0.75
 
 static int warn_of_input(struct profile_warnings *warnings, const struct recording_input *input)
@@ -147,7 +149,7 @@ static const char *subject_of(const struct profile_weights *weights,
 	static const char *const subjects[] = {
 		[WEIGHT_ON_CPU] = "running time", [WEIGHT_OFF_CPU] = "waiting time",
 		[WEIGHT_WALL] = "time",		  [WEIGHT_WAKERS] = "waiting time",
-		[WEIGHT_EVENT] = "count",
+		[WEIGHT_EVENT] = "count",	  [WEIGHT_CRITICAL_PATH] = "critical path",
 	};
 	if (quality->unknown_meaning)
 		return "weight";
@@ -376,6 +378,9 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 		TRY(warn_of_samples(warnings, profile, weights, &quality));
 	else
 		TRY(warn_of_waits(warnings, profile, weights->weight));
+	if (weights->weight == WEIGHT_CRITICAL_PATH && profile->path)
+		TRY(critical_path_warn(warnings, profile->path, profile->recording,
+				       UNEXPLAINED_MANY));
 	TRY(overhead_warn(warnings, profile, weights));
 	return warn_of_stacks(warnings, profile, weights, &quality);
 }

@@ -61,6 +61,7 @@ static bool is_wanted(const struct weigher *weigher, const struct profile_entry 
 	case WEIGHT_EVENT:
 		return entry->kind == ENTRY_SAMPLES && weigher->chosen.items[entry->source];
 	case WEIGHT_WALL:
+	case WEIGHT_CRITICAL_PATH:
 		return entry->on_cpu || entry->kind == ENTRY_WAITS;
 	default:
 		return sched_is_wait(entry->state);
@@ -113,7 +114,7 @@ static int choose_sources(struct weigher *weigher, struct error *error)
 	TRY(vector_resize(&weigher->chosen, profile->sources.count));
 	if (query->weight == WEIGHT_EVENT)
 		TRY(choose_event(weigher, error));
-	else if (query->weight == WEIGHT_ON_CPU || query->weight == WEIGHT_WALL)
+	else if (query->weight == WEIGHT_ON_CPU || profile_weight_is_wall(query->weight))
 		vector_for_each(entry, &profile->entries)
 			if (is_wanted(weigher, entry) && entry->kind != ENTRY_UNSAMPLED &&
 			    entry->kind != ENTRY_WAITS)

@@ -2,6 +2,7 @@
 
 #include "event/info.h"
 #include "lib/recording/passes.h"
+#include "lib/recording/slice_filter.h"
 #include "lib/recording/threads.h"
 
 struct replay {
@@ -11,6 +12,7 @@ struct replay {
 	struct replay_position *at;
 	struct sched_tracker *tracker;
 	struct thread_table threads;
+	struct slice_filter slices;
 	/* These are about the present span. */
 	struct cpu_list recorded_cpus;		  /* from record -C; empty for all */
 	struct cpu_list online_cpus;		  /* empty if unknown */
@@ -23,6 +25,7 @@ static void replay_deinit(struct replay *replay)
 {
 	sched_tracker_destroy(replay->tracker);
 	thread_table_deinit(&replay->threads);
+	slice_filter_deinit(&replay->slices);
 	cpu_list_deinit(&replay->recorded_cpus);
 	cpu_list_deinit(&replay->online_cpus);
 	vector_deinit(&replay->pending_losses);
@@ -71,23 +74,17 @@ static int add_thread(void *context, const struct event *event, uint32_t *thread
 	return thread_table_add(&replay->threads, replay->at->span, event, thread);
 }
 
-static int take_interval(void *context, struct sched_interval *whole, struct error *error)
+/* Sends what the window leaves of the interval's part from `start` to `end`. */
+static inline int send_part(const struct replay *replay, struct sched_interval *whole,
+			    uint64_t start, uint64_t end, struct error *error)
 {
-	struct replay *replay = context;
 	const struct replay_consumer *consumer = replay->consumer;
-	struct thread_facts *facts = &replay->threads.facts.items[whole->thread];
-	uint64_t length = whole->end - whole->start;
-	facts->life += length;
-	facts->running += whole->state == TASK_RUNNING ? length : 0;
-	if (unlikely(whole->state == TASK_UNKNOWN) && length && has_unwatched_cpus(replay))
-		facts->left_sight = true;
-	if (!facts->selected || !selects_cpu(replay, whole->cpu))
-		return 0;
-	if (consumer->transition && is_in_window(replay, whole->start))
+	if (consumer->transition && start == whole->start && is_in_window(replay, start))
 		TRY(consumer->transition(consumer->context, whole));
 
-	uint64_t start = MAX(whole->start, replay->at->window.from);
-	uint64_t end = MIN(whole->end, replay->at->window.to);
+	uint64_t length = whole->end - whole->start;
+	start = MAX(start, replay->at->window.from);
+	end = MIN(end, replay->at->window.to);
 	if (!consumer->interval || start >= end ||
 	    (length < replay->selection->min_wait && sched_is_wait(whole->state)))
 		return 0;
@@ -101,6 +98,36 @@ static int take_interval(void *context, struct sched_interval *whole, struct err
 		part.cause = SCHED_FOUND;
 	part.unfinished |= end != whole->end;
 	return consumer->interval(consumer->context, &part, whole, error);
+}
+
+/* An interval that is not selected must still use up its slices. */
+static int send_slices(struct replay *replay, struct sched_interval *whole, bool is_selected,
+		       struct error *error)
+{
+	TRY(slice_filter_advance(&replay->slices, replay->at->span, whole->end, error));
+	struct slice part;
+	for (uint64_t from = whole->start;
+	     slice_filter_next(&replay->slices, whole->thread, &from, whole->end, &part);) {
+		whole->mark = (uint8_t)part.mark;
+		if (is_selected)
+			TRY(send_part(replay, whole, part.start, part.end, error));
+	}
+	return 0;
+}
+
+static int take_interval(void *context, struct sched_interval *whole, struct error *error)
+{
+	struct replay *replay = context;
+	struct thread_facts *facts = &replay->threads.facts.items[whole->thread];
+	uint64_t length = whole->end - whole->start;
+	facts->life += length;
+	facts->running += whole->state == TASK_RUNNING ? length : 0;
+	if (unlikely(whole->state == TASK_UNKNOWN) && length && has_unwatched_cpus(replay))
+		facts->left_sight = true;
+	bool is_selected = facts->selected && selects_cpu(replay, whole->cpu);
+	if (unlikely(replay->slices.list))
+		return send_slices(replay, whole, is_selected, error);
+	return is_selected ? send_part(replay, whole, whole->start, whole->end, error) : 0;
 }
 
 static void send_loss(const struct replay *replay, struct event_loss loss)
@@ -160,14 +187,17 @@ static bool is_selected(const struct replay *replay, const struct event *event, 
 	switch (event->type) {
 	case EVENT_SAMPLE:
 		return replay->threads.facts.items[thread].selected &&
-		       is_in_window(replay, event->time) && selects_cpu(replay, event->cpu);
+		       is_in_window(replay, event->time) && selects_cpu(replay, event->cpu) &&
+		       (!replay->slices.list ||
+			slice_filter_covers(&replay->slices, thread, event->time));
 	case EVENT_COUNTER:
 		return event->time > window->from && event->counter.since < window->to &&
 		       selects_cpu(replay, event->cpu);
 	case EVENT_TASK_TIMES: /* the kernel's totals cannot be split by time, CPU or wait */
 		return thread != SCHED_NO_THREAD && event->time > event->task_times.since &&
 		       event->task_times.since >= window->from && event->time <= window->to &&
-		       !replay->selection->cpus.cpus.count && !replay->selection->min_wait;
+		       !replay->selection->cpus.cpus.count && !replay->selection->min_wait &&
+		       !replay->slices.list;
 	default:
 		return false;
 	}
@@ -205,6 +235,8 @@ __attribute__((noinline)) static int follow_event(struct replay *replay, const s
 	const struct event *event = &step->event;
 	if (taken->thread != SCHED_NO_THREAD)
 		TRY(thread_table_update(&replay->threads, taken->thread, event));
+	if (event->type == EVENT_SAMPLE && replay->slices.list)
+		TRY(slice_filter_advance(&replay->slices, replay->at->span, event->time, error));
 	taken->selected = is_selected(replay, event, taken->thread) && !is_short_wait(replay, step);
 	if (event->type == EVENT_SAMPLE && taken->selected && replay->consumer->sample)
 		return send_sample(replay, taken, error);
@@ -268,7 +300,10 @@ int recording_replay(struct recording *recording, const struct selection *select
 				.selection = selection,
 				.consumer = consumer,
 				.at = consumer->position ? consumer->position : &own_position,
-				.threads = {.recording = recording, .selection = selection}};
+				.threads = {.recording = recording, .selection = selection},
+				.slices.list = consumer->slices};
+	if (consumer->slices)
+		TRY(sorter_rewind(consumer->slices, error));
 	*replay.at = (struct replay_position){.window.to = UINT64_MAX};
 	replay.tracker =
 		sched_tracker_create(&(struct sched_listener){add_thread, take_interval, &replay});

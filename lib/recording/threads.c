@@ -86,7 +86,7 @@ static int add_new(struct thread_table *table, uint32_t recorder, const struct e
 		.tid = event->tid,
 		.creator = RECORDING_NONE,
 		.process = index,
-		.exits = {RECORDING_NONE, RECORDING_NONE, RECORDING_NONE},
+		.exits = {RECORDING_NONE, RECORDING_NONE, RECORDING_NONE, RECORDING_NONE},
 	};
 	TRY(find_family(table, recorder, event, index, &thread));
 	TRY(vector_append(&table->recording->threads, thread));
@@ -131,6 +131,7 @@ static void note_exit(struct recording *recording, uint32_t index, uint64_t time
 	else if (exits->leader == RECORDING_NONE ||
 		 time <= add_saturating(threads[exits->leader].exited, GROUP_EXIT_TIME))
 		return;
+	exits->ending = index;
 	uint32_t parent = recording_parent(recording, index);
 	if (parent != RECORDING_NONE)
 		threads[parent].exits.child = index;

@@ -114,7 +114,7 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	bool weighs = weight == WEIGHT_EVENT
 			      ? profile_event_takes(walk->matcher->profile, walk->query->event,
 						    sample->source)
-			      : weight == WEIGHT_ON_CPU || weight == WEIGHT_WALL;
+			      : weight == WEIGHT_ON_CPU || profile_weight_is_wall(weight);
 	if (!weighs ||
 	    !profile_matcher_keeps(walk->matcher, sample->thread, TASK_RUNNING, sample->stack, 0))
 		return 0;
@@ -125,7 +125,7 @@ static int take_interval(void *context, const struct sched_interval *interval)
 {
 	const struct timeline_walk *walk = ((struct pass *)context)->walk;
 	enum profile_weight weight = walk->query->weight;
-	bool weighs = walk->every_state || weight == WEIGHT_WALL ||
+	bool weighs = walk->every_state || profile_weight_is_wall(weight) ||
 		      (sched_is_wait(interval->state) &&
 		       (weight == WEIGHT_OFF_CPU || weight == WEIGHT_WAKERS));
 	if (!weighs || !profile_matcher_keeps(walk->matcher, interval->thread, interval->state,

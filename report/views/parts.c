@@ -44,6 +44,8 @@ const char *parts_weight_title(const json_t *weight)
 		[WEIGHT_OFF_CPU] = "Waiting",
 		[WEIGHT_WALL] = "Running and waiting",
 		[WEIGHT_WAKERS] = "Waits and their wakers",
+		[WEIGHT_EVENT] = "Events",
+		[WEIGHT_CRITICAL_PATH] = "Critical path",
 	};
 	if (json_is_true(value_at(weight, "unknown_meaning")))
 		return "Weight";
@@ -72,7 +74,10 @@ void parts_add_weight_total(struct buffer *out, const json_t *weight)
 		return;
 	}
 	if (!counted) {
-		buffer_printf(out, "%s over all threads", time.text);
+		bool is_path = !strcmp(value_text_at(weight, "kind"),
+				       profile_weight_name(WEIGHT_CRITICAL_PATH));
+		buffer_printf(out, "%s %s", time.text,
+			      is_path ? "from start to end" : "over all threads");
 		return;
 	}
 	/* Both units are plurals that end in "s". */

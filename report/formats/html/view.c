@@ -136,7 +136,8 @@ static int add_row(struct view_writer *writer, const struct row *row, uint32_t p
 		TRY(entry_series_own(&viewer->series, &viewer->report->profile, entry,
 				     weights->unit == PROFILE_UNIT_SAMPLES && !weights->by_period,
 				     &series));
-	if (series && entry->kind == ENTRY_SAMPLES && writer->tree->query.weight == WEIGHT_WALL &&
+	if (series && entry->kind == ENTRY_SAMPLES &&
+	    profile_weight_is_wall(writer->tree->query.weight) &&
 	    viewer->report->recording.has_switches) {
 		TRY(find_run_time(writer, entry, row->node, &run_time));
 		TRY(vector_resize(&writer->run_time_amounts, writer->run_times.count));

@@ -11,6 +11,7 @@ static const struct caption {
 	[WEIGHT_WALL] = {"Wall", "Running and waiting together"},
 	[WEIGHT_WAKERS] = {"Wakers", "Each wait, and below \"--\" what ended it"},
 	[WEIGHT_EVENT] = {NULL, "Where this event happened"},
+	[WEIGHT_CRITICAL_PATH] = {"Critical path", "What decided when the run ended"},
 };
 
 static const struct caption unknown_caption = {"Weight", "The input does not say what it measures"};
@@ -30,7 +31,9 @@ static json_t *describe_view(const struct report *report, const struct profile_t
 	if (weights->label)
 		caption = (struct caption){weights->event, "A sample type of the pprof profile"};
 	json_t *flags = is_event ? json_pack("[so]", "--event", value_text(query->event))
-				 : json_pack("[s+]", "--", weight);
+			: query->path_tid
+				? json_pack("[o]", json_sprintf("--%s=%u", weight, query->path_tid))
+				: json_pack("[s+]", "--", weight);
 	return json_pack("{so so ss so so sb sb so sf so}", "id",
 			 value_text(is_event ? query->event : weight), "title",
 			 value_text(is_event ? query->event : caption.title), "purpose",
@@ -128,6 +131,9 @@ int viewer_add_views(struct viewer *viewer, struct error *error)
 	const struct profile_query *asked = &viewer->report->options->shared.query;
 	json_t *views = value_add_array(viewer->about, "views");
 	TRY(views ? value_set(viewer->about, "firstView", value_count(0)) : -ENOMEM);
+	/* Under their usual titles, the other weights would seem to be of the whole run. */
+	if (profile->path)
+		return offer(viewer, *asked, views, error);
 	for (enum profile_weight weight = WEIGHT_ON_CPU; weight <= WEIGHT_WAKERS; weight++)
 		TRY(offer(viewer, (struct profile_query){.weight = weight}, views, error));
 	if (asked->weight == WEIGHT_EVENT)

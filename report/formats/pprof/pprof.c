@@ -115,10 +115,10 @@ static int choose_columns(struct export *export)
 			export, "off_cpu",
 			(struct profile_query){.weight = all ? WEIGHT_OFF_CPU : asked->weight,
 					       .unit = PROFILE_UNIT_NS}));
-	if (asked->weight == WEIGHT_WALL)
+	if (profile_weight_is_wall(asked->weight))
 		TRY(add_column(
-			export, "wall",
-			(struct profile_query){.weight = WEIGHT_WALL, .unit = PROFILE_UNIT_NS}));
+			export, asked->weight == WEIGHT_WALL ? "wall" : "critical_path",
+			(struct profile_query){.weight = asked->weight, .unit = PROFILE_UNIT_NS}));
 	if (asked->weight == WEIGHT_EVENT)
 		TRY(add_event_column(export, asked->event));
 	vector_for_each(source, &profile->sources)

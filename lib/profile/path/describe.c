@@ -1,0 +1,82 @@
+/* What results say of a critical path that has been found. */
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "event/info.h"
+#include "profile/critical_path.h"
+
+void critical_path_deinit(struct critical_path *path)
+{
+	sorter_deinit(&path->slices);
+	vector_deinit(&path->thread_ns);
+}
+
+const char *path_link_name(enum path_link link)
+{
+	static const char *const names[] = {NULL, "wake", "fork", "exit", "exec", "unknown"};
+	return names[link];
+}
+
+const char *path_wait_name(enum path_wait wait)
+{
+	static const char *const names[PATH_WAIT_COUNT] = {NULL,	 "timer",	"device",
+							   "interrupt",	 "outside",	"hand_off",
+							   "unfinished", "unexplained", "lost"};
+	return names[wait];
+}
+
+const char *critical_path_flag_to_explain(const struct recording *recording)
+{
+	const char *wakers = recording_info(recording, INFO_WAKERS);
+	if (wakers && !strcmp(wakers, "all"))
+		return NULL;
+	/* --wakers shows only what the recorded threads did to each other. */
+	return recording->has_wakers || recording->threads.count < 2 ? "--wakers=all" : "--wakers";
+}
+
+static int warn_of_unexplained(struct profile_warnings *warnings, uint64_t ns, double share,
+			       const struct recording *recording)
+{
+	const char *flag = critical_path_flag_to_explain(recording);
+	return profile_warnings_add(
+		warnings,
+		"%.1f%% of the critical path (%s) is waits whose end is unexplained, so it stays on the thread that waited%s%s",
+		100 * share, units_duration(ns).text,
+		flag ? "; to see what ended them, record as root with " : "", flag ? flag : "");
+}
+
+int critical_path_warn(struct profile_warnings *warnings, const struct critical_path *path,
+		       const struct recording *recording, double share_min)
+{
+	uint64_t unexplained = path->wait_ns[PATH_WAIT_UNEXPLAINED];
+	uint64_t lost = path->wait_ns[PATH_WAIT_LOST];
+	double whole = (double)path->duration;
+	if (unexplained && (double)unexplained >= share_min * whole)
+		TRY(warn_of_unexplained(warnings, unexplained, (double)unexplained / whole,
+					recording));
+	if (lost && (double)lost >= share_min * whole)
+		TRY(profile_warnings_add(
+			warnings,
+			"for %.1f%% of the critical path (%s) records are missing, so it may have left the thread that it shows",
+			100 * (double)lost / whole, units_duration(lost).text));
+	if (path->guessed_hand_offs)
+		TRY(profile_warnings_add(
+			warnings,
+			"the critical path has %s hand-off%s between threads, of which %s guessed from the timing of an exit or a start",
+			units_count(path->hand_offs).text, path->hand_offs == 1 ? "" : "s",
+			units_count(path->guessed_hand_offs).text));
+	if (path->walks > 1)
+		TRY(profile_warnings_add(
+			warnings,
+			"the input has %" PRIu32
+			" separate spans of time, and this is the sum of their critical paths",
+			path->walks));
+	const struct recording_thread *end = &recording->threads.items[path->end_thread];
+	if (path->end != PATH_END_BUSIEST || recording->threads.count < 2)
+		return 0;
+	return profile_warnings_add(
+		warnings,
+		"the recording ends before the program does, so the critical path ends at its busiest thread; that is the same as --critical-path=%" PRIu32
+		", which can name another",
+		end->tid);
+}
