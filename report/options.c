@@ -319,7 +319,8 @@ static int check_reshaping(const struct report_options *options, struct error *e
 			error, EINVAL,
 			"%s does not apply to a copy, which keeps whole stacks; give it when you read the copy",
 			flag);
-	bool has_no_stacks = options->view == &view_threads || options->view == &view_counters ||
+	bool has_no_stacks = options->view == &view_threads || options->view == &view_processes ||
+			     options->view == &view_counters ||
 			     options->format == &output_format_prometheus;
 	if (flag && has_no_stacks)
 		return error_set(error, EINVAL, "%s does not apply to %s %s, which shows no stacks",

@@ -70,6 +70,7 @@ void report_deinit(struct report *report)
 	profile_warnings_deinit(&report->warnings);
 	timeline_walk_deinit(&report->walk);
 	readings_deinit(&report->readings);
+	processes_deinit(&report->processes);
 	profile_matcher_deinit(&report->matcher);
 	profile_deinit(&report->profile);
 	recording_deinit(&report->recording);

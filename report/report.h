@@ -3,6 +3,7 @@
 
 #include "diff/diff.h"
 #include "report/analysis/counter_readings.h"
+#include "report/analysis/processes.h"
 #include "report/analysis/timeline.h"
 #include "report/options.h"
 
@@ -20,6 +21,7 @@ struct report {
 	struct profile_matcher matcher;	 /* ready only if the view or format has `needs_timeline` */
 	struct timeline_walk walk;	 /* empty until report_prepare_walk() */
 	struct readings readings;	 /* empty until readings_sum() */
+	struct processes processes;	 /* empty until processes_find() */
 	struct recording base_recording; /* these two are for --diff */
 	struct profile base;
 	const struct profile *before; /* what it is compared with: the base, itself, or NULL */

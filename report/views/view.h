@@ -47,7 +47,7 @@ struct view {
 };
 
 extern const struct view view_summary, view_diff, view_top, view_callers, view_threads, view_sched,
-	view_counters, view_events;
+	view_stalls, view_processes, view_counters, view_events;
 
 /* Ends in NULL. */
 extern const struct view *const views[];
