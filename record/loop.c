@@ -158,7 +158,9 @@ static uint64_t sleep_time(const struct session *session, const struct timers *t
 		deadline = MIN(deadline, session->start);
 	uint64_t now = clock_now();
 	uint64_t ms = deadline <= now ? 0 : (deadline - now + NS_PER_MS - 1) / NS_PER_MS;
-	return MIN(ms * NS_PER_MS, capture_drain_due(session->capture, now) - now);
+	uint64_t exact = MIN(capture_drain_due(session->capture, now),
+			     MAX(argv_reader_deadline(&session->argv), now));
+	return MIN(ms * NS_PER_MS, exact - now);
 }
 
 /* This is epoll_wait() with a timeout in nanoseconds, which older kernels lack. */
@@ -200,7 +202,8 @@ static int await_work(struct session *session, struct timers *timers, struct err
 			wakeups_fire(&timers->wakeups, now, counts);
 		}
 	}
-	if (wakeups_poll(&timers->wakeups, now, counts))
+	if (wakeups_poll(&timers->wakeups, now, counts) ||
+	    argv_reader_wants_wakeups(&session->argv))
 		rings_rearm_wakeups(&session->rings);
 	timers->stopping = now >= timers->stop;
 	return 0;
@@ -253,6 +256,7 @@ int session_record(struct session *session, struct error *error)
 	while (!timers.stopping) {
 		uint64_t now;
 		TRY(drain(session, &now, error));
+		TRY(argv_reader_poll(&session->argv, &now, error));
 		TRY(do_what_is_due(session, &timers, now, error));
 		if (!timers.stopping)
 			TRY(await_work(session, &timers, error));

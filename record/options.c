@@ -225,6 +225,7 @@ static const struct cli_flag flags[] = {
 	 "also who ends each wait; 'all' watches the whole machine\n"
 	 "for timers, interrupts and other processes",
 	 .parse = parse_wakers, .value_is_optional = true},
+	{"argv", 0, NULL, "also each process's command line, and its later titles", FIELD(argv)},
 
 	{.help = "\nCounters:\n"},
 	{"count", 0, "EVENTS",

@@ -41,6 +41,14 @@ static bool set_scheduling(pid_t tid, struct scheduling scheduling)
 	return syscall(SYS_sched_setattr, tid, &scheduling, 0) == 0;
 }
 
+static void set_ordinary(const struct priority *priority, pid_t tid, int nice)
+{
+	bool is_prompt = priority->is_prompt && tid == priority->drainer;
+	set_scheduling(tid, (struct scheduling){.policy = SCHED_OTHER,
+						.nice = nice,
+						.runtime = is_prompt ? SLICE_MIN : 0});
+}
+
 /* Returns false if it had to settle for what RLIMIT_NICE allows. */
 static bool lower_nice(pid_t tid, int nice)
 {
@@ -125,8 +133,7 @@ static void end_boost(struct priority *priority)
 		struct boosted_thread thread = priority->boosted[--priority->boosted_count];
 		/* A thread may have ended meanwhile, and its id gone to another program. */
 		if (tgkill(getpid(), thread.tid, 0) == 0)
-			set_scheduling(thread.tid, (struct scheduling){.policy = SCHED_OTHER,
-								       .nice = thread.nice});
+			set_ordinary(priority, thread.tid, thread.nice);
 	}
 	priority->in_crowd = false;
 }
@@ -180,8 +187,7 @@ void priority_watch(struct priority *priority, uint32_t crowd_min)
 	if (!priority->watching)
 		cleanup_close(&priority->timer);
 	if (priority->standing != PRIORITY_CHOSEN)
-		set_scheduling(0, (struct scheduling){.policy = SCHED_OTHER,
-						      .nice = getpriority(PRIO_PROCESS, 0)});
+		set_ordinary(priority, priority->drainer, getpriority(PRIO_PROCESS, 0));
 }
 
 void priority_expect(struct priority *priority, uint64_t time)

@@ -35,6 +35,11 @@ struct boosted_thread {
 
 /* A zeroed one has no watchdog, and priority_expect() and priority_stop() then do nothing. */
 struct priority {
+	/*
+	 * The caller may set this first, if the draining thread must run as soon as it wakes. It
+	 * then asks for a short slice, which Linux grants to anyone from 6.12 on.
+	 */
+	bool is_prompt;
 	enum priority_standing standing;
 	atomic_bool has_deadline; /* the latest boost came with one */
 	atomic_bool in_crowd;	  /* the watchdog has found one, and given what boost it could */

@@ -81,6 +81,8 @@ static int create_pipeline(struct session *session, struct error *error)
 	};
 	TRY(capture_create(&settings, &session->capture, error));
 	TRY(describe_recording(session->capture, options, &session->plan, error));
+	if (options->argv)
+		TRY(argv_reader_start(&session->argv, session->capture, error));
 	return plan_declare(&session->plan, session->capture, error);
 }
 
@@ -157,6 +159,7 @@ int session_start(struct session *session, struct error *error)
 	TRY(open_events(session, error));
 	TRY(announce_notes(session, error));
 
+	session->priority.is_prompt = options->argv;
 	priority_raise(&session->priority);
 	spiller_start(&session->spiller, session->capture);
 	priority_watch(&session->priority, priority_crowd_min());

@@ -16,6 +16,7 @@
 #include "record/priority.h"
 #include "record/signals.h"
 #include "record/summary.h"
+#include "record/target/argv.h"
 #include "record/target/command.h"
 #include "record/target/target.h"
 #include "record/waits/waits.h"
@@ -43,6 +44,7 @@ struct session {
 	struct spiller spiller;
 	struct priority priority;
 	struct waits *waits; /* NULL with --no-sched */
+	struct argv_reader argv;
 	struct stream stream;
 	struct output *output;
 	struct destination destination;

@@ -104,6 +104,10 @@ New threads and children are followed. Give only one of *-p*, *-t*, *-G* and
 	watches the whole machine, which adds timers, interrupts and other
 	processes. Needs root.
 
+*--argv*
+	Also record each process's command line, up to 16 KiB, and later changes of
+	its title. Arguments may hold secrets; *flamerec report --redact* removes them.
+
 *-o*, *--output* _file_
 	The default is _flamerec.frec_, with mode 0600. An existing file becomes
 	_file_.old, though one that holds nothing never replaces an earlier

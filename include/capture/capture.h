@@ -79,9 +79,10 @@ struct capture_counts {
 	uint64_t declined;		/* lost stacks whose ring had room for them */
 	bool has_lost_timing;		/* in the warm-up too */
 	uint64_t malformed;
-	uint64_t forks;	  /* records of new threads and processes, in the warm-up too */
-	uint64_t exits;	  /* likewise, of those that ended */
-	uint64_t threads; /* ever seen */
+	uint64_t forks;	   /* records of new threads and processes, in the warm-up too */
+	uint64_t exits;	   /* likewise, of those that ended */
+	uint64_t programs; /* processes that were found or forked, and execs */
+	uint64_t threads;  /* ever seen */
 	uint64_t live_threads;
 	uint64_t stacks; /* in this segment; capture's memory grows with this */
 };

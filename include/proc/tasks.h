@@ -13,6 +13,21 @@ enum {
 	PROC_COMM_SIZE = 64 /* kernel threads have longer names than the usual 15 characters */
 };
 
+/* What the owner knows of a process's command line. All 0 unless it follows them. */
+struct proc_command_line {
+	char *text; /* NULL until it is known to have one of its own; freed with the process */
+	bool truncated;
+	bool is_new;	     /* it has executed a program, and has not been read since */
+	bool is_inherited;   /* it is a fork, and has shown no title of its own */
+	uint32_t parent_pid; /* of a fork, or 0 */
+	uint32_t tid;	     /* the thread to read it through */
+	uint64_t hash;	     /* of the last reading, or else of the parent's; 0 if unknown */
+	uint64_t since;	     /* the fork or the exec, or when the process was found */
+	uint64_t read_at;
+	uint64_t due;	    /* of the next reading; 0 if none is planned */
+	uint64_t title_due; /* it is not looked at for a new title before this */
+};
+
 struct proc_process {
 	uint32_t pid;
 	uint32_t threads;
@@ -26,6 +41,7 @@ struct proc_process {
 	uint64_t pruned_at;
 	uint64_t pruned_generation;
 	struct proc_space space;
+	struct proc_command_line command_line;
 };
 
 struct proc_thread {

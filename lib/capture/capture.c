@@ -255,6 +255,7 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 		.pid_namespace = settings->pid_namespace,
 		.keeps_exited = settings->keeps_exited,
 		.times = {.sender = sender, .probe = &capture->probe},
+		.command_lines.sender = sender,
 	};
 	capture->recovery = (struct recovery){.threads = &capture->threads, .capture = capture};
 	capture->stacks.settings = &capture->settings;
@@ -392,11 +393,12 @@ struct capture_counts capture_counts(const struct capture *capture)
 	counts.has_lost_timing = capture->threads.loss_window_end != 0;
 	counts.forks = capture->forks;
 	counts.exits = capture->exits;
+	counts.programs = capture->threads.tasks.images;
 	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;
 }
 
-/* The rest is the interface of capture/probe.h. */
+/* The interface of capture/probe.h. */
 
 int capture_set_probe(struct capture *capture, struct capture_probe probe)
 {
@@ -454,4 +456,34 @@ int capture_take_snapshot(struct capture *capture, const struct capture_snapshot
 			  struct error *error)
 {
 	return wait_take_snapshot(&capture->waits, snapshot, error);
+}
+
+/* The interface of capture/command_line.h. */
+
+void capture_follow_command_lines(struct capture *capture)
+{
+	capture->threads.command_lines.enabled = true;
+}
+
+int capture_next_command_line(struct capture *capture, uint64_t now,
+			      struct command_line_request *request)
+{
+	struct threads *threads = &capture->threads;
+	TRY(command_lines_sweep(&threads->command_lines, &threads->tasks,
+				threads->has_switch_records, now));
+	return command_lines_next(&threads->command_lines, &threads->tasks,
+				  threads->loss_window_end, now, request);
+}
+
+uint64_t capture_command_line_due(const struct capture *capture)
+{
+	return capture->threads.command_lines.due;
+}
+
+int capture_take_command_line(struct capture *capture, const struct command_line_reading *reading,
+			      struct error *error)
+{
+	struct threads *threads = &capture->threads;
+	return command_lines_take(&threads->command_lines, &threads->tasks,
+				  threads->loss_window_end, reading, error);
 }

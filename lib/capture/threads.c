@@ -148,6 +148,7 @@ static int introduce(struct threads *threads, const struct capture_seed *seed,
 {
 	TRY(create(threads, seed, seed->pid, thread, error));
 	TRY(snapshot_queue_consider(&threads->snapshots, *thread, threads->loss_window_end));
+	TRY(command_lines_note(&threads->command_lines, *thread, TASK_PRESENT, NULL, seed->time));
 	return announce(threads, *thread, TASK_PRESENT, 0, seed->time, error);
 }
 
@@ -219,10 +220,13 @@ int threads_take_fork(struct threads *threads, const struct perf_record *record,
 				    TASK_RUNNABLE, record->time};
 	TRY(create(threads, &seed, record->family.parent_pid, &thread, error));
 	thread->times.read_at = record->time;
-	if (new_process)
-		TRY(mappings_inherit(threads->host,
-				     proc_find_process(&threads->tasks, record->family.parent_pid),
-				     &thread->task, record->time, error));
+	if (new_process) {
+		struct proc_process *from =
+			proc_find_process(&threads->tasks, record->family.parent_pid);
+		TRY(mappings_inherit(threads->host, from, &thread->task, record->time, error));
+		TRY(command_lines_note(&threads->command_lines, thread, TASK_FORKED, from,
+				       record->time));
+	}
 	return announce(threads, thread, TASK_FORKED, record->family.parent_tid, record->time,
 			error);
 }
@@ -255,6 +259,7 @@ int threads_take_comm(struct threads *threads, const struct perf_record *record,
 	thread->in_exec = true;
 	thread->executed_at = thread->since = record->time;
 	thread->now = (struct event_wait){.state = TASK_RUNNING};
+	TRY(command_lines_note(&threads->command_lines, thread, TASK_EXECUTED, NULL, record->time));
 	return announce(threads, thread, TASK_EXECUTED, 0, record->time, error);
 }
 
@@ -407,7 +412,7 @@ int threads_restate(struct threads *threads, struct interner *interner, uint64_t
 				     &wait->stack, error));
 		TRY(announce(threads, thread, TASK_PRESENT, 0, time, error));
 	}
-	return 0;
+	return command_lines_restate(&threads->command_lines, &threads->tasks, time, error);
 }
 
 void threads_deinit(struct threads *threads)
@@ -422,4 +427,5 @@ void threads_deinit(struct threads *threads)
 	vector_deinit(&threads->snapshots.tids);
 	id_map_deinit(&threads->outsiders.by_tid);
 	vector_deinit(&threads->outsiders.list);
+	command_lines_deinit(&threads->command_lines);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/capture/command_lines.h"
 #include "lib/capture/outsiders.h"
 #include "lib/capture/snapshots.h"
 #include "lib/capture/times.h"
@@ -41,6 +42,7 @@ struct threads {
 	struct times times;
 	struct snapshot_queue snapshots;
 	struct outsiders outsiders;
+	struct command_lines command_lines;
 };
 
 /* Finds the thread that a record is about. One that is new is announced as being in `state`. */

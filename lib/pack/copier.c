@@ -2,6 +2,7 @@
 
 #include "base/sorted.h"
 #include "lib/pack/definer.h"
+#include "lib/pack/processes.h"
 
 struct known_thread {
 	struct event task; /* its latest EVENT_TASK */
@@ -22,7 +23,8 @@ struct copier {
 
 	/* These are about the span that is being copied. */
 	uint32_t span;
-	struct id_map holders;	    /* the thread that has each tid */
+	struct id_map holders; /* the thread that has each tid */
+	struct copied_processes processes;
 	struct event segment;	    /* the latest that was read */
 	bool open;		    /* the window has been reached */
 	bool closed;		    /* and passed */
@@ -37,6 +39,7 @@ static void copier_deinit(struct copier *copier)
 	vector_deinit(&copier->threads);
 	id_map_deinit(&copier->holders);
 	vector_deinit(&copier->early);
+	copied_processes_deinit(&copier->processes);
 }
 
 static int emit(struct copier *copier, struct event event, struct error *error)
@@ -71,6 +74,21 @@ static int send_segment(struct copier *copier, uint64_t time, struct error *erro
 	return emit(copier, event, error);
 }
 
+/*
+ * Sends the command line of a kept thread's process, unless the copy has it. The thread that it was
+ * read through may be left out, or it may have been read before the window.
+ */
+static int send_command_line(struct copier *copier, uint32_t thread, uint64_t time,
+			     struct error *error)
+{
+	const struct event *task = &copier->threads.items[thread].task;
+	struct event event = {EVENT_ARGV, task->tid, EVENT_NO_CPU, time,
+			      .argv.pid = task->task.pid};
+	return copied_processes_take_unsent(&copier->processes, &event.argv)
+		       ? emit(copier, event, error)
+		       : 0;
+}
+
 /* Tells the copy what a thread that began before the window is doing when the window opens. */
 static int send_present_thread(struct copier *copier, uint32_t thread, struct error *error)
 {
@@ -84,7 +102,8 @@ static int send_present_thread(struct copier *copier, uint32_t thread, struct er
 			     : (struct event_wait){TASK_BLOCKED, WAIT_AT_SWITCH, STACK_FILTERED};
 	if (sched_is_wait(event.task.now.state))
 		copy_filter_hide_wait(filter, thread, event.time, &event.task.now);
-	return emit(copier, event, error);
+	TRY(emit(copier, event, error));
+	return send_command_line(copier, thread, event.time, error);
 }
 
 /* Lists the living threads that the copy keeps, in order. It looks only at those of this span. */
@@ -152,6 +171,7 @@ static void begin_span(struct copier *copier)
 	id_map_for_each(holder, &copier->holders)
 		copier->threads.items[holder->value].alive = false;
 	id_map_deinit(&copier->holders);
+	copied_processes_deinit(&copier->processes);
 }
 
 static int follow_thread(struct copier *copier, const struct replay_event *item)
@@ -160,6 +180,7 @@ static int follow_thread(struct copier *copier, const struct replay_event *item)
 	if (item->thread == SCHED_NO_THREAD)
 		return 0;
 	struct known_thread *thread = &copier->threads.items[item->thread];
+	TRY(copied_processes_follow(&copier->processes, event));
 	if (event->type == EVENT_EXIT)
 		thread->alive = false;
 	if (event->type != EVENT_TASK)
@@ -223,7 +244,11 @@ static int copy_thread_event(struct copier *copier, const struct replay_event *i
 				event.type == EVENT_EXIT ? UINT64_MAX : event.time);
 	if (!copy_filter_keeps_thread(filter, item->thread))
 		return 0;
+	if (event.type != EVENT_TASK)
+		TRY(send_command_line(copier, item->thread, event.time, error));
 	switch (event.type) {
+	case EVENT_ARGV:
+		return 0;
 	case EVENT_SAMPLE:
 		if (!filter->keeps_all && !(item->selected && copier->sample_is_kept))
 			event.sample.stack = STACK_FILTERED;

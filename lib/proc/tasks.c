@@ -23,6 +23,7 @@ static void remove_process(struct proc_tasks *tasks, struct proc_process *proces
 	struct proc_process *last = tasks->processes.items[--tasks->processes.count];
 	tasks->processes.items[hand_over(&tasks->by_pid, process->pid, last->pid)] = last;
 	proc_space_deinit(&process->space);
+	free(process->command_line.text);
 	free(process);
 }
 

@@ -46,6 +46,17 @@ static bool drop_waker_subsample(struct plan *plan)
 	return false;
 }
 
+static bool drop_wakeup(struct plan *plan)
+{
+	vector_for_each(event, &plan->events) {
+		if (event->ring == RING_WAKEUP) {
+			remove_event(plan, event);
+			return true;
+		}
+	}
+	return false;
+}
+
 static struct planned_event *find_tracker(struct plan *plan)
 {
 	vector_for_each(event, &plan->events)
@@ -104,6 +115,8 @@ const char *plan_open_fewer(struct plan *plan)
 {
 	if (drop_waker_subsample(plan))
 		return "the stacks of wakers in a storm";
+	if (drop_wakeup(plan))
+		return "the command lines of short-lived processes";
 	if (drop_events(plan, CAPTURE_SWITCHES)) {
 		drop_events(plan, CAPTURE_SUBSAMPLED);
 		plan->switch_stacks = false;

@@ -81,8 +81,8 @@ static int plan_tracking(struct plan *plan, const struct options *options)
 }
 
 /*
- * The event that wakes us at each new mapping. It is left out for -p and -t, where it would cost a
- * descriptor for every thread and CPU.
+ * The event that wakes us at each new mapping, and so at each exec. Unless --argv needs it, it can
+ * be shed, and is left out for -p and -t, where it costs a descriptor for every thread and CPU.
  */
 static int plan_wakeup(struct plan *plan, const struct options *options)
 {
@@ -91,11 +91,11 @@ static int plan_wakeup(struct plan *plan, const struct options *options)
 		.name = "dummy",
 		.ring = RING_WAKEUP,
 		.scope = SCOPE_TARGET_ANYWHERE,
-		.shed = plan->common.inherit ? SHED_CLOSES : SHED_KEEPS,
+		.shed = plan->common.inherit && !options->argv ? SHED_CLOSES : SHED_KEEPS,
 		.number = PERF_ANY_EVENT,
 	};
 	event.attr.mmap = 1;
-	return options->ids.count ? 0 : vector_append(&plan->events, event);
+	return options->ids.count && !options->argv ? 0 : vector_append(&plan->events, event);
 }
 
 /* `tracefs` may be the negative errno of opening it. */

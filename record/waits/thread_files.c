@@ -4,15 +4,20 @@
 
 #include "base/cleanup.h"
 
-/* The kernel gives all of such a file to the first read, so one is enough. */
-static int read_text(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size)
+ssize_t thread_read_file(uint32_t pid, uint32_t tid, const char *name, char *bytes, size_t size)
 {
 	char path[64];
 	(void)snprintf(path, sizeof(path), "/proc/%u/task/%u/%s", pid, tid, name);
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+	ssize_t length = fd < 0 ? -1 : read(fd, bytes, size);
+	return length < 0 ? error_negative(errno) : length;
+}
+
+static int read_text(uint32_t pid, uint32_t tid, const char *name, char *text, size_t size)
+{
+	ssize_t length = thread_read_file(pid, tid, name, text, size - 1);
 	if (length < 0)
-		return error_negative(errno);
+		return (int)length;
 	text[length] = '\0';
 	return 0;
 }

@@ -7,6 +7,12 @@ enum {
 	THREAD_KERNEL_FRAMES_MAX = 64 /* the kernel's own limit */
 };
 
+/*
+ * Reads /proc/PID/task/TID/NAME, of which the kernel gives all that fits to the first read. Gives
+ * the number of bytes, or a negative errno.
+ */
+ssize_t thread_read_file(uint32_t pid, uint32_t tid, const char *name, char *bytes, size_t size);
+
 /* These two serve as the callbacks of struct capture_probe. */
 bool thread_read_times(void *context, uint32_t pid, uint32_t tid, struct capture_times *times);
 bool thread_read_comm(void *context, uint32_t pid, uint32_t tid, char *comm, size_t size);

@@ -5,20 +5,13 @@
 #include "record/notes.h"
 #include "record/procfs.h"
 #include "record/target/seed.h"
+#include "record/time_budget.h"
 #include "record/waits/snapshot.h"
 #include "record/waits/storm.h"
 
 /* A wait that is longer than the sum of these two is sure to get a snapshot. */
 #define SNAPSHOT_INTERVAL (6 * NS_PER_MS)
 #define SNAPSHOT_AGE (2 * NS_PER_MS)
-/*
- * Snapshots have a budget of time. It holds up to this much, which an attach may need at once, and
- * refills at a quarter of real time.
- */
-#define BUDGET_MAX (500 * NS_PER_MS)
-#define BUDGET_SHARE 4
-/* The longest that snapshots may keep the main loop from its other work. */
-#define ROUND_MAX (20 * NS_PER_MS)
 
 struct waits {
 	struct capture *capture;
@@ -30,8 +23,7 @@ struct waits {
 	bool told_of_refusal;
 	bool told_of_proc;
 	bool has_proc;
-	uint64_t budget;
-	uint64_t budget_updated;
+	struct time_budget budget;
 	uint64_t deadline;
 	struct snapshot_reader reader;
 };
@@ -92,24 +84,17 @@ static int watch_for_storm(struct waits *waits, uint64_t horizon, struct error *
 
 static int take_snapshots(struct waits *waits, uint64_t horizon, struct error *error)
 {
-	uint64_t start = clock_now();
-	uint64_t earned = (start - waits->budget_updated) / BUDGET_SHARE;
-	waits->budget = MIN(waits->budget + earned, BUDGET_MAX);
-	waits->budget_updated = start;
-
-	uint64_t spent = 0;
 	struct capture_wait wait;
-	while (spent < MIN(waits->budget, ROUND_MAX) &&
+	time_budget_begin_round(&waits->budget);
+	while (time_budget_allows(&waits->budget) &&
 	       capture_next_wait(waits->capture, horizon - SNAPSHOT_AGE, &wait)) {
 		struct capture_snapshot snapshot;
 		if (snapshot_read(&waits->reader, wait, &snapshot)) {
 			TRY(capture_drain(waits->capture, snapshot.ended, error));
 			TRY(capture_take_snapshot(waits->capture, &snapshot, error));
 		}
-		spent = clock_now() - start;
 	}
-	waits->budget -= MIN(spent, waits->budget);
-	if (spent >= ROUND_MAX)
+	if (time_budget_end_round(&waits->budget))
 		waits->deadline = horizon;
 	else if (!waits->events->plan->switch_stacks || waits->storm.active ||
 		 capture_has_waits(waits->capture))
