@@ -337,7 +337,7 @@ static void choose_identity(struct report_options *options)
 	options->shared.query.by_name = format == &output_format_svg;
 	bool has_table = view == &view_summary || view == &view_top || view == &view_callers ||
 			 view == &view_diff || format == &output_format_html;
-	options->shared.drops_tiers = has_table;
+	options->shared.drops_tiers = has_table || view == &view_stalls;
 	options->shared.tells_functions_apart |= has_table || format == &output_format_pprof;
 }
 

@@ -71,6 +71,7 @@ void report_deinit(struct report *report)
 	timeline_walk_deinit(&report->walk);
 	readings_deinit(&report->readings);
 	processes_deinit(&report->processes);
+	stall_signs_deinit(&report->stall_signs);
 	profile_matcher_deinit(&report->matcher);
 	profile_deinit(&report->profile);
 	recording_deinit(&report->recording);

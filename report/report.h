@@ -4,6 +4,7 @@
 #include "diff/diff.h"
 #include "report/analysis/counter_readings.h"
 #include "report/analysis/processes.h"
+#include "report/analysis/stall_signs.h"
 #include "report/analysis/timeline.h"
 #include "report/options.h"
 
@@ -22,6 +23,7 @@ struct report {
 	struct timeline_walk walk;	 /* empty until report_prepare_walk() */
 	struct readings readings;	 /* empty until readings_sum() */
 	struct processes processes;	 /* empty until processes_find() */
+	struct stall_signs stall_signs;	 /* empty unless the view has `watches_for_stalls` */
 	struct recording base_recording; /* these two are for --diff */
 	struct profile base;
 	const struct profile *before; /* what it is compared with: the base, itself, or NULL */

@@ -54,6 +54,8 @@ int report_write(struct report *report, FILE *out, struct error *error)
 	TRY(warn_of_ignored_flags(report));
 	bool needs_timeline =
 		options->format->needs_timeline || (options->view && options->view->needs_timeline);
+	if (options->view && options->view->watches_for_stalls && !shared->keeps_to_path)
+		stall_signs_watch(&report->stall_signs, &report->profile);
 	TRY(profile_load(&report->profile, &report->recording, shared,
 			 needs_timeline ? LOAD_TIMELINE : LOAD_SUMS, error));
 	profile_fit_weight(shared, &report->recording);

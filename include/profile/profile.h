@@ -115,11 +115,29 @@ struct profile_frame_names {
 	uint32_t count; /* 0 only for a frame that the profile does not use */
 };
 
+struct profile;
+
+/*
+ * Sees some events while they are summed, for a result that cannot afford a second replay. Their
+ * stacks are as recorded, and the thread's `switches` and `preemptions` are up to date. Each
+ * function gives 0 or -ENOMEM. A replayable recording may be summed twice, and must have no
+ * observer.
+ */
+struct profile_observer {
+	int (*on_cpu_sample)(void *context, const struct profile *profile,
+			     const struct replay_sample *sample);
+	int (*long_wait)(void *context, const struct profile *profile,
+			 const struct sched_interval *wait);
+	uint64_t long_wait_min;
+	void *context;
+};
+
 struct profile {
 	struct recording *recording;
 	const struct selection *selection;
 	const struct naming *naming;
 	struct critical_path *path; /* if not NULL, it has only what is on that path, and owns it */
+	const struct profile_observer *observer; /* or NULL */
 	enum profile_group_by group_by;
 	enum profile_waker_detail waker_detail;
 	bool pools_waker_stacks; /* wakers of one name lend stacks to each other */

@@ -204,6 +204,9 @@ static int add_interval(struct collector *collector, const struct sched_interval
 	profile->timeline_length++;
 	if (running && !part->stack && part->waker.kind == SCHED_WAKER_UNSEEN)
 		return add_running(collector, part);
+	const struct profile_observer *observer = profile->observer;
+	if (observer && unlikely(part->end - part->start >= observer->long_wait_min))
+		TRY(observer->long_wait(observer->context, profile, part));
 	uint32_t waker = part->waker.thread;
 	struct sum *sum = start_sum(collector, part->end - 1);
 	sum->stratum = share_stratum(whole);
@@ -262,6 +265,8 @@ static int take_sample(void *context, const struct replay_sample *sample,
 	extend_life(&profile->threads.items[sample->thread], sample->time, sample->time);
 	bool on_cpu = recording_same_event(profile->recording, sample->source,
 					   collector->at.on_cpu_source);
+	if (profile->observer && on_cpu)
+		TRY(profile->observer->on_cpu_sample(profile->observer->context, profile, sample));
 	/* With no switches to measure running time, a clock's period is all that is known of it. */
 	bool period_is_time =
 		on_cpu && !collector->at.has_switches &&

@@ -37,6 +37,16 @@ int call_paths_find(struct call_paths *paths, uint32_t stack, uint32_t *path)
 	return 0;
 }
 
+uint32_t call_paths_common(const struct call_paths *paths, uint32_t a, uint32_t b)
+{
+	/* A path has a higher number than its parent. */
+	while (a != b) {
+		uint32_t *higher = a > b ? &a : &b;
+		*higher = paths->all.items[*higher].parent;
+	}
+	return a;
+}
+
 void call_paths_deinit(struct call_paths *paths)
 {
 	vector_deinit(&paths->all);

@@ -28,4 +28,7 @@ struct call_paths {
 /* Gives 0 or -ENOMEM. After any call that succeeds, `all` has path 0. */
 MUST_CHECK int call_paths_find(struct call_paths *paths, uint32_t stack, uint32_t *path);
 
+/* The longest path with which both begin. */
+uint32_t call_paths_common(const struct call_paths *paths, uint32_t a, uint32_t b);
+
 void call_paths_deinit(struct call_paths *paths);

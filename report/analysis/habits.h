@@ -7,8 +7,7 @@
 #include "report/analysis/stretches.h"
 
 enum {
-	HABIT_BINS = 28,	  /* from a microsecond to a minute */
-	HABIT_STRETCHES_MIN = 10, /* with fewer, nothing is usual */
+	HABIT_BINS = 28, /* from a microsecond to a minute */
 };
 
 struct habit_lengths {
@@ -23,8 +22,9 @@ struct habit_lengths {
 struct habit {
 	struct habit_lengths stretches;
 	struct habit_lengths awake; /* the stretches from one sample to another */
-	struct habit_lengths holds; /* the longest of each stretch, or 0 */
+	struct habit_lengths holds; /* and a 0 for each job that has none */
 	struct habit_lengths sleeps;
+	uint64_t unseen_jobs; /* at least so many lie inside long stretches */
 };
 
 struct stall_limits {
@@ -38,5 +38,5 @@ struct stall_limits {
 
 void habit_add(struct habit *habit, const struct stretch *stretch);
 
-/* No limit is below `least`. */
+/* No limit is below `least`. They are zeroed if `habit` is NULL, or has seen too little. */
 struct stall_limits habit_limits(const struct habit *habit, uint64_t least);

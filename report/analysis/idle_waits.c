@@ -46,26 +46,22 @@ static bool is_asleep(enum task_state state)
 	return state == TASK_SLEEPING || state == TASK_BLOCKED;
 }
 
-/* Whether work can arrive through the call. A thread that sends or connects has a job already. */
+static bool transfers(enum wait_cause cause)
+{
+	return cause == CAUSE_NETWORK || cause == CAUSE_PIPE || cause == CAUSE_IO;
+}
+
+/* Whether work can arrive through the call. A thread that sends or signals has a job already. */
 static bool awaits_work(const struct site *site)
 {
-	switch (site->cause) {
-	case CAUSE_NETWORK:
-	case CAUSE_PIPE:
-	case CAUSE_IO:
-		return !site->call || !(strstr(site->call, "write") || strstr(site->call, "send") ||
-					strstr(site->call, "connect"));
-	case CAUSE_CONDITION:
-	case CAUSE_FUTEX:
-	case CAUSE_POLL:
-	case CAUSE_TERMINAL:
-	case CAUSE_SIGNAL:
-	case CAUSE_TIMER:
-	case CAUSE_OTHER:
-		return true;
-	default:
-		return false;
-	}
+	static const char *const outgoing[] = {"write", "send", "connect", "cond_signal",
+					       "cond_broadcast"};
+	for (size_t i = 0; site->call && i < ARRAY_LENGTH(outgoing); i++)
+		if (strstr(site->call, outgoing[i]))
+			return false;
+	enum wait_cause cause = site->cause;
+	return cause != CAUSE_UNKNOWN && cause != CAUSE_LOCK && cause != CAUSE_DISK &&
+	       cause != CAUSE_CHILD && cause != CAUSE_STOPPED;
 }
 
 static bool is_same_place(const struct where *a, const struct where *b)
@@ -107,8 +103,8 @@ static int take_entry(struct idle_waits *idle, struct search *search,
 	if (is_wait ? !is_asleep(entry->state) : site.cause != CAUSE_POLL)
 		return 0;
 	struct candidate part = {entry->thread,
-				 {entry->count, is_wait ? entry->count : 0, .cause = site.cause,
-				  .depth = site.depth},
+				 {entry->count, is_wait ? entry->count : 0, .stack = entry->stack,
+				  .cause = site.cause, .depth = site.depth},
 				 is_wait ? entry->ns : 0,
 				 site.in_go_scheduler};
 	TRY(where_of_stack(&idle->wheres, entry->stack, &part.is.where));
@@ -206,11 +202,17 @@ int idle_waits_find(struct idle_waits *idle, const struct profile *profile)
 	return 0;
 }
 
-int idle_waits_is_in_call(struct idle_waits *idle, uint32_t thread, uint32_t stack, bool *is_inside)
+int idle_waits_place_sample(struct idle_waits *idle, uint32_t thread, uint32_t stack,
+			    enum sample_place *place)
 {
 	struct where where;
+	struct site site;
 	TRY(where_of_stack(&idle->wheres, stack, &where));
-	*is_inside = where.text && is_same_place(&where, &idle->by_thread.items[thread].where);
+	TRY(site_of_stack(&idle->sites, stack, &site));
+	bool is_idle = where.text && is_same_place(&where, &idle->by_thread.items[thread].where);
+	*place = is_idle		 ? SAMPLE_IN_IDLE_CALL
+		 : transfers(site.cause) ? SAMPLE_IN_TRANSFER
+					 : SAMPLE_ELSEWHERE;
 	return 0;
 }
 

@@ -13,6 +13,7 @@ struct idle_wait {
 	uint64_t visits;
 	uint64_t sleeps;    /* those of them that are waits, and not samples */
 	struct where where; /* its text is NULL if the thread's waits lack stacks */
+	uint32_t stack;	    /* of one of its visits, or 0 */
 	enum wait_cause cause;
 	uint32_t depth;
 	bool runs_children; /* waiting for them is routine, as it is for a shell or make */
@@ -35,12 +36,17 @@ enum idle_verdict {
 	IDLE_YES,
 };
 
+enum sample_place {
+	SAMPLE_ELSEWHERE,
+	SAMPLE_IN_IDLE_CALL,
+	SAMPLE_IN_TRANSFER, /* a read or a write of a socket or a pipe, as each request needs */
+};
+
 /* Each gives 0 or -ENOMEM. The first fills a zeroed struct. */
 MUST_CHECK int idle_waits_find(struct idle_waits *idle, const struct profile *profile);
 
-/* Whether a stack is inside the call that makes the thread's idle wait. */
-MUST_CHECK int idle_waits_is_in_call(struct idle_waits *idle, uint32_t thread, uint32_t stack,
-				     bool *is_inside);
+MUST_CHECK int idle_waits_place_sample(struct idle_waits *idle, uint32_t thread, uint32_t stack,
+				       enum sample_place *place);
 
 /* Whether a thread that is off the CPU in this state and stack is waiting for work. */
 MUST_CHECK int idle_waits_judge(struct idle_waits *idle, uint32_t thread, enum task_state state,

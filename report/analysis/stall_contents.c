@@ -112,25 +112,28 @@ static int compare_parts(const void *first, const void *second)
 	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->path, b->path);
 }
 
-static uint32_t shared_length(const struct call_path *paths, uint32_t a, uint32_t b)
+/* The parts are one stall's, heaviest first. Gives NULL if none in that state has a stack. */
+static const struct part *heaviest_in(enum task_state state, const struct part *first,
+				      const struct part *end)
 {
-	while (a != b)
-		if (paths[a].length > paths[b].length)
-			a = paths[a].parent;
-		else
-			b = paths[b].parent;
-	return paths[a].length;
+	for (; first < end; first++)
+		if (first->state == state && first->stack)
+			return first;
+	return NULL;
 }
 
-/* The parts are the stall's, heaviest first. */
 static int pick_stack(const struct reader *reader, const struct part *first, const struct part *end)
 {
 	struct stall_contents *contents = &reader->contents[first->stall];
-	const struct part *heaviest = first;
-	while (heaviest < end && (heaviest->state != contents->state || !heaviest->stack))
-		heaviest++;
-	if (heaviest == end)
+	/* Samples show where a thread was preempted too, and an ordinary user has only those. */
+	enum task_state state = contents->state;
+	const struct part *heaviest = heaviest_in(state, first, end);
+	if (state == TASK_RUNNABLE &&
+	    (!heaviest || contents->time[TASK_RUNNING] > contents->time[state] / 10))
+		heaviest = heaviest_in(TASK_RUNNING, first, end) ?: heaviest;
+	if (!heaviest)
 		return 0;
+	state = heaviest->state;
 	const struct call_path *paths = reader->paths.all.items;
 	uint32_t depth = paths[heaviest->path].length;
 	AUTO_FREE uint64_t *by_shared_length = calloc(depth + 1, sizeof(*by_shared_length));
@@ -138,15 +141,16 @@ static int pick_stack(const struct reader *reader, const struct part *first, con
 		return -ENOMEM;
 	uint64_t total = 0;
 	for (const struct part *part = heaviest; part < end; part++)
-		if (part->state == contents->state && part->stack) {
-			by_shared_length[shared_length(paths, heaviest->path, part->path)] +=
-				part->ns;
+		if (part->state == state && part->stack) {
+			uint32_t common =
+				call_paths_common(&reader->paths, heaviest->path, part->path);
+			by_shared_length[paths[common].length] += part->ns;
 			total += part->ns;
 		}
 	for (uint64_t inside = by_shared_length[depth]; depth && inside < total - total / 2;)
 		inside += by_shared_length[--depth];
 	contents->stack = heaviest->stack;
-	contents->stack_ns = MIN(heaviest->ns, contents->time[contents->state]);
+	contents->stack_ns = MIN(heaviest->ns, contents->time[state]);
 	contents->common_depth = depth;
 	return 0;
 }

@@ -6,8 +6,8 @@
 struct stall_contents {
 	uint64_t time[TASK_STATE_COUNT];
 	enum task_state state; /* the one with most time */
-	/* The heaviest stack in that state, or 0 if it has none. Equal functions make stacks equal.
-	 */
+	/* The heaviest in that state, by its functions; for queueing, mostly a sample's. 0 for
+	 * none. */
 	uint32_t stack;
 	uint64_t stack_ns;
 	/* How many of its frames, from the outermost, are in the stacks of half of the state's

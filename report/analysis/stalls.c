@@ -4,6 +4,7 @@
 
 enum {
 	OWN_HABIT_VISITS = 50, /* a thread with fewer is judged by the habit of its group */
+	STRAY_SAMPLES = 2,
 	FRINGE_PART = 5,    /* of a stretch, that may be the work that piled up during its holds */
 	SPARE_STALLS = 256, /* beyond the limit, that are held before the shortest are dropped */
 };
@@ -88,25 +89,19 @@ static int learn(void *context, const struct stretch *stretch)
 	return add_to_habit(&search->stalls->groups.items[member->group].habit, stretch);
 }
 
-static bool is_settled(const struct habit *habit)
-{
-	return habit && habit->stretches.count >= HABIT_STRETCHES_MIN;
-}
-
 /* Says whether any thread can be judged. */
 static bool set_limits(struct search *search)
 {
 	struct stalls *stalls = search->stalls;
 	bool has_any = false;
 	vector_for_each(group, &stalls->groups)
-		if (is_settled(group->habit)) {
-			group->limits = habit_limits(group->habit, stalls->least);
-			has_any = true;
-		}
-	vector_for_each(member, &search->members)
-		member->limits = is_settled(member->habit)
-					 ? habit_limits(member->habit, stalls->least)
-					 : stalls->groups.items[member->group].limits;
+		group->limits = habit_limits(group->habit, stalls->least);
+	vector_for_each(member, &search->members) {
+		member->limits = habit_limits(member->habit, stalls->least);
+		if (!member->limits.stretch)
+			member->limits = stalls->groups.items[member->group].limits;
+		has_any |= member->limits.stretch != 0;
+	}
 	return has_any;
 }
 
@@ -159,16 +154,23 @@ static int add_stall(struct stalls *stalls, const struct member *member,
 	return 0;
 }
 
-/* Finds the next hold that is a stall. Holds with no sample between them count as one. */
+/* A stack that was unwound wrongly may come between two parts of one call. */
+static bool are_one(const struct stretch *stretch, const struct hold *a, const struct hold *b)
+{
+	return b->start.time <= a->end.time + stretch->sample_ns ||
+	       (a->surprise > 0 && b->surprise > 0 &&
+		b->start.samples <= a->end.samples + STRAY_SAMPLES);
+}
+
+/* Finds the next hold that is a stall, or several in a row that are one together. */
 static bool next_long_hold(const struct stretch *stretch, uint64_t least, size_t *next,
 			   struct hold *joined)
 {
 	while (*next < stretch->hold_count) {
 		*joined = stretch->holds[(*next)++];
-		for (; *next < stretch->hold_count &&
-		       stretch->holds[*next].start.time <= joined->end.time + stretch->sample_ns;
-		     (*next)++)
-			joined->end = stretch->holds[*next].end;
+		while (*next < stretch->hold_count &&
+		       are_one(stretch, joined, &stretch->holds[*next]))
+			joined->end = stretch->holds[(*next)++].end;
 		if (joined->end.time - joined->start.time >= least)
 			return true;
 	}
@@ -186,7 +188,8 @@ static int judge_loaded(struct stalls *stalls, const struct member *member,
 		uint64_t own = stretch_own_time(&hold.start, &hold.end);
 		rest -= MIN(own, rest);
 	}
-	if (rest >= limits->backlog && rest >= all / FRINGE_PART && !stretch->may_hide_returns)
+	if (rest >= limits->backlog && rest >= all / FRINGE_PART && !stretch->may_hide_returns &&
+	    !stretch_serves_many(stretch))
 		return add_stall(stalls, member, stretch, whole);
 	for (size_t next = 0; next_long_hold(stretch, limits->hold, &next, &hold);)
 		TRY(add_stall(stalls, member, stretch, &hold));
@@ -207,10 +210,12 @@ static int judge(void *context, const struct stretch *stretch)
 	struct member *member;
 	TRY(find_member(search, stretch->thread, &member));
 	const struct hold whole = {.start = stretch->start, .end = stretch->end};
-	if (member->limits.is_loaded)
+	if (!member->limits.stretch)
+		return 0;
+	if (member->limits.is_loaded || stretch_serves_many(stretch))
 		return judge_loaded(search->stalls, member, stretch, &whole);
 	uint64_t own = stretch_own_time(&whole.start, &whole.end);
-	return member->limits.stretch && MAX(own, length - own) >= member->limits.stretch
+	return MAX(own, length - own) >= member->limits.stretch
 		       ? add_stall(search->stalls, member, stretch, &whole)
 		       : 0;
 }

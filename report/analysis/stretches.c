@@ -9,6 +9,7 @@
 enum {
 	HOLD_SAMPLES_MIN = 6,
 	HOLDS_MAX = 256,
+	MANY_TRANSFERS = 4,
 	/* So many waits without a stack may belong to a thread's start-up, or to its shut-down. */
 	EDGE_WAITS_MAX = 30,
 };
@@ -24,6 +25,8 @@ struct watched {
 	bool is_open;	  /* a stretch is under way */
 	bool is_starting; /* it has not reached its main loop since its fork or exec */
 	bool has_exited;
+	uint32_t idle_path;
+	enum sample_place place; /* of its latest sample */
 	uint64_t returns;
 	struct stretch stretch;
 	struct stretch_mark now;
@@ -62,34 +65,59 @@ uint64_t stretch_sample_time(const struct profile *profile, const struct replay_
 	return MIN(share_sample_time(source) ?: NS_PER_MS, NS_PER_S);
 }
 
-static double surprise_of(const struct replay *replay, const struct watched *thread,
+/* A call's share is of the samples in the thread's loop, so that start-up does not make it rare. */
+static double surprise_of(const struct stretch_finder *finder, const struct watched *thread,
 			  const struct open_call *call)
 {
-	const struct id_map *shares = &replay->finder->shares;
 	uint64_t count = thread->last_sample.samples - call->start.samples;
 	if (count < HOLD_SAMPLES_MIN)
 		return 0;
+	uint32_t loop = call_paths_common(&finder->paths, call->path, thread->idle_path);
 	const uint32_t *inside =
-		id_map_find(shares, id_map_key(thread->stretch.thread, call->path));
-	const uint32_t *all = id_map_find(shares, id_map_key(thread->stretch.thread, 0));
-	return inside && all ? (double)count * log((double)*all / *inside) : 0;
+		id_map_find(&finder->shares, id_map_key(thread->stretch.thread, call->path));
+	const uint32_t *all =
+		id_map_find(&finder->shares, id_map_key(thread->stretch.thread, loop));
+	if (!inside || !all)
+		return 0;
+	/* The call that handles every request is no hold, although it is not all that the loop
+	 * does. */
+	bool transfers = thread->last_sample.transfers - call->start.transfers >= MANY_TRANSFERS;
+	return transfers && *inside > *all / 2 ? 0 : (double)count * log((double)*all / *inside);
 }
 
-/* A call takes the place of the holds inside it if it explains the samples better than they do. */
-static int close_call(const struct replay *replay, struct watched *thread, uint64_t now)
+/*
+ * Whether a call should take the place of the holds inside it: what it adds to them is no matter of
+ * chance, or it explains their samples better. Each hold has a price there, so that one long call
+ * beats the many short ones that it makes.
+ */
+static bool outweighs(const struct hold *call, const struct hold *inner, size_t count)
+{
+	double samples = (double)(call->end.samples - call->start.samples), added = samples;
+	double inner_surprise = 0;
+	for (size_t i = 0; i < count; i++) {
+		added -= (double)(inner[i].end.samples - inner[i].start.samples);
+		inner_surprise += MAX(inner[i].surprise - HOLD_SURPRISE_MIN, 0);
+	}
+	return call->surprise * added / samples >= HOLD_SURPRISE_MIN / 2.0 ||
+	       call->surprise - HOLD_SURPRISE_MIN >= inner_surprise;
+}
+
+static int close_call(const struct replay *replay, struct watched *thread)
 {
 	const struct open_call *call = &thread->calls.items[--thread->calls.count];
-	struct hold hold = {call->start, thread->last_sample, surprise_of(replay, thread, call)};
+	struct hold hold = {call->start, thread->last_sample,
+			    surprise_of(replay->finder, thread, call)};
 	if (hold.surprise < HOLD_SURPRISE_MIN)
 		return 0;
-	hold.end.time = MIN(add_saturating(hold.end.time, thread->stretch.sample_ns / 2), now);
-	double inner = 0;
-	for (size_t i = call->first_hold; i < thread->holds.count; i++) {
-		inner += thread->holds.items[i].surprise;
-		if (thread->holds.items[i].end.time > hold.end.time)
-			hold.end = thread->holds.items[i].end;
-	}
-	if (hold.surprise < inner || hold.end.time - hold.start.time < replay->finder->hold_min)
+	size_t inner_count = thread->holds.count - call->first_hold;
+	if (inner_count && !outweighs(&hold, &thread->holds.items[call->first_hold], inner_count))
+		return 0;
+	hold.end.time =
+		MIN(add_saturating(hold.end.time, thread->stretch.sample_ns / 2), thread->now.time);
+	/* A long wait may have come after its last sample. */
+	if (inner_count && vector_last(&thread->holds)->end.time > hold.end.time)
+		hold.end = vector_last(&thread->holds)->end;
+	if (hold.end.time - hold.start.time < replay->finder->hold_min)
 		return 0;
 	thread->holds.count = call->first_hold;
 	return vector_append(&thread->holds, hold);
@@ -105,7 +133,7 @@ static int follow_calls(const struct replay *replay, struct watched *thread, uin
 			  thread->calls.items[paths[shared].length - 1].path != shared))
 		shared = paths[shared].parent;
 	while (thread->calls.count > paths[shared].length)
-		TRY(close_call(replay, thread, thread->now.time));
+		TRY(close_call(replay, thread));
 	TRY(vector_reserve(&thread->calls, paths[path].length));
 	thread->calls.count = paths[path].length;
 	if (thread->holds.count)
@@ -128,7 +156,7 @@ static int end_stretch(struct replay *replay, struct watched *thread, enum stret
 	if (!thread->is_open)
 		return 0;
 	while (thread->calls.count)
-		TRY(close_call(replay, thread, thread->now.time));
+		TRY(close_call(replay, thread));
 	struct stretch stretch = thread->stretch;
 	stretch.end = thread->now;
 	stretch.end_edge = edge;
@@ -204,9 +232,11 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	struct stretch_mark start = thread->now;
 	thread->now.time = MAX(sample->time, start.time);
 	thread->stretch.sample_ns = ns;
-	bool is_idle;
-	TRY(idle_waits_is_in_call(finder->idle, sample->thread, sample->stack, &is_idle));
-	if (is_idle) {
+	enum sample_place place;
+	TRY(idle_waits_place_sample(finder->idle, sample->thread, sample->stack, &place));
+	thread->now.transfers += place == SAMPLE_IN_TRANSFER && thread->place != place;
+	thread->place = place;
+	if (place == SAMPLE_IN_IDLE_CALL) {
 		TRY(end_stretch(replay, thread, EDGE_SAMPLE, 0));
 		begin_stretch(thread, EDGE_SAMPLE);
 		return 0;
@@ -230,7 +260,7 @@ static int take_busy_wait(struct replay *replay, struct watched *thread,
 	struct hold hold = {.start = thread->now};
 	uint64_t length = MAX(wait->end, hold.start.time) - hold.start.time;
 	thread->now.time += length;
-	thread->now.queued += wait->state == TASK_RUNNABLE ? length : 0;
+	*(wait->state == TASK_RUNNABLE ? &thread->now.queued : &thread->now.blocked) += length;
 	weigh(replay, thread, wait->state, wait->stack, length);
 	if (!thread->is_open || length < replay->finder->hold_min)
 		return 0;
@@ -323,7 +353,10 @@ int stretches_replay(struct stretch_finder *finder,
 	for (uint32_t thread = 0; thread < replay.places.count; thread++) {
 		if (!finder->idle->by_thread.items[thread].visits)
 			continue;
-		TRY(vector_append(&replay.watched, (struct watched){.stretch.thread = thread}));
+		struct watched watched = {.stretch.thread = thread};
+		TRY(call_paths_find(&finder->paths, finder->idle->by_thread.items[thread].stack,
+				    &watched.idle_path));
+		TRY(vector_append(&replay.watched, watched));
 		replay.places.items[thread] = (uint32_t)replay.watched.count;
 	}
 	if (!replay.watched.count)
@@ -337,6 +370,17 @@ int stretches_replay(struct stretch_finder *finder,
 			finder->last_returns.items[thread->stretch.thread] = thread->returns;
 	}
 	return 0;
+}
+
+bool stretch_serves_many(const struct stretch *stretch)
+{
+	uint64_t blocked = stretch->end.blocked - stretch->start.blocked;
+	for (size_t i = 0; i < stretch->hold_count; i++)
+		blocked -= MIN(blocked,
+			       stretch->holds[i].end.blocked - stretch->holds[i].start.blocked);
+	/* One job that asks another server many questions waits for the answers. */
+	return stretch->end.transfers - stretch->start.transfers >= MANY_TRANSFERS &&
+	       blocked < stretch_own_time(&stretch->start, &stretch->end) / 10;
 }
 
 void stretch_finder_deinit(struct stretch_finder *finder)

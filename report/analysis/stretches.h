@@ -24,8 +24,10 @@ enum {
 struct stretch_mark {
 	uint64_t time;
 	uint64_t queued;
+	uint64_t blocked;
 	uint64_t samples;
-	uint64_t matched; /* the time of its samples and waits that pass the filters on stacks */
+	uint64_t transfers; /* how often samples found it in a new read or write */
+	uint64_t matched;   /* the time of its samples and waits that pass the filters on stacks */
 	uint64_t unmatched;
 };
 
@@ -83,6 +85,9 @@ static inline uint64_t stretch_own_time(const struct stretch_mark *start,
 	uint64_t length = end->time - start->time;
 	return length - MIN(end->queued - start->queued, length);
 }
+
+/* Whether the thread kept reading and writing without waiting, as it does for jobs in a row. */
+bool stretch_serves_many(const struct stretch *stretch);
 
 /* The running time for which a sample stands, or 0 if it is of some other event. */
 uint64_t stretch_sample_time(const struct profile *profile, const struct replay_position *at,

@@ -8,7 +8,8 @@
 #include "report/text/width.h"
 
 enum {
-	NOTABLE_WAITING_PERCENT = 10
+	NOTABLE_WAITING_PERCENT = 10,
+	MANY_PROCESSES = 3, /* a shell and its one command need no tree */
 };
 
 static int add_command(json_t *steps, json_t *command, const char *purpose)
@@ -36,6 +37,63 @@ static int add_report(const struct report *report, json_t *steps, const char *ou
 		profile_add_weight_flag(&flags, &options->query);
 	profile_add_selection_flags(&flags, &report->profile);
 	return add_report_with(report, steps, &flags, purpose);
+}
+
+/* For a view that takes no weight. */
+static int add_view(const struct report *report, json_t *steps, const char *output,
+		    const char *purpose)
+{
+	CLEANUP(buffer_deinit) struct buffer flags = {0};
+	buffer_add_text(&flags, output);
+	profile_add_selection_flags(&flags, &report->profile);
+	return add_report_with(report, steps, &flags, purpose);
+}
+
+static int add_stalls(const struct report *report, json_t *steps)
+{
+	uint32_t thread;
+	TRY(stall_signs_judge(&report->stall_signs, &report->profile, &thread));
+	if (thread == PROFILE_NONE)
+		return 0;
+	CLEANUP(buffer_deinit) struct buffer purpose = {0};
+	buffer_printf(&purpose, "%s seems to have stalled: when, and in what",
+		      report->profile.threads.items[thread].comm);
+	TRY(add_view(report, steps, "--view stalls", buffer_text(&purpose)));
+	return buffer_status(&purpose);
+}
+
+/* Counts the threads and the processes that the report covers, up to a few. */
+struct census {
+	size_t threads;
+	size_t processes;
+};
+
+static struct census take_census(const struct profile *profile)
+{
+	struct census census = {0};
+	uint32_t seen[MANY_PROCESSES];
+	for (size_t i = 0; i < profile->threads.count && census.processes < MANY_PROCESSES; i++) {
+		const struct profile_thread *thread = &profile->threads.items[i];
+		if (!profile_shows_thread(profile, thread) || !thread->pid)
+			continue;
+		size_t place = 0;
+		uint32_t process = profile->recording->threads.items[i].process;
+		while (place < census.processes && seen[place] != process)
+			place++;
+		seen[place] = process;
+		census.processes += place == census.processes;
+		census.threads += !thread->unwatched;
+	}
+	return census;
+}
+
+static int add_views_of_the_run(const struct report *report, json_t *steps)
+{
+	struct census census = take_census(&report->profile);
+	if (census.processes == MANY_PROCESSES &&
+	    !selection_reshaping_flag(report->profile.selection))
+		TRY(add_view(report, steps, "--view processes", "what ran, and for how long"));
+	return 0;
 }
 
 /* It suggests nothing if --cpu or --time leaves no reading. */
@@ -101,6 +159,8 @@ int next_steps_add(const struct report *report, json_t *result)
 		TRY(add_counters(report, steps));
 	if (waited_on_locks(result) && !report->recording.has_wakers)
 		TRY(add_command(steps, json_string(wakers_command(report)), "who holds the locks"));
+	TRY(add_stalls(report, steps));
+	TRY(add_views_of_the_run(report, steps));
 	return steps ? 0 : -ENOMEM;
 }
 

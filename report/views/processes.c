@@ -1,5 +1,6 @@
 /* The `processes` view: the tree of what ran, and like commands summed. */
 #include "event/info.h"
+#include "profile/critical_path.h"
 #include "report/analysis/process_sums.h"
 #include "report/text/table.h"
 #include "report/views/command_rows.h"
@@ -13,6 +14,9 @@ enum {
 	USUAL_HEAVIEST = 8,
 	INDENT_MAX = 16, /* levels */
 };
+
+/* The share of the critical path that may be unexplained without a warning. */
+#define UNEXPLAINED_NOTABLE 0.05
 
 static json_t *times_of(const struct processes *processes, const struct process_times *times)
 {
@@ -125,7 +129,18 @@ static int add_warnings(struct report *report)
 static int find_processes(struct report *report, struct error *error)
 {
 	const struct profile *profile = &report->profile;
-	TRY(processes_find(&report->processes, profile, NULL, error));
+	CLEANUP(critical_path_deinit) struct critical_path path = {0};
+	int result = report->recording.has_switches ? critical_path_find(&path, profile, 0, error)
+						    : -ENODATA;
+	if (result != -ENODATA) {
+		TRY(result);
+		TRY(vector_resize(&path.thread_ns, profile->threads.count));
+		TRY(critical_path_warn(&report->warnings, &path, &report->recording,
+				       UNEXPLAINED_NOTABLE));
+	}
+	*error = (struct error){0};
+	TRY(processes_find(&report->processes, profile, result < 0 ? NULL : path.thread_ns.items,
+			   error));
 	if (report->processes.all.count)
 		return 0;
 	if (report->processes.commands.all.count && !selection_is_everything(profile->selection))

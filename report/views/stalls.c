@@ -1,6 +1,7 @@
 /* The `stalls` view: when a thread stayed away from its idle wait for far longer than usual. */
 #include "profile/reshape.h"
 #include "profile/roles.h"
+#include "profile/tiers.h"
 #include "report/analysis/stall_contents.h"
 #include "report/text/table.h"
 #include "report/views/parts.h"
@@ -10,6 +11,7 @@ enum {
 	USUAL_STALLS = 10,
 	USUAL_GROUPS = 6,
 	CALLS_SHOWN = 4,
+	ENOUGH_BYTES = 72, /* of names, for two calls or more */
 };
 
 /* What is usual for a thread is learnt from all of its life, whichever part the flags select. */
@@ -40,14 +42,15 @@ static int match_whole_lives(struct report *report, struct whole_lives *lives,
 	selection->from = selection->to = selection->min_wait = selection->cpus.cpus.count = 0;
 	TRY(profile_aggregate(&lives->profile, &report->recording, selection, GROUP_BY_THREAD,
 			      error));
+	TRY(profile_drop_tiers(&lives->profile));
 	TRY(profile_reshape(&lives->profile));
 	*matcher = &lives->matcher;
 	return profile_matcher_init(&lives->matcher, &lives->profile);
 }
 
 /*
- * The innermost calls that most of the running was under. Named functions of the program's are
- * preferred, so the chain ends at the first frame of the kernel and passes over nameless code.
+ * The innermost calls that most of the running was under. The chain ends before the kernel, and
+ * passes over nameless code.
  */
 static json_t *running_where(const struct profile *profile, const struct stall_contents *contents)
 {
@@ -56,13 +59,19 @@ static json_t *running_where(const struct profile *profile, const struct stall_c
 		return NULL;
 	const struct profile_label *labels = profile->labels.items;
 	const uint32_t *ids = path.labels.items;
-	size_t end = contents->common_depth ?: path.labels.count, first, named = 0;
+	size_t end = contents->common_depth ?: path.labels.count, first, named = 0, size = 0;
 	while (end > 1 && labels[ids[end - 2]].kind == LABEL_KERNEL)
 		end--;
-	for (first = end; first && named < CALLS_SHOWN; first--) {
+	/* Where the kernel was entered says little, be it by a system call or by preemption. */
+	end -= end > 1 && labels[ids[end - 1]].kind == LABEL_KERNEL;
+	for (first = end; first && named < CALLS_SHOWN && (named < 2 || size < ENOUGH_BYTES);
+	     first--) {
 		if (first < end && label_is_startup(&labels[ids[first - 1]]))
 			break;
-		named += first == end || !site_is_nameless(&labels[ids[first - 1]]);
+		if (first < end && site_is_nameless(&labels[ids[first - 1]]))
+			continue;
+		named++;
+		size += strlen(labels[ids[first - 1]].name);
 	}
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	bool skipped = false;

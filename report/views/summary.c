@@ -92,6 +92,7 @@ const struct view view_summary = {
 	.name = "summary",
 	.purpose = "one screen: running, waiting, trust and what to run next (default)",
 	.prints_warnings = true,
+	.watches_for_stalls = true,
 	.compute = compute_summary,
 	.print = print_summary,
 };

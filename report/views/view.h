@@ -27,7 +27,8 @@ struct view {
 	bool needs_timeline;
 	enum profile_waker_detail waker_detail; /* unless --wakers needs more */
 	bool prints_warnings;
-	unsigned ignores; /* enum report_ignored */
+	bool watches_for_stalls; /* in the one replay that makes the profile */
+	unsigned ignores;	 /* enum report_ignored */
 	/* Adds the view's keys to `result`. With nothing to show it fails, and says why. */
 	int (*compute)(struct report *report, json_t *result, struct error *error);
 	void (*print)(struct page *page, const json_t *result);

@@ -21,13 +21,14 @@ CORRECTIONS = [
     ("", "added", "JSON may gain keys"),
     (r" (--help|-h)$", OUTPUT, "there are new flags and inputs"),
     (r" (\.|/bin/sh)$", "stderr", "there are new inputs"),
+    (r" --view tpo$", "stderr", "there are new views"),
 
     (SUMMARY, OUTPUT, "the summary ranks the user's own functions, and sets idle threads aside"),
     (r"--view sched(?!.* --format json)", OUTPUT, "pools are one row, and places come first"),
     ("", rf"{OUTPUT}\.running\.hot_path.*", "a hot path has the user's own functions"),
     ("", rf"{OUTPUT}(\.waiting)?\.places\[\]\.where", "a place is told by its callers"),
     (CONDITIONS, rf"{OUTPUT}(\.causes|.*\.cause)", "not every futex is a lock"),
-    (r"group\.frec", rf"{OUTPUT}\.next", "idle threads are set aside without a flag"),
+    (r"group\.frec", rf"{OUTPUT}\.next(\[\]\.purpose)?", "idle threads are set aside without a flag"),
     ("", rf"{OUTPUT}\.next\[\]\.command", "the next steps keep the weight and the filters"),
     (r" (-C|--cpu) ", rf"{OUTPUT}\.next", "the same; empty counters are not suggested"),
 

@@ -108,6 +108,7 @@ STORY_TEST(the_tree_survives_execs_orphans_and_reused_pids)
 	assert_unmeasured(process(story, 3), "argv");
 	assert_count(process(story, 3), "running_ns", 2 * STORY_MS);
 	assert_count(process(story, 4), "pid", 200);
+	assert_count(process(story, 4), "critical_path_ns", 0);
 	assert_contains(story_text(story, "--view processes"), "    cc a b.c   [was sh]\n");
 	assert_null(strstr(story->output, "--argv"));
 }

@@ -80,6 +80,15 @@ static const json_t *expect_stalls(struct story *story, const char *flags, uint6
 	return count ? story_element(result, "stalls", 0) : result;
 }
 
+/* Follows the summary's pointer, if it has one. */
+static void assert_pointer(struct story *story, bool expected)
+{
+	bool points = strstr(story_text(story, ""), "report --view stalls");
+	assert_int_equal(points, expected);
+	if (points)
+		assert_true(value_count_at(story_json(story, "--view stalls"), "stall_count"));
+}
+
 static void assert_span(const json_t *stall, double start_ms, uint64_t ms)
 {
 	assert_count(stall, "start_ns", (uint64_t)(start_ms * STORY_MS));
@@ -110,6 +119,7 @@ STORY_TEST(one_slow_job_is_found_among_thousands)
 		"server/101 for 100 ms from 7.504000 s (usually 1.00 ms): 100 ms running\n");
 	assert_text(expect_stalls(story, " --hide ^(loop|next)$", 1), "where",
 		    "main > serve > keys");
+	assert_pointer(story, true);
 }
 
 STORY_TEST(a_stall_says_whether_it_ran_was_blocked_or_queued)
@@ -153,6 +163,7 @@ STORY_TEST(a_wait_inside_a_job_is_not_the_idle_wait_however_common)
 	const json_t *stall = expect_stalls(story, "", 1);
 	assert_count(stall, "duration_ns", 407 * STORY_MS);
 	assert_text(stall, "cause", "network");
+	assert_pointer(story, true);
 }
 
 STORY_TEST(steady_jobs_are_no_stalls_however_long)
@@ -167,6 +178,7 @@ STORY_TEST(steady_jobs_are_no_stalls_however_long)
 	end(&server);
 	assert_count(expect_stalls(story, "", 0), "pool_count", 1);
 	assert_contains(story_text(story, "--view stalls"), "No stalls: ");
+	assert_pointer(story, false);
 }
 
 STORY_TEST(a_batch_job_has_no_idle_wait)
@@ -180,6 +192,7 @@ STORY_TEST(a_batch_job_has_no_idle_wait)
 	end(&job);
 	assert_count(expect_stalls(story, "", 0), "pool_count", 0);
 	assert_contains(story_text(story, "--view stalls"), "No thread kept coming back");
+	assert_pointer(story, false);
 }
 
 STORY_TEST(a_shell_that_waits_for_its_commands_is_not_stalled)
@@ -193,6 +206,7 @@ STORY_TEST(a_shell_that_waits_for_its_commands_is_not_stalled)
 	rest(&shell, 2);
 	end(&shell);
 	expect_stalls(story, "", 0);
+	assert_pointer(story, false);
 }
 
 STORY_TEST(saturation_is_no_stall)
@@ -205,6 +219,7 @@ STORY_TEST(saturation_is_no_stall)
 	assert_true(
 		value_count_at(story_element(expect_stalls(story, "", 0), "pools", 0), "backlogs"));
 	assert_contains(story_text(story, "--view stalls"), "server was saturated at times");
+	assert_pointer(story, false);
 }
 
 STORY_TEST(a_slow_job_is_measured_exactly_in_a_thread_that_never_sleeps)
@@ -222,6 +237,52 @@ STORY_TEST(a_slow_job_is_measured_exactly_in_a_thread_that_never_sleeps)
 	assert_unmeasured(stall, "usual_ns");
 }
 
+STORY_TEST(the_summary_tells_a_slow_job_from_the_saturation_around_it)
+{
+	struct actor server = start(story, IDLE);
+	serve(&server, 500);
+	saturate(&server, 5000);
+	work(&server, 200, SLOW);
+	saturate(&server, 5000);
+	serve(&server, 500);
+	end(&server);
+	assert_pointer(story, true);
+}
+
+/* An interpreter spends so little of its time in the idle wait that no sample finds it there. */
+static void read_and_write(struct actor *server, int ms)
+{
+	for (int i = 0; i < ms; i++)
+		work(server, 1,
+		     i % 8 ? i % 3 ? FAST : LOOP "parse" : LOOP "libc:read;k:sock_read_iter");
+}
+
+STORY_TEST(a_burst_of_requests_is_no_stall_on_a_quiet_server)
+{
+	struct actor server = start(story, IDLE);
+	serve(&server, 100);
+	read_and_write(&server, 2000);
+	serve(&server, 100);
+	end(&server);
+	assert_count(story_element(expect_stalls(story, "", 0), "pools", 0), "backlogs", 1);
+	assert_pointer(story, false);
+}
+
+STORY_TEST(a_long_call_counts_once_although_the_thread_is_hardly_ever_seen_idle)
+{
+	struct actor server = start(story, IDLE);
+	serve(&server, 1);
+	read_and_write(&server, 2000);
+	for (int i = 0; i < 8; i++) {
+		work(&server, 1, SLOW);
+		work(&server, 24, SLOW ";next");
+	}
+	read_and_write(&server, 2000);
+	serve(&server, 1);
+	end(&server);
+	assert_span(expect_stalls(story, "", 1), 2009, 200);
+}
+
 STORY_TEST(a_backlog_of_jobs_from_a_queue_is_no_stall)
 {
 	struct actor worker = start(story, QUEUE);
@@ -235,6 +296,7 @@ STORY_TEST(a_backlog_of_jobs_from_a_queue_is_no_stall)
 	rest(&worker, 1);
 	end(&worker);
 	expect_stalls(story, "", 0);
+	assert_pointer(story, false);
 }
 
 static void start_up_and_shut_down(struct actor *server)
@@ -259,6 +321,20 @@ STORY_TEST(start_up_and_shut_down_are_no_stalls)
 {
 	struct actor server = start(story, IDLE);
 	start_up_and_shut_down(&server);
+	assert_pointer(story, true);
+}
+
+STORY_TEST(the_summary_does_not_point_to_start_up_or_shut_down)
+{
+	struct actor server = start(story, IDLE);
+	block(&server, 300, TASK_SLEEPING, "main;libc:nanosleep");
+	work(&server, 500, "main;load");
+	serve(&server, 300);
+	work(&server, 500, "main;store");
+	block(&server, 300, TASK_UNINTERRUPTIBLE, SYNC);
+	story_send(story, server.ms, (struct event){EVENT_EXIT, .tid = SERVER});
+	end(&server);
+	assert_pointer(story, false);
 }
 
 STORY_TEST(nor_are_they_where_waits_have_no_stacks)
@@ -266,6 +342,7 @@ STORY_TEST(nor_are_they_where_waits_have_no_stacks)
 	struct actor server = start(story, NULL);
 	start_up_and_shut_down(&server);
 	assert_unmeasured(story_element(story->result, "pools", 0), "idle_wait");
+	assert_pointer(story, true);
 }
 
 STORY_TEST(with_few_stacks_a_long_poll_is_idle_and_a_long_sleep_is_not)
@@ -280,6 +357,7 @@ STORY_TEST(with_few_stacks_a_long_poll_is_idle_and_a_long_sleep_is_not)
 	serve(&server, 300);
 	end(&server);
 	assert_text(expect_stalls(story, "", 2), "cause", "timer");
+	assert_pointer(story, true);
 }
 
 STORY_TEST(a_thread_that_never_came_back_is_still_stalled)
@@ -292,6 +370,7 @@ STORY_TEST(a_thread_that_never_came_back_is_still_stalled)
 	assert_span(stall, server.ms, 700);
 	assert_true(json_is_true(value_at(stall, "unfinished")));
 	assert_text(stall, "cause", "lock");
+	assert_pointer(story, true);
 }
 
 STORY_TEST(a_worker_with_few_jobs_is_judged_by_its_pool)
@@ -350,6 +429,7 @@ STORY_TEST(filters_choose_among_whole_stalls)
 			"No stall passed the filters");
 	assert_int_equal(story_try(story, "--view stalls --comm absent"), -ENODATA);
 	assert_int_equal(story_try(story, "--view stalls --time 99s,"), -ENODATA);
+	assert_pointer(story, true);
 }
 
 STORY_TEST(names_stay_text)
@@ -365,6 +445,7 @@ STORY_TEST(names_stay_text)
 	assert_null(strchr(text, '\033'));
 	assert_contains(text, "in c_[2J\n");
 	assert_contains(text, "a_[2J  b_[2J > poll\n");
+	assert_pointer(story, true);
 }
 
 STORY_TEST(a_recording_without_switches_cannot_answer)
@@ -387,8 +468,12 @@ int main(void)
 		STORY(a_shell_that_waits_for_its_commands_is_not_stalled),
 		STORY(saturation_is_no_stall),
 		STORY(a_slow_job_is_measured_exactly_in_a_thread_that_never_sleeps),
+		STORY(the_summary_tells_a_slow_job_from_the_saturation_around_it),
+		STORY(a_burst_of_requests_is_no_stall_on_a_quiet_server),
+		STORY(a_long_call_counts_once_although_the_thread_is_hardly_ever_seen_idle),
 		STORY(a_backlog_of_jobs_from_a_queue_is_no_stall),
 		STORY(start_up_and_shut_down_are_no_stalls),
+		STORY(the_summary_does_not_point_to_start_up_or_shut_down),
 		STORY(nor_are_they_where_waits_have_no_stacks),
 		STORY(with_few_stacks_a_long_poll_is_idle_and_a_long_sleep_is_not),
 		STORY(a_thread_that_never_came_back_is_still_stalled),
