@@ -137,6 +137,7 @@ static const struct cli_flag flags[] = {
 		 "  flamerec report --function malloc        who calls malloc, and what it calls\n"
 		 "  flamerec report --focus parse -o p.svg   a flame graph of parse and what it calls\n"
 		 "  flamerec report --view sched             why threads waited, and for whom\n"
+		 "  flamerec report --view path              why the run took this long\n"
 		 "  flamerec report --view top -o top.json   every function, for a script\n"
 		 "  flamerec report --diff old.frec          what grew and shrank since old.frec\n"
 		 "  flamerec report --redact -o bug.frec     a copy for a bug report\n"
@@ -311,6 +312,26 @@ static int choose_view(struct report_options *options, struct error *error)
 	return 0;
 }
 
+/* The path view is the summary of the critical path. A trace marks the path among all the rest. */
+static int settle_path(struct report_options *options, struct error *error)
+{
+	struct profile_options *shared = &options->shared;
+	if (options->format == &output_format_trace)
+		shared->keeps_to_path = false;
+	if (options->view == &view_summary && shared->keeps_to_path)
+		options->view = &view_path;
+	if (options->view != &view_path)
+		return 0;
+	if (shared->weight_given && !shared->keeps_to_path)
+		return error_set(
+			error, EINVAL,
+			"--%s does not apply to --view path, whose weight is --critical-path",
+			profile_weight_name(shared->query.weight));
+	shared->query.weight = WEIGHT_CRITICAL_PATH;
+	shared->keeps_to_path = shared->weight_given = true;
+	return 0;
+}
+
 static int check_reshaping(const struct report_options *options, struct error *error)
 {
 	const char *flag = selection_reshaping_flag(&options->shared.filter);
@@ -353,6 +374,7 @@ int report_options_parse(struct report_options *options, int argc, char **argv, 
 	TRY(choose_format(options, call.most_restricted, error));
 	TRY(check_copy(options, error));
 	TRY(choose_view(options, error));
+	TRY(settle_path(options, error));
 	TRY(check_reshaping(options, error));
 	choose_identity(options);
 	return check_comparison(options, error);

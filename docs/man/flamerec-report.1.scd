@@ -52,6 +52,11 @@ and *counters* and the formats *prometheus* and *frec* refuse reshaping.
 	Each thread's time in each state, run-queue latency, waits by cause and by
 	place, who waits for whom, and the worst waits with the chains behind them.
 
+*path*
+	Why the run took this long: its critical path in order, with command lines
+	if they were recorded, and how much of it is unexplained or guessed. It is
+	the default with *--critical-path*. See _docs/critical-path.md_.
+
 *counters*
 	The totals and rates of *flamerec record --count*, ratios such as cycles per
 	instruction and miss rates, and all of these by CPU and over time.

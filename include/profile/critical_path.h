@@ -94,6 +94,9 @@ const char *path_wait_name(enum path_wait wait);
 /* The flag of `flamerec record` that would show what ended the unexplained waits, or NULL. */
 const char *critical_path_flag_to_explain(const struct recording *recording);
 
+/* The share of unexplained or lost time that deserves a warning in any result. */
+#define PATH_DOUBT_NOTABLE 0.01
+
 /*
  * Adds a sentence on each way in which the path may mislead: unexplained and lost time from
  * `share_min` of it, guessed hand-offs, and an end that had to be chosen. Gives 0 or -ENOMEM.

@@ -23,7 +23,6 @@ enum {
 #define NO_STACK_MANY 0.10
 #define ESTIMATED_MANY 0.01
 #define HIDDEN_QUEUE_MANY 0.10
-#define UNEXPLAINED_MANY 0.01
 #define COVERED_LITTLE 0.75
 
 static int warn_of_input(struct profile_warnings *warnings, const struct recording_input *input)
@@ -380,7 +379,7 @@ int profile_warn(struct profile_warnings *warnings, const struct profile *profil
 		TRY(warn_of_waits(warnings, profile, weights->weight));
 	if (weights->weight == WEIGHT_CRITICAL_PATH && profile->path)
 		TRY(critical_path_warn(warnings, profile->path, profile->recording,
-				       UNEXPLAINED_MANY));
+				       PATH_DOUBT_NOTABLE));
 	TRY(overhead_warn(warnings, profile, weights));
 	return warn_of_stacks(warnings, profile, weights, &quality);
 }

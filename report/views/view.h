@@ -48,7 +48,7 @@ struct view {
 };
 
 extern const struct view view_summary, view_diff, view_top, view_callers, view_threads, view_sched,
-	view_stalls, view_processes, view_counters, view_events;
+	view_path, view_stalls, view_processes, view_counters, view_events;
 
 /* Ends in NULL. */
 extern const struct view *const views[];

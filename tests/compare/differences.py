@@ -18,6 +18,7 @@ import outcome
 TIMED_OUT = 124
 PAGE_PART = re.compile(rb'<script type="application/octet-stream" id="data-([^"]+)">([^<]*)<')
 PAGE_TITLE = re.compile(rb"<title>.*?</title>", re.DOTALL)
+PATH_TRACK_PID = 1 << 30
 GZIP_MAGIC = b"\x1f\x8b"
 RECORDING_MAGIC = b"V*M\x18\x10\0\0\0flamerec"
 
@@ -65,6 +66,17 @@ def pprof_data(profile, readers):
     return {"pprof": {"bytes": gzip.decompress(profile), "stacks": read.outputs["stdout"]}}
 
 
+def json_data(output):
+    """A trace's track of the critical path is set apart, so that it hides no other difference."""
+    data = json.loads(output)
+    events = data.get("traceEvents", [])
+    track = [event for event in events if event["pid"] == PATH_TRACK_PID]
+    if track:
+        data["traceEvents"] = [event for event in events if event["pid"] != PATH_TRACK_PID]
+        data["pathTrack"] = track
+    return data
+
+
 def parse(output, readers):
     """An output as dictionaries and lists if it has a structure, and otherwise its bytes."""
     if PAGE_PART.search(output):
@@ -73,7 +85,7 @@ def parse(output, readers):
         return recording_data(output, readers)
     if output.startswith(GZIP_MAGIC):
         return pprof_data(output, readers)
-    return json.loads(output) if output.startswith(b"{") else output
+    return json_data(output) if output.startswith(b"{") else output
 
 
 def excerpt(old, new):

@@ -10,6 +10,7 @@
 #include "report/analysis/counter_tally.h"
 #include "report/formats/output_format.h"
 #include "report/formats/trace/json_text.h"
+#include "report/formats/trace/path_track.h"
 #include "report/views/parts.h"
 #include "report/views/wait_rows.h"
 
@@ -209,6 +210,32 @@ static int take_event(void *trace, const struct timeline_event *event)
 				: emit_interval(trace, &event->interval);
 }
 
+static int take_stay(void *context, const struct path_stay *stay)
+{
+	struct trace *trace = context;
+	struct json_text *text = &trace->text;
+	if (!id_map_find(&trace->named_pids, PATH_TRACK_PID)) {
+		TRY(emit_name(trace, "process_name", PATH_TRACK_PID, PATH_TRACK_PID,
+			      "critical path"));
+		TRY(emit_name(trace, "thread_name", PATH_TRACK_PID, PATH_TRACK_PID,
+			      "critical path"));
+		TRY(id_map_set(&trace->named_pids, PATH_TRACK_PID, 1));
+	}
+	json_text_string(text, "{\"ph\":\"X\",\"cat\":\"critical_path\",\"name\":", stay->name);
+	json_text_thousandths(text, ",\"dur\":", stay->end - stay->start);
+	json_text_count(text, ",\"args\":{\"tid\":", true,
+			trace->report->profile.threads.items[stay->thread].tid);
+	if (stay->hand_off)
+		json_text_string(text, ",\"hand_off\":", stay->hand_off);
+	json_text_add(text, stay->guessed ? ",\"guessed\":true" : "");
+	json_text_add(text, stay->has_unexplained_wait ? ",\"unexplained_wait\":true" : "");
+	json_text_count(text, "},\"pid\":", true, PATH_TRACK_PID);
+	json_text_count(text, ",\"tid\":", true, PATH_TRACK_PID);
+	json_text_thousandths(text, ",\"ts\":", since_origin(trace, stay->start));
+	json_text_add(text, "}");
+	return end_event(trace);
+}
+
 /*
  * A viewer shows each value of a counter until the next one. So the rate over an interval is given
  * the time at which that interval starts.
@@ -258,6 +285,8 @@ static int write_trace(struct report *report, FILE *out, struct error *error)
 	struct trace trace = {.report = report, .out = out, .finder.profile = profile};
 	TRY(vector_resize(&trace.tracks, profile->threads.count));
 	TRY(report_prepare_walk(report, error));
+	if (report->walk.count)
+		TRY(path_track_run(report, take_stay, &trace, error));
 	TRY(timeline_walk_run(&report->walk, take_event, &trace, error));
 	/* Counters belong to the whole target, and would mislead beside some of its threads. */
 	if (!selection_is_by_task(profile->selection))
@@ -274,7 +303,7 @@ static int write_trace(struct report *report, FILE *out, struct error *error)
 const struct output_format output_format_trace = {
 	.name = "trace",
 	.ending = ".trace.json",
-	.purpose = "Trace Event JSON for Perfetto: states, wake-ups and counters",
+	.purpose = "Trace Event JSON for Perfetto: states, wake-ups, the critical path",
 	.needs_timeline = true,
 	.ignores = IGNORES_UNIT,
 	.write = write_trace,
