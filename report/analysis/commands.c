@@ -1,5 +1,6 @@
 #include "report/analysis/commands.h"
 
+#include "event/info.h"
 #include "report/analysis/short_commands.h"
 
 static void command_deinit(struct command *command)
@@ -29,6 +30,8 @@ static int begin_command(struct commands *commands, uint32_t *latest, struct com
 static int add_title(struct command *command, const char *text)
 {
 	command->title_changes++;
+	if (!strcmp(command->line, text))
+		return 0;
 	vector_for_each(title, &command->titles)
 		if (!strcmp(*title, text))
 			return 0;
@@ -57,6 +60,17 @@ static int take_text(struct command *command, const struct event_argv *argv)
 	return command->line ? 0 : -ENOMEM;
 }
 
+/* The recorder forks its command before it starts to record, and names it as it will be named. */
+static void recognise_launch(const struct recording *recording, struct command *before,
+			     const char *comm)
+{
+	if (before->reason != TASK_PRESENT || before->comm != comm)
+		return;
+	const char *target = recording_info(recording, INFO_TARGET);
+	if (target && !strcmp(target, "command"))
+		before->reason = TASK_FORKED;
+}
+
 int commands_take(struct commands *commands, const struct recording *recording,
 		  const struct replay_event *taken)
 {
@@ -73,6 +87,8 @@ int commands_take(struct commands *commands, const struct recording *recording,
 	enum task_reason reason = event->task.reason;
 	if (reason == TASK_OUTSIDE)
 		return 0;
+	if (*latest && reason == TASK_EXECUTED)
+		recognise_launch(recording, &commands->all.items[*latest - 1], thread->comm);
 	if (!*latest || reason == TASK_EXECUTED)
 		return begin_command(
 			commands, latest,

@@ -138,7 +138,9 @@ static void add_word(struct buffer *text, const char *word)
 static void spell(struct buffer *text, const struct words *words, bool truncated)
 {
 	const char *program = program_of(word_at(words, 0));
-	bool is_whole = words->texts.size - (size_t)(program - word_at(words, 0)) <= WHOLE_MAX + 1;
+	bool is_title = fnmatch("*:", program, 0) == 0;
+	bool is_whole = is_title ||
+			words->texts.size - (size_t)(program - word_at(words, 0)) <= WHOLE_MAX + 1;
 	enum role wanted = most_telling(words);
 	size_t left = wanted == ROLE_OPERAND || wanted == ROLE_OPTION ? OPERANDS_MAX : SOURCES_MAX;
 	bool skipped = false;

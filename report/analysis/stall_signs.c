@@ -11,7 +11,10 @@ enum {
 	LEAD_SAMPLES = 8,   /* after a sleep, that are passed over */
 	BLOCK_SAMPLES = 32, /* that are searched at a time for a call that has them all */
 	VISITS_MIN = 30,
+	/* A thread may be saturated if this part of its samples is in the idle wait, or that part
+	 * in I/O. */
 	SELDOM_PART = 200,
+	TRANSFER_PART = 20,
 	MEAN_FACTOR = 15, /* a stall stands out if it is this many times the mean stretch */
 };
 
@@ -171,8 +174,7 @@ struct judge {
 	struct idle_waits idle;
 	VECTOR(uint64_t) busy_ns; /* by thread: running and waiting elsewhere, outside its signs */
 	struct id_map samples_under; /* the inner samples by thread and each of their callers */
-	struct id_map
-		turns_under; /* those that polled, read or wrote, as a saturated thread does */
+	struct id_map turns_under;   /* those that polled, read or wrote, times the parts above */
 };
 
 static void judge_deinit(struct judge *judge)
@@ -224,13 +226,14 @@ static int sum_busy_time(struct judge *judge, const struct stall_signs *signs)
 }
 
 static int add_to_callers(const struct profile *profile, struct id_map *counts,
-			  const struct id_map_entry *samples)
+			  const struct id_map_entry *samples, uint32_t weight)
 {
 	uint32_t thread = samples->key >> 32;
+	uint32_t count = (uint32_t)MIN((uint64_t)samples->value * weight, UINT32_MAX);
 	for (uint32_t stack = (uint32_t)samples->key; stack;
 	     stack = profile_stack(profile, stack)->parent)
-		TRY(add_count(counts, id_map_key(thread, stack), samples->value));
-	return add_count(counts, id_map_key(thread, 0), samples->value);
+		TRY(add_count(counts, id_map_key(thread, stack), count));
+	return add_count(counts, id_map_key(thread, 0), count);
 }
 
 static int sum_inner_samples(struct judge *judge, const struct stall_signs *signs)
@@ -241,9 +244,11 @@ static int sum_inner_samples(struct judge *judge, const struct stall_signs *sign
 		if (judge->idle.by_thread.items[thread].visits < VISITS_MIN)
 			continue;
 		TRY(idle_waits_place_sample(&judge->idle, thread, (uint32_t)samples->key, &place));
-		TRY(add_to_callers(judge->profile, &judge->samples_under, samples));
+		TRY(add_to_callers(judge->profile, &judge->samples_under, samples, 1));
 		if (place != SAMPLE_ELSEWHERE)
-			TRY(add_to_callers(judge->profile, &judge->turns_under, samples));
+			TRY(add_to_callers(judge->profile, &judge->turns_under, samples,
+					   place == SAMPLE_IN_IDLE_CALL ? SELDOM_PART
+									: TRANSFER_PART));
 	}
 	return 0;
 }
@@ -259,7 +264,7 @@ static bool is_one_job(const struct judge *judge, const struct sign *sign, uint6
 {
 	double under = count_under(&judge->samples_under, sign->thread, sign->stack);
 	double all = count_under(&judge->samples_under, sign->thread, 0);
-	if (count_under(&judge->turns_under, sign->thread, sign->stack) >= under / SELDOM_PART)
+	if (count_under(&judge->turns_under, sign->thread, sign->stack) >= under)
 		return false;
 	if ((double)samples * log(all / under) >= HOLD_SURPRISE_MIN)
 		return true;

@@ -11,6 +11,8 @@ enum {
 
 struct member {
 	uint32_t group;
+	uint64_t stretches;
+	uint64_t long_stretches;
 	struct habit *habit; /* NULL unless it has its own */
 	struct stall_limits limits;
 };
@@ -84,9 +86,20 @@ static int learn(void *context, const struct stretch *stretch)
 	struct search *search = context;
 	struct member *member;
 	TRY(find_member(search, stretch->thread, &member));
+	member->stretches++;
+	member->long_stretches +=
+		stretch_own_time(&stretch->start, &stretch->end) >= search->stalls->least;
 	if (search->stalls->idle.by_thread.items[stretch->thread].visits >= OWN_HABIT_VISITS)
 		TRY(add_to_habit(&member->habit, stretch));
 	return add_to_habit(&search->stalls->groups.items[member->group].habit, stretch);
+}
+
+/* One pool's threads may have unlike tasks, and then long stretches are usual for some of them. */
+static bool is_like_its_group(const struct stalls *stalls, const struct member *member)
+{
+	return member->long_stretches < 2 || member->long_stretches <= member->stretches / 4 ||
+	       stalls->groups.items[member->group].limits.usual >= stalls->least / 10 ||
+	       !stalls->groups.items[member->group].limits.usual;
 }
 
 /* Says whether any thread can be judged. */
@@ -98,7 +111,7 @@ static bool set_limits(struct search *search)
 		group->limits = habit_limits(group->habit, stalls->least);
 	vector_for_each(member, &search->members) {
 		member->limits = habit_limits(member->habit, stalls->least);
-		if (!member->limits.stretch)
+		if (!member->limits.stretch && is_like_its_group(stalls, member))
 			member->limits = stalls->groups.items[member->group].limits;
 		has_any |= member->limits.stretch != 0;
 	}
@@ -138,7 +151,9 @@ static bool passes_filters(const struct stalls *stalls, const struct stretch *st
 static int add_stall(struct stalls *stalls, const struct member *member,
 		     const struct stretch *stretch, const struct hold *part)
 {
-	if (!passes_filters(stalls, stretch, part))
+	if ((stretch_own_time(&part->start, &part->end) < stalls->least &&
+	     part->end.time - part->start.time < stalls->least_queued) ||
+	    !passes_filters(stalls, stretch, part))
 		return 0;
 	struct stall stall = {stretch->thread, member->group, part->start.time, part->end.time,
 			      .usual = member->limits.usual};

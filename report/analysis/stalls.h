@@ -7,8 +7,9 @@
 #include "base/units.h"
 #include "report/analysis/habits.h"
 
-/* A busy machine keeps any thread from its CPU for a few time slices now and then. */
 #define STALL_USUAL_MIN (20 * NS_PER_MS)
+/* A busy machine keeps any thread from its CPU for a few time slices now and then. */
+#define STALL_USUAL_QUEUED_MIN (50 * NS_PER_MS)
 
 struct stall {
 	uint32_t thread;
@@ -34,11 +35,12 @@ struct stall_group {
 	uint64_t longest_backlog;
 };
 
-/* Set the first four fields and zero the rest. It must not move. */
+/* Set the first five fields and zero the rest. It must not move. */
 struct stalls {
 	const struct profile_matcher *matcher; /* its profile must cover its threads' whole lives */
 	const struct selection *window;	       /* only its --time counts */
 	uint64_t least;			       /* the length of a stall */
+	uint64_t least_queued; /* the same, for one that reaches `least` only by queueing */
 	size_t limit;
 	struct idle_waits idle;
 	struct string_pool pools;

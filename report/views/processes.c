@@ -12,6 +12,7 @@ enum {
 	USUAL_BRANCHES = 14,
 	USUAL_NAMES = 5,
 	USUAL_HEAVIEST = 8,
+	TITLES_SHOWN = 3,
 	INDENT_MAX = 16, /* levels */
 };
 
@@ -196,11 +197,9 @@ static int indent_of(const json_t *row)
 static void add_process_label(struct buffer *label, const json_t *row)
 {
 	buffer_add_text(label, value_text_at(row, "command"));
-	const json_t *earlier = value_at(row, "earlier");
-	for (size_t i = 0, count = json_array_size(earlier); i < count; i++)
-		buffer_printf(label, "%s%s%s", i ? ", " : "  [was ",
-			      value_text_at(json_array_get(earlier, i), "comm"),
-			      i + 1 < count ? "" : "]");
+	const json_t *first = json_array_get(value_at(row, "earlier"), 0);
+	if (first && strcmp(value_text_at(first, "comm"), value_text_at(row, "comm")) != 0)
+		buffer_printf(label, "  [was %s]", value_text_at(first, "comm"));
 	bool began = json_is_true(value_at(row, "started_earlier"));
 	bool goes_on = json_is_true(value_at(row, "unfinished"));
 	if (began || goes_on)
@@ -253,10 +252,13 @@ static void print_process(void *context, json_t *row)
 	print_row(listing->page, &listing->table, row, indent_of(row));
 	const json_t *titles = value_at(row, "titles");
 	CLEANUP(buffer_deinit) struct buffer line = {0};
-	for (size_t i = 0; i < json_array_size(titles); i++) {
+	size_t count = json_array_size(titles);
+	for (size_t i = 0; i < MIN(count, TITLES_SHOWN); i++) {
 		buffer_clear(&line);
 		buffer_printf(&line, "%*s= %s", indent_of(row) + 2, "",
 			      parts_stack_name(titles, i));
+		if (i + 1 == TITLES_SHOWN && count > TITLES_SHOWN)
+			buffer_printf(&line, "  [and %zu more]", count - TITLES_SHOWN);
 		table_print_below(listing->page, &listing->table, buffer_text(&line));
 		listing->page->text.failed |= line.failed;
 	}

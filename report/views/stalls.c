@@ -206,6 +206,7 @@ static int compute_stalls(struct report *report, json_t *result, struct error *e
 	CLEANUP(stalls_deinit)
 	struct stalls stalls = {.window = selection,
 				.least = selection->min_wait ?: STALL_USUAL_MIN,
+				.least_queued = selection->min_wait ?: STALL_USUAL_QUEUED_MIN,
 				.limit = report_limit(report, USUAL_STALLS)};
 	TRY(match_whole_lives(report, &lives, &stalls.matcher, error));
 	TRY(stalls_find(&stalls, error));

@@ -25,6 +25,7 @@ SCRIPT=(sh -c 'sleep 0.2; env sh -c "echo inner \$\$; echo outer $$; sleep 0.1; 
 	assert_equal "$(jq -c '[.processes[] | [.depth, .comm]]' tree.json)" \
 		'[[0,"sh"],[1,"sleep"],[1,"sh"],[2,"sleep"]]'
 	assert_equal "$(jq -c '.processes[2] | [.pid, .parent_pid]' tree.json)" "[$(measured inner),$(measured outer)]"
+	assert_equal "$(jq -c '.processes[0] | [.started_earlier, .unfinished, .earlier]' tree.json)" '[false,false,[]]'
 	assert_equal "$(jq -c '.processes[1].argv' tree.json)" '["sleep","0.2"]'
 	assert_at_least "$(jq '.processes[1].duration_ns' tree.json)" 200000000
 	assert_at_least "$(jq '.processes[1].critical_path_ns' tree.json)" 200000000

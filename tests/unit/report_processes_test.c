@@ -223,6 +223,8 @@ STORY_TEST(a_short_form_keeps_what_tells_commands_apart)
 		{"python3 -u /a/very/long/path/that/goes/on/for/a/good/while/to/the/tool.py",
 		 "python3 ... .../that/goes/on/for/a/good/while/to/the/tool.py"},
 		{"nginx: master process /usr/sbin/nginx", "nginx: master process /usr/sbin/nginx"},
+		{"postgres: user database 127.0.0.1(50980) idle in transaction",
+		 "postgres: user database 127.0.0.1(50980) idle in transaction"},
 		{"echo '\n\xff'", "echo __"},
 		{"'", ""},
 		{" ", ""},

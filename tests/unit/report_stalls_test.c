@@ -133,6 +133,8 @@ STORY_TEST(a_stall_says_whether_it_ran_was_blocked_or_queued)
 	serve(&server, 100);
 	block(&server, 200, TASK_RUNNABLE, FAST);
 	serve(&server, 100);
+	block(&server, 40, TASK_RUNNABLE, FAST);
+	serve(&server, 100);
 	block(&server, 90, TASK_STOPPED, IDLE);
 	serve(&server, 100);
 	end(&server);
@@ -393,6 +395,22 @@ STORY_TEST(a_worker_with_few_jobs_is_judged_by_its_pool)
 	assert_count(story_element(story->result, "pools", 0), "thread_count", 8);
 }
 
+STORY_TEST(a_worker_whose_jobs_are_all_long_is_not_judged_by_its_pool)
+{
+	struct actor worker = start(story, QUEUE);
+	story_thread(story, 102, "server");
+	story_wait(story, 0, 102, TASK_SLEEPING, QUEUE);
+	serve(&worker, 200);
+	story_wait(story, worker.ms, SERVER, TASK_SLEEPING, QUEUE);
+	story_run(story, worker.ms, worker.tid = 102);
+	for (int i = 0; i < 6; i++) {
+		work(&worker, 80, SLOW);
+		rest(&worker, 10);
+	}
+	end(&worker);
+	expect_stalls(story, "", 0);
+}
+
 STORY_TEST(lost_switches_make_no_stall)
 {
 	struct actor server = start(story, IDLE);
@@ -478,6 +496,7 @@ int main(void)
 		STORY(with_few_stacks_a_long_poll_is_idle_and_a_long_sleep_is_not),
 		STORY(a_thread_that_never_came_back_is_still_stalled),
 		STORY(a_worker_with_few_jobs_is_judged_by_its_pool),
+		STORY(a_worker_whose_jobs_are_all_long_is_not_judged_by_its_pool),
 		STORY(lost_switches_make_no_stall),
 		STORY(filters_choose_among_whole_stalls),
 		STORY(names_stay_text),
