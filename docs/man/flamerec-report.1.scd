@@ -26,8 +26,9 @@ The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 *--critical-path*, *--event*), filter the stacks, reshape them (*--focus*,
 *--hide*, *--fold-recursion*) and name the frames are those of
 *flamerec-collapse*(1).
-Where a weight or *--unit* has no effect, a warning says so. The views *threads*
-and *counters* and the formats *prometheus* and *frec* refuse reshaping.
+Where a weight or *--unit* has no effect, a warning says so. The views *threads*,
+*processes* and *counters* and the formats *prometheus* and *frec* refuse
+reshaping.
 
 # VIEWS
 
@@ -56,6 +57,16 @@ and *counters* and the formats *prometheus* and *frec* refuse reshaping.
 	Why the run took this long: its critical path in order, with command lines
 	if they were recorded, and how much of it is unexplained or guessed. It is
 	the default with *--critical-path*. See _docs/critical-path.md_.
+
+*processes*
+	The tree of what ran, with wall time, CPU time and time on the critical
+	path, and like commands summed. With *flamerec record --argv* it has command
+	lines and later titles.
+
+*stalls*
+	When a thread stayed away from its idle wait for far longer than usual, and
+	in what. *--time* chooses among whole stalls, and *--min-wait* sets their
+	least length. See _docs/stalls.md_.
 
 *counters*
 	The totals and rates of *flamerec record --count*, ratios such as cycles per

@@ -28,7 +28,7 @@ CORRECTIONS = [
     ("", rf"{OUTPUT}\.running\.hot_path.*", "a hot path has the user's own functions"),
     ("", rf"{OUTPUT}(\.waiting)?\.places\[\]\.where", "a place is told by its callers"),
     (CONDITIONS, rf"{OUTPUT}(\.causes|.*\.cause)", "not every futex is a lock"),
-    (r"group\.frec", rf"{OUTPUT}\.next(\[\]\.purpose)?", "idle threads are set aside without a flag"),
+    (r"group\.frec", rf"{OUTPUT}\.next", "idle threads are set aside without a flag"),
     ("", rf"{OUTPUT}\.next\[\]\.command", "the next steps keep the weight and the filters"),
     (r" (-C|--cpu) ", rf"{OUTPUT}\.next", "the same; empty counters are not suggested"),
 

@@ -133,7 +133,7 @@ record_chain() {
 	require_kernel_perf
 	record_chain --wakers -F 10000
 	local view key
-	for view in summary top callers threads sched events; do
+	for view in summary top callers threads sched processes events; do
 		flamerec report --view "$view" - <flamerec.frec >"$view.txt"
 		[[ -s $view.txt ]]
 		flamerec report --view "$view" -o "$view.json"

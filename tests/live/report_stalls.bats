@@ -30,6 +30,11 @@ assert_one_stall() {
 	follow '(flamerec report --view stalls) +# slow_request seems to have stalled'
 	assert_matches "$(<out)" 'slow_request/[0-9]+ for .* running'
 	assert_matches "$(<out)" 'serve > .*poll'
+	local key
+	for key in $(flamerec report --view stalls --format json |
+		jq -r 'del(.schema, .view, .recording, .warnings, .stalls[].thread[]) | paths | last | strings' | sort -u); do
+		grep -qF "\`$key\`" "$ROOT/docs/stalls.md" || fail "the key $key is not documented"
+	done
 }
 
 @test "an ordinary user finds a request that slept" {

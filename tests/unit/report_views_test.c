@@ -96,8 +96,8 @@ STORY_TEST(what_was_not_measured_is_not_zero)
 
 STORY_TEST(every_empty_result_fails)
 {
-	static const char *const views[] = {"summary", "top",	"callers",
-					    "threads", "sched", "events"};
+	static const char *const views[] = {"summary", "top",	 "callers",   "threads",
+					    "sched",   "stalls", "processes", "events"};
 	tell_recursion(story);
 	for (size_t i = 0; i < ARRAY_LENGTH(views); i++) {
 		char flags[64];
