@@ -87,7 +87,9 @@ static int begin_leg(struct outliner *outliner, uint64_t start)
 		outliner->picked.items[outliner->rows_given].number == outliner->leg.number;
 	outliner->rows_given += outliner->is_picked;
 	if (ends_row || outliner->is_picked)
-		TRY(vector_append(&outline->rows, (struct outline_row){.start = start}));
+		TRY(vector_append(
+			&outline->rows,
+			(struct outline_row){.start = start, .is_picked = outliner->is_picked}));
 	vector_last(&outline->rows)->legs++;
 	return 0;
 }

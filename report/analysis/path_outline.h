@@ -15,6 +15,7 @@ struct outline_row {
 	uint64_t running;  /* these two are parts of that */
 	uint64_t queued;
 	uint64_t legs;
+	bool is_picked;		 /* it is one of the longest legs, and not what lies between two */
 	uint32_t thread;	 /* of its last leg */
 	struct path_tally tally; /* sorted */
 };

@@ -97,7 +97,8 @@ static json_t *outline_row(const struct report *report, const struct outline_row
 	json_t *actor = row->legs == 1
 				? describe_actor(report, row->thread, main.comm, row->end - 1)
 				: json_pack("{sn sn sn}", "thread", "command", "argv");
-	json_t *rest = json_pack("{ss? so}", "ended_by", path_wait_name(main.wait), "names",
+	json_t *rest = json_pack("{sb ss? so}", "among_longest", row->is_picked, "ended_by",
+				 path_wait_name(main.wait), "names",
 				 name_rows(&names, ROW_NAMES, row->duration));
 	return value_join(value_join(times, actor),
 			  value_join(describe_activity(main.state, main.place), rest));

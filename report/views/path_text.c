@@ -4,7 +4,7 @@
 #include "report/views/next_steps.h"
 #include "report/views/parts.h"
 
-/* The text leaves out a row of several legs, or a name in one, that has less than this. */
+/* The text leaves out a row between the longest legs, or a name in one, that has less than this. */
 #define MINOR_ROW_PERCENT 0.5
 #define MINOR_NAME_PERCENT 10.0
 
@@ -73,7 +73,9 @@ static void add_activity(struct buffer *out, const json_t *row)
 static json_t *describe_row(const json_t *row)
 {
 	CLEANUP(buffer_deinit) struct buffer what = {0};
-	if (value_at(row, "command")) {
+	/* The other threads of a process are told apart better by their names. */
+	if (value_at(row, "command") &&
+	    value_count_at(row, "thread.tid") == value_count_at(row, "thread.pid")) {
 		buffer_add_text(&what, value_text_at(row, "command"));
 	} else if (value_at(row, "thread")) {
 		parts_add_thread_name(&what, value_at(row, "thread"));
@@ -108,8 +110,8 @@ static void print_outline(struct page *page, const json_t *rows)
 	AUTO_VALUE json_t *shown = json_array();
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
-		if (value_at(row, "thread") || percent_of(row) >= MINOR_ROW_PERCENT ||
-		    json_array_size(rows) == 1)
+		if (json_is_true(value_at(row, "among_longest")) ||
+		    percent_of(row) >= MINOR_ROW_PERCENT || json_array_size(rows) == 1)
 			page->text.failed |= value_append(shown, describe_row(row)) < 0;
 	}
 	table_print_section(page, "In order", columns, shown);

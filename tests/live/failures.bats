@@ -94,7 +94,7 @@ fail_writes() {
 
 @test "allocations: the other views" {
 	local view
-	for view in top threads sched stalls processes counters events; do
+	for view in top threads sched path stalls processes counters events; do
 		fail_allocations report --view $view --format json "${recording[@]}"
 	done
 }

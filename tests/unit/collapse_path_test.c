@@ -139,6 +139,28 @@ TEST(a_run_that_goes_on_ends_at_its_busiest_thread)
 	assert_warns(&scene, PATH, "record as root with --wakers=all");
 }
 
+/* `job` exits at 30 ms, and `main` is still there when the recording ends. */
+static void assert_end(const char *target, uint32_t creator, const char *lines)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_info(&scene, INFO_TARGET, target);
+	scene_info(&scene, INFO_EXIT_STATUS, "0");
+	scene_child(&scene, 0, 0, 101, "job");
+	scene_child(&scene, 0, creator, 100, "main");
+	scene_exit(&scene, 30 * MS, 101);
+	scene_end(&scene, 50 * MS);
+	assert_folds(&scene, PATH, lines);
+}
+
+TEST(the_run_ends_with_its_command)
+{
+	assert_end("command", 101, "job;[no stack] 30\n");
+	assert_end("system", 0, "job;[no stack] 30\n");
+	/* As in a copy that --time has cut. */
+	assert_end("command", 0, "main;[no stack] 50\n");
+}
+
 TEST(a_vfork_is_ended_by_its_own_child)
 {
 	SCENE(scene, .recording = 1);
@@ -236,6 +258,7 @@ int main(void)
 		cmocka_unit_test(a_wake_up_passes_the_path_and_queueing_does_not),
 		cmocka_unit_test(an_unexplained_wait_stays_and_is_reported),
 		cmocka_unit_test(a_run_that_goes_on_ends_at_its_busiest_thread),
+		cmocka_unit_test(the_run_ends_with_its_command),
 		cmocka_unit_test(a_vfork_is_ended_by_its_own_child),
 		cmocka_unit_test(a_wake_just_before_an_exit_is_a_guess),
 		cmocka_unit_test(lost_records_are_on_the_path_and_said_to_be),

@@ -51,12 +51,17 @@ static bool is_telling(enum wait_cause cause)
 	return cause != CAUSE_UNKNOWN && cause != CAUSE_OTHER;
 }
 
-static enum path_wait reason_of(const struct sched_interval *interval, const struct site *site)
+static enum path_wait reason_of(const struct recording *recording,
+				const struct sched_interval *interval, const struct site *site)
 {
 	if (interval->state == TASK_UNKNOWN)
 		return PATH_WAIT_LOST;
+	/* A waker with no name is outside our PID namespace, or else was dropped by an import. */
 	if (interval->waker.kind == SCHED_WAKER_TASK)
-		return PATH_WAIT_OUTSIDE;
+		return interval->waker.thread != SCHED_NO_THREAD ||
+				       !recording->inputs.items[0].imported
+			       ? PATH_WAIT_OUTSIDE
+			       : PATH_WAIT_LOST;
 	if (site->cause == CAUSE_TIMER && !site->guessed)
 		return PATH_WAIT_TIMER;
 	if (site->cause == CAUSE_DISK || site->cause == CAUSE_TERMINAL)
@@ -131,7 +136,8 @@ static int take_sleep(struct sleep_log *log, struct sched_interval interval, str
 		.end = interval.end,
 		.thread = interval.thread,
 		.waker = RECORDING_NONE,
-		.mark = path_mark_pack((struct path_mark){.wait = reason_of(&interval, &site)}),
+		.mark = path_mark_pack(
+			(struct path_mark){.wait = reason_of(recording_of(log), &interval, &site)}),
 	};
 	sleeper->held_cause = (uint8_t)site.cause;
 	sleeper->held_cause_guessed = site.guessed;
