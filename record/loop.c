@@ -158,8 +158,8 @@ static uint64_t sleep_time(const struct session *session, const struct timers *t
 		deadline = MIN(deadline, session->start);
 	uint64_t now = clock_now();
 	uint64_t ms = deadline <= now ? 0 : (deadline - now + NS_PER_MS - 1) / NS_PER_MS;
-	uint64_t exact = MIN(capture_drain_due(session->capture, now),
-			     MAX(argv_reader_deadline(&session->argv), now));
+	uint64_t looks = MIN(argv_reader_deadline(&session->argv), fds_deadline(session->fds));
+	uint64_t exact = MIN(capture_drain_due(session->capture, now), MAX(looks, now));
 	return MIN(ms * NS_PER_MS, exact - now);
 }
 
@@ -203,7 +203,7 @@ static int await_work(struct session *session, struct timers *timers, struct err
 		}
 	}
 	if (wakeups_poll(&timers->wakeups, now, counts) ||
-	    argv_reader_wants_wakeups(&session->argv))
+	    argv_reader_wants_wakeups(&session->argv) || fds_wants_wakeups(session->fds))
 		rings_rearm_wakeups(&session->rings);
 	timers->stopping = now >= timers->stop;
 	return 0;
@@ -257,6 +257,7 @@ int session_record(struct session *session, struct error *error)
 		uint64_t now;
 		TRY(drain(session, &now, error));
 		TRY(argv_reader_poll(&session->argv, &now, error));
+		TRY(fds_poll(session->fds, &now, error));
 		TRY(do_what_is_due(session, &timers, now, error));
 		if (!timers.stopping)
 			TRY(await_work(session, &timers, error));

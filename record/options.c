@@ -226,6 +226,7 @@ static const struct cli_flag flags[] = {
 	 "for timers, interrupts and other processes",
 	 .parse = parse_wakers, .value_is_optional = true},
 	{"argv", 0, NULL, "also each process's command line, and its later titles", FIELD(argv)},
+	{"fds", 0, NULL, "also what each wait was on: a file, a socket or a pipe", FIELD(fds)},
 
 	{.help = "\nCounters:\n"},
 	{"count", 0, "EVENTS",
@@ -307,6 +308,8 @@ static int check_together(const struct options *options, struct error *error)
 	if (options->wakers != WAKERS_OFF && options->no_sched)
 		return error_set(error, EINVAL,
 				 "--wakers needs the waits that --no-sched leaves out");
+	if (options->fds && options->no_sched)
+		return error_set(error, EINVAL, "--fds needs the waits that --no-sched leaves out");
 	return 0;
 }
 

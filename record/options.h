@@ -66,6 +66,7 @@ struct options {
 	bool no_sched;	     /* no switches, and so no waits */
 	enum wakers wakers;
 	bool argv;
+	bool fds;
 	uint64_t ring_size; /* of each heavy ring, or 0 to choose */
 
 	uint64_t delay;

@@ -25,6 +25,7 @@ static void close_events_and_rings(struct session *session)
 {
 	spiller_stop(&session->spiller);
 	waits_destroy(TAKE(session->waits));
+	fds_destroy(TAKE(session->fds));
 	counters_deinit(&session->counters);
 	events_deinit(&session->events);
 	capture_destroy(TAKE(session->capture));
@@ -99,6 +100,8 @@ static int open_events(struct session *session, struct error *error)
 		if (!session->waits)
 			return error_no_memory(error);
 	}
+	if (session->options->fds)
+		TRY(fds_create(&session->events, session->options, &session->fds, error));
 	TRY(events_add_rings(&session->events, session->options->target != TARGET_COMMAND, error));
 	TRY(target_open(&session->target, &session->events, session->command->pid, error));
 	TRY(counters_open(&session->counters, &session->target, &session->events,
@@ -159,11 +162,12 @@ int session_start(struct session *session, struct error *error)
 	TRY(open_events(session, error));
 	TRY(announce_notes(session, error));
 
-	session->priority.is_prompt = options->argv;
+	session->priority.is_prompt = options->argv || options->fds;
 	priority_raise(&session->priority);
 	spiller_start(&session->spiller, session->capture);
 	priority_watch(&session->priority, priority_crowd_min());
 	TRY(target_begin(&session->target, &session->events, error));
+	fds_begin(session->fds);
 	session->start = clock_now() + options->delay;
 	capture_start_at(session->capture, session->start);
 	session->boundaries = boundaries_from(options, session->start);

@@ -8,6 +8,7 @@
 #include "record/events/hotplug.h"
 #include "record/events/inheritance.h"
 #include "record/events/spiller.h"
+#include "record/fds/fds.h"
 #include "record/names/jit_modules.h"
 #include "record/names/names.h"
 #include "record/output/boundaries.h"
@@ -45,6 +46,7 @@ struct session {
 	struct priority priority;
 	struct waits *waits; /* NULL with --no-sched */
 	struct argv_reader argv;
+	struct fds *fds; /* NULL without --fds */
 	struct stream stream;
 	struct output *output;
 	struct destination destination;

@@ -108,6 +108,13 @@ New threads and children are followed. Give only one of *-p*, *-t*, *-G* and
 	Also record each process's command line, up to 16 KiB, and later changes of
 	its title. Arguments may hold secrets; *flamerec report --redact* removes them.
 
+*--fds*
+	Also record what each wait was on: a file's path, a socket's two addresses,
+	or a pipe and the recorded process that holds its other end. A wait is named
+	only if its descriptor is proven not to have been replaced. Root traces the
+	calls on descriptors, and so names short waits and those of busy threads too.
+	*flamerec report --redact* removes all of it.
+
 *-o*, *--output* _file_
 	The default is _flamerec.frec_, with mode 0600. An existing file becomes
 	_file_.old, though one that holds nothing never replaces an earlier

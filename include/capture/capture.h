@@ -40,6 +40,9 @@ enum capture_role {
 	CAPTURE_ALL_WAKINGS,
 	/* sched:sched_switch in every task, where there are no switch records. Needs `format`. */
 	CAPTURE_BARE_SWITCHES,
+	/* raw_syscalls:sys_enter, with REGS_USER for its ABI, and sys_exit. See capture/fds.h. */
+	CAPTURE_CALL_ENTRIES,
+	CAPTURE_CALL_EXITS,
 };
 
 /*
@@ -51,7 +54,7 @@ struct capture_event {
 	const struct perf_event_attr *attr;
 	enum capture_role role;
 	uint32_t source; /* CAPTURE_SAMPLES only */
-	/* For a sched tracepoint with RAW, the text of its `format` file. Otherwise NULL. */
+	/* For a tracepoint of those roles, the text of its `format` file. Otherwise NULL. */
 	const char *format;
 };
 
@@ -75,6 +78,7 @@ struct capture_counts {
 	uint64_t complete_stacks;
 	uint64_t switches;		/* of targets, off a CPU */
 	uint64_t wakings;		/* of any task, not only of targets */
+	uint64_t calls;			/* that were traced, in the warm-up too */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records, or for LOSS_THROTTLED pauses */
 	uint64_t declined;		/* lost stacks whose ring had room for them */
 	bool has_lost_timing;		/* in the warm-up too */

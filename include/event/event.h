@@ -56,6 +56,7 @@ enum event_type {
 	EVENT_SWITCH_OUT, /* the thread left `cpu`; uses `wait` */
 	EVENT_SWITCH_IN,  /* the thread got `cpu` */
 	EVENT_WAIT_STACK, /* a snapshot of the wait that is open at `time`; uses `wait` */
+	EVENT_WAIT_FD,	  /* what the wait that is open at `time` is on */
 	EVENT_WAKE,	  /* `tid` was woken */
 	EVENT_TASK_TIMES,
 	EVENT_ARGV, /* the command line of the process of `tid` */
@@ -290,6 +291,38 @@ struct event_wait {
 	uint32_t stack;
 };
 
+/* What a wait was on. A reader takes a kind that it does not know for FD_OTHER. */
+enum fd_kind {
+	FD_NONE,     /* no descriptor, as in a futex or a sleep */
+	FD_UNSEEN,   /* the call is not known, so it may or may not have been on one */
+	FD_UNPROVEN, /* a descriptor that was not seen in time, or may have been replaced */
+	FD_OTHER,    /* such as an eventfd, or a socket of another family */
+	FD_FILE,
+	FD_DEVICE,
+	FD_FIFO,
+	FD_PIPE,
+	FD_TCP,
+	FD_UDP,
+	FD_UNIX,
+	FD_SEVERAL, /* any of a set, as in poll(); the name lists the first few */
+	FD_KIND_COUNT,
+};
+
+static inline bool fd_kind_is_named(enum fd_kind kind)
+{
+	return kind >= FD_OTHER;
+}
+
+/* A wait that has none of these is FD_NONE, and a later one replaces an earlier. */
+struct event_wait_fd {
+	enum fd_kind kind;
+	/* A recorded process that holds the other end of a pipe, FIFO or Unix socket; or 0. */
+	uint32_t peer_pid;
+	uint32_t other_peers; /* how many more do */
+	const char *call;     /* the system call: "read", "fsync" */
+	const char *name;     /* a path, "pipe:[1234]", "127.0.0.1:4100 -> 127.0.0.1:80" */
+};
+
 enum task_reason {
 	/* It was there when the recording or the segment began, or was first seen now. */
 	TASK_PRESENT,
@@ -398,6 +431,7 @@ struct event {
 		struct event_argv argv;
 		struct event_sample sample;
 		struct event_wait wait;
+		struct event_wait_fd wait_fd;
 		struct event_wake wake;
 		struct event_task_times task_times;
 		struct event_counter counter;
@@ -439,4 +473,5 @@ static inline bool event_is_timed(enum event_type type)
 /* Lower-case names for messages and JSON: "switch-out", "uninterruptible", "timing". */
 const char *event_type_name(enum event_type type);
 const char *task_state_name(enum task_state state);
+const char *fd_kind_name(enum fd_kind kind);
 const char *loss_kind_name(enum loss_kind kind);

@@ -19,8 +19,12 @@
 #define INFO_SCHED "sched"		 /* "stacks" at switches, "switches" alone, or "off" */
 #define INFO_WAKERS "wakers"		 /* "off", "target" or "all" */
 #define INFO_ARGV "argv"		 /* "on" with --argv; absent otherwise */
+#define INFO_FDS "fds"			 /* with --fds, one of the two below; absent otherwise */
 #define INFO_EXIT_STATUS "exit_status"	 /* the command's, once it has one */
 #define INFO_REDACTED "redacted"	 /* "yes" */
+
+#define INFO_FDS_TRACED "traced"   /* calls on descriptors were traced */
+#define INFO_FDS_BLOCKED "blocked" /* only blocked threads were looked at */
 
 /* Followed by a stop reason: how the unwinding of each user stack ended. */
 #define TALLY_UNWIND_PREFIX "unwind."

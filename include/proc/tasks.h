@@ -42,6 +42,8 @@ struct proc_process {
 	uint64_t pruned_generation;
 	struct proc_space space;
 	struct proc_command_line command_line;
+	struct fd_table *fds;	  /* the owner makes and frees it */
+	uint64_t thread_ended_at; /* the latest that any of its threads did */
 };
 
 struct proc_thread {
@@ -79,6 +81,10 @@ void proc_name_thread(struct proc_thread *thread, const char *comm);
 
 /* Empties the address space for a new program. */
 void proc_exec(struct proc_tasks *tasks, struct proc_process *process);
+
+/* Lists up to `max` pids, by their latest fork or exec, newest first. Gives how many, or -ENOMEM.
+ */
+int proc_list_newest(const struct proc_tasks *tasks, uint32_t *pids, size_t max);
 
 /* Remove every thread first. */
 void proc_tasks_deinit(struct proc_tasks *tasks);

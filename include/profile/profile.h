@@ -109,6 +109,18 @@ struct profile_wake {
 	uint64_t time; /* of the first such wake-up */
 };
 
+/* The sum of the sleeps that were on one thing, and are alike in the fields above `count`. */
+struct profile_fd_wait {
+	const char *comm;
+	uint32_t thread;
+	uint32_t stack;
+	uint32_t fd; /* in the recording's `fds` */
+	enum task_state state;
+	uint64_t count;
+	uint64_t ns;
+	uint64_t time; /* the last moment of the first of them */
+};
+
 /* A slice of profile.frame_labels: the function, then those inlined into it, innermost last. */
 struct profile_frame_names {
 	uint32_t first;
@@ -154,9 +166,10 @@ struct profile {
 	VECTOR(struct profile_thread) threads;
 	VECTOR(struct profile_entry) entries;
 	VECTOR(uint64_t) values;
-	VECTOR(struct profile_wake) wakes; /* all of them, whatever `waker_detail` is */
-	uint64_t reading_count;		   /* of counters; the timeline has the readings */
-	uint64_t timeline_length;	   /* how many samples and intervals the entries sum up */
+	VECTOR(struct profile_wake) wakes;	 /* all of them, whatever `waker_detail` is */
+	VECTOR(struct profile_fd_wait) fd_waits; /* the entries have the same time */
+	uint64_t reading_count;			 /* of counters; the timeline has the readings */
+	uint64_t timeline_length; /* how many samples and intervals the entries sum up */
 
 	/* Its stacks are among the recording's first this many. A later profile may add more. */
 	uint32_t stack_count;

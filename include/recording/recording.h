@@ -18,6 +18,7 @@
 
 #include "event/stack_table.h"
 #include "format/reader.h"
+#include "recording/fds.h"
 #include "recording/progress.h"
 #include "recording/selection.h"
 #include "symbol/symbolizer.h"
@@ -118,6 +119,7 @@ struct recording {
 	VECTOR(struct recording_source) sources;
 	VECTOR(struct recording_span) spans;
 	VECTOR(struct recording_thread) threads;
+	struct recording_fds fds;
 	bool has_switches; /* in any input */
 	bool has_wakers;
 	bool has_off_cpu_samples;

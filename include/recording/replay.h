@@ -44,6 +44,7 @@ struct replay_event {
 	const struct event *event;
 	uint32_t thread; /* or SCHED_NO_THREAD */
 	uint32_t source; /* the recording's, for a sample, a counter or a source */
+	uint32_t fd;	 /* for an EVENT_WAIT_FD, its number in the recording's `fds` */
 	bool selected;	 /* for a sample, a counter or a thread's times */
 };
 

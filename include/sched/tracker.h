@@ -47,6 +47,7 @@ struct sched_interval {
 	uint32_t thread;
 	uint32_t cpu;	/* where it ran, queued for, or went to sleep; or EVENT_NO_CPU */
 	uint32_t stack; /* of a wait; 0 if it has none */
+	uint32_t fd;	/* what a sleep was on, as given to sched_tracker_set_fd(); or 0 */
 	enum task_state state;
 	enum sched_cause cause;
 	enum wait_origin origin;
@@ -88,6 +89,12 @@ int sched_tracker_push(struct sched_tracker *tracker, const struct event *event,
  * switch or a sample then proves that a thread is on a CPU from which it will be seen to leave.
  */
 void sched_tracker_set_unwatched_cpus(struct sched_tracker *tracker, bool has_unwatched_cpus);
+
+/* The number of the thread that has `tid`, or last had it; or SCHED_NO_THREAD. */
+uint32_t sched_tracker_find(const struct sched_tracker *tracker, uint32_t tid);
+
+/* For an EVENT_WAIT_FD: gives the caller's number for it to the sleep that it is about. */
+void sched_tracker_set_fd(struct sched_tracker *tracker, const struct event *event, uint32_t fd);
 
 /* Frees what it keeps of threads that ended well before `time`, for a span with no end. */
 int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time);

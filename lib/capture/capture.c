@@ -5,6 +5,7 @@
  */
 #include "base/units.h"
 #include "event/info.h"
+#include "lib/capture/fd_waits.h"
 #include "lib/capture/losses.h"
 #include "lib/capture/pruning.h"
 #include "lib/capture/waits.h"
@@ -28,6 +29,7 @@ struct capture {
 	struct recovery recovery;
 	struct stacks stacks;
 	struct wait_tracker waits;
+	struct fd_waits fds;
 };
 
 static int send_tallies(struct capture *capture, struct error *error)
@@ -45,10 +47,12 @@ int capture_start_segment(struct capture *capture, uint64_t time, struct error *
 		TRY(send_tallies(capture, error));
 		TRY(times_restart(&capture->threads.times, &capture->threads.tasks));
 	}
+	TRY(fd_waits_abandon(&capture->fds, error));
 	TRY(host->segment(host->context, error));
 	interner_clear(&capture->stacks.interner);
 	TRY(sender_start_segment(&capture->sender, time, error));
 	TRY(threads_restate(&capture->threads, &capture->stacks.interner, time, error));
+	TRY(fd_waits_restate(&capture->fds, time, error));
 	return is_first ? losses_send_early(&capture->losses, error) : 0;
 }
 
@@ -116,7 +120,32 @@ static int take_sample(struct capture *capture, const struct perf_record *record
 	struct thread *thread;
 	TRY(threads_get(&capture->threads, record, record->tid ? TASK_RUNNING : TASK_UNKNOWN,
 			&thread, error));
+	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+		thread->fd.outside_at = record->time;
 	return send_sample(capture, thread, record, error);
+}
+
+static int route_sample(struct capture *capture, const struct perf_record *record,
+			struct error *error)
+{
+	const struct known_event *known = &capture->events.items[record->event];
+	switch (known->role) {
+	case CAPTURE_SAMPLES:
+		return take_sample(capture, record, error);
+	case CAPTURE_TRACKING:
+		return 0;
+	case CAPTURE_CALL_ENTRIES:
+	case CAPTURE_CALL_EXITS:
+		return fd_calls_take(&capture->fds.calls, &known->layout,
+				     known->role == CAPTURE_CALL_ENTRIES, record);
+	default:
+		return wait_take_sample(&capture->waits, known, record, error);
+	}
+}
+
+static int follow_fds(struct capture *capture, uint32_t tid, struct error *error)
+{
+	return capture->fds.calls.table ? fd_waits_take_switch(&capture->fds, tid, error) : 0;
 }
 
 bool capture_has_thread(const struct capture *capture, uint32_t pid, uint32_t tid)
@@ -144,14 +173,11 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 	const struct known_event *events = capture->events.items;
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		if (events[record->event].role == CAPTURE_SAMPLES)
-			return take_sample(capture, record, error);
-		if (events[record->event].role == CAPTURE_TRACKING)
-			return 0;
-		return wait_take_sample(&capture->waits, &events[record->event], record, error);
+		return route_sample(capture, record, error);
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
-		return wait_take_switch(&capture->waits, record, error);
+		TRY(wait_take_switch(&capture->waits, record, error));
+		return follow_fds(capture, record->tid, error);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return threads_take_mapping(threads, record, error);
@@ -167,6 +193,8 @@ static int route(struct capture *capture, const struct perf_record *record, enum
 						 events[record->event].inherited,
 					 error);
 	case PERF_RECORD_LOST:
+		capture->fds.calls.traced_from =
+			MAX(capture->fds.calls.traced_from, record->loss.until);
 		if (loss == LOSS_TIMING)
 			TRY(threads_extend_loss_window(threads, record->loss.until));
 		return losses_take(&capture->losses, loss, record, error);
@@ -267,6 +295,7 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 		.stacks = &capture->stacks,
 		.states.host = &capture->settings.host,
 	};
+	capture->fds.calls = (struct fd_calls){.threads = &capture->threads, .traced_from = NEVER};
 	capture->merge.take = take_from_ring;
 	capture->merge.context = capture;
 	*created = capture;
@@ -278,6 +307,7 @@ void capture_destroy(struct capture *capture)
 	if (!capture)
 		return;
 	threads_deinit(&capture->threads);
+	fd_waits_deinit(&capture->fds);
 	pruning_deinit(&capture->pruning);
 	interner_deinit(&capture->stacks.interner);
 	wait_states_deinit(&capture->waits.states);
@@ -306,7 +336,9 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 	};
 	bool bare = role == CAPTURE_BARE_SWITCHES;
 	bool is_switch = role == CAPTURE_SWITCHES || role == CAPTURE_SUBSAMPLED || bare;
-	if (description->format && role != CAPTURE_TRACKING && role != CAPTURE_SAMPLES)
+	if (role == CAPTURE_CALL_ENTRIES || role == CAPTURE_CALL_EXITS)
+		TRY(tracepoint_parse_call(description->format, &known.layout, error));
+	else if (description->format && role != CAPTURE_TRACKING && role != CAPTURE_SAMPLES)
 		TRY(tracepoint_parse(description->format, is_switch, &known.layout, error));
 	if (vector_reserve(&capture->events, capture->events.count + 1) < 0 ||
 	    perf_merge_add_event(&capture->merge, attr, event) < 0)
@@ -356,7 +388,8 @@ int capture_note(struct capture *capture, const char *text, struct error *error)
 int capture_seed_thread(struct capture *capture, const struct capture_seed *seed,
 			struct error *error)
 {
-	return threads_seed(&capture->threads, seed, error);
+	TRY(threads_seed(&capture->threads, seed, error));
+	return follow_fds(capture, seed->tid, error);
 }
 
 int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct perf_mapping *mapping,
@@ -368,6 +401,7 @@ int capture_seed_mapping(struct capture *capture, uint32_t pid, const struct per
 static int send_after_tallies(struct capture *capture, enum event_type type, uint64_t time,
 			      struct error *error)
 {
+	TRY(fd_waits_abandon(&capture->fds, error));
 	TRY(send_tallies(capture, error));
 	return sender_send(&capture->sender,
 			   &(struct event){.type = type, .cpu = EVENT_NO_CPU, .time = time}, error);
@@ -393,6 +427,7 @@ struct capture_counts capture_counts(const struct capture *capture)
 	counts.has_lost_timing = capture->threads.loss_window_end != 0;
 	counts.forks = capture->forks;
 	counts.exits = capture->exits;
+	counts.calls = capture->fds.calls.count;
 	counts.programs = capture->threads.tasks.images;
 	counts.stacks = capture->stacks.interner.table.stacks.count;
 	return counts;
@@ -486,4 +521,42 @@ int capture_take_command_line(struct capture *capture, const struct command_line
 	struct threads *threads = &capture->threads;
 	return command_lines_take(&threads->command_lines, &threads->tasks,
 				  threads->loss_window_end, reading, error);
+}
+
+/* The interface of capture/fds.h. */
+
+void capture_follow_fds(struct capture *capture, const struct fd_call calls[FD_CALL_NUMBERS])
+{
+	capture->fds.calls.table = calls;
+}
+
+void capture_trace_calls_from(struct capture *capture, uint64_t time)
+{
+	capture->fds.calls.traced_from = time;
+}
+
+bool capture_next_fd_request(struct capture *capture, uint64_t now, struct fd_request *request)
+{
+	return fd_waits_next(&capture->fds, now, request);
+}
+
+uint64_t capture_fd_request_due(const struct capture *capture)
+{
+	return capture->fds.questions.count ? 0 : capture->fds.due;
+}
+
+int capture_abandon_fd_requests(struct capture *capture, struct error *error)
+{
+	return fd_waits_abandon(&capture->fds, error);
+}
+
+int capture_take_fd_sighting(struct capture *capture, const struct fd_sighting *sighting,
+			     struct error *error)
+{
+	return fd_waits_take_sighting(&capture->fds, sighting, error);
+}
+
+int capture_list_processes(const struct capture *capture, uint32_t *pids, size_t max)
+{
+	return proc_list_newest(&capture->threads.tasks, pids, max);
 }

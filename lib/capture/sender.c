@@ -67,5 +67,6 @@ int sender_start_segment(struct sender *sender, uint64_t time, struct error *err
 void sender_deinit(struct sender *sender)
 {
 	vector_deinit(&sender->declarations);
+	held_events_deinit(&sender->held);
 	string_pool_deinit(&sender->declared_text);
 }

@@ -7,6 +7,7 @@
 
 #include "base/string_pool.h"
 #include "capture/capture.h"
+#include "lib/capture/held_events.h"
 
 #define NEVER UINT64_MAX
 
@@ -18,10 +19,13 @@ struct sender {
 	struct capture_counts counts;
 	VECTOR(struct event) declarations;
 	struct string_pool declared_text;
+	struct held_events held; /* while it has any, timed events join them */
 };
 
 static inline int sender_send(struct sender *sender, const struct event *event, struct error *error)
 {
+	if (unlikely(sender->held.queue.count) && event_is_timed(event->type))
+		return held_events_add(&sender->held, event);
 	return likely(sender->segments) ? event_send(sender->sink, event, error) : 0;
 }
 

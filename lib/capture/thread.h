@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/probe.h"
+#include "lib/capture/fd_table.h"
 #include "lib/capture/groups.h"
 #include "lib/capture/interner.h"
 #include "proc/tasks.h"
@@ -35,6 +36,31 @@ struct thread_times {
 	bool listed;
 };
 
+/* What a wait is on. */
+struct wait_on {
+	enum fd_kind kind;
+	const struct fd_call *call; /* or NULL */
+	struct fd_name *name;	    /* or NULL */
+};
+
+/* The thread's part of the state of fd_calls.c and fd_waits.c. */
+struct thread_fd {
+	/* The traced call that it is in, or NULL, with its descriptor and its start. */
+	const struct fd_call *call;
+	uint32_t number;
+	uint64_t entered;
+	uint64_t outside_at; /* any call on a descriptor that it is in began no earlier than this */
+	/* The call that it was last seen blocked in, and the latest time at which it still was. */
+	const struct fd_call *sighted_call;
+	uint32_t sighted_number;
+	uint64_t sighted_until;
+	bool is_sighted; /* that was in its present wait */
+
+	struct wait_on on;
+	uint64_t serial; /* of the switch that `on` is for */
+	bool is_queued;
+};
+
 struct thread {
 	struct proc_thread task;
 	enum thread_life life;
@@ -66,6 +92,7 @@ struct thread {
 	uint64_t offered_at;
 
 	struct thread_times times;
+	struct thread_fd fd;
 };
 
 static inline struct thread *thread_of(struct proc_thread *task)

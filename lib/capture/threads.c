@@ -78,6 +78,7 @@ int threads_end(struct threads *threads, struct thread *thread, uint64_t time, s
 	if (thread->life == THREAD_GONE)
 		return 0;
 	thread->life = THREAD_GONE;
+	thread->task.process->thread_ended_at = time;
 	threads->sender->counts.live_threads--;
 	struct event event = {
 		.type = EVENT_EXIT, .tid = thread->task.tid, .cpu = EVENT_NO_CPU, .time = time};
@@ -87,6 +88,9 @@ int threads_end(struct threads *threads, struct thread *thread, uint64_t time, s
 static void destroy(struct threads *threads, struct thread *thread)
 {
 	forget_global_tid(threads, thread);
+	fd_name_release(&thread->fd.on.name);
+	if (thread->task.process->threads == 1)
+		fd_table_destroy(thread->task.process->fds);
 	proc_remove_thread(&threads->tasks, &thread->task);
 	group_totals_deinit(&thread->group_totals);
 	last_stack_deinit(&thread->last_stack);
@@ -219,7 +223,7 @@ int threads_take_fork(struct threads *threads, const struct perf_record *record,
 	struct capture_seed seed = {record->pid, record->tid, parent ? parent->task.comm : NULL,
 				    TASK_RUNNABLE, record->time};
 	TRY(create(threads, &seed, record->family.parent_pid, &thread, error));
-	thread->times.read_at = record->time;
+	thread->times.read_at = thread->fd.outside_at = record->time;
 	if (new_process) {
 		struct proc_process *from =
 			proc_find_process(&threads->tasks, record->family.parent_pid);
@@ -256,8 +260,10 @@ int threads_take_comm(struct threads *threads, const struct perf_record *record,
 	proc_name_thread(&thread->task, record->comm);
 	TRY(discard_process(threads, thread->task.process->pid, thread, record->time, error));
 	proc_exec(&threads->tasks, thread->task.process);
+	fd_table_destroy(TAKE(thread->task.process->fds));
+	thread->fd.call = NULL;
 	thread->in_exec = true;
-	thread->executed_at = thread->since = record->time;
+	thread->executed_at = thread->since = thread->fd.outside_at = record->time;
 	thread->now = (struct event_wait){.state = TASK_RUNNING};
 	TRY(command_lines_note(&threads->command_lines, thread, TASK_EXECUTED, NULL, record->time));
 	return announce(threads, thread, TASK_EXECUTED, 0, record->time, error);

@@ -96,6 +96,24 @@ int tracepoint_parse(const char *format, bool is_switch, struct tracepoint_layou
 	return 0;
 }
 
+int tracepoint_parse_call(const char *format, struct tracepoint_layout *layout, struct error *error)
+{
+	CLEANUP(release_parser) struct tep_handle *parser = tep_alloc();
+	if (!parser)
+		return error_no_memory(error);
+	struct tep_event *event = NULL;
+	tep_parse_format(parser, &event, format, strlen(format), "raw_syscalls");
+	if (!event)
+		return error_set(error, EINVAL,
+				 "cannot parse the format of a system call's tracepoint");
+	*layout = (struct tracepoint_layout){0};
+	const struct tep_format_field *arguments = tep_find_field(event, "args");
+	if (arguments)
+		layout->arguments = (struct tracepoint_field){(uint32_t)arguments->offset,
+							      (uint32_t)arguments->size};
+	return find_field(event, "id", &layout->subject, error);
+}
+
 bool tracepoint_read(struct tracepoint_field field, const struct perf_sample *sample,
 		     uint64_t *value)
 {

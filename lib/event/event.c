@@ -30,6 +30,15 @@ const char *task_state_name(enum task_state state)
 	return NAME_OF(names, state);
 }
 
+const char *fd_kind_name(enum fd_kind kind)
+{
+	static const char *const names[FD_KIND_COUNT] = {
+		"none", "unseen", "unproven", "other", "file", "device",
+		"fifo", "pipe",	  "tcp",      "udp",   "unix", "several",
+	};
+	return NAME_OF(names, kind);
+}
+
 const char *loss_kind_name(enum loss_kind kind)
 {
 	static const char *const names[LOSS_KIND_COUNT] = {

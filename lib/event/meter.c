@@ -30,6 +30,8 @@ static size_t longest_name(const struct event *event)
 		return length_of(event->source.name);
 	case EVENT_TASK:
 		return length_of(event->task.comm);
+	case EVENT_WAIT_FD:
+		return MAX(length_of(event->wait_fd.call), length_of(event->wait_fd.name));
 	case EVENT_ARGV:
 		return length_of(event->argv.text);
 	case EVENT_LINES:

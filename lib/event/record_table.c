@@ -55,6 +55,12 @@ const struct record_type record_types[EVENT_TYPE_COUNT] = {
 	[EVENT_SWITCH_OUT] = {TIMED("switch-out", 13), .storage = RECORD_COLUMNAR},
 	[EVENT_SWITCH_IN] = {TIMED("switch-in", 14), .storage = RECORD_COLUMNAR},
 	[EVENT_WAIT_STACK] = {TIMED("wait-stack", 15), .storage = RECORD_COLUMNAR},
+	[EVENT_WAIT_FD] = {TIMED("wait-fd", 65),
+			   RECORD_FIELDS(UP_TO(wait_fd.kind, FD_SEVERAL, OR_ELSE(FD_OTHER)),
+					 STRING(wait_fd.call, .optional = true),
+					 STRING(wait_fd.name, .optional = true),
+					 U32(wait_fd.peer_pid, .optional = true),
+					 U32(wait_fd.other_peers, .optional = true))},
 	[EVENT_WAKE] = {TIMED("wake", 16), .storage = RECORD_COLUMNAR,
 			RECORD_FIELDS(
 				UP_TO(wake.subsampled, true, .optional = true, .column = 24))},

@@ -7,6 +7,7 @@
 struct known_thread {
 	struct event task; /* its latest EVENT_TASK */
 	bool alive;
+	uint32_t fd;	   /* what its open wait is on, in the recording's `fds` */
 	uint64_t named_in; /* for one that is left out: `sequence` when it was last named */
 };
 
@@ -100,9 +101,15 @@ static int send_present_thread(struct copier *copier, uint32_t thread, struct er
 	const struct verdict *now = verdicts_find(&filter->verdicts, thread, event.time);
 	event.task.now = now ? (struct event_wait){now->state, now->origin, now->stack}
 			     : (struct event_wait){TASK_BLOCKED, WAIT_AT_SWITCH, STACK_FILTERED};
-	if (sched_is_wait(event.task.now.state))
-		copy_filter_hide_wait(filter, thread, event.time, &event.task.now);
+	bool is_hidden = sched_is_wait(event.task.now.state) &&
+			 copy_filter_hide_wait(filter, thread, event.time, &event.task.now);
 	TRY(emit(copier, event, error));
+	uint32_t fd = copier->threads.items[thread].fd;
+	if (fd && now && !is_hidden) {
+		event.type = EVENT_WAIT_FD;
+		event.wait_fd = recording_fds_get(&filter->profile->recording->fds, fd)->is;
+		TRY(emit(copier, event, error));
+	}
 	return send_command_line(copier, thread, event.time, error);
 }
 
@@ -181,6 +188,9 @@ static int follow_thread(struct copier *copier, const struct replay_event *item)
 		return 0;
 	struct known_thread *thread = &copier->threads.items[item->thread];
 	TRY(copied_processes_follow(&copier->processes, event));
+	if (event->type == EVENT_WAIT_FD || event->type == EVENT_SWITCH_IN ||
+	    event->type == EVENT_SWITCH_OUT)
+		thread->fd = item->fd;
 	if (event->type == EVENT_EXIT)
 		thread->alive = false;
 	if (event->type != EVENT_TASK)
@@ -249,6 +259,11 @@ static int copy_thread_event(struct copier *copier, const struct replay_event *i
 	switch (event.type) {
 	case EVENT_ARGV:
 		return 0;
+	case EVENT_WAIT_FD:
+		if (copy_filter_hide_wait(filter, item->thread, event.time,
+					  &(struct event_wait){0}))
+			return 0;
+		break;
 	case EVENT_SAMPLE:
 		if (!filter->keeps_all && !(item->selected && copier->sample_is_kept))
 			event.sample.stack = STACK_FILTERED;

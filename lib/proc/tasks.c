@@ -88,6 +88,32 @@ void proc_exec(struct proc_tasks *tasks, struct proc_process *process)
 	process->has_program = false;
 }
 
+struct dated_process {
+	uint64_t image;
+	uint32_t pid;
+};
+
+static int compare_newest_first(const void *first, const void *second)
+{
+	const struct dated_process *a = first, *b = second;
+	return COMPARE(b->image, a->image);
+}
+
+int proc_list_newest(const struct proc_tasks *tasks, uint32_t *pids, size_t max)
+{
+	AUTO_VECTOR struct {
+		VECTOR(struct dated_process) all;
+	} dated = {0};
+	vector_for_each(process, &tasks->processes)
+		TRY(vector_append(&dated.all,
+				  (struct dated_process){(*process)->image, (*process)->pid}));
+	vector_sort(&dated.all, compare_newest_first);
+	size_t count = MIN(dated.all.count, max);
+	for (size_t i = 0; i < count; i++)
+		pids[i] = dated.all.items[i].pid;
+	return (int)count;
+}
+
 void proc_tasks_deinit(struct proc_tasks *tasks)
 {
 	vector_deinit(&tasks->threads);

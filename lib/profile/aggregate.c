@@ -88,6 +88,9 @@ static int refine_sums(struct profile *profile, struct sums *sums, id_list *weig
 	vector_for_each(wake, &profile->wakes)
 		TRY(refine_wait(profile->refiner, &wake->stack, &(struct sched_waker){0},
 				wake->time, error));
+	vector_for_each(wait, &profile->fd_waits)
+		TRY(refine_wait(profile->refiner, &wait->stack, &(struct sched_waker){0},
+				wait->time, error));
 	if (has_exits)
 		TRY(exits_define_stacks(profile, error));
 	profile->stack_count = (uint32_t)profile->recording->stacks.stacks.count;

@@ -1,5 +1,6 @@
 #include "lib/profile/collector.h"
 
+#include "lib/profile/fd_waits.h"
 #include "lib/profile/grouping.h"
 #include "lib/profile/refiner.h"
 #include "lib/profile/stand_ins.h"
@@ -33,6 +34,7 @@ struct collector {
 	struct sum_batch batch;
 	struct grouping grouping;
 	struct waker_groups wakers;
+	struct hash_index fd_waits;
 	VECTOR(struct running_total) running; /* by thread */
 	struct replay_position at;
 	/*
@@ -51,6 +53,7 @@ static void collector_deinit(struct collector *collector)
 	vector_deinit(&collector->running);
 	grouping_deinit(&collector->grouping);
 	waker_groups_deinit(&collector->wakers);
+	hash_index_deinit(&collector->fd_waits);
 }
 
 /* Sums are written in place, at the end of the batch. There is always room for one more. */
@@ -207,6 +210,8 @@ static int add_interval(struct collector *collector, const struct sched_interval
 	const struct profile_observer *observer = profile->observer;
 	if (observer && unlikely(part->end - part->start >= observer->long_wait_min))
 		TRY(observer->long_wait(observer->context, profile, part));
+	if (unlikely(part->fd))
+		TRY(profile_add_fd_wait(profile, &collector->fd_waits, part));
 	uint32_t waker = part->waker.thread;
 	struct sum *sum = start_sum(collector, part->end - 1);
 	sum->stratum = share_stratum(whole);
@@ -344,7 +349,7 @@ static void start_over(struct collector *collector)
 	collector_deinit(collector);
 	sums_deinit(sums);
 	*collector = (struct collector){.profile = profile, .sums = sums};
-	profile->sources.count = profile->threads.count = 0;
+	profile->sources.count = profile->threads.count = profile->fd_waits.count = 0;
 	profile->timeline_length = profile->reading_count = 0;
 	memset(profile->losses, 0, sizeof(profile->losses));
 }

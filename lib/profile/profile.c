@@ -11,6 +11,7 @@ void profile_deinit(struct profile *profile)
 	vector_deinit(&profile->entries);
 	vector_deinit(&profile->values);
 	vector_deinit(&profile->wakes);
+	vector_deinit(&profile->fd_waits);
 	refiner_destroy(profile->refiner);
 	vector_deinit(&profile->labels);
 	vector_deinit(&profile->frame_names);

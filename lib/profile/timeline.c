@@ -31,7 +31,7 @@ static int take_interval(void *context, const struct sched_interval *part,
 		if (sched_is_wait(interval.state))
 			interval.cause = SCHED_FOUND;
 		interval.state = TASK_UNKNOWN;
-		interval.stack = 0;
+		interval.stack = interval.fd = 0;
 		interval.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
 		interval.waker_subsampled = false;
 	}

@@ -28,6 +28,7 @@ void recording_deinit(struct recording *recording)
 	vector_deinit(&recording->sources);
 	vector_deinit(&recording->spans);
 	vector_deinit(&recording->threads);
+	recording_fds_deinit(&recording->fds);
 	vector_deinit(&recording->modules);
 	hash_index_deinit(&recording->module_index);
 	stack_table_deinit(&recording->stacks);

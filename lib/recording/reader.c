@@ -207,7 +207,7 @@ __attribute__((noinline)) static int take_any_event(struct reader *reader,
 	start_step(&step, event);
 	bool is_timed = event_is_timed(event->type);
 	/* The spool keeps the pointer to a thread's name, while a replay makes its own copy. */
-	if (!is_timed || recording->options.replayable)
+	if (!is_timed || (event->type == EVENT_TASK && recording->options.replayable))
 		TRY(event_keep_texts(&recording->strings, &step.event));
 	if (is_timed)
 		TRY(take_timed(reader, &step, error));

@@ -228,6 +228,19 @@ static int send_sample(const struct replay *replay, const struct replay_event *t
 	return replay->consumer->sample(replay->consumer->context, &sample, &event->sample, error);
 }
 
+static int take_wait_fd(struct replay *replay, struct replay_event *taken)
+{
+	const struct event *event = taken->event;
+	if (taken->thread == SCHED_NO_THREAD || replay->recording->options.follower)
+		return 0;
+	struct recording_fd fd = {event->wait_fd, SCHED_NO_THREAD};
+	if (fd.is.peer_pid)
+		fd.peer = sched_tracker_find(replay->tracker, fd.is.peer_pid);
+	TRY(recording_fds_add(&replay->recording->fds, fd, &taken->fd));
+	sched_tracker_set_fd(replay->tracker, event, taken->fd);
+	return 0;
+}
+
 /* Does what an event other than a switch asks for, once the tracker has had it. */
 __attribute__((noinline)) static int follow_event(struct replay *replay, const struct step *step,
 						  struct replay_event *taken, struct error *error)
@@ -240,6 +253,8 @@ __attribute__((noinline)) static int follow_event(struct replay *replay, const s
 	taken->selected = is_selected(replay, event, taken->thread) && !is_short_wait(replay, step);
 	if (event->type == EVENT_SAMPLE && taken->selected && replay->consumer->sample)
 		return send_sample(replay, taken, error);
+	if (event->type == EVENT_WAIT_FD)
+		return take_wait_fd(replay, taken);
 	if (event->type == EVENT_LOSS)
 		return take_loss(replay, event);
 	if (event->type == EVENT_INFO)

@@ -7,6 +7,7 @@
 enum {
 	WORDS = sizeof(struct step) / sizeof(uint64_t),
 	BLOCK_SIZE = 4 << 20,
+	TEXTS_MAX = 2,
 };
 
 _Static_assert(WORDS <= 64 && WORDS * sizeof(uint64_t) == sizeof(struct step),
@@ -24,6 +25,29 @@ static int write_block(struct spool *spool)
 	TRY(file_write_all(spool->fd, block->bytes, block->size));
 	buffer_clear(block);
 	return 0;
+}
+
+/* Lists the strings that are kept by value, since ever new ones may come. Returns how many. */
+static size_t find_texts(struct event *event, const char **texts[TEXTS_MAX])
+{
+	if (event->type == EVENT_ARGV) {
+		texts[0] = &event->argv.text;
+		return 1;
+	}
+	if (event->type != EVENT_WAIT_FD)
+		return 0;
+	texts[0] = &event->wait_fd.call;
+	texts[1] = &event->wait_fd.name;
+	return 2;
+}
+
+static void add_texts(struct buffer *out, struct event event)
+{
+	const char **texts[TEXTS_MAX];
+	for (size_t i = 0, count = find_texts(&event, texts); i < count; i++) {
+		buffer_add_text(out, *texts[i] ?: "");
+		buffer_add_u8(out, 0);
+	}
 }
 
 int spool_add(struct spool *spool, const struct step *step, struct error *error)
@@ -46,6 +70,7 @@ int spool_add(struct spool *spool, const struct step *step, struct error *error)
 	}
 	for (uint32_t i = 0; event->type == EVENT_SAMPLE && i < event->sample.value_count; i++)
 		buffer_add_varint(out, event->sample.values[i]);
+	add_texts(out, *event);
 	TRY(buffer_status(out));
 	int result = out->size < BLOCK_SIZE ? 0 : write_block(spool);
 	return result < 0 ? file_explain_temporary(result, error) : 0;
@@ -67,6 +92,9 @@ static int play_block(const struct buffer *block, uint64_t last[EVENT_TYPE_COUNT
 				values[i] = cursor_varint(&in);
 			step.event.sample.values = values;
 		}
+		const char **texts[TEXTS_MAX];
+		for (size_t i = 0, count = find_texts(&step.event, texts); i < count; i++)
+			*texts[i] = cursor_string(&in);
 		TRY(sink->take(sink->context, &step, error));
 	}
 	return 0;

@@ -19,7 +19,7 @@ struct spool {
 	struct step last[EVENT_TYPE_COUNT];
 };
 
-/* It copies a sample's values too. */
+/* It copies a sample's values too, and command lines and the names of descriptors. */
 int spool_add(struct spool *spool, const struct step *step, struct error *error);
 
 /* Nothing may be added afterwards. */

@@ -87,7 +87,7 @@ static int close_interval(const struct sched_tracker *tracker, struct tracked *t
 	} else if (contradicted) {
 		/* The kernel shows one letter, R, for both running and runnable. */
 		open->state = !assumed ? TASK_UNKNOWN : running ? TASK_RUNNABLE : TASK_RUNNING;
-		open->stack = 0;
+		open->stack = open->fd = 0;
 	}
 	if (open->state == TASK_RUNNABLE && ending.cpu != EVENT_NO_CPU)
 		open->cpu = ending.cpu;
@@ -112,6 +112,7 @@ static void set_wait(struct tracked *tracked, const struct event_wait *wait)
 	tracked->open.state = wait->state;
 	tracked->open.origin = wait->origin;
 	tracked->open.stack = sched_is_wait(wait->state) ? wait->stack : 0;
+	tracked->open.fd = 0;
 }
 
 static int switch_out(const struct sched_tracker *tracker, struct tracked *tracked,
@@ -204,6 +205,15 @@ static int observe(const struct sched_tracker *tracker, struct tracked *tracked,
 	if (!open->stack)
 		open->stack = now->stack;
 	return 0;
+}
+
+void tracked_set_fd(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,
+		    uint32_t fd)
+{
+	/* After a loss, the open interval may be an earlier wait than the one that is meant. */
+	if (tracked->watched && is_asleep(tracked->open.state) &&
+	    !is_uncertain(tracker, tracked, time))
+		tracked->open.fd = fd;
 }
 
 static int end_life(const struct sched_tracker *tracker, struct tracked *tracked,

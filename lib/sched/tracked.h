@@ -40,6 +40,10 @@ void tracked_watch(struct tracked *tracked, const struct event *event);
 int tracked_take(const struct sched_tracker *tracker, struct tracked *tracked,
 		 const struct event *event, struct error *error);
 
+/* See sched_tracker_set_fd(). */
+void tracked_set_fd(const struct sched_tracker *tracker, struct tracked *tracked, uint64_t time,
+		    uint32_t fd);
+
 /*
  * Both end the life of a thread whose exit was not seen. The first keeps the state of its open
  * interval. The second is for when a new thread has its tid, and makes that state unknown.

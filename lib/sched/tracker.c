@@ -97,6 +97,7 @@ int sched_tracker_push(struct sched_tracker *tracker, const struct event *event,
 	case EVENT_WAKE:
 	case EVENT_TASK_TIMES:
 	case EVENT_ARGV:
+	case EVENT_WAIT_FD:
 		break;
 	default:
 		return 0;
@@ -116,6 +117,19 @@ int sched_tracker_push(struct sched_tracker *tracker, const struct event *event,
 void sched_tracker_set_unwatched_cpus(struct sched_tracker *tracker, bool has_unwatched_cpus)
 {
 	tracker->has_unwatched_cpus = has_unwatched_cpus;
+}
+
+uint32_t sched_tracker_find(const struct sched_tracker *tracker, uint32_t tid)
+{
+	const struct tracked *tracked = tracked_find(tracker, tid);
+	return tracked ? tracked->open.thread : SCHED_NO_THREAD;
+}
+
+void sched_tracker_set_fd(struct sched_tracker *tracker, const struct event *event, uint32_t fd)
+{
+	struct tracked *tracked = tracked_find(tracker, event->tid);
+	if (tracked)
+		tracked_set_fd(tracker, tracked, event->time, fd);
 }
 
 int sched_tracker_forget_ended(struct sched_tracker *tracker, uint64_t time)

@@ -108,6 +108,8 @@ static int open_one(struct events *events, const struct planned_event *planned,
 	if (planned->is_member)
 		return 0;
 
+	if (planned->filter && ioctl(event.fd, PERF_EVENT_IOC_SET_FILTER, planned->filter))
+		return error_from_errno(error, "cannot set the filter of %s", planned->name);
 	uint64_t id;
 	if (ioctl(event.fd, PERF_EVENT_IOC_SET_OUTPUT, pair->rings[planned->ring].fd) ||
 	    ioctl(event.fd, PERF_EVENT_IOC_ID, &id))
@@ -137,6 +139,7 @@ int events_open_thread(struct events *events, uint32_t tid, unsigned scopes, str
 
 int events_open_cpu(struct events *events, struct ring_pair *pair, struct error *error)
 {
+	events->cpus_opened++;
 	return open_all(events, pair, -1, events->cpu_scopes, error);
 }
 
@@ -178,7 +181,8 @@ void events_close_cpu(struct events *events, const struct ring_pair *pair)
 
 static bool is_wanted(const struct events *events, const struct planned_event *planned)
 {
-	return planned->storm != (events->in_storm ? STORM_PAUSES : STORM_STARTS) &&
+	return !events->is_paused[planned->pause] &&
+	       planned->storm != (events->in_storm ? STORM_PAUSES : STORM_STARTS) &&
 	       planned->shed != (events->has_shed ? SHED_CLOSES : SHED_STARTS);
 }
 
@@ -234,6 +238,15 @@ void events_set_storm(struct events *events, bool in_storm)
 	vector_for_each(event, &events->open)
 		if (event->planned->storm == (in_storm ? STORM_PAUSES : STORM_STARTS))
 			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void events_pause(struct events *events, enum pause_part part, bool is_paused)
+{
+	events->is_paused[part] = is_paused;
+	vector_for_each(event, &events->open)
+		if (event->planned->pause == part)
+			ioctl(event->fd, is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE,
+			      0);
 }
 
 void events_shed(struct events *events)

@@ -22,6 +22,8 @@ struct events {
 	VECTOR(struct open_event) open;
 	bool in_storm;
 	bool has_shed;
+	bool is_paused[PAUSE_PART_COUNT];
+	uint64_t cpus_opened; /* how often events_open_cpu has been called */
 };
 
 /* Tells capture about the rings. `by_id` means that several events will share a light one. */
@@ -48,6 +50,9 @@ void events_stop_sampling(struct events *events);
 
 /* Changes between the events that take every stack and those that replace them in a storm. */
 void events_set_storm(struct events *events, bool in_storm);
+
+/* Disables or enables the events of that part. */
+void events_pause(struct events *events, enum pause_part part, bool is_paused);
 
 /* Closes the events that the plan can shed, for good, and starts those that stood by for them. */
 void events_shed(struct events *events);

@@ -46,15 +46,14 @@ static bool drop_waker_subsample(struct plan *plan)
 	return false;
 }
 
-static bool drop_wakeup(struct plan *plan)
+/* Removes the events that wake us for --argv and --fds, and says whether there were any. */
+static bool drop_wakeups(struct plan *plan)
 {
-	vector_for_each(event, &plan->events) {
-		if (event->ring == RING_WAKEUP) {
-			remove_event(plan, event);
-			return true;
-		}
-	}
-	return false;
+	size_t count = plan->events.count;
+	for (size_t at = count; at-- > 0;)
+		if (plan->events.items[at].ring == RING_WAKEUP)
+			remove_event(plan, &plan->events.items[at]);
+	return plan->events.count < count;
 }
 
 static struct planned_event *find_tracker(struct plan *plan)
@@ -115,8 +114,10 @@ const char *plan_open_fewer(struct plan *plan)
 {
 	if (drop_waker_subsample(plan))
 		return "the stacks of wakers in a storm";
-	if (drop_wakeup(plan))
-		return "the command lines of short-lived processes";
+	if (drop_wakeups(plan))
+		return "the names of short-lived commands and descriptors";
+	if (drop_events(plan, CAPTURE_CALL_ENTRIES) && drop_events(plan, CAPTURE_CALL_EXITS))
+		return "the traced calls of --fds";
 	if (drop_events(plan, CAPTURE_SWITCHES)) {
 		drop_events(plan, CAPTURE_SUBSAMPLED);
 		plan->switch_stacks = false;

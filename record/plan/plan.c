@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "record/events/tracefs.h"
+#include "record/fds/calls.h"
 #include "record/plan/samples.h"
 #include "record/procfs.h"
 #include "record/waits/storm.h"
@@ -96,6 +97,23 @@ static int plan_wakeup(struct plan *plan, const struct options *options)
 	};
 	event.attr.mmap = 1;
 	return options->ids.count && !options->argv ? 0 : vector_append(&plan->events, event);
+}
+
+/* The event that wakes us at each switch. With -a, our own switches would keep us awake. */
+static int plan_switch_wakeup(struct plan *plan, const struct options *options)
+{
+	struct planned_event event = {
+		.attr = plan->common,
+		.name = "dummy",
+		.ring = RING_WAKEUP,
+		.scope = SCOPE_TARGET,
+		.pause = PAUSE_SWITCH_WAKEUPS,
+		.number = PERF_ANY_EVENT,
+	};
+	event.attr.context_switch = 1;
+	return options->fds && options->target != TARGET_SYSTEM
+		       ? vector_append(&plan->events, event)
+		       : 0;
 }
 
 /* `tracefs` may be the negative errno of opening it. */
@@ -209,6 +227,41 @@ static int plan_wakings(struct plan *plan, const struct options *options, int tr
 	return vector_append(&plan->events, event);
 }
 
+static int plan_calls(struct plan *plan, int tracefs)
+{
+	CLEANUP(buffer_deinit) struct buffer filter = {0};
+	fd_calls_add_filter(&filter);
+	struct planned_event exits = {
+		.attr = plan->common,
+		.role = CAPTURE_CALL_EXITS,
+		.ring = RING_HEAVY,
+		.scope = SCOPE_TARGET_ANYWHERE,
+		.filter = string_pool_copy(&plan->strings, buffer_text(&filter)),
+		.pause = PAUSE_CALLS,
+	};
+	if (!exits.filter || filter.failed)
+		return -ENOMEM;
+	exits.attr.sample_period = 1;
+	exits.attr.exclude_kernel = 0;
+	exits.attr.sample_type |= PERF_SAMPLE_IDENTIFIER;
+	struct planned_event entries = exits;
+	entries.role = CAPTURE_CALL_ENTRIES;
+	/* Any one register brings the word that says whether the program is a 64-bit one. */
+	entries.attr.sample_type |= PERF_SAMPLE_REGS_USER;
+	entries.attr.sample_regs_user = 1;
+	int result = use_tracepoint(plan, tracefs, "raw_syscalls/sys_enter", &entries)
+			     ?: use_tracepoint(plan, tracefs, "raw_syscalls/sys_exit", &exits);
+	if (result == -ENOMEM)
+		return result;
+	if (result)
+		return notes_add(
+			&plan->notes,
+			"--fds names fewer waits, since raw_syscalls:sys_enter is out of reach (%s); %s",
+			strerror(-result), tracepoint_advice(result));
+	TRY(vector_append(&plan->events, entries));
+	return vector_append(&plan->events, exits);
+}
+
 int plan_make(struct plan *plan, const struct options *options, struct error *error)
 {
 	*plan = (struct plan){.facts = permission_read_facts()};
@@ -221,11 +274,15 @@ int plan_make(struct plan *plan, const struct options *options, struct error *er
 	TRY(probe_basics(plan, options, error));
 	TRY(plan_tracking(plan, options));
 	TRY(plan_wakeup(plan, options));
+	TRY(plan_switch_wakeup(plan, options));
 	TRY(plan_samples(plan, options, error));
 	if (options->no_sched || !plan->kernel)
 		return 0;
 	AUTO_CLOSE int tracefs = tracefs_open();
 	TRY(plan_switches(plan, options, tracefs));
+	/* With -t, another thread could replace a descriptor with no record. */
+	if (options->fds && options->target != TARGET_THREADS)
+		TRY(plan_calls(plan, tracefs));
 	return options->wakers == WAKERS_OFF ? 0 : plan_wakings(plan, options, tracefs);
 }
 
@@ -295,7 +352,7 @@ int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ri
 		if (event->attr.sample_stack_user)
 			event->attr.sample_stack_user = plan->stack_copy;
 		if (event->ring != RING_HEAVY || event->role == CAPTURE_SAMPLES ||
-		    options->call_graph == CALL_GRAPH_NONE)
+		    event->pause != PAUSE_NEVER || options->call_graph == CALL_GRAPH_NONE)
 			continue;
 		event->storm = STORM_PAUSES;
 		result = add_storm_events(plan, *event);
@@ -307,6 +364,14 @@ bool plan_reacts_to_storms(const struct plan *plan)
 {
 	vector_for_each(event, &plan->events)
 		if (event->storm != STORM_KEEPS)
+			return true;
+	return false;
+}
+
+bool plan_can_pause(const struct plan *plan, enum pause_part part)
+{
+	vector_for_each(event, &plan->events)
+		if (event->pause == part)
 			return true;
 	return false;
 }

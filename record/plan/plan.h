@@ -35,6 +35,14 @@ enum shed_part {
 	SHED_STARTS, /* it stands by until then, to replace one that is closed */
 };
 
+/* The events of --fds, which pause while they cost too much: see fds/pacing.h. */
+enum pause_part {
+	PAUSE_NEVER,
+	PAUSE_CALLS,
+	PAUSE_SWITCH_WAKEUPS,
+	PAUSE_PART_COUNT,
+};
+
 struct planned_event {
 	struct perf_event_attr attr;
 	const char *name;
@@ -43,6 +51,8 @@ struct planned_event {
 	unsigned scope;
 	uint32_t source;
 	const char *format; /* a tracepoint's */
+	const char *filter; /* a tracepoint's, or NULL */
+	enum pause_part pause;
 	enum storm_part storm;
 	enum shed_part shed;
 	/* It belongs to the group of the nearest leader before it, and writes no records itself. */
@@ -79,6 +89,9 @@ int plan_fit(struct plan *plan, const struct options *options, uint64_t heavy_ri
 
 /* Whether a storm changes which events are enabled. */
 bool plan_reacts_to_storms(const struct plan *plan);
+
+/* Whether it has events of that part. */
+bool plan_can_pause(const struct plan *plan, enum pause_part part);
 
 /* After plan_fit: leaves out the tracepoint that would be shed, and starts with its stand-in. */
 void plan_shed_tracepoint(struct plan *plan);

@@ -69,8 +69,10 @@ int thread_parse_syscall(const char *text, struct thread_syscall *call)
 	size_t count = parse_numbers(text, numbers, ARRAY_LENGTH(numbers));
 	if (count != 3 && count != ARRAY_LENGTH(numbers))
 		return count ? -EINVAL : -EAGAIN;
-	*call = (struct thread_syscall){
-		.in_call = count > 3, .sp = numbers[count - 2], .pc = numbers[count - 1]};
+	*call = (struct thread_syscall){.in_call = count > 3,
+					.number = numbers[0],
+					.sp = numbers[count - 2],
+					.pc = numbers[count - 1]};
 	if (call->in_call)
 		memcpy(call->arguments, numbers + 1, sizeof(call->arguments));
 	return 0;

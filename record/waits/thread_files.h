@@ -19,6 +19,7 @@ bool thread_read_comm(void *context, uint32_t pid, uint32_t tid, char *comm, siz
 
 struct thread_syscall {
 	bool in_call; /* and so has arguments; otherwise it waits in a page fault, say */
+	uint64_t number;
 	uint64_t arguments[UNWIND_SYSCALL_ARGUMENTS];
 	uint64_t sp;
 	uint64_t pc;

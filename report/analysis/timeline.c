@@ -15,21 +15,34 @@ struct pass {
 	uint64_t released;	 /* events before this time are no longer held back */
 	uint64_t wanted_until;	 /* if not 0, the limit is sure to be met before this time */
 	uint64_t given;
+	struct replay_position at;
 	VECTOR(struct timeline_event) held;
 };
 
+static void free_text(struct timeline_event *event)
+{
+	if (event->is_command_line)
+		free(TAKE(event->command_line.text));
+}
+
 static void pass_deinit(struct pass *pass)
 {
+	vector_for_each(event, &pass->held)
+		free_text(event);
 	vector_deinit(&pass->held);
 }
 
 static uint64_t time_of(const struct timeline_event *event)
 {
+	if (event->is_command_line)
+		return event->command_line.time;
 	return event->is_sample ? event->sample.time : event->interval.start;
 }
 
 static uint64_t place_of(const struct timeline_event *event)
 {
+	if (event->is_command_line)
+		return UINT64_MAX;
 	return event->is_sample ? id_map_key(event->sample.thread, event->sample.source)
 				: event->interval.thread;
 }
@@ -80,6 +93,7 @@ static int release(struct pass *pass, uint64_t last)
 	for (size_t i = kept; i < count; i++) {
 		TRY(give_late(pass, &held[i]));
 		TRY(give(pass, &held[i]));
+		free_text(&held[i]);
 	}
 	pass->held.count = kept;
 	return 0;
@@ -94,14 +108,25 @@ static int end_batch(struct pass *pass)
 	return pass->take && pass->released ? release(pass, pass->released - 1) : 0;
 }
 
+static int hold(struct pass *pass, const struct timeline_event *event)
+{
+	TRY(vector_append(&pass->held, *event));
+	if (!event->is_command_line)
+		return 0;
+	struct timeline_command_line *line = &vector_last(&pass->held)->command_line;
+	line->text = strdup(line->text);
+	return line->text ? 0 : -ENOMEM;
+}
+
 static int arrive(struct pass *pass, struct timeline_event *event)
 {
 	uint64_t time = time_of(event);
-	bool is_late = time < pass->released;
+	/* Command lines are recorded in order, and the sorter could not keep their text. */
+	bool is_late = time < pass->released && !event->is_command_line;
 	event->number = pass->arrived++;
 	pass->reached = MAX(pass->reached, add_saturating(time, 1));
 	if (pass->take && !is_late)
-		TRY(vector_append(&pass->held, *event));
+		TRY(hold(pass, event));
 	if (!pass->take && is_late && (!pass->wanted_until || time < pass->wanted_until))
 		TRY(sorter_add(&pass->walk->late, event, pass->error));
 	return pass->arrived % pass->walk->batch ? 0 : end_batch(pass);
@@ -134,12 +159,33 @@ static int take_interval(void *context, const struct sched_interval *interval)
 	return arrive(context, &(struct timeline_event){.interval = *interval});
 }
 
+static int take_command_line(void *context, const struct replay_event *taken,
+			     struct error *error UNUSED)
+{
+	struct pass *pass = context;
+	const struct event *event = taken->event;
+	const struct profile *profile = pass->walk->matcher->profile;
+	if (event->type != EVENT_ARGV || taken->thread == SCHED_NO_THREAD ||
+	    !profile_shows_thread(profile, &profile->threads.items[taken->thread]) ||
+	    event->time < pass->at.window.from || event->time >= pass->at.window.to)
+		return 0;
+	struct timeline_command_line line = {event->time, taken->thread, event->argv.truncated,
+					     (char *)event->argv.text};
+	return arrive(pass,
+		      &(struct timeline_event){.is_command_line = true, .command_line = line});
+}
+
 static int replay(struct pass *pass)
 {
-	return timeline_replay(
-		pass->walk->matcher->profile,
-		&(struct timeline_consumer){pass, take_sample, .interval = take_interval},
-		pass->error);
+	const struct timeline_walk *walk = pass->walk;
+	const struct timeline_consumer consumer = {
+		.context = pass,
+		.sample = take_sample,
+		.interval = take_interval,
+		.event = walk->with_command_lines && walk->every_state ? take_command_line : NULL,
+		.position = &pass->at,
+	};
+	return timeline_replay(walk->matcher->profile, &consumer, pass->error);
 }
 
 int timeline_walk_prepare(struct timeline_walk *walk, struct error *error)

@@ -11,12 +11,21 @@
 #include "base/sorter.h"
 #include "profile/timeline.h"
 
+struct timeline_command_line {
+	uint64_t time;
+	uint32_t thread;
+	bool truncated;
+	char *text; /* the walk's own copy */
+};
+
 struct timeline_event {
 	uint64_t number; /* in the order of the replay */
 	bool is_sample;
+	bool is_command_line;
 	union {
 		struct replay_sample sample;
 		struct sched_interval interval;
+		struct timeline_command_line command_line;
 	};
 };
 
@@ -29,6 +38,7 @@ struct timeline_walk {
 	size_t batch;	  /* in events */
 	uint64_t count;	  /* of all the events, whatever the limit */
 	struct sorter late;
+	bool with_command_lines; /* set it to get those too, if `every_state` is set */
 };
 
 /* Replays the recording to count the events and find the late ones. */

@@ -1,6 +1,8 @@
 /* The `events` view: what was recorded and lost, then each sample and change of state in order. */
+#include "event/info.h"
 #include "profile/sources.h"
 #include "report/text/table.h"
+#include "report/views/fd_rows.h"
 #include "report/views/parts.h"
 #include "report/views/view.h"
 
@@ -28,17 +30,30 @@ static json_t *sample_item(const struct profile *profile, const struct replay_sa
 
 static json_t *interval_item(const struct profile *profile, const struct sched_interval *interval)
 {
+	json_t *waited_on = interval->fd ? fd_rows_describe(profile, interval->fd) : NULL;
+	if (interval->fd && !waited_on)
+		return NULL;
 	json_t *waker = json_null();
 	if (interval->waker.kind != SCHED_WAKER_UNSEEN && interval->state != TASK_RUNNABLE)
 		waker = value_join(
 			parts_waker(profile, &interval->waker),
 			json_pack("{so}", "stack", parts_stack(profile, interval->waker.stack)));
-	return value_join(event_head(profile, "state", parts_moment(profile, interval->start),
-				     interval->thread, interval->cpu),
-			  json_pack("{ss so sb so so}", "state", task_state_name(interval->state),
-				    "duration_ns", value_count(interval->end - interval->start),
-				    "unfinished", interval->unfinished, "stack",
-				    parts_stack(profile, interval->stack), "waker", waker));
+	return value_join(
+		event_head(profile, "state", parts_moment(profile, interval->start),
+			   interval->thread, interval->cpu),
+		json_pack("{ss so sb so so so*}", "state", task_state_name(interval->state),
+			  "duration_ns", value_count(interval->end - interval->start), "unfinished",
+			  interval->unfinished, "stack", parts_stack(profile, interval->stack),
+			  "waker", waker, "waited_on", waited_on));
+}
+
+static json_t *command_line_item(const struct profile *profile,
+				 const struct timeline_command_line *line)
+{
+	return value_join(
+		event_head(profile, "argv", parts_moment(profile, line->time), line->thread,
+			   EVENT_NO_CPU),
+		json_pack("{so sb}", "argv", value_text(line->text), "truncated", line->truncated));
 }
 
 struct lister {
@@ -49,6 +64,9 @@ struct lister {
 static int take_event(void *context, const struct timeline_event *event)
 {
 	const struct lister *lister = context;
+	if (event->is_command_line)
+		return lister->sink->take(lister->sink->context,
+					  command_line_item(lister->profile, &event->command_line));
 	return lister->sink->take(lister->sink->context,
 				  event->is_sample
 					  ? sample_item(lister->profile, &event->sample)
@@ -103,6 +121,7 @@ static int add_inventory(const struct profile *profile, json_t *result)
 
 static int compute_events(struct report *report, json_t *result, struct error *error)
 {
+	report->walk.with_command_lines = recording_info(&report->recording, INFO_ARGV) != NULL;
 	TRY(report_prepare_walk(report, error));
 	uint64_t count = report->walk.count;
 	if (!count && report->options->shared.weight_given)
@@ -173,6 +192,9 @@ static void print_event(void *context, json_t *event)
 		page_printf(page, "%s for %s%s\n", value_text_at(event, "state"),
 			    json_is_true(value_at(event, "unfinished")) ? "at least " : "",
 			    page_number(event, "duration_ns", STYLE_DURATION).text);
+	else if (value_at(event, "truncated"))
+		page_printf(page, "command line: %s%s\n", value_text_at(event, "argv"),
+			    json_is_true(value_at(event, "truncated")) ? "..." : "");
 	else if (value_at(event, "unknown_meaning"))
 		page_printf(page, "weight %s in %s\n",
 			    page_number(event, "count", STYLE_COUNT).text,
@@ -180,6 +202,11 @@ static void print_event(void *context, json_t *event)
 	else
 		page_printf(page, "sample of %s, period %s\n", value_text_at(event, "event"),
 			    page_number(event, "period", STYLE_COUNT).text);
+	if (value_at(event, "waited_on.call")) {
+		page_printf(page, "    in %s on ", value_text_at(event, "waited_on.call"));
+		fd_rows_add_text(&page->text, value_at(event, "waited_on"));
+		page_printf(page, "\n");
+	}
 	print_stack(page, value_at(event, "stack"));
 	if (value_at(event, "waker")) {
 		page_printf(page, "    woken by ");

@@ -115,15 +115,15 @@ static bool waited_notably(const json_t *result)
 	       NOTABLE_WAITING_PERCENT;
 }
 
-/* Queueing for a CPU is passed over, so that a loaded machine does not hide the lock. */
-static bool waited_on_locks(const json_t *result)
+/* Queueing for a CPU is passed over, so that a loaded machine does not hide the cause. */
+static bool waited_mostly_for(const json_t *result, enum wait_cause wanted)
 {
 	const json_t *first_kind = json_array_get(value_at(result, "waiting.kinds"), 0);
 	const json_t *places = value_at(first_kind, "places");
 	for (size_t i = 0; waited_notably(result) && i < json_array_size(places); i++) {
 		const char *cause = value_text_at(json_array_get(places, i), "cause");
 		if (strcmp(cause, cause_name(CAUSE_CPU)) != 0)
-			return !strcmp(cause, cause_name(CAUSE_LOCK));
+			return !strcmp(cause, cause_name(wanted));
 	}
 	return false;
 }
@@ -137,13 +137,21 @@ static bool has_several_processes(const struct profile *profile)
 }
 
 /* A running service is recorded again by attaching to it, with the workers that it has forked. */
-static const char *wakers_command(const struct report *report)
+static int add_record(const struct report *report, json_t *steps, const char *flag,
+		      const char *purpose)
 {
 	const char *target = recording_info(&report->recording, INFO_TARGET);
-	if (!target || strcmp(target, "process") != 0)
-		return "flamerec record --wakers -- COMMAND";
-	return has_several_processes(&report->profile) ? "flamerec record --wakers --tree -p PID"
-						       : "flamerec record --wakers -p PID";
+	const char *words = !target || strcmp(target, "process") != 0 ? "-- COMMAND"
+			    : has_several_processes(&report->profile) ? "--tree -p PID"
+								      : "-p PID";
+	return add_command(steps, json_sprintf("flamerec record %s %s", flag, words), purpose);
+}
+
+static bool lacks_fds(const struct report *report, const json_t *result)
+{
+	return !value_at(result, "waited_on") && report->recording.has_switches &&
+	       (waited_mostly_for(result, CAUSE_DISK) || waited_mostly_for(result, CAUSE_PIPE) ||
+		waited_mostly_for(result, CAUSE_NETWORK) || waited_mostly_for(result, CAUSE_IO));
 }
 
 int next_steps_add(const struct report *report, json_t *result)
@@ -157,8 +165,10 @@ int next_steps_add(const struct report *report, json_t *result)
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (readings_exist(&report->profile))
 		TRY(add_counters(report, steps));
-	if (waited_on_locks(result) && !report->recording.has_wakers)
-		TRY(add_command(steps, json_string(wakers_command(report)), "who holds the locks"));
+	if (waited_mostly_for(result, CAUSE_LOCK) && !report->recording.has_wakers)
+		TRY(add_record(report, steps, "--wakers", "who holds the locks"));
+	if (lacks_fds(report, result))
+		TRY(add_record(report, steps, "--fds", "which files, pipes and sockets"));
 	TRY(add_stalls(report, steps));
 	TRY(add_views_of_the_run(report, steps));
 	return steps ? 0 : -ENOMEM;

@@ -3,6 +3,7 @@
  * waker.
  */
 #include "report/text/table.h"
+#include "report/views/fd_rows.h"
 #include "report/views/latency_rows.h"
 #include "report/views/parts.h"
 #include "report/views/place_rows.h"
@@ -13,6 +14,7 @@
 
 enum {
 	USUAL_ROWS = 10,
+	USUAL_DESCRIPTORS = 20,
 	USUAL_WAITS = 6,
 	USUAL_ALIKE = 2, /* how many of those may have the same thread name and stack */
 };
@@ -66,6 +68,7 @@ static int add_sums(struct report *report, struct site_finder *finder, json_t *r
 	CLEANUP(places_deinit) struct places places = {.wheres.sites = finder};
 	TRY(places_build(&places, &weights, PLACES_BY_POOL));
 	TRY(value_set(result, "kinds", place_rows_by_kind(&places, limit)));
+	TRY(fd_rows_add(report, report_limit(report, USUAL_DESCRIPTORS), result));
 	bool has_wakers = report->recording.has_wakers;
 	TRY(value_set(result, "waker_places",
 		      has_wakers ? place_rows_by_waker(finder, &weights, limit) : json_null()));
@@ -105,6 +108,7 @@ static void print_sums(struct page *page, const json_t *result)
 		page_heading(page, "Where threads wait most");
 		place_rows_print_kinds(page, value_at(result, "kinds"), false);
 	}
+	fd_rows_print(page, result);
 	table_print_section(page, "Waits by cause", causes, value_at(result, "causes"));
 }
 

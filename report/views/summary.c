@@ -1,4 +1,5 @@
 #include "report/text/value.h"
+#include "report/views/fd_rows.h"
 #include "report/views/function_rows.h"
 #include "report/views/hot_path.h"
 #include "report/views/next_steps.h"
@@ -10,7 +11,8 @@
 #include "report/views/view.h"
 
 enum {
-	USUAL_FUNCTIONS = 6
+	USUAL_FUNCTIONS = 6,
+	USUAL_DESCRIPTORS = 6,
 };
 
 static bool counts_samples(enum profile_weight weight)
@@ -62,11 +64,19 @@ static int compute_summary(struct report *report, json_t *result, struct error *
 	TRY(value_set(result, "running",
 		      counts_samples(rows.tree.query.weight) ? json_incref(running) : json_null()));
 	TRY(thread_time_add(report, result, error));
+	TRY(fd_rows_add(report, report_limit(report, USUAL_DESCRIPTORS), result));
 	TRY(thread_rows_add_starved(report, result));
 	size_t idle = profile_idle_hint(&report->profile);
 	TRY(value_set(result, "idle_threads", value_measured(idle, idle)));
 	TRY(trust_add(report, &rows, result));
 	return next_steps_add(report, result);
+}
+
+static void print_waiting(struct page *page, const json_t *result)
+{
+	thread_time_print_waiting(page, result);
+	if (value_at(result, "waiting"))
+		fd_rows_print(page, result);
 }
 
 static void print_summary(struct page *page, const json_t *result)
@@ -76,13 +86,13 @@ static void print_summary(struct page *page, const json_t *result)
 	thread_time_print_states(page, result);
 	bool waiting_first = json_is_true(value_at(result, "mostly_waiting"));
 	if (waiting_first)
-		thread_time_print_waiting(page, result);
+		print_waiting(page, result);
 	if (value_at(result, "running")) {
 		owner_rows_print(page, value_at(result, "running"));
 		hot_path_print(page, value_at(result, "running.hot_path"));
 	}
 	if (!waiting_first)
-		thread_time_print_waiting(page, result);
+		print_waiting(page, result);
 	thread_rows_print_starved(page, result);
 	trust_print(page, result);
 	next_steps_print(page, result);

@@ -1,5 +1,6 @@
 #include "report/views/worst_waits.h"
 
+#include "report/views/fd_rows.h"
 #include "report/views/parts.h"
 #include "report/views/wait_rows.h"
 
@@ -40,7 +41,8 @@ static json_t *wait_row(const struct report *report, struct site_finder *finder,
 			  "queued_ns", value_measured(whole->queued, whole->queued), "state",
 			  task_state_name(wait->state), "cause", cause_name(site.cause));
 	return value_join(value_join(row, place_of(report, finder, wait->stack)),
-			  json_pack("{so}", "waker", waker));
+			  json_pack("{so so}", "waker", waker, "waited_on",
+				    wait->fd ? fd_rows_describe(profile, wait->fd) : json_null()));
 }
 
 static json_t *wait_with_chain(const struct report *report, struct site_finder *finder,
@@ -92,6 +94,11 @@ static void print_details(struct page *page, const json_t *wait)
 			    page_number(wait, "queued_ns", STYLE_DURATION).text);
 	page_printf(page, "\n");
 	print_place(page, wait);
+	if (json_is_true(value_at(wait, "waited_on.known"))) {
+		page_printf(page, "        on ");
+		fd_rows_add_text(&page->text, value_at(wait, "waited_on"));
+		page_printf(page, "\n");
+	}
 	if (!value_at(wait, "waker"))
 		return;
 	page_printf(page, "      woken by ");

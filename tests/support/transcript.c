@@ -54,6 +54,10 @@ static void describe_timed(struct transcript *transcript, const struct event *ev
 	} else if (event->type == EVENT_TASK_TIMES) {
 		DESCRIBE(out, event->task_times.since, event->task_times.running,
 			 event->task_times.queued);
+	} else if (event->type == EVENT_WAIT_FD) {
+		const struct event_wait_fd *fd = &event->wait_fd;
+		DESCRIBE(out, fd->kind, fd->peer_pid, fd->other_peers);
+		buffer_printf(out, " %s %s", fd->call, fd->name);
 	} else if (event->type == EVENT_ARGV) {
 		DESCRIBE(out, event->argv.pid, event->argv.truncated);
 		buffer_add_text(out, event->argv.text);

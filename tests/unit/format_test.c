@@ -86,6 +86,10 @@ static void random_event(struct recording *r)
 					     false};
 	else if (e.type == EVENT_TASK_TIMES)
 		e.task_times = (struct event_task_times){e.time - 5, 6, 7};
+	else if (e.type == EVENT_WAIT_FD)
+		e.wait_fd = (struct event_wait_fd){random_below(r, FD_KIND_COUNT),
+						   random_below(r, 2), random_below(r, 2), "read",
+						   random_below(r, 2) ? "/a" : ""};
 	else if (e.type == EVENT_ARGV)
 		e.argv = (struct event_argv){7, "cc -c 'a b.c'", random_below(r, 2)};
 	else if (e.type == EVENT_COUNTER)

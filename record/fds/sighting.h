@@ -1,0 +1,28 @@
+/*
+ * Makes the sightings that capture asks for (capture/fds.h). What can change under it is read
+ * first, and quickly; the names of sockets and peers are found after the sighting's end.
+ */
+#pragma once
+
+#include "record/fds/describer.h"
+
+enum {
+	SIGHTING_NAMED_MAX = 4, /* members of a set */
+};
+
+/* Zeroed but for the describer's capture and `misses_threads`, it is ready. */
+struct sighter {
+	struct describer describer;
+	bool misses_threads; /* as with -t or -C, the switches of some threads are not recorded */
+	bool was_refused;    /* some thread's calls were closed to us */
+	struct descriptor members[SIGHTING_NAMED_MAX];
+	size_t member_count;
+	size_t set_size; /* with the members that were not looked at */
+	struct buffer name;
+	struct buffer text;
+};
+
+/* `sighting` points into the sighter until the next call. Returns 0 or -ENOMEM. */
+int sighter_look(struct sighter *sighter, const struct fd_request *request,
+		 struct fd_sighting *sighting);
+void sighter_deinit(struct sighter *sighter);
