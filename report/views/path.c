@@ -16,6 +16,7 @@ enum {
 	/* A leg may get a row if it has a hundredth of the path, or lasts for LONG_LEG. */
 	LEG_PART = 100,
 	PLACE_PART = 50, /* a place with less than a fiftieth of the path is not listed */
+	QUEUED_PART = 4, /* queueing deserves a warning if it is over a quarter of the path */
 };
 
 #define LONG_LEG (100 * NS_PER_MS)
@@ -232,6 +233,19 @@ static int add_next_steps(const struct report *report, json_t *result)
 	return add_next(steps, &command, "each step's command line");
 }
 
+static int warn_of_queueing(struct report *report)
+{
+	uint64_t queued = 0, whole = report->profile.path->duration;
+	vector_for_each(thread, &report->profile.threads)
+		queued = add_saturating(queued, thread->time[TASK_RUNNABLE]);
+	if (queued <= whole / QUEUED_PART)
+		return 0;
+	return profile_warnings_add(
+		&report->warnings,
+		"%.0f%% of the critical path is queueing for a CPU, so work that is not on it, by this program or others, slowed the run too",
+		100 * (double)queued / (double)whole);
+}
+
 static int compute_path(struct report *report, json_t *result, struct error *error)
 {
 	const struct profile *profile = &report->profile;
@@ -241,6 +255,7 @@ static int compute_path(struct report *report, json_t *result, struct error *err
 			  &weights, error));
 	TRY(critical_path_warn(&report->warnings, profile->path, &report->recording,
 			       UNEXPLAINED_NOTABLE));
+	TRY(warn_of_queueing(report));
 	TRY(profile_warn(&report->warnings, profile, &weights));
 	if (recording_info(&report->recording, INFO_ARGV))
 		TRY(commands_read(&report->processes.commands, &report->recording, error));

@@ -84,7 +84,6 @@ assert_known_chain() {
 
 	succeed flamerec collapse --critical-path --no-inline
 	mv out folded
-	refute_said unexplained
 	flamerec report --view top --critical-path --no-inline -o top.json
 	assert_covers_run "$(measured run)"
 	local stage

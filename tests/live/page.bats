@@ -28,6 +28,14 @@ record_ledger() {
 	scene range
 }
 
+@test "the critical path, and a range of it, weigh what collapse says" {
+	require_kernel_perf
+	build_workload relay
+	flamerec record -q --wakers -o relay.frec -- ./relay >measured
+	flamerec report --critical-path -o relay.html relay.frec
+	scene path relay
+}
+
 @test "estimated wakers weigh what collapse says" {
 	cp "$ROOT/tests/data/format-1-additions/wakers-subsampled.frec" storm.frec
 	flamerec report -o storm.html storm.frec

@@ -140,11 +140,10 @@ TEST(a_run_that_goes_on_ends_at_its_busiest_thread)
 }
 
 /* `job` exits at 30 ms, and `main` is still there when the recording ends. */
-static void assert_end(const char *target, uint32_t creator, const char *lines)
+static void assert_end(uint32_t creator, const char *lines)
 {
 	SCENE(scene, .recording = 1);
 	scene_begin(&scene, 0);
-	scene_info(&scene, INFO_TARGET, target);
 	scene_info(&scene, INFO_EXIT_STATUS, "0");
 	scene_child(&scene, 0, 0, 101, "job");
 	scene_child(&scene, 0, creator, 100, "main");
@@ -155,10 +154,9 @@ static void assert_end(const char *target, uint32_t creator, const char *lines)
 
 TEST(the_run_ends_with_its_command)
 {
-	assert_end("command", 101, "job;[no stack] 30\n");
-	assert_end("system", 0, "job;[no stack] 30\n");
+	assert_end(101, "job;[no stack] 30\n");
 	/* As in a copy that --time has cut. */
-	assert_end("command", 0, "main;[no stack] 50\n");
+	assert_end(0, "main;[no stack] 50\n");
 }
 
 TEST(a_vfork_is_ended_by_its_own_child)

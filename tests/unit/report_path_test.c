@@ -123,6 +123,17 @@ STORY_TEST(many_hand_offs_still_fit_a_screen)
 	assert_in_range(lines, 20, 45);
 }
 
+STORY_TEST(a_path_that_mostly_queues_says_so)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	story_thread(story, 100, "crowded");
+	story_wait(story, 40, 100, TASK_RUNNABLE, "main");
+	story_run(story, 100, 100);
+	story_end(story, 100);
+	assert_contains(story_text(story, "--view path"), "60% of the critical path is queueing");
+	assert_null(strstr(story_text(story, "--view path --time 0,50ms"), "is queueing"));
+}
+
 static size_t count_stays(struct story *story, const char *flags)
 {
 	size_t count = 0;
@@ -163,6 +174,7 @@ int main(void)
 		STORY(the_steps_meet_end_to_end_and_say_how_they_are_linked),
 		STORY(the_text_names_commands_and_what_is_not_known),
 		STORY(many_hand_offs_still_fit_a_screen),
+		STORY(a_path_that_mostly_queues_says_so),
 		STORY(the_trace_marks_the_path_among_all_threads),
 		STORY(the_weight_serves_the_other_views),
 	};

@@ -2,14 +2,10 @@
  */
 #include <inttypes.h>
 
-#include "base/units.h"
 #include "event/info.h"
 #include "lib/profile/path/sleeps.h"
 #include "profile/command.h"
 #include "profile/timeline.h"
-
-/* A recorder stops within this time of its command's exit. */
-#define STOP_TIME NS_PER_S
 
 /* What makes a thread fit to be the end of the path, in one span. */
 struct candidate {
@@ -64,44 +60,28 @@ static uint32_t find_asked(const struct finder *finder)
 }
 
 /*
- * Whether the last root to exit was the command, when other threads outlive it. A copy that --time
- * has cut short keeps the command's exit status, but then the command is among those others.
- */
-static bool was_command(const struct finder *finder, uint64_t exited, bool has_live_root)
-{
-	const struct recording *recording = finder->recording;
-	const char *target = recording_info(recording, INFO_TARGET);
-	if (!recording_info(recording, INFO_EXIT_STATUS))
-		return false;
-	if (!has_live_root || !target || !strcmp(target, "command"))
-		return !has_live_root;
-	return add_saturating(exited, STOP_TIME) >= recording->spans.items[finder->span - 1].end;
-}
-
-/*
- * A run is over when its command exits, or else when no thread is left. The command is a root: a
- * process with no recorded parent. Gives RECORDING_NONE if the run went on.
+ * A run is over when no thread is left, or else when its command exits. The command is a root: a
+ * process with no recorded parent. A copy that --time has cut short keeps the exit status, but then
+ * a root lives on. Gives RECORDING_NONE if the run went on.
  */
 static uint32_t find_last_exit(const struct finder *finder)
 {
 	const struct recording_thread *threads = finder->recording->threads.items;
-	bool has_survivors = false, has_live_root = false;
+	bool has_command = recording_info(finder->recording, INFO_EXIT_STATUS);
 	uint32_t last = RECORDING_NONE;
 	vector_for_each(thread, &finder->threads) {
 		const struct recording_thread *process = &threads[threads[*thread].process];
 		bool is_root = process->creator == RECORDING_NONE;
 		if (!has_exited(finder, *thread)) {
-			has_survivors = true;
-			has_live_root |= is_root && process->exits.ending == RECORDING_NONE;
+			if (!has_command || (is_root && process->exits.ending == RECORDING_NONE))
+				return RECORDING_NONE;
 		} else if (is_root && process->exits.ending == *thread &&
 			   (last == RECORDING_NONE ||
 			    threads[*thread].exited > threads[last].exited)) {
 			last = *thread;
 		}
 	}
-	if (last == RECORDING_NONE || !has_survivors)
-		return last;
-	return was_command(finder, threads[last].exited, has_live_root) ? last : RECORDING_NONE;
+	return last;
 }
 
 /* Of the threads that are there when the window ends, or else of those that leave it last. */

@@ -82,6 +82,15 @@ const scenes = {
     await assertShown(page, "#total", ["--wakers", ...(await drag(page, 0.6, 0.2))]);
   },
 
+  async path(page) {
+    await assertShown(page, "#total", ["--critical-path"]);
+    await page.fill("#search", "^prepare$");
+    const flags = ["--critical-path", ...(await drag(page, 0.9, 0.2))];
+    await assertShown(page, "#total", flags);
+    await assertShown(page, "#matched", flags, (stack) => stack.includes("prepare"));
+    assert.equal(await page.textContent("#command"), ["flamerec collapse", ...flags].join(" "));
+  },
+
   async range(page) {
     await page.fill("#search", "^receive_payment$");
     const whole = await shown(page, "#total");
