@@ -176,7 +176,7 @@ static struct idle_wait choose(const struct candidate *first, const struct candi
 	return idle;
 }
 
-int idle_waits_find(struct idle_waits *idle, const struct profile *profile)
+int idle_waits_find(struct idle_waits *idle, const struct profile *profile, uint64_t sleeps_min)
 {
 	idle->recorded = *profile;
 	idle->recorded.reshaper = NULL;
@@ -185,8 +185,11 @@ int idle_waits_find(struct idle_waits *idle, const struct profile *profile)
 	CLEANUP(search_deinit) struct search search = {0};
 	TRY(vector_resize(&search.counts, profile->threads.count));
 	TRY(vector_resize(&idle->by_thread, profile->threads.count));
-	vector_for_each(entry, &profile->entries)
-		TRY(take_entry(idle, &search, entry));
+	vector_for_each(entry, &profile->entries) {
+		const struct profile_thread *thread = &profile->threads.items[entry->thread];
+		if (thread->switches - thread->preemptions >= sleeps_min)
+			TRY(take_entry(idle, &search, entry));
+	}
 	TRY(vector_reserve(&search.candidates, 1));
 	vector_sort(&search.candidates, compare_candidates);
 	const struct candidate *end = search.candidates.items;

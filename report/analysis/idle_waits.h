@@ -42,8 +42,12 @@ enum sample_place {
 	SAMPLE_IN_TRANSFER, /* a read or a write of a socket or a pipe, as each request needs */
 };
 
-/* Each gives 0 or -ENOMEM. The first fills a zeroed struct. */
-MUST_CHECK int idle_waits_find(struct idle_waits *idle, const struct profile *profile);
+/*
+ * Each gives 0 or -ENOMEM. The first fills a zeroed struct. To save reading their stacks, it passes
+ * over the threads that slept fewer than `sleeps_min` times.
+ */
+MUST_CHECK int idle_waits_find(struct idle_waits *idle, const struct profile *profile,
+			       uint64_t sleeps_min);
 
 MUST_CHECK int idle_waits_place_sample(struct idle_waits *idle, uint32_t thread, uint32_t stack,
 				       enum sample_place *place);

@@ -10,6 +10,7 @@ enum {
 		3, /* so many come before a stall and after it, unlike start-up and shut-down */
 	LEAD_SAMPLES = 8,   /* after a sleep, that are passed over */
 	BLOCK_SAMPLES = 32, /* that are searched at a time for a call that has them all */
+	SLEEPS_MIN = 10,
 	VISITS_MIN = 30,
 	/* A thread may be saturated if this part of its samples is in the idle wait, or that part
 	 * in I/O. */
@@ -310,7 +311,7 @@ int stall_signs_judge(const struct stall_signs *signs, const struct profile *pro
 	if (!signs->signs.count || is_filtered_by_event(profile->selection))
 		return 0;
 	CLEANUP(judge_deinit) struct judge judge = {.profile = profile};
-	TRY(idle_waits_find(&judge.idle, profile));
+	TRY(idle_waits_find(&judge.idle, profile, SLEEPS_MIN));
 	TRY(vector_resize(&judge.busy_ns, profile->threads.count));
 	TRY(sum_busy_time(&judge, signs));
 	TRY(sum_inner_samples(&judge, signs));

@@ -237,7 +237,7 @@ static int judge(void *context, const struct stretch *stretch)
 
 int stalls_find(struct stalls *stalls, struct error *error)
 {
-	TRY(idle_waits_find(&stalls->idle, stalls->matcher->profile));
+	TRY(idle_waits_find(&stalls->idle, stalls->matcher->profile, 0));
 	CLEANUP(search_deinit)
 	struct search search = {
 		stalls, .finder = {&stalls->idle, stalls->matcher, .hold_min = stalls->least}};

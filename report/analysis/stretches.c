@@ -41,6 +41,7 @@ struct replay {
 	void *context;
 	struct replay_position at;
 	uint64_t lost_until;
+	uint64_t switches_lost_until;
 	VECTOR(uint32_t) places; /* by thread: one more than its index in `watched`, or 0 */
 	VECTOR(struct watched) watched;
 };
@@ -165,6 +166,9 @@ static int end_stretch(struct replay *replay, struct watched *thread, enum stret
 	stretch.holds = thread->holds.items;
 	stretch.hold_count = thread->holds.count;
 	abandon(thread);
+	/* An interval comes as it ends, so at a sample its lost part has not been seen yet. */
+	if (edge == EDGE_SAMPLE && replay->switches_lost_until > stretch.start.time)
+		return 0;
 	uint64_t last_return = replay->finder->last_returns.items[stretch.thread];
 	if (edge == EDGE_UNKNOWN_SLEEP && last_return &&
 	    thread->returns + EDGE_WAITS_MAX > last_return)
@@ -301,9 +305,12 @@ static int take_event(void *context, const struct replay_event *taken, struct er
 	struct replay *replay = context;
 	const struct event *event = taken->event;
 	if (event->type == EVENT_SEGMENT && !event->segment.sequence)
-		replay->lost_until = 0;
+		replay->lost_until = replay->switches_lost_until = 0;
 	if (event->type == EVENT_LOSS)
 		replay->lost_until = MAX(replay->lost_until, event->loss.until);
+	if (event->type == EVENT_LOSS && event->loss.kind != LOSS_STACKS &&
+	    event->loss.kind != LOSS_THROTTLED)
+		replay->switches_lost_until = MAX(replay->switches_lost_until, event->loss.until);
 	bool begins = event->type == EVENT_TASK &&
 		      (event->task.reason == TASK_FORKED || event->task.reason == TASK_EXECUTED);
 	struct watched *thread =

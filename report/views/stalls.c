@@ -112,13 +112,14 @@ static json_t *stall_row(const struct stalls *stalls, struct where_finder *where
 	for (enum task_state state = TASK_SLEEPING; state < TASK_STATE_COUNT; state++)
 		blocked += contents->time[state];
 	json_t *times = json_pack(
-		"{so so so sb so ss so so so}", "thread", parts_thread(profile, stall->thread),
+		"{so so so sb so ss so so so so}", "thread", parts_thread(profile, stall->thread),
 		"start_ns", parts_moment(profile, stall->start), "duration_ns", value_count(length),
 		"unfinished", stall->unfinished, "usual_ns",
 		value_measured(stall->usual, stall->usual), "state",
 		task_state_name(contents->state), "running_ns",
 		value_count(contents->time[TASK_RUNNING]), "blocked_ns", value_count(blocked),
-		"queued_ns", value_count(contents->time[TASK_RUNNABLE]));
+		"queued_ns", value_count(contents->time[TASK_RUNNABLE]), "unknown_ns",
+		value_count(contents->time[TASK_UNKNOWN]));
 	json_t *stack = json_pack("{so so}", "stack", parts_stack(profile, contents->stack),
 				  "stack_percent",
 				  value_percent(contents->stack_ns, contents->stack ? length : 0));
@@ -223,7 +224,8 @@ static void print_states(struct page *page, const json_t *stall)
 		const char *name;
 	} states[] = {{"running_ns", "running"},
 		      {"blocked_ns", "blocked"},
-		      {"queued_ns", "queued for a CPU"}};
+		      {"queued_ns", "queued for a CPU"},
+		      {"unknown_ns", "in an unknown state"}};
 	const char *separator = ": ";
 	for (size_t i = 0; i < ARRAY_LENGTH(states); i++) {
 		if (value_count_at(stall, states[i].key) <=

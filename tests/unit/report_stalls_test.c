@@ -421,6 +421,7 @@ STORY_TEST(lost_switches_make_no_stall)
 		(struct event){EVENT_LOSS, .cpu = EVENT_NO_CPU,
 			       .loss = {LOSS_TIMING, since, since + 299 * STORY_MS, .count = 120}});
 	work(&server, 300, FAST);
+	work(&server, 1, POLL);
 	serve(&server, 100);
 	end(&server);
 	expect_stalls(story, "", 0);
@@ -448,6 +449,67 @@ STORY_TEST(filters_choose_among_whole_stalls)
 	assert_int_equal(story_try(story, "--view stalls --comm absent"), -ENODATA);
 	assert_int_equal(story_try(story, "--view stalls --time 99s,"), -ENODATA);
 	assert_pointer(story, true);
+}
+
+static void act_at_random(struct actor *actor)
+{
+	static const char *const stacks[] = {FAST, SLOW, SLOW ";next", POLL,
+					     SYNC, IDLE, NULL,	       LOOP "libc:read"};
+	uint64_t draw = hash_pair(actor->draws++, 1);
+	const char *stack = stacks[(draw >> 8) % ARRAY_LENGTH(stacks)];
+	int ms = (int)((draw >> 16) % 100);
+	uint64_t now = (uint64_t)((1000 + actor->ms) * STORY_MS);
+	switch (draw % 8) {
+	case 0:
+		work(actor, ms, stack);
+		break;
+	case 1:
+		block(actor, ms, TASK_RUNNABLE + (draw >> 32) % 5, stack);
+		break;
+	case 2:
+		saturate(actor, ms);
+		break;
+	case 3:
+		story_send(actor->story, actor->ms,
+			   (struct event){EVENT_LOSS, .cpu = EVENT_NO_CPU,
+					  .loss = {(draw >> 32) % LOSS_KIND_COUNT, now,
+						   .until = now + (uint64_t)ms * STORY_MS / 8}});
+		break;
+	case 4: /* a step back in time, or a switch that is missing */
+		story_samples(actor->story, MAX(actor->ms - ms / 8.0, 0), actor->tid, 1, stack);
+		story_run(actor->story, actor->ms, actor->tid);
+		break;
+	default:
+		serve(actor, ms);
+	}
+}
+
+STORY_TEST(for_any_events_stalls_are_in_order_apart_and_add_up)
+{
+	struct actor actor = start(story, IDLE);
+	for (int i = 0; i < 2000; i++)
+		act_at_random(&actor);
+	end(&actor);
+	const json_t *stalls = value_at(story_json(story, "--view stalls --limit 0"), "stalls");
+	assert_true(json_array_size(stalls) > 100);
+	for (size_t i = 0; i < json_array_size(stalls); i++) {
+		const json_t *stall = json_array_get(stalls, i);
+		uint64_t from = value_count_at(stall, "start_ns"),
+			 ns = value_count_at(stall, "duration_ns");
+		assert_in_range(ns, 20 * STORY_MS, (uint64_t)actor.ms * STORY_MS - from);
+		assert_int_equal(value_count_at(stall, "running_ns") +
+					 value_count_at(stall, "blocked_ns") +
+					 value_count_at(stall, "queued_ns") +
+					 value_count_at(stall, "unknown_ns"),
+				 ns);
+		for (size_t j = 0; j < i; j++) {
+			const json_t *longer = json_array_get(stalls, j);
+			uint64_t other = value_count_at(longer, "start_ns");
+			uint64_t other_ns = value_count_at(longer, "duration_ns");
+			assert_true(other_ns >= ns &&
+				    (other >= from + ns || other + other_ns <= from));
+		}
+	}
 }
 
 STORY_TEST(names_stay_text)
@@ -499,6 +561,7 @@ int main(void)
 		STORY(a_worker_whose_jobs_are_all_long_is_not_judged_by_its_pool),
 		STORY(lost_switches_make_no_stall),
 		STORY(filters_choose_among_whole_stalls),
+		STORY(for_any_events_stalls_are_in_order_apart_and_add_up),
 		STORY(names_stay_text),
 		STORY(a_recording_without_switches_cannot_answer),
 	};
