@@ -49,6 +49,17 @@ static int add_view(const struct report *report, json_t *steps, const char *outp
 	return add_report_with(report, steps, &flags, purpose);
 }
 
+/* Only --time changes the path. The other filters would just hide parts of it. */
+static int add_path(const struct report *report, json_t *steps)
+{
+	const struct selection *selection = report->profile.selection;
+	CLEANUP(buffer_deinit) struct buffer flags = {0};
+	buffer_add_text(&flags, "--view path");
+	profile_add_window_flags(&flags,
+				 &(struct selection){.from = selection->from, .to = selection->to});
+	return add_report_with(report, steps, &flags, "why the run took this long");
+}
+
 static int add_stalls(const struct report *report, json_t *steps)
 {
 	uint32_t thread;
@@ -90,6 +101,9 @@ static struct census take_census(const struct profile *profile)
 static int add_views_of_the_run(const struct report *report, json_t *steps)
 {
 	struct census census = take_census(&report->profile);
+	/* With --critical-path the reader knows of it already. */
+	if (census.threads > 1 && report->recording.has_switches && !report->profile.path)
+		TRY(add_path(report, steps));
 	if (census.processes == MANY_PROCESSES &&
 	    !selection_reshaping_flag(report->profile.selection))
 		TRY(add_view(report, steps, "--view processes", "what ran, and for how long"));

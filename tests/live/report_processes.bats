@@ -32,3 +32,13 @@ SCRIPT=(sh -c 'sleep 0.2; env sh -c "echo inner \$\$; echo outer $$; sleep 0.1; 
 	assert_within "$(jq '[.processes[].running_ns] | add' tree.json)" \
 		"$(flamerec report --view threads --format json | jq '[.threads[].running_ns] | add')" 0
 }
+
+@test "the summary leads to the critical path of several processes, and not of one thread" {
+	require_perf
+	flamerec record -q -- "${SCRIPT[@]}" >measured
+	flamerec report --time 1ms, >said
+	follow '(flamerec report --view path --time 1ms,) +#'
+	assert_matches "$(<out)" 'sleep'
+	flamerec record -q -- "${MOMENT[@]}"
+	refute_matches "$(flamerec report 2>&1)" 'view (path|processes|stalls)'
+}

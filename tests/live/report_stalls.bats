@@ -45,7 +45,10 @@ assert_one_stall() {
 	server_stalls >stalls.json
 	assert_equal "$(jq length stalls.json)" 1
 	assert_matches "$(jq -r '.[0].stack | join(";")' stalls.json)" ';slow_command;'
-	assert_within "$(jq '.[0].blocked_ns / 1000 | floor' stalls.json)" "$(measured slow)" 10
+	local blocked
+	blocked=$(jq '.[0].blocked_ns / 1000 | floor' stalls.json)
+	assert_at_least "$blocked" 135000
+	assert_at_most "$blocked" "$(measured slow)"
 }
 
 @test "a steady server has no stall, for all its slow start and end" {

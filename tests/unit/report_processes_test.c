@@ -174,6 +174,7 @@ STORY_TEST(without_switches_no_time_is_an_unmeasured_zero)
 	assert_count(process(story, 1), "running_ns", 5 * STORY_MS);
 	assert_count(process(story, 1), "duration_ns", 20 * STORY_MS);
 	assert_contains(story_text(story, "--view processes"), "flamerec record --argv");
+	assert_null(strstr(story_text(story, ""), "--view path"));
 }
 
 STORY_TEST(thousands_of_commands_fit_a_screen)
