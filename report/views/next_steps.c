@@ -9,7 +9,8 @@
 
 enum {
 	NOTABLE_WAITING_PERCENT = 10,
-	MANY_PROCESSES = 3, /* a shell and its one command need no tree */
+	STEPS_USUAL_MAX = 4, /* a list this long has no room for the least telling step */
+	MANY_PROCESSES = 3,  /* a shell and its one command need no tree */
 };
 
 static int add_command(json_t *steps, json_t *command, const char *purpose)
@@ -104,7 +105,7 @@ static int add_views_of_the_run(const struct report *report, json_t *steps)
 	/* With --critical-path the reader knows of it already. */
 	if (census.threads > 1 && report->recording.has_switches && !report->profile.path)
 		TRY(add_path(report, steps));
-	if (census.processes == MANY_PROCESSES &&
+	if (census.processes == MANY_PROCESSES && json_array_size(steps) < STEPS_USUAL_MAX &&
 	    !selection_reshaping_flag(report->profile.selection))
 		TRY(add_view(report, steps, "--view processes", "what ran, and for how long"));
 	return 0;

@@ -19,7 +19,7 @@ TIMED_OUT = 124
 PAGE_PART = re.compile(rb'<script type="application/octet-stream" id="data-([^"]+)">([^<]*)<')
 PAGE_TITLE = re.compile(rb"<title>.*?</title>", re.DOTALL)
 PATH_TRACK_PID = 1 << 30
-NEW_VIEW = re.compile(r" --view (path|processes|stalls)\b")
+NEW_STEP = re.compile(r" --(view (path|processes|stalls)|fds)\b")
 GZIP_MAGIC = b"\x1f\x8b"
 RECORDING_MAGIC = b"V*M\x18\x10\0\0\0flamerec"
 
@@ -70,10 +70,10 @@ def pprof_data(profile, readers):
 def json_data(output):
     """What has been added to a list is set apart, so that it hides no other difference."""
     data = json.loads(output)
-    pointers = [step for step in data.get("next", []) if NEW_VIEW.search(step["command"])]
+    pointers = [step for step in data.get("next", []) if NEW_STEP.search(step["command"])]
     if pointers:
         data["next"] = [step for step in data["next"] if step not in pointers]
-        data["nextViews"] = pointers
+        data["newSteps"] = pointers
     events = data.get("traceEvents", [])
     track = [event for event in events if event["pid"] == PATH_TRACK_PID]
     if track:
