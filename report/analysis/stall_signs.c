@@ -10,6 +10,7 @@ enum {
 		3, /* so many come before a stall and after it, unlike start-up and shut-down */
 	LEAD_SAMPLES = 8,   /* after a sleep, that are passed over */
 	BLOCK_SAMPLES = 32, /* that are searched at a time for a call that has them all */
+	BATCH_SAMPLES = 3 * BLOCK_SAMPLES,
 	SLEEPS_MIN = 10,
 	VISITS_MIN = 30,
 	/* A thread may be saturated if this part of its samples is in the idle wait, or that part
@@ -174,6 +175,7 @@ struct judge {
 	const struct profile *profile;
 	struct idle_waits idle;
 	VECTOR(uint64_t) busy_ns; /* by thread: running and waiting elsewhere, outside its signs */
+	struct id_map long_runs;  /* by thread: how often it was long awake */
 	struct id_map samples_under; /* the inner samples by thread and each of their callers */
 	struct id_map turns_under;   /* those that polled, read or wrote, times the parts above */
 };
@@ -182,6 +184,7 @@ static void judge_deinit(struct judge *judge)
 {
 	idle_waits_deinit(&judge->idle);
 	vector_deinit(&judge->busy_ns);
+	id_map_deinit(&judge->long_runs);
 	id_map_deinit(&judge->samples_under);
 	id_map_deinit(&judge->turns_under);
 }
@@ -219,8 +222,11 @@ static int sum_busy_time(struct judge *judge, const struct stall_signs *signs)
 		TRY(is_waiting_elsewhere(judge, sign->thread, sign->state, sign->stack,
 					 &is_elsewhere));
 		uint64_t ns = is_elsewhere ? sign->total : 0;
-		if (sign->kind == SIGN_AWAKE)
+		if (sign->kind == SIGN_AWAKE) {
 			ns = sign->total * sample_time(&profile->threads.items[sign->thread]);
+			TRY(add_count(&judge->long_runs, id_map_key(sign->thread, 0),
+				      (uint32_t)MIN(sign->count, UINT32_MAX)));
+		}
 		busy_ns[sign->thread] -= MIN(ns, busy_ns[sign->thread]);
 	}
 	return 0;
@@ -267,12 +273,16 @@ static bool is_one_job(const struct judge *judge, const struct sign *sign, uint6
 	double all = count_under(&judge->samples_under, sign->thread, 0);
 	if (count_under(&judge->turns_under, sign->thread, sign->stack) >= under)
 		return false;
-	if ((double)samples * log(all / under) >= HOLD_SURPRISE_MIN)
+	/* A thread that is often busy has a backlog now and then, and takes like jobs in batches.
+	 */
+	const struct profile_thread *thread = &judge->profile->threads.items[sign->thread];
+	uint64_t life = profile_thread_life(thread);
+	uint64_t visits = judge->idle.by_thread.items[sign->thread].visits;
+	if (count_under(&judge->long_runs, sign->thread, 0) <= (double)visits / SELDOM_PART + 1 ||
+	    (judge->busy_ns.items[sign->thread] < life / 10 &&
+	     thread->time[TASK_RUNNING] < life / 3))
 		return true;
-	/* A thread that is often busy has a backlog now and then. */
-	uint64_t life = profile_thread_life(&judge->profile->threads.items[sign->thread]);
-	return sign->count <= judge->idle.by_thread.items[sign->thread].visits / SELDOM_PART + 1 ||
-	       judge->busy_ns.items[sign->thread] < life / 10;
+	return samples >= BATCH_SAMPLES && (double)samples * log(all / under) >= HOLD_SURPRISE_MIN;
 }
 
 /* Gives the length of the sign's longest stall that stands out, or 0. */

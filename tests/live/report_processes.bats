@@ -42,3 +42,13 @@ SCRIPT=(sh -c 'sleep 0.2; env sh -c "echo inner \$\$; echo outer $$; sleep 0.1; 
 	flamerec record -q -- "${MOMENT[@]}"
 	refute_matches "$(flamerec report 2>&1)" 'view (path|processes|stalls)'
 }
+
+@test "folded stacks have no processes, and the message says how to record some" {
+	require_perf
+	echo 'app;main 1' >app.folded
+	run flamerec report --view processes app.folded
+	assert_status 1
+	echo "$output" >said
+	follow 'record that with: (.*)' true
+	assert_matches "$(flamerec report --view processes 2>&1)" '1 process'
+}

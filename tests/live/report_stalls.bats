@@ -59,3 +59,14 @@ assert_one_stall() {
 	assert_equal "$(server_stalls)" '[]'
 	refute_matches "$(flamerec report --only-pid "$(measured server)" 2>&1)" 'view stalls'
 }
+
+@test "totals of waits cannot show stalls, and the message says how to record what can" {
+	require_perf
+	echo 'Tracing off-CPU time (us) of all threads by user + kernel stack.' >offcputime.txt
+	printf '    schedule\n    read\n    -                app (12)\n        5000\n\n' >>offcputime.txt
+	run flamerec report --view stalls offcputime.txt
+	assert_status 1
+	echo "$output" >said
+	follow 'does not say when threads ran; record that with: (.*)' true
+	assert_matches "$(flamerec report --view stalls 2>&1)" 'No stalls'
+}

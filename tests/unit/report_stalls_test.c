@@ -285,6 +285,19 @@ STORY_TEST(a_long_call_counts_once_although_the_thread_is_hardly_ever_seen_idle)
 	assert_span(expect_stalls(story, "", 1), 2009, 200);
 }
 
+STORY_TEST(the_summary_does_not_point_to_a_busy_threads_batches)
+{
+	struct actor server = start(story, NULL);
+	for (int batch = 0; batch < 100; batch++) {
+		for (int job = 0; job < 40; job++)
+			rest(&server, 0.1);
+		work(&server, 60 + batch % 30, FAST);
+	}
+	rest(&server, 1);
+	end(&server);
+	assert_pointer(story, false);
+}
+
 STORY_TEST(a_backlog_of_jobs_from_a_queue_is_no_stall)
 {
 	struct actor worker = start(story, QUEUE);
@@ -551,6 +564,7 @@ int main(void)
 		STORY(the_summary_tells_a_slow_job_from_the_saturation_around_it),
 		STORY(a_burst_of_requests_is_no_stall_on_a_quiet_server),
 		STORY(a_long_call_counts_once_although_the_thread_is_hardly_ever_seen_idle),
+		STORY(the_summary_does_not_point_to_a_busy_threads_batches),
 		STORY(a_backlog_of_jobs_from_a_queue_is_no_stall),
 		STORY(start_up_and_shut_down_are_no_stalls),
 		STORY(the_summary_does_not_point_to_start_up_or_shut_down),
