@@ -76,9 +76,10 @@ struct capture_counts {
 	uint64_t samples;
 	uint64_t user_stacks; /* of those samples, the ones with a user stack */
 	uint64_t complete_stacks;
-	uint64_t switches;		/* of targets, off a CPU */
-	uint64_t wakings;		/* of any task, not only of targets */
-	uint64_t calls;			/* that were traced, in the warm-up too */
+	uint64_t switches; /* of targets, off a CPU */
+	uint64_t wakings;  /* of any task, not only of targets */
+	uint64_t sleeps;   /* switches that began one; counted only for capture/fds.h */
+	uint64_t calls;	   /* that were traced, in the warm-up too */
 	uint64_t lost[LOSS_KIND_COUNT]; /* records, or for LOSS_THROTTLED pauses */
 	uint64_t declined;		/* lost stacks whose ring had room for them */
 	bool has_lost_timing;		/* in the warm-up too */

@@ -22,6 +22,7 @@ struct command_line_request {
 	bool is_title;
 	/* If not 0, it is a fork of this process, and may still have that one's command line. */
 	uint32_t parent_pid;
+	bool may_be_fork; /* its start was not recorded, so the reader is to find that out */
 	/* Records have been lost, perhaps an exec or an exit, so the thread's name is needed too.
 	 */
 	bool needs_comm;
@@ -41,7 +42,11 @@ struct command_line_reading {
 	/* Words that end in NULs. More than EVENT_ARGV_MAX bytes means that it was cut. */
 	const char *bytes;
 	size_t size; /* 0 if it could not be read */
-	bool same_as_parent;
+	enum {
+		PARENT_UNREAD,
+		PARENT_SAME,
+		PARENT_DIFFERENT
+	} parent;	  /* its command line, now */
 	const char *comm; /* if it was asked for */
 };
 

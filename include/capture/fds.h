@@ -84,12 +84,14 @@ struct fd_sighting {
 	/* Those that the name rests on. The members of an epoll set are not among them. */
 	uint32_t fds[FD_SIGHTING_FDS_MAX];
 	uint32_t fd_count;
+	bool lists_members; /* the name is of what an epoll set holds, and goes with any change to
+			       that */
 	bool has_unseen_threads; /* the process has threads whose switches are not all recorded */
 	struct event_wait_fd found; /* without `call`; FD_UNSEEN if the thread could not be read */
 	uint64_t fresh_until;	    /* after this, the name and the peer should be read again */
 };
 
-/* Drain up to `ended` first. Returns 1 if it named a wait, 0 if not, or a negative errno. */
+/* Drain up to `ended` first. */
 int capture_take_fd_sighting(struct capture *capture, const struct fd_sighting *sighting,
 			     struct error *error);
 

@@ -17,12 +17,14 @@ enum {
 struct proc_command_line {
 	char *text; /* NULL until it is known to have one of its own; freed with the process */
 	bool truncated;
-	bool is_new;	     /* it has executed a program, and has not been read since */
-	bool is_inherited;   /* it is a fork, and has shown no title of its own */
-	uint32_t parent_pid; /* of a fork, or 0 */
-	uint32_t tid;	     /* the thread to read it through */
-	uint64_t hash;	     /* of the last reading, or else of the parent's; 0 if unknown */
-	uint64_t since;	     /* the fork or the exec, or when the process was found */
+	bool is_new;	       /* it has executed a program, and has not been read since */
+	bool was_found;	       /* neither its fork nor its exec was seen */
+	bool is_inherited;     /* it is a fork, and has shown no title of its own */
+	uint32_t parent_pid;   /* of a fork, or 0 */
+	uint32_t tid;	       /* the thread to read it through */
+	uint64_t parent_image; /* at the fork */
+	uint64_t hash;	       /* of the last reading, or else of the parent's; 0 if unknown */
+	uint64_t since;	       /* the fork or the exec, or when the process was found */
 	uint64_t read_at;
 	uint64_t due;	    /* of the next reading; 0 if none is planned */
 	uint64_t title_due; /* it is not looked at for a new title before this */

@@ -18,6 +18,7 @@ enum overhead_cause {
 	OVERHEAD_WAKERS,
 	OVERHEAD_STACK_COPIES,
 	OVERHEAD_EVENTS, /* sampling or counting the events of -e and --count */
+	OVERHEAD_CALLS,	 /* tracing the system calls of --fds */
 	OVERHEAD_CAUSE_COUNT,
 };
 
@@ -40,7 +41,7 @@ struct profile_overhead {
 int overhead_measure(const struct profile *profile, const struct profile_weights *weights,
 		     struct profile_overhead *overhead);
 
-/* "inheritance", "tracking", "switches", "wakers", "stack_copies" or "events". */
+/* "inheritance", "tracking", "switches", "wakers", "stack_copies", "events" or "calls". */
 const char *overhead_cause_name(enum overhead_cause cause);
 
 /* Warns if the overhead is high, with the flags that would lower it. Gives 0 or -ENOMEM. */

@@ -427,6 +427,7 @@ struct capture_counts capture_counts(const struct capture *capture)
 	counts.has_lost_timing = capture->threads.loss_window_end != 0;
 	counts.forks = capture->forks;
 	counts.exits = capture->exits;
+	counts.sleeps = capture->fds.sleeps;
 	counts.calls = capture->fds.calls.count;
 	counts.programs = capture->threads.tasks.images;
 	counts.stacks = capture->stacks.interner.table.stacks.count;

@@ -50,8 +50,10 @@ int command_lines_note(struct command_lines *lines, const struct thread *thread,
 		.since = time,
 		.due = line->due,
 		.is_inherited = reason == TASK_FORKED,
+		.was_found = reason == TASK_PRESENT,
 		.is_new = reason == TASK_EXECUTED,
 		.parent_pid = parent ? parent->pid : 0,
+		.parent_image = parent ? parent->image : 0,
 		.hash = parent ? parent->command_line.hash : 0,
 	};
 	return schedule(lines, thread, line->is_inherited ? time + FORK_DELAY : time);
@@ -118,6 +120,7 @@ bool command_lines_next(struct command_lines *lines, const struct proc_tasks *ta
 			.image = process->image,
 			.is_title = !line->is_new,
 			.parent_pid = line->is_inherited ? line->parent_pid : 0,
+			.may_be_fork = line->was_found && !line->text,
 			.needs_comm = line->since < loss_window_end,
 		};
 		return true;
@@ -172,17 +175,22 @@ static int send(const struct command_lines *lines, const struct thread *thread, 
 	return sender_send(lines->sender, &event, error);
 }
 
-static int take_text(struct command_lines *lines, const struct thread *thread,
-		     const struct command_line_reading *reading, struct error *error)
+static int take_text(struct command_lines *lines, const struct proc_tasks *tasks,
+		     const struct thread *thread, const struct command_line_reading *reading,
+		     struct error *error)
 {
 	struct proc_command_line *line = &thread->task.process->command_line;
 	TRY(spell(&lines->text, reading->bytes, MIN(reading->size, EVENT_ARGV_MAX)));
 	uint64_t before = line->hash;
 	line->hash = hash_bytes(lines->text.bytes, lines->text.size) | 1;
 	line->is_new = false;
+	if (line->hash == before || !lines->text.size || reading->parent == PARENT_SAME)
+		return 0;
 	/* If what a fork began with is not known, only a later change shows a title of its own. */
-	if (line->hash == before || !lines->text.size ||
-	    (line->is_inherited && (reading->same_as_parent || !before)))
+	const struct proc_process *parent = proc_find_process(tasks, line->parent_pid);
+	bool differs_from_parent = reading->parent == PARENT_DIFFERENT && parent &&
+				   parent->image == line->parent_image;
+	if (line->is_inherited && !before && !differs_from_parent)
 		return 0;
 	char *text = strdup(buffer_text(&lines->text));
 	if (!text)
@@ -207,7 +215,7 @@ int command_lines_take(struct command_lines *lines, const struct proc_tasks *tas
 			       (reading->comm && !strcmp(reading->comm, thread->task.comm));
 	if (reading->size && is_same_program) {
 		line->read_at = reading->began;
-		TRY(take_text(lines, thread, reading, error));
+		TRY(take_text(lines, tasks, thread, reading, error));
 	}
 	uint64_t now = reading->ended, age = now - MIN(line->since, now);
 	line->title_due = now + MAX(MIN(age / 2, TITLE_INTERVAL_MAX),

@@ -27,6 +27,15 @@ static int enter(const struct fd_calls *calls, struct thread *thread, const stru
 				 : 0;
 }
 
+/* For a change of which a record is missing, so that there is no telling what it was about. */
+static int change_any(const struct fd_calls *calls, struct fd_table *table,
+		      const struct fd_call *call, uint64_t time)
+{
+	enum fd_call_role role = call->role == FD_CALL_CLOSES ? FD_CALL_CLOSES_MANY : call->role;
+	TRY(fd_table_change(table, role, 0, true, time, calls->traced_from));
+	return fd_table_change(table, role, 0, false, time, calls->traced_from);
+}
+
 static int leave(const struct fd_calls *calls, struct thread *thread, const struct fd_call *call,
 		 uint64_t time)
 {
@@ -35,32 +44,32 @@ static int leave(const struct fd_calls *calls, struct thread *thread, const stru
 	thread->fd.call = NULL;
 	if (!changes_fds(call))
 		return 0;
-	if (saw_entry)
-		return fd_table_change(table, call->role, thread->fd.number, false, time,
-				       calls->traced_from);
-	/* There is no telling which descriptor it was about. */
-	enum fd_call_role role = call->role == FD_CALL_CLOSES ? FD_CALL_CLOSES_MANY : call->role;
-	TRY(fd_table_change(table, role, 0, true, time, calls->traced_from));
-	return fd_table_change(table, role, 0, false, time, calls->traced_from);
+	return saw_entry ? fd_table_change(table, call->role, thread->fd.number, false, time,
+					   calls->traced_from)
+			 : change_any(calls, table, call, time);
 }
 
 int fd_calls_take(struct fd_calls *calls, const struct tracepoint_layout *layout, bool enters,
 		  const struct perf_record *record)
 {
 	calls->count += enters;
-	struct thread *thread = thread_find(&calls->threads->tasks, record->tid);
+	const struct proc_tasks *tasks = &calls->threads->tasks;
+	struct thread *thread = thread_find(tasks, record->tid);
+	struct proc_process *process =
+		thread ? thread->task.process : proc_find_process(tasks, record->pid);
 	uint64_t number;
-	if (!thread || !calls->table || record->time < calls->traced_from ||
+	if (!process || !calls->table || record->time < calls->traced_from ||
 	    !tracepoint_read(layout->subject, &record->sample, &number) ||
 	    number >= FD_CALL_NUMBERS || calls->table[number].role == FD_CALL_NONE)
 		return 0;
-	struct proc_process *process = thread->task.process;
 	if (!process->fds)
 		process->fds = calloc(1, sizeof(*process->fds));
 	if (!process->fds)
 		return -ENOMEM;
-	thread->fd.outside_at = record->time;
 	const struct fd_call *call = &calls->table[number];
+	if (!thread) /* its fork was lost */
+		return changes_fds(call) ? change_any(calls, process->fds, call, record->time) : 0;
+	thread->fd.outside_at = record->time;
 	return enters ? enter(calls, thread, call, layout, record)
 		      : leave(calls, thread, call, record->time);
 }
@@ -78,7 +87,7 @@ static bool prove_by_calls(const struct fd_calls *calls, const struct thread *th
 	if (!fd_calls_know(calls, thread) || thread->fd.call != sighting->call)
 		return false;
 	for (uint32_t i = 0; i < sighting->fd_count; i++)
-		if (!fd_table_is_steady(thread->task.process->fds, sighting->fds[i], false,
+		if (!fd_table_is_steady(thread->task.process->fds, sighting->fds[i],
 					thread->fd.entered, calls->traced_from))
 			return false;
 	return true;

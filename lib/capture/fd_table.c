@@ -87,14 +87,13 @@ static bool is_quiet(const struct fd_changes *changes, uint64_t since, uint64_t 
 	return changes->latest < traced_from || (changes->latest < since && !changes->under_way);
 }
 
-bool fd_table_is_steady(const struct fd_table *table, uint32_t fd, bool members, uint64_t since,
+bool fd_table_is_steady(const struct fd_table *table, uint32_t fd, uint64_t since,
 			uint64_t traced_from)
 {
 	const struct fd_slot *slot = find_slot(table, fd);
 	return !table->is_hidden && since >= traced_from &&
 	       is_quiet(&table->all, since, traced_from) &&
-	       (!slot || is_quiet(&slot->changes, since, traced_from)) &&
-	       (!members || is_quiet(&table->members, since, traced_from));
+	       (!slot || is_quiet(&slot->changes, since, traced_from));
 }
 
 int fd_table_remember(struct fd_table *table, uint32_t fd, struct fd_name *name,
@@ -105,17 +104,20 @@ int fd_table_remember(struct fd_table *table, uint32_t fd, struct fd_name *name,
 	if (!slot)
 		return 0;
 	fd_name_assign(&slot->name, name);
+	slot->lists_members = sighting->lists_members;
 	slot->seen_at = sighting->began;
 	slot->fresh_until = sighting->fresh_until;
 	return 0;
 }
 
-const struct fd_slot *fd_table_find(const struct fd_table *table, uint32_t fd, bool members,
-				    uint64_t entered, uint64_t traced_from)
+const struct fd_slot *fd_table_find(const struct fd_table *table, uint32_t fd, uint64_t entered,
+				    uint64_t traced_from)
 {
 	const struct fd_slot *slot = find_slot(table, fd);
 	if (!slot || !slot->name)
 		return NULL;
 	uint64_t since = MIN(entered, slot->seen_at);
-	return fd_table_is_steady(table, fd, members, since, traced_from) ? slot : NULL;
+	if (slot->lists_members && !is_quiet(&table->members, since, traced_from))
+		return NULL;
+	return fd_table_is_steady(table, fd, since, traced_from) ? slot : NULL;
 }

@@ -36,6 +36,7 @@ struct fd_changes {
 struct fd_slot {
 	struct fd_changes changes;
 	struct fd_name *name;
+	bool lists_members; /* see struct fd_sighting */
 	uint64_t seen_at;
 	uint64_t fresh_until;
 };
@@ -55,8 +56,8 @@ void fd_table_destroy(struct fd_table *table);
 int fd_table_change(struct fd_table *table, enum fd_call_role role, uint32_t fd, bool begins,
 		    uint64_t time, uint64_t traced_from);
 
-/* Whether `fd` has meant one thing from `since` until now; with `members`, its epoll set too. */
-bool fd_table_is_steady(const struct fd_table *table, uint32_t fd, bool members, uint64_t since,
+/* Whether `fd` has meant one thing from `since` until now. */
+bool fd_table_is_steady(const struct fd_table *table, uint32_t fd, uint64_t since,
 			uint64_t traced_from);
 
 /* Keeps a name, unless the table is full. Gives 0 or -ENOMEM. */
@@ -64,5 +65,5 @@ int fd_table_remember(struct fd_table *table, uint32_t fd, struct fd_name *name,
 		      const struct fd_sighting *sighting);
 
 /* The slot of `fd`, if its name is proven for a call that began at `entered`. Otherwise NULL. */
-const struct fd_slot *fd_table_find(const struct fd_table *table, uint32_t fd, bool members,
-				    uint64_t entered, uint64_t traced_from);
+const struct fd_slot *fd_table_find(const struct fd_table *table, uint32_t fd, uint64_t entered,
+				    uint64_t traced_from);

@@ -77,8 +77,7 @@ static int begin_traced_wait(struct fd_waits *waits, struct thread *thread, stru
 	bool has_one = call->role == FD_CALL_USES || call->role == FD_CALL_EPOLLS;
 	const struct fd_slot *slot =
 		has_one ? fd_table_find(thread->task.process->fds, thread->fd.number,
-					call->role == FD_CALL_EPOLLS, thread->fd.entered,
-					waits->calls.traced_from)
+					thread->fd.entered, waits->calls.traced_from)
 			: NULL;
 	set_wait_on(thread, FD_UNPROVEN, call, slot ? slot->name : NULL);
 	if (!slot)
@@ -102,6 +101,7 @@ int fd_waits_take_switch(struct fd_waits *waits, uint32_t tid, struct error *err
 	set_wait_on(thread, FD_NONE, NULL, NULL);
 	if (!is_asleep(thread))
 		return 0;
+	waits->sleeps++;
 	if (threads->sender->held.queue.count > HELD_MAX)
 		TRY(fd_waits_abandon(waits, error));
 	if (!fd_calls_know(&waits->calls, thread)) {
@@ -155,15 +155,14 @@ int fd_waits_abandon(struct fd_waits *waits, struct error *error)
 	return release(waits, error);
 }
 
-/* Returns 1 if the table has a proven name for the question, 0 if not, or -ENOMEM. */
+/* Names its wait, if the table has a proven name for it. Returns 0 or -ENOMEM. */
 static int answer(const struct fd_waits *waits, const struct fd_table *table,
 		  const struct fd_question *question)
 {
 	const struct fd_request *request = &question->request;
-	const struct fd_slot *slot =
-		table ? fd_table_find(table, request->fd, request->call->role == FD_CALL_EPOLLS,
-				      question->entered, waits->calls.traced_from)
-		      : NULL;
+	const struct fd_slot *slot = table ? fd_table_find(table, request->fd, question->entered,
+							   waits->calls.traced_from)
+					   : NULL;
 	if (!slot)
 		return 0;
 	struct threads *threads = waits->calls.threads;
@@ -172,8 +171,7 @@ static int answer(const struct fd_waits *waits, const struct fd_table *table,
 		set_wait_on(thread, FD_NONE, request->call, slot->name);
 	struct event event = event_of(request->tid, question->time,
 				      &(struct wait_on){.call = request->call, .name = slot->name});
-	TRY(held_events_replace(&threads->sender->held, question->held, &event));
-	return 1;
+	return held_events_replace(&threads->sender->held, question->held, &event);
 }
 
 /* One sighting settles every question about its descriptor, with a name or without. */
@@ -188,19 +186,15 @@ static int take_descriptor(struct fd_waits *waits, const struct fd_sighting *sig
 	if (table && name)
 		TRY(fd_table_remember(table, seen->fd, name, sighting));
 	size_t kept = 0;
-	int named = 0;
 	vector_for_each(question, &waits->questions) {
 		if (question->request.image != seen->image || question->request.fd != seen->fd) {
 			waits->questions.items[kept++] = *question;
 			continue;
 		}
-		int result = answer(waits, table, question);
-		TRY(result);
-		named |= result;
+		TRY(answer(waits, table, question));
 	}
 	waits->questions.count = kept;
-	TRY(release(waits, error));
-	return named;
+	return release(waits, error);
 }
 
 static int take_blocked(struct fd_waits *waits, const struct fd_sighting *sighting,
@@ -216,8 +210,7 @@ static int take_blocked(struct fd_waits *waits, const struct fd_sighting *sighti
 	if (!is_proven && thread->fd.on.kind == kind)
 		return 0;
 	set_wait_on(thread, kind, sighting->call, is_proven ? name : NULL);
-	TRY(send(waits, thread, sighting->ended, error));
-	return is_proven;
+	return send(waits, thread, sighting->ended, error);
 }
 
 int fd_waits_take_sighting(struct fd_waits *waits, const struct fd_sighting *sighting,

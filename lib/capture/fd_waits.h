@@ -14,6 +14,7 @@ struct fd_question {
 
 struct fd_waits {
 	struct fd_calls calls;
+	uint64_t sleeps;		      /* how many have begun */
 	VECTOR(struct fd_question) questions; /* in order of time */
 	VECTOR(uint32_t) blocked; /* tids whose wait has no name; some may have woken since */
 	uint64_t due;		  /* none of those is to be looked at before this */

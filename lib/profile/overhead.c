@@ -39,6 +39,8 @@ static const struct {
 	{"perf_event_switch", OVERHEAD_SWITCHES},
 	{"perf_trace_sched_switch", OVERHEAD_SWITCHES},
 	{"perf_trace_sched_wakeup_template", OVERHEAD_WAKERS},
+	{"perf_trace_sys_enter", OVERHEAD_CALLS},
+	{"perf_trace_sys_exit", OVERHEAD_CALLS},
 	{"perf_output_sample", OVERHEAD_STACK_COPIES},
 	{"perf_trace_", OVERHEAD_EVENTS},
 	{"perf_syscall_", OVERHEAD_EVENTS},
@@ -75,7 +77,7 @@ static int nest(int outer, int inner)
 	if (inner == ACTIVITY_INTERRUPT)
 		return ACTIVITY_OTHER;
 	if (outer < OVERHEAD_CAUSE_COUNT)
-		return inner == OVERHEAD_STACK_COPIES ? inner : outer;
+		return inner == OVERHEAD_STACK_COPIES && outer != OVERHEAD_CALLS ? inner : outer;
 	return outer == ACTIVITY_SWITCHING && inner == OVERHEAD_EVENTS ? OVERHEAD_SWITCHES : inner;
 }
 
@@ -98,6 +100,9 @@ static int classify_stacks(const struct profile *profile, struct stack_activity 
 		/* Where a sample has a copy of the stack, that is nearly all that is written. */
 		if (activity == OVERHEAD_STACK_COPIES && !remedy_stack_copy(profile))
 			activity = ACTIVITY_OTHER;
+		if (activity == OVERHEAD_CALLS &&
+		    !remedy_has_info(profile, INFO_FDS, INFO_FDS_TRACED))
+			activity = OVERHEAD_EVENTS;
 		labels[id] = (struct stack_activity){activity, named};
 	}
 	stacks[0].activity = ACTIVITY_OTHER;
@@ -212,9 +217,13 @@ int overhead_measure(const struct profile *profile, const struct profile_weights
 const char *overhead_cause_name(enum overhead_cause cause)
 {
 	static const char *const names[OVERHEAD_CAUSE_COUNT] = {
-		[OVERHEAD_INHERITANCE] = "inheritance",	  [OVERHEAD_TRACKING] = "tracking",
-		[OVERHEAD_SWITCHES] = "switches",	  [OVERHEAD_WAKERS] = "wakers",
-		[OVERHEAD_STACK_COPIES] = "stack_copies", [OVERHEAD_EVENTS] = "events",
+		[OVERHEAD_INHERITANCE] = "inheritance",
+		[OVERHEAD_TRACKING] = "tracking",
+		[OVERHEAD_SWITCHES] = "switches",
+		[OVERHEAD_WAKERS] = "wakers",
+		[OVERHEAD_STACK_COPIES] = "stack_copies",
+		[OVERHEAD_EVENTS] = "events",
+		[OVERHEAD_CALLS] = "calls",
 	};
 	return names[cause];
 }

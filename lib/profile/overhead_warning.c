@@ -14,11 +14,14 @@ enum {
 	SMALL_COPY = 4096,
 };
 
-/* The recorder refuses the two flags together. */
+/* The recorder refuses --no-sched beside those two. */
 static const char *no_sched_flag(const struct profile *profile)
 {
-	return remedy_has_info(profile, INFO_WAKERS, "off") ? "--no-sched"
-							    : "--no-sched in place of --wakers";
+	bool has_wakers = !remedy_has_info(profile, INFO_WAKERS, "off");
+	if (recording_info(profile->recording, INFO_FDS))
+		return has_wakers ? "--no-sched in place of --wakers and --fds"
+				  : "--no-sched in place of --fds";
+	return has_wakers ? "--no-sched in place of --wakers" : "--no-sched";
 }
 
 static bool samples_several_events(const struct profile *profile)
@@ -65,6 +68,9 @@ static int advise(const struct profile *profile, enum overhead_cause cause, stru
 	case OVERHEAD_WAKERS:
 		buffer_add_text(remedy, "leave out --wakers");
 		break;
+	case OVERHEAD_CALLS:
+		buffer_add_text(remedy, "leave out --fds");
+		break;
 	case OVERHEAD_STACK_COPIES:
 		advise_on_stack_copies(profile, remedy);
 		break;
@@ -92,6 +98,7 @@ int overhead_warn(struct profile_warnings *warnings, const struct profile *profi
 		[OVERHEAD_WAKERS] = "recording wakers",
 		[OVERHEAD_STACK_COPIES] = "copying stacks",
 		[OVERHEAD_EVENTS] = "sampling or counting frequent events",
+		[OVERHEAD_CALLS] = "tracing calls on descriptors",
 	};
 	struct profile_overhead overhead;
 	TRY(overhead_measure(profile, weights, &overhead));

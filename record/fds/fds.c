@@ -14,12 +14,24 @@
 /* A fork that is under way may copy the tracepoints while they are still disabled. */
 #define RECHECK_DELAY (20 * NS_PER_MS)
 
+enum {
+	/*
+	 * If we share a CPU with the target, our own waking makes it switch, which wakes us again.
+	 * So after this many polls in a row that find no new sleep, wake-ups take their usual
+	 * pauses.
+	 */
+	FRUITLESS_MAX = 4,
+	SWITCHES_PER_SLEEP = 4, /* what other switches count for, when wake-ups are paced */
+};
+
 struct fds {
 	struct events *events;
 	struct capture *capture;
 	struct time_budget budget;
 	uint64_t resume_at; /* if the budget has run out */
 	uint64_t polled_at;
+	uint64_t sleeps;    /* that had begun by then */
+	uint32_t fruitless; /* polls since that number last changed */
 	struct pacer calls;
 	struct pacer switches;
 	uint64_t recheck_at; /* when to enable the tracepoints once more and trust them; or 0 */
@@ -69,7 +81,7 @@ void fds_begin(struct fds *fds)
 
 static int pace_calls(struct fds *fds, uint64_t now, uint64_t calls, struct error *error)
 {
-	if (pacer_update(&fds->calls, now, calls, 0, PACING_CALL_RATE, PACING_CALL_BURST)) {
+	if (pacer_update(&fds->calls, now, calls, PACING_CALL_RATE, PACING_CALL_BURST)) {
 		capture_trace_calls_from(fds->capture, CLOCK_NEVER);
 		events_pause(fds->events, PAUSE_CALLS, fds->calls.is_paused);
 		fds->recheck_at = fds->calls.is_paused ? 0 : now + RECHECK_DELAY;
@@ -92,8 +104,16 @@ static int pace_calls(struct fds *fds, uint64_t now, uint64_t calls, struct erro
 		error);
 }
 
-/* Counts in `named` the sightings that were of use. */
-static int make_sightings(struct fds *fds, uint64_t *horizon, uint64_t *named, struct error *error)
+static void pace_wakeups(struct fds *fds, uint64_t now, const struct capture_counts *counts)
+{
+	uint64_t load = counts->sleeps + counts->switches / SWITCHES_PER_SLEEP;
+	if (pacer_update(&fds->switches, now, load, PACING_SWITCH_RATE, PACING_SWITCH_BURST))
+		events_pause(fds->events, PAUSE_SWITCH_WAKEUPS, fds->switches.is_paused);
+	fds->fruitless = counts->sleeps == fds->sleeps ? MIN(fds->fruitless + 1, FRUITLESS_MAX) : 0;
+	fds->sleeps = counts->sleeps;
+}
+
+static int make_sightings(struct fds *fds, uint64_t *horizon, struct error *error)
 {
 	/* A wait that began during this round is left for the next, so that a round ends. */
 	uint64_t start = *horizon;
@@ -106,9 +126,7 @@ static int make_sightings(struct fds *fds, uint64_t *horizon, uint64_t *named, s
 		TRY(sighter_look(&fds->sighter, &request, &sighting));
 		*horizon = sighting.ended;
 		TRY(capture_drain(fds->capture, *horizon, error));
-		int result = capture_take_fd_sighting(fds->capture, &sighting, error);
-		TRY(result);
-		*named += (uint64_t)result;
+		TRY(capture_take_fd_sighting(fds->capture, &sighting, error));
 	}
 	bool is_spent = !time_budget_end_round(&fds->budget) && !has_time;
 	fds->resume_at = is_spent ? *horizon + POLL_INTERVAL : 0;
@@ -119,14 +137,11 @@ int fds_poll(struct fds *fds, uint64_t *horizon, struct error *error)
 {
 	if (!fds)
 		return 0;
-	uint64_t named = 0;
-	TRY(make_sightings(fds, horizon, &named, error));
+	TRY(make_sightings(fds, horizon, error));
 	struct capture_counts counts = capture_counts(fds->capture);
 	if (fds->traces_calls)
 		TRY(pace_calls(fds, *horizon, counts.calls, error));
-	if (pacer_update(&fds->switches, *horizon, counts.switches,
-			 named * PACING_SWITCHES_PER_NAME, PACING_SWITCH_RATE, PACING_SWITCH_BURST))
-		events_pause(fds->events, PAUSE_SWITCH_WAKEUPS, fds->switches.is_paused);
+	pace_wakeups(fds, *horizon, &counts);
 	fds->polled_at = *horizon;
 	if (!fds->sighter.was_refused)
 		return 0;
@@ -137,10 +152,14 @@ int fds_poll(struct fds *fds, uint64_t *horizon, struct error *error)
 		error);
 }
 
+static bool switches_wake_us(const struct fds *fds)
+{
+	return !fds->switches.is_paused && plan_can_pause(fds->events->plan, PAUSE_SWITCH_WAKEUPS);
+}
+
 bool fds_wants_wakeups(const struct fds *fds)
 {
-	return fds && !fds->switches.is_paused &&
-	       plan_can_pause(fds->events->plan, PAUSE_SWITCH_WAKEUPS);
+	return fds && switches_wake_us(fds) && fds->fruitless < FRUITLESS_MAX;
 }
 
 uint64_t fds_deadline(const struct fds *fds)
@@ -148,7 +167,7 @@ uint64_t fds_deadline(const struct fds *fds)
 	if (!fds)
 		return CLOCK_NEVER;
 	uint64_t due = MAX(capture_fd_request_due(fds->capture), fds->resume_at);
-	if (!fds_wants_wakeups(fds))
+	if (!switches_wake_us(fds))
 		due = MIN(due, fds->polled_at + POLL_INTERVAL);
 	return MIN(due, fds->recheck_at ?: CLOCK_NEVER);
 }

@@ -3,12 +3,11 @@
 #include "base/macros.h"
 #include "base/units.h"
 
-bool pacer_update(struct pacer *pacer, uint64_t now, uint64_t count, uint64_t excused,
-		  uint64_t rate, uint64_t burst)
+bool pacer_update(struct pacer *pacer, uint64_t now, uint64_t count, uint64_t rate, uint64_t burst)
 {
 	uint64_t step = NS_PER_S / rate, earned = now / step - pacer->time / step;
 	pacer->excess += count - MIN(pacer->count, count);
-	pacer->excess -= MIN((pacer->time ? earned : 0) + excused, pacer->excess);
+	pacer->excess -= MIN(pacer->time ? earned : 0, pacer->excess);
 	pacer->time = now;
 	pacer->count = count;
 	if (pacer->is_paused) {

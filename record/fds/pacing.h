@@ -8,11 +8,10 @@
 #include <stdint.h>
 
 enum {
-	PACING_CALL_RATE = 250000, /* traced calls a second */
-	PACING_CALL_BURST = 50000,
-	PACING_SWITCH_RATE = 500, /* switches a second that wake us and bring no name */
+	PACING_CALL_RATE = 40000, /* traced calls a second */
+	PACING_CALL_BURST = 20000,
+	PACING_SWITCH_RATE = 1000, /* switches a second that wake us */
 	PACING_SWITCH_BURST = 1000,
-	PACING_SWITCHES_PER_NAME = 4,
 	PACING_PAUSE_MS = 500,
 	PACING_PAUSE_MAX_MS = 8000,
 };
@@ -27,9 +26,5 @@ struct pacer {
 	uint64_t pause_end;
 };
 
-/*
- * Takes the total so far, and how much of what is new is `excused`. Returns whether `is_paused` has
- * changed.
- */
-bool pacer_update(struct pacer *pacer, uint64_t now, uint64_t count, uint64_t excused,
-		  uint64_t rate, uint64_t burst);
+/* Takes the total so far. Returns whether `is_paused` has changed. */
+bool pacer_update(struct pacer *pacer, uint64_t now, uint64_t count, uint64_t rate, uint64_t burst);

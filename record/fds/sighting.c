@@ -6,13 +6,18 @@
 #include <sys/uio.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/units.h"
 #include "record/events/permission.h"
 #include "record/fds/calls.h"
 #include "record/procfs.h"
 #include "record/waits/thread_files.h"
 
+#define LARGE_SET_REST (60 * NS_PER_S)
+
 enum {
-	SET_READ_MAX = 1024, /* descriptors of a poll() or a select() */
+	EPOLL_LISTED_MAX = 16, /* members */
+	SET_READ_MAX = 1024,   /* descriptors of a poll() or a select() */
 	SELECT_SETS = 3,
 };
 
@@ -89,11 +94,8 @@ static void pick_member(struct sighter *sighter, uint32_t fd, uint64_t inode)
 	}
 }
 
-/* A set holds files, whose numbers may have been reused since. Their inodes show that. */
-static bool look_at_epoll(struct sighter *sighter, struct fd_sighting *sighting, uint32_t epoll)
+static bool list_epoll(struct sighter *sighter, const struct fd_request *request, uint32_t epoll)
 {
-	const struct fd_request *request = &sighting->request;
-	sighting->fds[sighting->fd_count++] = epoll;
 	if (procfs_read(&sighter->text, "/proc/%u/task/%u/fdinfo/%u", request->pid, request->tid,
 			epoll))
 		return false;
@@ -105,6 +107,31 @@ static bool look_at_epoll(struct sighter *sighter, struct fd_sighting *sighting,
 		pick_member(sighter, (uint32_t)strtoul(line, NULL, 10),
 			    strtoull(inode + strlen(" ino:"), NULL, 16));
 	}
+	return true;
+}
+
+/* While the kernel lists a set, the target cannot use it. So a large one goes by its number. */
+static bool look_at_epoll(struct sighter *sighter, struct fd_sighting *sighting, uint32_t epoll)
+{
+	const struct fd_request *request = &sighting->request;
+	sighting->fds[sighting->fd_count++] = epoll;
+	struct large_set *large =
+		&sighter->large_sets[hash_pair(request->image, epoll) % SIGHTING_LARGE_SETS];
+	bool is_large = large->image == request->image && large->fd == epoll &&
+			sighting->began < large->until;
+	if (!is_large && !list_epoll(sighter, request, epoll))
+		return false;
+	if (sighter->set_size > EPOLL_LISTED_MAX)
+		*large =
+			(struct large_set){request->image, epoll, sighting->began + LARGE_SET_REST};
+	if (is_large || sighter->set_size > EPOLL_LISTED_MAX) {
+		buffer_printf(&sighter->name, "epoll set %u", epoll);
+		sighting->found.kind = FD_SEVERAL;
+		sighting->fresh_until = large->until;
+		return true;
+	}
+	sighting->lists_members = true;
+	/* A set holds files, whose numbers may have been reused since. Their inodes show that. */
 	sighter->member_count = MIN(sighter->set_size, SIGHTING_NAMED_MAX);
 	for (size_t i = 0; i < sighter->member_count; i++) {
 		struct descriptor *member = &sighter->members[i];
@@ -198,22 +225,33 @@ static bool find_call(struct sighter *sighter, struct fd_sighting *sighting,
 	return true;
 }
 
-static int describe_set(struct sighter *sighter, struct fd_sighting *sighting)
+/* Adds the names of the members that are sockets, or else of the others. */
+static int describe_members(struct sighter *sighter, struct fd_sighting *sighting, bool sockets)
 {
-	struct buffer *name = &sighter->name;
-	sighting->fresh_until = CLOCK_NEVER;
 	for (size_t i = 0; i < sighter->member_count; i++) {
+		enum fd_kind kind = sighter->members[i].kind;
+		if (sockets != (kind == FD_TCP || kind == FD_UDP || kind == FD_UNIX))
+			continue;
 		struct event_wait_fd member;
 		uint64_t fresh_until;
 		TRY(describer_describe(&sighter->describer, &sighter->members[i], &member,
 				       &fresh_until));
-		buffer_printf(name, "%s%s", i ? ", " : "", member.name);
+		buffer_printf(&sighter->name, "%s%s", sighter->name.size ? ", " : "", member.name);
 		sighting->fresh_until = MIN(sighting->fresh_until, fresh_until);
 	}
+	return 0;
+}
+
+/* Sockets come first, since the rest is mostly an event loop's own plumbing. */
+static int describe_set(struct sighter *sighter, struct fd_sighting *sighting)
+{
+	sighting->fresh_until = CLOCK_NEVER;
+	TRY(describe_members(sighter, sighting, true));
+	TRY(describe_members(sighter, sighting, false));
 	/* With their number in it, the set of a busy server would get a new name at every change.
 	 */
 	if (sighter->set_size > sighter->member_count)
-		buffer_add_text(name, " and more");
+		buffer_add_text(&sighter->name, " and more");
 	sighting->found.kind = FD_SEVERAL;
 	return 0;
 }

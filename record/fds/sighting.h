@@ -8,6 +8,14 @@
 
 enum {
 	SIGHTING_NAMED_MAX = 4, /* members of a set */
+	SIGHTING_LARGE_SETS = 64,
+};
+
+/* An epoll set that was found to have many members. */
+struct large_set {
+	uint64_t image;
+	uint32_t fd;
+	uint64_t until; /* it is not listed again before this */
 };
 
 /* Zeroed but for the describer's capture and `misses_threads`, it is ready. */
@@ -18,6 +26,7 @@ struct sighter {
 	struct descriptor members[SIGHTING_NAMED_MAX];
 	size_t member_count;
 	size_t set_size; /* with the members that were not looked at */
+	struct large_set large_sets[SIGHTING_LARGE_SETS];
 	struct buffer name;
 	struct buffer text;
 };

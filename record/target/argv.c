@@ -35,10 +35,20 @@ static size_t read_arguments(uint32_t pid, uint32_t tid, char bytes[EVENT_ARGV_M
 	return size < 0 ? 0 : (size_t)size;
 }
 
-static bool reads_the_same(struct argv_reader *reader, uint32_t pid, uint32_t tid, size_t size)
+static bool agree(const struct argv_reader *reader, size_t size, size_t other_size)
 {
-	return read_arguments(pid, tid, reader->other) == size &&
-	       !memcmp(reader->bytes, reader->other, size);
+	return size == other_size && !memcmp(reader->bytes, reader->other, size);
+}
+
+/* The process whose command line it may still have, if that is a recorded one; or 0. */
+static uint32_t find_parent(const struct argv_reader *reader,
+			    const struct command_line_request *request)
+{
+	struct procfs_thread leader;
+	if (!request->may_be_fork || procfs_read_thread(request->pid, &leader))
+		return request->parent_pid;
+	uint32_t parent = leader.forked_from;
+	return capture_has_thread(reader->capture, parent, parent) ? parent : 0;
 }
 
 static void take_reading(struct argv_reader *reader, struct command_line_reading *reading,
@@ -47,13 +57,15 @@ static void take_reading(struct argv_reader *reader, struct command_line_reading
 	const struct command_line_request *request = &reading->request;
 	reading->began = clock_now();
 	size_t size = read_arguments(request->pid, request->tid, reader->bytes);
-	if (size && request->is_title && !reads_the_same(reader, request->pid, request->tid, size))
+	if (size && request->is_title &&
+	    !agree(reader, size, read_arguments(request->pid, request->tid, reader->other)))
 		size = 0;
 	reading->bytes = reader->bytes;
 	reading->size = size;
-	reading->same_as_parent =
-		size && request->parent_pid &&
-		reads_the_same(reader, request->parent_pid, request->parent_pid, size);
+	uint32_t parent = size ? find_parent(reader, request) : 0;
+	size_t theirs = parent ? read_arguments(parent, parent, reader->other) : 0;
+	if (theirs)
+		reading->parent = agree(reader, size, theirs) ? PARENT_SAME : PARENT_DIFFERENT;
 	if (request->needs_comm &&
 	    thread_read_comm(NULL, request->pid, request->tid, comm, PROC_COMM_SIZE))
 		reading->comm = comm;

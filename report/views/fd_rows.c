@@ -3,6 +3,7 @@
 #include "event/info.h"
 #include "report/analysis/fd_sums.h"
 #include "report/text/table.h"
+#include "report/text/width.h"
 #include "report/views/parts.h"
 
 enum {
@@ -71,6 +72,20 @@ int fd_rows_add(const struct report *report, size_t limit, json_t *result)
 				   value_count(sums.sums.count), "descriptors", TAKE(rows)));
 }
 
+/* A table would cut off the end, and a path says most there. */
+static int drop_directories(json_t *row, size_t room)
+{
+	const char *text = value_text_at(row, "on"), *name = value_text_at(row, "name");
+	const char *kept = text;
+	if (*name != '/' || width_of(text) <= room)
+		return 0;
+	for (const char *slash; strlen("...") + width_of(kept) > room &&
+				(slash = strchr(kept + 1, '/')) &&
+				slash < text + strcspn(name, ",");)
+		kept = slash;
+	return kept == text ? 0 : value_set(row, "on", json_sprintf("...%s", kept));
+}
+
 static void print_rows(struct page *page, json_t *rows)
 {
 	static const struct column columns[] = {
@@ -96,6 +111,11 @@ static void print_rows(struct page *page, json_t *rows)
 			json_is_true(value_at(row, "known")) ? value_at(row, "kind") : NULL);
 		page->text.failed |= value_append(shown, value_join(json_copy(row), cells)) < 0;
 	}
+	struct table table = {.columns = columns};
+	table_measure(&table, shown);
+	for (size_t i = 0; page->clip_names && i < json_array_size(shown); i++)
+		page->text.failed |= drop_directories(json_array_get(shown, i),
+						      table_last_room(page, &table)) < 0;
 	table_print(page, columns, shown);
 }
 
@@ -118,6 +138,6 @@ void fd_rows_print(struct page *page, const json_t *result)
 	page_paragraph(
 		page, "  ", "%s",
 		json_is_true(value_at(waited, "calls_traced"))
-			? "A descriptor is unknown if it was closed before the recorder saw it, or may have been replaced during the call."
+			? "A descriptor is unknown if it was closed before the recorder saw it, or if another thread may have replaced it during the call. That holds for any call from before the recording."
 			: "Calls were not traced, so short waits are unknown, as are those beside a running thread of the same process. To name them, record as root, and without -t.");
 }

@@ -6,9 +6,11 @@
 #include "report/analysis/counter_readings.h"
 #include "report/text/value.h"
 #include "report/text/width.h"
+#include "report/views/place_rows.h"
 
 enum {
 	NOTABLE_WAITING_PERCENT = 10,
+	NOTABLE_DESCRIPTORS_PART = 5,
 	STEPS_USUAL_MAX = 4, /* a list this long has no room for the least telling step */
 	MANY_PROCESSES = 3,  /* a shell and its one command need no tree */
 };
@@ -130,15 +132,15 @@ static bool waited_notably(const json_t *result)
 	       NOTABLE_WAITING_PERCENT;
 }
 
-/* Queueing for a CPU is passed over, so that a loaded machine does not hide the cause. */
-static bool waited_mostly_for(const json_t *result, enum wait_cause wanted)
+/* Queueing for a CPU is passed over, so that a loaded machine does not hide the lock. */
+static bool waited_on_locks(const json_t *result)
 {
 	const json_t *first_kind = json_array_get(value_at(result, "waiting.kinds"), 0);
 	const json_t *places = value_at(first_kind, "places");
 	for (size_t i = 0; waited_notably(result) && i < json_array_size(places); i++) {
 		const char *cause = value_text_at(json_array_get(places, i), "cause");
 		if (strcmp(cause, cause_name(CAUSE_CPU)) != 0)
-			return !strcmp(cause, cause_name(wanted));
+			return !strcmp(cause, cause_name(CAUSE_LOCK));
 	}
 	return false;
 }
@@ -162,11 +164,31 @@ static int add_record(const struct report *report, json_t *steps, const char *fl
 	return add_command(steps, json_sprintf("flamerec record %s %s", flag, words), purpose);
 }
 
+static bool is_on_descriptor(const char *cause)
+{
+	static const enum wait_cause causes[] = {CAUSE_DISK, CAUSE_PIPE, CAUSE_NETWORK, CAUSE_IO};
+	for (size_t i = 0; i < ARRAY_LENGTH(causes); i++)
+		if (!strcmp(cause, cause_name(causes[i])))
+			return true;
+	return false;
+}
+
+/* Whether --fds would name a good part of the busy threads' waiting. */
 static bool lacks_fds(const struct report *report, const json_t *result)
 {
+	const json_t *kinds = value_at(result, "waiting.kinds");
+	uint64_t busy = 0, on_descriptors = 0;
+	for (size_t i = 0; i < json_array_size(kinds); i++) {
+		const json_t *kind = json_array_get(kinds, i), *places = value_at(kind, "places");
+		if (!strcmp(value_text_at(kind, "kind"), place_rows_kind_name(WAIT_IDLE)))
+			continue;
+		busy += value_count_at(kind, "ns");
+		for (size_t j = 0; j < json_array_size(places); j++)
+			if (is_on_descriptor(value_text_at(json_array_get(places, j), "cause")))
+				on_descriptors += value_count_at(json_array_get(places, j), "ns");
+	}
 	return !value_at(result, "waited_on") && report->recording.has_switches &&
-	       (waited_mostly_for(result, CAUSE_DISK) || waited_mostly_for(result, CAUSE_PIPE) ||
-		waited_mostly_for(result, CAUSE_NETWORK) || waited_mostly_for(result, CAUSE_IO));
+	       waited_notably(result) && on_descriptors > busy / NOTABLE_DESCRIPTORS_PART;
 }
 
 int next_steps_add(const struct report *report, json_t *result)
@@ -180,7 +202,7 @@ int next_steps_add(const struct report *report, json_t *result)
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (readings_exist(&report->profile))
 		TRY(add_counters(report, steps));
-	if (waited_mostly_for(result, CAUSE_LOCK) && !report->recording.has_wakers)
+	if (waited_on_locks(result) && !report->recording.has_wakers)
 		TRY(add_record(report, steps, "--wakers", "who holds the locks"));
 	if (lacks_fds(report, result))
 		TRY(add_record(report, steps, "--fds", "which files, pipes and sockets"));

@@ -19,6 +19,11 @@ static const struct {
 	[WAIT_IDLE] = {"idle", "Idle", 6},
 };
 
+const char *place_rows_kind_name(enum wait_kind kind)
+{
+	return kinds[kind].name;
+}
+
 static json_t *place_row(const struct places *places, const struct place *place)
 {
 	return json_pack("{so ss so so so so sb so}", "comm", value_text(place->waiter.comm),

@@ -21,6 +21,9 @@ json_t *place_rows_by_waker(struct site_finder *finder, const struct profile_wei
  */
 json_t *place_rows_by_kind(const struct places *places, size_t limit);
 
+/* What those rows have as their "kind". */
+const char *place_rows_kind_name(enum wait_kind kind);
+
 void place_rows_print_wakers(struct page *page, const json_t *rows);
 
 /* With `fold_idle`, the idle threads take one line. */

@@ -11,6 +11,7 @@
 #include "report/formats/output_format.h"
 #include "report/formats/trace/json_text.h"
 #include "report/formats/trace/path_track.h"
+#include "report/views/fd_rows.h"
 #include "report/views/parts.h"
 #include "report/views/wait_rows.h"
 
@@ -135,12 +136,23 @@ static void add_waker(struct trace *trace, const struct sched_waker *waker)
 	json_text_add(text, "}");
 }
 
+static void add_waited_on(struct trace *trace, uint32_t fd)
+{
+	uint32_t number = UINT32_MAX - fd; /* stacks take the numbers from 0 up */
+	json_text_add(&trace->text, ",\"waited_on\":");
+	if (!json_text_add_known(&trace->text, number))
+		json_text_add_new(&trace->text, number,
+				  fd_rows_describe(&trace->report->profile, fd));
+}
+
 static int add_wait(struct trace *trace, const struct sched_interval *wait)
 {
 	struct site site;
 	TRY(site_of_wait(&trace->finder, wait->state, wait->stack, &site));
 	json_text_string(&trace->text, ",\"cause\":", cause_name(site.cause));
 	add_where(trace, wait->stack);
+	if (wait->fd)
+		add_waited_on(trace, wait->fd);
 	if (wait->waker.kind != SCHED_WAKER_UNSEEN)
 		add_waker(trace, &wait->waker);
 	return 0;
