@@ -41,6 +41,8 @@ seed_recordings() {
 	"${record[@]}" -F 200 -o seeds/frec/samples -- ./static_jobs
 	"${record[@]}" -F 50 --count task-clock,page-faults -I 20 -o seeds/frec/counters -- ./static_jobs
 	"${record[@]}" -F 200 --wakers -o seeds/frec/wakers -- ./static_waits lock
+	cp "$ROOT/tests/data/format-1-additions/argv.frec" seeds/frec/argv
+	cp "$ROOT/tests/data/format-1-additions/fds.frec" seeds/frec/fds
 	for file in seeds/frec/*; do
 		FUZZ_TARGET=columns FUZZ_SEED_FROM=$file "$FUZZER" >"seeds/columns/${file##*/}"
 	done

@@ -60,6 +60,16 @@ assert_lower() {
 	refute_said 'own cost'
 }
 
+@test "calls on descriptors cost less without --fds" {
+	set -- -F 10000 --call-graph fp -- dd if=/dev/zero of=/dev/null bs=1 count=9000
+	before=$(cost_of ';perf_trace_sys_e' --fds "$@")
+	! grep -q 'raw_syscalls.* out of reach' said || skip "needs the tracepoints of system calls"
+	assert_said 'own cost, chiefly tracing calls on descriptors; leave out --fds'
+	# Another recorder on the machine would leave a little, since the tracepoint is then in use.
+	assert_lower "$(cost_of ';perf_trace_sys_e' "$@")" "$before"
+	refute_said 'leave out --fds'
+}
+
 @test "an ordinary program gets no such warning" {
 	cost_of . -- "${MOMENT[@]}"
 	refute_said 'own cost|context switches'

@@ -103,6 +103,24 @@ assert_additions_change_nothing() {
 		'app;main;read;schedule 1500'
 }
 
+@test "command lines and descriptors are read here, and the first release only lacks them" {
+	require_tool jq
+	flamerec report --view events --format json "$ADDITIONS/argv.frec" >events.json
+	assert_equal "$(jq -r '.events[] | select(.type == "argv") | .argv' events.json)" \
+		"./fd_waits each 'it'\\''s' ''"
+	flamerec report --view sched --format json "$ADDITIONS/fds.frec" >sched.json
+	assert_equal "$(jq -c '.waited_on.descriptors[] | select(.kind == "unix") | [.name, .peer.comm, .waits]' sched.json)" \
+		'["door","peer",3]'
+	require_first_release
+	local name
+	for name in argv fds; do
+		flamerec collapse --strict --no-inline "$ADDITIONS/$name.frec" >now
+		"$release/flamerec-collapse" --strict --no-inline "$ADDITIONS/$name.frec" >before
+		assert_at_least "$(total_weight now)" 1
+		assert_equal "$(total_weight before)" "$(total_weight now)"
+	done
+}
+
 @test "redaction removes a note's quotation, whether or not the file marks it" {
 	require_tool zstd
 	local recording

@@ -103,6 +103,12 @@ static void log_details(struct rig *rig, const struct event *event)
 		buffer_printf(log, " since %" PRIu64 " ran %" PRIu64 " queued %" PRIu64,
 			      event->task_times.since, event->task_times.running,
 			      event->task_times.queued);
+	} else if (event->type == EVENT_ARGV) {
+		buffer_printf(log, " %s%s", event->argv.text, event->argv.truncated ? "..." : "");
+	} else if (event->type == EVENT_WAIT_FD) {
+		const struct event_wait_fd *fd = &event->wait_fd;
+		buffer_printf(log, " %s",
+			      fd_kind_is_named(fd->kind) ? fd->name : fd_kind_name(fd->kind));
 	} else if (event->type == EVENT_LOSS) {
 		buffer_printf(log, " %s %" PRIu64 "-%" PRIu64 " %" PRIu64,
 			      loss_kind_name(event->loss.kind), event->loss.since,

@@ -69,6 +69,16 @@ STORY_TEST(advice_fits_an_attached_process_with_wakers)
 		"; record its cgroup with -G, which copies none, or copy fewer by leaving out --wakers");
 }
 
+STORY_TEST(the_traced_calls_of_fds_are_a_cause_of_their_own)
+{
+	begin(story);
+	story_info(story, INFO_FDS, INFO_FDS_TRACED);
+	const json_t *result = spend(
+		story, 100, "main;k:perf_trace_sys_exit;k:perf_tp_event;k:perf_output_sample");
+	assert_contains(warning(result), "chiefly tracing calls on descriptors; leave out --fds");
+	assert_text(result, "overhead.main_cause", "calls");
+}
+
 STORY_TEST(two_percent_is_not_worth_a_warning)
 {
 	begin(story);
@@ -189,6 +199,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		STORY(inheritance_is_met_with_a_cgroup_for_the_command),
 		STORY(advice_fits_an_attached_process_with_wakers),
+		STORY(the_traced_calls_of_fds_are_a_cause_of_their_own),
 		STORY(two_percent_is_not_worth_a_warning),
 		STORY(a_few_samples_of_a_short_run_are_not_either),
 		STORY(time_that_gave_no_samples_is_not_claimed),

@@ -1,7 +1,8 @@
 /*
- * Waits on descriptors in the present directory. For each kind of wait it prints a line
- * "CALL NAME MICROSECONDS", with the time for which it was off the CPU in those calls. A child
- * process, named "peer", ends each wait some time after it has seen it begin.
+ * Waits on descriptors in the present directory. A child process, named "peer", ends each wait some
+ * time after it has seen it begin. For each thing that is read it prints "NAME LEAST MOST": the
+ * microseconds for which the peer held it up, and for which it was off the CPU in those reads. A
+ * socket's name is its two ports. For the file it prints "fsync WAITS".
  *
  *	fd_waits each        two FIFOs, a file's fsync, and a TCP socket on the loopback address
  *	fd_waits threads     the same, beside a thread that keeps running
@@ -15,7 +16,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -92,7 +95,8 @@ static long timed_read(int fd)
 	char byte;
 	long before = off_cpu_us();
 	must(read(fd, &byte, 1));
-	return off_cpu_us() - before;
+	long waited = off_cpu_us() - before;
+	return MAX(waited, 0);
 }
 
 static void report_reads(const char *name, int fd, int other_end, int delay_us)
@@ -102,7 +106,7 @@ static void report_reads(const char *name, int fd, int other_end, int delay_us)
 		order(other_end, delay_us);
 		waited += timed_read(fd);
 	}
-	printf("read %s %ld\n", name, waited);
+	printf("%s %d %ld\n", name, ROUNDS * delay_us, waited);
 }
 
 static int open_fifo(const char *name)
@@ -149,18 +153,25 @@ static struct connection connect_over_loopback(int family, int type)
 	return made;
 }
 
+static long count_waits(void)
+{
+	struct rusage usage;
+	must(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw;
+}
+
 static void report_syncs(void)
 {
-	static const char block[256 << 10];
+	static const char block[16 << 10];
 	int fd = must(open("data", O_WRONLY | O_CREAT | O_TRUNC, 0600));
-	long waited = 0;
+	long waits = 0;
 	for (int round = 0; round < 20; round++) {
 		must(write(fd, block, sizeof(block)));
-		long before = off_cpu_us();
+		long before = count_waits();
 		must(fsync(fd));
-		waited += off_cpu_us() - before;
+		waits += count_waits() - before;
 	}
-	printf("fsync data %ld\n", waited);
+	printf("fsync %ld\n", waits);
 }
 
 static void *keep_running(void *unused)
@@ -178,7 +189,7 @@ static void wait_on_each(int with_thread)
 	pthread_t thread;
 	if (with_thread)
 		pthread_create(&thread, NULL, keep_running, NULL);
-	report_reads("first", first, first, LONG_US / 2);
+	report_reads("first", first, first, 3 * LONG_US / 2);
 	report_reads("second", second, second, 2 * LONG_US);
 	report_syncs();
 	report_reads(tcp.name, tcp.near, tcp.far, LONG_US);
@@ -193,7 +204,11 @@ static void wait_in_sets(int one, int another)
 	int epoll = must(epoll_create1(0));
 	struct epoll_event event = {.events = EPOLLIN};
 	must(epoll_ctl(epoll, EPOLL_CTL_ADD, another, &event));
+	int large = must(epoll_create1(0));
+	for (int member = 0; member < 20; member++)
+		must(epoll_ctl(large, EPOLL_CTL_ADD, must(dup(one)), &event));
 	for (int round = 0; round < ROUNDS; round++) {
+		must(epoll_wait(large, &event, 1, LONG_US / 1000));
 		must(poll(set, 1, LONG_US / 1000));
 		must(poll(set, 2, LONG_US / 1000));
 		must(epoll_wait(epoll, &event, 1, LONG_US / 1000));
@@ -245,7 +260,7 @@ static void reuse_a_number(void)
 		int is_a = round % 2, fd = must(open(is_a ? "a" : "b", O_RDONLY));
 		/* A few are long, so that some are sure to be named. */
 		order(is_a ? a : b, round % 100 < 2 ? LONG_US : round % 7 * SHORT_US / 6);
-		must((is_a ? read_a(fd) : read_b(fd)) > 0);
+		must(is_a ? read_a(fd) : read_b(fd));
 		close(fd);
 	}
 }
@@ -277,7 +292,7 @@ static void swap_a_descriptor(void)
 	pthread_t thread;
 	pthread_create(&thread, NULL, swap_during_waits, NULL);
 	while (swap_round++ < 40)
-		must(read_a(swapped) > 0);
+		must(read_a(swapped));
 	is_over = 1;
 	pthread_join(thread, NULL);
 }
