@@ -52,6 +52,8 @@ reshaping.
 *sched*
 	Each thread's time in each state, run-queue latency, waits by cause and by
 	place, who waits for whom, and the worst waits with the chains behind them.
+	With *flamerec record --fds*, it and the summary also sum waits by the file,
+	socket or pipe that they were on.
 
 *path*
 	Why the run took this long: its critical path in order, with command lines
@@ -74,7 +76,7 @@ reshaping.
 
 *events*
 	What was sampled and what was lost, then every sample and change of state in
-	order of time, with its stack.
+	order of time, with its stack, and any command lines.
 
 *diff*
 	With *--diff*, where it is the default: the functions that grew, shrank or
