@@ -1,6 +1,6 @@
 /*
  * A server that answers thousands of fast requests from a child process, and one slow one. It
- *prints its pid, and how long that one took in microseconds.
+ * prints its pid, and how long that one took in microseconds.
  *
  *	slow_request compute	the slow request takes 150 ms of CPU time
  *	slow_request sleep	it sleeps for 150 ms
