@@ -25,5 +25,11 @@ enum wait_cause {
 
 const char *cause_name(enum wait_cause cause);
 
+/* Whether it is a read or a write of a socket, a pipe or the like. */
+static inline bool cause_is_transfer(enum wait_cause cause)
+{
+	return cause == CAUSE_NETWORK || cause == CAUSE_PIPE || cause == CAUSE_IO;
+}
+
 /* For a function of the kernel, or else of libc. Gives CAUSE_OTHER if its name shows no cause. */
 enum wait_cause cause_of_function(const char *name, bool in_kernel);

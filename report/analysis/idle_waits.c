@@ -46,11 +46,6 @@ static bool is_asleep(enum task_state state)
 	return state == TASK_SLEEPING || state == TASK_BLOCKED;
 }
 
-static bool transfers(enum wait_cause cause)
-{
-	return cause == CAUSE_NETWORK || cause == CAUSE_PIPE || cause == CAUSE_IO;
-}
-
 /* Whether work can arrive through the call. A thread that sends or signals has a job already. */
 static bool awaits_work(const struct site *site)
 {
@@ -213,9 +208,9 @@ int idle_waits_place_sample(struct idle_waits *idle, uint32_t thread, uint32_t s
 	TRY(where_of_stack(&idle->wheres, stack, &where));
 	TRY(site_of_stack(&idle->sites, stack, &site));
 	bool is_idle = where.text && is_same_place(&where, &idle->by_thread.items[thread].where);
-	*place = is_idle		 ? SAMPLE_IN_IDLE_CALL
-		 : transfers(site.cause) ? SAMPLE_IN_TRANSFER
-					 : SAMPLE_ELSEWHERE;
+	*place = is_idle			 ? SAMPLE_IN_IDLE_CALL
+		 : cause_is_transfer(site.cause) ? SAMPLE_IN_TRANSFER
+						 : SAMPLE_ELSEWHERE;
 	return 0;
 }
 

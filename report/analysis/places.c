@@ -80,17 +80,12 @@ static int fill_party(struct places *places, struct party *party, const char *co
 	return where_of_stack(&places->wheres, stack, &party->where);
 }
 
-static bool transfers(enum wait_cause cause)
-{
-	return cause == CAUSE_NETWORK || cause == CAUSE_PIPE || cause == CAUSE_IO;
-}
-
 static enum wait_kind kind_of(const struct profile *profile, const struct profile_entry *entry,
 			      const struct site *site)
 {
 	enum wait_cause cause = site->cause;
 	/* What --grep found stays in sight, and so does a thread that keeps waiting for data. */
-	bool is_transfer = entry->count > 1 && transfers(cause);
+	bool is_transfer = entry->count > 1 && cause_is_transfer(cause);
 	if (profile->threads.items[entry->thread].idle && !profile->selection->greps.count &&
 	    !is_transfer)
 		return WAIT_IDLE;
@@ -173,8 +168,8 @@ static int find_waits_for_work(struct places *places)
 	CLEANUP(id_map_deinit) struct id_map loop_depths = {0};
 	vector_for_each(part, &places->all) {
 		const uint32_t *depth = id_map_find(&loop_depths, part->thread);
-		if ((transfers(part->cause) || awaits_event(part->cause)) && part->repeats &&
-		    (!depth || part->site.depth < *depth))
+		if ((cause_is_transfer(part->cause) || awaits_event(part->cause)) &&
+		    part->repeats && (!depth || part->site.depth < *depth))
 			TRY(id_map_set(&loop_depths, part->thread, part->site.depth));
 	}
 	vector_for_each(part, &places->all) {
