@@ -59,6 +59,7 @@ struct profile_thread {
 	uint64_t time[TASK_STATE_COUNT]; /* nanoseconds; all 0 when switches were not recorded */
 	uint64_t switches;		 /* off a CPU */
 	uint64_t preemptions;		 /* those of them that left it runnable */
+	uint64_t uninterruptible;	 /* and those that left it in TASK_UNINTERRUPTIBLE */
 	uint64_t migrations;
 	struct {
 		uint64_t span; /* the time that the readings cover; 0 if there are none */

@@ -193,6 +193,7 @@ static int take_transition(void *context, const struct sched_interval *whole)
 	bool switched_out = whole->cause == SCHED_SWITCHED && sched_is_wait(whole->state);
 	thread->switches += switched_out;
 	thread->preemptions += switched_out && whole->state == TASK_RUNNABLE;
+	thread->uninterruptible += switched_out && whole->state == TASK_UNINTERRUPTIBLE;
 	thread->migrations += whole->migrated;
 	return 0;
 }

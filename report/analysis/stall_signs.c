@@ -6,8 +6,8 @@
 #include "report/analysis/stretches.h"
 
 enum {
-	EDGE_SLEEPS =
-		3, /* so many come before a stall and after it, unlike start-up and shut-down */
+	/* So many rests come before a stall and after it, unlike start-up and shut-down. */
+	EDGE_RESTS = 3,
 	LEAD_SAMPLES = 8,   /* after a sleep, that are passed over */
 	BLOCK_SAMPLES = 32, /* that are searched at a time for a call that has them all */
 	BATCH_SAMPLES = 3 * BLOCK_SAMPLES,
@@ -47,12 +47,18 @@ struct sign {
 	uint64_t total; /* these three are in samples, or for a wait in nanoseconds */
 	uint64_t longest;
 	uint64_t longest_before; /* of those that came before the longest */
-	uint64_t sleeps;	 /* that came before the longest */
+	uint64_t rests;		 /* that came before the longest */
 };
 
 static uint64_t sleeps_of(const struct profile *profile, uint32_t thread)
 {
 	return profile->threads.items[thread].switches - profile->threads.items[thread].preemptions;
+}
+
+/* The sleeps that may have been idle. Start-up and shut-down often wait for a disk. */
+static uint64_t rests_of(const struct profile *profile, uint32_t thread)
+{
+	return sleeps_of(profile, thread) - profile->threads.items[thread].uninterruptible;
 }
 
 static int find_sign(struct stall_signs *signs, const struct sign *key, struct sign **sign)
@@ -80,10 +86,10 @@ static int note(struct stall_signs *signs, struct sign seen)
 	sign->total = add_saturating(sign->total, seen.total);
 	if (seen.longest <= sign->longest)
 		return 0;
-	if (seen.sleeps >= sign->sleeps + EDGE_SLEEPS)
+	if (seen.rests >= sign->rests + EDGE_RESTS)
 		sign->longest_before = sign->longest;
 	sign->longest = seen.longest;
-	sign->sleeps = seen.sleeps;
+	sign->rests = seen.rests;
 	return 0;
 }
 
@@ -114,8 +120,9 @@ static int end_block(struct stall_signs *signs, const struct profile *profile, u
 	bool is_new = is_first || call != awake->call;
 	awake->streak = (is_new ? 0 : awake->streak) + BLOCK_SAMPLES;
 	awake->call = call;
-	return note(signs, (struct sign){thread, call, SIGN_CALL, .count = is_new,
-					 .longest = awake->streak, .sleeps = awake->sleeps});
+	return note(signs,
+		    (struct sign){thread, call, SIGN_CALL, .count = is_new,
+				  .longest = awake->streak, .rests = rests_of(profile, thread)});
 }
 
 __attribute__((noinline)) static int take_late_sample(struct stall_signs *signs,
@@ -134,7 +141,8 @@ __attribute__((noinline)) static int take_late_sample(struct stall_signs *signs,
 		bool is_first = place == BLOCK_SAMPLES / 2;
 		TRY(note(signs, (struct sign){sample->thread, 0, SIGN_AWAKE, .count = is_first,
 					      .total = is_first ? awake->samples : 1,
-					      .longest = awake->samples, .sleeps = awake->sleeps}));
+					      .longest = awake->samples,
+					      .rests = rests_of(profile, sample->thread)}));
 	}
 	return (place + 1) % BLOCK_SAMPLES ? 0 : end_block(signs, profile, sample->thread);
 }
@@ -144,7 +152,7 @@ static int take_sample(void *context, const struct profile *profile,
 {
 	struct stall_signs *signs = context;
 	uint64_t sleeps = sleeps_of(profile, sample->thread);
-	if (sleeps < EDGE_SLEEPS)
+	if (rests_of(profile, sample->thread) < EDGE_RESTS)
 		return 0;
 	if (unlikely(sample->thread >= signs->threads.count))
 		TRY(vector_resize(&signs->threads, profile->threads.count));
@@ -158,11 +166,11 @@ static int take_sample(void *context, const struct profile *profile,
 static int take_long_wait(void *context, const struct profile *profile,
 			  const struct sched_interval *wait)
 {
-	uint64_t length = wait->end - wait->start, sleeps = sleeps_of(profile, wait->thread);
-	if (wait->state == TASK_RUNNABLE || !sched_is_wait(wait->state) || sleeps <= EDGE_SLEEPS)
+	uint64_t length = wait->end - wait->start, rests = rests_of(profile, wait->thread);
+	if (wait->state == TASK_RUNNABLE || !sched_is_wait(wait->state) || rests <= EDGE_RESTS)
 		return 0;
 	return note(context, (struct sign){wait->thread, wait->stack, SIGN_WAIT, wait->state, 1,
-					   length, length, .sleeps = sleeps});
+					   length, length, .rests = rests});
 }
 
 void stall_signs_watch(struct stall_signs *signs, struct profile *profile)
@@ -290,7 +298,7 @@ static int judge_sign(struct judge *judge, const struct sign *sign, uint64_t *ns
 {
 	const struct profile_thread *thread = &judge->profile->threads.items[sign->thread];
 	uint64_t visits = judge->idle.by_thread.items[sign->thread].visits;
-	bool is_last = sleeps_of(judge->profile, sign->thread) < sign->sleeps + EDGE_SLEEPS &&
+	bool is_last = rests_of(judge->profile, sign->thread) < sign->rests + EDGE_RESTS &&
 		       judge->profile->recording->threads.items[sign->thread].exited;
 	uint64_t longest = is_last ? sign->longest_before : sign->longest;
 	uint64_t length = sign->kind == SIGN_WAIT ? longest : longest * sample_time(thread);

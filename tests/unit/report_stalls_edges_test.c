@@ -47,12 +47,33 @@ STORY_TEST(nor_are_they_where_waits_have_no_stacks)
 	assert_pointer(story, true);
 }
 
+static void use_disk(struct actor *server)
+{
+	for (int i = 0; i < 8; i++)
+		block(server, i == 6 ? 80 : 1, TASK_UNINTERRUPTIBLE, SYNC);
+}
+
+STORY_TEST(waits_for_a_disk_neither_end_start_up_nor_put_off_shut_down)
+{
+	struct actor server = start(story, IDLE);
+	use_disk(&server);
+	work(&server, 500, "main;load");
+	serve(&server, 300);
+	work(&server, 500, "main;store");
+	use_disk(&server);
+	story_send(story, server.ms, (struct event){EVENT_EXIT, .tid = SERVER});
+	end(&server);
+	expect_stalls(story, "", 0);
+	assert_pointer(story, false);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		STORY(start_up_and_shut_down_are_no_stalls),
 		STORY(the_summary_does_not_point_to_start_up_or_shut_down),
 		STORY(nor_are_they_where_waits_have_no_stacks),
+		STORY(waits_for_a_disk_neither_end_start_up_nor_put_off_shut_down),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
