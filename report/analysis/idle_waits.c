@@ -64,6 +64,13 @@ static bool is_same_place(const struct where *a, const struct where *b)
 	return a->text == b->text && a->callers[0] == b->callers[0];
 }
 
+/* A wait that a copy's filters left out has a marker for a stack, and that is no place. */
+static int where_of_wait(struct idle_waits *idle, uint32_t stack, struct where *where)
+{
+	bool is_filtered = stack == idle->recorded.recording->filtered_stack;
+	return where_of_stack(&idle->wheres, is_filtered ? 0 : stack, where);
+}
+
 static int add_candidate(struct search *search, const struct candidate *part)
 {
 	uint64_t hash = hash_pair(part->thread, (uintptr_t)part->is.where.text);
@@ -102,7 +109,7 @@ static int take_entry(struct idle_waits *idle, struct search *search,
 				  .cause = site.cause, .depth = site.depth},
 				 is_wait ? entry->ns : 0,
 				 site.in_go_scheduler};
-	TRY(where_of_stack(&idle->wheres, entry->stack, &part.is.where));
+	TRY(where_of_wait(idle, entry->stack, &part.is.where));
 	if (!part.is.where.text) {
 		counts->stackless += part.is.sleeps;
 		return 0;
@@ -235,7 +242,7 @@ int idle_waits_judge(struct idle_waits *idle, uint32_t thread, enum task_state s
 {
 	const struct idle_wait *own = &idle->by_thread.items[thread];
 	struct where where;
-	TRY(where_of_stack(&idle->wheres, stack, &where));
+	TRY(where_of_wait(idle, stack, &where));
 	if (is_asleep(state) && (!where.text || is_same_place(&where, &own->where))) {
 		*verdict = where.text ? IDLE_YES : IDLE_MAYBE;
 		return 0;

@@ -202,6 +202,10 @@ static int require_switches(const struct profile *profile, struct error *error)
 static int compute_stalls(struct report *report, json_t *result, struct error *error)
 {
 	TRY(require_switches(&report->profile, error));
+	if (report->recording.filtered_stack)
+		TRY(profile_warnings_add(
+			&report->warnings,
+			"the input is a filtered copy, and each wait that it left out counts as idle, so stalls may be missing or cut short; give the filters to this view of the whole recording"));
 	const struct selection *selection = report->profile.selection;
 	CLEANUP(whole_lives_deinit) struct whole_lives lives = {0};
 	CLEANUP(stalls_deinit)
