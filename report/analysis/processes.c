@@ -90,7 +90,10 @@ static bool measure_life(const struct lister *lister, uint32_t thread, struct pr
 	end = MAX(end, first->start);
 	process->start = MAX(first->start, window.from);
 	process->was_running = first->start < window.from || first->reason == TASK_PRESENT;
-	process->unfinished = !has_exited || end > window.to;
+	process->command =
+		commands_find(&lister->processes->commands, recording, thread, window.to);
+	process->ended_later = has_exited && end > window.to;
+	process->unfinished = !has_exited || process->ended_later;
 	process->times = life->times;
 	process->times.wall = MAX(MIN(end, window.to), process->start) - process->start;
 	process->times.has_wall = process->times.wall || has_exited;
@@ -153,7 +156,6 @@ static int list_process(const struct lister *lister, uint32_t thread)
 		.parent = life->parent == PROFILE_NONE ? PROFILE_NONE
 						       : lister->lives[life->parent].index,
 		.thread_count = life->thread_count,
-		.command = commands_find(&processes->commands, recording, thread, UINT64_MAX),
 	};
 	if (process.parent != PROFILE_NONE)
 		process.depth = processes->all.items[process.parent].depth + 1;

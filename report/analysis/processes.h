@@ -22,10 +22,11 @@ struct process {
 	uint32_t parent;     /* the index of its nearest listed ancestor, or PROFILE_NONE */
 	uint32_t depth;
 	uint32_t thread_count;
-	const struct command *command; /* its last */
+	const struct command *command; /* its last, up to the end of --time */
 	uint64_t start;
 	bool was_running; /* before `start` */
 	bool unfinished;
+	bool ended_later; /* it was seen to exit, but after --time */
 	struct process_times times;
 };
 

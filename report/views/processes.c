@@ -51,13 +51,14 @@ static json_t *process_row(const struct report *report, const struct process *pr
 		command_rows_short(command), "argv", command_rows_argv(command), "start_ns",
 		report->profile.duration ? parts_moment(&report->profile, process->start)
 					 : json_null());
-	json_t *rest = json_pack("{sb sb so so so so so}", "started_earlier", process->was_running,
-				 "unfinished", process->unfinished, "thread_count",
-				 value_count(process->thread_count), "argv_truncated",
-				 command->line ? json_boolean(command->truncated) : json_null(),
-				 "titles", command_rows_titles(command), "title_changes",
-				 value_measured(command->line, command->title_changes), "earlier",
-				 earlier_commands(&report->processes.commands, command));
+	json_t *rest =
+		json_pack("{sb sb sb so so so so so}", "started_earlier", process->was_running,
+			  "unfinished", process->unfinished, "ended_later", process->ended_later,
+			  "thread_count", value_count(process->thread_count), "argv_truncated",
+			  command->line ? json_boolean(command->truncated) : json_null(), "titles",
+			  command_rows_titles(command), "title_changes",
+			  value_measured(command->line, command->title_changes), "earlier",
+			  earlier_commands(&report->processes.commands, command));
 	return value_join(value_join(identity, times_of(&report->processes, &process->times)),
 			  rest);
 }
@@ -202,11 +203,11 @@ static void add_process_label(struct buffer *label, const json_t *row)
 		buffer_printf(label, "  [was %s]", value_text_at(first, "comm"));
 	bool began = json_is_true(value_at(row, "started_earlier"));
 	bool goes_on = json_is_true(value_at(row, "unfinished"));
+	const char *end =
+		json_is_true(value_at(row, "ended_later")) ? "ended later" : "no exit seen";
 	if (began || goes_on)
-		buffer_printf(label, "  [%s]",
-			      !goes_on ? "started earlier"
-			      : began  ? "started earlier, no exit seen"
-				       : "no exit seen");
+		buffer_printf(label, "  [%s%s%s]", began ? "started earlier" : "",
+			      began && goes_on ? ", " : "", goes_on ? end : "");
 }
 
 /* Prints a process or a sum, with a "label" that is not a part of the JSON schema. */

@@ -120,6 +120,9 @@ STORY_TEST(filters_cut_the_times_and_choose_the_processes)
 	assert_count(process(story, 1), "duration_ns", 5 * STORY_MS);
 	assert_count(process(story, 1), "running_ns", 5 * STORY_MS);
 	assert_text(process(story, 1), "command", "cc a b.c ");
+	const char *early = story_text(story, "--view processes --time 12ms,15ms");
+	assert_contains(early, " make  [started earlier, no exit seen]\n");
+	assert_contains(early, " sh -c exec cc a.c  [started earlier, ended later]\n");
 	assert_count(story_json(story, "--view processes --comm make --comm orphan"),
 		     "process_count", 2);
 	assert_count(process(story, 1), "parent_pid", 200);
