@@ -6,12 +6,21 @@ load helpers
 
 HOSTILE=$'Qx7\e[31m\n\xff<b id="x">&\\\'.c'
 
-# A child has the hostile text as an argument, and waits on a FIFO of that name.
+has_event() {
+	flamerec report --view events 2>/dev/null | grep -q "$1"
+}
+
+# record_hostile REGEX FLAG...: a child has the hostile text as an argument, and waits on a FIFO of
+# that name until the recording has an event that matches.
 record_hostile() {
 	mkfifo "$HOSTILE"
 	# shellcheck disable=SC2016 # The inner shell expands it.
-	echo 'exec 3<>"$NAME"; head -c 1 "$NAME" & sleep 0.3; echo >&3; wait' >script
-	NAME=$HOSTILE flamerec record -q "$@" -- sh script
+	echo 'exec 3<>"$NAME"; head -c 1 "$NAME"; :' >script
+	background env NAME="$HOSTILE" flamerec-record -q "${@:2}" -- sh script
+	local recorder=$!
+	wait_until has_event "$1"
+	echo >"$HOSTILE"
+	wait "$recorder"
 }
 
 count_in_file() {
@@ -25,14 +34,14 @@ setup() {
 }
 
 @test "a default recording holds no child's arguments and no descriptor's name" {
-	record_hostile
+	record_hostile ' head/.* for at least'
 	zstd -dc flamerec.frec | grep -aq head
 	assert_equal "$(count_in_file flamerec.frec)" 0
 }
 
 @test "with the flags they are there, stay text in every output, and go with --redact" {
 	require_tool iconv
-	record_hostile --argv --fds
+	record_hostile 'in read on .*Qx7' --argv --fds
 	assert_at_least "$(count_in_file flamerec.frec)" 2
 	local shown=$'Qx7_[31m__<b id="x">&\\\'' view
 	for view in summary sched events processes path; do
