@@ -32,8 +32,8 @@ enum fd_call_role {
 	FD_CALL_SELECTS, /* as select() */
 	FD_CALL_OPENS,	 /* `argument` is a path; unless it is the first, that is a directory */
 	/* These change what descriptors mean. */
-	FD_CALL_CLOSES, /* `argument` is closed or replaced */
-	FD_CALL_CLOSES_MANY,
+	FD_CALL_CLOSES,	     /* `argument` is closed or replaced */
+	FD_CALL_CLOSES_MANY, /* `argument` has the flags of close_range() */
 	FD_CALL_EDITS_EPOLL,
 	FD_CALL_HIDES, /* from now on the process can change its descriptors with no call */
 };
@@ -43,6 +43,7 @@ struct fd_call {
 	enum fd_call_role role;
 	uint8_t argument;
 	uint8_t second;
+	bool connects; /* it may give a UDP socket other addresses */
 };
 
 /* `calls` is by number, and is borrowed. Call this before the first thread is seeded or drained. */

@@ -1,5 +1,10 @@
 #include "lib/capture/fd_calls.h"
 
+/* With this flag the thread gets a table of its own, as from unshare(). Older headers lack it. */
+#ifndef CLOSE_RANGE_UNSHARE
+#define CLOSE_RANGE_UNSHARE (1U << 1)
+#endif
+
 static bool changes_fds(const struct fd_call *call)
 {
 	return call->role >= FD_CALL_CLOSES;
@@ -19,6 +24,7 @@ static int enter(const struct fd_calls *calls, struct thread *thread, const stru
 		table->is_hidden = true;
 		return 0;
 	}
+	table->is_hidden |= call->role == FD_CALL_CLOSES_MANY && fd & CLOSE_RANGE_UNSHARE;
 	thread->fd.call = call;
 	thread->fd.number = (uint32_t)fd;
 	thread->fd.entered = record->time;
@@ -67,6 +73,8 @@ int fd_calls_take(struct fd_calls *calls, const struct tracepoint_layout *layout
 	if (!process->fds)
 		return -ENOMEM;
 	const struct fd_call *call = &calls->table[number];
+	if (call->connects)
+		process->fds->connected_at = record->time;
 	if (!thread) /* its fork was lost */
 		return changes_fds(call) ? change_any(calls, process->fds, call, record->time) : 0;
 	thread->fd.outside_at = record->time;

@@ -119,5 +119,8 @@ const struct fd_slot *fd_table_find(const struct fd_table *table, uint32_t fd, u
 	uint64_t since = MIN(entered, slot->seen_at);
 	if (slot->lists_members && !is_quiet(&table->members, since, traced_from))
 		return NULL;
+	bool may_have_moved = slot->lists_members || slot->name->is.kind == FD_UDP;
+	if (may_have_moved && table->connected_at >= since)
+		return NULL;
 	return fd_table_is_steady(table, fd, since, traced_from) ? slot : NULL;
 }

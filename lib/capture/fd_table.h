@@ -46,6 +46,7 @@ struct fd_table {
 	bool is_hidden;		   /* its calls do not tell the whole story */
 	struct fd_changes all;	   /* to descriptors that have no slot, or to any */
 	struct fd_changes members; /* to what its epoll sets hold */
+	uint64_t connected_at;	   /* the latest record of a connect() */
 	VECTOR(struct fd_slot) slots;
 	struct id_map by_fd;
 };

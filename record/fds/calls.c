@@ -41,7 +41,7 @@ const struct fd_call fd_call_table[FD_CALL_NUMBERS] = {
 	USES(ftruncate),
 	USES(accept),
 	USES(accept4),
-	USES(connect),
+	CALL(connect, FD_CALL_USES, .connects = true),
 	USES(recvfrom),
 	USES(recvmsg),
 	USES(recvmmsg),
@@ -62,7 +62,7 @@ const struct fd_call fd_call_table[FD_CALL_NUMBERS] = {
 	CALL(openat2, FD_CALL_OPENS, 1),
 	CALL(close, FD_CALL_CLOSES, 0),
 	CALL(dup3, FD_CALL_CLOSES, 1),
-	CALL(close_range, FD_CALL_CLOSES_MANY),
+	CALL(close_range, FD_CALL_CLOSES_MANY, 2),
 	CALL(epoll_ctl, FD_CALL_EDITS_EPOLL),
 	/* A ring can close descriptors, and a thread that unshares may get a table of its own. */
 	CALL(io_uring_setup, FD_CALL_HIDES),

@@ -54,7 +54,8 @@ int describer_describe(struct describer *describer, const struct descriptor *des
 		free(description->name);
 		*description = (struct description){.key = key, .first_seen = now};
 	}
-	if (description->fresh_until <= now)
+	/* A UDP socket can be connected to another address at any time. */
+	if (description->fresh_until <= now || descriptor->kind == FD_UDP)
 		TRY(describe_anew(describer, descriptor, description));
 	found->name = description->name;
 	found->peer_pid = description->peer_pid;

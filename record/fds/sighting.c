@@ -225,6 +225,16 @@ static bool find_call(struct sighter *sighter, struct fd_sighting *sighting,
 	return true;
 }
 
+/* The addresses of a UDP socket can change, so reading them is a part of the sighting. */
+static int describe_member(struct sighter *sighter, struct fd_sighting *sighting, size_t at,
+			   struct event_wait_fd *found, uint64_t *fresh_until)
+{
+	TRY(describer_describe(&sighter->describer, &sighter->members[at], found, fresh_until));
+	if (found->kind == FD_UDP)
+		sighting->ended = clock_now();
+	return 0;
+}
+
 /* Adds the names of the members that are sockets, or else of the others. */
 static int describe_members(struct sighter *sighter, struct fd_sighting *sighting, bool sockets)
 {
@@ -234,8 +244,7 @@ static int describe_members(struct sighter *sighter, struct fd_sighting *sightin
 			continue;
 		struct event_wait_fd member;
 		uint64_t fresh_until;
-		TRY(describer_describe(&sighter->describer, &sighter->members[i], &member,
-				       &fresh_until));
+		TRY(describe_member(sighter, sighting, i, &member, &fresh_until));
 		buffer_printf(&sighter->name, "%s%s", sighter->name.size ? ", " : "", member.name);
 		sighting->fresh_until = MIN(sighting->fresh_until, fresh_until);
 	}
@@ -270,8 +279,8 @@ int sighter_look(struct sighter *sighter, const struct fd_request *request,
 	sighting->ended = clock_now();
 	if (sighting->found.kind == FD_NONE) {
 		if (sighter->member_count == 1 && sighter->set_size == 1)
-			return describer_describe(&sighter->describer, sighter->members,
-						  &sighting->found, &sighting->fresh_until);
+			return describe_member(sighter, sighting, 0, &sighting->found,
+					       &sighting->fresh_until);
 		if (sighter->member_count)
 			TRY(describe_set(sighter, sighting));
 		else /* an empty set is a way to sleep */

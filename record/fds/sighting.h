@@ -1,6 +1,6 @@
 /*
  * Makes the sightings that capture asks for (capture/fds.h). What can change under it is read
- * first, and quickly; the names of sockets and peers are found after the sighting's end.
+ * first, and quickly; peers, and the names of sockets other than UDP, are found after its end.
  */
 #pragma once
 

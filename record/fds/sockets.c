@@ -109,7 +109,8 @@ static void read_table(struct socket_table *table, const struct descriptor *sock
 static void look_up(struct socket_table *table, const struct descriptor *socket, const char *file,
 		    line_parser *parse, struct buffer *name)
 {
-	if (clock_now() < table->read_at + TABLE_LIFE && search(table, parse, socket->inode, name))
+	bool is_fresh = socket->kind != FD_UDP && clock_now() < table->read_at + TABLE_LIFE;
+	if (is_fresh && search(table, parse, socket->inode, name))
 		return;
 	read_table(table, socket, file);
 	search(table, parse, socket->inode, name);

@@ -104,6 +104,21 @@ assert_kinds_are_named() {
 	assert_kinds_are_named 3
 }
 
+assert_both_ports_are_named() {
+	list_rows
+	assert_socket 1 udp 127.0.0.1 "$1"
+	assert_socket 2 udp 127.0.0.1 "$1"
+}
+
+@test "a UDP socket that is connected to another port does not keep its first name" {
+	record_traced -- ./fd_waits reconnect
+	assert_both_ports_are_named 1
+	require_nobody
+	rm flamerec.frec
+	as_nobody flamerec record -q --fds -- ./fd_waits reconnect >measured
+	assert_both_ports_are_named 3
+}
+
 # Prints "FUNCTION FIFO" once for each pair that the named waits have. The function is the truth.
 pairs_of_named_waits() {
 	flamerec report --view events --no-inline --state sleeping,blocked --format json | jq -r '

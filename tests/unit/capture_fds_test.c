@@ -13,9 +13,12 @@ enum {
 	READ,
 	CLOSE,
 	HIDE,
+	CONNECT,
+	CLOSE_RANGE,
 	FIRST_TID = 10,
 	THREADS_MAX = 3,
 	FDS = 2,
+	UNSHARE = 2, /* a flag of close_range() */
 	RECORDS_MAX = 64,
 	WAITS_MAX = 4096,
 };
@@ -24,6 +27,8 @@ static const struct fd_call calls[FD_CALL_NUMBERS] = {
 	[READ] = {.name = "read", .role = FD_CALL_USES},
 	[CLOSE] = {.name = "dup2", .role = FD_CALL_CLOSES},
 	[HIDE] = {.name = "io_uring_enter", .role = FD_CALL_HIDES},
+	[CONNECT] = {.name = "connect", .role = FD_CALL_USES, .connects = true},
+	[CLOSE_RANGE] = {.name = "close_range", .role = FD_CALL_CLOSES_MANY},
 };
 
 static const char format[] = "name: sys_enter\nID: 400\nformat:\n"
@@ -43,6 +48,7 @@ struct actor {
 struct world {
 	struct rig *rig;
 	bool is_traced;
+	bool has_sockets;	 /* its files are UDP sockets */
 	uint32_t entries, exits; /* capture's numbers for the two tracepoints */
 	uint64_t now;
 	unsigned files[FDS]; /* by descriptor */
@@ -162,7 +168,8 @@ static bool make_sighting(struct world *world)
 		sighting.fds[sighting.fd_count++] =
 			sighting.request.call ? sighting.request.fd : actor->fd;
 		(void)snprintf(name, sizeof(name), "file%u", world->files[sighting.fds[0]]);
-		sighting.found = (struct event_wait_fd){FD_FILE, .name = name};
+		sighting.found =
+			(struct event_wait_fd){world->has_sockets ? FD_UDP : FD_FILE, .name = name};
 	} else if (!actor->is_asleep) {
 		sighting.found.kind = FD_UNSEEN;
 	}
@@ -258,6 +265,31 @@ TEST(a_process_with_a_ring_is_treated_as_untraced)
 	leave(&world, 0);
 	read_briefly(&world, 0, 0);
 	assert_string_equal(settle(&world), "unproven unseen ");
+}
+
+TEST(a_udp_socket_is_named_only_since_its_last_connect)
+{
+	begin(&world, state, 1, true);
+	world.has_sockets = true;
+	read_briefly(&world, 0, 0);
+	assert_string_equal(settle(&world), "file1 ");
+	for (unsigned address = 3; address <= 4; address++) {
+		enter(&world, 0, CONNECT, 0);
+		world.files[0] = address;
+		leave(&world, 0);
+		read_briefly(&world, 0, 0);
+	}
+	assert_string_equal(settle(&world), "unproven file4 ");
+}
+
+TEST(threads_share_no_names_once_close_range_has_parted_their_tables)
+{
+	begin(&world, state, 2, true);
+	world.actors[1] = (struct actor){.call = CLOSE_RANGE, .fd = UNSHARE};
+	trace(&world, 1, world.entries);
+	leave(&world, 1);
+	read_briefly(&world, 0, 0);
+	assert_string_equal(settle(&world), "unseen ");
 }
 
 TEST(a_new_segment_says_what_each_open_wait_is_on)
@@ -357,6 +389,8 @@ int main(void)
 		RIGGED(a_descriptor_that_another_thread_replaces_during_the_wait_is_unknown),
 		RIGGED(without_traced_calls_the_other_threads_must_not_have_run),
 		RIGGED(a_process_with_a_ring_is_treated_as_untraced),
+		RIGGED(a_udp_socket_is_named_only_since_its_last_connect),
+		RIGGED(threads_share_no_names_once_close_range_has_parted_their_tables),
 		RIGGED(a_new_segment_says_what_each_open_wait_is_on),
 		cmocka_unit_test(
 			no_order_of_calls_switches_sightings_and_losses_gives_a_wrong_name),

@@ -7,6 +7,7 @@
  *	fd_waits each        two FIFOs, a file's fsync, and a TCP socket on the loopback address
  *	fd_waits threads     the same, beside a thread that keeps running
  *	fd_waits kinds       a pipe, IPv6, UDP, a Unix socket, poll(), epoll, and opening a FIFO
+ *	fd_waits reconnect   a UDP socket that is connected to one port, and then to another
  *	fd_waits reuse       short waits on the FIFOs a and b in turn, under one number
  *	fd_waits swap        waits on the FIFO a, while another thread puts b under its number
  */
@@ -64,6 +65,8 @@ static void await_sleep(pid_t pid)
 		int fd = must(open(path, O_RDONLY));
 		text[must(read(fd, text, sizeof(text) - 1))] = '\0';
 		close(fd);
+		sched_yield(); /* a flood of these calls would make the recorder pause its tracing
+				*/
 	}
 }
 
@@ -241,6 +244,27 @@ static void wait_on_kinds(void)
 	wait_in_sets(one, another);
 }
 
+static void connect_to(int fd, int other)
+{
+	struct sockaddr_in6 address;
+	port_of(other, &address);
+	must(connect(fd, (struct sockaddr *)&address, sizeof(address)));
+}
+
+static void reconnect_a_socket(void)
+{
+	struct connection first = connect_over_loopback(AF_INET, SOCK_DGRAM);
+	struct connection second = connect_over_loopback(AF_INET, SOCK_DGRAM);
+	connect_to(second.far, first.near);
+	start_peer();
+	report_reads(first.name, first.near, first.far, LONG_US);
+	connect_to(first.near, second.far);
+	struct sockaddr_in6 address;
+	(void)snprintf(second.name, sizeof(second.name), "%d-%d", port_of(first.near, &address),
+		       port_of(second.far, &address));
+	report_reads(second.name, first.near, second.far, LONG_US);
+}
+
 /* A wait's stack says which FIFO it was really on. */
 static NOINLINE long read_a(int fd)
 {
@@ -302,6 +326,8 @@ int main(int argc, char **argv)
 	const char *mode = argc > 1 ? argv[1] : "each";
 	if (!strcmp(mode, "kinds"))
 		wait_on_kinds();
+	else if (!strcmp(mode, "reconnect"))
+		reconnect_a_socket();
 	else if (!strcmp(mode, "reuse"))
 		reuse_a_number();
 	else if (!strcmp(mode, "swap"))
