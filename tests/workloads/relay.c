@@ -39,7 +39,7 @@ static long took_us[5];
 			planned_us += length;                                    \
 	}
 
-STAGE(bystand, 0, 350)
+STAGE(bystand, 0, 450)
 STAGE(prepare, 1, 300)
 STAGE(convert, 2, 150)
 STAGE(check, 3, 120)
