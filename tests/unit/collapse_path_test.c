@@ -204,6 +204,40 @@ TEST(a_wake_just_before_an_exit_is_a_guess)
 	assert_early_wake(100, "nanosleep", 50, false);
 }
 
+/* main waits for `work`, and then for `helper`, whose sleep ends at `woke`. */
+static void write_helper(struct scene *scene, uint64_t woke)
+{
+	begin(scene, "off");
+	scene_child(scene, 1 * MS, 100, 101, "helper");
+	scene_child(scene, 2 * MS, 100, 102, "work");
+	sleep_in(scene, 3 * MS, 101, "nanosleep");
+	sleep_in(scene, 3 * MS, 100, "wait4");
+	scene_exit(scene, 502 * MS, 102);
+	scene_in(scene, 503 * MS, 100);
+	sleep_in(scene, 504 * MS, 100, "wait4");
+	scene_in(scene, woke, 101);
+	scene_exit(scene, woke + 1 * MS, 101);
+	scene_in(scene, woke + 2 * MS, 100);
+	end(scene, woke + 3 * MS);
+}
+
+TEST(a_helper_that_is_stopped_does_not_take_the_path)
+{
+	SCENE(stopped, .recording = 1);
+	write_helper(&stopped, 505 * MS);
+	FOLDING(folding, &stopped, PATH);
+	assert_string_equal(folding.lines, "helper;[no stack] 1\n"
+					   "helper;nanosleep;[sleeping] 1\n"
+					   "main;[no stack] 4\n"
+					   "main;wait4;[sleeping] 2\n"
+					   "work;[no stack] 500\n");
+	assert_int_equal(folding.profile.path->guessed_hand_offs, 1);
+
+	SCENE(awaited, .recording = 1);
+	write_helper(&awaited, 540 * MS);
+	assert_folds(&awaited, PATH " --grep nanosleep", "helper;nanosleep;[sleeping] 537\n");
+}
+
 TEST(lost_records_are_on_the_path_and_said_to_be)
 {
 	SCENE(scene, .recording = 1);
@@ -259,6 +293,7 @@ int main(void)
 		cmocka_unit_test(the_run_ends_with_its_command),
 		cmocka_unit_test(a_vfork_is_ended_by_its_own_child),
 		cmocka_unit_test(a_wake_just_before_an_exit_is_a_guess),
+		cmocka_unit_test(a_helper_that_is_stopped_does_not_take_the_path),
 		cmocka_unit_test(lost_records_are_on_the_path_and_said_to_be),
 		cmocka_unit_test(each_input_has_a_path_of_its_own),
 		cmocka_unit_test(a_path_needs_switches),

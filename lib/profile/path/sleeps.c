@@ -9,6 +9,9 @@
  */
 #define CLOSING_WORK NS_PER_MS
 #define CLOSING_TIME (100 * NS_PER_MS)
+enum {
+	STOPPING_PART = 20 /* see follow_stop() */
+};
 
 struct sleeper {
 	struct path_sleep held; /* zeroed if there is none */
@@ -17,6 +20,7 @@ struct sleeper {
 	/* The process that it created last, before the held sleep and since; 0 for none. */
 	uint32_t held_child;
 	uint32_t child;
+	uint64_t awake_since;	    /* the end of the sleep before the held one, or 0 */
 	uint64_t executed;	    /* the time of its first exec, or 0 */
 	struct time_window runs[2]; /* its last two on a CPU */
 };
@@ -113,6 +117,26 @@ static void follow_spawn(const struct sleep_log *log, struct path_sleep *sleep, 
 	}
 }
 
+/*
+ * A thread may stop an idle helper and then wait for its exit, as in `kill $!; wait`. The helper's
+ * long sleep decided nothing then. The sign is that the waiter was awake just as that sleep ended,
+ * and that the exit came at once. If this is chance, the waiter's own path is nearly as long.
+ */
+static void follow_stop(struct sleep_log *log, const struct sleeper *waiter)
+{
+	const struct path_sleep *wait = &waiter->held;
+	if (recording_of(log)->has_wakers || path_mark_unpack(wait->mark).link != LINK_EXIT)
+		return;
+	struct path_sleep *idle = &log->threads.items[wait->waker].held;
+	enum path_wait reason = path_mark_unpack(idle->mark).wait;
+	uint64_t told = MIN(wait->start, idle->end);
+	if (idle->waker == RECORDING_NONE &&
+	    (reason == PATH_WAIT_TIMER || reason == PATH_WAIT_UNEXPLAINED) &&
+	    told > MAX(idle->start, waiter->awake_since) &&
+	    wait->handed_at - told <= MIN((told - idle->start) / STOPPING_PART, CLOSING_TIME))
+		set_waker(idle, wait->thread, told, LINK_WAKE, true);
+}
+
 int sleep_log_flush(struct sleep_log *log, uint32_t thread, struct error *error)
 {
 	struct path_sleep *held = &log->threads.items[thread].held;
@@ -124,12 +148,13 @@ int sleep_log_flush(struct sleep_log *log, uint32_t thread, struct error *error)
 
 static int take_sleep(struct sleep_log *log, struct sched_interval interval, struct error *error)
 {
+	struct sleeper *sleeper = &log->threads.items[interval.thread];
+	sleeper->awake_since = sleeper->held.end;
 	TRY(sleep_log_flush(log, interval.thread, error));
 	if (interval.waker.exit)
 		interval.waker = (struct sched_waker){.thread = SCHED_NO_THREAD};
 	struct site site;
 	TRY(site_of_wait(&log->sites, interval.state, interval.stack, &site));
-	struct sleeper *sleeper = &log->threads.items[interval.thread];
 	struct path_sleep *sleep = &sleeper->held;
 	*sleep = (struct path_sleep){
 		.start = interval.start,
@@ -151,6 +176,7 @@ static int take_sleep(struct sleep_log *log, struct sched_interval interval, str
 		follow_exit(log, sleep, &interval, &site);
 		if (sleeper->held_child)
 			follow_spawn(log, sleep, sleeper->held_child, interval.state, site.cause);
+		follow_stop(log, sleeper);
 	}
 	return 0;
 }
@@ -212,8 +238,10 @@ static void follow_early_wake(struct sleep_log *log, uint32_t thread, uint64_t t
 	struct path_sleep *held = &waiter->held;
 	if (held->end && path_mark_unpack(held->mark).wait == PATH_WAIT_UNEXPLAINED &&
 	    was_closing(&log->threads.items[thread], held->end, time) &&
-	    may_end_early(log, waiter, thread, link))
+	    may_end_early(log, waiter, thread, link)) {
 		set_waker(held, thread, held->end, link, true);
+		follow_stop(log, waiter);
+	}
 }
 
 int sleep_log_take_event(struct sleep_log *log, const struct replay_event *taken)
