@@ -149,6 +149,16 @@ int story_try(struct story *story, const char *flags)
 	return report_write(&report, out, &story->error);
 }
 
+void story_keep_only(struct story *story, const char *filter)
+{
+	char flags[128];
+	(void)snprintf(flags, sizeof(flags), "--format frec %s", filter);
+	assert_int_equal(story_try(story, flags), 0);
+	AUTO_FCLOSE FILE *file = fopen(story->scene.path, "w");
+	assert_non_null(file);
+	assert_int_equal(fwrite(story->output, 1, story->output_size, file), story->output_size);
+}
+
 const char *story_text(struct story *story, const char *flags)
 {
 	assert_ok(story_try(story, flags), &story->error);

@@ -53,6 +53,9 @@ void story_end(struct story *story, double ms);
 /* Runs flamerec-report with flags that are split at spaces. Gives 0 or a negative errno. */
 int story_try(struct story *story, const char *flags);
 
+/* The story goes on as a copy of itself, made with those filters. */
+void story_keep_only(struct story *story, const char *filter);
+
 /* What these give is good until the next report. */
 const char *story_text(struct story *story, const char *flags);
 const json_t *story_json(struct story *story, const char *flags);

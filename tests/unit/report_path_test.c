@@ -168,6 +168,16 @@ STORY_TEST(the_weight_serves_the_other_views)
 	assert_int_equal(json_array_size(value_at(threads, "threads")), 4);
 }
 
+STORY_TEST(the_path_of_a_filtered_copy_is_in_doubt)
+{
+	write_build(story);
+	story_keep_only(story, "--min-wait 500ms");
+	const json_t *path = story_json(story, "--view path");
+	assert_contains(json_string_value(story_element(path, "warnings", 0)), "filtered copy");
+	assert_true(value_count_at(path, "unexplained.ns") > 0);
+	assert_unmeasured(value_at(path, "unexplained"), "flag");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +187,7 @@ int main(void)
 		STORY(a_path_that_mostly_queues_says_so),
 		STORY(the_trace_marks_the_path_among_all_threads),
 		STORY(the_weight_serves_the_other_views),
+		STORY(the_path_of_a_filtered_copy_is_in_doubt),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -307,17 +307,6 @@ STORY_TEST(a_recording_without_switches_cannot_answer)
 	assert_contains(story->error.message, "without --no-sched");
 }
 
-/* The story goes on as a copy of itself. */
-static void keep_only(struct story *story, const char *filter)
-{
-	char flags[128];
-	(void)snprintf(flags, sizeof(flags), "--format frec %s", filter);
-	assert_int_equal(story_try(story, flags), 0);
-	AUTO_FCLOSE FILE *file = fopen(story->scene.path, "w");
-	assert_non_null(file);
-	assert_int_equal(fwrite(story->output, 1, story->output_size, file), story->output_size);
-}
-
 STORY_TEST(what_a_copy_left_out_is_not_the_idle_wait)
 {
 	struct actor server = start(story, IDLE);
@@ -327,7 +316,7 @@ STORY_TEST(what_a_copy_left_out_is_not_the_idle_wait)
 	block(&server, 200, TASK_UNINTERRUPTIBLE, SYNC);
 	serve(&server, 300);
 	end(&server);
-	keep_only(story, "--min-wait 50ms");
+	story_keep_only(story, "--min-wait 50ms");
 	assert_text(expect_stalls(story, "", 1), "cause", "disk");
 	assert_text(story_element(story->result, "pools", 0), "idle_wait", "loop > epoll_wait");
 	assert_contains(json_string_value(story_element(story->result, "warnings", 0)),

@@ -28,7 +28,7 @@ const char *path_wait_name(enum path_wait wait)
 const char *critical_path_flag_to_explain(const struct recording *recording)
 {
 	const char *wakers = recording_info(recording, INFO_WAKERS);
-	if (wakers && !strcmp(wakers, "all"))
+	if (recording->filtered_stack || (wakers && !strcmp(wakers, "all")))
 		return NULL;
 	/* --wakers shows only what the recorded threads did to each other. */
 	return recording->has_wakers || recording->threads.count < 2 ? "--wakers=all" : "--wakers";
@@ -51,6 +51,10 @@ int critical_path_warn(struct profile_warnings *warnings, const struct critical_
 	uint64_t unexplained = path->wait_ns[PATH_WAIT_UNEXPLAINED];
 	uint64_t lost = path->wait_ns[PATH_WAIT_LOST];
 	double whole = (double)path->duration;
+	if (recording->filtered_stack)
+		TRY(profile_warnings_add(
+			warnings,
+			"the input is a filtered copy, so the critical path may take another course, and the waits that the copy left out are not shown; give the filters to the path of the whole recording"));
 	if (unexplained && (double)unexplained >= share_min * whole)
 		TRY(warn_of_unexplained(warnings, unexplained, (double)unexplained / whole,
 					recording));
