@@ -61,12 +61,14 @@ static void await_sleep(pid_t pid)
 {
 	char path[64];
 	(void)snprintf(path, sizeof(path), "/proc/%d/task/%d/stat", pid, pid);
+	int looks = 0;
 	for (char text[256] = ""; !strstr(text, ") S ");) {
 		int fd = must(open(path, O_RDONLY));
 		text[must(read(fd, text, sizeof(text) - 1))] = '\0';
 		close(fd);
-		sched_yield(); /* a flood of these calls would make the recorder pause its tracing
-				*/
+		/* A flood of these calls would make the recorder pause its tracing. */
+		if (++looks > 100)
+			usleep(SHORT_US);
 	}
 }
 
