@@ -8,6 +8,8 @@
 #include "tests/support/unit.h"
 
 #define FOLDER "tests/data/format-1/"
+/* The kinds of event that the first release had. The others are in format-1-additions. */
+#define FIRST_KINDS (((2U << EVENT_END) - 1) & ~(1U << EVENT_WAIT_FD | 1U << EVENT_ARGV))
 
 /* Gives the kinds of event that it has, as bits. */
 static uint32_t check_recording(const char *path, const char *digests)
@@ -46,12 +48,12 @@ static uint32_t check_recordings(const char *pattern)
 
 TEST(those_from_x86_64_read_alike_and_have_every_kind_of_event)
 {
-	assert_int_equal(check_recordings(FOLDER "x86_64-*.frec"), (2U << EVENT_END) - 1);
+	assert_int_equal(check_recordings(FOLDER "x86_64-*.frec"), FIRST_KINDS);
 }
 
 TEST(those_from_arm64_read_alike_and_have_every_kind_of_event)
 {
-	assert_int_equal(check_recordings(FOLDER "aarch64-*.frec"), (2U << EVENT_END) - 1);
+	assert_int_equal(check_recordings(FOLDER "aarch64-*.frec"), FIRST_KINDS);
 }
 
 TEST(copies_of_imported_text_read_alike)
