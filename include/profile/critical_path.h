@@ -71,6 +71,16 @@ struct critical_path {
 	uint64_t wait_ns[PATH_WAIT_COUNT];
 	uint64_t hand_offs;
 	uint64_t guessed_hand_offs;
+	/*
+	 * Of the exits that the path came through after a brief wait, that of the longest-lived
+	 * thread. It may be a helper that its waiter had just told to stop. Zeroed if there is
+	 * none.
+	 */
+	struct {
+		uint32_t thread;
+		uint64_t life;
+		uint64_t waited;
+	} briefly_awaited;
 	uint32_t walks;	     /* how many spans have a part of it */
 	uint32_t end_thread; /* these two are of the last walk */
 	enum path_end end;
@@ -94,12 +104,16 @@ const char *path_wait_name(enum path_wait wait);
 /* The flag of `flamerec record` that would show what ended the unexplained waits, or NULL. */
 const char *critical_path_flag_to_explain(const struct recording *recording);
 
+/* A wait for a thread's exit is brief if the thread has this many times as long. */
+#define PATH_BRIEF_WAIT_RATIO 20
+
 /* The share of unexplained or lost time that deserves a warning in any result. */
 #define PATH_DOUBT_NOTABLE 0.01
 
 /*
  * Adds a sentence on each way in which the path may mislead: unexplained and lost time from
- * `share_min` of it, guessed hand-offs, and an end that had to be chosen. Gives 0 or -ENOMEM.
+ * `share_min` of it, guessed hand-offs, a large part that was hardly waited for, and an end that
+ * had to be chosen. Gives 0 or -ENOMEM.
  */
 int critical_path_warn(struct profile_warnings *warnings, const struct critical_path *path,
 		       const struct recording *recording, double share_min);

@@ -238,6 +238,34 @@ TEST(a_helper_that_is_stopped_does_not_take_the_path)
 	assert_folds(&awaited, PATH " --grep nanosleep", "helper;nanosleep;[sleeping] 537\n");
 }
 
+/* main waits for `work`, and then for `helper`, which runs all along and exits at `exited`. */
+static void write_busy_helper(struct scene *scene, uint64_t exited)
+{
+	begin(scene, "off");
+	scene_child(scene, 1 * MS, 100, 101, "helper");
+	scene_child(scene, 2 * MS, 100, 102, "work");
+	sleep_in(scene, 3 * MS, 100, "wait4");
+	scene_exit(scene, 495 * MS, 102);
+	scene_in(scene, 496 * MS, 100);
+	sleep_in(scene, 497 * MS, 100, "wait4");
+	scene_exit(scene, exited, 101);
+	scene_in(scene, exited + 1 * MS, 100);
+	end(scene, exited + 1 * MS);
+}
+
+TEST(a_large_part_that_was_hardly_awaited_gets_a_warning)
+{
+	SCENE(stopped, .recording = 1);
+	write_busy_helper(&stopped, 499 * MS);
+	assert_warns(&stopped, PATH, "helper/101 has 99.6% of the critical path");
+	assert_warns(&stopped, PATH, "awaited for only 2.00 ms");
+
+	SCENE(awaited, .recording = 1);
+	write_busy_helper(&awaited, 540 * MS);
+	FOLDING(folding, &awaited, PATH);
+	assert_null(strstr(buffer_text(&folding.warnings), "awaited"));
+}
+
 TEST(lost_records_are_on_the_path_and_said_to_be)
 {
 	SCENE(scene, .recording = 1);
@@ -294,6 +322,7 @@ int main(void)
 		cmocka_unit_test(a_vfork_is_ended_by_its_own_child),
 		cmocka_unit_test(a_wake_just_before_an_exit_is_a_guess),
 		cmocka_unit_test(a_helper_that_is_stopped_does_not_take_the_path),
+		cmocka_unit_test(a_large_part_that_was_hardly_awaited_gets_a_warning),
 		cmocka_unit_test(lost_records_are_on_the_path_and_said_to_be),
 		cmocka_unit_test(each_input_has_a_path_of_its_own),
 		cmocka_unit_test(a_path_needs_switches),

@@ -45,6 +45,24 @@ static int warn_of_unexplained(struct profile_warnings *warnings, uint64_t ns, d
 		flag ? "; to see what ended them, record as root with " : "", flag ? flag : "");
 }
 
+static int warn_of_brief_wait(struct profile_warnings *warnings, const struct critical_path *path,
+			      const struct recording *recording)
+{
+	if (!path->briefly_awaited.life)
+		return 0;
+	const struct recording_thread *thread =
+		&recording->threads.items[path->briefly_awaited.thread];
+	uint64_t ns = path->thread_ns.items[path->briefly_awaited.thread];
+	if (ns <= path->duration / 4 || path->briefly_awaited.waited > ns / PATH_BRIEF_WAIT_RATIO)
+		return 0;
+	return profile_warnings_add(
+		warnings,
+		"%s/%" PRIu32
+		" has %.1f%% of the critical path, but its exit was awaited for only %s; if it is a helper that was told to stop, or other work ended just before it, then shortening it saves no more than that",
+		thread->comm, thread->tid, 100 * (double)ns / (double)path->duration,
+		units_duration(path->briefly_awaited.waited).text);
+}
+
 int critical_path_warn(struct profile_warnings *warnings, const struct critical_path *path,
 		       const struct recording *recording, double share_min)
 {
@@ -69,6 +87,7 @@ int critical_path_warn(struct profile_warnings *warnings, const struct critical_
 			"the critical path has %s hand-off%s between threads, of which %s guessed from the timing of an exit or a start",
 			units_count(path->hand_offs).text, path->hand_offs == 1 ? "" : "s",
 			units_count(path->guessed_hand_offs).text));
+	TRY(warn_of_brief_wait(warnings, path, recording));
 	if (path->walks > 1)
 		TRY(profile_warnings_add(
 			warnings,

@@ -128,6 +128,18 @@ static enum path_wait reason_to_stay(const struct path_walk *walk, const struct 
 	return wait;
 }
 
+static void note_brief_wait(const struct path_walk *walk, const struct path_sleep *sleep)
+{
+	struct critical_path *path = walk->path;
+	uint64_t life = sleep->handed_at - walk->lives[sleep->waker].first;
+	uint64_t waited = sleep->handed_at - sleep->start;
+	if (waited > life / PATH_BRIEF_WAIT_RATIO || life <= path->briefly_awaited.life)
+		return;
+	path->briefly_awaited.thread = sleep->waker;
+	path->briefly_awaited.life = life;
+	path->briefly_awaited.waited = waited;
+}
+
 static int pass_sleep(struct path_walk *walk, struct place *at, struct error *error)
 {
 	const struct path_sleep sleep = walk->lives[at->thread].sleep;
@@ -136,6 +148,8 @@ static int pass_sleep(struct path_walk *walk, struct place *at, struct error *er
 	TRY(check_awake(walk, waker, &is_awake, error));
 	if (is_awake) {
 		struct path_mark mark = path_mark_unpack(sleep.mark);
+		if (mark.link == LINK_EXIT)
+			note_brief_wait(walk, &sleep);
 		mark.wait = PATH_WAIT_HAND_OFF;
 		TRY(add_slice(walk, *at, waker.time, sleep.end, mark, error));
 		hand_off(walk, at, waker);
