@@ -228,16 +228,21 @@ test_keeps_labels_when_pid_max_is_raised() {
 	assert_at_least "$(weight "^late-$service/400000[1-9];[^[]*;spin_late[^[]*\$" folded)" 100000
 }
 
+# The recorder may start a thread just as the command starts, so the first id is not known beforehand.
 test_keeps_apart_the_processes_that_get_one_id() {
 	set_sysctl kernel.pid_max 4194304
 	ln -s /bin/busybox sleep
 	cp service second
+	# shellcheck disable=SC2016 # The recorded shell expands these.
 	flamerec record -F 250 --call-graph dwarf,8K -- sh -c '
-		echo 3999999 >/proc/sys/kernel/ns_last_pid; ./sleep 0.4
-		echo 3999999 >/proc/sys/kernel/ns_last_pid; ./second idle 0 &
+		echo 3999999 >/proc/sys/kernel/ns_last_pid; ./sleep 0.4 &
+		echo $! >first; wait
+		echo $(($! - 1)) >/proc/sys/kernel/ns_last_pid; ./second idle 0 &
 		until [ -e ready ]; do :; done; kill -USR1 $!; wait'
 	fold --wall --tid
-	assert_at_least "$(weight '^sleep-4000000/4000000;.*nanosleep' folded)" 380000
-	assert_at_least "$(weight '^second-4000000/4000000;[^[]*;main;' folded)" 90000
+	id=$(cat first)
+	assert_at_least "$id" 4000000
+	assert_at_least "$(weight "^sleep-$id/$id;.*nanosleep" folded)" 380000
+	assert_at_least "$(weight "^second-$id/$id;[^[]*;main;" folded)" 90000
 	refute_matches "$(cat folded)" '^sleep-.*conduct'
 }
