@@ -155,6 +155,27 @@ STORY_TEST(the_trace_marks_the_path_among_all_threads)
 	assert_int_equal(count_stays(story, "--format trace --off-cpu"), 0);
 }
 
+STORY_TEST(a_trace_needs_no_temporary_file)
+{
+	enum {
+		NAPS = 120000 /* more than the walk keeps in memory */
+	};
+	story_info(story, INFO_SCHED, "stacks");
+	story_thread(story, 100, "napper");
+	story_thread(story, 101, "other");
+	for (uint32_t nap = 0; nap < NAPS; nap++) {
+		story_wait(story, nap + 0.5, 100, TASK_SLEEPING, "libc:nanosleep");
+		story_run(story, nap + 1, 100);
+	}
+	story_end(story, NAPS + 1);
+	assert_int_equal(setenv("TMPDIR", "/dev/null", true), 0);
+	assert_contains(story_text(story, "--format trace --time 0,2ms"),
+			"the trace has no critical path: cannot use a temporary file");
+	assert_contains(story->output, "\"name\":\"sleeping\"");
+	assert_true(story_try(story, "--format trace --time 0,2ms --critical-path") < 0);
+	assert_int_equal(unsetenv("TMPDIR"), 0);
+}
+
 STORY_TEST(the_weight_serves_the_other_views)
 {
 	write_build(story);
@@ -186,6 +207,7 @@ int main(void)
 		STORY(many_hand_offs_still_fit_a_screen),
 		STORY(a_path_that_mostly_queues_says_so),
 		STORY(the_trace_marks_the_path_among_all_threads),
+		STORY(a_trace_needs_no_temporary_file),
 		STORY(the_weight_serves_the_other_views),
 		STORY(the_path_of_a_filtered_copy_is_in_doubt),
 	};

@@ -69,6 +69,13 @@ int path_track_run(struct report *report, int (*take)(void *context, const struc
 		*error = (struct error){0};
 		return 0;
 	}
+	/* The rest of the trace needs no temporary file, so it goes on without this track. */
+	if (!is_asked && result < 0 && result != -ENOMEM) {
+		struct error cause = *error;
+		*error = (struct error){0};
+		return profile_warnings_add(&report->warnings, "the trace has no critical path: %s",
+					    cause.message);
+	}
 	TRY(result);
 	if (is_asked)
 		TRY(critical_path_warn(&report->warnings, &path, recording, PATH_DOUBT_NOTABLE));
