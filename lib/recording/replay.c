@@ -41,7 +41,7 @@ struct time_window selection_window(const struct selection *selection,
 	};
 }
 
-static bool is_in_window(const struct replay *replay, uint64_t time)
+static inline bool is_in_window(const struct replay *replay, uint64_t time)
 {
 	return time >= replay->at->window.from && time < replay->at->window.to;
 }
@@ -75,8 +75,10 @@ static int add_thread(void *context, const struct event *event, uint32_t *thread
 }
 
 /* Sends what the window leaves of the interval's part from `start` to `end`. */
-static inline int send_part(const struct replay *replay, struct sched_interval *whole,
-			    uint64_t start, uint64_t end, struct error *error)
+__attribute__((always_inline)) static inline int send_part(const struct replay *replay,
+							   struct sched_interval *whole,
+							   uint64_t start, uint64_t end,
+							   struct error *error)
 {
 	const struct replay_consumer *consumer = replay->consumer;
 	if (consumer->transition && start == whole->start && is_in_window(replay, start))
