@@ -68,6 +68,7 @@ struct critical_path {
 	struct sorter slices;
 	VECTOR(uint64_t) thread_ns; /* by thread */
 	uint64_t duration;	    /* their sum */
+	uint64_t unreached_ns;	    /* the recorded time before the path's start */
 	uint64_t wait_ns[PATH_WAIT_COUNT];
 	uint64_t hand_offs;
 	uint64_t guessed_hand_offs;
@@ -112,8 +113,8 @@ const char *critical_path_flag_to_explain(const struct recording *recording);
 
 /*
  * Adds a sentence on each way in which the path may mislead: unexplained and lost time from
- * `share_min` of it, guessed hand-offs, a large part that was hardly waited for, and an end that
- * had to be chosen. Gives 0 or -ENOMEM.
+ * `share_min` of it, guessed hand-offs, a large part that was hardly waited for, a late start, and
+ * an end that had to be chosen. Gives 0 or -ENOMEM.
  */
 int critical_path_warn(struct profile_warnings *warnings, const struct critical_path *path,
 		       const struct recording *recording, double share_min);

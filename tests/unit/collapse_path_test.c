@@ -266,6 +266,20 @@ TEST(a_large_part_that_was_hardly_awaited_gets_a_warning)
 	assert_null(strstr(buffer_text(&folding.warnings), "awaited"));
 }
 
+/* As in a copy that --comm has left without the parent of these two. */
+TEST(a_path_that_starts_late_says_so)
+{
+	SCENE(scene, .recording = 1);
+	scene_begin(&scene, 0);
+	scene_child(&scene, 0, 0, 101, "first");
+	scene_exit(&scene, 300 * MS, 101);
+	scene_child(&scene, 400 * MS, 0, 102, "second");
+	scene_exit(&scene, 450 * MS, 102);
+	scene_end(&scene, 450 * MS);
+	assert_folds(&scene, PATH, "second;[no stack] 50\n");
+	assert_warns(&scene, PATH, "leaves out the first 400 ms");
+}
+
 TEST(lost_records_are_on_the_path_and_said_to_be)
 {
 	SCENE(scene, .recording = 1);
@@ -323,6 +337,7 @@ int main(void)
 		cmocka_unit_test(a_wake_just_before_an_exit_is_a_guess),
 		cmocka_unit_test(a_helper_that_is_stopped_does_not_take_the_path),
 		cmocka_unit_test(a_large_part_that_was_hardly_awaited_gets_a_warning),
+		cmocka_unit_test(a_path_that_starts_late_says_so),
 		cmocka_unit_test(lost_records_are_on_the_path_and_said_to_be),
 		cmocka_unit_test(each_input_has_a_path_of_its_own),
 		cmocka_unit_test(a_path_needs_switches),

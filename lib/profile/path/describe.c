@@ -5,6 +5,9 @@
 #include "event/info.h"
 #include "profile/critical_path.h"
 
+/* Less than this may pass between the start of a recording and the first sight of its command. */
+#define LATE_START (100 * NS_PER_MS)
+
 void critical_path_deinit(struct critical_path *path)
 {
 	sorter_deinit(&path->slices);
@@ -88,6 +91,11 @@ int critical_path_warn(struct profile_warnings *warnings, const struct critical_
 			units_count(path->hand_offs).text, path->hand_offs == 1 ? "" : "s",
 			units_count(path->guessed_hand_offs).text));
 	TRY(warn_of_brief_wait(warnings, path, recording));
+	if (path->unreached_ns > MAX(LATE_START, path->duration / 10))
+		TRY(profile_warnings_add(
+			warnings,
+			"the critical path leaves out the first %s, because it goes back to a thread whose creator is not in the input",
+			units_duration(path->unreached_ns).text));
 	if (path->walks > 1)
 		TRY(profile_warnings_add(
 			warnings,

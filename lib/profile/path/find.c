@@ -128,6 +128,10 @@ static int walk_span(struct finder *finder)
 			   finder->error));
 	if (path->duration == before)
 		return 0;
+	uint64_t from =
+		MAX(finder->recording->spans.items[finder->span - 1].start, finder->window.from);
+	path->unreached_ns =
+		add_saturating(path->unreached_ns, MAX(walk.earliest.start, from) - from);
 	path->walks++;
 	path->end_thread = thread;
 	path->end = end;
