@@ -176,13 +176,13 @@ stacks_lost() {
 	refute_said 'may be truncated'
 
 	require_nobody
-	succeed as_nobody prlimit --memlock=0 flamerec-record -o user.frec -m 1M -- true
+	succeed as_lone_user prlimit --memlock=0 flamerec-record -o user.frec -m 1M -- true
 	assert_said "do not fit the lock limit.*use sudo, or raise 'ulimit -l'"
 	succeed prlimit --memlock=0 flamerec-record -m 1M -- true
 	refute_said 'lock limit'
 	local enough=$((4 * $(getconf _NPROCESSORS_CONF) << 20))
 	prlimit --memlock=$enough true || skip "needs the right to raise 'ulimit -l'"
-	(ulimit -l $((enough >> 10)) && succeed as_nobody flamerec-record -o user.frec -m 1M -- true)
+	(ulimit -l $((enough >> 10)) && succeed as_lone_user flamerec-record -o user.frec -m 1M -- true)
 	refute_said 'lock limit'
 }
 

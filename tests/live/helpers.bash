@@ -131,6 +131,16 @@ as_nobody() {
 		env HOME="$BATS_TEST_TMPDIR" PATH="$BATS_SUITE_TMPDIR/bin:/usr/bin:/bin" "$@"
 }
 
+# as_lone_user COMMAND...: like as_nobody, with a uid that no other test file has. All of a user's
+# recordings share one allowance of locked memory, so a test that lowers 'ulimit -l' needs its own.
+as_lone_user() {
+	local file uid=60600
+	for file in "$BATS_TEST_DIRNAME"/*.bats; do
+		[[ $file < $BATS_TEST_FILENAME ]] && uid=$((uid + 1))
+	done
+	NOBODY=$uid as_nobody "$@"
+}
+
 # assert_status EXPECTED: after `run`; shows the output on a mismatch.
 # shellcheck disable=SC2154 # `run` sets these.
 assert_status() {

@@ -118,7 +118,7 @@ require_paranoid_2() {
 
 @test "rings shrink to fit 'ulimit -l 64', and a sleep keeps its stack" {
 	require_paranoid_2
-	as_nobody prlimit --memlock=65536 flamerec-record -- sleep 0.4
+	as_lone_user prlimit --memlock=65536 flamerec-record -- sleep 0.4
 	assert_at_least "$(flamerec-collapse --off-cpu | weight '^sleep;.*nanosleep')" 380000
 }
 

@@ -7,7 +7,7 @@ load helpers
 check_naps() {
 	require_nobody
 	build_workload waiter -O1 "${@:2}"
-	as_nobody bash -c "ulimit -l $1 && flamerec record -q -- ./waiter nap" >measured
+	as_lone_user bash -c "ulimit -l $1 && flamerec record -q -- ./waiter nap" >measured
 	flamerec collapse --off-cpu --no-inline >folded
 	assert_weight '^waiter;_start;.*;main;long_sleep;.*sleep.*\[sleeping\]$' folded \
 		"$(measured long_sleep)" 5
