@@ -20,19 +20,29 @@ static INLINED double cpu_ms(void)
  * was asked for, and the samples of the phases are in proportion to their work.
  */
 #ifdef COUNT_STEPS
-#define PROGRESS(steps, start) (steps)
+#define PROGRESS(steps, spent) (steps)
 #else
-#define PROGRESS(steps, start) ((void)(steps), cpu_ms() - (start))
+#define PROGRESS(steps, spent) ((void)(steps), (spent))
 #endif
 
+/*
+ * A host can stop a virtual CPU for many milliseconds, which the thread's clock counts and no
+ * sample does. Real steps are far shorter than this, so none counts for more.
+ */
+#define STEP_MS_MAX 10
+
 /* Prints "LABEL MILLISECONDS". */
-#define TIMED(label, ms, step)                                                  \
-	do {                                                                    \
-		double start_ = cpu_ms();                                       \
-		for (int steps_ = 0; PROGRESS(steps_, start_) < (ms); steps_++) \
-			step;                                                   \
-		printf("%s %.1f\n", label, cpu_ms() - start_);                  \
-		fflush(stdout);                                                 \
+#define TIMED(label, ms, step)                                                    \
+	do {                                                                      \
+		double last_ = cpu_ms(), spent_ = 0;                              \
+		for (int steps_ = 0; PROGRESS(steps_, spent_) < (ms); steps_++) { \
+			step;                                                     \
+			double took_ = cpu_ms() - last_;                          \
+			last_ += took_;                                           \
+			spent_ += took_ < STEP_MS_MAX ? took_ : STEP_MS_MAX;      \
+		}                                                                 \
+		printf("%s %.1f\n", label, spent_);                               \
+		fflush(stdout);                                                   \
 	} while (0)
 
 #define SPIN(turns) for (volatile int turn_ = 0; turn_ < (turns); turn_ = turn_ + 1)
