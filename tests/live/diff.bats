@@ -52,13 +52,6 @@ setup() {
 	done
 }
 
-@test "the page draws a comparison" {
-	require_npm_package playwright-core
-	require_tool "${CHROMIUM:-chromium}"
-	flamerec report --diff base.frec slower.frec --normalize -o diff.html
-	node "$BATS_TEST_DIRNAME/page/scenes.cjs" diff diff.html slower.frec
-}
-
 @test "the base is never overwritten, and a view that cannot compare is a wrong call" {
 	run flamerec collapse --diff base.frec again.frec -o base.frec
 	assert_status 1

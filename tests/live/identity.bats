@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Functions that share a name, in a real program with debug info; and wakers on the page.
+# Functions that share a name, in a real program with debug info.
 
 load helpers
 
@@ -74,22 +74,6 @@ ALL='helper [first.cpp], helper [second.cpp], in_header, over(double), over(int)
 			jq --arg name "$name" '.by_total[] | select(.qualified_name == $name) | .before')" \
 			"$(flamerec report --function "$name" old.frec --format json | jq '.functions[0].total')"
 	done
-}
-
-@test "the page's table tells functions apart, and its flame graph goes by name" {
-	require_npm_package playwright-core
-	require_tool "${CHROMIUM:-chromium}"
-	record_namesakes app first second
-	flamerec report --hide '^spin$' -o app.html app.frec
-	node "$BATS_TEST_DIRNAME/page/functions.cjs" namesakes app.html app.frec
-}
-
-@test "the page reads a waker's stack as top and callers do" {
-	require_npm_package playwright-core
-	require_tool "${CHROMIUM:-chromium}"
-	use_recording ledger
-	flamerec report --wakers -o ledger.html
-	node "$BATS_TEST_DIRNAME/page/functions.cjs" wakers ledger.html flamerec.frec
 }
 
 @test "--function and --focus pick the main of one program" {

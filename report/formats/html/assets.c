@@ -8,6 +8,9 @@ ASSET(asset_viewer_style, ASSET_FILE("html/assets/page.css"));
 ASSET(asset_viewer_script,
       ASSET_FILE("html/assets/dom.js")
       ASSET_FILE("html/assets/units.js")
+      ASSET_FILE("html/assets/address.js")
+      ASSET_FILE("html/assets/state.js")
+      ASSET_FILE("html/assets/range.js")
       ASSET_FILE("html/assets/data.js")
       ASSET_FILE("html/assets/weigh.js")
       ASSET_FILE("html/assets/boxes.js")
@@ -16,6 +19,9 @@ ASSET(asset_viewer_script,
       ASSET_FILE("html/assets/functions.js")
       ASSET_FILE("html/assets/table.js")
       ASSET_FILE("html/assets/timeline.js")
-      ASSET_FILE("html/assets/address.js")
+      ASSET_FILE("html/assets/search.js")
+      ASSET_FILE("html/assets/scene.js")
+      ASSET_FILE("html/assets/command.js")
+      ASSET_FILE("html/assets/panes.js")
       ASSET_FILE("html/assets/main.js"));
 /* clang-format on */

@@ -1,36 +1,76 @@
-// Opens a page in headless Chromium, and fails on any console error or request.
+// Starts a headless browser that can reach no host, and fails a visit on any console error or request.
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
 const { pathToFileURL } = require("node:url");
-const { chromium } = require("playwright-core");
+const { chromium, firefox } = require("playwright-core");
 
-function findBrowser() {
-  const script = 'command -v "${CHROMIUM:-chromium}" || command -v chromium-browser';
+const VIEWPORT = { width: 1280, height: 800 };
+
+function findProgram(script) {
   return execFileSync("sh", ["-c", script], { encoding: "utf8" }).trim();
 }
 
-async function withPage(path, use, options = {}) {
-  const browser = await chromium.launch({ executablePath: findBrowser(), args: ["--disable-gpu", "--disable-quic"] });
-  try {
-    const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
-    const address = pathToFileURL(path).href;
-    const faults = [];
-    page.on("console", (message) => faults.push(`console: ${message.text()}`));
-    page.on("pageerror", (error) => faults.push(error.stack));
-    page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`));
-    page.on("request", (request) => request.url().split("#")[0] === address || faults.push(request.url()));
+const LAUNCHERS = {
+  chromium: () =>
+    chromium.launch({
+      executablePath: findProgram('command -v "${CHROMIUM:-chromium}" || command -v chromium-browser'),
+      args: ["--disable-gpu", "--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+    }),
+  // This channel drives a stock Firefox through WebDriver BiDi. From 1.65 on, Playwright sends a
+  // command that Firefox ESR 153 lacks, which is why scripts/npm/test.json keeps to 1.64.
+  firefox: () =>
+    firefox.launch({
+      channel: "moz-firefox",
+      executablePath: findProgram('command -v "${FIREFOX:-firefox-esr}"'),
+      firefoxUserPrefs: {
+        "network.dns.disabled": true,
+        "network.proxy.type": 0,
+        "network.captive-portal-service.enabled": false,
+        "network.connectivity-service.enabled": false,
+        // Starting processes is most of what Firefox costs here.
+        "dom.ipc.processPrelaunch.enabled": false,
+        "fission.autostart": false,
+      },
+    }),
+};
+
+// One tab, which shows page after page.
+class Tab {
+  static async open(browserName) {
+    const tab = new Tab();
+    tab.browser = await LAUNCHERS[browserName]();
+    const page = (tab.page = await tab.browser.newPage({ viewport: VIEWPORT }));
+    page.on("console", (message) => tab.faults.push(`console: ${message.text()}`));
+    page.on("pageerror", (error) => tab.faults.push(error.stack));
+    page.on("dialog", (dialog) => tab.faults.push(`dialog: ${dialog.message()}`));
+    page.on("request", (request) => request.isNavigationRequest() || tab.faults.push(request.url()));
     page.setDefaultTimeout(60000);
-    page.settle = () => page.waitForSelector("body[aria-busy=false]", { state: "attached" });
-    await page.goto(address);
+    page.settle = () => page.waitForFunction(() => document.body.ariaBusy === "false");
+    return tab;
+  }
+
+  faults = [];
+
+  async visit(path, use) {
+    this.faults = [];
+    await this.page.setViewportSize(VIEWPORT);
+    await this.page.goto(pathToFileURL(path).href);
     try {
-      await page.settle();
-      return await use(page);
+      await this.page.settle();
+      return await use(this.page);
     } finally {
-      assert.deepEqual(faults, []);
+      assert.deepEqual(this.faults, []);
     }
-  } finally {
-    await browser.close();
   }
 }
 
-module.exports = { withPage };
+async function withPage(path, use) {
+  const tab = await Tab.open("chromium");
+  try {
+    return await tab.visit(path, use);
+  } finally {
+    await tab.browser.close();
+  }
+}
+
+module.exports = { Tab, withPage };

@@ -1,61 +1,6 @@
-// Usage: node scenes.cjs SCENE PAGE RECORDING
-// Uses the page as a person would, and compares what it shows with flamerec's own output.
+// The page's weights, ranges, threads and panes.
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
-const { withPage } = require("./browser.cjs");
-
-const [scene, path, recording] = process.argv.slice(2);
-const ROW = 18;
-
-function flamerec(...words) {
-  return execFileSync("flamerec", [...words, recording], { encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
-}
-
-function collapse(flags, wanted = () => true) {
-  const lines = flamerec("collapse", ...flags).trimEnd().split("\n");
-  const stacks = lines.map((line) => line.match(/^(.*) (\d+)$/)).filter((found) => wanted(found[1].split(";")));
-  return { weight: stacks.reduce((sum, found) => sum + Number(found[2]), 0), lines: stacks.length };
-}
-
-async function shown(page, selector) {
-  await page.settle();
-  return Number(await page.getAttribute(selector, "data-value"));
-}
-
-// Each folded line of time is rounded to a microsecond, and the page rounds only its sums.
-async function assertShown(page, selector, flags, wanted) {
-  const { weight, lines } = collapse(flags, wanted);
-  const slack = flags.includes("--on-cpu") ? 0 : Math.max(1, wanted ? lines : 0);
-  const actual = await shown(page, selector);
-  assert.ok(weight > 0, `nothing for ${flags}`);
-  assert.ok(Math.abs(actual - weight) <= slack, `${selector} has ${actual}, and ${flags.join(" ")} has ${weight}`);
-}
-
-async function click(page, selector, options) {
-  await page.click(selector, options);
-  await page.settle();
-}
-
-async function press(page, ...keys) {
-  for (const key of keys) {
-    await page.keyboard.press(key);
-    await page.settle();
-  }
-}
-
-async function crumbs(page) {
-  return page.locator("#crumbs button").allTextContents();
-}
-
-async function drag(page, from, to) {
-  const { x, y, width } = await page.locator("#lanes .lane:not([hidden]) .track").first().boundingBox();
-  await page.mouse.move(x + width * from, y + 5);
-  await page.mouse.down();
-  await page.mouse.move(x + width * to, y + 5, { steps: 4 });
-  await page.mouse.up();
-  await page.settle();
-  return ["--time", `${await page.inputValue("#from")},${await page.inputValue("#to")}`];
-}
+const { ROW, assertShown, back, click, collapse, crumbs, drag, open, press, report, shown } = require("./actions.cjs");
 
 async function assertEveryView(page, flags) {
   for (const view of ["on-cpu", "off-cpu", "wall", "wakers"]) {
@@ -66,7 +11,7 @@ async function assertEveryView(page, flags) {
   }
 }
 
-const scenes = {
+module.exports = {
   async views(page) {
     await page.fill("#search", "^receive_p.*t$");
     await assertEveryView(page, []);
@@ -140,8 +85,7 @@ const scenes = {
     assert.ok((await page.textContent("#status")).startsWith(`teller: ${samples} samples`));
     await click(page, "#crumbs button >> nth=0");
     assert.deepEqual(await crumbs(page), []);
-    await page.goBack();
-    await page.waitForSelector("#crumbs button");
+    await back(page);
     assert.deepEqual(await crumbs(page), ["all", "teller"]);
   },
 
@@ -167,7 +111,7 @@ const scenes = {
       );
     for (const [view, slack] of [["on-cpu", 0], ["off-cpu", 100]]) {
       await click(page, `[data-view=${view}]`);
-      const { functions } = JSON.parse(flamerec("report", "--view", "top", "--format", "json", `--${view}`));
+      const { functions } = report("--view", "top", `--${view}`);
       for (const [name, self, total] of (await read("#table")).slice(0, 20)) {
         const agrees = (row) => row.name === name && Math.abs(row.self - self) + Math.abs(row.total - total) <= slack;
         assert.ok(functions.some(agrees), `top has no ${name} with ${self} and ${total}`);
@@ -190,6 +134,7 @@ const scenes = {
     assert.notEqual(await background(), light);
     await click(page, "#theme");
     assert.equal(await background(), light);
+    await page.emulateMedia({ colorScheme: "light" });
     await click(page, "#about-toggle");
     assert.match(await page.innerText("#facts"), /command\s+\S*ledger/);
     await page.setViewportSize({ width: 360, height: 700 });
@@ -197,7 +142,7 @@ const scenes = {
       await click(page, `[data-pane=${pane}]`);
       assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
     }
-    await page.goto(`${page.url().split("#")[0]}#view=no&zoom=a;b&range=x&threads=99,0&sort=%22&pane=1`);
+    await open(page, "view=no&zoom=a;b&threads=99,0&sort=%22&pane=1");
     assert.ok((await shown(page, "#total")) > 0);
   },
 
@@ -210,7 +155,7 @@ const scenes = {
 
   async diff(page) {
     const flags = ["--diff", "base.frec", "--normalize"];
-    const expected = JSON.parse(flamerec("report", "--format", "json", ...flags));
+    const expected = report(...flags, "flamerec.frec");
     assert.equal(await shown(page, "#total"), expected.total.after);
     assert.match(await page.textContent("#legend"), /grew.*shrank/);
     assert.ok(await page.isHidden("#timeline"));
@@ -224,14 +169,10 @@ const scenes = {
   },
 
   async counters(page) {
+    const expected = report("--view", "counters").counters[0].value;
     const total = async () => Number((await page.textContent("#counters .quiet")).replaceAll(",", ""));
-    assert.equal(await total(), Number(process.env.EXPECTED));
+    assert.equal(await total(), expected);
     await drag(page, 0.5, 0.9);
-    assert.ok((await total()) < Number(process.env.EXPECTED));
+    assert.ok((await total()) < expected);
   },
 };
-
-withPage(path, scenes[scene]).catch((error) => {
-  console.error(error);
-  process.exitCode = 1;
-});

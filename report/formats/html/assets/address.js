@@ -1,4 +1,4 @@
-// The view's state, kept in the URL's fragment so that it can be reloaded, undone and shared.
+// How the state is spelt in the URL's fragment, so that it can be reloaded, undone and shared.
 
 const TEXT = { read: (text) => text, write: (text) => text };
 
@@ -10,6 +10,7 @@ const NUMBERS = {
   write: (numbers) => numbers.join(","),
 };
 
+// Each field of the state, with its type and its usual value, which the address leaves out.
 const FIELDS = {
   view: [TEXT, ""],
   pane: [TEXT, "graph"],
@@ -22,23 +23,17 @@ const FIELDS = {
   theme: [TEXT, ""],
 };
 
-export function readAddress() {
-  const given = new URLSearchParams(location.hash.slice(1));
+export function readAddress(address) {
+  const given = new URLSearchParams(address.slice(1));
   return Object.fromEntries(
     Object.entries(FIELDS).map(([key, [type, usual]]) => [key, given.has(key) ? type.read(given.get(key)) : usual]),
   );
 }
 
-// With `isStep`, the change gets its own history entry, so that the Back button undoes it.
-export function writeAddress(state, isStep) {
+export function addressOf(state) {
+  const encode = (text) => encodeURIComponent(text).replace(/%2C|%3B/g, decodeURIComponent);
   const pairs = Object.entries(FIELDS)
     .filter(([key, [, usual]]) => state[key] !== usual)
-    .map(([key, [type]]) => `${key}=${encodeURIComponent(type.write(state[key])).replace(/%2C|%3B/g, decodeURIComponent)}`);
-  const fragment = pairs.join("&");
-  if (fragment === location.hash.slice(1)) return;
-  try {
-    history[isStep ? "pushState" : "replaceState"](null, "", `#${fragment}`);
-  } catch {
-    // A sandboxed preview has no history, and the page works without it.
-  }
+    .map(([key, [type]]) => `${key}=${encode(type.write(state[key]))}`);
+  return `#${pairs.join("&")}`;
 }

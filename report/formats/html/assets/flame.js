@@ -1,6 +1,8 @@
 // The flame graph, with its root at the top. The canvas is only as tall as the window onto it.
+import { rootBox } from "./boxes.js";
 import { byId, linkButton, prepareCanvas, showTooltip, themeColour } from "./dom.js";
 import { describeWeights, painter } from "./paint.js";
+import { change, remember } from "./state.js";
 import { extent } from "./weigh.js";
 
 const ROW = 18;
@@ -8,10 +10,10 @@ const THINNEST = 0.5;
 const CRUMBS_MAX = 7;
 
 export class Flame {
-  constructor(zoomTo) {
+  constructor() {
+    this.element = byId("graph");
     this.canvas = byId("flame");
     this.scroller = byId("flame-scroll");
-    this.zoomTo = (box) => zoomTo(box.path.map((step) => step.name));
     this.scroller.onscroll = () => this.draw();
     new ResizeObserver(() => this.scene && this.layOut()).observe(this.scroller);
     this.canvas.onpointermove = (event) => this.point(this.boxAt(event), event);
@@ -20,8 +22,18 @@ export class Flame {
     this.canvas.onkeydown = (event) => this.press(event);
   }
 
-  show(scene, root, zoomNames) {
-    const zoom = root.follow(zoomNames);
+  focus() {
+    this.canvas.focus();
+  }
+
+  zoomTo(box) {
+    change({ zoom: box.parent && box.path.map((step) => step.name) });
+  }
+
+  show(scene) {
+    const inverted = scene.state.pane === "inverted";
+    const root = remember("root", [scene.weighed, inverted], () => rootBox(scene.about, scene.weighed, inverted));
+    const zoom = root.follow(scene.state.zoom ?? []);
     const moved = zoom !== this.zoom;
     Object.assign(this, { scene, zoom, paint: painter(scene), pointed: null });
     this.showCrumbs([root, ...zoom.path]);

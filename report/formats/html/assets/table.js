@@ -1,6 +1,7 @@
 // The sortable table of functions, and the callers and callees of the chosen one.
 import { byId, linkButton, make, swatch } from "./dom.js";
 import { describeChange, describeWeights, excessOf, formatChange, isSignificant, painter } from "./paint.js";
+import { change } from "./state.js";
 import { formatAmount, formatCount, formatShare, wholeUnits } from "./units.js";
 import { extent } from "./weigh.js";
 
@@ -8,12 +9,18 @@ const PAGE_ROWS = 200;
 const RELATIVES_MAX = 40;
 
 export class Table {
-  constructor(change) {
-    this.change = change;
+  constructor() {
+    this.element = byId("functions");
     byId("more").onclick = () => this.showRows(this.shown + 5 * PAGE_ROWS);
   }
 
-  show(scene, functions, state) {
+  focus() {
+    byId(`function-${this.chosen?.key}`)?.focus();
+  }
+
+  show(scene) {
+    const { functions, state } = scene;
+    const focused = document.activeElement.id;
     Object.assign(this, { scene, functions, paint: painter(scene) });
     const { about, matches } = scene;
     const reversed = state.sort.startsWith("-");
@@ -22,11 +29,11 @@ export class Table {
     this.entries = functions.all
       .filter((entry) => !matches || matches[about.labels.name[entry.label]])
       .sort((a, b) => (reversed ? -1 : 1) * order(a, b));
-    const isChosen = ({ name, module }) => `${name};${module}` === state.function;
-    this.chosen = functions.all.find(isChosen) ?? this.entries[0];
+    this.chosen = state.function ? scene.chosen : this.entries[0];
     this.showHeadings(column, reversed);
     this.showRows(PAGE_ROWS);
     this.showRelatives();
+    if (focused) byId(focused)?.focus();
   }
 
   // In a comparison, real changes come before noise.
@@ -44,7 +51,7 @@ export class Table {
   showHeadings(sorted, reversed) {
     const heading = (column, text, className) => {
       const sort = column === sorted && !reversed ? `-${column}` : column;
-      const button = Object.assign(linkButton(text, () => this.change({ sort })), { id: `sort-${column}` });
+      const button = Object.assign(linkButton(text, () => change({ sort })), { id: `sort-${column}` });
       const cell = make("th", { className }, button);
       const isText = className !== "number";
       if (column === sorted) cell.ariaSort = isText === reversed ? "descending" : "ascending";
@@ -79,7 +86,7 @@ export class Table {
   }
 
   nameCell(entry) {
-    const choose = () => this.change({ function: `${entry.name};${entry.module}` });
+    const choose = () => change({ function: `${entry.name};${entry.module}` });
     return make("td", {}, swatch(this.paint(entry.label, entry.total).fill), linkButton(entry.name, choose));
   }
 

@@ -1,6 +1,8 @@
 // The timeline, with a lane for each thread and counter. The user chooses threads here, and drags
 // to select a range of time.
 import { byId, linkButton, make, prepareCanvas, showLegend, showTooltip, themeColour } from "./dom.js";
+import { showBounds, toSeconds } from "./range.js";
+import { change } from "./state.js";
 import { formatCount, formatDuration, formatShare } from "./units.js";
 import { sumSeries } from "./weigh.js";
 
@@ -8,19 +10,17 @@ const LANE_HEIGHT = 16;
 const DRAG_MIN = 3;
 
 export class Timeline {
-  constructor(about, series, change) {
-    Object.assign(this, { about, series, change, time: about.time, drawers: new Map(), visible: new Set() });
+  constructor(about, series) {
+    Object.assign(this, { about, series, time: about.time, drawers: new Map(), visible: new Set() });
     this.watcher = new IntersectionObserver((seen) => this.notice(seen), { root: byId("tracks") });
     this.lanes = about.threads.map((thread, index) => this.makeLane(thread, index));
     this.counters = about.counters.map((counter) => this.makeCounter(counter));
     byId("timeline").hidden = !this.time && about.threads.length < 2;
-    byId("range").hidden = byId("axis-row").hidden = !this.time;
+    byId("axis-row").hidden = !this.time;
     byId("thread-filter").oninput = (event) => this.filterThreads(event.target.value);
-    byId("whole").onclick = () => change({ range: null, threads: null });
     if (!this.time) return;
     const used = (state, index) => this.lanes.some((_, lane) => this.sum(lane, index).whole);
     showLegend(byId("state-legend"), this.time.states.filter(used));
-    byId("from").onchange = byId("to").onchange = () => this.takeTypedRange();
     byId("tracks").onpointerdown = (event) => this.drag(event);
     new ResizeObserver(() => this.redraw()).observe(byId("axis"));
   }
@@ -157,22 +157,6 @@ export class Timeline {
     return Math.max(0, Math.min(this.time.buckets, round(((clientX - left) / width) * this.time.buckets)));
   }
 
-  // The URL holds a range in seconds since the recording began, as --time does.
-  toSeconds(buckets) {
-    return buckets.map((bucket) => (this.time.start + bucket * this.time.step) / 1e9);
-  }
-
-  toBuckets(seconds) {
-    if (!this.time || !seconds) return null;
-    const { start, step, buckets } = this.time;
-    const [from, to] = seconds.map((at) => Math.max(0, Math.min(buckets, Math.round((at * 1e9 - start) / step))));
-    return from < to && to - from < buckets ? [from, to] : null;
-  }
-
-  takeTypedRange() {
-    this.change({ range: [byId("from").valueAsNumber || 0, byId("to").valueAsNumber || Infinity] });
-  }
-
   drag(start) {
     if (start.button || !start.target.closest(".track, #axis")) return;
     const tracks = byId("tracks");
@@ -181,9 +165,12 @@ export class Timeline {
       return [start, event].map((end) => this.bucketAt(end, Math.round)).sort((a, b) => a - b);
     };
     tracks.setPointerCapture(start.pointerId);
-    tracks.onpointermove = (event) => this.shade(rangeTo(event));
-    tracks.onpointerup = (event) => this.change({ range: rangeTo(event) && this.toSeconds(rangeTo(event)) });
-    tracks.onpointercancel = () => this.change({});
+    tracks.onpointermove = (event) => {
+      this.shade(rangeTo(event));
+      showBounds(this.time, rangeTo(event));
+    };
+    tracks.onpointerup = (event) => change({ range: rangeTo(event) && toSeconds(this.time, rangeTo(event)) });
+    tracks.onpointercancel = () => change({});
     tracks.onlostpointercapture = () => (tracks.onpointermove = tracks.onpointerup = null);
   }
 
@@ -194,28 +181,26 @@ export class Timeline {
     tracks.classList.toggle("ranged", Boolean(range));
     tracks.style.setProperty("--before", `${(100 * from) / buckets}%`);
     tracks.style.setProperty("--after", `${(100 * (buckets - to)) / buckets}%`);
-    [byId("from").value, byId("to").value] = this.toSeconds([from, to]);
   }
 
-  chooseThreads(wanted) {
+  chooseThreads(wanted, gesture) {
     const chosen = this.lanes.filter(wanted).map((lane) => lane.index);
-    this.change({ threads: chosen.length === this.lanes.length ? null : chosen });
+    change({ threads: chosen.length === this.lanes.length ? null : chosen }, gesture);
   }
 
   filterThreads(text) {
     const matches = (lane) => lane.name.toLowerCase().includes(text.toLowerCase());
     for (const lane of this.lanes) lane.row.hidden = !matches(lane);
-    this.chooseThreads(matches);
+    this.chooseThreads(matches, "filter threads");
   }
 
-  show(range, hasThread, filtersThreads) {
-    if (!filtersThreads && document.activeElement !== byId("thread-filter")) byId("thread-filter").value = "";
+  show({ state, range, hasThread }) {
+    if (!state.threads && document.activeElement !== byId("thread-filter")) byId("thread-filter").value = "";
     for (const { index, box, row } of this.lanes) {
       box.checked = hasThread(index);
       row.classList.toggle("off", !box.checked);
       if (box.checked) row.hidden = false;
     }
-    byId("whole").disabled = !range && !filtersThreads;
     if (!this.time) return;
     this.shade(range);
     for (const { values, total } of this.counters) {

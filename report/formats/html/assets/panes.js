@@ -1,0 +1,59 @@
+// The panes, which are the ways to show a scene. One at a time fills the page's <main>.
+import { byId, make } from "./dom.js";
+import { Flame } from "./flame.js";
+import { change, getState } from "./state.js";
+import { Table } from "./table.js";
+import { extent } from "./weigh.js";
+
+const flame = new Flame();
+
+// `shownBy` has an `element`, show(scene), which may be async, and focus(). A pane's `key` switches
+// to it and back to the first. A pane with isOffered(about) is only on the pages where that is true.
+const PANES = [
+  { id: "graph", title: "Flame graph", shownBy: flame },
+  { id: "inverted", title: "Inverted", key: "i", shownBy: flame },
+  { id: "functions", title: "Functions", key: "f", shownBy: new Table() },
+];
+
+function offeredPanes(about) {
+  return PANES.filter(({ isOffered }) => !isOffered || isOffered(about));
+}
+
+export function paneOf(about, state) {
+  return offeredPanes(about).find(({ id }) => id === state.pane) ?? PANES[0];
+}
+
+// A zoom is a path through the tree, and the same path means nothing once the tree is inverted.
+function choosePane(pane) {
+  const state = getState();
+  change({ pane, zoom: pane === "inverted" || state.pane === "inverted" ? null : state.zoom });
+}
+
+// Gives whether the key is a pane's.
+export function pressPaneKey(about, key) {
+  const pane = offeredPanes(about).find((candidate) => candidate.key === key);
+  if (pane) choosePane(getState().pane === pane.id ? PANES[0].id : pane.id);
+  return Boolean(pane);
+}
+
+export function connectPanes(about) {
+  for (const { id, title } of offeredPanes(about)) {
+    const button = make("button", { onclick: () => choosePane(id) }, title);
+    button.dataset.pane = id;
+    byId("panes").append(button);
+  }
+}
+
+export async function showPane(scene) {
+  const { id, shownBy } = paneOf(scene.about, scene.state);
+  const isEmpty = !extent(scene.whole);
+  const hadFocus = document.querySelector("main").contains(document.activeElement);
+  for (const button of byId("panes").children) button.ariaPressed = button.dataset.pane === id;
+  for (const pane of PANES) pane.shownBy.element.hidden = isEmpty || pane.shownBy !== shownBy;
+  byId("empty").hidden = !isEmpty;
+  byId("empty").textContent = `${scene.view.title} has nothing for these threads in this range.`;
+  if (isEmpty) return;
+  await shownBy.show(scene);
+  // The element that had the focus may now be hidden or replaced.
+  if (hadFocus && !shownBy.element.contains(document.activeElement)) shownBy.focus();
+}
