@@ -130,6 +130,10 @@ that matches no function gets a warning.
 	Also look for debug files and unstripped programs in _DIR_. It may be
 	repeated.
 
+*--source-dir* _DIR_
+	Also look for source files in _DIR_. It may be repeated. Only the view
+	*annotate* and *--embed-source* of *flamerec-report*(1) read source.
+
 *--pid*, *--tid*
 	Start each line with _comm_-_PID_, or _comm_-_PID_/_TID_.
 

@@ -47,6 +47,7 @@ enum event_type {
 	EVENT_STACK,
 	EVENT_SYMBOL,
 	EVENT_LINES,
+	EVENT_LINE_TEXT,
 	EVENT_TALLY,
 	/* Timed events. */
 	EVENT_SEGMENT,
@@ -234,6 +235,25 @@ struct event_lines {
 	uint64_t address;
 	uint32_t count;
 	const struct event_line *levels;
+};
+
+/* Whether a source file is the one that was compiled or run. */
+enum text_check {
+	TEXT_UNCHECKED, /* there is nothing to compare it with */
+	TEXT_VERIFIED,	/* by its MD5, or because it was fetched by build id */
+	TEXT_OLDER,	/* it was last written before the build */
+	TEXT_NEWER,
+	TEXT_DIFFERENT, /* it has another MD5, or too few lines */
+	TEXT_CHECK_COUNT,
+};
+
+/* A line of source code. Only a copy that was made with --embed-source has these. */
+struct event_line_text {
+	uint32_t module;
+	const char *file; /* as the module's EVENT_LINES spell it */
+	uint32_t line;
+	const char *text;
+	enum text_check check; /* of its file, when the copy was made */
 };
 
 /* Adds `amount` to a named count of outcomes or guesses. The names are in event/info.h. */
@@ -425,6 +445,7 @@ struct event {
 		struct event_stack stack;
 		struct event_symbol symbol;
 		struct event_lines lines;
+		struct event_line_text line_text;
 		struct event_tally tally;
 		struct event_segment segment;
 		struct event_task task;

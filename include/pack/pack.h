@@ -14,6 +14,8 @@
 struct pack_options {
 	bool redact;	  /* also remove host and user names, command arguments and directories */
 	bool with_wakers; /* --grep and --exclude also look at a waker's stack */
+	/* The lines to embed, or NULL. Those that an input embeds are not kept otherwise. */
+	const struct line_texts *source;
 };
 
 /* The recording must have kept its events. Gives -ENODATA if the filters leave nothing. */

@@ -16,6 +16,7 @@
  */
 #pragma once
 
+#include "event/line_texts.h"
 #include "event/stack_table.h"
 #include "format/reader.h"
 #include "recording/fds.h"
@@ -134,6 +135,7 @@ struct recording {
 	bool has_jit;		   /* some module holds generated code */
 	uint64_t jit_changes;	   /* how many symbols have been read that are born or die */
 	struct symbolizer *symbolizer;
+	struct line_texts line_texts; /* the source that copies embed */
 	struct string_pool strings;
 	struct passes *passes;
 	struct progress progress;

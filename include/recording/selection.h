@@ -69,4 +69,5 @@ struct naming {
 	bool thread_ids;  /* the result shows the ids of threads beside their names */
 	const char *symfs;
 	path_list debug_dirs;
+	path_list source_dirs;
 };

@@ -78,6 +78,10 @@ MUST_CHECK int symbolizer_add_lines(struct symbolizer *symbolizer, const struct 
 MUST_CHECK int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *frame,
 				  uint64_t time, struct symbol_resolution *resolution);
 
+/* The same levels, with their files and lines whatever the option `lines` says. */
+MUST_CHECK int symbolizer_locate(struct symbolizer *symbolizer, const struct event_frame *frame,
+				 uint64_t time, struct symbol_resolution *resolution);
+
 /* Shortens a span around `time` to the part in which an address of JIT code keeps its name. */
 void symbolizer_narrow_span(const struct symbolizer *symbolizer, uint32_t module, uint64_t address,
 			    uint64_t time, uint64_t *since, uint64_t *until);

@@ -219,6 +219,8 @@ const struct cli_flag profile_flags[] = {
 	{"symfs", 0, "DIR", "look for the recorded programs under DIR", FIELD(naming.symfs)},
 	{"debug-dir", 0, "DIR", "also look for debug files in DIR", FIELD(naming.debug_dirs),
 	 .parse = add_path},
+	{"source-dir", 0, "DIR", "also look for source files in DIR", FIELD(naming.source_dirs),
+	 .parse = add_path},
 
 	{.help = "\nComparing:\n"},
 	{"diff", 0, "BASE", "show what changed since the recording BASE", FIELD(comparison),
@@ -285,5 +287,6 @@ void profile_options_deinit(struct profile_options *options)
 {
 	selection_deinit(&options->filter);
 	vector_deinit(&options->naming.debug_dirs);
+	vector_deinit(&options->naming.source_dirs);
 	vector_deinit(&options->inputs);
 }

@@ -34,6 +34,8 @@ static size_t longest_name(const struct event *event)
 		return MAX(length_of(event->wait_fd.call), length_of(event->wait_fd.name));
 	case EVENT_ARGV:
 		return length_of(event->argv.text);
+	case EVENT_LINE_TEXT:
+		return MAX(length_of(event->line_text.file), length_of(event->line_text.text));
 	case EVENT_LINES:
 		for (uint32_t i = 0; i < event->lines.count; i++) {
 			const struct event_line *level = &event->lines.levels[i];

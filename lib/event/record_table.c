@@ -43,6 +43,11 @@ const struct record_type record_types[EVENT_TYPE_COUNT] = {
 			 RECORD_FIELDS(U32(lines.module), U64(lines.address),
 				       {.kind = FIELD_LEVELS},
 				       {.kind = FIELD_DECLS, .optional = true})},
+	[EVENT_LINE_TEXT] = {DEFINITION("line-text", 66),
+			     RECORD_FIELDS(U32(line_text.module), STRING(line_text.file),
+					   U32(line_text.line), STRING(line_text.text),
+					   UP_TO(line_text.check, TEXT_DIFFERENT,
+						 OR_ELSE(TEXT_UNCHECKED)))},
 	[EVENT_TALLY] = {DEFINITION("tally", 8),
 			 RECORD_FIELDS(STRING(tally.name), U64(tally.amount))},
 

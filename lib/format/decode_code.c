@@ -38,6 +38,8 @@ static int send_definition(struct decoder *decoder, struct event *event, struct 
 		break;
 	case EVENT_LINES:
 		return send_if_module_known(decoder, event->lines.module, event, error);
+	case EVENT_LINE_TEXT:
+		return send_if_module_known(decoder, event->line_text.module, event, error);
 	case EVENT_NOTE:
 		if (!event->note.quote_offset)
 			event->note.quote_offset = find_unmarked_quote(event->note.text);

@@ -40,6 +40,9 @@ static int encode_definition(struct format_encoder *encoder, const struct event 
 	    (!event->lines.module || event->lines.module > encoder->module_count ||
 	     event->lines.count > EVENT_LINES_MAX))
 		return -EINVAL;
+	if (event->type == EVENT_LINE_TEXT &&
+	    (!event->line_text.module || event->line_text.module > encoder->module_count))
+		return -EINVAL;
 	const struct record_type *type = &encoder->table->rows[event->type];
 	buffer_add_u8(&encoder->columns[COLUMN_DEFINITIONS], type->wire_id);
 	return record_write(encoder->columns, type, event, &encoder->scratch);

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "lib/object/file_string.h"
+#include "object/slots.h"
 
 enum {
 	STUB_SIZE = 16,
@@ -153,6 +154,20 @@ static void follow_slot(const struct object *object, uint64_t slot, struct plt_s
 			stub->resolver = (uint64_t)relocation.r_addend;
 		return;
 	}
+}
+
+uint64_t object_follow_slot(const struct object *object, uint64_t address, struct buffer *callee)
+{
+	static const char *const names[] = {".got", ".got.plt"};
+	struct plt_stub stub = {0};
+	buffer_clear(callee);
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		GElf_Shdr table;
+		if (gelf_getshdr(object_section(object, names[i]), &table) &&
+		    address - table.sh_addr < table.sh_size)
+			follow_slot(object, address, &stub, callee);
+	}
+	return stub.resolver;
 }
 
 bool plt_find(const struct plt *plt, const struct object *object, uint64_t address,

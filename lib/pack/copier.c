@@ -366,14 +366,14 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	return 0;
 }
 
-int copier_run(struct copy_filter *filter, const struct event_sink *sink, uint64_t *end,
-	       struct error *error)
+int copier_run(struct copy_filter *filter, const struct line_texts *source,
+	       const struct event_sink *sink, uint64_t *end, struct error *error)
 {
 	CLEANUP(copier_deinit)
 	struct copier copier = {
 		.filter = filter,
 		.sink = sink,
-		.definer = {.profile = filter->profile, .table.sink = sink},
+		.definer = {.profile = filter->profile, .source = source, .table.sink = sink},
 		.segment = {.type = EVENT_SEGMENT, .cpu = EVENT_NO_CPU},
 	};
 	TRY(vector_resize(&copier.threads, filter->profile->threads.count));

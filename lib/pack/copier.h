@@ -8,5 +8,5 @@
 #include "lib/pack/filter.h"
 
 /* Sends all but the final EVENT_END, and gives the time for that. */
-int copier_run(struct copy_filter *filter, const struct event_sink *sink, uint64_t *end,
-	       struct error *error);
+int copier_run(struct copy_filter *filter, const struct line_texts *source,
+	       const struct event_sink *sink, uint64_t *end, struct error *error);

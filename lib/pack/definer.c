@@ -8,6 +8,20 @@ void definer_restart(struct definer *definer)
 	symbolizer_pack_restart(definer->profile->recording->symbolizer);
 }
 
+static int send_source(struct definer *definer, uint32_t module, uint32_t id, struct error *error)
+{
+	if (!definer->source || id_map_find(&definer->has_source, module))
+		return 0;
+	vector_for_each(line, &definer->source->lines) {
+		if (line->module != module)
+			continue;
+		struct event event = {.type = EVENT_LINE_TEXT, .line_text = *line};
+		event.line_text.module = id;
+		TRY(event_send(definer->table.sink, &event, error));
+	}
+	return id_map_set(&definer->has_source, module, true);
+}
+
 static int define_module(struct definer *definer, uint32_t module, uint32_t *id,
 			 struct error *error)
 {
@@ -22,7 +36,8 @@ static int define_module(struct definer *definer, uint32_t module, uint32_t *id,
 	/* Two modules may become alike once both are packed and their paths are redacted. */
 	event.module.instance += (uint64_t)module << MODULE_COPIED_BITS;
 	TRY(id_map_set(&definer->modules, module, *id));
-	return event_send(definer->table.sink, &event, error);
+	TRY(event_send(definer->table.sink, &event, error));
+	return send_source(definer, module, *id, error);
 }
 
 static int define_frame(struct definer *definer, uint32_t *id, struct error *error)
@@ -72,6 +87,7 @@ void definer_deinit(struct definer *definer)
 {
 	stack_table_deinit(&definer->table);
 	id_map_deinit(&definer->modules);
+	id_map_deinit(&definer->has_source);
 	id_map_deinit(&definer->stacks);
 	vector_deinit(&definer->walk);
 }

@@ -7,9 +7,11 @@
 /* Stands for the stack of MARKER_FILTERED, which the profile may not have. */
 #define STACK_FILTERED UINT32_MAX
 
-/* Zeroed but for `profile` and `table.sink`, it is ready. */
+/* Zeroed but for `profile`, `source` and `table.sink`, it is ready. */
 struct definer {
 	const struct profile *profile;
+	const struct line_texts *source; /* or NULL */
+	struct id_map has_source; /* the modules whose source is in the copy, in any segment */
 	struct stack_table table;
 	/* From the profile's ids to the segment's. */
 	struct id_map modules;

@@ -47,7 +47,7 @@ int profile_pack(const struct profile *profile, const struct pack_options *optio
 		TRY(timeline_replay(profile, &learner, error));
 	const struct event_sink *sink = options->redact ? &redacting : redactor.next;
 	uint64_t end;
-	TRY(copier_run(&filter, sink, &end, error));
+	TRY(copier_run(&filter, options->source, sink, &end, error));
 	TRY(finish_copy(profile, sink, end, error));
 	TRY(format_writer_flush(writer, error));
 	/* The copy may be far smaller than its inputs, yet needs the same budget for its trees. */

@@ -280,6 +280,7 @@ int redactor_take(void *context, const struct event *event, struct error *error)
 		TRY(scrub_paths(redactor, &copy.task.comm, TEXT_NAME));
 		break;
 	case EVENT_ARGV:
+	case EVENT_LINE_TEXT:
 	case EVENT_WAIT_FD:
 		return 0;
 	/* These hold only numbers, and the names of perf events and of our own tallies. */

@@ -20,6 +20,8 @@ void profile_add_report_command(struct buffer *out, const struct profile *profil
 		add_flag(out, "--symfs", profile->naming->symfs);
 	vector_for_each(folder, &profile->naming->debug_dirs)
 		add_flag(out, "--debug-dir", *folder);
+	vector_for_each(folder, &profile->naming->source_dirs)
+		add_flag(out, "--source-dir", *folder);
 	vector_for_each(input, &recording->inputs) {
 		if (recording->inputs.count == 1 && !strcmp(input->path, "flamerec.frec"))
 			break;

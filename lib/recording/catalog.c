@@ -257,6 +257,12 @@ static int define_lines(struct catalog *catalog, struct event_lines lines)
 	return lines.module ? symbolizer_add_lines(catalog->recording->symbolizer, &lines) : 0;
 }
 
+static int define_line_text(struct catalog *catalog, struct event_line_text line)
+{
+	line.module = MAPPED(&catalog->modules, line.module);
+	return line.module ? line_texts_add(&catalog->recording->line_texts, &line) : 0;
+}
+
 /* Takes a definition that has no id for later events to use. */
 static int define_fact(struct catalog *catalog, const struct event *event)
 {
@@ -265,6 +271,8 @@ static int define_fact(struct catalog *catalog, const struct event *event)
 		return define_symbol(catalog, event->symbol);
 	case EVENT_LINES:
 		return define_lines(catalog, event->lines);
+	case EVENT_LINE_TEXT:
+		return define_line_text(catalog, event->line_text);
 	case EVENT_INFO:
 		return define_info(catalog, event->info);
 	case EVENT_NOTE:

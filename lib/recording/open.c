@@ -33,6 +33,7 @@ void recording_deinit(struct recording *recording)
 	hash_index_deinit(&recording->module_index);
 	stack_table_deinit(&recording->stacks);
 	symbolizer_destroy(recording->symbolizer);
+	line_texts_deinit(&recording->line_texts);
 	string_pool_deinit(&recording->strings);
 	passes_destroy(recording->passes);
 }

@@ -200,7 +200,8 @@ __attribute__((noinline)) static int take_any_event(struct reader *reader,
 	struct recording *recording = reader->recording;
 	/* The definitions of code are the bulk of an input, and a replay has no use for them. */
 	if (event->type == EVENT_MODULE || event->type == EVENT_FRAME ||
-	    event->type == EVENT_STACK || event->type == EVENT_SYMBOL || event->type == EVENT_LINES)
+	    event->type == EVENT_STACK || event->type == EVENT_SYMBOL ||
+	    event->type == EVENT_LINES || event->type == EVENT_LINE_TEXT)
 		return recording->options.follower ? 0
 						   : catalog_define(&reader->catalog, event, error);
 	struct step step;

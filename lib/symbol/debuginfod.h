@@ -20,10 +20,16 @@ struct debuginfod {
 	void *client;
 	int (*find[DEBUGINFOD_KIND_COUNT])(void *client, const unsigned char *build_id, int size,
 					   char **path);
+	int (*find_source)(void *client, const unsigned char *build_id, int size, const char *file,
+			   char **path);
 	void (*end)(void *client);
 };
 
 /* Leaves `found` alone if no server has the file. Returns 0 or -ENOMEM. */
 MUST_CHECK int debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind,
 				const uint8_t *build_id, size_t size, struct found_file *found);
+
+/* Gives the path of the downloaded source file, which the caller frees, or NULL. */
+char *debuginfod_fetch_source(struct debuginfod *servers, const uint8_t *build_id, size_t size,
+			      const char *file);
 void debuginfod_deinit(struct debuginfod *servers);

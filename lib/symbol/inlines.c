@@ -6,7 +6,9 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
+#include "base/id_map.h"
 #include "base/range_index.h"
+#include "base/string_pool.h"
 
 #define NONE UINT32_MAX
 
@@ -45,6 +47,9 @@ struct inlines {
 	VECTOR(struct scope) scopes;
 	struct range_index unit_ranges;
 	struct range_index calls; /* from an address to indexes in `scopes` */
+	struct string_pool paths; /* relative names of files, joined to their units' folders */
+	struct id_map path_of;	  /* from the address of such a name to its id in `paths` */
+	bool lacked_memory;	  /* for one of those */
 };
 
 /* Returns how many ranges the DIE has, or -ENOMEM. */
@@ -96,6 +101,8 @@ void inlines_destroy(struct inlines *inlines)
 	vector_deinit(&inlines->scopes);
 	range_index_deinit(&inlines->unit_ranges);
 	range_index_deinit(&inlines->calls);
+	string_pool_deinit(&inlines->paths);
+	id_map_deinit(&inlines->path_of);
 	free(inlines);
 }
 
@@ -270,18 +277,40 @@ static const char *scope_name(struct scope *scope)
 	return scope->name ? scope->name : "";
 }
 
-static void locate_address(struct unit *unit, uint64_t address, struct event_line *level)
+/* A relative name counts from the folder in which its unit was compiled. Accepts NULL. */
+static const char *full_path(struct inlines *inlines, Dwarf_Die *unit, const char *name)
+{
+	if (!name || *name == '/')
+		return name;
+	const uint32_t *known = id_map_find(&inlines->path_of, (uintptr_t)name);
+	if (known)
+		return string_pool_text(&inlines->paths, *known);
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	if (!folder || *folder != '/')
+		return name;
+	char path[2 * PATH_MAX];
+	(void)snprintf(path, sizeof(path), "%s/%s", folder, name);
+	uint32_t id = 0;
+	inlines->lacked_memory |= string_pool_add(&inlines->paths, path, strlen(path), &id) < 0 ||
+				  id_map_set(&inlines->path_of, (uintptr_t)name, id) < 0;
+	return string_pool_text(&inlines->paths, id);
+}
+
+static void locate_address(struct inlines *inlines, struct unit *unit, uint64_t address,
+			   struct event_line *level)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
 	const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
 	int line;
 	if (file && !dwarf_lineno(row, &line)) {
-		level->file = file;
+		level->file = full_path(inlines, &unit->die, file);
 		level->line = (uint32_t)line;
 	}
 }
 
-static void locate_call(struct unit *unit, Dwarf_Die *call, struct event_line *level)
+static void locate_call(struct inlines *inlines, struct unit *unit, Dwarf_Die *call,
+			struct event_line *level)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
@@ -291,12 +320,12 @@ static void locate_call(struct unit *unit, Dwarf_Die *call, struct event_line *l
 	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &number) &&
 	    !dwarf_getsrcfiles(&unit->die, &files, NULL)) {
 		const char *file = dwarf_filesrc(files, number, NULL, NULL);
-		level->file = file ? file : "";
+		level->file = full_path(inlines, &unit->die, file) ?: "";
 	}
 }
 
 /* With link-time optimisation, the attribute and its table of files belong to another unit. */
-static void locate_decl(Dwarf_Die *function, struct event_line *level)
+static void locate_decl(struct inlines *inlines, Dwarf_Die *function, struct event_line *level)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word line, file;
@@ -308,12 +337,12 @@ static void locate_decl(Dwarf_Die *function, struct event_line *level)
 	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
 	    dwarf_getsrcfiles(&unit, &files, NULL))
 		return;
-	level->decl_file = dwarf_filesrc(files, file, NULL, NULL);
+	level->decl_file = full_path(inlines, &unit, dwarf_filesrc(files, file, NULL, NULL));
 	level->decl_line = level->decl_file ? (uint32_t)line : 0;
 }
 
-int inlines_find(struct inlines *inlines, uint64_t address, enum level_detail detail,
-		 struct event_line levels[EVENT_LINES_MAX])
+static int find_levels(struct inlines *inlines, uint64_t address, enum level_detail detail,
+		       struct event_line levels[EVENT_LINES_MAX])
 {
 	/*
 	 * The linker keeps one copy of a C++ inline function, normally the first. Every unit that
@@ -333,7 +362,7 @@ int inlines_find(struct inlines *inlines, uint64_t address, enum level_detail de
 
 	levels[0] = (struct event_line){.function = "", .file = ""};
 	if (detail >= DETAIL_LINE)
-		locate_address(unit, address, &levels[0]);
+		locate_address(inlines, unit, address, &levels[0]);
 	if (id == NONE) /* assembly can have lines and no functions */
 		return levels[0].line != 0;
 	TRY(find_innermost(inlines, id, address, &id));
@@ -341,12 +370,38 @@ int inlines_find(struct inlines *inlines, uint64_t address, enum level_detail de
 		struct scope *scope = &inlines->scopes.items[id];
 		levels[count - 1].function = scope_name(scope);
 		if (detail >= DETAIL_DECL)
-			locate_decl(&scope->die, &levels[count - 1]);
+			locate_decl(inlines, &scope->die, &levels[count - 1]);
 		id = scope->caller;
 		if (id == NONE)
 			return count;
 		levels[count] = (struct event_line){.function = "", .file = ""};
 		if (detail >= DETAIL_LINE)
-			locate_call(unit, &scope->die, &levels[count]);
+			locate_call(inlines, unit, &scope->die, &levels[count]);
 	}
+}
+
+int inlines_find(struct inlines *inlines, uint64_t address, enum level_detail detail,
+		 struct event_line levels[EVENT_LINES_MAX])
+{
+	int count = find_levels(inlines, address, detail, levels);
+	return inlines->lacked_memory ? -ENOMEM : count;
+}
+
+int inlines_find_file(struct inlines *inlines, uint64_t address, const char *file, Dwarf_Die *unit,
+		      size_t *index)
+{
+	for (uint32_t at = first_covering(&inlines->unit_ranges, address, 0); at != NONE;
+	     at = first_covering(&inlines->unit_ranges, address, at + 1)) {
+		*unit = inlines->units.items[at].die;
+		Dwarf_Files *files;
+		size_t count;
+		if (dwarf_getsrcfiles(unit, &files, &count))
+			continue;
+		for (*index = 0; *index < count; ++*index) {
+			const char *name = dwarf_filesrc(files, *index, NULL, NULL);
+			if (name && !strcmp(full_path(inlines, unit, name), file))
+				return 1;
+		}
+	}
+	return inlines->lacked_memory ? -ENOMEM : 0;
 }

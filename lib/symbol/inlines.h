@@ -29,11 +29,18 @@ enum level_detail {
 };
 
 /*
- * Fills `levels`, innermost first, with strings that live as long as the DWARF. Returns the count,
+ * Fills `levels`, innermost first, with strings that live as long as `inlines`. Returns the count,
  * or -ENOMEM.
  */
 MUST_CHECK int inlines_find(struct inlines *inlines, uint64_t address, enum level_detail detail,
 			    struct event_line levels[EVENT_LINES_MAX]);
+
+/*
+ * Finds a file of one of those levels in the line table of a unit that covers `address`. Returns 1,
+ * 0 if none has it, or -ENOMEM.
+ */
+MUST_CHECK int inlines_find_file(struct inlines *inlines, uint64_t address, const char *file,
+				 Dwarf_Die *unit, size_t *index);
 
 /* A unit whose DWARF the compiler put in a file of its own, with -gsplit-dwarf. */
 struct missing_split {

@@ -91,8 +91,17 @@ static int search(struct module_files *files)
 	return 0;
 }
 
-/* Only the module's own file can turn an offset into an address. */
-static bool address_in_file(const struct module_files *files, uint64_t address, uint64_t *in_file)
+int module_files_search_for_code(struct module_files *files)
+{
+	const struct event_module *module = files->module;
+	TRY(search(files));
+	if (files->own.object || module->flags & MODULE_FILE_OFFSETS)
+		return 0;
+	return fetch(files->sources, DEBUGINFOD_EXECUTABLE, module->build_id, module->build_id_size,
+		     &files->own);
+}
+
+bool module_files_address(const struct module_files *files, uint64_t address, uint64_t *in_file)
 {
 	*in_file = address;
 	if (!(files->module->flags & MODULE_FILE_OFFSETS))
@@ -119,7 +128,7 @@ int module_files_function(struct module_files *files, uint64_t address, bool rec
 	}
 	files->finder_tried = true;
 	uint64_t in_file;
-	if (!files->finder || !address_in_file(files, address, &in_file))
+	if (!files->finder || !module_files_address(files, address, &in_file))
 		return 0;
 	int found = function_finder_find(files->finder, in_file, symbol);
 	if (found <= 0)
@@ -266,7 +275,7 @@ static int find_lines(struct module_files *files, uint64_t address, const char *
 		      enum level_detail detail, struct event_line levels[EVENT_LINES_MAX])
 {
 	TRY(load_dwarf(files));
-	if (!files->inlines || !address_in_file(files, address, &address))
+	if (!files->inlines || !module_files_address(files, address, &address))
 		return 0;
 	int count = inlines_find(files->inlines, files->text + address, detail, levels);
 	TRY(warn_of_split(files));

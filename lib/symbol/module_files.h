@@ -56,3 +56,9 @@ MUST_CHECK int module_files_function(struct module_files *files, uint64_t addres
 MUST_CHECK int module_files_lines(struct module_files *files, uint64_t address,
 				  const char *function, enum level_detail detail,
 				  struct event_line levels[EVENT_LINES_MAX]);
+
+/* Looks for the files. If `own` is not on this machine, it also asks debuginfod for that. */
+MUST_CHECK int module_files_search_for_code(struct module_files *files);
+
+/* Turns a recorded address into the file's own. For an offset, that takes the module's own file. */
+bool module_files_address(const struct module_files *files, uint64_t address, uint64_t *in_file);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "lib/symbol/demangle.h"
+#include "lib/symbol/files_of.h"
 #include "lib/symbol/known_names.h"
-#include "lib/symbol/module_files.h"
 
 struct named_module {
 	struct event_module identity;
@@ -319,6 +319,27 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 					 options->lines ? DETAIL_LINE : DETAIL_NAME);
 	TRY(count);
 	return fill_levels(symbolizer, module, function, (uint32_t)count, resolution);
+}
+
+int symbolizer_locate(struct symbolizer *symbolizer, const struct event_frame *frame, uint64_t time,
+		      struct symbol_resolution *resolution)
+{
+	bool lines = symbolizer->options.lines;
+	symbolizer->options.lines = true;
+	int result = symbolizer_resolve(symbolizer, frame, time, resolution);
+	symbolizer->options.lines = lines;
+	return result;
+}
+
+struct module_files *symbolizer_files_of(struct symbolizer *symbolizer, uint32_t id)
+{
+	struct named_module *module = module_by_id(symbolizer, id);
+	return module ? &module->files : NULL;
+}
+
+bool symbolizer_demangles(const struct symbolizer *symbolizer)
+{
+	return !symbolizer->options.no_demangle;
 }
 
 void symbolizer_narrow_span(const struct symbolizer *symbolizer, uint32_t module, uint64_t address,

@@ -90,6 +90,10 @@ static uint64_t hash_definition(const struct event *event)
 		buffer_add_text(&out, m->path);
 		buffer_add(&out, m->build_id, m->build_id_size);
 		DESCRIBE(&out, m->id, m->kind, m->flags, m->pid, m->instance);
+	} else if (event->type == EVENT_LINE_TEXT) {
+		const struct event_line_text *l = &event->line_text;
+		buffer_printf(&out, "%s %s", l->file, l->text);
+		DESCRIBE(&out, l->module, l->line, l->check);
 	} else if (event->type == EVENT_SYMBOL) {
 		const struct event_symbol *s = &event->symbol;
 		buffer_add_text(&out, s->name);

@@ -14,7 +14,8 @@ static int pack(struct scene *copy, const struct scene *scene, const char *flags
 	folding_parse(&call, scene->path, flags);
 	scene_create_file(copy);
 	TRY(profile_load(&call.profile, &call.recording, &call.options, LOAD_TIMELINE, error));
-	const struct pack_options options = {redact, call.options.query.weight == WEIGHT_WAKERS};
+	const struct pack_options options = {
+		.redact = redact, .with_wakers = call.options.query.weight == WEIGHT_WAKERS};
 	return profile_pack(&call.profile, &options, copy->file, error);
 }
 

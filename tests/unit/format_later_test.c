@@ -314,8 +314,9 @@ TEST(the_redactor_goes_by_a_notes_field_and_not_by_its_words)
 TEST(the_redactor_has_been_written_for_every_string_field)
 {
 	static const size_t considered[EVENT_TYPE_COUNT] = {
-		[EVENT_INFO] = 2,  [EVENT_SOURCE] = 3, [EVENT_NOTE] = 1, [EVENT_MODULE] = 1,
-		[EVENT_TALLY] = 1, [EVENT_TASK] = 1,   [EVENT_ARGV] = 1, [EVENT_WAIT_FD] = 2,
+		[EVENT_INFO] = 2,   [EVENT_SOURCE] = 3,	 [EVENT_NOTE] = 1,
+		[EVENT_MODULE] = 1, [EVENT_TALLY] = 1,	 [EVENT_TASK] = 1,
+		[EVENT_ARGV] = 1,   [EVENT_WAIT_FD] = 2, [EVENT_LINE_TEXT] = 2,
 	};
 	for (size_t type = 0; type < EVENT_TYPE_COUNT; type++) {
 		size_t strings = 0;
