@@ -151,6 +151,7 @@ static int list_process(const struct lister *lister, uint32_t thread)
 	struct life *life = &lister->lives[thread];
 	uint32_t forker = recording_parent(recording, thread);
 	struct process process = {
+		.thread = thread,
 		.pid = recording->threads.items[thread].pid,
 		.parent_pid = forker == RECORDING_NONE ? 0 : recording->threads.items[forker].pid,
 		.parent = life->parent == PROFILE_NONE ? PROFILE_NONE

@@ -17,6 +17,7 @@ struct process_times {
 };
 
 struct process {
+	uint32_t thread; /* the `process` of each of its recording_threads */
 	uint32_t pid;
 	uint32_t parent_pid; /* 0 if its fork was not seen */
 	uint32_t parent;     /* the index of its nearest listed ancestor, or PROFILE_NONE */

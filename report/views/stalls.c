@@ -1,4 +1,6 @@
 /* The `stalls` view: when a thread stayed away from its idle wait for far longer than usual. */
+#include "report/views/stalls.h"
+
 #include "profile/reshape.h"
 #include "profile/roles.h"
 #include "profile/tiers.h"
@@ -36,9 +38,6 @@ static int match_whole_lives(struct report *report, struct whole_lives *lives,
 	if (!selection->from && !selection->to && !selection->min_wait &&
 	    !selection->cpus.cpus.count)
 		return 0;
-	if (selection->cpus.cpus.count)
-		TRY(profile_warnings_add(&report->warnings,
-					 "--cpu has no effect on --view stalls"));
 	selection->from = selection->to = selection->min_wait = selection->cpus.cpus.count = 0;
 	TRY(profile_aggregate(&lives->profile, &report->recording, selection, GROUP_BY_THREAD,
 			      error));
@@ -126,20 +125,56 @@ static json_t *stall_row(const struct stalls *stalls, struct where_finder *where
 	return value_join(value_join(times, place_of(wheres, contents)), stack);
 }
 
-static int add_stalls(const struct stalls *stalls, json_t *result, struct error *error)
+static int give_stalls(const struct stalls *stalls, const struct stall_sink *sink,
+		       struct error *error)
 {
 	AUTO_FREE struct stall_contents *contents =
 		calloc(stalls->longest.count + 1, sizeof(*contents));
-	json_t *rows = value_add_array(result, "stalls");
-	if (!contents || !rows)
+	if (!contents)
 		return -ENOMEM;
 	TRY(stall_contents_find(stalls, contents, error));
 	CLEANUP(site_finder_deinit)
 	struct site_finder sites = {.profile = stalls->matcher->profile};
 	CLEANUP(where_finder_deinit) struct where_finder wheres = {.sites = &sites};
-	for (size_t i = 0; i < stalls->longest.count; i++)
-		TRY(value_append(
-			rows, stall_row(stalls, &wheres, &stalls->longest.items[i], &contents[i])));
+	for (size_t i = 0; i < stalls->longest.count; i++) {
+		const struct stall *stall = &stalls->longest.items[i];
+		AUTO_VALUE json_t *row = stall_row(stalls, &wheres, stall, &contents[i]);
+		TRY(row ? sink->take(sink->context, stall, row) : -ENOMEM);
+	}
+	return 0;
+}
+
+/* Fills `stalls`, which is zeroed but for its `limit`, and borrows from `lives`. */
+static int find_stalls(struct report *report, struct whole_lives *lives, struct stalls *stalls,
+		       struct error *error)
+{
+	const struct selection *selection = report->profile.selection;
+	stalls->window = selection;
+	stalls->least = selection->min_wait ?: STALL_USUAL_MIN;
+	stalls->least_queued = selection->min_wait ?: STALL_USUAL_QUEUED_MIN;
+	TRY(match_whole_lives(report, lives, &stalls->matcher, error));
+	return stalls_find(stalls, error);
+}
+
+int stalls_list(struct report *report, size_t limit, const struct stall_sink *sink, uint64_t *count,
+		struct error *error)
+{
+	CLEANUP(whole_lives_deinit) struct whole_lives lives = {0};
+	CLEANUP(stalls_deinit) struct stalls stalls = {.limit = limit};
+	TRY(find_stalls(report, &lives, &stalls, error));
+	*count = stalls.count;
+	return give_stalls(&stalls, sink, error);
+}
+
+static int append_row(void *rows, const struct stall *stall UNUSED, json_t *row)
+{
+	return value_append(rows, json_incref(row));
+}
+
+static int add_stalls(const struct stalls *stalls, json_t *result, struct error *error)
+{
+	json_t *rows = value_add_array(result, "stalls");
+	TRY(rows ? give_stalls(stalls, &(struct stall_sink){append_row, rows}, error) : -ENOMEM);
 	return value_set(result, "stall_count", value_count(stalls->count));
 }
 
@@ -207,14 +242,12 @@ static int compute_stalls(struct report *report, json_t *result, struct error *e
 			&report->warnings,
 			"the input is a filtered copy, and each wait that it left out counts as idle, so stalls may be missing or cut short; give the filters to this view of the whole recording"));
 	const struct selection *selection = report->profile.selection;
+	if (selection->cpus.cpus.count)
+		TRY(profile_warnings_add(&report->warnings,
+					 "--cpu has no effect on --view stalls"));
 	CLEANUP(whole_lives_deinit) struct whole_lives lives = {0};
-	CLEANUP(stalls_deinit)
-	struct stalls stalls = {.window = selection,
-				.least = selection->min_wait ?: STALL_USUAL_MIN,
-				.least_queued = selection->min_wait ?: STALL_USUAL_QUEUED_MIN,
-				.limit = report_limit(report, USUAL_STALLS)};
-	TRY(match_whole_lives(report, &lives, &stalls.matcher, error));
-	TRY(stalls_find(&stalls, error));
+	CLEANUP(stalls_deinit) struct stalls stalls = {.limit = report_limit(report, USUAL_STALLS)};
+	TRY(find_stalls(report, &lives, &stalls, error));
 	TRY(value_set(result, "filtered", json_boolean(!selection_is_everything(selection))));
 	TRY(add_stalls(&stalls, result, error));
 	return add_groups(report, &stalls, result);

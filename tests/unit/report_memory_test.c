@@ -6,6 +6,7 @@
 
 #include "base/sorter.h"
 #include "event/info.h"
+#include "report/analysis/chart.h"
 #include "report/formats/output_format.h"
 #include "report/formats/prometheus/follow.h"
 #include "report/views/view.h"
@@ -118,6 +119,7 @@ static void write_recording(struct scene *scene, uint64_t rounds)
 static int set_up(void **state UNUSED)
 {
 	sorter_memory = 1 << 19;
+	chart_budget = 20000;
 	write_recording(&recordings[0], SHORT_ROUNDS);
 	write_recording(&recordings[1], LONG_ROUNDS);
 	scene_create_file(&output);

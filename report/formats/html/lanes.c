@@ -51,6 +51,8 @@ static int list_threads(struct viewer *viewer, json_t *list)
 	for (uint32_t lane = 0; lane < shown.count; lane++) {
 		const struct profile_thread *thread = shown.items[lane];
 		viewer->lane_of_thread.items[thread - profile->threads.items] = lane;
+		TRY(vector_append(&viewer->thread_of_lane,
+				  (uint32_t)(thread - profile->threads.items)));
 		TRY(value_append(list, json_pack("{ss so}", "comm", thread->comm, "tid",
 						 value_count(thread->tid))));
 	}

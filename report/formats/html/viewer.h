@@ -7,6 +7,8 @@
  *	view-N	one weight's call tree, and the rows that weigh it (view.c)
  *	series	when the weight of each row arose (report/analysis/entry_series.h)
  *	lanes	each thread's states over time (lanes.c)
+ *	path	each thread's time on the critical path, if there is one (marks.c)
+ *	chart	each thread's stacks in order of time (chart.c)
  *
  * The page adds up what lib/profile has weighed, so its numbers are those of `collapse`.
  */
@@ -16,6 +18,7 @@
 #include "report/formats/html/labels.h"
 #include "report/report.h"
 #include "report/text/value.h"
+#include "tree/tree.h"
 
 struct viewer {
 	struct report *report;
@@ -25,10 +28,17 @@ struct viewer {
 	struct time_axis axis;
 	struct string_pool series;	 /* the keys of the series that the rows refer to */
 	VECTOR(uint32_t) lane_of_thread; /* PROFILE_NONE for a thread that is not shown */
+	VECTOR(uint32_t) thread_of_lane;
 };
 
 /* Each adds its keys to `about`, and its parts. Those with no `error` give 0 or -ENOMEM. */
 int viewer_add_facts(struct viewer *viewer);
 int viewer_add_lanes(struct viewer *viewer, struct error *error);
+int viewer_add_marks(struct viewer *viewer, struct error *error);
 int viewer_add_counters(struct viewer *viewer, struct error *error);
 int viewer_add_views(struct viewer *viewer, struct error *error);
+
+/* Adds the flame chart, if `tree`, of the view with that index, is the one that it is drawn from.
+ */
+int viewer_add_chart(struct viewer *viewer, const struct profile_tree *tree, size_t view,
+		     struct error *error);
