@@ -157,6 +157,8 @@ enum module_flag {
 	MODULE_NAMES_FINAL = 1 << 1,
 	/* It is in a copy, which embeds all that its maker found in debug info. */
 	MODULE_PACKED = 1 << 2,
+	/* A MODULE_JIT whose symbols are Python functions, at made-up addresses. */
+	MODULE_PYTHON = 1 << 3,
 };
 
 enum {

@@ -6,6 +6,10 @@
  * What a label stands for is decided once, when it is made, and is kept in `kind`, `marker` and
  * `state`. Never infer it from `name`: imported text may have a function called "[truncated]".
  * Only the separator "--" is a part of the syntax of folded lines.
+ *
+ * The name of a Python function includes its file's. With --lines, its `name` is
+ * "Shop.total (shop.py:12)", its `function` "Shop.total (shop.py)" and its `raw` "Shop.total". So
+ * this is the one kind whose `name` may not begin with its `function`.
  */
 #pragma once
 
@@ -22,6 +26,7 @@ enum label_kind {
 	LABEL_LIBRARY,
 	LABEL_KERNEL,
 	LABEL_JIT,
+	LABEL_PYTHON,  /* a function that the recorder read from the interpreter */
 	LABEL_UNKNOWN, /* code in no known module */
 	LABEL_MARKER,  /* a remark about the stack; `marker` says which */
 	LABEL_WAIT,    /* the state of a waiting thread, such as [sleeping] */
@@ -59,7 +64,7 @@ void identity_list_deinit(identity_list *identities);
 struct profile_label {
 	const char *name;     /* as in a folded line */
 	const char *function; /* the name without "_[k]", "_[j]" or what --lines adds */
-	const char *file;     /* the source file with --lines, and otherwise "" */
+	const char *file;     /* the source file with --lines or for Python, and otherwise "" */
 	const char *raw; /* as the symbol table or the debug info spells it; NULL for no code */
 	const struct function_identity *identity; /* NULL unless other functions have its name */
 	/*
@@ -78,13 +83,19 @@ struct profile_label {
 	bool tier_dropped; /* only `raw` still says which tier of a JIT made it (profile/tiers.h) */
 };
 
-/* "program", "library", "kernel", "jit", "unknown", "marker", "wait", "thread" or "root". */
+/* The enumerator's name in lower case: "program", "library", "kernel" and so on. */
 const char *label_kind_name(enum label_kind kind);
 
 /* Whether two labels of one profile or one tree have the same name and are the same function. */
 static inline bool label_is_alike(const struct profile_label *a, const struct profile_label *b)
 {
 	return a->name == b->name && a->identity == b->identity;
+}
+
+/* Whether patterns and --function may name the label by its `raw` too. */
+static inline bool label_goes_by_raw(const struct profile_label *label)
+{
+	return label->tier_dropped || label->kind == LABEL_PYTHON;
 }
 
 /* Equal for labels that are alike. */

@@ -76,6 +76,10 @@ bool diff_naming_spell(const struct diff_naming *naming, const struct profile_la
 		spell_thread(naming, label->name, out);
 		return false;
 	}
+	if (label->kind == LABEL_PYTHON) {
+		buffer_add_text(out, label->name);
+		return false;
+	}
 	size_t whole = strlen(label->function);
 	size_t kept = whole;
 	for (size_t i = 0; i < ARRAY_LENGTH(copy_marks); i++) {

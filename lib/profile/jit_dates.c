@@ -1,9 +1,11 @@
 #include "lib/profile/jit_dates.h"
 
+/* The address of a Python function is never used for another, so it needs no date. */
 static bool is_jit_frame(const struct recording *recording, uint32_t frame)
 {
-	uint32_t module = stack_table_frame(&recording->stacks, frame)->module;
-	return module && recording_module(recording, module)->kind == MODULE_JIT;
+	uint32_t id = stack_table_frame(&recording->stacks, frame)->module;
+	const struct event_module *module = id ? recording_module(recording, id) : NULL;
+	return module && module->kind == MODULE_JIT && !(module->flags & MODULE_PYTHON);
 }
 
 int jit_dates_update(struct jit_dates *dates)

@@ -46,10 +46,11 @@ struct profile_label label_of_root(void)
 
 void label_add_qualified_name(struct buffer *out, const struct profile_label *label)
 {
-	buffer_add_text(out, label->function);
+	size_t before = strlen(label->kind == LABEL_PYTHON ? label->name : label->function);
+	buffer_add(out, label->name, before);
 	if (label->identity)
 		buffer_add_text(out, label->identity->detail);
-	buffer_add_text(out, label->name + strlen(label->function));
+	buffer_add_text(out, label->name + before);
 }
 
 void label_add_unique_name(struct buffer *out, const struct profile_label *label)

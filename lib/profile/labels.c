@@ -40,7 +40,8 @@ static enum label_kind kind_of(const struct profile *profile, const struct event
 		return LABEL_UNKNOWN;
 	if (!frame->module)
 		return frame->address == MARKER_KERNEL ? LABEL_KERNEL : LABEL_MARKER;
-	switch (recording_module(profile->recording, frame->module)->kind) {
+	const struct event_module *module = recording_module(profile->recording, frame->module);
+	switch (module->kind) {
 	case MODULE_PROGRAM:
 		return LABEL_PROGRAM;
 	case MODULE_LIBRARY:
@@ -49,7 +50,7 @@ static enum label_kind kind_of(const struct profile *profile, const struct event
 	case MODULE_KERNEL:
 		return LABEL_KERNEL;
 	case MODULE_JIT:
-		return LABEL_JIT;
+		return module->flags & MODULE_PYTHON ? LABEL_PYTHON : LABEL_JIT;
 	default:
 		return LABEL_UNKNOWN;
 	}
@@ -75,6 +76,25 @@ static void add_address(struct labeller *labeller, const struct profile_label *l
 	buffer_printf(&labeller->text, " <%" PRIx64 ">]", address);
 }
 
+/* Appends " (file.c:12)", or without a line " (file.c)". */
+static void add_place(struct buffer *text, const char *file, uint32_t line)
+{
+	buffer_add_text(text, " (");
+	text_add_frame_name(text, basename(file));
+	if (line)
+		buffer_printf(text, ":%" PRIu32, line);
+	buffer_add_u8(text, ')');
+}
+
+static int spell_python(struct labeller *labeller, const struct label_origin *origin, uint32_t line,
+			const char **name)
+{
+	buffer_clear(&labeller->text);
+	text_add_frame_name(&labeller->text, origin->name);
+	add_place(&labeller->text, origin->file, line);
+	return keep_text(labeller, name);
+}
+
 /* Sets the label's `file`, `function` and `name`. */
 static int spell(struct labeller *labeller, struct profile_label *label,
 		 const struct label_origin *origin)
@@ -87,6 +107,10 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 		TRY(keep_text(labeller, &label->file));
 		buffer_clear(text);
 	}
+	if (label->kind == LABEL_PYTHON && *origin->file) {
+		TRY(spell_python(labeller, origin, 0, &label->function));
+		return spell_python(labeller, origin, origin->line, &label->name);
+	}
 	if (naming->addresses && label->unnamed)
 		add_address(labeller, label, origin->address);
 	else
@@ -94,13 +118,8 @@ static int spell(struct labeller *labeller, struct profile_label *label,
 	TRY(keep_text(labeller, &label->function));
 
 	size_t plain_size = text->size;
-	if (*origin->file) {
-		buffer_add_text(text, " (");
-		text_add_frame_name(text, basename(origin->file));
-		if (origin->line)
-			buffer_printf(text, ":%" PRIu32, origin->line);
-		buffer_add_u8(text, ')');
-	}
+	if (*origin->file)
+		add_place(text, origin->file, origin->line);
 	if (label->kind == LABEL_KERNEL && naming->mark_kernel && !strstr(label->function, "_[k]"))
 		buffer_add_text(text, "_[k]");
 	if (label->kind == LABEL_JIT && naming->mark_jit && !strstr(label->function, "_[j]"))

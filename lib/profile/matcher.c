@@ -35,7 +35,7 @@ int profile_matcher_init(struct profile_matcher *matcher, const struct profile *
 		by_label[i] = match_name(filter, label->name);
 		if (label->function != label->name)
 			by_label[i] |= match_name(filter, label->function);
-		if (label->tier_dropped)
+		if (label_goes_by_raw(label))
 			by_label[i] |= match_name(filter, label->raw);
 	}
 	TRY(vector_resize(&matcher->stack_matches, profile->stack_count + 1));

@@ -80,7 +80,7 @@ void profile_path_deinit(struct profile_path *path)
 
 const char *label_kind_name(enum label_kind kind)
 {
-	static const char *const names[] = {"program", "library", "kernel", "jit", "unknown",
-					    "marker",  "wait",	  "thread", "root"};
+	static const char *const names[] = {"program", "library", "kernel", "jit",    "python",
+					    "unknown", "marker",  "wait",   "thread", "root"};
 	return names[kind];
 }

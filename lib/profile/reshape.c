@@ -41,7 +41,7 @@ static int match(const struct pattern *pattern, const struct profile *profile, s
 	if (label->kind == LABEL_MARKER)
 		return false;
 	if (!regexec(&pattern->regex, label->name, 0, NULL, 0) ||
-	    (label->tier_dropped && !regexec(&pattern->regex, label->raw, 0, NULL, 0)) ||
+	    (label_goes_by_raw(label) && !regexec(&pattern->regex, label->raw, 0, NULL, 0)) ||
 	    (label->function != label->name &&
 	     !regexec(&pattern->regex, label->function, 0, NULL, 0)))
 		return true;

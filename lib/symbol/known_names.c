@@ -146,6 +146,20 @@ uint32_t known_names_lines(const struct known_names *names, uint64_t address,
 	return count;
 }
 
+uint32_t known_names_python_line(const struct known_names *names, uint64_t address,
+				 struct event_line levels[EVENT_LINES_MAX])
+{
+	if (known_names_lines(names, address, levels))
+		return 1;
+	const struct known_symbol *symbol = known_names_symbol(names, address);
+	if (!symbol || !known_names_lines(names, symbol->start, levels))
+		return 0;
+	uint64_t offset = address - symbol->start - 1;
+	levels->line =
+		offset <= UINT32_MAX - levels->decl_line ? levels->decl_line + (uint32_t)offset : 0;
+	return 1;
+}
+
 void known_names_deinit(struct known_names *names)
 {
 	vector_deinit(&names->symbols);

@@ -62,4 +62,11 @@ struct known_symbol *known_names_symbol_at(const struct known_names *names, uint
 uint32_t known_names_lines(const struct known_names *names, uint64_t address,
 			   struct event_line levels[EVENT_LINES_MAX]);
 
+/*
+ * The same for a MODULE_PYTHON, where only the first address of a function need have lines. The
+ * address after it stands for the function's first line, the next for its second, and so on.
+ */
+uint32_t known_names_python_line(const struct known_names *names, uint64_t address,
+				 struct event_line levels[EVENT_LINES_MAX]);
+
 void known_names_deinit(struct known_names *names);

@@ -156,6 +156,8 @@ static int find_symbol(struct symbolizer *symbolizer, struct named_module *modul
 static int find_lines(struct symbolizer *symbolizer, struct named_module *module, uint64_t address,
 		      const char *function, enum level_detail detail)
 {
+	if (module->identity.flags & MODULE_PYTHON)
+		return (int)known_names_python_line(&module->names, address, symbolizer->lines);
 	int known = (int)known_names_lines(&module->names, address, symbolizer->lines);
 	/* The first release made copies that do not say where functions are defined. */
 	bool lacks_decls = known && detail == DETAIL_DECL && !symbolizer->lines[0].decl_line;
@@ -260,9 +262,9 @@ static int fill_levels(struct symbolizer *symbolizer, const struct named_module 
 		*level = (struct symbol_level){.file = "", .inlined = i > 0};
 		TRY(*line->function ? set_name(symbolizer, line->function, module, level)
 				    : name_function(symbolizer, module, function, level));
-		if (!options->lines)
+		if (!options->lines && !(module->identity.flags & MODULE_PYTHON))
 			continue;
-		level->line = line->line;
+		level->line = options->lines ? line->line : 0;
 		level->file = string_pool_copy(&symbolizer->strings, line->file);
 		if (!level->file)
 			return -ENOMEM;
@@ -311,8 +313,9 @@ int symbolizer_resolve(struct symbolizer *symbolizer, const struct event_frame *
 	if (symbol)
 		function = (struct function){raw_name(symbolizer, symbol), symbol->start, symbol};
 	const struct symbolizer_options *options = &symbolizer->options;
-	/* An imported frame has its function's name only in its lines. */
-	bool is_in_lines = symbol && !symbol->raw && !symbol->start;
+	/* Only the lines have an imported frame's name, and the file that is part of Python's. */
+	bool is_in_lines = (symbol && !symbol->raw && !symbol->start) ||
+			   (module->identity.flags & MODULE_PYTHON);
 	int count = options->no_inline && !options->lines && !is_in_lines
 			    ? 0
 			    : find_lines(symbolizer, module, frame->address, function.raw,

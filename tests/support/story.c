@@ -1,5 +1,6 @@
 #include "tests/support/story.h"
 
+#include "base/hash.h"
 #include "event/info.h"
 #include "report/write.h"
 
@@ -7,6 +8,7 @@ enum {
 	PROGRAM = 1,
 	LIBC,
 	KERNEL,
+	PYTHON = STORY_SPARE_MODULE + 1,
 };
 
 void story_send(struct story *story, double ms, struct event event)
@@ -60,8 +62,38 @@ int story_tear_down(void **state)
 	return 0;
 }
 
+/* Defines the function as the recorder does. Readers ignore the repeats. */
+static uint32_t add_python_frame(struct scene *scene, const char *text)
+{
+	char name[128], file[256];
+	unsigned first = 1, offset;
+	int fields = sscanf(text, "%127[^@]@%255[^:]:%u+%u", name, file, &first, &offset);
+	assert_true(fields >= 2);
+	uint64_t start = (hash_bytes(text, strcspn(text, "+")) >> 32) << 12;
+	const struct event_line line = {"", file, 0, first, file};
+	scene_send(scene, (struct event){.type = EVENT_SYMBOL,
+					 .symbol = {PYTHON, start, 1 << 12, .name = name}});
+	scene_send(scene, (struct event){.type = EVENT_LINES, .lines = {PYTHON, start, 1, &line}});
+	return scene_frame(scene, PYTHON, start + (fields == 4 ? 1 + offset : 0), NULL);
+}
+
+void story_python(struct story *story, const char *spare_path)
+{
+	add_module(story, STORY_SPARE_MODULE, MODULE_LIBRARY, spare_path);
+	story_send(story, 0,
+		   (struct event){.type = EVENT_MODULE,
+				  .module = {.id = PYTHON,
+					     .kind = MODULE_JIT,
+					     .flags = MODULE_NAMES_FINAL | MODULE_PYTHON,
+					     .path = "[python]"}});
+}
+
 static uint32_t add_frame(struct scene *scene, const char *name)
 {
+	if (!strncmp(name, "py:", 3) && name[3] != ':')
+		return add_python_frame(scene, name + 3);
+	if (!strcmp(name, "[gap]") || !strcmp(name, "[truncated]"))
+		return scene_frame(scene, 0, name[1] == 'g' ? MARKER_GAP : MARKER_TRUNCATED, NULL);
 	uint32_t module = PROGRAM;
 	if (!strncmp(name, "libc:", 5))
 		module = LIBC;

@@ -1,7 +1,9 @@
 /*
  * A scene with libraries and ready names, and the reports of it. Times are milliseconds
  * from its start. A stack is written "main;libc:read;k:schedule": a frame is in the program unless
- * it starts with "libc:" or "k:". Any failure fails the test.
+ * it starts with "libc:" or "k:". "[gap]" and "[truncated]" are those markers. A Python frame is
+ * "py:Shop.total@/app/shop.py:10+2", for line 12 of a function that starts at line 10; the numbers
+ * may be left out. Any failure fails the test.
  */
 #pragma once
 
@@ -37,6 +39,9 @@ int story_tear_down(void **state);
 
 void story_send(struct story *story, double ms, struct event event);
 void story_info(struct story *story, const char *key, const char *value);
+
+/* Call it before the first Python frame. It also defines the spare module, as a library. */
+void story_python(struct story *story, const char *spare_path);
 
 /* A thread that is running when the recording starts. */
 void story_thread(struct story *story, uint32_t tid, const char *comm);

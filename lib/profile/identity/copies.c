@@ -42,6 +42,8 @@ static const struct profile_label *label_of(const struct function_copy *copy)
 /* Imported text has no symbols, and generated code gets a new address each time it is compiled. */
 static bool has_only_name(const struct function_copy *copy)
 {
+	if (namesake_is_python(copy))
+		return !*label_of(copy)->file;
 	return copy->module->kind == MODULE_JIT || (copy->module->flags & MODULE_NAMES_FINAL) ||
 	       label_of(copy)->unnamed;
 }
@@ -188,7 +190,8 @@ static int find_facts(struct function_copy *copies, size_t count)
 		}
 		TRY(symbolizer_find_parameters(copies[i].profile->recording->symbolizer, facts->raw,
 					       &facts->parameters));
-		facts->may_be_static = copies_may_be_static(facts->raw);
+		facts->may_be_static =
+			namesake_is_python(&copies[i]) || copies_may_be_static(facts->raw);
 	}
 	if (need_definitions(copies, count))
 		for (struct function_copy *copy = copies; copy < copies + count; copy++)
@@ -206,6 +209,17 @@ static bool is_same_code(const struct function_copy *previous, const struct func
 	uint64_t slack = copy->module->kind == MODULE_KERNEL ? PADDING_SIZE_MAX : 0;
 	return previous->facts.start && copy->facts.start &&
 	       copy->facts.start - previous->facts.start <= slack;
+}
+
+/* The path of a function's module. For Python, it is the end of its file's: "json/__init__.py". */
+static const char *path_of(const struct function_copy *copy)
+{
+	if (!namesake_is_python(copy))
+		return copy->module->kind == MODULE_JIT ? "" : copy->module->path;
+	const char *file = label_of(copy)->file;
+	const char *last = strrchr(file, '/');
+	const char *before = last ? memrchr(file, '/', (size_t)(last - file)) : NULL;
+	return before ? before + 1 : file;
 }
 
 static int group_build(struct function_copy *copies, size_t count, built_function_list *functions)
@@ -226,8 +240,7 @@ static int group_build(struct function_copy *copies, size_t count, built_functio
 			const struct built_function added = {
 				.copy = copy,
 				.facts = copy->facts,
-				.path = copies->module->kind == MODULE_JIT ? ""
-									   : copies->module->path,
+				.path = path_of(copy),
 				.build = (uint32_t)first,
 				.index = (uint32_t)functions->count,
 				.name_only = name_only,

@@ -39,9 +39,14 @@ static bool add_clue(struct buffer *out, const struct built_function *function, 
 		return *function->path;
 	case CLUE_FILE_NAME:
 		text_add_frame_name(out, basename(definition->file));
-		return *definition->file;
+		return *definition->file && !namesake_is_python(function->copy);
 	case CLUE_LINE:
 	case CLUE_FILE_PATH:
+		/* A Python function's name has its file's already. */
+		if (clue == CLUE_LINE && namesake_is_python(function->copy)) {
+			buffer_printf(out, "line %" PRIu32, definition->line);
+			return definition->line;
+		}
 		text_add_frame_name(out, clue == CLUE_LINE ? basename(definition->file)
 							   : definition->file);
 		buffer_printf(out, ":%" PRIu32, definition->line);

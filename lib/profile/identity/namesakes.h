@@ -70,8 +70,14 @@ uint32_t builds_pair(built_function_list *functions);
 MUST_CHECK int details_make_identities(built_function_list *functions, uint32_t count,
 				       identity_list *identities);
 
+static inline bool namesake_is_python(const struct function_copy *copy)
+{
+	return copy->module->flags & MODULE_PYTHON;
+}
+
 /* The name of the program or library that a function is in. All generated code has the same. */
 static inline const char *namesake_program(const struct function_copy *copy)
 {
-	return copy->module->kind == MODULE_JIT ? "[jit]" : copy->compared.name;
+	return copy->module->kind == MODULE_JIT && !namesake_is_python(copy) ? "[jit]"
+									     : copy->compared.name;
 }

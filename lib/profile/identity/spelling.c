@@ -11,7 +11,10 @@ const char *profile_label_module(const struct profile *profile, const struct pro
 int profile_label_is_named(const struct profile *profile, const struct profile_label *label,
 			   const char *name, struct buffer *scratch)
 {
-	if (strncmp(name, label->function, strlen(label->function)) != 0)
+	if (label->kind == LABEL_PYTHON && !strcmp(name, label->raw))
+		return true;
+	if (label->kind != LABEL_PYTHON &&
+	    strncmp(name, label->function, strlen(label->function)) != 0)
 		return false;
 	buffer_clear(scratch);
 	label_add_qualified_name(scratch, label);

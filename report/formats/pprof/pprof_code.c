@@ -155,7 +155,8 @@ static void write_mapping(struct pprof_code *code, uint32_t id)
 	mapping.path = pprof_text(code->writer, module->path);
 	mapping.build_id = pprof_text(code->writer, parts_build_id(module).text);
 	mapping.has_functions = true;
-	mapping.has_files = mapping.has_lines = naming->lines;
+	mapping.has_files = naming->lines || (module->flags & MODULE_PYTHON);
+	mapping.has_lines = naming->lines;
 	mapping.has_inline_frames = !naming->no_inline;
 	pprof_add_item(code->writer, mappings, &mapping);
 }

@@ -19,6 +19,7 @@ enum flame_kind {
 	FLAME_LIBRARY,
 	FLAME_KERNEL,
 	FLAME_JIT,
+	FLAME_PYTHON,
 	FLAME_INLINED,
 	FLAME_CODE, /* from no known module */
 	FLAME_SLEEPING,

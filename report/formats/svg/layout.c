@@ -55,6 +55,8 @@ enum flame_kind flame_kind_of(const struct profile_label *label)
 		return FLAME_KERNEL;
 	case LABEL_JIT:
 		return FLAME_JIT;
+	case LABEL_PYTHON:
+		return FLAME_PYTHON;
 	case LABEL_WAIT:
 		return kind_of_wait(label->state);
 	case LABEL_MARKER:

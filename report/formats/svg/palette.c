@@ -11,6 +11,7 @@ const struct legend_item palette_kinds[FLAME_KIND_COUNT] = {
 	[FLAME_LIBRARY] = {"library", 0xf0dc62},
 	[FLAME_KERNEL] = {"kernel", 0xc98bb5},
 	[FLAME_JIT] = {"JIT", 0x3fb596},
+	[FLAME_PYTHON] = {"Python", 0x62b865},
 	[FLAME_INLINED] = {"inlined", 0xfbdfc0},
 	[FLAME_CODE] = {"other code", 0xdcc09a},
 	[FLAME_SLEEPING] = {"sleeping", 0x8fd0f5},
