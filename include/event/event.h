@@ -157,6 +157,13 @@ enum module_flag {
 	MODULE_NAMES_FINAL = 1 << 1,
 	/* It is in a copy, which embeds all that its maker found in debug info. */
 	MODULE_PACKED = 1 << 2,
+	/*
+	 * A MODULE_JIT that stands for Python's functions, at made-up addresses. Each function has
+	 * a symbol, and lines at its start alone, which give its file and where it is defined. A
+	 * frame at the start has no known line, and one at `start + 1 + n` is n lines below the
+	 * definition.
+	 */
+	MODULE_PYTHON = 1 << 3,
 	/* A MODULE_JIT whose symbols are Python functions, at made-up addresses. */
 	MODULE_PYTHON = 1 << 3,
 };

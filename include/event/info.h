@@ -20,6 +20,7 @@
 #define INFO_WAKERS "wakers"		 /* "off", "target" or "all" */
 #define INFO_ARGV "argv"		 /* "on" with --argv; absent otherwise */
 #define INFO_FDS "fds"			 /* with --fds, one of the two below; absent otherwise */
+#define INFO_PYTHON "python"		 /* "off" with --no-python; absent otherwise */
 #define INFO_EXIT_STATUS "exit_status"	 /* the command's, once it has one */
 #define INFO_REDACTED "redacted"	 /* "yes" */
 
@@ -38,5 +39,10 @@
 #define TALLY_JVM_WITHOUT_FLAG "runtime.jvm_without_frame_pointers"
 /* Stacks that end there because the JVM's memory, and so that flag, could not be read. */
 #define TALLY_JVM_UNREADABLE "runtime.jvm_unreadable"
+/* Stacks in Python's evaluator, by how well their Python callers are known (docs/python.md). */
+#define TALLY_PYTHON_READ "python.read"
+#define TALLY_PYTHON_ESTIMATED "python.estimated"
+#define TALLY_PYTHON_GAP "python.gap"
+#define TALLY_PYTHON_UNREAD "python.unread"
 /* Of the lost stacks, those that the kernel dropped although their ring had room. */
 #define TALLY_DECLINED "loss.declined"
