@@ -164,8 +164,6 @@ enum module_flag {
 	 * definition.
 	 */
 	MODULE_PYTHON = 1 << 3,
-	/* A MODULE_JIT whose symbols are Python functions, at made-up addresses. */
-	MODULE_PYTHON = 1 << 3,
 };
 
 enum {
