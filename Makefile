@@ -10,12 +10,14 @@ COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
 PACKAGES := libdw libelf libtraceevent libzstd jansson zlib liblzma libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES)))
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES) capstone))
 PACKAGE_LIBS := $(shell $(PKG_CONFIG) --silence-errors $(if $(STATIC),--static) --libs $(PACKAGES))
 ALL_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -I. -I$(BUILD)/gen $(PACKAGE_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS := $(WARNINGS) $(if $(WERROR),-Werror) -pthread $(CFLAGS)
 # What some releases' static libraries lack. It goes last, so that it only fills in for them.
 STATIC_EXTRAS := $(if $(STATIC),$(BUILD)/scripts/static.a)
+# A dynamic flamerec-report loads Capstone when it needs it, and refers to it only weakly.
+CAPSTONE_LIBS = $(if $(STATIC),-u cs_open $(shell $(PKG_CONFIG) --static --libs capstone))
 # The archives and --as-needed leave each program with only what it uses.
 LIBRARIES := -Wl,--as-needed $(PACKAGE_LIBS) -liberty -lpfm -lm $(LDLIBS)
 
@@ -66,7 +68,7 @@ LINK_SETTINGS := $(BUILD)/settings/link$(if $(STATIC),-static)
 COMPILE_COMMAND := $(COMPILE)
 
 $(BUILD)/settings/compile: FORCE
-	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) || \
+	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES) capstone || \
 		{ echo "Libraries are missing: run scripts/install-deps build" >&2; exit 1; }
 	@$(call remember,$(COMPILE_COMMAND))
 
@@ -95,7 +97,7 @@ $(PROGRAM_DIR)/flamerec: $(BUILD)/obj/scripts/front/main.o $(LINK_SETTINGS)
 
 $(PROGRAM_DIR)/flamerec-%: $(BUILD)/obj/%/main.o $(BUILD)/%.a $(BUILD)/lib.a $(LINK_SETTINGS) \
 		$(STATIC_EXTRAS)
-	$(call link,$(LIBRARIES) $(STATIC_EXTRAS))
+	$(call link,$(if $(filter report,$*),$(CAPSTONE_LIBS)) $(LIBRARIES) $(STATIC_EXTRAS))
 
 # A test named record_*, report_* or collapse_* also links that program's code.
 tool_archive = $(patsubst %,$(BUILD)/%.a,$(filter record report collapse,$(firstword $(subst _, ,$(1)))))

@@ -59,6 +59,8 @@ int main(int argc, char **argv)
 		error_format(&error, PROFILE_MEMORY_ADVICE);
 	if (result < 0)
 		return cli_fail(&report_program, stderr, &error, result);
+	vector_for_each(sentence, &report.embedded.sentences)
+		cli_say(stderr, report_program.speaker, "", *sentence);
 	if (!report.regression.found)
 		return PROFILE_EXIT_RESULT;
 	cli_say(stderr, report_program.speaker, "", report.regression.why.message);

@@ -135,6 +135,7 @@ static const struct cli_flag flags[] = {
 		 "  flamerec report -o flame.svg             a flame graph of running time\n"
 		 "  flamerec report --off-cpu -o waits.svg   a flame graph of waiting time\n"
 		 "  flamerec report --function malloc        who calls malloc, and what it calls\n"
+		 "  flamerec report --view annotate          which lines of the hottest function\n"
 		 "  flamerec report --focus parse -o p.svg   a flame graph of parse and what it calls\n"
 		 "  flamerec report --view sched             why threads waited, and for whom\n"
 		 "  flamerec report --view path              why the run took this long\n"
@@ -149,8 +150,9 @@ static const struct cli_flag flags[] = {
 
 	{.help = "\nRows:\n"},
 	{"function", 0, "NAME",
-	 "for --view callers: a name or a part of one; among\nnamesakes, as in 'f(int)' or 'main in server'",
+	 "for --view callers or annotate: a name or a part of one;\namong namesakes, as in 'f(int)' or 'main in server'",
 	 FIELD(function)},
+	{"asm", 0, NULL, "for --view annotate: also the instructions", FIELD(instructions)},
 	{"limit", 0, "N", "at most N rows in each list; 0 shows all", .parse = parse_limit},
 
 	{.help = "\nPrometheus:\n"},
@@ -159,8 +161,11 @@ static const struct cli_flag flags[] = {
 	{"follow", 0, NULL, "read a pipe or a growing file; replace -o at each interval",
 	 FIELD(follow)},
 
-	{.help = "\nCopy (frec):\n"},
-	{"redact", 0, NULL, "remove host and user names, arguments and directories", FIELD(redact)},
+	{.help = "\nSharing:\n"},
+	{"redact", 0, NULL, "frec: remove host and user names, arguments and directories",
+	 FIELD(redact)},
+	{"embed-source", 0, NULL, "html or frec: add the source around the sampled lines",
+	 FIELD(embed_source)},
 
 	{.help = "\nFlame graph (svg; html takes --title, --subtitle and --countname):\n"},
 	{"title", 0, "TEXT", "the heading", FIELD(flame.title), .restriction = FOR_FLAME_GRAPHS},
@@ -266,6 +271,17 @@ static int check_copy(const struct report_options *options, struct error *error)
 		return error_set(
 			error, EINVAL,
 			"--redact is for a copy of a recording: write one with -o bug.frec, then report on that");
+	if (options->embed_source && !options->format->copies_inputs &&
+	    options->format != &output_format_html)
+		return error_set(
+			error, EINVAL,
+			"--embed-source is for a page or a copy: add -o flame.html or -o copy.frec");
+	if (options->embed_source && options->redact)
+		return error_set(error, EINVAL,
+				 "--redact removes what --embed-source would add; give only one");
+	if (options->embed_source && shared->comparison.base)
+		return error_set(error, EINVAL,
+				 "--embed-source does not apply with --diff, which shows no lines");
 	/* --wakers is allowed, since it makes the filters look at the wakers' stacks too. */
 	if (options->format->copies_inputs && shared->weight_given &&
 	    shared->query.weight != WEIGHT_WAKERS)
@@ -293,6 +309,14 @@ static int check_comparison(const struct report_options *options, struct error *
 
 static int choose_view(struct report_options *options, struct error *error)
 {
+	if (options->instructions && !options->view && options->format->shows_view)
+		options->view = &view_annotate;
+	if (options->instructions && options->view != &view_annotate)
+		return error_set(error, EINVAL, "--asm is for --view annotate, as text or json");
+	if (options->view == &view_annotate && options->shared.naming.lines)
+		return error_set(
+			error, EINVAL,
+			"--lines does not apply to --view annotate, which always has lines");
 	if (!options->format->shows_view) {
 		if (options->view || options->function || options->limit)
 			return error_set(
@@ -305,10 +329,10 @@ static int choose_view(struct report_options *options, struct error *error)
 		options->view = &view_diff;
 	if (!options->view)
 		options->view = options->function ? &view_callers : &view_summary;
-	if (options->function && options->view != &view_callers)
+	if (options->function && options->view != &view_callers && options->view != &view_annotate)
 		return error_set(
 			error, EINVAL,
-			"--function is for --view callers; --grep filters the other views");
+			"--function is for --view callers and annotate; --grep filters the other views");
 	return 0;
 }
 
@@ -357,7 +381,8 @@ static void choose_identity(struct report_options *options)
 	const struct output_format *format = options->format;
 	options->shared.query.by_name = format == &output_format_svg;
 	bool has_table = view == &view_summary || view == &view_top || view == &view_callers ||
-			 view == &view_diff || format == &output_format_html;
+			 view == &view_annotate || view == &view_diff ||
+			 format == &output_format_html;
 	options->shared.drops_tiers = has_table || view == &view_stalls;
 	options->shared.tells_functions_apart |= has_table || format == &output_format_pprof;
 }

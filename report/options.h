@@ -9,9 +9,11 @@ struct report_options {
 	const struct view *view; /* NULL for a format that shows none */
 	const struct output_format *format;
 	const char *function;
-	size_t limit; /* 0 when not given; SIZE_MAX for no limit */
+	bool instructions; /* --asm */
+	size_t limit;	   /* 0 when not given; SIZE_MAX for no limit */
 	struct flame_style flame;
 	bool redact;
+	bool embed_source;
 	const char *metric_prefix; /* NULL when not given */
 	bool follow;
 	enum cli_action action;

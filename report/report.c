@@ -68,6 +68,7 @@ const char *report_subject(const struct report *report)
 void report_deinit(struct report *report)
 {
 	profile_warnings_deinit(&report->warnings);
+	profile_warnings_deinit(&report->embedded);
 	timeline_walk_deinit(&report->walk);
 	readings_deinit(&report->readings);
 	processes_deinit(&report->processes);

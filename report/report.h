@@ -28,6 +28,7 @@ struct report {
 	struct profile base;
 	const struct profile *before; /* what it is compared with: the base, itself, or NULL */
 	struct profile_warnings warnings;
+	struct profile_warnings embedded; /* no warnings: what --embed-source has put in */
 	struct regression regression;
 	bool to_terminal;
 	bool as_text; /* the result will be printed as text, so it need not follow the JSON schema

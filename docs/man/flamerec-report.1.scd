@@ -46,6 +46,11 @@ reshaping.
 *callers*
 	The callers and callees of a function, or of the five heaviest.
 
+*annotate*
+	The source of one function with the weight of each line, and inlined code
+	under the line that called it. Without *--function* it takes the first that
+	the summary lists. See _docs/annotate.md_.
+
 *threads*
 	Each thread's samples, life, running time and waiting time.
 
@@ -102,6 +107,10 @@ reshaping.
 	directories. Function, file and thread names stay, and so do build ids:
 	whoever has the debug files can name stripped code with *--debug-dir*.
 
+*--embed-source*
+	With *html* or *frec*, add the source around the lines that were sampled, and
+	list the files on standard error. Without it, neither holds any source.
+
 *--diff* _BASE_
 	Compare with the recording _BASE_, as *text*, *json*, *svg* or *html*.
 
@@ -113,10 +122,14 @@ reshaping.
 	_PERCENT_ of its own weight, and by more than sampling noise.
 
 *--function* _NAME_
-	The function for the *callers* view, which it implies. If no function has
+	The function for *annotate*, or for *callers*, which it implies. If none has
 	that whole name, it picks those whose names contain it. To pick one of
 	several that share a name, write it as *top* shows it, such as *'over(int)'*
 	or *'put [util.c]'*, or add its module: *'main in server'*.
+
+*--asm*
+	Add the instructions to *annotate*, which it implies. They are read from a
+	file with the recorded build id, for x86-64 or arm64.
 
 *--limit* _N_
 	Show at most _N_ rows in each list; 0 shows all.
@@ -221,6 +234,12 @@ Find who holds a lock:
 ```
 flamerec record --wakers -- ./server
 flamerec report --view sched
+```
+
+Find the slow lines of a function, with the source in another place:
+
+```
+flamerec report --view annotate --function parse --source-dir ~/src/app
 ```
 
 Name the hottest function between the second and the fifth second:

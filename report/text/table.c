@@ -129,6 +129,8 @@ void table_print_row(struct page *page, const struct table *table, const json_t 
 			continue;
 		struct units_text number;
 		const char *text = cell_text(&columns[i], row, &number);
+		if (table->blank_for_none && row && !value_at(row, columns[i].path))
+			text = "";
 		size_t room = widths[i];
 		used += GAP;
 		if (columns[i].style == STYLE_CALLS) {

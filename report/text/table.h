@@ -22,6 +22,7 @@ struct table {
 	const struct column *columns;
 	size_t widths[TABLE_COLUMNS_MAX];
 	bool one_line; /* a chain of calls that is too long loses its middle, and does not wrap */
+	bool blank_for_none; /* a cell with no value is empty, and not a dash */
 };
 
 void table_measure(struct table *table, const json_t *rows);

@@ -1,6 +1,3 @@
-#include "base/text.h"
-#include "profile/identity.h"
-#include "profile/tiers.h"
 #include "report/text/table.h"
 #include "report/views/function_rows.h"
 #include "report/views/parts.h"
@@ -9,54 +6,6 @@
 enum {
 	USUAL_FUNCTIONS = 5
 };
-
-/* How well a function fits the value of --function. */
-enum fit {
-	FIT_NONE,
-	FIT_IN_DETAIL, /* the value is a part of the name with its detail and module */
-	FIT_IN_NAME,
-	FIT_WHOLE,
-};
-
-/* Gives an enum fit, or -ENOMEM. */
-static int fit_of(const struct profile *profile, const struct function_sum *sum, const char *name,
-		  struct buffer *text)
-{
-	const struct profile_label *label = sum->label;
-	int is_named = name ? profile_label_is_named(profile, label, name, text) : true;
-	TRY(is_named);
-	if (is_named)
-		return FIT_WHOLE;
-	if (strstr(label->name, name))
-		return FIT_IN_NAME;
-	buffer_clear(text);
-	label_add_qualified_name(text, label);
-	buffer_add_text(text, " in ");
-	text_add_printable(text, sum->module);
-	const char *full = buffer_text(text);
-	TRY(buffer_status(text));
-	/* A match must begin in the name, or a module's name would choose all of its code. */
-	const char *found = strstr(full, name);
-	return found && found < full + strlen(label->name) ? FIT_IN_DETAIL : FIT_NONE;
-}
-
-/* Chooses the functions that fit `name` best. NULL chooses all. */
-static int choose_functions(const struct function_table *table, const char *name,
-			    struct function_list *chosen)
-{
-	CLEANUP(buffer_deinit) struct buffer text = {0};
-	int best = FIT_IN_DETAIL;
-	vector_for_each(sum, &table->all.sums) {
-		int fit = fit_of(table->profile, sum, name, &text);
-		TRY(fit);
-		if (fit > best)
-			chosen->sums.count = 0;
-		best = MAX(best, fit);
-		if (fit == best)
-			TRY(vector_append(&chosen->sums, *sum));
-	}
-	return 0;
-}
 
 /* Sets the row's "callers" and "caller_count", or else its "callees" and "callee_count". */
 static int add_calls(const struct function_rows *rows, const struct function_sum *function,
@@ -80,20 +29,10 @@ static int add_calls(const struct function_rows *rows, const struct function_sum
 
 static int compute_callers(struct report *report, json_t *result, struct error *error)
 {
-	const char *name = report->options->function;
-	CLEANUP(buffer_deinit) struct buffer plain = {0};
-	if (name && tier_add_plain_name(&plain, name))
-		name = buffer_text(&plain);
-	TRY(buffer_status(&plain));
 	CLEANUP(function_rows_deinit) struct function_rows rows = {0};
 	TRY(function_rows_build(&rows, report, &report->options->shared.query, result, error));
 	AUTO_VECTOR struct function_list chosen = {0};
-	TRY(choose_functions(&rows.table, name, &chosen));
-	if (!chosen.sums.count)
-		return error_set(
-			error, ENODATA,
-			"no function in the %s stacks has '%s' in its name; --view top lists them",
-			profile_weight_name(rows.tree.query.weight), name ? name : "");
+	TRY(function_rows_choose(&rows, report->options->function, &chosen, error));
 	TRY(value_set(result, "function_count", value_count(chosen.sums.count)));
 	json_t *functions = value_add_array(result, "functions");
 	for (size_t i = 0; i < MIN(chosen.sums.count, report_limit(report, USUAL_FUNCTIONS)); i++) {

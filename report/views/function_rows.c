@@ -1,5 +1,8 @@
 #include "report/views/function_rows.h"
 
+#include "base/text.h"
+#include "profile/identity.h"
+#include "profile/tiers.h"
 #include "report/text/table.h"
 #include "report/views/parts.h"
 
@@ -18,6 +21,61 @@ void function_rows_deinit(struct function_rows *rows)
 {
 	function_table_deinit(&rows->table);
 	profile_tree_deinit(&rows->tree);
+}
+
+/* How well a function fits the value of --function. */
+enum fit {
+	FIT_NONE,
+	FIT_IN_DETAIL, /* the value is a part of the name with its detail and module */
+	FIT_IN_NAME,
+	FIT_WHOLE,
+};
+
+/* Gives an enum fit, or -ENOMEM. */
+static int fit_of(const struct profile *profile, const struct function_sum *sum, const char *name,
+		  struct buffer *text)
+{
+	const struct profile_label *label = sum->label;
+	int is_named = name ? profile_label_is_named(profile, label, name, text) : true;
+	TRY(is_named);
+	if (is_named)
+		return FIT_WHOLE;
+	if (strstr(label->name, name))
+		return FIT_IN_NAME;
+	buffer_clear(text);
+	label_add_qualified_name(text, label);
+	buffer_add_text(text, " in ");
+	text_add_printable(text, sum->module);
+	const char *full = buffer_text(text);
+	TRY(buffer_status(text));
+	/* A match must begin in the name, or a module's name would choose all of its code. */
+	const char *found = strstr(full, name);
+	return found && found < full + strlen(label->name) ? FIT_IN_DETAIL : FIT_NONE;
+}
+
+int function_rows_choose(const struct function_rows *rows, const char *name,
+			 struct function_list *chosen, struct error *error)
+{
+	CLEANUP(buffer_deinit) struct buffer plain = {0}, text = {0};
+	if (name && tier_add_plain_name(&plain, name))
+		name = buffer_text(&plain);
+	TRY(buffer_status(&plain));
+	int best = FIT_IN_DETAIL;
+	vector_for_each(sum, &rows->table.all.sums) {
+		int fit = fit_of(rows->table.profile, sum, name, &text);
+		TRY(fit);
+		if (fit > best)
+			chosen->sums.count = 0;
+		best = MAX(best, fit);
+		if (fit == best)
+			TRY(vector_append(&chosen->sums, *sum));
+	}
+	if (!chosen->sums.count)
+		return error_set(
+			error, ENODATA,
+			"no function in the %s stacks has '%s' in its name; --view top lists them",
+			profile_weight_name(rows->tree.query.weight), name ? name : "");
+	return 0;
 }
 
 json_t *function_rows_identity(const struct function_sum *sum)

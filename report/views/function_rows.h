@@ -17,6 +17,11 @@ int function_rows_build(struct function_rows *rows, struct report *report,
 			const struct profile_query *query, json_t *result, struct error *error);
 void function_rows_deinit(struct function_rows *rows);
 
+/* Lists the functions that fit --function best, heaviest first; all for NULL. Fails if none does.
+ */
+int function_rows_choose(const struct function_rows *rows, const char *name,
+			 struct function_list *chosen, struct error *error);
+
 /* Which function it is: its name, those that tell it from its namesakes, its module and kind. */
 json_t *function_rows_identity(const struct function_sum *sum);
 

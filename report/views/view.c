@@ -8,8 +8,9 @@ enum {
 };
 
 const struct view *const views[] = {
-	&view_summary, &view_top,	&view_callers,	&view_threads, &view_sched, &view_path,
-	&view_stalls,  &view_processes, &view_counters, &view_events,  &view_diff,  NULL,
+	&view_summary, &view_top,  &view_callers, &view_annotate,  &view_threads,
+	&view_sched,   &view_path, &view_stalls,  &view_processes, &view_counters,
+	&view_events,  &view_diff, NULL,
 };
 
 const struct view *view_chosen(const struct report *report)

@@ -47,8 +47,9 @@ struct view {
 	} stream;
 };
 
-extern const struct view view_summary, view_diff, view_top, view_callers, view_threads, view_sched,
-	view_path, view_stalls, view_processes, view_counters, view_events;
+extern const struct view view_summary, view_diff, view_top, view_callers, view_annotate,
+	view_threads, view_sched, view_path, view_stalls, view_processes, view_counters,
+	view_events;
 
 /* Ends in NULL. */
 extern const struct view *const views[];

@@ -1,0 +1,336 @@
+#include "report/analysis/annotate/source_files.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "event/info.h"
+#include "report/analysis/annotate/source_kinds.h"
+#include "symbol/source.h"
+
+/* libiberty has this, and installs no header for it. */
+void *md5_buffer(const char *buffer, size_t size, void *sum);
+
+enum {
+	FILE_BYTES_MAX = 32 << 20,
+	LOADED_BYTES_MAX = 256 << 20,
+	CONTEXT_LINES = 3,
+	OPENING_LINES_MAX = 12, /* a line this near to its function's start is shown from there */
+};
+
+/* The search for one file. */
+struct search {
+	struct source_files *files;
+	struct source_file *best;
+	struct source_origin origin;
+	uint32_t line;
+	uint64_t built;	 /* nanoseconds since 1970; 0 if unknown */
+	bool wins_a_tie; /* the next candidate does */
+};
+
+static uint64_t ns_of(struct timespec time)
+{
+	return time.tv_sec > 0 ? (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec : 0;
+}
+
+/* A program was built before it was recorded, whatever its file says now. A script has no other
+ * date. */
+static uint64_t time_of_build(const struct recording *recording, const struct source_origin *origin)
+{
+	const char *anchor = strchr(recording_info(recording, INFO_CLOCK_ANCHOR) ?: "", ' ');
+	uint64_t recorded = anchor ? strtoull(anchor, NULL, 10) : 0, built = ns_of(origin->built);
+	return recorded && built ? MIN(recorded, built) : MAX(recorded, built);
+}
+
+static bool was_recorded_here(const struct recording *recording)
+{
+	vector_for_each(input, &recording->inputs)
+		if (input->imported)
+			return false;
+	/* The host is that of the first recorder, which does not speak for another. */
+	vector_for_each(span, &recording->spans)
+		if (span->recorder != recording->spans.items[0].recorder)
+			return false;
+	const char *host = recording_info(recording, INFO_HOST);
+	struct utsname names;
+	return host && !uname(&names) && !strcmp(host, names.nodename);
+}
+
+static enum text_check check_text(const struct search *search, const struct source_text *text,
+				  uint64_t written)
+{
+	if (source_text_line_count(text) < search->line)
+		return TEXT_DIFFERENT;
+	if (search->origin.has_md5) {
+		_Alignas(uint32_t) uint8_t md5[SOURCE_MD5_SIZE];
+		md5_buffer((const char *)text->bytes.bytes, text->bytes.size, md5);
+		return memcmp(md5, search->origin.md5, sizeof(md5)) ? TEXT_DIFFERENT
+								    : TEXT_VERIFIED;
+	}
+	if (!written)
+		return TEXT_VERIFIED;
+	return !search->built ? TEXT_UNCHECKED : written > search->built ? TEXT_NEWER : TEXT_OLDER;
+}
+
+/* Lower is better. */
+static int doubt_of(const struct source_file *file)
+{
+	static const int doubts[TEXT_CHECK_COUNT] = {[TEXT_VERIFIED] = 0,
+						     [TEXT_OLDER] = 0,
+						     [TEXT_UNCHECKED] = 1,
+						     [TEXT_NEWER] = 2,
+						     [TEXT_DIFFERENT] = 3};
+	return file->status == SOURCE_FILE_READ ? doubts[file->check] : TEXT_CHECK_COUNT;
+}
+
+static void refuse(struct search *search, enum source_file_status status)
+{
+	if (search->best->status != SOURCE_FILE_READ)
+		search->best->status = status;
+}
+
+static void source_file_deinit(struct source_file *file)
+{
+	free(file->path);
+	source_text_deinit(&file->text);
+}
+
+/* Keeps the file if it is better than the best so far. `written` is 0 for one from a server. */
+static int read_candidate(struct search *search, const char *path, uint64_t written)
+{
+	struct source_file *best = search->best;
+	CLEANUP(source_file_deinit)
+	struct source_file found = {best->module, best->name, .status = SOURCE_FILE_READ};
+	size_t room = MIN(FILE_BYTES_MAX, LOADED_BYTES_MAX - search->files->loaded);
+	int result = file_read(path, room, &found.text.bytes);
+	if (result < 0) {
+		refuse(search, result == -EFBIG ? SOURCE_FILE_TOO_LARGE : SOURCE_FILE_UNREADABLE);
+		return result == -ENOMEM ? result : 0;
+	}
+	TRY(source_text_index(&found.text));
+	found.check = check_text(search, &found.text, written);
+	if (doubt_of(&found) >= doubt_of(best) + search->wins_a_tie)
+		return 0;
+	search->wins_a_tie = false;
+	found.path = strdup(path);
+	if (!found.path)
+		return -ENOMEM;
+	struct source_file worse = *best;
+	*best = found;
+	found = worse;
+	return 0;
+}
+
+/* Tries `root`/`name`. `folder` is the real path of `root` if that is a --source-dir. */
+static int try_path(struct search *search, const char *root, const char *name, const char *folder)
+{
+	char path[PATH_MAX], real[PATH_MAX];
+	struct stat status;
+	int length = snprintf(path, sizeof(path), "%s/%s", root, name);
+	if (!doubt_of(search->best) || length < 0 || (size_t)length >= sizeof(path))
+		return 0;
+	if (!realpath(path, real) || stat(real, &status)) {
+		if (errno == EACCES)
+			refuse(search, SOURCE_FILE_UNREADABLE);
+		return errno == ENOMEM ? -ENOMEM : 0;
+	}
+	if (!S_ISREG(status.st_mode) || !source_kind_is_code(real, folder))
+		refuse(search, SOURCE_FILE_NOT_SOURCE);
+	else if (status.st_size > FILE_BYTES_MAX)
+		refuse(search, SOURCE_FILE_TOO_LARGE);
+	else
+		return read_candidate(search, real, MAX(ns_of(status.st_mtim), 1));
+	return 0;
+}
+
+/* Writes `name` with no "." or ".." and with no leading slash, so that it stays under any folder.
+ */
+static void add_confined(struct buffer *out, const char *name)
+{
+	for (size_t length; *name; name += length + (name[length] == '/')) {
+		length = strcspn(name, "/");
+		if (length == 2 && !strncmp(name, "..", 2)) {
+			const uint8_t *slash =
+				out->size ? memrchr(out->bytes, '/', out->size) : NULL;
+			out->size = slash ? (size_t)(slash - out->bytes) : 0;
+		} else if (length > 1 || (length && *name != '.')) {
+			buffer_printf(out, "%s%.*s", out->size ? "/" : "", (int)length, name);
+		}
+	}
+}
+
+/* A project's own string.h or src/lib.rs must not stand in for that of a standard library. */
+static size_t least_slashes(const char *confined)
+{
+	if (!strncmp(confined, "rustc/", strlen("rustc/")))
+		return 2;
+	return !strncmp(confined, "usr/include/", strlen("usr/include/"));
+}
+
+/* Tries the whole name under the folder, and then less and less of its start. */
+static int try_folder(struct search *search, const char *folder, const char *confined)
+{
+	char real[PATH_MAX];
+	if (!realpath(folder, real))
+		return errno == ENOMEM ? -ENOMEM : 0;
+	size_t slashes = 0, least = least_slashes(confined);
+	for (const char *at = confined; *at; at++)
+		slashes += *at == '/';
+	for (const char *rest = confined; slashes >= least; slashes--) {
+		TRY(try_path(search, real, rest, real));
+		if (!slashes)
+			break;
+		rest = strchr(rest, '/') + 1;
+	}
+	return 0;
+}
+
+static int try_folders(struct search *search)
+{
+	const struct naming *naming = search->files->profile->naming;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	add_confined(&text, search->best->name);
+	const char *confined = buffer_text(&text);
+	TRY(buffer_status(&text));
+	if (!*confined || text.size >= PATH_MAX)
+		return 0;
+	vector_for_each(folder, &naming->source_dirs)
+		TRY(try_folder(search, *folder, confined));
+	return 0;
+}
+
+static int try_recorded_path(struct search *search)
+{
+	const struct profile *profile = search->files->profile;
+	const char *name = search->best->name;
+	bool is_trusted = search->origin.in_debug_info || was_recorded_here(profile->recording);
+	if (*name != '/')
+		return is_trusted ? try_path(search, ".", name, NULL) : 0;
+	if (!is_trusted && search->files->to_embed) {
+		refuse(search, SOURCE_FILE_UNTRUSTED);
+		return 0;
+	}
+	if (profile->naming->symfs)
+		TRY(try_path(search, profile->naming->symfs, name, NULL));
+	return try_path(search, "", name, NULL);
+}
+
+static int find_file(struct search *search, const struct event_frame *frame)
+{
+	struct source_file *best = search->best;
+	const struct recording *recording = search->files->profile->recording;
+	const struct event_line_text *embedded =
+		line_texts_find(&recording->line_texts, best->module, best->name, 0);
+	if (embedded) {
+		best->status = SOURCE_FILE_EMBEDDED;
+		best->check = embedded->check;
+		return 0;
+	}
+	TRY(source_find_origin(recording->symbolizer, frame, best->name, &search->origin));
+	search->built = time_of_build(recording, &search->origin);
+	TRY(try_recorded_path(search));
+	/* A fresh checkout is newer than the build too, but it is what the user has pointed at. */
+	search->wins_a_tie = true;
+	TRY(try_folders(search));
+	if (!doubt_of(best) || search->files->offline)
+		return 0;
+	AUTO_FREE char *fetched = source_fetch(recording->symbolizer, best->module, best->name);
+	return fetched ? read_candidate(search, fetched, 0) : 0;
+}
+
+int source_files_open(struct source_files *files, uint32_t frame_id, const char *name,
+		      uint32_t line, struct source_file **file)
+{
+	struct event_frame frame;
+	profile_frame(files->profile, frame_id, &frame);
+	uint64_t hash = hash_pair((uintptr_t)name, frame.module);
+	hash_index_for_each(probe, &files->index, hash) {
+		*file = files->all.items[probe.id];
+		if ((*file)->name != name || (*file)->module != frame.module)
+			continue;
+		if ((*file)->status == SOURCE_FILE_READ && (*file)->check != TEXT_VERIFIED &&
+		    source_text_line_count(&(*file)->text) < line)
+			(*file)->check = TEXT_DIFFERENT;
+		return 0;
+	}
+	TRY(vector_reserve(&files->all, files->all.count + 1));
+	*file = calloc(1, sizeof(**file));
+	if (!*file)
+		return -ENOMEM;
+	**file = (struct source_file){frame.module, .name = name};
+	files->all.items[files->all.count++] = *file;
+	TRY(hash_index_add(&files->index, hash, (uint32_t)files->all.count - 1));
+	TRY(find_file(&(struct search){files, *file, .line = line}, &frame));
+	files->loaded += (*file)->text.bytes.size;
+	return 0;
+}
+
+bool source_files_add_line(const struct source_files *files, const struct source_file *file,
+			   uint32_t line, struct buffer *out)
+{
+	if (!line)
+		return false;
+	if (line <= source_text_line_count(&file->text)) {
+		source_text_add_line(&file->text, line, out);
+		return true;
+	}
+	const struct event_line_text *embedded = line_texts_find(
+		&files->profile->recording->line_texts, file->module, file->name, line);
+	if (embedded)
+		text_add_printable(out, embedded->text);
+	return embedded;
+}
+
+const char *source_file_problem(const struct source_file *file)
+{
+	static const char *const of_status[] = {
+		[SOURCE_FILE_MISSING] = "is missing",
+		[SOURCE_FILE_UNREADABLE] = "cannot be read",
+		[SOURCE_FILE_NOT_SOURCE] = "does not look like a source file, so it is not read",
+		[SOURCE_FILE_TOO_LARGE] = "is too large to read",
+		[SOURCE_FILE_UNTRUSTED] =
+			"is named only by a recording from elsewhere, so it is not read",
+	};
+	static const char *const of_check[TEXT_CHECK_COUNT] = {
+		[TEXT_NEWER] = "is newer than the build, so its lines may have moved",
+		[TEXT_DIFFERENT] = "is not the file that was built, so its lines may be wrong",
+	};
+	return source_file_has_text(file) ? of_check[file->check] : of_status[file->status];
+}
+
+int source_find_definition(const struct profile *profile, uint32_t frame_id, uint32_t level,
+			   const char *name, uint32_t *line)
+{
+	struct event_frame frame;
+	profile_frame(profile, frame_id, &frame);
+	uint32_t outermost =
+		profile->frame_labels.items[profile->frame_names.items[frame_id].first];
+	struct symbol_definition definition;
+	TRY(symbolizer_find_definition(profile->recording->symbolizer, &frame,
+				       profile->labels.items[outermost].raw ?: "", level,
+				       &definition));
+	*line = definition.file == name ? definition.line : 0;
+	return 0;
+}
+
+struct line_range source_context(uint32_t line, uint32_t definition)
+{
+	struct line_range range = {line - MIN(line - 1, CONTEXT_LINES),
+				   (uint64_t)line + CONTEXT_LINES};
+	if (definition && definition <= line && line - definition <= OPENING_LINES_MAX)
+		range.first = definition;
+	return range;
+}
+
+void source_files_deinit(struct source_files *files)
+{
+	vector_for_each(file, &files->all) {
+		source_file_deinit(*file);
+		free(*file);
+	}
+	vector_deinit(&files->all);
+	hash_index_deinit(&files->index);
+}
