@@ -7,6 +7,9 @@
 void profile_add_report_command(struct buffer *out, const struct profile *profile,
 				const char *flags);
 
+/* Appends those inputs, even the usual one, and the folders of their debug files. */
+void profile_add_inputs(struct buffer *out, const struct profile *profile);
+
 /* These append the flags that ask for the same again, each after a space. */
 void profile_add_weight_flag(struct buffer *out, const struct profile_query *query);
 

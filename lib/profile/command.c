@@ -11,23 +11,39 @@ static void add_flag(struct buffer *out, const char *flag, const char *value)
 	shell_add_word(out, value);
 }
 
+static void add_debug_folders(struct buffer *out, const struct naming *naming)
+{
+	if (naming->symfs)
+		add_flag(out, "--symfs", naming->symfs);
+	vector_for_each(folder, &naming->debug_dirs)
+		add_flag(out, "--debug-dir", *folder);
+}
+
+static void add_paths(struct buffer *out, const struct recording *recording)
+{
+	vector_for_each(input, &recording->inputs) {
+		buffer_add_text(out, input->path[0] == '-' && input->path[1] ? " ./" : " ");
+		shell_add_word(out, input->path);
+	}
+}
+
+void profile_add_inputs(struct buffer *out, const struct profile *profile)
+{
+	add_debug_folders(out, profile->naming);
+	add_paths(out, profile->recording);
+}
+
 void profile_add_report_command(struct buffer *out, const struct profile *profile,
 				const char *flags)
 {
 	const struct recording *recording = profile->recording;
 	buffer_printf(out, "flamerec report %s", flags);
-	if (profile->naming->symfs)
-		add_flag(out, "--symfs", profile->naming->symfs);
-	vector_for_each(folder, &profile->naming->debug_dirs)
-		add_flag(out, "--debug-dir", *folder);
+	add_debug_folders(out, profile->naming);
 	vector_for_each(folder, &profile->naming->source_dirs)
 		add_flag(out, "--source-dir", *folder);
-	vector_for_each(input, &recording->inputs) {
-		if (recording->inputs.count == 1 && !strcmp(input->path, "flamerec.frec"))
-			break;
-		buffer_add_text(out, input->path[0] == '-' && input->path[1] ? " ./" : " ");
-		shell_add_word(out, input->path);
-	}
+	if (recording->inputs.count != 1 ||
+	    strcmp(recording->inputs.items[0].path, "flamerec.frec") != 0)
+		add_paths(out, recording);
 }
 
 void profile_add_weight_flag(struct buffer *out, const struct profile_query *query)

@@ -45,3 +45,20 @@ void changes_add_summary(struct buffer *out, const json_t *change)
 		      page_number(change, timed ? "after_ns" : "after", style).text,
 		      changes_percent(change).text);
 }
+
+void changes_add_verdict(struct buffer *out, const json_t *result)
+{
+	const json_t *worst = value_at(result, "worst");
+	if (worst) {
+		buffer_printf(out, "Grew most: %s, ", value_text_at(worst, "unique_name"));
+		changes_add_summary(out, worst);
+	} else if (value_count_at(result, "significant_count")) {
+		buffer_add_text(out, "No function grew by more than noise.");
+	} else if (json_is_true(value_at(result, "total.beyond_noise"))) {
+		buffer_add_text(out,
+				"No function stands out: the total changed evenly, as it does with "
+				"another amount of work, or a faster or busier machine.");
+	} else {
+		buffer_add_text(out, "Nothing changed by more than noise.");
+	}
+}

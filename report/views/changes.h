@@ -16,3 +16,6 @@ struct units_text changes_percent(const json_t *change);
 
 /* Appends "1.00 s -> 1.30 s (+30.0%)", for an object from changes_describe(). */
 void changes_add_summary(struct buffer *out, const json_t *change);
+
+/* Appends the one sentence that sums up a result of the view `diff`. */
+void changes_add_verdict(struct buffer *out, const json_t *result);

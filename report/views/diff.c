@@ -112,22 +112,16 @@ static void print_ranking(struct page *page, const char *heading, const json_t *
 	table_print_section(page, heading, columns, rows);
 }
 
+/* A name is never broken across lines. */
 static void print_verdict(struct page *page, const json_t *result)
 {
-	const json_t *worst = value_at(result, "worst");
-	if (worst) {
-		page_printf(page, "Grew most: %s, ", value_text_at(worst, "unique_name"));
-		changes_add_summary(&page->text, worst);
-		page_printf(page, "\n");
-	} else if (value_count_at(result, "significant_count")) {
-		page_printf(page, "No function grew by more than noise.\n");
-	} else if (json_is_true(value_at(result, "total.beyond_noise"))) {
-		page_paragraph(page, "",
-			       "No function stands out: the total changed evenly, as it does with "
-			       "another amount of work, or a faster or busier machine.");
-	} else {
-		page_printf(page, "Nothing changed by more than noise.\n");
-	}
+	CLEANUP(buffer_deinit) struct buffer sentence = {0};
+	changes_add_verdict(&sentence, result);
+	if (value_at(result, "worst"))
+		page_printf(page, "%s\n", buffer_text(&sentence));
+	else
+		page_paragraph(page, "", "%s", buffer_text(&sentence));
+	page->text.failed |= sentence.failed;
 }
 
 static void print_diff(struct page *page, const json_t *result)

@@ -124,18 +124,22 @@ json_t *hot_path_rows(const struct profile *profile, const struct profile_tree *
 	return TAKE(rows);
 }
 
-void hot_path_print(struct page *page, const json_t *rows)
+void hot_path_add_text(struct buffer *out, const json_t *rows)
 {
-	CLEANUP(buffer_deinit) struct buffer path = {0};
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		const json_t *row = json_array_get(rows, i);
-		buffer_add_text(&path, i ? " > " : "");
-		width_add_fitted(&path, value_text_at(row, "qualified_name"), NAME_WIDTH_MAX,
-				 "...");
-		buffer_printf(&path, "%s (%s)",
+		buffer_add_text(out, i ? " > " : "");
+		width_add_fitted(out, value_text_at(row, "qualified_name"), NAME_WIDTH_MAX, "...");
+		buffer_printf(out, "%s (%s)",
 			      json_is_true(value_at(row, "inlined")) ? " [inlined]" : "",
 			      page_number(row, "total_percent", STYLE_PERCENT).text);
 	}
+}
+
+void hot_path_print(struct page *page, const json_t *rows)
+{
+	CLEANUP(buffer_deinit) struct buffer path = {0};
+	hot_path_add_text(&path, rows);
 	page_paragraph(page, "  Hot path: ", "%s", buffer_text(&path));
 	page->text.failed |= path.failed;
 }

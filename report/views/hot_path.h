@@ -11,3 +11,6 @@
 /* A new array of the few functions on the path at which the weight divides, or NULL on failure. */
 json_t *hot_path_rows(const struct profile *profile, const struct profile_tree *tree);
 void hot_path_print(struct page *page, const json_t *rows);
+
+/* Appends what that prints after its label: "main (90.0%) > parse (45.0%)". */
+void hot_path_add_text(struct buffer *out, const json_t *rows);

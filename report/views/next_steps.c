@@ -7,9 +7,9 @@
 #include "report/text/value.h"
 #include "report/text/width.h"
 #include "report/views/place_rows.h"
+#include "report/views/thread_time.h"
 
 enum {
-	NOTABLE_WAITING_PERCENT = 10,
 	NOTABLE_DESCRIPTORS_PART = 5,
 	STEPS_USUAL_MAX = 4, /* a list this long has no room for the least telling step */
 	MANY_PROCESSES = 3,  /* a shell and its one command need no tree */
@@ -126,18 +126,12 @@ static int add_counters(const struct report *report, json_t *steps)
 	return add_report_with(report, steps, &flags, "what was counted");
 }
 
-static bool waited_notably(const json_t *result)
-{
-	return json_number_value(value_at(result, "waiting.busy_percent")) >=
-	       NOTABLE_WAITING_PERCENT;
-}
-
 /* Queueing for a CPU is passed over, so that a loaded machine does not hide the lock. */
 static bool waited_on_locks(const json_t *result)
 {
 	const json_t *first_kind = json_array_get(value_at(result, "waiting.kinds"), 0);
 	const json_t *places = value_at(first_kind, "places");
-	for (size_t i = 0; waited_notably(result) && i < json_array_size(places); i++) {
+	for (size_t i = 0; thread_time_waited_notably(result) && i < json_array_size(places); i++) {
 		const char *cause = value_text_at(json_array_get(places, i), "cause");
 		if (strcmp(cause, cause_name(CAUSE_CPU)) != 0)
 			return !strcmp(cause, cause_name(CAUSE_LOCK));
@@ -188,7 +182,8 @@ static bool lacks_fds(const struct report *report, const json_t *result)
 				on_descriptors += value_count_at(json_array_get(places, j), "ns");
 	}
 	return !value_at(result, "waited_on") && report->recording.has_switches &&
-	       waited_notably(result) && on_descriptors > busy / NOTABLE_DESCRIPTORS_PART;
+	       thread_time_waited_notably(result) &&
+	       on_descriptors > busy / NOTABLE_DESCRIPTORS_PART;
 }
 
 int next_steps_add(const struct report *report, json_t *result)
@@ -196,9 +191,9 @@ int next_steps_add(const struct report *report, json_t *result)
 	json_t *steps = value_add_array(result, "next");
 	TRY(add_report(report, steps, "-o flame.html", "flame graphs and a timeline"));
 	if (value_at(result, "running") && report->options->shared.query.weight == WEIGHT_ON_CPU &&
-	    !waited_notably(result))
+	    !thread_time_waited_notably(result))
 		TRY(add_report(report, steps, "--view callers", "who calls the hottest functions"));
-	if (waited_notably(result) || json_array_size(value_at(result, "starved")))
+	if (thread_time_waited_notably(result) || json_array_size(value_at(result, "starved")))
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (readings_exist(&report->profile))
 		TRY(add_counters(report, steps));

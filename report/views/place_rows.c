@@ -275,3 +275,23 @@ void place_rows_print_kinds(struct page *page, const json_t *rows, bool fold_idl
 	if (has_guess)
 		print_guess_note(page);
 }
+
+const json_t *place_rows_heaviest(const json_t *rows)
+{
+	const json_t *held_up =
+		json_array_get(value_at(find_kind(rows, WAIT_HELD_UP), "places"), 0);
+	const json_t *other = json_array_get(value_at(find_kind(rows, WAIT_OTHER), "places"), 0);
+	return value_count_at(other, "ns") > value_count_at(held_up, "ns") ? other : held_up;
+}
+
+void place_rows_add_sentence(struct buffer *out, const json_t *place)
+{
+	add_threads(out, value_text_at(place, "comm"), value_count_at(place, "thread_count"));
+	buffer_printf(out, " waited %s (%s)", page_number(place, "ns", STYLE_DURATION).text,
+		      page_number(place, "percent", STYLE_PERCENT).text);
+	if (value_at(place, "where"))
+		buffer_printf(out, " in %s", value_text_at(place, "where"));
+	buffer_printf(out, "; %s: %s.",
+		      json_is_true(value_at(place, "cause_guessed")) ? "likely cause" : "cause",
+		      value_text_at(place, "cause"));
+}

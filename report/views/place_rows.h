@@ -28,3 +28,9 @@ void place_rows_print_wakers(struct page *page, const json_t *rows);
 
 /* With `fold_idle`, the idle threads take one line. */
 void place_rows_print_kinds(struct page *page, const json_t *rows, bool fold_idle);
+
+/* The heaviest place of the rows by kind, other than those that wait for work, or NULL. */
+const json_t *place_rows_heaviest(const json_t *rows);
+
+/* Appends a place's row as a sentence. */
+void place_rows_add_sentence(struct buffer *out, const json_t *place);

@@ -181,18 +181,24 @@ int thread_rows_add_starved(struct report *report, json_t *result)
 	return rows ? 0 : -ENOMEM;
 }
 
-static void print_starved_thread(struct page *page, const json_t *thread)
+void thread_rows_add_starving(struct buffer *out, const json_t *thread)
 {
-	CLEANUP(buffer_deinit) struct buffer sentence = {0};
-	parts_add_thread_name(&sentence, thread);
-	buffer_printf(&sentence, " queued for %s (%s of its life) and ran for %s",
+	parts_add_thread_name(out, thread);
+	buffer_printf(out, " queued for %s (%s of its life) and ran for %s",
 		      page_number(thread, "queued_ns", STYLE_DURATION).text,
 		      page_number(thread, "queued_percent", STYLE_PERCENT).text,
 		      page_number(thread, "running_ns", STYLE_DURATION).text);
 	if (value_count_at(thread, "hidden_ns") > value_count_at(thread, "queued_ns") / 10)
-		buffer_printf(&sentence, "; %s shows as sleep",
+		buffer_printf(out, "; %s shows as sleep",
 			      page_number(thread, "hidden_ns", STYLE_DURATION).text);
-	page_paragraph(page, "  ", "%s.", buffer_text(&sentence));
+	buffer_add_text(out, ".");
+}
+
+static void print_starved_thread(struct page *page, const json_t *thread)
+{
+	CLEANUP(buffer_deinit) struct buffer sentence = {0};
+	thread_rows_add_starving(&sentence, thread);
+	page_paragraph(page, "  ", "%s", buffer_text(&sentence));
 	page->text.failed |= sentence.failed;
 }
 

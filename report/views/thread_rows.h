@@ -18,3 +18,6 @@ void thread_rows_print_unlisted(struct page *page, const json_t *result);
 /* Sets the result's "starved" and "thread_count". Gives 0 or -ENOMEM. */
 int thread_rows_add_starved(struct report *report, json_t *result);
 void thread_rows_print_starved(struct page *page, const json_t *result);
+
+/* Appends the sentence on one of those threads. */
+void thread_rows_add_starving(struct buffer *out, const json_t *thread);

@@ -142,20 +142,35 @@ int thread_time_add(struct report *report, json_t *result, struct error *error)
 			 json_boolean(hardly_ran || value_at(result, "bottleneck")));
 }
 
-static void print_bottleneck(struct page *page, const json_t *bottleneck)
+bool thread_time_waited_notably(const json_t *result)
 {
+	return json_number_value(value_at(result, "waiting.busy_percent")) >= 100.0 / NOTABLE_PART;
+}
+
+void thread_time_add_bottleneck(struct buffer *out, const json_t *result)
+{
+	const json_t *bottleneck = value_at(result, "bottleneck");
+	if (bottleneck)
+		buffer_printf(out,
+			      "waiting for a %s, which took %s (%s of the busy threads' time).",
+			      value_text_at(bottleneck, "cause"),
+			      page_number(bottleneck, "ns", STYLE_DURATION).text,
+			      page_number(bottleneck, "percent", STYLE_PERCENT).text);
+}
+
+static void print_bottleneck(struct page *page, const json_t *result)
+{
+	CLEANUP(buffer_deinit) struct buffer sentence = {0};
+	thread_time_add_bottleneck(&sentence, result);
 	page_printf(page, "\n");
-	page_paragraph(page, "Likely bottleneck: ",
-		       "waiting for a %s, which took %s (%s of the busy threads' time).",
-		       value_text_at(bottleneck, "cause"),
-		       page_number(bottleneck, "ns", STYLE_DURATION).text,
-		       page_number(bottleneck, "percent", STYLE_PERCENT).text);
+	page_paragraph(page, "Likely bottleneck: ", "%s", buffer_text(&sentence));
+	page->text.failed |= sentence.failed;
 }
 
 void thread_time_print_states(struct page *page, const json_t *result)
 {
 	if (value_at(result, "bottleneck"))
-		print_bottleneck(page, value_at(result, "bottleneck"));
+		print_bottleneck(page, result);
 	const json_t *busy = value_at(result, "busy");
 	const json_t *states = value_at(busy ? busy : result, "states");
 	if (busy && value_count_at(busy, "thread_count") == 1)

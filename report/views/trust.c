@@ -123,6 +123,15 @@ static void add_unnamed_modules(struct buffer *out, const json_t *modules, size_
 		buffer_add_text(out, ".");
 }
 
+void trust_add_sentences(struct buffer *out, const json_t *result)
+{
+	const json_t *modules = value_at(result, "unnamed_modules");
+	add_quality(out, value_at(result, "quality"));
+	if (out->size && json_array_size(modules))
+		buffer_add_text(out, " ");
+	add_unnamed_modules(out, modules, MODULES_SHOWN);
+}
+
 void trust_print(struct page *page, const json_t *result)
 {
 	CLEANUP(buffer_deinit) struct buffer quality = {0}, unnamed = {0};

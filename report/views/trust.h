@@ -9,3 +9,6 @@ int trust_add(const struct report *report, const struct function_rows *rows, jso
 
 /* Prints those, and the result's warnings. */
 void trust_print(struct page *page, const json_t *result);
+
+/* Appends the same without the warnings, as one paragraph. */
+void trust_add_sentences(struct buffer *out, const json_t *result);
