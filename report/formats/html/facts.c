@@ -49,21 +49,26 @@ static int add_sampled_source(json_t *facts, const struct profile_source *source
 	return add_fact(facts, "sampled", buffer_text(&text));
 }
 
-static int add_patterns(json_t *words, const char *flag, const pattern_list *patterns)
+static int add_facts(json_t *facts, const struct profile *profile)
 {
-	vector_for_each(pattern, patterns) {
-		TRY(value_append(words, json_string(flag)));
-		TRY(value_append(words, value_text(pattern->text)));
-	}
+	if (!facts)
+		return -ENOMEM;
+	vector_for_each(info, &profile->recording->info)
+		if (strcmp(info->key, INFO_CLOCK_ANCHOR) != 0)
+			TRY(add_fact(facts, info->key, info->value));
+	vector_for_each(source, &profile->sources)
+		if (source->samples && source->is.unit != UNIT_UNKNOWN)
+			TRY(add_sampled_source(facts, source));
 	return 0;
 }
 
-/* The page shows these flags in the `collapse` command that gives the same stacks. */
-static int add_reshaping(const struct selection *selection, json_t *words)
+static int add_base(struct viewer *viewer)
 {
-	TRY(words ? add_patterns(words, "--focus", &selection->focuses) : -ENOMEM);
-	TRY(add_patterns(words, "--hide", &selection->hides));
-	return selection->fold_recursion ? value_append(words, json_string("--fold-recursion")) : 0;
+	const struct profile *base = &viewer->report->base;
+	const char *command = recording_info(base->recording, INFO_COMMAND)
+				      ?: recording_info(base->recording, INFO_PROGRAM);
+	TRY(value_set(viewer->about, "baseTitle", value_text(command)));
+	return add_facts(value_add_array(viewer->about, "baseFacts"), base);
 }
 
 int viewer_add_facts(struct viewer *viewer)
@@ -74,15 +79,6 @@ int viewer_add_facts(struct viewer *viewer)
 		      value_text(style->title ? style->title : report_subject(report))));
 	TRY(value_set(viewer->about, "subtitle",
 		      style->subtitle ? value_text(style->subtitle) : usual_subtitle(viewer)));
-	TRY(add_reshaping(report->profile.selection, value_add_array(viewer->about, "reshaping")));
-	json_t *facts = value_add_array(viewer->about, "facts");
-	if (!facts)
-		return -ENOMEM;
-	vector_for_each(info, &report->recording.info)
-		if (strcmp(info->key, INFO_CLOCK_ANCHOR) != 0)
-			TRY(add_fact(facts, info->key, info->value));
-	vector_for_each(source, &report->profile.sources)
-		if (source->samples && source->is.unit != UNIT_UNKNOWN)
-			TRY(add_sampled_source(facts, source));
-	return 0;
+	TRY(add_facts(value_add_array(viewer->about, "facts"), &report->profile));
+	return report->before == &report->base ? add_base(viewer) : 0;
 }

@@ -23,16 +23,18 @@ static void write_script(FILE *out)
 	}
 }
 
+/* The script comes before the data, so that it can say so if the file is cut short. */
 static void write_document(const struct buffer *parts, FILE *out)
 {
 	const char *rest = write_up_to(asset_viewer_page, "<!-- style -->", out);
 	(void)fprintf(out, "<style>\n%s</style>", asset_viewer_style);
-	rest = write_up_to(rest, "<!-- data -->", out);
-	(void)fwrite(parts->bytes, 1, parts->size, out);
 	rest = write_up_to(rest, "<!-- script -->", out);
 	(void)fputs("<script type=\"module\">\n", out);
 	write_script(out);
-	(void)fprintf(out, "</script>%s", rest);
+	(void)fputs("</script>", out);
+	rest = write_up_to(rest, "<!-- data -->", out);
+	(void)fwrite(parts->bytes, 1, parts->size, out);
+	(void)fputs(rest, out);
 }
 
 static void viewer_deinit(struct viewer *viewer)
@@ -61,12 +63,14 @@ static int write_html(struct report *report, FILE *out, struct error *error)
 	if (!report->before)
 		viewer.axis = time_axis_for(&report->profile);
 	TRY(viewer_add_facts(&viewer));
+	TRY(viewer_add_written(&viewer));
 	TRY(viewer_add_lanes(&viewer, error));
 	TRY(viewer_add_counters(&viewer, error));
 	TRY(viewer_add_views(&viewer, error));
 	if (viewer.axis.buckets)
 		TRY(add_series(&viewer, error));
 	TRY(viewer_add_marks(&viewer, error));
+	TRY(viewer_add_findings(&viewer, error));
 	TRY(viewer_labels_finish(&viewer.labels, viewer.about, &viewer.parts));
 	AUTO_FREE char *about = json_dumps(viewer.about, JSON_COMPACT | JSON_REAL_PRECISION(10));
 	TRY(about ? part_add_bytes(&viewer.parts, "about", about, strlen(about)) : -ENOMEM);

@@ -14,6 +14,23 @@ static int add_name(struct viewer_labels *labels, const char *name, uint32_t *id
 			       id);
 }
 
+/* These are the rules of lib/profile/reshape.c, which assets/reshape.js then needs only look up. */
+static int find_role(struct viewer_labels *labels, const struct profile_label *label,
+		     struct viewer_label *added)
+{
+	added->is_code = label->raw && label->kind != LABEL_MARKER;
+	if (!added->is_code || (label->unnamed && !label->by_offset))
+		return 0;
+	buffer_clear(&labels->text);
+	buffer_add_text(&labels->text, label->function);
+	if (label->identity)
+		buffer_printf(&labels->text, ";%s;%s", label->identity->detail,
+			      label->identity->module);
+	TRY(buffer_status(&labels->text));
+	return string_pool_add(&labels->functions, (const char *)labels->text.bytes,
+			       labels->text.size, &added->function);
+}
+
 int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *label,
 		      const char *module, uint32_t *id)
 {
@@ -26,6 +43,7 @@ int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *
 		TRY(add_name(labels, buffer_text(&qualified), &added.qualified_name));
 		TRY(buffer_status(&qualified));
 	}
+	TRY(find_role(labels, label, &added));
 	uint64_t hash = hash_bytes(&added, sizeof(added));
 	hash_index_for_each(probe, &labels->index, hash) {
 		*id = probe.id;
@@ -36,6 +54,8 @@ int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *
 	column_add(&labels->columns[0], added.name);
 	column_add(&labels->columns[1], added.kind);
 	column_add(&labels->columns[2], added.module);
+	column_add(&labels->roles[0], added.is_code);
+	column_add(&labels->roles[1], added.function);
 	TRY(vector_append(&labels->all, added));
 	return hash_index_add(&labels->index, hash, *id);
 }
@@ -57,8 +77,16 @@ static json_t *describe_kind(enum flame_kind kind)
 		kind == FLAME_STRUCTURE, "isMissing", kind == FLAME_MISSING);
 }
 
+/* The page adds this label by itself, for a stack that has no frame left. */
+static json_t *describe_hidden(void)
+{
+	const struct profile_label marker = label_of_marker(LABEL_MARKER_HIDDEN);
+	return json_pack("{ss si}", "name", marker.name, "kind", flame_kind_of(&marker));
+}
+
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html)
 {
+	TRY(value_set(about, "hiddenMarker", describe_hidden()));
 	json_t *names = value_add_array(about, "names");
 	for (uint32_t id = 0; id < string_pool_count(&labels->names); id++)
 		TRY(value_append(names, json_string(string_pool_text(&labels->names, id))));
@@ -74,6 +102,7 @@ int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, stru
 	json_t *kinds = value_add_array(about, "kinds");
 	for (enum flame_kind kind = 0; kind < FLAME_KIND_COUNT; kind++)
 		TRY(value_append(kinds, describe_kind(kind)));
+	TRY(part_add_columns(html, "roles", labels->roles, ARRAY_LENGTH(labels->roles)));
 	return part_add_columns(html, "labels", labels->columns, ARRAY_LENGTH(labels->columns));
 }
 
@@ -83,5 +112,7 @@ void viewer_labels_deinit(struct viewer_labels *labels)
 	vector_deinit(&labels->all);
 	hash_index_deinit(&labels->index);
 	columns_deinit(labels->columns, ARRAY_LENGTH(labels->columns));
+	columns_deinit(labels->roles, ARRAY_LENGTH(labels->roles));
+	string_pool_deinit(&labels->functions);
 	buffer_deinit(&labels->text);
 }

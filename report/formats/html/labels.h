@@ -14,13 +14,17 @@ struct viewer_label {
 	uint32_t module;
 	uint32_t qualified_name; /* 0 unless other functions have its name */
 	uint32_t kind;
+	uint32_t is_code;  /* a pattern of --focus or --hide can match it */
+	uint32_t function; /* in `functions`; 0 if a call from it to itself is no recursion */
 };
 
 struct viewer_labels {
-	struct string_pool names; /* of functions and modules alike */
+	struct string_pool names;     /* of functions and modules alike */
+	struct string_pool functions; /* a key for each, whatever its line */
 	VECTOR(struct viewer_label) all;
 	struct hash_index index;
 	struct part_column columns[3]; /* name, kind, module */
+	struct part_column roles[2];   /* is_code, function */
 	struct buffer text;
 };
 
@@ -28,7 +32,7 @@ struct viewer_labels {
 int viewer_labels_add(struct viewer_labels *labels, const struct profile_label *label,
 		      const char *module, uint32_t *id);
 
-/* Adds "names", "qualifiedNames" and "kinds" to `about`, and the "labels" part to `html`. */
+/* Adds the names and kinds to `about`, and the parts "labels" and "roles" to `html`. */
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html);
 
 void viewer_labels_deinit(struct viewer_labels *labels);

@@ -4,6 +4,7 @@
  *
  *	about	JSON: titles, names, threads, counters, and a description of each view
  *	labels	the name, kind and module of each label
+ *	roles	what focus, hide and fold-recursion need to know of each label
  *	view-N	one weight's call tree, and the rows that weigh it (view.c)
  *	series	when the weight of each row arose (report/analysis/entry_series.h)
  *	lanes	each thread's states over time (lanes.c)
@@ -33,10 +34,12 @@ struct viewer {
 
 /* Each adds its keys to `about`, and its parts. Those with no `error` give 0 or -ENOMEM. */
 int viewer_add_facts(struct viewer *viewer);
+int viewer_add_written(struct viewer *viewer);
 int viewer_add_lanes(struct viewer *viewer, struct error *error);
 int viewer_add_marks(struct viewer *viewer, struct error *error);
 int viewer_add_counters(struct viewer *viewer, struct error *error);
 int viewer_add_views(struct viewer *viewer, struct error *error);
+int viewer_add_findings(struct viewer *viewer, struct error *error); /* after lanes and marks */
 
 /* Adds the flame chart, if `tree`, of the view with that index, is the one that it is drawn from.
  */

@@ -1,5 +1,6 @@
 /* Chooses the views that the page offers: one for each weight that has something to show. */
 #include "report/formats/html/view.h"
+#include "report/views/changes.h"
 #include "report/views/parts.h"
 
 static const struct caption {
@@ -34,14 +35,14 @@ static json_t *describe_view(const struct report *report, const struct profile_t
 			: query->path_tid
 				? json_pack("[o]", json_sprintf("--%s=%u", weight, query->path_tid))
 				: json_pack("[s+]", "--", weight);
-	return json_pack("{so so ss so so sb sb so sf so}", "id",
-			 value_text(is_event ? query->event : weight), "title",
-			 value_text(is_event ? query->event : caption.title), "purpose",
-			 caption.purpose, "flags", flags, "unit",
-			 value_text(count_name ? count_name : parts_unit_name(weights)), "isTime",
-			 is_time, "byPeriod", weights->by_period, "divisor",
-			 value_count(weights->divisor), "nsPerUnit", weights->ns_per_unit,
-			 "warnings", parts_warnings(warnings));
+	return json_pack(
+		"{so so ss so ss? so sb sb so sf so}", "id",
+		value_text(is_event ? query->event : weight), "title",
+		value_text(is_event ? query->event : caption.title), "purpose", caption.purpose,
+		"flags", flags, "unitFlag", query->unit ? profile_unit_name(query->unit) : NULL,
+		"unit", value_text(count_name ? count_name : parts_unit_name(weights)), "isTime",
+		is_time, "byPeriod", weights->by_period, "divisor", value_count(weights->divisor),
+		"nsPerUnit", weights->ns_per_unit, "warnings", parts_warnings(warnings));
 }
 
 static int add_view(struct viewer *viewer, const struct profile_query *query, bool is_asked,
@@ -58,6 +59,26 @@ static int add_view(struct viewer *viewer, const struct profile_query *query, bo
 	TRY(viewer_add_view_part(viewer, &tree, json_array_size(views)));
 	TRY(viewer_add_chart(viewer, &tree, json_array_size(views), error));
 	return value_append(views, describe_view(report, &tree, &warnings));
+}
+
+/* Lists the functions of a ranking whose change is not noise, in its order. */
+static int add_verdicts(struct viewer *viewer, const struct profile_diff *diff,
+			const struct diff_ranking *ranking, const char *part, json_t *list)
+{
+	const struct recording *recording = viewer->report->profile.recording;
+	vector_for_each(function, &ranking->all) {
+		uint32_t label;
+		if (!profile_diff_exceeds_noise(diff, &function->change))
+			continue;
+		TRY(viewer_labels_add(&viewer->labels, function->label,
+				      recording_module_name(recording, function->label->module),
+				      &label));
+		TRY(value_append(list,
+				 json_pack("{so ss ss sb}", "label", value_count(label), "part",
+					   part, "text", changes_verdict(diff, &function->change),
+					   "significant", function->significant)));
+	}
+	return list ? 0 : -ENOMEM;
 }
 
 static json_t *describe_comparison(const struct profile_diff *diff)
@@ -82,7 +103,10 @@ static int add_comparison(struct viewer *viewer, const struct profile_query *que
 	TRY(result == -EDOM && !is_asked ? -ENODATA : result);
 	TRY(viewer_add_diff_part(viewer, &diff, json_array_size(views)));
 	json_t *view = describe_view(report, &diff.tree, is_asked ? &report->warnings : &warnings);
-	return value_append(views, value_join(view, describe_comparison(&diff)));
+	TRY(value_append(views, value_join(view, describe_comparison(&diff))));
+	json_t *verdicts = value_add_array(view, "verdicts");
+	TRY(add_verdicts(viewer, &diff, &diff.by_total, "total", verdicts));
+	return add_verdicts(viewer, &diff, &diff.by_self, "self", verdicts);
 }
 
 /*

@@ -15,7 +15,7 @@ module.exports = {
       (await readRows(page, "#table")).map(({ name, weights }) => spell(name, ...weights)).sort(),
       top.map((row) => spell(row.qualified_name, row.self, row.total)).sort(),
     );
-    assert.equal(await page.textContent("#command"), "flamerec collapse --on-cpu --hide '^spin$'");
+    assert.equal(await page.textContent("#command"), "flamerec collapse --on-cpu --hide '^spin$' flamerec.frec");
     await page.click("#table button:text-is('helper [second.cpp]')");
     await page.settle();
     assert.deepEqual(await namesIn(page, "#callers"), ["second"]);

@@ -6,7 +6,7 @@ async function assertEveryView(page, flags) {
   for (const view of ["on-cpu", "off-cpu", "wall", "wakers"]) {
     await click(page, `[data-view=${view}]`);
     await assertShown(page, "#total", [`--${view}`, ...flags]);
-    assert.equal(await page.textContent("#command"), ["flamerec collapse", `--${view}`, ...flags].join(" "));
+    assert.equal(await page.textContent("#command"), ["flamerec collapse", `--${view}`, ...flags, "flamerec.frec"].join(" "));
     await assertShown(page, "#matched", [`--${view}`, ...flags], (stack) => stack.includes("receive_payment"));
   }
 }
@@ -33,7 +33,7 @@ module.exports = {
     const flags = ["--critical-path", ...(await drag(page, 0.9, 0.2))];
     await assertShown(page, "#total", flags);
     await assertShown(page, "#matched", flags, (stack) => stack.includes("prepare"));
-    assert.equal(await page.textContent("#command"), ["flamerec collapse", ...flags].join(" "));
+    assert.equal(await page.textContent("#command"), ["flamerec collapse", ...flags, "flamerec.frec"].join(" "));
   },
 
   async range(page) {
@@ -161,7 +161,7 @@ module.exports = {
     assert.ok(await page.isHidden("#timeline"));
     await click(page, "[data-pane=functions]");
     const rows = await page.locator("#table tbody tr").evaluateAll((all) =>
-      all.map(({ cells }) => ({ name: cells[4].textContent, significant: !cells[0].matches(".quiet") })),
+      all.map(({ cells }) => ({ name: cells[5].textContent, significant: !cells[0].matches(".quiet") })),
     );
     assert.equal(rows[0].name, "compress");
     for (const { name, significant } of expected.by_self)

@@ -10,6 +10,8 @@ const NUMBERS = {
   write: (numbers) => numbers.join(","),
 };
 
+const FLAG = { read: (text) => text === "1", write: () => "1" };
+
 // Each field of the state, with its type and its usual value, which the address leaves out.
 const FIELDS = {
   view: [TEXT, ""],
@@ -18,8 +20,12 @@ const FIELDS = {
   search: [TEXT, ""],
   range: [NUMBERS, null],
   threads: [NUMBERS, null],
+  focus: [TEXT, ""],
+  hide: [NAMES, null],
+  fold: [FLAG, false],
   function: [TEXT, ""],
-  sort: [TEXT, "self"],
+  sort: [TEXT, ""],
+  only: [TEXT, ""],
   theme: [TEXT, ""],
 };
 

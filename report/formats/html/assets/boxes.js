@@ -54,6 +54,11 @@ class CalleeBox extends Box {
     return sumNodes(this.source.weighed, "self", this.nodes);
   }
 
+  // Whether this box or one below it is a match of the search (search.js).
+  leadsTo({ inward }) {
+    return this.nodes.some((node) => inward[node]);
+  }
+
   findChildren() {
     const { about, weighed } = this.source;
     const byName = new Map();
@@ -66,8 +71,7 @@ class CalleeBox extends Box {
       }
     }
     const children = [...byName.values()].map((nodes) => new CalleeBox(this.source, this, nodes));
-    // The children of one node are in order already.
-    return this.nodes.length > 1 ? children.sort((a, b) => (a.name < b.name ? -1 : 1)) : children;
+    return children.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 }
 
@@ -78,6 +82,10 @@ class CallerBox extends Box {
     for (let i = 0; i < stacks.length; i += 2) addWeights(weights, source.weighed, "self", stacks[i]);
     super(source, parent, label, weights);
     this.stacks = stacks;
+  }
+
+  leadsTo({ outward, matches }) {
+    return matches[this.label] || this.stacks.some((node, index) => index % 2 && outward[node]);
   }
 
   findChildren() {

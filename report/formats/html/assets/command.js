@@ -1,14 +1,48 @@
-// The command that gives the page's numbers for what is chosen.
+// The `collapse` command that gives the page's numbers. It has the flags with which the page was
+// written (written.c), except where a choice on the page narrows one and so takes its place.
 import { toSeconds } from "./range.js";
+import { escapePattern } from "./search.js";
 
 function shellWord(text) {
-  return /^[\w.,:/=+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-export function commandOf({ about, state, view, range }) {
-  const words = ["flamerec", "collapse", ...view.flags, ...about.reshaping];
-  if (range) words.push("--time", toSeconds(about.time, range).join(","));
-  const tids = state.threads?.map((index) => about.threads[index]?.tid).filter(Boolean);
-  if (tids?.length) words.push("--only-tid", tids.join(","));
-  return view.compares ? "" : words.map(shellWord).join(" ");
+// The page shows all tiers of a JavaScript function under one name, which folded lines do not have
+// (include/profile/tiers.h).
+function patternOf(name) {
+  return shellWord(`^${escapePattern(name).replace(/^JS:(?!:)/, "[A-Za-z]+:(o?[~^+*]'?)?")}$`);
+}
+
+function threadFlags({ about: { threads, written }, state, range, hasThread }) {
+  // --no-idle judges by what is selected, so it could leave out other threads of a smaller part.
+  if (!state.threads && !(range && written.idle)) return [written.tids, written.comms, written.idle];
+  const chosen = threads.filter((_, index) => hasThread(index));
+  if (chosen.every(({ tid }) => tid)) return ["--only-tid", chosen.map(({ tid }) => tid).join(), written.comms];
+  const globs = chosen.map(({ comm }) => comm.replace(/[*?[\\]/g, "\\$&").replaceAll(",", "?"));
+  return ["--comm", shellWord([...new Set(globs)].join())];
+}
+
+function shapeFlags({ focus, hide, fold }) {
+  return [
+    focus && `--focus ${patternOf(focus)}`,
+    ...(hide ?? []).map((name) => `--hide ${patternOf(name)}`),
+    fold && "--fold-recursion",
+  ];
+}
+
+export function commandOf(scene) {
+  const { about, state, view, range, whole } = scene;
+  const { written } = about;
+  // With nothing to show, there may be no such command.
+  if (!whole.some(Boolean)) return "";
+  const time = range ? `--time ${toSeconds(about.time, range).map(plainNumber)}` : written.time;
+  const unit = view.unitFlag && `--unit ${view.unitFlag}`;
+  const chosen = view.compares
+    ? [time, written.tids, written.comms, written.idle, written.others]
+    : [time, ...threadFlags(scene), written.others, ...shapeFlags(state)];
+  return ["flamerec collapse", ...view.flags.map(shellWord), unit, ...chosen, written.inputs].filter(Boolean).join(" ");
+}
+
+function plainNumber(seconds) {
+  return seconds.toLocaleString("en-US", { maximumFractionDigits: 9, useGrouping: false });
 }

@@ -1,12 +1,20 @@
 // Unpacks what report/formats/html/ embedded; report/formats/html/viewer.h describes the parts.
 import { byId } from "./dom.js";
 
+export class DamageError extends Error {}
+
+// Each part has a checksum, which the stream verifies.
 async function inflate(name) {
-  const text = atob(byId(`data-${name}`).textContent);
-  const packed = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
+  try {
+    const text = atob(byId(`data-${name}`).textContent);
+    const packed = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
+    const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+    return new Uint8Array(await new Response(stream).arrayBuffer());
+  } catch (cause) {
+    // A RangeError is a lack of memory.
+    throw cause instanceof RangeError ? cause : new DamageError(`its part "${name}" cannot be read`, { cause });
+  }
 }
 
 // Gives a function that reads the part's next column: a count, then that many varints.
@@ -30,9 +38,17 @@ async function openColumns(name) {
 
 export async function loadAbout() {
   const about = JSON.parse(new TextDecoder().decode(await inflate("about")));
-  const column = await openColumns("labels");
-  const [name, kind, module] = [column(Uint32Array), column(Uint8Array), column(Uint32Array)];
-  return { ...about, labels: { name, kind, module } };
+  const [column, role] = [await openColumns("labels"), await openColumns("roles")];
+  // One more label is the marker that reshape.js puts in place of a stack with no frame left.
+  const andLast = (read, last) => Uint32Array.from([...read(Uint32Array), last]);
+  const labels = {
+    name: andLast(column, about.names.push(about.hiddenMarker.name) - 1),
+    kind: andLast(column, about.hiddenMarker.kind),
+    module: andLast(column, 0),
+    isCode: andLast(role, 0),
+    function: andLast(role, 0),
+  };
+  return { ...about, labels, hiddenLabel: labels.name.length - 1, qualifiedNames: new Map(about.qualifiedNames) };
 }
 
 // Series s has the cells from ends[s - 1] to ends[s]. Series 0 is empty, and stands for none.
@@ -46,11 +62,10 @@ export async function loadSeries(name) {
   return { ends, first, span, amount: column(Float64Array) };
 }
 
-function linkTree(parent, label) {
+export function linkTree(parent, label) {
   const firstChild = new Uint32Array(parent.length);
   const nextSibling = new Uint32Array(parent.length);
   for (let node = parent.length - 1; node > 0; node--) {
-    parent[node] = node - parent[node];
     nextSibling[node] = firstChild[parent[node]];
     firstChild[parent[node]] = node;
   }
@@ -61,7 +76,7 @@ export async function loadView(index) {
   const column = await openColumns(`view-${index}`);
   const ids = () => column(Uint32Array);
   const amounts = () => column(Float64Array);
-  const tree = linkTree(ids(), ids());
+  const tree = linkTree(ids().map((distance, node) => node - distance), ids());
   const rows = { node: ids(), thread: ids(), series: ids(), runTime: ids(), amount: amounts() };
   const runTimes = { node: ids(), thread: ids(), running: ids(), sampled: ids(), amount: amounts() };
   const base = { amount: amounts(), variance: amounts() };

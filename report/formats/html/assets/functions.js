@@ -68,8 +68,8 @@ export class Functions {
       inWaker[node]
         ? tree.firstChild[node] && !kindOf(node).isSeparator && !kindOf(node).isMissing
         : node && (tree.parent[node] || !kindOf(node).isThread);
-    Object.assign(this, { about, weighed, isFunction, inWaker, qualifiedNames: new Map(about.qualifiedNames) });
-    const entries = new Map();
+    Object.assign(this, { about, weighed, isFunction, inWaker });
+    const entries = (this.byKey = new Map());
     const charged = findCharged(tree, kindOf);
     sumOnce(weighed, "total", (node) => isFunction(node) && this.entryIn(entries, node));
     this.hasWakers = inWaker.includes(1);
@@ -81,25 +81,32 @@ export class Functions {
     this.all = [...entries.values()];
   }
 
+  // The function of a frame, if it has any weight. A thread may have a function's name.
+  ofLabel(label) {
+    const { isThread, isSeparator } = this.about.kinds[this.about.labels.kind[label]];
+    return isThread || isSeparator ? undefined : this.byKey.get(this.keyOf(label));
+  }
+
   // Only functions that share their name have a qualified one. Those differ in it or in their module.
-  keyOf(node) {
-    const { labels, names } = this.about;
-    const label = this.weighed.tree.label[node];
-    const qualified = this.qualifiedNames.get(label);
+  keyOf(label) {
+    const { labels, names, qualifiedNames } = this.about;
+    const qualified = qualifiedNames.get(label);
     return qualified ? (labels.module[label] + 1) * names.length + qualified : labels.name[label];
   }
 
   entryIn(entries, node) {
-    const { labels, names } = this.about;
-    const key = this.keyOf(node);
+    const { labels, names, qualifiedNames } = this.about;
     const label = this.weighed.tree.label[node];
+    const key = this.keyOf(label);
     if (!entries.has(key)) {
-      const name = names[this.qualifiedNames.get(label) ?? labels.name[label]];
+      const name = names[qualifiedNames.get(label) ?? labels.name[label]];
       const [self, total, woke] = [noWeights(this.weighed), noWeights(this.weighed), noWeights(this.weighed)];
-      entries.set(key, { key, label, name, module: "", self, total, woke, open: 0 });
+      entries.set(key, { key, label, name, module: "", id: `${name};`, self, total, woke, open: 0 });
     }
     const entry = entries.get(key);
-    entry.module ||= names[labels.module[label]];
+    const module = names[labels.module[label]];
+    // The address holds the chosen function as its `id`.
+    if (module && !entry.module) Object.assign(entry, { module, id: `${entry.name};${module}` });
     return entry;
   }
 
@@ -111,7 +118,7 @@ export class Functions {
       const parent = this.weighed.tree.parent[node];
       if (!this.isFunction(parent) || !this.isFunction(node)) return null;
       const [own, other] = callers === !this.inWaker[node] ? [node, parent] : [parent, node];
-      return this.keyOf(own) === entry.key && this.entryIn(entries, other);
+      return this.keyOf(this.weighed.tree.label[own]) === entry.key && this.entryIn(entries, other);
     });
     return [...entries.values()];
   }

@@ -1,7 +1,9 @@
 // Connects the controls, and shows each new state.
 import { commandOf } from "./command.js";
-import { loadAbout, loadSeries } from "./data.js";
+import { DamageError, loadAbout, loadSeries } from "./data.js";
 import { byId, make, showLegend, showTooltip } from "./dom.js";
+import { showHeader } from "./header.js";
+import { connectMenu, openMenu, pressActionKey, showChips } from "./menu.js";
 import { describeWeights, legendOf } from "./paint.js";
 import { connectPanes, paneOf, pressPaneKey, showPane } from "./panes.js";
 import { connectRange, showRange } from "./range.js";
@@ -9,11 +11,10 @@ import { makeScene } from "./scene.js";
 import { change, changeTheme, getState, remember, watchState } from "./state.js";
 import { Timeline } from "./timeline.js";
 import { formatWeight, wholeUnits } from "./units.js";
-import { extent, weighMatches } from "./weigh.js";
+import { extent } from "./weigh.js";
 
-const about = await loadAbout();
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-const timeline = new Timeline(about, about.time && (await loadSeries("lanes")));
+let about, timeline, shownScene;
 
 function showControls({ state, view }) {
   for (const button of byId("views").children) button.ariaPressed = button.dataset.view === view.id;
@@ -25,25 +26,38 @@ function showControls({ state, view }) {
 }
 
 function showFigures(scene) {
-  const { view, weighed, whole, matches } = scene;
+  const { view, whole, matches } = scene;
   const [total, matched] = [byId("total"), byId("matched")];
   total.textContent = view.compares ? describeWeights(scene, whole) : formatWeight(view, whole[0]);
   total.dataset.value = wholeUnits(view, whole[0]);
-  const found = matches && weighMatches(weighed, about.labels, matches);
+  const found = scene.found?.weights;
   byId("search").ariaInvalid = matches === null;
   matched.textContent = matches === null ? "not a regular expression" : "";
   if (found) matched.textContent = extent(found) ? `matches ${describeWeights(scene, found)}` : "no match";
   matched.dataset.value = found ? wholeUnits(view, found[0]) : "";
-  showLegend(byId("legend"), remember("legend", [view], () => legendOf(scene)));
+  showLegend(byId("legend"), remember("legend", [scene.tree, matches], () => legendOf(scene)));
   byId("command").textContent = commandOf(scene);
 }
 
-async function render(state) {
-  document.body.ariaBusy = true;
+function showFailure(error) {
+  const isDamage = error instanceof DamageError;
+  const damage = byId("end") ? `is damaged: ${error.message}` : "was cut short";
+  byId("failure").textContent = isDamage
+    ? `This file ${damage}. Get a new copy of it, or write it again with flamerec report.`
+    : `The page failed: ${error.message}`;
+  document.body.className = about && timeline ? "ready failed" : "failed";
+  document.body.ariaBusy = false;
+  if (!isDamage) reportError(error);
+}
+
+async function showState(state) {
   const scene = await makeScene(about, state);
   if (state !== getState()) return;
+  shownScene = scene;
+  document.body.className = "ready";
   showTooltip();
   showControls(scene);
+  showChips(scene);
   timeline.show(scene);
   showRange(scene);
   showFigures(scene);
@@ -51,9 +65,26 @@ async function render(state) {
   if (state === getState()) document.body.ariaBusy = false;
 }
 
-function pressEscape(state) {
-  if (state.zoom) change({ zoom: null });
-  else change(state.search ? { search: "" } : { range: null });
+function render(state) {
+  document.body.ariaBusy = true;
+  return showState(state).catch(showFailure);
+}
+
+function pressEscape({ zoom, search, focus, hide, fold }) {
+  if (zoom) change({ zoom: null });
+  else if (search) change({ search: "" });
+  else if (focus || hide || fold) change({ focus: "", hide: null, fold: false });
+  else change({ range: null });
+}
+
+// Gives whether the key is one of the frame's menu.
+function pressFrameKey(key) {
+  if (!shownScene) return false;
+  const { shownBy } = paneOf(about, shownScene.state);
+  const frame = shownBy.element.hidden ? null : shownBy.frame;
+  if (key !== "m") return pressActionKey(shownScene, frame, key);
+  if (frame) openMenu(shownScene, frame, shownBy.menuPlace ?? { clientX: innerWidth / 2, clientY: innerHeight / 2 });
+  return true;
 }
 
 function press(event) {
@@ -63,19 +94,8 @@ function press(event) {
   else if (event.key === "/") byId("search").select();
   else if (event.key === "Escape") pressEscape(getState());
   else if (about.views[event.key - 1]) change({ view: about.views[event.key - 1].id });
-  else if (!pressPaneKey(about, event.key)) return;
+  else if (!pressPaneKey(about, event.key) && !pressFrameKey(event.key)) return;
   event.preventDefault();
-}
-
-function showAbout() {
-  document.title = `${about.title} – flamerec`;
-  byId("title").textContent = byId("title").title = about.title;
-  byId("subtitle").textContent = about.subtitle;
-  for (const [key, value] of about.facts) byId("facts").append(make("dt", {}, key), make("dd", {}, value));
-  byId("about-toggle").onclick = ({ target }) => {
-    target.ariaExpanded = byId("about").hidden;
-    byId("about").hidden = !byId("about").hidden;
-  };
 }
 
 function connectControls() {
@@ -86,13 +106,22 @@ function connectControls() {
   }
   connectPanes(about);
   connectRange();
-  byId("search").oninput = ({ target }) => change({ search: target.value }, "search");
+  connectMenu();
+  byId("search").oninput = ({ target }) => change({ search: target.value, function: "" }, "search");
   byId("theme").onclick = () => changeTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
   prefersDark.onchange = () => change({});
   addEventListener("keydown", press);
 }
 
-showAbout();
-connectControls();
-await watchState(render);
-performance.mark("painted");
+async function start() {
+  if (!globalThis.DecompressionStream) throw new Error("this browser is too old for it, as it lacks DecompressionStream.");
+  about = await loadAbout();
+  timeline = new Timeline(about, about.time && (await loadSeries("lanes")));
+  showHeader(about);
+  connectControls();
+  await watchState(render);
+  performance.mark("painted");
+}
+
+document.body.className = "started";
+await start().catch(showFailure);

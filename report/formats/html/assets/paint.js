@@ -16,7 +16,7 @@ function exceedsNoise(view, [after, before, variance]) {
 }
 
 // The change, less what the change of the whole would explain.
-export function excessOf({ totals: [allAfter, allBefore] }, [after, before]) {
+function excessOf({ totals: [allAfter, allBefore] }, [after, before]) {
   return after - before * (allAfter && allBefore ? allAfter / allBefore : 1);
 }
 
@@ -34,10 +34,6 @@ export function isSignificant(view, weights) {
     Math.sign(after - before) * excessOf(view, weights) > (drifted ? view.noise : view.leastNoise) * deviation &&
     Math.max(...odds) > view.leastOdds * Math.min(...odds)
   );
-}
-
-export function describeChange(view, weights) {
-  return exceedsNoise(view, weights) ? formatRelativeChange(weights) : "noise";
 }
 
 function qualifyChange(view, weights) {
@@ -63,20 +59,20 @@ function tint(fill, name) {
 // Returns a function that maps a label and its weights to a background and a text colour.
 export function painter({ about, view, matches }) {
   const plain = { fill: themeColour("plain"), ink: themeColour("text") };
+  const match = { fill: themeColour("accent"), ink: themeColour("on-accent") };
   const kinds = about.kinds.map(({ fill, dark, isFrame, isCode }) =>
     isFrame ? { fill, ink: dark ? LIGHT_INK : DARK_INK, isCode } : plain,
   );
   return (label, weights) => {
-    if (matches && !matches[about.labels.name[label]]) return plain;
+    if (matches) return matches[label] ? match : plain;
     const kind = kinds[about.labels.kind[label]];
-    if (matches && (view.compares || kind === plain))
-      return { fill: themeColour("accent"), ink: themeColour("on-accent") };
     if (view.compares) return paintChange(view, weights, plain);
     return kind.isCode ? { ...kind, fill: tint(kind.fill, about.labels.name[label]) } : kind;
   };
 }
 
-export function legendOf({ about, view, weighed }) {
+export function legendOf({ about, view, weighed, matches }) {
+  if (matches) return [{ label: "matches the search; a line or a tick leads to a match", fill: "var(--accent)" }];
   if (view.compares)
     return [
       { label: "grew", fill: GREW[1] },
@@ -94,13 +90,17 @@ export function formatChange(view, [after, before]) {
   return (after < before ? "−" : "+") + formatAmount(view, Math.abs(after - before));
 }
 
-function formatRelativeChange([after, before]) {
-  if (!before || !after) return after ? "new" : "gone";
+// `weights` may be a part of a function's `overall` weights: its self weight, or that under one
+// caller. Only a function that a whole side lacks is new or gone.
+export function formatRelativeChange([after, before], overall = [after, before]) {
+  if (!before) return overall[1] ? "from 0" : "new";
+  if (!after) return overall[0] ? "to 0" : "gone";
   return (after < before ? "−" : "+") + formatShare(Math.abs(after - before), before);
 }
 
-export function describeWeights({ view, whole }, weights) {
+export function describeWeights({ view, whole }, weights, overall = weights) {
   if (!view.compares) return `${formatWeight(view, weights[0])}, ${formatShare(weights[0], whole[0])}`;
-  const change = formatRelativeChange(weights) + qualifyChange(view, weights);
+  const isElsewhere = [0, 1].some((side) => !weights[side] && overall[side]);
+  const change = isElsewhere ? `it ${weights[0] ? "had" : "still has"} weight elsewhere` : formatRelativeChange(weights) + qualifyChange(view, weights);
   return `${formatAmount(view, weights[1])} → ${formatWeight(view, weights[0])} (${change})`;
 }

@@ -6,9 +6,12 @@ import { Table } from "./table.js";
 import { extent } from "./weigh.js";
 
 const flame = new Flame();
+let takesFocus = false;
 
-// `shownBy` has an `element`, show(scene), which may be async, and focus(). A pane's `key` switches
-// to it and back to the first. A pane with isOffered(about) is only on the pages where that is true.
+// `shownBy` has an `element`, show(scene), which may be async, and focus(). If it shows frames, its
+// `frame` is the one that the keys of menu.js act on, and `menuPlace` is where that frame's menu opens.
+// A pane's `key` switches to it and back to the first. A pane with isOffered(about) is only on the
+// pages where that is true.
 const PANES = [
   { id: "graph", title: "Flame graph", shownBy: flame },
   { id: "inverted", title: "Inverted", key: "i", shownBy: flame },
@@ -29,9 +32,10 @@ function choosePane(pane) {
   change({ pane, zoom: pane === "inverted" || state.pane === "inverted" ? null : state.zoom });
 }
 
-// Gives whether the key is a pane's.
+// Gives whether the key is a pane's. That pane takes the keyboard's focus once it is shown.
 export function pressPaneKey(about, key) {
   const pane = offeredPanes(about).find((candidate) => candidate.key === key);
+  takesFocus = Boolean(pane);
   if (pane) choosePane(getState().pane === pane.id ? PANES[0].id : pane.id);
   return Boolean(pane);
 }
@@ -47,12 +51,14 @@ export function connectPanes(about) {
 export async function showPane(scene) {
   const { id, shownBy } = paneOf(scene.about, scene.state);
   const isEmpty = !extent(scene.whole);
-  const hadFocus = document.querySelector("main").contains(document.activeElement);
+  const hadFocus = takesFocus || document.querySelector("main").contains(document.activeElement);
+  takesFocus = false;
   for (const button of byId("panes").children) button.ariaPressed = button.dataset.pane === id;
   for (const pane of PANES) pane.shownBy.element.hidden = isEmpty || pane.shownBy !== shownBy;
+  byId("status").textContent = "";
   byId("empty").hidden = !isEmpty;
-  byId("empty").textContent = `${scene.view.title} has nothing for these threads in this range.`;
-  if (isEmpty) return;
+  byId("empty").textContent = `${scene.view.title} has nothing for what is chosen.`;
+  if (isEmpty) return hadFocus && byId("empty").focus();
   await shownBy.show(scene);
   // The element that had the focus may now be hidden or replaced.
   if (hadFocus && !shownBy.element.contains(document.activeElement)) shownBy.focus();

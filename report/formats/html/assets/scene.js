@@ -1,21 +1,31 @@
 // A scene is all that follows from the state. Every part of the page takes its numbers from it.
 import { loadSeries, loadView } from "./data.js";
 import { Functions } from "./functions.js";
+import { addVerdicts, listFunctions } from "./listing.js";
 import { fitRange } from "./range.js";
-import { findMatches } from "./search.js";
+import { reshape } from "./reshape.js";
+import { findMatches, locateMatches } from "./search.js";
 import { remember } from "./state.js";
 import { weigh, weightsAt } from "./weigh.js";
 
+// What only some panes need is computed when it is first asked for.
 class Scene {
   get functions() {
-    return remember("functions", [this.weighed], () => new Functions(this.about, this.weighed));
+    return remember("functions", [this.weighed], () => {
+      const functions = new Functions(this.about, this.weighed);
+      if (this.view.compares) addVerdicts(this.view, functions);
+      return functions;
+    });
   }
 
-  // The function that the user chose, or else the one with the most self weight.
+  // The rows of the table of functions.
+  get listed() {
+    return remember("listed", [this.weighed, this.matches, this.state.sort, this.state.only], () => listFunctions(this));
+  }
+
+  // The function that the user chose, or else the first in the table.
   get chosen() {
-    const { all } = this.functions;
-    const named = all.find(({ name, module }) => `${name};${module}` === this.state.function);
-    return named ?? all.reduce((a, b) => (b.self[0] > a.self[0] ? b : a), all[0]);
+    return this.functions.all.find(({ id }) => id === this.state.function) ?? this.listed[0];
   }
 }
 
@@ -24,12 +34,17 @@ export async function makeScene(about, state) {
   const { range, note: rangeNote } = fitRange(about.time, state.range);
   const data = await remember(view, [], () => loadView(about.views.indexOf(view)));
   const series = range && (await remember("series", [], () => loadSeries("series")));
-  const threads = state.threads && new Set(state.threads);
+  const threads = !view.compares && state.threads && new Set(state.threads);
   const hasThread = (index) => !threads || threads.has(index);
-  const weighed = remember("weighed", [data, String(range), String(state.threads)], () =>
-    weigh(data, { range, series, hasThread }),
+  const shape = remember("shape", [data, state.focus, state.hide?.join(";"), state.fold], () =>
+    reshape(about, data.tree, view.compares ? {} : state),
   );
-  const matches = remember("matches", [state.search], () => findMatches(about, state.search));
+  const weighed = remember("weighed", [shape, String(range), String(state.threads)], () =>
+    weigh(data, { range, series, hasThread }, shape),
+  );
   const whole = weightsAt(weighed, "total", 0);
-  return Object.assign(new Scene(), { about, state, view, data, range, rangeNote, hasThread, weighed, whole, matches });
+  const matches = remember("matches", [state.search], () => findMatches(about, state.search));
+  const found = matches && remember("found", [weighed, matches], () => locateMatches(weighed, matches));
+  const selection = { view, range, rangeNote, hasThread };
+  return Object.assign(new Scene(), { about, state, data, weighed, whole, matches, found }, selection, shape);
 }

@@ -1,4 +1,11 @@
-// Formats numbers for people to read.
+// Formats numbers for people to read, with the same digits as `report` prints.
+
+// A value that is exactly halfway goes to the even digit, as with printf.
+function toDecimals(value, decimals) {
+  const down = Math.floor(value * 10 ** decimals);
+  const goesDown = (value * 2 ** (decimals + 1)) % 2 === 1 && down % 2 === 0;
+  return (goesDown ? down / 10 ** decimals : value).toFixed(decimals);
+}
 
 export function formatCount(count) {
   return count.toLocaleString("en-US", { maximumFractionDigits: 0 });
@@ -9,12 +16,14 @@ export function formatDuration(ns) {
   let step = 0;
   for (; step < 3 && Math.abs(ns) >= 999.5; step++) ns /= 1000;
   const size = Math.abs(ns);
-  return `${ns.toFixed(step ? (size < 99.95) + (size < 9.995) : 0)} ${units[step]}`;
+  return `${toDecimals(ns, step ? (size < 99.95) + (size < 9.995) : 0)} ${units[step]}`;
 }
 
+// `report` prints its text from JSON, where value_percent() has already rounded to hundredths.
 export function formatShare(part, whole) {
-  const percent = whole ? (100 * part) / whole : 0;
-  return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
+  const exact = whole ? (100 * part) / whole : 0;
+  const percent = Math.round(exact * 100) / 100;
+  return exact > 0 && percent < 0.05 ? "<0.1%" : `${toDecimals(percent, 1)}%`;
 }
 
 // The number that a folded line would have.

@@ -46,6 +46,13 @@ function shareByPeriod(pools, { hasThread, series, range }) {
   return selected.period ? selected.count / selected.period / (all.count / all.period) : 0;
 }
 
+function moveWeights(self, { tree, nodeOf }) {
+  if (!nodeOf) return self;
+  const moved = new Float64Array(tree.size);
+  for (let node = 1; node < self.length; node++) if (nodeOf[node]) moved[nodeOf[node]] += self[node];
+  return moved;
+}
+
 function withTotals(tree, self) {
   const total = self.slice();
   for (let node = tree.size - 1; node > 0; node--) total[tree.parent[node]] += total[node];
@@ -54,8 +61,8 @@ function withTotals(tree, self) {
 
 // `selection` has hasThread(index), the time series, and a `range` of buckets that is null for all
 // time. A comparison cannot be filtered. Its result also has the weights before, and the variance
-// of the change.
-export function weigh({ tree, rows, runTimes, base, pools }, selection) {
+// of the change. The result is of the tree of `shape` (reshape.js).
+export function weigh({ tree, rows, runTimes, base, pools }, selection, shape) {
   const self = new Float64Array(tree.size);
   const factors = selection.range && shareRunningTime(runTimes, selection, self);
   const byPeriod = shareByPeriod(pools, selection);
@@ -69,7 +76,7 @@ export function weigh({ tree, rows, runTimes, base, pools }, selection) {
     self[rows.node[row]] += amount;
   }
   const parts = base.amount.length ? [self, base.amount, base.variance] : [self];
-  return { tree, parts: parts.map((part) => withTotals(tree, part)) };
+  return { tree: shape.tree, parts: parts.map((part) => withTotals(shape.tree, moveWeights(part, shape))) };
 }
 
 // Weights are passed as short arrays: [amount], or [after, before, variance] in a comparison.
@@ -92,18 +99,4 @@ export function extent(weights) {
 
 export function extentAt({ parts }, which, node) {
   return parts[0][which][node] + (parts.length > 1 ? parts[1][which][node] : 0);
-}
-
-// The weight of the stacks in which any frame has a name that `matches` marks.
-export function weighMatches(weighed, labels, matches) {
-  const { tree } = weighed;
-  const below = new Uint8Array(tree.size);
-  const sum = noWeights(weighed);
-  for (let node = 1; node < tree.size; node++) {
-    below[node] = below[tree.parent[node]];
-    if (below[node] || !matches[labels.name[tree.label[node]]]) continue;
-    below[node] = 1;
-    addWeights(sum, weighed, "total", node);
-  }
-  return sum;
 }

@@ -1,0 +1,58 @@
+/*
+ * Says with which flags and inputs the page was written. The page shows the selection, and puts all
+ * of it in the `collapse` command that gives its numbers (assets/command.js). Flags that a choice
+ * on the page replaces are kept apart from the others.
+ */
+#include "base/shell.h"
+#include "profile/command.h"
+#include "report/formats/html/viewer.h"
+
+/* Words that each follow a space, as one string without the first space. */
+static json_t *words_text(struct buffer *words)
+{
+	const char *text = buffer_text(words);
+	return words->failed ? NULL : *text ? value_text(text + 1) : json_string("");
+}
+
+static json_t *flags_of(const struct selection *selection, const struct naming *naming)
+{
+	CLEANUP(buffer_deinit) struct buffer flags = {0};
+	profile_add_selection_flags(&flags,
+				    &(struct profile){.selection = selection, .naming = naming});
+	return words_text(&flags);
+}
+
+static json_t *inputs_of(const struct report *report)
+{
+	const struct profile_comparison *comparison = &report->options->shared.comparison;
+	CLEANUP(buffer_deinit) struct buffer words = {0};
+	if (comparison->base) {
+		buffer_add_text(&words, " --diff ");
+		shell_add_word(&words, comparison->base);
+	}
+	if (comparison->normalize)
+		buffer_add_text(&words, " --normalize");
+	profile_add_inputs(&words, &report->profile);
+	return words_text(&words);
+}
+
+int viewer_add_written(struct viewer *viewer)
+{
+	static const struct naming usual;
+	const struct profile *profile = &viewer->report->profile;
+	const struct selection *all = profile->selection;
+	struct selection others = *all;
+	others.from = others.to = others.tids.count = others.comms.count = 0;
+	others.no_idle = false;
+	return value_set(
+		viewer->about, "written",
+		json_pack("{so so so so so so so sb sb sb}", "selection",
+			  flags_of(all, profile->naming), "time",
+			  flags_of(&(struct selection){.from = all->from, .to = all->to}, &usual),
+			  "tids", flags_of(&(struct selection){.tids = all->tids}, &usual), "comms",
+			  flags_of(&(struct selection){.comms = all->comms}, &usual), "idle",
+			  flags_of(&(struct selection){.no_idle = all->no_idle}, &usual), "others",
+			  flags_of(&others, profile->naming), "inputs", inputs_of(viewer->report),
+			  "isPart", !selection_is_everything(all), "isFocused",
+			  all->focuses.count > 0, "isFolded", all->fold_recursion));
+}
