@@ -2,6 +2,9 @@
 # function lint_NAME FILE. If the verdict depends on other files too, lint_NAME_inputs lists them all.
 
 NODE_TOOLS=$CACHE/npm/lint/node_modules
+# These are slow to start, so their functions take several files at once.
+# shellcheck disable=SC2034 # scripts/lint reads it.
+BATCH_LINTERS='tidy web python'
 
 linters_for() {
 	case $1 in
@@ -37,21 +40,27 @@ lint_modules() {
 }
 
 lint_tidy() {
-	local checks=''
-	case $1 in
-	# Workloads misbehave on purpose, and export functions only for their names' sake.
-	tests/workloads/*) checks='-clang-analyzer-*,-clang-diagnostic-missing-prototypes' ;;
-	# The analyser cannot tell that a failed cmocka assertion ends the test.
-	tests/*) checks='-clang-analyzer-*' ;;
-	esac
-	# shellcheck disable=SC2086 # A list of flags.
-	clang-tidy --quiet --checks="$checks" "$1" -- $C_FLAGS \
-		-Xclang -analyzer-config -Xclang max-nodes=20000
+	local file checks
+	local -A files_by_checks
+	for file; do
+		case $file in
+		# Workloads misbehave on purpose, and export functions only for their names' sake.
+		tests/workloads/*) checks='-clang-analyzer-*,-clang-diagnostic-missing-prototypes' ;;
+		# The analyser cannot tell that a failed cmocka assertion ends the test.
+		tests/*) checks='-clang-analyzer-*' ;;
+		*) checks='' ;;
+		esac
+		files_by_checks[--checks=$checks]+=" $file"
+	done
+	for checks in "${!files_by_checks[@]}"; do
+		# shellcheck disable=SC2086 # Lists of files and of flags.
+		clang-tidy --quiet "$checks" ${files_by_checks[$checks]} -- $C_FLAGS \
+			-Xclang -analyzer-config -Xclang max-nodes=20000 || return
+	done
 }
 
 lint_tidy_inputs() {
-	# shellcheck disable=SC2086 # A list of flags.
-	cc $C_FLAGS -MM -MT '' "$1" | tr -d ':\134'
+	awk -v folders="include . $BUILD/gen" -f scripts/lint.d/includes.awk "$1"
 }
 
 lint_cxx() {
@@ -70,7 +79,7 @@ lint_shell_inputs() {
 lint_web() {
 	[[ -d $NODE_TOOLS ]] || die "ESLint is missing; run scripts/install-deps lint"
 	NODE_PATH=$NODE_TOOLS "$NODE_TOOLS/.bin/eslint" --max-warnings 0 \
-		--config scripts/lint.d/eslint.config.cjs "$1"
+		--config scripts/lint.d/eslint.config.cjs "$@"
 }
 
 lint_web_inputs() {
@@ -78,7 +87,7 @@ lint_web_inputs() {
 }
 
 lint_python() {
-	/usr/bin/python3 -m flake8 --max-line-length 100 "$1"
+	/usr/bin/python3 -m flake8 --max-line-length 100 --jobs 1 "$@"
 }
 
 lint_go() {

@@ -1,4 +1,4 @@
-# The two checks of structure in scripts/lint: includes inside report/, and circles of calls.
+# The parts of scripts/lint that are ours: includes inside report/, circles of calls, and a file's headers.
 load helpers
 
 LINT=$ROOT/scripts/lint.d
@@ -50,4 +50,14 @@ find_circles() {
 
 @test "two files may call each other" {
 	find_circles a:b b:a c:a d:c
+}
+
+@test "a pass depends on every header that a file may include, however deep" {
+	mkdir -p lib include/base
+	printf '%s\n' '#include <stdio.h>' '#include "beside.h"' '#if 0' ' # include "base/a.h"' '#endif' >lib/a.c
+	echo '#include "base/b.h"' >include/base/a.h
+	printf '%s\n' '#include "base/a.h"' '#include <lib/last.h>' >include/base/b.h
+	touch lib/{beside,last,unused}.h
+	assert_equal "$(awk -v folders='include .' -f "$LINT/includes.awk" lib/a.c | xargs)" \
+		'lib/a.c lib/beside.h include/base/a.h include/base/b.h lib/last.h'
 }
