@@ -56,6 +56,21 @@ check_includes() {
 	run -2 scripts/check --repeat 0 lint
 }
 
+@test "a build that fails ends the run, although the peers are fetched beside it" {
+	mkdir -p scripts/lib
+	cp "$ROOT/scripts/check" scripts
+	cp "$ROOT"/scripts/lib/* scripts/lib
+	# shellcheck disable=SC2016 # For those scripts.
+	printf '%s\n' '#!/bin/sh' 'echo "$0 $*" >>runs' | tee scripts/lint >scripts/install-deps
+	chmod +x scripts/{lint,install-deps}
+	echo 'all test-programs: ; false' >Makefile
+	BUILD=build run -1 scripts/check deps build lint
+	assert_matches "$output" '^FAILED step build$'
+	assert_equal "${lines[-1]}" '0 passed, 1 failed, 0 skipped'
+	assert_matches "$(<runs)" 'install-deps peers'
+	refute_matches "$(<runs)" scripts/lint
+}
+
 @test "assertions reject what is out of range, empty or not a number" {
 	assert_within 105 100 5
 	assert_within 90 100 5 5
