@@ -16,7 +16,8 @@ debian_mirror() {
 	)}"
 }
 
-# private_apt FOLDER RELEASE ARCH: refreshes FOLDER's lists and sets APT_OPTIONS to use them.
+# private_apt FOLDER RELEASE ARCH: sets APT_OPTIONS to use FOLDER's lists, and refreshes those unless
+# that was done within the hour.
 private_apt() {
 	local mirror
 	mirror=$(debian_mirror)
@@ -25,14 +26,17 @@ private_apt() {
 		return 1
 	fi
 	mkdir -p "$1/lists/partial" "$1/cache"
-	: >"$1/status"
+	[[ -e $1/status ]] || : >"$1/status"
 	echo "deb [arch=$3 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" \
 		>"$1/sources.list"
+	# A container's settings turn apt's index off, and each call then takes two seconds to make it.
 	APT_OPTIONS=(-o Dir::Etc::SourceList="$1/sources.list" -o Dir::Etc::SourceParts=-
 		-o Dir::State::Lists="$1/lists" -o Dir::State::Status="$1/status" -o Dir::Cache="$1/cache"
+		-o Dir::Cache::pkgcache=pkgcache.bin
 		-o APT::Architecture="$3" -o APT::Architectures="$3" -o Acquire::Languages=none
 		-o APT::Sandbox::User="$(id -un)")
-	apt-get "${APT_OPTIONS[@]}" -qq --error-on=any update
+	cmp -s "$1/sources.list" "$1/updated" && [[ -n $(find "$1/updated" -mmin -60) ]] && return
+	apt-get "${APT_OPTIONS[@]}" -qq --error-on=any update && cp "$1/sources.list" "$1/updated"
 }
 
 # A kernel's metapackage is empty, and depends on the package that holds the image.
@@ -43,13 +47,18 @@ resolve_package() {
 	esac
 }
 
-# download_and_unpack SCRATCH RELEASE ARCH PACKAGE...: fills SCRATCH/root.
+# download_and_unpack SCRATCH RELEASE ARCH PACKAGE...: fills SCRATCH/root. Callers take turns at the
+# lists of a release and architecture, which are kept.
 download_and_unpack() {
-	local package
-	private_apt "$1" "$2" "$3" || return
-	for package in "${@:4}"; do
-		(cd "$1" && apt-get "${APT_OPTIONS[@]}" -qq download "$(resolve_package "$package")") || return
-	done
+	local package lists=$CACHE/debian/apt-$2-$3 names=()
+	(
+		flock 9
+		private_apt "$lists" "$2" "$3" || exit
+		for package in "${@:4}"; do
+			names+=("$(resolve_package "$package")")
+		done
+		cd "$1" && apt-get "${APT_OPTIONS[@]}" -qq download "${names[@]}"
+	) 9>"$lists.lock" || return
 	for package in "$1"/*.deb; do
 		dpkg-deb -x "$package" "$1/root" || return
 	done
