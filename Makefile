@@ -8,6 +8,9 @@ BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
+# Searching the built-in rules takes most of the time of a build that has nothing to do.
+MAKEFLAGS += --no-builtin-rules
+
 PACKAGES := libdw libelf libtraceevent libzstd jansson zlib liblzma libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES) capstone))
@@ -25,7 +28,8 @@ COMPILE = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS)
 LINK = $(CC) $(ALL_CFLAGS) $(if $(STATIC),-static) $(LDFLAGS)
 
 sources_in = $(sort $(wildcard $(1)/*.c $(1)/*/*.c $(1)/*/*/*.c))
-objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(call sources_in,$(1))))
+# OMIT names folders to leave out, for a build of one program that does not link them.
+objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c $(addsuffix /%,$(OMIT)),$(call sources_in,$(1))))
 
 TOOLS := $(patsubst %/main.c,%,$(wildcard record/main.c report/main.c collapse/main.c))
 PROGRAM_NAMES := flamerec $(TOOLS:%=flamerec-%)

@@ -19,7 +19,7 @@ debian_mirror() {
 # private_apt FOLDER RELEASE ARCH: sets APT_OPTIONS to use FOLDER's lists, and refreshes those unless
 # that was done within the hour.
 private_apt() {
-	local mirror
+	local mirror source
 	mirror=$(debian_mirror)
 	if [[ -z $mirror ]]; then
 		echo "apt knows no Debian mirror: run apt-get update, or set FLAMEREC_DEBIAN_MIRROR"
@@ -27,8 +27,9 @@ private_apt() {
 	fi
 	mkdir -p "$1/lists/partial" "$1/cache"
 	[[ -e $1/status ]] || : >"$1/status"
-	echo "deb [arch=$3 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main" \
-		>"$1/sources.list"
+	source="deb [arch=$3 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $2 main"
+	# Writing it again would outdate the index.
+	cmp -s - "$1/sources.list" <<<"$source" || echo "$source" >"$1/sources.list"
 	# A container's settings turn apt's index off, and each call then takes two seconds to make it.
 	APT_OPTIONS=(-o Dir::Etc::SourceList="$1/sources.list" -o Dir::Etc::SourceParts=-
 		-o Dir::State::Lists="$1/lists" -o Dir::State::Status="$1/status" -o Dir::Cache="$1/cache"
