@@ -27,70 +27,86 @@ struct open_samples {
 	struct sighting last;
 };
 
+/* The stacks of the tree begin with a root: a thread's name, and maybe its ids. */
+struct root {
+	const char *comm;
+	uint32_t number;
+};
+
 struct filler {
 	struct chart *chart;
 	const struct profile *profile;
 	struct replay_position at;
-	struct hash_index entries;	  /* those of the tree's weights, by what an event tells */
-	VECTOR(struct open_samples) open; /* by thread */
-	size_t count;			  /* of all the pieces */
+	struct string_pool roots;
+	VECTOR(struct root) latest_roots; /* by thread, and so is `open` */
+	VECTOR(struct open_samples) open;
+	struct id_map nodes; /* by a root, a state and a stack of the profile */
+	size_t count;	     /* of all the pieces */
 	size_t budget;
 };
 
 static void filler_deinit(struct filler *filler)
 {
-	hash_index_deinit(&filler->entries);
+	string_pool_deinit(&filler->roots);
+	vector_deinit(&filler->latest_roots);
 	vector_deinit(&filler->open);
+	id_map_deinit(&filler->nodes);
 }
 
-struct stack_key {
+/* What an event tells of its place in the tree. */
+struct place {
 	const char *comm;
 	uint32_t thread;
 	enum task_state state;
 	uint32_t stack;
 };
 
-static uint64_t hash_key(const struct stack_key *key)
+static int key_of(struct filler *filler, const struct place *place, uint64_t *key)
 {
-	return hash_pair(id_map_key(key->thread, key->stack), (uintptr_t)key->comm + key->state);
-}
-
-static const struct profile_entry *entry_at(const struct filler *filler, uint32_t weighed)
-{
-	const struct profile_weights *weights = &filler->chart->context.tree->weights;
-	return &filler->profile->entries.items[weights->entries.items[weighed].entry];
-}
-
-/* Gives TRACK_GAP if the tree lacks the stack. */
-static uint32_t find_node(const struct filler *filler, const struct stack_key *key)
-{
-	hash_index_for_each(probe, &filler->entries, hash_key(key)) {
-		const struct profile_entry *entry = entry_at(filler, probe.id);
-		if (entry->stack == key->stack && entry->thread == key->thread &&
-		    entry->comm == key->comm && entry->state == key->state)
-			return TRACK_NODES +
-			       filler->chart->context.tree->entry_nodes.items[probe.id];
+	struct root *root = &filler->latest_roots.items[place->thread];
+	if (unlikely(root->comm != place->comm)) {
+		bool has_ids = filler->chart->context.tree->query.roots != ROOTS_COMM;
+		const uint64_t name[] = {(uintptr_t)place->comm, has_ids ? place->thread : 0};
+		TRY(string_pool_add(&filler->roots, (const char *)name, sizeof(name),
+				    &root->number));
+		root->comm = place->comm;
 	}
-	return TRACK_GAP;
+	*key = id_map_key(root->number * TASK_STATE_COUNT + place->state, place->stack);
+	return 0;
 }
 
-static int index_entries(struct filler *filler)
+static int index_nodes(struct filler *filler)
 {
-	for (uint32_t i = 0; i < filler->chart->context.tree->entry_nodes.count; i++) {
-		const struct profile_entry *entry = entry_at(filler, i);
-		const struct stack_key key = {entry->comm, entry->thread, entry->state,
-					      entry->stack};
-		if ((entry->stack || entry->kind == ENTRY_SAMPLES) && !find_node(filler, &key))
-			TRY(hash_index_add(&filler->entries, hash_key(&key), i));
+	const struct profile_tree *tree = filler->chart->context.tree;
+	for (size_t i = 0; i < tree->entry_nodes.count; i++) {
+		const struct profile_entry *entry =
+			&filler->profile->entries.items[tree->weights.entries.items[i].entry];
+		const struct place place = {entry->comm, entry->thread, entry->state, entry->stack};
+		uint64_t key;
+		TRY(key_of(filler, &place, &key));
+		if (entry->stack || entry->kind == ENTRY_SAMPLES)
+			TRY(id_map_set(&filler->nodes, key, tree->entry_nodes.items[i]));
 	}
 	return 0;
 }
 
-static uint32_t stackless(const struct filler *filler, const struct stack_key *key)
+static uint32_t stackless(const struct filler *filler, const struct place *place)
 {
-	return profile_matcher_keeps(filler->chart->matcher, key->thread, key->state, key->stack, 0)
-		       ? TRACK_STACKLESS + key->state
+	return profile_matcher_keeps(filler->chart->matcher, place->thread, place->state,
+				     place->stack, 0)
+		       ? TRACK_STACKLESS
 		       : TRACK_GAP;
+}
+
+static int find_stack(struct filler *filler, const struct place *place, uint32_t *stack)
+{
+	uint64_t key;
+	*stack = stackless(filler, place);
+	TRY(key_of(filler, place, &key));
+	const uint32_t *node = *stack == TRACK_GAP ? NULL : id_map_find(&filler->nodes, key);
+	if (node)
+		*stack = TRACK_NODES + *node;
+	return 0;
 }
 
 static size_t count_pieces(const struct chart *chart, size_t *longest)
@@ -137,10 +153,11 @@ static uint64_t time_on(const struct filler *filler, const struct track *track, 
 	return MAX(time - MIN(time, filler->chart->context.axis->start), track->end);
 }
 
-static int extend(struct filler *filler, struct track *track, uint32_t stack, uint64_t until)
+static int extend(struct filler *filler, struct track *track, enum task_state state, uint32_t stack,
+		  uint64_t until)
 {
-	return track_add(track, &filler->chart->context,
-			 (struct piece){until - MIN(until, track->end), .stack = stack});
+	const struct piece piece = {until - MIN(until, track->end), .stack = stack, .state = state};
+	return track_add(track, &filler->chart->context, piece);
 }
 
 /*
@@ -156,7 +173,7 @@ static uint64_t reach(const struct sighting *sample, uint64_t distance)
 static uint32_t unsampled(const struct filler *filler, uint32_t thread)
 {
 	return filler->at.has_switches
-		       ? stackless(filler, &(struct stack_key){NULL, thread, TASK_RUNNING, 0})
+		       ? stackless(filler, &(struct place){NULL, thread, TASK_RUNNING, 0})
 		       : TRACK_GAP;
 }
 
@@ -169,12 +186,12 @@ static int close_samples(struct filler *filler, uint32_t thread, uint64_t start,
 	uint64_t before = open->first.time - start, head = reach(&open->first, before);
 	const struct piece pieces[] = {
 		{start - open->pending_from, .stack = TRACK_GAP},
-		{before - head, .stack = unsampled(filler, thread)},
-		{head, .stack = open->first.stack},
+		{before - head, .stack = unsampled(filler, thread), .state = TASK_RUNNING},
+		{head, .stack = open->first.stack, .state = TASK_RUNNING},
 	};
 	open->any = false;
 	TRY(track_fill_pending(track, &filler->chart->context, pieces, ARRAY_LENGTH(pieces)));
-	return extend(filler, track, open->last.stack,
+	return extend(filler, track, TASK_RUNNING, open->last.stack,
 		      track->end + reach(&open->last, end - MIN(end, track->end)));
 }
 
@@ -205,28 +222,28 @@ static int take_sample(void *context, const struct replay_sample *sample)
 		return 0;
 	struct track *track = &filler->chart->tracks.items[sample->thread];
 	struct open_samples *open = &filler->open.items[sample->thread];
-	const struct stack_key key = {sample->comm, sample->thread, TASK_RUNNING, sample->stack};
-	const struct sighting now = {time_on(filler, track, sample->time),
-				     period_of(filler->profile, sample),
-				     find_node(filler, &key) ?: stackless(filler, &key)};
+	const struct place place = {sample->comm, sample->thread, TASK_RUNNING, sample->stack};
+	struct sighting now = {time_on(filler, track, sample->time),
+			       .period = period_of(filler->profile, sample)};
+	TRY(find_stack(filler, &place, &now.stack));
 	size_t before = track->pieces.count;
 	uint64_t distance = now.time - track->end;
 	if (open->any) {
 		uint64_t half = MIN(distance / 2, reach(&now, distance));
-		TRY(extend(filler, track, open->last.stack, track->end + half));
+		TRY(extend(filler, track, TASK_RUNNING, open->last.stack, track->end + half));
 		if (half < distance / 2)
-			TRY(extend(filler, track, unsampled(filler, sample->thread),
+			TRY(extend(filler, track, TASK_RUNNING, unsampled(filler, sample->thread),
 				   now.time - half));
-		TRY(extend(filler, track, now.stack, now.time));
+		TRY(extend(filler, track, TASK_RUNNING, now.stack, now.time));
 	} else {
 		*open = (struct open_samples){true, track->end, .first = now};
 		TRY(track_add(track, &filler->chart->context,
 			      (struct piece){distance, .order = PIECE_PENDING}));
 	}
 	open->last = now;
-	TRY(track_add(
-		track, &filler->chart->context,
-		(struct piece){.samples = now.stack ? sample->count : 0, .stack = now.stack}));
+	TRY(track_add(track, &filler->chart->context,
+		      (struct piece){0, now.stack ? sample->count : 0, now.stack,
+				     .state = TASK_RUNNING}));
 	return keep_to_budget(filler, track, before);
 }
 
@@ -238,15 +255,17 @@ static int take_interval(void *context, const struct sched_interval *interval)
 	uint64_t start = interval->start - MIN(interval->start, origin);
 	uint64_t end = time_on(filler, track, interval->end);
 	bool is_running = interval->state == TASK_RUNNING;
-	const struct stack_key key = {interval->comm, interval->thread, interval->state,
-				      is_running ? 0 : interval->stack};
+	const struct place place = {interval->comm, interval->thread, interval->state,
+				    is_running ? 0 : interval->stack};
+	uint32_t stack = stackless(filler, &place);
+	if (place.stack)
+		TRY(find_stack(filler, &place, &stack));
 	size_t before = track->pieces.count;
 	if (is_running && filler->open.items[interval->thread].any && start <= track->end)
 		TRY(close_samples(filler, interval->thread, start, end));
 	TRY(close_lone_samples(filler, interval->thread, start));
-	TRY(extend(filler, track, TRACK_GAP, start));
-	uint32_t node = key.stack ? find_node(filler, &key) : TRACK_GAP;
-	TRY(extend(filler, track, node ?: stackless(filler, &key), end));
+	TRY(extend(filler, track, TASK_UNKNOWN, TRACK_GAP, start));
+	TRY(extend(filler, track, interval->state, stack, end));
 	return keep_to_budget(filler, track, before);
 }
 
@@ -260,7 +279,8 @@ int chart_fill(struct chart *chart, struct error *error)
 					chart_budget + PIECES_PER_THREAD * profile->threads.count};
 	TRY(vector_resize(&chart->tracks, profile->threads.count));
 	TRY(vector_resize(&filler.open, profile->threads.count));
-	TRY(index_entries(&filler));
+	TRY(vector_resize(&filler.latest_roots, profile->threads.count));
+	TRY(index_nodes(&filler));
 	const struct timeline_consumer consumer = {&filler, take_sample, take_interval,
 						   .position = &filler.at};
 	TRY(timeline_replay(profile, &consumer, error));

@@ -23,6 +23,7 @@ struct search {
 	struct id_map places; /* from a thread to its index in `members` */
 	VECTOR(struct member) members;
 	struct hash_index group_index;
+	bool has_long_stretch; /* one that is as long as the shortest stall */
 };
 
 static void search_deinit(struct search *search)
@@ -86,6 +87,8 @@ static int learn(void *context, const struct stretch *stretch)
 	struct search *search = context;
 	struct member *member;
 	TRY(find_member(search, stretch->thread, &member));
+	search->has_long_stretch |=
+		stretch->end.time - stretch->start.time >= search->stalls->least;
 	member->stretches++;
 	member->long_stretches +=
 		stretch_own_time(&stretch->start, &stretch->end) >= search->stalls->least;
@@ -242,7 +245,7 @@ int stalls_find(struct stalls *stalls, struct error *error)
 	struct search search = {
 		stalls, .finder = {&stalls->idle, stalls->matcher, .hold_min = stalls->least}};
 	TRY(stretches_replay(&search.finder, learn, &search, error));
-	if (set_limits(&search))
+	if (set_limits(&search) && search.has_long_stretch)
 		TRY(stretches_replay(&search.finder, judge, &search, error));
 	keep_longest(stalls);
 	return 0;

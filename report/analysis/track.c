@@ -20,7 +20,8 @@ static bool can_join(const struct track *track, const struct time_axis *axis,
 	if (track->pieces.count <= track->settled)
 		return false;
 	const struct piece *last = vector_last(&track->pieces);
-	if (last->stack != next->stack || last->order != PIECE_EXACT || next->order != PIECE_EXACT)
+	if (last->stack != next->stack || last->state != next->state ||
+	    last->order != PIECE_EXACT || next->order != PIECE_EXACT)
 		return false;
 	return !(last->samples | next->samples) ||
 	       is_in_one_bucket(axis, track->end - last->length,
@@ -37,6 +38,8 @@ int track_add(struct track *track, const struct track_context *context, struct p
 {
 	if (!piece.length && !piece.samples && piece.order == PIECE_EXACT)
 		return 0;
+	if (piece.stack == TRACK_GAP)
+		piece.state = TASK_UNKNOWN;
 	if (can_join(track, context->axis, &piece))
 		add_to(vector_last(&track->pieces), &piece);
 	else
@@ -87,12 +90,13 @@ bool track_raise_grain(struct track *track, const struct time_axis *axis)
 	return true;
 }
 
-/* The tree is stored depth first, so this puts the stacks of each caller together. Gaps go last. */
+/* The tree is stored depth first, so this puts the stacks of each caller together. */
 static int compare_pieces(const void *first, const void *second)
 {
 	const struct piece *a = first, *b = second;
-	return a->stack != b->stack ? COMPARE(a->stack - 1, b->stack - 1)
-				    : COMPARE(a->folded, b->folded);
+	if (a->state != b->state)
+		return COMPARE(a->state, b->state);
+	return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->folded, b->folded);
 }
 
 /* Sorts the pieces, and leaves one for each stack. */
@@ -155,7 +159,20 @@ static void leave_for(struct folding *folding, uint32_t stack)
 	}
 }
 
-/* Sums the brief stacks of a sorted block under the innermost callers that give them `least`. */
+/* The outermost sum has nothing left to join, so it stays as far in as it is. */
+static void leave_all(struct folding *folding)
+{
+	if (folding->callers->count)
+		leave_for(folding, folding->callers->items[0].stack);
+	vector_for_each(caller, folding->callers)
+		*folding->kept++ = *caller;
+	folding->callers->count = 0;
+}
+
+/*
+ * Sums the brief stacks of a sorted block under the innermost callers that give them `least`. Those
+ * of different states stay apart.
+ */
 static int fold_brief_stacks(piece_list *block, struct track_context *context, uint64_t least)
 {
 	piece_list *callers = &context->callers;
@@ -167,17 +184,15 @@ static int fold_brief_stacks(piece_list *block, struct track_context *context, u
 			*folding.kept++ = piece;
 			continue;
 		}
+		if (callers->count && callers->items[0].state != piece.state)
+			leave_all(&folding);
 		leave_for(&folding, piece.stack);
 		if (callers->count && vector_last(callers)->stack == piece.stack)
 			fold_into(vector_last(callers), &piece);
 		else
 			TRY(vector_append(callers, piece));
 	}
-	/* The outermost sum has nothing left to join, so it stays as far in as it is. */
-	if (callers->count)
-		leave_for(&folding, callers->items[0].stack);
-	vector_for_each(caller, callers)
-		*folding.kept++ = *caller;
+	leave_all(&folding);
 	block->count = (size_t)(folding.kept - block->items);
 	sum_by_stack(block);
 	return 0;

@@ -1,6 +1,6 @@
 /*
  * A track is what one thread did, in order of time: a list of pieces that meet end to end, each
- * with one stack. A stack is a node of a call tree.
+ * with one state and one stack. A stack is a node of a call tree.
  *
  * A track that grows too long is coarsened. Short pieces in a row then become a block, which is no
  * longer than the track's grain. A block has one piece for each of its stacks, with the sum of that
@@ -15,11 +15,11 @@
 #include "report/analysis/time_series.h"
 #include "tree/tree.h"
 
-/* What a piece shows. The page's tracks.js has the same numbers. */
+/* A piece's `stack`. The page's tracks.js has the same numbers. */
 enum {
 	TRACK_GAP,	 /* nothing is known, or the filters left it out */
-	TRACK_STACKLESS, /* plus a task_state: the thread was in that state, in no known stack */
-	TRACK_NODES = TRACK_STACKLESS + TASK_STATE_COUNT, /* plus a node of the tree */
+	TRACK_STACKLESS, /* only the state is known */
+	TRACK_NODES,	 /* plus a node of the tree */
 };
 
 enum piece_order {
@@ -33,6 +33,7 @@ struct piece {
 	uint64_t length;
 	uint64_t samples;
 	uint32_t stack;
+	enum task_state state : 8; /* TASK_UNKNOWN for a gap */
 	enum piece_order order : 8;
 	bool folded; /* it stands for several stacks that begin with `stack` */
 };

@@ -1,7 +1,7 @@
 #include "report/formats/asset.h"
 
 ASSET(asset_viewer_page, ASSET_FILE("html/assets/page.html"));
-ASSET(asset_viewer_style, ASSET_FILE("html/assets/page.css"));
+ASSET(asset_viewer_style, ASSET_FILE("html/assets/page.css") ASSET_FILE("html/assets/chart.css"));
 
 /* Each module comes after those that it imports. */
 /* clang-format off */
@@ -23,7 +23,16 @@ ASSET(asset_viewer_script,
       ASSET_FILE("html/assets/listing.js")
       ASSET_FILE("html/assets/functions.js")
       ASSET_FILE("html/assets/table.js")
+      ASSET_FILE("html/assets/axis.js")
+      ASSET_FILE("html/assets/marks.js")
+      ASSET_FILE("html/assets/lane_tree.js")
+      ASSET_FILE("html/assets/lanes.js")
       ASSET_FILE("html/assets/timeline.js")
+      ASSET_FILE("html/assets/tracks.js")
+      ASSET_FILE("html/assets/chart_boxes.js")
+      ASSET_FILE("html/assets/chart_paint.js")
+      ASSET_FILE("html/assets/chart_window.js")
+      ASSET_FILE("html/assets/chart.js")
       ASSET_FILE("html/assets/scene.js")
       ASSET_FILE("html/assets/header.js")
       ASSET_FILE("html/assets/command.js")

@@ -4,13 +4,16 @@
  */
 #include "report/analysis/chart.h"
 
+#include "report/formats/html/lanes.h"
 #include "report/formats/html/viewer.h"
+#include "report/formats/svg/layout.h"
 
 /* In the order in which tracks.js reads them. */
 enum chart_column {
 	TRACK_LENGTHS,
 	TRACK_GRAINS,
 	PIECE_STACKS,
+	PIECE_STATES,
 	PIECE_FLAGS, /* twice the enum piece_order, and 1 more if it is folded */
 	PIECE_LENGTHS,
 	PIECE_SAMPLES,
@@ -22,6 +25,7 @@ static void add_track(struct part_column *columns, const struct track *track)
 	bool has_blocks = false;
 	vector_for_each(piece, &track->pieces) {
 		column_add(&columns[PIECE_STACKS], piece->stack);
+		column_add(&columns[PIECE_STATES], piece->state);
 		column_add(&columns[PIECE_FLAGS], 2U * piece->order + piece->folded);
 		column_add(&columns[PIECE_LENGTHS], piece->length);
 		column_add(&columns[PIECE_SAMPLES], piece->samples);
@@ -43,22 +47,30 @@ static int add_tracks(struct viewer *viewer, const struct profile_tree *tree,
 	return 0;
 }
 
-static int add_label(struct viewer *viewer, struct profile_label label, json_t *list)
+static json_t *describe_marker(struct profile_label label)
 {
-	uint32_t id;
-	TRY(viewer_labels_add(&viewer->labels, &label, "", &id));
-	return value_append(list, value_count(id));
+	return json_pack("{ss si}", "name", label.name, "kind", flame_kind_of(&label));
 }
 
-/* The labels that the tree may lack: each state with no stack, and then the folded calls. */
-static int add_labels(struct viewer *viewer, json_t *list)
+/*
+ * Each state has a layer of the lanes, and a marker for its time that has no stack. One more
+ * marker, after those, stands for folded calls. The page adds the markers to its labels.
+ */
+static int add_states(json_t *chart)
 {
-	const struct profile_label unsampled = {.name = "[not sampled]", .kind = LABEL_MARKER};
-	const struct profile_label folded = {.name = "[brief calls]", .kind = LABEL_MARKER};
-	for (enum task_state state = 0; state < TASK_STATE_COUNT; state++)
-		TRY(add_label(viewer, state == TASK_RUNNING ? unsampled : label_of_wait(state),
-			      list));
-	return add_label(viewer, folded, list);
+	const struct profile_label unsampled = {.name = "[not sampled]", .kind = LABEL_ROOT};
+	const struct profile_label folded = {.name = "[brief calls]", .kind = LABEL_ROOT};
+	json_t *states = value_add_array(chart, "states");
+	json_t *markers = value_add_array(chart, "markers");
+	for (enum task_state state = 0; state < TASK_STATE_COUNT; state++) {
+		bool is_running = state == TASK_RUNNING;
+		TRY(value_append(states, json_pack("{so sb sb}", "layer",
+						   value_count(viewer_layer_of(state)), "isRunning",
+						   is_running, "isWait", sched_is_wait(state))));
+		TRY(value_append(markers,
+				 describe_marker(is_running ? unsampled : label_of_wait(state))));
+	}
+	return value_append(markers, describe_marker(folded));
 }
 
 static bool is_chart_weight(const struct recording *recording, enum profile_weight weight)
@@ -72,9 +84,9 @@ int viewer_add_chart(struct viewer *viewer, const struct profile_tree *tree, siz
 	if (!viewer->axis.buckets ||
 	    !is_chart_weight(&viewer->report->recording, tree->query.weight))
 		return 0;
-	json_t *chart = json_pack("{so si}", "view", value_count(view), "running", TASK_RUNNING);
+	json_t *chart = json_pack("{so}", "view", value_count(view));
 	TRY(value_set(viewer->about, "chart", chart));
-	TRY(add_labels(viewer, value_add_array(chart, "labels")));
+	TRY(add_states(chart));
 	struct part_column columns[CHART_COLUMNS] = {0};
 	int result = add_tracks(viewer, tree, columns, error);
 	if (result == 0)

@@ -2,6 +2,8 @@
  * The lanes of the page's timeline. Each thread has one, busiest first, and each lane has a time
  * series for each state.
  */
+#include "report/formats/html/lanes.h"
+
 #include "profile/timeline.h"
 #include "report/formats/html/viewer.h"
 #include "report/formats/svg/palette.h"
@@ -19,14 +21,19 @@ static const struct {
 	{"unknown", FLAME_MISSING},
 };
 
-static uint32_t series_of(uint32_t lane, enum task_state state)
+uint32_t viewer_layer_of(enum task_state state)
 {
 	static const uint8_t layer_of[TASK_STATE_COUNT] = {
 		[TASK_RUNNING] = 0,  [TASK_RUNNABLE] = 1, [TASK_UNINTERRUPTIBLE] = 2,
 		[TASK_SLEEPING] = 3, [TASK_STOPPED] = 4,  [TASK_BLOCKED] = 4,
 		[TASK_UNKNOWN] = 5,
 	};
-	return 1 + lane * (uint32_t)ARRAY_LENGTH(layers) + layer_of[state];
+	return layer_of[state];
+}
+
+static uint32_t series_of(uint32_t lane, enum task_state state)
+{
+	return 1 + lane * (uint32_t)ARRAY_LENGTH(layers) + viewer_layer_of(state);
 }
 
 static int compare_threads(const void *first, const void *second)

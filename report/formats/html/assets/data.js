@@ -18,7 +18,7 @@ async function inflate(name) {
 }
 
 // Gives a function that reads the part's next column: a count, then that many varints.
-async function openColumns(name) {
+export async function openColumns(name) {
   const bytes = await inflate(name);
   let at = 0;
   function next() {
@@ -40,15 +40,17 @@ export async function loadAbout() {
   const about = JSON.parse(new TextDecoder().decode(await inflate("about")));
   const [column, role] = [await openColumns("labels"), await openColumns("roles")];
   // One more label is the marker that reshape.js puts in place of a stack with no frame left.
-  const andLast = (read, last) => Uint32Array.from([...read(Uint32Array), last]);
+  // The flame chart's markers follow that.
+  const markers = [about.hiddenMarker, ...(about.chart?.markers ?? [])];
+  const andLast = (read, ofMarker = () => 0) => Uint32Array.from([...read(Uint32Array), ...markers.map(ofMarker)]);
   const labels = {
-    name: andLast(column, about.names.push(about.hiddenMarker.name) - 1),
-    kind: andLast(column, about.hiddenMarker.kind),
-    module: andLast(column, 0),
-    isCode: andLast(role, 0),
-    function: andLast(role, 0),
+    name: andLast(column, ({ name }) => about.names.push(name) - 1),
+    kind: andLast(column, ({ kind }) => kind),
+    module: andLast(column),
+    isCode: andLast(role),
+    function: andLast(role),
   };
-  return { ...about, labels, hiddenLabel: labels.name.length - 1, qualifiedNames: new Map(about.qualifiedNames) };
+  return { ...about, labels, hiddenLabel: labels.name.length - markers.length, qualifiedNames: new Map(about.qualifiedNames) };
 }
 
 // Series s has the cells from ends[s - 1] to ends[s]. Series 0 is empty, and stands for none.

@@ -3,7 +3,7 @@ import { rootBox } from "./boxes.js";
 import { byId, linkButton, make, prepareCanvas, showTooltip, themeColour } from "./dom.js";
 import { layOutRows } from "./layout.js";
 import { frameOf, menuButton, openMenu } from "./menu.js";
-import { describeWeights, painter } from "./paint.js";
+import { describeWeights, drawName, painter } from "./paint.js";
 import { change, remember } from "./state.js";
 import { extent } from "./weigh.js";
 
@@ -119,14 +119,8 @@ export class Flame {
       context.fillStyle = this.colours.accent;
       context.fillRect(x, y + ROW - 2, drawn, 1);
     }
-    if (width < 26) return;
-    const room = width - 8;
-    let text = box.name.slice(0, room / 3);
-    const needed = context.measureText(text).width;
-    if (needed > room || text !== box.name)
-      text = `${text.slice(0, Math.max(1, (text.length * (room - 12)) / Math.max(needed, room)))}…`;
     context.fillStyle = ink;
-    context.fillText(text, x + 4, y + ROW / 2, room);
+    drawName(context, box.name, x, y + ROW / 2, width);
   }
 
   drawOutline(context, { x, width }, y) {

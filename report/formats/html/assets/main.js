@@ -1,6 +1,6 @@
 // Connects the controls, and shows each new state.
 import { commandOf } from "./command.js";
-import { DamageError, loadAbout, loadSeries } from "./data.js";
+import { DamageError, loadAbout } from "./data.js";
 import { byId, make, showLegend, showTooltip } from "./dom.js";
 import { showHeader } from "./header.js";
 import { connectMenu, openMenu, pressActionKey, showChips } from "./menu.js";
@@ -70,6 +70,12 @@ function render(state) {
   return showState(state).catch(showFailure);
 }
 
+// The flame chart has only one weight, so another is shown as a graph.
+function chooseView(view) {
+  const { pane } = getState();
+  change({ view, pane: pane === "chart" && view !== about.views[about.chart?.view]?.id ? "graph" : pane });
+}
+
 function pressEscape({ zoom, search, focus, hide, fold }) {
   if (zoom) change({ zoom: null });
   else if (search) change({ search: "" });
@@ -93,14 +99,14 @@ function press(event) {
   else if (event.target.matches("input:not([type=checkbox])")) return;
   else if (event.key === "/") byId("search").select();
   else if (event.key === "Escape") pressEscape(getState());
-  else if (about.views[event.key - 1]) change({ view: about.views[event.key - 1].id });
+  else if (about.views[event.key - 1]) chooseView(about.views[event.key - 1].id);
   else if (!pressPaneKey(about, event.key) && !pressFrameKey(event.key)) return;
   event.preventDefault();
 }
 
 function connectControls() {
   for (const { id, title, purpose } of about.views) {
-    const button = make("button", { title: purpose, onclick: () => change({ view: id }) }, title);
+    const button = make("button", { title: purpose, onclick: () => chooseView(id) }, title);
     button.dataset.view = id;
     byId("views").append(button);
   }
@@ -116,7 +122,7 @@ function connectControls() {
 async function start() {
   if (!globalThis.DecompressionStream) throw new Error("this browser is too old for it, as it lacks DecompressionStream.");
   about = await loadAbout();
-  timeline = new Timeline(about, about.time && (await loadSeries("lanes")));
+  timeline = await Timeline.load(about);
   showHeader(about);
   connectControls();
   await watchState(render);

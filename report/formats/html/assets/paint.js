@@ -71,6 +71,16 @@ export function painter({ about, view, matches }) {
   };
 }
 
+// Writes as much of a name as fits in a box of that width.
+export function drawName(context, name, x, middle, width) {
+  if (width < 26) return;
+  const room = width - 8;
+  let text = name.slice(0, room / 3);
+  const needed = context.measureText(text).width;
+  if (needed > room || text !== name) text = `${text.slice(0, Math.max(1, (text.length * (room - 12)) / Math.max(needed, room)))}…`;
+  context.fillText(text, x + 4, middle, room);
+}
+
 export function legendOf({ about, view, weighed, matches }) {
   if (matches) return [{ label: "matches the search; a line or a tick leads to a match", fill: "var(--accent)" }];
   if (view.compares)

@@ -1,4 +1,5 @@
 // The panes, which are the ways to show a scene. One at a time fills the page's <main>.
+import { Chart } from "./chart.js";
 import { byId, make } from "./dom.js";
 import { Flame } from "./flame.js";
 import { change, getState } from "./state.js";
@@ -15,6 +16,7 @@ let takesFocus = false;
 const PANES = [
   { id: "graph", title: "Flame graph", shownBy: flame },
   { id: "inverted", title: "Inverted", key: "i", shownBy: flame },
+  { id: "chart", title: "Flame chart", key: "c", shownBy: new Chart(), isOffered: (about) => about.chart },
   { id: "functions", title: "Functions", key: "f", shownBy: new Table() },
 ];
 
@@ -50,7 +52,8 @@ export function connectPanes(about) {
 
 export async function showPane(scene) {
   const { id, shownBy } = paneOf(scene.about, scene.state);
-  const isEmpty = !extent(scene.whole);
+  // The chart can be panned across a time in which nothing happened.
+  const isEmpty = !extent(scene.whole) && !(id === "chart" && scene.range?.[0] < scene.range?.[1]);
   const hadFocus = takesFocus || document.querySelector("main").contains(document.activeElement);
   takesFocus = false;
   for (const button of byId("panes").children) button.ariaPressed = button.dataset.pane === id;

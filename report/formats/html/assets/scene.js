@@ -30,7 +30,8 @@ class Scene {
 }
 
 export async function makeScene(about, state) {
-  const view = about.views.find(({ id }) => id === state.view) ?? about.views[about.firstView];
+  const chartView = state.pane === "chart" ? about.views[about.chart?.view] : undefined;
+  const view = chartView ?? about.views.find(({ id }) => id === state.view) ?? about.views[about.firstView];
   const { range, note: rangeNote } = fitRange(about.time, state.range);
   const data = await remember(view, [], () => loadView(about.views.indexOf(view)));
   const series = range && (await remember("series", [], () => loadSeries("series")));
