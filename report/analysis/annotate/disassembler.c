@@ -30,10 +30,10 @@ struct disassembler {
 	cs_insn *instruction;
 };
 
-static bool find_functions(struct disassembler *api)
+static bool find_functions(struct disassembler *capstone)
 {
 	void *library = cs_open ? NULL : dlopen(LIBRARY, RTLD_NOW);
-#define FIND(name) (api->name = library ? dlsym(library, "cs_" #name) : (void *)cs_##name)
+#define FIND(name) (capstone->name = library ? dlsym(library, "cs_" #name) : (void *)cs_##name)
 	return FIND(open) && FIND(option) && FIND(malloc) && FIND(disasm_iter) && FIND(free) &&
 	       FIND(close);
 #undef FIND
@@ -43,37 +43,37 @@ int disassembler_create(uint16_t machine, struct disassembler **created, struct 
 {
 	if (machine != EM_X86_64 && machine != EM_386 && machine != EM_AARCH64)
 		return error_set(error, ENOTSUP, "its code is for neither x86 nor arm64");
-	CLEANUP(disassembler_destroyp) struct disassembler *api = calloc(1, sizeof(*api));
-	if (!api)
+	CLEANUP(disassembler_destroyp) struct disassembler *capstone = calloc(1, sizeof(*capstone));
+	if (!capstone)
 		return -ENOMEM;
-	if (!find_functions(api))
+	if (!find_functions(capstone))
 		return error_set(error, ENOTSUP, LIBRARY " cannot be loaded; install Capstone");
-	api->machine = machine;
+	capstone->machine = machine;
 	cs_err result =
 		machine == EM_AARCH64
-			? api->open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &api->handle)
-			: api->open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
-				    &api->handle);
+			? capstone->open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &capstone->handle)
+			: capstone->open(CS_ARCH_X86, machine == EM_386 ? CS_MODE_32 : CS_MODE_64,
+					 &capstone->handle);
 	if (result != CS_ERR_OK)
 		return error_set(error, result == CS_ERR_MEM ? ENOMEM : ENOTSUP,
 				 "this build of Capstone cannot decode its code");
-	api->option(api->handle, CS_OPT_DETAIL, CS_OPT_ON);
+	capstone->option(capstone->handle, CS_OPT_DETAIL, CS_OPT_ON);
 	if (machine != EM_AARCH64)
-		api->option(api->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-	api->instruction = api->malloc(api->handle);
-	if (!api->instruction)
+		capstone->option(capstone->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+	capstone->instruction = capstone->malloc(capstone->handle);
+	if (!capstone->instruction)
 		return -ENOMEM;
-	*created = TAKE(api);
+	*created = TAKE(capstone);
 	return 0;
 }
 
-void disassembler_destroy(struct disassembler *api)
+void disassembler_destroy(struct disassembler *capstone)
 {
-	if (api && api->instruction)
-		api->free(api->instruction, 1);
-	if (api && api->handle)
-		api->close(&api->handle);
-	free(api);
+	if (capstone && capstone->instruction)
+		capstone->free(capstone->instruction, 1);
+	if (capstone && capstone->handle)
+		capstone->close(&capstone->handle);
+	free(capstone);
 }
 
 static bool is_in_group(const cs_insn *instruction, uint8_t group)
@@ -125,16 +125,17 @@ static void describe_arm64(const cs_insn *instruction, struct decoded *decoded)
 		decoded->target = (uint64_t)last->imm;
 }
 
-struct decoded disassembler_next(struct disassembler *api, const uint8_t *bytes, size_t size,
+struct decoded disassembler_next(struct disassembler *capstone, const uint8_t *bytes, size_t size,
 				 uint64_t address, struct buffer *text)
 {
-	const cs_insn *instruction = api->instruction;
-	size_t length = api->machine == EM_AARCH64 ? MIN(size, 4)
-			: api->machine == EM_386   ? 0
-						   : x86_length_of_extension(bytes, size);
+	const cs_insn *instruction = capstone->instruction;
+	size_t length = capstone->machine == EM_AARCH64 ? MIN(size, 4)
+			: capstone->machine == EM_386	? 0
+							: x86_length_of_extension(bytes, size);
 	const uint8_t *rest = bytes;
 	/* Capstone 4 misreads some AVX-512 instructions, and then gets their length wrong. */
-	if (!api->disasm_iter(api->handle, &rest, &size, &address, api->instruction) ||
+	if (!capstone->disasm_iter(capstone->handle, &rest, &size, &address,
+				   capstone->instruction) ||
 	    (length && length != instruction->size)) {
 		struct decoded unknown = {(uint32_t)MAX(length, 1), .is_unknown = true};
 		buffer_add_text(text, "(unknown)");
@@ -143,7 +144,7 @@ struct decoded disassembler_next(struct disassembler *api, const uint8_t *bytes,
 		return unknown;
 	}
 	struct decoded decoded = {.size = instruction->size};
-	(api->machine == EM_AARCH64 ? describe_arm64 : describe_x86)(instruction, &decoded);
+	(capstone->machine == EM_AARCH64 ? describe_arm64 : describe_x86)(instruction, &decoded);
 	buffer_add_text(text, instruction->mnemonic);
 	if (*instruction->op_str)
 		buffer_printf(text, " %s", instruction->op_str);

@@ -29,10 +29,10 @@ struct disassembler;
 
 /* `machine` is ELF's number for it. Gives -ENOTSUP for another one, or if Capstone is missing. */
 int disassembler_create(uint16_t machine, struct disassembler **created, struct error *error);
-void disassembler_destroy(struct disassembler *disassembler);
+void disassembler_destroy(struct disassembler *capstone);
 DEFINE_DESTROY_GUARD(disassembler)
 
 /* Decodes the first instruction of at least one byte, and appends its text, as objdump orders it.
  */
-struct decoded disassembler_next(struct disassembler *disassembler, const uint8_t *bytes,
-				 size_t size, uint64_t address, struct buffer *text);
+struct decoded disassembler_next(struct disassembler *capstone, const uint8_t *bytes, size_t size,
+				 uint64_t address, struct buffer *text);

@@ -2,6 +2,12 @@
 
 #define NONE UINT32_MAX
 
+enum {
+	/* Some instructions have no line, and in a program with lines some libraries have none. */
+	FRAMES_TRIED_MAX = 8,
+	MODULE_FRAMES_TRIED_MAX = 256,
+};
+
 /* One function of the stack in hand. */
 struct position {
 	uint32_t label;
@@ -350,9 +356,6 @@ bool line_sums_has_lines(const struct line_sums *sums, const struct line_sum *fu
 int line_sums_probe(const struct profile *profile, const struct profile_label *function,
 		    struct line_sum *found)
 {
-	enum {
-		FRAMES_TRIED_MAX = 8 /* the compiler leaves some instructions without a line */
-	};
 	*found = (struct line_sum){.function = function, .file = ""};
 	struct place places[EVENT_LINES_MAX];
 	for (uint32_t frame = 1, tried = 0;
@@ -371,4 +374,28 @@ int line_sums_probe(const struct profile *profile, const struct profile_label *f
 		}
 	}
 	return 0;
+}
+
+int line_sums_probe_modules(const struct profile *profile, bool *has_lines)
+{
+	AUTO_VECTOR id_list tried = {0};
+	TRY(vector_resize(&tried, profile->recording->modules.count + 1));
+	struct place places[EVENT_LINES_MAX];
+	bool has_any = false;
+	for (uint32_t frame = 1; frame < profile->frame_names.count; frame++) {
+		struct profile_frame_names names = profile->frame_names.items[frame];
+		uint32_t module =
+			names.count
+				? profile->labels.items[profile->frame_labels.items[names.first]]
+					  .module
+				: 0;
+		if (!module || has_lines[module] ||
+		    tried.items[module]++ >= MODULE_FRAMES_TRIED_MAX)
+			continue;
+		places[0].line = 0;
+		TRY(locate_frame(profile, frame, places));
+		has_lines[module] = places[0].line;
+		has_any |= has_lines[module];
+	}
+	return has_any;
 }

@@ -69,3 +69,9 @@ bool line_sums_has_lines(const struct line_sums *sums, const struct line_sum *fu
 /* Finds a line of the function without summing anything. `found->line` is 0 if it has none. */
 MUST_CHECK int line_sums_probe(const struct profile *profile, const struct profile_label *function,
 			       struct line_sum *found);
+
+/*
+ * Sets `has_lines` for each module that seems to have any, judging by a few of its frames. Gives
+ * whether one does, or -ENOMEM.
+ */
+MUST_CHECK int line_sums_probe_modules(const struct profile *profile, bool *has_lines);
