@@ -6,6 +6,7 @@
 #include "report/analysis/counter_readings.h"
 #include "report/text/value.h"
 #include "report/text/width.h"
+#include "report/views/annotate/annotate.h"
 #include "report/views/place_rows.h"
 #include "report/views/thread_time.h"
 
@@ -186,13 +187,29 @@ static bool lacks_fds(const struct report *report, const json_t *result)
 	       on_descriptors > busy / NOTABLE_DESCRIPTORS_PART;
 }
 
-int next_steps_add(const struct report *report, json_t *result)
+/* The view must take the weight by which the summary has listed `functions`. */
+static int add_annotate(const struct report *report, const struct function_table *functions,
+			json_t *steps)
+{
+	if (functions->tree->query.weight != report->options->shared.query.weight ||
+	    report->profile.naming->lines)
+		return 0;
+	int has_source = annotate_has_source(functions);
+	return has_source > 0 ? add_report(report, steps, "--view annotate",
+					   "which lines of the hottest function")
+			      : has_source;
+}
+
+int next_steps_add(const struct report *report, const struct function_table *functions,
+		   json_t *result)
 {
 	json_t *steps = value_add_array(result, "next");
 	TRY(add_report(report, steps, "-o flame.html", "flame graphs and a timeline"));
 	if (value_at(result, "running") && report->options->shared.query.weight == WEIGHT_ON_CPU &&
 	    !thread_time_waited_notably(result))
 		TRY(add_report(report, steps, "--view callers", "who calls the hottest functions"));
+	if (value_at(result, "running"))
+		TRY(add_annotate(report, functions, steps));
 	if (thread_time_waited_notably(result) || json_array_size(value_at(result, "starved")))
 		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
 	if (readings_exist(&report->profile))

@@ -69,7 +69,7 @@ static int compute_summary(struct report *report, json_t *result, struct error *
 	size_t idle = profile_idle_hint(&report->profile);
 	TRY(value_set(result, "idle_threads", value_measured(idle, idle)));
 	TRY(trust_add(report, &rows, result));
-	return next_steps_add(report, result);
+	return next_steps_add(report, &rows.table, result);
 }
 
 static void print_waiting(struct page *page, const json_t *result)

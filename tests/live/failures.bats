@@ -99,6 +99,10 @@ fail_writes() {
 	done
 }
 
+@test "allocations: lines and embedded source" {
+	fail_allocations report --view annotate "$ROOT/tests/data/format-1-additions/source.frec"
+}
+
 @test "allocations: the other formats" {
 	local format
 	for format in svg html pprof trace prometheus; do

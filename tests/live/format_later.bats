@@ -121,6 +121,14 @@ assert_additions_change_nothing() {
 	done
 }
 
+@test "embedded source is read here, and the first release only lacks it" {
+	local copy=$ADDITIONS/source.frec
+	assert_matches "$(flamerec report --strict --view annotate "$copy")" ' 22 +value = .*SLOW'
+	require_first_release
+	"$release/flamerec-collapse" --strict --lines "$copy" >before
+	flamerec collapse --strict --lines "$copy" | diff before -
+}
+
 @test "redaction removes a note's quotation, whether or not the file marks it" {
 	require_tool zstd
 	local recording

@@ -35,6 +35,13 @@ static void tell_hostile_story(struct story *story)
 	story_thread(story, 101, HOSTILE);
 	story_samples(story, 0, 100, 3, HOSTILE);
 	story_samples(story, 3, 100, 2, "spare:0x10");
+	const struct event_line levels[] = {{HOSTILE "()", HOSTILE, .line = 2},
+					    {"", HOSTILE, .line = 1}};
+	story_send(story, 3,
+		   (struct event){EVENT_LINES, .lines = {STORY_SPARE_MODULE, 0x10, 2, levels}});
+	story_send(story, 3,
+		   (struct event){EVENT_LINE_TEXT, .line_text = {STORY_SPARE_MODULE, HOSTILE,
+								 .line = 1, .text = HOSTILE}});
 	story_wait(story, 5, 100, TASK_SLEEPING, HOSTILE);
 	story_wake(story, 7, 100, 101, HOSTILE);
 	story_run(story, 8, 100);
@@ -63,7 +70,10 @@ STORY_TEST(every_view_is_harmless)
 		char flags[256];
 		bool compares = *view == &view_diff;
 		(void)snprintf(flags, sizeof(flags), "--view %s%s%s", (*view)->name,
-			       compares ? " --diff " : "", compares ? story->scene.path : "");
+			       compares ? " --diff " : "",
+			       compares			 ? story->scene.path
+			       : *view == &view_annotate ? " --function +0x10"
+							 : "");
 		const char *text = story_text(story, flags);
 		assert_harmless(flags, text, story->output_size);
 		assert_contains(text, "]]>");

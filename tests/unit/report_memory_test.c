@@ -78,6 +78,8 @@ static void restate(struct scene *scene, uint64_t time)
 		scene_send(scene,
 			   (struct event){EVENT_SOURCE, .source = {id, names[id - 1],
 								   SOURCE_COUNTED, .leader = id}});
+	const struct event_line line = {"work", "work.c", .line = 1};
+	scene_send(scene, (struct event){EVENT_LINES, .lines = {SCENE_PROGRAM, 0x40, 1, &line}});
 	scene_present(scene, time, 1, "ping", TASK_RUNNING, "");
 	scene_present(scene, time, 2, "pong", TASK_SLEEPING, "read");
 	scene_present(scene, time, 3, "idler", TASK_SLEEPING, "pause");
@@ -103,7 +105,7 @@ static void write_recording(struct scene *scene, uint64_t rounds)
 			scene_segment(scene, time);
 		if (round % SEGMENT_ROUNDS == 0)
 			restate(scene, time);
-		scene_samples(scene, time + 1, 1, "work", 1);
+		scene_samples(scene, time + 1, 1, "p:40", 1);
 		hand_over(scene, time + 2, 1, 2);
 		scene_wake(scene, time + 45, 4, 2, "write");
 		scene_out(scene, time + 48, 4, TASK_SLEEPING, "read");

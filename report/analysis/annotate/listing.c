@@ -46,10 +46,10 @@ static void explain(struct lister *lister, enum code_status status)
 	const char *remedy = "name a folder with the recorded build in --debug-dir";
 	if (!module || status == CODE_NO_IDENTITY)
 		error_format(why, "the input does not say which build of which file it is in");
+	else if (module->flags & MODULE_PYTHON)
+		error_format(why, "it is Python code, which an interpreter runs");
 	else if (status == CODE_GENERATED)
-		error_format(
-			why,
-			"it was interpreted or generated at run time, and a recording holds no code");
+		error_format(why, "it was generated at run time, and a recording holds no code");
 	else if (status == CODE_IN_KERNEL && strcmp(module->path, "[kernel]") != 0)
 		error_format(
 			why,

@@ -17,30 +17,40 @@ enum {
 	"A sample often lands an instruction or more after the one that took the time (skid), so " \
 	"look just above a hot one, and at the end of its loop if it is the first."
 
-int annotate_has_source(const struct profile *profile, const struct profile_label *function)
+/* Gives the id of the first function that the summary would list, or 0 or -ENOMEM. */
+static int find_first_owner(const struct function_table *table)
 {
+	AUTO_VECTOR struct owner_list owners = {0};
+	TRY(owner_list_build(&owners, table));
+	vector_for_each(owner, &owners.sums)
+		if (!owner->helper && owner->function)
+			return (int)owner->function;
+	return 0;
+}
+
+int annotate_has_source(const struct function_table *table)
+{
+	int id = find_first_owner(table);
+	if (id <= 0)
+		return id;
 	struct line_sum place;
-	TRY(line_sums_probe(profile, function, &place));
+	TRY(line_sums_probe(table->profile, table->by_id.items[id].label, &place));
 	if (!place.line)
 		return false;
-	CLEANUP(source_files_deinit) struct source_files files = {profile, .offline = true};
+	CLEANUP(source_files_deinit) struct source_files files = {table->profile, .offline = true};
 	struct source_file *file;
 	TRY(source_files_open(&files, place.frame, place.file, place.line, &file));
 	return source_file_has_text(file);
 }
 
-/* Without --function it is the first that the summary would list. */
 static int choose_functions(const struct report *report, const struct function_rows *rows,
 			    struct function_list *chosen, struct error *error)
 {
-	AUTO_VECTOR struct owner_list owners = {0};
-	if (!report->options->function)
-		TRY(owner_list_build(&owners, &rows->table));
-	vector_for_each(owner, &owners.sums)
-		if (!owner->helper && owner->function)
-			return vector_append(&chosen->sums,
-					     rows->table.by_id.items[owner->function]);
-	return function_rows_choose(rows, report->options->function, chosen, error);
+	const char *name = report->options->function;
+	int id = name ? 0 : find_first_owner(&rows->table);
+	TRY(id);
+	return id ? vector_append(&chosen->sums, rows->table.by_id.items[id])
+		  : function_rows_choose(rows, name, chosen, error);
 }
 
 static bool is_recursive(const struct line_sums *sums)

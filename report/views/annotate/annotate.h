@@ -3,5 +3,8 @@
 
 #include "tree/functions.h"
 
-/* Whether it would show the function's source, from files on this machine. Or gives -ENOMEM. */
-int annotate_has_source(const struct profile *profile, const struct profile_label *function);
+/*
+ * Whether, without --function, it would show source from this machine's files for that table's
+ * weight. Or gives -ENOMEM.
+ */
+int annotate_has_source(const struct function_table *table);
