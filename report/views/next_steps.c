@@ -191,7 +191,9 @@ static bool lacks_fds(const struct report *report, const json_t *result)
 static int add_annotate(const struct report *report, const struct function_table *functions,
 			json_t *steps)
 {
-	if (functions->tree->query.weight != report->options->shared.query.weight ||
+	/* A page has the summary too, and must open no source file unless it is asked to. */
+	if (!report->options->view ||
+	    functions->tree->query.weight != report->options->shared.query.weight ||
 	    report->profile.naming->lines)
 		return 0;
 	int has_source = annotate_has_source(functions);

@@ -94,6 +94,13 @@ record_ledger() {
 	scene functions/wakers
 }
 
+@test "the source pane equals the annotate view, and has text only with --embed-source" {
+	cp "$ROOT/tests/data/format-1-additions/source.frec" flamerec.frec
+	scene source/weightsAlone
+	flamerec report --embed-source -o flamerec.html
+	scene source/embedded
+}
+
 @test "Firefox: a dragged range equals collapse --time in each view" {
 	scene_in_firefox scenes/range
 }

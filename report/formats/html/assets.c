@@ -1,7 +1,8 @@
 #include "report/formats/asset.h"
 
 ASSET(asset_viewer_page, ASSET_FILE("html/assets/page.html"));
-ASSET(asset_viewer_style, ASSET_FILE("html/assets/page.css") ASSET_FILE("html/assets/chart.css"));
+ASSET(asset_viewer_style, ASSET_FILE("html/assets/page.css") ASSET_FILE("html/assets/chart.css")
+				  ASSET_FILE("html/assets/source.css"));
 
 /* Each module comes after those that it imports. */
 /* clang-format off */
@@ -33,6 +34,7 @@ ASSET(asset_viewer_script,
       ASSET_FILE("html/assets/chart_paint.js")
       ASSET_FILE("html/assets/chart_window.js")
       ASSET_FILE("html/assets/chart.js")
+      ASSET_FILE("html/assets/source.js")
       ASSET_FILE("html/assets/scene.js")
       ASSET_FILE("html/assets/header.js")
       ASSET_FILE("html/assets/command.js")

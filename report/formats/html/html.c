@@ -42,6 +42,7 @@ static void viewer_deinit(struct viewer *viewer)
 	json_decref(viewer->about);
 	buffer_deinit(&viewer->parts);
 	viewer_labels_deinit(&viewer->labels);
+	viewer_source_deinit(&viewer->source);
 	string_pool_deinit(&viewer->series);
 	vector_deinit(&viewer->lane_of_thread);
 	vector_deinit(&viewer->thread_of_lane);
@@ -71,6 +72,7 @@ static int write_html(struct report *report, FILE *out, struct error *error)
 		TRY(add_series(&viewer, error));
 	TRY(viewer_add_marks(&viewer, error));
 	TRY(viewer_add_findings(&viewer, error));
+	TRY(viewer_finish_source(&viewer));
 	TRY(viewer_labels_finish(&viewer.labels, viewer.about, &viewer.parts));
 	AUTO_FREE char *about = json_dumps(viewer.about, JSON_COMPACT | JSON_REAL_PRECISION(10));
 	TRY(about ? part_add_bytes(&viewer.parts, "about", about, strlen(about)) : -ENOMEM);

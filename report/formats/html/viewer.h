@@ -10,6 +10,7 @@
  *	lanes	each thread's states over time (lanes.c)
  *	path	each thread's time on the critical path, if there is one (marks.c)
  *	chart	each thread's stacks in order of time (chart.c)
+ *	lines-N, sources	the weights of one view by source line, and the files (source.h)
  *
  * The page adds up what lib/profile has weighed, so its numbers are those of `collapse`.
  */
@@ -17,6 +18,7 @@
 
 #include "report/analysis/entry_series.h"
 #include "report/formats/html/labels.h"
+#include "report/formats/html/source.h"
 #include "report/report.h"
 #include "report/text/value.h"
 #include "tree/tree.h"
@@ -26,6 +28,7 @@ struct viewer {
 	json_t *about;
 	struct buffer parts;
 	struct viewer_labels labels;
+	struct viewer_source source;
 	struct time_axis axis;
 	struct string_pool series;	 /* the keys of the series that the rows refer to */
 	VECTOR(uint32_t) lane_of_thread; /* PROFILE_NONE for a thread that is not shown */

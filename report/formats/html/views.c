@@ -57,6 +57,7 @@ static int add_view(struct viewer *viewer, const struct profile_query *query, bo
 		     : profile_tree_build(&tree, &report->profile, &exact, error));
 	TRY(profile_warn(&warnings, &report->profile, &tree.weights));
 	TRY(viewer_add_view_part(viewer, &tree, json_array_size(views)));
+	TRY(viewer_add_lines(viewer, &tree, json_array_size(views)));
 	TRY(viewer_add_chart(viewer, &tree, json_array_size(views), error));
 	return value_append(views, describe_view(report, &tree, &warnings));
 }

@@ -36,8 +36,12 @@ export async function openColumns(name) {
   };
 }
 
+export async function loadJson(name) {
+  return JSON.parse(new TextDecoder().decode(await inflate(name)));
+}
+
 export async function loadAbout() {
-  const about = JSON.parse(new TextDecoder().decode(await inflate("about")));
+  const about = await loadJson("about");
   const [column, role] = [await openColumns("labels"), await openColumns("roles")];
   // One more label is the marker that reshape.js puts in place of a stack with no frame left.
   // The flame chart's markers follow that.

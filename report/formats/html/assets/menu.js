@@ -55,6 +55,14 @@ const ACTIONS = [
     whyNot: ({ functions }, frame) => !(frame && functions.ofLabel(frame.label)) && "This is not a function.",
     run: ({ functions }, { label }) => change({ pane: "functions", function: functions.ofLabel(label).id }),
   },
+  {
+    key: "l",
+    title: "Source lines",
+    whyNot: ({ about, functions }, frame) =>
+      (!(frame && functions.ofLabel(frame.label)) && "This is not a function.") ||
+      (!about.hasLines && "This page has no source lines."),
+    run: ({ functions }, { label }) => change({ pane: "source", function: functions.ofLabel(label).id }),
+  },
 ];
 
 let menuOpener = null;

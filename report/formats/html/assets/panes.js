@@ -2,6 +2,7 @@
 import { Chart } from "./chart.js";
 import { byId, make } from "./dom.js";
 import { Flame } from "./flame.js";
+import { Source } from "./source.js";
 import { change, getState } from "./state.js";
 import { Table } from "./table.js";
 import { extent } from "./weigh.js";
@@ -18,6 +19,7 @@ const PANES = [
   { id: "inverted", title: "Inverted", key: "i", shownBy: flame },
   { id: "chart", title: "Flame chart", key: "c", shownBy: new Chart(), isOffered: (about) => about.chart },
   { id: "functions", title: "Functions", key: "f", shownBy: new Table() },
+  { id: "source", title: "Source", shownBy: new Source(), isOffered: (about) => about.hasLines },
 ];
 
 function offeredPanes(about) {
