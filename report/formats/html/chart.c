@@ -84,7 +84,8 @@ int viewer_add_chart(struct viewer *viewer, const struct profile_tree *tree, siz
 	if (!viewer->axis.buckets ||
 	    !is_chart_weight(&viewer->report->recording, tree->query.weight))
 		return 0;
-	json_t *chart = json_pack("{so}", "view", value_count(view));
+	json_t *chart = json_pack("{so s[iii]}", "view", value_count(view), "ownKinds",
+				  FLAME_PROGRAM, FLAME_JIT, FLAME_PYTHON);
 	TRY(value_set(viewer->about, "chart", chart));
 	TRY(add_states(chart));
 	struct part_column columns[CHART_COLUMNS] = {0};

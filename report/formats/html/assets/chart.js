@@ -10,8 +10,10 @@ import { remember } from "./state.js";
 import { loadTracks, Tracks } from "./tracks.js";
 import { formatDuration } from "./units.js";
 
-// Where there are several tracks, each shows this many rows until its heading is clicked.
+// Where there are several tracks, each shows only some rows until its heading is clicked.
 const USUAL_CHART_ROWS = 10;
+const NARROW_TRACK_ROWS = 2;
+const NARROW_TRACK_WIDTH = 30;
 
 export class Chart {
   constructor() {
@@ -71,16 +73,25 @@ export class Chart {
     });
   }
 
+  // A track that has most of the samples gets most of the height.
+  usualRows(track, allSamples) {
+    const [from, to] = this.window.times;
+    const { clientWidth, clientHeight } = this.scroller;
+    const isNarrow = (clientWidth * (track.to - track.from)) / (to - from) < NARROW_TRACK_WIDTH;
+    const share = Math.floor(((clientHeight - 4 * CHART_HEADING) * track.samples) / Math.max(1, allSamples) / CHART_ROW);
+    return Math.min(track.rows, isNarrow ? NARROW_TRACK_ROWS : Math.max(USUAL_CHART_ROWS, share));
+  }
+
   // Gives each track that has something in the window a place, and keeps the one in view where it is.
   layOut() {
     const [from, to] = this.window.times;
     const { scrollTop, clientHeight } = this.scroller;
     const anchor = this.placed.find(({ track, y, height }) => (this.pointed ? track === this.pointed.track : y + height > scrollTop));
     const shown = this.tracks.lanes.filter((track) => this.scene.hasThread(track.lane) && track.from < to && track.to > from);
-    const usual = Math.max(USUAL_CHART_ROWS, Math.floor((clientHeight / shown.length - CHART_HEADING) / CHART_ROW));
+    const samples = shown.reduce((sum, track) => sum + track.samples, 0);
     let y = 0;
     this.placed = shown.map((track) => {
-      const rowCount = shown.length === 1 || this.opened.has(track.lane) ? track.rows : Math.min(track.rows, usual);
+      const rowCount = shown.length === 1 || this.opened.has(track.lane) ? track.rows : this.usualRows(track, samples);
       const height = CHART_HEADING + rowCount * CHART_ROW;
       return { track, rowCount, height, y: (y += height) - height };
     });
@@ -95,25 +106,34 @@ export class Chart {
   }
 
   showSums(shown) {
-    const { about } = this.scene;
-    for (const [id, start, isWanted] of [["chart-sums", "In view", null], ["chart-matched", "matches", (leaf) => this.matched[leaf]]]) {
-      byId(id).hidden = Boolean(isWanted) && !this.matched;
-      if (byId(id).hidden) continue;
-      const sums = shown.reduce((sum, track) => this.tracks.sum(track, this.window.times, isWanted, sum), undefined);
-      byId(id).textContent = `${start}: ${sums?.time ? describeSums(about, sums) : "nothing"}`;
-      byId(id).dataset.sums = JSON.stringify(sums ?? {});
-    }
+    const { tracks, matched } = this;
+    const show = (id, start, isWanted) => {
+      const sums = shown.reduce((sum, track) => tracks.sum(track, this.window.times, isWanted, sum), undefined) ?? {};
+      byId(id).textContent = `${start}: ${sums.time ? describeSums(tracks.about, sums) : "nothing"}`;
+      byId(id).dataset.sums = JSON.stringify(sums);
+      return sums;
+    };
+    const { hasFolded } = show("chart-sums", "In view");
+    byId("chart-matched").hidden = !matched;
+    if (matched) show("chart-matched", hasFolded ? "Matches, but for brief calls" : "Matches", (piece) => matched[tracks.leaf[piece]]);
+    this.showGrain(shown, hasFolded);
+  }
+
+  showGrain(shown, hasFolded) {
     const grain = shown.reduce((most, track) => Math.max(most, track.grain), 0);
     const flag = `--time ${this.window.times.map((at) => `${at / 1e9}s`).join(",")}`;
-    const advice = this.window.range ? ["For more detail, write a page with ", make("code", {}, flag)] : ["Zoom in, and write a page for that part."];
+    const loss = `the order of calls within ${formatDuration(grain)} is not kept${hasFolded ? ", and the briefest have no names" : ""}`;
+    const advice = this.window.range ? ["write a page with ", make("code", {}, flag)] : ["write a page for a part with --time"];
     byId("chart-grain").hidden = !grain;
-    byId("chart-grain").replaceChildren(`To keep the page small, the order of calls within ${formatDuration(grain)} is not kept. `, ...advice);
+    byId("chart-grain").replaceChildren(`To keep the page small, ${loss}. For more detail, `, ...advice, ".");
   }
 
   boxesOf(placed) {
-    if (!placed.rows) Object.assign(placed, this.layout.layOut(placed.track, this.window.times, this.scroller.clientWidth, this.matched));
-    placed.hiddenRows = Math.max(0, placed.rows.length - placed.rowCount);
-    return placed;
+    const { track, rowCount } = placed;
+    if (placed.rows) return placed;
+    placed.firstRow = rowCount < track.rows ? Math.min(track.rows - rowCount, this.layout.countCommonRows(track)) : 0;
+    const options = { matched: this.matched, firstRow: placed.firstRow };
+    return Object.assign(placed, this.layout.layOut(track, this.window.times, this.scroller.clientWidth, options));
   }
 
   draw() {
@@ -174,10 +194,11 @@ export class Chart {
     if (!isSame) this.draw();
   }
 
-  // A box is zoomed into, and a heading shows or hides its track's deeper rows.
+  // A box is zoomed into, and a heading shows or hides its track's other rows.
   choose(pointed) {
     if (!pointed) return;
     const { track, box } = pointed;
+    if (box?.isAdrift) return this.window.goTo(this.tracks.blockOf(box.first).from, this.tracks.blockOf(box.end - 1).to);
     if (box) return this.window.goTo(box.from, box.to);
     if (!this.opened.delete(track.lane)) this.opened.add(track.lane);
     this.layOut();

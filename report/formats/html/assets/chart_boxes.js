@@ -5,6 +5,8 @@ const PIECE_WIDTH_MIN = 2;
 const COLUMN_WIDTH = 4;
 // A box is solid if its function was there for this much of it.
 const SOLID_SHARE = 0.95;
+// Outer calls that have this much of a track's stacks are the first to go when it must be shorter.
+const COMMON_SHARE = 0.95;
 // Enough for a match of a nanosecond to be chosen before any other stack.
 const MATCH_PRIORITY = 1e18;
 
@@ -43,51 +45,72 @@ class HeaviestStack {
 
 export class ChartLayout {
   constructor(tracks) {
-    Object.assign(this, { tracks, heaviest: new HeaviestStack(tracks) });
+    Object.assign(this, { tracks, heaviest: new HeaviestStack(tracks), commonRows: new Map() });
   }
 
-  // Gives a list of boxes for each row, from left to right, and the `columns` for the band of states.
-  // A box has a node, and times `from` and `to`. It is `hatched` unless it was there all that time.
-  layOut(track, [from, to], width, matched) {
+  // How many rows lie above the innermost of the program's functions that nearly all of a track is in.
+  countCommonRows(track) {
     const { tracks, heaviest } = this;
-    const [pixel, rows, columns] = [(to - from) / width, [], []];
-    const timeIn = (piece) => Math.min(to, tracks.endOf(piece)) - Math.max(from, tracks.start[piece]);
-    const isInView = (piece) => piece < track.end && tracks.start[piece] < to;
-    const isNarrow = (piece) => timeIn(piece) < PIECE_WIDTH_MIN * pixel;
-    for (let piece = tracks.pieceAt(track, from), next; isInView(piece); piece = next) {
-      const column = { from: Math.max(from, tracks.start[piece]), states: [], first: piece };
-      next = piece;
-      do {
-        heaviest.add(tracks.leaf[next], timeIn(next));
-        if (tracks.leaf[next]) column.states[tracks.state[next]] = (column.states[tracks.state[next]] ?? 0) + timeIn(next);
-        column.to = Math.min(to, tracks.endOf(next++));
-      } while (isNarrow(piece) && isInView(next) && isNarrow(next) && column.to - column.from < COLUMN_WIDTH * pixel);
-      if (column.to === column.from) continue;
-      const leaf = heaviest.take(matched);
-      columns.push({ ...column, isMatch: matched?.[leaf] });
-      this.addColumn(rows, column, next, leaf);
+    if (this.commonRows.has(track)) return this.commonRows.get(track);
+    let whole = 0;
+    for (let piece = track.first; piece < track.end; piece++) {
+      if (!tracks.parent[tracks.leaf[piece]]) continue;
+      heaviest.add(tracks.leaf[piece], tracks.length[piece]);
+      whole += tracks.length[piece];
     }
-    for (const box of rows.flat()) box.hatched = box.time < SOLID_SHARE * (box.to - box.from) || this.isAdrift(box, pixel);
-    return { rows, columns };
+    const { labels, chart } = tracks.about;
+    const isOwn = (node) => chart.ownKinds.includes(labels.kind[tracks.label[node]]);
+    let node = heaviest.take();
+    while (node && !(heaviest.time[node] >= COMMON_SHARE * whole && isOwn(node))) node = tracks.parent[node];
+    this.commonRows.set(track, Math.max(0, tracks.row[node] - 1));
+    return this.commonRows.get(track);
   }
 
-  addColumn(rows, { from, to, first }, end, leaf) {
+  // Gives a list of boxes for each of the `rows` from `firstRow` on, and the `band` of states. A box
+  // has a node, its times `from` and `to`, and its pieces from `first` up to `end`. It `isAdrift` if an
+  // end of it is within a block, and is `hatched` unless its function was there all that time.
+  layOut(track, window, width, { matched, firstRow }) {
+    const { tracks, heaviest } = this;
+    const pixel = (window[1] - window[0]) / width;
+    const layout = { rows: [], band: [], pixel, firstRow, matched };
+    let column = null;
+    tracks.visit(track, window, (piece, from, to) => {
+      const isNarrow = to - from < PIECE_WIDTH_MIN * pixel;
+      if (column && !(isNarrow && column.isNarrow && from - column.from < COLUMN_WIDTH * pixel)) {
+        this.addColumn(layout, column);
+        column = null;
+      }
+      column ??= { from, first: piece, isNarrow, states: [] };
+      [column.to, column.end] = [to, piece + 1];
+      heaviest.add(tracks.leaf[piece], to - from);
+      if (tracks.leaf[piece]) column.states[tracks.state[piece]] = (column.states[tracks.state[piece]] ?? 0) + to - from;
+    });
+    if (column) this.addColumn(layout, column);
+    for (const box of layout.rows.flat()) {
+      box.isAdrift = this.splitsBlock(box.first, pixel) || this.splitsBlock(box.end, pixel);
+      box.hatched = box.isAdrift || box.time < SOLID_SHARE * (box.to - box.from);
+    }
+    return { rows: layout.rows, band: layout.band };
+  }
+
+  // A stack that ends above the first row shows its innermost frame there.
+  addColumn({ rows, band, pixel, firstRow, matched }, { from, to, first, end, states }) {
     const { parent, row } = this.tracks;
-    for (let node = leaf; row[node] >= 0; node = parent[node]) {
-      const boxes = (rows[row[node]] ??= []);
+    const leaf = this.heaviest.take(matched);
+    for (let node = leaf; row[node] >= (node === leaf ? 0 : firstRow); node = parent[node]) {
+      const boxes = (rows[Math.max(0, row[node] - firstRow)] ??= []);
       if (boxes.at(-1)?.node !== node || boxes.at(-1).to !== from) boxes.push({ node, from, first, time: 0 });
       Object.assign(boxes.at(-1), { to, end }).time += this.heaviest.time[node];
     }
+    // The states of a block have no order either, so they share all of its width.
+    if (!band.length || !this.splitsBlock(first, pixel)) band.push({ from, states: [] });
+    const part = Object.assign(band.at(-1), { to, isMatch: band.at(-1).isMatch || matched?.[leaf] });
+    states.forEach((time, state) => (part.states[state] = (part.states[state] ?? 0) + time));
   }
 
-  // Whether an end of a box is within a block that is wide enough for that to show.
-  isAdrift({ first, end }, pixel) {
-    const { tracks } = this;
-    return [first, end].some((piece) => {
-      let [opening, closing] = [piece, piece];
-      while (tracks.startsWithinBlock(opening)) opening--;
-      while (tracks.startsWithinBlock(closing)) closing++;
-      return closing > piece && tracks.endOf(closing - 1) - tracks.start[opening] > COLUMN_WIDTH * pixel;
-    });
+  // Whether a piece starts within a block that is wide enough for that to show.
+  splitsBlock(piece, pixel) {
+    const { first, from, to } = this.tracks.blockOf(piece);
+    return first < piece && to - from > 2 * COLUMN_WIDTH * pixel;
   }
 }

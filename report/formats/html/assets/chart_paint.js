@@ -9,10 +9,11 @@ export const CHART_ROW = 17;
 export const CHART_HEADING = 30;
 const BAND_HEIGHT = 6;
 
-export function describeSums({ time: { hasSwitches } }, { running, waiting, samples }) {
-  const count = `${formatCount(samples)} ${samples === 1 ? "sample" : "samples"}`;
+export function describeSums({ time: { hasSwitches } }, { running, waiting, samples, estimatesTime, estimatesSamples }) {
+  const count = `${estimatesSamples ? "about " : ""}${formatCount(samples)} ${Math.round(samples) === 1 ? "sample" : "samples"}`;
   if (!hasSwitches) return count;
-  const parts = [running && `${formatDuration(running)} running (${count})`, waiting && `${formatDuration(waiting)} waiting`];
+  const duration = (time) => `${estimatesTime ? "about " : ""}${formatDuration(time)}`;
+  const parts = [running && `${duration(running)} running (${count})`, waiting && `${duration(waiting)} waiting`];
   return parts.filter(Boolean).join(", ") || "no running or waiting";
 }
 
@@ -44,12 +45,12 @@ export class TrackPainter {
     return (this.width * (Math.max(from, Math.min(to, time)) - from)) / (to - from);
   }
 
-  drawHeading({ track, hiddenRows }, y, isPointed) {
+  drawHeading({ track, rowCount, firstRow, rows }, y, isPointed) {
     const { context, about, colours } = this;
     const name = nameOfLane(about, track.lane);
     const notes = [describeSums(about, this.tracks.sum(track, this.window))];
-    if (track.grain) notes.push(`exact to ${formatDuration(track.grain)}`);
-    if (hiddenRows) notes.push(`click for ${hiddenRows} more ${hiddenRows > 1 ? "levels" : "level"}`);
+    if (track.grain) notes.push(`order kept to ${formatDuration(track.grain)}`);
+    if (firstRow || rows.length > rowCount) notes.push("click for all levels");
     context.font = "600 12px system-ui, sans-serif";
     context.fillStyle = colours.text;
     context.fillText(name, 2, y + 13);
@@ -60,11 +61,11 @@ export class TrackPainter {
     context.fillText(notes.join(" · "), nameWidth + 12, y + 13);
   }
 
-  // Where a column has several states, they share its height. A match may be in a row that is out of
+  // Where a part has several states, they share its height. A match may be in a row that is out of
   // sight, so during a search the band shows the matches instead.
-  drawBand(columns, y) {
+  drawBand(band, y) {
     const { context, about } = this;
-    for (const { from, to, states, isMatch } of columns) {
+    for (const { from, to, states, isMatch } of band) {
       const [left, right] = [from, to].map((time) => Math.round(this.xOf(time)));
       context.fillStyle = this.colours.accent;
       if (isMatch) context.fillRect(left, y, Math.max(1, right - left), BAND_HEIGHT);
@@ -104,7 +105,7 @@ export class TrackPainter {
     const bandTop = y + CHART_HEADING - BAND_HEIGHT - 1;
     const isOwn = pointed?.track === placed.track;
     this.drawHeading(placed, y, isOwn && !pointed.box);
-    this.drawBand(placed.columns, bandTop);
+    this.drawBand(placed.band, bandTop);
     placed.rows.slice(0, placed.rowCount).forEach((boxes, row) => {
       const top = y + CHART_HEADING + row * CHART_ROW;
       if (top > -CHART_ROW && top < height) for (const box of boxes) this.drawBox(box, top, isOwn && box === pointed.box);
@@ -114,6 +115,13 @@ export class TrackPainter {
       if (lane === placed.track.lane && right > left) this.outline(this.colours.stall, left, bandTop - 1, right - left, BAND_HEIGHT + 2);
     }
   }
+}
+
+function describePlace(tracks, window, { from, to, first, end, isAdrift }, sums) {
+  const moment = (time) => formatMoment(time, Math.min(1e6, (to - from) / 10));
+  if (isAdrift) return `At some time between ${moment(tracks.blockOf(first).from)} and ${moment(tracks.blockOf(end - 1).to)}`;
+  const part = sums.time < 0.9995 * (to - from) ? `${formatShare(sums.time, to - from)} of the ` : "";
+  return `${part}${formatDuration(to - from)}${from === window[0] || to === window[1] ? " in view" : ""} from ${moment(from)}`;
 }
 
 // The lines of the readout for a box or, with no box, for a track's heading.
@@ -126,15 +134,9 @@ export function describePointed(about, tracks, window, { track, box }) {
     return [...lines, ...(line ? [line] : []), ...stalls.slice(0, 3).map(describeStall)];
   }
   const label = tracks.label[box.node];
-  const sums = tracks.sum(track, [from, to], (leaf) => tracks.isUnder(leaf, box.node));
-  const part = sums.time < 0.9995 * (to - from) ? `${formatShare(sums.time, to - from)} of the ` : "";
-  const cut = from === window[0] || to === window[1] ? " in view" : "";
-  const lines = [
-    about.names[about.labels.name[label]],
-    `${part}${formatDuration(to - from)}${cut} from ${formatMoment(from, Math.min(1e6, (to - from) / 10))}`,
-    describeSums(about, sums),
-  ];
-  if (sums.inBlocks) lines.push(`The order of calls within ${formatDuration(track.grain)} is not kept here.`);
+  const sums = tracks.sum(track, window, (piece) => piece >= box.first && piece < box.end && tracks.isUnder(tracks.leaf[piece], box.node));
+  const lines = [about.names[about.labels.name[label]], describePlace(tracks, window, box, sums), describeSums(about, sums)];
+  if (sums.hasBlocks) lines.push(`The order of calls within ${formatDuration(track.grain)} is not kept here.`);
   if (label === tracks.foldedLabel) lines.push("These calls were too brief to be kept one by one.");
   else if (!tracks.parent[box.node]) lines.push("No stack is known for this time.");
   const place = [about.kinds[about.labels.kind[label]].label, about.names[about.labels.module[label]]].filter(Boolean);

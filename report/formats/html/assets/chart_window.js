@@ -32,11 +32,17 @@ export class ChartWindow {
     return [start, start + length];
   }
 
+  // Digits that would move the window by less than a pixel are left out of the address.
+  tidy([from, to]) {
+    const unit = 10 ** Math.max(0, Math.floor(Math.log10((to - from) / 2000)));
+    return [Math.max(this.whole[0], Math.round(from / unit) * unit), Math.min(this.whole[1], Math.round(to / unit) * unit)];
+  }
+
   // Makes a step that Back undoes.
   commit() {
     clearTimeout(this.timer);
     this.timer = null;
-    this.range = String(this.times) === String(this.whole) ? null : this.times.map((at) => at / 1e9);
+    this.range = String(this.times) === String(this.whole) ? null : this.tidy(this.times).map((at) => at / 1e9);
     change({ range: this.range });
   }
 

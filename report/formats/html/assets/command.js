@@ -1,6 +1,6 @@
 // The `collapse` command that gives the page's numbers. It has the flags with which the page was
 // written (written.c), except where a choice on the page narrows one and so takes its place.
-import { toSeconds } from "./range.js";
+import { shownRange } from "./range.js";
 import { escapePattern } from "./search.js";
 
 function shellWord(text) {
@@ -31,11 +31,12 @@ function shapeFlags({ focus, hide, fold }) {
 }
 
 export function commandOf(scene) {
-  const { about, state, view, range, whole } = scene;
+  const { about, state, view, whole } = scene;
+  const range = shownRange(scene);
   const { written } = about;
   // With nothing to show, there may be no such command.
   if (!whole.some(Boolean)) return "";
-  const time = range ? `--time ${toSeconds(about.time, range).map(plainNumber)}` : written.time;
+  const time = range ? `--time ${range.map(plainNumber)}` : written.time;
   const unit = view.unitFlag && `--unit ${view.unitFlag}`;
   const chosen = view.compares
     ? [time, written.tids, written.comms, written.idle, written.others]

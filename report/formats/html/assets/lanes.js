@@ -142,6 +142,9 @@ export class Lanes {
     const box = make("input", { type: "checkbox", ariaLabel: `Include ${name}` });
     box.onchange = () => choose((lane, isOwn) => (isOwn ? box.checked : this.hasThread(lane)));
     const only = linkButton(row.name, () => choose((_, isOwn) => isOwn));
+    // A narrow window has no room for the folders in a command.
+    const pieces = row.process?.line ? row.name.split(/(\S+\/)(?=\S)/) : [row.name];
+    only.replaceChildren(...pieces.map((text, i) => (i % 2 ? make("span", { className: "folder" }, text) : text)));
     only.title = `Only ${row.process?.line ?? name}`;
     const opener = this.makeOpener(row, name);
     const label = make("span", {}, box, opener ?? "", only, make("span", { className: "quiet" }, row.id));

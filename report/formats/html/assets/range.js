@@ -30,14 +30,28 @@ export function showBounds(time, range) {
   [byId("from").value, byId("to").value] = toSeconds(time, range ?? [0, time.buckets]);
 }
 
+function isExact({ about, state }) {
+  return state.pane === "chart" && Boolean(about.chart && state.range);
+}
+
+// The range that is shown, in seconds, or null for all time. The flame chart needs no buckets.
+export function shownRange(scene) {
+  const { about, state, range } = scene;
+  if (!isExact(scene)) return range && toSeconds(about.time, range);
+  const [first, last] = toSeconds(about.time, [0, about.time.buckets]);
+  return [Math.max(first, state.range[0]), Math.min(last, state.range[1])];
+}
+
 // The boxes keep a range that shows nothing as it was typed, since the other end may be typed next.
-export function showRange({ about: { time }, state, range, rangeNote }) {
+export function showRange(scene) {
+  const { about: { time }, state, range, rangeNote } = scene;
   const isVoid = range !== null && range[0] === range[1];
   byId("bounds").hidden = !time;
   byId("whole").disabled = !state.range && !state.threads;
-  byId("range-note").textContent = rangeNote ?? "";
+  byId("range-note").textContent = ((isVoid || !isExact(scene)) && rangeNote) || "";
   byId("from").ariaInvalid = byId("to").ariaInvalid = isVoid;
   if (isVoid) [byId("from").value, byId("to").value] = state.range.map((at) => (isFinite(at) ? at : ""));
+  else if (isExact(scene)) [byId("from").value, byId("to").value] = shownRange(scene);
   else if (time) showBounds(time, range);
 }
 

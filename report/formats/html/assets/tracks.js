@@ -20,18 +20,26 @@ export async function loadTracks(about) {
   return { lanes, stack, state, flags, start, length, samples };
 }
 
+function joinColumns(first, second) {
+  const joined = new Uint32Array(first.length + second.length);
+  joined.set(first);
+  joined.set(second, first.length);
+  return joined;
+}
+
 // The tracks, with their stacks as the nodes of a tree. That is the scene's tree, with more nodes for
 // time that has no stack and for folded calls. A piece's `leaf` is 0 if it shows nothing.
 export class Tracks {
   constructor({ about, state, tree, nodeOf }, pieces) {
-    Object.assign(this, pieces, { about, parent: Array.from(tree.parent), label: Array.from(tree.label) });
     const firstMarker = about.hiddenLabel + 1;
-    this.foldedLabel = firstMarker + about.chart.states.length;
-    const added = new Map();
+    Object.assign(this, pieces, { about, foldedLabel: firstMarker + about.chart.states.length });
+    const [added, parents, labels] = [new Map(), [], []];
     const childOf = (parent, label) => {
       const key = parent * about.labels.name.length + label;
-      if (!added.has(key)) added.set(key, this.label.push(label) - 1);
-      this.parent[added.get(key)] = parent;
+      if (added.has(key)) return added.get(key);
+      added.set(key, tree.size + parents.length);
+      parents.push(parent);
+      labels.push(label);
       return added.get(key);
     };
     this.leaf = this.stack.map((stack, piece) => {
@@ -42,6 +50,8 @@ export class Tracks {
       if (stack === STACKLESS) return childOf(0, firstMarker + this.state[piece]);
       return this.flags[piece] & IS_FOLDED ? childOf(node, this.foldedLabel) : node;
     });
+    this.parent = joinColumns(tree.parent, parents);
+    this.label = joinColumns(tree.label, labels);
     // A track's heading names its thread, so that level of the tree has no row.
     this.row = new Int32Array(this.parent.length).fill(-1);
     for (let node = 1; node < this.parent.length; node++) {
@@ -52,14 +62,15 @@ export class Tracks {
   }
 
   measure(track) {
-    let [rows, from, to] = [0, Infinity, 0];
+    let [rows, samples, from, to] = [0, 0, Infinity, 0];
     for (let piece = track.first; piece < track.end; piece++) {
       if (!this.leaf[piece]) continue;
       rows = Math.max(rows, this.row[this.leaf[piece]] + 1);
+      samples += this.samples[piece];
       from = Math.min(from, this.start[piece]);
       to = this.endOf(piece);
     }
-    return { ...track, rows, from, to };
+    return { ...track, rows, samples, from, to };
   }
 
   endOf(piece) {
@@ -70,9 +81,13 @@ export class Tracks {
     return Boolean(this.flags[piece] & (OPENS_BLOCK | IN_BLOCK));
   }
 
-  // Whether the piece's start lies within a block, and so is not a time at which anything happened.
-  startsWithinBlock(piece) {
-    return Boolean(this.flags[piece] & IN_BLOCK);
+  // Gives the `first` and `end` piece of the block that a piece is in, and its times `from` and `to`.
+  // An exact piece is a block by itself.
+  blockOf(piece) {
+    let [first, end] = [piece, piece + 1];
+    while (this.flags[first] & IN_BLOCK) first--;
+    while (this.flags[end] & IN_BLOCK) end++;
+    return { first, end, from: this.start[first], to: this.endOf(end - 1) };
   }
 
   // The first piece of a track that ends after `time`, or holds a sample at it.
@@ -83,6 +98,18 @@ export class Tracks {
       else first = middle + 1;
     }
     return first;
+  }
+
+  // Calls visit(piece, from, to, share) for each piece in a window. Where the window cuts a block,
+  // nothing says which of its pieces were on which side, so each gets the same `share` of its length.
+  visit(track, [from, to], visit) {
+    for (let piece = this.pieceAt(track, from); piece < track.end && this.start[piece] < to; ) {
+      const block = this.blockOf(piece);
+      const [left, right] = [Math.max(from, block.from), Math.min(to, block.to)];
+      const share = block.to > block.from ? (right - left) / (block.to - block.from) : 1;
+      const place = (time) => (time === block.to ? right : left + (time - block.from) * share);
+      for (piece = block.first; piece < block.end; piece++) visit(piece, place(this.start[piece]), place(this.endOf(piece)), share);
+    }
   }
 
   // Marks the nodes that pass `test`, and all below them.
@@ -97,18 +124,21 @@ export class Tracks {
     return leaf === node;
   }
 
-  // Adds up the pieces from `from` up to `to` whose leaf is wanted. Samples count where their piece starts.
-  sum(track, [from, to], isWanted, sums = { time: 0, running: 0, waiting: 0, samples: 0, inBlocks: 0 }) {
-    for (let piece = this.pieceAt(track, from); piece < track.end && this.start[piece] < to; piece++) {
-      if (!this.leaf[piece] || (isWanted && !isWanted(this.leaf[piece]))) continue;
-      const time = Math.min(to, this.endOf(piece)) - Math.max(from, this.start[piece]);
+  // Adds to `sums` the pieces in a window that pass isWanted(piece). Times and samples are estimates
+  // if the window cuts a block or a piece that has them.
+  sum(track, window, isWanted, sums = { time: 0, running: 0, waiting: 0, samples: 0 }) {
+    this.visit(track, window, (piece, from, to, share) => {
+      if (!this.leaf[piece] || (isWanted && !isWanted(piece))) return;
       const { isRunning, isWait } = this.about.chart.states[this.state[piece]];
-      sums.time += time;
-      sums.running += isRunning ? time : 0;
-      sums.waiting += isWait ? time : 0;
-      sums.inBlocks += this.isInBlock(piece) ? time : 0;
-      sums.samples += this.start[piece] >= from ? this.samples[piece] : 0;
-    }
+      sums.time += to - from;
+      sums.running += isRunning ? to - from : 0;
+      sums.waiting += isWait ? to - from : 0;
+      sums.samples += this.samples[piece] * share;
+      sums.hasBlocks ||= this.isInBlock(piece);
+      sums.hasFolded ||= Boolean(this.flags[piece] & IS_FOLDED);
+      sums.estimatesTime ||= share < 1 && this.isInBlock(piece);
+      sums.estimatesSamples ||= share < 1 && this.samples[piece] > 0;
+    });
     return sums;
   }
 }
