@@ -1,7 +1,6 @@
 #include "report/analysis/entry_series.h"
 
 #include "profile/share.h"
-#include "profile/timeline.h"
 
 enum series_kind {
 	SERIES_COUNTS,		 /* an entry's samples */
@@ -11,6 +10,7 @@ enum series_kind {
 	SERIES_STATE,		 /* the time in one state, with one stack and waker */
 	SERIES_SUBSAMPLED,	 /* the time in subsampled waits that have no stack of their own */
 	SERIES_SUBSAMPLED_WAKER, /* as SERIES_STATE, for the wake-ups that a subsample left out */
+	SERIES_KIND_COUNT,
 };
 
 struct series_key {
@@ -133,6 +133,8 @@ struct filling {
 	const struct profile *profile;
 	const struct time_axis *axis;
 	struct series_set *set;
+	const struct timeline_consumer *also;
+	bool is_wanted[SERIES_KIND_COUNT]; /* most pages ask for only two kinds of samples */
 };
 
 static int take_sample(void *context, const struct replay_sample *sample)
@@ -140,6 +142,8 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	const struct filling *filling = context;
 	bool periods_alike = has_one_period(&filling->profile->sources.items[sample->source]);
 	for (enum series_kind kind = SERIES_COUNTS; kind <= SERIES_SAMPLED; kind++) {
+		if (!filling->is_wanted[kind])
+			continue;
 		uint32_t series =
 			find_series(filling->wanted, sample_key(sample->comm, sample->thread, kind,
 								sample->source, sample->stack));
@@ -149,7 +153,7 @@ static int take_sample(void *context, const struct replay_sample *sample)
 			TRY(series_add_at(filling->set, filling->axis, series, sample->time,
 					  by_count ? sample->count : sample->period));
 	}
-	return 0;
+	return filling->also->sample(filling->also->context, sample);
 }
 
 static int add_interval(const struct filling *filling, struct series_key key,
@@ -168,6 +172,7 @@ static int take_interval(void *context, const struct sched_interval *at)
 	struct series_key key = state_key(at->comm, at->thread, at->state, at->stack);
 	add_waker(&key, filling->profile, &at->waker,
 		  at->waker.thread == SCHED_NO_THREAD ? "" : threads[at->waker.thread].comm);
+	TRY(filling->also->interval(filling->also->context, at));
 	TRY(add_interval(filling, key, at));
 	if (share_waker_stratum(at) && !at->waker.stack)
 		TRY(add_interval(filling, subsampled_waker_key(key), at));
@@ -177,9 +182,15 @@ static int take_interval(void *context, const struct sched_interval *at)
 }
 
 int entry_series_fill(const struct string_pool *wanted, const struct profile *profile,
-		      const struct time_axis *axis, struct series_set *set, struct error *error)
+		      const struct time_axis *axis, struct series_set *set,
+		      const struct timeline_consumer *also, struct error *error)
 {
-	struct filling filling = {wanted, profile, axis, set};
+	struct filling filling = {wanted, profile, axis, set, .also = also};
+	for (uint32_t series = 1; series < string_pool_count(wanted); series++) {
+		struct series_key key = {0};
+		memcpy(&key, string_pool_text(wanted, series), string_pool_length(wanted, series));
+		filling.is_wanted[key.kind] = true;
+	}
 	return timeline_replay(
 		profile,
 		&(struct timeline_consumer){&filling, take_sample, .interval = take_interval},

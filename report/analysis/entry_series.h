@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "profile/timeline.h"
 #include "report/analysis/time_series.h"
 
 /* These three give the numbers of series, and return 0 or -ENOMEM. */
@@ -23,5 +24,7 @@ int entry_series_thread(struct string_pool *wanted, const struct profile_entry *
 int entry_series_pool(struct string_pool *wanted, const struct profile_entry *entry,
 		      uint32_t *counts, uint32_t *periods);
 
+/* To save a replay, `also` is given each sample and interval too. */
 int entry_series_fill(const struct string_pool *wanted, const struct profile *profile,
-		      const struct time_axis *axis, struct series_set *set, struct error *error);
+		      const struct time_axis *axis, struct series_set *set,
+		      const struct timeline_consumer *also, struct error *error);

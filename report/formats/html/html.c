@@ -48,15 +48,6 @@ static void viewer_deinit(struct viewer *viewer)
 	vector_deinit(&viewer->thread_of_lane);
 }
 
-static int add_series(struct viewer *viewer, struct error *error)
-{
-	CLEANUP(series_set_deinit) struct series_set set = {0};
-	TRY(entry_series_fill(&viewer->series, &viewer->report->profile, &viewer->axis, &set,
-			      error));
-	return part_add_series(&set, (uint32_t)string_pool_count(&viewer->series) - 1, "series",
-			       &viewer->parts);
-}
-
 static int write_html(struct report *report, FILE *out, struct error *error)
 {
 	CLEANUP(viewer_deinit)
@@ -65,11 +56,10 @@ static int write_html(struct report *report, FILE *out, struct error *error)
 		viewer.axis = time_axis_for(&report->profile);
 	TRY(viewer_add_facts(&viewer));
 	TRY(viewer_add_written(&viewer));
-	TRY(viewer_add_lanes(&viewer, error));
+	TRY(viewer_add_lanes(&viewer));
 	TRY(viewer_add_counters(&viewer, error));
 	TRY(viewer_add_views(&viewer, error));
-	if (viewer.axis.buckets)
-		TRY(add_series(&viewer, error));
+	TRY(viewer_add_series(&viewer, error));
 	TRY(viewer_add_marks(&viewer, error));
 	TRY(viewer_add_findings(&viewer, error));
 	TRY(viewer_finish_source(&viewer));

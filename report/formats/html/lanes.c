@@ -111,22 +111,30 @@ static int take_sample(void *context, const struct replay_sample *sample)
 			     sample->time, sample->count);
 }
 
-int viewer_add_lanes(struct viewer *viewer, struct error *error)
+int viewer_add_lanes(struct viewer *viewer)
 {
 	json_t *threads = value_add_array(viewer->about, "threads");
 	/* A comparison has no lanes, since two recordings share neither threads nor times. */
 	if (threads && viewer->report->before)
 		return 0;
 	TRY(threads ? list_threads(viewer, threads) : -ENOMEM);
+	return viewer->axis.buckets ? describe_time(viewer) : 0;
+}
+
+/* One replay fills the series of the lanes and those that the views have asked for. */
+int viewer_add_series(struct viewer *viewer, struct error *error)
+{
 	if (!viewer->axis.buckets)
 		return 0;
-	CLEANUP(series_set_deinit) struct series_set set = {0};
-	struct lanes lanes = {viewer, &set};
-	TRY(describe_time(viewer));
-	TRY(timeline_replay(
-		&viewer->report->profile,
-		&(struct timeline_consumer){&lanes, take_sample, .interval = take_interval},
-		error));
-	return part_add_series(&set, (uint32_t)(json_array_size(threads) * ARRAY_LENGTH(layers)),
-			       "lanes", &viewer->parts);
+	CLEANUP(series_set_deinit) struct series_set of_lanes = {0};
+	CLEANUP(series_set_deinit) struct series_set of_rows = {0};
+	struct lanes lanes = {viewer, &of_lanes};
+	const struct timeline_consumer consumer = {&lanes, take_sample, .interval = take_interval};
+	TRY(entry_series_fill(&viewer->series, &viewer->report->profile, &viewer->axis, &of_rows,
+			      &consumer, error));
+	TRY(part_add_series(&of_lanes,
+			    (uint32_t)(viewer->thread_of_lane.count * ARRAY_LENGTH(layers)),
+			    "lanes", &viewer->parts));
+	return part_add_series(&of_rows, (uint32_t)string_pool_count(&viewer->series) - 1, "series",
+			       &viewer->parts);
 }

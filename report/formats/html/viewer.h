@@ -38,10 +38,11 @@ struct viewer {
 /* Each adds its keys to `about`, and its parts. Those with no `error` give 0 or -ENOMEM. */
 int viewer_add_facts(struct viewer *viewer);
 int viewer_add_written(struct viewer *viewer);
-int viewer_add_lanes(struct viewer *viewer, struct error *error);
+int viewer_add_lanes(struct viewer *viewer);
 int viewer_add_marks(struct viewer *viewer, struct error *error);
 int viewer_add_counters(struct viewer *viewer, struct error *error);
 int viewer_add_views(struct viewer *viewer, struct error *error);
+int viewer_add_series(struct viewer *viewer, struct error *error);   /* after the views */
 int viewer_add_findings(struct viewer *viewer, struct error *error); /* after lanes and marks */
 
 /* Adds the flame chart, if `tree`, of the view with that index, is the one that it is drawn from.
