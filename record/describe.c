@@ -117,5 +117,6 @@ int describe_recording(struct capture *capture, const struct options *options,
 	TRY(capture_info(capture, INFO_CALL_GRAPH, plan->stack_copy ? dwarf : other, error));
 	const char *sched = plan->switch_stacks ? "stacks" : "switches";
 	TRY(capture_info(capture, INFO_SCHED, options->no_sched ? "off" : sched, error));
+	TRY(capture_info(capture, INFO_PYTHON, options->no_python ? "off" : "on", error));
 	return capture_info(capture, INFO_WAKERS, wakers[plan->wakers], error);
 }

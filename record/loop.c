@@ -159,6 +159,7 @@ static uint64_t sleep_time(const struct session *session, const struct timers *t
 	uint64_t now = clock_now();
 	uint64_t ms = deadline <= now ? 0 : (deadline - now + NS_PER_MS - 1) / NS_PER_MS;
 	uint64_t looks = MIN(argv_reader_deadline(&session->argv), fds_deadline(session->fds));
+	looks = MIN(looks, script_watch_deadline(&session->script_watch));
 	uint64_t exact = MIN(capture_drain_due(session->capture, now), MAX(looks, now));
 	return MIN(ms * NS_PER_MS, exact - now);
 }
@@ -197,6 +198,8 @@ static int await_work(struct session *session, struct timers *timers, struct err
 				session->interrupted || command_has_ended(session->command);
 			if (timers->stopping)
 				return 0;
+		} else if (source == &session->script_watch) {
+			session->script_watch.is_signalled = true;
 		} else if (source) {
 			((struct ring_pair *)source)->woke = true;
 			wakeups_fire(&timers->wakeups, now, counts);
@@ -230,6 +233,7 @@ static int end_recording(struct session *session, struct error *error)
 	TRY(counters_finish(&session->counters, session->end, error));
 	if (session->waits)
 		TRY(waits_finish(session->waits, session->end, error));
+	TRY(script_watch_poll(&session->script_watch, session->end, error));
 	TRY(events_settle(&session->events, error));
 	TRY(target_finish(&session->target, error));
 	TRY(report_hidden(session, error));
@@ -255,10 +259,12 @@ int session_record(struct session *session, struct error *error)
 	timers.stopping = command_has_ended(session->command);
 	while (!timers.stopping) {
 		uint64_t now;
+		TRY(script_watch_wake(&session->script_watch, error));
 		TRY(drain(session, &now, error));
 		TRY(argv_reader_poll(&session->argv, &now, error));
 		TRY(fds_poll(session->fds, &now, error));
 		TRY(do_what_is_due(session, &timers, now, error));
+		TRY(script_watch_poll(&session->script_watch, now, error));
 		if (!timers.stopping)
 			TRY(await_work(session, &timers, error));
 	}

@@ -221,6 +221,7 @@ static const struct cli_flag flags[] = {
 	 .choice = call_graph_choice},
 	{.letter = 'g'}, /* perf's way to ask for stacks; ours are on by default */
 	{"no-sched", 0, NULL, "CPU samples only, and no waits", FIELD(no_sched)},
+	{"no-python", 0, NULL, "no Python frames, only the interpreter's own", FIELD(no_python)},
 	{"wakers", 0, "all",
 	 "also who ends each wait; 'all' watches the whole machine\n"
 	 "for timers, interrupts and other processes",

@@ -65,6 +65,7 @@ struct options {
 	uint32_t stack_copy; /* bytes, or 0 for the largest that fits the rings */
 	bool no_sched;	     /* no switches, and so no waits */
 	enum wakers wakers;
+	bool no_python;
 	bool argv;
 	bool fds;
 	uint64_t ring_size; /* of each heavy ring, or 0 to choose */

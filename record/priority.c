@@ -190,6 +190,14 @@ void priority_watch(struct priority *priority, uint32_t crowd_min)
 		set_ordinary(priority, priority->drainer, getpriority(PRIO_PROCESS, 0));
 }
 
+void priority_make_prompt(struct priority *priority)
+{
+	priority->is_prompt = true;
+	/* In a crowd, the end of the boost will apply it. */
+	if (priority->standing != PRIORITY_CHOSEN && !priority->in_crowd)
+		set_ordinary(priority, priority->drainer, getpriority(PRIO_PROCESS, 0));
+}
+
 void priority_expect(struct priority *priority, uint64_t time)
 {
 	if (priority->in_crowd && count_runnable_threads() < priority->crowd_min)

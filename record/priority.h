@@ -61,6 +61,9 @@ struct priority {
  */
 void priority_raise(struct priority *priority);
 
+/* Sets `is_prompt` later on. */
+void priority_make_prompt(struct priority *priority);
+
 /* The number of runnable threads from which a deadline gives more than nice -10 does. */
 uint32_t priority_crowd_min(void);
 

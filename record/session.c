@@ -1,12 +1,14 @@
 #include "record/session.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
 
 #include "base/clock.h"
 #include "record/console.h"
 #include "record/describe.h"
+#include "record/names/process_view.h"
 #include "record/procfs.h"
 #include "record/target/attach.h"
 #include "record/waits/thread_files.h"
@@ -28,6 +30,7 @@ static void close_events_and_rings(struct session *session)
 	fds_destroy(TAKE(session->fds));
 	counters_deinit(&session->counters);
 	events_deinit(&session->events);
+	script_watch_deinit(&session->script_watch);
 	capture_destroy(TAKE(session->capture));
 	rings_deinit(&session->rings);
 	plan_deinit(&session->plan);
@@ -80,6 +83,10 @@ static int create_pipeline(struct session *session, struct error *error)
 										   : admit_record,
 		.admit_context = &session->target,
 	};
+	if (!options->no_python) {
+		settings.host.read_ranges = process_view_read_ranges;
+		settings.host.cpu = sched_getcpu;
+	}
 	TRY(capture_create(&settings, &session->capture, error));
 	TRY(describe_recording(session->capture, options, &session->plan, error));
 	if (options->argv)
@@ -93,6 +100,12 @@ static int open_events(struct session *session, struct error *error)
 		.plan = &session->plan,
 		.rings = &session->rings,
 		.capture = session->capture,
+	};
+	session->script_watch = (struct script_watch){
+		.events = &session->events,
+		.priority = &session->priority,
+		.epoll = session->epoll,
+		.sees_all_tasks = session->options->target == TARGET_SYSTEM,
 	};
 	if (!session->options->no_sched) {
 		session->waits = waits_create(&session->events,

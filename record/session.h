@@ -15,6 +15,7 @@
 #include "record/output/destination.h"
 #include "record/output/stream.h"
 #include "record/priority.h"
+#include "record/script_watch.h"
 #include "record/signals.h"
 #include "record/summary.h"
 #include "record/target/argv.h"
@@ -47,6 +48,7 @@ struct session {
 	struct waits *waits; /* NULL with --no-sched */
 	struct argv_reader argv;
 	struct fds *fds; /* NULL without --fds */
+	struct script_watch script_watch;
 	struct stream stream;
 	struct output *output;
 	struct destination destination;

@@ -99,6 +99,10 @@ New threads and children are followed. Give only one of *-p*, *-t*, *-G* and
 *--no-sched*
 	Record CPU samples only, and no waits.
 
+*--no-python*
+	Record no Python frames, and show only the interpreter's C functions. The
+	recorder then reads none of its heap, and wakes less often.
+
 *--wakers*[=*all*]
 	Also record who ends each wait, when that is a thread of the target. *all*
 	watches the whole machine, which adds timers, interrupts and other

@@ -9,6 +9,9 @@
  */
 void text_add_printable(struct buffer *out, const char *text);
 
+/* Appends a code point, which must be below 0x110000, as UTF-8. */
+void text_add_code_point(struct buffer *out, uint32_t code);
+
 /* Writes 2 * `size` lower-case digits, and a NUL. */
 void text_hex(char *digits, const uint8_t *bytes, size_t size);
 

@@ -5,11 +5,13 @@
  */
 #pragma once
 
+#include "base/remote.h"
 #include "base/vector.h"
 #include "event/event.h"
 #include "perf/record.h"
 
 struct object;
+struct python_runtime;
 struct rule_cache;
 
 /* What capture has found out about the JVM, if any, that generates a process's code. */
@@ -39,6 +41,8 @@ struct capture_module {
 	uint64_t id_generation;	  /* tells the segment in which `id` and those ids are valid */
 	struct capture_jvm jvm;	  /* for MODULE_JIT */
 	uint32_t assumed_copies;  /* that capture_module_send_guesses() has yet to send */
+	bool is_interpreter;
+	struct python_runtime *python; /* for an interpreter, once a stack has had it */
 };
 
 /*
@@ -127,6 +131,8 @@ struct capture_host {
 	 */
 	size_t (*read_memory)(void *context, uint32_t tid, uint64_t address, void *bytes,
 			      size_t size);
+	/* Reads the frames of scripts (capture/scripts.h). With NULL, stacks have none. */
+	remote_read_fn *read_ranges;
 	/*
 	 * Gives the name of the kernel function at an address, or NULL. It is valid until the host
 	 * is next called. May be NULL.
@@ -139,8 +145,8 @@ struct capture_host {
 	 * false unless the list is whole. May be NULL.
 	 */
 	bool (*list_code)(void *context, uint32_t pid, uint32_t tid, struct capture_ranges *list);
-	/* Reads the clock that dates the records. It is needed with `read_memory` or `list_code`.
-	 */
+	/* Reads the clock that dates the records. The readers of memory and `list_code` need it. */
 	uint64_t (*now)(void);
+	int (*cpu)(void); /* the one that the caller is on; `read_ranges` needs it */
 	void *context;
 };

@@ -20,7 +20,7 @@
 #define INFO_WAKERS "wakers"		 /* "off", "target" or "all" */
 #define INFO_ARGV "argv"		 /* "on" with --argv; absent otherwise */
 #define INFO_FDS "fds"			 /* with --fds, one of the two below; absent otherwise */
-#define INFO_PYTHON "python"		 /* "off" with --no-python; absent otherwise */
+#define INFO_PYTHON "python"		 /* "on", or "off" with --no-python */
 #define INFO_EXIT_STATUS "exit_status"	 /* the command's, once it has one */
 #define INFO_REDACTED "redacted"	 /* "yes" */
 

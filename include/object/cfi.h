@@ -80,6 +80,13 @@ struct cfi_value {
 	uint8_t count;
 };
 
+/* Where a frame keeps its caller's registers. The masks have a bit for each. */
+struct cfi_saves {
+	uint32_t saved;
+	uint32_t lost;			/* or kept in a way that this cannot express */
+	int16_t offsets[CFI_REGISTERS]; /* from the CFA */
+};
+
 struct cfi_row {
 	bool signal_frame; /* the caller was interrupted, so its pc is not a return address */
 	uint8_t operation_count;

@@ -36,6 +36,7 @@ struct proc_process {
 	/* Identifies the address space: a fork or an exec gives a new number, from 1 up. */
 	uint64_t image;
 	bool has_program;
+	bool has_interpreter; /* it has mapped one whose scripts the owner can follow */
 	/* When the owner last checked `space` against the system; 0 if never. */
 	uint64_t checked_at;
 	/* When the owner last looked for regions that have gone, and the space's generation then.
@@ -44,8 +45,9 @@ struct proc_process {
 	uint64_t pruned_generation;
 	struct proc_space space;
 	struct proc_command_line command_line;
-	struct fd_table *fds;	  /* the owner makes and frees it */
-	uint64_t thread_ended_at; /* the latest that any of its threads did */
+	struct fd_table *fds;	       /* the owner makes and frees it */
+	struct script_process *script; /* likewise */
+	uint64_t thread_ended_at;      /* the latest that any of its threads did */
 };
 
 struct proc_thread {

@@ -29,6 +29,9 @@ void rule_cache_find(struct rule_cache *cache, uint64_t address, struct unwind_s
 /* The row for `address`, which is valid until the next call, or NULL. `cache` may be NULL. */
 const struct cfi_row *rule_cache_row(struct rule_cache *cache, uint64_t address);
 
+/* The same in a smaller form, of which far more are remembered. */
+const struct cfi_saves *rule_cache_saves(struct rule_cache *cache, uint64_t address);
+
 /* What the unwinder works out by reading code that has no CFI. */
 enum code_question {
 	QUESTION_RETURN_SLOT,
@@ -37,6 +40,7 @@ enum code_question {
 	QUESTION_FOREIGN_EVIDENCE, /* the same from a function in another object */
 	QUESTION_CALLER_BY_CALL,
 	QUESTION_CALLER_BY_CLOSURE,
+	QUESTION_SAVES, /* for rule_cache_saves() */
 };
 
 /* Both addresses are link-time ones. A question about one address has it twice. */

@@ -65,3 +65,12 @@ void text_add_frame_name(struct buffer *out, const char *name)
 	for (uint8_t *at = out->bytes + start; (at = memchr(at, ';', (size_t)(end - at)));)
 		*at = ':';
 }
+
+void text_add_code_point(struct buffer *out, uint32_t code)
+{
+	static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+	unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+	buffer_add_u8(out, (uint8_t)(leads[more] | code >> 6 * more));
+	while (more--)
+		buffer_add_u8(out, (uint8_t)(0x80 | (code >> 6 * more & 0x3f)));
+}

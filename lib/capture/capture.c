@@ -59,6 +59,8 @@ static int send_sample(struct capture *capture, struct thread *thread,
 		return 0;
 	TRY(stacks_from_sample(&capture->stacks, thread, record,
 			       known->is_precise ? STACK_PRECISE : STACK_SAMPLED, &built, error));
+	if (built.has_script && known->is_clock)
+		scripts_expect_next(&capture->stacks.scripts, thread, record);
 	capture->sender.counts.samples++;
 	capture->sender.counts.user_stacks += built.user.stop != UNWIND_NO_REGISTERS;
 	capture->sender.counts.complete_stacks +=
@@ -261,7 +263,10 @@ int capture_create(const struct capture_settings *settings, struct capture **cre
 	capture->stacks.settings = &capture->settings;
 	capture->stacks.reader.host = &capture->settings.host;
 	capture->stacks.recovery = &capture->recovery;
-	interner_init(&capture->stacks.interner, sender, &capture->settings.host);
+	capture->stacks.scripts.host = &capture->settings.host;
+	capture->stacks.scripts.runtimes = &capture->stacks.runtimes;
+	interner_init(&capture->stacks.interner, sender, &capture->settings.host,
+		      &capture->stacks.scripts.python);
 	capture->waits = (struct wait_tracker){
 		.threads = &capture->threads,
 		.stacks = &capture->stacks,
@@ -281,6 +286,7 @@ void capture_destroy(struct capture *capture)
 	threads_deinit(&capture->threads);
 	fd_waits_deinit(&capture->fds);
 	pruning_deinit(&capture->pruning);
+	scripts_deinit(&capture->stacks.scripts);
 	interner_deinit(&capture->stacks.interner);
 	wait_states_deinit(&capture->waits.states);
 	group_totals_deinit(&capture->group_totals);
@@ -304,6 +310,8 @@ int capture_add_event(struct capture *capture, const struct capture_event *descr
 		.in_hardware =
 			attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT,
 		.is_precise = attr->precise_ip,
+		.is_clock = attr->type == PERF_TYPE_SOFTWARE &&
+			    attr->config <= PERF_COUNT_SW_TASK_CLOCK,
 		.has_stacks = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 	};
 	bool bare = role == CAPTURE_BARE_SWITCHES;

@@ -13,14 +13,31 @@ static bool lacks_root(const struct raw_stack *raw)
 	return raw->user.stop != UNWIND_COMPLETE;
 }
 
+/* Pushes the script's frames that follow the user frame at `caller`. `left` have yet to come. */
+static void push_script_frames(struct frames *frames, const struct raw_stack *raw, uint32_t caller,
+			       uint32_t *left)
+{
+	for (; unlikely(*left) && raw->script_frames[*left - 1].caller == caller; --*left) {
+		uint64_t value = raw->script_frames[*left - 1].value;
+		if (value != SCRIPT_GAP)
+			push(frames, FRAME_SCRIPT, value, 0);
+		else if (frames->items[frames->count - 1].kind != FRAME_MARKER)
+			push(frames, FRAME_MARKER, MARKER_GAP, 0);
+	}
+}
+
 static void push_user_frames(struct frames *frames, const struct raw_stack *raw)
 {
 	bool has_gap = false;
+	uint32_t scripts_left = raw->script_frame_count;
+	push_script_frames(frames, raw, raw->user.count, &scripts_left);
 	for (uint32_t at = raw->user.count; at-- > raw->skid.later_frames;) {
-		push(frames, FRAME_USER, raw->user_frames[at].pc, raw->user_frames[at].tag);
+		if (likely(raw->user_frames[at].tag != FRAME_TAG_DROPPED))
+			push(frames, FRAME_USER, raw->user_frames[at].pc, raw->user_frames[at].tag);
 		has_gap = raw->join.kind == JOIN_WITH_GAP && at == raw->join.gap_at;
 		if (unlikely(has_gap))
 			push(frames, FRAME_MARKER, MARKER_GAP, 0);
+		push_script_frames(frames, raw, at, &scripts_left);
 	}
 	if (likely(!raw->precise_pc))
 		return;

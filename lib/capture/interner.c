@@ -4,7 +4,7 @@
 #include "unwind/rule_cache.h"
 
 void interner_init(struct interner *interner, struct sender *sender,
-		   const struct capture_host *host)
+		   const struct capture_host *host, struct python *const *python)
 {
 	interner->sender = sender;
 	interner->host = interner->kernel.host = host;
@@ -12,6 +12,12 @@ void interner_init(struct interner *interner, struct sender *sender,
 		(struct event_module){.kind = MODULE_UNKNOWN, .path = "[unknown]"};
 	interner->named_kernel.identity =
 		(struct event_module){.kind = MODULE_KERNEL, .path = "[kernel]"};
+	interner->python = python;
+	interner->scripts.identity =
+		(struct event_module){.kind = MODULE_JIT,
+				      .flags = MODULE_NAMES_FINAL | MODULE_PYTHON,
+				      .path = "[python]",
+				      .instance = sender->recording >> (64 - MODULE_COPIED_BITS)};
 }
 
 /* Returns 1 if the frame is new, as stack_table_add_frame() does. */
@@ -46,6 +52,27 @@ static int add_host_frame(struct interner *interner, struct capture_module *modu
 	return interner->host->frame(interner->host->context, module, address, error);
 }
 
+/* A function's name and file are sent once in each segment that has it. */
+static int add_script_frame(struct interner *interner, uint64_t value, uint32_t *id,
+			    struct error *error)
+{
+	struct sender *sender = interner->sender;
+	struct python_function *function = python_function(*interner->python, value >> 32);
+	TRY(add_frame(interner, &interner->scripts, function->start + (uint32_t)value, NULL, id,
+		      error));
+	if (function->tag == sender->segments)
+		return 0;
+	function->tag = sender->segments;
+	uint32_t module = interner->scripts.identity.id;
+	struct event event = {
+		.type = EVENT_SYMBOL,
+		.symbol = {module, function->start, function->line_count + 1, function->name}};
+	TRY(sender_send(sender, &event, error));
+	struct event_line level = {"", function->file, 0, function->first_line, function->file};
+	event = (struct event){.type = EVENT_LINES, .lines = {module, function->start, 1, &level}};
+	return sender_send(sender, &event, error);
+}
+
 static int intern_frame(struct interner *interner, struct proc_space *space,
 			const struct frame *frame, uint32_t *id, struct error *error)
 {
@@ -57,6 +84,8 @@ static int intern_frame(struct interner *interner, struct proc_space *space,
 					 error);
 		return add_host_frame(interner, mapping->module, value - mapping->bias, id, error);
 	}
+	if (frame->kind == FRAME_SCRIPT)
+		return add_script_frame(interner, value, id, error);
 	if (frame->kind == FRAME_KERNEL) {
 		const struct capture_kernel_place *place;
 		TRY(kernel_code_locate(&interner->kernel, value, &place, error));

@@ -24,8 +24,10 @@ struct interner {
 	uint32_t module_count;
 	struct capture_module unknown_module; /* for addresses in no mapping */
 	struct capture_module named_kernel;   /* for FRAME_KERNEL_NAME */
-	struct last_stack threadless;	      /* for stacks of no thread that we follow */
-	uint32_t frame_ids[FRAMES_MAX];	      /* scratch space */
+	struct capture_module scripts;	      /* for FRAME_SCRIPT */
+	struct python *const *python;	/* where their functions are kept, once there are any */
+	struct last_stack threadless;	/* for stacks of no thread that we follow */
+	uint32_t frame_ids[FRAMES_MAX]; /* scratch space */
 };
 
 /* Whether the id of `module`, and the frame ids in its rule cache, belong to this segment. */
@@ -35,9 +37,9 @@ static inline bool interner_knows(const struct interner *interner,
 	return module->id_generation == interner->sender->segments + 1;
 }
 
-/* Sets up a zeroed interner, which borrows `sender` and `host`. */
+/* Sets up a zeroed interner, which borrows its arguments. */
 void interner_init(struct interner *interner, struct sender *sender,
-		   const struct capture_host *host);
+		   const struct capture_host *host, struct python *const *python);
 
 /*
  * Sets `stack` to the id of `frames`, which is 0 if there are none. `space` and `last` are the

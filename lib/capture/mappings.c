@@ -2,6 +2,7 @@
 
 #include "event/info.h"
 #include "object/object.h"
+#include "python/python.h"
 #include "unwind/rule_cache.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
 void capture_module_deinit(struct capture_module *module)
 {
 	rule_cache_destroy(TAKE(module->rules));
+	free(TAKE(module->python));
 }
 
 int capture_module_send_guesses(struct capture_module *module, const struct event_sink *sink,
@@ -170,9 +172,12 @@ static int place(struct proc_space *space, struct proc_region region, uint32_t t
 {
 	struct mapping *mapping = (struct mapping *)region.backing;
 	struct capture_module *module = mapping->module;
-	if (module->object && !module->rules &&
-	    !(module->rules = rule_cache_create(module->object)))
-		return -ENOMEM;
+	if (module->object && !module->rules) {
+		module->is_interpreter = mapping->host->read_ranges && python_is_in(module->object);
+		module->rules = rule_cache_create(module->object);
+		if (!module->rules)
+			return -ENOMEM;
+	}
 	mapping->original = find_original(space, region);
 	if (mapping->original)
 		mapping->original->backing.users++;
@@ -203,6 +208,7 @@ int mappings_add(const struct capture_host *host, struct proc_process *process, 
 	TRY(create(host, &mapper, mapped, &mapping, error));
 	int result = place(&process->space,
 			   (struct proc_region){mapped->start, end, &mapping->backing, 0}, tid);
+	process->has_interpreter |= mapping->module && mapping->module->is_interpreter;
 	proc_backing_drop(&mapping->backing);
 	return result;
 }

@@ -131,3 +131,30 @@ int capture_list_processes(const struct capture *capture, uint32_t *pids, size_t
 {
 	return proc_list_newest(&capture->threads.tasks, pids, max);
 }
+
+/* The interface of capture/scripts.h. */
+
+uint64_t capture_script_activity(const struct capture *capture)
+{
+	return capture->threads.interpreters + capture->stacks.scripts.stack_count;
+}
+
+bool capture_expect_sample(const struct capture *capture, uint64_t after,
+			   struct expected_sample *expected)
+{
+	return scripts_find_expected(&capture->stacks.scripts, &capture->threads.tasks, after,
+				     expected);
+}
+
+int capture_read_ahead(struct capture *capture, uint32_t tid)
+{
+	struct thread *thread = thread_find(&capture->threads.tasks, tid);
+	return thread ? scripts_read_ahead(thread) : 0;
+}
+
+const char *capture_script_note(const struct capture *capture, size_t index)
+{
+	const struct string_pool *notes = &capture->stacks.scripts.notes;
+	return index + 1 < string_pool_count(notes) ? string_pool_text(notes, (uint32_t)index + 1)
+						    : NULL;
+}

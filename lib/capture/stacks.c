@@ -75,7 +75,7 @@ static void prefetch_frames(const struct thread *thread, const struct unwind_inp
  * sampled, if that was in user code, and otherwise 0. Returns 0 or -ENOMEM.
  */
 static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_input input,
-		  struct perf_loan *loan, uint64_t time, uint64_t precise_pc, struct raw_stack *raw)
+		  struct stack_moment moment, uint64_t precise_pc, struct raw_stack *raw)
 {
 	struct unwind_registers last_registers;
 	last_registers.has_pc = false;
@@ -88,7 +88,7 @@ static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_in
 	input.last_registers = &last_registers;
 	prefetch_frames(thread, &input);
 	struct unwind_result result = unwind_stack(&input, stacks->user_frames, USER_FRAMES_MAX);
-	const uint8_t *saved = perf_loan_recalled(loan);
+	const uint8_t *saved = perf_loan_recalled(moment.loan);
 	if (unlikely(saved)) {
 		input.stack = saved;
 		last_registers.has_pc = false;
@@ -106,7 +106,7 @@ static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_in
 	}
 	raw->user = result;
 	struct unwound_stack unwound = {&input,		  stacks->user_frames,	       &raw->user,
-					thread->task.tid, thread->task.process->image, time,
+					thread->task.tid, thread->task.process->image, moment.time,
 					thread->left_at,  thread->returned_at};
 	TRY(join_stack(&stacks->reader, &thread->sightings, &unwound, &raw->join));
 	thread->is_deep = raw->join.kind == JOIN_FAILED || raw->join.kind == JOIN_WITH_GAP;
@@ -118,7 +118,10 @@ static int unwind(struct stacks *stacks, struct thread *thread, struct unwind_in
 		raw->precise_pc = precise_pc;
 		stacks->skids += raw->skid.later_frames != 1 || raw->skid.has_gap;
 	}
-	return 0;
+	if (!scripts_concern(thread))
+		return 0;
+	struct script_input script = {&input, stacks->user_frames, moment};
+	return scripts_add_frames(&stacks->scripts, thread, &script, raw);
 }
 
 /*
@@ -169,7 +172,9 @@ static int unwind_sample(struct stacks *stacks, struct thread *thread,
 		input.registers = &registers;
 	}
 	if (input.registers || input.chain_length) {
-		TRY(unwind(stacks, thread, input, sample->loan, record->time,
+		TRY(unwind(stacks, thread, input,
+			   (struct stack_moment){record->time, sample->loan, record->cpu,
+						 use == STACK_AT_SWITCH},
 			   in_user && use == STACK_PRECISE ? sample->ip : 0, raw));
 		if (input.registers)
 			map_untouched_pages(stacks, thread, &input, raw, is_first);
@@ -187,6 +192,7 @@ static int enrich_and_intern(struct stacks *stacks, struct thread *thread,
 {
 	built->user = raw->user;
 	built->has_gap = raw->join.kind == JOIN_WITH_GAP;
+	built->has_script = raw->script_frame_count;
 	TRY(enrich_stack(raw, &stacks->interner.kernel, &stacks->frames, error));
 	return interner_add(&stacks->interner, &stacks->frames,
 			    thread ? &thread->task.process->space : NULL,
@@ -222,7 +228,7 @@ int stacks_from_sample(struct stacks *stacks, struct thread *thread,
 	};
 	if (thread && unwind_sample(stacks, thread, record, use, &raw) < 0)
 		return error_no_memory(error);
-	if (use != STACK_TRACED)
+	if (use == STACK_SAMPLED || use == STACK_PRECISE)
 		place_kernel_sample(record, use, &raw);
 	return enrich_and_intern(stacks, thread, &raw, built, error);
 }
@@ -242,7 +248,8 @@ int stacks_from_snapshot(struct stacks *stacks, struct thread *thread,
 		.kernel_functions = snapshot->kernel_functions,
 		.kernel_function_count = snapshot->kernel_function_count,
 	};
-	if (unwind(stacks, thread, input, NULL, snapshot->ended, 0, &raw) < 0)
+	if (unwind(stacks, thread, input,
+		   (struct stack_moment){snapshot->ended, NULL, EVENT_NO_CPU, true}, 0, &raw) < 0)
 		return error_no_memory(error);
 	*built = (struct built_stack){.user = raw.user};
 	if (snapshot->wait.is_deep && thread->now.stack && thread->now.origin != WAIT_SUBSAMPLED &&
@@ -266,5 +273,5 @@ int stacks_send_tallies(struct stacks *stacks, struct error *error)
 	for (enum runtime_tally tally = 0; tally < RUNTIME_TALLY_COUNT; tally++)
 		TRY(sender_tally(sender, "", runtime_tally_name(tally),
 				 &stacks->runtimes.tallies[tally], error));
-	return 0;
+	return scripts_send_tallies(&stacks->scripts, sender, error);
 }

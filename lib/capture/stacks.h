@@ -1,8 +1,9 @@
 /*
- * Turns a sample or a snapshot into the id of a stack, in four steps:
+ * Turns a sample or a snapshot into the id of a stack, in five steps:
  *
  *	unwind    registers and a copy of the stack become user frames, each with its sp
  *	join      callers that lie beyond the copy are added (join.h)
+ *	script    the frames of a script are found for its interpreter's (scripts.h)
  *	enrich    those and the kernel's frames become one list, with markers (enrich.h)
  *	intern    the list becomes an id, and what is new in it is sent (interner.h)
  *
@@ -11,7 +12,7 @@
 #pragma once
 
 #include "lib/capture/recovery.h"
-#include "lib/capture/runtimes.h"
+#include "lib/capture/scripts.h"
 
 struct stacks {
 	const struct capture_settings *settings;
@@ -25,6 +26,7 @@ struct stacks {
 	struct stack_reader reader;
 	struct interner interner;
 	struct runtimes runtimes;
+	struct scripts scripts;
 	/* The stack in hand, before it is enriched and after. */
 	struct unwind_frame user_frames[USER_FRAMES_MAX];
 	struct frames frames;
@@ -33,13 +35,16 @@ struct stacks {
 enum stack_use {
 	STACK_SAMPLED,
 	STACK_PRECISE, /* sampled, and its ip is from a little before its registers and chain */
-	STACK_TRACED,  /* at a switch or a waking, where the sample's own ip says nothing */
+	/* In these, the sample's own ip says nothing. */
+	STACK_AT_SWITCH,
+	STACK_AT_WAKING,
 };
 
 struct built_stack {
 	uint32_t stack;
 	struct unwind_result user; /* UNWIND_NO_REGISTERS if nothing was unwound */
 	bool has_gap;
+	bool has_script;
 };
 
 /* If `thread` is NULL, the stack has kernel frames only. */

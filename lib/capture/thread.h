@@ -93,6 +93,7 @@ struct thread {
 
 	struct thread_times times;
 	struct thread_fd fd;
+	struct python_thread *script; /* NULL until it is seen to run one */
 };
 
 static inline struct thread *thread_of(struct proc_thread *task)

@@ -1,7 +1,7 @@
 #include "lib/capture/threads.h"
 
 #include "base/units.h"
-#include "lib/capture/mappings.h"
+#include "lib/capture/scripts.h"
 
 /* How long a thread is remembered after the last sign of it that follows its exit record. */
 #define LINGER (250 * NS_PER_MS)
@@ -91,6 +91,7 @@ static void destroy(struct threads *threads, struct thread *thread)
 	fd_name_release(&thread->fd.on.name);
 	if (thread->task.process->threads == 1)
 		fd_table_destroy(thread->task.process->fds);
+	scripts_forget(thread, thread->task.process->threads == 1);
 	proc_remove_thread(&threads->tasks, &thread->task);
 	group_totals_deinit(&thread->group_totals);
 	last_stack_deinit(&thread->last_stack);
@@ -261,6 +262,7 @@ int threads_take_comm(struct threads *threads, const struct perf_record *record,
 	TRY(discard_process(threads, thread->task.process->pid, thread, record->time, error));
 	proc_exec(&threads->tasks, thread->task.process);
 	fd_table_destroy(TAKE(thread->task.process->fds));
+	scripts_forget(thread, true);
 	thread->fd.call = NULL;
 	thread->in_exec = true;
 	thread->executed_at = thread->since = thread->fd.outside_at = record->time;
@@ -276,7 +278,10 @@ static int add_mapping(struct threads *threads, struct proc_process *process, ui
 	struct thread *thread = thread_find(&threads->tasks, tid);
 	if (thread && thread->life == THREAD_MAYBE_EXITING)
 		thread->life = THREAD_ALIVE;
-	return mappings_add(threads->host, process, tid, mapping, time, error);
+	bool had_interpreter = process->has_interpreter;
+	TRY(mappings_add(threads->host, process, tid, mapping, time, error));
+	threads->interpreters += process->has_interpreter && !had_interpreter;
+	return 0;
 }
 
 int threads_take_mapping(struct threads *threads, const struct perf_record *record,

@@ -37,6 +37,7 @@ struct threads {
 	VECTOR(struct departure) departures; /* a queue in order of time */
 	size_t first_departure;
 	uint64_t serials;
+	uint64_t interpreters;	  /* how many processes have mapped one */
 	uint64_t hidden_programs; /* see capture_hidden_programs() */
 
 	struct times times;

@@ -55,7 +55,8 @@ static int take_switch_sample(struct wait_tracker *waits, const struct known_eve
 		return 0;
 	struct built_stack built = {0};
 	if (event->has_stacks)
-		TRY(stacks_from_sample(waits->stacks, thread, record, STACK_TRACED, &built, error));
+		TRY(stacks_from_sample(waits->stacks, thread, record, STACK_AT_SWITCH, &built,
+				       error));
 	thread->pending = (struct pending_switch){
 		.present = true,
 		.cpu = record->cpu,
@@ -222,7 +223,8 @@ static int take_waking(struct wait_tracker *waits, const struct known_event *kno
 	}
 	struct built_stack built = {0};
 	if (known->has_stacks)
-		TRY(stacks_from_sample(waits->stacks, waker, record, STACK_TRACED, &built, error));
+		TRY(stacks_from_sample(waits->stacks, waker, record, STACK_AT_WAKING, &built,
+				       error));
 	event.wake.stack = built.stack;
 	event.wake.subsampled =
 		in_subsample || (!known->has_stacks && is_in_storm(waits, record->time));

@@ -16,6 +16,7 @@ struct known_event {
 	bool inherited;
 	bool in_hardware;
 	bool is_precise;
+	bool is_clock; /* it samples at even steps of a thread's running time */
 	struct tracepoint_layout layout;
 };
 

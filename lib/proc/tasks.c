@@ -41,6 +41,7 @@ static struct proc_process *add_process(struct proc_tasks *tasks, uint32_t pid,
 	process->pid = pid;
 	process->image = ++tasks->images;
 	process->has_program = parent && parent->has_program;
+	process->has_interpreter = parent && parent->has_interpreter;
 	if (parent)
 		proc_space_fork(&process->space, &parent->space);
 	process->pruned_generation = process->space.generation;
@@ -85,7 +86,7 @@ void proc_exec(struct proc_tasks *tasks, struct proc_process *process)
 {
 	proc_space_deinit(&process->space);
 	process->image = ++tasks->images;
-	process->has_program = false;
+	process->has_program = process->has_interpreter = false;
 }
 
 struct dated_process {

@@ -1,8 +1,10 @@
 #include "unwind/rule_cache.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 #include "base/id_map.h"
+#include "base/vector.h"
 
 enum {
 	SLOTS_MIN = 256,
@@ -11,6 +13,7 @@ enum {
 	TAG_BITS = 24,
 	ANSWERS_MAX = 1 << 18, /* at this many, all are forgotten */
 	QUERY_ADDRESS_BITS = 30,
+	SAVES_MAX = 1024,
 };
 
 /* The rule is in the slot, unlike an id_map's value, so that a hit touches one cache line. */
@@ -39,6 +42,7 @@ struct rule_cache {
 	size_t count;
 	struct row_slot *rows[ROW_SLOTS]; /* direct-mapped, and allocated on first use */
 	struct id_map answers;
+	VECTOR(struct cfi_saves) saves; /* the distinct ones, of which there are few */
 };
 
 struct rule_cache *rule_cache_create(struct object *object)
@@ -61,6 +65,7 @@ void rule_cache_destroy(struct rule_cache *cache)
 	for (size_t i = 0; i < ROW_SLOTS; i++)
 		free(cache->rows[i]);
 	id_map_deinit(&cache->answers);
+	vector_deinit(&cache->saves);
 	free(cache->slots);
 	free(cache);
 }
@@ -183,4 +188,41 @@ const struct cfi_row *rule_cache_row(struct rule_cache *cache, uint64_t address)
 		(*place)->found = object_find_row(cache->object, address, &(*place)->row);
 	}
 	return (*place)->found ? &(*place)->row : NULL;
+}
+
+static struct cfi_saves reduce_to_saves(const struct cfi_row *row)
+{
+	struct cfi_saves saves = {0};
+	for (unsigned number = 0; number < CFI_REGISTERS; number++) {
+		struct cfi_value value = row->registers[number];
+		const struct cfi_operation *steps = row->operations + value.first;
+		if (value.recovery == CFI_SAVED_AT && value.count == 2 &&
+		    steps[0].code == DW_OP_call_frame_cfa && steps[1].code == DW_OP_plus_uconst &&
+		    (int16_t)steps[1].operand == (int64_t)steps[1].operand) {
+			saves.saved |= 1U << number;
+			saves.offsets[number] = (int16_t)steps[1].operand;
+		} else if (value.recovery != CFI_UNCHANGED) {
+			saves.lost |= 1U << number;
+		}
+	}
+	return saves;
+}
+
+const struct cfi_saves *rule_cache_saves(struct rule_cache *cache, uint64_t address)
+{
+	struct code_query query = {QUESTION_SAVES, address, address};
+	uint32_t number; /* counted from 1; 0 if there is no row */
+	if (!rule_cache_recall(cache, query, &number)) {
+		const struct cfi_row *row = rule_cache_row(cache, address);
+		struct cfi_saves saves = row ? reduce_to_saves(row) : (struct cfi_saves){0};
+		while (number < cache->saves.count &&
+		       memcmp(&cache->saves.items[number], &saves, sizeof(saves)) != 0)
+			number++;
+		if (number == cache->saves.count &&
+		    (number == SAVES_MAX || vector_append(&cache->saves, saves) < 0))
+			return NULL;
+		number = row ? number + 1 : 0;
+		rule_cache_remember(cache, query, number);
+	}
+	return number ? &cache->saves.items[number - 1] : NULL;
 }

@@ -1,5 +1,6 @@
 #include "record/events/events.h"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 
 #include "record/events/perf_call.h"
@@ -87,6 +88,25 @@ static int last_leader(const struct events *events)
 	return event->fd;
 }
 
+/* The copies that children inherit signal too. If a call fails, the stacks are only read later. */
+static void apply_signals(const struct events *events, const struct open_event *event)
+{
+	const struct planned_event *planned = event->planned;
+	if (!(planned->attr.sample_type & PERF_SAMPLE_STACK_USER) || planned->is_member ||
+	    planned->scope == SCOPE_MACHINE)
+		return;
+	struct f_owner_ex owner = {F_OWNER_TID, events->signals_to};
+	if (!owner.pid || !fcntl(event->fd, F_SETOWN_EX, &owner))
+		(void)fcntl(event->fd, F_SETFL, owner.pid ? O_ASYNC : 0);
+}
+
+void events_set_signals(struct events *events, pid_t tid)
+{
+	events->signals_to = tid;
+	vector_for_each(event, &events->open)
+		apply_signals(events, event);
+}
+
 /* `tid` is -1 for a whole CPU. */
 static int open_one(struct events *events, const struct planned_event *planned,
 		    struct ring_pair *pair, int tid, struct error *error)
@@ -108,6 +128,8 @@ static int open_one(struct events *events, const struct planned_event *planned,
 	if (planned->is_member)
 		return 0;
 
+	if (events->signals_to)
+		apply_signals(events, &event);
 	if (planned->filter && ioctl(event.fd, PERF_EVENT_IOC_SET_FILTER, planned->filter))
 		return error_from_errno(error, "cannot set the filter of %s", planned->name);
 	uint64_t id;

@@ -22,6 +22,7 @@ struct events {
 	VECTOR(struct open_event) open;
 	bool in_storm;
 	bool has_shed;
+	pid_t signals_to; /* see events_set_signals() */
 	bool is_paused[PAUSE_PART_COUNT];
 	uint64_t cpus_opened; /* how often events_open_cpu has been called */
 };
@@ -53,6 +54,9 @@ void events_set_storm(struct events *events, bool in_storm);
 
 /* Disables or enables the events of that part. */
 void events_pause(struct events *events, enum pause_part part, bool is_paused);
+
+/* Has the kernel send SIGIO to our thread `tid` at each of the target's stacks. 0 ends that. */
+void events_set_signals(struct events *events, pid_t tid);
 
 /* Closes the events that the plan can shed, for good, and starts those that stood by for them. */
 void events_shed(struct events *events);

@@ -257,11 +257,25 @@ void process_view_map_stack(void *context UNUSED, uint32_t tid, uint64_t from, u
 	(void)process_vm_readv((pid_t)tid, &(struct iovec){discarded, count}, 1, theirs, count, 0);
 }
 
-size_t process_view_read_memory(void *context UNUSED, uint32_t tid, uint64_t address, void *bytes,
+ssize_t process_view_read_ranges(void *context UNUSED, uint32_t tid,
+				 const struct remote_range *ranges, size_t count, void *bytes)
+{
+	struct iovec theirs[REMOTE_RANGES_MAX], ours = {bytes, 0};
+	count = MIN(count, REMOTE_RANGES_MAX);
+	for (size_t i = 0; i < count; i++) {
+		// NOLINTNEXTLINE(performance-no-int-to-ptr)
+		theirs[i] = (struct iovec){(void *)ranges[i].address, ranges[i].size};
+		ours.iov_len += ranges[i].size;
+	}
+	ssize_t size = process_vm_readv((pid_t)tid, &ours, 1, theirs, count, 0);
+	return size < 0 ? error_negative(errno) : size;
+}
+
+size_t process_view_read_memory(void *context, uint32_t tid, uint64_t address, void *bytes,
 				size_t size)
 {
-	struct iovec theirs = {(void *)address, size}; // NOLINT(performance-no-int-to-ptr)
-	ssize_t got = process_vm_readv((pid_t)tid, &(struct iovec){bytes, size}, 1, &theirs, 1, 0);
+	ssize_t got = process_view_read_ranges(context, tid, &(struct remote_range){address, size},
+					       1, bytes);
 	return (size_t)MAX(got, 0);
 }
 

@@ -64,6 +64,9 @@ void process_view_map_stack(void *context, uint32_t tid, uint64_t from, uint64_t
 size_t process_view_read_memory(void *context, uint32_t tid, uint64_t address, void *bytes,
 				size_t size);
 
+/* Its `read_ranges`. */
+remote_read_fn process_view_read_ranges;
+
 /* The `list_code` of capture/host.h. */
 bool process_view_list_code(void *context, uint32_t pid, uint32_t tid, struct capture_ranges *list);
 

@@ -5,6 +5,8 @@
  */
 #include "lib/import/text/utf16.h"
 
+#include "base/text.h"
+
 enum {
 	PULL_SIZE = 64 * 1024
 };
@@ -13,15 +15,6 @@ static uint32_t take_unit(struct cursor *in, bool big_endian)
 {
 	uint16_t unit = cursor_u16(in);
 	return big_endian ? __builtin_bswap16(unit) : unit;
-}
-
-static void add_utf8(struct buffer *out, uint32_t code)
-{
-	static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-	unsigned more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-	buffer_add_u8(out, (uint8_t)(leads[more] | code >> 6 * more));
-	while (more--)
-		buffer_add_u8(out, (uint8_t)(0x80 | (code >> 6 * more & 0x3f)));
 }
 
 static int pull(void *state, struct byte_stream *in, struct buffer *out, struct error *error)
@@ -39,7 +32,7 @@ static int pull(void *state, struct byte_stream *in, struct buffer *out, struct 
 			code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
 			in->window = rest;
 		}
-		add_utf8(out, code);
+		text_add_code_point(out, code);
 	}
 	return !in->ended || in->window.left >= 2;
 }

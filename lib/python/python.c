@@ -1,0 +1,226 @@
+/* Creates the module's objects, and decides for each sample whether and what to read. */
+#include "base/units.h"
+#include "lib/python/match.h"
+#include "lib/python/thread_state.h"
+
+/* Reads may take this long for each sample in the long run, and this long all at once. */
+#define CREDIT_PER_SAMPLE ((int64_t)(40 * NS_PER_US))
+#define CREDIT_MAX ((int64_t)(20 * NS_PER_MS))
+
+/*
+ * A thread stays in the kernel for some microseconds after its sample is dated, and for longer if
+ * its stack is deep. A reading that was taken ahead began as soon as the sample was written.
+ */
+#define PROMPT_WITHIN (10 * NS_PER_US)
+#define AHEAD_WITHIN (60 * NS_PER_US)
+/* If we have its CPU this soon, we took that as the interrupt ended, and the thread has not run. */
+#define PREEMPTED_WITHIN (150 * NS_PER_US)
+
+struct python *python_create(remote_read_fn *read, void *context, uint64_t (*now)(void))
+{
+	struct python *python = calloc(1, sizeof(*python));
+	if (python)
+		*python = (struct python){.reader = {read, context, now}, .credit = CREDIT_MAX};
+	return python;
+}
+
+void python_destroy(struct python *python)
+{
+	if (!python)
+		return;
+	function_pool_deinit(&python->functions);
+	code_loader_deinit(&python->loader);
+	frame_reader_deinit(&python->frame_reader);
+	free(python);
+}
+
+struct python_function *python_function(const struct python *python, uint32_t id)
+{
+	return &python->functions.functions.items[id];
+}
+
+struct python_process *python_process_create(struct python *python,
+					     const struct python_runtime *runtime, uint64_t bias)
+{
+	struct python_process *process = calloc(1, sizeof(*process));
+	if (!process)
+		return NULL;
+	*process = (struct python_process){
+		.python = python,
+		.runtime_state = runtime->state + bias,
+		.target = {.reader = python->reader, .layout = runtime->layout},
+		.codes = {.target = &process->target,
+			  .functions = &python->functions,
+			  .loader = &python->loader},
+	};
+	return process;
+}
+
+void python_process_destroy(struct python_process *process)
+{
+	if (process)
+		codes_deinit(&process->codes);
+	free(process);
+}
+
+bool python_process_is_forbidden(const struct python_process *process)
+{
+	return process->target.is_forbidden;
+}
+
+struct python_thread *python_thread_create(uint32_t tid)
+{
+	struct python_thread *thread = calloc(1, sizeof(*thread));
+	if (thread)
+		thread->tid = tid;
+	return thread;
+}
+
+void python_thread_destroy(struct python_thread *thread)
+{
+	if (!thread)
+		return;
+	reading_deinit(&thread->reading);
+	history_deinit(&thread->history);
+	free(thread);
+}
+
+static int read_frames(struct python_process *process, struct python_thread *thread)
+{
+	thread->is_ahead = thread->is_digested = false;
+	return reading_take(&thread->reading, &process->python->frame_reader, &process->target,
+			    thread->state);
+}
+
+int python_read_ahead(struct python_process *process, struct python_thread *thread)
+{
+	if (!thread->state || process->python->credit <= 0)
+		return 0;
+	process->target.tid = thread->tid;
+	TRY(read_frames(process, thread));
+	thread->is_ahead = true;
+	return 0;
+}
+
+/* One reading serves all the thread's samples that were waiting in the rings. */
+static int read_after(struct python_process *process, struct python_thread *thread,
+		      const struct python_sample *sample)
+{
+	if (sample->activation_count)
+		thread->state_is_stale = !thread_state_fits(thread, sample);
+	if (process->python->credit <= 0)
+		return 0;
+	if (thread->state_is_stale && sample->activation_count) {
+		int found = thread_state_search(process, thread, sample);
+		TRY(found);
+		thread->state_is_stale = !found;
+		thread->is_ahead = thread->is_digested = false;
+	}
+	return thread->state && thread->reading.time < sample->time ? read_frames(process, thread)
+								    : 0;
+}
+
+/* Makes sure of the reading's code objects, and cuts it at the first frame that has none. */
+static int check_codes(struct python_process *process, struct reading *reading,
+		       const struct python_sample *sample)
+{
+	uint64_t addresses[4 * INNER_CODES];
+	size_t count = 0, inner_count = 0, depth = reading->frames.count;
+	for (size_t rank = 0; rank < depth && count < ARRAY_LENGTH(addresses); rank++) {
+		uint64_t code = reading->frames.items[depth - 1 - rank].code;
+		size_t known = 0;
+		while (known < count && addresses[known] != code)
+			known++;
+		if (known == count)
+			addresses[count++] = code;
+		if (rank < INNER_CODES)
+			inner_count = count;
+	}
+	TRY(codes_check(&process->codes, addresses, inner_count, match_checked_since(sample, 0)));
+	TRY(codes_check(&process->codes, addresses + inner_count, count - inner_count,
+			match_checked_since(sample, INNER_CODES)));
+	for (size_t at = 0; at < depth; at++) {
+		const struct read_frame *frame = &reading->frames.items[at];
+		struct code *code;
+		uint32_t offset;
+		TRY(codes_get(&process->codes, frame->code,
+			      match_checked_since(sample, depth - 1 - at), &code));
+		if (!code) {
+			reading->frames.count = at;
+			reading->confirmed = MIN(reading->confirmed, (uint32_t)at);
+			break;
+		}
+		if (process->target.layout.code_copies)
+			TRY(codes_find_offset(&process->codes, code, frame->instruction, &offset));
+	}
+	return 0;
+}
+
+/* Shows the evidence what the two innermost activations were running, as far as the reading knows.
+ */
+static int teach_evidence(struct python_process *process, const struct reading *reading,
+			  const struct python_sample *sample)
+{
+	enum frame_style style = process->target.layout.style;
+	size_t depth = reading->frames.count;
+	for (uint32_t i = 0; i < MIN(sample->activation_count, 2); i++) {
+		const struct python_activation *activation = &sample->activations[i];
+		size_t at = depth;
+		while (at &&
+		       !activation_owns(activation, style, reading->frames.items[at - 1].anchor))
+			at--;
+		if (!at)
+			continue;
+		depth = at - 1;
+		struct read_frame frame = reading->frames.items[depth];
+		struct code *code = NULL;
+		if (style == STYLE_ONE_EACH)
+			TRY(codes_get(&process->codes, frame.code, 0, &code));
+		evidence_learn(&sample->runtime->votes, activation, frame.address,
+			       frame.instruction + (code ? code->object.bytecode : 0));
+	}
+	return 0;
+}
+
+static int digest(struct python_process *process, struct python_thread *thread,
+		  const struct python_sample *sample)
+{
+	struct reading *reading = &thread->reading;
+	thread->is_digested = true;
+	TRY(check_codes(process, reading, sample));
+	history_begin(&thread->history, reading->time);
+	return history_extend(&thread->history, reading->frames.items, reading->confirmed);
+}
+
+static enum timing timing_of(const struct python_thread *thread, const struct python_sample *sample)
+{
+	if (thread->reading.time < sample->time || !thread->reading.time)
+		return TIMING_NONE;
+	uint64_t limit = sample->is_on_our_cpu ? PREEMPTED_WITHIN
+			 : thread->is_ahead    ? AHEAD_WITHIN
+					       : PROMPT_WITHIN;
+	return thread->reading.time - sample->time <= limit ? TIMING_PROMPT : TIMING_LATE;
+}
+
+int python_find_stack(struct python_process *process, struct python_thread *thread,
+		      const struct python_sample *sample, struct python_stack *stack)
+{
+	struct python *python = process->python;
+	python->credit =
+		MIN(python->credit + CREDIT_PER_SAMPLE - (int64_t)process->target.cost, CREDIT_MAX);
+	process->target.cost = 0;
+	process->target.tid = thread->tid;
+	codes_make_room(&process->codes);
+	process->codes.may_load = python->credit > -CREDIT_MAX;
+
+	TRY(read_after(process, thread, sample));
+	enum timing timing = timing_of(thread, sample);
+	process->codes.now = timing == TIMING_NONE || thread->is_digested ? python->reader.now()
+									  : thread->reading.time;
+	if (timing != TIMING_NONE) {
+		if (!thread->is_digested)
+			TRY(digest(process, thread, sample));
+		TRY(teach_evidence(process, &thread->reading, sample));
+	}
+	return match_sample(process, thread, sample, timing, stack);
+}

@@ -1,0 +1,45 @@
+/*
+ * Reads a thread's chain of frames while the thread runs on. A copy can be torn: its outer frames
+ * from before a return, and its inner ones from after the next call. So the chain is read twice,
+ * and only what both copies have is confirmed.
+ */
+#pragma once
+
+#include "lib/python/blocks.h"
+
+enum {
+	READING_DEPTH_MAX = 4096
+};
+
+struct read_frame {
+	uint64_t address;
+	uint64_t code;
+	/* Tells its activation: an address in that C frame, or with STYLE_ONE_EACH `address`. */
+	uint64_t anchor;
+	/* The address of its current instruction, or with STYLE_ONE_EACH the offset. */
+	uint64_t instruction;
+};
+
+typedef VECTOR(struct read_frame) frame_list;
+
+/* Zeroed is empty. */
+struct reading {
+	uint64_t time;	    /* when the copy began; 0 if the chain could not be read */
+	frame_list frames;  /* outermost first */
+	uint32_t confirmed; /* how many of them; the last one's instruction may have moved on */
+	bool is_cut;	    /* the chain goes on beyond READING_DEPTH_MAX frames */
+	block_list blocks;
+};
+
+/* Scratch space. Zeroed is ready. */
+struct frame_reader {
+	struct blocks blocks;
+	frame_list second;
+};
+
+/* Replaces `reading` with the frames of the PyThreadState at `state`. Returns 0 or -ENOMEM. */
+MUST_CHECK int reading_take(struct reading *reading, struct frame_reader *reader,
+			    struct python_target *target, uint64_t state);
+
+void reading_deinit(struct reading *reading);
+void frame_reader_deinit(struct frame_reader *reader);
