@@ -43,6 +43,7 @@ seed_recordings() {
 	"${record[@]}" -F 200 --wakers -o seeds/frec/wakers -- ./static_waits lock
 	cp "$ROOT/tests/data/format-1-additions/argv.frec" seeds/frec/argv
 	cp "$ROOT/tests/data/format-1-additions/fds.frec" seeds/frec/fds
+	cp "$ROOT/tests/data/format-1-additions/source.frec" seeds/frec/source
 	for file in seeds/frec/*; do
 		FUZZ_TARGET=columns FUZZ_SEED_FROM=$file "$FUZZER" >"seeds/columns/${file##*/}"
 	done

@@ -112,26 +112,29 @@ STORY_TEST(what_is_hidden_or_not_told_apart_is_the_lines_own)
 STORY_TEST(the_text_has_the_hottest_lines_and_then_the_listing)
 {
 	tell_samples(story);
-	assert_string_equal(story_text(story, "--view annotate --limit 3"),
-			    "Running: 100 samples of cpu-clock (100 ms)\n"
-			    "\n"
-			    "walk in app: 100.0% total, 35.0% self\n"
-			    "The shares below are of its total.\n"
-			    "\n"
-			    "Hottest lines\n"
-			    "   SELF  TOTAL     TIME  LINE      SOURCE\n"
-			    "         40.0%  40.0 ms  app.c:11\n"
-			    "  33.0%  33.0%  33.0 ms  app.c:10\n"
-			    "         25.0%  25.0 ms  app.c:13\n"
-			    "\n"
-			    "/absent/app.c is missing\n"
-			    "   SELF  TOTAL     TIME  LINE  SOURCE\n"
-			    "  33.0%  33.0%  33.0 ms    10\n"
-			    "         40.0%  40.0 ms    11\n"
-			    "         25.0%  25.0 ms    13\n"
-			    "         25.0%  25.0 ms          > step (app.c:6)\n"
-			    "  20.0%  25.0%  25.0 ms            > mix (app.c:3)\n"
-			    "  (1 more; --limit 0 shows all)\n");
+	assert_string_equal(
+		story_text(story, "--view annotate --limit 3"),
+		"Running: 100 samples of cpu-clock (100 ms)\n"
+		"\n"
+		"walk in app: 100.0% total, 35.0% self\n"
+		"The shares below are of its total.\n"
+		"\n"
+		"Hottest lines\n"
+		"   SELF  TOTAL     TIME  LINE      SOURCE\n"
+		"         40.0%  40.0 ms  app.c:11\n"
+		"  33.0%  33.0%  33.0 ms  app.c:10\n"
+		"         25.0%  25.0 ms  app.c:13\n"
+		"\n"
+		"/absent/app.c is missing\n"
+		"   SELF  TOTAL     TIME  LINE  SOURCE\n"
+		"  33.0%  33.0%  33.0 ms    10\n"
+		"         40.0%  40.0 ms    11\n"
+		"         25.0%  25.0 ms    13\n"
+		"         25.0%  25.0 ms          > step (app.c:6)\n"
+		"  20.0%  25.0%  25.0 ms            > mix (app.c:3)\n"
+		"  (1 more; --limit 0 shows all)\n"
+		"\n"
+		"A sample often lands just after the slow instruction (skid), which may be on another line.\n");
 }
 
 STORY_TEST(a_recursive_stack_counts_once_for_each_of_its_lines)
@@ -245,6 +248,18 @@ TEST(a_jump_backwards_is_a_loop_only_if_it_can_be_reached_again)
 	}
 }
 
+TEST(starting_again_after_growing_the_stack_is_no_loop)
+{
+	struct instruction all[] = {
+		{.address = 100, .is = {1, FLOW_BRANCH, .target = 102}},
+		{.address = 101, .is = {1, .flow = FLOW_STOP}},
+		{.address = 102, .is = {1, .flow = FLOW_CALL}},
+		{.address = 103, .is = {1, FLOW_JUMP, .target = 100}},
+	};
+	assert_int_equal(loops_mark(all, ARRAY_LENGTH(all)), 0);
+	assert_int_equal(all[1].loop_depth, 0);
+}
+
 #define assert_measured(bytes)                                                                     \
 	do {                                                                                       \
 		const uint8_t *code = (const uint8_t *)bytes "\x90";                               \
@@ -276,6 +291,7 @@ int main(void)
 		STORY(a_python_function_has_lines_and_no_instructions),
 		STORY(what_cannot_be_shown_is_explained),
 		cmocka_unit_test(a_jump_backwards_is_a_loop_only_if_it_can_be_reached_again),
+		cmocka_unit_test(starting_again_after_growing_the_stack_is_no_loop),
 		cmocka_unit_test(instructions_that_capstone_may_lack_are_measured),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -60,6 +60,19 @@ static bool closes_loop(struct search *search, size_t jump)
 	return search->visited.items[jump] == jump + 1;
 }
 
+/*
+ * Go calls its runtime to grow the stack, and then starts the function again. A real loop that
+ * makes a call comes after the function's prologue.
+ */
+static bool is_restart(const struct search *search, size_t jump)
+{
+	if (search->targets.items[jump] || search->instructions[jump].is.flow != FLOW_JUMP)
+		return false;
+	while (jump && search->instructions[jump - 1].is.flow == FLOW_NEXT)
+		jump--;
+	return jump && search->instructions[jump - 1].is.flow == FLOW_CALL;
+}
+
 int loops_mark(struct instruction *instructions, size_t count)
 {
 	CLEANUP(search_deinit) struct search search = {instructions, .count = count};
@@ -75,7 +88,7 @@ int loops_mark(struct instruction *instructions, size_t count)
 	}
 	/* Several jumps back to one place, as for `continue`, make one loop. */
 	for (size_t jump = 0; jump < count; jump++)
-		if (closes_loop(&search, jump))
+		if (!is_restart(&search, jump) && closes_loop(&search, jump))
 			search.loop_end.items[search.targets.items[jump]] = jump + 1;
 	for (size_t head = 0; head < count; head++) {
 		size_t end = search.loop_end.items[head];

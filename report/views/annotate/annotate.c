@@ -13,7 +13,9 @@ enum {
 	USUAL_OTHERS = 5,
 };
 
-#define SKID                                                                                       \
+#define SKID_OF_LINES \
+	"A sample often lands just after the slow instruction (skid), which may be on another line."
+#define SKID_OF_INSTRUCTIONS                                                                       \
 	"A sample often lands an instruction or more after the one that took the time (skid), so " \
 	"look just above a hot one, and at the end of its loop if it is the first."
 
@@ -202,10 +204,16 @@ static int compute_annotate(struct report *report, json_t *result, struct error 
 	CLEANUP(source_files_deinit) struct source_files files = {.profile = &report->profile};
 	TRY(annotate_add_lines(&sums, &files, limit, result));
 	TRY(warn_of_source(report, &sums, &files));
+	enum label_kind kind = function->function->kind;
+	bool may_skid = kind != LABEL_JIT && kind != LABEL_PYTHON &&
+			profile_weight_is_sampled(rows.tree.query.weight);
+	TRY(value_set(result, "skid",
+		      value_text(listing.has_code ? SKID_OF_INSTRUCTIONS
+				 : may_skid	  ? SKID_OF_LINES
+						  : NULL)));
 	if (!wants_code)
 		return 0;
 	TRY(annotate_add_instructions(&sums, &listing, limit, result));
-	TRY(value_set(result, "skid", json_string(SKID)));
 	return warn_of_code(report, function->function, &listing);
 }
 

@@ -137,9 +137,10 @@ static json_t *describe_file(const struct source_file *file)
 		[TEXT_NEWER] = "newer",
 		[TEXT_DIFFERENT] = "different",
 	};
-	return json_pack("{so so ss ss? ss?}", "file", value_text(file->name), "path",
-			 value_text(file->path), "status", statuses[file->status], "check",
-			 checks[file->check], "problem", source_file_problem(file));
+	return json_pack("{so so ss sb ss? ss?}", "file", value_text(file->name), "path",
+			 value_text(file->path), "status", statuses[file->status], "embedded",
+			 file->status == SOURCE_FILE_EMBEDDED, "check", checks[file->check],
+			 "problem", source_file_problem(file));
 }
 
 int annotate_add_lines(const struct line_sums *sums, struct source_files *files,

@@ -114,7 +114,7 @@ static void add_unindented(struct buffer *out, const json_t *row)
 	buffer_add_text(out, text_of(row) + strspn(text_of(row), " "));
 }
 
-/* Names in Rust and C++ can fill a line, and their ends say the most. */
+/* Names in Rust and C++ can fill a line, so a long one loses its scopes and its arguments. */
 static void add_short_name(struct buffer *out, const char *name)
 {
 	const char *rest = name;
@@ -124,7 +124,11 @@ static void add_short_name(struct buffer *out, const char *name)
 		if (!depth && !strncmp(at, "::", 2))
 			rest = at + 2;
 	}
-	width_add_fitted(out, rest, INLINED_NAME_COLUMNS, "...");
+	const char *arguments = *rest ? strchr(rest + 1, '<') : NULL;
+	if (arguments && width_of(rest) > INLINED_NAME_COLUMNS)
+		buffer_printf(out, "%.*s<...>", (int)(arguments - rest), rest);
+	else
+		buffer_add_text(out, rest);
 }
 
 static void add_inlined(struct sheet *sheet, const json_t *outer, size_t indent)
@@ -167,6 +171,8 @@ static void add_file_heading(struct sheet *sheet, const json_t *result, const ch
 		if (!strcmp(value_text_at(json_array_get(sources, i), "file"), name))
 			source = json_array_get(sources, i);
 	buffer_add_text(&sheet->cell, json_string_value(value_at(source, "path")) ?: name);
+	if (json_is_true(value_at(source, "embedded")))
+		buffer_add_text(&sheet->cell, " (as the copy has it)");
 	if (value_at(source, "problem"))
 		buffer_printf(&sheet->cell, " %s", value_text_at(source, "problem"));
 	add_heading(sheet);
@@ -260,9 +266,8 @@ static void print_instructions(struct page *page, const json_t *result)
 				i ? json_array_get(rows, i - 1) : NULL, MIN(depth, LOOP_MARKS_MAX));
 	print_sheet(page, &sheet, result, (const char *const[]){"ADDRESS", "LINE", "INSTRUCTION"});
 	parts_print_omitted(page, result, "instructions", "instruction_count");
-	page_printf(page, "\n");
-	page_paragraph(page, "", "%s%s", depth ? "A bar from / to \\ is a loop. " : "",
-		       value_text_at(result, "skid"));
+	if (depth)
+		page_printf(page, "  (a bar from / to \\ is a loop)\n");
 }
 
 static void print_others(struct page *page, const json_t *result)
@@ -299,5 +304,9 @@ void annotate_print(struct page *page, const json_t *result)
 		print_source(page, result);
 	if (json_array_size(value_at(result, "instructions")))
 		print_instructions(page, result);
+	if (value_at(result, "skid")) {
+		page_printf(page, "\n");
+		page_paragraph(page, "", "%s", value_text_at(result, "skid"));
+	}
 	print_others(page, result);
 }
