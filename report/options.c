@@ -383,6 +383,7 @@ static void choose_identity(struct report_options *options)
 	bool has_table = view == &view_summary || view == &view_top || view == &view_callers ||
 			 view == &view_annotate || view == &view_diff ||
 			 format == &output_format_html;
+	options->shared.filter.hides_runtime_by_default = !format->copies_inputs;
 	options->shared.drops_tiers = has_table || view == &view_stalls;
 	options->shared.tells_functions_apart |= has_table || format == &output_format_pprof;
 }

@@ -100,6 +100,12 @@ matches the function that a table shows by just that text, such as *'over(int)'*
 or *'main in server'*. If a flag is repeated, any of its patterns may match. One
 that matches no function gets a warning.
 
+*--runtime-frames* _HOW_
+	*show* or *hide* the interpreter's own C frames, in stacks that have Python
+	functions. Hidden, their self weight goes to the Python function. The frames
+	of extensions, system calls and the kernel stay, and a wait for the GIL shows
+	as *[gil]*. The default is *show* here, and *hide* in *flamerec-report*(1).
+
 *--focus* _REGEX_
 	Keep the stacks that have a matching function, from the outermost match
 	inwards. With *--wakers*, a match in either stack keeps the wait, and each
@@ -118,7 +124,8 @@ that matches no function gets a warning.
 	No frames for inlined functions.
 
 *--lines*
-	Add the source file and line: *parse (parser.c:120)*.
+	Add the source file and line: *parse (parser.c:120)*. A Python function always
+	has its file: *Shop.total (shop.py)*. Patterns match it with or without that.
 
 *--no-demangle*
 	Names as the symbol table spells them.

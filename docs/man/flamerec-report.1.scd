@@ -25,7 +25,8 @@ graphs.
 The flags that choose the weight (*--on-cpu*, *--off-cpu*, *--wall*, *--wakers*,
 *--critical-path*, *--event*), filter the stacks, reshape them (*--focus*,
 *--hide*, *--fold-recursion*) and name the frames are those of
-*flamerec-collapse*(1).
+*flamerec-collapse*(1). The one difference is that the C frames of Python's
+interpreter are hidden, unless *--runtime-frames show* is given.
 Where a weight or *--unit* has no effect, a warning says so. The views *threads*,
 *processes* and *counters* and the formats *prometheus* and *frec* refuse
 reshaping.

@@ -40,6 +40,7 @@
 /* Stacks that end there because the JVM's memory, and so that flag, could not be read. */
 #define TALLY_JVM_UNREADABLE "runtime.jvm_unreadable"
 /* Stacks in Python's evaluator, by how well their Python callers are known (docs/python.md). */
+#define TALLY_PYTHON_PREFIX "python."
 #define TALLY_PYTHON_READ "python.read"
 #define TALLY_PYTHON_ESTIMATED "python.estimated"
 #define TALLY_PYTHON_GAP "python.gap"

@@ -20,6 +20,7 @@ enum wait_cause {
 	CAUSE_SIGNAL,
 	CAUSE_IO, /* a read or a write, with no kernel stack to say what it was on */
 	CAUSE_STOPPED,
+	CAUSE_GIL, /* Python's global interpreter lock */
 	CAUSE_COUNT,
 };
 

@@ -47,6 +47,20 @@ enum label_marker {
 	LABEL_MARKER_GUESSED_EXIT,  /* the same, as a guess */
 };
 
+/* What a frame is to Python (profile/python.h). Later rows are nearer to the user's own code. */
+enum python_role {
+	PYTHON_NONE,
+	/* The interpreter's C functions. */
+	PYTHON_INTERPRETER,
+	PYTHON_COLLECTOR, /* the garbage collector's entry */
+	PYTHON_EVALUATOR,
+	/* A script's functions. */
+	PYTHON_PLUMBING, /* it only loads or starts other code: importlib, runpy, a launcher */
+	PYTHON_STANDARD,
+	PYTHON_PACKAGE, /* an installed one */
+	PYTHON_OWN,
+};
+
 /*
  * One of several functions that have the same name (profile/identity.h). Labels of one name stand
  * for the same function if they point to the same identity, or if neither has one.
@@ -77,6 +91,7 @@ struct profile_label {
 	enum label_kind kind : 8;
 	enum label_marker marker : 8;
 	enum task_state state : 8; /* for LABEL_WAIT */
+	enum python_role python : 8;
 	bool inlined;
 	bool unnamed;	   /* no symbol covers the code, so its name is made up */
 	bool by_offset;	   /* that name is "module+0x1234" */

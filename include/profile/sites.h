@@ -1,6 +1,7 @@
 /*
  * Reduces the stack of a wait, or of a waker, to its site: the innermost of the program's own
  * functions, the library or kernel function that it called, and the kind of wait that this implies.
+ * In a Python program, the function is the script's that is nearest to being the user's own.
  */
 #pragma once
 
@@ -20,7 +21,9 @@ struct site {
 	enum wait_cause cause;
 	bool guessed;	      /* the cause comes from the names of the program's functions */
 	bool in_go_scheduler; /* the thread has no goroutine to run */
-	uint32_t depth;	      /* of `function`, or else of `call`; the outermost frame is 0 */
+	bool in_script;	      /* `function` is a Python function, and is at `origin` */
+	/* Of the innermost frame outside the library, or else of `call`. The outermost is 0. */
+	uint32_t depth;
 	/*
 	 * The depth of the function that wanted to wait. That is further out than `depth` if
 	 * `function` has no name, or has one that shows it to be a wrapper, such as "WaitLatch".

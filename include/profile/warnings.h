@@ -33,7 +33,8 @@ size_t profile_idle_hint(const struct profile *profile);
 struct profile_quality {
 	double truncated;
 	double with_gap;
-	double unnamed; /* in the innermost frame */
+	double with_python_gap; /* the part of that whose gaps are all among Python's frames */
+	double unnamed;		/* in the innermost frame */
 	double no_stack;
 	double estimated;
 	double estimated_wakers;  /* 0 unless the result shows the wakers' stacks */

@@ -20,6 +20,12 @@ struct pattern {
 };
 typedef VECTOR(struct pattern) pattern_list;
 
+enum runtime_frames {
+	RUNTIME_FRAMES_DEFAULT,
+	RUNTIME_FRAMES_SHOW,
+	RUNTIME_FRAMES_HIDE,
+};
+
 /* An empty list lets everything through. It owns its lists. */
 struct selection {
 	/* A replay applies these, since it can tell from each event alone. */
@@ -39,6 +45,8 @@ struct selection {
 	pattern_list focuses;
 	pattern_list hides;
 	bool fold_recursion;
+	enum runtime_frames runtime_frames; /* as the flag gave it */
+	bool hides_runtime_by_default;
 };
 
 void selection_deinit(struct selection *selection);
@@ -52,7 +60,13 @@ bool selection_is_by_task(const struct selection *selection);
 /* Whether no filter at all is in force. */
 bool selection_is_everything(const struct selection *selection);
 
-/* The first of --focus, --hide and --fold-recursion that is in force, or NULL. */
+static inline bool selection_hides_runtime(const struct selection *selection)
+{
+	return selection->runtime_frames ? selection->runtime_frames == RUNTIME_FRAMES_HIDE
+					 : selection->hides_runtime_by_default;
+}
+
+/* The first flag that was given to reshape stacks, or NULL. */
 const char *selection_reshaping_flag(const struct selection *selection);
 
 /* Fills an empty buffer with the flags that are in force: "--comm and --time", or nothing. */

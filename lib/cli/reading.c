@@ -151,6 +151,15 @@ static int parse_base(void *field, const char *text, struct error *error)
 	return 0;
 }
 
+static int parse_runtime_frames(void *field, const char *text, struct error *error)
+{
+	bool shows = !strcmp(text, "show");
+	if (!shows && strcmp(text, "hide") != 0)
+		return error_set(error, EINVAL, "'%s' is neither show nor hide", text);
+	*(enum runtime_frames *)field = shows ? RUNTIME_FRAMES_SHOW : RUNTIME_FRAMES_HIDE;
+	return 0;
+}
+
 static int parse_fail_above(void *field, const char *text, struct error *error)
 {
 	struct profile_comparison *comparison = field;
@@ -210,6 +219,9 @@ const struct cli_flag profile_flags[] = {
 	 FIELD(filter.hides), .parse = parse_pattern},
 	{"fold-recursion", 0, NULL, "show a function that calls itself directly once",
 	 FIELD(filter.fold_recursion)},
+	{"runtime-frames", 0, "HOW",
+	 "\nshow or hide the interpreter's C frames among Python's;\ncollapse shows them, and report hides them",
+	 FIELD(filter.runtime_frames), .parse = parse_runtime_frames},
 
 	{.help = "\nNames:\n"},
 	{"no-inline", 0, NULL, "no frames for inlined functions", FIELD(naming.no_inline)},

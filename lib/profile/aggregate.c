@@ -7,6 +7,7 @@
 #include "lib/profile/share/share.h"
 #include "lib/profile/waits/exits.h"
 #include "lib/profile/waits/idle.h"
+#include "profile/python.h"
 
 static int compare_spans(const void *first, const void *second)
 {
@@ -156,6 +157,7 @@ int profile_aggregate(struct profile *profile, struct recording *recording,
 	TRY(grouping_finish(&sums, profile));
 	TRY(hand_over(profile, &sums));
 	TRY(labels_name_frames(profile, &weightless));
+	TRY(python_mark_labels(profile));
 	TRY(exits_settle_entries(profile));
 	TRY(cost_check(profile, error));
 	/* The run waited for all that is on its critical path, so none of that is idle. */

@@ -119,6 +119,9 @@ void profile_add_selection_flags(struct buffer *out, const struct profile *profi
 	add_patterns(out, "--focus", &selection->focuses);
 	add_patterns(out, "--hide", &selection->hides);
 	add_switch(out, "--fold-recursion", selection->fold_recursion);
+	if (selection->runtime_frames)
+		add_flag(out, "--runtime-frames",
+			 selection->runtime_frames == RUNTIME_FRAMES_HIDE ? "hide" : "show");
 	add_switch(out, "--no-inline", profile->naming->no_inline);
 	add_switch(out, "--lines", profile->naming->lines);
 	add_switch(out, "--no-demangle", profile->naming->no_demangle);

@@ -1,6 +1,7 @@
 /* Why a result is empty, and which command would fill it. */
 #include "base/units.h"
 #include "profile/command.h"
+#include "profile/reshape.h"
 #include "profile/sources.h"
 #include "profile/weights.h"
 
@@ -131,6 +132,11 @@ static int blame_filters(const struct profile *profile, const char *what, const 
 	error_set(error, ENODATA,
 		  "no %s passed %s; leave out a filter, or see what there is with: ", what,
 		  filters);
+	if (filter->focuses.count && profile_hides_runtime(profile))
+		error_set(
+			error, ENODATA,
+			"no %s passed %s; for the interpreter's frames give --runtime-frames show, or see what there is with: ",
+			what, filters);
 	return suggest_view(profile, by_name ? "--view top" : "--view threads", error);
 }
 

@@ -1,11 +1,14 @@
 /* Measures how far a result can be trusted. */
+#include "event/info.h"
+#include "lib/profile/remedies.h"
 #include "profile/warnings.h"
 
 enum {
-	IDLE_THREADS_FEW = 4
+	IDLE_THREADS_FEW = 4,
+	MARKER_PYTHON_GAP = MARKER_COUNT,
 };
 
-_Static_assert(MARKER_COUNT <= 8, "a stack's markers are kept in one byte");
+_Static_assert(MARKER_PYTHON_GAP < 8, "a stack's markers are kept in one byte");
 
 /* The bit of the frame's enum frame_marker, or 0 if it is not a marker. */
 static uint8_t marker_bit(const struct profile *profile, uint32_t id)
@@ -15,6 +18,20 @@ static uint8_t marker_bit(const struct profile *profile, uint32_t id)
 									       : 0;
 }
 
+/* A gap that follows the evaluator or a Python function is one in the Python frames. */
+static bool ends_in_python(const struct profile *profile, uint32_t stack)
+{
+	if (!stack)
+		return false;
+	struct profile_frame_names names =
+		profile->frame_names.items[profile_stack(profile, stack)->frame];
+	if (!names.count)
+		return false;
+	const struct profile_label *label =
+		&profile->labels.items[profile->frame_labels.items[names.first]];
+	return label->python == PYTHON_EVALUATOR || label->kind == LABEL_PYTHON;
+}
+
 int profile_measure_quality(const struct profile *profile, const struct profile_weights *weights,
 			    struct profile_quality *quality)
 {
@@ -22,9 +39,13 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 	AUTO_FREE uint8_t *markers = calloc(profile->stack_count + 1, sizeof(*markers));
 	if (!markers)
 		return -ENOMEM;
+	bool has_reads = remedy_sum_tallies(profile, TALLY_PYTHON_GAP);
 	for (uint32_t id = 1; id <= profile->stack_count; id++) {
 		const struct table_stack *stack = profile_stack(profile, id);
-		markers[id] = markers[stack->parent] | marker_bit(profile, stack->frame);
+		uint8_t bit = marker_bit(profile, stack->frame);
+		if (bit == 1 << MARKER_GAP && has_reads && ends_in_python(profile, stack->parent))
+			bit = 1 << MARKER_PYTHON_GAP;
+		markers[id] = markers[stack->parent] | bit;
 	}
 	vector_for_each(weighed, &weights->entries) {
 		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
@@ -41,8 +62,10 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 			quality->estimated_wakers += share;
 		if (markers[entry->stack] >> MARKER_TRUNCATED & 1)
 			quality->truncated += share;
-		if (markers[entry->stack] >> MARKER_GAP & 1)
-			quality->with_gap += share;
+		bool has_gap = markers[entry->stack] >> MARKER_GAP & 1;
+		bool has_python_gap = markers[entry->stack] >> MARKER_PYTHON_GAP & 1;
+		quality->with_gap += has_gap || has_python_gap ? share : 0;
+		quality->with_python_gap += has_python_gap && !has_gap ? share : 0;
 		const struct profile_label *leaf =
 			entry->stack ? profile_leaf_label(profile, entry->stack) : NULL;
 		if (leaf && leaf->unnamed)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "event/info.h"
 #include "profile/command.h"
+#include "profile/python.h"
 
 /* The kernel copies at most this many bytes of a stack. */
 #define COPY_MAX 65528
@@ -247,13 +248,6 @@ static void advise_on_symbols(const struct profile *profile, const struct event_
 			      build_id);
 }
 
-static bool is_nameless_python(const struct runtime_map *runtimes,
-			       const struct profile_entry *entry)
-{
-	return runtime_is_nameless_python(runtimes->by_stack[entry->stack].runtime) &&
-	       runtime_of_entry(runtimes, entry) != RUNTIME_NAMED_PYTHON;
-}
-
 /*
  * Java and JavaScript programs spend much of their time in the runtime, in libraries and in the
  * kernel. Their own functions are then the callers, so it is those that need names.
@@ -278,13 +272,10 @@ static struct unnamed_share find_unnamed(const struct runtime_map *runtimes,
 		if (!entry->stack)
 			continue;
 		const struct profile_label *leaf = profile_leaf_label(profile, entry->stack);
-		bool is_interpreter =
-			leaf->unnamed && is_nameless_python(runtimes, entry) &&
-			runtime_of_module(recording_module(profile->recording, leaf->module));
 		if (is_called_by_unnamed_code(runtimes, entry)) {
 			add_fault(faults, runtimes, weighed, &generated);
 			counts_callees |= !leaf->unnamed;
-		} else if (leaf->unnamed && !is_interpreter) {
+		} else if (leaf->unnamed && !label_is_interpreter(leaf)) {
 			add_fault(faults, runtimes, weighed, leaf);
 		}
 	}
@@ -309,40 +300,5 @@ int remedy_for_unnamed(struct runtime_map *runtimes, const struct profile_weight
 	else if (fault.module && fault.code != CODE_UNMAPPED)
 		advise_on_symbols(profile, recording_module(profile->recording, fault.module),
 				  remedy);
-	return buffer_status(remedy);
-}
-
-/* A script's functions are callers of the interpreter, so only a whole stack shows their absence.
- */
-static bool has_callers(const struct runtime_map *runtimes, uint32_t stack)
-{
-	return !runtimes->by_stack[stack].truncated &&
-	       profile_stack(runtimes->profile, stack)->parent;
-}
-
-int remedy_for_python(struct runtime_map *runtimes, const struct profile_weights *weights,
-		      double *share, struct buffer *remedy)
-{
-	const struct profile *profile = runtimes->profile;
-	*share = 0;
-	if (!runtime_is_loaded(profile, RUNTIME_PYTHON) &&
-	    !runtime_is_loaded(profile, RUNTIME_OLD_PYTHON))
-		return 0;
-	TRY(runtime_map_build(runtimes));
-	double in_old = 0;
-	vector_for_each(weighed, &weights->entries) {
-		const struct profile_entry *entry = &profile->entries.items[weighed->entry];
-		if (!is_nameless_python(runtimes, entry) || !has_callers(runtimes, entry->stack))
-			continue;
-		double part = (double)weighed->amount / (double)weights->total;
-		*share += part;
-		if (runtimes->by_stack[entry->stack].runtime == RUNTIME_OLD_PYTHON)
-			in_old += part;
-	}
-	buffer_add_text(
-		remedy,
-		in_old > *share / 2
-			? "to name them, use Python 3.12 or later, and start it with -X perf"
-			: "to name them, start Python with -X perf, or with PYTHONPERFSUPPORT=1");
 	return buffer_status(remedy);
 }

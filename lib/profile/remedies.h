@@ -14,7 +14,7 @@ MUST_CHECK int remedy_for_truncation(struct runtime_map *runtimes,
 				     const struct profile_weights *weights, double *share,
 				     struct buffer *remedy);
 
-/* The part of a result that is in functions with no name, less what remedy_for_python() covers. */
+/* The part of a result that is in functions with no name, less Python's interpreter. */
 struct unnamed_share {
 	double share;	     /* from 0 to 1 */
 	bool counts_callees; /* some of it is in named functions that Java or JavaScript called */
@@ -23,11 +23,6 @@ struct unnamed_share {
 MUST_CHECK int remedy_for_unnamed(struct runtime_map *runtimes,
 				  const struct profile_weights *weights,
 				  struct unnamed_share *unnamed, struct buffer *remedy);
-
-/* Also sets `share` to the part that is in Python code and shows only the interpreter's frames. */
-MUST_CHECK int remedy_for_python(struct runtime_map *runtimes,
-				 const struct profile_weights *weights, double *share,
-				 struct buffer *remedy);
 
 /* Sums the tallies whose names start with `prefix`. */
 uint64_t remedy_sum_tallies(const struct profile *profile, const char *prefix);

@@ -1,5 +1,6 @@
 #include "profile/reshape.h"
 
+#include "lib/profile/python/hiding.h"
 #include "profile/identity.h"
 
 enum {
@@ -7,15 +8,19 @@ enum {
 	MATCHES_HIDE = 1 << 1,
 };
 
+/* It is worked out when it is first needed, since most stacks are only the callers of others. */
 struct stack_shape {
 	uint32_t leaf;
 	bool in_focus;
-	bool has_waker; /* folded lines can hold a waker's frames, after a separator */
+	bool known;
 };
 
 struct reshaper {
 	const struct profile *profile;
-	uint32_t all_hidden;		   /* the label of a stack that has no frame left */
+	uint32_t all_hidden; /* the label of a stack that has no frame left */
+	bool hides_runtime;
+	uint32_t gil_label;
+	struct profile_path scratch;	   /* it has room for the deepest stack */
 	VECTOR(uint8_t) matches;	   /* by label */
 	VECTOR(struct stack_shape) stacks; /* by stack */
 };
@@ -24,6 +29,7 @@ void reshaper_destroy(struct reshaper *reshaper)
 {
 	if (!reshaper)
 		return;
+	profile_path_deinit(&reshaper->scratch);
 	vector_deinit(&reshaper->matches);
 	vector_deinit(&reshaper->stacks);
 	free(reshaper);
@@ -76,59 +82,53 @@ static bool is_separator(const struct reshaper *reshaper, uint32_t label)
 	return reshaper->profile->labels.items[label].marker == LABEL_MARKER_SEPARATOR;
 }
 
-/* Turns the shape of a stack into that of the stack with one more function at its inner end. */
-static void extend_shape(const struct reshaper *reshaper, struct stack_shape *shape, uint32_t label)
-{
-	uint8_t matches = reshaper->matches.items[label];
-	shape->has_waker |= is_separator(reshaper, label);
-	if ((matches & MATCHES_FOCUS) && !shape->in_focus && !shape->has_waker)
-		shape->leaf = reshaper->all_hidden;
-	shape->in_focus |= matches & MATCHES_FOCUS;
-	if (!(matches & MATCHES_HIDE))
-		shape->leaf = label;
-}
-
-static int shape_stacks(struct reshaper *reshaper)
+static int reserve_scratch(struct reshaper *reshaper)
 {
 	const struct profile *profile = reshaper->profile;
-	TRY(vector_resize(&reshaper->stacks, profile->stack_count + 1));
-	struct stack_shape *shapes = reshaper->stacks.items;
-	shapes[0].leaf = reshaper->all_hidden;
+	AUTO_FREE size_t *depths = calloc(profile->stack_count + 1, sizeof(*depths));
+	if (!depths)
+		return -ENOMEM;
+	size_t deepest = 0;
 	for (uint32_t id = 1; id <= profile->stack_count; id++) {
 		const struct table_stack *stack = profile_stack(profile, id);
-		struct profile_frame_names names = profile->frame_names.items[stack->frame];
-		shapes[id] = shapes[stack->parent];
-		for (uint32_t i = names.first; i < names.first + names.count; i++)
-			extend_shape(reshaper, &shapes[id], profile->frame_labels.items[i]);
+		depths[id] = depths[stack->parent] + profile->frame_names.items[stack->frame].count;
+		deepest = MAX(deepest, depths[id]);
 	}
-	return 0;
+	return vector_reserve(&reshaper->scratch.labels, deepest);
+}
+
+static int add_label(struct profile *profile, struct profile_label label, uint32_t *id)
+{
+	label.name = label.function = string_pool_copy(&profile->recording->strings, label.name);
+	*id = (uint32_t)profile->labels.count;
+	return label.name ? vector_append(&profile->labels, label) : -ENOMEM;
 }
 
 int profile_reshape(struct profile *profile)
 {
 	const struct selection *selection = profile->selection;
-	if (!selection_reshaping_flag(selection))
+	bool hides_runtime =
+		selection_hides_runtime(selection) && python_has_frames_to_hide(profile);
+	if (!hides_runtime && !selection_reshaping_flag(selection))
 		return 0;
 	struct reshaper *reshaper = profile->reshaper = calloc(1, sizeof(*reshaper));
-	struct profile_label marker = label_of_marker(LABEL_MARKER_HIDDEN);
-	marker.name = marker.function = string_pool_copy(&profile->recording->strings, marker.name);
-	if (!reshaper || !marker.name)
+	if (!reshaper)
 		return -ENOMEM;
 	reshaper->profile = profile;
-	reshaper->all_hidden = (uint32_t)profile->labels.count;
-	TRY(vector_append(&profile->labels, marker));
+	reshaper->hides_runtime = hides_runtime;
+	TRY(add_label(profile, label_of_marker(LABEL_MARKER_HIDDEN), &reshaper->all_hidden));
+	if (hides_runtime)
+		TRY(add_label(profile, python_gil_label(), &reshaper->gil_label));
 	TRY(vector_resize(&reshaper->matches, profile->labels.count));
 	TRY(mark_matches(reshaper, &selection->focuses, MATCHES_FOCUS));
 	TRY(mark_matches(reshaper, &selection->hides, MATCHES_HIDE));
-	return shape_stacks(reshaper);
+	TRY(vector_resize(&reshaper->stacks, profile->stack_count + 1));
+	return reserve_scratch(reshaper);
 }
 
-bool profile_is_in_focus(const struct profile *profile, uint32_t stack, uint32_t waker_stack)
+bool profile_hides_runtime(const struct profile *profile)
 {
-	if (!profile->reshaper || !profile->selection->focuses.count)
-		return true;
-	const struct stack_shape *shapes = profile->reshaper->stacks.items;
-	return shapes[stack].in_focus || shapes[waker_stack].in_focus;
+	return profile->reshaper && profile->reshaper->hides_runtime;
 }
 
 /* The depth of the outermost match of --focus, or 0 if there is none. */
@@ -148,7 +148,13 @@ static bool is_recursion(const struct profile_label *caller, const struct profil
 	       caller->kind != LABEL_MARKER && (!caller->unnamed || caller->by_offset);
 }
 
-void reshaper_apply(const struct reshaper *reshaper, struct profile_path *path)
+static void hide_runtime(const struct reshaper *reshaper, struct profile_path *path)
+{
+	if (reshaper->hides_runtime)
+		python_hide_frames(reshaper->profile, path, reshaper->gil_label);
+}
+
+static void apply_patterns(const struct reshaper *reshaper, struct profile_path *path)
 {
 	const struct profile *profile = reshaper->profile;
 	uint32_t *labels = path->labels.items;
@@ -171,9 +177,41 @@ void reshaper_apply(const struct reshaper *reshaper, struct profile_path *path)
 	path->labels.count = kept;
 }
 
-uint32_t reshaper_leaf(const struct reshaper *reshaper, uint32_t stack)
+void reshaper_apply(const struct reshaper *reshaper, struct profile_path *path)
 {
-	return reshaper->stacks.items[stack].leaf;
+	hide_runtime(reshaper, path);
+	apply_patterns(reshaper, path);
+}
+
+static struct stack_shape shape_of(struct reshaper *reshaper, uint32_t stack)
+{
+	struct stack_shape *shape = &reshaper->stacks.items[stack];
+	struct profile_path *path = &reshaper->scratch;
+	if (shape->known)
+		return *shape;
+	*shape = (struct stack_shape){.leaf = reshaper->all_hidden, .known = true};
+	/* It cannot fail, since the room is there. */
+	if (profile_recorded_path(reshaper->profile, stack, path) < 0 || !path->labels.count)
+		return *shape;
+	hide_runtime(reshaper, path);
+	vector_for_each(label, &path->labels)
+		shape->in_focus |= reshaper->matches.items[*label] & MATCHES_FOCUS;
+	apply_patterns(reshaper, path);
+	shape->leaf = *vector_last(&path->labels);
+	return *shape;
+}
+
+uint32_t reshaper_leaf(struct reshaper *reshaper, uint32_t stack)
+{
+	return shape_of(reshaper, stack).leaf;
+}
+
+bool profile_is_in_focus(const struct profile *profile, uint32_t stack, uint32_t waker_stack)
+{
+	if (!profile->reshaper || !profile->selection->focuses.count)
+		return true;
+	return shape_of(profile->reshaper, stack).in_focus ||
+	       shape_of(profile->reshaper, waker_stack).in_focus;
 }
 
 /* Gives whether any label of the profile matches, or -ENOMEM. */

@@ -2,6 +2,14 @@
 
 #include <fnmatch.h>
 
+#include "profile/python.h"
+
+/* The versions of Python 3 whose frames the recorder reads. */
+enum {
+	PYTHON_VERSION_MIN = 10,
+	PYTHON_VERSION_MAX = 14,
+};
+
 static bool matches(const char *pattern, const char *text)
 {
 	return text && !fnmatch(pattern, text, 0);
@@ -17,18 +25,17 @@ enum runtime runtime_of_module(const struct event_module *module)
 		{"node", RUNTIME_NODE},
 		{"nodejs", RUNTIME_NODE},
 		{"libnode.so*", RUNTIME_NODE},
-		{"python3.1[2-9]*", RUNTIME_PYTHON},
-		{"libpython3.1[2-9]*", RUNTIME_PYTHON},
-		{"python[23].[0-9]*", RUNTIME_OLD_PYTHON},
-		{"libpython[23].*", RUNTIME_OLD_PYTHON},
-		{"python[23]", RUNTIME_OLD_PYTHON},
-		{"python", RUNTIME_OLD_PYTHON},
 	};
 	const char *name = basename(module->path);
 	for (size_t i = 0; i < ARRAY_LENGTH(cores); i++)
 		if (matches(cores[i].file, name))
 			return cores[i].runtime;
-	return RUNTIME_NATIVE;
+	if (!python_module_is_interpreter(module))
+		return RUNTIME_NATIVE;
+	int version = python_module_version(module);
+	if (version > PYTHON_VERSION_MAX)
+		return RUNTIME_NEW_PYTHON;
+	return version >= 0 && version < PYTHON_VERSION_MIN ? RUNTIME_OLD_PYTHON : RUNTIME_PYTHON;
 }
 
 bool runtime_is_loaded(const struct profile *profile, enum runtime runtime)
@@ -46,8 +53,10 @@ bool runtime_label_is_rust(const struct profile_label *label)
 
 static enum runtime runtime_of_function(const struct profile_label *label)
 {
+	if (label_is_script(label))
+		return RUNTIME_NAMED_PYTHON;
 	if (label->kind == LABEL_JIT)
-		return matches("py::*", label->raw) ? RUNTIME_NAMED_PYTHON : RUNTIME_NATIVE;
+		return RUNTIME_NATIVE;
 	if (runtime_label_is_rust(label))
 		return RUNTIME_RUST;
 	bool is_go = matches("runtime.goexit*", label->raw) ||

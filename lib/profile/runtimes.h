@@ -12,9 +12,10 @@ enum runtime {
 	RUNTIME_NATIVE, /* none that is known */
 	RUNTIME_RUST,
 	RUNTIME_GO,
-	RUNTIME_OLD_PYTHON, /* before 3.12, or of an unknown version */
-	RUNTIME_PYTHON,
-	RUNTIME_NAMED_PYTHON, /* it runs with -X perf, and its functions have names */
+	RUNTIME_PYTHON, /* a version whose frames the recorder reads, or an unknown one */
+	RUNTIME_OLD_PYTHON,
+	RUNTIME_NEW_PYTHON,
+	RUNTIME_NAMED_PYTHON, /* the script's functions are on its stacks */
 	RUNTIME_NODE,
 	RUNTIME_JVM,
 	RUNTIME_COUNT,
@@ -65,7 +66,7 @@ bool runtime_is_loaded(const struct profile *profile, enum runtime runtime);
 /* Whether it is a Python that does not name its functions. */
 static inline bool runtime_is_nameless_python(enum runtime runtime)
 {
-	return runtime == RUNTIME_OLD_PYTHON || runtime == RUNTIME_PYTHON;
+	return runtime >= RUNTIME_PYTHON && runtime < RUNTIME_NAMED_PYTHON;
 }
 
 /* Whether the function's symbol is in either of Rust's manglings. */

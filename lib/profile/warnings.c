@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "event/info.h"
 #include "lib/profile/folded_code.h"
+#include "lib/profile/python/warnings.h"
 #include "lib/profile/remedies.h"
 #include "profile/command.h"
 #include "profile/critical_path.h"
@@ -178,17 +179,12 @@ static int warn_of_names(struct profile_warnings *warnings, struct runtime_map *
 			 const struct profile_weights *weights,
 			 const struct profile_quality *quality)
 {
-	CLEANUP(buffer_deinit) struct buffer remedy = {0};
-	double share;
-	TRY(remedy_for_python(runtimes, weights, &share, &remedy));
-	if (share >= UNNAMED_MANY)
-		TRY(profile_warnings_advise(
-			warnings, buffer_text(&remedy),
-			"Python's stacks show the interpreter, and not the script's functions"));
+	TRY(python_warn_of_c_frames(warnings, runtimes, weights));
+	TRY(python_warn_of_reads(warnings, runtimes->profile));
 	if (quality->unnamed < UNNAMED_MANY && !runtime_is_loaded(runtimes->profile, RUNTIME_JVM) &&
 	    !runtime_is_loaded(runtimes->profile, RUNTIME_NODE))
 		return 0;
-	buffer_clear(&remedy);
+	CLEANUP(buffer_deinit) struct buffer remedy = {0};
 	struct unnamed_share unnamed;
 	TRY(remedy_for_unnamed(runtimes, weights, &unnamed, &remedy));
 	if (unnamed.share < UNNAMED_MANY)
@@ -206,11 +202,13 @@ static int warn_of_stacks(struct profile_warnings *warnings, const struct profil
 	const char *what = subject_of(weights, quality);
 	CLEANUP(runtime_map_deinit) struct runtime_map runtimes = {.profile = profile};
 	TRY(warn_of_truncation(warnings, &runtimes, weights, quality));
-	if (quality->with_gap >= TRUNCATED_MANY)
+	/* python_warn_of_reads() tells of the gaps among Python's frames. */
+	double with_gap = quality->with_gap - quality->with_python_gap;
+	if (with_gap >= TRUNCATED_MANY)
 		TRY(profile_warnings_add(
 			warnings,
 			"%.0f%% of the %s has stacks that lack some callers, at [gap], so those callers' totals are low",
-			100 * quality->with_gap, what));
+			100 * with_gap, what));
 	TRY(warn_of_names(warnings, &runtimes, weights, quality));
 	TRY(folded_code_warn(warnings, profile, weights));
 	if (quality->no_stack >= NO_STACK_MANY)
@@ -285,6 +283,7 @@ static int warn_of_waits(struct profile_warnings *warnings, const struct profile
 		TRY(profile_warnings_add(
 			warnings,
 			"this measures threads, not goroutines: a goroutine's wait for a channel, a lock, a timer or the network is not shown"));
+	TRY(python_warn_of_awaits(warnings, profile));
 	return warn_of_hidden_queueing(warnings, profile);
 }
 

@@ -81,6 +81,8 @@ const char *selection_reshaping_flag(const struct selection *selection)
 		return "--focus";
 	if (selection->hides.count)
 		return "--hide";
+	if (selection->runtime_frames == RUNTIME_FRAMES_HIDE)
+		return "--runtime-frames hide";
 	return selection->fold_recursion ? "--fold-recursion" : NULL;
 }
 

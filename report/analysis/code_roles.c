@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "profile/python.h"
 #include "profile/roles.h"
 
 static bool matches(const char *pattern, const struct profile_label *label)
@@ -51,6 +52,8 @@ static bool is_imported_state(const struct profile_label *label)
 static enum code_role role_of(const struct profile *profile, const struct profile_label *label,
 			      bool is_go)
 {
+	if (label_is_script(label))
+		return CODE_SCRIPT;
 	if (label->kind == LABEL_JIT && !label->unnamed)
 		return is_engine_code(label) ? CODE_SYSTEM : CODE_SCRIPT;
 	bool is_system = label->kind == LABEL_KERNEL || label->kind == LABEL_MARKER ||

@@ -10,7 +10,8 @@ enum code_role {
 	/* The kernel, a language's standard library or runtime, start-up code, or a marker. */
 	CODE_SYSTEM = 1,
 	CODE_NATIVE, /* any other compiled function */
-	CODE_SCRIPT, /* a function that a JIT named. Native code that it calls is its engine's. */
+	CODE_SCRIPT, /* a function of Python's or one that a JIT named. Native code that it calls is
+			its engine's. */
 };
 
 /* Gives a role for each of the tree's labels, which the caller frees, or NULL without memory. */

@@ -56,7 +56,7 @@ static bool awaits_work(const struct site *site)
 			return false;
 	enum wait_cause cause = site->cause;
 	return cause != CAUSE_UNKNOWN && cause != CAUSE_LOCK && cause != CAUSE_DISK &&
-	       cause != CAUSE_CHILD && cause != CAUSE_STOPPED;
+	       cause != CAUSE_CHILD && cause != CAUSE_STOPPED && cause != CAUSE_GIL;
 }
 
 static bool is_same_place(const struct where *a, const struct where *b)

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/id_map.h"
+#include "profile/python.h"
 #include "report/analysis/code_roles.h"
 
 /* What is known of the stack that ends at a node. Each field is a node, or 0 for none. */
@@ -23,6 +24,26 @@ static bool enters_kernel(const struct profile_label *label)
 }
 
 /*
+ * A Python function gives way only to one that is as near to being the user's own. Its helper is
+ * the first function with a telling name that it calls.
+ */
+static struct ownership step_in_python(const struct profile_tree *tree, struct ownership above,
+				       uint32_t node)
+{
+	const struct profile_label *label = profile_tree_label(tree, node);
+	if (label->python >= profile_tree_label(tree, above.owner)->python)
+		return (struct ownership){.owner = node};
+	const struct profile_label *helper = profile_tree_label(tree, above.helper);
+	bool is_vague = helper->unnamed || helper->python == PYTHON_INTERPRETER ||
+			helper->python == PYTHON_EVALUATOR;
+	bool replaces = !above.helper || label->python == PYTHON_COLLECTOR ||
+			(is_vague && label->kind != LABEL_KERNEL && !label->unnamed);
+	return (struct ownership){.owner = above.owner,
+				  .helper =
+					  replaces && !enters_kernel(label) ? node : above.helper};
+}
+
+/*
  * The helper is the innermost of the program's own inlined functions or, under a script, the
  * innermost native one. Failing that, it is the first function that the owner really calls, or else
  * the innermost inlined one.
@@ -35,6 +56,8 @@ static struct ownership step(const struct profile_tree *tree, const uint8_t *rol
 	enum code_role role = roles[nodes[node].label];
 	if (label->kind == LABEL_MARKER)
 		return (struct ownership){0};
+	if (above.owner && label_is_script(profile_tree_label(tree, above.owner)))
+		return step_in_python(tree, above, node);
 	bool in_script = above.owner && roles[nodes[above.owner].label] == CODE_SCRIPT;
 	if (role == CODE_NATIVE && in_script)
 		return (struct ownership){.owner = above.owner, .helper = node};

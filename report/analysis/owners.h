@@ -4,7 +4,8 @@
  *
  * A stack's owner is its innermost function that is the program's own (code_roles.h) or, if that
  * one was inlined, the function that holds it. A stack with none is owned by its last frame
- * outside the kernel, or else by its very last.
+ * outside the kernel, or else by its very last. Among Python functions, the user's own come before
+ * those of installed packages, and those before the standard library's.
  */
 #pragma once
 

@@ -90,7 +90,7 @@ static enum wait_kind kind_of(const struct profile *profile, const struct profil
 	    !is_transfer)
 		return WAIT_IDLE;
 	bool held_up = cause == CAUSE_LOCK || cause == CAUSE_DISK || cause == CAUSE_CPU ||
-		       cause == CAUSE_STOPPED ||
+		       cause == CAUSE_STOPPED || cause == CAUSE_GIL ||
 		       (entry->state == TASK_UNINTERRUPTIBLE && cause != CAUSE_CHILD);
 	if (held_up)
 		return WAIT_HELD_UP;
@@ -129,6 +129,10 @@ static int add_part(struct places *places, struct hash_index *index,
 {
 	struct site site;
 	TRY(site_of_wait(places->wheres.sites, entry->state, entry->stack, &site));
+	/* A thread that wants the GIL wakes itself every 5 ms, to ask for it (gil_holders.h). */
+	if (grouping == PLACES_BY_WAKER && site.cause == CAUSE_GIL &&
+	    entry->waker.kind == SCHED_WAKER_INTERRUPT)
+		return 0;
 	struct place part = {.cause = site.cause,
 			     .kind = kind_of(places->wheres.sites->profile, entry, &site),
 			     .guessed = site.guessed,

@@ -1,5 +1,7 @@
 #include "report/analysis/wheres.h"
 
+#include "profile/python.h"
+
 enum {
 	FUNCTIONS_MAX = 4, /* of the program's, in one chain */
 	ENOUGH_BYTES = 72, /* a chain of two functions or more that is this long takes no other */
@@ -44,6 +46,42 @@ static void spell(struct where_finder *finder, const struct site *site)
 		add_link(&finder->text, skipped, site->call);
 }
 
+/* The interpreter's frames are passed over, whether or not they are hidden. */
+static bool is_telling_callee(const struct profile_label *label)
+{
+	return label->kind != LABEL_MARKER && !label->unnamed && !label_is_interpreter(label);
+}
+
+/* The user's function, what that called, and the call that blocked. */
+static void spell_script(struct where_finder *finder, const struct site *site)
+{
+	add_link(&finder->text, false, site->function);
+	size_t callees = 0;
+	for (size_t depth = site->origin + 1; depth <= site->depth; depth++)
+		if (is_telling_callee(label_at(finder, depth)) && !callees++)
+			add_link(&finder->text, false, label_at(finder, depth)->name);
+	/* The C functions behind the interpreter's locks say nothing that the cause does not. */
+	bool is_plain = site->cause == CAUSE_GIL || site->cause == CAUSE_LOCK ||
+			site->cause == CAUSE_CONDITION ||
+			(site->call && strstr(site->call, "sem_"));
+	if (site->call && !is_plain)
+		add_link(&finder->text, callees > 1, site->call);
+}
+
+static void find_callers(const struct where_finder *finder, const struct site *site,
+			 struct where *where)
+{
+	size_t level = 0;
+	for (size_t depth = site->origin; site->function && depth-- && level < WHERE_CALLERS;) {
+		const struct profile_label *caller = label_at(finder, depth);
+		if (site->in_script && label_is_interpreter(caller))
+			continue;
+		if (!site_is_telling_caller(caller))
+			break;
+		where->callers[level++] = caller->name;
+	}
+}
+
 int where_of_stack(struct where_finder *finder, uint32_t stack, struct where *where)
 {
 	*where = (struct where){0};
@@ -58,14 +96,9 @@ int where_of_stack(struct where_finder *finder, uint32_t stack, struct where *wh
 		return 0;
 	TRY(profile_stack_path(finder->sites->profile, stack, &finder->path));
 	buffer_clear(&finder->text);
-	spell(finder, &site);
+	(site.in_script ? spell_script : spell)(finder, &site);
 	TRY(keep_text(finder, &where->text));
-	for (size_t level = 0; site.function && level < MIN(WHERE_CALLERS, site.origin); level++) {
-		const struct profile_label *caller = label_at(finder, site.origin - 1 - level);
-		if (!site_is_telling_caller(caller))
-			break;
-		where->callers[level] = caller->name;
-	}
+	find_callers(finder, &site, where);
 	TRY(vector_append(&finder->wheres, *where));
 	return id_map_set(&finder->by_stack, stack, (uint32_t)finder->wheres.count - 1);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/identity.h"
+#include "profile/reshape.h"
 #include "profile/tiers.h"
 #include "report/text/table.h"
 #include "report/views/parts.h"
@@ -73,8 +74,11 @@ int function_rows_choose(const struct function_rows *rows, const char *name,
 	if (!chosen->sums.count)
 		return error_set(
 			error, ENODATA,
-			"no function in the %s stacks has '%s' in its name; --view top lists them",
-			profile_weight_name(rows->tree.query.weight), name ? name : "");
+			"no function in the %s stacks has '%s' in its name; --view top lists them%s",
+			profile_weight_name(rows->tree.query.weight), name ? name : "",
+			profile_hides_runtime(rows->table.profile)
+				? ", and --runtime-frames show adds the interpreter's"
+				: "");
 	return 0;
 }
 

@@ -56,12 +56,17 @@ static uint32_t step_down(const struct walk *walk, uint32_t node)
 	return 0;
 }
 
-/* The last of the program's own functions on the path, or 0. A script's comes before others. */
+/* The last of the program's own functions on the path, or 0. A script's comes before others,
+ * and the user's Python before a library's. */
 static uint32_t last_own(const struct walk *walk)
 {
 	uint32_t last = 0;
 	for (uint32_t node = step_down(walk, 0); node; node = step_down(walk, node)) {
 		enum code_role role = role_at(walk, node);
+		if (last && role_at(walk, last) == CODE_SCRIPT &&
+		    profile_tree_label(walk->tree, node)->python <
+			    profile_tree_label(walk->tree, last)->python)
+			continue;
 		if (role == CODE_SCRIPT ||
 		    (role == CODE_NATIVE && (!last || role_at(walk, last) != CODE_SCRIPT)))
 			last = node;

@@ -206,18 +206,24 @@ int next_steps_add(const struct report *report, const struct function_table *fun
 		   json_t *result)
 {
 	json_t *steps = value_add_array(result, "next");
+	bool has_gil = value_at(result, "waiting.gil");
 	TRY(add_report(report, steps, "-o flame.html", "flame graphs and a timeline"));
 	if (value_at(result, "running") && report->options->shared.query.weight == WEIGHT_ON_CPU &&
 	    !thread_time_waited_notably(result))
 		TRY(add_report(report, steps, "--view callers", "who calls the hottest functions"));
 	if (value_at(result, "running"))
 		TRY(add_annotate(report, functions, steps));
-	if (thread_time_waited_notably(result) || json_array_size(value_at(result, "starved")))
-		TRY(add_report(report, steps, "--view sched", "why the threads waited"));
+	if (thread_time_waited_notably(result) || has_gil ||
+	    json_array_size(value_at(result, "starved")))
+		TRY(add_report(report, steps, "--view sched",
+			       has_gil && report->recording.has_wakers ? "who held the GIL"
+								       : "why the threads waited"));
 	if (readings_exist(&report->profile))
 		TRY(add_counters(report, steps));
-	if (waited_on_locks(result) && !report->recording.has_wakers)
-		TRY(add_record(report, steps, "--wakers", "who holds the locks"));
+	bool has_locks = waited_on_locks(result);
+	if ((has_locks || has_gil) && !report->recording.has_wakers)
+		TRY(add_record(report, steps, "--wakers",
+			       has_locks ? "who holds the locks" : "who holds the GIL"));
 	if (lacks_fds(report, result))
 		TRY(add_record(report, steps, "--fds", "which files, pipes and sockets"));
 	TRY(add_stalls(report, steps));

@@ -4,6 +4,7 @@
  */
 #include "report/text/table.h"
 #include "report/views/fd_rows.h"
+#include "report/views/gil_rows.h"
 #include "report/views/latency_rows.h"
 #include "report/views/parts.h"
 #include "report/views/place_rows.h"
@@ -68,6 +69,7 @@ static int add_sums(struct report *report, struct site_finder *finder, json_t *r
 	CLEANUP(places_deinit) struct places places = {.wheres.sites = finder};
 	TRY(places_build(&places, &weights, PLACES_BY_POOL));
 	TRY(value_set(result, "kinds", place_rows_by_kind(&places, limit)));
+	TRY(gil_rows_add(report, &places, limit, result, error));
 	TRY(fd_rows_add(report, report_limit(report, USUAL_DESCRIPTORS), result));
 	bool has_wakers = report->recording.has_wakers;
 	TRY(value_set(result, "waker_places",
@@ -100,6 +102,7 @@ static void print_sums(struct page *page, const json_t *result)
 		{"CAUSE", "cause", STYLE_TEXT, false},
 		{0},
 	};
+	gil_rows_print(page, result);
 	if (json_array_size(value_at(result, "waker_places"))) {
 		page_heading(page, "Who waits for whom");
 		place_rows_print_wakers(page, value_at(result, "waker_places"));

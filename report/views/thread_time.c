@@ -1,10 +1,12 @@
 #include "report/views/thread_time.h"
 
+#include "profile/python.h"
 #include "report/text/value.h"
 #include "report/views/place_rows.h"
 
 enum {
 	USUAL_PLACES = 4,
+	GIL_PART = 20,	   /* the GIL is explained from a twentieth of the busy threads' time */
 	NOTABLE_PART = 10, /* under a tenth of the busy threads' time explains little */
 };
 
@@ -75,21 +77,33 @@ static json_t *busy_row(const struct thread_time *time)
 /*
  * Locks or disks are the bottleneck if they took longer than running did, than queueing for a CPU,
  * and than sleeping and awaiting answers. Where the filters leave no running time, there is nothing
- * to compare them with.
+ * to compare them with. Two threads that share the GIL wait only as long as they run, so for the
+ * GIL half of that is enough.
  */
 static json_t *bottleneck_row(const struct places *places, const struct state_times *busy)
 {
 	enum wait_cause cause = places->held_up[CAUSE_DISK].ns > places->held_up[CAUSE_LOCK].ns
 					? CAUSE_DISK
 					: CAUSE_LOCK;
+	if (places->held_up[CAUSE_GIL].ns > places->held_up[cause].ns)
+		cause = CAUSE_GIL;
 	uint64_t ns = places->held_up[cause].ns;
+	uint64_t running = busy->ns[TASK_RUNNING] / (cause == CAUSE_GIL ? 2 : 1);
 	if (!busy->ns[TASK_RUNNING] || ns < busy->whole / NOTABLE_PART ||
-	    ns <= places->kinds[WAIT_OTHER].ns ||
-	    ns <= MAX(busy->ns[TASK_RUNNING], busy->ns[TASK_RUNNABLE]))
+	    ns <= places->kinds[WAIT_OTHER].ns || ns <= MAX(running, busy->ns[TASK_RUNNABLE]))
 		return json_null();
 	return json_pack("{ss sb so so}", "cause", cause_name(cause), "cause_guessed",
 			 places->held_up[cause].guessed_ns > ns / 2, "ns", value_count(ns),
 			 "percent", value_percent(ns, busy->whole));
+}
+
+static json_t *gil_row(const struct places *places, const struct state_times *busy)
+{
+	uint64_t ns = places->held_up[CAUSE_GIL].ns;
+	if (!ns || ns < busy->whole / GIL_PART)
+		return json_null();
+	return json_pack("{so so}", "ns", value_count(ns), "percent",
+			 value_percent(ns, busy->whole));
 }
 
 static int add_waiting(struct report *report, const struct thread_time *time, json_t *result,
@@ -115,12 +129,14 @@ static int add_waiting(struct report *report, const struct thread_time *time, js
 	TRY(value_set(result, "bottleneck", bottleneck_row(&places, &time->busy)));
 	return value_set(
 		result, "waiting",
-		json_pack("{so so so so so sb}", "ns", value_count(waited), "percent",
+		json_pack("{so so so so so sb sb so}", "ns", value_count(waited), "percent",
 			  value_percent(waited, whole), "places",
 			  place_rows_by_comm(&finder, &weights, report_limit(report, USUAL_PLACES)),
 			  "kinds", place_rows_by_kind(&places, report_limit(report, 0)),
 			  "busy_percent", value_percent(waited - idle, whole - idle),
-			  "has_goroutines", places.has_go_scheduler));
+			  "has_goroutines", places.has_go_scheduler, "has_event_loop",
+			  python_has_event_loop(&report->profile), "gil",
+			  gil_row(&places, &time->busy)));
 }
 
 int thread_time_add(struct report *report, json_t *result, struct error *error)
@@ -150,12 +166,14 @@ bool thread_time_waited_notably(const json_t *result)
 void thread_time_add_bottleneck(struct buffer *out, const json_t *result)
 {
 	const json_t *bottleneck = value_at(result, "bottleneck");
-	if (bottleneck)
-		buffer_printf(out,
-			      "waiting for a %s, which took %s (%s of the busy threads' time).",
-			      value_text_at(bottleneck, "cause"),
-			      page_number(bottleneck, "ns", STYLE_DURATION).text,
-			      page_number(bottleneck, "percent", STYLE_PERCENT).text);
+	if (!bottleneck)
+		return;
+	const char *cause = value_text_at(bottleneck, "cause");
+	bool is_gil = !strcmp(cause, cause_name(CAUSE_GIL));
+	buffer_printf(out, "waiting for %s%s, which took %s (%s of the busy threads' time).",
+		      is_gil ? "" : "a ", is_gil ? "Python's GIL" : cause,
+		      page_number(bottleneck, "ns", STYLE_DURATION).text,
+		      page_number(bottleneck, "percent", STYLE_PERCENT).text);
 }
 
 static void print_bottleneck(struct page *page, const json_t *result)
@@ -201,6 +219,10 @@ void thread_time_print_waiting(struct page *page, const json_t *result)
 	page_heading(page, "Waiting: %s over all threads",
 		     page_number(result, "waiting.ns", STYLE_DURATION).text);
 	place_rows_print_kinds(page, value_at(result, "waiting.kinds"), true);
+	if (value_at(result, "waiting.gil"))
+		page_paragraph(
+			page, "  ",
+			"The GIL lets one thread of a process run Python at a time, so more threads will not help. Move the computing to other processes, or use a free-threaded Python.");
 	if (json_is_true(value_at(result, "waiting.has_goroutines")))
 		page_paragraph(
 			page, "  ",

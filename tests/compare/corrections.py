@@ -22,6 +22,7 @@ CORRECTIONS = [
     (r" (--help|-h)$", OUTPUT, "there are new flags and inputs"),
     (r" (\.|/bin/sh)$", "stderr", "there are new inputs"),
     (r" --view tpo$", "stderr", "there are new views"),
+    (r" --view top --function main$", "stderr", "a new view takes --function"),
 
     (SUMMARY, OUTPUT, "the summary ranks the user's own functions, and sets idle threads aside"),
     (r"--view sched(?!.* --format json)", OUTPUT, "pools are one row, and places come first"),

@@ -33,15 +33,37 @@ READ_COPY = {
 }
 
 
+def read_columns(part):
+    """A part's columns, each of which is a count and that many varints."""
+    numbers = [sum((byte & 0x7f) << 7 * place for place, byte in enumerate(varint))
+               for varint in re.findall(rb"[\x80-\xff]*[\0-\x7f]", part)]
+    columns = []
+    while numbers:
+        columns.append(numbers[1:1 + numbers[0]])
+        numbers = numbers[1 + numbers[0]:]
+    return columns
+
+
+def name_kinds(data, labels):
+    """Kinds go by their colours and not by their numbers, so that a version may add some."""
+    fills = [kind["fill"] for kind in data["about"]["kinds"]]
+    data["about"]["kinds"] = dict(zip(fills, data["about"]["kinds"]))
+    names, kinds, modules = read_columns(labels)[:3]
+    data["labels"] = "".join(f"{name} {fills[kind]} {module}\n"
+                             for name, kind, module in zip(names, kinds, modules)).encode()
+
+
 def page_data(page):
     """What the page's script is given to show."""
     data = {"title": PAGE_TITLE.findall(page)[0]}
-    for name, packed in PAGE_PART.findall(page):
-        # The page leaves out the padding of base64.
-        part = zlib.decompress(base64.b64decode(packed + b"=="))
+    # The page leaves out the padding of base64.
+    parts = {name: zlib.decompress(base64.b64decode(packed + b"=="))
+             for name, packed in PAGE_PART.findall(page)}
+    for name, part in parts.items():
         # An empty column is one zero, so a later version may add some at the end.
         columns = part.rstrip(b"\0").hex("\n", -16).encode()
         data[name.decode()] = json.loads(part) if name == b"about" else columns
+    name_kinds(data, parts[b"labels"])
     return {"page": data}
 
 

@@ -106,20 +106,6 @@ has_worked() {
 	assert_matches "$(<out)" ' 2  JS:run a.js:1$'
 }
 
-@test "Python is told -X perf or its variable, and not to install debug symbols" {
-	find_python 12
-	profile "$python" "$WORKLOADS/names/work.py"
-	refute_said 'debug symbols|3\.12'
-	local flags variable
-	read -ra flags <<<"$(advised 'start Python with ([^,]*),')"
-	variable=$(advised 'or with (PYTHON.*)')
-	profile "$python" "${flags[@]}" "$WORKLOADS/names/work.py"
-	assert_time heavy ';py::Grid\.heavy_work:'
-	refute_said Python
-	profile env "$variable" "$python" "$WORKLOADS/names/work.py"
-	assert_time heavy ';py::Grid\.heavy_work:'
-}
-
 @test "Python is not told -X perf for stacks that end before they could show a script's function" {
 	build_workload -o python3.12 deep_buffers -fomit-frame-pointer
 	flamerec-record -q -- ./python3.12 >measured
@@ -143,10 +129,10 @@ script_of() {
 
 @test "in text too, each runtime gets its own advice" {
 	hear flamerec collapse - < <(script_of python3 '[unknown] (/bin/python3.11)' 'f (/bin/python3.11)')
-	assert_said 'use Python 3.12 or later, and start it with -X perf'
+	assert_said 'flamerec record -- CMD, or start Python 3.12 or later with -X perf'
 	refute_said 'debug symbols'
 	hear flamerec collapse - < <(script_of python3 '[unknown] (/lib/fast.so)' 'f (/bin/python3.12)')
-	assert_said 'start Python with -X perf'
+	assert_said 'with -X perf'
 	assert_said 'no name; install their debug symbols where it was recorded'
 	hear flamerec collapse - < <(script_of app '[unknown] (/tmp/perf-7.map)' 'f (/lib/libjvm.so)')
 	assert_said DumpPerfMapAtExit

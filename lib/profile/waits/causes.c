@@ -50,6 +50,7 @@ static const struct {
 			  "@(pause|sigsuspend|sig?(timed)wait?(info))"},
 	[CAUSE_IO] = {"io", NULL, "@(read|write)?(v)"},
 	[CAUSE_STOPPED] = {"stopped", "@(do_signal_stop|ptrace_stop)", NULL},
+	[CAUSE_GIL] = {"gil", NULL, NULL},
 };
 
 const char *cause_name(enum wait_cause cause)

@@ -82,8 +82,6 @@ enum wait_hint hint_of_function(const char *name)
 {
 	if (HAS(name, "PyThread_acquire_lock", "_PyMutex_LockTimed"))
 		return HINT_ANY_USE;
-	if (HAS(name, "_PyEval_EvalFrameDefault", "PyEval_RestoreThread", "PyEval_AcquireThread"))
-		return HINT_PYTHON;
 	if (HAS(name, "runtime.stopm", "runtime.findRunnable", "runtime.findrunnable",
 		"runtime.sysmon"))
 		return HINT_GO_SCHEDULER;

@@ -12,7 +12,6 @@ enum wait_hint {
 	HINT_CONDITION,	   /* uv_cond_wait, Thread::park */
 	HINT_LOCK,	   /* LockAcquire, Mutex::lock_contended, ObjectMonitor::enter */
 	HINT_ANY_USE,	   /* a lock that its runtime also uses for queues, events and joins */
-	HINT_PYTHON,	   /* a part of CPython that takes the GIL, through a static function */
 	HINT_GO_SCHEDULER, /* where a thread of Go's has no goroutine to run */
 };
 

@@ -92,7 +92,7 @@ static bool has_job(const struct thread_waits *sums, uint64_t life)
 	for (enum wait_cause cause = 0; cause < CAUSE_COUNT; cause++)
 		kinds += cause != CAUSE_CPU && cause != CAUSE_STOPPED &&
 			 sums->count[cause] >= REPEATS_MIN && sums->ns[cause] > life / NOTABLE_PART;
-	return kinds > 1 || sums->ns[CAUSE_LOCK] > life / NOTABLE_PART;
+	return kinds > 1 || MAX(sums->ns[CAUSE_LOCK], sums->ns[CAUSE_GIL]) > life / NOTABLE_PART;
 }
 
 /*

@@ -1,6 +1,8 @@
 #include "profile/sites.h"
 
+#include "lib/profile/python/waits.h"
 #include "lib/profile/waits/hints.h"
+#include "profile/python.h"
 #include "profile/roles.h"
 
 static const struct profile_label *label_at(const struct site_finder *finder, size_t depth)
@@ -25,6 +27,10 @@ static struct site_clue clue_at(struct site_finder *finder, size_t depth)
 		return *clue;
 	const struct profile_label *label = label_at(finder, depth);
 	clue->known = true;
+	if (label_is_script(label)) {
+		clue->cause = CAUSE_OTHER;
+		return *clue;
+	}
 	clue->cause = cause_of_function(label->function, label->kind == LABEL_KERNEL);
 	clue->hint = label->unnamed ? HINT_NONE : hint_of_function(label->function);
 	clue->is_library = clue->cause != CAUSE_OTHER || has_library_name(label->function) ||
@@ -85,23 +91,33 @@ static unsigned read_wrappers(struct site_finder *finder, size_t library, size_t
 		if (depth >= library || site_is_nameless(label) || clue.is_library)
 			continue;
 		site->origin = (uint32_t)depth;
-		if (clue.hint == HINT_NONE || clue.hint == HINT_PYTHON ||
-		    clue.hint == HINT_GO_SCHEDULER)
+		if (clue.hint == HINT_NONE || clue.hint == HINT_GO_SCHEDULER)
 			break;
 	}
 	return hints;
 }
 
 /*
- * A stripped CPython has no name for take_gil(). The interpreter uses condition variables only for
- * its GIL, so a wait on one in its own module is a wait for that.
+ * Gives the site to the innermost of the Python functions that are nearest to the user's own. One
+ * that only waits for its caller, such as Event.wait, gives way to that caller.
  */
-static bool takes_gil(struct site_finder *finder, const struct site *site)
+static void find_script(const struct site_finder *finder, size_t library, struct site *site)
 {
-	return site->function && site->cause == CAUSE_CONDITION && site->call &&
-	       strstr(site->call, "pthread_cond_") &&
-	       clue_at(finder, site->origin).hint == HINT_PYTHON &&
-	       label_at(finder, site->origin)->module == label_at(finder, site->depth)->module;
+	enum python_role best = PYTHON_EVALUATOR;
+	bool is_wrapper = false;
+	for (size_t depth = library; depth-- && best < PYTHON_OWN;) {
+		const struct profile_label *label = label_at(finder, depth);
+		/* The function that is wanted may be among the missing ones. */
+		if (label->kind == LABEL_MARKER && site->in_script)
+			break;
+		if (label->python < best + !is_wrapper)
+			continue;
+		is_wrapper = python_is_wait_wrapper(label);
+		best = label->python;
+		site->function = label->name;
+		site->origin = (uint32_t)depth;
+		site->in_script = true;
+	}
 }
 
 /* Corrects the cause of a wait in a call that programs use for many ends. */
@@ -148,9 +164,9 @@ static struct site read_path(struct site_finder *finder)
 		find_kernel_call(finder, &site);
 	site.origin = site.depth;
 	unsigned hints = read_wrappers(finder, library, kernel, &site);
-	if (takes_gil(finder, &site))
-		hints |= 1U << HINT_LOCK;
-	guess_cause(&site, hints);
+	if (!python_settle_cause(finder->profile, &finder->path, library, &site))
+		guess_cause(&site, hints);
+	find_script(finder, library, &site);
 	site.in_go_scheduler = hints & 1U << HINT_GO_SCHEDULER && site.cause != CAUSE_LOCK;
 	return site;
 }

@@ -5,6 +5,7 @@
  */
 #include "base/shell.h"
 #include "profile/command.h"
+#include "profile/reshape.h"
 #include "report/formats/html/viewer.h"
 
 /* Words that each follow a space, as one string without the first space. */
@@ -44,6 +45,9 @@ int viewer_add_written(struct viewer *viewer)
 	struct selection others = *all;
 	others.from = others.to = others.tids.count = others.comms.count = 0;
 	others.no_idle = false;
+	/* `collapse` shows an interpreter's frames unless it is told otherwise. */
+	if (profile_hides_runtime(profile))
+		others.runtime_frames = RUNTIME_FRAMES_HIDE;
 	return value_set(
 		viewer->about, "written",
 		json_pack("{so so so so so so so sb sb sb}", "selection",

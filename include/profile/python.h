@@ -1,0 +1,39 @@
+/*
+ * What the readers know about Python: which frames are a script's and which the interpreter's
+ * (`python` in a label), and whose code a script's function is.
+ *
+ * A script's frame has one of three forms: one that the recorder read from the interpreter, a
+ * "py::name:file" of `python -X perf`, or "name (file.py)" in imported text. All are treated alike.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Sets `python` in each label. Gives 0 or -ENOMEM. */
+MUST_CHECK int python_mark_labels(struct profile *profile);
+
+static inline bool label_is_script(const struct profile_label *label)
+{
+	return label->python >= PYTHON_PLUMBING;
+}
+
+static inline bool label_is_interpreter(const struct profile_label *label)
+{
+	return label->python != PYTHON_NONE && !label_is_script(label);
+}
+
+/*
+ * Whether a script's function has this qualified name, and a file of this name in any folder. Both
+ * are extended shell patterns.
+ */
+bool python_function_matches(const struct profile_label *label, const char *name, const char *file);
+
+/* The 11 of "python3.11" or "libpython3.11.so". It is 0 for Python 2, and -1 if the name has none.
+ */
+int python_module_version(const struct event_module *module);
+
+/* Whether the module's name is that of the interpreter's program or library. */
+bool python_module_is_interpreter(const struct event_module *module);
+
+/* Whether the profile has the main function of an event loop, such as asyncio's. */
+bool python_has_event_loop(const struct profile *profile);
