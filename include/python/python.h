@@ -32,8 +32,9 @@ struct python_runtime;
 /* Quickly tells whether the file has an interpreter in it, of 3.10 or later. */
 bool python_is_in(const struct object *object);
 
-/* Examines such a file. Returns NULL when memory runs out. The result is freed with free(). */
+/* Examines such a file. Returns NULL when memory runs out. */
 struct python_runtime *python_runtime_create(struct object *object);
+void python_runtime_destroy(struct python_runtime *runtime); /* accepts NULL */
 
 /* If its frames cannot be read, this is a sentence for the user that says why. Otherwise NULL. */
 const char *python_runtime_refusal(const struct python_runtime *runtime);
@@ -66,10 +67,11 @@ void python_thread_destroy(struct python_thread *thread);
 bool python_process_is_forbidden(const struct python_process *process);
 
 struct python_activation {
-	/* Its C frame lies from `sp` up to `cfa`. Both are 0 if that is beyond the sample's copy.
+	/* Its C frame lies from `sp` up to `cfa`.
 	 */
 	uint64_t sp;
 	uint64_t cfa;
+	uint64_t site;	 /* the link-time address that it was at */
 	bool is_running; /* it was interrupted, and is not in a call */
 	uint32_t word_count;
 	/* Its registers by DWARF number, 0 where unknown; then its C frame, from `cfa` downwards.

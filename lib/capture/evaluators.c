@@ -71,6 +71,7 @@ int evaluators_read(struct evaluators *evaluators, const struct unwind_input *in
 		if (reached < holder || at + 1 >= count ||
 		    !fill(activation, input, &frames[at], &frames[at + 1], &registers))
 			break;
+		activation->site = frames[holder].pc - evaluators->mapping->bias;
 		activation->is_running = !holder;
 		evaluators->activations.count++;
 	}

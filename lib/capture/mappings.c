@@ -14,7 +14,7 @@ enum {
 void capture_module_deinit(struct capture_module *module)
 {
 	rule_cache_destroy(TAKE(module->rules));
-	free(TAKE(module->python));
+	python_runtime_destroy(TAKE(module->python));
 }
 
 int capture_module_send_guesses(struct capture_module *module, const struct event_sink *sink,

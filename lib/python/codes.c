@@ -186,8 +186,7 @@ int codes_search_before(struct codes *codes, uint64_t instruction, uint64_t sinc
 {
 	struct python_target *target = codes->target;
 	uint64_t type = target->types[OBJECT_CODE], end = instruction / 8 * 8;
-	if (!type || !codes->may_load || target->layout.style == STYLE_ONE_EACH ||
-	    instruction % 2 || !target_may_be_pointer(end))
+	if (!type || !codes->may_load || instruction % 2 || !target_may_be_pointer(end))
 		return 0;
 	for (int pages = 0; pages < SEARCH_PAGES; pages++) {
 		uint64_t words[SEARCH_PAGE / 8], start = (end - 1) / SEARCH_PAGE * SEARCH_PAGE;

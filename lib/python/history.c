@@ -2,6 +2,7 @@
 
 enum {
 	CALLS_MAX = 8192, /* at this many, all are forgotten */
+	OLDER_MAX = 16,	  /* calls with one frame and code that are looked at */
 	/* All of these are numbers of readings. */
 	SHORT_STAY = 2,
 	SHORT_ABSENCE = 4,
@@ -56,6 +57,22 @@ static bool has_other_callers(const struct history *history, const struct call *
 	return a->code != b->code || !a->caller != !b->caller;
 }
 
+/* Puts the call at the head of the list of those with its frame and its code. */
+static int make_latest(struct history *history, uint32_t id)
+{
+	struct call *call = history_call(history, id);
+	uint32_t *latest = id_map_find(&history->by_frame, key_of(call->frame, call->code));
+	if (!latest)
+		return id_map_set(&history->by_frame, key_of(call->frame, call->code), id);
+	uint32_t *link = latest;
+	for (int steps = 0; *link && *link != id && steps < OLDER_MAX; steps++)
+		link = &history_call(history, *link)->older;
+	*link = *link == id ? call->older : 0;
+	call->older = *latest;
+	*latest = id;
+	return 0;
+}
+
 static int begin_stay(struct history *history, uint32_t id)
 {
 	struct call *call = history_call(history, id);
@@ -67,13 +84,14 @@ static int begin_stay(struct history *history, uint32_t id)
 	call->first_seen_at = history->time;
 	call->matches = 0;
 
-	uint32_t other = history_find(history, call->frame, call->code);
+	uint32_t other = history_find(history, (struct call_query){call->frame, call->code,
+								   call->anchor, call->anchor + 1});
 	if (other && other != id) {
 		const struct call *twin = history_call(history, other);
 		if (now - twin->last_seen <= TWIN_MEMORY && has_other_callers(history, call, twin))
 			call->has_twin_until = now + TWIN_MEMORY;
 	}
-	TRY(id_map_set(&history->by_frame, key_of(call->frame, call->code), id));
+	TRY(make_latest(history, id));
 	if (!call->caller)
 		return 0;
 	const struct call *caller = history_call(history, call->caller);
@@ -105,21 +123,29 @@ int history_extend(struct history *history, const struct read_frame *frames, uin
 	return 0;
 }
 
-static uint32_t find_in(const struct history *history, const struct id_map *map, uint64_t frame,
-			uint64_t code)
+static uint32_t find_in(const struct history *history, const struct id_map *map,
+			struct call_query query)
 {
-	const uint32_t *id = id_map_find(map, key_of(frame, code));
-	return id && history_call(history, *id)->code == code ? *id : 0;
+	const uint32_t *latest = id_map_find(map, key_of(query.frame, query.code));
+	uint32_t id = latest ? *latest : 0;
+	for (int steps = 0; id && steps < OLDER_MAX; steps++) {
+		const struct call *call = history_call(history, id);
+		if (call->code == query.code && call->anchor >= query.anchors_start &&
+		    call->anchor < query.anchors_end)
+			return id;
+		id = map == &history->by_frame ? call->older : 0;
+	}
+	return 0;
 }
 
-uint32_t history_find(const struct history *history, uint64_t frame, uint64_t code)
+uint32_t history_find(const struct history *history, struct call_query query)
 {
-	return find_in(history, &history->by_frame, frame, code);
+	return find_in(history, &history->by_frame, query);
 }
 
-uint32_t history_find_neighbour(const struct history *history, uint64_t frame, uint64_t code)
+uint32_t history_find_neighbour(const struct history *history, struct call_query query)
 {
-	return find_in(history, &history->by_neighbour, frame, code);
+	return find_in(history, &history->by_neighbour, query);
 }
 
 bool history_has_twin(const struct history *history, uint32_t id)

@@ -16,6 +16,7 @@ struct call {
 	uint64_t call_site; /* the caller's instruction */
 	uint32_t caller;
 	uint32_t depth; /* 0 for the outermost */
+	uint32_t older; /* the one that had its frame and its code before */
 
 	/* Its latest stay: the readings in a row that had it, by their numbers and their times. */
 	uint32_t first_seen;
@@ -60,14 +61,22 @@ static inline bool history_has(const struct history *history, uint32_t id)
 	return history_call(history, id)->last_seen == history->readings;
 }
 
-/* The latest call that ran `code` in the frame at this address, or 0. */
-uint32_t history_find(const struct history *history, uint64_t frame, uint64_t code);
+/* What a sample knows of a call. Its anchor is from `anchors_start` up to `anchors_end`. */
+struct call_query {
+	uint64_t frame;
+	uint64_t code;
+	uint64_t anchors_start;
+	uint64_t anchors_end;
+};
+
+/* The latest call that fits, or 0. */
+uint32_t history_find(const struct history *history, struct call_query query);
 
 /*
  * The same for a sample in the middle of a call or a return, which has the frame of the caller and
  * the code of the callee, or the reverse. It gives the call that has the code.
  */
-uint32_t history_find_neighbour(const struct history *history, uint64_t frame, uint64_t code);
+uint32_t history_find_neighbour(const struct history *history, struct call_query query);
 
 bool history_has_twin(const struct history *history, uint32_t id);
 

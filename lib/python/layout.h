@@ -16,7 +16,8 @@ enum {
 	LAYOUT_SHARED_COUNT = 16,
 	LAYOUT_TYPE_NAME = 8, /* in a type: from its `object_size` */
 	LAYOUT_TYPE_FLAGS = 152,
-	LAYOUT_OWNER_GENERATOR = 1,
+	LAYOUT_REFERENCE_TAGS =
+		3,		/* in a frame's pointer to its code: bits that are no part of it */
 	LAYOUT_OWNER_ENTRY = 3, /* from this value up, the frame only marks an entry from C */
 };
 

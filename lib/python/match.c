@@ -115,10 +115,7 @@ static bool is_same_wait(const struct matcher *matcher, const struct call *call,
 	    (!matcher->activation && call->depth + 1 != reading->frames.count))
 		return false;
 	uint64_t instruction = reading->frames.items[call->depth].instruction;
-	return !evidence->code ||
-	       evidence_is_near(matcher->style == STYLE_ONE_EACH ? evidence->offset
-								 : evidence->instruction,
-				instruction);
+	return !evidence->code || evidence_is_at(evidence, matcher->style, instruction);
 }
 
 /* Judges the callers of a call that has the activation's frame. */
@@ -200,10 +197,14 @@ static int find_match(struct matcher *matcher, struct evidence *evidence, struct
 	TRY(match_reading(matcher, evidence, match));
 	if (match->call || !evidence->code)
 		return 0;
-	uint64_t code = evidence->code->address;
-	uint32_t id = history_find(history, evidence->frame, code);
-	if (!id && matcher->style != STYLE_ONE_EACH)
-		id = history_find_neighbour(history, evidence->frame, code);
+	const struct python_activation *activation = activation_in_hand(matcher);
+	struct call_query query = {evidence->frame, evidence->code->address, activation->sp,
+				   activation->cfa};
+	if (matcher->style == STYLE_ONE_EACH)
+		query.anchors_end = (query.anchors_start = evidence->frame) + 1;
+	uint32_t id = history_find(history, query);
+	if (!id && matcher->style != STYLE_ONE_EACH && !evidence->may_be_stale)
+		id = history_find_neighbour(history, query);
 	*match = judge(matcher, id, evidence);
 	return 0;
 }
@@ -243,31 +244,46 @@ static bool is_empty(const struct matcher *matcher)
 	return true;
 }
 
+/* Where no call fits, the sample still gives the innermost function. */
+static int push_unmatched(struct matcher *matcher, struct evidence *evidence)
+{
+	if (evidence->may_be_stale)
+		evidence->code = NULL;
+	if (evidence->code)
+		TRY(push_evidence(matcher, evidence));
+	if (matcher->style == STYLE_ONE_EACH)
+		return evidence->code ? 0 : push_gap(matcher);
+	return !evidence->code && is_empty(matcher) ? 0 : push_steady_callers(matcher, evidence);
+}
+
 static int push_activation(struct matcher *matcher, struct evidence *evidence)
 {
 	struct history *history = matcher->history;
-	bool follows_on = matcher->outer.call != 0;
+	uint32_t expected = matcher->outer.call;
 	struct match match;
 	TRY(find_match(matcher, evidence, &match));
-	follows_on &= match.call == matcher->outer.call;
 	matcher->outer.call = 0;
-	if (evidence->code)
-		TRY(push_evidence(matcher, evidence));
-	if (!match.call) {
-		if (evidence->code ? matcher->style == STYLE_ONE_EACH : is_empty(matcher))
-			return 0;
-		return matcher->style == STYLE_ONE_EACH ? push_gap(matcher)
-							: push_steady_callers(matcher, evidence);
-	}
-	if (!matcher->activation && !matcher->sample->is_wait && history_has(history, match.call))
+	if (!match.call)
+		return push_unmatched(matcher, evidence);
+	bool is_read = history_has(history, match.call) && matcher->timing != TIMING_NONE;
+	if (is_read && !matcher->activation && !matcher->sample->is_wait)
 		history_count_match(history, match.call);
-	if (!evidence->code) {
-		const struct read_frame *frames = matcher->thread->reading.frames.items;
-		TRY(push_call(
-			matcher, match,
-			follows_on ? matcher->outer_call_site
-				   : frames[history_call(history, match.call)->depth].instruction));
-	}
+
+	/* The sample's pointer may be past its instruction, whereas the frame's own is exact. */
+	uint64_t instruction = UINT64_MAX;
+	if (match.call == expected)
+		instruction = matcher->outer_call_site;
+	else if (is_read && (matcher->timing == TIMING_PROMPT || matcher->sample->is_wait))
+		instruction = matcher->thread->reading.frames
+				      .items[history_call(history, match.call)->depth]
+				      .instruction;
+	if (!evidence->code)
+		TRY(push_call(matcher, match, instruction));
+	else if (evidence_is_at(evidence, matcher->style, instruction))
+		TRY(push_call(matcher, (struct match){match.call, PYTHON_READ, matcher->time},
+			      instruction));
+	else
+		TRY(push_evidence(matcher, evidence));
 	return push_callers(matcher, match);
 }
 
@@ -333,7 +349,7 @@ static int push_activations(struct matcher *matcher)
 		evidence = outer;
 		outer = (struct evidence){0};
 		if (i < sample->activation_count)
-			TRY(evidence_find(&sample->runtime->votes, &sample->activations[i],
+			TRY(evidence_find(&sample->runtime->polls, &sample->activations[i],
 					  matcher->codes, match_checked_since(sample, i), &outer));
 		if (!i)
 			continue;

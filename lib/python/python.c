@@ -16,6 +16,10 @@
 /* If we have its CPU this soon, we took that as the interrupt ended, and the thread has not run. */
 #define PREEMPTED_WITHIN (150 * NS_PER_US)
 
+enum {
+	VOTERS_MAX = 16 /* activations of one sample */
+};
+
 struct python *python_create(remote_read_fn *read, void *context, uint64_t (*now)(void))
 {
 	struct python *python = calloc(1, sizeof(*python));
@@ -156,14 +160,13 @@ static int check_codes(struct python_process *process, struct reading *reading,
 	return 0;
 }
 
-/* Shows the evidence what the two innermost activations were running, as far as the reading knows.
- */
-static int teach_evidence(struct python_process *process, const struct reading *reading,
-			  const struct python_sample *sample)
+/* Lets the reading vote on each activation's words, by the innermost frame that it has for it. */
+static int hold_polls(struct python_process *process, const struct reading *reading,
+		      const struct python_sample *sample, enum timing timing)
 {
 	enum frame_style style = process->target.layout.style;
 	size_t depth = reading->frames.count;
-	for (uint32_t i = 0; i < MIN(sample->activation_count, 2); i++) {
+	for (uint32_t i = 0; i < MIN(sample->activation_count, VOTERS_MAX); i++) {
 		const struct python_activation *activation = &sample->activations[i];
 		size_t at = depth;
 		while (at &&
@@ -172,12 +175,17 @@ static int teach_evidence(struct python_process *process, const struct reading *
 		if (!at)
 			continue;
 		depth = at - 1;
-		struct read_frame frame = reading->frames.items[depth];
-		struct code *code = NULL;
-		if (style == STYLE_ONE_EACH)
-			TRY(codes_get(&process->codes, frame.code, 0, &code));
-		evidence_learn(&sample->runtime->votes, activation, frame.address,
-			       frame.instruction + (code ? code->object.bytecode : 0));
+		const struct read_frame *frame = &reading->frames.items[depth];
+		struct ballot ballot = {{frame->address, frame->instruction},
+					timing == TIMING_PROMPT};
+		if (style == STYLE_ONE_EACH) {
+			struct code *code;
+			TRY(codes_get(&process->codes, frame->code, 0, &code));
+			ballot.pointers[POINTER_INSTRUCTION] =
+				code ? code->object.bytecode + frame->instruction : 0;
+			ballot.pointers[POINTER_CODE] = frame->code;
+		}
+		TRY(polls_vote(&sample->runtime->polls, activation, &ballot));
 	}
 	return 0;
 }
@@ -220,7 +228,7 @@ int python_find_stack(struct python_process *process, struct python_thread *thre
 	if (timing != TIMING_NONE) {
 		if (!thread->is_digested)
 			TRY(digest(process, thread, sample));
-		TRY(teach_evidence(process, &thread->reading, sample));
+		TRY(hold_polls(process, &thread->reading, sample, timing));
 	}
 	return match_sample(process, thread, sample, timing, stack);
 }

@@ -1,8 +1,7 @@
 #include "lib/python/reading.h"
 
 enum {
-	WALKS_MAX = 3,
-	CODE_TAGS = 3, /* from 3.14 on, the low bits of a reference say how it is counted */
+	WALKS_MAX = 3
 };
 
 enum walk_end {
@@ -43,7 +42,7 @@ static bool take_frame(struct chain_walk *walk, uint64_t address, const uint8_t 
 	struct read_frame *frame = &walk->frames->items[walk->frames->count++];
 	*frame = (struct read_frame){
 		.address = address,
-		.code = field_u64(bytes, layout->frame_code) & ~(uint64_t)CODE_TAGS,
+		.code = field_u64(bytes, layout->frame_code) & ~(uint64_t)LAYOUT_REFERENCE_TAGS,
 		.instruction = field_u64(bytes, layout->frame_instruction),
 	};
 	if (layout->style == STYLE_ONE_EACH) {

@@ -97,6 +97,13 @@ struct python_runtime *python_runtime_create(struct object *object)
 	return TAKE(runtime);
 }
 
+void python_runtime_destroy(struct python_runtime *runtime)
+{
+	if (runtime)
+		polls_deinit(&runtime->polls);
+	free(runtime);
+}
+
 const char *python_runtime_refusal(const struct python_runtime *runtime)
 {
 	return *runtime->refusal ? runtime->refusal : NULL;

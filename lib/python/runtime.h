@@ -1,7 +1,8 @@
 /* What the file that holds an interpreter says about it. All addresses are link-time ones. */
 #pragma once
 
-#include "lib/python/evidence.h"
+#include "lib/python/layout.h"
+#include "lib/python/polls.h"
 
 enum {
 	EVALUATOR_PARTS_MAX = 4
@@ -13,6 +14,6 @@ struct python_runtime {
 	/* The function itself, and then any parts that the compiler moved out of it as cold. */
 	struct object_extent evaluator[EVALUATOR_PARTS_MAX];
 	uint32_t part_count;
-	struct evidence_votes votes;
+	struct polls polls;
 	char refusal[200];
 };

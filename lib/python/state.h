@@ -1,6 +1,7 @@
 /* The objects behind python/python.h. They are for the files that implement it. */
 #pragma once
 
+#include "lib/python/evidence.h"
 #include "lib/python/history.h"
 #include "lib/python/runtime.h"
 
