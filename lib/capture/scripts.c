@@ -85,7 +85,7 @@ static bool is_perf_stub(struct scripts *scripts, struct thread *thread,
 		!memcmp(code + size - sizeof(call_x86_64), call_x86_64, sizeof(call_x86_64)));
 }
 
-/* The evaluator at this index has frames of the script, which stand for its details. */
+/* The script's frames stand for the details of the evaluator at this index. */
 static void simplify_evaluator(struct scripts *scripts, struct thread *thread,
 			       const struct script_input *input, struct raw_stack *raw, uint32_t at)
 {
@@ -110,7 +110,7 @@ static int place_frames(struct scripts *scripts, struct thread *thread,
 			const struct script_input *input, struct raw_stack *raw)
 {
 	const struct evaluators *evaluators = &scripts->evaluators;
-	uint32_t unbroken = count_unbroken(raw), previous = UINT32_MAX;
+	uint32_t unbroken = count_unbroken(raw);
 	bool has_marker = unbroken < raw->user.count || raw->user.stop != UNWIND_COMPLETE;
 	TRY(vector_resize(&scripts->frames, scripts->stack.frames.count));
 	struct script_frame *placed = scripts->frames.items;
@@ -123,11 +123,10 @@ static int place_frames(struct scripts *scripts, struct thread *thread,
 		bool is_gap = frame->function == PYTHON_GAP;
 		*placed++ = (struct script_frame){
 			is_gap ? SCRIPT_GAP : id_map_key(frame->function, frame->line), at};
-		if (at != previous && at < unbroken && !is_gap) {
-			simplify_evaluator(scripts, thread, input, raw, at);
-			previous = at;
-		}
 	}
+	vector_for_each(at, &evaluators->frames)
+		if (scripts->frames.count && *at < unbroken)
+			simplify_evaluator(scripts, thread, input, raw, *at);
 	raw->script_frames = scripts->frames.items;
 	raw->script_frame_count = (uint32_t)scripts->frames.count;
 	return 0;

@@ -55,9 +55,9 @@ static inline bool scripts_concern(const struct thread *thread)
 }
 
 /*
- * Gives `raw` the script's frames, which are valid until the next call. Each evaluator that has
- * some gets the address of its start, since the script's line tells more than the opcode's. Returns
- * 0 or -ENOMEM.
+ * Gives `raw` the script's frames, which are valid until the next call. If there are any, each
+ * evaluator gets the address of its start, since the script's line tells more than the opcode's.
+ * Returns 0 or -ENOMEM.
  */
 MUST_CHECK int scripts_add_frames(struct scripts *scripts, struct thread *thread,
 				  const struct script_input *input, struct raw_stack *raw);
