@@ -8,6 +8,29 @@ record_ledger() {
 	flamerec record -q --wakers -- ./ledger
 }
 
+# These write folded stacks under the name that the scenes read.
+
+write_names() {
+	printf '%s\n' 'app;main;cc1plus+0x97da40 3000' 'app;main;Less::operator() 1100' 'app;[no stack] 300' \
+		'app;main;Row::operator[] 700' 'app;main;Shop.total (shop.py) 900' >flamerec.frec
+	printf 'app;main;many;tiny_%d 1\n' {1..1500} >>flamerec.frec
+}
+
+write_recursion() {
+	printf '%s\n' 'app;main;parse;parse;parse;lex 5' 'app;main;parse;list;parse;list;list 7' \
+		'app;main;parse 11' 'list;lex 13' "app;main;Row::operator[];it's (a+b);lex 17" \
+		'app;[truncated];parse;lex 19' 'app;JS:~walk;JS:*leaf 23' 'app;main;JS:*walk 29' >flamerec.frec
+}
+
+write_moved() {
+	local both=('app;main;steady 9000' 'app;main;old_caller 100' 'app;main;new_caller 100')
+	printf '%s\n' "${both[@]}" 'app;main;old_caller;moved 500' 'app;main;dropped 800' 'app;speck 1' >base.frec
+	printf '%s\n' "${both[@]}" 'app;main;new_caller;moved 500' >flamerec.frec
+	printf 'app;main;wrapper;small_%d 30\n' {1..20} >>base.frec
+	printf 'app;main;wrapper;small_%d 80\n' {1..20} >>flamerec.frec
+	flamerec report --diff base.frec flamerec.frec -o flamerec.html
+}
+
 @test "each view's total and a search's share equal collapse's" {
 	record_ledger
 	scene scenes/views
@@ -52,7 +75,6 @@ record_ledger() {
 }
 
 @test "themes, a narrow window and a mangled address" {
-	record_ledger
 	scene scenes/looks
 }
 
@@ -70,13 +92,6 @@ record_ledger() {
 	build_workload counted
 	flamerec record -q --count page-faults -I 100 -- ./counted phases 2000
 	scene scenes/counters
-}
-
-@test "the page draws a comparison" {
-	cp "$RECORDINGS/jobs-base.frec" base.frec
-	use_recording jobs-slower
-	flamerec report --diff base.frec flamerec.frec --normalize -o flamerec.html
-	scene scenes/diff
 }
 
 @test "the table tells functions apart, and the flame graph goes by name" {
@@ -101,8 +116,93 @@ record_ledger() {
 	scene source/embedded
 }
 
-@test "Firefox: a dragged range equals collapse --time in each view" {
-	scene_in_firefox scenes/range
+@test "Back undoes each choice but the theme, and stays on the page" {
+	scene choices/back
+}
+
+@test "the page names its filters, and its command gives its numbers" {
+	scene choices/written
+}
+
+@test "a comparison tells a function that moved from one that is gone, and sorts by its numbers" {
+	write_moved
+	scene comparison/moved
+}
+
+@test "a narrow window keeps the headings, the ids and the readout" {
+	scene access/narrow
+}
+
+@test "the keyboard's focus can be seen, is kept, and soon reaches the callers" {
+	write_names
+	scene access/focus
+}
+
+@test "a typed range is kept, and one that is too short or past the end says so" {
+	scene choices/typedRange
+}
+
+@test "a search finds names as they are shown, however narrow their frames" {
+	write_names
+	scene names/search
+}
+
+@test "a double click zooms once" {
+	write_names
+	scene names/doubleClick
+}
+
+@test "a cut or damaged page says so" {
+	scene access/broken
+}
+
+@test "the mouse and the keys focus, hide and fold, and Back undoes that" {
+	scene reshaping/controls
+}
+
+@test "the findings are the summary's, and each leads to its view" {
+	scene findings/summary
+}
+
+@test "a comparison has the verdicts of the diff view, and names its base" {
+	cp "$RECORDINGS/jobs-base.frec" base.frec
+	use_recording jobs-slower
+	flamerec report --diff base.frec flamerec.frec --normalize -o flamerec.html
+	scene comparison/verdicts
+}
+
+@test "reshaped stacks, with wakers and ranges, are those of the page's command" {
+	scene reshaping/recorded
+}
+
+@test "so are recursive stacks, and those with awkward names" {
+	write_recursion
+	scene reshaping/recursive
+}
+
+@test "a match in an inlined frame stands out" {
+	scene names/inlined
+}
+
+@test "choosing a row keeps the rows that were added to the table" {
+	write_names
+	scene names/more
+}
+
+@test "the inverted graph explains its narrow frames" {
+	write_names
+	scene names/inverted
+}
+
+@test "a page without times has Reset" {
+	printf '%s\n' 'app 1/1 cycles:' '    1 f (app)' '' 'other 2/2 cycles:' '    1 g (app)' '' >flamerec.frec
+	scene choices/withoutTimes
+}
+
+@test "shares are rounded as in the terminal" {
+	printf 'app;f%d %d\n' 0 35 1 1 2 28 3 69 4 2131 >2264.folded
+	printf 'app;f%d %d\n' 0 1 1 3 2 5 3 7 >16.folded
+	scene names/shares
 }
 
 @test "a page with nothing to show is not written" {
@@ -111,4 +211,43 @@ record_ledger() {
 	assert_status 1
 	assert_matches "$output" 'flamerec record'
 	[[ ! -e page.html ]]
+}
+
+@test "Firefox: Back undoes each choice but the theme, and stays on the page" {
+	scene_in_firefox choices/back
+}
+
+@test "Firefox: the page names its filters, and its command gives its numbers" {
+	scene_in_firefox choices/written
+}
+
+@test "Firefox: a comparison tells a function that moved from one that is gone, and sorts by its numbers" {
+	write_moved
+	scene_in_firefox comparison/moved
+}
+
+@test "Firefox: a narrow window keeps the headings, the ids and the readout" {
+	scene_in_firefox access/narrow
+}
+
+@test "Firefox: the keyboard's focus can be seen, is kept, and soon reaches the callers" {
+	write_names
+	scene_in_firefox access/focus
+}
+
+@test "Firefox: a typed range is kept, and one that is too short or past the end says so" {
+	scene_in_firefox choices/typedRange
+}
+
+@test "Firefox: a search finds names as they are shown, however narrow their frames" {
+	write_names
+	scene_in_firefox names/search
+}
+
+@test "Firefox: a cut or damaged page says so" {
+	scene_in_firefox access/broken
+}
+
+@test "Firefox: the mouse and the keys focus, hide and fold, and Back undoes that" {
+	scene_in_firefox reshaping/controls
 }

@@ -3,6 +3,7 @@
  * own numbers and sentences. Each has a link: the fields of the page's state (assets/address.js)
  * that show it.
  */
+#include "profile/causes.h"
 #include "report/formats/html/viewer.h"
 #include "report/views/changes.h"
 #include "report/views/hot_path.h"
@@ -15,6 +16,8 @@
 
 enum {
 	FUNCTIONS_NAMED = 3,
+	PATH_THREADS_NAMED = 4,
+	PATH_MINOR_PART = 20, /* a thread with under a twentieth of the path is not named */
 };
 
 struct finder {
@@ -59,9 +62,9 @@ static int add_running(struct finder *finder)
 	parts_add_weight_total(&finder->text, weight);
 	for (size_t i = 0; i < MIN(json_array_size(owners), FUNCTIONS_NAMED); i++) {
 		const json_t *row = json_array_get(owners, i);
-		buffer_printf(&finder->text, "%s%s %s", i ? ", " : ": ",
-			      page_number(row, "own_percent", STYLE_PERCENT).text,
-			      value_text_at(row, "qualified_name"));
+		buffer_printf(&finder->text, "%s%s (%s)", i ? ", " : ", most in ",
+			      value_text_at(row, "qualified_name"),
+			      page_number(row, "own_percent", STYLE_PERCENT).text);
 	}
 	TRY(add_finding(finder, parts_weight_title(weight),
 			json_pack("{ss ss so}", "view", view, "pane", "functions", "function",
@@ -76,7 +79,9 @@ static int add_running(struct finder *finder)
 static int add_waiting(struct finder *finder)
 {
 	const json_t *place = place_rows_heaviest(value_at(finder->result, "waiting.kinds"));
-	if (!place || !thread_time_waited_notably(finder->result))
+	/* That a parent waits for its child explains nothing: the child's own time does. */
+	if (!place || !thread_time_waited_notably(finder->result) ||
+	    !strcmp(value_text_at(place, "cause"), cause_name(CAUSE_CHILD)))
 		return 0;
 	buffer_printf(&finder->text, "%s over all threads. ",
 		      page_number(finder->result, "waiting.ns", STYLE_DURATION).text);
@@ -143,13 +148,47 @@ static int add_stalls(struct finder *finder)
 				       value_count_at(stall, "duration"))));
 }
 
+struct path_share {
+	uint64_t ns;
+	uint32_t lane;
+};
+
+static int compare_shares(const void *first, const void *second)
+{
+	const struct path_share *a = first, *b = second;
+	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->lane, b->lane);
+}
+
+/* Names the threads that have the most of the critical path, and links to their flame chart. */
 static int add_path(struct finder *finder)
 {
-	const json_t *path = value_at(finder->viewer->about, "path");
-	if (path)
-		buffer_printf(&finder->text, "%s from start to end, drawn over the lanes.",
-			      page_number(path, "duration", STYLE_DURATION).text);
-	return add_finding(finder, "Critical path", json_pack("{ss}", "pane", "chart"));
+	const struct viewer *viewer = finder->viewer;
+	const json_t *path = value_at(viewer->about, "path");
+	if (!path)
+		return 0;
+	uint64_t whole = value_count_at(path, "duration");
+	AUTO_VECTOR VECTOR(struct path_share) shares = {0};
+	for (uint32_t lane = 0; lane < viewer->path_time_of_lane.count; lane++)
+		if (viewer->path_time_of_lane.items[lane] > whole / PATH_MINOR_PART)
+			TRY(vector_append(
+				&shares,
+				(struct path_share){viewer->path_time_of_lane.items[lane], lane}));
+	vector_sort(&shares, compare_shares);
+	buffer_printf(&finder->text, "%s from start to end", units_duration(whole).text);
+	AUTO_VALUE json_t *lanes = shares.count ? json_array() : json_null();
+	for (size_t i = 0; i < MIN(shares.count, PATH_THREADS_NAMED); i++) {
+		buffer_add_text(&finder->text, i ? ", " : ", most in ");
+		parts_add_thread_name(
+			&finder->text,
+			json_array_get(value_at(viewer->about, "threads"), shares.items[i].lane));
+		buffer_printf(&finder->text, " (%s)", units_duration(shares.items[i].ns).text);
+		TRY(value_append(lanes, value_count(shares.items[i].lane)));
+	}
+	const char *doubt = json_string_value(json_array_get(value_at(path, "doubts"), 0));
+	if (doubt)
+		buffer_printf(&finder->text, ". It is in doubt: %s.", doubt);
+	return add_finding(finder, "Critical path",
+			   json_pack("{ss so}", "pane", "chart", "threads", TAKE(lanes)));
 }
 
 static int add_summary(struct finder *finder)

@@ -46,6 +46,7 @@ static void viewer_deinit(struct viewer *viewer)
 	string_pool_deinit(&viewer->series);
 	vector_deinit(&viewer->lane_of_thread);
 	vector_deinit(&viewer->thread_of_lane);
+	vector_deinit(&viewer->path_time_of_lane);
 }
 
 static int write_html(struct report *report, FILE *out, struct error *error)

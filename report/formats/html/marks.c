@@ -30,12 +30,15 @@ static bool may_have_path(const struct recording *recording)
 static int add_path_series(struct viewer *viewer, struct critical_path *path, struct error *error)
 {
 	CLEANUP(series_set_deinit) struct series_set set = {0};
+	TRY(vector_resize(&viewer->path_time_of_lane, viewer->thread_of_lane.count));
 	TRY(sorter_rewind(&path->slices, error));
 	for (const struct slice *slice; (slice = sorter_item(&path->slices));) {
 		uint32_t lane = viewer->lane_of_thread.items[slice->thread];
-		if (lane != PROFILE_NONE)
+		if (lane != PROFILE_NONE) {
+			viewer->path_time_of_lane.items[lane] += slice->end - slice->start;
 			TRY(series_add_span(&set, &viewer->axis, lane + 1, slice->start,
 					    slice->end));
+		}
 		TRY(sorter_step(&path->slices, error));
 	}
 	return part_add_series(&set, (uint32_t)viewer->thread_of_lane.count, "path",

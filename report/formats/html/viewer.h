@@ -33,6 +33,7 @@ struct viewer {
 	struct string_pool series;	 /* the keys of the series that the rows refer to */
 	VECTOR(uint32_t) lane_of_thread; /* PROFILE_NONE for a thread that is not shown */
 	VECTOR(uint32_t) thread_of_lane;
+	VECTOR(uint64_t) path_time_of_lane; /* empty without a critical path */
 };
 
 /* Each adds its keys to `about`, and its parts. Those with no `error` give 0 or -ENOMEM. */

@@ -2,15 +2,25 @@
 // flamerec's own output. It runs in the test's directory, beside flamerec.html and flamerec.frec.
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");
+const { pathToFileURL } = require("node:url");
 
 const ROW = 18;
+const OUTPUT = { encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 };
+let pagesWritten = 0;
 
 function flamerec(...words) {
-  return execFileSync("flamerec", words, { encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 28 });
+  return execFileSync("flamerec", words, OUTPUT);
 }
 
 function report(...flags) {
   return JSON.parse(flamerec("report", "--format", "json", ...flags));
+}
+
+// Runs the command in the page's footer, as if it were pasted into a shell, and gives its lines.
+async function runCommand(page) {
+  await page.settle();
+  const command = await page.textContent("#command");
+  return execFileSync("sh", ["-c", command], OUTPUT).trimEnd().split("\n");
 }
 
 function collapse(flags, wanted = () => true) {
@@ -88,6 +98,28 @@ function address(page) {
   return page.evaluate(() => decodeURIComponent(location.hash.slice(1)));
 }
 
+// Leaves the scene's page for another file.
+async function visit(page, path) {
+  await page.goto(pathToFileURL(path).href);
+}
+
+// Writes another page with these flags of `report`, and goes to it.
+async function rewrite(page, ...flags) {
+  const path = `page-${++pagesWritten}.html`;
+  flamerec("report", "-o", path, ...flags);
+  await visit(page, path);
+  await page.settle();
+}
+
+function focused(page) {
+  return page.evaluate(() => document.activeElement.id || document.activeElement.textContent);
+}
+
+async function listed(page, table = "#table") {
+  await page.settle();
+  return page.locator(`${table} tbody button`).allTextContents();
+}
+
 function readRows(page, table) {
   return page.$$eval(`${table} tbody tr`, (rows) =>
     rows.map((row) => ({
@@ -107,9 +139,14 @@ module.exports = {
   crumbs,
   drag,
   flamerec,
+  focused,
+  listed,
   open,
   press,
   readRows,
   report,
+  rewrite,
+  runCommand,
   shown,
+  visit,
 };

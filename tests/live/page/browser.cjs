@@ -5,6 +5,17 @@ const { pathToFileURL } = require("node:url");
 const { chromium, firefox } = require("playwright-core");
 
 const VIEWPORT = { width: 1280, height: 800 };
+const TIMEOUT_MS = 60000;
+
+// Runs in the page. It costs less than waitForFunction(), which has a new frame drawn for each look.
+function whenSettled(timeout) {
+  return new Promise((resolve, reject) => {
+    const look = () => document.body.ariaBusy === "false" && resolve();
+    new MutationObserver(look).observe(document.body, { attributeFilter: ["aria-busy"] });
+    setTimeout(() => reject(new Error("the page is still busy")), timeout);
+    look();
+  });
+}
 
 function findProgram(script) {
   return execFileSync("sh", ["-c", script], { encoding: "utf8" }).trim();
@@ -30,6 +41,14 @@ const LAUNCHERS = {
         // Starting processes is most of what Firefox costs here.
         "dom.ipc.processPrelaunch.enabled": false,
         "fission.autostart": false,
+        "dom.ipc.processCount": 1,
+        "dom.ipc.keepProcessesAlive.file": 1,
+        "browser.tabs.remote.separatePrivilegedContentProcess": false,
+        "browser.newtab.preload": false,
+        "layers.gpu-process.enabled": false,
+        "network.process.enabled": false,
+        "media.rdd-process.enabled": false,
+        "extensions.webextensions.remote": false,
       },
     }),
 };
@@ -44,8 +63,8 @@ class Tab {
     page.on("pageerror", (error) => tab.faults.push(error.stack));
     page.on("dialog", (dialog) => tab.faults.push(`dialog: ${dialog.message()}`));
     page.on("request", (request) => request.isNavigationRequest() || tab.faults.push(request.url()));
-    page.setDefaultTimeout(60000);
-    page.settle = () => page.waitForFunction(() => document.body.ariaBusy === "false");
+    page.setDefaultTimeout(TIMEOUT_MS);
+    page.settle = () => page.evaluate(whenSettled, TIMEOUT_MS);
     return tab;
   }
 

@@ -29,6 +29,7 @@ module.exports = {
 
   async path(page) {
     await assertShown(page, "#total", ["--critical-path"]);
+    assert.match(await page.textContent("#findings"), /Critical path: [\d.]+ m?s from start to end, most in \S+\/\d+ \(/);
     await page.fill("#search", "^prepare$");
     const flags = ["--critical-path", ...(await drag(page, 0.9, 0.2))];
     await assertShown(page, "#total", flags);
@@ -136,7 +137,7 @@ module.exports = {
     assert.equal(await background(), light);
     await page.emulateMedia({ colorScheme: "light" });
     await click(page, "#about-toggle");
-    assert.match(await page.innerText("#facts"), /command\s+\S*ledger/);
+    assert.match(await page.innerText("#facts"), /program\s+ledger/);
     await page.setViewportSize({ width: 360, height: 700 });
     for (const pane of ["graph", "functions"]) {
       await click(page, `[data-pane=${pane}]`);
@@ -151,21 +152,6 @@ module.exports = {
     assert.match(await page.textContent("#title"), /<\/script><img src=x onerror=alert\(1\)>/);
     assert.match(await page.textContent("#lanes"), /<\/script>_\[1m"_/);
     assert.equal(await page.locator("img").count(), 0);
-  },
-
-  async diff(page) {
-    const flags = ["--diff", "base.frec", "--normalize"];
-    const expected = report(...flags, "flamerec.frec");
-    assert.equal(await shown(page, "#total"), expected.total.after);
-    assert.match(await page.textContent("#legend"), /grew.*shrank/);
-    assert.ok(await page.isHidden("#timeline"));
-    await click(page, "[data-pane=functions]");
-    const rows = await page.locator("#table tbody tr").evaluateAll((all) =>
-      all.map(({ cells }) => ({ name: cells[5].textContent, significant: !cells[0].matches(".quiet") })),
-    );
-    assert.equal(rows[0].name, "compress");
-    for (const { name, significant } of expected.by_self)
-      assert.equal(rows.find((row) => row.name === name).significant, significant, name);
   },
 
   async counters(page) {

@@ -10,7 +10,9 @@ async function inflate(name) {
     const packed = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) packed[i] = text.charCodeAt(i);
     const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-    return new Uint8Array(await new Response(stream).arrayBuffer());
+    const [reader, chunks] = [stream.getReader(), []];
+    for (let read; !(read = await reader.read()).done; ) chunks.push(read.value);
+    return new Uint8Array(await new Blob(chunks).arrayBuffer());
   } catch (cause) {
     // A RangeError is a lack of memory.
     throw cause instanceof RangeError ? cause : new DamageError(`its part "${name}" cannot be read`, { cause });

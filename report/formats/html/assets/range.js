@@ -50,7 +50,7 @@ export function showRange(scene) {
   byId("whole").disabled = !state.range && !state.threads;
   byId("range-note").textContent = ((isVoid || !isExact(scene)) && rangeNote) || "";
   byId("from").ariaInvalid = byId("to").ariaInvalid = isVoid;
-  if (isVoid) [byId("from").value, byId("to").value] = state.range.map((at) => (isFinite(at) ? at : ""));
+  if (isVoid) [byId("from").value, byId("to").value] = [0, 1].map((end) => (isFinite(state.range[end]) ? state.range[end] : ""));
   else if (isExact(scene)) [byId("from").value, byId("to").value] = shownRange(scene);
   else if (time) showBounds(time, range);
 }

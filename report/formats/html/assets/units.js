@@ -39,6 +39,6 @@ export function formatAmount(view, amount) {
 
 export function formatWeight(view, amount) {
   if (view.isTime) return formatAmount(view, amount);
-  const time = view.nsPerUnit && formatDuration((amount / view.divisor) * view.nsPerUnit);
+  const time = view.nsPerUnit && amount && formatDuration((amount / view.divisor) * view.nsPerUnit);
   return `${formatAmount(view, amount)} ${view.unit}${time ? ` ≈ ${time}` : ""}`;
 }
