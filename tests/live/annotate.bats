@@ -72,7 +72,8 @@ agrees_with_perf() {
 	assert_json '.lines[0].line' "$(line_of "$1" SLOW)"
 	assert_json '.lines[0].text | test("SLOW")' true
 	assert_json '.instructions | max_by(.self) | .loop_depth' 1
-	flamerec report --view top --format json perf.data | jq -c '.functions[] | select(.name == "crunch")' >top
+	flamerec report --view top -o top.json perf.data
+	jq -c '.functions[] | select(.name == "crunch")' top.json >top
 	assert_json '.lines | [(map(.self) | add), (map(.total) | add)]' "$(jq -c '[.self, .total]' top)"
 	assert_json '.instructions | map(.total) | add' "$(jq .total top)"
 }
@@ -98,6 +99,27 @@ agrees_with_perf() {
 	annotate --function main --state sleeping --asm
 	assert_json '.lines[0].line' "$(line_of slow_line.c SLEEPS)"
 	assert_json '.instructions | max_by(.total) | .text | test("<nanosleep@plt>")' true
+}
+
+@test "Python: the slow line is first, and an edited script is said to be" {
+	require_perf
+	find_python 11
+	cat >script.py <<-'END'
+		def work():
+		    total = 0
+		    for turn in range(8):
+		        total += sum(range(1000000))  # SLOW
+		work()
+	END
+	touch -d yesterday script.py
+	# shellcheck disable=SC2154 # find_python sets it.
+	flamerec record -q --no-sched -- "$python" -I -S script.py
+	annotate --function 'work (script.py)'
+	assert_json '[.lines[0].line, (.lines[0].text | test("SLOW")), .sources[0].check]' '[4,true,"older"]'
+	assert_json '.lines | [(map(.self) | add), (map(.total) | add)]' "$(jq -c '.function | [.self, .total]' out)"
+	touch -d tomorrow script.py
+	annotate --function 'work (script.py)'
+	assert_said 'script.py is newer than the recording'
 }
 
 @test "a stripped program has instructions, and with its debug file lines" {

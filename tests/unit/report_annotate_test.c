@@ -195,14 +195,16 @@ STORY_TEST(a_python_function_has_lines_and_no_instructions)
 	story_python(story, "/lib/other.so");
 	story_thread(story, 100, "python3");
 	story_samples(story, 0, 100, 7, "py:Shop.total@/absent/shop.py:10+2");
-	story_samples(story, 7, 100, 3,
-		      "py:Shop.total@/absent/shop.py:10+3;py:tax@/absent/shop.py:2+1");
+	story_samples(story, 7, 100, 3, "py:Shop.total@/absent/shop.py:10+3;py:tax@<string>:2+1");
 	story_end(story, 10);
 	const json_t *result = story_json(story, "--asm --function Shop.total");
 	assert_weights(line(result, 12), 7, 7);
 	assert_weights(line(result, 13), 0, 3);
 	assert_count(result, "instruction_count", 0);
 	assert_contains(story->output, "no instructions: it is Python code");
+	result = story_json(story, "--view annotate --function tax");
+	assert_text(story_element(result, "sources", 0), "status", "no-file");
+	assert_null(strstr(story->output, "--source-dir"));
 }
 
 static void assert_refused(struct story *story, const char *flags, int number, const char *words)

@@ -103,7 +103,8 @@ static int read_candidate(struct search *search, const char *path, uint64_t writ
 {
 	struct source_file *best = search->best;
 	CLEANUP(source_file_deinit)
-	struct source_file found = {best->module, best->name, .status = SOURCE_FILE_READ};
+	struct source_file found = {best->module, best->name, .status = SOURCE_FILE_READ,
+				    .is_script = best->is_script};
 	size_t room = MIN(FILE_BYTES_MAX, LOADED_BYTES_MAX - search->files->loaded);
 	int result = file_read(path, room, &found.text.bytes);
 	if (result < 0) {
@@ -229,6 +230,10 @@ static int find_file(struct search *search, const struct event_frame *frame)
 		best->check = embedded->check;
 		return 0;
 	}
+	if (*best->name == '<') {
+		best->status = SOURCE_FILE_NO_FILE;
+		return 0;
+	}
 	TRY(source_find_origin(recording->symbolizer, frame, best->name, &search->origin));
 	search->built = time_of_build(recording, &search->origin);
 	TRY(try_recorded_path(search));
@@ -260,7 +265,9 @@ int source_files_open(struct source_files *files, uint32_t frame_id, const char 
 	*file = calloc(1, sizeof(**file));
 	if (!*file)
 		return -ENOMEM;
-	**file = (struct source_file){frame.module, .name = name};
+	uint32_t flags =
+		frame.module ? recording_module(files->profile->recording, frame.module)->flags : 0;
+	**file = (struct source_file){frame.module, name, .is_script = flags & MODULE_PYTHON};
 	files->all.items[files->all.count++] = *file;
 	TRY(hash_index_add(&files->index, hash, (uint32_t)files->all.count - 1));
 	TRY(find_file(&(struct search){files, *file, .line = line}, &frame));
@@ -288,6 +295,7 @@ const char *source_file_problem(const struct source_file *file)
 {
 	static const char *const of_status[] = {
 		[SOURCE_FILE_MISSING] = "is missing",
+		[SOURCE_FILE_NO_FILE] = "is not a file",
 		[SOURCE_FILE_UNREADABLE] = "cannot be read",
 		[SOURCE_FILE_NOT_SOURCE] = "does not look like a source file, so it is not read",
 		[SOURCE_FILE_TOO_LARGE] = "is too large to read",
@@ -298,7 +306,13 @@ const char *source_file_problem(const struct source_file *file)
 		[TEXT_NEWER] = "is newer than the build, so its lines may have moved",
 		[TEXT_DIFFERENT] = "is not the file that was built, so its lines may be wrong",
 	};
-	return source_file_has_text(file) ? of_check[file->check] : of_status[file->status];
+	static const char *const of_script[TEXT_CHECK_COUNT] = {
+		[TEXT_NEWER] = "is newer than the recording, so its lines may have moved",
+		[TEXT_DIFFERENT] = "is not the file that was run, so its lines may be wrong",
+	};
+	if (!source_file_has_text(file))
+		return of_status[file->status];
+	return (file->is_script ? of_script : of_check)[file->check];
 }
 
 int source_find_definition(const struct profile *profile, uint32_t frame_id, uint32_t level,

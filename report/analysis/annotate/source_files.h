@@ -16,6 +16,7 @@ enum source_file_status {
 	SOURCE_FILE_MISSING,
 	SOURCE_FILE_READ,
 	SOURCE_FILE_EMBEDDED, /* a copy has some of its lines */
+	SOURCE_FILE_NO_FILE,  /* a name such as "<string>" */
 	SOURCE_FILE_UNREADABLE,
 	SOURCE_FILE_NOT_SOURCE,
 	SOURCE_FILE_TOO_LARGE,
@@ -29,6 +30,7 @@ struct source_file {
 	char *path;	  /* where it was read; NULL if it was not */
 	enum source_file_status status;
 	enum text_check check;
+	bool is_script; /* it was run, and not built */
 	struct source_text text;
 };
 

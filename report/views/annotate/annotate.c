@@ -136,9 +136,10 @@ static int warn_of_source(struct report *report, const struct line_sums *sums,
 		if (is_wanted && source_file_problem(file))
 			TRY(profile_warnings_advise(
 				&report->warnings,
-				file->status == SOURCE_FILE_EMBEDDED
+				file->status == SOURCE_FILE_EMBEDDED ||
+						file->status == SOURCE_FILE_NO_FILE
 					? ""
-					: "name the folder of the source that was built in --source-dir",
+					: "name the folder of the right source in --source-dir",
 				"%s %s", file->path ?: file->name, source_file_problem(file)));
 	}
 	return 0;

@@ -129,7 +129,7 @@ static json_t *describe_file(const struct source_file *file)
 		[SOURCE_FILE_MISSING] = "missing",	 [SOURCE_FILE_READ] = "read",
 		[SOURCE_FILE_EMBEDDED] = "embedded",	 [SOURCE_FILE_UNREADABLE] = "unreadable",
 		[SOURCE_FILE_NOT_SOURCE] = "not-source", [SOURCE_FILE_TOO_LARGE] = "too-large",
-		[SOURCE_FILE_UNTRUSTED] = "untrusted",
+		[SOURCE_FILE_UNTRUSTED] = "untrusted",	 [SOURCE_FILE_NO_FILE] = "no-file",
 	};
 	static const char *const checks[TEXT_CHECK_COUNT] = {
 		[TEXT_VERIFIED] = "verified",

@@ -10,6 +10,7 @@ enum {
 	HOTTEST_LINES = 3,
 	LOOP_MARKS_MAX = 6,
 	INLINED_NAME_COLUMNS = 32,
+	FILE_NAME_COLUMNS = 22, /* leaves room for the line in a column of a table */
 };
 
 /* The rows of a table as they are printed. One that has a "heading" opens a section. */
@@ -102,11 +103,12 @@ static json_t *line_of(const json_t *row)
 /* Appends "util.c:12". */
 static void add_location(struct buffer *out, const json_t *row)
 {
-	if (value_at(row, "line"))
-		buffer_printf(out, "%s:%" PRIu64, basename(value_text_at(row, "file")),
-			      value_count_at(row, "line"));
-	else
+	if (!value_at(row, "line")) {
 		buffer_add_text(out, "no line");
+		return;
+	}
+	width_add_fitted(out, basename(value_text_at(row, "file")), FILE_NAME_COLUMNS, "...");
+	buffer_printf(out, ":%" PRIu64, value_count_at(row, "line"));
 }
 
 static void add_unindented(struct buffer *out, const json_t *row)
@@ -201,9 +203,7 @@ static void print_source(struct page *page, const json_t *result)
 		const char *file = value_text_at(row, "file");
 		if (!previous || strcmp(file, value_text_at(previous, "file")) != 0)
 			add_file_heading(&sheet, result,
-					 value_at(row, "line")
-						 ? file
-						 : "Code that the compiler gave no line");
+					 value_at(row, "line") ? file : "At no known line");
 		else if (value_at(row, "text") &&
 			 value_count_at(row, "line") != value_count_at(previous, "line") + 1)
 			add_gap(&sheet);

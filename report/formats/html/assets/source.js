@@ -107,7 +107,7 @@ export class Source {
 
   // What comes between two lines: the name of another file, a gap, or nothing.
   divider(previous, { file, line }) {
-    if (!line) return [spanningRow("file", "Code that the compiler gave no line")];
+    if (!line) return [spanningRow("file", "At no known line")];
     const { name, problem, text } = this.files[file];
     if (previous?.file !== file)
       return [spanningRow("file", name, problem ? make("span", { className: "problem" }, ` ${problem}`) : "")];
