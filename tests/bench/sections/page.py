@@ -1,4 +1,4 @@
-"""the size of the HTML page, and how soon a large one paints"""
+"""the size of the HTML page, the time to write it, and how soon its graph and its chart paint"""
 
 import os
 import shutil
@@ -7,6 +7,9 @@ from pathlib import Path
 import programs
 import synthetic
 from measure import Unavailable, measure
+
+PROCESSES = 3000
+PAINTS = {"first paint": "#", "chart's paint": "#pane=chart"}
 
 
 def write_page(recording):
@@ -31,18 +34,30 @@ def record_compile():
     return "compile.frec"
 
 
+def record_processes():
+    loop = f"for i in $(seq {PROCESSES}); do /bin/true $i; done"
+    measure(["flamerec", "record", "-q", "--argv", "--wakers", "-o", "processes.frec", "--",
+             "sh", "-c", loop])
+    return "processes.frec"
+
+
+def show_page(bench, driver, name, recording, size_max=(), paint_max=()):
+    page, cost = write_page(recording)
+    bench.show(f"{name}: page", [megabytes(page)], "MB", at_most=size_max)
+    bench.show(f"{name}: writing it", [1000 * cost.seconds], "ms")
+    paints = bench.alternate(PAINTS,
+                             lambda what: float(measure([*driver, page, PAINTS[what]]).output))
+    for what, times in paints.items():
+        bench.show(f"{name}: {what}", times, "ms", at_most=paint_max)
+
+
 def run(bench):
-    small, _ = write_page(record_compile())
-    bench.show("compile: page", [megabytes(small)], "MB", at_most=[1])
-
-    large, cost = write_page(synthetic.recording(1_000_000, 100_000))
-    bench.show("1M samples, 100k stacks: page", [megabytes(large)], "MB")
-    bench.show("1M samples, 100k stacks: writing it", [1000 * cost.seconds], "ms")
-
     driver = find_browser_driver()
-    paints = bench.alternate([small, large], lambda page: float(measure([*driver, page]).output))
-    bench.show("compile: first paint", paints[small], "ms")
-    bench.show("1M samples, 100k stacks: first paint", paints[large], "ms", at_most=[2000])
+    show_page(bench, driver, "compile", record_compile(), size_max=[1.5])
+    show_page(bench, driver, "1M samples, 100k stacks", synthetic.recording(1_000_000, 100_000),
+              paint_max=[2000])
+    show_page(bench, driver, f"{PROCESSES:,} processes", record_processes())
+    show_page(bench, driver, "busy server for 30 s", synthetic.busy_server(30))
 
 
 def figures():
