@@ -7,7 +7,7 @@ enum {
 	PIECES_PER_THREAD = 8,
 };
 
-/* A piece costs the page about five bytes. */
+/* A piece costs the page a few bytes. */
 size_t chart_budget = 100000;
 
 struct sighting {
@@ -223,7 +223,10 @@ static int take_sample(void *context, const struct replay_sample *sample)
 	struct track *track = &filler->chart->tracks.items[sample->thread];
 	struct open_samples *open = &filler->open.items[sample->thread];
 	const struct place place = {sample->comm, sample->thread, TASK_RUNNING, sample->stack};
-	struct sighting now = {time_on(filler, track, sample->time),
+	/* The last sample may be at the very end of the axis, which no range includes. */
+	const struct time_axis *axis = filler->chart->context.axis;
+	uint64_t time = MIN(sample->time, axis->start + axis->step * axis->buckets - 1);
+	struct sighting now = {time_on(filler, track, time),
 			       .period = period_of(filler->profile, sample)};
 	TRY(find_stack(filler, &place, &now.stack));
 	size_t before = track->pieces.count;

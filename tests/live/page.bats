@@ -213,6 +213,47 @@ write_moved() {
 	[[ ! -e page.html ]]
 }
 
+# made_up_samples COUNT MICROSECONDS EXPRESSION: records that many samples, so far apart. The awk expression
+# gives the function that main calls in sample i.
+made_up_samples() {
+	awk "BEGIN {
+		for (i = 0; i < $1; i++)
+			printf \"app 7 %.6f: %d cpu-clock:\\n\\t1 %s (app)\\n\\t2 main (app)\\n\\n\", 5 + i * $2 / 1e6, $2 * 1000, $3
+	}" | flamerec report -o flamerec.frec -
+}
+
+@test "the chart's sums equal collapse's, for a range, threads, a search and a focus" {
+	scene chart/sums
+}
+
+@test "keys, a drag and the wheel move the chart, and Back undoes each" {
+	scene chart/gestures
+}
+
+@test "the chart has calls in their order, and a click zooms to one" {
+	made_up_samples 3000 1000 'i < 1000 ? "parse" : "emit"'
+	scene chart/order
+}
+
+@test "a long chart says how coarse it is, keeps its sums, and its advice gives the detail" {
+	made_up_samples 110000 200 'i % 2 ? "odd" : "even"'
+	scene chart/coarse
+}
+
+@test "the lanes are the tree of processes, with command lines and the critical path" {
+	require_kernel_perf
+	for ((i = 0; i < 60; i++)); do echo "/bin/echo word-$i."; done >script
+	flamerec record -q --argv --wakers -- sh script >/dev/null
+	scene chart/processes
+}
+
+@test "the lanes mark the stalls that their view lists, and a click shows one in the chart" {
+	require_kernel_perf
+	build_workload slow_request
+	flamerec record -q -- ./slow_request sleep >/dev/null
+	scene chart/stalls
+}
+
 @test "Firefox: Back undoes each choice but the theme, and stays on the page" {
 	scene_in_firefox choices/back
 }
@@ -250,4 +291,8 @@ write_moved() {
 
 @test "Firefox: the mouse and the keys focus, hide and fold, and Back undoes that" {
 	scene_in_firefox reshaping/controls
+}
+
+@test "Firefox: the chart's sums equal collapse's" {
+	scene_in_firefox chart/sums
 }

@@ -130,6 +130,22 @@ TEST(without_switches_only_the_samples_are_drawn)
 			    "gap 1500, parse 3500, emit 4500, gap 8500, emit 9500");
 }
 
+TEST(a_sample_at_the_very_end_stays_on_the_axis)
+{
+	SCENE(scene, .sched = "off");
+	scene_begin(&scene, 0);
+	scene_samples(&scene, 0, 1, "main;parse", 1);
+	scene_samples(&scene, 10000, 1, "main;emit", 1);
+	scene_end(&scene, 10000);
+	CHARTED(charted, &scene, "--on-cpu", NO_BUDGET);
+	uint64_t start = 0, samples = 0;
+	vector_for_each(piece, &charted.chart.tracks.items[0].pieces) {
+		samples += start < charted.axis.step * charted.axis.buckets ? piece->samples : 0;
+		start += piece->length;
+	}
+	assert_int_equal(samples, 2);
+}
+
 static bool is_under(const struct profile_tree *tree, uint32_t stack, uint32_t caller)
 {
 	return stack == caller ||
@@ -290,6 +306,7 @@ int main(void)
 		cmocka_unit_test(a_sample_gets_the_running_nearest_to_it_and_no_more),
 		cmocka_unit_test(what_the_filters_leave_out_is_a_gap),
 		cmocka_unit_test(without_switches_only_the_samples_are_drawn),
+		cmocka_unit_test(a_sample_at_the_very_end_stays_on_the_axis),
 		cmocka_unit_test(
 			coarsening_keeps_every_sum_and_spares_long_waits_and_quiet_threads),
 		cmocka_unit_test(brief_stacks_are_folded_only_into_their_own_callers),

@@ -87,7 +87,7 @@ export class Chart {
     const [from, to] = this.window.times;
     const { scrollTop, clientHeight } = this.scroller;
     const anchor = this.placed.find(({ track, y, height }) => (this.pointed ? track === this.pointed.track : y + height > scrollTop));
-    const shown = this.tracks.lanes.filter((track) => this.scene.hasThread(track.lane) && track.from < to && track.to > from);
+    const shown = this.tracks.lanes.filter((track) => this.scene.hasThread(track.lane) && track.from < to && track.to >= from);
     const samples = shown.reduce((sum, track) => sum + track.samples, 0);
     let y = 0;
     this.placed = shown.map((track) => {

@@ -6,7 +6,7 @@ const COLUMN_WIDTH = 4;
 // A box is solid if its function was there for this much of it.
 const SOLID_SHARE = 0.95;
 // Outer calls that have this much of a track's stacks are the first to go when it must be shorter.
-const COMMON_SHARE = 0.95;
+const COMMON_SHARE = 0.9;
 // Enough for a match of a nanosecond to be chosen before any other stack.
 const MATCH_PRIORITY = 1e18;
 
@@ -97,9 +97,12 @@ export class ChartLayout {
   addColumn({ rows, band, pixel, firstRow, matched }, { from, to, first, end, states }) {
     const { parent, row } = this.tracks;
     const leaf = this.heaviest.take(matched);
-    for (let node = leaf; row[node] >= (node === leaf ? 0 : firstRow); node = parent[node]) {
+    // What is thinner than a pixel would only cut the boxes around it in two.
+    const isHairline = to - from < pixel && rows[0]?.at(-1).to === from && !matched?.[leaf];
+    if (isHairline) for (const box of rows.map((boxes) => boxes.at(-1))) box.time += box.to === from ? this.heaviest.time[box.node] : 0;
+    for (let node = isHairline ? 0 : leaf; row[node] >= (node === leaf ? 0 : firstRow); node = parent[node]) {
       const boxes = (rows[Math.max(0, row[node] - firstRow)] ??= []);
-      if (boxes.at(-1)?.node !== node || boxes.at(-1).to !== from) boxes.push({ node, from, first, time: 0 });
+      if (boxes.at(-1)?.node !== node || from - boxes.at(-1).to >= pixel) boxes.push({ node, from, first, time: 0 });
       Object.assign(boxes.at(-1), { to, end }).time += this.heaviest.time[node];
     }
     // The states of a block have no order either, so they share all of its width.

@@ -196,13 +196,15 @@ export class Lanes {
   }
 
   // A row of several threads is full where most of them ran at once. Their waits fill what is left.
+  // A thread that lived for less than a bucket fills one, or it could not be seen.
   drawRow(row, parts) {
     if (!this.time) return;
     const { states, step, hasSwitches } = this.time;
     const [lanes, width] = [this.lanesOf(row), byId("axis").clientWidth];
     const context = prepareCanvas(parts.canvas, width, TRACK_HEIGHT);
     parts.values = states.map((_, state) => bucketsOf(this.time, this.series, lanes.map((lane) => this.seriesOf(lane, state))));
-    const full = Math.max(hasSwitches ? step : 1, ...parts.values[0]);
+    const life = sumOf(parts.values.map(sumOf));
+    const full = Math.max(hasSwitches ? Math.min(step, life || step) : 1, ...parts.values[0]);
     sliceBuckets(this.time, width, (x, sliceWidth, from, to) => {
       let y = TRACK_HEIGHT;
       states.forEach(({ fill }, state) => {
@@ -219,9 +221,9 @@ export class Lanes {
     const canvas = byId("hand-offs");
     canvas.hidden = !this.about.path;
     if (canvas.hidden) return;
-    const width = byId("axis").clientWidth;
+    const [width, height] = [byId("axis").clientWidth, count * LANE_PITCH];
     Object.assign(canvas.style, { top: `${byId("lanes").offsetTop + first * LANE_PITCH}px`, width: `${width}px` });
-    this.marks.drawHandOffs(prepareCanvas(canvas, width, count * LANE_PITCH), width, (lane) =>
+    this.marks.drawHandOffs(prepareCanvas(canvas, width, height), width, height, (lane) =>
       lane in this.placeOfLane ? (this.placeOfLane[lane] - first + 0.5) * LANE_PITCH : undefined,
     );
   }

@@ -105,7 +105,7 @@ export class Marks {
   }
 
   // Joins the path up where it passes from row to row. heightOf(lane) is undefined for a hidden one.
-  drawHandOffs(context, width, heightOf) {
+  drawHandOffs(context, width, height, heightOf) {
     if (!this.holders) return;
     const heights = Array.from(this.holders, heightOf);
     const scale = width / heights.length;
@@ -115,7 +115,8 @@ export class Marks {
       const y = heights[from];
       if (to < heights.length && heights[to] === y) continue;
       if (y !== undefined && (to - from) * scale >= JOINED_STAY_MIN) {
-        if (before && (from - before.to) * scale < 2 * JOINED_STAY_MIN)
+        const isInSight = before && [y, before.y].some((end) => end > 0 && end < height);
+        if (isInSight && (from - before.to) * scale < 2 * JOINED_STAY_MIN)
           context.fillRect(Math.round(from * scale), Math.min(y, before.y), 1, Math.abs(y - before.y));
         before = { y, to };
       }
