@@ -28,6 +28,12 @@ static inline bool label_is_interpreter(const struct profile_label *label)
  */
 bool python_function_matches(const struct profile_label *label, const char *name, const char *file);
 
+/* Whether it is the function in which the interpreter starts, or the one in which it ends. */
+bool python_label_is_phase(const struct profile_label *label);
+
+/* Whether it is a function of importlib or runpy. */
+bool python_label_is_loader(const struct profile_label *label);
+
 /* The 11 of "python3.11" or "libpython3.11.so". It is 0 for Python 2, and -1 if the name has none.
  */
 int python_module_version(const struct event_module *module);

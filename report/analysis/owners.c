@@ -25,13 +25,15 @@ static bool enters_kernel(const struct profile_label *label)
 
 /*
  * A Python function gives way only to one that is as near to being the user's own. Its helper is
- * the first function with a telling name that it calls.
+ * the first function with a telling name that it calls. The interpreter's start and end own their C
+ * code in the same way.
  */
 static struct ownership step_in_python(const struct profile_tree *tree, struct ownership above,
 				       uint32_t node)
 {
 	const struct profile_label *label = profile_tree_label(tree, node);
-	if (label->python >= profile_tree_label(tree, above.owner)->python)
+	if (label_is_script(label) &&
+	    label->python >= profile_tree_label(tree, above.owner)->python)
 		return (struct ownership){.owner = node};
 	const struct profile_label *helper = profile_tree_label(tree, above.helper);
 	bool is_vague = helper->unnamed || helper->python == PYTHON_INTERPRETER ||
@@ -56,7 +58,8 @@ static struct ownership step(const struct profile_tree *tree, const uint8_t *rol
 	enum code_role role = roles[nodes[node].label];
 	if (label->kind == LABEL_MARKER)
 		return (struct ownership){0};
-	if (above.owner && label_is_script(profile_tree_label(tree, above.owner)))
+	const struct profile_label *owner = profile_tree_label(tree, above.owner);
+	if (label_is_script(owner) || python_label_is_phase(owner))
 		return step_in_python(tree, above, node);
 	bool in_script = above.owner && roles[nodes[above.owner].label] == CODE_SCRIPT;
 	if (role == CODE_NATIVE && in_script)

@@ -1,5 +1,6 @@
 #include "report/views/hot_path.h"
 
+#include "profile/python.h"
 #include "profile/roles.h"
 #include "report/analysis/code_roles.h"
 #include "report/text/value.h"
@@ -41,6 +42,7 @@ static bool is_worth_naming(const struct walk *walk, uint32_t node)
 {
 	const struct profile_label *label = profile_tree_label(walk->tree, node);
 	return !label->unnamed && label->kind != LABEL_MARKER && !label_is_startup(label) &&
+	       !python_label_is_loader(label) &&
 	       !(label->inlined && label->kind != LABEL_KERNEL &&
 		 role_at(walk, node) == CODE_SYSTEM);
 }

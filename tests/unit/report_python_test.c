@@ -136,6 +136,18 @@ STORY_TEST(a_launcher_leaves_the_time_to_its_package)
 	assert_text(owner_at(story_json(story, ""), 0), "name", "check (rules.py)");
 }
 
+STORY_TEST(the_interpreters_end_owns_its_work)
+{
+	begin(story);
+	story_samples(story, 0, 1, 60,
+		      "spare:Py_RunMain;spare:Py_FinalizeEx;spare:0x100;spare:0x200");
+	story_samples(story, 60, 1, 40,
+		      "spare:Py_RunMain;spare:Py_FinalizeEx;spare:0x300;libc:free");
+	story_end(story, 100);
+	assert_text(owner_at(story_json(story, ""), 0), "name", "Py_FinalizeEx");
+	assert_count(owner_at(story->result, 0), "own", 100);
+}
+
 static void tally(struct story *story, const char *name, uint64_t amount)
 {
 	story_send(story, 0, (struct event){.type = EVENT_TALLY, .tally = {name, amount}});
@@ -167,6 +179,7 @@ STORY_TEST(an_old_python_is_told_why_it_has_only_c_frames)
 STORY_TEST(a_failed_read_brings_no_advice_to_record_again)
 {
 	tell_c_frames(story, "/usr/bin/python3.12");
+	story_info(story, INFO_PYTHON, "on");
 	tally(story, TALLY_PYTHON_UNREAD, 200);
 	const char *warnings = warnings_of(story);
 	assert_contains(warnings, "in 100% of the stacks in Python, no Python function could be");
@@ -182,9 +195,9 @@ STORY_TEST(late_reads_are_explained_once)
 	tally(story, TALLY_PYTHON_ESTIMATED, 40);
 	tally(story, TALLY_PYTHON_GAP, 60);
 	const char *warnings = warnings_of(story);
-	assert_contains(warnings, "20% of the stacks in Python");
+	assert_contains(warnings, "estimates in 20% of its stacks");
 	assert_contains(warnings, "[gap] in 30%");
-	assert_contains(warnings, "self time, is measured all the same");
+	assert_contains(warnings, "self time is measured all the same");
 	assert_null(strstr(warnings, "frame-pointer"));
 	assert_int_equal(json_array_size(value_at(story->result, "warnings")), 1);
 }
@@ -197,6 +210,7 @@ int main(void)
 		STORY(advice_on_a_hidden_function_works),
 		STORY(the_summary_names_the_users_function_first),
 		STORY(a_launcher_leaves_the_time_to_its_package),
+		STORY(the_interpreters_end_owns_its_work),
 		STORY(an_old_python_is_told_why_it_has_only_c_frames),
 		STORY(a_failed_read_brings_no_advice_to_record_again),
 		STORY(late_reads_are_explained_once),

@@ -96,7 +96,8 @@ static enum python_role role_of_script(const struct script_function *function)
 	if (strstr(file, "/site-packages/") || strstr(file, "/dist-packages/"))
 		return PYTHON_PACKAGE;
 	/* dataclasses and namedtuple make their methods from text. */
-	if (starts_with(file, "<frozen ") || (is_text && strstr(function->name, "__")) ||
+	bool is_generated = is_text && matches("@(*__*|<lambda>)", function->name);
+	if (starts_with(file, "<frozen ") || is_generated ||
 	    matches("*/lib?(64)/python3*/*", file) || is_well_known(file))
 		return PYTHON_STANDARD;
 	return PYTHON_OWN;
@@ -201,6 +202,17 @@ int python_mark_labels(struct profile *profile)
 		if (!label->python && label->kind != LABEL_KERNEL && label->kind != LABEL_MARKER)
 			label->python = role_of_native(label, parts[label->module]);
 	return 0;
+}
+
+bool python_label_is_phase(const struct profile_label *label)
+{
+	return label_is_interpreter(label) &&
+	       matches("Py_@(InitializeFromConfig|FinalizeEx)?(.*)", label->function);
+}
+
+bool python_label_is_loader(const struct profile_label *label)
+{
+	return label->python == PYTHON_PLUMBING && !python_function_matches(label, "<module>", "*");
 }
 
 static bool runs_event_loop(const struct profile *profile, const struct profile_label *label)

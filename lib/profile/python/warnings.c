@@ -6,6 +6,8 @@
 
 #define C_FRAMES_MANY 0.20
 #define DOUBTFUL_MANY 0.10
+#define GAP_NEGLIGIBLE 0.005
+#define READ_LATE "read late, as when no CPU is free for the recorder"
 #define ONLY_C_FRAMES "Python's stacks show the interpreter, and not the script's functions"
 #define WITH_TRAMPOLINES "start Python with -X perf, or with PYTHONPERFSUPPORT=1"
 
@@ -49,8 +51,7 @@ static int explain_c_frames(struct profile_warnings *warnings, const struct prof
 		return profile_warnings_add(warnings, ONLY_C_FRAMES
 					    "; to name them, record without --no-python");
 	/* A recorder that tried and failed has said why, in a note. */
-	if (recording_info(profile->recording, INFO_PYTHON) ||
-	    remedy_sum_tallies(profile, TALLY_PYTHON_PREFIX))
+	if (recording_info(profile->recording, INFO_PYTHON))
 		return 0;
 	return profile_warnings_add(
 		warnings, ONLY_C_FRAMES
@@ -91,17 +92,17 @@ int python_warn_of_reads(struct profile_warnings *warnings, const struct profile
 			100 * unread));
 	if (estimated + gap < DOUBTFUL_MANY)
 		return 0;
-	char how[100];
-	if (gap < 0.005)
-		(void)snprintf(how, sizeof(how), "%.0f%% of the stacks in Python", 100 * estimated);
-	else
-		(void)snprintf(how, sizeof(how),
-			       "%.0f%% of the stacks in Python, and missing at [gap] in %.0f%%",
-			       100 * estimated, 100 * gap);
+	if (gap < GAP_NEGLIGIBLE)
+		return profile_warnings_add(
+			warnings,
+			"Python's callers were " READ_LATE
+			", and are estimates in %.0f%% of its stacks; the innermost Python function, and so self time, is measured all the same",
+			100 * estimated);
 	return profile_warnings_add(
 		warnings,
-		"Python's callers are estimates in %s: they were read late, as when no CPU is free for the recorder; the innermost Python function, and so self time, is measured all the same",
-		how);
+		"Python's callers were " READ_LATE
+		": they are estimates in %.0f%% of its stacks, and missing at [gap] in %.0f%%; self time is measured all the same, and goes to [gap] where the function is unknown",
+		100 * estimated, 100 * gap);
 }
 
 int python_warn_of_awaits(struct profile_warnings *warnings, const struct profile *profile)
