@@ -92,6 +92,7 @@ struct profile_label {
 	enum label_marker marker : 8;
 	enum task_state state : 8; /* for LABEL_WAIT */
 	enum python_role python : 8;
+	bool starts_process; /* multiprocessing's first function in a child; the parent called it */
 	bool inlined;
 	bool unnamed;	   /* no symbol covers the code, so its name is made up */
 	bool by_offset;	   /* that name is "module+0x1234" */

@@ -26,19 +26,20 @@ static bool enters_kernel(const struct profile_label *label)
 /*
  * A Python function gives way only to one that is as near to being the user's own. Its helper is
  * the first function with a telling name that it calls. The interpreter's start and end own their C
- * code in the same way.
+ * code in the same way. A gap may hide a better owner, so it always shows as the helper.
  */
 static struct ownership step_in_python(const struct profile_tree *tree, struct ownership above,
 				       uint32_t node)
 {
 	const struct profile_label *label = profile_tree_label(tree, node);
-	if (label_is_script(label) &&
-	    label->python >= profile_tree_label(tree, above.owner)->python)
+	const struct profile_label *owner = profile_tree_label(tree, above.owner);
+	if (label->starts_process || (label_is_script(label) && label->python >= owner->python))
 		return (struct ownership){.owner = node};
 	const struct profile_label *helper = profile_tree_label(tree, above.helper);
 	bool is_vague = helper->unnamed || helper->python == PYTHON_INTERPRETER ||
 			helper->python == PYTHON_EVALUATOR;
 	bool replaces = !above.helper || label->python == PYTHON_COLLECTOR ||
+			label->marker == LABEL_MARKER_GAP ||
 			(is_vague && label->kind != LABEL_KERNEL && !label->unnamed);
 	return (struct ownership){.owner = above.owner,
 				  .helper =
@@ -56,11 +57,11 @@ static struct ownership step(const struct profile_tree *tree, const uint8_t *rol
 	const struct tree_node *nodes = tree->nodes.items;
 	const struct profile_label *label = profile_tree_label(tree, node);
 	enum code_role role = roles[nodes[node].label];
-	if (label->kind == LABEL_MARKER)
-		return (struct ownership){0};
 	const struct profile_label *owner = profile_tree_label(tree, above.owner);
 	if (label_is_script(owner) || python_label_is_phase(owner))
 		return step_in_python(tree, above, node);
+	if (label->kind == LABEL_MARKER)
+		return (struct ownership){0};
 	bool in_script = above.owner && roles[nodes[above.owner].label] == CODE_SCRIPT;
 	if (role == CODE_NATIVE && in_script)
 		return (struct ownership){.owner = above.owner, .helper = node};

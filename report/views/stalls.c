@@ -1,6 +1,7 @@
 /* The `stalls` view: when a thread stayed away from its idle wait for far longer than usual. */
 #include "report/views/stalls.h"
 
+#include "profile/python.h"
 #include "profile/reshape.h"
 #include "profile/roles.h"
 #include "profile/tiers.h"
@@ -47,6 +48,16 @@ static int match_whole_lives(struct report *report, struct whole_lives *lives,
 	return profile_matcher_init(&lives->matcher, &lives->profile);
 }
 
+/* In Python, a chain ends with the user's own function and the named one that this called. */
+static size_t end_at_own_function(const struct profile_label *labels, const uint32_t *ids,
+				  size_t end)
+{
+	for (size_t depth = end; depth--;)
+		if (labels[ids[depth]].python == PYTHON_OWN)
+			return depth + 1 + (depth + 1 < end && !labels[ids[depth + 1]].unnamed);
+	return end;
+}
+
 /*
  * The innermost calls that most of the running was under. The chain ends before the kernel, and
  * passes over nameless code.
@@ -63,9 +74,14 @@ static json_t *running_where(const struct profile *profile, const struct stall_c
 		end--;
 	/* Where the kernel was entered says little, be it by a system call or by preemption. */
 	end -= end > 1 && labels[ids[end - 1]].kind == LABEL_KERNEL;
+	end = end_at_own_function(labels, ids, end);
 	for (first = end; first && named < CALLS_SHOWN && (named < 2 || size < ENOUGH_BYTES);
 	     first--) {
 		if (first < end && label_is_startup(&labels[ids[first - 1]]))
+			break;
+		/* The C code that called a script says little. */
+		if (named > 1 && label_is_script(&labels[ids[first]]) &&
+		    !label_is_script(&labels[ids[first - 1]]))
 			break;
 		if (first < end && site_is_nameless(&labels[ids[first - 1]]))
 			continue;

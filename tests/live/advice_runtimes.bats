@@ -106,17 +106,72 @@ has_worked() {
 	assert_matches "$(<out)" ' 2  JS:run a.js:1$'
 }
 
-@test "Python is not told -X perf for stacks that end before they could show a script's function" {
-	build_workload -o python3.12 deep_buffers -fomit-frame-pointer
-	flamerec-record -q -- ./python3.12 >measured
+@test "Python needs no advice, unless it was recorded with --no-python" {
+	find_python 12
+	flamerec-record -q --no-python -- "$python" "$WORKLOADS/names/work.py" >measured
 	succeed flamerec-collapse
-	assert_said '-X perf'
+	assert_said 'to name them, record without --no-python'
+	refute_said 'debug symbols|-X perf'
+	profile "$python" "$WORKLOADS/names/work.py"
+	assert_time heavy ';Grid\.heavy_work \(work\.py\)'
+	refute_said 'to name them|debug symbols'
+}
+
+@test "another tool's profile of Python is told to record again" {
+	require_tool /usr/bin/python3
+	hear flamerec collapse - < <(script_of python3 'g (/bin/python3.11)' 'f (/bin/python3.11)')
+	follow 'record with: (flamerec record -- CMD), or' /usr/bin/python3 "$WORKLOADS/names/work.py"
+	assert_folded 'heavy_work \(work\.py\)'
+}
+
+@test "a Python that is too new is told -X perf or its variable" {
+	hear flamerec collapse - < <(script_of python3 'g (/bin/python3.15)' 'f (/bin/python3.15)')
+	local flags variable
+	read -ra flags <<<"$(advised 'start Python with ([^,]*),')"
+	variable=$(advised 'or with (PYTHON.*)')
+	find_python 12
+	flamerec-record -q --no-python -- "$python" "${flags[@]}" "$WORKLOADS/names/work.py" >measured
+	assert_folded ';py::Grid\.heavy_work:'
+	refute_said Python
+	rm -f "/tmp/perf-$(measured_total pid).map"
+	flamerec-record -q --no-python -- env "$variable" "$python" "$WORKLOADS/names/work.py" >measured
+	assert_folded ';py::spin:[^;]* [0-9]+' --runtime-frames hide
+	refute_matches "$(grep py::spin out)" _PyEval_EvalFrameDefault
+}
+
+@test "an old Python is told why it has only C frames, unless its stacks end too soon to tell" {
+	build_workload -o python3.9 deep_buffers -fomit-frame-pointer
+	flamerec-record -q -- ./python3.9 >measured
+	succeed flamerec-collapse
+	assert_said 'Python 3.9 or older'
 	local method
 	for method in none fp; do
-		flamerec-record -q --call-graph $method -- ./python3.12 >measured
+		flamerec-record -q --call-graph $method -- ./python3.9 >measured
 		succeed flamerec-collapse
-		refute_said '-X perf'
+		refute_said 'Python 3.9 or older'
 	done
+}
+
+@test "waits for the GIL lead to the function that held it" {
+	require_kernel_perf
+	require_tool /usr/bin/python3
+	cat >gil.py <<-'EOF'
+		import threading, time
+		def hog():
+		    while not done:
+		        sum(range(1000000))
+		done = False
+		threading.Thread(target=hog).start()
+		for _ in range(10):
+		    time.sleep(0.001)
+		done = True
+	EOF
+	flamerec-record -q -- /usr/bin/python3 -S gil.py
+	flamerec-report >said
+	follow '(flamerec record --wakers -- COMMAND) +# who holds the GIL' /usr/bin/python3 -S gil.py
+	flamerec-report >said
+	follow '(flamerec report .*[^ ]) +# who held the GIL' --format json
+	assert_equal "$(jq -r '.gil_holders[0].where' out)" 'hog (gil.py)'
 }
 
 # script_of COMM FRAME...: perf script text of 200 samples of one stack, innermost frame first.

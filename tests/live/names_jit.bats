@@ -220,6 +220,13 @@ assert_map_ignored() {
 	assert_time light ';JavaMain;.*;int Work\.lightWork\(int\)(;|$)' 25
 }
 
+# record_python FLAG...: the recorder would otherwise put its own frames in the place of these.
+record_python() {
+	flamerec-record -q --no-sched --no-python -- "$python" "$@" "$WORKLOADS/names/work.py" >measured
+	remove_jit_files
+	fold
+}
+
 assert_python_named() {
 	assert_time heavy ';py::<module>:.*;py::Grid\.heavy_work:.*;py::spin:'
 	assert_time light ';py::<module>:.*;py::light_work:.*;py::spin:'
@@ -227,12 +234,12 @@ assert_python_named() {
 
 @test "Python with -X perf" {
 	find_python 12
-	record_jit "$python" -X perf "$WORKLOADS/names/work.py"
+	record_python -X perf
 	assert_python_named
 }
 
 @test "Python with -X perf_jit" {
 	find_python 13
-	record_jit "$python" -X perf_jit "$WORKLOADS/names/work.py"
+	record_python -X perf_jit
 	assert_python_named
 }

@@ -136,6 +136,26 @@ STORY_TEST(a_launcher_leaves_the_time_to_its_package)
 	assert_text(owner_at(story_json(story, ""), 0), "name", "check (rules.py)");
 }
 
+STORY_TEST(a_gap_is_shown_under_the_last_known_owner)
+{
+	begin(story);
+	story_samples(story, 0, 1, 100, START "py:f@/app/a.py;" CALL EVAL "[gap];encode");
+	story_end(story, 100);
+	const json_t *owner = owner_at(story_json(story, ""), 0);
+	assert_text(owner, "name", "f (a.py)");
+	assert_text(story_element(owner, "helpers", 0), "name", "[gap]");
+}
+
+STORY_TEST(a_forked_worker_does_not_belong_to_its_parents_function)
+{
+	begin(story);
+	story_samples(story, 0, 1, 100,
+		      START "py:BaseProcess._bootstrap@" LIB
+			    "multiprocessing/process.py;py:worker@" LIB "multiprocessing/pool.py");
+	story_end(story, 100);
+	assert_text(owner_at(story_json(story, ""), 0), "name", "worker (pool.py)");
+}
+
 STORY_TEST(the_interpreters_end_owns_its_work)
 {
 	begin(story);
@@ -210,6 +230,8 @@ int main(void)
 		STORY(advice_on_a_hidden_function_works),
 		STORY(the_summary_names_the_users_function_first),
 		STORY(a_launcher_leaves_the_time_to_its_package),
+		STORY(a_gap_is_shown_under_the_last_known_owner),
+		STORY(a_forked_worker_does_not_belong_to_its_parents_function),
 		STORY(the_interpreters_end_owns_its_work),
 		STORY(an_old_python_is_told_why_it_has_only_c_frames),
 		STORY(a_failed_read_brings_no_advice_to_record_again),

@@ -49,6 +49,12 @@ STORY_TEST(each_wait_has_its_cause_and_the_users_function)
 		 false},
 		{"condition", "_worker (thread.py)",
 		 EVAL LIB("_worker", "concurrent/futures/thread") LOCK "libc:sem_wait", false},
+		{"condition", "worker (pool.py) > get (queues.py)",
+		 IN("f") LIB("_bootstrap", "multiprocessing/process")
+			 LIB("worker", "multiprocessing/pool") LIB("get", "multiprocessing/queues")
+				 LIB("__enter__",
+				     "multiprocessing/synchronize") "spare:0x400;libc:sem_wait",
+		 false},
 		{"child", "f (a.py) > join (threading.py)",
 		 IN("f") LIB("join", "threading") LIB("_wait_for_tstate_lock", "threading") LOCK
 		 "libc:sem_wait",
@@ -170,6 +176,26 @@ STORY_TEST(a_blocking_call_in_a_handler_is_told_from_the_loops_own_wait)
 	assert_contains(story_text(story, ""), "an await is not a thread's wait");
 }
 
+STORY_TEST(a_stall_is_named_by_the_users_function)
+{
+	begin(story, 1);
+	for (int ms = 0; ms < 400; ms += 2) {
+		story_wait(story, ms + 0.1, 1, TASK_SLEEPING,
+			   LOOP LIB("select", "selectors") "spare:0x400;libc:epoll_wait");
+		story_run(story, ms + 2, 1);
+		if (ms != 200)
+			continue;
+		story_samples(story, ms + 2, 1, 100,
+			      LOOP "task_step;" IN("handle") "py:render@/app/a.py;" LIB(
+				      "dumps", "json/__init__") LIB("encode", "json/encoder")
+				      LIB("iterencode", "json/encoder") "0x40");
+		ms += 100;
+	}
+	story_end(story, 401);
+	assert_text(story_element(story_json(story, "--view stalls"), "stalls", 0), "where",
+		    "handle (a.py) > render (a.py) > dumps (__init__.py)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +203,7 @@ int main(void)
 		STORY(the_holder_of_the_gil_gets_all_the_waiting_before_its_hand_over),
 		STORY(the_summary_explains_the_gil),
 		STORY(a_blocking_call_in_a_handler_is_told_from_the_loops_own_wait),
+		STORY(a_stall_is_named_by_the_users_function),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

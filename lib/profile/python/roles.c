@@ -189,6 +189,9 @@ int python_mark_labels(struct profile *profile)
 		struct script_function function;
 		if (parse_function(label, &function)) {
 			label->python = role_of_script(&function);
+			label->starts_process =
+				matches("?(BaseProcess.)_bootstrap", function.name) &&
+				!strcmp(basename(function.file), "process.py");
 		} else if (starts_with(label->function, "_PyEval_EvalFrameDefault")) {
 			parts[label->module] |= PART_HAS_EVALUATOR;
 			has_interpreter = true;
@@ -207,7 +210,8 @@ int python_mark_labels(struct profile *profile)
 bool python_label_is_phase(const struct profile_label *label)
 {
 	return label_is_interpreter(label) &&
-	       matches("Py_@(InitializeFromConfig|FinalizeEx)?(.*)", label->function);
+	       matches("@(Py_InitializeFromConfig|Py_FinalizeEx|_Py_Finalize)?(.*)",
+		       label->function);
 }
 
 bool python_label_is_loader(const struct profile_label *label)

@@ -107,8 +107,8 @@ static void find_script(const struct site_finder *finder, size_t library, struct
 	bool is_wrapper = false;
 	for (size_t depth = library; depth-- && best < PYTHON_OWN;) {
 		const struct profile_label *label = label_at(finder, depth);
-		/* The function that is wanted may be among the missing ones. */
-		if (label->kind == LABEL_MARKER && site->in_script)
+		/* Outside a marker, the function that is wanted may be among the missing ones. */
+		if (site->in_script && (label->kind == LABEL_MARKER || label->starts_process))
 			break;
 		if (label->python < best + !is_wrapper)
 			continue;
