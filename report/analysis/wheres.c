@@ -74,7 +74,7 @@ static void find_callers(const struct where_finder *finder, const struct site *s
 	size_t level = 0;
 	for (size_t depth = site->origin; site->function && depth-- && level < WHERE_CALLERS;) {
 		const struct profile_label *caller = label_at(finder, depth);
-		if (site->in_script && label_is_interpreter(caller))
+		if (site->in_script && !label_is_script(caller) && caller->kind != LABEL_MARKER)
 			continue;
 		if (!site_is_telling_caller(caller))
 			break;

@@ -55,13 +55,23 @@ static size_t cut_routine_work(const struct profile *profile, const struct profi
 	return is_cut ? first : end;
 }
 
+/* The depth of the outermost Python function, or SIZE_MAX. A folded line's waker does not count. */
+static size_t find_script(const struct profile *profile, const struct profile_path *path)
+{
+	for (size_t depth = 0; depth < path->labels.count; depth++) {
+		if (label_at(profile, path, depth)->marker == LABEL_MARKER_SEPARATOR)
+			break;
+		if (label_is_script(label_at(profile, path, depth)))
+			return depth;
+	}
+	return SIZE_MAX;
+}
+
 void python_hide_frames(const struct profile *profile, struct profile_path *path,
 			uint32_t gil_label)
 {
-	size_t script = 0;
-	while (script < path->labels.count && !label_is_script(label_at(profile, path, script)))
-		script++;
-	if (script == path->labels.count)
+	size_t script = find_script(profile, path);
+	if (script == SIZE_MAX)
 		return;
 	size_t gil = python_find_gil_wait(profile, path), end = cut_routine_work(profile, path);
 	size_t kept = 0;

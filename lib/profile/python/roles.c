@@ -58,10 +58,10 @@ static bool parse_function(const struct profile_label *label, struct script_func
 {
 	if (label->kind == LABEL_PYTHON)
 		return set_function(function, label->raw, SIZE_MAX, label->file, SIZE_MAX);
-	if (label->kind != LABEL_JIT && label->kind != LABEL_UNKNOWN)
-		return false;
 	if (!starts_with(label->function, TRAMPOLINE_PREFIX))
 		return parse_text(label->function, function);
+	if (label->kind != LABEL_JIT && label->kind != LABEL_UNKNOWN)
+		return false;
 	const char *name = label->function + strlen(TRAMPOLINE_PREFIX);
 	const char *colon = strchr(name, ':');
 	/* With a second colon, "py" is a namespace of C++. */
@@ -162,9 +162,12 @@ enum module_part {
 static enum python_role role_of_native(const struct profile_label *label, enum module_part part)
 {
 	const char *name = label->function;
+	/* All the frames of folded lines are in one unknown module. */
+	if (label->kind == LABEL_UNKNOWN)
+		part = PART_HAS_EVALUATOR;
 	bool is_interpreter = part == PART_IS_INTERPRETER
 				      ? label->kind != LABEL_PROGRAM || !has_libc_name(name)
-				      : (part || !label->module) && has_interpreter_name(name);
+				      : part && has_interpreter_name(name);
 	if (!is_interpreter)
 		return PYTHON_NONE;
 	if (starts_with(name, "_PyEval_EvalFrameDefault"))
@@ -195,7 +198,7 @@ int python_mark_labels(struct profile *profile)
 		} else if (starts_with(label->function, "_PyEval_EvalFrameDefault")) {
 			parts[label->module] |= PART_HAS_EVALUATOR;
 			has_interpreter = true;
-		} else if (label->module && !strcmp(label->function, "Py_RunMain")) {
+		} else if (!strcmp(label->function, "Py_RunMain")) {
 			parts[label->module] |= PART_HAS_MAIN;
 		}
 	}
