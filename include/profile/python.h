@@ -23,10 +23,10 @@ static inline bool label_is_interpreter(const struct profile_label *label)
 }
 
 /*
- * Whether a script's function has this qualified name, and a file of this name in any folder. Both
- * are extended shell patterns.
+ * Whether it is a script's function with one of `names`, in one of `files`, whatever its class and
+ * folder. Each is a list such as "get|recv*", in which a star may only end an item.
  */
-bool python_function_matches(const struct profile_label *label, const char *name, const char *file);
+bool python_function_is(const struct profile_label *label, const char *names, const char *files);
 
 /* Whether it is the function in which the interpreter starts, or the one in which it ends. */
 bool python_label_is_phase(const struct profile_label *label);

@@ -1,7 +1,7 @@
 #include <ctype.h>
-#include <fnmatch.h>
 #include <limits.h>
 
+#include "lib/profile/python/name_list.h"
 #include "profile/causes.h"
 #include "profile/python.h"
 
@@ -12,16 +12,6 @@ struct script_function {
 	char name[256];
 	char file[PATH_MAX];
 };
-
-static bool matches(const char *pattern, const char *text)
-{
-	return !fnmatch(pattern, text, FNM_EXTMATCH);
-}
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
 
 static void copy_text(char *to, size_t room, const char *text, size_t size)
 {
@@ -51,14 +41,15 @@ static bool parse_text(const char *text, struct script_function *function)
 	if (digits < end && digits[-1] == ':')
 		end = digits - 1;
 	set_function(function, text, (size_t)(open - text), file, (size_t)(end - file));
-	return matches("@(*.py|<frozen *>|<string>)", function->file);
+	return !strcmp(strrchr(function->file, '.') ?: "", ".py") ||
+	       name_is_in(function->file, "<frozen *|<string>");
 }
 
 static bool parse_function(const struct profile_label *label, struct script_function *function)
 {
 	if (label->kind == LABEL_PYTHON)
 		return set_function(function, label->raw, SIZE_MAX, label->file, SIZE_MAX);
-	if (!starts_with(label->function, TRAMPOLINE_PREFIX))
+	if (!name_is_in(label->function, TRAMPOLINE_PREFIX "*"))
 		return parse_text(label->function, function);
 	if (label->kind != LABEL_JIT && label->kind != LABEL_UNKNOWN)
 		return false;
@@ -69,19 +60,39 @@ static bool parse_function(const struct profile_label *label, struct script_func
 	       set_function(function, name, (size_t)(colon - name), colon + 1, SIZE_MAX);
 }
 
-bool python_function_matches(const struct profile_label *label, const char *name, const char *file)
+static bool function_is(const struct script_function *function, const char *names,
+			const char *files)
+{
+	const char *dot = strrchr(function->name, '.');
+	return name_is_in(dot ? dot + 1 : function->name, names) &&
+	       name_is_in(basename(function->file), files);
+}
+
+bool python_function_is(const struct profile_label *label, const char *names, const char *files)
 {
 	struct script_function function;
 	return label_is_script(label) && parse_function(label, &function) &&
-	       matches(name, function.name) && matches(file, basename(function.file));
+	       function_is(&function, names, files);
 }
 
-/* Folded lines and redacted copies have no folders. These files are on the way to most waits. */
-static bool is_well_known(const char *file)
+static bool is_in_standard_library(const char *file)
 {
-	return matches("@(threading|queue|selectors|socket|socketserver|ssl|subprocess|base_events|"
-		       "selector_events|unix_events|runners|synchronize|popen_fork|contextlib).py",
-		       file);
+	const char *folder = strstr(file, "/lib/python3") ?: strstr(file, "/lib64/python3");
+	if (folder)
+		return strspn(strchr(folder, '3') + 1, ".0123456789");
+	/* Folded lines and redacted copies have no folders. These files are on the way to most
+	 * waits. */
+	return name_is_in(file,
+			  "<frozen *|threading.py|queue.py|selectors.py|socket.py|socketserver.py|"
+			  "ssl.py|subprocess.py|base_events.py|selector_events.py|unix_events.py|"
+			  "runners.py|synchronize.py|popen_fork.py|contextlib.py|runpy.py");
+}
+
+static bool is_command(const char *file)
+{
+	const char *name = basename(file);
+	return name - file >= (ptrdiff_t)strlen("/bin/") &&
+	       name_is_in(name - strlen("/bin/"), "/bin/*") && !strchr(name, '.');
 }
 
 static enum python_role role_of_script(const struct script_function *function)
@@ -89,33 +100,32 @@ static enum python_role role_of_script(const struct script_function *function)
 	const char *file = function->file;
 	bool is_text = !strcmp(file, "<string>");
 	/* A command in bin/ and `python -c` mostly do no more than start a package. */
-	if (!strcmp(function->name, "<module>") && (is_text || matches("*/bin/*([!/.])", file)))
-		return PYTHON_PLUMBING;
-	if (matches("@(<frozen @(importlib*|runpy|zipimport)>|runpy.py|*/python3*/runpy.py)", file))
+	if (!strcmp(function->name, "<module>") && (is_text || is_command(file)))
 		return PYTHON_PLUMBING;
 	if (strstr(file, "/site-packages/") || strstr(file, "/dist-packages/"))
 		return PYTHON_PACKAGE;
+	if (is_in_standard_library(file))
+		return function_is(function, "*",
+				   "<frozen importlib*|<frozen zipimport>|<frozen runpy>|runpy.py")
+			       ? PYTHON_PLUMBING
+			       : PYTHON_STANDARD;
 	/* dataclasses and namedtuple make their methods from text. */
-	bool is_generated = is_text && matches("@(*__*|<lambda>)", function->name);
-	if (starts_with(file, "<frozen ") || is_generated ||
-	    matches("*/lib?(64)/python3*/*", file) || is_well_known(file))
-		return PYTHON_STANDARD;
-	return PYTHON_OWN;
+	return is_text && function_is(function, "__*|<lambda>", "*") ? PYTHON_STANDARD : PYTHON_OWN;
 }
 
 static const char *skip_program_name(const struct event_module *module)
 {
 	const char *name = basename(module->path);
-	name += starts_with(name, "lib") ? strlen("lib") : 0;
-	return starts_with(name, "python") ? name + strlen("python") : NULL;
+	name += name_is_in(name, "lib*") ? strlen("lib") : 0;
+	return name_is_in(name, "python*") ? name + strlen("python") : NULL;
 }
 
 int python_module_version(const struct event_module *module)
 {
 	const char *version = skip_program_name(module);
-	if (version && starts_with(version, "2."))
+	if (version && name_is_in(version, "2.*"))
 		return 0;
-	if (!version || !starts_with(version, "3.") || !isdigit((unsigned char)version[2]))
+	if (!version || !name_is_in(version, "3.*") || !isdigit((unsigned char)version[2]))
 		return -1;
 	return (int)MIN(strtoul(version + 2, NULL, 10), INT_MAX);
 }
@@ -123,7 +133,7 @@ int python_module_version(const struct event_module *module)
 bool python_module_is_interpreter(const struct event_module *module)
 {
 	const char *rest = skip_program_name(module);
-	return rest && (python_module_version(module) >= 0 || matches("?([23])", rest));
+	return rest && (python_module_version(module) >= 0 || name_is_in(rest, "|2|3"));
 }
 
 /*
@@ -132,24 +142,25 @@ bool python_module_is_interpreter(const struct event_module *module)
  */
 static bool has_interpreter_name(const char *name)
 {
-	if (starts_with(name, "_Py") || starts_with(name, "Py_"))
-		return true;
-	return (strchr(name, '_') || strstr(name, "python")) &&
-	       matches("@(Py@(Eval|Run|Object|Import|Thread|Iter|Number|Sequence|Mapping|Vectorcall|"
-		       "CFunction|Long|Float|Unicode|Bytes|List|Tuple|Dict|Set|Type|Mem|GC|COND)_*|"
-		       "@(pymain|pyrun|method_vectorcall|cfunction|slot_tp|gen_send)*|"
-		       "@(call_function|do_call_core|function_code_fastcall|type_call|run_mod|"
-		       "run_eval_code_obj|builtin_exec|gen_iternext|take_gil|drop_gil|"
-		       "eval_frame_handle_pending|gc_collect_main|pythread_wrapper)?(.*|_impl)|"
-		       "?([[])?(lib)python[23]*@(+0x*|[]]))",
-		       name);
+	/* Without the offset, "python3.11" is a thread's name. */
+	if (name_is_in(name, "python3*|libpython3*"))
+		return strstr(name, "+0x");
+	return name_is_in(name,
+			  "_Py*|Py_*|PyEval_*|PyRun_*|PyObject_*|PyImport_*|PyThread*|PyIter_*|"
+			  "PyNumber_*|PySequence_*|PyMapping_*|PyVectorcall_*|PyCFunction_*|"
+			  "PyLong_*|PyFloat_*|PyUnicode_*|PyBytes_*|PyList_*|PyTuple_*|PyDict_*|"
+			  "PySet_*|PyType_*|PyMem_*|PyGC_*|PyCOND_*|pymain_*|pyrun_*|pythread_*|"
+			  "method_vectorcall*|cfunction_*|slot_tp_*|gen_send*|gen_iternext*|"
+			  "call_function|do_call_core|function_code_fastcall|type_call|run_mod|"
+			  "run_eval_code_obj*|builtin_exec*|take_gil*|drop_gil*|"
+			  "eval_frame_handle_pending*|gc_collect_main*|"
+			  "[python3*|[libpython3*");
 }
 
 /* A static interpreter has the C library in its module. */
 static bool has_libc_name(const char *name)
 {
-	return starts_with(name, "__") || starts_with(name, "futex_") ||
-	       cause_of_function(name, false) != CAUSE_OTHER;
+	return name_is_in(name, "__*|futex_*") || cause_of_function(name, false) != CAUSE_OTHER;
 }
 
 enum module_part {
@@ -170,9 +181,9 @@ static enum python_role role_of_native(const struct profile_label *label, enum m
 				      : part && has_interpreter_name(name);
 	if (!is_interpreter)
 		return PYTHON_NONE;
-	if (starts_with(name, "_PyEval_EvalFrameDefault"))
+	if (name_is_in(name, "_PyEval_EvalFrameDefault*"))
 		return PYTHON_EVALUATOR;
-	return starts_with(name, "gc_collect_main") || matches("_PyGC_Collect?(.*)", name)
+	return name_is_in(name, "gc_collect_main*|_PyGC_Collect|_PyGC_Collect.*")
 		       ? PYTHON_COLLECTOR
 		       : PYTHON_INTERPRETER;
 }
@@ -192,10 +203,8 @@ int python_mark_labels(struct profile *profile)
 		struct script_function function;
 		if (parse_function(label, &function)) {
 			label->python = role_of_script(&function);
-			label->starts_process =
-				matches("?(BaseProcess.)_bootstrap", function.name) &&
-				!strcmp(basename(function.file), "process.py");
-		} else if (starts_with(label->function, "_PyEval_EvalFrameDefault")) {
+			label->starts_process = function_is(&function, "_bootstrap", "process.py");
+		} else if (name_is_in(label->function, "_PyEval_EvalFrameDefault*")) {
 			parts[label->module] |= PART_HAS_EVALUATOR;
 			has_interpreter = true;
 		} else if (!strcmp(label->function, "Py_RunMain")) {
@@ -213,13 +222,13 @@ int python_mark_labels(struct profile *profile)
 bool python_label_is_phase(const struct profile_label *label)
 {
 	return label_is_interpreter(label) &&
-	       matches("@(Py_InitializeFromConfig|Py_FinalizeEx|_Py_Finalize)?(.*)",
-		       label->function);
+	       name_is_in(label->function,
+			  "Py_InitializeFromConfig*|Py_FinalizeEx*|_Py_Finalize|_Py_Finalize.*");
 }
 
 bool python_label_is_loader(const struct profile_label *label)
 {
-	return label->python == PYTHON_PLUMBING && !python_function_matches(label, "<module>", "*");
+	return label->python == PYTHON_PLUMBING && !python_function_is(label, "<module>", "*");
 }
 
 static bool runs_event_loop(const struct profile *profile, const struct profile_label *label)
@@ -228,17 +237,17 @@ static bool runs_event_loop(const struct profile *profile, const struct profile_
 		const char *name;
 		const char *file;
 	} loops[] = {
-		{"*run_forever", "base_events.py"}, /* asyncio, and so Tornado */
-		{"unrolled_run", "_run.py"},	    /* Trio */
-		{"?(Hub.)run", "hub.py"},	    /* gevent and eventlet */
-		{"*mainLoop", "base.py"},	    /* Twisted */
+		{"run_forever", "base_events.py"}, /* asyncio, and so Tornado */
+		{"unrolled_run", "_run.py"},	   /* Trio */
+		{"run", "hub.py"},		   /* gevent and eventlet */
+		{"mainLoop", "base.py"},	   /* Twisted */
 	};
 	/* uvloop's loop is compiled code. */
 	if (label->kind == LABEL_LIBRARY)
-		return starts_with(recording_module_name(profile->recording, label->module),
-				   "loop.cpython-");
+		return name_is_in(recording_module_name(profile->recording, label->module),
+				  "loop.cpython-*");
 	for (size_t i = 0; i < ARRAY_LENGTH(loops); i++)
-		if (python_function_matches(label, loops[i].name, loops[i].file))
+		if (python_function_is(label, loops[i].name, loops[i].file))
 			return true;
 	return false;
 }
