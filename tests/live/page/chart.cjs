@@ -112,7 +112,8 @@ module.exports = {
     assert.doesNotMatch(await tooltipAt(page, "#chart-canvas", 0.2, 55), /At some time/);
   },
 
-  // A shell has run echo many times, one after another.
+  // A shell has run echo many times, one after another. On a busy machine, some may have ended before
+  // their command lines were read.
   async processes(page) {
     const [shell, ...children] = report("--view", "processes").processes;
     assert.deepEqual(await laneNames(page), [shell.command, `echo × ${children.length}`]);
@@ -126,11 +127,11 @@ module.exports = {
     assert.deepEqual(built, children.slice(0, built.length).map(({ command }) => command));
     await page.evaluate(() => document.getElementById("tracks").scrollTo(0, 1e6));
     const last = children.at(-1);
-    await click(page, `#lanes button[title="Only ${last.argv.join(" ")}"]`);
+    await click(page, `#lanes .lane:has(.quiet:text-is("${last.pid}")) button.clip`);
     assert.match(await page.textContent("#command"), new RegExp(`--only-tid ${last.pid}\\b`));
-    await page.fill("#thread-filter", "word-7.");
+    await page.fill("#thread-filter", "script");
     await page.settle();
-    assert.deepEqual(await laneNames(page), [children[7].command]);
+    assert.deepEqual(await laneNames(page), [shell.command]);
   },
 
   async stalls(page) {
