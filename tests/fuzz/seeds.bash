@@ -44,6 +44,7 @@ seed_recordings() {
 	cp "$ROOT/tests/data/format-1-additions/argv.frec" seeds/frec/argv
 	cp "$ROOT/tests/data/format-1-additions/fds.frec" seeds/frec/fds
 	cp "$ROOT/tests/data/format-1-additions/source.frec" seeds/frec/source
+	cp "$ROOT/tests/data/format-1-additions/python.frec" seeds/frec/python
 	for file in seeds/frec/*; do
 		FUZZ_TARGET=columns FUZZ_SEED_FROM=$file "$FUZZER" >"seeds/columns/${file##*/}"
 	done

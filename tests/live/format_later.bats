@@ -129,6 +129,21 @@ assert_additions_change_nothing() {
 	flamerec collapse --strict --lines "$copy" | diff before -
 }
 
+@test "Python's functions have files and lines here, and the first release shows their bare names" {
+	local read=(--strict --symfs nothing "$ADDITIONS/python.frec")
+	mkdir nothing
+	flamerec collapse --lines "${read[@]}" >lines
+	assert_share ';main \(one_slow\.py:41\);Report\.find_duplicates \(one_slow\.py:29\)' lines 50
+	require_first_release
+	local weight
+	for weight in --on-cpu --off-cpu; do
+		flamerec collapse $weight "${read[@]}" | sed -E 's/ \([^();]*(\.py|>)\)//g' >now
+		"$release/flamerec-collapse" $weight "${read[@]}" >before
+		assert_equal "$(total_weight before)" "$(total_weight now)"
+		assert_weight ';<module>;main;Report\.find_duplicates' before "$(weight find_duplicates now)" 0 1
+	done
+}
+
 @test "redaction removes a note's quotation, whether or not the file marks it" {
 	require_tool zstd
 	local recording
