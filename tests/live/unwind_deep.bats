@@ -98,7 +98,7 @@ check_nap() {
 	printf '%s\n' 'import time' 'def down(levels):' '    if levels:' '        return down(levels - 1)' \
 		'    end = time.thread_time() + 0.5' '    while time.thread_time() < end:' \
 		'        sum(range(1000))' 'down(200)' >deep.py
-	flamerec record -q -- sh -c 'echo $$ >pid; exec python3.13 -X perf deep.py'
+	flamerec record -q --no-python -- sh -c 'echo $$ >pid; exec python3.13 -X perf deep.py'
 	rm "/tmp/perf-$(<pid).map"
 	flamerec collapse --no-inline | grep 'py::down' >folded
 	assert_at_most "$(share '\[truncated\]' folded)" 5

@@ -38,6 +38,15 @@ def off_cpu_ns():
     return time.monotonic_ns() - time.thread_time_ns()
 
 
+def queued_ns():
+    """Return how long this thread has waited for a CPU since it began; 0 if that is unknown."""
+    try:
+        with open("/proc/thread-self/schedstat") as file:
+            return int(file.read().split()[1])
+    except FileNotFoundError:
+        return 0
+
+
 def await_recorder():
     """With the argument "gated", wait for a line of input, so that a recorder can attach first."""
     if "gated" in sys.argv:

@@ -28,7 +28,7 @@ class Report:
         while time.thread_time_ns() < end:
             sum(range(30_000))  # hot
             sum(range(10_000))  # warm
-        time.sleep(0.03)
+        time.sleep(0.1)
         return local_4c1d88e0
 
     def save(self):

@@ -1,5 +1,7 @@
 """Usage: waits.py [SCENE...]. Wait in each way, and report each waiting function's time off a CPU.
 
+FUNCTION_queued is the part of that time for which it only lacked a CPU.
+
     sleep    take_nap sleeps
     lock     take_lock waits for a lock that another thread releases in release_later
     socket   read_socket waits for a byte
@@ -19,9 +21,11 @@ SECONDS = 0.4
 
 
 def timed(function, *arguments):
+    queued = measure.queued_ns()
     start = measure.off_cpu_ns()
     function(*arguments)
     measure.report(function.__name__, measure.off_cpu_ns() - start)
+    measure.report(f"{function.__name__}_queued", measure.queued_ns() - queued)
 
 
 def start_thread(name, function, *arguments):
@@ -84,7 +88,7 @@ def child():
 
 
 def hold_gil(finished):
-    measure.spin(200)
+    measure.spin(150)
     finished.append(True)
 
 

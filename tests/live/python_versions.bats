@@ -1,0 +1,75 @@
+# Every supported Python has its functions in the stacks, and any other keeps its C frames.
+# shellcheck disable=SC2154 # python_setup and use_python set $python.
+
+load helpers
+load python
+
+setup() {
+	python_setup
+}
+
+# check_version VERSION
+check_version() {
+	local scenes=(sleep gil) waiters=(take_nap want_gil) names=qualified
+	use_python "$1"
+	[[ $1 != 3.10 ]] || names=bare
+	[[ $1 != *t ]] || scenes=(sleep) waiters=(take_nap)
+	# shellcheck disable=SC2016 # The inner shell expands them.
+	flamerec-record -q -- sh -ec '"$0" call_graph.py 40; "$0" turns.py pairs; "$0" waits.py "$@"' \
+		"$python" "${scenes[@]}" >measured
+	assert_call_graph 500 $names
+	assert_callback_in_place
+	assert_pairs_possible pairs only
+	assert_both_halves 90
+	if ((EUID == 0)); then
+		assert_waits "${waiters[@]}"
+	else
+		assert_unprivileged_waits "${waiters[@]}"
+	fi
+}
+
+@test "Python 3.10" {
+	check_version 3.10
+}
+
+@test "Python 3.11" {
+	check_version 3.11
+}
+
+@test "Python 3.12" {
+	check_version 3.12
+}
+
+@test "Python 3.13" {
+	check_version 3.13
+}
+
+@test "Python 3.13, free-threaded" {
+	check_version 3.13t
+}
+
+@test "Python 3.14" {
+	check_version 3.14
+}
+
+@test "Python 3.14, free-threaded" {
+	check_version 3.14t
+}
+
+# check_unknown VERSION
+check_unknown() {
+	use_python "$1"
+	record_python call_graph.py 10
+	flamerec collapse --no-inline --comm methods,generators,callback >folded 2>said
+	assert_share ';Py_RunMain;.*;_PyEval_EvalFrameDefault' folded 90
+	refute_matches "$(<folded)" '\.py\)'
+	assert_matches "$(<said)" "Python.* ${1/./\\.}|Python 3\.10 (to|or)"
+}
+
+@test "Python 3.9 is too old: it keeps its C frames, and a warning says why" {
+	check_unknown 3.9
+}
+
+@test "Python 3.15 is too new: it keeps its C frames, and a warning says why" {
+	check_unknown 3.15
+}

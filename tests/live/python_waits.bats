@@ -1,0 +1,64 @@
+# Waits are under the Python functions that made them.
+
+load helpers
+load python
+
+WAITERS=(take_nap take_lock read_socket reap_child block_loop want_gil)
+
+setup() {
+	python_setup
+	require_tool jq
+}
+
+# cause_of FUNCTION: that of the heaviest place with this function in it, other than the run queue.
+cause_of() {
+	jq -r --arg name "$1 (waits.py)" \
+		'first(.places[] | select(.cause != "cpu" and (.where | contains($name))) | .cause)' sched.json
+}
+
+# The time for which want_gil slept, as opposed to queueing for a CPU.
+gil_wait_us() {
+	python_chains --off-cpu --state sleeping | weight ';want_gil$'
+}
+
+@test "each kind of wait has its callers and its cause, and a wait for the GIL names the holder" {
+	require_kernel_perf
+	record_python --wakers -- waits.py
+	assert_waits "${WAITERS[@]}"
+	assert_weight ';handler\.<locals>\.handle_request;timed;block_loop$|;handle_request;timed;block_loop$' \
+		waited "$(measured block_loop)" 5
+
+	flamerec report --view sched --limit 0 --format json >sched.json
+	assert_equal "$(cause_of take_nap) $(cause_of read_socket) $(cause_of reap_child)" 'timer network child'
+	assert_equal "$(cause_of want_gil) $(cause_of take_lock)" 'gil lock'
+
+	flamerec collapse --wakers --no-inline >woken
+	grep ';take_lock (waits.py);.*;--;' woken >lock
+	assert_share ';--;.*;release_later \(waits\.py\);.*;releaser$' lock 90
+	# Most of a wait for the GIL ends by a timeout, so the holder is more than its waker.
+	assert_at_least "$(jq '[.gil_holders[] | select(.comm == "holder" and .where == "spin (measure.py)")
+		| .ns] | add / 1000' sched.json)" "$(calculate "0.9 * $(gil_wait_us)")"
+
+	# The coroutine that awaits holds up no thread, and the report says so.
+	assert_at_most "$(weight 'await_timer' waited)" 100000
+	assert_equal "$(flamerec report --format json | jq .waiting.has_event_loop)" true
+	assert_matches "$(flamerec report)" '\<await\>'
+}
+
+@test "the same waits as an ordinary user" {
+	require_nobody
+	AS=as_nobody record_python waits.py
+	assert_unprivileged_waits "${WAITERS[@]}"
+}
+
+@test "the same waits after attaching" {
+	require_kernel_perf
+	attach_to_python waits.py
+	assert_waits "${WAITERS[@]}"
+}
+
+@test "an ordinary user who attaches gets the waits too" {
+	require_attach_as_nobody
+	AS=as_nobody attach_to_python waits.py sleep gil handler
+	assert_unprivileged_waits take_nap want_gil block_loop
+}
