@@ -48,7 +48,7 @@ static int find_holder(struct search *search, const struct sched_waker *waker, u
 	struct site site;
 	TRY(site_of_stack(search->finder, waker->stack, &site));
 	struct gil_holder holder = {
-		.comm = search->finder->profile->threads.items[waker->thread].comm,
+		.comm = search->finder->profile->recording->threads.items[waker->thread].comm,
 		.function = site.in_script ? site.function : NULL};
 	uint64_t hash = hash_pair((uintptr_t)holder.comm, (uintptr_t)holder.function);
 	hash_index_for_each(probe, &search->index, hash) {

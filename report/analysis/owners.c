@@ -23,6 +23,15 @@ static bool enters_kernel(const struct profile_label *label)
 		       label->function, FNM_EXTMATCH);
 }
 
+/* To its author, a comprehension is a part of the function around it. */
+static bool is_comprehension_in(const struct profile_label *label,
+				const struct profile_label *owner)
+{
+	return label->python == owner->python && !strcmp(label->file, owner->file) &&
+	       strchr(label->function, '>') &&
+	       python_function_is(label, "<genexpr>|<listcomp>|<setcomp>|<dictcomp>", "*");
+}
+
 /*
  * A Python function gives way only to one that is as near to being the user's own. Its helper is
  * the first function with a telling name that it calls. The interpreter's start and end own their C
@@ -33,7 +42,8 @@ static struct ownership step_in_python(const struct profile_tree *tree, struct o
 {
 	const struct profile_label *label = profile_tree_label(tree, node);
 	const struct profile_label *owner = profile_tree_label(tree, above.owner);
-	if (label->starts_process || (label_is_script(label) && label->python >= owner->python))
+	bool is_as_own = label_is_script(label) && label->python >= owner->python;
+	if (label->starts_process || (is_as_own && !is_comprehension_in(label, owner)))
 		return (struct ownership){.owner = node};
 	const struct profile_label *helper = profile_tree_label(tree, above.helper);
 	bool is_vague = helper->unnamed || helper->python == PYTHON_INTERPRETER ||

@@ -19,7 +19,8 @@ static json_t *place_of(const struct report *report, struct site_finder *finder,
 		return NULL;
 	return json_pack("{so so so*}", "where", wait_rows_where_of_stack(finder, stack), "stack",
 			 parts_stack(finder->profile, stack), "site_depth",
-			 report->as_text ? value_count(site.depth) : NULL);
+			 report->as_text ? value_count(site.in_script ? site.origin : site.depth)
+					 : NULL);
 }
 
 static json_t *wait_row(const struct report *report, struct site_finder *finder,

@@ -136,6 +136,19 @@ STORY_TEST(a_launcher_leaves_the_time_to_its_package)
 	assert_text(owner_at(story_json(story, ""), 0), "name", "check (rules.py)");
 }
 
+STORY_TEST(a_comprehension_belongs_to_its_function)
+{
+	begin(story);
+	story_samples(story, 0, 1, 70,
+		      START "py:f@/app/a.py;" CALL EVAL "py:f.<locals>.<genexpr>@/app/a.py");
+	story_samples(story, 70, 1, 30, START "py:f@/app/a.py");
+	story_end(story, 100);
+	const json_t *owner = owner_at(story_json(story, ""), 0);
+	assert_text(owner, "name", "f (a.py)");
+	assert_count(owner, "own", 100);
+	assert_count(story_element(owner, "helpers", 0), "own", 70);
+}
+
 STORY_TEST(a_gap_is_shown_under_the_last_known_owner)
 {
 	begin(story);
@@ -230,6 +243,7 @@ int main(void)
 		STORY(advice_on_a_hidden_function_works),
 		STORY(the_summary_names_the_users_function_first),
 		STORY(a_launcher_leaves_the_time_to_its_package),
+		STORY(a_comprehension_belongs_to_its_function),
 		STORY(a_gap_is_shown_under_the_last_known_owner),
 		STORY(a_forked_worker_does_not_belong_to_its_parents_function),
 		STORY(the_interpreters_end_owns_its_work),

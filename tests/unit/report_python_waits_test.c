@@ -135,6 +135,9 @@ STORY_TEST(the_holder_of_the_gil_gets_all_the_waiting_before_its_hand_over)
 	assert_count(first, "ns", 204 * STORY_MS);
 	assert_count(story_row(sched, "gil_holders", "where", "serve (a.py)"), "ns", STORY_MS);
 	assert_text(story_element(sched, "waker_places", 0), "waker.kind", "task");
+	assert_contains(story_text(story, "--view sched"),
+			" in serve (a.py) > pthread_cond_timedwait");
+	assert_null(strstr(story->output, "serve (a.py) > serve (a.py)"));
 }
 
 STORY_TEST(the_summary_explains_the_gil)
