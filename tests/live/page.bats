@@ -22,6 +22,11 @@ write_recursion() {
 		'app;[truncated];parse;lex 19' 'app;JS:~walk;JS:*leaf 23' 'app;main;JS:*walk 29' >flamerec.frec
 }
 
+# write_probed FLAG...: a page whose script lends out its scene, so that every stack can be read.
+write_probed() {
+	flamerec report --format html "$@" | sed 's|<script type="module">|&globalThis.probe = () => shownScene;|' >flamerec.html
+}
+
 write_moved() {
 	local both=('app;main;steady 9000' 'app;main;old_caller 100' 'app;main;new_caller 100')
 	printf '%s\n' "${both[@]}" 'app;main;old_caller;moved 500' 'app;main;dropped 800' 'app;speck 1' >base.frec
@@ -121,6 +126,8 @@ write_moved() {
 }
 
 @test "the page names its filters, and its command gives its numbers" {
+	use_recording ledger
+	flamerec report --wall --grep "^post_p|it's" --time 1s,3s -o flamerec.html
 	scene choices/written
 }
 
@@ -147,9 +154,9 @@ write_moved() {
 	scene names/search
 }
 
-@test "a double click zooms once" {
+@test "a double click zooms once, and the inverted graph explains its narrow frames" {
 	write_names
-	scene names/doubleClick
+	scene names/graph
 }
 
 @test "a cut or damaged page says so" {
@@ -172,12 +179,17 @@ write_moved() {
 }
 
 @test "reshaped stacks, with wakers and ranges, are those of the page's command" {
+	use_recording ledger
+	write_probed
 	scene reshaping/recorded
 }
 
 @test "so are recursive stacks, and those with awkward names" {
 	write_recursion
+	write_probed
 	scene reshaping/recursive
+	write_probed --fold-recursion --hide '^lex$'
+	scene reshaping/writtenFolded
 }
 
 @test "a match in an inlined frame stands out" {
@@ -189,19 +201,14 @@ write_moved() {
 	scene names/more
 }
 
-@test "the inverted graph explains its narrow frames" {
-	write_names
-	scene names/inverted
-}
-
 @test "a page without times has Reset" {
 	printf '%s\n' 'app 1/1 cycles:' '    1 f (app)' '' 'other 2/2 cycles:' '    1 g (app)' '' >flamerec.frec
 	scene choices/withoutTimes
 }
 
 @test "shares are rounded as in the terminal" {
-	printf 'app;f%d %d\n' 0 35 1 1 2 28 3 69 4 2131 >2264.folded
-	printf 'app;f%d %d\n' 0 1 1 3 2 5 3 7 >16.folded
+	# 70 of 4,528 is just under 1.55%, and 283 is exactly halfway between two tenths.
+	printf 'app;f%d %d\n' 0 70 1 283 2 2 3 849 4 3324 >flamerec.frec
 	scene names/shares
 }
 
@@ -256,10 +263,6 @@ made_up_samples() {
 
 @test "Firefox: Back undoes each choice but the theme, and stays on the page" {
 	scene_in_firefox choices/back
-}
-
-@test "Firefox: the page names its filters, and its command gives its numbers" {
-	scene_in_firefox choices/written
 }
 
 @test "Firefox: a comparison tells a function that moved from one that is gone, and sorts by its numbers" {

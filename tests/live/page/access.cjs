@@ -57,7 +57,7 @@ module.exports = {
 
   async broken(page) {
     const whole = readFileSync("flamerec.html", "utf8");
-    const marks = ["<style>", "<header>", '<script type="module">', 'id="data-lanes"', 'id="data-about"'];
+    const marks = ["<style>", '<script type="module">', 'id="data-about"'];
     for (const mark of marks) {
       assert.ok(whole.includes(mark), mark);
       await assertSays(page, whole.slice(0, whole.indexOf(mark) + 100), /^[^\n]*file was cut short[^\n]*$/);

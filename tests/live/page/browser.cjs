@@ -21,11 +21,20 @@ function findProgram(script) {
   return execFileSync("sh", ["-c", script], { encoding: "utf8" }).trim();
 }
 
+// This list replaces Playwright's own. The first row would use the network, and the second costs time.
+const UNWANTED_FEATURES = [
+  ...["MediaRouter", "DialMediaRouteProvider", "OptimizationHints", "NetworkTimeServiceQuerying", "Translate", "AimEnabled"],
+  ...["LensOverlay", "PaintHolding", "RenderDocument", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI"],
+];
+
 const LAUNCHERS = {
   chromium: () =>
     chromium.launch({
       executablePath: findProgram('command -v "${CHROMIUM:-chromium}" || command -v chromium-browser'),
-      args: ["--disable-gpu", "--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+      args: [
+        ...["--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+        ...["--disable-gpu", "--disable-software-rasterizer", `--disable-features=${UNWANTED_FEATURES}`],
+      ],
     }),
   // This channel drives a stock Firefox through WebDriver BiDi. From 1.65 on, Playwright sends a
   // command that Firefox ESR 153 lacks, which is why scripts/npm/test.json keeps to 1.64.
@@ -38,7 +47,11 @@ const LAUNCHERS = {
         "network.proxy.type": 0,
         "network.captive-portal-service.enabled": false,
         "network.connectivity-service.enabled": false,
-        // Starting processes is most of what Firefox costs here.
+        // The rest spare time, most of it in starting processes.
+        "places.history.enabled": false,
+        "ui.caretBlinkTime": 0,
+        "ui.prefersReducedMotion": 1,
+        "accessibility.force_disabled": 1,
         "dom.ipc.processPrelaunch.enabled": false,
         "fission.autostart": false,
         "dom.ipc.processCount": 1,

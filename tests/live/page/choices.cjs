@@ -46,24 +46,22 @@ module.exports = {
     assert.equal(await address(page), `theme=${await theme()}`);
   },
 
+  // The first page is written with --grep and --time.
   async written(page) {
-    await rewrite(page);
-    assert.ok(await page.isHidden("#scope"));
-    const tids = await page.locator("#lanes .lane .quiet").allTextContents();
-    for (const flags of [
-      ["--grep", "^post_p", "--time", "1s,3s"],
-      ["--wall", "--only-tid", tids.slice(0, 3).join(), "--exclude", "nanosleep|it's"],
-      ["--off-cpu", "--unit", "ms", "--comm", "teller", "--min-wait", "1ms", "--no-idle"],
-    ]) {
-      await rewrite(page, ...flags);
-      assert.match(await page.textContent("#scope"), new RegExp(`^Only a part of the recording: .*${flags.at(-1) === "--no-idle" ? "--no-idle" : flags.at(-2)}`));
+    const assertFilters = async (shownFlags) => {
+      assert.equal(await page.textContent("#scope"), `Only a part of the recording: ${shownFlags}`);
       assert.match(await page.textContent("#command"), / flamerec\.frec$/);
       await assertCommandAgrees(page);
       await drag(page, 0.2, 0.7);
       await assertCommandAgrees(page);
       await click(page, "#lanes button:text-is('teller') >> nth=0");
       await assertCommandAgrees(page);
-    }
+    };
+    await assertFilters("--time 1s,3s --grep '^post_p|it'\\''s'");
+    const tids = (await page.locator("#lanes .lane .quiet").allTextContents()).slice(0, 3).join();
+    const flags = `--only-tid ${tids} --comm teller --min-wait 1ms --no-idle`;
+    await rewrite(page, "--off-cpu", "--unit", "ms", ...flags.split(" "));
+    await assertFilters(flags);
   },
 
   async typedRange(page) {
@@ -91,7 +89,7 @@ module.exports = {
 
   async withoutTimes(page) {
     const whole = await shown(page, "#total");
-    assert.ok(await page.isHidden("#from"));
+    assert.ok((await page.isHidden("#from")) && (await page.isHidden("#scope")));
     await click(page, "#lanes input >> nth=0");
     assert.ok((await shown(page, "#total")) < whole);
     await assertCommandAgrees(page);

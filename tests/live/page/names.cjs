@@ -1,6 +1,6 @@
 // Searching, the table and the graph, on the stacks that write_names in page.bats makes up.
 const assert = require("node:assert/strict");
-const { ROW, click, collapse, crumbs, flamerec, listed, open, press, rewrite, shown } = require("./actions.cjs");
+const { ROW, click, collapse, crumbs, flamerec, listed, open, press, shown } = require("./actions.cjs");
 
 // As if it were pasted. Firefox would be sent a key for each letter.
 async function search(page, text) {
@@ -68,23 +68,21 @@ module.exports = {
     await click(page, "[data-pane=functions]");
     await click(page, "#more");
     const names = await listed(page);
-    assert.equal(names.length, 1200);
-    const row = page.locator("#table tbody button").nth(700);
+    assert.equal(names.length, 600);
+    const row = page.locator("#table tbody button").nth(400);
     await row.scrollIntoViewIfNeeded();
     const place = await row.boundingBox();
     await row.click();
     assert.deepEqual(await listed(page), names);
-    assert.equal(await page.textContent("#relatives h2"), names[700]);
+    assert.equal(await page.textContent("#relatives h2"), names[400]);
     assert.deepEqual(await row.boundingBox(), place);
   },
 
-  async doubleClick(page) {
+  async graph(page) {
     await page.dblclick("#flame", { position: { x: 600, y: 1.5 * ROW } });
     await page.settle();
     assert.deepEqual(await crumbs(page), ["all", "app"]);
-  },
 
-  async inverted(page) {
     await press(page, "i");
     const { width } = await page.locator("#flame").boundingBox();
     const { blank } = await scanRow(page, 1);
@@ -95,16 +93,12 @@ module.exports = {
     assert.match(await page.textContent("#tooltip"), new RegExp(`^${lines} frames too narrow to draw${weight} `));
   },
 
-  // 35 of 2,264 lies just under 1.55%, and 1 of 16 is exactly halfway between two tenths.
   async shares(page) {
-    for (const input of ["2264.folded", "16.folded"]) {
-      await rewrite(page, input);
-      await click(page, "[data-pane=functions]");
-      const rows = await page.locator("#table tbody tr").evaluateAll((all) => all.map(({ cells }) => [cells[4].textContent, cells[1].textContent]));
-      const top = flamerec("report", "--view", "top", input);
-      assert.ok(rows.some(([name]) => name === "f0"));
-      for (const [name, share] of rows.filter(([, self]) => self))
-        assert.equal(share, top.match(new RegExp(`^ *(\\S+%) .* ${name}$`, "m"))[1], name);
-    }
+    await press(page, "f");
+    const rows = await page.locator("#table tbody tr").evaluateAll((all) => all.map(({ cells }) => [cells[4].textContent, cells[1].textContent]));
+    const top = flamerec("report", "--view", "top");
+    const shares = rows.filter(([, self]) => self);
+    assert.equal(shares.length, 5);
+    for (const [name, share] of shares) assert.equal(share, top.match(new RegExp(`^ *(\\S+%) .* ${name}$`, "m"))[1], name);
   },
 };

@@ -1,17 +1,8 @@
 // Focus, hide and fold-recursion, against the `collapse` command that the page gives for them.
 const assert = require("node:assert/strict");
-const { readFileSync, writeFileSync } = require("node:fs");
-const { ROW, address, back, click, crumbs, flamerec, focused, listed, open, press, runCommand, shown, visit } = require("./actions.cjs");
+const { ROW, address, back, click, crumbs, flamerec, focused, listed, open, press, runCommand, shown } = require("./actions.cjs");
 
-// Goes to a copy of the page whose script lends out the scene, so that every stack can be read.
-async function visitProbed(page, ...flags) {
-  flamerec("report", "-o", "probed.html", ...flags);
-  const probe = '<script type="module">globalThis.probe = () => shownScene;';
-  writeFileSync("probed.html", readFileSync("probed.html", "utf8").replace('<script type="module">', probe));
-  await visit(page, "probed.html");
-  await page.settle();
-}
-
+// On a page from write_probed in page.bats.
 function readStacks() {
   const { about, view, weighed } = globalThis.probe();
   const { size, parent, label } = weighed.tree;
@@ -42,7 +33,6 @@ async function assertSameStacks(page, fragment) {
 
 module.exports = {
   async recorded(page) {
-    await visitProbed(page);
     const everyFrame = flamerec("collapse", "--wakers", "--comm", "teller").match(/^teller;(.*);\[sleeping\];--;(.*);teller \d+$/m);
     for (const fragment of [
       "focus=write_journal&hide=do_syscall_64;fdatasync",
@@ -57,7 +47,6 @@ module.exports = {
 
   // On the stacks that write_recursion in page.bats makes up.
   async recursive(page) {
-    await visitProbed(page);
     for (const fragment of [
       "fold=1",
       "focus=parse",
@@ -67,7 +56,9 @@ module.exports = {
       "focus=JS:walk",
     ])
       await assertSameStacks(page, fragment);
-    await visitProbed(page, "--fold-recursion", "--hide", "^lex$");
+  },
+
+  async writtenFolded(page) {
     await assertSameStacks(page, "hide=list");
   },
 

@@ -8,6 +8,7 @@ import { formatAmount, formatCount, formatShare, wholeUnits } from "./units.js";
 import { extent } from "./weigh.js";
 
 const PAGE_ROWS = 200;
+const PAGES_UNASKED_MAX = 10; // that are listed to reach the chosen function
 const RELATIVES_MAX = 40;
 const ROW_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 20, PageUp: -20, End: Infinity, Home: -Infinity };
 
@@ -33,7 +34,7 @@ export class Table {
     this.element = byId("functions");
     byId("more").onclick = () => {
       const first = this.shown;
-      this.showRows(first + 5 * PAGE_ROWS);
+      this.showRows(first + 2 * PAGE_ROWS);
       this.buttonOf(this.entries[first]).focus();
     };
   }
@@ -64,11 +65,15 @@ export class Table {
     const focused = this.element.contains(document.activeElement) && document.activeElement.id;
     const isSameList = scene.listed === this.entries;
     const isSameChoice = scene.chosen?.id === this.chosen?.id;
+    const isSameLook = isSameList && this.theme === document.documentElement.dataset.theme;
+    this.theme = document.documentElement.dataset.theme;
     Object.assign(this, { scene, entries: scene.listed, chosen: scene.chosen, paint: painter(scene) });
     const pagesToChosen = Math.ceil((this.entries.indexOf(this.chosen) + 1) / PAGE_ROWS);
     this.showSubsets();
     this.showHeadings();
-    this.showRows(Math.max(isSameList ? this.shown : PAGE_ROWS, Math.min(pagesToChosen, 10) * PAGE_ROWS));
+    const count = Math.max(isSameList ? this.shown : PAGE_ROWS, Math.min(pagesToChosen, PAGES_UNASKED_MAX) * PAGE_ROWS);
+    if (isSameLook && count === this.shown) this.markChosen();
+    else this.showRows(count);
     this.showRelatives();
     if (!isSameList) byId("table").parentNode.scrollTop = 0;
     if (!isSameChoice) this.buttonOf(this.chosen)?.scrollIntoView({ block: "nearest" });
@@ -149,14 +154,19 @@ export class Table {
       cells.push(make("td", { className: `verdict ${entry.verdict.significant ? "" : "quiet"}` }, entry.verdict.text));
     const row = this.makeRow(entry, cells, [make("td", { className: "module clip" }, entry.module)]);
     row.querySelector("button").id = `function-${entry.key}`;
-    row.classList.toggle("chosen", entry === this.chosen);
     return row;
+  }
+
+  markChosen() {
+    byId("table").querySelector(".chosen")?.classList.remove("chosen");
+    this.buttonOf(this.chosen)?.closest("tr").classList.add("chosen");
   }
 
   showRows(count) {
     const rows = this.entries.slice(0, count).map((entry) => this.functionRow(entry));
     byId("table").tBodies[0].replaceWith(makeBody(rows, rows[this.entries.indexOf(this.chosen)]));
     this.shown = count;
+    this.markChosen();
     byId("no-rows").hidden = rows.length > 0;
     byId("more").hidden = count >= this.entries.length;
     byId("more").textContent = `Show more of the other ${formatCount(this.entries.length - count)}`;
