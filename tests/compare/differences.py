@@ -18,6 +18,7 @@ import outcome
 TIMED_OUT = 124
 PAGE_PART = re.compile(rb'<script type="application/octet-stream" id="data-([^"]+)">([^<]*)<')
 PAGE_TITLE = re.compile(rb"<title>.*?</title>", re.DOTALL)
+SVG_SCRIPT = re.compile(rb"<script><!\[CDATA\[.*?\]\]></script>", re.DOTALL)
 PATH_TRACK_PID = 1 << 30
 NEW_STEP = re.compile(r" --(view (path|processes|stalls)|fds)\b")
 GZIP_MAGIC = b"\x1f\x8b"
@@ -67,6 +68,11 @@ def page_data(page):
     return {"page": data}
 
 
+def svg_data(svg):
+    """What is drawn, without the script or the words that were added to "new" and "gone"."""
+    return SVG_SCRIPT.sub(b"", svg).replace(b" on this path)", b")")
+
+
 def recording_data(recording, readers):
     """What each build in `readers` makes of a recording."""
     command = "".join(f"; {line} copy.frec >{name} 2>{name}.err; echo $? >>{name}.err"
@@ -108,6 +114,8 @@ def parse(output, readers):
     """An output as dictionaries and lists if it has a structure, and otherwise its bytes."""
     if PAGE_PART.search(output):
         return page_data(output)
+    if SVG_SCRIPT.search(output):
+        return svg_data(output)
     if output.startswith(RECORDING_MAGIC):
         return recording_data(output, readers)
     if output.startswith(GZIP_MAGIC):

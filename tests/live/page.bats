@@ -1,39 +1,12 @@
-# The HTML page, in headless browsers. Every scene also fails on a console error or a request.
+# The HTML page, in headless Chromium. Every scene also fails on a console error or a request.
 load helpers
+load page/inputs
 load page/stage
 
 record_ledger() {
 	require_kernel_perf
 	build_workload ledger
 	flamerec record -q --wakers -- ./ledger
-}
-
-# These write folded stacks under the name that the scenes read.
-
-write_names() {
-	printf '%s\n' 'app;main;cc1plus+0x97da40 3000' 'app;main;Less::operator() 1100' 'app;[no stack] 300' \
-		'app;main;Row::operator[] 700' 'app;main;Shop.total (shop.py) 900' >flamerec.frec
-	printf 'app;main;many;tiny_%d 1\n' {1..1500} >>flamerec.frec
-}
-
-write_recursion() {
-	printf '%s\n' 'app;main;parse;parse;parse;lex 5' 'app;main;parse;list;parse;list;list 7' \
-		'app;main;parse 11' 'list;lex 13' "app;main;Row::operator[];it's (a+b);lex 17" \
-		'app;[truncated];parse;lex 19' 'app;JS:~walk;JS:*leaf 23' 'app;main;JS:*walk 29' >flamerec.frec
-}
-
-# write_probed FLAG...: a page whose script lends out its scene, so that every stack can be read.
-write_probed() {
-	flamerec report --format html "$@" | sed 's|<script type="module">|&globalThis.probe = () => shownScene;|' >flamerec.html
-}
-
-write_moved() {
-	local both=('app;main;steady 9000' 'app;main;old_caller 100' 'app;main;new_caller 100')
-	printf '%s\n' "${both[@]}" 'app;main;old_caller;moved 500' 'app;main;dropped 800' 'app;speck 1' >base.frec
-	printf '%s\n' "${both[@]}" 'app;main;new_caller;moved 500' >flamerec.frec
-	printf 'app;main;wrapper;small_%d 30\n' {1..20} >>base.frec
-	printf 'app;main;wrapper;small_%d 80\n' {1..20} >>flamerec.frec
-	flamerec report --diff base.frec flamerec.frec -o flamerec.html
 }
 
 @test "each view's total and a search's share equal collapse's" {
@@ -134,6 +107,9 @@ write_moved() {
 @test "a comparison tells a function that moved from one that is gone, and sorts by its numbers" {
 	write_moved
 	scene comparison/moved
+	flamerec report --diff base.frec flamerec.frec -o diff.svg
+	assert_matches "$(grep -A1 '<title>moved$' diff.svg)" '\(gone on this path\)'
+	assert_matches "$(grep -A1 '<title>dropped$' diff.svg)" '\(gone\)'
 }
 
 @test "a narrow window keeps the headings, the ids and the readout" {
@@ -152,6 +128,12 @@ write_moved() {
 @test "a search finds names as they are shown, however narrow their frames" {
 	write_names
 	scene names/search
+}
+
+@test "the SVG reads a search as the page does" {
+	write_names
+	flamerec report -o flamerec.svg
+	scene names/svg
 }
 
 @test "a double click zooms once, and the inverted graph explains its narrow frames" {
@@ -259,43 +241,4 @@ made_up_samples() {
 	build_workload slow_request
 	flamerec record -q -- ./slow_request sleep >/dev/null
 	scene chart/stalls
-}
-
-@test "Firefox: Back undoes each choice but the theme, and stays on the page" {
-	scene_in_firefox choices/back
-}
-
-@test "Firefox: a comparison tells a function that moved from one that is gone, and sorts by its numbers" {
-	write_moved
-	scene_in_firefox comparison/moved
-}
-
-@test "Firefox: a narrow window keeps the headings, the ids and the readout" {
-	scene_in_firefox access/narrow
-}
-
-@test "Firefox: the keyboard's focus can be seen, is kept, and soon reaches the callers" {
-	write_names
-	scene_in_firefox access/focus
-}
-
-@test "Firefox: a typed range is kept, and one that is too short or past the end says so" {
-	scene_in_firefox choices/typedRange
-}
-
-@test "Firefox: a search finds names as they are shown, however narrow their frames" {
-	write_names
-	scene_in_firefox names/search
-}
-
-@test "Firefox: a cut or damaged page says so" {
-	scene_in_firefox access/broken
-}
-
-@test "Firefox: the mouse and the keys focus, hide and fold, and Back undoes that" {
-	scene_in_firefox reshaping/controls
-}
-
-@test "Firefox: the chart's sums equal collapse's" {
-	scene_in_firefox chart/sums
 }

@@ -169,6 +169,9 @@ static void add_change(const struct drawing *drawing, const struct flame_box *bo
 	if (box->before && after)
 		buffer_printf(drawing->out, " (%+.1f%%)",
 			      100 * ((double)after / (double)box->before - 1));
+	else if (box->on_both_sides)
+		buffer_add_text(drawing->out,
+				after ? " (new on this path)" : " (gone on this path)");
 	else
 		buffer_add_text(drawing->out, after ? " (new)" : " (gone)");
 	buffer_printf(drawing->out, ", %s", box->verdict);

@@ -44,6 +44,7 @@ struct flame_box {
 	uint64_t before;
 	const char *verdict;
 	bool significant;
+	bool on_both_sides; /* its function is, whatever the callers */
 };
 
 /* It owns only its boxes, which come first so that AUTO_VECTOR releases them. */

@@ -19,7 +19,24 @@ struct layout {
 	const struct profile *profile;
 	const struct profile_tree *tree;
 	const struct profile_diff *diff; /* or NULL */
+	const uint8_t *sides;		 /* of a comparison, on which each label has weight */
 };
+
+enum {
+	SIDE_BEFORE = 1 << 0,
+	SIDE_AFTER = 1 << 1,
+};
+
+static uint8_t *find_sides(const struct profile_diff *diff)
+{
+	uint8_t *sides = calloc(diff->tree.labels.count, sizeof(*sides));
+	for (size_t i = 0; sides && i < diff->nodes.count; i++) {
+		const struct diff_change *total = &diff->nodes.items[i].total;
+		sides[diff->tree.nodes.items[i].label] |=
+			(total->before ? SIDE_BEFORE : 0) | (total->after ? SIDE_AFTER : 0);
+	}
+	return sides;
+}
 
 /* The weight that a box needs in order to be drawn. The root always has it. */
 static uint64_t min_weight(const struct flame_style *style, const struct profile_tree *tree)
@@ -91,6 +108,8 @@ static int add_box(const struct layout *layout, uint32_t node, uint64_t start)
 	if (layout->diff) {
 		const struct diff_change *change = &layout->diff->nodes.items[node].total;
 		box.before = change->before;
+		box.on_both_sides = layout->sides[layout->tree->nodes.items[node].label] ==
+				    (SIDE_BEFORE | SIDE_AFTER);
 		box.verdict = changes_verdict(layout->diff, change);
 		box.significant = profile_diff_is_significant(layout->diff, change);
 	}
@@ -126,6 +145,9 @@ int flame_lay_out(struct flame *flame, const struct profile *profile,
 	struct flame_style *style = &flame->style;
 	if (!style->min_width_given)
 		style->min_width = min_width_first;
+	AUTO_FREE uint8_t *sides = diff ? find_sides(diff) : NULL;
+	if (diff && !sides)
+		return -ENOMEM;
 	CLEANUP(profile_diff_deinit) struct profile_diff inverted = {0};
 	if (style->reverse) {
 		uint64_t min = min_weight(style, tree);
@@ -134,7 +156,7 @@ int flame_lay_out(struct flame *flame, const struct profile *profile,
 		tree = &inverted.tree;
 		diff = diff ? &inverted : NULL;
 	}
-	const struct layout layout = {flame, profile, tree, diff};
+	const struct layout layout = {flame, profile, tree, diff, sides};
 	TRY(add_boxes(&layout));
 	while (!style->min_width_given && style->min_width < min_width_last &&
 	       (flame->boxes.count > BOXES_USUAL_MAX || flame_depth(flame) > DEPTH_USUAL_MAX)) {

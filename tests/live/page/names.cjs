@@ -1,6 +1,6 @@
-// Searching, the table and the graph, on the stacks that write_names in page.bats makes up.
+// Searching, the table and the graph, on the stacks that write_names in inputs.bash makes up.
 const assert = require("node:assert/strict");
-const { ROW, click, collapse, crumbs, flamerec, listed, open, press, shown } = require("./actions.cjs");
+const { ROW, click, collapse, crumbs, flamerec, listed, open, press, shown, visit } = require("./actions.cjs");
 
 // As if it were pasted. Firefox would be sent a key for each letter.
 async function search(page, text) {
@@ -52,6 +52,20 @@ module.exports = {
     await click(page, "#table button:text-is('cc1plus+0x97da40')");
     await search(page, "shop");
     assert.equal(await page.textContent("#relatives h2"), "Shop.total (shop.py)");
+  },
+
+  async svg(page) {
+    const expected = [];
+    for (const text of ["cc1plus+0x97da40", "[no stack]", "^less::"]) {
+      await search(page, text);
+      expected.push([text, (await page.textContent("#matched")).split(" ").at(-1)]);
+    }
+    await visit(page, "flamerec.svg");
+    for (const [text, share] of expected) {
+      await page.evaluate((answer) => void (window.prompt = () => answer), text);
+      await page.keyboard.press("/");
+      assert.ok((await page.textContent("#matched")).endsWith(` ${share} of all`), text);
+    }
   },
 
   // On the kept ledger. An inlined frame is pale, and a match must not be.

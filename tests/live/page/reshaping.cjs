@@ -2,7 +2,7 @@
 const assert = require("node:assert/strict");
 const { ROW, address, back, click, crumbs, flamerec, focused, listed, open, press, runCommand, shown } = require("./actions.cjs");
 
-// On a page from write_probed in page.bats.
+// On a page from write_probed in inputs.bash.
 function readStacks() {
   const { about, view, weighed } = globalThis.probe();
   const { size, parent, label } = weighed.tree;
@@ -45,7 +45,7 @@ module.exports = {
       await assertSameStacks(page, fragment);
   },
 
-  // On the stacks that write_recursion in page.bats makes up.
+  // On the stacks that write_recursion in inputs.bash makes up.
   async recursive(page) {
     for (const fragment of [
       "fold=1",

@@ -75,12 +75,15 @@
       : "";
   }
 
+  // Text that is a part of some name, as "operator(" or "[no stack]" may be, means itself.
   function parsePattern(text) {
     const flags = text === text.toLowerCase() ? "i" : "";
+    const literal = new RegExp(text.replace(/[^\w\s]/g, "\\$&"), flags);
+    if ([...frames.values()].some(({ name }) => literal.test(name))) return literal;
     try {
       return new RegExp(text, flags);
     } catch {
-      return new RegExp(text.replace(/[^\w\s]/g, "\\$&"), flags); // "operator(" means itself
+      return literal;
     }
   }
 
