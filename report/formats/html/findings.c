@@ -186,7 +186,7 @@ static int add_path(struct finder *finder)
 	}
 	const char *doubt = json_string_value(json_array_get(value_at(path, "doubts"), 0));
 	if (doubt)
-		buffer_printf(&finder->text, ". It is in doubt: %s.", doubt);
+		buffer_printf(&finder->text, ". In doubt: %s.", doubt);
 	return add_finding(finder, "Critical path",
 			   json_pack("{ss so}", "pane", "chart", "threads", TAKE(lanes)));
 }

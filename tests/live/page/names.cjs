@@ -13,7 +13,10 @@ function scanRow(page, row) {
   return page.$eval(
     "#flame",
     (canvas, y) => {
-      const { data } = canvas.getContext("2d").getImageData(0, y, canvas.width, 1);
+      // Chromium warns of a second reading of one canvas.
+      const copy = new OffscreenCanvas(canvas.width, 1).getContext("2d");
+      copy.drawImage(canvas, 0, -y);
+      const { data } = copy.getImageData(0, 0, canvas.width, 1);
       const accent = getComputedStyle(canvas).getPropertyValue("--accent").match(/\w\w/g).map((hex) => parseInt(hex, 16));
       const places = [...Array(canvas.width).keys()];
       return {
@@ -99,8 +102,10 @@ module.exports = {
 
     await press(page, "i");
     const { width } = await page.locator("#flame").boundingBox();
-    const { blank } = await scanRow(page, 1);
-    assert.ok(!blank.some((x, index) => blank[index + 4] === x + 4), "the row has a gap");
+    for (const row of [1, 2]) {
+      const { blank } = await scanRow(page, row);
+      assert.ok(!blank.some((x, index) => blank[index + 4] === x + 4), `row ${row} has a gap`);
+    }
     await page.hover("#flame", { position: { x: width - 20, y: 1.5 * ROW } });
     const tiny = collapse([], (stack) => stack.at(-1).startsWith("tiny_"));
     const [lines, weight] = [tiny.lines, tiny.weight].map((number) => number.toLocaleString("en-US"));

@@ -93,10 +93,16 @@ export class Flame {
     const top = this.scroller.scrollTop;
     this.canvas.style.height = `${height}px`;
     const context = prepareCanvas(this.canvas, this.width, height);
-    this.colours = Object.fromEntries(["accent", "text", "quiet", "line"].map((name) => [name, themeColour(name)]));
+    this.colours = Object.fromEntries(["accent", "text", "line"].map((name) => [name, themeColour(name)]));
     context.font = "12px system-ui, sans-serif";
     context.textBaseline = "middle";
     const last = Math.min(this.rows.length, Math.ceil((top + height) / ROW));
+    // Each narrow frame of an inverted graph has callers, so the stripes go on below it.
+    if (this.scene.state.pane === "inverted")
+      this.rows.slice(0, last).forEach((placements, row) => {
+        const y = Math.max(0, (row + 1) * ROW - top);
+        for (const { box, x, width } of placements) if (box.isRemainder) this.drawStripes(context, x, y, width, height - y);
+      });
     for (let row = Math.floor(top / ROW); row < last; row++) {
       const y = row * ROW - top;
       for (const placed of this.rows[row]) if (!placed.isMark) this.drawBox(context, placed, y);
@@ -109,11 +115,14 @@ export class Flame {
 
   drawBox(context, { box, x, width }, y) {
     const { found } = this.scene;
-    const { fill, ink } = box.isRemainder ? { fill: this.colours.line, ink: this.colours.text } : this.paint(box.label, box.weights);
+    const { fill, ink } = box.isRemainder ? { ink: this.colours.text } : this.paint(box.label, box.weights);
     const drawn = width - Math.min(1, width / 4);
-    context.fillStyle = fill;
-    if (box.isRemainder) for (let at = 0; at < drawn; at += 3) context.fillRect(x + at, y, 1, ROW - 1);
-    else context.fillRect(x, y, drawn, ROW - 1);
+    if (box.isRemainder) {
+      this.drawStripes(context, x, y, drawn, ROW - 1);
+    } else {
+      context.fillStyle = fill;
+      context.fillRect(x, y, drawn, ROW - 1);
+    }
     // A match may be out of sight below, so the way to it is underlined.
     if (found && !box.isRemainder && box.leadsTo(found)) {
       context.fillStyle = this.colours.accent;
@@ -121,6 +130,11 @@ export class Flame {
     }
     context.fillStyle = ink;
     drawName(context, box.name, x, y + ROW / 2, width);
+  }
+
+  drawStripes(context, x, y, width, height) {
+    context.fillStyle = this.colours.line;
+    for (let at = Math.ceil(x); at < x + width; at += 3) context.fillRect(at, y, 1, height);
   }
 
   drawOutline(context, { x, width }, y) {

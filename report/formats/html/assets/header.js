@@ -11,6 +11,7 @@ function findingItem({ heading, text, link }) {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     change({ ...state, theme: getState().theme });
+    if (document.querySelector("main").getBoundingClientRect().top > innerHeight * 0.7) byId("timeline").scrollIntoView();
   };
   return make("li", {}, anchor);
 }
