@@ -170,7 +170,7 @@ record_ledger() {
 	write_recursion
 	write_probed
 	scene reshaping/recursive
-	write_probed --fold-recursion --hide '^lex$'
+	write_probed --fold-recursion --focus '^parse$' --hide '^lex$'
 	scene reshaping/writtenFolded
 }
 

@@ -1,7 +1,7 @@
 /*
  * The page's opening lines. They are the findings of the summary, or of a comparison, in the view's
  * own numbers and sentences. Each has a link: the fields of the page's state (assets/address.js)
- * that show it.
+ * that show it, and perhaps the name of a function to `highlight`.
  */
 #include "profile/causes.h"
 #include "report/formats/html/viewer.h"
@@ -71,9 +71,9 @@ static int add_running(struct finder *finder)
 				  function_id(json_array_get(owners, 0)))));
 	hot_path_add_text(&finder->text, path);
 	const json_t *end = json_array_get(path, json_array_size(path) - 1);
-	return add_finding(
-		finder, "Hot path",
-		json_pack("{ss ss}", "view", view, "search", value_text_at(end, "qualified_name")));
+	return add_finding(finder, "Hot path",
+			   json_pack("{ss ss}", "view", view, "highlight",
+				     value_text_at(end, "qualified_name")));
 }
 
 static int add_waiting(struct finder *finder)

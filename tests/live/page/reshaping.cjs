@@ -60,6 +60,7 @@ module.exports = {
 
   async writtenFolded(page) {
     await assertSameStacks(page, "hide=list");
+    await assertSameStacks(page, "focus=list");
   },
 
   async controls(page) {

@@ -38,9 +38,7 @@ export function commandOf(scene) {
   if (!whole.some(Boolean)) return "";
   const time = range ? `--time ${range.map(plainNumber)}` : written.time;
   const unit = view.unitFlag && `--unit ${view.unitFlag}`;
-  const chosen = view.compares
-    ? [time, written.tids, written.comms, written.idle, written.others]
-    : [time, ...threadFlags(scene), written.others, ...shapeFlags(state)];
+  const chosen = [time, ...threadFlags(scene), written.others, ...shapeFlags(state)];
   return ["flamerec collapse", ...view.flags.map(shellWord), unit, ...chosen, written.inputs].filter(Boolean).join(" ");
 }
 

@@ -1,11 +1,12 @@
 // The top of the page: what was recorded, which part of it the page holds, and what stands out.
 import { addressOf, readAddress } from "./address.js";
 import { byId, make } from "./dom.js";
+import { escapePattern } from "./search.js";
 import { change, getState } from "./state.js";
 
 // A finding is about the whole page, so its link clears every other choice.
-function findingItem({ heading, text, link }) {
-  const state = { ...readAddress(""), ...link };
+function findingItem({ heading, text, link: { highlight, ...fields } }) {
+  const state = { ...readAddress(""), ...fields, search: highlight ? `^${escapePattern(highlight)}$` : "" };
   const anchor = make("a", { href: addressOf(state), title: text }, make("b", {}, heading), text);
   anchor.onclick = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;

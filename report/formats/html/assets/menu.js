@@ -136,7 +136,7 @@ export function connectMenu() {
   addEventListener("popstate", closeMenu);
 }
 
-export function showChips({ state, view }) {
+export function showChips({ state }) {
   const chip = (text, changes) => {
     const button = make("button", { className: "chip", title: `Undo: ${text}` }, make("span", { className: "clip" }, text));
     button.onclick = () => change({ ...changes, zoom: null });
@@ -149,6 +149,6 @@ export function showChips({ state, view }) {
     state.fold && chip("Fold recursion", { fold: false }),
   ];
   const hadFocus = byId("chips").contains(document.activeElement);
-  byId("chips").replaceChildren(...(view.compares ? [] : chips.filter(Boolean)));
+  byId("chips").replaceChildren(...chips.filter(Boolean));
   if (hadFocus) (byId("chips").firstChild ?? byId("search")).focus();
 }

@@ -29,16 +29,23 @@ class Scene {
   }
 }
 
-export async function makeScene(about, state) {
+// An address may be from another page, and hold choices that this one does not offer (menu.js).
+function keepOffered(about, state) {
+  if (about.views[0].compares) return { ...state, threads: null, focus: "", hide: null, fold: false };
+  return about.written.isFocused ? { ...state, focus: "" } : state;
+}
+
+export async function makeScene(about, asked) {
+  const state = keepOffered(about, asked);
   const chartView = state.pane === "chart" ? about.views[about.chart?.view] : undefined;
   const view = chartView ?? about.views.find(({ id }) => id === state.view) ?? about.views[about.firstView];
   const { range, note: rangeNote } = fitRange(about.time, state.range);
   const data = await remember(view, [], () => loadView(about.views.indexOf(view)));
   const series = range && (await remember("series", [], () => loadSeries("series")));
-  const threads = !view.compares && state.threads && new Set(state.threads);
+  const threads = state.threads && new Set(state.threads);
   const hasThread = (index) => !threads || threads.has(index);
   const shape = remember("shape", [data, state.focus, state.hide?.join(";"), state.fold], () =>
-    reshape(about, data.tree, view.compares ? {} : state),
+    reshape(about, data.tree, state),
   );
   const weighed = remember("weighed", [shape, String(range), String(state.threads)], () =>
     weigh(data, { range, series, hasThread }, shape),
