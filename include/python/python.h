@@ -74,7 +74,9 @@ struct python_activation {
 	uint64_t site;	 /* the link-time address that it was at */
 	bool is_running; /* it was interrupted, and is not in a call */
 	uint32_t word_count;
-	/* Its registers by DWARF number, 0 where unknown; then its C frame, from `cfa` downwards.
+	/*
+	 * Its registers by DWARF number, 0 where unknown. Then its C frame from `cfa` downwards,
+	 * with 0 for what it has saved of its caller's registers.
 	 */
 	uint64_t words[PYTHON_WORDS];
 };

@@ -6,6 +6,10 @@
 
 #include "unwind/unwind.h"
 
+/* Where the frame keeps its caller's registers, or NULL if that is not known. */
+const struct cfi_saves *unwind_find_saves(const struct unwind_input *input,
+					  const struct unwind_frame *frame);
+
 /*
  * Turns the registers of `frame` into those of `caller`. Both must have their sp. A register is
  * unknown afterwards unless it is callee-saved, and was either left alone or saved within the copy.

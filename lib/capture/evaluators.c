@@ -49,6 +49,13 @@ static bool fill(struct python_activation *activation, const struct unwind_input
 		memcpy(&activation->words[PYTHON_REGISTERS + i], end - (i + 1) * sizeof(uint64_t),
 		       sizeof(uint64_t));
 	activation->word_count = (uint32_t)(PYTHON_REGISTERS + slots);
+	/* The registers that it saved on entry may still be those of the activation outside it. */
+	const struct cfi_saves *saves = unwind_find_saves(input, frame);
+	for (unsigned number = 0; saves && number < CFI_REGISTERS; number++) {
+		size_t slot = (size_t)(-saves->offsets[number] / (int)sizeof(uint64_t) - 1);
+		if (slot < slots)
+			activation->words[PYTHON_REGISTERS + slot] = 0;
+	}
 	return true;
 }
 

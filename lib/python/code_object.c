@@ -16,7 +16,8 @@ static size_t header_size(const struct python_layout *layout)
 {
 	uint32_t last = MAX(MAX(layout->code_name, layout->code_file),
 			    MAX(layout->code_lines, layout->code_first_line));
-	return MAX(MAX(last, layout->object_size), layout->object_type) + sizeof(uint64_t);
+	last = MAX(MAX(last, layout->object_size), MAX(layout->object_type, LAYOUT_SHARED_COUNT));
+	return last + sizeof(uint64_t);
 }
 
 static uint64_t fingerprint_of(const struct python_layout *layout, const struct code_object *code,

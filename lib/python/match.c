@@ -236,7 +236,7 @@ static int push_steady_callers(struct matcher *matcher, const struct evidence *e
 /* Whether a prompt reading shows that the activation had no frame yet, or none any more. */
 static bool is_empty(const struct matcher *matcher)
 {
-	if (matcher->timing != TIMING_PROMPT || matcher->style == STYLE_ONE_EACH)
+	if (matcher->timing != TIMING_PROMPT || matcher->activation)
 		return false;
 	vector_for_each(frame, &matcher->thread->reading.frames)
 		if (is_owned(matcher, frame->anchor))

@@ -56,7 +56,7 @@ struct poll_result polls_read(const struct polls *polls, const struct python_act
 static inline bool instruction_is_near(uint64_t pointer, uint64_t instruction)
 {
 	/* It may be past the instruction, and past the longest inline cache too. */
-	return pointer - instruction <= 22;
+	return pointer >= instruction && pointer - instruction <= 22;
 }
 
 void polls_deinit(struct polls *polls);

@@ -1,7 +1,8 @@
 #include "lib/python/reading.h"
 
 enum {
-	WALKS_MAX = 3
+	WALKS_MAX = 3,
+	SKIPPED_MAX = 1 << 16, /* frames beyond READING_DEPTH_MAX */
 };
 
 enum walk_end {
@@ -58,6 +59,28 @@ static bool take_frame(struct chain_walk *walk, uint64_t address, const uint8_t 
 	       outer_frame == field_u64(bytes, layout->frame_previous);
 }
 
+/* The chain is cut at `address`. The frames so far still need the anchor of their activation. */
+static enum walk_end skip_to_anchor(struct chain_walk *walk, uint64_t address)
+{
+	const struct python_layout *layout = walk->layout;
+	if (layout->style == STYLE_FLAGGED || walk->anchored == walk->frames->count) {
+		end_activation(walk, walk->cframe);
+		return WALK_CUT;
+	}
+	for (uint32_t steps = 0; steps < SKIPPED_MAX; steps++) {
+		uint64_t word;
+		if (!read_word(walk, address, layout->frame_entry / 8 * 8, &word))
+			break;
+		if ((uint8_t)(word >> layout->frame_entry % 8 * 8) >= LAYOUT_OWNER_ENTRY) {
+			end_activation(walk, address);
+			return WALK_CUT;
+		}
+		if (!read_word(walk, address, layout->frame_previous, &address))
+			break;
+	}
+	return WALK_BROKEN;
+}
+
 static enum walk_end follow_chain(struct chain_walk *walk, uint64_t state)
 {
 	const struct python_layout *layout = walk->layout;
@@ -75,7 +98,7 @@ static enum walk_end follow_chain(struct chain_walk *walk, uint64_t state)
 	for (uint32_t steps = 1; address; steps++) {
 		uint8_t bytes[LAYOUT_OBJECT_MAX];
 		if (walk->frames->count == READING_DEPTH_MAX)
-			return WALK_CUT;
+			return skip_to_anchor(walk, address);
 		if (address == mark || steps > 4 * READING_DEPTH_MAX ||
 		    !blocks_read(walk->blocks, address, bytes, size) ||
 		    !take_frame(walk, address, bytes))

@@ -2,17 +2,23 @@
 
 #include "lib/unwind/walk.h"
 
+const struct cfi_saves *unwind_find_saves(const struct unwind_input *input,
+					  const struct unwind_frame *frame)
+{
+	struct unwind_site site = {.address = frame->pc};
+	return input->find(input->context, frame->pc, &site) && site.rules
+		       ? rule_cache_saves(site.rules, site.address)
+		       : NULL;
+}
+
 void unwind_restore_saved(const struct unwind_input *input, const struct unwind_frame *frame,
 			  const struct unwind_frame *caller, struct unwind_registers *registers)
 {
 	const struct abi *abi = registers->cpu->abi;
 	struct stack_copy copy = {input->stack, unwind_registers_sp(input->registers),
 				  input->stack_size};
-	struct unwind_site site = {.address = frame->pc};
 	registers->known &= abi->callee_saved;
-	const struct cfi_saves *saves = input->find(input->context, frame->pc, &site) && site.rules
-						? rule_cache_saves(site.rules, site.address)
-						: NULL;
+	const struct cfi_saves *saves = unwind_find_saves(input, frame);
 	if (!saves)
 		return;
 	registers->known &= ~saves->lost;

@@ -26,6 +26,7 @@ void fuzz_ring(struct cursor in);
 void fuzz_cfi(struct cursor in);
 void fuzz_elf(struct cursor in);
 void fuzz_jit(struct cursor in);
+void fuzz_python(struct cursor in);
 void fuzz_events(struct cursor in);
 
 /* For targets whose input is in a form of their own: each makes a seed, some from a real file. */

@@ -22,7 +22,7 @@ static const struct target targets[] = {
 	{"ring", fuzz_ring, seed_ring},	  {"cfi", fuzz_cfi, NULL},
 	{"elf", fuzz_elf, NULL},	  {"jit", fuzz_jit, NULL},
 	{"events", fuzz_events, NULL},	  {"summed", fuzz_file_input, NULL},
-	{"pprof", fuzz_file_input, NULL},
+	{"pprof", fuzz_file_input, NULL}, {"python", fuzz_python, NULL},
 };
 
 static const struct target *target;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "object/functions.h"
+#include "python/python.h"
 #include "tests/fuzz/fuzz.h"
 #include "unwind/rule_cache.h"
 
@@ -129,6 +130,8 @@ void fuzz_elf(struct cursor in)
 	CLEANUP(function_finder_destroyp)
 	struct function_finder *finder = function_finder_create(object, NULL);
 	REQUIRE(finder);
+	if (python_is_in(object))
+		python_runtime_destroy(python_runtime_create(object));
 	visit(object, finder, object_entry(object));
 	visit(object, finder, object_plt(object).end - 1);
 	const struct object_segment *segments;
