@@ -53,8 +53,7 @@ static void begin(struct script_watch *watch)
 	watch->lead = LEAD_FIRST;
 	(void)prctl(PR_SET_TIMERSLACK, 1UL);
 	priority_make_prompt(watch->priority);
-	if (!watch->sees_all_tasks)
-		open_signals(watch);
+	open_signals(watch);
 }
 
 static void choose_signals(struct script_watch *watch, uint64_t stacks, uint64_t now)
@@ -100,7 +99,7 @@ uint64_t script_watch_deadline(const struct script_watch *watch)
 	uint64_t deadline = watch->expected.tid ? watch->expected.time - watch->lead : CLOCK_NEVER;
 	if (watch->is_signalled)
 		return MIN(deadline, watch->paid_until - MIN(watch->paid_until, SIGNAL_BURST));
-	if (watch->has_begun && !watch->events->signals_to &&
+	if (watch->has_begun && (!watch->events->signals_to || watch->sees_all_tasks) &&
 	    watch->polled_at < watch->active_at + TIMER_SPAN)
 		return MIN(deadline, watch->polled_at + TIMER_INTERVAL);
 	return deadline;

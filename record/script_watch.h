@@ -19,7 +19,7 @@ struct script_watch {
 	struct events *events;
 	struct priority *priority;
 	int epoll;	     /* the signals are reported with this struct as their `data.ptr` */
-	bool sees_all_tasks; /* the recorder's own stacks would signal too */
+	bool sees_all_tasks; /* waits do not signal, since the recorder's own would too */
 
 	bool has_signals;
 	int signals;

@@ -17,12 +17,14 @@ static bool lacks_root(const struct raw_stack *raw)
 static void push_script_frames(struct frames *frames, const struct raw_stack *raw, uint32_t caller,
 			       uint32_t *left)
 {
+	bool follows_gap = false;
 	for (; unlikely(*left) && raw->script_frames[*left - 1].caller == caller; --*left) {
 		uint64_t value = raw->script_frames[*left - 1].value;
 		if (value != SCRIPT_GAP)
 			push(frames, FRAME_SCRIPT, value, 0);
-		else if (frames->items[frames->count - 1].kind != FRAME_MARKER)
+		else if (!follows_gap)
 			push(frames, FRAME_MARKER, MARKER_GAP, 0);
+		follows_gap = value == SCRIPT_GAP;
 	}
 }
 

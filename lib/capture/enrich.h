@@ -13,8 +13,8 @@
 
 enum {
 	KERNEL_FRAMES_MAX = 1024,
-	/* There may also be two markers and a precise address. */
-	FRAMES_MAX = USER_FRAMES_MAX + PYTHON_FRAMES_MAX + KERNEL_FRAMES_MAX + 3,
+	/* There may also be four markers and a precise address. */
+	FRAMES_MAX = USER_FRAMES_MAX + PYTHON_FRAMES_MAX + KERNEL_FRAMES_MAX + 5,
 };
 
 #define FRAME_TAG_DROPPED UINT32_MAX /* for a user frame that the stack is to be without */

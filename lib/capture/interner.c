@@ -64,9 +64,11 @@ static int add_script_frame(struct interner *interner, uint64_t value, uint32_t 
 		return 0;
 	function->tag = sender->segments;
 	uint32_t module = interner->scripts.identity.id;
-	struct event event = {
-		.type = EVENT_SYMBOL,
-		.symbol = {module, function->start, function->line_count + 1, function->name}};
+	struct event event = {.type = EVENT_SYMBOL,
+			      .symbol = {.module = module,
+					 .start = function->start,
+					 .size = function->line_count + 1,
+					 .name = function->name}};
 	TRY(sender_send(sender, &event, error));
 	struct event_line level = {"", function->file, 0, function->first_line, function->file};
 	event = (struct event){.type = EVENT_LINES, .lines = {module, function->start, 1, &level}};

@@ -13,6 +13,11 @@ struct script_process {
 	struct python_process *python;
 };
 
+static const char without_copy[] =
+	"Python's functions are found from a copy of the stack, so they are missing; record with --call-graph dwarf";
+static const char forbidden[] =
+	"a Python could not be read, so it shows only its C frames: that takes the right to trace it (see kernel.yama.ptrace_scope), which sudo gives";
+
 static int add_note(struct scripts *scripts, const char *text)
 {
 	return string_pool_copy(&scripts->notes, text) ? 0 : -ENOMEM;
@@ -104,29 +109,63 @@ static void simplify_evaluator(struct scripts *scripts, struct thread *thread,
 	}
 }
 
-/* Gives each frame the C frame that it follows. Those whose evaluator is missing follow the marker.
+static bool is_cut(const struct raw_stack *raw)
+{
+	return count_unbroken(raw) < raw->user.count || raw->user.stop != UNWIND_COMPLETE;
+}
+
+/*
+ * The script's outer frames are about to follow the marker of a cut stack. Any evaluators outside
+ * the marker ran those same frames, so they are dropped. If the stack goes on in other code than
+ * the interpreter's, a gap says that the script did not call that itself.
  */
+static int join_at_marker(struct scripts *scripts, struct thread *thread,
+			  const struct script_input *input, const struct raw_stack *raw)
+{
+	const struct evaluators *evaluators = &scripts->evaluators;
+	uint32_t unbroken = count_unbroken(raw);
+	uint32_t outermost = evaluators->frames.count ? *vector_last(&evaluators->frames) : 0;
+	if (outermost >= unbroken && outermost + 1 < raw->user.count)
+		outermost += is_perf_stub(scripts, thread, &input->frames[outermost + 1]);
+	for (uint32_t at = unbroken; evaluators->frames.count && at <= outermost; at++)
+		input->frames[at].tag = FRAME_TAG_DROPPED;
+	if (!unbroken || input->frames[unbroken - 1].tag == FRAME_TAG_DROPPED)
+		return 0;
+	const struct mapping *mapping =
+		mappings_find(&thread->task.process->space, input->frames[unbroken - 1].pc);
+	return mapping && mapping->module->is_interpreter
+		       ? 0
+		       : vector_append(&scripts->frames,
+				       (struct script_frame){SCRIPT_GAP, unbroken});
+}
+
+/* Gives each frame the C frame that it follows: its evaluator, or else the marker for that. */
 static int place_frames(struct scripts *scripts, struct thread *thread,
 			const struct script_input *input, struct raw_stack *raw)
 {
 	const struct evaluators *evaluators = &scripts->evaluators;
 	uint32_t unbroken = count_unbroken(raw);
-	bool has_marker = unbroken < raw->user.count || raw->user.stop != UNWIND_COMPLETE;
-	TRY(vector_resize(&scripts->frames, scripts->stack.frames.count));
-	struct script_frame *placed = scripts->frames.items;
+	vector_for_each(at, &evaluators->frames)
+		if (scripts->stack.frames.count && *at < unbroken)
+			simplify_evaluator(scripts, thread, input, raw, *at);
+	scripts->frames.count = 0;
+	bool is_at_marker = false;
 	vector_for_each(frame, &scripts->stack.frames) {
 		uint32_t at = frame->activation < evaluators->frames.count
-				      ? evaluators->frames.items[frame->activation]
+				      ? MIN(evaluators->frames.items[frame->activation], unbroken)
 				      : unbroken;
-		if (at >= unbroken)
-			at = has_marker ? unbroken : *vector_last(&evaluators->frames);
+		if (at == unbroken && !is_cut(raw))
+			at = *vector_last(&evaluators->frames);
+		if (at == unbroken && !is_at_marker)
+			TRY(join_at_marker(scripts, thread, input, raw));
+		is_at_marker = at == unbroken;
 		bool is_gap = frame->function == PYTHON_GAP;
-		*placed++ = (struct script_frame){
-			is_gap ? SCRIPT_GAP : id_map_key(frame->function, frame->line), at};
+		TRY(vector_append(
+			&scripts->frames,
+			(struct script_frame){is_gap ? SCRIPT_GAP
+						     : id_map_key(frame->function, frame->line),
+					      at}));
 	}
-	vector_for_each(at, &evaluators->frames)
-		if (scripts->frames.count && *at < unbroken)
-			simplify_evaluator(scripts, thread, input, raw, *at);
 	raw->script_frames = scripts->frames.items;
 	raw->script_frame_count = (uint32_t)scripts->frames.count;
 	return 0;
@@ -143,15 +182,10 @@ int scripts_add_frames(struct scripts *scripts, struct thread *thread,
 	if (runtime && python_runtime_refusal(runtime))
 		return add_note(scripts, python_runtime_refusal(runtime));
 	if (!input->unwound->registers)
-		return evaluators->frames.count
-			       ? add_note(
-					 scripts,
-					 "Python's functions are found from a copy of the stack, so they are missing; record with --call-graph dwarf")
-			       : 0;
-	bool is_cut = count_unbroken(raw) < raw->user.count || raw->user.stop != UNWIND_COMPLETE;
-	if (evaluators->frames.count)
+		return evaluators->frames.count ? add_note(scripts, without_copy) : 0;
+	if (runtime && evaluators->frames.count)
 		TRY(prepare(scripts, thread, evaluators->mapping));
-	else if (!is_cut || !thread->script || !process->script || !process->script->python)
+	else if (!is_cut(raw) || !thread->script || !process->script || !process->script->python)
 		return 0;
 
 	TRY(read_activations(scripts, input, raw));
@@ -160,7 +194,7 @@ int scripts_add_frames(struct scripts *scripts, struct thread *thread,
 		.runtime = runtime,
 		.activations = evaluators->activations.items,
 		.activation_count = (uint32_t)evaluators->activations.count,
-		.is_cut = is_cut || evaluators->activations.count < evaluators->frames.count,
+		.is_cut = is_cut(raw) || evaluators->activations.count < evaluators->frames.count,
 		.is_on_our_cpu = input->moment.cpu == (uint32_t)scripts->host->cpu(),
 		.is_wait = input->moment.is_wait,
 		.calls_others = evaluators->calls_others || raw->kernel_chain.count,
@@ -171,9 +205,7 @@ int scripts_add_frames(struct scripts *scripts, struct thread *thread,
 	scripts->tallies[scripts->stack.grade]++;
 	scripts->stack_count++;
 	if (python_process_is_forbidden(process->script->python))
-		TRY(add_note(
-			scripts,
-			"a Python could not be read, so it shows only its C frames: that takes the right to trace it (see kernel.yama.ptrace_scope), which sudo gives"));
+		TRY(add_note(scripts, forbidden));
 	return place_frames(scripts, thread, input, raw);
 }
 

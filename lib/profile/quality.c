@@ -18,18 +18,35 @@ static uint8_t marker_bit(const struct profile *profile, uint32_t id)
 									       : 0;
 }
 
+/* The function of a stack's innermost frame, or NULL if there is none or it has no label. */
+static const struct profile_label *function_at(const struct profile *profile, uint32_t stack)
+{
+	if (!stack)
+		return NULL;
+	struct profile_frame_names names =
+		profile->frame_names.items[profile_stack(profile, stack)->frame];
+	return names.count ? &profile->labels.items[profile->frame_labels.items[names.first]]
+			   : NULL;
+}
+
 /* A gap that follows the evaluator or a Python function is one in the Python frames. */
 static bool ends_in_python(const struct profile *profile, uint32_t stack)
 {
-	if (!stack)
+	const struct profile_label *label = function_at(profile, stack);
+	return label && (label->python == PYTHON_EVALUATOR || label->kind == LABEL_PYTHON);
+}
+
+/* Whether the stack ends in the first of the Python frames that stand in for a cut in the C stack.
+ */
+static bool bridges_cut(const struct profile *profile, uint32_t id)
+{
+	uint32_t parent = profile_stack(profile, id)->parent;
+	if (!parent || !marker_bit(profile, profile_stack(profile, parent)->frame))
 		return false;
-	struct profile_frame_names names =
-		profile->frame_names.items[profile_stack(profile, stack)->frame];
-	if (!names.count)
-		return false;
-	const struct profile_label *label =
-		&profile->labels.items[profile->frame_labels.items[names.first]];
-	return label->python == PYTHON_EVALUATOR || label->kind == LABEL_PYTHON;
+	const struct profile_label *label = function_at(profile, id);
+	uint32_t outer = profile_stack(profile, parent)->parent;
+	return label && label->kind == LABEL_PYTHON && !ends_in_python(profile, outer) &&
+	       (!outer || !marker_bit(profile, profile_stack(profile, outer)->frame));
 }
 
 int profile_measure_quality(const struct profile *profile, const struct profile_weights *weights,
@@ -45,7 +62,9 @@ int profile_measure_quality(const struct profile *profile, const struct profile_
 		uint8_t bit = marker_bit(profile, stack->frame);
 		if (bit == 1 << MARKER_GAP && has_reads && ends_in_python(profile, stack->parent))
 			bit = 1 << MARKER_PYTHON_GAP;
-		markers[id] = markers[stack->parent] | bit;
+		markers[id] = markers[stack->parent] && bridges_cut(profile, id)
+				      ? 0
+				      : markers[stack->parent] | bit;
 	}
 	vector_for_each(weighed, &weights->entries) {
 		const struct profile_entry *entry = &profile->entries.items[weighed->entry];

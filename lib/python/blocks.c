@@ -21,7 +21,7 @@ static void fetch(struct blocks *blocks, const struct remote_range *ranges, size
 	}
 	size_t size = target_read_ranges(blocks->target, ranges, count,
 					 blocks->bytes.items + first * BLOCK_BYTES);
-	for (size_t i = 0; i < size / BLOCK_BYTES; i++) {
+	for (size_t i = 0; i < MIN(size / BLOCK_BYTES, block_count); i++) {
 		blocks->held.items[blocks->held.count++] = uses[i];
 		if (id_map_set(&blocks->by_address, uses[i].address, (uint32_t)(first + i)) < 0)
 			blocks->is_out_of_memory = true;

@@ -6,9 +6,8 @@ enum {
 	SEARCH_PAGE = 4096,
 	SEARCH_PAGES = 8,
 	COPIES_MAX = 1024,
-	/* Of the time in which an object was replaced, it is taken to be there for this last part.
-	 */
-	REPLACED_SHARE = 8,
+	/* A new object is trusted for this last part of the time since the old was seen. */
+	REPLACED_SHARE = 64,
 };
 
 void codes_deinit(struct codes *codes)

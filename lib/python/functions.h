@@ -17,5 +17,5 @@ struct function_pool {
 
 /* Takes all of `function` but `start` and `tag`. Gives PYTHON_GAP past the limit. 0 or -ENOMEM. */
 MUST_CHECK int function_pool_add(struct function_pool *table, struct python_function function,
-				  uint32_t *id);
+				 uint32_t *id);
 void function_pool_deinit(struct function_pool *table);

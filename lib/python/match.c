@@ -268,6 +268,9 @@ static int push_activation(struct matcher *matcher, struct evidence *evidence)
 	bool is_read = history_has(history, match.call) && matcher->timing != TIMING_NONE;
 	if (is_read && !matcher->activation && !matcher->sample->is_wait)
 		history_count_match(history, match.call);
+	/* A wait that is still going on keeps its code objects alive. */
+	if (!matcher->activation && matcher->sample->is_wait && match.grade == PYTHON_READ)
+		matcher->time = matcher->codes->now;
 
 	/* The sample's pointer may be past its instruction, whereas the frame's own is exact. */
 	uint64_t instruction = UINT64_MAX;

@@ -95,6 +95,9 @@ static void apply_signals(const struct events *events, const struct open_event *
 	if (!(planned->attr.sample_type & PERF_SAMPLE_STACK_USER) || planned->is_member ||
 	    planned->scope == SCOPE_MACHINE)
 		return;
+	/* Our own sleep after each signal would send the next. */
+	if (event->whole_cpu && events->cgroup < 0 && planned->role != CAPTURE_SAMPLES)
+		return;
 	struct f_owner_ex owner = {F_OWNER_TID, events->signals_to};
 	if (!owner.pid || !fcntl(event->fd, F_SETOWN_EX, &owner))
 		(void)fcntl(event->fd, F_SETFL, owner.pid ? O_ASYNC : 0);

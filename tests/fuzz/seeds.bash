@@ -136,7 +136,7 @@ seed_python() {
 	for version in 0 1 2; do
 		put "seeds/python/$version" "\x0$version"'\0\x01\0\x06\x03\0\x04\0\x02\x03\x03\0\x04\x10\x03\0\x04\x09\x03\0\x01\0\0\x03\x04\x22\x03\0\x06\x01\x04\0\x01\x11\0\x01\x01\x20\0'
 	done
-	echo 'char state[1024] __attribute__((section(".PyRuntime"))) = "xdebugpy\xf0\0\x0d\x03";
+	printf '%s\n' 'char state[1024] __attribute__((section(".PyRuntime"))) = "xdebugpy\xf0\0\x0d\x03";
 int _PyEval_EvalFrameDefault(int code) { return state[code]; }' |
 		cc -O1 -Wl,-z,noseparate-code -shared -fPIC -x c - -o seeds/elf/python
 }

@@ -112,7 +112,7 @@ uint64_t fake_python_code(struct fake_python *fake, const char *name)
 	static const uint8_t bytecode[FAKE_PYTHON_LINES * INSTRUCTION_SIZE];
 	bool is_old = layout->style == STYLE_ONE_EACH;
 	uint8_t table[FAKE_PYTHON_LINES][4];
-	for (uint8_t line = 0; line < FAKE_PYTHON_LINES; line++) {
+	for (int line = 0; line < FAKE_PYTHON_LINES; line++) {
 		/* Each line has two entries of half its size. The new ones are of the form with no
 		 * columns. */
 		const uint8_t old[] = {INSTRUCTION_SIZE / 2, line > 0, INSTRUCTION_SIZE / 2, 0};

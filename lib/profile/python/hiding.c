@@ -67,6 +67,21 @@ static size_t find_script(const struct profile *profile, const struct profile_pa
 	return SIZE_MAX;
 }
 
+/*
+ * Where the C stack is cut, the script's outer frames follow the marker, with no evaluator. The
+ * marker then stands only for frames that are hidden anyway, unless a second one says that more are
+ * missing.
+ */
+static bool stands_for_hidden(const struct profile *profile, const struct profile_path *path,
+			      size_t depth)
+{
+	const struct profile_label *outer = depth ? label_at(profile, path, depth - 1) : NULL;
+	enum label_marker marker = label_at(profile, path, depth)->marker;
+	return (marker == LABEL_MARKER_TRUNCATED || marker == LABEL_MARKER_GAP) &&
+	       label_at(profile, path, depth + 1)->kind == LABEL_PYTHON &&
+	       (!outer || (outer->kind != LABEL_MARKER && outer->python != PYTHON_EVALUATOR));
+}
+
 void python_hide_frames(const struct profile *profile, struct profile_path *path,
 			uint32_t gil_label)
 {
@@ -81,6 +96,7 @@ void python_hide_frames(const struct profile *profile, struct profile_path *path
 		const struct profile_label *label = label_at(profile, path, depth);
 		bool is_start_up = depth < script && (label_is_startup(label) ||
 						      label_is_system_library(profile, label));
+		is_start_up |= depth + 1 == script && stands_for_hidden(profile, path, depth);
 		/* A collection is no part of the function that it interrupts, so it keeps a frame.
 		 */
 		bool starts_collection = label->python == PYTHON_COLLECTOR && !is_collecting;

@@ -160,6 +160,8 @@ static bool has_interpreter_name(const char *name)
 /* A static interpreter has the C library in its module. */
 static bool has_libc_name(const char *name)
 {
+	if (name_is_in(name, "__Py*"))
+		return false;
 	return name_is_in(name, "__*|futex_*") || cause_of_function(name, false) != CAUSE_OTHER;
 }
 
