@@ -61,6 +61,29 @@ setup() {
 	assert_share ';main;run_script;Py_BytesMain;.*;<module> \(call_graph\.py\);' folded 95
 }
 
+@test "a wholly static and stripped interpreter" {
+	local archive
+	archive=$(cc -print-file-name="lib$(basename "$(realpath "$python")").a")
+	[[ $archive == /* ]] || skip "needs python3-dev"
+	build_workload python/embedder -static -s "$archive" -lexpat -lz -lm 2>linked ||
+		skip "cannot link $archive: $(tail -n 2 linked | xargs)"
+	PYTHONHOME=/usr python=./embedder record_python call_graph.py 30
+	assert_call_graph 400 "$names"
+}
+
+@test "each rotated file names its Python functions by itself" {
+	local file checked=0
+	record_python --rotate 100ms -- call_graph.py 20
+	for file in flamerec-*Z.frec; do
+		python_chains --comm methods,generators,coroutines,decorator,callback,recursion \
+			"$file" >chains 2>/dev/null
+		(($(total_weight chains) >= 10)) || continue
+		assert_share '^[a-z]+;<module>;main;.*leaf$' chains 80
+		checked=$((checked + 1))
+	done
+	assert_at_least $checked 3
+}
+
 @test "--no-python leaves only the C frames" {
 	record_python --no-python -- call_graph.py 10
 	flamerec collapse --no-inline --wall >folded

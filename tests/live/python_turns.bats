@@ -34,3 +34,19 @@ setup() {
 	assert_matches "$(jq -r '.functions[:2][].name' top.json)" crc32
 	assert_matches "$(jq -r '.functions[].name' top.json)" '^long_crc \(turns\.py\)$'
 }
+
+@test "a code object that takes a freed one's address does not get its name" {
+	record_python reused_code.py
+	assert_at_least "$(measured reused | wc -l)" 50
+	python_chains --comm 'made_*' >chains
+	# The first function at an address may be gone before the recorder has ever seen one there.
+	awk -F '[; ]' 'FILENAME == "measured" { reused[$2]; next } {
+		shown = NF > 2 && $(NF - 1) ~ /^made_/ ? $(NF - 1) : ""
+		if (shown == $1)
+			print "own;" $0
+		else if (shown != "" && (shown < $1 || $1 in reused))
+			print "other;" $0
+	}' measured chains >verdicts
+	assert_at_least "$(weight '^own;' verdicts)" 200
+	refute_matches "$(grep '^other;' verdicts)" .
+}

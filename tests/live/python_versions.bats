@@ -13,7 +13,8 @@ check_version() {
 	local scenes=(sleep gil) waiters=(take_nap want_gil) names=qualified
 	use_python "$1"
 	[[ $1 != 3.10 ]] || names=bare
-	[[ $1 != *t ]] || scenes=(sleep) waiters=(take_nap)
+	# A free-threaded build has no GIL. python_waits.bats has an ordinary user's waits for it.
+	[[ $1 != *t && $EUID == 0 ]] || scenes=(sleep) waiters=(take_nap)
 	# shellcheck disable=SC2016 # The inner shell expands them.
 	flamerec-record -q -- sh -ec '"$0" call_graph.py 40; "$0" turns.py pairs; "$0" waits.py "$@"' \
 		"$python" "${scenes[@]}" >measured
@@ -72,4 +73,19 @@ check_unknown() {
 
 @test "Python 3.15 is too new: it keeps its C frames, and a warning says why" {
 	check_unknown 3.15
+}
+
+@test "with -X perf, each function is there once" {
+	use_python 3.13
+	# shellcheck disable=SC2016 # The inner shell expands them.
+	flamerec-record -q -- sh -c 'echo $$ >pid; exec "$0" -X perf call_graph.py 30' "$python"
+	# That the map names the function shows that the trampolines were in use.
+	grep -q py::leaf "/tmp/perf-$(<pid).map"
+	rm "/tmp/perf-$(<pid).map"
+	assert_call_graph 400
+	# A trampoline's frame may stand in for a function that was not read, but never beside it.
+	flamerec collapse --no-inline >folded
+	assert_equal "$(weight 'py::[^;]*;_PyEval_EvalFrameDefault;[^;]*\.py\)' folded)" 0
+	assert_equal "$(weight 'py::main:.*;main \(' folded)" 0
+	assert_at_most "$(share 'py::[^;]*call_graph' folded)" 1
 }

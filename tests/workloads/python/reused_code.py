@@ -1,7 +1,7 @@
 """Make, run and free 100 functions, one after another, so that their code objects share addresses.
 
 The function made_N runs for 4 ms, and names the thread "made_N" for that long. The functions differ
-only in their names. The line "reused COUNT" says how many had the address of an earlier one.
+only in their names. The line "reused made_N" says that two earlier ones had the same address.
 """
 
 import os
@@ -32,7 +32,9 @@ def run_once(name, thread_name):
 def main():
     thread_name = measure.open_thread_name()
     addresses = [run_once(f"made_{number}", thread_name) for number in range(100, 200)]
-    print("reused", len(addresses) - len(set(addresses)))
+    for index, address in enumerate(addresses):
+        if addresses[:index].count(address) >= 2:
+            print("reused", f"made_{100 + index}")
 
 
 if __name__ == "__main__":

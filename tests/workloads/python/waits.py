@@ -6,7 +6,8 @@ FUNCTION_queued is the part of that time for which it only lacked a CPU.
     lock     take_lock waits for a lock that another thread releases in release_later
     socket   read_socket waits for a byte
     child    reap_child waits for a process
-    gil      want_gil shares the GIL with another thread, "holder", which is in hold_gil
+    gil      want_gil shares the GIL with another thread, "holder", which runs in hold_gil for
+             150 ms or $HOLD_MS
     handler  an asyncio handler makes a blocking call in block_loop; await_timer blocks nothing
 """
 
@@ -88,7 +89,7 @@ def child():
 
 
 def hold_gil(finished):
-    measure.spin(150)
+    measure.spin(int(os.environ.get("HOLD_MS", 150)))
     finished.append(True)
 
 
