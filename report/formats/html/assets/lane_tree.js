@@ -6,7 +6,7 @@ import { formatCount } from "./units.js";
 const SIBLINGS_MAX = 24;
 const LIKE_SIBLINGS_MIN = 3;
 // Rows start open, the busiest first, for as long as they make no more rows than this.
-const OPEN_ROWS_MAX = 12;
+const OPEN_ROWS_MAX = 9;
 
 class LaneRow {
   constructor(name, id, more) {
