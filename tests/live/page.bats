@@ -94,6 +94,13 @@ record_ledger() {
 	scene source/embedded
 }
 
+@test "a finding tells namesakes apart by their modules" {
+	printf 'app 7 1.0: 1000 cpu-clock:\n\t1000 %s (/bin/%s)\n\n' \
+		crunch one crunch one crunch one crunch two crunch two alone two >flamerec.frec
+	flamerec report -o flamerec.html
+	scene findings/namesakes
+}
+
 @test "Back undoes each choice but the theme, and stays on the page" {
 	scene choices/back
 }

@@ -63,7 +63,7 @@ static int add_running(struct finder *finder)
 	for (size_t i = 0; i < MIN(json_array_size(owners), FUNCTIONS_NAMED); i++) {
 		const json_t *row = json_array_get(owners, i);
 		buffer_printf(&finder->text, "%s%s (%s)", i ? ", " : ", most in ",
-			      value_text_at(row, "qualified_name"),
+			      value_text_at(row, "unique_name"),
 			      page_number(row, "own_percent", STYLE_PERCENT).text);
 	}
 	TRY(add_finding(finder, parts_weight_title(weight),

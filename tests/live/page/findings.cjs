@@ -1,8 +1,12 @@
-// The page's opening lines, against the summary of the kept ledger.
+// The page's opening lines, against the summary of the kept ledger and for namesakes.
 const assert = require("node:assert/strict");
 const { back, click, crumbs, flamerec, open, report, shown } = require("./actions.cjs");
 
 module.exports = {
+  async namesakes(page) {
+    assert.match(await page.textContent("#findings"), /most in crunch in one \(\S+\), crunch in two \(\S+\), alone \(/);
+  },
+
   async summary(page) {
     const text = flamerec("report").replace(/\s+/g, " ");
     const { running, waiting, starved } = report();
