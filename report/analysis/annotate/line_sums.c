@@ -376,7 +376,7 @@ int line_sums_probe(const struct profile *profile, const struct profile_label *f
 	return 0;
 }
 
-int line_sums_probe_modules(const struct profile *profile, bool *has_lines)
+int line_sums_probe_modules(const struct profile *profile, bool only_python, bool *has_lines)
 {
 	AUTO_VECTOR id_list tried = {0};
 	TRY(vector_resize(&tried, profile->recording->modules.count + 1));
@@ -391,6 +391,9 @@ int line_sums_probe_modules(const struct profile *profile, bool *has_lines)
 				: 0;
 		if (!module || has_lines[module] ||
 		    tried.items[module]++ >= MODULE_FRAMES_TRIED_MAX)
+			continue;
+		if (only_python &&
+		    !(recording_module(profile->recording, module)->flags & MODULE_PYTHON))
 			continue;
 		places[0].line = 0;
 		TRY(locate_frame(profile, frame, places));

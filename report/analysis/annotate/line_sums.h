@@ -72,6 +72,7 @@ MUST_CHECK int line_sums_probe(const struct profile *profile, const struct profi
 
 /*
  * Sets `has_lines` for each module that seems to have any, judging by a few of its frames. Gives
- * whether one does, or -ENOMEM.
+ * whether one does, or -ENOMEM. With `only_python` it reads no debug info.
  */
-MUST_CHECK int line_sums_probe_modules(const struct profile *profile, bool *has_lines);
+MUST_CHECK int line_sums_probe_modules(const struct profile *profile, bool only_python,
+				       bool *has_lines);
