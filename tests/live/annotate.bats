@@ -120,6 +120,10 @@ agrees_with_perf() {
 	touch -d tomorrow script.py
 	annotate --function 'work (script.py)'
 	assert_said 'script.py is newer than the recording'
+	sed -i '1i # Another version, with an old date.' script.py
+	touch -d yesterday script.py
+	annotate --function 'work (script.py)'
+	assert_said 'script.py is not the file that was run'
 }
 
 @test "a stripped program has instructions, and with its debug file lines" {

@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "event/info.h"
+#include "report/analysis/annotate/source_paths.h"
 #include "tests/support/story.h"
 
 #define RECORDED_AT 1700000000
@@ -22,6 +23,10 @@ static int set_up(void **state)
 	if (story_set_up(state) || !mkdtemp(made) || !realpath(made, folder) || chdir(folder))
 		return -1;
 	story_info(*state, INFO_CLOCK_ANCHOR, ANCHOR(RECORDED_AT));
+	struct utsname names;
+	if (uname(&names))
+		return -1;
+	story_info(*state, INFO_HOST, names.nodename);
 	story_thread(*state, 100, "app");
 	address = 0;
 	return 0;
@@ -137,6 +142,45 @@ STORY_TEST(a_source_dir_is_searched_by_the_ends_of_a_path_and_is_never_left)
 	assert_text(source_of(story, "library --source-dir src"), "status", "missing");
 }
 
+STORY_TEST(a_projects_file_does_not_stand_in_for_a_librarys)
+{
+	assert_int_equal(mkdir("src", 0700) | mkdir("shop", 0700), 0);
+	write_old("src/lib.rs", "ours\n");
+	write_old("random.py", "ours\n");
+	write_old("shop/utils.py", "ours\n");
+	sample(story, "crate", "/absent/.cargo/registry/src/index-1/maps-0.1.0/src/lib.rs", 1);
+	sample(story, "standard", "/absent/lib/python3.11/random.py", 1);
+	sample(story, "package", "/absent/lib/python3.11/site-packages/web/utils.py", 1);
+	sample(story, "installed", "/absent/lib/python3.11/site-packages/shop/utils.py", 1);
+	story_end(story, 10);
+	assert_text(source_of(story, "crate --source-dir ."), "status", "missing");
+	assert_text(source_of(story, "standard --source-dir ."), "status", "missing");
+	assert_text(source_of(story, "package --source-dir shop"), "status", "missing");
+	assert_text(source_of(story, "installed --source-dir shop"), "status", "read");
+	assert_text(source_of(story, "installed --source-dir ."), "status", "read");
+	assert_string_equal(source_path_kept_end("stdlib/random.c", "/usr/lib/libc.so.6"),
+			    "stdlib/random.c");
+	assert_string_equal(source_path_kept_end("rust/deps/maps-0.1.0/src/map.rs", "/opt/app"),
+			    "maps-0.1.0/src/map.rs");
+	assert_string_equal(source_path_kept_end("src/random.c", "/opt/app"), "random.c");
+}
+
+STORY_TEST(a_strangers_path_proves_nothing_and_leads_only_to_code)
+{
+	story_info(story, INFO_HOST, "some-other-host");
+	write_old("app.c", "hot\n");
+	write_old("secrets.yml", "SECRET\n");
+	sample(story, "hot", "app.c", 1);
+	sample(story, "secret", "/absent/secrets.yml", 1);
+	story_end(story, 10);
+	assert_text(source_of(story, "hot"), "check", "unchecked");
+	assert_contains(story->output, "app.c may not be the file that was built");
+	assert_text(source_of(story, "hot --source-dir ."), "check", "older");
+	assert_text(source_of(story, "secret --source-dir ."), "status", "not-source");
+	story_keep_only(story, "--embed-source --source-dir .");
+	assert_text(source_of(story, "secret"), "status", "missing");
+}
+
 STORY_TEST(a_file_that_may_have_changed_is_said_to_have)
 {
 	assert_int_equal(mkdir("checkout", 0700), 0);
@@ -212,6 +256,8 @@ int main(void)
 		SOURCE_TEST(any_bytes_become_printable_lines),
 		SOURCE_TEST(only_regular_files_that_look_like_source_are_read),
 		SOURCE_TEST(a_source_dir_is_searched_by_the_ends_of_a_path_and_is_never_left),
+		SOURCE_TEST(a_projects_file_does_not_stand_in_for_a_librarys),
+		SOURCE_TEST(a_strangers_path_proves_nothing_and_leads_only_to_code),
 		SOURCE_TEST(a_file_that_may_have_changed_is_said_to_have),
 		SOURCE_TEST(a_copy_has_only_the_lines_near_what_it_keeps_and_only_when_asked),
 		SOURCE_TEST(a_strangers_path_is_embedded_only_from_a_source_dir),

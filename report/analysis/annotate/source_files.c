@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "event/info.h"
 #include "report/analysis/annotate/source_kinds.h"
+#include "report/analysis/annotate/source_paths.h"
 #include "symbol/source.h"
 
 /* libiberty has this, and installs no header for it. */
@@ -27,8 +28,11 @@ struct search {
 	struct source_file *best;
 	struct source_origin origin;
 	uint32_t line;
-	uint64_t built;	 /* nanoseconds since 1970; 0 if unknown */
-	bool wins_a_tie; /* the next candidate does */
+	const char *function; /* a Python function's own name, or NULL */
+	uint32_t definition;  /* the line at which it begins */
+	bool is_trusted;      /* the path is known to be one of this machine */
+	uint64_t built;	      /* nanoseconds since 1970; 0 if unknown */
+	bool wins_a_tie;      /* the next candidate does */
 };
 
 static uint64_t ns_of(struct timespec time)
@@ -59,10 +63,19 @@ static bool was_recorded_here(const struct recording *recording)
 	return host && !uname(&names) && !strcmp(host, names.nodename);
 }
 
+/* A Python function begins at the line that has its name, or at its first decorator. */
+static bool lacks_definition(const struct search *search, const struct source_text *text)
+{
+	if (!search->function || !search->definition)
+		return false;
+	return !source_text_line_has(text, search->definition, search->function) &&
+	       !source_text_line_has(text, search->definition, "@");
+}
+
 static enum text_check check_text(const struct search *search, const struct source_text *text,
 				  uint64_t written)
 {
-	if (source_text_line_count(text) < search->line)
+	if (source_text_line_count(text) < search->line || lacks_definition(search, text))
 		return TEXT_DIFFERENT;
 	if (search->origin.has_md5) {
 		_Alignas(uint32_t) uint8_t md5[SOURCE_MD5_SIZE];
@@ -125,7 +138,7 @@ static int read_candidate(struct search *search, const char *path, uint64_t writ
 	return 0;
 }
 
-/* Tries `root`/`name`. `folder` is the real path of `root` if that is a --source-dir. */
+/* Tries `root`/`name`. `folder` is as for source_kind_is_code(). */
 static int try_path(struct search *search, const char *root, const char *name, const char *folder)
 {
 	char path[PATH_MAX], real[PATH_MAX];
@@ -147,45 +160,16 @@ static int try_path(struct search *search, const char *root, const char *name, c
 	return 0;
 }
 
-/* Writes `name` with no "." or ".." and with no leading slash, so that it stays under any folder.
- */
-static void add_confined(struct buffer *out, const char *name)
-{
-	for (size_t length; *name; name += length + (name[length] == '/')) {
-		length = strcspn(name, "/");
-		if (length == 2 && !strncmp(name, "..", 2)) {
-			const uint8_t *slash =
-				out->size ? memrchr(out->bytes, '/', out->size) : NULL;
-			out->size = slash ? (size_t)(slash - out->bytes) : 0;
-		} else if (length > 1 || (length && *name != '.')) {
-			buffer_printf(out, "%s%.*s", out->size ? "/" : "", (int)length, name);
-		}
-	}
-}
-
-/* A project's own string.h or src/lib.rs must not stand in for that of a standard library. */
-static size_t least_slashes(const char *confined)
-{
-	if (!strncmp(confined, "rustc/", strlen("rustc/")))
-		return 2;
-	return !strncmp(confined, "usr/include/", strlen("usr/include/"));
-}
-
 /* Tries the whole name under the folder, and then less and less of its start. */
-static int try_folder(struct search *search, const char *folder, const char *confined)
+static int try_folder(struct search *search, const char *folder, const char *confined,
+		      const char *kept)
 {
 	char real[PATH_MAX];
 	if (!realpath(folder, real))
 		return errno == ENOMEM ? -ENOMEM : 0;
-	size_t slashes = 0, least = least_slashes(confined);
-	for (const char *at = confined; *at; at++)
-		slashes += *at == '/';
-	for (const char *rest = confined; slashes >= least; slashes--) {
-		TRY(try_path(search, real, rest, real));
-		if (!slashes)
-			break;
-		rest = strchr(rest, '/') + 1;
-	}
+	for (const char *rest = confined; *rest; rest += strcspn(rest, "/"), rest += *rest == '/')
+		if (source_path_keeps(real, rest, kept))
+			TRY(try_path(search, real, rest, search->is_trusted ? real : NULL));
 	return 0;
 }
 
@@ -193,13 +177,17 @@ static int try_folders(struct search *search)
 {
 	const struct naming *naming = search->files->profile->naming;
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	add_confined(&text, search->best->name);
+	source_path_add_confined(&text, search->best->name);
 	const char *confined = buffer_text(&text);
 	TRY(buffer_status(&text));
 	if (!*confined || text.size >= PATH_MAX)
 		return 0;
+	uint32_t module = search->best->module;
+	const char *kept = source_path_kept_end(
+		confined,
+		module ? recording_module(search->files->profile->recording, module)->path : "");
 	vector_for_each(folder, &naming->source_dirs)
-		TRY(try_folder(search, *folder, confined));
+		TRY(try_folder(search, *folder, confined, kept));
 	return 0;
 }
 
@@ -207,19 +195,39 @@ static int try_recorded_path(struct search *search)
 {
 	const struct profile *profile = search->files->profile;
 	const char *name = search->best->name;
-	bool is_trusted = search->origin.in_debug_info || was_recorded_here(profile->recording);
 	if (*name != '/')
-		return is_trusted ? try_path(search, ".", name, NULL) : 0;
-	if (!is_trusted && search->files->to_embed) {
+		return search->is_trusted ? try_path(search, ".", name, NULL) : 0;
+	if (!search->is_trusted && search->files->to_embed) {
 		refuse(search, SOURCE_FILE_UNTRUSTED);
 		return 0;
 	}
 	if (profile->naming->symfs)
 		TRY(try_path(search, profile->naming->symfs, name, NULL));
-	return try_path(search, "", name, NULL);
+	if (!doubt_of(search->best))
+		return 0;
+	TRY(try_path(search, "", name, NULL));
+	/* Another machine may have had any version at this path, so its date here proves nothing.
+	 */
+	if (!search->is_trusted && search->best->check == TEXT_OLDER)
+		search->best->check = TEXT_UNCHECKED;
+	return 0;
 }
 
-static int find_file(struct search *search, const struct event_frame *frame)
+/* Templates and other generated code also have Python frames, whose names their files lack. */
+static int note_python_function(struct search *search, uint32_t frame)
+{
+	const struct profile *profile = search->files->profile;
+	const char *name = search->best->name, *ending = strrchr(name, '.');
+	if (!search->best->is_script || !ending || strcmp(ending, ".py") != 0)
+		return 0;
+	uint32_t label = profile->frame_labels.items[profile->frame_names.items[frame].first];
+	const char *raw = profile->labels.items[label].raw ?: "", *dot = strrchr(raw, '.');
+	const char *function = dot ? dot + 1 : raw;
+	search->function = *function == '<' ? NULL : function;
+	return source_find_definition(profile, frame, 0, name, &search->definition);
+}
+
+static int find_file(struct search *search, uint32_t frame_id, const struct event_frame *frame)
 {
 	struct source_file *best = search->best;
 	const struct recording *recording = search->files->profile->recording;
@@ -236,6 +244,8 @@ static int find_file(struct search *search, const struct event_frame *frame)
 	}
 	TRY(source_find_origin(recording->symbolizer, frame, best->name, &search->origin));
 	search->built = time_of_build(recording, &search->origin);
+	search->is_trusted = search->origin.in_debug_info || was_recorded_here(recording);
+	TRY(note_python_function(search, frame_id));
 	TRY(try_recorded_path(search));
 	/* A fresh checkout is newer than the build too, but it is what the user has pointed at. */
 	search->wins_a_tie = true;
@@ -270,7 +280,7 @@ int source_files_open(struct source_files *files, uint32_t frame_id, const char 
 	**file = (struct source_file){frame.module, name, .is_script = flags & MODULE_PYTHON};
 	files->all.items[files->all.count++] = *file;
 	TRY(hash_index_add(&files->index, hash, (uint32_t)files->all.count - 1));
-	TRY(find_file(&(struct search){files, *file, .line = line}, &frame));
+	TRY(find_file(&(struct search){files, *file, .line = line}, frame_id, &frame));
 	files->loaded += (*file)->text.bytes.size;
 	return 0;
 }
@@ -303,10 +313,12 @@ const char *source_file_problem(const struct source_file *file)
 			"is named only by a recording from elsewhere, so it is not read",
 	};
 	static const char *const of_check[TEXT_CHECK_COUNT] = {
+		[TEXT_UNCHECKED] = "may not be the file that was built, which cannot be checked",
 		[TEXT_NEWER] = "is newer than the build, so its lines may have moved",
 		[TEXT_DIFFERENT] = "is not the file that was built, so its lines may be wrong",
 	};
 	static const char *const of_script[TEXT_CHECK_COUNT] = {
+		[TEXT_UNCHECKED] = "may not be the file that was run, which cannot be checked",
 		[TEXT_NEWER] = "is newer than the recording, so its lines may have moved",
 		[TEXT_DIFFERENT] = "is not the file that was run, so its lines may be wrong",
 	};

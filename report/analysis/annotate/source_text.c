@@ -52,6 +52,15 @@ void source_text_add_line(const struct source_text *text, uint32_t line, struct 
 		buffer_add_text(out, "...");
 }
 
+bool source_text_line_has(const struct source_text *text, uint32_t line, const char *part)
+{
+	if (line > source_text_line_count(text))
+		return false;
+	uint32_t start = text->starts.items[line - 1];
+	return memmem(text->bytes.bytes + start, text->starts.items[line] - start, part,
+		      strlen(part));
+}
+
 void source_text_deinit(struct source_text *text)
 {
 	buffer_deinit(&text->bytes);

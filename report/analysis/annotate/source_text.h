@@ -23,4 +23,7 @@ static inline size_t source_text_line_count(const struct source_text *text)
  */
 void source_text_add_line(const struct source_text *text, uint32_t line, struct buffer *out);
 
+/* Whether there is such a line, counting from 1, and it contains `part`. */
+bool source_text_line_has(const struct source_text *text, uint32_t line, const char *part);
+
 void source_text_deinit(struct source_text *text);

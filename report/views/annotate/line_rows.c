@@ -132,15 +132,15 @@ static json_t *describe_file(const struct source_file *file)
 		[SOURCE_FILE_UNTRUSTED] = "untrusted",	 [SOURCE_FILE_NO_FILE] = "no-file",
 	};
 	static const char *const checks[TEXT_CHECK_COUNT] = {
-		[TEXT_VERIFIED] = "verified",
-		[TEXT_OLDER] = "older",
-		[TEXT_NEWER] = "newer",
+		[TEXT_UNCHECKED] = "unchecked", [TEXT_VERIFIED] = "verified",
+		[TEXT_OLDER] = "older",		[TEXT_NEWER] = "newer",
 		[TEXT_DIFFERENT] = "different",
 	};
 	return json_pack("{so so ss sb ss? ss?}", "file", value_text(file->name), "path",
 			 value_text(file->path), "status", statuses[file->status], "embedded",
-			 file->status == SOURCE_FILE_EMBEDDED, "check", checks[file->check],
-			 "problem", source_file_problem(file));
+			 file->status == SOURCE_FILE_EMBEDDED, "check",
+			 source_file_has_text(file) ? checks[file->check] : NULL, "problem",
+			 source_file_problem(file));
 }
 
 int annotate_add_lines(const struct line_sums *sums, struct source_files *files,
