@@ -46,6 +46,9 @@ uint64_t python_runtime_evaluator(const struct python_runtime *runtime);
 /* Whether the evaluator keeps its state in the registers of the function that it has called. */
 bool python_runtime_uses_tail_calls(const struct python_runtime *runtime);
 
+/* Whether this version may compile Python to machine code, which the evaluator then calls. */
+bool python_runtime_may_compile(const struct python_runtime *runtime);
+
 /* What all processes share: the way to read them, and the functions that have been seen. */
 struct python;
 
@@ -73,6 +76,7 @@ struct python_activation {
 	uint64_t cfa;
 	uint64_t site;	 /* the link-time address that it was at */
 	bool is_running; /* it was interrupted, and is not in a call */
+	bool is_opaque;	 /* it is in generated code, whose registers mean nothing to us */
 	uint32_t word_count;
 	/*
 	 * Its registers by DWARF number, 0 where unknown. Then its C frame from `cfa` downwards,
@@ -90,6 +94,7 @@ struct python_sample {
 	const struct python_activation *activations;
 	uint32_t activation_count;
 	bool is_cut;
+	uint64_t sp;
 	bool is_on_our_cpu;
 	bool is_wait;	   /* the thread left its CPU here */
 	bool calls_others; /* it was in code that is not the interpreter's: a library, or the kernel

@@ -12,21 +12,32 @@ int evaluators_find(struct evaluators *evaluators, struct proc_space *space,
 	evaluators->frames.count = evaluators->activations.count = 0;
 	evaluators->mapping = NULL;
 	evaluators->calls_others = false;
-	for (uint32_t at = 0; at < count; at++) {
+	for (uint32_t at = 0, generated = 0; at < count; at++) {
 		const struct mapping *mapping = mappings_find(space, frames[at].pc);
 		struct capture_module *module = mapping ? mapping->module : NULL;
 		bool is_first = !evaluators->frames.count;
 		if (!module || !module->is_interpreter) {
 			evaluators->calls_others |= is_first;
+			generated =
+				module && module->identity.kind == MODULE_JIT ? generated + 1 : 0;
 			continue;
 		}
 		if (!module->python && !(module->python = python_runtime_create(module->object)))
 			return -ENOMEM;
 		if (is_first)
 			evaluators->mapping = mapping;
-		if (module == evaluators->mapping->module &&
-		    python_runtime_evaluates(module->python, frames[at].pc - mapping->bias))
-			TRY(vector_append(&evaluators->frames, at));
+		/* Generated code that calls the evaluator is a stub of -X perf. */
+		if (!python_runtime_may_compile(module->python) ||
+		    (!is_first && vector_last(&evaluators->frames)->at + generated + 1 == at))
+			generated = 0;
+		bool evaluates =
+			python_runtime_evaluates(module->python, frames[at].pc - mapping->bias);
+		if (module == evaluators->mapping->module && (evaluates || generated))
+			TRY(vector_append(
+				&evaluators->frames,
+				(struct evaluator){at - !evaluates,
+						   generated + (generated && evaluates)}));
+		generated = 0;
 	}
 	return 0;
 }
@@ -68,7 +79,7 @@ int evaluators_read(struct evaluators *evaluators, const struct unwind_input *in
 	struct unwind_registers registers = *input->registers;
 	uint32_t reached = 0;
 	for (size_t i = 0; i < wanted; i++) {
-		uint32_t at = evaluators->frames.items[i], holder = at;
+		uint32_t at = evaluators->frames.items[i].at, holder = at;
 		if (at && python_runtime_uses_tail_calls(evaluators->mapping->module->python))
 			holder--;
 		for (; reached < holder && frames[reached + 1].sp; reached++)
@@ -79,6 +90,7 @@ int evaluators_read(struct evaluators *evaluators, const struct unwind_input *in
 		    !fill(activation, input, &frames[at], &frames[at + 1], &registers))
 			break;
 		activation->site = frames[holder].pc - evaluators->mapping->bias;
+		activation->is_opaque = evaluators->frames.items[i].compiled;
 		activation->is_running = !holder;
 		evaluators->activations.count++;
 	}

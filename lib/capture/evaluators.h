@@ -5,9 +5,18 @@
 #include "python/python.h"
 #include "unwind/unwind.h"
 
+struct evaluator {
+	uint32_t at; /* an index of user frames */
+	/*
+	 * How many frames of generated code, up to this one, stand for it. Such code has no frame
+	 * of its own, so the evaluator's may have been skipped in unwinding, and be missing.
+	 */
+	uint32_t compiled;
+};
+
 /* Zeroed is empty. */
 struct evaluators {
-	VECTOR(uint32_t) frames; /* indexes of user frames, innermost first */
+	VECTOR(struct evaluator) frames; /* innermost first */
 	/* One for each of the first of those, as far as their C frames are in the copy. */
 	VECTOR(struct python_activation) activations;
 	/* The interpreter's: that of the innermost evaluator, or else of any frame in one. Or NULL.

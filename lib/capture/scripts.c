@@ -90,14 +90,18 @@ static bool is_perf_stub(struct scripts *scripts, struct thread *thread,
 		!memcmp(code + size - sizeof(call_x86_64), call_x86_64, sizeof(call_x86_64)));
 }
 
-/* The script's frames stand for the details of the evaluator at this index. */
+/* The script's frames stand for the details of the evaluator. */
 static void simplify_evaluator(struct scripts *scripts, struct thread *thread,
-			       const struct script_input *input, struct raw_stack *raw, uint32_t at)
+			       const struct script_input *input, struct raw_stack *raw,
+			       struct evaluator evaluator)
 {
+	uint32_t at = evaluator.at;
 	const struct mapping *mapping = scripts->evaluators.mapping;
 	const struct python_runtime *runtime = mapping->module->python;
 	input->frames[at].pc = python_runtime_evaluator(runtime) + mapping->bias;
 	input->frames[at].tag = 0;
+	for (uint32_t i = 1; i < evaluator.compiled; i++)
+		input->frames[at - i].tag = FRAME_TAG_DROPPED;
 	if (at + 1 < count_unbroken(raw) && is_perf_stub(scripts, thread, &input->frames[at + 1]))
 		input->frames[at + 1].tag = FRAME_TAG_DROPPED;
 	/* A precise address in the evaluator would take its place, and that of the script's frames.
@@ -116,15 +120,15 @@ static bool is_cut(const struct raw_stack *raw)
 
 /*
  * The script's outer frames are about to follow the marker of a cut stack. Any evaluators outside
- * the marker ran those same frames, so they are dropped. If the stack goes on in other code than
- * the interpreter's, a gap says that the script did not call that itself.
+ * the marker ran those same frames, so they are dropped. If the stack goes on in an extension or a
+ * library, a gap says that the script did not call that itself.
  */
 static int join_at_marker(struct scripts *scripts, struct thread *thread,
 			  const struct script_input *input, const struct raw_stack *raw)
 {
 	const struct evaluators *evaluators = &scripts->evaluators;
 	uint32_t unbroken = count_unbroken(raw);
-	uint32_t outermost = evaluators->frames.count ? *vector_last(&evaluators->frames) : 0;
+	uint32_t outermost = evaluators->frames.count ? vector_last(&evaluators->frames)->at : 0;
 	if (outermost >= unbroken && outermost + 1 < raw->user.count)
 		outermost += is_perf_stub(scripts, thread, &input->frames[outermost + 1]);
 	for (uint32_t at = unbroken; evaluators->frames.count && at <= outermost; at++)
@@ -133,7 +137,8 @@ static int join_at_marker(struct scripts *scripts, struct thread *thread,
 		return 0;
 	const struct mapping *mapping =
 		mappings_find(&thread->task.process->space, input->frames[unbroken - 1].pc);
-	return mapping && mapping->module->is_interpreter
+	return mapping && (mapping->module->is_interpreter ||
+			   mapping->module->identity.kind == MODULE_JIT)
 		       ? 0
 		       : vector_append(&scripts->frames,
 				       (struct script_frame){SCRIPT_GAP, unbroken});
@@ -145,17 +150,26 @@ static int place_frames(struct scripts *scripts, struct thread *thread,
 {
 	const struct evaluators *evaluators = &scripts->evaluators;
 	uint32_t unbroken = count_unbroken(raw);
-	vector_for_each(at, &evaluators->frames)
-		if (scripts->stack.frames.count && *at < unbroken)
-			simplify_evaluator(scripts, thread, input, raw, *at);
+	const struct python_frame *frames = scripts->stack.frames.items;
+	size_t next = 0, count = scripts->stack.frames.count;
+	for (uint32_t i = 0; count && i < evaluators->frames.count; i++) {
+		struct evaluator evaluator = evaluators->frames.items[i];
+		while (next < count && frames[next].activation < i)
+			next++;
+		/* Generated code that has none of the script's frames may be another compiler's. */
+		if (evaluator.at < unbroken &&
+		    (!evaluator.compiled || (next < count && frames[next].activation == i)))
+			simplify_evaluator(scripts, thread, input, raw, evaluator);
+	}
 	scripts->frames.count = 0;
 	bool is_at_marker = false;
 	vector_for_each(frame, &scripts->stack.frames) {
-		uint32_t at = frame->activation < evaluators->frames.count
-				      ? MIN(evaluators->frames.items[frame->activation], unbroken)
-				      : unbroken;
+		uint32_t at =
+			frame->activation < evaluators->frames.count
+				? MIN(evaluators->frames.items[frame->activation].at, unbroken)
+				: unbroken;
 		if (at == unbroken && !is_cut(raw))
-			at = *vector_last(&evaluators->frames);
+			at = vector_last(&evaluators->frames)->at;
 		if (at == unbroken && !is_at_marker)
 			TRY(join_at_marker(scripts, thread, input, raw));
 		is_at_marker = at == unbroken;
@@ -195,6 +209,7 @@ int scripts_add_frames(struct scripts *scripts, struct thread *thread,
 		.activations = evaluators->activations.items,
 		.activation_count = (uint32_t)evaluators->activations.count,
 		.is_cut = is_cut(raw) || evaluators->activations.count < evaluators->frames.count,
+		.sp = input->frames[0].sp,
 		.is_on_our_cpu = input->moment.cpu == (uint32_t)scripts->host->cpu(),
 		.is_wait = input->moment.is_wait,
 		.calls_others = evaluators->calls_others || raw->kernel_chain.count,
@@ -202,7 +217,8 @@ int scripts_add_frames(struct scripts *scripts, struct thread *thread,
 	TRY(python_find_stack(process->script->python, thread->script, &sample, &scripts->stack));
 	if (!scripts->stack.frames.count && !evaluators->frames.count)
 		return 0;
-	scripts->tallies[scripts->stack.grade]++;
+	bool is_unread = !scripts->stack.frames.count && vector_last(&evaluators->frames)->compiled;
+	scripts->tallies[is_unread ? PYTHON_UNREAD : scripts->stack.grade]++;
 	scripts->stack_count++;
 	if (python_process_is_forbidden(process->script->python))
 		TRY(add_note(scripts, forbidden));

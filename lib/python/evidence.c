@@ -55,14 +55,21 @@ static int try_code(struct codes *codes, uint64_t address, uint64_t since,
 	return 0;
 }
 
-/* A frame that has returned often still points to its code. */
-static int try_frame(struct codes *codes, uint64_t since, struct evidence *evidence)
+/*
+ * A frame that has returned often still points to its code. If the activation has that code too, as
+ * `own_code`, no instruction is needed: 3.10 keeps none while it calls a trace function.
+ */
+static int try_frame(struct codes *codes, uint64_t own_code, uint64_t since,
+		     struct evidence *evidence)
 {
 	struct python_target *target = codes->target;
 	if (!codes->may_load || !target_may_be_pointer(evidence->frame))
 		return 0;
-	uint64_t code = target_read_word(target, evidence->frame + target->layout.frame_code);
-	return try_code(codes, code & ~(uint64_t)LAYOUT_REFERENCE_TAGS, since, evidence);
+	uint64_t code = target_read_word(target, evidence->frame + target->layout.frame_code) &
+			~(uint64_t)LAYOUT_REFERENCE_TAGS;
+	TRY(try_code(codes, code, since, evidence));
+	return !evidence->code && code == own_code ? codes_get(codes, code, since, &evidence->code)
+						   : 0;
 }
 
 int evidence_find(const struct polls *polls, const struct python_activation *activation,
@@ -72,16 +79,16 @@ int evidence_find(const struct polls *polls, const struct python_activation *act
 	*evidence = (struct evidence){
 		.frame = polls_read(polls, activation, POINTER_FRAME).pointer,
 		.instruction = instruction.pointer,
-		.is_exact = instruction.is_exact,
+		.place = instruction.place,
 	};
 	bool may_share_bytecode = codes->target->layout.style == STYLE_ONE_EACH;
+	uint64_t code = polls_read(polls, activation, POINTER_CODE).pointer;
 	if (may_share_bytecode)
-		TRY(try_code(codes, polls_read(polls, activation, POINTER_CODE).pointer, since,
-			     evidence));
+		TRY(try_code(codes, code, since, evidence));
 	else
 		TRY(try_pointer(codes, instruction.pointer, since, evidence));
 	if (!evidence->code)
-		TRY(try_frame(codes, since, evidence));
+		TRY(try_frame(codes, code, since, evidence));
 	if (may_share_bytecode)
 		return 0;
 	if (!evidence->code) {
@@ -92,9 +99,14 @@ int evidence_find(const struct polls *polls, const struct python_activation *act
 	return evidence->code ? 0 : try_registers(codes, activation, since, evidence);
 }
 
-uint32_t evidence_current_offset(const struct evidence *evidence)
+uint32_t evidence_line(const struct evidence *evidence)
 {
-	return evidence->offset - (evidence->is_exact ? 0 : MIN(evidence->offset, 2));
+	const struct line_table *lines = &evidence->code->object.lines;
+	uint32_t at = line_table_find(lines, evidence->offset);
+	uint32_t before = evidence->offset ? line_table_find(lines, evidence->offset - 1) : at;
+	if (evidence->place == POINTS_UNKNOWN)
+		return at == before ? at : 0;
+	return evidence->place == POINTS_AT ? at : before;
 }
 
 bool evidence_is_at(const struct evidence *evidence, enum frame_style style, uint64_t instruction)

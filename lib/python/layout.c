@@ -14,6 +14,7 @@ static const struct python_layout layouts[LAYOUT_OFFSETS_MINOR - LAYOUT_MINOR_MI
 		.style = STYLE_ONE_EACH,
 		.runtime_interpreters = 32,
 		.thread_frame = 24,
+		.thread_cframe = 48,
 		.frame_previous = 24,
 		.frame_code = 32,
 		.frame_instruction = 96,

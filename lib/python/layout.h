@@ -37,6 +37,8 @@ struct python_layout {
 	uint32_t interpreter_next;
 	uint32_t thread_interpreter;
 	uint32_t thread_frame;
+	uint32_t
+		thread_cframe; /* only with STYLE_ONE_EACH, where it is not the way to the frames */
 	uint32_t cframe_frame;
 	uint32_t cframe_previous;
 

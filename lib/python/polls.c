@@ -79,10 +79,12 @@ struct poll_result polls_read(const struct polls *polls, const struct python_act
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(choices); i++) {
 		const struct poll *poll = choices[i];
-		if (poll && poll->votes[poll->winner] && poll->winner < activation->word_count)
-			return (struct poll_result){activation->words[poll->winner],
-						    poll->is_exact && !activation->is_running,
-						    i && poll->winner >= PYTHON_REGISTERS};
+		if (!poll || !poll->votes[poll->winner] || poll->winner >= activation->word_count)
+			continue;
+		enum pointer_place place = poll->is_exact ? POINTS_AT : POINTS_PAST;
+		return (struct poll_result){activation->words[poll->winner],
+					    i || activation->is_running ? POINTS_UNKNOWN : place,
+					    i && poll->winner >= PYTHON_REGISTERS};
 	}
 	return (struct poll_result){0};
 }

@@ -43,9 +43,16 @@ struct ballot {
 MUST_CHECK int polls_vote(struct polls *polls, const struct python_activation *activation,
 			  const struct ballot *ballot);
 
+/* Where the evaluator's pointer is, compared with the instruction that is running. */
+enum pointer_place {
+	POINTS_UNKNOWN, /* it moves on in the course of an opcode */
+	POINTS_AT,
+	POINTS_PAST,
+};
+
 struct poll_result {
 	uint64_t pointer; /* 0 if its place is not known yet */
-	bool is_exact;
+	enum pointer_place place;
 	bool may_be_stale; /* it is from a word of the C frame that other call sites use */
 };
 

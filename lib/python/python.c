@@ -1,11 +1,12 @@
 /* Creates the module's objects, and decides for each sample whether and what to read. */
 #include "base/units.h"
-#include "lib/python/match.h"
+#include "lib/python/stack.h"
 #include "lib/python/thread_state.h"
 
-/* Reads may take this long for each sample in the long run, and this long all at once. */
+/* A process's reads may take this long for each sample in the long run, and this long all at once.
+ */
 #define CREDIT_PER_SAMPLE ((int64_t)(40 * NS_PER_US))
-#define CREDIT_MAX ((int64_t)(20 * NS_PER_MS))
+#define CREDIT_MAX ((int64_t)(10 * NS_PER_MS))
 
 /*
  * A thread stays in the kernel for some microseconds after its sample is dated, and for longer if
@@ -24,7 +25,7 @@ struct python *python_create(remote_read_fn *read, void *context, uint64_t (*now
 {
 	struct python *python = calloc(1, sizeof(*python));
 	if (python)
-		*python = (struct python){.reader = {read, context, now}, .credit = CREDIT_MAX};
+		*python = (struct python){.reader = {read, context, now}};
 	return python;
 }
 
@@ -51,6 +52,7 @@ struct python_process *python_process_create(struct python *python,
 		return NULL;
 	*process = (struct python_process){
 		.python = python,
+		.credit = CREDIT_MAX,
 		.runtime_state = runtime->state + bias,
 		.target = {.reader = python->reader, .layout = runtime->layout},
 		.codes = {.target = &process->target,
@@ -98,7 +100,7 @@ static int read_frames(struct python_process *process, struct python_thread *thr
 
 int python_read_ahead(struct python_process *process, struct python_thread *thread)
 {
-	if (!thread->state || process->python->credit <= 0)
+	if (!thread->state || process->credit <= 0)
 		return 0;
 	process->target.tid = thread->tid;
 	TRY(read_frames(process, thread));
@@ -110,15 +112,17 @@ int python_read_ahead(struct python_process *process, struct python_thread *thre
 static int read_after(struct python_process *process, struct python_thread *thread,
 		      const struct python_sample *sample)
 {
-	if (sample->activation_count)
+	if (sample->activation_count) {
 		thread->state_is_stale = !thread_state_fits(thread, sample);
-	if (process->python->credit <= 0)
+		thread->c_stack_top = MAX(thread->c_stack_top,
+					  sample->activations[sample->activation_count - 1].cfa);
+	}
+	if (process->credit <= 0)
 		return 0;
 	if (thread->state_is_stale && sample->activation_count) {
 		int found = thread_state_search(process, thread, sample);
 		TRY(found);
 		thread->state_is_stale = !found;
-		thread->is_ahead = thread->is_digested = false;
 	}
 	return thread->state && thread->reading.time < sample->time ? read_frames(process, thread)
 								    : 0;
@@ -140,17 +144,18 @@ static int check_codes(struct python_process *process, struct reading *reading,
 		if (rank < INNER_CODES)
 			inner_count = count;
 	}
-	TRY(codes_check(&process->codes, addresses, inner_count, match_checked_since(sample, 0)));
+	TRY(codes_check(&process->codes, addresses, inner_count, code_checked_since(sample, 0)));
 	TRY(codes_check(&process->codes, addresses + inner_count, count - inner_count,
-			match_checked_since(sample, INNER_CODES)));
+			code_checked_since(sample, INNER_CODES)));
 	for (size_t at = 0; at < depth; at++) {
 		const struct read_frame *frame = &reading->frames.items[at];
 		struct code *code;
 		uint32_t offset;
 		TRY(codes_get(&process->codes, frame->code,
-			      match_checked_since(sample, depth - 1 - at), &code));
+			      code_checked_since(sample, depth - 1 - at), &code));
 		if (!code) {
 			reading->frames.count = at;
+			reading->lacks_inner_frames = true;
 			reading->confirmed = MIN(reading->confirmed, (uint32_t)at);
 			break;
 		}
@@ -172,7 +177,7 @@ static int hold_polls(struct python_process *process, const struct reading *read
 		while (at &&
 		       !activation_owns(activation, style, reading->frames.items[at - 1].anchor))
 			at--;
-		if (!at)
+		if (!at || activation->is_opaque)
 			continue;
 		depth = at - 1;
 		const struct read_frame *frame = &reading->frames.items[depth];
@@ -195,6 +200,7 @@ static int digest(struct python_process *process, struct python_thread *thread,
 {
 	struct reading *reading = &thread->reading;
 	thread->is_digested = true;
+	reading_anchor_cut(reading, sample);
 	TRY(check_codes(process, reading, sample));
 	history_begin(&thread->history, reading->time);
 	return history_extend(&thread->history, reading->frames.items, reading->confirmed);
@@ -213,22 +219,22 @@ static enum timing timing_of(const struct python_thread *thread, const struct py
 int python_find_stack(struct python_process *process, struct python_thread *thread,
 		      const struct python_sample *sample, struct python_stack *stack)
 {
-	struct python *python = process->python;
-	python->credit =
-		MIN(python->credit + CREDIT_PER_SAMPLE - (int64_t)process->target.cost, CREDIT_MAX);
+	process->credit = MIN(process->credit + CREDIT_PER_SAMPLE - (int64_t)process->target.cost,
+			      CREDIT_MAX);
 	process->target.cost = 0;
 	process->target.tid = thread->tid;
 	codes_make_room(&process->codes);
-	process->codes.may_load = python->credit > -CREDIT_MAX;
+	process->codes.may_load = process->credit > -CREDIT_MAX;
 
 	TRY(read_after(process, thread, sample));
 	enum timing timing = timing_of(thread, sample);
-	process->codes.now = timing == TIMING_NONE || thread->is_digested ? python->reader.now()
-									  : thread->reading.time;
+	process->codes.now = timing == TIMING_NONE || thread->is_digested
+				     ? process->target.reader.now()
+				     : thread->reading.time;
 	if (timing != TIMING_NONE) {
 		if (!thread->is_digested)
 			TRY(digest(process, thread, sample));
 		TRY(hold_polls(process, &thread->reading, sample, timing));
 	}
-	return match_sample(process, thread, sample, timing, stack);
+	return python_build_stack(process, thread, sample, timing, stack);
 }

@@ -1,8 +1,7 @@
 #include "lib/python/reading.h"
 
 enum {
-	WALKS_MAX = 3,
-	SKIPPED_MAX = 1 << 16, /* frames beyond READING_DEPTH_MAX */
+	WALKS_MAX = 3
 };
 
 enum walk_end {
@@ -17,6 +16,7 @@ struct chain_walk {
 	frame_list *frames; /* innermost first, with room for READING_DEPTH_MAX */
 	size_t anchored;    /* how many of them have their anchor */
 	uint64_t cframe;
+	uint64_t in_c_stack;
 };
 
 static bool read_word(struct chain_walk *walk, uint64_t object, uint32_t offset, uint64_t *word)
@@ -59,28 +59,6 @@ static bool take_frame(struct chain_walk *walk, uint64_t address, const uint8_t 
 	       outer_frame == field_u64(bytes, layout->frame_previous);
 }
 
-/* The chain is cut at `address`. The frames so far still need the anchor of their activation. */
-static enum walk_end skip_to_anchor(struct chain_walk *walk, uint64_t address)
-{
-	const struct python_layout *layout = walk->layout;
-	if (layout->style == STYLE_FLAGGED || walk->anchored == walk->frames->count) {
-		end_activation(walk, walk->cframe);
-		return WALK_CUT;
-	}
-	for (uint32_t steps = 0; steps < SKIPPED_MAX; steps++) {
-		uint64_t word;
-		if (!read_word(walk, address, layout->frame_entry / 8 * 8, &word))
-			break;
-		if ((uint8_t)(word >> layout->frame_entry % 8 * 8) >= LAYOUT_OWNER_ENTRY) {
-			end_activation(walk, address);
-			return WALK_CUT;
-		}
-		if (!read_word(walk, address, layout->frame_previous, &address))
-			break;
-	}
-	return WALK_BROKEN;
-}
-
 static enum walk_end follow_chain(struct chain_walk *walk, uint64_t state)
 {
 	const struct python_layout *layout = walk->layout;
@@ -91,6 +69,9 @@ static enum walk_end follow_chain(struct chain_walk *walk, uint64_t state)
 	if (!read_word(walk, state, layout->thread_frame, &address))
 		return WALK_BROKEN;
 	walk->cframe = address;
+	if (layout->style == STYLE_ONE_EACH &&
+	    !read_word(walk, state, layout->thread_cframe, &walk->in_c_stack))
+		return WALK_BROKEN;
 	if (layout->has_cframe && !read_word(walk, walk->cframe, layout->cframe_frame, &address))
 		return WALK_BROKEN;
 	/* A torn chain may be a circle. It is found by meeting a frame that was kept as a mark. */
@@ -98,7 +79,7 @@ static enum walk_end follow_chain(struct chain_walk *walk, uint64_t state)
 	for (uint32_t steps = 1; address; steps++) {
 		uint8_t bytes[LAYOUT_OBJECT_MAX];
 		if (walk->frames->count == READING_DEPTH_MAX)
-			return skip_to_anchor(walk, address);
+			return WALK_CUT;
 		if (address == mark || steps > 4 * READING_DEPTH_MAX ||
 		    !blocks_read(walk->blocks, address, bytes, size) ||
 		    !take_frame(walk, address, bytes))
@@ -121,6 +102,8 @@ static int walk_once(struct reading *reading, struct blocks *blocks, struct pyth
 	blocks_begin(blocks, target, &reading->blocks);
 	enum walk_end end = follow_chain(&walk, state);
 	TRY(blocks_end(blocks));
+	if (!reading->time && frames->count)
+		reading->in_c_stack = walk.in_c_stack ?: frames->items[0].anchor;
 	for (size_t i = 0; i < frames->count / 2; i++) {
 		struct read_frame inner = frames->items[i];
 		frames->items[i] = frames->items[frames->count - 1 - i];
@@ -147,7 +130,7 @@ int reading_take(struct reading *reading, struct frame_reader *reader, struct py
 		 uint64_t state)
 {
 	reading->time = reading->frames.count = reading->confirmed = 0;
-	reading->is_cut = false;
+	reading->is_cut = reading->lacks_inner_frames = false;
 	for (int walks = 0; walks < WALKS_MAX; walks++) {
 		uint64_t now = target->reader.now();
 		int end = walk_once(reading, &reader->blocks, target, state, &reader->second);
@@ -168,6 +151,17 @@ int reading_take(struct reading *reading, struct frame_reader *reader, struct py
 			       reading->frames.count * sizeof(struct read_frame));
 	}
 	return 0;
+}
+
+void reading_anchor_cut(struct reading *reading, const struct python_sample *sample)
+{
+	struct read_frame *frames = reading->frames.items;
+	size_t depth = reading->frames.count;
+	uint32_t activation = 0;
+	for (; reading->is_cut && depth && frames[depth - 1].anchor; depth--)
+		activation += depth == 1 || frames[depth - 2].anchor != frames[depth - 1].anchor;
+	while (reading->is_cut && activation < sample->activation_count && depth)
+		frames[--depth].anchor = sample->activations[activation].sp;
 }
 
 void reading_deinit(struct reading *reading)

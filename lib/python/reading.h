@@ -6,6 +6,7 @@
 #pragma once
 
 #include "lib/python/blocks.h"
+#include "python/python.h"
 
 enum {
 	READING_DEPTH_MAX = 4096
@@ -28,6 +29,8 @@ struct reading {
 	frame_list frames;  /* outermost first */
 	uint32_t confirmed; /* how many of them; the last one's instruction may have moved on */
 	bool is_cut;	    /* the chain goes on beyond READING_DEPTH_MAX frames */
+	bool lacks_inner_frames; /* its owner has dropped them */
+	uint64_t in_c_stack;	 /* an address in the C frame of its innermost activation, or 0 */
 	block_list blocks;
 };
 
@@ -40,6 +43,12 @@ struct frame_reader {
 /* Replaces `reading` with the frames of the PyThreadState at `state`. Returns 0 or -ENOMEM. */
 MUST_CHECK int reading_take(struct reading *reading, struct frame_reader *reader,
 			    struct python_target *target, uint64_t state);
+
+/*
+ * If the chain is cut inside an activation, the frames of that one have an anchor of 0. This gives
+ * them the sample's activation that comes next.
+ */
+void reading_anchor_cut(struct reading *reading, const struct python_sample *sample);
 
 void reading_deinit(struct reading *reading);
 void frame_reader_deinit(struct frame_reader *reader);

@@ -126,3 +126,8 @@ bool python_runtime_uses_tail_calls(const struct python_runtime *runtime)
 {
 	return runtime->evaluator[0].end - runtime->evaluator[0].start < TAIL_CALLER_SIZE_MAX;
 }
+
+bool python_runtime_may_compile(const struct python_runtime *runtime)
+{
+	return runtime->layout.style == STYLE_ENTRY_FRAMES && !runtime->layout.has_cframe;
+}

@@ -8,8 +8,6 @@
 struct python {
 	struct target_reader reader;
 	struct function_pool functions;
-	/* The nanoseconds that reads may still take. Each sample adds to it. */
-	int64_t credit;
 	struct code_loader loader;
 	struct frame_reader frame_reader;
 };
@@ -17,14 +15,16 @@ struct python {
 struct python_process {
 	struct python *python;
 	uint64_t runtime_state; /* the address of _PyRuntime */
+	int64_t credit; /* the nanoseconds that reads may still take; each sample adds to it */
 	struct python_target target;
 	struct codes codes;
 };
 
 struct python_thread {
 	uint32_t tid;
-	uint64_t state;	     /* its PyThreadState; 0 until that is found */
-	bool state_is_stale; /* the latest activations did not have it */
+	uint64_t state;	      /* its PyThreadState; 0 until that is found */
+	bool state_is_stale;  /* the latest sample did not have it */
+	uint64_t c_stack_top; /* the highest address that an activation of its own has had */
 	struct reading reading;
 	bool is_ahead;	  /* python_read_ahead() took the reading */
 	bool is_digested; /* the history has the reading */

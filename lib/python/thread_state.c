@@ -11,10 +11,9 @@ struct interpreters {
 
 bool thread_state_fits(const struct python_thread *thread, const struct python_sample *sample)
 {
-	uint32_t count = sample->activation_count;
-	return !count || (thread->state &&
-			  (activation_has_word(&sample->activations[0], thread->state) ||
-			   activation_has_word(&sample->activations[count - 1], thread->state)));
+	const struct python_activation *innermost = &sample->activations[0];
+	return thread->state &&
+	       (innermost->is_opaque || activation_has_word(innermost, thread->state));
 }
 
 static void list_interpreters(struct python_process *process, struct interpreters *list)
@@ -73,11 +72,13 @@ int thread_state_search(struct python_process *process, struct python_thread *th
 		if (!is_candidate(activation, i) || !has_interpreter(target, &interpreters, state))
 			continue;
 		TRY(reading_take(&thread->reading, &process->python->frame_reader, target, state));
+		thread->is_ahead = thread->is_digested = false;
+		reading_anchor_cut(&thread->reading, sample);
 		if (reading_is_of(&thread->reading, sample, target->layout.style)) {
 			thread->state = state;
 			return 1;
 		}
+		thread->reading.time = thread->reading.frames.count = thread->reading.confirmed = 0;
 	}
-	thread->reading.time = thread->reading.frames.count = thread->reading.confirmed = 0;
 	return 0;
 }

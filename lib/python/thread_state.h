@@ -6,12 +6,12 @@
 
 #include "lib/python/state.h"
 
-/* Whether the sample's activations have the thread's state. True if there are none. */
+/* Whether the sample's innermost activation, which it must have, goes with the thread's state. */
 bool thread_state_fits(const struct python_thread *thread, const struct python_sample *sample);
 
 /*
- * Searches the sample's activations, and replaces the thread's reading. Returns 1 if it has set the
- * thread's state, 0 if not, or -ENOMEM.
+ * Searches the sample's activations, and may replace the thread's reading. Returns 1 if it has set
+ * the thread's state, 0 if not, or -ENOMEM.
  */
 MUST_CHECK int thread_state_search(struct python_process *process, struct python_thread *thread,
 				   const struct python_sample *sample);

@@ -62,6 +62,9 @@ static void find(struct fake_python *fake, struct play *play, uint8_t choice)
 	play->sample.is.calls_others = choice & 2;
 	play->sample.is.is_cut |= choice & 4;
 	play->sample.activations->is_running = choice & 8;
+	play->sample.activations->is_opaque = choice & 64;
+	if (choice & 128)
+		play->sample.is.activation_count = 0;
 	if (choice & 16)
 		REQUIRE(python_read_ahead(fake->process, fake->thread) == 0);
 	fake_python_find(fake, &play->sample, choice & 32 ? 100000 : 0);

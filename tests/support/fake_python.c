@@ -198,6 +198,9 @@ static void lay_out(struct fake_python *fake, uint32_t first)
 					     ? (frame->line - 1) * INSTRUCTION_SIZE / 2
 					     : instruction_of(fake, frame));
 	}
+	if (layout->thread_cframe)
+		fake_python_put_word(fake, fake->state + layout->thread_cframe,
+				     sp_of(activation) + CFRAME_AT);
 	fake_python_put_word(fake, fake->state + layout->thread_frame,
 			     layout->has_cframe ? sp_of(activation) + CFRAME_AT : previous);
 }
@@ -234,6 +237,7 @@ void fake_python_sample(struct fake_python *fake, struct fake_sample *sample)
 	uint32_t number = 0;
 	for (uint32_t depth = 0; depth < fake->depth; depth++)
 		number += begins_activation(fake, depth);
+	sample->is.sp = sp_of(number);
 	sample->is.is_cut = number > FAKE_PYTHON_ACTIVATIONS_MAX;
 	for (uint32_t depth = fake->depth;
 	     depth-- && sample->is.activation_count < FAKE_PYTHON_ACTIVATIONS_MAX;) {

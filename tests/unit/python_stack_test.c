@@ -243,6 +243,62 @@ TEST(frames_beyond_the_copy_are_numbered_on)
 	}
 }
 
+TEST(a_stack_that_is_cut_before_any_evaluator_gets_the_frames_of_its_own_thread_only)
+{
+	for (unsigned minor = 10; minor <= 12; minor++) {
+		start(minor);
+		GO(first);
+		stay(1);
+		fake_python_sample(fake, &sample);
+		sample.is.activation_count = 0;
+		sample.is.is_cut = true;
+		assert_contains(fake_python_find(fake, &sample, PROMPT), "first:1");
+		/* Its state now belongs to a thread whose C stack lies lower. */
+		sample.is.time = fake_python_now += NS_PER_MS;
+		sample.is.sp += 8 << 20;
+		assert_string_equal(fake_python_find(fake, &sample, PROMPT), "");
+	}
+}
+
+TEST(compiled_code_gets_its_frames_from_a_reading_alone)
+{
+	start(12);
+	GO(first);
+	stay(1);
+	fake_python_sample(fake, &sample);
+	sample.activations->is_opaque = true;
+	GO(second, helper);
+	assert_found(PROMPT, "main:1;second:1;helper:1", PYTHON_READ);
+	fake_python_sample(fake, &sample);
+	sample.activations->is_opaque = true;
+	assert_null(strstr(fake_python_find(fake, &sample, LATE), "helper"));
+}
+
+TEST(a_pointer_between_two_lines_is_given_to_neither_without_a_reading)
+{
+	start(12);
+	GO(first);
+	fake_python_go_to(fake, 5);
+	for (int i = 0; i < 5; i++) {
+		fake_python_sample(fake, &sample);
+		sample.activations->is_running = true;
+		sample.activations->words[12] -= 2; /* it has just jumped here */
+		assert_found(i < 4 ? PROMPT : LATE, i < 4 ? "main:1;first:5" : "main:1;first:0",
+			     PYTHON_READ);
+	}
+}
+
+TEST(the_greenlet_that_started_the_running_one_is_not_its_caller)
+{
+	start(12);
+	fake_python_call(fake, first, true);
+	uint32_t previous = fake->runtime.layout.frame_previous;
+	uint64_t entry = fake_python_word(fake, fake->frames[1].address + previous);
+	fake_python_put_word(fake, entry + previous, 0);
+	fake_python_sample(fake, &sample);
+	assert_found(PROMPT, "first:1", PYTHON_READ);
+}
+
 TEST(a_chain_that_is_too_deep_has_a_gap_at_its_root)
 {
 	start(12);
@@ -381,6 +437,11 @@ int main(void)
 		cmocka_unit_test(a_late_reading_counts_only_as_far_as_a_second_copy_agrees),
 		cmocka_unit_test(a_stale_word_of_the_c_frame_loses_its_place_at_once),
 		cmocka_unit_test(frames_beyond_the_copy_are_numbered_on),
+		cmocka_unit_test(
+			a_stack_that_is_cut_before_any_evaluator_gets_the_frames_of_its_own_thread_only),
+		cmocka_unit_test(compiled_code_gets_its_frames_from_a_reading_alone),
+		cmocka_unit_test(a_pointer_between_two_lines_is_given_to_neither_without_a_reading),
+		cmocka_unit_test(the_greenlet_that_started_the_running_one_is_not_its_caller),
 		cmocka_unit_test(a_chain_that_is_too_deep_has_a_gap_at_its_root),
 		cmocka_unit_test(
 			a_reading_usually_takes_one_call_for_each_copy_and_one_for_the_names),

@@ -33,6 +33,7 @@ static void compare_frames(const struct python_layout *layout)
 {
 #if PY_MINOR_VERSION == 10
 	FIELD(thread_frame, PyThreadState, frame);
+	FIELD(thread_cframe, PyThreadState, cframe);
 	FIELD(frame_previous, PyFrameObject, f_back);
 	FIELD(frame_code, PyFrameObject, f_code);
 	FIELD(frame_instruction, PyFrameObject, f_lasti);
