@@ -12,7 +12,7 @@ python_setup() {
 	common_setup
 	require_perf
 	python=/usr/bin/python3
-	require_tool "$python"
+	require_tool "$python" setsid
 	cp "$WORKLOADS"/python/*.py .
 }
 
@@ -22,7 +22,17 @@ use_python() {
 		skip "needs Python $1: run scripts/install-deps peers where there is micromamba"
 }
 
-# record_python [FLAG... --] ARGUMENT...: records $python, through $AS if that is set.
+# ahead COMMAND...: runs it, through $AS if that is set, ahead of the machine's other work. Reads that
+# wait for a CPU leave gaps, which are honest but are not what these tests measure. Where the kernel
+# shares the CPUs among sessions first, the recorder's own priority cannot see to that.
+ahead() {
+	export NOBODY
+	export -f as_nobody
+	# shellcheck disable=SC2016 # The inner shell expands it.
+	setsid -w bash -c '{ echo -15 >/proc/self/autogroup; } 2>/dev/null; "$@"' bash ${AS:+"$AS"} "$@"
+}
+
+# record_python [FLAG... --] ARGUMENT...: records $python.
 record_python() {
 	local flags=()
 	if [[ $1 == -* && " $* " == *' -- '* ]]; then
@@ -32,22 +42,22 @@ record_python() {
 		done
 		shift
 	fi
-	${AS:-} flamerec-record -q "${flags[@]}" -- "$python" "$@" >measured
+	ahead flamerec-record -q "${flags[@]}" -- "$python" "$@" >measured
 }
 
 # attach_to_python SCRIPT ARGUMENT...: the same for a workload that is running, and asleep, before the
 # recorder starts. It goes on once that sleep is in the recording, under its Python function.
 attach_to_python() {
-	local gate recorder
+	local recorder
 	mkfifo -m 666 gate
 	# shellcheck disable=SC2016 # The inner shell expands them.
-	background ${AS:+"$AS"} sh -c 'echo $$ >pid; exec "$@" gated <gate' sh "$python" "$@" >measured
-	exec {gate}>gate
+	background ahead sh -c 'echo $$ >pid; exec "$@" gated <gate' sh "$python" "$@" >measured
+	exec 7>gate
 	wait_until grep -qx gated "/proc/$(<pid)/comm"
-	background ${AS:+"$AS"} flamerec-record -q -p "$(<pid)"
+	background ahead flamerec-record -q -p "$(<pid)" 7>&-
 	recorder=$!
 	wait_until has_stack ';await_recorder \(measure\.py\);' --off-cpu
-	echo >&"$gate"
+	echo >&7
 	wait "$recorder"
 }
 

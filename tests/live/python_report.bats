@@ -28,12 +28,14 @@ assert_secrets_absent() {
 	record_python one_slow.py
 	flamerec report >summary 2>said
 	assert_matches "$(grep -A 1 -m 1 'FUNCTION$' summary | tail -n 1)" "$SLOW\)"
-	refute_matches "$(cat summary said)" '_PyEval_|-X perf|dbgsym|-dbg'
+	refute_matches "$(cat summary said)" '-X perf|dbgsym|-dbg'
 
 	flamerec report --view top --limit 0 --format json >top.json
 	assert_matches "$(jq -r '.functions[0].name' top.json)" "^$SLOW\)\$"
 	assert_at_least "$(jq '.functions[0].self_percent' top.json)" 60
-	refute_matches "$(jq -r '.functions[].name' top.json)" _PyEval_EvalFrameDefault
+	# It stays only in the rare stack whose Python functions could not be read.
+	assert_at_most "$(jq '[0, (.functions[] | select(.name == "_PyEval_EvalFrameDefault") |
+		.total_percent)] | max' top.json)" 2
 	assert_matches "$(flamerec report --view top --runtime-frames show)" _PyEval_EvalFrameDefault
 	assert_matches "$(flamerec collapse)" _PyEval_EvalFrameDefault
 

@@ -16,7 +16,7 @@ check_version() {
 	# A free-threaded build has no GIL. python_waits.bats has an ordinary user's waits for it.
 	[[ $1 != *t && $EUID == 0 ]] || scenes=(sleep) waiters=(take_nap)
 	# shellcheck disable=SC2016 # The inner shell expands them.
-	flamerec-record -q -- sh -ec '"$0" call_graph.py 40; "$0" turns.py pairs; "$0" waits.py "$@"' \
+	ahead flamerec-record -q -- sh -ec '"$0" call_graph.py 40; "$0" turns.py pairs; "$0" waits.py "$@"' \
 		"$python" "${scenes[@]}" >measured
 	assert_call_graph 500 $names
 	assert_callback_in_place
@@ -78,7 +78,7 @@ check_unknown() {
 @test "with -X perf, each function is there once" {
 	use_python 3.13
 	# shellcheck disable=SC2016 # The inner shell expands them.
-	flamerec-record -q -- sh -c 'echo $$ >pid; exec "$0" -X perf call_graph.py 30' "$python"
+	ahead flamerec-record -q -- sh -c 'echo $$ >pid; exec "$0" -X perf call_graph.py 30' "$python"
 	# That the map names the function shows that the trampolines were in use.
 	grep -q py::leaf "/tmp/perf-$(<pid).map"
 	rm "/tmp/perf-$(<pid).map"

@@ -29,7 +29,7 @@ allow_for_snapshots() {
 	export HOLD_MS=400
 }
 
-# Priority counts only within a session or a cgroup. The recorder queued about as much as its target.
+# Priority does not reach beyond a cgroup. The recorder queued about as much as its target.
 assert_unprivileged_gil_wait() {
 	(($(measured want_gil_queued) * 3 < $(measured want_gil))) ||
 		skip "the machine is too busy for snapshots of 5 ms waits"
