@@ -4,6 +4,7 @@
  */
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "capture/probe.h"
@@ -170,6 +171,11 @@ static int wait_for_events(int epoll, struct epoll_event *ready, int capacity, u
 	if (ns % NS_PER_MS == 0)
 		return epoll_wait(epoll, ready, capacity, (int)(ns / NS_PER_MS));
 	struct timespec timeout = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+#ifdef SYS_epoll_pwait2
+	long found = syscall(SYS_epoll_pwait2, epoll, ready, capacity, &timeout, NULL, 0);
+	if (found >= 0 || errno == EINTR)
+		return (int)found;
+#endif
 	int count = ppoll(&(struct pollfd){.fd = epoll, .events = POLLIN}, 1, &timeout, NULL);
 	return count > 0 ? epoll_wait(epoll, ready, capacity, 0) : count;
 }
@@ -177,13 +183,13 @@ static int wait_for_events(int epoll, struct epoll_event *ready, int capacity, u
 static int await_work(struct session *session, struct timers *timers, struct error *error)
 {
 	struct epoll_event ready[64];
-	spiller_watch(&session->spiller, false);
-	int count = wait_for_events(session->epoll, ready, ARRAY_LENGTH(ready),
-				    sleep_time(session, timers));
+	uint64_t ns = sleep_time(session, timers);
+	spiller_note_sleep(&session->spiller, ns);
+	int count = wait_for_events(session->epoll, ready, ARRAY_LENGTH(ready), ns);
 	if (count < 0 && errno != EINTR)
 		return error_from_errno(error, "epoll_wait");
-	spiller_watch(&session->spiller, true);
 	uint64_t now = clock_now();
+	spiller_note_wake(&session->spiller, now);
 	struct wakeup_counts counts = {capture_counts(session->capture).threads,
 				       names_module_count(session->names)};
 	for (int i = 0; i < count; i++) {

@@ -10,13 +10,13 @@
 #include "base/units.h"
 #include "record/notes.h"
 
-/* The lead rises at each miss and falls at each hit, so that about one wake-up in 25 is too late.
+/* The lead rises at each miss and falls at each hit, so that about one wake-up in 10 is too late.
  */
 #define LEAD_FIRST (40 * NS_PER_US)
 #define LEAD_MIN (4 * NS_PER_US)
 #define LEAD_MAX (80 * NS_PER_US)
-#define LEAD_RISE (6 * NS_PER_US)
-#define LEAD_FALL (LEAD_RISE / 24)
+#define LEAD_RISE (3 * NS_PER_US)
+#define LEAD_FALL (LEAD_RISE / 9)
 #define OVERDUE_MAX (25 * NS_PER_US)
 
 #define SIGNAL_INTERVAL (250 * NS_PER_US) /* in the long run */
@@ -71,6 +71,28 @@ static void choose_signals(struct script_watch *watch, uint64_t stacks, uint64_t
 	}
 }
 
+static bool has_news(const struct ring *ring)
+{
+	struct perf_event_mmap_page *control = ring->memory;
+	return __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE) !=
+	       __atomic_load_n(&control->data_tail, __ATOMIC_RELAXED);
+}
+
+static bool any_has_news(const struct rings *rings)
+{
+	vector_for_each(pair, &rings->pairs)
+		if (has_news(&pair->rings[RING_HEAVY]))
+			return true;
+	return false;
+}
+
+static void take_signal(struct script_watch *watch)
+{
+	struct signalfd_siginfo info;
+	watch->is_signalled = false;
+	(void)!read(watch->signals, &info, sizeof(info));
+}
+
 int script_watch_poll(struct script_watch *watch, uint64_t now, struct error *error)
 {
 	struct capture *capture = watch->events->capture;
@@ -82,6 +104,12 @@ int script_watch_poll(struct script_watch *watch, uint64_t now, struct error *er
 		TRY(note_announce(capture, error, "%s", note));
 	if (!watch->has_begun)
 		begin(watch);
+	/* The signal of a sample that we have drained already would only wake us again. */
+	if (watch->is_ahead_of_signal && !watch->is_signalled) {
+		take_signal(watch);
+		watch->is_signalled = any_has_news(watch->events->rings);
+	}
+	watch->is_ahead_of_signal = false;
 	choose_signals(watch, activity - watch->activity, now);
 	if (activity > watch->activity)
 		watch->active_at = now;
@@ -105,36 +133,27 @@ uint64_t script_watch_deadline(const struct script_watch *watch)
 	return deadline;
 }
 
-static bool has_news(const struct ring *ring)
-{
-	struct perf_event_mmap_page *control = ring->memory;
-	return __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE) !=
-	       __atomic_load_n(&control->data_tail, __ATOMIC_RELAXED);
-}
-
-/* Returns whether the sample has come while we watched. */
-static bool await_sample(struct script_watch *watch, const struct ring_pair *pair, uint64_t now)
+/* Watches the ring for the expected sample, and has its thread read. Returns 0 or -ENOMEM. */
+static int await_sample(struct script_watch *watch, const struct ring_pair *pair, uint64_t now)
 {
 	const struct ring *samples = &pair->rings[RING_HEAVY], *switches = &pair->rings[RING_LIGHT];
+	struct capture *capture = watch->events->capture;
 	if (has_news(switches) || pair->cpu == (uint32_t)sched_getcpu())
-		return false;
+		return 0;
 	if (has_news(samples)) {
 		if (now + OVERDUE_MAX >= watch->expected.time)
 			watch->lead = MIN(watch->lead + LEAD_RISE, LEAD_MAX);
-		return false;
+		return 0;
 	}
+	/* With cold caches a read would outlast the interrupt, so the time until then warms them.
+	 */
+	TRY(capture_read_ahead(capture, watch->expected.tid));
 	while (!has_news(samples))
 		if (clock_now() > watch->expected.time + OVERDUE_MAX)
-			return false;
+			return 0;
 	watch->lead = MAX(watch->lead - LEAD_FALL, LEAD_MIN);
-	return true;
-}
-
-static void take_signal(struct script_watch *watch)
-{
-	struct signalfd_siginfo info;
-	watch->is_signalled = false;
-	(void)!read(watch->signals, &info, sizeof(info));
+	watch->is_ahead_of_signal = watch->events->signals_to;
+	return capture_read_ahead(capture, watch->expected.tid);
 }
 
 int script_watch_wake(struct script_watch *watch, struct error *error)
@@ -142,18 +161,13 @@ int script_watch_wake(struct script_watch *watch, struct error *error)
 	if (!watch->expected.tid && !watch->is_signalled)
 		return 0;
 	uint64_t now = clock_now();
-	bool has_come = false;
 	if (watch->expected.tid && now + watch->lead >= watch->expected.time)
 		vector_for_each(pair, &watch->events->rings->pairs)
-			if (pair->cpu == watch->expected.cpu)
-				has_come = await_sample(watch, pair, now);
-	if (has_come && capture_read_ahead(watch->events->capture, watch->expected.tid) < 0)
-		return error_no_memory(error);
+			if (pair->cpu == watch->expected.cpu && await_sample(watch, pair, now) < 0)
+				return error_no_memory(error);
 	if (watch->is_signalled && now + SIGNAL_BURST >= watch->paid_until) {
 		watch->paid_until = MAX(watch->paid_until, now) + SIGNAL_INTERVAL;
 		watch->credit--;
-		take_signal(watch);
-	} else if (has_come && watch->events->signals_to && !watch->is_signalled) {
 		take_signal(watch);
 	}
 	return 0;

@@ -32,7 +32,8 @@ struct script_watch {
 	int credit;	     /* signals are on while this is positive */
 	uint64_t off_until;  /* after they have been too many */
 	uint64_t paid_until; /* each signal moves this on, which limits their rate */
-	bool is_signalled;   /* one has been left pending, which holds back the rest */
+	bool is_ahead_of_signal;
+	bool is_signalled; /* one has been left pending, which holds back the rest */
 
 	struct expected_sample expected; /* with a tid of 0 if there is none */
 	uint64_t lead;			 /* how long before it to wake */

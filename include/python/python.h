@@ -94,6 +94,7 @@ struct python_sample {
 	const struct python_activation *activations;
 	uint32_t activation_count;
 	bool is_cut;
+	uint32_t activation_total; /* in the whole C stack; 0 if that is not known */
 	uint64_t sp;
 	bool is_on_our_cpu;
 	bool is_wait;	   /* the thread left its CPU here */

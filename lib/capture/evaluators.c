@@ -60,14 +60,30 @@ static bool fill(struct python_activation *activation, const struct unwind_input
 		memcpy(&activation->words[PYTHON_REGISTERS + i], end - (i + 1) * sizeof(uint64_t),
 		       sizeof(uint64_t));
 	activation->word_count = (uint32_t)(PYTHON_REGISTERS + slots);
-	/* The registers that it saved on entry may still be those of the activation outside it. */
-	const struct cfi_saves *saves = unwind_find_saves(input, frame);
-	for (unsigned number = 0; saves && number < CFI_REGISTERS; number++) {
-		size_t slot = (size_t)(-saves->offsets[number] / (int)sizeof(uint64_t) - 1);
-		if (slot < slots)
+	return true;
+}
+
+/*
+ * The registers that it saved on entry may still be those of the activation outside it. They are in
+ * the same places throughout the evaluator, whose CFI is slow to look up, so that is done once.
+ */
+static void clear_saved(struct evaluators *evaluators, struct python_activation *activation,
+			const struct unwind_input *input, const struct unwind_frame *frame)
+{
+	const struct capture_module *module = evaluators->mapping->module;
+	if (evaluators->saves_of != module && !activation->is_running && !activation->is_opaque) {
+		const struct cfi_saves *saves = unwind_find_saves(input, frame);
+		evaluators->saves = saves ? *saves : (struct cfi_saves){0};
+		evaluators->saves_of = module;
+	}
+	for (uint32_t rest = evaluators->saves_of == module ? evaluators->saves.saved : 0; rest;
+	     rest &= rest - 1) {
+		size_t slot = (size_t)(-evaluators->saves.offsets[__builtin_ctz(rest)] /
+					       (int)sizeof(uint64_t) -
+				       1);
+		if (slot < activation->word_count - PYTHON_REGISTERS)
 			activation->words[PYTHON_REGISTERS + slot] = 0;
 	}
-	return true;
 }
 
 int evaluators_read(struct evaluators *evaluators, const struct unwind_input *input,
@@ -92,6 +108,7 @@ int evaluators_read(struct evaluators *evaluators, const struct unwind_input *in
 		activation->site = frames[holder].pc - evaluators->mapping->bias;
 		activation->is_opaque = evaluators->frames.items[i].compiled;
 		activation->is_running = !holder;
+		clear_saved(evaluators, activation, input, &frames[at]);
 		evaluators->activations.count++;
 	}
 	return 0;

@@ -23,6 +23,8 @@ struct evaluators {
 	 */
 	const struct mapping *mapping;
 	bool calls_others; /* some frame inside the innermost evaluator is in another module */
+	const struct capture_module *saves_of; /* only compared, since it may have gone */
+	struct cfi_saves saves;		       /* of that interpreter's evaluator */
 };
 
 /* Replaces all but `activations`, which it empties. Returns 0 or -ENOMEM. */

@@ -3,7 +3,8 @@
 enum {
 	PAGE_BYTES = 4096,
 	BLOCKS_MAX = 8192,
-	IDLE_MAX = 16,
+	IDLE_MAX = 12,
+	SPARE_BLOCKS_MAX = 64, /* a longer list has only what the last walk used */
 	NEVER_USED = IDLE_MAX,
 };
 
@@ -97,7 +98,7 @@ int blocks_end(struct blocks *blocks)
 	list->count = 0;
 	bool is_sorted = true;
 	vector_for_each(use, &blocks->held) {
-		if (use->idle >= IDLE_MAX)
+		if (use->idle >= (blocks->held.count > SPARE_BLOCKS_MAX ? 1 : IDLE_MAX))
 			continue;
 		is_sorted &= !list->count || vector_last(list)->address < use->address;
 		TRY(vector_append(list, *use));

@@ -1,6 +1,11 @@
 #include "lib/python/codes.h"
 
+#include "base/units.h"
+
 enum {
+	INNER_CODES = 3,
+	TRUSTED_SHARE = 16,
+	TRUSTED_NS_MAX = 50 * NS_PER_MS,
 	SIZE_LIMIT = 16 << 20,
 	CHECKS_MAX = 64, /* in one read */
 	SEARCH_PAGE = 4096,
@@ -9,6 +14,17 @@ enum {
 	/* A new object is trusted for this last part of the time since the old was seen. */
 	REPLACED_SHARE = 64,
 };
+
+/*
+ * Checking every frame's code at every sample would take longer than all the rest. So an outer one
+ * is trusted for a small part of the time that it has been there, since most die young or never.
+ */
+static bool is_due(const struct code *code, struct code_use use)
+{
+	uint64_t trusted =
+		MIN((code->checked_at - code->loaded_at) / TRUSTED_SHARE, TRUSTED_NS_MAX);
+	return code->checked_at + (use.rank < INNER_CODES ? 0 : trusted) < use.time;
+}
 
 void codes_deinit(struct codes *codes)
 {
@@ -83,7 +99,7 @@ static int load(struct codes *codes, struct code *code)
 	codes->size += code->object.lines.spans.capacity * sizeof(struct line_span);
 	if (code->checked_at && code->object.fingerprint != old_fingerprint)
 		code->valid_from = codes->now - (codes->now - code->checked_at) / REPLACED_SHARE;
-	code->checked_at = codes->now;
+	code->checked_at = code->loaded_at = codes->now;
 	code->is_valid = true;
 	return add_bytecode(codes, code, code->object.bytecode);
 }
@@ -117,23 +133,28 @@ static int check_all(struct codes *codes, struct code *const *list, size_t count
 	return 0;
 }
 
-int codes_check(struct codes *codes, const uint64_t *addresses, size_t count, uint64_t since)
+int codes_check(struct codes *codes, const uint64_t *addresses, size_t count, uint64_t time)
 {
 	struct code *due[CHECKS_MAX];
 	size_t due_count = 0;
-	for (size_t i = 0; i < count && due_count < CHECKS_MAX; i++) {
-		struct code *code = find_known(codes, addresses[i]);
-		if (code && code->is_valid && code->checked_at < since)
+	for (size_t rank = 0; rank < count && due_count < CHECKS_MAX; rank++) {
+		struct code *code = find_known(codes, addresses[rank]);
+		if (!code || !code->is_valid || !is_due(code, (struct code_use){time, rank}))
+			continue;
+		size_t known = 0;
+		while (known < due_count && due[known] != code)
+			known++;
+		if (known == due_count)
 			due[due_count++] = code;
 	}
 	return due_count ? check_all(codes, due, due_count) : 0;
 }
 
-int codes_get(struct codes *codes, uint64_t address, uint64_t since, struct code **found)
+int codes_get(struct codes *codes, uint64_t address, struct code_use use, struct code **found)
 {
 	struct code *code = find_known(codes, address);
 	*found = NULL;
-	if (code && code->is_valid && code->checked_at < since) {
+	if (code && code->is_valid && is_due(code, use)) {
 		if (!codes->may_load)
 			return 0;
 		TRY(check_all(codes, &code, 1));
@@ -163,15 +184,15 @@ static const struct bytecode *find_bytecode(const struct codes *codes, const str
 	return NULL;
 }
 
-int codes_locate(struct codes *codes, uint64_t instruction, uint64_t since, struct code **found,
-		 uint32_t *offset)
+int codes_locate(struct codes *codes, uint64_t instruction, struct code_use use,
+		 struct code **found, uint32_t *offset)
 {
 	*found = NULL;
 	const struct bytecode *bytecode =
 		instruction % 2 ? NULL : find_bytecode(codes, NULL, instruction);
 	struct code *code = NULL;
 	if (bytecode)
-		TRY(codes_get(codes, bytecode->code->address, since, &code));
+		TRY(codes_get(codes, bytecode->code->address, use, &code));
 	/* The check may have shown that another object has taken its place. */
 	bytecode = code ? find_bytecode(codes, code, instruction) : NULL;
 	if (bytecode) {
@@ -181,7 +202,7 @@ int codes_locate(struct codes *codes, uint64_t instruction, uint64_t since, stru
 	return 0;
 }
 
-int codes_search_before(struct codes *codes, uint64_t instruction, uint64_t since)
+int codes_search_before(struct codes *codes, uint64_t instruction, struct code_use use)
 {
 	struct python_target *target = codes->target;
 	uint64_t type = target->types[OBJECT_CODE], end = instruction / 8 * 8;
@@ -195,7 +216,7 @@ int codes_search_before(struct codes *codes, uint64_t instruction, uint64_t sinc
 			struct code *code;
 			if (words[at] == type)
 				return codes_get(codes, start + at * 8 - target->layout.object_type,
-						 since, &code);
+						 use, &code);
 		}
 		end = start;
 	}

@@ -15,22 +15,22 @@ bool activation_owns(const struct python_activation *activation, enum frame_styl
 				       : anchor >= activation->sp && anchor < activation->cfa;
 }
 
-static int try_pointer(struct codes *codes, uint64_t pointer, uint64_t since,
+static int try_pointer(struct codes *codes, uint64_t pointer, struct code_use use,
 		       struct evidence *evidence)
 {
 	evidence->instruction = pointer;
-	return codes_locate(codes, pointer, since, &evidence->code, &evidence->offset);
+	return codes_locate(codes, pointer, use, &evidence->code, &evidence->offset);
 }
 
 /* In the middle of some opcodes the pointer is in another register. All that may be it must agree.
  */
 static int try_registers(struct codes *codes, const struct python_activation *activation,
-			 uint64_t since, struct evidence *evidence)
+			 struct code_use use, struct evidence *evidence)
 {
 	for (uint32_t i = 0; i < PYTHON_REGISTERS; i++) {
 		struct evidence other = {.frame = evidence->frame};
 		if (activation->words[i])
-			TRY(try_pointer(codes, activation->words[i], since, &other));
+			TRY(try_pointer(codes, activation->words[i], use, &other));
 		if (!other.code)
 			continue;
 		if (evidence->code && evidence->code != other.code) {
@@ -44,11 +44,11 @@ static int try_registers(struct codes *codes, const struct python_activation *ac
 }
 
 /* Takes the code object at `address`, if the instruction is one of its own. */
-static int try_code(struct codes *codes, uint64_t address, uint64_t since,
+static int try_code(struct codes *codes, uint64_t address, struct code_use use,
 		    struct evidence *evidence)
 {
 	struct code *code;
-	TRY(codes_get(codes, address, since, &code));
+	TRY(codes_get(codes, address, use, &code));
 	if (code)
 		TRY(codes_find_offset(codes, code, evidence->instruction, &evidence->offset));
 	evidence->code = code && evidence->offset != UINT32_MAX ? code : NULL;
@@ -59,7 +59,7 @@ static int try_code(struct codes *codes, uint64_t address, uint64_t since,
  * A frame that has returned often still points to its code. If the activation has that code too, as
  * `own_code`, no instruction is needed: 3.10 keeps none while it calls a trace function.
  */
-static int try_frame(struct codes *codes, uint64_t own_code, uint64_t since,
+static int try_frame(struct codes *codes, uint64_t own_code, struct code_use use,
 		     struct evidence *evidence)
 {
 	struct python_target *target = codes->target;
@@ -67,13 +67,13 @@ static int try_frame(struct codes *codes, uint64_t own_code, uint64_t since,
 		return 0;
 	uint64_t code = target_read_word(target, evidence->frame + target->layout.frame_code) &
 			~(uint64_t)LAYOUT_REFERENCE_TAGS;
-	TRY(try_code(codes, code, since, evidence));
-	return !evidence->code && code == own_code ? codes_get(codes, code, since, &evidence->code)
+	TRY(try_code(codes, code, use, evidence));
+	return !evidence->code && code == own_code ? codes_get(codes, code, use, &evidence->code)
 						   : 0;
 }
 
 int evidence_find(const struct polls *polls, const struct python_activation *activation,
-		  struct codes *codes, uint64_t since, struct evidence *evidence)
+		  struct codes *codes, struct code_use use, struct evidence *evidence)
 {
 	struct poll_result instruction = polls_read(polls, activation, POINTER_INSTRUCTION);
 	*evidence = (struct evidence){
@@ -84,19 +84,19 @@ int evidence_find(const struct polls *polls, const struct python_activation *act
 	bool may_share_bytecode = codes->target->layout.style == STYLE_ONE_EACH;
 	uint64_t code = polls_read(polls, activation, POINTER_CODE).pointer;
 	if (may_share_bytecode)
-		TRY(try_code(codes, code, since, evidence));
+		TRY(try_code(codes, code, use, evidence));
 	else
-		TRY(try_pointer(codes, instruction.pointer, since, evidence));
+		TRY(try_pointer(codes, instruction.pointer, use, evidence));
 	if (!evidence->code)
-		TRY(try_frame(codes, code, since, evidence));
+		TRY(try_frame(codes, code, use, evidence));
 	if (may_share_bytecode)
 		return 0;
 	if (!evidence->code) {
-		TRY(codes_search_before(codes, instruction.pointer, since));
-		TRY(try_pointer(codes, instruction.pointer, since, evidence));
+		TRY(codes_search_before(codes, instruction.pointer, use));
+		TRY(try_pointer(codes, instruction.pointer, use, evidence));
 	}
 	evidence->may_be_stale = evidence->code && instruction.may_be_stale;
-	return evidence->code ? 0 : try_registers(codes, activation, since, evidence);
+	return evidence->code ? 0 : try_registers(codes, activation, use, evidence);
 }
 
 uint32_t evidence_line(const struct evidence *evidence)

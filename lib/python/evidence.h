@@ -22,9 +22,9 @@ bool activation_has_word(const struct python_activation *activation, uint64_t va
 bool activation_owns(const struct python_activation *activation, enum frame_style style,
 		     uint64_t anchor);
 
-/* Any code that it gives was there at or after `since`. Returns 0 or -ENOMEM. */
+/* Returns 0 or -ENOMEM. */
 MUST_CHECK int evidence_find(const struct polls *polls, const struct python_activation *activation,
-			     struct codes *codes, uint64_t since, struct evidence *evidence);
+			     struct codes *codes, struct code_use use, struct evidence *evidence);
 
 /*
  * The line of the instruction that was running, or 0. Where the pointer is between two lines, it

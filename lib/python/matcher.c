@@ -105,7 +105,8 @@ static bool fits(const struct matcher *matcher, const struct call *call,
 	if (!matcher_owns(matcher, call->anchor))
 		return false;
 	if (evidence->code)
-		return call->code == evidence->code->address;
+		return call->code == evidence->code->address &&
+		       (matcher->style != STYLE_ONE_EACH || call->frame == evidence->frame);
 	return call->frame == evidence->frame || activation_in_hand(matcher)->is_opaque ||
 	       matcher->style == STYLE_ONE_EACH;
 }

@@ -1,8 +1,14 @@
 #include "lib/python/polls.h"
 
 enum {
-	SITES_MAX = 4096
+	SITES_MAX = 4096,
+	SETTLED_VOTES = 16,
 };
+
+static bool is_hit(uint64_t word, enum pointer_kind kind, uint64_t pointer)
+{
+	return kind == POINTER_INSTRUCTION ? instruction_is_near(word, pointer) : word == pointer;
+}
 
 /*
  * The right word agrees with every reading that is right. A stale copy agrees only for as long as
@@ -14,8 +20,7 @@ static void vote(struct poll *poll, const uint64_t *words, uint32_t count, enum 
 {
 	bool hits[PYTHON_WORDS] = {0}, has_hit = false;
 	for (uint32_t i = 0; i < count; i++) {
-		hits[i] = kind == POINTER_INSTRUCTION ? instruction_is_near(words[i], pointer)
-						      : words[i] == pointer;
+		hits[i] = is_hit(words[i], kind, pointer);
 		has_hit |= hits[i];
 	}
 	if (!has_hit)
@@ -48,9 +53,28 @@ static void vote_all(struct site_polls *polls, const struct python_activation *a
 	}
 }
 
+/* Whether the ballot would only add to the lead of winners that are long settled. */
+static bool is_settled(const struct site_polls *polls, const struct python_activation *activation,
+		       const struct ballot *ballot)
+{
+	for (enum pointer_kind kind = 0; kind < POINTER_KIND_COUNT; kind++) {
+		const struct poll *poll = &polls->of[kind];
+		if (ballot->pointers[kind] &&
+		    (poll->votes[poll->winner] < SETTLED_VOTES ||
+		     poll->winner >= activation->word_count ||
+		     !is_hit(activation->words[poll->winner], kind, ballot->pointers[kind])))
+			return false;
+	}
+	return true;
+}
+
 int polls_vote(struct polls *polls, const struct python_activation *activation,
 	       const struct ballot *ballot)
 {
+	const uint32_t *known =
+		activation->is_running ? NULL : id_map_find(&polls->by_site, activation->site);
+	if (known && is_settled(&polls->sites.items[*known], activation, ballot))
+		return 0;
 	vote_all(activation->is_running ? &polls->running : &polls->calling, activation, ballot,
 		 false);
 	if (activation->is_running)

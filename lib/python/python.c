@@ -18,7 +18,8 @@
 #define PREEMPTED_WITHIN (150 * NS_PER_US)
 
 enum {
-	VOTERS_MAX = 16 /* activations of one sample */
+	VOTERS_MAX = 16, /* activations of one sample */
+	CHECKED_TOGETHER_MAX = 128,
 };
 
 struct python *python_create(remote_read_fn *read, void *context, uint64_t (*now)(void))
@@ -132,27 +133,18 @@ static int read_after(struct python_process *process, struct python_thread *thre
 static int check_codes(struct python_process *process, struct reading *reading,
 		       const struct python_sample *sample)
 {
-	uint64_t addresses[4 * INNER_CODES];
-	size_t count = 0, inner_count = 0, depth = reading->frames.count;
-	for (size_t rank = 0; rank < depth && count < ARRAY_LENGTH(addresses); rank++) {
-		uint64_t code = reading->frames.items[depth - 1 - rank].code;
-		size_t known = 0;
-		while (known < count && addresses[known] != code)
-			known++;
-		if (known == count)
-			addresses[count++] = code;
-		if (rank < INNER_CODES)
-			inner_count = count;
-	}
-	TRY(codes_check(&process->codes, addresses, inner_count, code_checked_since(sample, 0)));
-	TRY(codes_check(&process->codes, addresses + inner_count, count - inner_count,
-			code_checked_since(sample, INNER_CODES)));
+	struct codes *codes = &process->codes;
+	uint64_t addresses[CHECKED_TOGETHER_MAX] = {0};
+	size_t depth = reading->frames.count, count = MIN(depth, ARRAY_LENGTH(addresses));
+	for (size_t rank = 0; rank < count; rank++)
+		addresses[rank] = reading->frames.items[depth - 1 - rank].code;
+	TRY(codes_check(codes, addresses, count, sample->time));
 	for (size_t at = 0; at < depth; at++) {
 		const struct read_frame *frame = &reading->frames.items[at];
 		struct code *code;
 		uint32_t offset;
-		TRY(codes_get(&process->codes, frame->code,
-			      code_checked_since(sample, depth - 1 - at), &code));
+		TRY(codes_get(codes, frame->code, (struct code_use){sample->time, depth - 1 - at},
+			      &code));
 		if (!code) {
 			reading->frames.count = at;
 			reading->lacks_inner_frames = true;
@@ -160,7 +152,7 @@ static int check_codes(struct python_process *process, struct reading *reading,
 			break;
 		}
 		if (process->target.layout.code_copies)
-			TRY(codes_find_offset(&process->codes, code, frame->instruction, &offset));
+			TRY(codes_find_offset(codes, code, frame->instruction, &offset));
 	}
 	return 0;
 }
@@ -185,7 +177,7 @@ static int hold_polls(struct python_process *process, const struct reading *read
 					timing == TIMING_PROMPT};
 		if (style == STYLE_ONE_EACH) {
 			struct code *code;
-			TRY(codes_get(&process->codes, frame->code, 0, &code));
+			TRY(codes_get(&process->codes, frame->code, (struct code_use){0}, &code));
 			ballot.pointers[POINTER_INSTRUCTION] =
 				code ? code->object.bytecode + frame->instruction : 0;
 			ballot.pointers[POINTER_CODE] = frame->code;
@@ -195,11 +187,30 @@ static int hold_polls(struct python_process *process, const struct reading *read
 	return 0;
 }
 
+/* Whether the innermost activation points to the reading's innermost frame and its instruction. */
+static bool has_not_moved(const struct reading *reading, const struct python_sample *sample)
+{
+	if (!sample->activation_count || !reading->frames.count)
+		return false;
+	const struct python_activation *activation = &sample->activations[0];
+	const struct read_frame *frame = vector_last(&reading->frames);
+	bool has_instruction = false;
+	for (uint32_t i = 0; i < activation->word_count; i++)
+		has_instruction |= frame->address != frame->anchor &&
+				   instruction_is_near(activation->words[i], frame->instruction);
+	return activation_has_word(activation, frame->address) &&
+	       (has_instruction || activation_has_word(activation, frame->code));
+}
+
 static int digest(struct python_process *process, struct python_thread *thread,
-		  const struct python_sample *sample)
+		  const struct python_sample *sample, enum timing timing)
 {
 	struct reading *reading = &thread->reading;
 	thread->is_digested = true;
+	if (timing == TIMING_PROMPT && has_not_moved(reading, sample))
+		reading->confirmed = (uint32_t)reading->frames.count;
+	else
+		TRY(reading_confirm(reading, &process->python->frame_reader, &process->target));
 	reading_anchor_cut(reading, sample);
 	TRY(check_codes(process, reading, sample));
 	history_begin(&thread->history, reading->time);
@@ -233,7 +244,7 @@ int python_find_stack(struct python_process *process, struct python_thread *thre
 				     : thread->reading.time;
 	if (timing != TIMING_NONE) {
 		if (!thread->is_digested)
-			TRY(digest(process, thread, sample));
+			TRY(digest(process, thread, sample, timing));
 		TRY(hold_polls(process, &thread->reading, sample, timing));
 	}
 	return python_build_stack(process, thread, sample, timing, stack);

@@ -1,7 +1,7 @@
 #include "lib/python/reading.h"
 
 enum {
-	WALKS_MAX = 3
+	WALKS_MAX = 2
 };
 
 enum walk_end {
@@ -126,30 +126,47 @@ static uint32_t count_common(const frame_list *first, const frame_list *second)
 	return count;
 }
 
+/* Copies the chain into the reader's `second`. Returns an enum walk_end, or -ENOMEM. */
+static int copy_chain(struct reading *reading, struct frame_reader *reader,
+		      struct python_target *target, uint64_t *time)
+{
+	int end = WALK_BROKEN;
+	for (int walks = 0; end == WALK_BROKEN && walks < WALKS_MAX; walks++) {
+		*time = target->reader.now();
+		end = walk_once(reading, &reader->blocks, target, reading->state, &reader->second);
+		if (target->is_gone)
+			break;
+	}
+	return end;
+}
+
 int reading_take(struct reading *reading, struct frame_reader *reader, struct python_target *target,
 		 uint64_t state)
 {
+	reading->state = state;
 	reading->time = reading->frames.count = reading->confirmed = 0;
 	reading->is_cut = reading->lacks_inner_frames = false;
-	for (int walks = 0; walks < WALKS_MAX; walks++) {
-		uint64_t now = target->reader.now();
-		int end = walk_once(reading, &reader->blocks, target, state, &reader->second);
-		TRY(end);
-		if (target->is_gone)
-			break;
-		if (end == WALK_BROKEN)
-			continue;
-		if (reading->time) {
-			reading->confirmed = count_common(&reading->frames, &reader->second);
-			break;
-		}
-		reading->time = now;
-		reading->is_cut = end == WALK_CUT;
-		TRY(vector_resize(&reading->frames, reader->second.count));
-		if (reading->frames.count)
-			memcpy(reading->frames.items, reader->second.items,
-			       reading->frames.count * sizeof(struct read_frame));
-	}
+	uint64_t time;
+	int end = copy_chain(reading, reader, target, &time);
+	if (end < 0 || end == WALK_BROKEN)
+		return MIN(end, 0);
+	TRY(vector_resize(&reading->frames, reader->second.count));
+	if (reading->frames.count)
+		memcpy(reading->frames.items, reader->second.items,
+		       reading->frames.count * sizeof(struct read_frame));
+	reading->time = time;
+	reading->is_cut = end == WALK_CUT;
+	return 0;
+}
+
+int reading_confirm(struct reading *reading, struct frame_reader *reader,
+		    struct python_target *target)
+{
+	uint64_t time;
+	int end = copy_chain(reading, reader, target, &time);
+	TRY(end);
+	reading->confirmed =
+		end == WALK_BROKEN ? 0 : count_common(&reading->frames, &reader->second);
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 /*
  * Reads a thread's chain of frames while the thread runs on. A copy can be torn: its outer frames
- * from before a return, and its inner ones from after the next call. So the chain is read twice,
- * and only what both copies have is confirmed.
+ * from before a return, and its inner ones from after the next call. So it must be confirmed, by a
+ * sample of the same moment or by a second copy.
  */
 #pragma once
 
@@ -25,6 +25,7 @@ typedef VECTOR(struct read_frame) frame_list;
 
 /* Zeroed is empty. */
 struct reading {
+	uint64_t state;
 	uint64_t time;	    /* when the copy began; 0 if the chain could not be read */
 	frame_list frames;  /* outermost first */
 	uint32_t confirmed; /* how many of them; the last one's instruction may have moved on */
@@ -43,6 +44,10 @@ struct frame_reader {
 /* Replaces `reading` with the frames of the PyThreadState at `state`. Returns 0 or -ENOMEM. */
 MUST_CHECK int reading_take(struct reading *reading, struct frame_reader *reader,
 			    struct python_target *target, uint64_t state);
+
+/* Copies the chain again, and sets `confirmed` to what both have. Returns 0 or -ENOMEM. */
+MUST_CHECK int reading_confirm(struct reading *reading, struct frame_reader *reader,
+			       struct python_target *target);
 
 /*
  * If the chain is cut inside an activation, the frames of that one have an anchor of 0. This gives

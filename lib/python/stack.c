@@ -11,7 +11,8 @@ struct builder {
 	/* The call outside the activations so far, as the latest match has it. */
 	struct match outer;
 	uint64_t outer_call_site;
-	bool has_root; /* that match has no such call */
+	bool is_pieced; /* it does not go on from the match before */
+	bool has_root;	/* that match has no such call */
 };
 
 static int push(struct builder *builder, uint32_t function, uint32_t line)
@@ -52,7 +53,8 @@ static int push_call(struct builder *builder, struct match match, uint64_t instr
 	const struct matcher *matcher = &builder->matcher;
 	struct code *code;
 	TRY(codes_get(builder->codes, history_call(matcher->history, match.call)->code,
-		      code_checked_since(matcher->sample, builder->stack->frames.count), &code));
+		      (struct code_use){matcher->sample->time, builder->stack->frames.count},
+		      &code));
 	uint32_t offset = (uint32_t)instruction;
 	if (code && matcher->style != STYLE_ONE_EACH && instruction != UNKNOWN_INSTRUCTION)
 		TRY(codes_find_offset(builder->codes, code, instruction, &offset));
@@ -129,6 +131,7 @@ static int push_activation(struct builder *builder, struct evidence *evidence)
 	builder->outer.call = 0;
 	builder->has_root = false;
 	TRY(matcher_find(matcher, expected, evidence, &match));
+	builder->is_pieced |= matcher->activation && match.call != expected.call;
 	if (!match.call)
 		return push_unmatched(builder, evidence);
 	bool is_read = matcher->timing != TIMING_NONE && history_has(history, match.call);
@@ -185,7 +188,8 @@ static int push_activations(struct builder *builder)
 		outer = (struct evidence){0};
 		if (i < sample->activation_count && !sample->activations[i].is_opaque)
 			TRY(evidence_find(&sample->runtime->polls, &sample->activations[i],
-					  builder->codes, code_checked_since(sample, i), &outer));
+					  builder->codes, (struct code_use){sample->time, i},
+					  &outer));
 		if (!i)
 			continue;
 		if (!is_inherited(&evidence, &outer) &&
@@ -239,10 +243,32 @@ static int find_outer_frames(struct builder *builder)
 	return is_whole ? 0 : push_gap(builder);
 }
 
+/* Whether the chain that has been followed is fit to go on where the sample cannot check it. */
+static bool may_follow_on(const struct builder *builder)
+{
+	const struct matcher *matcher = &builder->matcher;
+	/* A recursion uses the same addresses at another depth each time. */
+	if (builder->outer.grade != PYTHON_READ && builder->is_pieced)
+		return false;
+	uint32_t count = matcher->activation;
+	for (uint32_t id = builder->outer.call; id;) {
+		const struct call *call = history_call(matcher->history, id);
+		id = call->caller;
+		count += !id || history_call(matcher->history, id)->anchor != call->anchor;
+	}
+	uint32_t total = matcher->sample->activation_total;
+	return builder->outer.grade == PYTHON_READ || !total || count == total;
+}
+
 static int push_frames_beyond_copy(struct builder *builder)
 {
+	if (builder->outer.call && !may_follow_on(builder))
+		builder->outer.call = 0;
 	if (!builder->outer.call && !builder->has_root)
 		TRY(find_outer_frames(builder));
+	/* The C stack has evaluators whose frames are not known. */
+	if (!builder->outer.call && !builder->has_root && builder->matcher.sample->activation_total)
+		return push_gap(builder);
 	for (; builder->outer.call; builder->matcher.activation++) {
 		TRY(push_call(builder, builder->outer, builder->outer_call_site));
 		TRY(push_callers(builder, builder->outer));

@@ -7,15 +7,3 @@
 MUST_CHECK int python_build_stack(struct python_process *process, struct python_thread *thread,
 				  const struct python_sample *sample, enum timing timing,
 				  struct python_stack *stack);
-
-/* The codes of this many inner frames are checked for each sample, and the rest only this often. */
-enum {
-	INNER_CODES = 12,
-	OUTER_CODE_AGE_NS = 8000000,
-};
-
-/* How recently the code of a frame must have been checked. `rank` is 0 for the innermost. */
-static inline uint64_t code_checked_since(const struct python_sample *sample, size_t rank)
-{
-	return sample->time - (rank < INNER_CODES ? 0 : MIN(sample->time, OUTER_CODE_AGE_NS));
-}

@@ -39,14 +39,17 @@ static bool has_interpreter(struct python_target *target, const struct interpret
 	return false;
 }
 
-/* A stale word may point to another thread's state, whose frames no activation here owns. */
+/*
+ * A stale word may point to another thread's state, whose frames no activation here owns. A chain
+ * that is too deep to show its activation gets the benefit of the doubt.
+ */
 static bool reading_is_of(const struct reading *reading, const struct python_sample *sample,
 			  enum frame_style style)
 {
 	const struct python_activation *ends[] = {
 		&sample->activations[0], &sample->activations[sample->activation_count - 1]};
 	vector_for_each(frame, &reading->frames)
-		if (activation_owns(ends[0], style, frame->anchor) ||
+		if (!frame->anchor || activation_owns(ends[0], style, frame->anchor) ||
 		    activation_owns(ends[1], style, frame->anchor))
 			return true;
 	return false;
@@ -73,7 +76,6 @@ int thread_state_search(struct python_process *process, struct python_thread *th
 			continue;
 		TRY(reading_take(&thread->reading, &process->python->frame_reader, target, state));
 		thread->is_ahead = thread->is_digested = false;
-		reading_anchor_cut(&thread->reading, sample);
 		if (reading_is_of(&thread->reading, sample, target->layout.style)) {
 			thread->state = state;
 			return 1;

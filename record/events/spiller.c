@@ -2,6 +2,7 @@
 
 #include <sys/timerfd.h>
 
+#include "base/clock.h"
 #include "base/units.h"
 #include "perf/merge.h"
 
@@ -12,6 +13,9 @@ enum {
 	 * program the hardware, twice for each drain, which is slow in a virtual machine.
 	 */
 	FIRST_TICK_NS = 5 * NS_PER_MS,
+	/* Through naps the timer runs on, and is only pushed back now and then. */
+	NAP_NS_MAX = NS_PER_MS,
+	RESET_AFTER_NS = FIRST_TICK_NS / 2,
 	/* This is two seconds of one CPU's deepest stacks, and about fifteen of usual ones. */
 	BYTES_MAX = 128 << 20,
 	MEMORY_DIVISOR = 32, /* a small machine gives no more than this part of its memory */
@@ -44,7 +48,7 @@ void spiller_start(struct spiller *spiller, struct capture *capture)
 		spiller->timer >= 0 && !pthread_create(&spiller->thread, NULL, run_thread, spiller);
 	if (!spiller->running)
 		cleanup_close(&spiller->timer);
-	spiller_watch(spiller, true);
+	spiller_note_wake(spiller, clock_now());
 }
 
 void spiller_stop(struct spiller *spiller)
@@ -58,8 +62,18 @@ void spiller_stop(struct spiller *spiller)
 	spiller->running = false;
 }
 
-void spiller_watch(struct spiller *spiller, bool at_work)
+void spiller_note_wake(struct spiller *spiller, uint64_t now)
 {
-	if (spiller->running)
-		set_timer(spiller, at_work ? FIRST_TICK_NS : 0, TICK_NS);
+	if (!spiller->running || (spiller->set_at && now < spiller->set_at + RESET_AFTER_NS))
+		return;
+	set_timer(spiller, FIRST_TICK_NS, TICK_NS);
+	spiller->set_at = now;
+}
+
+void spiller_note_sleep(struct spiller *spiller, uint64_t ns)
+{
+	if (!spiller->running || ns < NAP_NS_MAX)
+		return;
+	set_timer(spiller, 0, 0);
+	spiller->set_at = 0;
 }

@@ -18,6 +18,7 @@ struct spiller {
 	bool running;
 	atomic_bool stopping;
 	int timer;
+	uint64_t set_at; /* 0 while it is stopped */
 	pthread_t thread;
 	struct capture *capture; /* borrowed */
 	size_t bytes_max;
@@ -30,5 +31,6 @@ struct spiller {
 void spiller_start(struct spiller *spiller, struct capture *capture);
 void spiller_stop(struct spiller *spiller);
 
-/* Says whether the draining thread is at work from now on, or asleep and ready to drain. */
-void spiller_watch(struct spiller *spiller, bool at_work);
+/* Say that the draining thread is at work from now on, or that it will sleep for at most `ns`. */
+void spiller_note_wake(struct spiller *spiller, uint64_t now);
+void spiller_note_sleep(struct spiller *spiller, uint64_t ns);

@@ -243,6 +243,22 @@ TEST(frames_beyond_the_copy_are_numbered_on)
 	}
 }
 
+TEST(an_earlier_recursion_of_another_depth_does_not_stand_for_frames_beyond_the_copy)
+{
+	start(10);
+	for (int i = 0; i < 20; i++)
+		fake_python_call(fake, first, true);
+	stay(1);
+	fake->failure = -ESRCH;
+	fake_python_sample(fake, &sample);
+	sample.is.activation_total = 21;
+	fake_python_find(fake, &sample, LATE);
+	assert_int_equal(fake->stack.frames.count, 21);
+	sample.is.activation_total = 30;
+	assert_int_equal(strncmp(fake_python_find(fake, &sample, LATE), "[gap]|first:1|", 14), 0);
+	assert_int_equal(fake->stack.frames.count, FAKE_PYTHON_ACTIVATIONS_MAX + 1);
+}
+
 TEST(a_stack_that_is_cut_before_any_evaluator_gets_the_frames_of_its_own_thread_only)
 {
 	for (unsigned minor = 10; minor <= 12; minor++) {
@@ -308,15 +324,15 @@ TEST(a_chain_that_is_too_deep_has_a_gap_at_its_root)
 	assert_int_equal(fake->stack.frames.count, 4096 + 1);
 }
 
-TEST(a_reading_usually_takes_one_call_for_each_copy_and_one_for_the_names)
+TEST(a_prompt_reading_takes_one_call_for_the_frames_and_one_for_the_names)
 {
 	start(12);
 	for (int i = 0; i < 300; i++)
 		fake_python_call(fake, i % 2 ? first : second, false);
-	stay(2);
+	stay(1000);
 	uint64_t reads = fake->reads;
-	stay(1);
-	assert_int_equal(fake->reads - reads, 3);
+	stay(20);
+	assert_in_range(fake->reads - reads, 2 * 20, 2 * 20 + 1);
 }
 
 TEST(a_code_object_in_a_freed_ones_place_gets_its_own_name)
@@ -438,13 +454,15 @@ int main(void)
 		cmocka_unit_test(a_stale_word_of_the_c_frame_loses_its_place_at_once),
 		cmocka_unit_test(frames_beyond_the_copy_are_numbered_on),
 		cmocka_unit_test(
+			an_earlier_recursion_of_another_depth_does_not_stand_for_frames_beyond_the_copy),
+		cmocka_unit_test(
 			a_stack_that_is_cut_before_any_evaluator_gets_the_frames_of_its_own_thread_only),
 		cmocka_unit_test(compiled_code_gets_its_frames_from_a_reading_alone),
 		cmocka_unit_test(a_pointer_between_two_lines_is_given_to_neither_without_a_reading),
 		cmocka_unit_test(the_greenlet_that_started_the_running_one_is_not_its_caller),
 		cmocka_unit_test(a_chain_that_is_too_deep_has_a_gap_at_its_root),
 		cmocka_unit_test(
-			a_reading_usually_takes_one_call_for_each_copy_and_one_for_the_names),
+			a_prompt_reading_takes_one_call_for_the_frames_and_one_for_the_names),
 		cmocka_unit_test(a_code_object_in_a_freed_ones_place_gets_its_own_name),
 		cmocka_unit_test(the_string_that_takes_the_place_of_a_name_is_never_kept),
 		cmocka_unit_test(only_a_code_object_has_a_name_and_only_a_string_is_one),
