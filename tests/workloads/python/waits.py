@@ -11,6 +11,7 @@ FUNCTION_queued is the part of that time for which it only lacked a CPU.
     handler  an asyncio handler makes a blocking call in block_loop; await_timer blocks nothing
 """
 
+import functools
 import os
 import socket as sockets
 import threading
@@ -22,10 +23,11 @@ SECONDS = 0.4
 
 
 def timed(function, *arguments):
+    """A function may return a better measure of its own waiting."""
     queued = measure.queued_ns()
     start = measure.off_cpu_ns()
-    function(*arguments)
-    measure.report(function.__name__, measure.off_cpu_ns() - start)
+    waited = function(*arguments) or measure.off_cpu_ns() - start
+    measure.report(function.__name__, waited)
     measure.report(f"{function.__name__}_queued", measure.queued_ns() - queued)
 
 
@@ -93,15 +95,28 @@ def hold_gil(finished):
     finished.append(True)
 
 
-def want_gil(finished):
-    while not finished:
-        pass
+def want_gil(finished, get_usage):
+    """Return the time off a CPU, in only those laps that had a context switch.
+
+    This thread also runs, and its CPU clock leaves out what interrupts or a hypervisor take then.
+    """
+    waited, before, start = 0, get_usage()[-2:], time.monotonic_ns() - time.thread_time_ns()
+    while True:
+        is_last = bool(finished)
+        switches, end = get_usage()[-2:], time.monotonic_ns() - time.thread_time_ns()
+        if get_usage()[-2:] != before:
+            waited += end - start
+        if is_last:
+            return waited
+        before, start = switches, end
 
 
 def gil():
+    import resource  # A minimal Python lacks it.
+
     finished = []
     thread = start_thread("holder", hold_gil, finished)
-    timed(want_gil, finished)
+    timed(want_gil, finished, functools.partial(resource.getrusage, resource.RUSAGE_THREAD))
     thread.join()
 
 
