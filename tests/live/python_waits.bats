@@ -51,8 +51,9 @@ assert_unprivileged_gil_wait() {
 	grep ';take_lock (waits.py);.*;--;' woken >lock
 	assert_share ';--;.*;release_later \(waits\.py\);.*;releaser$' lock 90
 	# Most of a wait for the GIL ends by a timeout, so the holder is more than its waker.
-	assert_at_least "$(jq '[.gil_holders[] | select(.comm == "holder" and .where == "spin (measure.py)")
-		| .ns] | add / 1000' sched.json)" "$(calculate "0.9 * $(gil_wait_us)")"
+	jq '[.gil_holders[] | select(.comm == "holder")]' sched.json >held.json
+	assert_at_least "$(jq 'map(.ns) | add / 1000' held.json)" "$(calculate "0.9 * $(gil_wait_us)")"
+	assert_equal "$(jq -r '.[0].where' held.json)" 'spin (measure.py)'
 
 	# The coroutine that awaits holds up no thread, and the report says so.
 	assert_at_most "$(weight 'await_timer' waited)" 100000
