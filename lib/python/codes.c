@@ -118,8 +118,13 @@ static int check_all(struct codes *codes, struct code *const *list, size_t count
 	if (!bytes)
 		return -ENOMEM;
 	size_t left = target_read_ranges(codes->target, ranges, count * CODE_PARTS, bytes);
-	/* The last samples of a process that has gone keep the names that were last seen. */
-	for (size_t i = 0; i < count && !codes->target->is_gone; i++) {
+	for (size_t i = 0; i < count; i++) {
+		/* The last samples of a process keep its names, except where those have changed
+		 * before. */
+		if (codes->target->is_gone) {
+			list[i]->is_valid = !list[i]->valid_from;
+			continue;
+		}
 		size = code_object_size(&list[i]->object);
 		list[i]->is_valid =
 			size <= left && code_object_is_in(&list[i]->object, codes->target, bytes);

@@ -87,7 +87,7 @@ void python_thread_destroy(struct python_thread *thread)
 {
 	if (!thread)
 		return;
-	reading_deinit(&thread->reading);
+	python_reading_deinit(&thread->reading);
 	history_deinit(&thread->history);
 	free(thread);
 }

@@ -181,7 +181,7 @@ void reading_anchor_cut(struct reading *reading, const struct python_sample *sam
 		frames[--depth].anchor = sample->activations[activation].sp;
 }
 
-void reading_deinit(struct reading *reading)
+void python_reading_deinit(struct reading *reading)
 {
 	vector_deinit(&reading->frames);
 	vector_deinit(&reading->blocks);

@@ -55,5 +55,5 @@ MUST_CHECK int reading_confirm(struct reading *reading, struct frame_reader *rea
  */
 void reading_anchor_cut(struct reading *reading, const struct python_sample *sample);
 
-void reading_deinit(struct reading *reading);
+void python_reading_deinit(struct reading *reading);
 void frame_reader_deinit(struct frame_reader *reader);

@@ -349,6 +349,9 @@ TEST(a_code_object_in_a_freed_ones_place_gets_its_own_name)
 		assert_contains(fake_python_find(fake, &sample, 10 * NS_PER_MS), "[gap]");
 		assert_null(strstr(buffer_text(&fake->text), "helper"));
 		assert_null(strstr(buffer_text(&fake->text), "other"));
+		/* Nor is it known what had the address last, once the process has gone. */
+		fake->failure = -ESRCH;
+		assert_null(strstr(sample_at_once(), "other"));
 	}
 }
 
