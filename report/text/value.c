@@ -31,12 +31,18 @@ json_t *value_from_buffer(struct buffer *text)
 	return text->failed ? NULL : value_text(contents);
 }
 
+json_t *value_hundredths(double exact)
+{
+	double rounded = round(exact * 100) / 100;
+	return json_real(rounded == 0 ? rounded : nextafter(rounded, exact));
+}
+
 json_t *value_percent(uint64_t part, uint64_t whole)
 {
 	if (!whole)
 		return json_null();
 	double percent = 100.0 * (double)part / (double)whole;
-	return json_real(percent < 0.01 ? percent : round(percent * 100) / 100);
+	return percent < 0.01 ? json_real(percent) : value_hundredths(percent);
 }
 
 json_t *value_join(json_t *first, json_t *second)

@@ -24,7 +24,14 @@ json_t *value_measured(bool measured, uint64_t count);
 /* The contents of a buffer that has been written to, or null if it is empty. */
 json_t *value_from_buffer(struct buffer *text);
 
-/* From 0 to 100, to two decimals and never rounded to 0. Null if `whole` is 0. */
+/*
+ * A number that JSON shows with two decimals. Its last bit, which JSON's ten digits do not show,
+ * leans towards the exact number. So text with fewer decimals has the digits of the exact number:
+ * 1.546 is 1.55 in JSON, and yet 1.5 in text.
+ */
+json_t *value_hundredths(double exact);
+
+/* From 0 to 100, in hundredths but never rounded to 0. Null if `whole` is 0. */
 json_t *value_percent(uint64_t part, uint64_t whole);
 
 /* One object with the members of both. It takes both references. */

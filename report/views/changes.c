@@ -1,7 +1,5 @@
 #include "report/views/changes.h"
 
-#include <math.h>
-
 #include "report/views/parts.h"
 
 const char *changes_verdict(const struct profile_diff *diff, const struct diff_change *change)
@@ -13,13 +11,12 @@ const char *changes_verdict(const struct profile_diff *diff, const struct diff_c
 
 json_t *changes_describe(const struct profile_diff *diff, const struct diff_change *change)
 {
-	double percent = round(100 * diff_change_percent(change)) / 100;
 	json_int_t growth = (json_int_t)change->after - (json_int_t)change->before;
 	return json_pack("{so so so so sI so sb sb ss}", "before", value_count(change->before),
 			 "after", value_count(change->after), "before_ns",
 			 parts_time(&diff->tree, change->before), "after_ns",
 			 parts_time(&diff->tree, change->after), "change", growth, "change_percent",
-			 change->before ? json_real(percent) : json_null(), "beyond_noise",
+			 change->before ? value_hundredths(diff_change_percent(change)) : json_null(), "beyond_noise",
 			 profile_diff_exceeds_noise(diff, change), "significant",
 			 profile_diff_is_significant(diff, change), "verdict",
 			 changes_verdict(diff, change));

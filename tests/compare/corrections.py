@@ -13,6 +13,8 @@ NAMESAKES = CONDITIONS = r"group\.frec|x86_64-(packed|wakers)\.frec"
 PERIODS = r"text-script\.frec"
 # Their default event is not time.
 NOT_TIME = r"lossy\.frec|folded"
+# Some of their shares are within 0.005 of halfway between two tenths.
+NEAR_HALFWAY = r"x86_64-wakers\.frec|aarch64-rotated\.frec"
 
 OUTPUT = r"(stdout|out\.\w+) "
 WARNINGS = rf"stderr|{OUTPUT}(\.warnings|\.page\.about\.views\[\]\.warnings|\.pprof\.bytes)(\[\])?"
@@ -42,6 +44,7 @@ CORRECTIONS = [
     (r"group\.frec", rf"{OUTPUT}\.pprof\.bytes", "the same, in pprof"),
     (r"--view top --wakers --format text", OUTPUT, "a waker's stack is not calls"),
 
+    (NEAR_HALFWAY, "stdout rounding", "a share is rounded once, and not first to hundredths"),
     (PERIODS, rf"{OUTPUT}\.threads\[\]\.samples_percent", "shares go by period"),
     (NOT_TIME, rf"{OUTPUT}\.page\.about\.views\[\]\.(title|purpose|unit)", "it is not running"),
     (rf"--format svg \S*({NOT_TIME})", OUTPUT, "the same, in a graph's title"),

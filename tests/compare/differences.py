@@ -2,7 +2,7 @@
 
 A place is "status", "stderr", or an output's name, which for structured data goes on to the part
 that differs: "stdout .functions[].self". A key that only the new outcome has is at the place
-"added".
+"added". A text that differs only in how its shares are rounded is at "stdout rounding".
 """
 
 import base64
@@ -19,6 +19,7 @@ TIMED_OUT = 124
 PAGE_PART = re.compile(rb'<script type="application/octet-stream" id="data-([^"]+)">([^<]*)<')
 PAGE_TITLE = re.compile(rb"<title>.*?</title>", re.DOTALL)
 SVG_SCRIPT = re.compile(rb"<script><!\[CDATA\[.*?\]\]></script>", re.DOTALL)
+SHARE = re.compile(rb"(\d+\.\d)%")
 PATH_TRACK_PID = 1 << 30
 NEW_STEP = re.compile(r" --(view (path|processes|stalls)|fds)\b")
 GZIP_MAGIC = b"\x1f\x8b"
@@ -137,6 +138,17 @@ def excerpt(old, new):
         for index, line in enumerate(lines))
 
 
+def differs_in_rounding(old, new):
+    """Whether two texts are the same, but for some shares that are a tenth apart.
+
+    The padding may differ too, since "100.0%" needs a wider column than "99.9%".
+    """
+    old_parts, new_parts = (SHARE.split(re.sub(rb" +", b" ", text)) for text in (old, new))
+    tenths = [abs(int(before.replace(b".", b"")) - int(after.replace(b".", b"")))
+              for before, after in zip(old_parts[1::2], new_parts[1::2])]
+    return old_parts[::2] == new_parts[::2] and max(tenths, default=0) == 1
+
+
 def compare_data(place, old, new):
     """Yields each place that differs, with a description."""
     if isinstance(old, dict) and isinstance(new, dict):
@@ -149,7 +161,7 @@ def compare_data(place, old, new):
     elif new is KeyError:
         yield "removed", place
     elif isinstance(old, bytes) and isinstance(new, bytes) and old != new:
-        yield place, excerpt(old, new)
+        yield f"{place}rounding" if differs_in_rounding(old, new) else place, excerpt(old, new)
     elif old != new or type(old) is not type(new):
         yield place, f"old {old!r:.160}, new {new!r:.160}"
 

@@ -195,7 +195,7 @@ record_ledger() {
 	scene choices/withoutTimes
 }
 
-@test "shares are rounded as in the terminal" {
+@test "the page, the SVG and the terminal round each share once, and alike" {
 	# 70 of 4,528 is just under 1.55%, and 283 is exactly halfway between two tenths.
 	printf 'app;f%d %d\n' 0 70 1 283 2 2 3 849 4 3324 >flamerec.frec
 	scene names/shares

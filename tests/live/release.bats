@@ -17,8 +17,9 @@ altered_report() {
 	chmod +x altered/bin/flamerec-report
 }
 
+# compare_altered FLAGS [RECORDING]
 compare_altered() {
-	run env BUILD="$PWD/altered" "$ROOT/scripts/compare" --quick --only "^flamerec-report $1 \S*x86_64-jit.frec.?$"
+	run env BUILD="$PWD/altered" "$ROOT/scripts/compare" --quick --only "^flamerec-report $1 \S*x86_64-${2:-jit}.frec.?$"
 }
 
 @test "each view and format of the frozen recordings is the release's" {
@@ -33,6 +34,17 @@ compare_altered() {
 	assert_status 1
 	assert_matches "$output" 'DIFFERS flamerec-report --view top'
 	assert_matches "$output" '1 commands compared, 1 with a result: 1 differ'
+}
+
+@test "the comparison allows a corrected share to move by a tenth, and no further" {
+	require_tool /usr/bin/python3
+	altered_report s/90.0%/89.9%/
+	compare_altered '--view threads' wakers
+	assert_status 0
+	rm -r altered
+	altered_report s/90.0%/89.8%/
+	compare_altered '--view threads' wakers
+	assert_status 1
 }
 
 @test "the comparison ignores a change to the page's script, but not to its data" {

@@ -43,6 +43,21 @@ STORY_TEST(a_shortened_list_says_so)
 			    "  (4 more; --limit 0 shows all)\n");
 }
 
+/* 35 of 2,264 is 1.546%, and 1 of 2,264 is 0.044%. */
+STORY_TEST(a_share_is_rounded_once)
+{
+	story_thread(story, 100, "app");
+	story_samples(story, 0, 100, 35, "rare");
+	story_samples(story, 35, 100, 1, "speck");
+	story_samples(story, 36, 100, 2228, "usual");
+	story_end(story, 2264);
+	const char *text = story_text(story, "--view top");
+	assert_non_null(strstr(text, " 1.5%  35.0 ms "));
+	assert_non_null(strstr(text, " <0.1%  1.00 ms "));
+	assert_non_null(strstr(story_text(story, "--view top --format json"),
+			       "\"self_percent\": 1.55,"));
+}
+
 STORY_TEST(callers_count_each_call_once_a_stack)
 {
 	tell_recursion(story);
@@ -210,6 +225,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		STORY(top_counts_recursion_once),
 		STORY(a_shortened_list_says_so),
+		STORY(a_share_is_rounded_once),
 		STORY(callers_count_each_call_once_a_stack),
 		STORY(a_whole_name_wins_over_a_part),
 		STORY(a_wait_is_charged_outside_the_kernel),

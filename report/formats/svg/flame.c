@@ -168,7 +168,7 @@ static void add_change(const struct drawing *drawing, const struct flame_box *bo
 	add_amount(drawing, after);
 	if (box->before && after)
 		buffer_printf(drawing->out, " (%+.1f%%)",
-			      100 * ((double)after / (double)box->before - 1));
+			      100 * ((double)after - (double)box->before) / (double)box->before);
 	else if (box->on_both_sides)
 		buffer_add_text(drawing->out,
 				after ? " (new on this path)" : " (gone on this path)");

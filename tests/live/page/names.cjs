@@ -28,6 +28,12 @@ function scanRow(page, row) {
   );
 }
 
+async function searchSvg(page, text) {
+  await page.evaluate((answer) => void (window.prompt = () => answer), text);
+  await page.keyboard.press("/");
+  return page.textContent("#matched");
+}
+
 module.exports = {
   async search(page) {
     const weightOf = (name) => collapse([], (stack) => stack.includes(name)).weight;
@@ -64,11 +70,7 @@ module.exports = {
       expected.push([text, (await page.textContent("#matched")).split(" ").at(-1)]);
     }
     await visit(page, "flamerec.svg");
-    for (const [text, share] of expected) {
-      await page.evaluate((answer) => void (window.prompt = () => answer), text);
-      await page.keyboard.press("/");
-      assert.ok((await page.textContent("#matched")).endsWith(` ${share} of all`), text);
-    }
+    for (const [text, share] of expected) assert.ok((await searchSvg(page, text)).endsWith(` ${share} of all`), text);
   },
 
   // On the kept ledger. An inlined frame is pale, and a match must not be.
@@ -119,5 +121,10 @@ module.exports = {
     const shares = rows.filter(([, self]) => self);
     assert.equal(shares.length, 5);
     for (const [name, share] of shares) assert.equal(share, top.match(new RegExp(`^ *(\\S+%) .* ${name}$`, "m"))[1], name);
+    assert.deepEqual(shares.map(([, share]) => share), ["73.4%", "18.8%", "6.2%", "1.5%", "<0.1%"]);
+
+    flamerec("report", "--minwidth", "0", "-o", "flamerec.svg");
+    await visit(page, "flamerec.svg");
+    for (const [name, share] of shares) assert.equal(await searchSvg(page, name), `Matched ${share} of all`);
   },
 };

@@ -19,11 +19,9 @@ export function formatDuration(ns) {
   return `${toDecimals(ns, step ? (size < 99.95) + (size < 9.995) : 0)} ${units[step]}`;
 }
 
-// `report` prints its text from JSON, where value_percent() has already rounded to hundredths.
 export function formatShare(part, whole) {
-  const exact = whole ? (100 * part) / whole : 0;
-  const percent = Math.round(exact * 100) / 100;
-  return exact > 0 && percent < 0.05 ? "<0.1%" : `${toDecimals(percent, 1)}%`;
+  const percent = whole ? (100 * part) / whole : 0;
+  return percent > 0 && percent < 0.05 ? "<0.1%" : `${toDecimals(percent, 1)}%`;
 }
 
 // The number that a folded line would have.

@@ -20,7 +20,13 @@
   let focus = root;
   let pattern = null;
 
-  const percent = (part, whole) => `${((100 * part) / whole).toFixed(1)}%`;
+  // With the digits that `report` prints: printf takes 6.25 down to the even digit, and toFixed up.
+  function percent(part, whole) {
+    const exact = (100 * part) / whole;
+    if (exact > 0 && exact < 0.05) return "<0.1%";
+    return `${(exact % 1 === 0.25 ? exact - 0.05 : exact).toFixed(1)}%`;
+  }
+
   const spans = (outer, inner) =>
     outer.depth <= inner.depth &&
     outer.start <= inner.start &&
