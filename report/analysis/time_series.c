@@ -14,6 +14,10 @@ struct time_axis time_axis_for(const struct profile *profile)
 	uint64_t items = profile->timeline_length, origin = profile->recording->origin;
 	if (!items || profile->end <= profile->start || profile->start < origin)
 		return (struct time_axis){0};
+	/* A pprof profile says how long it is, and not when any sample was taken. */
+	vector_for_each(source, &profile->sources)
+		if (source->samples && source->is.flags & SOURCE_UNTIMED)
+			return (struct time_axis){0};
 	size_t buckets_max = BUCKETS_MAX;
 	if (items > CELLS_MAX && profile->entries.count > CELLS_MAX / BUCKETS_MAX)
 		buckets_max = MAX(CELLS_MAX / profile->entries.count, BUCKETS_MIN);

@@ -1,7 +1,5 @@
-#include "profile/identity.h"
 #include "report/text/table.h"
 #include "report/views/changes.h"
-#include "report/views/function_rows.h"
 #include "report/views/parts.h"
 #include "report/views/view.h"
 
@@ -9,17 +7,6 @@ enum {
 	ROWS_USUAL = 12,
 	GONE_ROWS_USUAL = 5,
 };
-
-static json_t *describe_function(const struct report *report, const struct profile_diff *diff,
-				 const struct diff_function *function)
-{
-	const struct function_sum identity = {
-		.label = function->label,
-		.module = profile_label_module(&report->profile, function->label),
-	};
-	return value_join(function_rows_identity(&identity),
-			  changes_describe(diff, &function->change));
-}
 
 /* Without --limit, text lists all that is significant, and enough of the rest to fill a list. */
 static int add_ranking(const struct report *report, const struct profile_diff *diff,
@@ -32,24 +19,10 @@ static int add_ranking(const struct report *report, const struct profile_diff *d
 		    (report->options->limit || !function->significant))
 			break;
 		if (!only_gone || !function->change.after)
-			TRY(value_append(list, describe_function(report, diff, function)));
+			TRY(value_append(
+				list, changes_describe_function(&report->profile, diff, function)));
 	}
 	return list ? 0 : -ENOMEM;
-}
-
-static json_t *count_significant(const struct profile_diff *diff)
-{
-	AUTO_FREE bool *seen = calloc(diff->tree.labels.count, sizeof(*seen));
-	const struct diff_ranking *rankings[] = {&diff->by_self, &diff->by_total};
-	uint64_t count = 0;
-	for (size_t i = 0; seen && i < ARRAY_LENGTH(rankings); i++) {
-		vector_for_each(function, &rankings[i]->all) {
-			bool *counted = &seen[function->label - diff->tree.labels.items];
-			count += function->significant && !*counted;
-			*counted |= function->significant;
-		}
-	}
-	return seen ? value_count(count) : NULL;
 }
 
 static int compute_diff(struct report *report, json_t *result, struct error *error)
@@ -58,7 +31,6 @@ static int compute_diff(struct report *report, json_t *result, struct error *err
 	CLEANUP(profile_diff_deinit) struct profile_diff diff = {0};
 	TRY(report_build_diff(report, &diff, error));
 	const struct profile_weights *weights = &diff.tree.weights;
-	const struct diff_function *worst = profile_diff_worst(&diff, 0);
 	TRY(value_set(result, "base", value_text(report->before->recording->inputs.items[0].name)));
 	TRY(value_set(result, "weight",
 		      json_pack("{ss so ss sb}", "kind", profile_weight_name(weights->weight),
@@ -66,10 +38,7 @@ static int compute_diff(struct report *report, json_t *result, struct error *err
 				profile_unit_name(weights->unit), "unknown_meaning",
 				weights->unknown_meaning)));
 	TRY(value_set(result, "normalized", json_boolean(options->comparison.normalize)));
-	TRY(value_set(result, "total", changes_describe(&diff, &diff.nodes.items[0].total)));
-	TRY(value_set(result, "significant_count", count_significant(&diff)));
-	TRY(value_set(result, "worst",
-		      worst ? describe_function(report, &diff, worst) : json_null()));
+	TRY(changes_set_outcome(result, &report->profile, &diff));
 	TRY(add_ranking(report, &diff, &diff.by_total, false, value_add_array(result, "by_total")));
 	TRY(add_ranking(report, &diff, &diff.by_self, false, value_add_array(result, "by_self")));
 	return add_ranking(report, &diff, &diff.by_total, true, value_add_array(result, "gone"));

@@ -47,6 +47,7 @@ CORRECTIONS = [
     (NEAR_HALFWAY, "stdout rounding", "a share is rounded once, and not first to hundredths"),
     (PERIODS, rf"{OUTPUT}\.threads\[\]\.samples_percent", "shares go by period"),
     (NOT_TIME, rf"{OUTPUT}\.page\.about\.views\[\]\.(title|purpose|unit)", "it is not running"),
+    (r"--time", rf"{OUTPUT}\.page\.about\.subtitle", "it gives the whole recording's length too"),
     (rf"--format svg \S*({NOT_TIME})", OUTPUT, "the same, in a graph's title"),
     (r"--format svg \S*unprivileged", OUTPUT, "the subtitle says what was estimated"),
 

@@ -111,6 +111,15 @@ record_ledger() {
 	scene choices/written
 }
 
+@test "a range of recordings that began apart has no command, since --time counts from each start" {
+	require_perf
+	for name in first second; do
+		flamerec record -q -o "$name.frec" -- sleep 0.01
+	done
+	flamerec report --wall first.frec second.frec -o flamerec.html
+	scene choices/merged
+}
+
 @test "a comparison tells a function that moved from one that is gone, and sorts by its numbers" {
 	write_moved
 	scene comparison/moved
@@ -167,6 +176,13 @@ record_ledger() {
 	scene comparison/verdicts
 }
 
+@test "a comparison opens with a verdict on each weight" {
+	use_recording ledger
+	flamerec report --exclude fdatasync -o base.frec
+	flamerec report --diff base.frec -o flamerec.html
+	scene comparison/weights
+}
+
 @test "reshaped stacks, with wakers and ranges, are those of the page's command" {
 	use_recording ledger
 	write_probed
@@ -193,6 +209,13 @@ record_ledger() {
 @test "a page without times has Reset" {
 	printf '%s\n' 'app 1/1 cycles:' '    1 f (app)' '' 'other 2/2 cycles:' '    1 g (app)' '' >flamerec.frec
 	scene choices/withoutTimes
+}
+
+@test "a pprof profile has a length but no times, and so gets no timeline and no chart" {
+	flamerec report "$RECORDINGS/ledger.frec" -o profile.pb.gz
+	flamerec report profile.pb.gz -o flamerec.html
+	run -1 grep -cE 'id="data-(lanes|series|chart)"' flamerec.html
+	grep -q 'id="data-view-0"' flamerec.html
 }
 
 @test "the page, the SVG and the terminal round each share once, and alike" {

@@ -54,8 +54,8 @@ STORY_TEST(a_share_is_rounded_once)
 	const char *text = story_text(story, "--view top");
 	assert_non_null(strstr(text, " 1.5%  35.0 ms "));
 	assert_non_null(strstr(text, " <0.1%  1.00 ms "));
-	assert_non_null(strstr(story_text(story, "--view top --format json"),
-			       "\"self_percent\": 1.55,"));
+	assert_non_null(
+		strstr(story_text(story, "--view top --format json"), "\"self_percent\": 1.55,"));
 }
 
 STORY_TEST(callers_count_each_call_once_a_stack)

@@ -19,7 +19,11 @@ static json_t *usual_subtitle(const struct viewer *viewer)
 		return value_from_buffer(&text);
 	}
 	if (profile->duration)
-		buffer_printf(&text, "Recorded for %s", units_duration(profile->duration).text);
+		buffer_printf(&text, "Recorded for %s",
+			      units_duration(profile->unfiltered_duration).text);
+	if (profile->duration && profile->duration < profile->unfiltered_duration)
+		buffer_printf(&text, ", of which %s is shown",
+			      units_duration(profile->duration).text);
 	for (size_t i = 0; i < ARRAY_LENGTH(keys); i++) {
 		const char *value = recording_info(profile->recording, keys[i]);
 		if (value && *value)

@@ -1,7 +1,7 @@
 /*
- * The page's opening lines. They are the findings of the summary, or of a comparison, in the view's
- * own numbers and sentences. Each has a link: the fields of the page's state (assets/address.js)
- * that show it, and perhaps the name of a function to `highlight`.
+ * The page's opening lines. They are the findings of the summary, or a comparison's verdict on each
+ * weight, in the view's own numbers and sentences. Each has a link: the fields of the page's state
+ * (assets/address.js) that show it, and perhaps the name of a function to `highlight`.
  */
 #include "profile/causes.h"
 #include "report/formats/html/viewer.h"
@@ -62,7 +62,7 @@ static int add_running(struct finder *finder)
 	parts_add_weight_total(&finder->text, weight);
 	for (size_t i = 0; i < MIN(json_array_size(owners), FUNCTIONS_NAMED); i++) {
 		const json_t *row = json_array_get(owners, i);
-		buffer_printf(&finder->text, "%s%s (%s)", i ? ", " : ", most in ",
+		buffer_printf(&finder->text, "%s%s (%s)", i ? ", " : ", led by ",
 			      value_text_at(row, "unique_name"),
 			      page_number(row, "own_percent", STYLE_PERCENT).text);
 	}
@@ -159,6 +159,19 @@ static int compare_shares(const void *first, const void *second)
 	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->lane, b->lane);
 }
 
+/* A process goes by its command line, if that was recorded. */
+static void add_lane_name(struct buffer *text, const json_t *about, uint32_t lane)
+{
+	const json_t *thread = json_array_get(value_at(about, "threads"), lane);
+	const json_t *process =
+		json_array_get(value_at(about, "processes"), value_count_at(thread, "process"));
+	if (value_at(process, "line") &&
+	    value_count_at(process, "pid") == value_count_at(thread, "tid"))
+		buffer_add_text(text, value_text_at(process, "command"));
+	else
+		parts_add_thread_name(text, thread);
+}
+
 /* Names the threads that have the most of the critical path, and links to their flame chart. */
 static int add_path(struct finder *finder)
 {
@@ -174,19 +187,19 @@ static int add_path(struct finder *finder)
 				&shares,
 				(struct path_share){viewer->path_time_of_lane.items[lane], lane}));
 	vector_sort(&shares, compare_shares);
-	buffer_printf(&finder->text, "%s from start to end", units_duration(whole).text);
+	const char *doubt = json_string_value(json_array_get(value_at(path, "doubts"), 0));
+	/* A window may cut the line before the reason, so the doubt comes early too. */
+	buffer_printf(&finder->text, "%s from start to end%s", units_duration(whole).text,
+		      doubt ? " (in doubt)" : "");
 	AUTO_VALUE json_t *lanes = shares.count ? json_array() : json_null();
 	for (size_t i = 0; i < MIN(shares.count, PATH_THREADS_NAMED); i++) {
-		buffer_add_text(&finder->text, i ? ", " : ", most in ");
-		parts_add_thread_name(
-			&finder->text,
-			json_array_get(value_at(viewer->about, "threads"), shares.items[i].lane));
+		buffer_add_text(&finder->text, i ? ", " : ", led by ");
+		add_lane_name(&finder->text, viewer->about, shares.items[i].lane);
 		buffer_printf(&finder->text, " (%s)", units_duration(shares.items[i].ns).text);
 		TRY(value_append(lanes, value_count(shares.items[i].lane)));
 	}
-	const char *doubt = json_string_value(json_array_get(value_at(path, "doubts"), 0));
 	if (doubt)
-		buffer_printf(&finder->text, ". In doubt: %s.", doubt);
+		buffer_printf(&finder->text, ". The doubt: %s.", doubt);
 	return add_finding(finder, "Critical path",
 			   json_pack("{ss so}", "pane", "chart", "threads", TAKE(lanes)));
 }
@@ -206,12 +219,15 @@ static int add_summary(struct finder *finder)
 	return value_set(finder->viewer->about, "trust", value_from_buffer(&finder->text));
 }
 
-static int add_comparison(struct finder *finder)
+int viewer_add_verdict(struct viewer *viewer, const struct profile_diff *diff, const json_t *view)
 {
-	const json_t *worst = value_at(finder->result, "worst");
-	changes_add_verdict(&finder->text, finder->result);
-	return add_finding(finder, "Verdict",
-			   json_pack("{ss so}", "pane", "functions", "function",
+	CLEANUP(finder_deinit) struct finder finder = {viewer, .result = json_object()};
+	TRY(changes_set_outcome(finder.result, &viewer->report->profile, diff));
+	const json_t *worst = value_at(finder.result, "worst");
+	changes_add_verdict(&finder.text, finder.result);
+	return add_finding(&finder, value_text_at(view, "title"),
+			   json_pack("{ss ss so}", "view", value_text_at(view, "id"), "pane",
+				     "functions", "function",
 				     worst ? function_id(worst) : json_string("")));
 }
 
@@ -219,12 +235,12 @@ int viewer_add_findings(struct viewer *viewer, struct error *error)
 {
 	struct report *report = viewer->report;
 	CLEANUP(finder_deinit) struct finder finder = {.viewer = viewer};
-	TRY(value_add_array(viewer->about, "findings") ? 0 : -ENOMEM);
+	if (report->before)
+		return 0;
 	/* Each of the page's views has its own warnings already. */
 	struct profile_warnings kept = report->warnings;
 	report->warnings = (struct profile_warnings){0};
-	int result = view_compute(report->before ? &view_diff : &view_summary, report,
-				  &finder.result, error);
+	int result = view_compute(&view_summary, report, &finder.result, error);
 	profile_warnings_deinit(&report->warnings);
 	report->warnings = kept;
 	/* A page may have only a weight that the summary does not tell of. */
@@ -233,5 +249,5 @@ int viewer_add_findings(struct viewer *viewer, struct error *error)
 		return 0;
 	}
 	TRY(result);
-	return report->before ? add_comparison(&finder) : add_summary(&finder);
+	return add_summary(&finder);
 }

@@ -52,7 +52,7 @@ static void viewer_deinit(struct viewer *viewer)
 static int write_html(struct report *report, FILE *out, struct error *error)
 {
 	CLEANUP(viewer_deinit)
-	struct viewer viewer = {.report = report, .about = json_object()};
+	struct viewer viewer = {.report = report, .about = json_pack("{s[]}", "findings")};
 	if (!report->before)
 		viewer.axis = time_axis_for(&report->profile);
 	TRY(viewer_add_facts(&viewer));

@@ -16,6 +16,7 @@
  */
 #pragma once
 
+#include "diff/diff.h"
 #include "report/analysis/entry_series.h"
 #include "report/formats/html/labels.h"
 #include "report/formats/html/source.h"
@@ -46,7 +47,9 @@ int viewer_add_views(struct viewer *viewer, struct error *error);
 int viewer_add_series(struct viewer *viewer, struct error *error);   /* after the views */
 int viewer_add_findings(struct viewer *viewer, struct error *error); /* after lanes and marks */
 
-/* Adds the flame chart, if `tree`, of the view with that index, is the one that it is drawn from.
- */
+/* Adds the finding of a comparison for one of the page's views. Gives 0 or -ENOMEM. */
+int viewer_add_verdict(struct viewer *viewer, const struct profile_diff *diff, const json_t *view);
+
+/* Adds the flame chart, if it is drawn from `tree`, which is that of the view with this index. */
 int viewer_add_chart(struct viewer *viewer, const struct profile_tree *tree, size_t view,
 		     struct error *error);

@@ -105,6 +105,7 @@ static int add_comparison(struct viewer *viewer, const struct profile_query *que
 	TRY(viewer_add_diff_part(viewer, &diff, json_array_size(views)));
 	json_t *view = describe_view(report, &diff.tree, is_asked ? &report->warnings : &warnings);
 	TRY(value_append(views, value_join(view, describe_comparison(&diff))));
+	TRY(viewer_add_verdict(viewer, &diff, view));
 	json_t *verdicts = value_add_array(view, "verdicts");
 	TRY(add_verdicts(viewer, &diff, &diff.by_total, "total", verdicts));
 	return add_verdicts(viewer, &diff, &diff.by_self, "self", verdicts);

@@ -37,6 +37,15 @@ static json_t *inputs_of(const struct report *report)
 	return words_text(&words);
 }
 
+/* --time counts from the start of each recorder, and the page's times from the earliest. */
+static bool has_one_origin(const struct recording *recording)
+{
+	vector_for_each(span, &recording->spans)
+		if (span->origin != recording->origin)
+			return false;
+	return true;
+}
+
 int viewer_add_written(struct viewer *viewer)
 {
 	static const struct naming usual;
@@ -50,7 +59,7 @@ int viewer_add_written(struct viewer *viewer)
 		others.runtime_frames = RUNTIME_FRAMES_HIDE;
 	return value_set(
 		viewer->about, "written",
-		json_pack("{so so so so so so so sb sb sb}", "selection",
+		json_pack("{so so so so so so so sb sb sb sb}", "selection",
 			  flags_of(all, profile->naming), "time",
 			  flags_of(&(struct selection){.from = all->from, .to = all->to}, &usual),
 			  "tids", flags_of(&(struct selection){.tids = all->tids}, &usual), "comms",
@@ -58,5 +67,6 @@ int viewer_add_written(struct viewer *viewer)
 			  flags_of(&(struct selection){.no_idle = all->no_idle}, &usual), "others",
 			  flags_of(&others, profile->naming), "inputs", inputs_of(viewer->report),
 			  "isPart", !selection_is_everything(all), "isFocused",
-			  all->focuses.count > 0, "isFolded", all->fold_recursion));
+			  all->focuses.count > 0, "isFolded", all->fold_recursion, "hasOneOrigin",
+			  has_one_origin(profile->recording)));
 }

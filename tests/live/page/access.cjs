@@ -30,6 +30,11 @@ module.exports = {
     const totals = (await readRows(page, "#table")).map(({ weights }) => weights[1]);
     assert.deepEqual(totals, totals.toSorted((a, b) => b - a));
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+
+    await page.setViewportSize({ width: 640, height: 600 });
+    await page.evaluate(() => scrollTo(0, 0));
+    await click(page, "[data-pane=graph]");
+    assert.ok((await page.locator("#flame").boundingBox()).y < 400, "the chosen pane is out of sight");
   },
 
   async focus(page) {

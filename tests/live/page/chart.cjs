@@ -119,8 +119,11 @@ module.exports = {
     assert.deepEqual(await laneNames(page), [shell.command, `echo × ${children.length}`]);
     const share = (100 * shell.critical_path_ns) / report("--view", "path").duration_ns;
     const [, shown] = (await tooltipAt(page, "#lanes .lane:first-child canvas", 0.5, 3)).match(/critical path for .*, ([\d.]+)%/);
+    assert.ok(share < 6 || (await page.textContent("#findings")).includes(` ${shell.command} (`), "the path's finding lacks the command");
     assert.ok(Math.abs(shown - share) <= 0.051, `${shown} is not ${share}`);
 
+    // A process this brief may have no sample.
+    await click(page, "[data-view=wall]");
     await click(page, "#lanes .lane:nth-child(2) .opener");
     const built = (await laneNames(page)).slice(2);
     assert.ok(built.length > 5 && built.length < children.length);

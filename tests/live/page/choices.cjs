@@ -57,11 +57,19 @@ module.exports = {
       await click(page, "#lanes button:text-is('teller') >> nth=0");
       await assertCommandAgrees(page);
     };
+    assert.match(await page.textContent("#subtitle"), /^Recorded for 3\.62 s, of which 2\.00 s is shown/);
     await assertFilters("--time 1s,3s --grep '^post_p|it'\\''s'");
     const tids = (await page.locator("#lanes .lane .quiet").allTextContents()).slice(0, 3).join();
     const flags = `--only-tid ${tids} --comm teller --min-wait 1ms --no-idle`;
     await rewrite(page, "--off-cpu", "--unit", "ms", ...flags.split(" "));
     await assertFilters(flags);
+  },
+
+  // On two recordings, of which the second began later.
+  async merged(page) {
+    await assertCommandAgrees(page);
+    await open(page, `range=0,${(await page.inputValue("#to")) * 0.99}`);
+    assert.match(await page.textContent("#command"), /^# No command gives this range/);
   },
 
   async typedRange(page) {

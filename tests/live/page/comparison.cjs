@@ -17,7 +17,7 @@ module.exports = {
     const before = (await runCommand(page)).reduce((sum, line) => sum + Number(line.split(" ").at(-2)), 0);
     assert.equal(before, expected.total.before);
 
-    assert.equal(await page.textContent("#findings"), `Verdict: ${flamerec("report", ...flags).match(/^Grew most.*/m)}`);
+    assert.equal(await page.textContent("#findings"), `On CPU: ${flamerec("report", ...flags).match(/^Grew most.*/m)}`);
     await click(page, "#findings a");
     assert.equal(await page.textContent("#relatives h2"), "compress");
     const rows = await page.locator("#table tbody tr").evaluateAll((all) =>
@@ -27,6 +27,19 @@ module.exports = {
     for (const part of ["self", "total"])
       for (const { name, significant } of expected[`by_${part}`])
         assert.equal(rows.find((row) => row.name === name)[part], significant, name);
+  },
+
+  // The two sides are of the kept ledger, and the base lacks the waits in `fdatasync`.
+  async weights(page) {
+    const titles = await page.locator("#views button").allTextContents();
+    assert.deepEqual(titles.slice(0, 3), ["On CPU", "Off CPU", "Wall"]);
+    assert.deepEqual(await page.locator("#findings b").allTextContents(), titles.map((title) => `${title}: `));
+    const [running, waiting] = await page.locator("#findings a").allTextContents();
+    const text = flamerec("report", "--off-cpu", "--diff", "base.frec").replace(/\s+/g, " ");
+    assert.ok(text.includes(`) ${waiting.replace("Off CPU: ", "")} By total`), waiting);
+    assert.notEqual(running.replace("On", "Off"), waiting);
+    await click(page, "#findings li:nth-child(2) a");
+    assert.deepEqual(await page.locator("nav [aria-pressed=true]").allTextContents(), ["Off CPU", "Functions"]);
   },
 
   // `moved` has another caller now, `wrapper` grew only through small callees, and `dropped` is gone.

@@ -4,7 +4,7 @@ const { back, click, crumbs, flamerec, open, report, shown } = require("./action
 
 module.exports = {
   async namesakes(page) {
-    assert.match(await page.textContent("#findings"), /most in crunch in one \(\S+\), crunch in two \(\S+\), alone \(/);
+    assert.match(await page.textContent("#findings"), /led by crunch in one \(\S+\), crunch in two \(\S+\), alone \(/);
   },
 
   async summary(page) {

@@ -29,7 +29,7 @@ module.exports = {
 
   async path(page) {
     await assertShown(page, "#total", ["--critical-path"]);
-    assert.match(await page.textContent("#findings"), /Critical path: [\d.]+ m?s from start to end, most in \S+\/\d+ \(/);
+    assert.match(await page.textContent("#findings"), /Critical path: [\d.]+ m?s from start to end( \(in doubt\))?, led by \S+\/\d+ \(/);
     await page.fill("#search", "^prepare$");
     const flags = ["--critical-path", ...(await drag(page, 0.9, 0.2))];
     await assertShown(page, "#total", flags);

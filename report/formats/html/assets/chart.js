@@ -123,7 +123,7 @@ export class Chart {
     const grain = shown.reduce((most, track) => Math.max(most, track.grain), 0);
     const flag = `--time ${this.window.times.map((at) => `${at / 1e9}s`).join(",")}`;
     const loss = `the order of calls within ${formatDuration(grain)} is not kept${hasFolded ? ", and the briefest have no names" : ""}`;
-    const advice = this.window.range ? ["write a page with ", make("code", {}, flag)] : ["write a page for a part with --time"];
+    const advice = this.window.range && this.scene.about.written.hasOneOrigin ? ["write a page with ", make("code", {}, flag)] : ["write a page for a part with --time"];
     byId("chart-grain").hidden = !grain;
     byId("chart-grain").replaceChildren(`To keep the page small, ${loss}. For more detail, `, ...advice, ".");
   }

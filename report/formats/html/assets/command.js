@@ -36,6 +36,7 @@ export function commandOf(scene) {
   const { written } = about;
   // With nothing to show, there may be no such command.
   if (!whole.some(Boolean)) return "";
+  if (range && !written.hasOneOrigin) return "# No command gives this range: --time counts from the start of each recording.";
   const time = range ? `--time ${range.map(plainNumber)}` : written.time;
   const unit = view.unitFlag && `--unit ${view.unitFlag}`;
   const chosen = [time, ...threadFlags(scene), written.others, ...shapeFlags(state)];

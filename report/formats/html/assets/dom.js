@@ -24,6 +24,11 @@ export function showLegend(element, items) {
   element.replaceChildren(...items.map(({ label, fill }) => make("span", {}, swatch(fill), label)));
 }
 
+// In a small window, what is above the pane can push it out of sight.
+export function revealPane() {
+  if (document.querySelector("main").getBoundingClientRect().top > innerHeight * 0.7) byId("timeline").scrollIntoView();
+}
+
 export function themeColour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }

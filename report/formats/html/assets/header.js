@@ -1,6 +1,6 @@
 // The top of the page: what was recorded, which part of it the page holds, and what stands out.
 import { addressOf, readAddress } from "./address.js";
-import { byId, make } from "./dom.js";
+import { byId, make, revealPane } from "./dom.js";
 import { escapePattern } from "./search.js";
 import { change, getState } from "./state.js";
 
@@ -12,7 +12,7 @@ function findingItem({ heading, text, link: { highlight, ...fields } }) {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     change({ ...state, theme: getState().theme });
-    if (document.querySelector("main").getBoundingClientRect().top > innerHeight * 0.7) byId("timeline").scrollIntoView();
+    revealPane();
   };
   return make("li", {}, anchor);
 }

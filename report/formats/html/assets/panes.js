@@ -1,6 +1,6 @@
 // The panes, which are the ways to show a scene. One at a time fills the page's <main>.
 import { Chart } from "./chart.js";
-import { byId, make } from "./dom.js";
+import { byId, make, revealPane } from "./dom.js";
 import { Flame } from "./flame.js";
 import { Source } from "./source.js";
 import { change, getState } from "./state.js";
@@ -34,6 +34,7 @@ export function paneOf(about, state) {
 function choosePane(pane) {
   const state = getState();
   change({ pane, zoom: pane === "inverted" || state.pane === "inverted" ? null : state.zoom });
+  revealPane();
 }
 
 // Gives whether the key is a pane's. That pane takes the keyboard's focus once it is shown.
