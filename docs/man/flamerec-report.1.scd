@@ -198,7 +198,8 @@ and *--countname*.
 *--colors* *kind*|*hot*|*io*
 	By kind of frame, with a legend (the default); warm; or blue.
 
-_docs/flame-graphs.md_ says how to use the results in a browser.
+_docs/flame-graphs.md_ says how to use the results in a browser, and
+_docs/safety.md_ what a page reveals.
 
 # EXIT STATUS
 
@@ -218,8 +219,9 @@ _docs/flame-graphs.md_ says how to use the results in a browser.
 
 # ENVIRONMENT
 
-As for *flamerec-collapse*(1). Temporary files for further passes over a long
-recording also go to *TMPDIR*, or else to _/tmp_.
+As for *flamerec-collapse*(1). The servers in *DEBUGINFOD_URLS* are also asked for
+source files, by their paths, and for the code of *--asm*. Temporary files for
+further passes over a long recording also go to *TMPDIR*, or else to _/tmp_.
 
 # EXAMPLES
 
