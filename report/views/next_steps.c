@@ -196,6 +196,9 @@ static int add_annotate(const struct report *report, const struct function_table
 	    functions->tree->query.weight != report->options->shared.query.weight ||
 	    report->profile.naming->lines)
 		return 0;
+	/* That flag is the way to have no debug info read. */
+	if (report->profile.naming->no_inline)
+		return 0;
 	int has_source = annotate_has_source(functions);
 	return has_source > 0 ? add_report(report, steps, "--view annotate",
 					   "which lines of the hottest function")

@@ -9,7 +9,9 @@
 
 #define FOLDER "tests/data/format-1/"
 /* The kinds of event that the first release had. The others are in format-1-additions. */
-#define FIRST_KINDS (((2U << EVENT_END) - 1) & ~(1U << EVENT_WAIT_FD | 1U << EVENT_ARGV))
+#define FIRST_KINDS                \
+	(((2U << EVENT_END) - 1) & \
+	 ~(1U << EVENT_WAIT_FD | 1U << EVENT_ARGV | 1U << EVENT_LINE_TEXT))
 
 /* Gives the kinds of event that it has, as bits. */
 static uint32_t check_recording(const char *path, const char *digests)
