@@ -103,6 +103,10 @@ $(PROGRAM_DIR)/flamerec-%: $(BUILD)/obj/%/main.o $(BUILD)/%.a $(BUILD)/lib.a $(L
 		$(STATIC_EXTRAS)
 	$(call link,$(if $(filter report,$*),$(CAPSTONE_LIBS)) $(LIBRARIES) $(STATIC_EXTRAS))
 
+# These tests only call the product, and take longer to optimize than to run.
+PLAIN_TESTS := $(wildcard $(foreach topic,capture collapse python report sched,tests/unit/$(topic)_*.c))
+$(PLAIN_TESTS:%.c=$(BUILD)/obj/%.o): ALL_CFLAGS += -O0
+
 # A test named record_*, report_* or collapse_* also links that program's code.
 tool_archive = $(patsubst %,$(BUILD)/%.a,$(filter record report collapse,$(firstword $(subst _, ,$(1)))))
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/tests/support.a \

@@ -5,8 +5,8 @@
 
 /* A process's reads may take this long for each sample in the long run, and this long all at once.
  */
-#define CREDIT_PER_SAMPLE ((int64_t)(40 * NS_PER_US))
-#define CREDIT_MAX ((int64_t)(10 * NS_PER_MS))
+#define CREDIT_PER_SAMPLE ((int64_t)(100 * NS_PER_US))
+#define CREDIT_MAX ((int64_t)(20 * NS_PER_MS))
 
 /*
  * A thread stays in the kernel for some microseconds after its sample is dated, and for longer if

@@ -26,7 +26,6 @@ gil_wait_us() {
 # One sleep is about 1% of this much waiting.
 allow_for_snapshots() {
 	renice -n -19 -p "$BASHPID" >/dev/null || skip "needs a higher priority"
-	export HOLD_MS=400
 }
 
 # Priority does not reach beyond a cgroup. The recorder queued about as much as its target.

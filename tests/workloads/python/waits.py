@@ -7,7 +7,7 @@ FUNCTION_queued is the part of that time for which it only lacked a CPU.
     socket   read_socket waits for a byte
     child    reap_child waits for a process
     gil      want_gil shares the GIL with another thread, "holder", which runs in hold_gil for
-             150 ms or $HOLD_MS
+             450 ms
     handler  an asyncio handler makes a blocking call in block_loop; await_timer blocks nothing
 """
 
@@ -91,7 +91,7 @@ def child():
 
 
 def hold_gil(finished):
-    measure.spin(int(os.environ.get("HOLD_MS", 150)))
+    measure.spin(450)
     finished.append(True)
 
 
