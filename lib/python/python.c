@@ -17,6 +17,9 @@
 /* If we have its CPU this soon, we took that as the interrupt ended, and the thread has not run. */
 #define PREEMPTED_WITHIN (150 * NS_PER_US)
 
+/* In a copy that took longer, the outer frames may be from after the inner ones have returned. */
+#define QUICK_COPY (20 * NS_PER_US)
+
 enum {
 	VOTERS_MAX = 16, /* activations of one sample */
 	CHECKED_TOGETHER_MAX = 128,
@@ -207,7 +210,8 @@ static int digest(struct python_process *process, struct python_thread *thread,
 {
 	struct reading *reading = &thread->reading;
 	thread->is_digested = true;
-	if (timing == TIMING_PROMPT && has_not_moved(reading, sample))
+	if (timing == TIMING_PROMPT && reading->duration < QUICK_COPY &&
+	    has_not_moved(reading, sample))
 		reading->confirmed = (uint32_t)reading->frames.count;
 	else
 		TRY(reading_confirm(reading, &process->python->frame_reader, &process->target));

@@ -155,6 +155,7 @@ int reading_take(struct reading *reading, struct frame_reader *reader, struct py
 		memcpy(reading->frames.items, reader->second.items,
 		       reading->frames.count * sizeof(struct read_frame));
 	reading->time = time;
+	reading->duration = target->reader.now() - time;
 	reading->is_cut = end == WALK_CUT;
 	return 0;
 }

@@ -26,7 +26,8 @@ typedef VECTOR(struct read_frame) frame_list;
 /* Zeroed is empty. */
 struct reading {
 	uint64_t state;
-	uint64_t time;	    /* when the copy began; 0 if the chain could not be read */
+	uint64_t time; /* when the copy began; 0 if the chain could not be read */
+	uint64_t duration;
 	frame_list frames;  /* outermost first */
 	uint32_t confirmed; /* how many of them; the last one's instruction may have moved on */
 	bool is_cut;	    /* the chain goes on beyond READING_DEPTH_MAX frames */

@@ -11,8 +11,8 @@ struct builder {
 	/* The call outside the activations so far, as the latest match has it. */
 	struct match outer;
 	uint64_t outer_call_site;
-	bool is_pieced; /* it does not go on from the match before */
-	bool has_root;	/* that match has no such call */
+	uint32_t followed_from; /* the activation from which all matches are of that one chain */
+	bool has_root;		/* that match has no such call */
 };
 
 static int push(struct builder *builder, uint32_t function, uint32_t line)
@@ -131,7 +131,8 @@ static int push_activation(struct builder *builder, struct evidence *evidence)
 	builder->outer.call = 0;
 	builder->has_root = false;
 	TRY(matcher_find(matcher, expected, evidence, &match));
-	builder->is_pieced |= matcher->activation && match.call != expected.call;
+	if (match.call != expected.call)
+		builder->followed_from = matcher->activation;
 	if (!match.call)
 		return push_unmatched(builder, evidence);
 	bool is_read = matcher->timing != TIMING_NONE && history_has(history, match.call);
@@ -248,7 +249,7 @@ static bool may_follow_on(const struct builder *builder)
 {
 	const struct matcher *matcher = &builder->matcher;
 	/* A recursion uses the same addresses at another depth each time. */
-	if (builder->outer.grade != PYTHON_READ && builder->is_pieced)
+	if (builder->outer.grade != PYTHON_READ && builder->followed_from > matcher->activation / 2)
 		return false;
 	uint32_t count = matcher->activation;
 	for (uint32_t id = builder->outer.call; id;) {
