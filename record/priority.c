@@ -193,8 +193,9 @@ void priority_watch(struct priority *priority, uint32_t crowd_min)
 void priority_make_prompt(struct priority *priority)
 {
 	priority->is_prompt = true;
-	/* In a crowd, the end of the boost will apply it. */
-	if (priority->standing != PRIORITY_CHOSEN && !priority->in_crowd)
+	/* A slice is no priority, so it goes with any nice value. After a boost, its end applies
+	 * it. */
+	if (has_default_policy() && !priority->in_crowd)
 		set_ordinary(priority, priority->drainer, getpriority(PRIO_PROCESS, 0));
 }
 

@@ -22,8 +22,8 @@
 #define SIGNAL_INTERVAL (250 * NS_PER_US) /* in the long run */
 #define SIGNAL_BURST (10 * NS_PER_MS)
 #define SIGNAL_REST NS_PER_S
-#define TIMER_INTERVAL (2 * NS_PER_MS)
-#define TIMER_SPAN (100 * NS_PER_MS) /* after the last sign of a script */
+#define TIMER_INTERVAL (1200 * NS_PER_US) /* just too long to come between two samples */
+#define TIMER_SPAN (100 * NS_PER_MS)	  /* after the last sign of a script */
 
 enum {
 	CREDIT_PER_STACK = 2, /* each signal takes 1 */
@@ -127,7 +127,10 @@ uint64_t script_watch_deadline(const struct script_watch *watch)
 	uint64_t deadline = watch->expected.tid ? watch->expected.time - watch->lead : CLOCK_NEVER;
 	if (watch->is_signalled)
 		return MIN(deadline, watch->paid_until - MIN(watch->paid_until, SIGNAL_BURST));
-	if (watch->has_begun && (!watch->events->signals_to || watch->sees_all_tasks) &&
+	/* A wait that has no stack sends no signal. One for the GIL needs its snapshot within 5 ms.
+	 */
+	bool misses_waits = watch->sees_all_tasks || !watch->events->plan->switch_stacks;
+	if (watch->has_begun && (!watch->events->signals_to || misses_waits) &&
 	    watch->polled_at < watch->active_at + TIMER_SPAN)
 		return MIN(deadline, watch->polled_at + TIMER_INTERVAL);
 	return deadline;
