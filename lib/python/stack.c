@@ -1,6 +1,8 @@
 #include "lib/python/stack.h"
 
 #define UNKNOWN_INSTRUCTION UINT64_MAX
+/* No program frees a function, compiles another and calls it in less time than this. */
+#define REPLACEMENT_NS_MIN 15000
 
 struct builder {
 	struct matcher matcher;
@@ -293,7 +295,7 @@ int python_build_stack(struct python_process *process, struct python_thread *thr
 		.codes = &process->codes,
 		.thread = thread,
 		.stack = stack,
-		.time = timing == TIMING_PROMPT ? process->codes.now : sample->time,
+		.time = MIN(process->codes.now, sample->time + REPLACEMENT_NS_MIN),
 	};
 	stack->frames.count = 0;
 	stack->grade = PYTHON_READ;

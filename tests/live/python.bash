@@ -26,7 +26,8 @@ use_python() {
 # wait for a CPU leave gaps, which are honest but are not what these tests measure. Where the kernel
 # shares the CPUs among sessions first, the recorder's own priority cannot see to that.
 ahead() {
-	export NOBODY
+	# While the recorder first opens the interpreter, every read is late and there is none to go by.
+	export NOBODY WARM_UP_MS=200
 	export -f as_nobody
 	# shellcheck disable=SC2016 # The inner shell expands it.
 	setsid -w bash -c '{ echo -15 >/proc/self/autogroup; } 2>/dev/null; "$@"' bash ${AS:+"$AS"} "$@"

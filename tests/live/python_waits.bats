@@ -28,9 +28,13 @@ allow_for_snapshots() {
 	renice -n -19 -p "$BASHPID" >/dev/null || skip "needs a higher priority"
 }
 
-# Priority does not reach beyond a cgroup. The recorder queued about as much as its target.
+# Priority does not reach beyond a cgroup, and the recorder queues about as much as its target. The
+# sleeps that it misses meanwhile have no stack, so the 5% can be judged only where there is little of it.
 assert_unprivileged_gil_wait() {
-	(($(measured want_gil_queued) * 3 < $(measured want_gil))) ||
+	python_chains --off-cpu --comm gil >waited
+	assert_at_least "$(weight '^gil(;.*;timed;want_gil)?$' waited)" "$(calculate "0.95 * $(measured want_gil)")"
+	assert_at_least "$(weight ';timed;want_gil$' waited)" "$(($(measured want_gil) / 4))"
+	(($(measured want_gil_queued) * 30 < $(measured want_gil))) ||
 		skip "the machine is too busy for snapshots of 5 ms waits"
 	assert_unprivileged_waits want_gil
 }

@@ -9,6 +9,8 @@ under one of these names has exactly these Python frames, after "<module>;main":
     decorator   logged.<locals>.wrapper;decorated;leaf
     callback    sort_by_key;key;leaf                       (sorted() calls key)
     recursion   descend, 500 times;leaf
+
+It first spins for $WARM_UP_MS, if that is set.
 """
 
 import functools
@@ -113,6 +115,7 @@ def descend(levels):
 
 def main():
     measure.await_recorder()
+    measure.spin(int(os.environ.get("WARM_UP_MS", 0)))
     for _ in range(int(sys.argv[1]) if sys.argv[1:] else 30):
         Shop().checkout()
         consume()
