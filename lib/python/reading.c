@@ -94,13 +94,13 @@ static enum walk_end follow_chain(struct chain_walk *walk, uint64_t state)
 
 /* Fills `frames`, outermost first. Returns an enum walk_end, or -ENOMEM. */
 static int walk_once(struct reading *reading, struct blocks *blocks, struct python_target *target,
-		     uint64_t state, frame_list *frames)
+		     frame_list *frames)
 {
 	TRY(vector_reserve(frames, READING_DEPTH_MAX));
 	frames->count = 0;
 	struct chain_walk walk = {.blocks = blocks, .layout = &target->layout, .frames = frames};
 	blocks_begin(blocks, target, &reading->blocks);
-	enum walk_end end = follow_chain(&walk, state);
+	enum walk_end end = follow_chain(&walk, reading->state);
 	TRY(blocks_end(blocks));
 	if (!reading->time && frames->count)
 		reading->in_c_stack = walk.in_c_stack ?: frames->items[0].anchor;
@@ -133,7 +133,7 @@ static int copy_chain(struct reading *reading, struct frame_reader *reader,
 	int end = WALK_BROKEN;
 	for (int walks = 0; end == WALK_BROKEN && walks < WALKS_MAX; walks++) {
 		*time = target->reader.now();
-		end = walk_once(reading, &reader->blocks, target, reading->state, &reader->second);
+		end = walk_once(reading, &reader->blocks, target, &reader->second);
 		if (target->is_gone)
 			break;
 	}

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/uio.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/units.h"
 #include "record/events/permission.h"
 #include "record/fds/calls.h"
+#include "record/names/process_view.h"
 #include "record/procfs.h"
 #include "record/waits/thread_files.h"
 
@@ -20,15 +20,6 @@ enum {
 	SET_READ_MAX = 1024,   /* descriptors of a poll() or a select() */
 	SELECT_SETS = 3,
 };
-
-/* The read stops early at a page that is not mapped. */
-static size_t read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
-{
-	struct iovec ours = {bytes, size};
-	struct iovec theirs = {(void *)address, size}; // NOLINT(performance-no-int-to-ptr)
-	ssize_t got = process_vm_readv((pid_t)tid, &ours, 1, &theirs, 1, 0);
-	return got < 0 ? 0 : (size_t)got;
-}
 
 /* Returns false if the descriptor cannot be seen. */
 static bool add_member(struct sighter *sighter, struct fd_sighting *sighting, uint32_t fd)
@@ -50,7 +41,7 @@ static bool look_at_poll(struct sighter *sighter, struct fd_sighting *sighting,
 	struct pollfd set[SET_READ_MAX];
 	uint32_t all = (uint32_t)arguments[1];
 	size_t count = MIN(all, SET_READ_MAX), size = count * sizeof(*set);
-	if (read_memory(sighting->request.tid, arguments[0], set, size) != size)
+	if (process_view_read_memory(NULL, sighting->request.tid, arguments[0], set, size) != size)
 		return false;
 	for (size_t i = 0; i < count; i++)
 		if (set[i].fd >= 0 && !add_member(sighter, sighting, (uint32_t)set[i].fd))
@@ -66,7 +57,8 @@ static bool look_at_select(struct sighter *sighter, struct fd_sighting *sighting
 	uint32_t count = MIN((uint32_t)arguments[0], SET_READ_MAX), size = (count + 7) / 8;
 	for (size_t i = 0; i < SELECT_SETS; i++)
 		if (arguments[1 + i] &&
-		    read_memory(sighting->request.tid, arguments[1 + i], sets[i], size) != size)
+		    process_view_read_memory(NULL, sighting->request.tid, arguments[1 + i], sets[i],
+					     size) != size)
 			return false;
 	for (uint32_t fd = 0; fd < count; fd++) {
 		unsigned bits = sets[0][fd / 8] | sets[1][fd / 8] | sets[2][fd / 8];
@@ -150,7 +142,8 @@ static bool look_at_open(struct sighter *sighter, struct fd_sighting *sighting,
 	uint32_t pid = sighting->request.pid, tid = sighting->request.tid;
 	struct descriptor *file = &sighter->members[0];
 	char path[PATH_MAX], function[64] = "", cwd[64];
-	size_t size = read_memory(tid, arguments[sighting->call->argument], path, sizeof(path));
+	size_t size = process_view_read_memory(NULL, tid, arguments[sighting->call->argument], path,
+					       sizeof(path));
 	if (!memchr(path, '\0', size))
 		return false;
 	int directory = sighting->call->argument ? (int)arguments[0] : AT_FDCWD;

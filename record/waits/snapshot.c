@@ -1,9 +1,8 @@
 #include "record/waits/snapshot.h"
 
-#include <sys/uio.h>
-
 #include "base/clock.h"
 #include "record/events/permission.h"
+#include "record/names/process_view.h"
 #include "record/procfs.h"
 
 static int read_user(struct snapshot_reader *reader, struct capture_snapshot *snapshot)
@@ -13,17 +12,15 @@ static int read_user(struct snapshot_reader *reader, struct capture_snapshot *sn
 	if (!call.sp || !call.pc)
 		return 0; /* a kernel thread */
 	/* The read stops early at the top of the stack. */
-	struct iovec ours = {reader->stack,
-			     snapshot->wait.is_deep ? sizeof(reader->stack) : SNAPSHOT_STACK_SIZE};
-	struct iovec theirs = {(void *)call.sp, ours.iov_len}; // NOLINT(performance-no-int-to-ptr)
-	ssize_t size = process_vm_readv((pid_t)snapshot->wait.tid, &ours, 1, &theirs, 1, 0);
-	int result = size < 0 ? error_negative(errno) : 0;
+	struct remote_range stack = {call.sp, snapshot->wait.is_deep ? sizeof(reader->stack)
+								     : SNAPSHOT_STACK_SIZE};
+	ssize_t size = process_view_read_ranges(NULL, snapshot->wait.tid, &stack, 1, reader->stack);
 	snapshot->stack = reader->stack;
 	snapshot->stack_size = size < 0 ? 0 : (size_t)size;
 	bool is_64_bit = (call.sp | call.pc) > UINT32_MAX;
 	unwind_registers_from_syscall(&snapshot->registers, UNWIND_HOST_MACHINE, is_64_bit, call.sp,
 				      call.pc, call.in_call ? call.arguments : NULL);
-	return result;
+	return size < 0 ? (int)size : 0;
 }
 
 bool snapshot_read(struct snapshot_reader *reader, struct capture_wait wait,
