@@ -276,6 +276,10 @@ static int check_copy(const struct report_options *options, struct error *error)
 		return error_set(
 			error, EINVAL,
 			"--embed-source is for a page or a copy: add -o flame.html or -o copy.frec");
+	if (options->embed_source && !options->format->copies_inputs && shared->naming.lines)
+		return error_set(
+			error, EINVAL,
+			"a page with --lines has no source pane; give only one of --lines and --embed-source");
 	if (options->embed_source && options->redact)
 		return error_set(error, EINVAL,
 				 "--redact removes what --embed-source would add; give only one");

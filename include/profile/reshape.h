@@ -27,6 +27,9 @@ void reshaper_apply(const struct reshaper *reshaper, struct profile_path *path);
 /* The last label of the new shape of a stack that is not 0. */
 uint32_t reshaper_leaf(struct reshaper *reshaper, uint32_t stack);
 
+/* Whether the label is one that reshaping puts in, such as "[gil]", and that no frame has. */
+bool reshaper_has_added(const struct reshaper *reshaper, uint32_t label);
+
 /* Whether the profile has frames of an interpreter, and results leave them out. */
 bool profile_hides_runtime(const struct profile *profile);
 

@@ -126,6 +126,12 @@ int profile_reshape(struct profile *profile)
 	return reserve_scratch(reshaper);
 }
 
+bool reshaper_has_added(const struct reshaper *reshaper, uint32_t label)
+{
+	return label == reshaper->all_hidden ||
+	       (reshaper->hides_runtime && label == reshaper->gil_label);
+}
+
 bool profile_hides_runtime(const struct profile *profile)
 {
 	return profile->reshaper && profile->reshaper->hides_runtime;

@@ -218,6 +218,18 @@ agrees_with_perf() {
 	assert_json '.lines[0].text | test("SLOW")' true
 }
 
+@test "a copy has no date of the build, so it vouches for source only with the program's file" {
+	build_app
+	sample_at program app crunch
+	flamerec report -o copy.frec
+	annotate
+	[[ $(jq -r '.sources[0].check' out) == older ]] || skip "needs a compiler that writes no MD5"
+	annotate copy.frec
+	assert_said 'slow_line.c may not be the file that was built.* --debug-dir'
+	annotate --debug-dir . copy.frec
+	refute_said slow_line.c
+}
+
 @test "DWARF 5's MD5 decides, whatever the dates say" {
 	require_tool clang
 	build_app clang -gdwarf-5 -gz

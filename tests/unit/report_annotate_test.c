@@ -174,6 +174,9 @@ STORY_TEST(waits_and_wakers_add_up_however_they_are_rounded)
 	assert_adds_up(story, " --critical-path=100");
 	result = story_json(story, "--view annotate --function walk --wakers");
 	assert_in_range(value_count_at(line(result, 12), "total"), 5601, 5602);
+	assert_true(json_is_false(value_at(result, "function.recursive")));
+	assert_contains(story_text(story, "--view annotate --function walk --wakers"),
+			"It both waits and wakes");
 }
 
 STORY_TEST(of_several_matches_the_heaviest_is_shown_and_the_others_are_named)
@@ -207,6 +210,40 @@ STORY_TEST(a_python_function_has_lines_and_no_instructions)
 	assert_null(strstr(story->output, "--source-dir"));
 }
 
+#define IN_WORK(line) "spare:_PyEval_EvalFrameDefault;py:work@/absent/a.py:10+" #line ";"
+
+STORY_TEST(a_wait_for_the_gil_is_at_the_line_that_wanted_it)
+{
+	story_info(story, INFO_SCHED, "stacks");
+	story_python(story, "/usr/bin/python3.11");
+	story_thread(story, 100, "python3");
+	story_wait(story, 0, 100, TASK_SLEEPING,
+		   IN_WORK(1) "spare:take_gil;libc:pthread_cond_timedwait");
+	story_run(story, 30, 100);
+	story_wait(story, 30, 100, TASK_SLEEPING,
+		   IN_WORK(2) "spare:time_sleep;libc:clock_nanosleep");
+	story_run(story, 40, 100);
+	story_end(story, 40);
+	const json_t *result = story_json(story, "--view annotate --function work --off-cpu");
+	assert_weights(line(result, 11), 0, 30000);
+	assert_weights(line(result, 12), 0, 10000);
+	result = story_json(story, "--view annotate --function work --off-cpu --hide pthread|nano");
+	assert_weights(line(result, 11), 0, 30000);
+	assert_weights(line(result, 12), 10000, 10000);
+}
+
+STORY_TEST(the_interpreters_end_is_not_the_function_to_annotate)
+{
+	story_python(story, "/usr/bin/python3.11");
+	story_thread(story, 100, "python3");
+	story_samples(story, 0, 100, 3, IN_WORK(1) "spare:0x100");
+	story_samples(story, 3, 100, 7, "spare:Py_RunMain;spare:Py_FinalizeEx;spare:0x200");
+	story_end(story, 10);
+	assert_text(story_element(story_json(story, ""), "running.own_functions", 0), "name",
+		    "Py_FinalizeEx");
+	assert_text(story_json(story, "--view annotate"), "function.name", "work (a.py)");
+}
+
 static void assert_refused(struct story *story, const char *flags, int number, const char *words)
 {
 	assert_int_equal(story_try(story, flags), -number);
@@ -226,6 +263,7 @@ STORY_TEST(what_cannot_be_shown_is_explained)
 	assert_refused(story, "--asm --view top", EINVAL, "--view annotate");
 	assert_refused(story, "--view annotate --lines", EINVAL, "always has lines");
 	assert_refused(story, "--embed-source", EINVAL, "-o flame.html");
+	assert_refused(story, "--embed-source --lines --format html", EINVAL, "no source pane");
 	assert_refused(story, "--embed-source --redact --format frec", EINVAL, "give only one");
 }
 
@@ -291,6 +329,8 @@ int main(void)
 		STORY(waits_and_wakers_add_up_however_they_are_rounded),
 		STORY(of_several_matches_the_heaviest_is_shown_and_the_others_are_named),
 		STORY(a_python_function_has_lines_and_no_instructions),
+		STORY(a_wait_for_the_gil_is_at_the_line_that_wanted_it),
+		STORY(the_interpreters_end_is_not_the_function_to_annotate),
 		STORY(what_cannot_be_shown_is_explained),
 		cmocka_unit_test(a_jump_backwards_is_a_loop_only_if_it_can_be_reached_again),
 		cmocka_unit_test(starting_again_after_growing_the_stack_is_no_loop),

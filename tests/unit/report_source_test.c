@@ -66,6 +66,15 @@ static void sample(struct story *story, const char *function, const char *name, 
 	story_samples(story, (double)address, 100, 1, frame);
 }
 
+/* The same for a Python function that begins the file. A script's date is that of the recording. */
+static void sample_script(struct story *story, const char *function, const char *name)
+{
+	char frame[2 * PATH_MAX];
+	(void)snprintf(frame, sizeof(frame), "py:%s@%s/%s:1+0", function, folder, name);
+	story_python(story, "/usr/bin/python3.11");
+	story_samples(story, (double)++address, 100, 1, frame);
+}
+
 /* Annotates the function that `flags` begin with, and gives its file. */
 static const json_t *source_of(struct story *story, const char *flags)
 {
@@ -88,7 +97,7 @@ STORY_TEST(any_bytes_become_printable_lines)
 	sample(story, "odd", "odd.c", 2);
 	sample(story, "long", "long.c", 1);
 	story_end(story, 10);
-	assert_text(source_of(story, "odd"), "check", "older");
+	assert_text(source_of(story, "odd"), "status", "read");
 	static const char *const rows[] = {"    t\xc3\xa9  wo", "one", "_[2J__x", "", "last"};
 	for (size_t i = 0; i < ARRAY_LENGTH(rows); i++)
 		assert_string_equal(text_at(story, i), rows[i]);
@@ -168,15 +177,16 @@ STORY_TEST(a_projects_file_does_not_stand_in_for_a_librarys)
 STORY_TEST(a_strangers_path_proves_nothing_and_leads_only_to_code)
 {
 	story_info(story, INFO_HOST, "some-other-host");
-	write_old("app.c", "hot\n");
+	write_old("app.py", "def hot():\n");
 	write_old("secrets.yml", "SECRET\n");
-	sample(story, "hot", "app.c", 1);
+	sample_script(story, "hot", "app.py");
 	sample(story, "secret", "/absent/secrets.yml", 1);
 	story_end(story, 10);
 	assert_text(source_of(story, "hot"), "check", "unchecked");
-	assert_contains(story->output, "app.c may not be the file that was built");
+	assert_contains(story->output, "app.py may not be the file that was run");
 	assert_text(source_of(story, "hot --source-dir ."), "check", "older");
 	assert_text(source_of(story, "secret --source-dir ."), "status", "not-source");
+	assert_null(strstr(story->output, "in --source-dir"));
 	story_keep_only(story, "--embed-source --source-dir .");
 	assert_text(source_of(story, "secret"), "status", "missing");
 }
@@ -195,6 +205,49 @@ STORY_TEST(a_file_that_may_have_changed_is_said_to_have)
 	source_of(story, "edited --source-dir checkout");
 	assert_string_equal(text_at(story, 0), "as built");
 	assert_text(source_of(story, "short"), "check", "different");
+}
+
+STORY_TEST(a_namesake_does_not_stand_in_for_a_file_that_has_changed)
+{
+	assert_int_equal(mkdir("net", 0700), 0);
+	write_new("net/util.c", "edited\n");
+	write_old("util.c", "another\n");
+	sample(story, "util", "net/util.c", 1);
+	story_end(story, 10);
+	assert_text(source_of(story, "util --source-dir ."), "check", "newer");
+	assert_string_equal(text_at(story, 0), "edited");
+}
+
+STORY_TEST(without_the_programs_file_an_old_date_proves_nothing)
+{
+	write_old("app.c", "edited after the build\n");
+	sample(story, "hot", "app.c", 1);
+	story_end(story, 10);
+	assert_text(source_of(story, "hot"), "check", "unchecked");
+}
+
+STORY_TEST(a_source_dir_replaces_embedded_lines_that_are_in_doubt)
+{
+	assert_int_equal(mkdir("checkout", 0700), 0);
+	write_new("app.py", "def hot(): edited\n");
+	write_old("checkout/app.py", "def hot(): as run\n");
+	sample_script(story, "hot", "app.py");
+	story_end(story, 10);
+	story_keep_only(story, "--embed-source");
+	assert_text(source_of(story, "hot"), "status", "embedded");
+	assert_contains(story->output, "--source-dir");
+	assert_text(source_of(story, "hot --source-dir checkout"), "check", "older");
+	assert_string_equal(text_at(story, 0), "def hot(): as run");
+}
+
+STORY_TEST(the_kernels_files_are_never_source)
+{
+	sample(story, "version", "/proc/sys/kernel/osrelease", 1);
+	sample(story, "cpus", "/sys/devices/system/cpu/online", 1);
+	story_end(story, 10);
+	assert_text(source_of(story, "version --source-dir /proc"), "status", "not-source");
+	assert_string_not_equal(value_text_at(source_of(story, "cpus --source-dir /sys"), "status"),
+				"read");
 }
 
 static void tell_one_file(struct story *story, const char *host)
@@ -259,6 +312,10 @@ int main(void)
 		SOURCE_TEST(a_projects_file_does_not_stand_in_for_a_librarys),
 		SOURCE_TEST(a_strangers_path_proves_nothing_and_leads_only_to_code),
 		SOURCE_TEST(a_file_that_may_have_changed_is_said_to_have),
+		SOURCE_TEST(a_namesake_does_not_stand_in_for_a_file_that_has_changed),
+		SOURCE_TEST(without_the_programs_file_an_old_date_proves_nothing),
+		SOURCE_TEST(a_source_dir_replaces_embedded_lines_that_are_in_doubt),
+		SOURCE_TEST(the_kernels_files_are_never_source),
 		SOURCE_TEST(a_copy_has_only_the_lines_near_what_it_keeps_and_only_when_asked),
 		SOURCE_TEST(a_strangers_path_is_embedded_only_from_a_source_dir),
 	};

@@ -112,13 +112,10 @@ static int warn_of_absent(const struct excerpts *excerpts, enum source_file_stat
 			first = *file;
 	if (!count)
 		return 0;
-	const char *remedy = status == SOURCE_FILE_MISSING || status == SOURCE_FILE_UNTRUSTED
-				     ? "name its folder in --source-dir"
-				     : "";
-	return profile_warnings_advise(warnings, remedy, "%zu source %s %s %s", count,
-				       count == 1 ? "file is not embedded:"
-						  : "files are not embedded. For one,",
-				       first->name, source_file_problem(first));
+	return profile_warnings_advise(
+		warnings, source_file_remedy(first), "%zu source %s %s %s", count,
+		count == 1 ? "file is not embedded:" : "files are not embedded. For one,",
+		first->name, source_file_problem(first));
 }
 
 int excerpts_describe(const struct excerpts *excerpts, struct profile_warnings *listing,

@@ -1,5 +1,7 @@
 #include "report/analysis/annotate/line_sums.h"
 
+#include "profile/reshape.h"
+
 #define NONE UINT32_MAX
 
 enum {
@@ -11,7 +13,7 @@ enum {
 /* One function of the stack in hand. */
 struct position {
 	uint32_t label;
-	uint32_t stack; /* the same for functions that were inlined into one another */
+	uint32_t stack; /* the same for functions that were inlined into one another; 0 if none */
 	uint32_t level;
 };
 
@@ -86,9 +88,8 @@ static int mark_stacks(struct summer *summer)
 }
 
 /*
- * Finds where each function that results show of a stack is in its frames. Reshaping only drops
- * functions, and of a folded recursion it keeps the innermost, so matching from the inside is
- * exact.
+ * Finds where each function that results show of a stack is in its frames. Reshaping keeps their
+ * order, and of a folded recursion it keeps the innermost, so matching from the inside is exact.
  */
 static int find_positions(struct summer *summer, uint32_t stack)
 {
@@ -101,11 +102,14 @@ static int find_positions(struct summer *summer, uint32_t stack)
 			profile->frame_names.items[profile_stack(profile, stack)->frame];
 		for (uint32_t level = names.count; level-- && left;) {
 			uint32_t label = profile->frame_labels.items[names.first + level];
-			if (label != summer->shown.labels.items[left - 1])
+			uint32_t shown = summer->shown.labels.items[left - 1];
+			bool is_added =
+				profile->reshaper && reshaper_has_added(profile->reshaper, shown);
+			if (label != shown && !is_added)
 				continue;
 			left--;
 			TRY(vector_append(&summer->positions,
-					  (struct position){label, stack, level}));
+					  (struct position){shown, is_added ? 0 : stack, level}));
 		}
 	}
 	return 0;
@@ -201,13 +205,15 @@ static int add_stack(struct summer *summer, uint32_t stack, const struct profile
 	TRY(find_positions(summer, stack));
 	const struct position *positions = summer->positions.items;
 	size_t owner = entry ? find_owner(summer, entry->state != TASK_RUNNING) : SIZE_MAX;
-	for (size_t at = 0; at < summer->positions.count; at++) {
+	for (size_t at = 0, calls = 0; at < summer->positions.count; at++) {
 		uint32_t id = summer->root_of.items[positions[at].label];
-		if (id == NONE)
+		if (id == NONE || !positions[at].stack)
 			continue;
 		add_once(summer, &summer->sums->all.items[id].exact, at == owner);
-		if (id == 0)
+		if (id == 0) {
+			summer->sums->has_recursion |= ++calls > 1;
 			TRY(add_to_address(summer, at, owner));
+		}
 		for (size_t inner = at + 1;
 		     inner-- && positions[inner].stack == positions[at].stack;) {
 			TRY(find_line(summer, &positions[inner], &id));

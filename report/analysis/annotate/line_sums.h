@@ -3,8 +3,8 @@
  *
  * The rules are the table's (tree/functions.h). A line's self weight is the function's self weight
  * at that line. Its total also has what the line calls, and what was inlined there. So the lines'
- * self weights add up to the function's, and so do their totals unless it is recursive: a stack
- * counts once for each different line of the function that it has.
+ * self weights add up to the function's. So do their totals, unless it is recursive or wakes its
+ * own waits: an entry counts once for each different line of the function that its stacks have.
  *
  * The sums form a tree. The functions are its roots, their lines are below them, and below each
  * line are the lines of the functions that were inlined there. Weights are in whole units.
@@ -50,6 +50,7 @@ struct line_sums {
 	VECTOR(struct line_sum) all;	      /* the roots come first, in the order of the list */
 	id_list children;		      /* those of one parent are together, heaviest first */
 	VECTOR(struct address_sum) addresses; /* of the first function */
+	bool has_recursion;		      /* some stack has the first function twice */
 };
 
 /* Gives 0 or -ENOMEM. The sums must be released even after a failure. */

@@ -16,7 +16,9 @@ struct lister {
 	struct listing *listing;
 	const struct profile *profile;
 	VECTOR(struct site) sites; /* by module and address */
-	uint32_t module;	   /* the one that the next two are for */
+	VECTOR(const char *)
+		raws;	 /* the function's symbols; each instance of a generic has its own */
+	uint32_t module; /* the one that the next two are for */
 	struct module_code *code;
 	struct disassembler *disassembler; /* NULL if the module's code cannot be shown */
 	struct buffer bytes;
@@ -33,6 +35,7 @@ static void lister_deinit(struct lister *lister)
 {
 	close_module(lister);
 	vector_deinit(&lister->sites);
+	vector_deinit(&lister->raws);
 	buffer_deinit(&lister->bytes);
 	buffer_deinit(&lister->text);
 }
@@ -125,13 +128,28 @@ static int decode(struct lister *lister, struct object_extent extent)
 	return 0;
 }
 
+static bool has_raw(const struct lister *lister, const char *raw)
+{
+	vector_for_each(known, &lister->raws)
+		if (*known == raw)
+			return true;
+	return false;
+}
+
+static int note_raw(struct lister *lister, const struct address_sum *sum)
+{
+	const struct profile *profile = lister->profile;
+	uint32_t first = profile->frame_names.items[sum->frame].first;
+	const char *raw =
+		profile->labels.items[profile->frame_labels.items[first + sum->level]].raw;
+	return has_raw(lister, raw) ? 0 : vector_append(&lister->raws, raw);
+}
+
 /* Gives whether the instruction belongs to the function that `site` is in, or -ENOMEM. */
 static int locate(struct lister *lister, const struct site *site, struct instruction *instruction)
 {
 	const struct profile *profile = lister->profile;
 	uint32_t first = profile->frame_names.items[site->sum->frame].first;
-	const struct profile_label *function =
-		&profile->labels.items[profile->frame_labels.items[first + site->sum->level]];
 	const struct event_frame frame = {.module = lister->module,
 					  .address = instruction->address};
 	struct symbol_resolution found;
@@ -139,15 +157,21 @@ static int locate(struct lister *lister, const struct site *site, struct instruc
 	instruction->holder = profile->labels.items[profile->frame_labels.items[first]].name;
 	instruction->file = instruction->inlined = "";
 	uint32_t level = found.count - 1;
-	while (level && found.levels[level].raw != function->raw)
+	while (level && !has_raw(lister, found.levels[level].raw))
 		level--;
-	if (!level && site->sum->level && found.levels[0].raw != function->raw)
+	if (!level && site->sum->level && !has_raw(lister, found.levels[0].raw))
 		return false;
 	instruction->file = found.levels[level].file;
 	instruction->line = found.levels[level].line;
 	if (level + 1 < found.count)
 		instruction->inlined = found.levels[found.count - 1].name;
 	return true;
+}
+
+static int give_up(struct listing *listing, const char *reason)
+{
+	error_format(&listing->absence, "%s", reason);
+	return 0;
 }
 
 /* Lists the code around the site numbered `*next`, and moves past all the sites in it. */
@@ -157,14 +181,22 @@ static int add_piece(struct lister *lister, size_t *next)
 	const struct site *site = &lister->sites.items[*next];
 	struct object_extent extent;
 	TRY(module_code_extent(lister->code, site->frame.address, &extent));
+	if (site->frame.address < extent.start || site->frame.address >= extent.end)
+		return give_up(
+			listing,
+			"neither symbols nor unwind tables say where its code begins and ends");
+	if (site->frame.address - extent.start >= FUNCTION_BYTES_MAX)
+		return give_up(listing, "only the first MiB of a function is decoded");
 	extent.end = extent.start + MIN(extent.end - extent.start, FUNCTION_BYTES_MAX);
 	size_t first = listing->instructions.count;
-	if (site->frame.address >= extent.start && site->frame.address < extent.end)
-		TRY(decode(lister, extent));
+	TRY(decode(lister, extent));
 	size_t count = listing->instructions.count - first;
-	if (!count)
-		return 0;
-	struct instruction *piece = listing->instructions.items + first;
+	struct instruction *piece = count ? listing->instructions.items + first : NULL;
+	if (instructions_find(piece, count, site->frame.address) == count) {
+		listing->instructions.count = first;
+		return give_up(listing,
+			       "its file lacks that code, or has changed since it was opened");
+	}
 	TRY(loops_mark(piece, count));
 	for (; *next < lister->sites.count; ++*next) {
 		const struct site *inside = &lister->sites.items[*next];
@@ -175,8 +207,6 @@ static int add_piece(struct lister *lister, size_t *next)
 		piece[at].total += inside->sum->total;
 	}
 	listing->instructions.count = first;
-	if (site == &lister->sites.items[*next])
-		return 0;
 	listing->has_code = true;
 	for (size_t i = 0; i < count; i++) {
 		int belongs = locate(lister, site, &piece[i]);
@@ -190,10 +220,6 @@ static int add_piece(struct lister *lister, size_t *next)
 /* Weight whose code cannot be read still gets a row, so that the rows add up. */
 static int add_bare_site(struct lister *lister, const struct site *site)
 {
-	if (lister->disassembler)
-		error_format(
-			&lister->listing->absence,
-			"neither symbols nor unwind tables say where its code begins and ends");
 	return vector_append(&lister->listing->instructions,
 			     (struct instruction){site->frame.module, site->frame.address,
 						  .text = "", .holder = "", .file = "",
@@ -216,6 +242,7 @@ int listing_build(struct listing *listing, const struct line_sums *sums)
 		struct site site = {.sum = sum};
 		profile_frame(profile, sum->frame, &site.frame);
 		TRY(vector_append(&lister.sites, site));
+		TRY(note_raw(&lister, sum));
 	}
 	vector_sort(&lister.sites, compare_sites);
 	for (size_t next = 0; next < lister.sites.count;) {

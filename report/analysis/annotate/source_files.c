@@ -30,9 +30,9 @@ struct search {
 	uint32_t line;
 	const char *function; /* a Python function's own name, or NULL */
 	uint32_t definition;  /* the line at which it begins */
-	bool is_trusted;      /* the path is known to be one of this machine */
-	uint64_t built;	      /* nanoseconds since 1970; 0 if unknown */
+	uint64_t built;	      /* no later than this, in nanoseconds since 1970; 0 if unknown */
 	bool wins_a_tie;      /* the next candidate does */
+	bool has_met_file;    /* at the latest path that was tried */
 };
 
 static uint64_t ns_of(struct timespec time)
@@ -85,7 +85,12 @@ static enum text_check check_text(const struct search *search, const struct sour
 	}
 	if (!written)
 		return TEXT_VERIFIED;
-	return !search->built ? TEXT_UNCHECKED : written > search->built ? TEXT_NEWER : TEXT_OLDER;
+	if (search->built && written > search->built)
+		return TEXT_NEWER;
+	/* Without the program's own date, an edit between its build and the recording is not seen.
+	 */
+	bool knows_build = search->best->is_script ? search->built : ns_of(search->origin.built);
+	return knows_build ? TEXT_OLDER : TEXT_UNCHECKED;
 }
 
 /* Lower is better. */
@@ -96,12 +101,12 @@ static int doubt_of(const struct source_file *file)
 						     [TEXT_UNCHECKED] = 1,
 						     [TEXT_NEWER] = 2,
 						     [TEXT_DIFFERENT] = 3};
-	return file->status == SOURCE_FILE_READ ? doubts[file->check] : TEXT_CHECK_COUNT;
+	return source_file_has_text(file) ? doubts[file->check] : TEXT_CHECK_COUNT;
 }
 
 static void refuse(struct search *search, enum source_file_status status)
 {
-	if (search->best->status != SOURCE_FILE_READ)
+	if (!source_file_has_text(search->best))
 		search->best->status = status;
 }
 
@@ -117,7 +122,7 @@ static int read_candidate(struct search *search, const char *path, uint64_t writ
 	struct source_file *best = search->best;
 	CLEANUP(source_file_deinit)
 	struct source_file found = {best->module, best->name, .status = SOURCE_FILE_READ,
-				    .is_script = best->is_script};
+				    .is_script = best->is_script, .is_trusted = best->is_trusted};
 	size_t room = MIN(FILE_BYTES_MAX, LOADED_BYTES_MAX - search->files->loaded);
 	int result = file_read(path, room, &found.text.bytes);
 	if (result < 0) {
@@ -144,6 +149,7 @@ static int try_path(struct search *search, const char *root, const char *name, c
 	char path[PATH_MAX], real[PATH_MAX];
 	struct stat status;
 	int length = snprintf(path, sizeof(path), "%s/%s", root, name);
+	search->has_met_file = false;
 	if (!doubt_of(search->best) || length < 0 || (size_t)length >= sizeof(path))
 		return 0;
 	if (!realpath(path, real) || stat(real, &status)) {
@@ -151,6 +157,7 @@ static int try_path(struct search *search, const char *root, const char *name, c
 			refuse(search, SOURCE_FILE_UNREADABLE);
 		return errno == ENOMEM ? -ENOMEM : 0;
 	}
+	search->has_met_file = true;
 	if (!S_ISREG(status.st_mode) || !source_kind_is_code(real, folder))
 		refuse(search, SOURCE_FILE_NOT_SOURCE);
 	else if (status.st_size > FILE_BYTES_MAX)
@@ -160,16 +167,23 @@ static int try_path(struct search *search, const char *root, const char *name, c
 	return 0;
 }
 
-/* Tries the whole name under the folder, and then less and less of its start. */
+/*
+ * Tries the whole name under the folder, and then less and less of its start, until there is such a
+ * file. One that has less of the name is another file, however old, unless an MD5 says otherwise.
+ */
 static int try_folder(struct search *search, const char *folder, const char *confined,
 		      const char *kept)
 {
 	char real[PATH_MAX];
 	if (!realpath(folder, real))
 		return errno == ENOMEM ? -ENOMEM : 0;
-	for (const char *rest = confined; *rest; rest += strcspn(rest, "/"), rest += *rest == '/')
-		if (source_path_keeps(real, rest, kept))
-			TRY(try_path(search, real, rest, search->is_trusted ? real : NULL));
+	for (const char *rest = confined; *rest; rest += strcspn(rest, "/"), rest += *rest == '/') {
+		if (!source_path_keeps(real, rest, kept))
+			continue;
+		TRY(try_path(search, real, rest, search->best->is_trusted ? real : NULL));
+		if (search->has_met_file && !search->origin.has_md5)
+			break;
+	}
 	return 0;
 }
 
@@ -196,8 +210,8 @@ static int try_recorded_path(struct search *search)
 	const struct profile *profile = search->files->profile;
 	const char *name = search->best->name;
 	if (*name != '/')
-		return search->is_trusted ? try_path(search, ".", name, NULL) : 0;
-	if (!search->is_trusted && search->files->to_embed) {
+		return search->best->is_trusted ? try_path(search, ".", name, NULL) : 0;
+	if (!search->best->is_trusted && search->files->to_embed) {
 		refuse(search, SOURCE_FILE_UNTRUSTED);
 		return 0;
 	}
@@ -208,7 +222,7 @@ static int try_recorded_path(struct search *search)
 	TRY(try_path(search, "", name, NULL));
 	/* Another machine may have had any version at this path, so its date here proves nothing.
 	 */
-	if (!search->is_trusted && search->best->check == TEXT_OLDER)
+	if (!search->best->is_trusted && search->best->check == TEXT_OLDER)
 		search->best->check = TEXT_UNCHECKED;
 	return 0;
 }
@@ -236,17 +250,19 @@ static int find_file(struct search *search, uint32_t frame_id, const struct even
 	if (embedded) {
 		best->status = SOURCE_FILE_EMBEDDED;
 		best->check = embedded->check;
-		return 0;
-	}
-	if (*best->name == '<') {
+	} else if (*best->name == '<') {
 		best->status = SOURCE_FILE_NO_FILE;
 		return 0;
 	}
+	if (!doubt_of(best))
+		return 0;
 	TRY(source_find_origin(recording->symbolizer, frame, best->name, &search->origin));
 	search->built = time_of_build(recording, &search->origin);
-	search->is_trusted = search->origin.in_debug_info || was_recorded_here(recording);
+	best->is_trusted = search->origin.in_debug_info || was_recorded_here(recording);
 	TRY(note_python_function(search, frame_id));
-	TRY(try_recorded_path(search));
+	/* What is embedded came from that path, and was judged with more to go by. */
+	if (!embedded)
+		TRY(try_recorded_path(search));
 	/* A fresh checkout is newer than the build too, but it is what the user has pointed at. */
 	search->wins_a_tie = true;
 	TRY(try_folders(search));
@@ -290,9 +306,11 @@ bool source_files_add_line(const struct source_files *files, const struct source
 {
 	if (!line)
 		return false;
-	if (line <= source_text_line_count(&file->text)) {
-		source_text_add_line(&file->text, line, out);
-		return true;
+	if (file->status == SOURCE_FILE_READ) {
+		bool has_line = line <= source_text_line_count(&file->text);
+		if (has_line)
+			source_text_add_line(&file->text, line, out);
+		return has_line;
 	}
 	const struct event_line_text *embedded = line_texts_find(
 		&files->profile->recording->line_texts, file->module, file->name, line);
@@ -325,6 +343,20 @@ const char *source_file_problem(const struct source_file *file)
 	if (!source_file_has_text(file))
 		return of_status[file->status];
 	return (file->is_script ? of_script : of_check)[file->check];
+}
+
+const char *source_file_remedy(const struct source_file *file)
+{
+	/* Under a --source-dir a file may have any ending, but only if its path is trusted. */
+	bool is_hopeless = file->status == SOURCE_FILE_NO_FILE ||
+			   file->status == SOURCE_FILE_TOO_LARGE ||
+			   (file->status == SOURCE_FILE_NOT_SOURCE && !file->is_trusted);
+	if (is_hopeless)
+		return "";
+	/* No folder can tell when the program was built, but the program's own file can. */
+	if (source_file_has_text(file) && file->check == TEXT_UNCHECKED && !file->is_script)
+		return "to check it, name a folder with the recorded build in --debug-dir";
+	return "name the folder of the right source in --source-dir";
 }
 
 int source_find_definition(const struct profile *profile, uint32_t frame_id, uint32_t level,

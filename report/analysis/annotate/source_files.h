@@ -30,7 +30,8 @@ struct source_file {
 	char *path;	  /* where it was read; NULL if it was not */
 	enum source_file_status status;
 	enum text_check check;
-	bool is_script; /* it was run, and not built */
+	bool is_script;	 /* it was run, and not built */
+	bool is_trusted; /* its path is known to be one of this machine */
 	struct source_text text;
 };
 
@@ -62,6 +63,9 @@ static inline bool source_file_has_text(const struct source_file *file)
 
 /* What is wrong with the file, as words to follow its name; NULL if nothing is. */
 const char *source_file_problem(const struct source_file *file);
+
+/* What would mend that; "" if nothing would. */
+const char *source_file_remedy(const struct source_file *file);
 
 /* The line at which the function at a level of a frame is defined; 0 unless that is in `name`. */
 MUST_CHECK int source_find_definition(const struct profile *profile, uint32_t frame, uint32_t level,

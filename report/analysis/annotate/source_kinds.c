@@ -1,7 +1,8 @@
 #include "report/analysis/annotate/source_kinds.h"
 
+#include <linux/magic.h>
 #include <strings.h>
-#include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
@@ -23,12 +24,8 @@ static bool is_ending_of_code(const char *ending)
 	return false;
 }
 
-/* The files of /proc claim to be empty, and reading one can have effects. */
 static bool is_script(const char *path)
 {
-	struct stat status;
-	if (stat(path, &status) || !status.st_size)
-		return false;
 	AUTO_CLOSE int fd = file_open_regular(path);
 	char start[2];
 	return fd >= 0 && file_read_fully(fd, start, sizeof(start)) == sizeof(start) &&
@@ -43,8 +40,25 @@ static bool is_visible_in(const char *path, const char *folder)
 	       !strstr(path + length, "/.");
 }
 
+/* Reading a file of /proc, /sys or the like can have effects. */
+static bool is_made_by_kernel(const char *path)
+{
+	static const uint32_t kinds[] = {PROC_SUPER_MAGIC,    SYSFS_MAGIC,	DEBUGFS_MAGIC,
+					 TRACEFS_MAGIC,	      SECURITYFS_MAGIC, CGROUP_SUPER_MAGIC,
+					 CGROUP2_SUPER_MAGIC, EFIVARFS_MAGIC};
+	struct statfs system;
+	if (statfs(path, &system))
+		return true;
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+		if ((uint32_t)system.f_type == kinds[i])
+			return true;
+	return false;
+}
+
 bool source_kind_is_code(const char *path, const char *folder)
 {
+	if (is_made_by_kernel(path))
+		return false;
 	if (folder && is_visible_in(path, folder))
 		return true;
 	const char *dot = strrchr(basename(path), '.');

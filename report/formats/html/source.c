@@ -107,10 +107,12 @@ int viewer_add_lines(struct viewer *viewer, const struct profile_tree *tree, siz
 {
 	const struct profile *profile = &viewer->report->profile;
 	struct viewer_source *source = &viewer->source;
+	/* With --lines each line is a function of its own, and the graph shows them. */
+	if (profile->naming->lines)
+		return 0;
 	AUTO_FREE bool *has_lines = calloc(profile->recording->modules.count + 1, sizeof(bool));
 	/* --no-inline spares the time that debug info takes, unless lines are asked for. */
-	bool only_python = profile->naming->no_inline && !profile->naming->lines &&
-			   !viewer->report->options->embed_source;
+	bool only_python = profile->naming->no_inline && !viewer->report->options->embed_source;
 	int has_any =
 		has_lines ? line_sums_probe_modules(profile, only_python, has_lines) : -ENOMEM;
 	if (has_any <= 0)

@@ -2,10 +2,11 @@
  * The data of the page's source pane: for each view, the weights by line of its heavier functions,
  * summed as the annotate view sums them. Both kinds of part are JSON:
  *
- *	lines-N   [label, self, total, lines, unlisted] for each function of view N. A line is
- *[file, line, self, total, inlined, first, last]. `inlined` has lines again, each with its
- *		  function's name in place of `first` and `last`, which bound the text to show.
- *	sources   each file's name, and what is wrong with it; and the text of its lines, by number
+ * "lines-N" has [label, self, total, lines, unlisted] for each function of view N. A line is
+ * [file, line, self, total, inlined, first, last]. `inlined` has lines again, each with its
+ * function's name in place of `first` and `last`, which bound the text to show.
+ *
+ * "sources" has each file's name, what is wrong with it, and the text of its lines by number.
  *
  * Without --embed-source no source file is opened, and a name has no folder.
  * Each function gives 0 or -ENOMEM.

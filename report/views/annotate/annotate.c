@@ -1,6 +1,7 @@
 /* The `annotate` view: one function's weight by source line, and by instruction. */
 #include "report/views/annotate/annotate.h"
 
+#include "profile/python.h"
 #include "report/analysis/owners.h"
 #include "report/views/annotate/rows.h"
 #include "report/views/annotate/text.h"
@@ -19,13 +20,17 @@ enum {
 	"A sample often lands an instruction or more after the one that took the time (skid), so " \
 	"look just above a hot one, and at the end of its loop if it is the first."
 
-/* Gives the id of the first function that the summary would list, or 0 or -ENOMEM. */
+/*
+ * Gives the id of the first function that the summary would list, or 0 or -ENOMEM. An interpreter's
+ * start or end is no function of the script's, so it is passed over.
+ */
 static int find_first_owner(const struct function_table *table)
 {
 	AUTO_VECTOR struct owner_list owners = {0};
 	TRY(owner_list_build(&owners, table));
 	vector_for_each(owner, &owners.sums)
-		if (!owner->helper && owner->function)
+		if (!owner->helper && owner->function &&
+		    !python_label_is_phase(table->by_id.items[owner->function].label))
 			return (int)owner->function;
 	return 0;
 }
@@ -55,7 +60,7 @@ static int choose_functions(const struct report *report, const struct function_r
 		  : function_rows_choose(rows, name, chosen, error);
 }
 
-static bool is_recursive(const struct line_sums *sums)
+static bool totals_exceed_function(const struct line_sums *sums)
 {
 	const struct line_sum *function = &sums->all.items[0];
 	uint64_t by_line = 0, by_address = 0;
@@ -70,9 +75,11 @@ static int add_functions(const struct report *report, const struct function_rows
 			 const struct function_list *chosen, const struct line_sums *sums,
 			 json_t *result)
 {
+	bool exceeds = totals_exceed_function(sums);
 	TRY(value_set(result, "function",
 		      value_join(function_rows_row(rows, &chosen->sums.items[0]),
-				 json_pack("{sb}", "recursive", is_recursive(sums)))));
+				 json_pack("{sb sb}", "recursive", exceeds && sums->has_recursion,
+					   "wakes_itself", exceeds && !sums->has_recursion))));
 	json_t *others = value_add_array(result, "other_functions");
 	for (size_t i = 1; i < chosen->sums.count && i <= report_limit(report, USUAL_OTHERS); i++)
 		TRY(value_append(others, function_rows_row(rows, &chosen->sums.items[i])));
@@ -134,13 +141,9 @@ static int warn_of_source(struct report *report, const struct line_sums *sums,
 		for (size_t i = 0; i < function->child_count; i++)
 			is_wanted |= line_sums_child(sums, function, i)->file == file->name;
 		if (is_wanted && source_file_problem(file))
-			TRY(profile_warnings_advise(
-				&report->warnings,
-				file->status == SOURCE_FILE_EMBEDDED ||
-						file->status == SOURCE_FILE_NO_FILE
-					? ""
-					: "name the folder of the right source in --source-dir",
-				"%s %s", file->path ?: file->name, source_file_problem(file)));
+			TRY(profile_warnings_advise(&report->warnings, source_file_remedy(file),
+						    "%s %s", file->path ?: file->name,
+						    source_file_problem(file)));
 	}
 	return 0;
 }

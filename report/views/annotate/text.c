@@ -284,6 +284,15 @@ static void print_others(struct page *page, const json_t *result)
 	parts_print_omitted(page, result, "other_functions", "other_function_count");
 }
 
+static const char *explain_excess(const json_t *function)
+{
+	if (json_is_true(value_at(function, "recursive")))
+		return " It calls itself, so the totals add up to over 100%.";
+	if (json_is_true(value_at(function, "wakes_itself")))
+		return " It both waits and wakes, so the totals add up to over 100%.";
+	return "";
+}
+
 void annotate_print(struct page *page, const json_t *result)
 {
 	const json_t *function = value_at(result, "function");
@@ -294,10 +303,7 @@ void annotate_print(struct page *page, const json_t *result)
 	page_printf(page, ": %s total, %s self\n",
 		    page_number(function, "total_percent", STYLE_PERCENT).text,
 		    page_number(function, "self_percent", STYLE_PERCENT).text);
-	page_paragraph(page, "", "The shares below are of its total.%s",
-		       json_is_true(value_at(function, "recursive"))
-			       ? " It calls itself, so the totals add up to over 100%."
-			       : "");
+	page_paragraph(page, "", "The shares below are of its total.%s", explain_excess(function));
 	if (value_count_at(result, "line_count") > 1)
 		print_hottest(page, result);
 	if (json_array_size(value_at(result, "lines")))
