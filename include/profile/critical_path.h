@@ -110,6 +110,8 @@ const char *critical_path_flag_to_explain(const struct recording *recording);
 
 /* The share of unexplained or lost time that deserves a warning in any result. */
 #define PATH_DOUBT_NOTABLE 0.01
+/* The same where the path was not asked for, and is only shown beside something else. */
+#define PATH_DOUBT_LARGE 0.05
 
 /*
  * Adds a sentence on each way in which the path may mislead: unexplained and lost time from

@@ -16,9 +16,6 @@ enum {
 	INDENT_MAX = 16, /* levels */
 };
 
-/* The share of the critical path that may be unexplained without a warning. */
-#define UNEXPLAINED_NOTABLE 0.05
-
 static json_t *times_of(const struct processes *processes, const struct process_times *times)
 {
 	return json_pack("{so so so}", "duration_ns", value_measured(times->has_wall, times->wall),
@@ -138,7 +135,7 @@ static int find_processes(struct report *report, struct error *error)
 		TRY(result);
 		TRY(vector_resize(&path.thread_ns, profile->threads.count));
 		TRY(critical_path_warn(&report->warnings, &path, &report->recording,
-				       UNEXPLAINED_NOTABLE));
+				       PATH_DOUBT_LARGE));
 	}
 	*error = (struct error){0};
 	TRY(processes_find(&report->processes, profile, result < 0 ? NULL : path.thread_ns.items,

@@ -92,6 +92,8 @@ record_ledger() {
 	scene source/weightsAlone
 	flamerec report --embed-source -o flamerec.html
 	scene source/embedded
+	flamerec report --lines -o lines.html
+	run -1 grep -c 'id="data-lines-' lines.html
 }
 
 @test "a finding tells namesakes apart by their modules" {
@@ -103,6 +105,10 @@ record_ledger() {
 
 @test "Back undoes each choice but the theme, and stays on the page" {
 	scene choices/back
+}
+
+@test "each search, filter or range that is typed is one step" {
+	scene choices/typedSteps
 }
 
 @test "the page names its filters, and its command gives its numbers" {
@@ -243,6 +249,16 @@ made_up_samples() {
 
 @test "the chart's sums equal collapse's, for a range, threads, a search and a focus" {
 	scene chart/sums
+}
+
+@test "a function is taken from the chart with its weight, and Escape there leaves the graph's zoom" {
+	scene chart/leaving
+}
+
+@test "the critical path is drawn on the lane that has it, and its finding leads to the chart" {
+	require_kernel_perf
+	flamerec record -q -- sh -c 'sleep 0.3; :'
+	scene chart/path
 }
 
 @test "keys, a drag and the wheel move the chart, and Back undoes each" {

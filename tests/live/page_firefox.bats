@@ -7,6 +7,17 @@ load page/stage
 	scene_in_firefox choices/back
 }
 
+@test "Firefox: the page names its filters, and its command gives its numbers" {
+	use_recording ledger
+	flamerec report --wall --grep "^post_p|it's" --time 1s,3s -o flamerec.html
+	scene_in_firefox choices/written
+}
+
+@test "Firefox: a comparison tells a function that moved from one that is gone" {
+	write_moved
+	scene_in_firefox comparison/moved
+}
+
 @test "Firefox: a narrow window keeps the headings, the ids and the readout" {
 	scene_in_firefox access/narrow
 }

@@ -17,6 +17,7 @@ ASSET(asset_viewer_script,
       ASSET_FILE("html/assets/boxes.js")
       ASSET_FILE("html/assets/paint.js")
       ASSET_FILE("html/assets/search.js")
+      ASSET_FILE("html/assets/command.js")
       ASSET_FILE("html/assets/reshape.js")
       ASSET_FILE("html/assets/menu.js")
       ASSET_FILE("html/assets/layout.js")
@@ -37,7 +38,6 @@ ASSET(asset_viewer_script,
       ASSET_FILE("html/assets/source.js")
       ASSET_FILE("html/assets/scene.js")
       ASSET_FILE("html/assets/header.js")
-      ASSET_FILE("html/assets/command.js")
       ASSET_FILE("html/assets/panes.js")
       ASSET_FILE("html/assets/main.js"));
 /* clang-format on */

@@ -47,11 +47,6 @@ static int add_tracks(struct viewer *viewer, const struct profile_tree *tree,
 	return 0;
 }
 
-static json_t *describe_marker(struct profile_label label)
-{
-	return json_pack("{ss si}", "name", label.name, "kind", flame_kind_of(&label));
-}
-
 /*
  * Each state has a layer of the lanes, and a marker for its time that has no stack. One more
  * marker, after those, stands for folded calls. The page adds the markers to its labels.
@@ -68,9 +63,9 @@ static int add_states(json_t *chart)
 						   value_count(viewer_layer_of(state)), "isRunning",
 						   is_running, "isWait", sched_is_wait(state))));
 		TRY(value_append(markers,
-				 describe_marker(is_running ? unsampled : label_of_wait(state))));
+				 viewer_marker(is_running ? unsampled : label_of_wait(state))));
 	}
-	return value_append(markers, describe_marker(folded));
+	return value_append(markers, viewer_marker(folded));
 }
 
 static bool is_chart_weight(const struct recording *recording, enum profile_weight weight)

@@ -77,16 +77,14 @@ static json_t *describe_kind(enum flame_kind kind)
 		kind == FLAME_STRUCTURE, "isMissing", kind == FLAME_MISSING);
 }
 
-/* The page adds this label by itself, for a stack that has no frame left. */
-static json_t *describe_hidden(void)
+json_t *viewer_marker(struct profile_label marker)
 {
-	const struct profile_label marker = label_of_marker(LABEL_MARKER_HIDDEN);
 	return json_pack("{ss si}", "name", marker.name, "kind", flame_kind_of(&marker));
 }
 
 int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, struct buffer *html)
 {
-	TRY(value_set(about, "hiddenMarker", describe_hidden()));
+	TRY(value_set(about, "hiddenMarker", viewer_marker(label_of_marker(LABEL_MARKER_HIDDEN))));
 	json_t *names = value_add_array(about, "names");
 	for (uint32_t id = 0; id < string_pool_count(&labels->names); id++)
 		TRY(value_append(names, json_string(string_pool_text(&labels->names, id))));

@@ -37,5 +37,8 @@ int viewer_labels_finish(const struct viewer_labels *labels, json_t *about, stru
 
 void viewer_labels_deinit(struct viewer_labels *labels);
 
+/* Describes a label that the page adds by itself. Gives NULL when memory runs out. */
+json_t *viewer_marker(struct profile_label marker);
+
 /* A new JSON string of the form "#rrggbb", or NULL when memory runs out. */
 json_t *viewer_colour(uint32_t fill);

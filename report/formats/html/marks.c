@@ -13,9 +13,6 @@ enum {
 	LINE_BYTES_MAX = 400, /* of a command line; compilers are given several times as much */
 };
 
-/* As in the view `processes`. */
-#define UNEXPLAINED_NOTABLE 0.05
-
 /* The path says which process to look at only if it leads to an exit, through several threads. */
 static bool may_have_path(const struct recording *recording)
 {
@@ -48,7 +45,7 @@ static int add_path_series(struct viewer *viewer, struct critical_path *path, st
 static int describe_path(struct viewer *viewer, struct critical_path *path, struct error *error)
 {
 	CLEANUP(profile_warnings_deinit) struct profile_warnings doubts = {0};
-	TRY(critical_path_warn(&doubts, path, &viewer->report->recording, UNEXPLAINED_NOTABLE));
+	TRY(critical_path_warn(&doubts, path, &viewer->report->recording, PATH_DOUBT_LARGE));
 	TRY(add_path_series(viewer, path, error));
 	return value_set(viewer->about, "path",
 			 json_pack("{so so}", "duration", value_count(path->duration), "doubts",

@@ -35,14 +35,15 @@ static json_t *describe_view(const struct report *report, const struct profile_t
 			: query->path_tid
 				? json_pack("[o]", json_sprintf("--%s=%u", weight, query->path_tid))
 				: json_pack("[s+]", "--", weight);
-	return json_pack(
-		"{so so ss so ss? so sb sb so sf so}", "id",
-		value_text(is_event ? query->event : weight), "title",
-		value_text(is_event ? query->event : caption.title), "purpose", caption.purpose,
-		"flags", flags, "unitFlag", query->unit ? profile_unit_name(query->unit) : NULL,
-		"unit", value_text(count_name ? count_name : parts_unit_name(weights)), "isTime",
-		is_time, "byPeriod", weights->by_period, "divisor", value_count(weights->divisor),
-		"nsPerUnit", weights->ns_per_unit, "warnings", parts_warnings(warnings));
+	return json_pack("{so so ss so ss? so sb sb sb so sf so}", "id",
+			 value_text(is_event ? query->event : weight), "title",
+			 value_text(is_event ? query->event : caption.title), "purpose",
+			 caption.purpose, "flags", flags, "unitFlag",
+			 query->unit ? profile_unit_name(query->unit) : NULL, "unit",
+			 value_text(count_name ? count_name : parts_unit_name(weights)), "isTime",
+			 is_time, "isSampled", profile_weight_is_sampled(query->weight), "byPeriod",
+			 weights->by_period, "divisor", value_count(weights->divisor), "nsPerUnit",
+			 weights->ns_per_unit, "warnings", parts_warnings(warnings));
 }
 
 static int add_view(struct viewer *viewer, const struct profile_query *query, bool is_asked,

@@ -1,9 +1,10 @@
 /*
  * Says with which flags and inputs the page was written. The page shows the selection, and puts all
  * of it in the `collapse` command that gives its numbers (assets/command.js). Flags that a choice
- * on the page replaces are kept apart from the others.
+ * on the page replaces, or that only some weights take, are kept apart from the others.
  */
 #include "base/shell.h"
+#include "base/units.h"
 #include "profile/command.h"
 #include "profile/reshape.h"
 #include "report/formats/html/viewer.h"
@@ -54,19 +55,28 @@ int viewer_add_written(struct viewer *viewer)
 	struct selection others = *all;
 	others.from = others.to = others.tids.count = others.comms.count = 0;
 	others.no_idle = false;
+	others.min_wait = others.states = 0;
 	/* `collapse` shows an interpreter's frames unless it is told otherwise. */
 	if (profile_hides_runtime(profile))
 		others.runtime_frames = RUNTIME_FRAMES_HIDE;
-	return value_set(
-		viewer->about, "written",
-		json_pack("{so so so so so so so sb sb sb sb}", "selection",
-			  flags_of(all, profile->naming), "time",
-			  flags_of(&(struct selection){.from = all->from, .to = all->to}, &usual),
-			  "tids", flags_of(&(struct selection){.tids = all->tids}, &usual), "comms",
-			  flags_of(&(struct selection){.comms = all->comms}, &usual), "idle",
-			  flags_of(&(struct selection){.no_idle = all->no_idle}, &usual), "others",
-			  flags_of(&others, profile->naming), "inputs", inputs_of(viewer->report),
-			  "isPart", !selection_is_everything(all), "isFocused",
-			  all->focuses.count > 0, "isFolded", all->fold_recursion, "hasOneOrigin",
-			  has_one_origin(profile->recording)));
+	const struct {
+		const char *key;
+		struct selection selection;
+	} parts[] = {
+		{"time", {.from = all->from, .to = all->to}},
+		{"tids", {.tids = all->tids}},
+		{"comms", {.comms = all->comms}},
+		{"idle", {.no_idle = all->no_idle}},
+		{"waits", {.states = all->states, .min_wait = all->min_wait}},
+	};
+	json_t *written = json_pack(
+		"{so so so sf sf sb sb sb sb}", "selection", flags_of(all, profile->naming),
+		"others", flags_of(&others, profile->naming), "inputs", inputs_of(viewer->report),
+		"from", (double)all->from / NS_PER_S, "to", (double)all->to / NS_PER_S, "isPart",
+		!selection_is_everything(all), "isFocused", all->focuses.count > 0, "isFolded",
+		all->fold_recursion, "hasOneOrigin", has_one_origin(profile->recording));
+	TRY(value_set(viewer->about, "written", written));
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+		TRY(value_set(written, parts[i].key, flags_of(&parts[i].selection, &usual)));
+	return 0;
 }

@@ -35,7 +35,51 @@ async function tooltipAt(page, selector, fraction, y) {
   return page.innerText("#tooltip");
 }
 
+// The columns of a canvas in which some pixel has exactly a colour of the theme, as fractions of its width.
+function columnsIn(page, selector, colour) {
+  return page.$eval(
+    selector,
+    (canvas, name) => {
+      const probe = document.createElement("canvas").getContext("2d");
+      probe.fillStyle = getComputedStyle(canvas).getPropertyValue(`--${name}`);
+      probe.fillRect(0, 0, 1, 1);
+      const [wanted] = new Uint32Array(probe.getImageData(0, 0, 1, 1).data.buffer);
+      const { width, height } = canvas;
+      const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, width, height).data.buffer);
+      const columns = new Set([...pixels.keys()].filter((at) => pixels[at] === wanted).map((at) => at % width));
+      return { places: [...columns].map((column) => column / width), width };
+    },
+    colour,
+  );
+}
+
 module.exports = {
+  async leaving(page) {
+    await open(page, "zoom=teller&pane=chart&range=1,2");
+    await page.focus("#chart-canvas");
+    await press(page, "Escape");
+    assert.equal(await address(page), "pane=chart&zoom=teller");
+    await press(page, "ArrowDown", "ArrowDown", "ArrowDown");
+    const [name] = (await page.textContent("#status")).split(":");
+    await press(page, "t");
+    assert.match(await address(page), /^view=wall&pane=functions/);
+    assert.equal(await page.textContent("#relatives h2"), name);
+
+    await open(page, "pane=functions&function=absent;ledger");
+    assert.match(await page.textContent("#relatives"), /^absent has no weight in what is chosen/);
+  },
+
+  // The recording is of one process that runs another, and waits for it.
+  async path(page) {
+    const { duration_ns: duration } = report("--view", "path");
+    const [, child] = report("--view", "processes").processes;
+    const { places, width } = await columnsIn(page, `#lanes .lane:has(.quiet:text-is("${child.pid}")) canvas`, "text");
+    const share = child.critical_path_ns / duration;
+    assert.ok(Math.abs(places.length / width - share) < 0.15, `${places.length} of ${width} pixels for a share of ${share}`);
+    await click(page, "#findings a:has(b:text-is('Critical path:'))");
+    assert.ok(await page.isVisible("#chart"));
+  },
+
   async sums(page) {
     await open(page, "pane=chart&search=receive_payment");
     assert.ok(await page.isHidden("#chart-grain"));
@@ -143,6 +187,8 @@ module.exports = {
     assert.match(await page.textContent("#stall-key"), new RegExp(`^${count} stall`));
     const [, end] = await windowOf(page);
     const lane = `#lanes .lane:has(.quiet:text-is("${thread.tid}")) canvas`;
+    const { places } = await columnsIn(page, lane, "stall");
+    assert.ok(places.some((place) => Math.abs(place * end - start / 1e9) < 0.01 * end), "the stall has no outline");
     assert.ok((await tooltipAt(page, lane, (start + duration / 2) / 1e9 / end, 3)).includes(`in ${where}`));
     await page.mouse.down();
     await page.mouse.up();

@@ -46,6 +46,29 @@ module.exports = {
     assert.equal(await address(page), `theme=${await theme()}`);
   },
 
+  async typedSteps(page) {
+    for (const text of ["sync", "post"]) {
+      await typeInto(page, "#search", text);
+    }
+    await back(page);
+    assert.equal(await page.inputValue("#search"), "sync");
+
+    await page.locator("#thread-filter").pressSequentially("aud");
+    await back(page);
+    assert.equal(await page.inputValue("#thread-filter"), "");
+
+    await open(page, "view=wall");
+    for (const [from, to] of [["1", "2"], ["0.5", "3"]]) {
+      await typeInto(page, "#from", from);
+      await typeInto(page, "#to", to);
+      await page.focus("#search");
+    }
+    await back(page);
+    assert.equal(await address(page), "view=wall&range=1,2");
+    await back(page);
+    assert.equal(await address(page), "view=wall");
+  },
+
   // The first page is written with --grep and --time.
   async written(page) {
     const assertFilters = async (shownFlags) => {
@@ -63,6 +86,15 @@ module.exports = {
     const flags = `--only-tid ${tids} --comm teller --min-wait 1ms --no-idle`;
     await rewrite(page, "--off-cpu", "--unit", "ms", ...flags.split(" "));
     await assertFilters(flags);
+
+    await rewrite(page, "--min-wait", "1ms", "--time", "1.003s,3.003s");
+    const views = await page.$$eval("#views button", (buttons) => buttons.map(({ dataset }) => dataset.view));
+    assert.ok(views.includes("on-cpu"));
+    for (const view of views) {
+      await open(page, `view=${view}&range=0,2`);
+      assert.match(await page.textContent("#command"), / --time 1\.003,2 /);
+      await assertCommandAgrees(page);
+    }
   },
 
   // On two recordings, of which the second began later.

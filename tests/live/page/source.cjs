@@ -1,6 +1,6 @@
 // Scenes of the source pane, on tests/data/format-1-additions/source.frec.
 const assert = require("node:assert/strict");
-const { back, click, press, report } = require("./actions.cjs");
+const { address, back, click, press, report } = require("./actions.cjs");
 
 function readLines(page) {
   return page.$$eval("#source-lines tbody tr:has(.code):not(.inlined)", (rows) =>
@@ -33,7 +33,8 @@ module.exports = {
   },
 
   async weightsAlone(page) {
-    await press(page, "f", "l");
+    await press(page, "f", "l", "c", "r");
+    assert.match(await address(page), /^pane=source&function=crunch;slow_line$/);
     const weighted = annotate("crunch").filter(({ total }) => total);
     assert.deepEqual(await readLines(page), weighted.map((row) => ({ ...row, text: "" })));
     assert.match(await page.textContent("#source-note"), /--embed-source/);

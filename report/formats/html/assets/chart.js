@@ -4,6 +4,7 @@ import { fractionAt, showTicks } from "./axis.js";
 import { ChartLayout } from "./chart_boxes.js";
 import { CHART_HEADING, CHART_ROW, describePointed, describeSums, TrackPainter } from "./chart_paint.js";
 import { ChartWindow } from "./chart_window.js";
+import { timeFlag } from "./command.js";
 import { byId, make, prepareCanvas, showTooltip } from "./dom.js";
 import { frameOf, openMenu } from "./menu.js";
 import { remember } from "./state.js";
@@ -107,21 +108,22 @@ export class Chart {
 
   showSums(shown) {
     const { tracks, matched } = this;
-    const show = (id, start, isWanted) => {
-      const sums = shown.reduce((sum, track) => tracks.sum(track, this.window.times, isWanted, sum), undefined) ?? {};
+    const sum = (isWanted) => shown.reduce((sums, track) => tracks.sum(track, this.window.times, isWanted, sums), undefined) ?? {};
+    const show = (id, start, sums) => {
       byId(id).textContent = `${start}: ${sums.time ? describeSums(tracks.about, sums) : "nothing"}`;
       byId(id).dataset.sums = JSON.stringify(sums);
-      return sums;
     };
-    const { hasFolded } = show("chart-sums", "In view");
+    const inView = sum();
+    const hasFolded = inView.hasFolded || inView.dropsFolded;
+    show("chart-sums", inView.dropsFolded ? "In view, but for brief calls" : "In view", inView);
     byId("chart-matched").hidden = !matched;
-    if (matched) show("chart-matched", hasFolded ? "Matches, but for brief calls" : "Matches", (piece) => matched[tracks.leaf[piece]]);
+    if (matched) show("chart-matched", hasFolded ? "Matches, but for brief calls" : "Matches", sum((piece) => matched[tracks.leaf[piece]]));
     this.showGrain(shown, hasFolded);
   }
 
   showGrain(shown, hasFolded) {
     const grain = shown.reduce((most, track) => Math.max(most, track.grain), 0);
-    const flag = `--time ${this.window.times.map((at) => `${at / 1e9}s`).join(",")}`;
+    const flag = timeFlag(this.scene.about, this.window.times.map((at) => at / 1e9));
     const loss = `the order of calls within ${formatDuration(grain)} is not kept${hasFolded ? ", and the briefest have no names" : ""}`;
     const advice = this.window.range && this.scene.about.written.hasOneOrigin ? ["write a page with ", make("code", {}, flag)] : ["write a page for a part with --time"];
     byId("chart-grain").hidden = !grain;

@@ -30,6 +30,12 @@ function shapeFlags({ focus, hide, fold }) {
   ];
 }
 
+// `range` is in seconds. The page's axis is whole buckets, and so may reach beyond a written --time.
+export function timeFlag({ written }, range) {
+  const within = (at) => Math.max(written.from, Math.min(at, written.to || Infinity));
+  return `--time ${range.map(within).map(plainNumber)}`;
+}
+
 export function commandOf(scene) {
   const { about, state, view, whole } = scene;
   const range = shownRange(scene);
@@ -37,9 +43,9 @@ export function commandOf(scene) {
   // With nothing to show, there may be no such command.
   if (!whole.some(Boolean)) return "";
   if (range && !written.hasOneOrigin) return "# No command gives this range: --time counts from the start of each recording.";
-  const time = range ? `--time ${range.map(plainNumber)}` : written.time;
+  const time = range ? timeFlag(about, range) : written.time;
   const unit = view.unitFlag && `--unit ${view.unitFlag}`;
-  const chosen = [time, ...threadFlags(scene), written.others, ...shapeFlags(state)];
+  const chosen = [time, ...threadFlags(scene), !view.isSampled && written.waits, written.others, ...shapeFlags(state)];
   return ["flamerec collapse", ...view.flags.map(shellWord), unit, ...chosen, written.inputs].filter(Boolean).join(" ");
 }
 

@@ -23,6 +23,7 @@ export class Lanes {
     this.isTree = this.root.children.some((row) => row.children.length);
     byId("timeline").classList.toggle("tree", this.isTree);
     byId("thread-filter").oninput = () => this.chooseThreads((lane) => this.passesFilter(lane), "filter threads");
+    addEventListener("popstate", () => (byId("thread-filter").value = ""));
     byId("tracks").addEventListener("scroll", () => this.build());
     new ResizeObserver(() => this.rows && this.redraw()).observe(byId("tracks"));
   }

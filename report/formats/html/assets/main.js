@@ -5,10 +5,10 @@ import { byId, make, showLegend, showTooltip } from "./dom.js";
 import { showHeader } from "./header.js";
 import { connectMenu, openMenu, pressActionKey, showChips } from "./menu.js";
 import { describeWeights, legendOf } from "./paint.js";
-import { connectPanes, paneOf, pressPaneKey, showPane } from "./panes.js";
+import { connectPanes, paneOf, pressPaneKey, showPane, showsZoom } from "./panes.js";
 import { connectRange, showRange } from "./range.js";
 import { makeScene } from "./scene.js";
-import { change, changeTheme, getState, remember, watchState } from "./state.js";
+import { change, changeTheme, endGesture, getState, remember, watchState } from "./state.js";
 import { Timeline } from "./timeline.js";
 import { formatWeight, wholeUnits } from "./units.js";
 import { extent } from "./weigh.js";
@@ -76,8 +76,9 @@ function chooseView(view) {
   change({ view, pane: pane === "chart" && view !== about.views[about.chart?.view]?.id ? "graph" : pane });
 }
 
-function pressEscape({ zoom, search, focus, hide, fold }) {
-  if (zoom) change({ zoom: null });
+function pressEscape(state) {
+  const { zoom, search, focus, hide, fold } = state;
+  if (zoom && showsZoom(about, state)) change({ zoom: null });
   else if (search) change({ search: "" });
   else if (focus || hide || fold) change({ focus: "", hide: null, fold: false });
   else change({ range: null });
@@ -99,6 +100,7 @@ function press(event) {
   else if (event.target.matches("input:not([type=checkbox])")) return;
   else if (event.key === "/") byId("search").select();
   else if (event.key === "Escape") pressEscape(getState());
+  else if (event.target.matches("select")) return; // Its letters pick an option.
   else if (about.views[event.key - 1]) chooseView(about.views[event.key - 1].id);
   else if (!pressPaneKey(about, event.key) && !pressFrameKey(event.key)) return;
   event.preventDefault();
@@ -117,6 +119,11 @@ function connectControls() {
   byId("theme").onclick = () => changeTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
   prefersDark.onchange = () => change({});
   addEventListener("keydown", press);
+  // What is typed into a box is one step, up to Enter or leaving it. From and To count as one box.
+  addEventListener("keyup", ({ key }) => key === "Enter" && endGesture());
+  addEventListener("focusout", ({ target, relatedTarget }) => {
+    if (![target, relatedTarget].every((box) => byId("bounds").contains(box))) endGesture();
+  });
 }
 
 async function start() {

@@ -1,7 +1,7 @@
 // The critical path and the stalls, which are drawn over the lanes.
 import { bucketsOf, formatMoment, sliceBuckets, sumOf } from "./axis.js";
 import { make, themeColour } from "./dom.js";
-import { change, getState } from "./state.js";
+import { changePane, getState } from "./state.js";
 import { formatCount, formatDuration, formatShare } from "./units.js";
 
 // In pixels. Briefer stays are not joined up, or a busy lock would scribble over the lanes.
@@ -15,7 +15,7 @@ export function describeStall({ start, duration, usual, where }) {
 
 export function showStall(about, { lane, start, duration }) {
   const range = [start - duration / 10, start + duration * 1.1].map((at) => Math.max(0, Math.round(at)) / 1e9);
-  change({ range, threads: about.threads.length > 1 ? [lane] : null, pane: about.chart ? "chart" : getState().pane });
+  changePane(about.chart ? "chart" : getState().pane, { range, threads: about.threads.length > 1 ? [lane] : null });
 }
 
 function markKey(className) {

@@ -2,7 +2,7 @@
 // a label and the name under which it is shown.
 import { byId, make } from "./dom.js";
 import { isCode } from "./reshape.js";
-import { change } from "./state.js";
+import { change, changePane } from "./state.js";
 
 export function frameOf({ about }, label, name = about.names[about.labels.name[label]]) {
   return { label, name };
@@ -21,6 +21,11 @@ function whyNotCode({ about }, frame) {
 function changeShape(state, changes, keepsStep) {
   const zoom = state.zoom?.filter((name, depth, all) => !depth || keepsStep(name, all[depth - 1], depth));
   change({ ...changes, zoom: zoom ?? null });
+}
+
+// The flame chart has a weight of its own, which the function takes along.
+function showFunction({ functions, state, view }, { label }, pane) {
+  changePane(pane, { function: functions.ofLabel(label).id, view: state.pane === "chart" ? view.id : state.view });
 }
 
 // whyNot() gives the reason why an action does not apply, if there is one.
@@ -53,7 +58,7 @@ const ACTIONS = [
     key: "t",
     title: "Callers and callees",
     whyNot: ({ functions }, frame) => !(frame && functions.ofLabel(frame.label)) && "This is not a function.",
-    run: ({ functions }, { label }) => change({ pane: "functions", function: functions.ofLabel(label).id }),
+    run: (scene, frame) => showFunction(scene, frame, "functions"),
   },
   {
     key: "l",
@@ -61,7 +66,7 @@ const ACTIONS = [
     whyNot: ({ about, functions }, frame) =>
       (!(frame && functions.ofLabel(frame.label)) && "This is not a function.") ||
       (!about.hasLines && "This page has no source lines."),
-    run: ({ functions }, { label }) => change({ pane: "source", function: functions.ofLabel(label).id }),
+    run: (scene, frame) => showFunction(scene, frame, "source"),
   },
 ];
 

@@ -3,7 +3,7 @@ import { Chart } from "./chart.js";
 import { byId, make, revealPane } from "./dom.js";
 import { Flame } from "./flame.js";
 import { Source } from "./source.js";
-import { change, getState } from "./state.js";
+import { changePane, getState } from "./state.js";
 import { Table } from "./table.js";
 import { extent } from "./weigh.js";
 
@@ -30,10 +30,12 @@ export function paneOf(about, state) {
   return offeredPanes(about).find(({ id }) => id === state.pane) ?? PANES[0];
 }
 
-// A zoom is a path through the tree, and the same path means nothing once the tree is inverted.
+export function showsZoom(about, state) {
+  return paneOf(about, state).shownBy === flame;
+}
+
 function choosePane(pane) {
-  const state = getState();
-  change({ pane, zoom: pane === "inverted" || state.pane === "inverted" ? null : state.zoom });
+  changePane(pane);
   revealPane();
 }
 

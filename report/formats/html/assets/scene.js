@@ -23,9 +23,19 @@ class Scene {
     return remember("listed", [this.weighed, this.matches, this.state.sort, this.state.only], () => listFunctions(this));
   }
 
-  // The function that the user chose, or else the first in the table.
+  // The function that the user chose, if it has any weight here.
+  get asked() {
+    return this.functions.all.find(({ id }) => id === this.state.function);
+  }
+
   get chosen() {
-    return this.functions.all.find(({ id }) => id === this.state.function) ?? this.listed[0];
+    return this.asked ?? this.listed[0];
+  }
+
+  // Says why another function is shown than the one that the user chose, or is "".
+  get absence() {
+    const [name] = this.state.function.split(";");
+    return name && !this.asked ? `${name} has no weight in what is chosen, so another function is shown.` : "";
   }
 }
 

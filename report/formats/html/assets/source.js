@@ -34,17 +34,16 @@ export class Source {
   }
 
   async show(scene) {
-    const { about, view, state, functions } = scene;
+    const { about, view, functions, asked } = scene;
     const part = `lines-${about.views.indexOf(view)}`;
     this.files = await remember("sources", [], () => loadJson("sources"));
     const listed = (await remember(part, [], () => loadJson(part)))
       .map(([label, self, total, lines, unlisted]) => ({ ...functions.ofLabel(label), self, total, lines, unlisted }))
       .filter(({ id }) => id);
-    const asked = state.function ? scene.functions.all.find(({ id }) => id === state.function) : undefined;
     const chosen = asked ? listed.find(({ id }) => id === asked.id) : listed[0];
     this.view = view;
     this.showChoices(listed, chosen ?? asked);
-    this.showNotes(scene, chosen, asked);
+    this.showNotes(scene, chosen);
     byId("source-lines").hidden = !chosen;
     if (chosen) this.showLines(chosen);
   }
@@ -56,10 +55,11 @@ export class Source {
     byId("source-function").value = chosen?.id;
   }
 
-  showNotes({ about, state, range }, chosen, asked) {
+  showNotes({ about, state, range, asked, absence }, chosen) {
     const isNarrowed = range || state.threads || state.focus || state.hide || state.fold;
     const embedded = this.files.filter(({ text }) => Object.keys(text).length).map(({ name }) => name);
     const notes = [
+      chosen && absence,
       !chosen && `This page has no lines for ${asked?.name ?? "these functions"}.`,
       !chosen && "It has them for the heavier functions that were built with line information.",
       chosen && "Shares are of the function's total.",

@@ -30,6 +30,17 @@ export function change(changes, gesture = null) {
   stateListener(currentState);
 }
 
+// The next change is a step of its own, whatever its gesture.
+export function endGesture() {
+  lastGesture = null;
+}
+
+// A zoom is a path through the tree, and the same path means nothing once the tree is inverted.
+export function changePane(pane, changes = {}) {
+  const turns = (pane === "inverted") !== (currentState.pane === "inverted");
+  change({ ...changes, pane, zoom: turns ? null : currentState.zoom });
+}
+
 // The theme is in the address, so that it survives a reload, but it is no step.
 export function changeTheme(theme) {
   currentState = { ...currentState, theme };

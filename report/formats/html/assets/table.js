@@ -200,6 +200,7 @@ export class Table {
     if (!this.chosen) return byId("relatives").replaceChildren();
     const total = make("span", { className: "quiet" }, describeWeights(this.scene, this.chosen.total));
     byId("relatives").replaceChildren(
+      this.scene.absence && make("div", { className: "quiet" }, this.scene.absence),
       make("h2", {}, this.chosen.name),
       make("div", { className: "bar" }, total, this.scene.view.compares ? "" : menuButton(this.scene, this.frameOf(this.chosen))),
       ...this.relativesTable("Called by", true),

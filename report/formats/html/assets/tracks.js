@@ -128,6 +128,8 @@ export class Tracks {
   // if the window cuts a block or a piece that has them.
   sum(track, window, isWanted, sums = { time: 0, running: 0, waiting: 0, samples: 0 }) {
     this.visit(track, window, (piece, from, to, share) => {
+      // A focus drops the brief calls above its function, and some of those may have been to it.
+      sums.dropsFolded ||= !this.leaf[piece] && Boolean(this.flags[piece] & IS_FOLDED);
       if (!this.leaf[piece] || (isWanted && !isWanted(piece))) return;
       const { isRunning, isWait } = this.about.chart.states[this.state[piece]];
       sums.time += to - from;
