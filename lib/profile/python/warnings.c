@@ -7,7 +7,7 @@
 #define C_FRAMES_MANY 0.20
 #define DOUBTFUL_MANY 0.10
 #define GAP_NEGLIGIBLE 0.005
-#define READ_LATE "read late, as when no CPU is free for the recorder"
+#define READ_LATE "read late, as when the recorder is slow to get a CPU"
 #define ONLY_C_FRAMES "Python's stacks show the interpreter, and not the script's functions"
 #define WITH_TRAMPOLINES "start Python with -X perf, or with PYTHONPERFSUPPORT=1"
 
