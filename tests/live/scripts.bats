@@ -67,7 +67,7 @@ check_includes() {
 	BUILD=build run -1 scripts/check deps build lint
 	assert_matches "$output" '^FAILED step build$'
 	assert_equal "${lines[-1]}" '0 passed, 1 failed, 0 skipped'
-	assert_matches "$(<runs)" 'install-deps peers'
+	assert_matches "$(<runs)" 'install-deps .* peers'
 	refute_matches "$(<runs)" scripts/lint
 }
 
