@@ -190,6 +190,29 @@ agrees_with_perf() {
 	assert_json '.instructions | map(.total) | add' "$(jq .function.total out)"
 }
 
+@test "an inlined generic has the instructions of all its instances" {
+	require_tool rustc
+	cat >app.rs <<-'END'
+		#[inline(always)]
+		fn scramble<T: Copy + std::ops::BitXor<Output = T>>(value: &T, salt: &T) -> T {
+		    std::hint::black_box(*value ^ *salt)
+		}
+		#[inline(never)]
+		#[no_mangle]
+		fn crunch(narrow: &u32, wide: &u64) -> u64 {
+		    u64::from(scramble(narrow, &77)) + scramble(wide, &99)
+		}
+		fn main() {
+		    println!("{}", crunch(std::hint::black_box(&1), std::hint::black_box(&2)));
+		}
+	END
+	rustc -O -g -C prefer-dynamic app.rs
+	sample_at program app crunch
+	annotate --asm --function app::scramble
+	assert_json '.instructions | map(select(.text | test("^(xor|eor)"))) | length' 2
+	assert_json '.instructions | map(.total) | add' "$(jq .function.total out)"
+}
+
 @test "the kernel has instructions and lines from its vmlinux" {
 	mkdir debug
 	echo 'int start(int n) { return n + 1; }' >start.c

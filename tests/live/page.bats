@@ -96,6 +96,23 @@ record_ledger() {
 	run -1 grep -c 'id="data-lines-' lines.html
 }
 
+@test "the source pane has a Python function's lines, running and waiting" {
+	require_kernel_perf
+	require_tool /usr/bin/python3
+	cat >script.py <<-'END'
+		import time
+		def work():
+		    while time.process_time() < 0.3:
+		        sum(range(100000))  # SLOW
+		    time.sleep(0.3)  # SLEEPS
+		work()
+	END
+	touch -d yesterday script.py
+	flamerec record -q -- /usr/bin/python3 -I -S script.py
+	flamerec report --embed-source -o flamerec.html
+	scene source/python
+}
+
 @test "a finding tells namesakes apart by their modules" {
 	printf 'app 7 1.0: 1000 cpu-clock:\n\t1000 %s (/bin/%s)\n\n' \
 		crunch one crunch one crunch one crunch two crunch two alone two >flamerec.frec
@@ -273,6 +290,11 @@ made_up_samples() {
 @test "a long chart says how coarse it is, keeps its sums, and its advice gives the detail" {
 	made_up_samples 110000 200 'i % 2 ? "odd" : "even"'
 	scene chart/coarse
+}
+
+@test "a focus says when the chart may have folded its function's calls away" {
+	made_up_samples 110000 200 'i % 4 ? "leaf" i % 1009 : "hot"'
+	scene chart/brief
 }
 
 @test "the lanes are the tree of processes, with command lines and the critical path" {

@@ -156,6 +156,17 @@ module.exports = {
     assert.doesNotMatch(await tooltipAt(page, "#chart-canvas", 0.2, 55), /At some time/);
   },
 
+  // The recording has so many brief functions that the chart keeps only their caller, main.
+  async brief(page) {
+    await open(page, "pane=chart&focus=main");
+    assert.match(await page.textContent("#chart-sums"), /^In view: /);
+    assert.equal((await sums(page)).samples, collapse(["--unit", "samples"]).weight);
+    await open(page, "pane=chart&focus=leaf7");
+    assert.match(await page.textContent("#chart-sums"), /^In view, but for brief calls: /);
+    assert.match(await page.innerText("#chart-grain"), /the briefest have no names/);
+    assert.ok((await sums(page)).samples < collapse(["--unit", "samples", "--focus", "^leaf7$"]).weight);
+  },
+
   // A shell has run echo many times, one after another. On a busy machine, some may have ended before
   // their command lines were read.
   async processes(page) {

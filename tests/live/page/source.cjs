@@ -1,4 +1,4 @@
-// Scenes of the source pane, on tests/data/format-1-additions/source.frec.
+// Scenes of the source pane. Those in C are on tests/data/format-1-additions/source.frec.
 const assert = require("node:assert/strict");
 const { address, back, click, press, report } = require("./actions.cjs");
 
@@ -13,8 +13,8 @@ function readLines(page) {
   );
 }
 
-function annotate(name) {
-  return report("--view", "annotate", "--function", name)
+function annotate(name, ...flags) {
+  return report("--view", "annotate", "--function", name, ...flags)
     .lines.map(({ line, self, total, text }) => ({ line, self, total, text }))
     .sort((a, b) => a.line - b.line);
 }
@@ -30,6 +30,18 @@ module.exports = {
     assert.deepEqual(await readLines(page), annotate("main"));
     await back(page);
     assert.deepEqual(await readLines(page), annotate("crunch"));
+  },
+
+  async python(page) {
+    await click(page, '[data-pane="source"]');
+    assert.deepEqual(await readLines(page), annotate("work"));
+    assert.match(await page.textContent("#source-lines .chosen"), /SLOW/);
+    await click(page, '[data-view="off-cpu"]');
+    await page.selectOption("#source-function", { label: "work (script.py) in [python]" });
+    await page.settle();
+    assert.deepEqual(await readLines(page), annotate("work", "--off-cpu"));
+    const sleeping = (await readLines(page)).find(({ text }) => text.includes("SLEEPS"));
+    assert.ok(sleeping.total >= 290000, `the sleep has ${sleeping.total} us`);
   },
 
   async weightsAlone(page) {

@@ -101,14 +101,15 @@ export class Chart {
     this.scroller.scrollTop = kept ? scrollTop + kept.y - anchor.y : 0;
     byId("chart-axis").style.width = `${this.scroller.clientWidth}px`;
     showTicks(byId("chart-axis"), from, to);
-    this.showSums(shown);
+    const dropping = this.tracks.lanesThatDrop.filter((track) => this.scene.hasThread(track.lane));
+    this.showSums([...new Set([...shown, ...dropping])]);
     this.pointAgain();
     this.draw();
   }
 
-  showSums(shown) {
+  showSums(summed) {
     const { tracks, matched } = this;
-    const sum = (isWanted) => shown.reduce((sums, track) => tracks.sum(track, this.window.times, isWanted, sums), undefined) ?? {};
+    const sum = (isWanted) => summed.reduce((sums, track) => tracks.sum(track, this.window.times, isWanted, sums), undefined) ?? {};
     const show = (id, start, sums) => {
       byId(id).textContent = `${start}: ${sums.time ? describeSums(tracks.about, sums) : "nothing"}`;
       byId(id).dataset.sums = JSON.stringify(sums);
@@ -118,11 +119,11 @@ export class Chart {
     show("chart-sums", inView.dropsFolded ? "In view, but for brief calls" : "In view", inView);
     byId("chart-matched").hidden = !matched;
     if (matched) show("chart-matched", hasFolded ? "Matches, but for brief calls" : "Matches", sum((piece) => matched[tracks.leaf[piece]]));
-    this.showGrain(shown, hasFolded);
+    this.showGrain(summed, hasFolded);
   }
 
-  showGrain(shown, hasFolded) {
-    const grain = shown.reduce((most, track) => Math.max(most, track.grain), 0);
+  showGrain(summed, hasFolded) {
+    const grain = summed.reduce((most, track) => Math.max(most, track.grain), 0);
     const flag = timeFlag(this.scene.about, this.window.times.map((at) => at / 1e9));
     const loss = `the order of calls within ${formatDuration(grain)} is not kept${hasFolded ? ", and the briefest have no names" : ""}`;
     const advice = this.window.range && this.scene.about.written.hasOneOrigin ? ["write a page with ", make("code", {}, flag)] : ["write a page for a part with --time"];

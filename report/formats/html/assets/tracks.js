@@ -58,19 +58,27 @@ export class Tracks {
       const isThread = !this.parent[node] && about.kinds[about.labels.kind[this.label[node]]].isThread;
       if (!isThread) this.row[node] = this.row[this.parent[node]] + 1;
     }
-    this.lanes = this.lanes.map((track) => this.measure(track)).filter(({ rows }) => rows);
+    const measured = this.lanes.map((track) => this.measure(track));
+    this.lanes = measured.filter(({ rows }) => rows);
+    this.lanesThatDrop = measured.filter(({ dropsFolded }) => dropsFolded);
+  }
+
+  // A focus drops the brief calls above its function, and some of those may have been to it.
+  dropsFolded(piece) {
+    return !this.leaf[piece] && Boolean(this.flags[piece] & IS_FOLDED);
   }
 
   measure(track) {
-    let [rows, samples, from, to] = [0, 0, Infinity, 0];
+    let [rows, samples, from, to, dropsFolded] = [0, 0, Infinity, 0, false];
     for (let piece = track.first; piece < track.end; piece++) {
+      dropsFolded ||= this.dropsFolded(piece);
       if (!this.leaf[piece]) continue;
       rows = Math.max(rows, this.row[this.leaf[piece]] + 1);
       samples += this.samples[piece];
       from = Math.min(from, this.start[piece]);
       to = this.endOf(piece);
     }
-    return { ...track, rows, samples, from, to };
+    return { ...track, rows, samples, from, to, dropsFolded };
   }
 
   endOf(piece) {
@@ -128,8 +136,7 @@ export class Tracks {
   // if the window cuts a block or a piece that has them.
   sum(track, window, isWanted, sums = { time: 0, running: 0, waiting: 0, samples: 0 }) {
     this.visit(track, window, (piece, from, to, share) => {
-      // A focus drops the brief calls above its function, and some of those may have been to it.
-      sums.dropsFolded ||= !this.leaf[piece] && Boolean(this.flags[piece] & IS_FOLDED);
+      sums.dropsFolded ||= this.dropsFolded(piece);
       if (!this.leaf[piece] || (isWanted && !isWanted(piece))) return;
       const { isRunning, isWait } = this.about.chart.states[this.state[piece]];
       sums.time += to - from;
