@@ -16,9 +16,8 @@ struct lister {
 	struct listing *listing;
 	const struct profile *profile;
 	VECTOR(struct site) sites; /* by module and address */
-	VECTOR(const char *)
-		raws;	 /* the function's symbols; each instance of a generic has its own */
-	uint32_t module; /* the one that the next two are for */
+	VECTOR(const char *) raws; /* the function's symbols: one for each instance of a generic */
+	uint32_t module;	   /* the one that the next two are for */
 	struct module_code *code;
 	struct disassembler *disassembler; /* NULL if the module's code cannot be shown */
 	struct buffer bytes;
@@ -192,7 +191,7 @@ static int add_piece(struct lister *lister, size_t *next)
 	TRY(decode(lister, extent));
 	size_t count = listing->instructions.count - first;
 	struct instruction *piece = count ? listing->instructions.items + first : NULL;
-	if (instructions_find(piece, count, site->frame.address) == count) {
+	if (!piece || instructions_find(piece, count, site->frame.address) == count) {
 		listing->instructions.count = first;
 		return give_up(listing,
 			       "its file lacks that code, or has changed since it was opened");
