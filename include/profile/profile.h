@@ -203,6 +203,14 @@ static inline const struct table_stack *profile_stack(const struct profile *prof
 	return stack_table_stack(&profile->recording->stacks, stack);
 }
 
+/* The function at a level that the frame has. Level 0 is the one that the others are inlined in. */
+static inline const struct profile_label *profile_frame_label(const struct profile *profile,
+							      uint32_t frame, uint32_t level)
+{
+	uint32_t first = profile->frame_names.items[frame].first;
+	return &profile->labels.items[profile->frame_labels.items[first + level]];
+}
+
 /* Describes a frame as the symbolizer needs it, and gives the time at which to ask for its name. */
 uint64_t profile_frame(const struct profile *profile, uint32_t id, struct event_frame *frame);
 

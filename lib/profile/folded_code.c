@@ -46,11 +46,9 @@ static int find_functions(const struct profile *profile, struct folded_functions
 	vector_for_each(module, &profile->recording->modules)
 		has_any |= symbolizer_has_other_names(symbolizer, module->id);
 	for (uint32_t frame = 1; has_any && frame < profile->frame_names.count; frame++) {
-		struct profile_frame_names names = profile->frame_names.items[frame];
-		if (!names.count)
+		if (!profile->frame_names.items[frame].count)
 			continue;
-		const struct profile_label *label =
-			&profile->labels.items[profile->frame_labels.items[names.first]];
+		const struct profile_label *label = profile_frame_label(profile, frame, 0);
 		struct other_names others;
 		TRY(symbolizer_other_names(symbolizer, label->module, label->start, &others));
 		if (others.count)

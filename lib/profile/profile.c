@@ -33,9 +33,8 @@ const struct profile_label *profile_leaf_label(const struct profile *profile, ui
 {
 	if (profile->reshaper)
 		return &profile->labels.items[reshaper_leaf(profile->reshaper, stack)];
-	struct profile_frame_names names =
-		profile->frame_names.items[profile_stack(profile, stack)->frame];
-	return &profile->labels.items[profile->frame_labels.items[names.first + names.count - 1]];
+	uint32_t frame = profile_stack(profile, stack)->frame;
+	return profile_frame_label(profile, frame, profile->frame_names.items[frame].count - 1);
 }
 
 uint64_t profile_thread_life(const struct profile_thread *thread)

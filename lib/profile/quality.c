@@ -23,10 +23,9 @@ static const struct profile_label *function_at(const struct profile *profile, ui
 {
 	if (!stack)
 		return NULL;
-	struct profile_frame_names names =
-		profile->frame_names.items[profile_stack(profile, stack)->frame];
-	return names.count ? &profile->labels.items[profile->frame_labels.items[names.first]]
-			   : NULL;
+	uint32_t frame = profile_stack(profile, stack)->frame;
+	return profile->frame_names.items[frame].count ? profile_frame_label(profile, frame, 0)
+						       : NULL;
 }
 
 /* A gap that follows the evaluator or a Python function is one in the Python frames. */

@@ -162,8 +162,7 @@ static const char *advise_on_truncation(const struct profile *profile, struct fa
 
 static const struct profile_label *function_of(const struct profile *profile, uint32_t stack)
 {
-	uint32_t first = profile->frame_names.items[profile_stack(profile, stack)->frame].first;
-	return &profile->labels.items[profile->frame_labels.items[first]];
+	return profile_frame_label(profile, profile_stack(profile, stack)->frame, 0);
 }
 
 /* The function at which the unwinder stopped, in a truncated stack. */

@@ -55,11 +55,9 @@ int copies_find_definition(const struct function_copy *copy, struct function_fac
 		return 0;
 	struct event_frame frame;
 	profile_frame(profile, copy->frame, &frame);
-	uint32_t holder =
-		profile->frame_labels.items[profile->frame_names.items[copy->frame].first];
-	return symbolizer_find_definition(profile->recording->symbolizer, &frame,
-					  profile->labels.items[holder].raw, copy->level,
-					  &facts->definition);
+	const struct profile_label *holder = profile_frame_label(profile, copy->frame, 0);
+	return symbolizer_find_definition(profile->recording->symbolizer, &frame, holder->raw,
+					  copy->level, &facts->definition);
 }
 
 /* The part of a path after its last "./" or "../". */

@@ -390,11 +390,7 @@ int line_sums_probe_modules(const struct profile *profile, bool only_python, boo
 	bool has_any = false;
 	for (uint32_t frame = 1; frame < profile->frame_names.count; frame++) {
 		struct profile_frame_names names = profile->frame_names.items[frame];
-		uint32_t module =
-			names.count
-				? profile->labels.items[profile->frame_labels.items[names.first]]
-					  .module
-				: 0;
+		uint32_t module = names.count ? profile_frame_label(profile, frame, 0)->module : 0;
 		if (!module || has_lines[module] ||
 		    tried.items[module]++ >= MODULE_FRAMES_TRIED_MAX)
 			continue;

@@ -137,10 +137,7 @@ static bool has_raw(const struct lister *lister, const char *raw)
 
 static int note_raw(struct lister *lister, const struct address_sum *sum)
 {
-	const struct profile *profile = lister->profile;
-	uint32_t first = profile->frame_names.items[sum->frame].first;
-	const char *raw =
-		profile->labels.items[profile->frame_labels.items[first + sum->level]].raw;
+	const char *raw = profile_frame_label(lister->profile, sum->frame, sum->level)->raw;
 	return has_raw(lister, raw) ? 0 : vector_append(&lister->raws, raw);
 }
 
@@ -148,12 +145,11 @@ static int note_raw(struct lister *lister, const struct address_sum *sum)
 static int locate(struct lister *lister, const struct site *site, struct instruction *instruction)
 {
 	const struct profile *profile = lister->profile;
-	uint32_t first = profile->frame_names.items[site->sum->frame].first;
 	const struct event_frame frame = {.module = lister->module,
 					  .address = instruction->address};
 	struct symbol_resolution found;
 	TRY(symbolizer_locate(profile->recording->symbolizer, &frame, UINT64_MAX, &found));
-	instruction->holder = profile->labels.items[profile->frame_labels.items[first]].name;
+	instruction->holder = profile_frame_label(profile, site->sum->frame, 0)->name;
 	instruction->file = instruction->inlined = "";
 	uint32_t level = found.count - 1;
 	while (level && !has_raw(lister, found.levels[level].raw))

@@ -234,8 +234,8 @@ static int note_python_function(struct search *search, uint32_t frame)
 	const char *name = search->best->name, *ending = strrchr(name, '.');
 	if (!search->best->is_script || !ending || strcmp(ending, ".py") != 0)
 		return 0;
-	uint32_t label = profile->frame_labels.items[profile->frame_names.items[frame].first];
-	const char *raw = profile->labels.items[label].raw ?: "", *dot = strrchr(raw, '.');
+	const char *raw = profile_frame_label(profile, frame, 0)->raw ?: "",
+		   *dot = strrchr(raw, '.');
 	const char *function = dot ? dot + 1 : raw;
 	search->function = *function == '<' ? NULL : function;
 	return source_find_definition(profile, frame, 0, name, &search->definition);
@@ -364,11 +364,9 @@ int source_find_definition(const struct profile *profile, uint32_t frame_id, uin
 {
 	struct event_frame frame;
 	profile_frame(profile, frame_id, &frame);
-	uint32_t outermost =
-		profile->frame_labels.items[profile->frame_names.items[frame_id].first];
+	const char *raw = profile_frame_label(profile, frame_id, 0)->raw ?: "";
 	struct symbol_definition definition;
-	TRY(symbolizer_find_definition(profile->recording->symbolizer, &frame,
-				       profile->labels.items[outermost].raw ?: "", level,
+	TRY(symbolizer_find_definition(profile->recording->symbolizer, &frame, raw, level,
 				       &definition));
 	*line = definition.file == name ? definition.line : 0;
 	return 0;
