@@ -32,7 +32,6 @@ struct search {
 	uint32_t definition;  /* the line at which it begins */
 	uint64_t built;	      /* no later than this, in nanoseconds since 1970; 0 if unknown */
 	bool wins_a_tie;      /* the next candidate does */
-	bool has_met_file;    /* at the latest path that was tried */
 };
 
 static uint64_t ns_of(struct timespec time)
@@ -87,8 +86,7 @@ static enum text_check check_text(const struct search *search, const struct sour
 		return TEXT_VERIFIED;
 	if (search->built && written > search->built)
 		return TEXT_NEWER;
-	/* Without the program's own date, an edit between its build and the recording is not seen.
-	 */
+	/* Without the program's own date, an edit made before the recording is not seen. */
 	bool knows_build = search->best->is_script ? search->built : ns_of(search->origin.built);
 	return knows_build ? TEXT_OLDER : TEXT_UNCHECKED;
 }
@@ -143,13 +141,15 @@ static int read_candidate(struct search *search, const char *path, uint64_t writ
 	return 0;
 }
 
-/* Tries `root`/`name`. `folder` is as for source_kind_is_code(). */
+/*
+ * Tries `root`/`name`, and gives whether it met a file there, or -ENOMEM. `folder` is as for
+ * source_kind_is_code().
+ */
 static int try_path(struct search *search, const char *root, const char *name, const char *folder)
 {
 	char path[PATH_MAX], real[PATH_MAX];
 	struct stat status;
 	int length = snprintf(path, sizeof(path), "%s/%s", root, name);
-	search->has_met_file = false;
 	if (!doubt_of(search->best) || length < 0 || (size_t)length >= sizeof(path))
 		return 0;
 	if (!realpath(path, real) || stat(real, &status)) {
@@ -157,14 +157,13 @@ static int try_path(struct search *search, const char *root, const char *name, c
 			refuse(search, SOURCE_FILE_UNREADABLE);
 		return errno == ENOMEM ? -ENOMEM : 0;
 	}
-	search->has_met_file = true;
 	if (!S_ISREG(status.st_mode) || !source_kind_is_code(real, folder))
 		refuse(search, SOURCE_FILE_NOT_SOURCE);
 	else if (status.st_size > FILE_BYTES_MAX)
 		refuse(search, SOURCE_FILE_TOO_LARGE);
 	else
-		return read_candidate(search, real, MAX(ns_of(status.st_mtim), 1));
-	return 0;
+		TRY(read_candidate(search, real, MAX(ns_of(status.st_mtim), 1)));
+	return true;
 }
 
 /*
@@ -180,8 +179,9 @@ static int try_folder(struct search *search, const char *folder, const char *con
 	for (const char *rest = confined; *rest; rest += strcspn(rest, "/"), rest += *rest == '/') {
 		if (!source_path_keeps(real, rest, kept))
 			continue;
-		TRY(try_path(search, real, rest, search->best->is_trusted ? real : NULL));
-		if (search->has_met_file && !search->origin.has_md5)
+		int met_file = try_path(search, real, rest, search->best->is_trusted ? real : NULL);
+		TRY(met_file);
+		if (met_file && !search->origin.has_md5)
 			break;
 	}
 	return 0;
@@ -209,8 +209,11 @@ static int try_recorded_path(struct search *search)
 {
 	const struct profile *profile = search->files->profile;
 	const char *name = search->best->name;
-	if (*name != '/')
-		return search->best->is_trusted ? try_path(search, ".", name, NULL) : 0;
+	if (*name != '/') {
+		if (search->best->is_trusted)
+			TRY(try_path(search, ".", name, NULL));
+		return 0;
+	}
 	if (!search->best->is_trusted && search->files->to_embed) {
 		refuse(search, SOURCE_FILE_UNTRUSTED);
 		return 0;
